@@ -1,0 +1,44 @@
+import type { PromptVersion, StoredAgent } from '../prompt/index.js';
+import type { ActiveRollout } from '../rollout/index.js';
+
+export const PRODUCTION = 'production';
+export const LATEST = 'latest';
+
+/** All that is known under one name. Plain JSON. */
+export interface PromptEntry {
+  name: string;
+  /** In rising order of version, inactive ones included. */
+  versions: readonly PromptVersion[];
+  labels: Readonly<Record<string, number>>;
+  rollout?: ActiveRollout;
+}
+
+/** What changed in a store after some revision. Plain JSON. */
+export interface CatalogChanges {
+  revision: number;
+  /** This is the whole store, and replaces whatever the reader holds. */
+  complete: boolean;
+  /** Each changed name, whole. One with no versions is gone. */
+  prompts: PromptEntry[];
+  agents: StoredAgent[];
+  removedAgents: string[];
+}
+
+/** The version that a label points at. */
+export function labelledVersion(entry: PromptEntry, label: string): PromptVersion | undefined {
+  if (label === LATEST) return entry.versions.findLast(({ active }) => active);
+  if (!Object.hasOwn(entry.labels, label)) return undefined;
+  return numberedVersion(entry, entry.labels[label]);
+}
+
+export function numberedVersion(entry: PromptEntry, number: number | undefined): PromptVersion | undefined {
+  return entry.versions.findLast(({ version }) => version === number);
+}
+
+/**
+ * The version labelled `production`; without that label, the highest active one that is not a draft.
+ * Plain SQL can deactivate a labelled version, so callers check `active`.
+ */
+export function liveVersion(entry: PromptEntry): PromptVersion | undefined {
+  return labelledVersion(entry, PRODUCTION) ?? entry.versions.findLast(({ active, draft }) => active && !draft);
+}

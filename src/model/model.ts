@@ -1,0 +1,92 @@
+import type { Message, ToolCall } from '../core/index.js';
+import type { JsonSchema } from '../gate/index.js';
+
+/**
+ * What the runner needs of a model. AI SDK models, the simulated and hosted ones and the gateway's pass-through
+ * are all adapters to this. An adapter makes one attempt; timeouts and retries are `callModel`'s.
+ */
+export interface Model {
+  /** `provider/id`, as recorded with each run. */
+  readonly id: string;
+  /** Its replies are made up, and its runs are marked so. */
+  readonly simulated?: boolean;
+  /** Its server holds the prompts: the runner sends the reference, and looks nothing up. */
+  readonly hostsPrompts?: boolean;
+  generate(request: ModelRequest): Promise<ModelReply>;
+  /** Ends with one `finish` event, or throws. */
+  stream(request: ModelRequest): AsyncIterable<ModelEvent>;
+}
+
+export interface ModelRequest {
+  messages: readonly Message[];
+  /** How many leading messages (the system text and the examples) are the prefix worth caching. */
+  stable: number;
+  /** The shape wanted, which `messages` already states. An adapter also sends it natively where it can. */
+  schema?: JsonSchema;
+  tools?: readonly ToolDefinition[];
+  settings: ModelSettings;
+  /** The resolved reference. AI SDK models receive it as `providerOptions.cuecard.prompt`. */
+  prompt?: ForwardedPrompt;
+  signal?: AbortSignal;
+}
+
+export interface ForwardedPrompt {
+  id: string;
+  version?: string;
+  label?: string;
+  variables?: Readonly<Record<string, unknown>>;
+}
+
+export interface ToolDefinition {
+  name: string;
+  description?: string;
+  parameters: JsonSchema;
+}
+
+/** Generation settings. None of them can set a URL, a header or a key. */
+export interface ModelSettings {
+  temperature?: number;
+  topP?: number;
+  topK?: number;
+  maxOutputTokens?: number;
+  stopSequences?: string[];
+  seed?: number;
+  presencePenalty?: number;
+  frequencyPenalty?: number;
+  reasoningEffort?: string;
+  toolChoice?: 'auto' | 'none' | 'required' | { name: string };
+  /** Options for one provider, under its name, as the AI SDK spells them. */
+  providerOptions?: Record<string, Record<string, unknown>>;
+}
+
+export interface ModelReply {
+  text: string;
+  toolCalls: ToolCall[];
+  /** `broken`: the provider itself says that the reply did not end properly. */
+  finish: 'stop' | 'tool-calls' | 'length' | 'refusal' | 'filtered' | 'broken';
+  usage: Usage;
+  /** Handed back with the assistant's turn when the conversation goes on. */
+  providerState?: unknown;
+  /** The provider was told to write null for an absent optional field, so removing such nulls repairs nothing. */
+  nullForAbsent?: boolean;
+  /** Present where the provider returned log-probabilities. */
+  logprobs?: { token: string; logprob: number }[];
+  /** The version that a server which hosts prompts says it used. */
+  promptVersion?: number;
+}
+
+/** Token counts. Null is "the provider did not say", never zero. `inputTokens` includes the cached ones. */
+export interface Usage {
+  inputTokens: number | null;
+  outputTokens: number | null;
+  totalTokens: number | null;
+  cacheReadTokens: number | null;
+  cacheWriteTokens: number | null;
+  reasoningTokens: number | null;
+}
+
+export type ModelEvent =
+  | { type: 'text'; text: string }
+  /** An upstream frame, for a caller that relays the provider's own protocol. The runner passes it on unread. */
+  | { type: 'raw'; frame: unknown }
+  | { type: 'finish'; reply: ModelReply };
