@@ -1,0 +1,92 @@
+import { createRequire } from 'node:module';
+import type { Ajv, CodeKeywordDefinition, Options } from 'ajv';
+import { canonical } from './json.js';
+import { compilePattern } from './patterns.js';
+import { type JsonSchema, SchemaError } from './schema.js';
+
+// Ajv takes longer to load than the rest of the gate together, and `check` is synchronous: hence `require`.
+const require = createRequire(import.meta.url);
+
+/** Draft 7 writes a tuple as a list in `items`. Ajv's 2019 class reads that; its 2020 class reads all the rest. */
+export type Dialect = '2019' | '2020';
+
+function newAjv(dialect: Dialect, options: Options): Ajv {
+  const Dialected: typeof Ajv = dialect === '2019' ? require('ajv/dist/2019.js') : require('ajv/dist/2020.js');
+  return new Dialected({ strict: false, logger: false, ...options });
+}
+
+const schemaCheckers: Partial<Record<Dialect, Ajv>> = {};
+
+export function assertValidSchema(schema: JsonSchema, dialect: Dialect): void {
+  schemaCheckers[dialect] ??= newAjv(dialect, { validateFormats: false, code: { optimize: false } });
+  const ajv = schemaCheckers[dialect];
+  if (!ajv.validateSchema(schema)) {
+    throw new SchemaError(`${ajv.errorsText(ajv.errors?.slice(0, 1), { dataVar: '#' })}.`);
+  }
+}
+
+export interface AjvSetup {
+  dialect: Dialect;
+  /** Whether to check `pattern` and `format`. */
+  strings: boolean;
+  /** Whether to find every error, with its data, rather than stop at the first. */
+  thorough: boolean;
+  /** Called at each `$ref` that validation follows. */
+  onRef(): void;
+}
+
+/** An Ajv for one schema alone, so that `$id`s cannot collide and compiled code is freed with its gate. */
+export function createAjv({ dialect, strings, thorough, onRef }: AjvSetup): Ajv {
+  const ajv = newAjv(dialect, {
+    meta: false,
+    validateSchema: false,
+    ownProperties: true,
+    strictNumbers: true,
+    inlineRefs: false,
+    allErrors: thorough,
+    verbose: thorough,
+    validateFormats: strings,
+    code: { regExp: Object.assign((source: string) => compilePattern(source), { code: 'compilePattern' }) },
+  });
+  if (strings) {
+    const addFormats: typeof import('ajv-formats').default = require('ajv-formats');
+    // The stock expression for `url` backtracks without bound.
+    addFormats(ajv, { keywords: false }).addFormat(
+      'url',
+      (text) => /^(?:https?|ftp):\/\/\S+$/i.test(text) && URL.canParse(text),
+    );
+  } else {
+    ajv.removeKeyword('pattern');
+  }
+
+  // Ajv compares objects pair by pair, and divides in binary: 19.99 would be no multiple of 0.01.
+  ajv.removeKeyword('uniqueItems').addKeyword({
+    keyword: 'uniqueItems',
+    type: 'array',
+    errors: false,
+    error: { message: 'must not hold the same item twice' },
+    validate: (unique: boolean, items: unknown[]) => !unique || new Set(items.map(canonical)).size === items.length,
+  });
+  ajv.removeKeyword('multipleOf').addKeyword({
+    keyword: 'multipleOf',
+    type: 'number',
+    errors: false,
+    error: { message: ({ schema }) => `must be a multiple of ${schema}` },
+    validate: (step: number, value: number) =>
+      Number.isInteger(step) ? value % step === 0 : Number((Math.round(value / step) * step).toPrecision(15)) === value,
+  });
+
+  const { _ }: typeof import('ajv') = require('ajv/dist/core.js');
+  for (const keyword of ['$ref', '$dynamicRef', '$recursiveRef']) {
+    const stock = ajv.getKeyword(keyword) as CodeKeywordDefinition;
+    ajv.removeKeyword(keyword).addKeyword({
+      ...stock,
+      before: 'type',
+      code(context) {
+        context.gen.code(_`${context.gen.scopeValue('func', { ref: onRef })}()`);
+        stock.code(context);
+      },
+    });
+  }
+  return ajv;
+}

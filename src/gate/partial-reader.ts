@@ -1,0 +1,225 @@
+import { type JsonObject, type JsonType, setOwn, typeOf } from './json.js';
+import { GATE_LIMITS } from './limits.js';
+import type { JsonSchema } from './schema.js';
+import { allows, alternatives, type Shape, shapesOf } from './shape.js';
+import { ESCAPES, JSON_NUMBER, LITERALS, REASONING_TAGS } from './syntax.js';
+
+/** A value that is still arriving: any key may be missing, and any string, a label too, may be unfinished. */
+export type DeepPartial<T> = T extends string
+  ? string
+  : T extends readonly (infer Item)[]
+    ? DeepPartial<Item>[]
+    : T extends object
+      ? { [Key in keyof T]?: DeepPartial<T[Key]> }
+      : T;
+
+export interface PartialReader<T = unknown> {
+  /** Reads the next piece of the reply, and says whether `value` grew. Never throws. */
+  push(chunk: string): boolean;
+  /** One object that grows in place, so copy it to keep a snapshot. It is a preview: nothing has validated it. */
+  readonly value: DeepPartial<T> | undefined;
+}
+
+/** Previews the object or array in a reply as it streams, looking at each character once. */
+export function createPartialReader<T = unknown>(jsonSchema: JsonSchema = ANYTHING): PartialReader<T> {
+  return new Reader(shapesOf(jsonSchema).root) as PartialReader<T>;
+}
+
+const ANYTHING: JsonSchema = {};
+const TAG = new RegExp(`^<(/?)(${REASONING_TAGS})>$`, 'i');
+const LONGEST_TAG = 16;
+
+type Container = JsonObject | unknown[];
+type State = 'prose' | 'between' | 'string' | 'escape' | 'word' | 'comment' | 'done';
+
+class Reader {
+  value: unknown;
+  readonly #shapes: Shape[];
+  #state: State = 'prose';
+  #grew = false;
+  /** In prose: the tag being read, and the reasoning block that is open. */
+  #tag = '';
+  #reasoning: string | undefined;
+  /** The open containers. The outermost becomes `value` once it looks like the answer. */
+  #open: Container[] = [];
+  #top: Container = [];
+  /** The key whose value comes next, or is being read. */
+  #key: string | undefined;
+  /** The string, word or comment so far, and the unfinished escape. */
+  #text = '';
+  #escape = '';
+  #quote = 0;
+  #inKey = false;
+
+  constructor(root: Shape) {
+    this.#shapes = alternatives(root);
+  }
+
+  push(chunk: string): boolean {
+    this.#grew = false;
+    let at = 0;
+    while (at < chunk.length) {
+      const state = this.#state;
+      if (state === 'string') at = this.#readString(chunk, at);
+      else if (state === 'between') at = this.#readBetween(chunk, at);
+      else if (state === 'word') at = this.#readWord(chunk, at);
+      else if (state === 'prose') this.#readProse(chunk.charAt(at++));
+      else if (state === 'escape') this.#readEscape(chunk.charAt(at++));
+      else if (state === 'comment') this.#readComment(chunk.charAt(at++));
+      else break;
+    }
+    return this.#grew && this.value !== undefined;
+  }
+
+  #readProse(char: string): void {
+    if (char === '<') this.#tag = char;
+    else if (this.#tag) this.#tag = this.#tag.length < LONGEST_TAG ? this.#tag + char : '';
+    if (char === '>') {
+      const [, closing, name] = TAG.exec(this.#tag.toLowerCase()) ?? [];
+      if (!closing) this.#reasoning ??= name;
+      else if (name === this.#reasoning) this.#reasoning = undefined;
+    }
+    if (this.#reasoning || (char !== '{' && char !== '[')) return;
+    const root = char === '{' ? {} : [];
+    if (!allows(this.#shapes[0] as Shape, typeOf(root))) return;
+    this.#open = [root];
+    this.#top = root;
+    this.#key = undefined;
+    this.#state = 'between';
+  }
+
+  #readBetween(chunk: string, from: number): number {
+    let at = from;
+    let code = chunk.charCodeAt(at);
+    // Spaces, commas and colons: the place of each token follows from the ones before it.
+    while (code <= 0x20 || code === 0x2c || code === 0x3a) {
+      if (++at === chunk.length) return at;
+      code = chunk.charCodeAt(at);
+    }
+    this.#text = '';
+    this.#inKey = this.#key === undefined && !Array.isArray(this.#top);
+    if (code === 0x22 || code === 0x27) {
+      this.#quote = code;
+      this.#state = 'string';
+      if (!this.#inKey) this.#add('');
+    } else if (code === 0x7d || code === 0x5d) {
+      this.#close();
+    } else if (code === 0x7b || code === 0x5b) {
+      if (this.#inKey || this.#open.length === GATE_LIMITS.replyDepth) return this.#giveUp(at);
+      const container = code === 0x7b ? {} : [];
+      this.#add(container);
+      this.#open.push(container);
+      this.#top = container;
+      this.#key = undefined;
+    } else if (code === 0x2f) {
+      this.#state = 'comment';
+    } else {
+      this.#state = 'word';
+      return at;
+    }
+    return at + 1;
+  }
+
+  #readString(chunk: string, from: number): number {
+    const quote = this.#quote;
+    let at = from;
+    let code = 0;
+    for (; at < chunk.length; at++) {
+      code = chunk.charCodeAt(at);
+      if (code === quote || code === 0x5c) break;
+    }
+    if (at > from) this.#extend(chunk.slice(from, at));
+    if (at === chunk.length) return at;
+    if (code === quote) {
+      this.#state = 'between';
+      this.#key = this.#inKey ? this.#text : undefined;
+    } else {
+      this.#state = 'escape';
+      this.#escape = '';
+    }
+    return at + 1;
+  }
+
+  #readEscape(char: string): void {
+    this.#escape += char;
+    const written = this.#escape;
+    if (/^u[\da-f]{0,3}$/i.test(written) && written[0] === 'u') return;
+    this.#state = 'string';
+    if (/^u[\da-f]{4}$/i.test(written)) this.#extend(String.fromCharCode(Number.parseInt(written.slice(1), 16)));
+    else this.#extend(written === "'" ? written : (ESCAPES.get(written) ?? `\\${written}`));
+  }
+
+  /** A number, a literal or an unquoted key. It shows only once it has ended: `12` may be the start of `125`. */
+  #readWord(chunk: string, from: number): number {
+    let at = from;
+    while (at < chunk.length && isWordCode(chunk.charCodeAt(at))) at++;
+    const word = this.#text + chunk.slice(from, at);
+    this.#text = word;
+    if (at === chunk.length) return at;
+    this.#state = 'between';
+    if (this.#inKey) {
+      if (chunk[at] !== ':' || word === '') return this.#giveUp(at);
+      this.#key = word;
+      return at;
+    }
+    const value = JSON_NUMBER.test(word) ? Number(word) : LITERALS.get(word);
+    if (value === undefined) return this.#giveUp(at);
+    this.#add(value);
+    this.#key = undefined;
+    return at;
+  }
+
+  /** `#text` holds the comment's second character, then its latest. */
+  #readComment(char: string): void {
+    const [kind, previous] = this.#text;
+    if (kind === '*' ? previous === '*' && char === '/' : char === '\n') this.#state = 'between';
+    this.#text = kind === undefined ? char : kind + char;
+  }
+
+  #add(value: unknown): void {
+    const top = this.#top;
+    if (this.value === undefined && this.#open.length === 1 && this.#isExpected(typeOf(value))) this.value = top;
+    if (Array.isArray(top)) top.push(value);
+    else setOwn(top, this.#key as string, value);
+    this.#grew = true;
+  }
+
+  #extend(more: string): void {
+    this.#text += more;
+    if (this.#inKey) return;
+    const top = this.#top;
+    if (Array.isArray(top)) top[top.length - 1] = this.#text;
+    else setOwn(top, this.#key as string, this.#text);
+    this.#grew = true;
+  }
+
+  /** Whether a first member marks its container as the answer, rather than a citation or a quoted input. */
+  #isExpected(type: JsonType): boolean {
+    const key = this.#key;
+    const shapes = this.#shapes.filter((shape) => shape.unions.length === 0 || shape.keys.size > 0);
+    if (key === undefined) return shapes.some((shape) => allows(shape, 'array') && allows(shape.member(0), type));
+    return shapes.some(
+      (shape) => allows(shape, 'object') && (shape.keys.size === 0 || shape.keyFor(key) !== undefined),
+    );
+  }
+
+  #close(): void {
+    this.#open.pop();
+    this.#key = undefined;
+    const parent = this.#open[this.#open.length - 1];
+    if (parent) this.#top = parent;
+    else this.#giveUp(0);
+  }
+
+  /** Goes back to looking for the answer or, once it is showing, leaves the rest to the gate. */
+  #giveUp(at: number): number {
+    this.#state = this.value === undefined ? 'prose' : 'done';
+    return at;
+  }
+}
+
+/** Letters, digits, `_`, `+`, `-` and `.`. */
+function isWordCode(code: number): boolean {
+  if (code <= 0x39) return code >= 0x30 || code === 0x2e || code === 0x2d || code === 0x2b;
+  return ((code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a) || code === 0x5f;
+}

@@ -1,0 +1,86 @@
+export type RepairKind =
+  // Around the answer
+  | 'reasoning'
+  | 'fence'
+  | 'prose'
+  | 'bare_value'
+  // In its syntax
+  | 'comment'
+  | 'trailing_comma'
+  | 'missing_comma'
+  | 'punctuation'
+  | 'quotes'
+  | 'inner_quote'
+  | 'control_character'
+  | 'backslash'
+  | 'unquoted_key'
+  | 'unquoted_label'
+  | 'literal'
+  | 'repeated_key'
+  // In its shape
+  | 'unwrapped'
+  | 'wrapped'
+  | 'double_encoded'
+  | 'scalar_string'
+  | 'label_spelling'
+  | 'key_spelling'
+  | 'null_optional';
+
+export interface Repair {
+  kind: RepairKind;
+  /** A JSON Pointer; `''` is the whole value. */
+  path: string;
+}
+
+export type IssueKind =
+  | 'no_answer'
+  | 'truncated'
+  | 'syntax'
+  | 'conflict'
+  | 'duplicate_key'
+  | 'lossy_number'
+  | 'schema_echo'
+  | 'schema'
+  | 'refinement'
+  | 'limit';
+
+export interface Issue {
+  /** One of the gate's own kinds, or the kind of a check that a caller adds. */
+  kind: IssueKind | (string & {});
+  /** A JSON Pointer; `''` is the whole value. */
+  path: string;
+  /** Written for the model that has to try again. */
+  message: string;
+}
+
+export interface Rejection {
+  ok: false;
+  issues: Issue[];
+}
+
+export type GateResult<T = unknown> = { ok: true; value: T; repairs: Repair[] } | Rejection;
+
+/** A result that also holds `json`: the plain value that was accepted, before a Standard Schema's transforms. */
+export type FullGateResult<T = unknown> = { ok: true; value: T; repairs: Repair[]; readonly json: unknown } | Rejection;
+
+export function reject(kind: IssueKind, message: string, path = ''): Rejection {
+  return { ok: false, issues: [{ kind, path, message }] };
+}
+
+const LISTED_ISSUES = 20;
+const LINE_LENGTH = 600;
+
+/** A list for a model or a person, one issue a line, of bounded length whatever the reply held. */
+export function describeIssues(issues: readonly Issue[]): string {
+  const lines = issues
+    .slice(0, LISTED_ISSUES)
+    .map(({ path, message }) => `- ${path === '' ? '' : `At ${clip(path, 200)}: `}${clip(message, LINE_LENGTH)}`);
+  if (issues.length > LISTED_ISSUES) lines.push(`- And ${issues.length - LISTED_ISSUES} more.`);
+  return lines.join('\n');
+}
+
+/** Text on one line, of at most `length` characters and an ellipsis. */
+export function clip(text: string, length: number): string {
+  const head = text.slice(0, length).replace(/\s+/g, ' ');
+  return text.length > length ? `${head.replace(/[\ud800-\udbff]$/, '')}…` : head;
+}

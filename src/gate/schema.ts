@@ -1,0 +1,85 @@
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { CuecardError, messageOf } from '../core/index.js';
+import { isObject, pointer } from './json.js';
+import { GATE_LIMITS } from './limits.js';
+
+export type JsonSchema = { [key: string]: unknown };
+
+/** A Standard Schema that also offers Standard JSON Schema: Zod, ArkType, or Valibot through its converter. */
+export interface StandardSchema<Output = unknown> {
+  readonly '~standard': StandardSchemaV1.Props<unknown, Output> & StandardJSONSchemaV1.Props<unknown, Output>;
+}
+
+export type Schema = JsonSchema | StandardSchema;
+
+/** What a gate returns for a schema: `unknown` for plain JSON Schema. */
+export type InferOutput<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<S> : unknown;
+
+export class SchemaError extends CuecardError {
+  override readonly name: string = 'SchemaError';
+
+  constructor(problem: string, cause?: unknown) {
+    super(`The schema cannot be used: ${problem}`, { code: 'invalid_schema', fault: 'prompt', cause });
+  }
+}
+
+export function isStandardSchema(schema: unknown): schema is StandardSchema {
+  const props = (schema as Partial<StandardSchema> | null | undefined)?.['~standard'];
+  return typeof props?.validate === 'function';
+}
+
+/** A private copy of the JSON Schema that a reply has to fit, without `$schema`. */
+export function toJsonSchema(schema: Schema): JsonSchema {
+  if (!isStandardSchema(schema) && !isObject(schema)) {
+    throw new SchemaError('give a JSON Schema object, or a Standard Schema such as a Zod 4 type.');
+  }
+  if (isStandardSchema(schema) && !schema['~standard'].jsonSchema) {
+    throw new SchemaError(
+      `this ${schema['~standard'].vendor} schema offers no Standard JSON Schema to show the model. ` +
+        "Use Zod 4.2 or later (not zod/mini), ArkType, Valibot's toStandardJsonSchema, or plain JSON Schema.",
+    );
+  }
+  let text: string;
+  try {
+    const source = isStandardSchema(schema)
+      ? schema['~standard'].jsonSchema.input({ target: 'draft-2020-12' })
+      : schema;
+    text = JSON.stringify({ ...source, $schema: undefined });
+  } catch (error) {
+    throw new SchemaError(`it cannot be written as JSON Schema (${messageOf(error)}).`, error);
+  }
+  if (text.length > GATE_LIMITS.schemaLength) {
+    throw new SchemaError(`it is longer than ${GATE_LIMITS.schemaLength} characters. Shorten it.`);
+  }
+  return JSON.parse(text);
+}
+
+const HOLDS_SCHEMAS = [
+  ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'],
+  ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'],
+  ...['additionalProperties', 'unevaluatedProperties', 'propertyNames'],
+];
+const NAMES_SCHEMAS = ['properties', 'patternProperties', 'dependentSchemas', 'dependencies', '$defs', 'definitions'];
+
+/** Every schema inside `root`, with its JSON Pointer. Enforces the limits on their number and depth. */
+export function listSubschemas(root: JsonSchema): Map<JsonSchema, string> {
+  const found = new Map<JsonSchema, string>();
+  const visit = (node: unknown, path: string, depth: number): void => {
+    if (!isObject(node)) return;
+    if (depth > GATE_LIMITS.schemaDepth) {
+      throw new SchemaError(`it is nested more than ${GATE_LIMITS.schemaDepth} levels deep. Flatten it.`);
+    }
+    if (found.set(node, path).size > GATE_LIMITS.subschemas) {
+      throw new SchemaError(`it holds more than ${GATE_LIMITS.subschemas} schemas. Share repeated parts with $ref.`);
+    }
+    for (const [keyword, held] of Object.entries(node)) {
+      const holds = HOLDS_SCHEMAS.includes(keyword);
+      const many = holds ? Array.isArray(held) : NAMES_SCHEMAS.includes(keyword) && isObject(held);
+      const here = `${path}/${keyword}`;
+      if (many) for (const [key, child] of Object.entries(held as object)) visit(child, pointer(here, key), depth + 1);
+      else if (holds) visit(held, here, depth + 1);
+    }
+  };
+  visit(root, '', 1);
+  return found;
+}

@@ -1,0 +1,16 @@
+/** The tags in which models think aloud, as part of a regular expression. What they hold is never the answer. */
+export const REASONING_TAGS = 'think|thinking|thought|thoughts|reasoning|reflection|scratchpad';
+
+/** What the character after a backslash stands for in JSON, `\u` aside. */
+export const ESCAPES = new Map(
+  Object.entries({ '"': '"', '\\': '\\', '/': '/', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' }),
+);
+
+export const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+
+/** JSON's three words, and how Python and others spell them. */
+export const LITERALS = new Map<string, boolean | null>([
+  ...['true', 'True', 'TRUE'].map((word) => [word, true] as const),
+  ...['false', 'False', 'FALSE'].map((word) => [word, false] as const),
+  ...['null', 'None', 'Null', 'NULL'].map((word) => [word, null] as const),
+]);
