@@ -1,0 +1,102 @@
+import type { Binding, PromptVersion, StoredAgent } from '../prompt/index.js';
+import { type CatalogChanges, labelledVersion, liveVersion, PRODUCTION, type PromptEntry } from './entry.js';
+
+/** Every prompt and stored agent at one revision. It never changes: a change makes a new catalog. */
+export interface Catalog {
+  /** Absent until the store has been read. */
+  readonly revision?: number;
+  /** Preferred wherever the live version would be taken. */
+  readonly label?: string;
+  readonly prompts: ReadonlyMap<string, PromptEntry>;
+  readonly agents: ReadonlyMap<string, StoredAgent>;
+  /** Every version, by its row's id. */
+  readonly rows: ReadonlyMap<string, PromptVersion>;
+  /** The served versions that share one binding and scope, the winner first. */
+  readonly bindings: ReadonlyMap<string, readonly PromptVersion[]>;
+}
+
+export function emptyCatalog(label?: string): Catalog {
+  const preferred = label === PRODUCTION ? undefined : label;
+  return { label: preferred, prompts: new Map(), agents: new Map(), rows: new Map(), bindings: new Map() };
+}
+
+/** The version that a call gets when it names none. */
+export function servedVersion({ label }: Catalog, entry: PromptEntry): PromptVersion | undefined {
+  return (label === undefined ? undefined : labelledVersion(entry, label)) ?? liveVersion(entry);
+}
+
+/** A binding to one agent outranks a binding to a type, so a version is filed under one of the two. */
+export function bindingKey({ agentId, agentType, domain, framework }: Binding): string {
+  return `${agentId ? `a${agentId}` : `t${agentType}`}\0${domain ?? ''}\0${framework ?? ''}`;
+}
+
+/** Among equally specific versions: the higher version, then the newer row, then the id. */
+export function breakTie(a: PromptVersion, b: PromptVersion): number {
+  return b.version - a.version || Date.parse(b.createdAt) - Date.parse(a.createdAt) || (a.id < b.id ? -1 : 1);
+}
+
+/** The catalog after `changes`. Whatever did not change keeps its identity, and so its compiled template. */
+export function applyChanges(catalog: Catalog, changes: CatalogChanges): Catalog {
+  if (!changes.complete && changes.revision === catalog.revision) return catalog;
+  const base = changes.complete ? emptyCatalog(catalog.label) : catalog;
+
+  const prompts = new Map(base.prompts);
+  const rows = new Map(base.rows);
+  const before = changes.prompts.flatMap(({ name }) => base.prompts.get(name) ?? []);
+  const after = changes.prompts.filter(({ versions }) => versions.length > 0).map((entry) => reuse(catalog, entry));
+  for (const { name, versions } of before) {
+    prompts.delete(name);
+    for (const { id } of versions) rows.delete(id);
+  }
+  for (const entry of after) {
+    prompts.set(entry.name, entry);
+    for (const version of entry.versions) rows.set(version.id, version);
+  }
+
+  const agents = new Map(base.agents);
+  for (const id of changes.removedAgents) agents.delete(id);
+  for (const agent of changes.agents) agents.set(agent.id, agent);
+
+  const bindings = rebind(base, { before, after });
+  return { revision: changes.revision, label: catalog.label, prompts, agents, rows, bindings };
+}
+
+function reuse(catalog: Catalog, entry: PromptEntry): PromptEntry {
+  const versions = entry.versions.map((version) => {
+    const known = catalog.rows.get(version.id);
+    const same =
+      known?.hash === version.hash &&
+      known.name === version.name &&
+      known.version === version.version &&
+      known.active === version.active &&
+      known.draft === version.draft &&
+      known.createdAt === version.createdAt &&
+      !known.problem &&
+      !version.problem;
+    return same ? known : version;
+  });
+  return { ...entry, versions };
+}
+
+function rebind(catalog: Catalog, { before, after }: Record<'before' | 'after', PromptEntry[]>): Catalog['bindings'] {
+  const touched = new Map<string, Set<PromptVersion>>();
+  const file = (entries: PromptEntry[], action: 'add' | 'delete'): void => {
+    for (const entry of entries) {
+      const version = servedVersion(catalog, entry);
+      if (!version?.active || !(version.bind?.agentId || version.bind?.agentType)) continue;
+      const key = bindingKey(version.bind);
+      const rivals = touched.get(key) ?? new Set(catalog.bindings.get(key));
+      rivals[action](version);
+      touched.set(key, rivals);
+    }
+  };
+  file(before, 'delete');
+  file(after, 'add');
+
+  const bindings = new Map(catalog.bindings);
+  for (const [key, rivals] of touched) {
+    if (rivals.size === 0) bindings.delete(key);
+    else bindings.set(key, [...rivals].sort(breakTie));
+  }
+  return bindings;
+}
