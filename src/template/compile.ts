@@ -1,0 +1,161 @@
+import { type Message, NotFoundError, type Role } from '../core/index.js';
+import { type Context, compileTree } from './compile-tree.js';
+import { limitError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
+import { inspectTree } from './inspect.js';
+import { parseTemplate } from './parse.js';
+import { type Draft, endMessage, finishRun, startRun, type Writer } from './run.js';
+import { enter } from './scope.js';
+import type { TemplateFormat, TemplateNode } from './syntax.js';
+import { own, type Values } from './values.js';
+
+export interface TemplateOptions {
+  /** Default: `mustache`. */
+  format?: TemplateFormat;
+  /** Mustache sources by name, for `{{> name}}`. */
+  partials?: Readonly<Record<string, string>>;
+  /** Whose the text before any role tag is. Default: `user`. */
+  role?: Role;
+  /** With `empty`, a missing variable or partial prints nothing, as in plain Mustache. Default: `error`. */
+  missing?: 'error' | 'empty';
+  /** Names or dotted paths that may be absent, along with everything under them. */
+  optional?: readonly string[];
+}
+
+/** What a template takes, its partials included. */
+export interface TemplateInputs {
+  /** Every name that may be looked up among the variables. */
+  readonly variables: readonly string[];
+  /** The names without which every render fails. */
+  readonly required: readonly string[];
+  /** Whether there is a `{{history}}` tag without a name. */
+  readonly hasHistory: boolean;
+  /** Whether the variables are used as one object, as in `{{json this}}`, so that any of them may be printed. */
+  readonly usesAll: boolean;
+}
+
+export interface Template extends TemplateInputs {
+  /** One text, in which role tags print nothing. */
+  render(values?: Values): string;
+  /** `history` goes at `{{history}}`; without that tag, before a final user message, or else at the end. */
+  renderMessages(values?: Values, history?: readonly Message[]): Message[];
+}
+
+/** Parses and checks a template once, partials included, for any number of renders. */
+export function compileTemplate(source: string, options: TemplateOptions = {}): Template {
+  const { write, ...inputs } = compileProgram(parseTemplate(source, options.format), options);
+  const speaker = { role: options.role ?? 'user' };
+  return {
+    ...inputs,
+    render: (values = {}) => renderText(write, values),
+    renderMessages(values = {}, history = []) {
+      const draft: Draft = { messages: [], speaker, parts: undefined, history };
+      const messages = renderDraft(write, values, draft);
+      if (inputs.hasHistory || history.length === 0) return messages;
+      const at = messages.at(-1)?.role === 'user' ? messages.length - 1 : messages.length;
+      return [...messages.slice(0, at), ...history, ...messages.slice(at)];
+    },
+  };
+}
+
+export function renderText(write: Writer, values: Values): string {
+  const run = startRun();
+  const text = write('', enter(undefined, values), run);
+  finishRun(run, values);
+  return text;
+}
+
+export function renderDraft(write: Writer, values: Values, draft: Draft): Message[] {
+  const run = startRun(draft);
+  endMessage(write('', enter(undefined, values), run), run, draft);
+  finishRun(run, values);
+  return draft.messages;
+}
+
+/** A compiled template that can be made part of a larger one. */
+export interface Program extends TemplateInputs {
+  readonly write: Writer;
+}
+
+export function compileProgram(tree: readonly TemplateNode[], options: TemplateOptions): Program {
+  const optional = options.optional?.map((name) => `${name}.`) ?? [];
+  const mayBeAbsent = (keys: readonly string[]): boolean => {
+    if (options.missing === 'empty') return true;
+    const path = `${keys.join('.')}.`;
+    return optional.some((prefix) => path.startsWith(prefix));
+  };
+
+  const partials = new Map<string, Writer>();
+  let compiledSize = 0;
+  const context: Context = {
+    mayBeAbsent,
+    params: [],
+    depth: 0,
+    partial(name, indent) {
+      const key = `${indent}>${name}`;
+      let write = partials.get(key);
+      if (!write) {
+        // Each indent needs its own copy, so the copies are held to the limit on output.
+        compiledSize += partialSource(name, options).length + key.length;
+        if (compiledSize > TEMPLATE_LIMITS.output / 4) throw limitError('output');
+        write = compileTree(parsePartial(name, options, indent), context);
+        partials.set(key, write);
+      }
+      return write;
+    },
+  };
+  return { ...gatherInputs(tree, options, mayBeAbsent), write: compileTree(tree, context) };
+}
+
+function gatherInputs(
+  root: readonly TemplateNode[],
+  options: TemplateOptions,
+  mayBeAbsent: Context['mayBeAbsent'],
+): TemplateInputs {
+  // A partial is entered here as undefined while it is being read, which is what stops a recursive one.
+  const seen = new Map<string, TemplateInputs | undefined>();
+  const gather = (tree: readonly TemplateNode[], depth: number): TemplateInputs => {
+    if (depth > TEMPLATE_LIMITS.nesting) throw limitError('nesting');
+    const facts = inspectTree(tree);
+    let { hasHistory, usesAll } = facts;
+    const variables = new Set(facts.variables.map(({ name }) => name));
+    const required = new Set(
+      facts.variables.filter((use) => use.required && !mayBeAbsent(use.path)).map((use) => use.name),
+    );
+    const merged = new Set<string>();
+    for (const { name, bound, required: always } of facts.partials) {
+      const key = JSON.stringify([name, bound, always]);
+      if (merged.has(key)) continue;
+      merged.add(key);
+      if (!seen.has(name)) {
+        seen.set(name, undefined);
+        seen.set(name, gather(parsePartial(name, options), depth + 1));
+      }
+      const inner = seen.get(name);
+      if (!inner) continue;
+      for (const variable of inner.variables) if (!bound.includes(variable)) variables.add(variable);
+      for (const variable of inner.required) if (always && !bound.includes(variable)) required.add(variable);
+      hasHistory ||= inner.hasHistory;
+      usesAll ||= inner.usesAll && always;
+    }
+    return { variables: [...variables], required: [...required], hasHistory, usesAll };
+  };
+  return gather(root, 0);
+}
+
+function partialSource(name: string, { partials, missing }: TemplateOptions): string {
+  const source = own(partials, name) ?? (missing === 'empty' ? '' : undefined);
+  if (typeof source === 'string') return source;
+  throw new NotFoundError('partial', `The template includes the partial "${name}", which was not given or saved.`);
+}
+
+function parsePartial(name: string, options: TemplateOptions, indent = ''): TemplateNode[] {
+  const lines = partialSource(name, options).split(/(?<=\n)/);
+  if (lines.length * indent.length > TEMPLATE_LIMITS.source) throw limitError('source');
+  try {
+    return parseTemplate(lines.map((line) => line && indent + line).join(''));
+  } catch (error) {
+    throw error instanceof TemplateSyntaxError
+      ? new TemplateSyntaxError(error.problem, { ...error, partial: name })
+      : error;
+  }
+}

@@ -1,0 +1,146 @@
+import { InputError, type MediaPart, type Message, type Part, type ToolCall, textOf } from '../core/index.js';
+import { ROLES } from './parse-tag.js';
+import { isRecord, kindOf, printJson, type Values } from './values.js';
+
+/** A rendered prompt that can go to any model, as text or as messages. */
+export interface PromptValue {
+  toString(): string;
+  toMessages(): Message[];
+  /** LangChain's name for `toMessages`. */
+  toChatMessages(): Message[];
+}
+
+/** Whether this is a prompt value, ours or LangChain's. `toMessages` reads both. */
+export function isPromptValue(value: unknown): value is PromptValue {
+  return isRecord(value) && typeof value.toChatMessages === 'function';
+}
+
+/**
+ * Normalises a prompt value, one message or a list of messages. A message is ours, a `[role, content]` pair, a
+ * LangChain object, or in OpenAI's shape; a bare string is the user's. Nothing is rendered.
+ * `name` says in errors where the input came from.
+ */
+export function toMessages(input: unknown, name = 'messages'): Message[] {
+  const list = isPromptValue(input) ? input.toChatMessages() : input;
+  if (!Array.isArray(list)) return [toMessage(list, name)];
+  return list.map((item, index) => toMessage(item, `${name}[${index}]`));
+}
+
+const SPEAKERS = { system: 'System', user: 'Human', assistant: 'AI', tool: 'Tool' };
+
+/** Messages as one text, labelled the way LangChain labels them. */
+export function transcript(messages: readonly Message[]): string {
+  const lines = messages.map((message) => {
+    const calls = message.role === 'assistant' && message.toolCalls ? JSON.stringify(message.toolCalls) : '';
+    return `${SPEAKERS[message.role]}: ${textOf(message)}${calls}`;
+  });
+  return lines.join('\n');
+}
+
+export function toMessage(input: unknown, name: string): Message {
+  if (typeof input === 'string') return { role: 'user', content: input };
+  const fields = Array.isArray(input) && input.length === 2 ? { role: input[0], content: input[1] } : input;
+  if (!isRecord(fields)) refuse(name, `is ${kindOf(input)}. Pass { role, content } or [role, content]`);
+  const spelled = fields.role ?? fields.type ?? (typeof fields._getType === 'function' ? fields._getType() : undefined);
+  const role = ROLES.get(spelled);
+  if (!role) {
+    const problem = typeof spelled === 'string' ? `the unknown role "${spelled}"` : 'no role';
+    refuse(name, `has ${problem}. Use system, user, assistant or tool`);
+  }
+  if (role === 'user') return { role, content: toContent(fields.content, name) };
+  if (role === 'system') return { role, content: toText(fields.content, name) };
+  return role === 'assistant' ? toAssistantTurn(fields, name) : toToolTurn(fields, name);
+}
+
+function toAssistantTurn(fields: Values, name: string): Message {
+  const calls = fields.toolCalls ?? fields.tool_calls ?? [];
+  if (!Array.isArray(calls)) refuse(name, 'has tool calls that are not a list');
+  // LangChain repeats a message's tool calls, and keeps the model's reasoning, among its content.
+  const { content = null, providerState } = fields;
+  const said = Array.isArray(content) ? content.filter((part) => !isAside(part, calls.length > 0)) : content;
+  return {
+    role: 'assistant',
+    content: toText(said ?? fields.refusal ?? (calls.length > 0 ? '' : undefined), name),
+    ...(calls.length > 0 && { toolCalls: calls.map((call) => toToolCall(call, name)) }),
+    ...(providerState !== undefined && { providerState }),
+  };
+}
+
+function isAside(part: unknown, hasCalls: boolean): boolean {
+  const type = isRecord(part) ? String(part.type) : '';
+  return /^(reasoning|thinking|redacted_thinking)$/.test(type) || (hasCalls && /^tool_(use|call)$/.test(type));
+}
+
+function toToolTurn(fields: Values, name: string): Message {
+  const toolName = fields.toolName ?? fields.name;
+  // The older `function` role has a name and no id.
+  const toolCallId = fields.toolCallId ?? fields.tool_call_id ?? toolName;
+  if (typeof toolCallId !== 'string') refuse(name, 'is a tool result without the toolCallId of the call it answers');
+  return {
+    role: 'tool',
+    content: toText(fields.content, name),
+    toolCallId,
+    ...(typeof toolName === 'string' && { toolName }),
+    ...((fields.isError === true || fields.status === 'error') && { isError: true }),
+  };
+}
+
+function toToolCall(call: unknown, name: string): ToolCall {
+  const id = isRecord(call) ? call.id : undefined;
+  const target = isRecord(call) && isRecord(call.function) ? call.function : call;
+  if (typeof id !== 'string' || !isRecord(target) || typeof target.name !== 'string') {
+    refuse(name, 'has a tool call without an id or a name');
+  }
+  const args = target.arguments ?? target.args ?? {};
+  return { id, name: target.name, arguments: typeof args === 'string' ? args : printJson(args, name) };
+}
+
+function toText(content: unknown, name: string): string {
+  const parts = toContent(content, name);
+  if (typeof parts !== 'string' && parts.some(({ type }) => type !== 'text')) {
+    refuse(name, 'holds an image or file, which only a user message can');
+  }
+  return textOf({ role: 'user', content: parts });
+}
+
+function toContent(content: unknown, name: string): string | Part[] {
+  if (typeof content === 'string') return content;
+  if (!Array.isArray(content)) refuse(name, `has ${kindOf(content)} for content. Pass text or a list of parts`);
+  return content.map((part) => toPart(part, name));
+}
+
+function toPart(part: unknown, name: string): Part {
+  if (typeof part === 'string') return { type: 'text', text: part };
+  if (!isRecord(part)) refuse(name, `has ${kindOf(part)} among its parts`);
+  const kind = String(part.type ?? ('text' in part ? 'text' : 'image_url')).replace(/^(in|out)put_/, '');
+  if (kind === 'text' && typeof part.text === 'string') return { type: 'text', text: part.text };
+  if (kind !== 'image' && kind !== 'image_url' && kind !== 'file') {
+    refuse(name, `has a part of type "${kind}" that cannot be read. Use text, image or file parts`);
+  }
+  return toMediaPart(kind === 'file' ? 'file' : 'image', part, name);
+}
+
+function toMediaPart(type: MediaPart['type'], part: Values, name: string): MediaPart {
+  const nested = part.image_url ?? part.file ?? part.source;
+  const fields: Values = { ...part, ...(isRecord(nested) ? nested : { url: nested ?? part.url }) };
+  const text = (...keys: string[]): string | undefined =>
+    keys.map((key) => fields[key]).find((value) => typeof value === 'string');
+  const mediaType = text('mediaType', 'mimeType', 'mime_type', 'media_type');
+  const data = text('data', 'file_data', 'image');
+  const inline = data === undefined || data.includes(':') ? data : mediaType && `data:${mediaType};base64,${data}`;
+  const url = text('url', 'file_url', 'file_id', 'fileId') ?? inline;
+  if (!url) refuse(name, 'has an image or file with neither a url nor data and a media type');
+  const filename = text('filename');
+  const { detail } = fields;
+  return {
+    type,
+    url,
+    ...(mediaType && { mediaType }),
+    ...(filename && { filename }),
+    ...((detail === 'low' || detail === 'high' || detail === 'auto') && { detail }),
+  };
+}
+
+function refuse(name: string, problem: string): never {
+  throw new InputError(`${name} ${problem}.`, { code: 'invalid_messages' });
+}

@@ -1,0 +1,121 @@
+import { AbortedError, InputError } from '../core/index.js';
+import { isRecord, kindOf } from './values.js';
+
+export interface StepOptions {
+  signal?: AbortSignal;
+}
+
+export interface BatchOptions extends StepOptions {
+  /** How many inputs are in progress at once. Default: 8. */
+  maxConcurrency?: number;
+}
+
+/** A step that is an object. `Chunk` is what it yields when the chain is streamed. */
+export interface Invocable<In, Out, Chunk = Out> {
+  invoke(input: In, options?: StepOptions): Out | Promise<Out>;
+  /** Gives the output in pieces, from a whole input. */
+  stream?(input: In, options?: StepOptions): AsyncIterable<Chunk> | Promise<AsyncIterable<Chunk>>;
+  /** Turns the pieces of the step before into pieces of its own, as they arrive. */
+  transform?(chunks: AsyncIterable<never>, options?: StepOptions): AsyncIterable<Chunk>;
+}
+
+export type StepFunction<In, Out> = (input: In, options: StepOptions) => Out | Promise<Out>;
+
+export type Step<In, Out, Chunk = Out> = StepFunction<In, Out> | Invocable<In, Out, Chunk>;
+
+export interface Pipe<In, Out> {
+  <Next>(step: StepFunction<Out, Next>): Chain<In, Next>;
+  <Next, Chunk = Next>(step: Invocable<Out, Next, Chunk>): Chain<In, Next, Chunk>;
+}
+
+export interface Chain<In, Out, Chunk = Out> {
+  invoke(input: In, options?: StepOptions): Promise<Out>;
+  /** A longer chain; this one is unchanged. */
+  pipe: Pipe<In, Out>;
+  /** Outputs in the order of the inputs. The first failure aborts what is in progress and starts nothing more. */
+  batch(inputs: readonly In[], options?: BatchOptions): Promise<Out[]>;
+  /** Yields pieces if a step can `stream` and all after it can `transform`; otherwise the whole output, once. */
+  stream(input: In, options?: StepOptions): AsyncIterable<Chunk>;
+}
+
+type AnyStep = Invocable<unknown, unknown>;
+
+/** Kept so that a chain used as a step streams as if its steps had been piped one by one. */
+const stepsOfChain = new WeakMap<object, readonly AnyStep[]>();
+
+/** Starts a chain from a function, or from anything with `invoke`. */
+export function chain<In, Out>(step: StepFunction<In, Out>): Chain<In, Out>;
+export function chain<In, Out, Chunk = Out>(step: Invocable<In, Out, Chunk>): Chain<In, Out, Chunk>;
+export function chain(step: unknown): Chain<unknown, unknown> {
+  return chainOf(toSteps(step));
+}
+
+function toSteps(step: unknown): readonly AnyStep[] {
+  if (typeof step === 'function') return [{ invoke: (input, options = {}) => step(input, options) }];
+  if (isRecord(step) && typeof step.invoke === 'function')
+    return stepsOfChain.get(step) ?? [step as unknown as AnyStep];
+  throw new InputError(`A step must be a function or have an invoke method, but this is ${kindOf(step)}.`);
+}
+
+function chainOf(steps: readonly AnyStep[]): Chain<unknown, unknown> {
+  const made: Chain<unknown, unknown> = {
+    invoke: (input, options = {}) => invokeAll(steps, input, options),
+    pipe: ((step: unknown) => chainOf([...steps, ...toSteps(step)])) as Pipe<unknown, unknown>,
+    batch: (inputs, options = {}) => batch(steps, inputs, options),
+    stream: (input, options = {}) => stream(steps, input, options),
+  };
+  stepsOfChain.set(made, steps);
+  return made;
+}
+
+async function invokeAll(steps: readonly AnyStep[], input: unknown, options: StepOptions): Promise<unknown> {
+  let value = input;
+  for (const step of steps) {
+    stopIfAborted(options);
+    value = await step.invoke(value, options);
+  }
+  return value;
+}
+
+async function batch(steps: readonly AnyStep[], inputs: readonly unknown[], options: BatchOptions): Promise<unknown[]> {
+  const { maxConcurrency = 8, ...rest } = options;
+  if (!(maxConcurrency >= 1)) throw new InputError(`maxConcurrency must be at least 1, not ${maxConcurrency}.`);
+  const failure = new AbortController();
+  const outputs = new Array<unknown>(inputs.length);
+  const queue = inputs.entries();
+  const work = async (): Promise<void> => {
+    // A signal for each worker: Node warns when more than ten calls listen to one.
+    const signal = AbortSignal.any(rest.signal ? [rest.signal, failure.signal] : [failure.signal]);
+    for (const [index, input] of queue) outputs[index] = await invokeAll(steps, input, { ...rest, signal });
+  };
+  try {
+    await Promise.all(Array.from({ length: Math.min(maxConcurrency, inputs.length) }, work));
+  } catch (error) {
+    failure.abort(error);
+    throw error;
+  }
+  return outputs;
+}
+
+async function* stream(steps: readonly AnyStep[], input: unknown, options: StepOptions): AsyncGenerator<unknown> {
+  const lastWhole = steps.findLastIndex((step) => !step.transform);
+  const head = steps.findIndex((step, index) => index >= lastWhole && step.stream);
+  const source = steps[head];
+  if (!source?.stream) {
+    yield await invokeAll(steps, input, options);
+    return;
+  }
+  const value = await invokeAll(steps.slice(0, head), input, options);
+  stopIfAborted(options);
+  let chunks = await source.stream(value, options);
+  for (const step of steps.slice(head + 1))
+    chunks = step.transform?.(chunks as AsyncIterable<never>, options) ?? chunks;
+  for await (const chunk of chunks) {
+    stopIfAborted(options);
+    yield chunk;
+  }
+}
+
+function stopIfAborted({ signal }: StepOptions): void {
+  if (signal?.aborted) throw new AbortedError(signal.reason);
+}
