@@ -1,0 +1,138 @@
+import { InputError } from '../core/index.js';
+import { bucketsEach } from './assign.js';
+import { describeMetric, isSignal, waitsForFeedback } from './metrics.js';
+import type { RolloutFacts, RolloutOptions, RolloutPlan } from './types.js';
+
+export const DAY = 86_400_000;
+/** A promotion, or a finding of no difference, takes this many units in both arms. */
+export const UNITS_TO_CONCLUDE = 100;
+
+const MAX_CHALLENGERS = 20;
+const MAX_GUARDRAILS = 20;
+const DEFAULT_GUARDRAILS = ['failure', 'latency', 'cost'];
+
+/** Fills in the defaults, and refuses a rollout that could not reach a sound decision. */
+export function planRollout(options: RolloutOptions, facts: RolloutFacts): RolloutPlan {
+  const { share = 0.1, feedbackWindow = DAY, maxUnits = 20_000, maxDays = 28 } = options;
+  const challengers = readChallengers(options, facts.control);
+  bucketsEach(share, challengers.length);
+  const metric = readPrimary(options.metric, facts.hasSchema);
+  const costReference = facts.meanCost || null;
+  const leastUnits = UNITS_TO_CONCLUDE * (challengers.length + 1);
+  ensure(
+    Number.isFinite(feedbackWindow) && feedbackWindow >= 0,
+    `feedbackWindow must be a number of milliseconds, 0 or more; got ${feedbackWindow}.`,
+  );
+  ensure(
+    Number.isInteger(maxUnits) && maxUnits >= leastUnits,
+    `maxUnits must be a whole number of at least ${leastUnits}, since a promotion takes ${UNITS_TO_CONCLUDE} units in each arm; got ${maxUnits}.`,
+  );
+  ensure(Number.isFinite(maxDays) && maxDays > 0, `maxDays must be a number above 0; got ${maxDays}.`);
+
+  const plan: RolloutPlan = {
+    control: facts.control,
+    challengers,
+    share,
+    metric,
+    margin: marginOf(metric, costReference, facts.validRate),
+    guardrails: readGuardrails(options.guardrails, metric).map((name) => ({
+      metric: name,
+      tolerance: describeMetric(name, costReference).tolerance,
+    })),
+    costReference,
+    feedbackWindow,
+    auto: readAuto(options.auto),
+    maxUnits,
+    maxDays,
+    startedAt: facts.now,
+  };
+  ensure(
+    !waitsForFeedback(plan) || feedbackWindow < maxDays * DAY,
+    'The rollout would end before any feedback counted. Shorten feedbackWindow (milliseconds) or raise maxDays.',
+  );
+  return plan;
+}
+
+function ensure(condition: boolean, message: string): asserts condition {
+  if (!condition) throw new InputError(message);
+}
+
+function readChallengers({ version, versions }: RolloutOptions, control: number): number[] {
+  ensure(
+    (version === undefined) !== (versions === undefined),
+    'Name the challenger with `version`, or several with `versions`, but not both.',
+  );
+  const challengers = versions ?? [version];
+  ensure(
+    Array.isArray(challengers) && challengers.length >= 1 && challengers.length <= MAX_CHALLENGERS,
+    `\`versions\` must be a list of 1 to ${MAX_CHALLENGERS} version numbers.`,
+  );
+  for (const challenger of challengers) {
+    ensure(Number.isInteger(challenger), `A challenger must be a version number; got ${JSON.stringify(challenger)}.`);
+    ensure(challenger !== control, `Version ${control} is already live. Roll out a different version against it.`);
+  }
+  return [...new Set<number>(challengers)];
+}
+
+function readPrimary(given: string | undefined, hasSchema: boolean): string {
+  const metric = readMetric(given ?? 'valid');
+  ensure(
+    metric !== 'valid' || hasSchema,
+    'This prompt has no output schema, so first-try validity cannot tell its versions apart. Name the metric: a feedback name, or failure, latency or cost.',
+  );
+  ensure(
+    metric !== 'ungrounded',
+    'The hallucination proxy (ungrounded) can only be a guardrail, because a vaguer prompt scores better on it. Choose another metric.',
+  );
+  return metric;
+}
+
+function readGuardrails(given: readonly string[] = DEFAULT_GUARDRAILS, primary: string): string[] {
+  ensure(
+    Array.isArray(given) && given.length <= MAX_GUARDRAILS,
+    `\`guardrails\` must be a list of at most ${MAX_GUARDRAILS} metric names; [] for none.`,
+  );
+  return [...new Set(given.map(readMetric))].filter((name) => name !== primary);
+}
+
+/** Other names for signals. Taken for feedback, they would leave a rollout waiting for data that never comes. */
+const SIGNAL_SPELLINGS = new Map([
+  ['validity', 'valid'],
+  ['first_try_validity', 'valid'],
+  ['failures', 'failure'],
+  ['failure_rate', 'failure'],
+  ['retry_count', 'retries'],
+  ['latency_ms', 'latency'],
+  ['manual_review_required', 'review'],
+  ['hallucination_risk', 'ungrounded'],
+]);
+
+function readMetric(name: unknown): string {
+  ensure(typeof name === 'string' && name.trim() !== '', `A metric must be a name; got ${JSON.stringify(name)}.`);
+  const spelling = name
+    .trim()
+    .replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, '_')
+    .toLowerCase();
+  ensure(
+    spelling !== 'confidence',
+    'Confidence cannot decide a rollout, because a prompt can raise it just by asking. Use feedback on whether answers were right.',
+  );
+  return isSignal(spelling) ? spelling : (SIGNAL_SPELLINGS.get(spelling) ?? name);
+}
+
+function readAuto(auto: RolloutOptions['auto'] = true): RolloutPlan['auto'] {
+  const { promote = true, rollback = true } =
+    typeof auto === 'object' && auto !== null ? auto : { promote: auto, rollback: auto };
+  ensure(
+    typeof promote === 'boolean' && typeof rollback === 'boolean',
+    '`auto` must be true, false, or { promote, rollback } with a boolean for each.',
+  );
+  return { promote, rollback };
+}
+
+/** Two points are no small matter where only one run in a hundred is invalid, so the margin shrinks below 5%. */
+function marginOf(metric: string, costReference: number | null, validRate: number | null = null): number {
+  const { margin } = describeMetric(metric, costReference);
+  if (metric !== 'valid' || validRate === null) return margin;
+  return margin * Math.min(1, Math.max(0.25, (1 - validRate) / 0.05));
+}

@@ -1,0 +1,190 @@
+import type { Moments } from '../stats/index.js';
+
+/** What the person starting a rollout chooses. */
+export interface RolloutOptions {
+  /** The challenger. Give this or `versions`. */
+  version?: number;
+  versions?: readonly number[];
+  /** The fraction of units that the challengers get together, split evenly. Default 0.1. */
+  share?: number;
+  /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
+  metric?: string;
+  /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `latency` and `cost`. */
+  guardrails?: readonly string[];
+  /** Milliseconds to wait for a unit's feedback; 0 counts all of it at once. Default 24 hours. */
+  feedbackWindow?: number;
+  /** Whether decisions are carried out, or only recommended. Default true. */
+  auto?: boolean | { promote?: boolean; rollback?: boolean };
+  /** Default 20,000. */
+  maxUnits?: number;
+  /** Default 28. */
+  maxDays?: number;
+}
+
+/** What the store knows of the prompt when a rollout starts. */
+export interface RolloutFacts {
+  /** The live version. */
+  control: number;
+  /** Whether the prompt, or an agent that runs it, has an output schema. */
+  hasSchema: boolean;
+  /** The control's recent mean cost of a run, if known. */
+  meanCost?: number | null;
+  /** The control's recent first-try validity, if known. */
+  validRate?: number | null;
+  now: number;
+}
+
+/** Everything that is fixed at the start. Changing any of it would void the error bound, so that takes a new rollout. */
+export interface RolloutPlan {
+  control: number;
+  challengers: number[];
+  /** The challengers' share in the first epoch. */
+  share: number;
+  metric: string;
+  /** Differences in the primary metric below this are not worth a promotion. */
+  margin: number;
+  /** Each with how much worse than the control a challenger may be. */
+  guardrails: { metric: string; tolerance: number }[];
+  /** Costs are divided by this. With none, they are compared by their logarithms, which need no scale. */
+  costReference: number | null;
+  feedbackWindow: number;
+  auto: { promote: boolean; rollback: boolean };
+  maxUnits: number;
+  maxDays: number;
+  startedAt: number;
+}
+
+/** One split of the traffic: all that a process needs to assign a unit. */
+export interface ActiveRollout {
+  id: string;
+  control: number;
+  /** Counts from 0, and rises with every change of the split. */
+  epoch: number;
+  /** The challengers still running. */
+  arms: ActiveArm[];
+}
+
+export interface ActiveArm {
+  version: number;
+  share: number;
+  /** The hash buckets that the arm holds, as half-open ranges in the order that it got them. */
+  ranges: [from: number, to: number][];
+}
+
+export interface UnitCount {
+  version: number;
+  epoch: number;
+  n: number;
+}
+
+/** The moments of one metric's per-unit means, in one arm and epoch. */
+export interface MetricCell extends UnitCount, Moments {
+  metric: string;
+}
+
+export interface Tally {
+  units: readonly UnitCount[];
+  cells: readonly MetricCell[];
+}
+
+export interface RolloutAggregates extends Tally {
+  /** Every split so far, oldest first. */
+  epochs: readonly ActiveRollout[];
+  /** Units first seen more than a feedback window ago, with the feedback that arrived inside it. */
+  settled?: Tally;
+  /** Whether the sample ratio alarm has ever gone off. */
+  alarm: boolean;
+}
+
+export type RolloutState = 'running' | 'promoted' | 'rolled-back' | 'no-difference' | 'inconclusive' | 'stopped';
+
+/**
+ * What the data shows of a challenger on one metric. The primary metric can be `better` or the `same`;
+ * a guardrail can be `safe`, or `unknown` when an arm cannot measure it.
+ */
+export type Verdict = 'better' | 'worse' | 'same' | 'safe' | 'unknown' | 'open';
+
+/** A challenger against the control, in the metric's own units. Null stands for no data, or no bound. */
+export interface MetricReport {
+  metric: string;
+  role: 'primary' | 'guardrail';
+  /** Units with a value. */
+  n: number;
+  /** The arm's mean; a geometric mean for latency. */
+  mean: number | null;
+  /** Challenger minus control, with its interval. Null on the control. */
+  difference: number | null;
+  low: number | null;
+  high: number | null;
+  /** Whether the difference is a fraction of the control's level (0.2 is 20% more), as for latency and cost. */
+  relative: boolean;
+  /** Null on the control. */
+  verdict: Verdict | null;
+}
+
+export interface ArmReport {
+  version: number;
+  role: 'control' | 'challenger';
+  /** Its share in the latest split. */
+  share: number;
+  dropped: boolean;
+  units: number;
+  /** The primary metric, then the guardrails. */
+  metrics: MetricReport[];
+}
+
+/** The data behind a decision: enough to make it again. */
+export interface Evidence {
+  at: number;
+  aggregates: RolloutAggregates;
+  arms: ArmReport[];
+}
+
+export type Ruling = {
+  /** The challengers shown to do harm. */
+  harmful: number[];
+  alarm: boolean;
+  /** What would have been done, had the plan allowed it. */
+  recommended?: 'promote' | 'roll-back';
+} & (
+  | { action: 'continue' | 'drop'; state: 'running'; version?: number }
+  | { action: 'end'; state: 'promoted'; version: number }
+  | { action: 'end'; state: 'rolled-back' | 'no-difference' | 'inconclusive'; version?: undefined }
+);
+
+export type Decision = Ruling & { reason: string; evidence: Evidence };
+
+/** A rollout as the store holds it. One that has ended comes with the aggregates of that moment. */
+export interface RolloutRecord {
+  id: string;
+  name: string;
+  plan: RolloutPlan;
+  state: RolloutState;
+  aggregates: RolloutAggregates;
+  endedAt?: number | null;
+  reason?: string | null;
+  winner?: number | null;
+}
+
+export interface RolloutStatus {
+  id: string;
+  name: string;
+  state: RolloutState;
+  control: number;
+  metric: string;
+  guardrails: string[];
+  /** The challengers' share in the latest split. */
+  share: number;
+  units: number;
+  /** Roughly how many more units a decision takes if the present trend holds. Null when ended, or too early to say. */
+  unitsNeeded: number | null;
+  alarm: boolean;
+  recommended: 'promote' | 'roll-back' | null;
+  /** The version that was promoted. */
+  winner: number | null;
+  summary: string;
+  /** The control first. */
+  arms: ArmReport[];
+  startedAt: number;
+  endedAt: number | null;
+}

@@ -1,0 +1,68 @@
+import { isSignal, SIGNAL_NAMES } from './metrics.js';
+import type { ArmReport, MetricReport, RolloutPlan, Ruling, Verdict } from './types.js';
+
+const ALARM =
+  'The split of units does not match the share, so some runs are probably not being recorded. Nothing will be promoted: find the cause, stop this rollout and start a new one.';
+
+/** A ruling in plain words. */
+export function explain(plan: RolloutPlan, ruling: Ruling, arms: readonly ArmReport[]): string {
+  const challengers = arms.filter(({ role, dropped }) => role === 'challenger' && !dropped);
+  const stays = `Version ${plan.control} stays live.`;
+  const sentences = challengers.map((arm) => standing(plan, arm));
+
+  if (ruling.state === 'promoted') sentences.unshift(`Promoted version ${ruling.version}.`);
+  else if (ruling.state === 'rolled-back') sentences.unshift(`Rolled back ${versions(ruling.harmful)}.`, stays);
+  else if (ruling.state === 'no-difference') sentences.unshift('No meaningful difference.', stays);
+  else if (ruling.state === 'inconclusive') {
+    sentences.unshift(`Inconclusive at the limit of ${count(plan.maxUnits)} units or ${plan.maxDays} days.`, stays);
+  } else if (ruling.action === 'drop') sentences.unshift(`Dropped ${versions(ruling.harmful)}; the others go on.`);
+  else if (ruling.recommended === 'promote') {
+    sentences.push(`Automatic promotion is off: promote version ${ruling.version} when you are ready.`);
+  } else if (ruling.recommended === 'roll-back') {
+    sentences.push(`Automatic rollback is off: stop the rollout to take ${versions(ruling.harmful)} out of traffic.`);
+  }
+  if (ruling.alarm && ruling.state === 'running') sentences.unshift(ALARM);
+  return sentences.join(' ');
+}
+
+/** Where one challenger stands against the control. */
+function standing(plan: RolloutPlan, { version, units, metrics }: ArmReport): string {
+  const primary = metrics[0] as MetricReport;
+  const guardrails = (verdict: Verdict): MetricReport[] => metrics.slice(1).filter((it) => it.verdict === verdict);
+  const subject = `Version ${version} (${count(units)} ${units === 1 ? 'unit' : 'units'})`;
+  const against = `version ${plan.control} on`;
+
+  const harms = metrics.filter(({ verdict }) => verdict === 'worse');
+  if (harms.length > 0) return `${subject} is worse than ${against} ${harms.map(figure).join(' and ')}.`;
+  if (primary.verdict === 'same') return `${subject} is level with ${against} ${figure(primary)}.`;
+  if (primary.verdict === 'better') {
+    return [
+      `${subject} is better than ${against} ${figure(primary)}.`,
+      ...guardrails('open').map((it) => (it.n === 0 ? lacking(it) : `Not yet shown safe: ${figure(it)}.`)),
+      ...guardrails('unknown').map(({ metric }) => `The guardrail ${metric} is unknown, and was not checked.`),
+    ].join(' ');
+  }
+  if (primary.difference !== null) return `${subject} is undecided against ${against} ${figure(primary)}.`;
+  return `${subject} has too little data to compare.${units > 0 && primary.n === 0 ? ` ${lacking(primary)}` : ''}`;
+}
+
+function lacking({ metric }: MetricReport): string {
+  if (isSignal(metric)) return `None of its runs has a known ${metric}.`;
+  return `No feedback named "${metric}" has arrived for it (the built-in signals are ${SIGNAL_NAMES.join(', ')}).`;
+}
+
+/** As in `valid: +5.0 points (+1.4 to +8.6)`. */
+function figure({ metric, difference, low, high, relative }: MetricReport): string {
+  const [factor, digits, unit] = metric === 'retries' ? [1, 2, ' a run'] : [100, 1, relative ? '%' : ' points'];
+  const signed = (value: number | null): string =>
+    value === null ? 'unbounded' : `${value < 0 ? '' : '+'}${(value * factor).toFixed(digits)}`;
+  return difference === null ? metric : `${metric}: ${signed(difference)}${unit} (${signed(low)} to ${signed(high)})`;
+}
+
+function versions(numbers: readonly number[]): string {
+  return `${numbers.length === 1 ? 'version' : 'versions'} ${numbers.join(', ')}`;
+}
+
+export function count(n: number): string {
+  return String(n).replace(/\B(?=(\d{3})+$)/g, ',');
+}

@@ -1,0 +1,80 @@
+import { LETTER, NUMBER_END, SEPARATOR, WORD } from './tokens.js';
+
+export type SpecificKind = 'number' | 'date' | 'url' | 'email' | 'id' | 'quote';
+
+/** A `quote` or `id` field must occur whole in the sources; an `exempt` one is not checked. */
+export type FieldRule = 'quote' | 'id' | 'exempt';
+
+/** A piece of an output that can be looked up. */
+export interface Specific {
+  /** Dotted, as in `citations.0.id`; empty for an output that is one text. */
+  path: string;
+  text: string;
+  kind: SpecificKind;
+}
+
+const MONTH =
+  '(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)';
+const DAY = String.raw`\d\d?(?:st|nd|rd|th)?`;
+const DATES = [
+  String.raw`\d{4}-\d\d-\d\d(?:T\d\d(?::\d\d)+(?:\.\d+)?Z?)?`,
+  String.raw`\d\d?/\d\d?/\d\d(?:\d\d)?`,
+  String.raw`${MONTH}\.? ${DAY}(?:,? \d{4})?`,
+  String.raw`${DAY} ${MONTH}(?:,? \d{4})?`,
+];
+
+/** In order of precedence. A pattern that can fail late starts only where its run of characters does, to stay linear. */
+const PATTERNS: [SpecificKind, string][] = [
+  ['quote', '["“„«][^"“”„«»]+["”“»]'],
+  ['url', String.raw`(?:https?://|www\.)[^\s<>"“”]*[^\s<>"“”.,;:!?')\]]`],
+  ['email', String.raw`(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+`],
+  ['date', `(?:${DATES.join('|')})(?!${WORD})`],
+  ['number', String.raw`\p{Nd}+(?:${SEPARATOR}\d{3}(?!\d))*(?:\.\p{Nd}+)*${NUMBER_END}`],
+  ['id', String.raw`(?<!${WORD}[-_])(?=(?:${LETTER}[-_]?)*\p{Nd})${WORD}+(?:(?:[-_]|(?<=\d)\.(?=\d))${WORD}+)*`],
+];
+const SPECIFIC = new RegExp(`(?<!${WORD})(?:${PATTERNS.map(([, pattern]) => `(${pattern})`).join('|')})`, 'gu');
+/** Every specific holds one of these, and most fields hold none. */
+const HINT = /[\p{Nd}@"“„«]|:\/\/|www\./u;
+const TWO_DIGITS = /\p{Nd}\P{Nd}?\p{Nd}/u;
+const FOUR_WORDS = /^\s*(?:\S+\s+){3}\S/;
+
+/** The specifics in an output's values. A rule is keyed by a path without array indexes, and covers all below it. */
+export function findSpecifics(output: unknown, fields: Readonly<Record<string, FieldRule>> = {}): Specific[] {
+  const found: Specific[] = [];
+
+  function visit(value: unknown, at: { path: string; field: string; rule?: FieldRule }): void {
+    const { path, field } = at;
+    const rule = Object.hasOwn(fields, field) ? fields[field] : at.rule;
+    if (rule === 'exempt') return;
+    if (typeof value === 'string' || typeof value === 'number') {
+      const text = String(value);
+      if (!rule) scan(text, path, found);
+      else if (text.trim() !== '') found.push({ path, text, kind: rule });
+    } else if (typeof value === 'object' && value !== null) {
+      for (const [key, item] of Object.entries(value)) {
+        visit(item, { path: join(path, key), field: Array.isArray(value) ? field : join(field, key), rule });
+      }
+    }
+  }
+
+  visit(output, { path: '', field: '' });
+  return found;
+}
+
+function join(path: string, key: string): string {
+  return path === '' ? key : `${path}.${key}`;
+}
+
+function scan(text: string, path: string, found: Specific[]): void {
+  if (!HINT.test(text)) return;
+  for (let from = 0; ; ) {
+    SPECIFIC.lastIndex = from;
+    const match = SPECIFIC.exec(text);
+    if (!match) return;
+    from = SPECIFIC.lastIndex;
+    const [kind] = PATTERNS[match.indexOf(match[0], 1) - 1] as [SpecificKind, string];
+    const span = kind === 'quote' ? match[0].slice(1, -1) : match[0];
+    if (kind === 'quote' && !FOUR_WORDS.test(span)) scan(span, path, found);
+    else if (kind !== 'number' || TWO_DIGITS.test(span)) found.push({ path, text: span, kind });
+  }
+}
