@@ -1,0 +1,14 @@
+export {
+  append,
+  type Channel,
+  type Channels,
+  merge,
+  reducer,
+  replace,
+  type StateOf,
+  type UpdateOf,
+} from './channels.js';
+export type { CompiledGraph, GraphRunOptions } from './compiled-graph.js';
+export { GraphError, StepLimitError } from './errors.js';
+export { StateGraph } from './state-graph.js';
+export { END, type GraphNode, type NodeOptions, START } from './wiring.js';
