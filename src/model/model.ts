@@ -12,6 +12,8 @@ export interface Model {
   readonly simulated?: boolean;
   /** Its server holds the prompts: the runner sends the reference, and looks nothing up. */
   readonly hostsPrompts?: boolean;
+  /** Removes this model's key from a text. Providers echo keys, so every failure's text goes through it. */
+  redact?(text: string): string;
   generate(request: ModelRequest): Promise<ModelReply>;
   /** Ends with one `finish` event, or throws. */
   stream(request: ModelRequest): AsyncIterable<ModelEvent>;
@@ -28,6 +30,11 @@ export interface ModelRequest {
   /** The resolved reference. AI SDK models receive it as `providerOptions.cuecard.prompt`. */
   prompt?: ForwardedPrompt;
   signal?: AbortSignal;
+  /**
+   * Set by `streamModel`. An adapter reports what it receives and does not yield, such as reasoning, by its length:
+   * this keeps the stream from counting as idle, and counts towards the limit on a reply's size.
+   */
+  onProgress?(characters: number): void;
 }
 
 export interface ForwardedPrompt {
@@ -67,7 +74,7 @@ export interface ModelReply {
   usage: Usage;
   /** Handed back with the assistant's turn when the conversation goes on. */
   providerState?: unknown;
-  /** The provider was told to write null for an absent optional field, so removing such nulls repairs nothing. */
+  /** The provider was told to write null for an absent optional field, in the reply or a tool's arguments. */
   nullForAbsent?: boolean;
   /** Present where the provider returned log-probabilities. */
   logprobs?: { token: string; logprob: number }[];

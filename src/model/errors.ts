@@ -1,0 +1,62 @@
+import { CuecardError, type ErrorFacts } from '../core/index.js';
+
+export interface ModelErrorFacts extends Partial<ErrorFacts> {
+  model: string;
+  status?: number;
+  providerCode?: string;
+  retryAfterMs?: number;
+}
+
+/** A model call failed. No message or field holds a provider's key. */
+export class ModelError extends CuecardError {
+  override readonly name: string = 'ModelError';
+  readonly model: string;
+  /** The provider's HTTP status, if it answered with one. */
+  readonly status?: number;
+  /** The provider's own name for the failure, such as `insufficient_quota`. */
+  readonly providerCode?: string;
+  /** How long the provider asked us to wait. */
+  readonly retryAfterMs?: number;
+
+  constructor(message: string, facts: ModelErrorFacts) {
+    super(message, { ...facts, code: facts.code ?? 'model_failed', fault: facts.fault ?? 'model' });
+    this.model = facts.model;
+    this.status = facts.status;
+    this.providerCode = facts.providerCode;
+    this.retryAfterMs = facts.retryAfterMs;
+  }
+}
+
+/** A call ran past its `total` limit, or a stream was silent for its `idle` one. */
+export class ModelTimeoutError extends ModelError {
+  override readonly name: string = 'ModelTimeoutError';
+  readonly limit: 'total' | 'idle';
+  readonly timeoutMs: number;
+
+  constructor(model: string, limit: 'total' | 'idle', timeoutMs: number) {
+    const [what, option] =
+      limit === 'total' ? ['did not finish within', 'timeoutMs'] : ['sent nothing for', 'idleTimeoutMs'];
+    super(`${model} timed out: it ${what} ${timeoutMs} ms. Try again, or raise ${option}.`, {
+      model,
+      code: 'model_timeout',
+      retryable: true,
+    });
+    this.limit = limit;
+    this.timeoutMs = timeoutMs;
+  }
+}
+
+export function streamCutError(model: string): ModelError {
+  const message = `The stream from ${model} ended before its reply was complete. Try again.`;
+  return new ModelError(message, { model, code: 'model_stream_cut', retryable: true });
+}
+
+export function invalidReplyError(model: string): ModelError {
+  const message = `${model} answered with something that is not a model's reply. Check the provider's base URL and status.`;
+  return new ModelError(message, { model, code: 'model_reply_invalid' });
+}
+
+export function replyTooLargeError(model: string, limit: string): ModelError {
+  const message = `The reply from ${model} is over the limit of ${limit}. Set maxOutputTokens to end it sooner.`;
+  return new ModelError(message, { model, code: 'model_reply_too_large' });
+}

@@ -1,0 +1,88 @@
+import { text } from 'node:stream/consumers';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { invalidReplyError, replyTooLargeError } from './errors.js';
+import { parseJson } from './json.js';
+import { type ModelIdentity, providerError } from './read-failure.js';
+
+export interface ProviderRequest {
+  url: string;
+  method?: string;
+  headers: Record<string, string>;
+  body?: string;
+  signal?: AbortSignal;
+}
+
+export interface ProviderResponse {
+  status: number;
+  headers: Record<string, string | string[] | undefined>;
+  /** Throws past the limit on a reply's size. Leaving the loop early closes the connection. */
+  body: AsyncIterable<Uint8Array>;
+}
+
+/** A stream spends some hundreds of bytes on each token, so this is far above the longest text. */
+const MAX_BODY_MB = 64;
+
+let undici: typeof import('undici') | undefined;
+
+/** One request to a provider, whatever its status. Redirects are not followed, so a key goes to one host only. */
+export async function send(
+  model: ModelIdentity,
+  { url, method = 'POST', ...rest }: ProviderRequest,
+): Promise<ProviderResponse> {
+  undici ??= await import('undici');
+  // The call's policy sets the time limits, through the signal.
+  const options = { ...rest, method, headersTimeout: 0, bodyTimeout: 0 };
+  const { statusCode, headers, body } = await undici.request(url, options);
+  return { status: statusCode, headers, body: bounded(body, model.id) };
+}
+
+/** As `send`, but any status outside 2xx is thrown as a `ModelError`. */
+export async function sendOrThrow(model: ModelIdentity, request: ProviderRequest): Promise<ProviderResponse> {
+  const response = await send(model, request);
+  if (response.status < 300) return response;
+  const body = await text(response.body);
+  throw providerError({ status: response.status, headers: response.headers, body: parseJson(body) ?? body }, model);
+}
+
+export async function readJson(model: ModelIdentity, { body }: ProviderResponse): Promise<unknown> {
+  const value = parseJson(await text(body));
+  if (value === undefined) throw invalidReplyError(model.id);
+  return value;
+}
+
+/** The server-sent events of a response, each with its `event` name and its `data` as text. */
+export async function* readEvents({ body }: ProviderResponse): AsyncIterable<EventSourceMessage> {
+  const events: EventSourceMessage[] = [];
+  const parser = createParser({ onEvent: (event) => events.push(event) });
+  const decoder = new TextDecoder();
+  for await (const chunk of body) {
+    parser.feed(decoder.decode(chunk, { stream: true }));
+    for (const event of events.splice(0)) yield event;
+  }
+}
+
+/** The `fetch` that the provider packages are given, so that their requests have the same limits as ours. */
+export function providerFetch(model: ModelIdentity): typeof fetch {
+  return async (url, init) => {
+    const { status, headers, body } = await sendOrThrow(model, {
+      url: String(url),
+      method: init?.method,
+      headers: init?.headers as Record<string, string>,
+      body: init?.body as string,
+      signal: init?.signal ?? undefined,
+    });
+    return new Response(ReadableStream.from(body), {
+      status,
+      headers: { 'content-type': String(headers['content-type']) },
+    });
+  };
+}
+
+async function* bounded(body: AsyncIterable<Uint8Array>, model: string): AsyncIterable<Uint8Array> {
+  let bytes = 0;
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    if (bytes > MAX_BODY_MB * 2 ** 20) throw replyTooLargeError(model, `${MAX_BODY_MB} MB`);
+    yield chunk;
+  }
+}

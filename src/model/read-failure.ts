@@ -1,0 +1,134 @@
+import { inspect } from 'node:util';
+import { CuecardError, type Fault } from '../core/index.js';
+import { invalidReplyError, ModelError } from './errors.js';
+import { isObject, type JsonObject, objectOf, parseJson, stringOf } from './json.js';
+import type { Model } from './model.js';
+import { redactKeys } from './redact.js';
+
+/** As much of a model as it takes to report its failures. */
+export type ModelIdentity = Pick<Model, 'id' | 'redact'>;
+
+/** A failure as a provider reports it: an HTTP error, or an error event in a stream, which has only a body. */
+export interface ProviderFailure {
+  status?: number;
+  headers?: JsonObject;
+  /** Parsed, or text if it is not JSON. */
+  body: unknown;
+}
+
+const MAX_DETAIL = 600;
+const MAX_CAUSES = 5;
+const NETWORK_CODE = /^(ECONN|ENET|EHOST|ETIMEDOUT|EPIPE|ENOTFOUND|EAI_AGAIN|UND_ERR_(SOCKET|CLOSED|RES_|\w+_TIMEOUT))/;
+const UNREADABLE = /^AI_(JSONParse|TypeValidation|InvalidResponseData|EmptyResponseBody)Error$/;
+const OUT_OF_CREDIT = /insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded/;
+const TRANSIENT = /overloaded|rate_limit|slow_down|server_error|api_error|UNAVAILABLE|RESOURCE_EXHAUSTED/;
+
+/** Turns whatever an adapter threw into a typed error. */
+export function toModelError(thrown: unknown, model: ModelIdentity): CuecardError {
+  const chain = causesOf(thrown);
+  // The AI SDK wraps what is thrown while it reads a body, our own errors included.
+  const own = chain.find((error) => error instanceof CuecardError);
+  if (own instanceof CuecardError) return own;
+
+  const { statusCode, responseHeaders, responseBody, isRetryable, message } = objectOf(thrown);
+  if (typeof statusCode === 'number' && statusCode >= 300) {
+    const body = parseJson(stringOf(responseBody) ?? '') ?? message;
+    return providerError({ status: statusCode, headers: objectOf(responseHeaders), body }, model);
+  }
+  const network = chain.find(({ code }) => NETWORK_CODE.test(stringOf(code) ?? ''));
+  if (network) {
+    const detail = clean(stringOf(network.message) || String(network.code), model);
+    const advice = "Check the provider's base URL and status, or try again.";
+    return new ModelError(`The connection to ${model.id} failed: ${detail} ${advice}`, {
+      model: model.id,
+      code: 'model_unreachable',
+      retryable: true,
+    });
+  }
+  if (chain.some(({ name }) => UNREADABLE.test(stringOf(name) ?? ''))) return invalidReplyError(model.id);
+  if (!(thrown instanceof Error)) return providerError({ body: thrown }, model);
+
+  const printed = inspect(thrown, { depth: 8, maxStringLength: null });
+  return new ModelError(`${model.id} failed: ${clean(thrown.message, model)}`, {
+    model: model.id,
+    retryable: isRetryable === true,
+    cause: redact(printed, model) === printed ? thrown : undefined,
+  });
+}
+
+/** Reads the error bodies of OpenAI, Anthropic and Gemini, and decides whether another try can succeed. */
+export function providerError({ status, headers = {}, body }: ProviderFailure, model: ModelIdentity): ModelError {
+  const envelope = objectOf(objectOf(body).response ?? body);
+  const error = isObject(envelope.error) ? envelope.error : envelope;
+  const names = [error.code, error.status, error.type].filter((name) => typeof name === 'string');
+  const said = stringOf(error.message) ?? stringOf(envelope.error) ?? stringOf(body) ?? JSON.stringify(body);
+  const detail = clean(said || 'No reason was given', model);
+  const kind = classify(status, names.join(' '), detail);
+  const told = headers['x-should-retry'];
+  return new ModelError(`${model.id} ${status ? `answered ${status}` : 'failed'}: ${detail} ${kind.advice}`, {
+    model: model.id,
+    code: kind.code,
+    fault: kind.fault,
+    status,
+    providerCode: names[0] && redact(names[0], model).slice(0, MAX_DETAIL),
+    retryable: told === 'true' || (told !== 'false' && kind.retryable),
+    retryAfterMs: retryAfter(headers, error),
+  });
+}
+
+interface Kind {
+  code: string;
+  fault: Fault;
+  retryable: boolean;
+  advice: string;
+}
+
+function classify(status: number | undefined, names: string, detail: string): Kind {
+  const final = (code: string, fault: Fault, advice: string): Kind => ({ code, fault, retryable: false, advice });
+  const passing = (code: string): Kind => ({ code, fault: 'model', retryable: true, advice: 'Try again later.' });
+  // Gemini answers a bad key with 400.
+  if (status === 401 || status === 403 || detail.startsWith('API key not valid')) {
+    return final('model_unauthorized', 'caller', "Check the provider's API key, and that it may use this model.");
+  }
+  if (status === 404 || names.includes('model_not_found')) {
+    return final('model_not_found', 'caller', "Check the name and the provider's base URL.");
+  }
+  if (OUT_OF_CREDIT.test(names)) return final('model_quota_exhausted', 'model', "Check the provider account's credit.");
+  if (status === 429) return passing('model_rate_limited');
+  if (status ? status === 408 || status === 409 || status >= 500 : TRANSIENT.test(names)) {
+    return passing('model_unavailable');
+  }
+  if (status && status < 400)
+    return final('model_failed', 'model', 'Redirects are not followed: correct the base URL.');
+  return final(status ? 'model_rejected' : 'model_failed', 'model', 'Check the input and settings against its limits.');
+}
+
+function retryAfter(headers: JsonObject, error: JsonObject): number | undefined {
+  const after = stringOf(headers['retry-after'])?.trim() || undefined;
+  // Gemini puts it in the body, as a RetryInfo detail such as "17s".
+  const details = Array.isArray(error.details) ? error.details : [];
+  const delay = details.map((detail) => stringOf(objectOf(detail).retryDelay)).find(Boolean);
+  const wait = [
+    Number.parseFloat(stringOf(headers['retry-after-ms']) ?? ''),
+    Number(after) * 1000,
+    Date.parse(after ?? '') - Date.now(),
+    Number.parseFloat(delay ?? '') * 1000,
+  ].find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, wait);
+}
+
+function causesOf(thrown: unknown): JsonObject[] {
+  const chain: JsonObject[] = [];
+  for (let error = thrown; isObject(error) && chain.length < MAX_CAUSES; error = error.cause) chain.push(error);
+  return chain;
+}
+
+function redact(text: string, model: ModelIdentity): string {
+  return model.redact?.(text) ?? redactKeys(text);
+}
+
+/** One short sentence with no key in it. Masking comes before cutting, which could leave half a key unmatched. */
+function clean(text: string, model: ModelIdentity): string {
+  const line = redact(text, model).slice(0, MAX_DETAIL).replace(/\s+/g, ' ').trim();
+  return /[.!?]$/.test(line) ? line : `${line}.`;
+}

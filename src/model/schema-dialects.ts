@@ -1,0 +1,59 @@
+import type { JsonSchema } from '../gate/index.js';
+import { adaptSchema, type NativeSchema, type SchemaDialect } from './native-schema.js';
+
+/** Adapts a schema for one provider, once for each schema object. Undefined: the provider cannot take it. */
+export type SchemaAdapter = (schema: JsonSchema) => NativeSchema | undefined;
+
+const COMMON_FORMATS = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid'];
+
+/** OpenAI's `strict: true`, for outputs and for tools' parameters. */
+export const toOpenAiSchema = adapterFor({
+  roots: ['object'],
+  constraints: [
+    'pattern',
+    'minimum',
+    'maximum',
+    'exclusiveMinimum',
+    'exclusiveMaximum',
+    'multipleOf',
+    'minItems',
+    'maxItems',
+  ],
+  formats: COMMON_FORMATS,
+  allRequired: true,
+  recursion: true,
+  limits: { depth: 10, properties: 5_000, enumValues: 1_000, characters: 120_000, longEnumCharacters: 15_000 },
+});
+
+export const toAnthropicSchema = adapterFor({
+  roots: ['object'],
+  constraints: [],
+  formats: [...COMMON_FORMATS, 'uri'],
+  limits: { optional: 24, unions: 16 },
+});
+
+/** The Google package sends `responseSchema`, Gemini's subset of OpenAPI, with every reference written out. */
+export const toGeminiSchema = adapterFor({
+  roots: ['object', 'array'],
+  constraints: [],
+  formats: ['date-time'],
+  stringEnumsOnly: true,
+  limits: { properties: 1_000, enumValues: 1_000 },
+});
+
+/** What llama.cpp, vLLM and Ollama all turn into a grammar. */
+export const toGrammarSchema = adapterFor({
+  roots: ['object'],
+  constraints: ['minItems', 'maxItems'],
+  formats: [],
+  limits: {},
+});
+
+function adapterFor(dialect: SchemaDialect): SchemaAdapter {
+  const adapted = new WeakMap<object, NativeSchema | undefined>();
+  return (schema) => {
+    if (typeof schema !== 'object') return undefined;
+    if (!adapted.has(schema)) adapted.set(schema, adaptSchema(schema, dialect));
+    return adapted.get(schema);
+  };
+}

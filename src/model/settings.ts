@@ -1,0 +1,129 @@
+import { InputError } from '../core/index.js';
+import { isObject, type JsonObject } from './json.js';
+import type { ModelSettings } from './model.js';
+
+interface Rule {
+  expected: string;
+  accepts(value: unknown): boolean;
+}
+
+const between = (low: number, high: number): Rule => ({
+  expected: `a number from ${low} to ${high}`,
+  accepts: (value) => typeof value === 'number' && value >= low && value <= high,
+});
+
+const wholeFrom = (low: number): Rule => ({
+  expected: `a whole number, ${low} or more`,
+  accepts: (value) => Number.isSafeInteger(value) && (value as number) >= low,
+});
+
+const RULES: Record<keyof ModelSettings, Rule> = {
+  temperature: between(0, 2),
+  topP: between(0, 1),
+  topK: wholeFrom(0),
+  maxOutputTokens: wholeFrom(1),
+  stopSequences: {
+    expected: 'a list of strings',
+    accepts: (value) => Array.isArray(value) && value.every((item) => typeof item === 'string'),
+  },
+  seed: { expected: 'a whole number', accepts: Number.isSafeInteger },
+  presencePenalty: between(-2, 2),
+  frequencyPenalty: between(-2, 2),
+  reasoningEffort: {
+    expected: 'a word such as "low" or "high"',
+    accepts: (value) => typeof value === 'string' && /^[a-z-]{1,32}$/.test(value),
+  },
+  toolChoice: {
+    expected: '"auto", "none", "required" or { name }',
+    accepts: (value) =>
+      isObject(value)
+        ? typeof value.name === 'string' && Object.keys(value).length === 1
+        : value === 'auto' || value === 'none' || value === 'required',
+  },
+  providerOptions: {
+    expected: 'an object of options under each provider\'s name, such as { "openai": { "store": false } }',
+    accepts: (value) => isObject(value) && Object.values(value).every(isObject),
+  },
+};
+
+/** Names, in lower case and without separators, of options that carry an address, a header or a credential. */
+const CONNECTION_OPTION =
+  /(url|uri|endpoint|host|header|secret|password|credential|beta)s?$|^mcp|^(auth|key|token|proxy|byok)$|api(key|base)|(access|secret)key|authorization|(api|auth|access|bearer|session)token|requesttype$/;
+
+/** Chat Completions providers copy options into the request's body, where these would replace the call itself. */
+const CALL_OPTION = /^(model|messages|prompt|stream)$/;
+
+const URL_VALUE = /^\s*[a-z][a-z\d+.-]{0,30}:\/\//i;
+const MAX_OPTION_DEPTH = 16;
+const OPERATOR_ONLY = "Settings can never set a URL, a header or a key; those come from the provider's configuration.";
+
+/** Checks settings from a file, a row or a request. Null counts as absent, and the keys come back in one fixed order. */
+export function checkSettings(value: unknown): ModelSettings {
+  if (value === undefined || value === null) return {};
+  if (!isObject(value)) throw new InputError('Settings must be an object, such as { "temperature": 0.2 }.');
+  for (const key of Object.keys(value)) {
+    if (!Object.hasOwn(RULES, key)) throw new InputError(`Unknown setting "${key}". ${adviceFor(key)}`);
+  }
+  const settings: JsonObject = {};
+  for (const [key, { accepts, expected }] of Object.entries(RULES)) {
+    const setting = value[key];
+    if (setting === undefined || setting === null) continue;
+    if (!accepts(setting)) throw new InputError(`The setting "${key}" must be ${expected}.`);
+    settings[key] = setting;
+  }
+  if (isObject(settings.providerOptions)) checkProviderOptions(settings.providerOptions);
+  return settings;
+}
+
+/** Refuses options that could send a request, or the operator's key, anywhere else. */
+export function checkProviderOptions(options: object, path: readonly string[] = []): void {
+  if (path.length > MAX_OPTION_DEPTH) {
+    throw new InputError(`providerOptions is nested more than ${MAX_OPTION_DEPTH} levels deep.`);
+  }
+  for (const [key, value] of Object.entries(options)) {
+    const refuse = (reason: string): never => {
+      throw new InputError(`providerOptions.${[...path, key].join('.')} is not allowed. ${reason}`);
+    };
+    if (path.length > 0 && CONNECTION_OPTION.test(fold(key))) refuse(OPERATOR_ONLY);
+    if (typeof value === 'string' && URL_VALUE.test(value)) refuse(OPERATOR_ONLY);
+    if (path.length === 1 && CALL_OPTION.test(key)) refuse('Cuecard sets it for each call.');
+    if (typeof value === 'object' && value !== null) checkProviderOptions(value, [...path, key]);
+  }
+}
+
+/** `over` wins key by key, at every depth of `providerOptions`. Lists and `toolChoice` are replaced whole. */
+export function mergeSettings(base: ModelSettings | undefined, over: ModelSettings | undefined): ModelSettings {
+  if (!base || !over) return base ?? over ?? {};
+  return mergeObjects({ ...base }, { ...over });
+}
+
+function mergeObjects(base: JsonObject, over: JsonObject): JsonObject {
+  const merged = new Map(Object.entries(base));
+  for (const [key, value] of Object.entries(over)) {
+    if (value === undefined) continue;
+    const under = merged.get(key);
+    // Options with another `type` are another variant, whose old fields would not fit.
+    const blend = isObject(under) && isObject(value) && (value.type === undefined || value.type === under.type);
+    merged.set(key, blend ? mergeObjects(under, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+const OTHER_SPELLINGS = new Map([
+  ['maxtokens', 'maxOutputTokens'],
+  ['maxcompletiontokens', 'maxOutputTokens'],
+  ['stop', 'stopSequences'],
+]);
+
+function adviceFor(key: string): string {
+  const folded = fold(key);
+  if (CONNECTION_OPTION.test(folded)) return OPERATOR_ONLY;
+  const names = Object.keys(RULES);
+  const meant = OTHER_SPELLINGS.get(folded) ?? names.find((name) => fold(name) === folded);
+  if (meant) return `Did you mean "${meant}"?`;
+  return `The settings are ${names.join(', ')}. A provider's own options go under providerOptions.<provider>.`;
+}
+
+function fold(key: string): string {
+  return key.toLowerCase().replace(/[^a-z]/g, '');
+}
