@@ -52,12 +52,20 @@ function compileTag(node: Exclude<TemplateNode, { type: 'text' }>, context: Cont
 function compileReader(expression: Expression | undefined, context: Context, optional = false): Reader {
   if (expression?.type !== 'path') return () => expression?.value;
   const lookup = compileLookup(expression, context.params);
-  if (optional || context.mayBeAbsent(expression.keys)) return lookup;
+  const isNeeded = !optional && !context.mayBeAbsent(expression.keys);
   return (scope, run) => {
-    const value = lookup(scope);
-    if (value === undefined) noteMissing(run, nameOf(expression));
+    const value = lookup(scope, run.trace);
+    if (value === undefined) {
+      if (isNeeded) noteMissing(run, nameOf(expression));
+    } else if (run.trace && typeof value !== 'object' && typeof value !== 'function') run.trace.kept.set(value, value);
     return value;
   };
+}
+
+/** Notes that all of a value went into the prompt. */
+function whole<Value>(value: Value, run: Run): Value {
+  if (value !== undefined) run.trace?.kept.set(value, value);
+  return value;
 }
 
 function nameOf(expression: Expression | undefined): string {
@@ -71,7 +79,9 @@ function compileValue(expression: Expression, context: Context, optional = false
   return (text, scope, run) => {
     const value = read(scope, run);
     if (typeof value === 'string') return text + value;
-    return value instanceof MediaValue ? addMedia(text, run, value.toJSON()) : text + printValue(value, name);
+    return value instanceof MediaValue
+      ? addMedia(text, run, value.toJSON())
+      : text + printValue(whole(value, run), name);
   };
 }
 
@@ -102,6 +112,7 @@ function compileBlock(node: BlockNode, context: Context): Writer {
       return body(start, isFlag ? scope : enter(scope, value, params.length > 0 ? bind(value) : undefined), run);
     }
     const { items, keys } = entriesOf(value, node);
+    run.trace?.looped.add(value);
     if (items.length === 0) return otherwise(start, scope, run);
     const loop: Loop = { index: 0, length: items.length, keys };
     const turn = enter(scope, undefined, undefined, loop);
@@ -170,7 +181,12 @@ const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: Context) =
   history({ args: [list] }, context) {
     if (list) {
       const read = compileReader(list, context);
-      return (text, scope, run) => insertMessages(text, run, toMessages(read(scope, run) ?? [], nameOf(list)));
+      return (text, scope, run) => {
+        const value = read(scope, run) ?? [];
+        const messages = toMessages(value, nameOf(list));
+        run.trace?.kept.set(value, messages);
+        return insertMessages(text, run, messages);
+      };
     }
     // Prompts written for other tools use `history` as an ordinary variable, whose text must not vanish.
     const writeVariable = compileValue({ type: 'path', keys: ['history'] }, context, true);
@@ -185,7 +201,7 @@ const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: Context) =
     const read = compileHash(hash, context, 'url');
     return (text, scope, run) => {
       const fields = read(scope, run);
-      return fields.url === undefined || fields.url === null ? text : addMedia(text, run, mediaPart(fields));
+      return (whole(fields.url, run) ?? null) === null ? text : addMedia(text, run, mediaPart(fields));
     };
   },
 
@@ -195,7 +211,8 @@ const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: Context) =
   json({ args: [value], hash }, context) {
     const read = compileReader(value, context);
     const readIndent = compileReader(hash[0]?.[1], context);
-    return (text, scope, run) => text + printJson(read(scope, run), nameOf(value), Number(readIndent(scope, run)));
+    return (text, scope, run) =>
+      text + printJson(whole(read(scope, run), run), nameOf(value), Number(readIndent(scope, run)));
   },
 };
 

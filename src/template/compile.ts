@@ -3,9 +3,10 @@ import { type Context, compileTree } from './compile-tree.js';
 import { limitError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
 import { inspectTree } from './inspect.js';
 import { parseTemplate } from './parse.js';
-import { type Draft, endMessage, finishRun, startRun, type Writer } from './run.js';
+import { endMessage, finishRun, type Speak, startDraft, startRun, type Writer } from './run.js';
 import { enter } from './scope.js';
 import type { TemplateFormat, TemplateNode } from './syntax.js';
+import { copyRead, snapshot, startTrace } from './trace.js';
 import { own, type Values } from './values.js';
 
 export interface TemplateOptions {
@@ -38,23 +39,56 @@ export interface Template extends TemplateInputs {
   render(values?: Values): string;
   /** `history` goes at `{{history}}`; without that tag, before a final user message, or else at the end. */
   renderMessages(values?: Values, history?: readonly Message[]): Message[];
+  /**
+   * A detached JSON copy of just what rendering reads, which renders to the same text: `{{user.name}}` keeps nothing
+   * else of `user`, and a branch not taken keeps nothing. Missing variables are left out, not reported.
+   */
+  usedValues(values: Values): Record<string, unknown>;
 }
 
 /** Parses and checks a template once, partials included, for any number of renders. */
 export function compileTemplate(source: string, options: TemplateOptions = {}): Template {
-  const { write, ...inputs } = compileProgram(parseTemplate(source, options.format), options);
+  const tree = parseTemplate(source, options.format);
+  const { write, ...inputs } = compileProgram(tree, options);
   const speaker = { role: options.role ?? 'user' };
+  const speak: Speak = (scope, run, draft) => {
+    draft.speaker = speaker;
+    endMessage(write('', scope, run), run, draft);
+  };
+  // A flat template prints each of its variables whole, so what it reads is known without rendering it.
+  const flatNames = tree.every(isFlat) ? [...inputs.variables, ...(inputs.hasHistory ? ['history'] : [])] : undefined;
   return {
     ...inputs,
     render: (values = {}) => renderText(write, values),
     renderMessages(values = {}, history = []) {
-      const draft: Draft = { messages: [], speaker, parts: undefined, history };
-      const messages = renderDraft(write, values, draft);
+      const messages = renderDraft(speak, values, history);
       if (inputs.hasHistory || history.length === 0) return messages;
       const at = messages.at(-1)?.role === 'user' ? messages.length - 1 : messages.length;
       return [...messages.slice(0, at), ...history, ...messages.slice(at)];
     },
+    usedValues: (values) => (flatNames ? copyNamed(values, flatNames) : copyTraced(values, speak)),
   };
+}
+
+function isFlat(node: TemplateNode): boolean {
+  if (node.type === 'value') return node.path.keys.length === 1 && node.path.keys[0] !== '__proto__';
+  if (node.type !== 'helper') return node.type === 'text';
+  return node.hash.length === 0 && node.args.every(({ type }) => type === 'literal');
+}
+
+function copyNamed(values: Values, names: readonly string[]): Record<string, unknown> {
+  const used: Record<string, unknown> = {};
+  for (const name of names) {
+    const value = own(values, name);
+    if (value !== undefined) used[name] = snapshot(value);
+  }
+  return used;
+}
+
+function copyTraced(values: Values, speak: Speak): Record<string, unknown> {
+  const [draft, trace] = [startDraft([]), startTrace()];
+  speak(enter(undefined, values), startRun(draft, trace), draft);
+  return copyRead(values, trace) as Record<string, unknown>;
 }
 
 export function renderText(write: Writer, values: Values): string {
@@ -64,9 +98,10 @@ export function renderText(write: Writer, values: Values): string {
   return text;
 }
 
-export function renderDraft(write: Writer, values: Values, draft: Draft): Message[] {
+export function renderDraft(speak: Speak, values: Values, history: readonly Message[]): Message[] {
+  const draft = startDraft(history);
   const run = startRun(draft);
-  endMessage(write('', enter(undefined, values), run), run, draft);
+  speak(enter(undefined, values), run, draft);
   finishRun(run, values);
   return draft.messages;
 }

@@ -1,6 +1,7 @@
 import { InputError, type MediaPart, type Message, type Part, type Role } from '../core/index.js';
 import { limitError, MissingVariablesError, TEMPLATE_LIMITS } from './errors.js';
 import type { Scope } from './scope.js';
+import type { Trace } from './trace.js';
 import { isRecord } from './values.js';
 
 /** The state of one render. */
@@ -12,6 +13,8 @@ export interface Run {
   room: number;
   /** Absent when the result is one text. */
   draft: Draft | undefined;
+  /** Present when the render is made to learn what it reads. */
+  trace: Trace | undefined;
 }
 
 /**
@@ -19,6 +22,9 @@ export interface Run {
  * a message, by handing the text to the draft and returning nothing: values never pass through a parser.
  */
 export type Writer = (text: string, scope: Scope, run: Run) => string;
+
+/** Adds whole messages to a draft. */
+export type Speak = (scope: Scope, run: Run, draft: Draft) => void;
 
 /** The messages so far, and the one being written. */
 export interface Draft {
@@ -34,8 +40,12 @@ export interface Speaker {
   toolName?: string;
 }
 
-export function startRun(draft?: Draft): Run {
-  return { missing: undefined, steps: 0, depth: 0, room: TEMPLATE_LIMITS.output, draft };
+export function startDraft(history: readonly Message[]): Draft {
+  return { messages: [], speaker: { role: 'user' }, parts: undefined, history };
+}
+
+export function startRun(draft?: Draft, trace?: Trace): Run {
+  return { missing: undefined, steps: 0, depth: 0, room: TEMPLATE_LIMITS.output, draft, trace };
 }
 
 export function noteMissing(run: Run, name: string): void {
@@ -66,15 +76,15 @@ export function addMedia(text: string, run: Run, part: MediaPart): string {
   return '';
 }
 
-/** Ends the message being written, and drops it if it is only white space. */
-export function endMessage(text: string, run: Run, draft: Draft): void {
+/** Ends the message being written, and unless told to `keep` it, drops it if it is only white space. */
+export function endMessage(text: string, run: Run, draft: Draft, keep = false): void {
   const { speaker, parts, messages } = draft;
   run.room -= text.length;
   draft.parts = undefined;
   if (parts) messages.push({ role: 'user', content: hasText(text) ? [...parts, { type: 'text', text }] : parts });
   else if (speaker.role !== 'tool') {
-    if (hasText(text)) messages.push({ role: speaker.role, content: text });
-  } else if (speaker.toolCallId || hasText(text)) {
+    if (keep || hasText(text)) messages.push({ role: speaker.role, content: text });
+  } else if (keep || speaker.toolCallId || hasText(text)) {
     // A call needs its result even when the result is empty.
     messages.push({ toolCallId: '', ...speaker, role: 'tool', content: text });
   }

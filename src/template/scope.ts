@@ -1,4 +1,5 @@
 import type { Path } from './syntax.js';
+import { type Trace, traceField } from './trace.js';
 import { own, type Values } from './values.js';
 
 /** One level of the data that names are looked up in: the variables at the root, then an item for each open block. */
@@ -18,7 +19,7 @@ export interface Loop {
 }
 
 /** Gives `undefined` when the path leads nowhere. */
-export type Lookup = (scope: Scope) => unknown;
+export type Lookup = (scope: Scope, trace: Trace | undefined) => unknown;
 
 export function enter(parent: Scope | undefined, value: unknown, names?: Values, loop?: Loop): Scope {
   return { value, parent, names, loop };
@@ -38,28 +39,35 @@ export function compileLookup({ keys, from, up = 0 }: Path, params: readonly str
   );
   const levels = from === 'root' ? Number.POSITIVE_INFINITY : up;
   if (levels === 0 && rest.length === 0) return find;
-  return (scope) => {
+  return (scope, trace) => {
     let start = scope;
     for (let level = 0; level < levels && start.parent; level++) start = start.parent;
-    return rest.reduce(field, find(start));
+    let value = find(start, trace);
+    for (const key of rest) value = field(value, key, trace);
+    return value;
   };
 }
 
 function firstKey(key: string | undefined, from: 'this' | 'root' | 'param' | undefined): Lookup {
   if (key === undefined) return (scope) => scope.value;
-  if (from === 'this' || from === 'root') return (scope) => own(scope.names, key) ?? field(scope.value, key);
-  return (innermost) => {
+  if (from === 'this' || from === 'root')
+    return (scope, trace) => own(scope.names, key) ?? field(scope.value, key, trace);
+  return (innermost, trace) => {
     for (let scope: Scope | undefined = innermost; scope; scope = scope.parent) {
       if (scope.names && Object.hasOwn(scope.names, key)) return scope.names[key];
       const value = from === 'param' ? undefined : own(scope.value, key);
-      if (value !== undefined) return value;
+      if (value === undefined) continue;
+      if (trace) traceField(trace, scope.value, key);
+      return value;
     }
     return undefined;
   };
 }
 
-function field(holder: unknown, key: string): unknown {
-  return typeof holder === 'string' && key === 'length' ? holder.length : own(holder, key);
+function field(holder: unknown, key: string, trace: Trace | undefined): unknown {
+  const value = typeof holder === 'string' && key === 'length' ? holder.length : own(holder, key);
+  if (trace && value !== undefined) traceField(trace, holder, key);
+  return value;
 }
 
 function loopFact(fact: string | undefined, up: number): Lookup {

@@ -1,0 +1,135 @@
+import { InputError, type Message, textOf } from '../core/index.js';
+import { renderDraft, renderText } from './compile.js';
+import { checkVariables, type VariableDeclarations } from './declarations.js';
+import { type PromptValue, transcript } from './messages.js';
+import { type Chain, chain, type Pipe } from './pipeline.js';
+import type { Speak, Writer } from './run.js';
+import { enter, type Scope } from './scope.js';
+import { own, type Values } from './values.js';
+import type { ValuesFor } from './variable-names.js';
+
+/** The one shape behind all of LangChain's template names. `Name` is the variables that the compiler insists on. */
+export interface BasePromptTemplate<Name extends string = string> {
+  readonly inputVariables: readonly string[];
+  readonly partialVariables: Values;
+  /** A text template's text. A chat template's messages, each after its speaker's name. */
+  format(values: ValuesFor<Name>): string;
+  formatMessages(values: ValuesFor<Name>): Message[];
+  formatPromptValue(values: ValuesFor<Name>): PromptValue;
+  invoke(values: ValuesFor<Name>): PromptValue;
+  /** A copy with some variables filled in. A function is called at each render; a value passed later wins. */
+  partial<Given extends object>(values: Given): BasePromptTemplate<Exclude<Name, keyof Given>>;
+  pipe: Pipe<ValuesFor<Name>, PromptValue>;
+  batch: Chain<ValuesFor<Name>, PromptValue>['batch'];
+}
+
+/** Any prompt, whatever its variables. */
+export type AnyPrompt = Pick<BasePromptTemplate<never>, 'inputVariables' | 'partialVariables'>;
+
+export interface InputOptions<Given extends object = object> {
+  /** If given, a variable that the template needs and that is not listed here is an error at once. */
+  inputVariables?: readonly string[];
+  /** False turns that check off. */
+  validateTemplate?: boolean;
+  partialVariables?: Given;
+  /** Types, defaults and presence, checked at each render. */
+  variables?: VariableDeclarations;
+}
+
+/** What a prompt renders, in a form that can be made part of another. */
+export interface Body {
+  variables: readonly string[];
+  required: readonly string[];
+  speak: Speak;
+  /** Only a text template has this. */
+  write?: Writer;
+}
+
+const bodies = new WeakMap<object, Body>();
+
+export function bodyOf(prompt: unknown): Body | undefined {
+  return bodies.get(prompt as object);
+}
+
+export function createPrompt(bare: Body, options: InputOptions): BasePromptTemplate {
+  const body = withInputs(bare, options);
+  checkListed(body, options);
+  const { speak, write } = body;
+  const partialVariables = { ...options.partialVariables };
+  const formatMessages = (values: object = {}): Message[] => renderDraft(speak, values as Values, []);
+  const invoke = (values?: object): PromptValue => promptValue(formatMessages(values), write !== undefined);
+  const prompt: BasePromptTemplate = {
+    inputVariables: body.variables,
+    partialVariables,
+    format: write
+      ? (values = {}) => renderText(write, values as Values)
+      : (values) => transcript(formatMessages(values)),
+    formatMessages,
+    formatPromptValue: invoke,
+    invoke,
+    partial: (values) =>
+      createPrompt(bare, { ...options, partialVariables: { ...partialVariables, ...values } }) as never,
+    pipe: ((step: never) => chain<object, PromptValue>(prompt).pipe(step)) as BasePromptTemplate['pipe'],
+    batch: (inputs, batchOptions) => chain<object, PromptValue>(prompt).batch(inputs, batchOptions),
+  };
+  bodies.set(prompt, body);
+  return prompt;
+}
+
+function promptValue(messages: readonly Message[], isText: boolean): PromptValue {
+  const [first] = messages;
+  const isPlain = isText && messages.length === 1 && first?.role === 'user';
+  const toMessages = (): Message[] => [...messages];
+  return { toString: () => (isPlain ? textOf(first) : transcript(messages)), toMessages, toChatMessages: toMessages };
+}
+
+/** Puts partial variables and declarations in front of a body. */
+function withInputs(body: Body, { partialVariables = {}, variables }: InputOptions): Body {
+  const partials = Object.entries(partialVariables);
+  if (partials.length === 0 && !variables) return body;
+  const fill = (scope: Scope): Scope => {
+    const filled = partials
+      .filter(([name]) => own(scope.value, name) === undefined)
+      .map(([name, value]) => [name, typeof value === 'function' ? value() : value]);
+    const values = { ...(scope.value as Values), ...Object.fromEntries(filled) };
+    return enter(undefined, variables ? checkVariables(variables, values) : values);
+  };
+  const isOpen = (name: string): boolean => !Object.hasOwn(partialVariables, name);
+  const { speak, write } = body;
+  return {
+    variables: body.variables.filter(isOpen),
+    required: body.required.filter((name) => isOpen(name) && own(own(variables, name), 'default') === undefined),
+    speak: (scope, run, draft) => speak(fill(scope), run, draft),
+    write: write && ((text, scope, run) => write(text, fill(scope), run)),
+  };
+}
+
+function checkListed({ required }: Body, { inputVariables, validateTemplate = true }: InputOptions): void {
+  const unlisted = inputVariables && validateTemplate ? required.filter((name) => !inputVariables.includes(name)) : [];
+  if (unlisted.length > 0) {
+    const names = unlisted.map((name) => `"${name}"`).join(', ');
+    throw new InputError(`The template uses ${names}, which inputVariables lacks. Add to the list, or leave it out.`);
+  }
+}
+
+/**
+ * Lets a function that makes plain data stand in for one of LangChain's classes: it works with or without `new`,
+ * and `instanceof` asks `isInstance`, which by default recognises what the function or its statics made.
+ */
+export function standIn<Class>(
+  make: (...args: never[]) => object,
+  statics: Record<string, (...args: never[]) => object> = {},
+  isInstance?: (value: unknown) => boolean,
+): Class {
+  const made = new WeakSet<object>();
+  const remembering = (maker: typeof make): typeof make =>
+    function create(...args) {
+      const value = maker(...args);
+      made.add(value);
+      return value;
+    };
+  const methods = Object.entries(statics).map(([name, maker]) => [name, remembering(maker)]);
+  const value = isInstance ?? ((candidate: object) => made.has(candidate));
+  const creator = Object.assign(remembering(make), Object.fromEntries(methods));
+  return Object.defineProperty(creator, Symbol.hasInstance, { value });
+}

@@ -1,0 +1,171 @@
+import { InputError } from '../core/index.js';
+import { compileProgram, type TemplateOptions } from './compile.js';
+import { optionalNames } from './declarations.js';
+import { inspectTree } from './inspect.js';
+import { parseTemplate } from './parse.js';
+import {
+  type AnyPrompt,
+  type BasePromptTemplate,
+  type Body,
+  bodyOf,
+  createPrompt,
+  type InputOptions,
+  standIn,
+} from './prompt.js';
+import { endMessage, type Speak, type Speaker, type Writer } from './run.js';
+import { enter, type Scope } from './scope.js';
+import type { TemplateFormat, TemplateNode } from './syntax.js';
+import type { NamesIn } from './variable-names.js';
+
+export interface PromptOptions<Format = TemplateFormat, Given extends object = object, Declared = unknown>
+  extends InputOptions<Given>,
+    Pick<TemplateOptions, 'partials' | 'missing'> {
+  /** Default: `f-string`. */
+  templateFormat?: Format;
+  variables?: Declared & InputOptions['variables'];
+}
+
+/** The names still to be passed, once partial variables and declarations have had their say. */
+export type Unfilled<Name extends string, Given, Declared> = Exclude<
+  Name,
+  keyof Given | { [Key in keyof Declared]: Declared[Key] extends MayBeLeftOut ? Key : never }[keyof Declared]
+>;
+
+type MayBeLeftOut = { default: unknown } | { required: false };
+
+export type PromptTemplate<Name extends string = string> = BasePromptTemplate<Name> & { readonly template?: string };
+
+export interface FromTemplate {
+  fromTemplate<
+    Source extends string,
+    Format extends TemplateFormat = 'f-string',
+    Given extends object = object,
+    const Declared = unknown,
+  >(
+    template: Source,
+    options?: PromptOptions<Format, Given, Declared>,
+  ): PromptTemplate<Unfilled<NamesIn<Source, Format>, Given, Declared>>;
+}
+
+interface PromptTemplateClass extends FromTemplate {
+  new <
+    Source extends string,
+    Format extends TemplateFormat = 'f-string',
+    Given extends object = object,
+    const Declared = unknown,
+  >(
+    fields: PromptOptions<Format, Given, Declared> & { template: Source },
+  ): PromptTemplate<Unfilled<NamesIn<Source, Format>, Given, Declared>>;
+}
+
+function fromTemplate(template: string, options: PromptOptions = {}): PromptTemplate {
+  return Object.assign(createPrompt(compileText(template, options), options), { template });
+}
+
+/** A template for one text. As messages, it is the user's. */
+export const PromptTemplate = standIn<PromptTemplateClass>(
+  (fields: PromptOptions & { template: string }) => fromTemplate(fields.template, fields),
+  { fromTemplate },
+);
+
+export type TextBody = Body & { write: Writer };
+
+export function compileText(source: string, options: PromptOptions): TextBody {
+  const { templateFormat = 'f-string', partials, missing, variables = {} } = options;
+  const tree = parseTemplate(source, templateFormat).map(historyAsVariable);
+  const program = compileProgram(tree, { partials, missing, optional: optionalNames(variables) });
+  // A name seen only inside a loop is taken for a field of its items, as LangChain takes it.
+  const uses = program.variables.length > program.required.length ? inspectTree(tree).variables : [];
+  const fields = new Set(uses.filter(({ scoped }) => scoped).map(({ name }) => name));
+  for (const { name, scoped } of uses) if (!scoped) fields.delete(name);
+  const names = program.variables.filter((name) => !fields.has(name));
+  return { variables: names, required: program.required, write: program.write, speak: speaking(program.write) };
+}
+
+/** These templates are given no history apart from their variables, so the bare tag can only mean one. */
+function historyAsVariable(node: TemplateNode): TemplateNode {
+  if (node.type === 'block') {
+    return { ...node, body: node.body.map(historyAsVariable), otherwise: node.otherwise?.map(historyAsVariable) };
+  }
+  const isBare = node.type === 'helper' && node.name === 'history' && node.args.length === 0;
+  return isBare ? { type: 'value', path: { type: 'path', keys: ['history'] } } : node;
+}
+
+/** Makes text a message. Since the caller listed it as one, it stays one even if it comes out empty. */
+export function speaking(write: Writer, speaker: Speaker = { role: 'user' }): Speak {
+  return (scope, run, draft) => {
+    const count = draft.messages.length;
+    draft.speaker = speaker;
+    const text = write('', scope, run);
+    endMessage(text, run, draft, draft.messages.length === count);
+  };
+}
+
+/** Several texts as one. */
+export function joinTexts(bodies: readonly Omit<TextBody, 'speak'>[]): TextBody {
+  const write: Writer = (start, scope, run) => bodies.reduce((text, body) => body.write(text, scope, run), start);
+  return { ...inputsOf(bodies), write, speak: speaking(write) };
+}
+
+export function inputsOf(bodies: readonly Omit<Body, 'speak'>[]): Pick<Body, 'variables' | 'required'> {
+  return {
+    variables: [...new Set(bodies.flatMap(({ variables }) => variables))],
+    required: [...new Set(bodies.flatMap(({ required }) => required))],
+  };
+}
+
+export interface ExampleFields {
+  examples?: readonly object[];
+  /** Picks the examples for each render, in place of `examples`. */
+  exampleSelector?: { selectExamples(values: never): readonly object[] };
+  examplePrompt: AnyPrompt;
+}
+
+/** Each example is the variables of one render of `examplePrompt`, so braces in it are only text. */
+export function exampleScopes({ examples, exampleSelector }: ExampleFields): (scope: Scope) => Scope[] {
+  if (!examples === !exampleSelector) throw new InputError('Pass either examples or an exampleSelector.');
+  return (scope) => {
+    const chosen = examples ?? exampleSelector?.selectExamples(scope.value as never);
+    if (!Array.isArray(chosen)) throw new InputError('The examples must be a list. A selector cannot be asynchronous.');
+    return chosen.map((example) => enter(undefined, example));
+  };
+}
+
+interface FewShotFields extends ExampleFields {
+  /** Default: a blank line. */
+  exampleSeparator?: string;
+}
+
+interface FewShotPromptTemplateClass {
+  new <
+    Prefix extends string = '',
+    Suffix extends string = '',
+    Format extends TemplateFormat = 'f-string',
+    Given extends object = object,
+  >(
+    fields: FewShotFields & PromptOptions<Format, Given> & { prefix?: Prefix; suffix?: Suffix },
+  ): BasePromptTemplate<Exclude<NamesIn<Prefix, Format> | NamesIn<Suffix, Format>, keyof Given>>;
+}
+
+export type FewShotPromptTemplate<Name extends string = string> = BasePromptTemplate<Name>;
+
+/** A prefix, the examples and a suffix, with the separator between them. */
+export const FewShotPromptTemplate = standIn<FewShotPromptTemplateClass>(
+  (fields: FewShotFields & PromptOptions & { prefix?: string; suffix?: string }) => {
+    const { prefix = '', suffix = '', exampleSeparator = '\n\n' } = fields;
+    const writeExample = bodyOf(fields.examplePrompt)?.write;
+    if (!writeExample) throw new InputError("examplePrompt must be one of Cuecard's PromptTemplates.");
+    const scopes = exampleScopes(fields);
+    const write: Writer = (start, scope, run) => {
+      const examples = scopes(scope);
+      let text = prefix && (examples.length > 0 || suffix) ? start + exampleSeparator : start;
+      for (const [index, example] of examples.entries()) {
+        text = writeExample(text, example, run);
+        if (suffix || index < examples.length - 1) text += exampleSeparator;
+      }
+      return text;
+    };
+    const middle = { variables: [], required: [], write };
+    return createPrompt(joinTexts([compileText(prefix, fields), middle, compileText(suffix, fields)]), fields);
+  },
+);

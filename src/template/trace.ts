@@ -1,0 +1,51 @@
+import { MediaValue, printJson, printValue, type Values } from './values.js';
+
+/** What one render read. Objects are known by identity, so it does not matter by which name they were reached. */
+export interface Trace {
+  /** The keys that were read of each object. */
+  fields: Map<unknown, Set<string>>;
+  /** Lists and objects that a loop went through. */
+  looped: Set<unknown>;
+  /** Values that were printed or tested, with what to keep of each. An object that was only tested is not here. */
+  kept: Map<unknown, unknown>;
+}
+
+export function startTrace(): Trace {
+  return { fields: new Map(), looped: new Set(), kept: new Map() };
+}
+
+export function traceField({ fields }: Trace, holder: unknown, key: string): void {
+  fields.set(holder, (fields.get(holder) ?? new Set<string>()).add(key));
+}
+
+/** A detached JSON value that prints as `value` does. */
+export function snapshot(value: unknown): unknown {
+  if (typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)) return value;
+  return typeof value === 'object' ? JSON.parse(printJson(value, 'A variable')) : printValue(value, 'A variable');
+}
+
+/** A copy of `value` with only what the trace says was read. */
+export function copyRead(value: unknown, trace: Trace, ancestors: readonly unknown[] = []): unknown {
+  if (trace.kept.has(value)) return snapshot(trace.kept.get(value));
+  if (typeof value === 'function') return true;
+  // Of a text, only the length may have been read.
+  if (typeof value === 'string' && trace.fields.has(value)) return '*'.repeat(value.length);
+  if (typeof value !== 'object' || value === null) return null;
+  if (value instanceof MediaValue) return snapshot(value);
+
+  const isLooped = trace.looped.has(value);
+  const read = trace.fields.get(value);
+  // Inside a cycle, an object is copied once more, without the objects that it holds.
+  const isRepeat = ancestors.includes(value);
+  const path = [...ancestors, value];
+  const copy = (item: unknown): unknown => (isRepeat && !trace.kept.has(item) ? {} : copyRead(item, trace, path));
+
+  if (Array.isArray(value) || value instanceof Set || (value instanceof Map && !isLooped)) {
+    const items = [...value.values()];
+    const shown = isLooped || read ? items : items.slice(0, 1);
+    return shown.map((item, index) => (isLooped || read?.has(String(index)) ? copy(item) : null));
+  }
+  if (value instanceof Map) return Object.fromEntries([...value].map(([key, item]) => [key, copy(item)]));
+  const keys = isLooped ? Object.keys(value) : [...(read ?? [])];
+  return Object.fromEntries(keys.map((key) => [key, copy((value as Values)[key])]));
+}

@@ -1,0 +1,55 @@
+import type { TemplateFormat } from './syntax.js';
+import type { Values } from './values.js';
+
+/** An object with every one of these names, and any others. If the names are not known (`string`), any object. */
+export type ValuesFor<Name extends string> = string extends Name
+  ? object
+  : Record<Name, unknown> | (Record<Name, unknown> & Values);
+
+/** The names that a template surely needs, read from its text by the compiler. `string` if the text is not literal. */
+export type NamesIn<Source extends string, Format extends TemplateFormat> = string extends Source
+  ? string
+  : TemplateFormat extends Format
+    ? string
+    : Format extends 'mustache'
+      ? MustacheNames<Source>
+      : FStringNames<Source>;
+
+type FStringNames<Source, Found = never> = Source extends `${string}{${infer Rest}`
+  ? Rest extends `{${infer After}`
+    ? FStringNames<After, Found>
+    : Rest extends `${infer Name}}${infer After}`
+      ? FStringNames<After, Found | Name>
+      : Found
+  : Found;
+
+/** `Open` has an element for each open block: a name inside one may belong to an item, or not be reached. */
+type MustacheNames<Source, Open extends unknown[] = [], Found = never> = Source extends `${string}{{${infer Rest}`
+  ? Rest extends `!--${string}--}}${infer After}`
+    ? MustacheNames<After, Open, Found>
+    : Rest extends `${infer Tag}}}${infer After}`
+      ? Trim<Tag> extends `=${string}`
+        ? Found
+        : Trim<Tag> extends `#${string}` | `^${infer _First}${string}`
+          ? MustacheNames<After, [...Open, Tag], Found>
+          : Trim<Tag> extends `/${string}`
+            ? MustacheNames<After, Open extends [unknown, ...infer Outer] ? Outer : [], Found>
+            : MustacheNames<After, Open, Open extends [] ? Found | TagName<Trim<Tag>> : Found>
+      : Found
+  : Found;
+
+type TagName<Tag> = Tag extends `${'{' | '&' | 'json '}${infer Rest}`
+  ? TagName<Trim<Rest>>
+  : Tag extends `${'!' | '>' | '@' | '.'}${string}` | `${string}${' ' | '"' | "'" | '[' | '/'}${string}` | 'this'
+    ? never
+    : Tag extends `${infer Name}.${string}`
+      ? Exclude<Name, 'this'>
+      : Tag;
+
+type Padding = ' ' | '\t' | '\n' | '~';
+
+type Trim<Text> = Text extends `${Padding}${infer Rest}`
+  ? Trim<Rest>
+  : Text extends `${infer Rest}${Padding}`
+    ? Trim<Rest>
+    : Text;
