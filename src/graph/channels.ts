@@ -3,7 +3,7 @@ import { START } from './wiring.js';
 
 /** How one key of the state starts, and how it takes updates. */
 export interface Channel<Value, Update = Value> {
-  /** Called once for each run. */
+  /** Called once for each run. With no default, the first update becomes the value. */
   default?(): Value;
   /** Returns the next value, and must not change the current one. With no reducer, an update replaces the value. */
   reducer?(current: Value, update: Update): Value;
@@ -75,7 +75,8 @@ export function applyWrites(channels: ChannelMap, state: State, writes: readonly
       const channel = channels.get(key);
       if (!channel) throw invalid(node, `wrote "${key}", which is not in the state: ${quoted(channels.keys())}.`);
       if (channel.reducer) {
-        next[key] = next[key] === undefined ? value : channel.reducer(next[key], value);
+        const isFirst = !channel.default && next[key] === undefined;
+        next[key] = isFirst ? value : channel.reducer(next[key], value);
         continue;
       }
       const rival = replacedBy?.get(key);

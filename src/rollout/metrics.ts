@@ -59,7 +59,7 @@ const MAX_COST_MULTIPLE = 10;
 /** Stands in for a free call, which has no logarithm. */
 const LEAST_COST = 1e-9;
 /** A prompt can move these just by sounding surer or saying less. */
-const GAMEABLE_REVIEW_REASONS = ['confidence', 'ungrounded'];
+const GAMEABLE_REVIEW_REASONS = ['low-confidence', 'ungrounded'];
 
 const SIGNALS = {
   valid: ({ outcome }) => Number(outcome === 'clean' || outcome === 'repaired'),

@@ -62,7 +62,7 @@ function readChallengers({ version, versions }: RolloutOptions, control: number)
     (version === undefined) !== (versions === undefined),
     'Name the challenger with `version`, or several with `versions`, but not both.',
   );
-  const challengers = versions ?? [version];
+  const challengers = version === undefined ? versions : [version];
   ensure(
     Array.isArray(challengers) && challengers.length >= 1 && challengers.length <= MAX_CHALLENGERS,
     `\`versions\` must be a list of 1 to ${MAX_CHALLENGERS} version numbers.`,

@@ -1,0 +1,40 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { mcnemar, pairedInterval } from './paired.js';
+
+test.each([
+  [3, 12, 0.03516],
+  [0, 5, 0.0625],
+  [0, 0, 1],
+  [1_000_000, 1_000_000, 1],
+])('McNemar of %i and %i flips is %f', (onlyOld, onlyNew, p) => {
+  expect(mcnemar(onlyOld, onlyNew)).toBeCloseTo(p, 5);
+});
+
+test('McNemar agrees with the binomial sum in whole numbers', () => {
+  const agrees = (b, c) => {
+    let [tail, ways] = [0n, 1n];
+    for (let k = 0; k <= Math.min(b, c); k++) {
+      tail += ways;
+      ways = (ways * BigInt(b + c - k)) / BigInt(k + 1);
+    }
+    expect(mcnemar(b, c) / Math.min(1, (2 * Number(tail)) / 2 ** (b + c))).toBeCloseTo(1, 8);
+  };
+  fc.assert(fc.property(fc.nat(400), fc.nat(400), agrees), { seed: 1, numRuns: 500 });
+});
+
+test('the paired t test gives the textbook result for Student’s sleep data', () => {
+  expect(pairedInterval([1.2, 2.4, 1.3, 1.3, 0, 1, 1.8, 0.8, 4.6, 1.4])).toEqual({
+    n: 10,
+    estimate: expect.closeTo(1.58, 5),
+    low: expect.closeTo(0.70011, 4),
+    high: expect.closeTo(2.45989, 4),
+    p: expect.closeTo(0.002833, 5),
+  });
+});
+
+test('differences with no spread give no NaN', () => {
+  expect(pairedInterval([0, 0, 0])).toEqual({ n: 3, estimate: 0, low: 0, high: 0, p: 1 });
+  expect(pairedInterval([1, 1, 1]).p).toBe(0);
+  expect(pairedInterval([1]).p).toBe(1);
+});

@@ -1,0 +1,97 @@
+import { expect, test } from 'vitest';
+import { findUngrounded } from './ungrounded.js';
+
+const missing = (output, ...sources) => findUngrounded({ output, sources }).spans.map(({ text }) => text);
+
+test.each([
+  ['It costs $1,250.50 now.', 'number', '1,250.50'],
+  ['Take 250mg.', 'number', '250'],
+  ['价格是250元', 'number', '250'],
+  ['Due 2024-03-05.', 'date', '2024-03-05'],
+  ['Due March 5, 2024.', 'date', 'March 5, 2024'],
+  ['Due 5/3/2024.', 'date', '5/3/2024'],
+  ['(See https://example.com/a?b=1).', 'url', 'https://example.com/a?b=1'],
+  ['Write to ann.lee@example.com.', 'email', 'ann.lee@example.com'],
+  ['Order INV-2024-X7, sent.', 'id', 'INV-2024-X7'],
+  ['Use v1.2.3.', 'id', 'v1.2.3'],
+  ['Key 550e8400-e29b', 'id', '550e8400-e29b'],
+  ['She said “we will not pay”.', 'quote', 'we will not pay'],
+  ['Room "B12" and then some other "words"', 'id', 'B12'],
+])('%s holds a %s', (output, kind, text) => {
+  expect(findUngrounded({ output, sources: ['nothing'] })).toEqual({ specifics: 1, spans: [{ path: '', text, kind }] });
+  expect(missing(output, output)).toEqual([]);
+});
+
+test.each([
+  ['1250', 'Total: 1,250.'],
+  ['1,250', 'Total: 1250'],
+  ['1250', 'Total : 1\u202f250 €'],
+  [12.5, 'Price 12.50'],
+  [1200, 'Price 1,200.00'],
+  ['42', 'Ｎｏ．４２'],
+  ['inv-77a', 'INV-77A'],
+  ['a 30-day trial', 'Trials last 30 days'],
+  ['250 mg', '250mg'],
+  ['2024-03-05', 'at 2024-03-05T10:00:00Z'],
+  ['"We won\'t pay that."', 'we  won’t\npay that, he said'],
+  ['77 and SKU9', { stock: { SKU9: [77] } }],
+  ['2024-03-05', { at: new Date('2024-03-05T10:00:00Z') }],
+])('%s is grounded by %j', (output, source) => {
+  expect(missing(output, source)).toEqual([]);
+});
+
+test.each([
+  ['12', '312 and 123'],
+  ['12', '12.5'],
+  ['25', '3.25'],
+  ['250', '1,250'],
+  ['100', '10'],
+  ['A12', 'A12B'],
+  ['12', 'A12'],
+])('%s is not grounded by %s', (output, source) => {
+  expect(missing(output, source)).toEqual([output]);
+});
+
+test('plain words, single digits, keys and booleans are no specifics', () => {
+  const output = { q12: 'It has 3 well-known parts', ok: true, none: null, score: 4 };
+  expect(findUngrounded({ output, sources: ['text'] })).toEqual({ specifics: 0, spans: [] });
+});
+
+test('with no source material the result is null', () => {
+  expect(findUngrounded({ output: '42', sources: [] })).toBeNull();
+  expect(findUngrounded({ output: '42', sources: [' ', {}, [], null, undefined] })).toBeNull();
+});
+
+test('fields can be quotes, ids or exempt, through arrays', () => {
+  const output = {
+    scores: { tone: 85 },
+    constructor: 'x',
+    citations: [
+      { id: 'alpha', text: 'Sky is blue' },
+      { id: 'gamma', text: 'sky is red' },
+    ],
+  };
+  const fields = { scores: 'exempt', 'citations.id': 'id', 'citations.text': 'quote' };
+  expect(findUngrounded({ output, fields, sources: [['alpha', 'beta'], 'The sky is blue.'] })).toEqual({
+    specifics: 4,
+    spans: [
+      { path: 'citations.1.id', text: 'gamma', kind: 'id' },
+      { path: 'citations.1.text', text: 'sky is red', kind: 'quote' },
+    ],
+  });
+});
+
+test('a quotation cannot be pieced together from two sources', () => {
+  expect(missing('"one two three four"', 'one two', 'three four')).toEqual(['one two three four']);
+});
+
+test('a cyclic source is read once', () => {
+  const source = { total: 42 };
+  source.self = source;
+  expect(missing('42 or 43', source)).toEqual(['43']);
+});
+
+test('among many specifics, only the missing one is reported', () => {
+  const ids = Array.from({ length: 20_000 }, (_, index) => `ID-${index}`);
+  expect(missing([...ids, 'ID-x1'], ids.join(' '))).toEqual(['ID-x1']);
+});

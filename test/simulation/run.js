@@ -1,0 +1,24 @@
+// Prints the table of docs/rollouts.md, and fails if a figure misses its target. An argument filters rows by name.
+import { shareOf } from '../../dist/rollout/assign.js';
+import * as rollout from '../../dist/rollout/index.js';
+import { applyRules } from '../../dist/rollout/rules.js';
+import { meetsTarget, scenarios } from './scenarios.js';
+import { simulate } from './trial.js';
+
+const REPETITIONS = 2000;
+const product = { ...rollout, applyRules, shareOf };
+const number = (value) => value.toLocaleString('en-US');
+
+function cell(figure) {
+  const { label, value, min, max } = figure;
+  const target = max !== undefined ? ` (≤ ${number(max)})` : min !== undefined ? ` (≥ ${number(min)})` : '';
+  return `${number(value)}${label.startsWith('%') ? '' : ' '}${label}${target}${meetsTarget(figure) ? '' : ' MISSED'}`;
+}
+
+console.log('| Scenario | Result (target) |\n|---|---|');
+for (const scenario of scenarios.filter(({ name }) => name.includes(process.argv[2] ?? ''))) {
+  const trials = simulate(product, scenario, REPETITIONS);
+  const figures = scenario.figures.map((measure) => measure(trials));
+  console.log(`| ${scenario.name} | ${figures.map(cell).join('; ')} |`);
+  if (!figures.every(meetsTarget)) process.exitCode = 1;
+}

@@ -1,0 +1,119 @@
+// Each arm maps a metric to a function that draws one simulated unit's value. The first arm is the control.
+const rate = (p) => (random) => (random() < p ? 1 : 0);
+const normal = (random) => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+const logLatency = (factor) => (random) => Math.log(1000 * factor) + normal(random);
+const logNormal = (random) => Math.exp(normal(random));
+const drifting = (random, progress) => (random() < 0.9 - 0.2 * progress ? 1 : 0);
+
+/** The mean of a user's runs, five on average, at a rate of 0.8 and a correlation of 0.43 (a Pólya urn). */
+function returningUser(random) {
+  const weight = 1 / 0.43 - 1;
+  let [runs, passes] = [0, 0];
+  do {
+    if (random() < (0.8 * weight + passes) / (weight + runs)) passes++;
+    runs++;
+  } while (random() < 0.8);
+  return passes / runs;
+}
+
+const rates = (...ps) => ps.map((p) => ({ valid: rate(p) }));
+const twice = (arm) => [arm, arm];
+const guarded = (valid, review = 0.05, slower = 1) => ({
+  valid: rate(valid),
+  review: rate(review),
+  latency: logLatency(slower),
+});
+
+const percent = (label, test) => (trials) => ({ label, value: (100 * trials.filter(test).length) / trials.length });
+const quantile = (label, field, q) => (trials) => ({
+  label,
+  value: trials.map((trial) => trial[field]).sort((a, b) => a - b)[Math.floor(q * trials.length)],
+});
+const atMost = (measure, max) => (trials) => ({ ...measure(trials), max });
+const atLeast = (measure, min) => (trials) => ({ ...measure(trials), min });
+
+const promoted = percent('% promoted', ({ state }) => state === 'promoted');
+const rolledBack = percent('% rolled back', ({ state }) => state === 'rolled-back');
+const decided = percent('% false decisions', ({ state, harmful }) => state === 'promoted' || harmful.length > 0);
+const alarmed = percent('% alarmed', ({ alarm }) => alarm);
+const medianUnits = quantile('median units', 'units', 0.5);
+
+// A margin of 0 switches off "no difference", so that every look up to the limit is a chance to err.
+const identical = (name, setup) => ({
+  name: `Identical: ${name}`,
+  margin: 0,
+  ...setup,
+  figures: [atMost(decided, 5), atMost(promoted, 3)],
+});
+const gain = (name, setup, units) => ({
+  name: `Gain: ${name}`,
+  margin: 0,
+  ...setup,
+  figures: [
+    atLeast(
+      percent('% promoted', ({ version }) => version === setup.arms.length),
+      98,
+    ),
+    atMost(medianUnits, units),
+  ],
+});
+const harm = (name, share, [median, p95]) => ({
+  name: `Harm: 0.95 to 0.70, ${name}`,
+  share,
+  arms: rates(0.95, 0.7),
+  figures: [
+    atLeast(rolledBack, 100),
+    atMost(quantile('median users exposed', 'exposed', 0.5), median),
+    atMost(quantile('p95 users exposed', 'exposed', 0.95), p95),
+  ],
+});
+const withGuardrails = (name, challenger, figures) => ({
+  name: `Guardrails: ${name}`,
+  guardrails: ['review', 'latency'],
+  arms: [guarded(0.9), challenger],
+  figures,
+});
+const ratio = (name, setup, figures) => ({
+  name: `Ratio: ${name}`,
+  arms: [{}, {}],
+  untilAlarm: true,
+  ...setup,
+  figures,
+});
+
+export const scenarios = [
+  identical('rate 0.5', { arms: rates(0.5, 0.5) }),
+  identical('rate 0.9', { arms: rates(0.9, 0.9) }),
+  identical('rate 0.99', { arms: rates(0.99, 0.99) }),
+  identical('rate 0.95, 90/10', { arms: rates(0.95, 0.95), share: 0.1 }),
+  identical('rate 0.99, 90/10', { arms: rates(0.99, 0.99), share: 0.1 }),
+  identical('4 arms at 0.8', { arms: rates(0.8, 0.8, 0.8, 0.8), share: 0.75 }),
+  identical('log-normal cost, 90/10', { metric: 'cost', arms: twice({ cost: logNormal }), share: 0.1 }),
+  identical('log-normal latency, 90/10', { metric: 'latency', arms: twice({ latency: logLatency(1) }), share: 0.1 }),
+  identical('both drift from 0.9 to 0.7', { arms: twice({ valid: drifting }) }),
+  identical('drift, and a ramp from 10% to 50%', { arms: twice({ valid: drifting }), share: 0.1, rampTo: 0.5 }),
+  identical('5 correlated runs a user', { arms: twice({ valid: returningUser }) }),
+  gain('0.70 to 0.75', { arms: rates(0.7, 0.75) }, 2700),
+  gain('0.90 to 0.95', { arms: rates(0.9, 0.95) }, 950),
+  gain('one of 4 arms, 0.70 to 0.75', { arms: rates(0.7, 0.7, 0.7, 0.75), share: 0.75 }, 6900),
+  gain(
+    'latency 10% lower',
+    { metric: 'latency', arms: [{ latency: logLatency(1) }, { latency: logLatency(0.9) }] },
+    3300,
+  ),
+  harm('50/50', 0.5, [70, 120]),
+  harm('90/10', 0.1, [47, 78]),
+  withGuardrails('0.90 to 0.95, nothing else changes', guarded(0.95), [promoted, medianUnits]),
+  withGuardrails('0.90 to 0.95, but reviews triple', guarded(0.95, 0.15), [atMost(promoted, 0.5), medianUnits]),
+  withGuardrails('0.90 to 0.95, but 50% slower', guarded(0.95, 0.05, 1.5), [atMost(promoted, 0.5), medianUnits]),
+  withGuardrails('identical at 0.9', guarded(0.9), [
+    atMost(decided, 5),
+    percent('% no difference', ({ state }) => state === 'no-difference'),
+    medianUnits,
+  ]),
+  ratio('nothing lost, 50/50', {}, [atMost(alarmed, 0.3)]),
+  ratio('nothing lost, 90/10', { share: 0.1 }, [atMost(alarmed, 0.3)]),
+  ratio('10% of one arm lost', { lost: 0.1 }, [alarmed, atMost(medianUnits, 6700)]),
+];
+
+export const meetsTarget = ({ value, min = -Infinity, max = Infinity }) => value >= min && value <= max;

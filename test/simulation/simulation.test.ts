@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { shareOf } from '../../src/rollout/assign.js';
+import * as rollout from '../../src/rollout/index.js';
+import { applyRules } from '../../src/rollout/rules.js';
+import { meetsTarget, scenarios } from './scenarios.js';
+import { simulate } from './trial.js';
+
+// Simulated users. `npm run simulate` plays every scenario 2,000 times.
+test.each([
+  ['Identical: rate 0.95, 90/10', 100],
+  ['Identical: drift, and a ramp from 10% to 50%', 100],
+  ['Gain: 0.90 to 0.95', 1000],
+  ['Harm: 0.95 to 0.70, 50/50', 2000],
+  ['Harm: 0.95 to 0.70, 90/10', 2000],
+  ['Guardrails: 0.90 to 0.95, but reviews triple', 200],
+  ['Guardrails: 0.90 to 0.95, but 50% slower', 200],
+  ['Ratio: 10% of one arm lost', 200],
+])('%s meets its targets over %i repetitions', (name, repetitions) => {
+  const scenario = scenarios.find((it) => it.name === name);
+  const trials = simulate({ ...rollout, applyRules, shareOf }, scenario, repetitions);
+  expect(scenario.figures.map((measure) => measure(trials)).filter((figure) => !meetsTarget(figure))).toEqual([]);
+});
