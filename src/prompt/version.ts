@@ -15,6 +15,7 @@ export interface PromptContent {
   model?: string;
   settings?: ModelSettings;
   bind?: Binding;
+  signals?: SignalFields;
   description?: string;
   /** Whatever else the prompt's file or source tool said. Kept, and never acted on. */
   metadata?: Record<string, unknown>;
@@ -39,6 +40,14 @@ export interface Binding {
   agentId?: string;
   domain?: string;
   framework?: string;
+}
+
+/** What the output's fields mean for a run's signals. Paths are dotted, and pass through arrays. */
+export interface SignalFields {
+  /** The field in which the model states its confidence, from 0 to 1. */
+  confidence?: string;
+  /** How the hallucination proxy treats a field: as a verbatim quote, as an id from a supplied list, or not at all. */
+  grounding?: Record<string, 'quote' | 'id' | 'exempt'>;
 }
 
 /** One stored row. Only `active` ever changes. */

@@ -1,0 +1,74 @@
+import { CuecardError } from '../core/index.js';
+import {
+  checkVariables,
+  compileTemplate,
+  MissingVariablesError,
+  optionalNames,
+  type Template,
+  type Values,
+} from '../template/index.js';
+import { MalformedPromptError } from './errors.js';
+import type { PromptContent, PromptVersion } from './version.js';
+
+export interface CompiledPrompt {
+  readonly template: Template;
+  /** The declared defaults, which rank below every other source of values. */
+  readonly defaults: Readonly<Record<string, unknown>>;
+  /** The variables without which every call fails. */
+  readonly required: readonly string[];
+  /** Throws if a variable that is declared required is absent, or a declared one has the wrong type. */
+  check(values: Values): void;
+}
+
+const compiled = new WeakMap<PromptContent, CompiledPrompt>();
+
+/** Compiles a version once, for as long as the object lives. */
+export function compilePrompt(prompt: PromptContent | PromptVersion): CompiledPrompt {
+  let result = compiled.get(prompt);
+  if (!result) {
+    result = 'id' in prompt ? compileRow(prompt) : compileContent(prompt);
+    compiled.set(prompt, result);
+  }
+  return result;
+}
+
+function compileRow(version: PromptVersion): CompiledPrompt {
+  const { id: row, problem } = version;
+  if (problem) throw new MalformedPromptError({ row, column: problem.column, reason: problem.message });
+  try {
+    return compileContent(version);
+  } catch (cause) {
+    if (!(cause instanceof CuecardError)) throw cause;
+    const hint = cause.code === 'partial_not_found' ? ' A row that SQL wrote has no pinned partials.' : '';
+    throw new MalformedPromptError({ row, column: 'system_prompt', reason: cause.message + hint, cause });
+  }
+}
+
+function compileContent({ template: source, partials = {}, variables = {} }: PromptContent): CompiledPrompt {
+  const template = compileTemplate(source, {
+    role: 'system',
+    partials: Object.fromEntries(Object.entries(partials).map(([name, pin]) => [name, pin.template])),
+    optional: optionalNames(variables),
+  });
+  const declared = Object.entries(variables);
+  const defaults = Object.fromEntries(
+    declared
+      .filter(([, variable]) => variable.default !== undefined)
+      .map(([name, variable]) => [name, variable.default]),
+  );
+  const demanded = declared.filter(([, variable]) => variable.required).map(([name]) => name);
+  const required = [...new Set([...template.required, ...demanded])].filter((name) => !Object.hasOwn(defaults, name));
+
+  function check(values: Values): void {
+    if (declared.length === 0) return;
+    try {
+      checkVariables(variables, values);
+    } catch (error) {
+      if (!(error instanceof MissingVariablesError)) throw error;
+      // The render will not happen, so this error also names what the template would have missed.
+      const missing = required.filter((name) => !Object.hasOwn(values, name) || values[name] === undefined);
+      throw new MissingVariablesError(missing, Object.keys(values));
+    }
+  }
+  return { template, defaults, required, check };
+}

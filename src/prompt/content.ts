@@ -1,0 +1,139 @@
+import { InputError, LimitError } from '../core/index.js';
+import type { Schema } from '../gate/index.js';
+import { checkSettings, type ModelSettings, type ToolDefinition } from '../model/index.js';
+import { inspectTemplate } from '../template/index.js';
+import { FieldError, MalformedPromptError } from './errors.js';
+import { exampleErrors, readExamples } from './examples.js';
+import { defined, readJson, readList, readOptionalText, readRecord, readText, unlessEmpty } from './fields.js';
+import { readIdentifier } from './names.js';
+import { versionNumber } from './reference.js';
+import { readSchema } from './schema.js';
+import { readVariables } from './variables.js';
+import type { Binding, Example, PinnedPartial, PromptContent, PromptVersion, SignalFields } from './version.js';
+
+/** What `prompts.save` takes. A version that was read is also a draft. */
+export interface PromptDraft extends Omit<PromptContent, 'examples' | 'variables' | 'output' | 'tools'> {
+  name: string;
+  examples?: readonly Example[];
+  /** Name to default, or name to `{ type, default, required, description }`. */
+  variables?: Readonly<Record<string, unknown>>;
+  output?: Schema;
+  tools?: readonly (Omit<ToolDefinition, 'parameters'> & { parameters?: Schema })[];
+  /** Keep the pins in `partials`, instead of pinning each partial's live version. */
+  keepPartials?: boolean;
+}
+
+const MAX_CONTENT_LENGTH = 16_000_000;
+
+/** How each optional field is read from a value that is neither null nor undefined. */
+const READERS: { [K in Exclude<keyof PromptContent, 'template'>]-?: (value: unknown) => PromptContent[K] } = {
+  partials: (value) => unlessEmpty(readPartials(value)),
+  examples: (value) => unlessEmpty(readExamples(value)),
+  variables: (value) => unlessEmpty(readVariables(value)),
+  output: (value) => readSchema(value, ['output']),
+  tools: (value) => unlessEmpty(readTools(value)),
+  model: (value) => readOptionalText(value, ['model']),
+  settings: (value) => unlessEmpty(readSettings(value)),
+  bind: (value) => unlessEmpty(readBinding(value)),
+  signals: (value) => unlessEmpty(readSignals(value)),
+  description: (value) => readOptionalText(value, ['description']),
+  metadata: (value) => unlessEmpty(readRecord(readJson(value, ['metadata']), ['metadata'])),
+};
+
+const CONTENT_KEYS = ['name', 'template', ...Object.keys(READERS)];
+/** What a stored row or a file adds to a draft. None of it is content. */
+const CARRIED_KEYS = new Set([
+  ...['id', 'version', 'hash', 'active', 'draft', 'createdAt', 'createdBy', 'note', 'labels', 'problem'],
+  ...['path', 'keepPartials'],
+]);
+
+/** Checks a draft from anywhere, and gives its content in the one plain-JSON form. The name is `checkName`'s. */
+export function toPromptContent(draft: unknown): PromptContent {
+  const content = readContent(draft);
+  inspectTemplate(content.template);
+  const [broken] = content.output ? exampleErrors(content.examples ?? [], content.output) : [];
+  if (broken) throw broken;
+  return content;
+}
+
+/** The canonical form, with each field checked on its own. The template's syntax and the examples' fit are not. */
+export function readContent(draft: unknown): PromptContent {
+  const given = readRecord(draft, []);
+  const { id = '', problem } = given as Partial<PromptVersion>;
+  if (problem) throw new MalformedPromptError({ row: id, column: problem.column, reason: problem.message });
+  const fields = Object.fromEntries(Object.entries(given).filter(([key]) => !CARRIED_KEYS.has(key)));
+  readRecord(fields, [], CONTENT_KEYS);
+
+  const optional = Object.entries(READERS).map(([key, read]) => [
+    key,
+    fields[key] == null ? undefined : read(fields[key]),
+  ]);
+  const content = defined({ template: readText(fields.template, ['template']), ...Object.fromEntries(optional) });
+  if (JSON.stringify(content).length > MAX_CONTENT_LENGTH) {
+    throw new LimitError(`The prompt is longer than ${MAX_CONTENT_LENGTH} characters as JSON. Use fewer examples.`);
+  }
+  return content;
+}
+
+function readPartials(value: unknown): Record<string, PinnedPartial> {
+  const pins = Object.entries(readRecord(value, ['partials'])).map(([key, pin]) => {
+    const path = ['partials', readText(key, ['partials'])];
+    const { name, version, template } = readRecord(pin, path, ['name', 'version', 'template']);
+    return [
+      key,
+      {
+        name: readText(name, [...path, 'name']),
+        version: versionNumber(version),
+        template: readText(template, [...path, 'template']),
+      },
+    ];
+  });
+  return Object.fromEntries(pins);
+}
+
+function readTools(value: unknown): ToolDefinition[] {
+  const names = new Set<string>();
+  return readList(value, ['tools']).map((item, index) => {
+    const path = ['tools', index];
+    const tool = readRecord(item, path, ['name', 'description', 'parameters']);
+    const name = readIdentifier(tool.name, [...path, 'name']);
+    if (names.has(name)) throw new FieldError([...path, 'name'], `repeats "${name}". Give each tool its own name.`);
+    names.add(name);
+    return defined({
+      name,
+      description: readOptionalText(tool.description, [...path, 'description']),
+      parameters: readSchema(tool.parameters ?? { type: 'object', properties: {} }, [...path, 'parameters']),
+    });
+  });
+}
+
+function readSettings(value: unknown): ModelSettings {
+  const settings = readJson(value, ['settings']);
+  try {
+    return checkSettings(settings);
+  } catch (error) {
+    if (error instanceof InputError) throw new FieldError(['settings'], `are not valid. ${error.message}`, error);
+    throw error;
+  }
+}
+
+const BINDING_KEYS = ['agentType', 'agentId', 'domain', 'framework'];
+
+function readBinding(value: unknown): Binding {
+  const bind = readRecord(value, ['bind'], BINDING_KEYS);
+  return defined(Object.fromEntries(BINDING_KEYS.map((key) => [key, readOptionalText(bind[key], ['bind', key])])));
+}
+
+function readSignals(value: unknown): SignalFields {
+  const signals = readRecord(readJson(value, ['signals']), ['signals'], ['confidence', 'grounding']);
+  const grounding = readRecord(signals.grounding ?? {}, ['signals', 'grounding']);
+  for (const [field, rule] of Object.entries(grounding)) {
+    if (rule !== 'quote' && rule !== 'id' && rule !== 'exempt') {
+      throw new FieldError(['signals', 'grounding', field], 'must be "quote", "id" or "exempt".');
+    }
+  }
+  return defined({
+    confidence: readOptionalText(signals.confidence, ['signals', 'confidence']),
+    grounding: unlessEmpty(grounding as SignalFields['grounding']),
+  });
+}

@@ -1,0 +1,42 @@
+import { CuecardError, InputError } from '../core/index.js';
+
+/** The keys and indexes that lead to a value. */
+export type FieldPath = readonly (string | number)[];
+
+/** One field of a prompt, an agent or a reference is not what it has to be. */
+export class FieldError extends InputError {
+  override readonly name: string = 'FieldError';
+  readonly path: FieldPath;
+  /** The rest of a sentence that begins with the field's name. */
+  readonly reason: string;
+
+  constructor(path: FieldPath, reason: string, cause?: unknown) {
+    super(`${formatPath(path)} ${reason}`, { cause });
+    this.path = path;
+    this.reason = reason;
+  }
+}
+
+/** A stored version cannot be used. Only a row that SQL wrote can be in this state. */
+export class MalformedPromptError extends CuecardError {
+  override readonly name: string = 'MalformedPromptError';
+  readonly row: string;
+  readonly column: string;
+  readonly reason: string;
+
+  constructor({ row, column, reason, cause }: { row: string; column: string; reason: string; cause?: unknown }) {
+    super(
+      `Row "${row}" of prompt_templates has a malformed ${column}: ${reason} ` +
+        'Versions cannot be edited: add a corrected one, and deactivate this one.',
+      { code: 'malformed_prompt', fault: 'prompt', cause },
+    );
+    this.row = row;
+    this.column = column;
+    this.reason = reason;
+  }
+}
+
+function formatPath(path: FieldPath): string {
+  const steps = path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index ? `.${step}` : step));
+  return steps.length > 0 ? `"${steps.join('')}"` : 'The value';
+}

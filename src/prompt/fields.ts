@@ -1,0 +1,91 @@
+import { LimitError } from '../core/index.js';
+import { FieldError, type FieldPath } from './errors.js';
+
+const MAX_DEPTH = 100;
+/** Postgres refuses NUL, and UTF-8 cannot hold half of a surrogate pair. */
+const UNSTORABLE = /[\0\p{Surrogate}]/u;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** What a value is, for an error message. It never quotes the value, which may be a secret. */
+export function kindOf(value: unknown): string {
+  if (value === null || value === undefined) return String(value);
+  if (Array.isArray(value)) return 'a list';
+  if (typeof value === 'number' && !Number.isFinite(value)) return String(value);
+  if (typeof value !== 'object') return `a ${typeof value}`;
+  return isRecord(value) ? 'an object' : `an instance of ${value.constructor?.name}`;
+}
+
+/** An object, with none but `keys` if they are given. */
+export function readRecord(value: unknown, path: FieldPath, keys?: readonly string[]): Record<string, unknown> {
+  if (!isRecord(value)) throw new FieldError(path, `must be an object, not ${kindOf(value)}.`);
+  const unknown = keys && Object.keys(value).find((key) => !keys.includes(key));
+  if (!keys || unknown === undefined) return value;
+  const meant = likelyMeant(unknown, keys);
+  const hint = meant ? `Did you mean "${meant}"?` : `The keys are ${keys.join(', ')}.`;
+  throw new FieldError([...path, unknown], `is not a known key. ${hint}`);
+}
+
+export function readList(value: unknown, path: FieldPath): unknown[] {
+  if (!Array.isArray(value)) throw new FieldError(path, `must be a list, not ${kindOf(value)}.`);
+  return Array.from(value);
+}
+
+/** Text that both databases store unchanged. */
+export function readText(value: unknown, path: FieldPath): string {
+  if (typeof value !== 'string') throw new FieldError(path, `must be text, not ${kindOf(value)}.`);
+  const found = UNSTORABLE.exec(value);
+  if (!found) return value;
+  const what = found[0] === '\0' ? 'a NUL character' : 'half of a surrogate pair';
+  throw new FieldError(path, `holds ${what} at offset ${found.index}, which cannot be stored. Remove it.`);
+}
+
+/** Null and the empty text count as absent. */
+export function readOptionalText(value: unknown, path: FieldPath): string | undefined {
+  return readText(value ?? '', path) || undefined;
+}
+
+/** A copy of plain JSON. What `JSON.stringify` would quietly change, such as NaN or a Map, is refused. */
+export function readJson(value: unknown, path: FieldPath): unknown {
+  if (value === null || typeof value === 'boolean') return value;
+  if (typeof value === 'string') return readText(value, path);
+  if (typeof value === 'number' && Number.isFinite(value)) return value === 0 ? 0 : value;
+  if (path.length > MAX_DEPTH) {
+    throw new LimitError(`"${path[0]}" is nested more than ${MAX_DEPTH} deep, or contains itself.`);
+  }
+  if (Array.isArray(value)) return Array.from(value, (item, index) => readJson(item, [...path, index]));
+  if (!isRecord(value)) throw new FieldError(path, `must be plain JSON, not ${kindOf(value)}.`);
+  return Object.fromEntries(
+    Object.entries(value)
+      .filter(([, item]) => item !== undefined)
+      .map(([key, item]) => [readText(key, path), readJson(item, [...path, key])]),
+  );
+}
+
+/** The object without its undefined fields. */
+export function defined<T extends object>(fields: T): T {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+}
+
+/** An empty list or object counts as absent, so that each content has one form. */
+export function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
+  return value && Object.keys(value).length > 0 ? value : undefined;
+}
+
+/** The known word that differs from `word` only by case, separators, or one slip of the hand. */
+export function likelyMeant(word: string, known: readonly string[]): string | undefined {
+  const fold = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
+  const typed = fold(word);
+  return known.find((candidate) => {
+    const right = fold(candidate);
+    let at = 0;
+    while (at < typed.length && typed[at] === right[at]) at++;
+    const agree = (a: number, b: number): boolean => typed.slice(at + a) === right.slice(at + b);
+    const swapped = typed[at] === right[at + 1] && typed[at + 1] === right[at] && agree(2, 2);
+    return agree(1, 1) || agree(0, 1) || agree(1, 0) || swapped;
+  });
+}

@@ -1,0 +1,13 @@
+export { type CompiledPrompt, compilePrompt } from './compile.js';
+export { type PromptDraft, toPromptContent } from './content.js';
+export { diffVersions, type FieldChange } from './diff.js';
+export { FieldError, type FieldPath, MalformedPromptError } from './errors.js';
+export { exampleErrors, readExamples } from './examples.js';
+export { hashContent } from './hash.js';
+export { checkLabel, checkName, isPartialName } from './names.js';
+export { type OutdatedPartial, outdatedPartials, type PartialLookup, partialNames, pinPartials } from './partials.js';
+export { checkReference, formatRef, parseRef, versionNumber } from './reference.js';
+export { type Promotion, type PromotionRisk, promotionRisks } from './risks.js';
+export { toStoredAgent } from './stored-agent.js';
+export { readVariables } from './variables.js';
+export type * from './version.js';

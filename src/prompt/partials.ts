@@ -1,0 +1,82 @@
+import { NotFoundError } from '../core/index.js';
+import { inspectTemplate } from '../template/index.js';
+import { defined, unlessEmpty } from './fields.js';
+import { isPartialName } from './names.js';
+import type { PinnedPartial, PromptContent } from './version.js';
+
+/** Gives the version to use of a stored name: normally its live one. */
+export type PartialLookup = (name: string) => PinnedPartial | undefined;
+
+export interface PinOptions {
+  /** The prompt that is being saved, so that a partial can include itself. */
+  name?: string;
+  /** Keep the pins that the content already has, for an exact restore. */
+  keep?: boolean;
+}
+
+export interface OutdatedPartial {
+  /** As the template spells it. */
+  partial: string;
+  /** The stored prompt that would supply it now. */
+  name: string;
+  pinned: number;
+  current: number;
+}
+
+/** The version of a pin that is the prompt itself, whose number is not known until it is stored. */
+const ITSELF = 0;
+
+/** The content with a copy of every partial that its template reaches, and of no other. */
+export function pinPartials(content: PromptContent, lookup: PartialLookup, options: PinOptions = {}): PromptContent {
+  const kept = new Map(Object.entries((options.keep && content.partials) || {}));
+  const find: PartialLookup = (name) =>
+    name === options.name && isPartialName(name) ? { name, version: ITSELF, template: content.template } : lookup(name);
+
+  const pins = new Map<string, PinnedPartial>();
+  const reached = new Set(includedBy(content.template));
+  for (const partial of reached) {
+    const source = kept.get(partial) ?? supplier(partial, find, options.name);
+    if (!source) {
+      const [stored] = candidates(partial);
+      throw new NotFoundError(
+        'partial',
+        `The partial {{> ${partial}}} has no live version. Save it first as "${stored}", or push ${stored}.prompt with this prompt.`,
+      );
+    }
+    pins.set(partial, { name: source.name, version: source.version, template: source.template });
+    for (const nested of includedBy(source.template)) reached.add(nested);
+  }
+  return defined({ ...content, partials: unlessEmpty(Object.fromEntries(pins)) });
+}
+
+/** The stored names that could supply the template's own partials. Theirs need another call. */
+export function partialNames({ template }: Pick<PromptContent, 'template'>): string[] {
+  return [...new Set(includedBy(template).flatMap(candidates))];
+}
+
+/** The pins whose text is no longer what saving the prompt again would pin. */
+export function outdatedPartials(content: PromptContent & { name?: string }, lookup: PartialLookup): OutdatedPartial[] {
+  return Object.entries(content.partials ?? {}).flatMap(([partial, pin]) => {
+    const current = pin.version === ITSELF ? undefined : supplier(partial, lookup, content.name);
+    if (!current || current.template === pin.template) return [];
+    return { partial, name: current.name, pinned: pin.version, current: current.version };
+  });
+}
+
+function includedBy(template: string): readonly string[] {
+  return inspectTemplate(template).partials.map(({ name }) => name);
+}
+
+/** `a/tone` is the partial `a/_tone`; failing that, the plain prompt `a/tone`. */
+function candidates(partial: string): string[] {
+  const base = partial.lastIndexOf('/') + 1;
+  return [`${partial.slice(0, base)}_${partial.slice(base)}`, partial];
+}
+
+/** A plain prompt never supplies itself: each save would then wrap the version before it. */
+function supplier(partial: string, lookup: PartialLookup, includer: string | undefined): PinnedPartial | undefined {
+  return candidates(partial)
+    .filter((name) => name !== includer || isPartialName(name))
+    .map((name) => lookup(name))
+    .find(Boolean);
+}
