@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Ajv, CodeKeywordDefinition, Options } from 'ajv';
-import { canonical } from './json.js';
-import { compilePattern } from './patterns.js';
+import { canonical, isObject } from './json.js';
+import { patternCompiler } from './patterns.js';
 import { type JsonSchema, SchemaError } from './schema.js';
 
 // Ajv takes longer to load than the rest of the gate together, and `check` is synchronous: hence `require`.
@@ -25,14 +25,22 @@ export function assertValidSchema(schema: JsonSchema, dialect: Dialect): void {
   }
 }
 
+/** Ajv passes over a property called `__proto__`, so it gets a pattern for that key, hidden from the model. */
+export function exposeProtoProperty(schema: JsonSchema): void {
+  const declared = isObject(schema.properties) && Object.getOwnPropertyDescriptor(schema.properties, '__proto__');
+  if (!declared) return;
+  const value = { ...(schema.patternProperties as object), '^__proto__$': declared.value };
+  Object.defineProperty(schema, 'patternProperties', { value });
+}
+
 export interface AjvSetup {
   dialect: Dialect;
   /** Whether to check `pattern` and `format`. */
   strings: boolean;
   /** Whether to find every error, with its data, rather than stop at the first. */
   thorough: boolean;
-  /** Called at each `$ref` that validation follows. */
-  onRef(): void;
+  /** Called at each `$ref` that validation follows, with the value that it is about to check. */
+  onRef(value: unknown): void;
 }
 
 /** An Ajv for one schema alone, so that `$id`s cannot collide and compiled code is freed with its gate. */
@@ -46,8 +54,10 @@ export function createAjv({ dialect, strings, thorough, onRef }: AjvSetup): Ajv 
     allErrors: thorough,
     verbose: thorough,
     validateFormats: strings,
-    code: { regExp: Object.assign((source: string) => compilePattern(source), { code: 'compilePattern' }) },
+    code: { regExp: Object.assign(patternCompiler(), { code: 'patternCompiler()' }) },
   });
+  // Draft 4's `id` is an annotation now, and Zod may write one.
+  ajv.removeKeyword('id');
   if (strings) {
     const addFormats: typeof import('ajv-formats').default = require('ajv-formats');
     // The stock expression for `url` backtracks without bound.
@@ -83,7 +93,7 @@ export function createAjv({ dialect, strings, thorough, onRef }: AjvSetup): Ajv 
       ...stock,
       before: 'type',
       code(context) {
-        context.gen.code(_`${context.gen.scopeValue('func', { ref: onRef })}()`);
+        context.gen.code(_`${context.gen.scopeValue('func', { ref: onRef })}(${context.data})`);
         stock.code(context);
       },
     });

@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { InputError } from '../core/index.js';
-import { createDecider } from './decide.js';
+import { decide } from './decide.js';
+import { createTarget } from './interpret.js';
 import { pointer } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import { type FullGateResult, type GateResult, type Issue, type Repair, reject } from './result.js';
@@ -24,14 +25,14 @@ export function createGate(schema: Schema): Gate {
   const jsonSchema = toJsonSchema(schema);
   const standard = isStandardSchema(schema) ? schema['~standard'] : undefined;
   const validator = createValidator(jsonSchema, { standard: standard !== undefined });
-  const decide = createDecider(jsonSchema, validator, standard !== undefined);
+  const target = createTarget(jsonSchema, validator, standard !== undefined);
 
   function read(text: string): GateResult {
     if (typeof text !== 'string') throw new InputError('The gate reads text. To check a value, call validate(value).');
     if (text.length > GATE_LIMITS.replyLength) {
       return reject('limit', `The reply is longer than ${GATE_LIMITS.replyLength} characters. Give a shorter one.`);
     }
-    return validator.metered(text.length, () => decide(text));
+    return validator.metered(text.length, () => decide(text, target));
   }
 
   /** Runs a Standard Schema's refinements and transforms. */

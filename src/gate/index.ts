@@ -1,4 +1,5 @@
 export { createGate, type Gate, gateFor } from './gate.js';
+export { canonical } from './json.js';
 export { GATE_LIMITS } from './limits.js';
 export { orderKeys } from './order-keys.js';
 export { createPartialReader, type DeepPartial, type PartialReader } from './partial-reader.js';
@@ -20,3 +21,4 @@ export {
   type StandardSchema,
   toJsonSchema,
 } from './schema.js';
+export { allows, alternatives, type Shape, shapesOf } from './shape.js';

@@ -14,4 +14,6 @@ export const GATE_LIMITS = {
   schemaDepth: 64,
   /** Characters in one regular expression. */
   patternLength: 4_096,
+  /** Instructions in all of a schema's compiled regular expressions: about one a character, with repeats written out. */
+  patternInstructions: 50_000,
 } as const;

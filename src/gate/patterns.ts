@@ -12,25 +12,49 @@ export interface Pattern {
   toString(): string;
 }
 
-/** Compiles a schema's regular expression for RE2, which matches in linear time whoever wrote the pattern. */
-export function compilePattern(source: string): Pattern {
-  if (source.length > GATE_LIMITS.patternLength) {
-    throw new SchemaError(`a pattern is longer than ${GATE_LIMITS.patternLength} characters. Shorten it.`);
-  }
-  const { RE2JS }: typeof import('re2js') = require('re2js');
-  try {
+/** Compiles one schema's regular expressions for RE2, which matches in linear time whoever wrote the pattern. */
+export function patternCompiler(): (source: string) => Pattern {
+  const compiled = new Map<string, Pattern>();
+  let instructions = 0;
+
+  function compile(source: string): Pattern {
+    const { RE2JS }: typeof import('re2js') = require('re2js');
     const tests = conditionsOf(source).map(({ pattern, expected }) => {
-      const compiled = RE2JS.compile(RE2JS.translateRegExp(withJavaScriptClasses(pattern)));
-      return (text: string): boolean => compiled.test(text) === expected;
+      const program = RE2JS.compile(RE2JS.translateRegExp(withJavaScriptClasses(pattern)));
+      instructions += program.programSize();
+      return (text: string): boolean => program.test(text) === expected;
     });
     return { test: (text) => tests.every((test) => test(text)), toString: () => source };
-  } catch (error) {
-    throw new SchemaError(
-      `the pattern /${clip(source, 80)}/ cannot be matched in linear time (${messageOf(error)}). ` +
-        'Write it without backreferences or repeats above 1000, and put any lookahead right after the opening ^.',
-      error,
-    );
   }
+
+  return (source) => {
+    if (source.length > GATE_LIMITS.patternLength) {
+      throw new SchemaError(`a pattern is longer than ${GATE_LIMITS.patternLength} characters. Shorten it.`);
+    }
+    try {
+      if (!compiled.has(source)) compiled.set(source, compile(source));
+    } catch (error) {
+      compiled.set(source, zodPattern(source, error));
+    }
+    if (instructions > GATE_LIMITS.patternInstructions) {
+      throw new SchemaError(
+        'its patterns are too large once their repeats are written out. Use maxLength for lengths.',
+      );
+    }
+    return compiled.get(source) as Pattern;
+  };
+}
+
+/** Two of the patterns that Zod writes into JSON Schema are beyond RE2, and known not to backtrack far. */
+function zodPattern(source: string, cause: unknown): Pattern {
+  const { regexes }: typeof import('zod/v4/core') = require('zod/v4/core');
+  const known = [regexes.duration, regexes.emoji()].find((pattern) => pattern.source === source);
+  if (known) return known;
+  throw new SchemaError(
+    `the pattern /${clip(source, 80)}/ cannot be matched in linear time (${messageOf(cause)}). ` +
+      'Write it without backreferences, lookbehinds or repeats above 1000, and put any lookahead right after the opening ^.',
+    cause,
+  );
 }
 
 /** An escape, a character class, or one character. */
@@ -60,7 +84,7 @@ const NOT_SPACE = [
 function withJavaScriptClasses(source: string): string {
   const spaces = (text: string): string =>
     text.replace(/\\./gs, (escaped) => (escaped === '\\s' ? SPACE : escaped === '\\S' ? NOT_SPACE : escaped));
-  return source.replace(TOKEN, (token) => {
+  return source.replace(/(?<=\\[pP]\{)(?:Script|sc|General_Category|gc)=/g, '').replace(TOKEN, (token) => {
     if (token === '.') return String.raw`[^\n\r\x{2028}\x{2029}]`;
     if (token === '[^]') return String.raw`[\s\S]`;
     if (token === '\\s' || token === '\\S') return `[${spaces(token)}]`;

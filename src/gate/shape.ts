@@ -172,3 +172,20 @@ export function resembles(shape: Shape, value: unknown): boolean {
   }
   return tagged || [...shape.required].every((key) => present.has(key));
 }
+
+/** The shapes that an object could have here or, with `inList`, as an item of a list here. */
+function objectShapes(shape: Shape, inList: boolean): Shape[] {
+  const shapes = inList
+    ? alternatives(shape).flatMap((list) => (allows(list, 'array') ? [list.member(0)] : []))
+    : [shape];
+  return shapes.flatMap(alternatives).filter((each) => allows(each, 'object'));
+}
+
+/** Whether an object, or a list's first object, has a key that the schema declares. True where it declares none. */
+export function knowsKeysOf(shape: Shape, value: JsonObject | [JsonObject]): boolean {
+  const inList = Array.isArray(value);
+  const shapes = objectShapes(shape, inList);
+  const keys = Object.keys(inList ? (value[0] as JsonObject) : value);
+  if (shapes.every((each) => each.keys.size === 0)) return shapes.length > 0;
+  return shapes.some((each) => keys.some((key) => each.keyFor(key) !== undefined));
+}

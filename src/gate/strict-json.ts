@@ -6,13 +6,8 @@ import { GATE_LIMITS } from './limits.js';
  * a word, so text that may hold either gives `undefined` and is left to the tolerant reader, which looks closely.
  */
 export function parseStrict(json: string): object | undefined {
-  let value: object;
-  try {
-    value = JSON.parse(json);
-  } catch {
-    return undefined;
-  }
-  return countKeys(value, 1) === countKeyColons(json) && !mayRound(json) ? value : undefined;
+  const value = parse(json) as object | undefined;
+  return value && countKeys(value, 1) === countKeyColons(json) && !mayRound(json) ? value : undefined;
 }
 
 /** The number of keys at all levels; NaN for a value that is too deep or holds a number that overflowed. */
@@ -62,4 +57,22 @@ function mayRound(json: string): boolean {
     if ((json.charCodeAt(minus - 1) | 0x20) === 0x65 && TINY_EXPONENT.test(json)) return true;
   }
   return false;
+}
+
+/** The string that `json` is, if it is one. */
+export function parseString(json: string): string | undefined {
+  return json[0] === '"' ? (parse(json) as string | undefined) : undefined;
+}
+
+function parse(json: string): unknown {
+  // The error is not wanted, and its stack trace would cost more than reading a small reply does.
+  const { stackTraceLimit } = Error;
+  Reflect.set(Error, 'stackTraceLimit', 0);
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  } finally {
+    Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
+  }
 }

@@ -1,5 +1,5 @@
 /** The tags in which models think aloud, as part of a regular expression. What they hold is never the answer. */
-export const REASONING_TAGS = 'think|thinking|thought|thoughts|reasoning|reflection|scratchpad';
+export const REASONING_TAGS = 'think|thinking|thought|thoughts|reasoning|reflection|analysis|scratchpad';
 
 /** What the character after a backslash stands for in JSON, `\u` aside. */
 export const ESCAPES = new Map(
@@ -14,3 +14,9 @@ export const LITERALS = new Map<string, boolean | null>([
   ...['false', 'False', 'FALSE'].map((word) => [word, false] as const),
   ...['null', 'None', 'Null', 'NULL'].map((word) => [word, null] as const),
 ]);
+
+/** Tests a sticky pattern at one place in a text. */
+export function matchesAt(pattern: RegExp, text: string, index: number): boolean {
+  pattern.lastIndex = index;
+  return pattern.test(text);
+}

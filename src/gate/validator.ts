@@ -1,6 +1,6 @@
 import type { Ajv, ErrorObject, ValidateFunction } from 'ajv';
 import { messageOf } from '../core/index.js';
-import { assertValidSchema, createAjv } from './ajv.js';
+import { assertValidSchema, createAjv, exposeProtoProperty } from './ajv.js';
 import { pointer, typeOf } from './json.js';
 import { clip, type Issue, type Rejection, reject } from './result.js';
 import { type JsonSchema, SchemaError } from './schema.js';
@@ -30,8 +30,9 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
   let steps = 0;
   let replyLength = 0;
 
-  function spend(): void {
-    if (--steps < 0) throw new RangeError('Out of steps.');
+  function spend(value?: unknown): void {
+    steps -= typeof value === 'string' || Array.isArray(value) ? 1 + (value.length >> 2) : 1;
+    if (steps < 0) throw new RangeError('Out of steps.');
   }
 
   /** Compiles any part of the schema on first use. */
@@ -56,7 +57,10 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
   try {
     if (!standard) assertValidSchema(schema, dialect);
     if (schema.$async) throw new SchemaError('"$async" is no part of JSON Schema. Remove it.');
-    for (const part of shapes.subschemas.keys()) shapes.of(part);
+    for (const part of shapes.subschemas.keys()) {
+      shapes.of(part);
+      exposeProtoProperty(part);
+    }
     isValid = quick(schema);
   } catch (error) {
     if (error instanceof SchemaError) throw error;

@@ -1,0 +1,124 @@
+import { GATE_LIMITS } from './limits.js';
+import { type IsLabel, type Read, readJson, type Unread } from './read-json.js';
+import { type Rejection, reject } from './result.js';
+import { parseStrict, parseString } from './strict-json.js';
+import { matchesAt, REASONING_TAGS } from './syntax.js';
+
+/** A passage that is JSON, or set out to be. */
+export type Candidate = Readable | Broken;
+export type Readable = Read & { start: number };
+/** `placeholder`: it broke at a stand-in such as `<string>`, so it describes a format. */
+export type Broken = Unread & { start: number; placeholder: boolean };
+
+export interface Passages {
+  ok: true;
+  candidates: Candidate[];
+  /** The reasoning blocks, in order. */
+  reasoning: { start: number; end: number }[];
+}
+
+/** A bracket, the quote of a string that may be the answer, or a reasoning tag. */
+const MARKER = new RegExp(
+  String.raw`[<[](/?)(think(?=\])|(?<=</?)(?:${REASONING_TAGS}))(?:(?: [^<>]{0,80})?>|\])|[{[｛]|(?<!\\)"(?=[{[])`,
+  'gi',
+);
+/** A bracket that the sentence is about: `it opens with "{".` */
+const QUOTED_BRACKET = /(?<=(["'`]))[{[]\1(?![^\s.,;)])/y;
+/** How JSON starts, and `{name}`, `[see below]` or `:-{` do not. */
+const DATA_START =
+  /[{｛]\s*(?:\\?["'“‘„]|\/[/*]|[\p{L}\p{N}_$-]+\s*[:：=]|$)|\[\s*(?:\\?["'“‘„]|[{[(\d-]|\/[/*]|true|false|null|$)/iuy;
+
+/**
+ * Lists a reply's outermost JSON values, from left to right in one pass. Nothing inside a reasoning block or a broken
+ * value is a candidate, and a reply that stops in the middle of either is rejected whole.
+ */
+export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejection {
+  const found: Passages = { ok: true, candidates: [], reasoning: [] };
+  const first = text.length - text.trimStart().length;
+  const quoted = text[first] === '"' ? readQuoted(text, first) : undefined;
+  if (quoted && text.slice(quoted.end).trim() === '') return { ...found, candidates: [quoted] };
+
+  let triedStrict = false;
+  for (let at = first, markers = 0; at < text.length; markers++) {
+    MARKER.lastIndex = at;
+    const marker = MARKER.exec(text);
+    if (!marker) break;
+    if (markers === GATE_LIMITS.candidates) {
+      return reject('limit', `The reply has more than ${GATE_LIMITS.candidates} bracketed passages. Give one value.`);
+    }
+    const { 0: mark, 1: closing, 2: tag, index: start } = marker;
+    at = start + mark.length;
+
+    if (closing) {
+      // Some chat templates write the opening tag into the prompt.
+      found.candidates = [];
+      found.reasoning = [{ start: 0, end: at }];
+    } else if (tag) {
+      const closer = new RegExp(`[<[]/${tag}\\s*[>\\]]`, 'gi');
+      closer.lastIndex = at;
+      if (!closer.test(text)) return reject('truncated', `The reply ends inside <${tag}>. Give the answer after it.`);
+      at = closer.lastIndex;
+      found.reasoning.push({ start, end: at });
+    } else if (mark === '"') {
+      const encoded = readQuoted(text, start);
+      if (!encoded || !/^[}\]]$/.test(String(encoded.value).trimEnd().slice(-1))) continue;
+      found.candidates.push(encoded);
+      at = encoded.end;
+    } else if (!matchesAt(QUOTED_BRACKET, text, start)) {
+      const reading = (triedStrict ? undefined : readStrict(text, start)) ?? readJson(text, start, isLabel);
+      triedStrict = true;
+      const candidate = 'value' in reading ? { start, ...reading } : delimit(text, start, reading);
+      if (candidate && 'ok' in candidate) return candidate;
+      if (candidate) found.candidates.push(candidate);
+      at = Math.max(at, (candidate ?? reading).end);
+    }
+  }
+  return found;
+}
+
+/** Most replies hold one valid value, which runs to their last bracket. */
+function readStrict(text: string, start: number): Read | undefined {
+  const end = text.lastIndexOf(text[start] === '{' ? '}' : ']') + 1;
+  const value = end > start ? parseStrict(text.slice(start, end)) : undefined;
+  return value && { value, end, repairs: [] };
+}
+
+/** What an unreadable passage is: prose (`undefined`), a broken value with an end, or a reply that never ends it. */
+function delimit(text: string, start: number, { issue, end: stopped }: Unread): Candidate | Rejection | undefined {
+  const rejection: Rejection = { ok: false, issues: [issue] };
+  if (issue.kind === 'limit' || (issue.kind === 'truncated' && stopped === text.length)) return rejection;
+  if (!matchesAt(DATA_START, text, start) && !/[,:]/.test(text.slice(start, stopped))) return undefined;
+  const end = endOfBrackets(text, start, stopped);
+  if (end === undefined) return rejection;
+  // `{\"a\": 1}` is an encoded value that has lost its outer quotes.
+  const encoded = text[stopped] === '\\' ? parseString(`"${text.slice(start, end)}"`) : undefined;
+  if (encoded !== undefined) return { start, end, value: encoded, repairs: [] };
+  return { start, end, issue, placeholder: matchesAt(PLACEHOLDER, text, stopped) };
+}
+
+const PLACEHOLDER = /(?:<|\||\.\.\.|…|(?:str|string|int|integer|number|float|bool|boolean)\b)/iy;
+
+/** The JSON string at `start`, if it is a valid one. */
+function readQuoted(text: string, start: number): Readable | undefined {
+  let end = start + 1;
+  while (end < text.length && text[end] !== '"') end += text[end] === '\\' ? 2 : 1;
+  const value = parseString(text.slice(start, end + 1));
+  return value === undefined ? undefined : { start, end: end + 1, value, repairs: [] };
+}
+
+/** Where the brackets of a broken value balance, not before `stopped`. */
+function endOfBrackets(text: string, start: number, stopped: number): number | undefined {
+  // An interval, such as [0, 1).
+  if (text[stopped] === ')' && /^\[[^[{"]*$/.test(text.slice(start, stopped))) return stopped + 1;
+  let depth = 0;
+  let inString = false;
+  for (let at = start; at < text.length; at++) {
+    const char = text[at];
+    if (char === '\\') at++;
+    else if (char === '"') inString = !inString;
+    else if (inString) continue;
+    else if (char === '{' || char === '[') depth++;
+    else if ((char === '}' || char === ']') && --depth <= 0 && at + 1 >= stopped) return at + 1;
+  }
+  return undefined;
+}

@@ -1,0 +1,56 @@
+// What models put around an answer inside the JSON itself, and the schema that they send back in its place.
+import { isObject, type JsonObject, sameJson } from './json.js';
+import type { JsonSchema } from './schema.js';
+import { alternatives, fold, type Shape } from './shape.js';
+
+const SCHEMA_KEYWORDS = new Set(['$schema', '$id', 'type', 'title', 'description', 'required', 'additionalProperties']);
+const DESCRIBES = ['type', '$ref', 'enum', 'const', 'anyOf', 'oneOf', 'allOf'];
+
+/** Whether a value has the form of the schema's own object: `{"type": "object", "properties": {its keys}}`. */
+export function isSchemaShaped(value: unknown, root: Shape): value is JsonObject & { properties: JsonObject } {
+  if (!isObject(value) || !isObject(value.properties) || (value.type !== 'object' && !value.required)) return false;
+  const keys = Object.keys(value.properties);
+  return !root.keys.has('properties') && keys.length > 0 && keys.every((key) => root.keyFor(key) !== undefined);
+}
+
+/** Whether a value is the schema, as given or a little reworded. */
+export function isEcho(value: unknown, schema: JsonSchema, root: Shape): boolean {
+  if (!isObject(value)) return false;
+  if (isSchemaShaped(value, root)) {
+    const describes = ([key, held]: [string, unknown]): boolean =>
+      isObject(held) &&
+      (DESCRIBES.some((keyword) => Object.hasOwn(held, keyword) && !root.member(key).keys.has(keyword)) ||
+        root.member(key).schemas.some((own) => sameJson(own, held)));
+    return Object.entries(value.properties).every(describes);
+  }
+  // `{"type": "object"}` could as well be an answer to itself.
+  const structural = value.properties ?? value.items ?? value.enum ?? value.anyOf ?? value.oneOf ?? value.$ref;
+  return (
+    structural !== undefined &&
+    value.type === schema.type &&
+    sameJson({ ...value, $schema: 0 }, { ...schema, $schema: 0 })
+  );
+}
+
+/** Names that say nothing of what they hold. */
+const NEUTRAL = /^(?:final)?(?:answer|output|result|response|data|value|json|properties|arguments|parameters)s?$/;
+/** Names that say that what they hold is not the answer. */
+const NOT_THE_ANSWER =
+  /^(?:not?|old|bad|un(?:known|sure|available))$|error|exception|warning|refus|reject|exclu|invalid|incorrect|wrong|missing|example|sample|default|input|request|previous|original|before|draft|schema|template|enum|option|choice|candidate|alternative|required/;
+
+/** What is inside one envelope: a list of one, an object of one undeclared key, or a schema filled in with values. */
+export function openEnvelope(value: unknown, root: Shape): unknown {
+  if (Array.isArray(value)) return value.length === 1 ? value[0] : undefined;
+  if (!isObject(value)) return undefined;
+  const keys = Object.keys(value);
+  if (isSchemaShaped(value, root)) {
+    return keys.every((key) => key === 'properties' || SCHEMA_KEYWORDS.has(key)) ? value.properties : undefined;
+  }
+  const [key] = keys;
+  const shapes = alternatives(root);
+  if (key === undefined || keys.length > 1 || shapes.some((shape) => shape.keyFor(key))) return undefined;
+  if (NEUTRAL.test(fold(key))) return value[key];
+  // Any other name might be data, as in `{"apples": {"count": 3}}` for a map, unless the schema is plainly about the inside.
+  const specific = shapes.some(({ keys, options, types }) => keys.size > 0 || options || types?.has('array'));
+  return specific && !NOT_THE_ANSWER.test(fold(key)) ? value[key] : undefined;
+}

@@ -1,0 +1,89 @@
+import { isEcho, isSchemaShaped, openEnvelope } from './envelope.js';
+import { decode, fitValue } from './fit.js';
+import { isObject, pointer, typeOf } from './json.js';
+import type { IsLabel } from './read-json.js';
+import type { Repair } from './result.js';
+import type { JsonSchema } from './schema.js';
+import { allows, fold, knowsKeysOf, optionsOf, type Shape, shapesOf } from './shape.js';
+import type { Validator } from './validator.js';
+
+/** A gate's schema, and what is worked out from it once. */
+export interface Target {
+  schema: JsonSchema;
+  root: Shape;
+  validator: Validator;
+  isLabel: IsLabel;
+  /** Whether a valid value may still lose a misspelt optional key: Zod drops the keys that it does not know. */
+  dropsKeys: boolean;
+}
+
+export function createTarget(schema: JsonSchema, validator: Validator, standard: boolean): Target {
+  const { root, subschemas, of } = shapesOf(schema);
+  const parts = [...subschemas.keys()];
+  const labels = new Set(parts.flatMap(optionsOf).flatMap((label) => (typeof label === 'string' ? fold(label) : [])));
+  labels.delete('');
+  const dropsKeys =
+    standard &&
+    parts.some((part) => part.additionalProperties === undefined && of(part).keys.size > of(part).required.size);
+  return { schema, root, validator, dropsKeys, isLabel: (word) => labels.size > 0 && labels.has(fold(word)) };
+}
+
+/** `misfit` holds the value as near to the schema as it could be brought. */
+export type Interpretation =
+  { kind: 'answer'; value: unknown; repairs: Repair[] } | { kind: 'misfit'; value: unknown } | { kind: 'echo' };
+
+const MAX_ENVELOPES = 8;
+
+/**
+ * Decides whether one JSON value is an answer: as it is, once fitted, or inside its envelopes. A value amid other text
+ * has more to prove than one that is `alone`: it may be a quotation, so it has to use the schema's keys.
+ */
+export function interpret(value: unknown, target: Target, alone: boolean): Interpretation {
+  const { schema, root, validator, isLabel } = target;
+  if (isEcho(value, schema, root)) return { kind: 'echo' };
+  const validAsIs = !isSchemaShaped(value, root) && validator.isValid(value) && (alone || isRecognised(value, root));
+  if (validAsIs && !target.dropsKeys) return { kind: 'answer', value, repairs: [] };
+
+  let nearest: unknown;
+  const opened: Repair[] = [];
+  // Amid prose, `[positive]` and `"[1]"` are not a label and a number; `{"label": "positive"}` is.
+  const needsContainer = !alone && !isObject(value);
+  for (let layer = value; layer !== undefined && opened.length <= MAX_ENVELOPES; ) {
+    if (layer !== value && isEcho(layer, schema, root)) return { kind: 'echo' };
+    const isScalar = typeof layer !== 'object' || layer === null;
+    const decoded = typeof layer === 'string' && !allows(root, 'string') ? decode(layer, isLabel) : undefined;
+    const fits = isScalar
+      ? !decoded && !needsContainer && (layer !== null || layer === value)
+      : isRecognised(layer, root);
+    if (fits && !isSchemaShaped(layer, root)) {
+      const repairs = [...opened];
+      const fitted = fitValue(layer, { shape: root, path: '', mayWrap: !isScalar }, { validator, isLabel, repairs });
+      if (validator.isValid(fitted)) return { kind: 'answer', value: fitted, repairs };
+      if (!isScalar || layer === value) nearest ??= fitted;
+    }
+    opened.push({ kind: decoded ? 'double_encoded' : 'unwrapped', path: '' });
+    layer = decoded ? decoded.value : openEnvelope(layer, root);
+  }
+  if (validAsIs) return { kind: 'answer', value, repairs: [] };
+  return (alone && asOnlyProperty(value, target)) || { kind: 'misfit', value: nearest ?? value };
+}
+
+/** Whether a value has the schema's outline: an object with one of its keys, or a list of what it lists. */
+export function isRecognised(value: unknown, root: Shape): boolean {
+  if (isObject(value)) return knowsKeysOf(root, value) || knowsKeysOf(root, [value]);
+  if (!Array.isArray(value) || !allows(root, 'array')) return false;
+  return !isObject(value[0]) || knowsKeysOf(root, [value[0]]);
+}
+
+/** A label, number, boolean or list that answers an object of one property. Free text could be a refusal. */
+function asOnlyProperty(value: unknown, { root, validator, isLabel }: Target): Interpretation | undefined {
+  const [key] = root.keys;
+  if (key === undefined || root.keys.size > 1 || value === null || isObject(value)) return undefined;
+  const shape = root.member(key);
+  if (!shape.types?.has(typeOf(value)) || (typeof value === 'string' && !isLabel(value))) return undefined;
+  const repairs: Repair[] = [{ kind: 'wrapped', path: '' }];
+  const wrapped = {
+    [key]: fitValue(value, { shape, path: pointer('', key), mayWrap: false }, { validator, isLabel, repairs }),
+  };
+  return validator.isValid(wrapped) ? { kind: 'answer', value: wrapped, repairs } : undefined;
+}

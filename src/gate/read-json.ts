@@ -1,0 +1,269 @@
+import { isExact, type JsonObject, pointer, sameJson, setOwn } from './json.js';
+import { GATE_LIMITS } from './limits.js';
+import { decodeEscapes, findClosingQuote, type Place, QUOTES } from './read-string.js';
+import { clip, type Issue, type IssueKind, type Repair, type RepairKind } from './result.js';
+import { JSON_NUMBER, LITERALS } from './syntax.js';
+
+export interface Read {
+  value: unknown;
+  end: number;
+  repairs: Repair[];
+}
+
+export interface Unread {
+  issue: Issue;
+  /** Where reading stopped. */
+  end: number;
+}
+
+/** Whether a word is one of the schema's labels. No other text is read without its quotes. */
+export type IsLabel = (word: string) => boolean;
+
+/** Reads the object or array at `start`, repairing the slips of syntax that have only one reading. */
+export function readJson(text: string, start: number, isLabel: IsLabel): Read | Unread {
+  const reader = new Reader(text, start, isLabel);
+  const value = reader.value('array');
+  return reader.issue ? { issue: reader.issue, end: reader.at } : { value, end: reader.at, repairs: reader.repairs };
+}
+
+const CUT_OFF = 'The reply ends before its JSON value does. Give the whole value.';
+
+export function lossyNumber(literal: string): string {
+  return `The number ${clip(literal, 40)} cannot be held exactly. Use at most 15 significant digits, within 1e±300.`;
+}
+
+const FULL_WIDTH_OFFSET = 0xfee0;
+const WIDE_SPACE = /[\s\u200b-\u200d\u2060]/;
+const COMMENT = /\/\/.*|#(?=\s).*|\/\*[\s\S]*?(?:\*\/|$)/y;
+/** A comment that stands in for data. */
+const ELISION =
+  /\.\.\.|…|\b(?:etc|and so on|omitted|truncated|continue[sd]|the rest|(?:\d+|and|add|many) more|(?:more|other|additional|remaining|rest of the) (?:[a-z]+s|here|follow))\b/i;
+const BARE_KEY = /[\p{L}\p{N}_$][\p{L}\p{N}_$-]*/uy;
+const BARE_VALUE = /[\p{L}\p{N}_][\p{L}\p{N}_.+-]*(?: +[\p{L}\p{N}_][\p{L}\p{N}_.+-]*){0,16}/uy;
+const NUMBER = /[+-]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?(?=[\s\u200b,，}｝\]］)/#]|$)/y;
+
+/** A recursive descent that sets `issue` and unwinds at the first thing it cannot read. */
+class Reader {
+  readonly repairs: Repair[] = [];
+  issue: Issue | undefined;
+  at: number;
+  readonly #text: string;
+  readonly #isLabel: IsLabel;
+  #depth = 0;
+  /** The value being read is at `#key` in the container at `#parent`. Joined only when a path is needed. */
+  #parent = '';
+  #key: string | number | undefined;
+  #keptBackslash = false;
+  #doubtfulEscape = false;
+  /** The last repair, so that one place lists a kind once. */
+  readonly #noted: { kind?: RepairKind; parent?: string; key?: string | number } = {};
+
+  constructor(text: string, start: number, isLabel: IsLabel) {
+    this.#text = text;
+    this.at = start;
+    this.#isLabel = isLabel;
+  }
+
+  value(place: Place): unknown {
+    const char = this.#text.charAt(this.at);
+    if (char === '"') return this.#string(place);
+    if (char === '{' || char === '｛') return this.#members({}, 0x7d);
+    if (char === '[' || char === '［') return this.#members([], 0x5d);
+    if (char === '(') return this.#members([], 0x29);
+    return QUOTES.has(char) ? this.#string(place) : this.#word();
+  }
+
+  #members(container: JsonObject | unknown[], closer: number): unknown {
+    if (++this.#depth > GATE_LIMITS.replyDepth) {
+      return this.#fail('limit', `The value is nested more than ${GATE_LIMITS.replyDepth} levels deep.`);
+    }
+    const parent = this.#parent;
+    const key = this.#key;
+    this.#parent = this.#path();
+    this.#key = undefined;
+    if (closer === 0x29) this.#note('punctuation');
+    this.at++;
+
+    let code = this.#skip();
+    while (code !== closer && !this.issue) {
+      if (Array.isArray(container)) {
+        this.#key = container.length;
+        container.push(this.value('array'));
+      } else {
+        this.#property(container);
+      }
+      if (this.issue) break;
+      code = this.#separator(closer, Array.isArray(container));
+    }
+    if (this.issue) return undefined;
+    // Python's `(5)` is a number, not a list.
+    if (closer === 0x29 && container.length === 1 && this.repairs.at(-1)?.kind !== 'trailing_comma') {
+      return this.#unexpected('square brackets for a list');
+    }
+    this.at++;
+    this.#depth--;
+    this.#parent = parent;
+    this.#key = key;
+    return container;
+  }
+
+  #property(object: JsonObject): void {
+    const char = this.#text.charAt(this.at);
+    const quoted = char === '"' || QUOTES.has(char);
+    const key = quoted ? this.#string('key') : this.#match(BARE_KEY);
+    if (key === undefined) {
+      this.#unexpected('a key in double quotes');
+      return;
+    }
+    this.#key = key;
+    if (char !== '"') this.#note(quoted ? 'quotes' : 'unquoted_key');
+    if (this.#skip() !== 0x3a) this.#unexpected('":" after the key');
+    if (this.issue) return;
+    this.at++;
+    this.#skip();
+    const value = this.value('object');
+    if (this.issue) return;
+    if (!Object.hasOwn(object, key)) setOwn(object, key, value);
+    else if (sameJson(object[key], value)) this.#note('repeated_key');
+    else this.#fail('duplicate_key', 'This key is given twice, with different values. Give it once.');
+  }
+
+  /** Passes what stands between two members, and gives the code of the character after it. */
+  #separator(closer: number, inArray: boolean): number {
+    const end = this.at;
+    let code = this.#skip();
+    if (code === 0x2c) {
+      this.at++;
+      code = this.#skip();
+      this.#key = undefined;
+      if (code === closer) this.#note('trailing_comma');
+    } else if (code !== closer) {
+      // `[1 234]` may be one number. On one line, only a bracket or a spaced quote surely starts a new member.
+      const gap = this.#text.slice(end, this.at);
+      const next = this.#text.charAt(this.at);
+      const starts = inArray ? next === '{' || next === '[' : gap !== '' && /[\p{L}_]/u.test(next);
+      const apart = starts || (gap !== '' && QUOTES.has(next)) || (gap.includes('\n') && /[\w-]/.test(next));
+      if (!apart) this.#unexpected(`"," or "${String.fromCharCode(closer)}"`);
+      this.#key = undefined;
+      this.#note('missing_comma');
+    }
+    return code;
+  }
+
+  #string(place: Place): string | undefined {
+    const text = this.#text;
+    const start = this.at;
+    const end = findClosingQuote(text, start, place);
+    if (typeof end !== 'number') {
+      this.at = end.unclearAt;
+      if (this.at === text.length) return this.#fail('truncated', CUT_OFF);
+      return this.#fail('syntax', 'It is unclear where this string ends. Write each quote inside it as \\".');
+    }
+
+    this.at = end + 1;
+    const closing = text.charCodeAt(end);
+    if (closing !== 0x22 && place !== 'key') this.#note('quotes');
+
+    let escaped = false;
+    let control = false;
+    let inner = false;
+    for (let at = start + 1; at < end; at++) {
+      const code = text.charCodeAt(at);
+      if (code === 0x5c) {
+        escaped = true;
+        at++;
+      } else if (code < 0x20) control = true;
+      else if (code === closing) inner = true;
+    }
+    if (control) this.#note('control_character');
+    if (inner) this.#note('inner_quote');
+    const raw = text.slice(start + 1, end);
+    if (!escaped) return raw;
+
+    const decoded = decodeEscapes(raw);
+    this.#keptBackslash ||= decoded?.kept === true;
+    this.#doubtfulEscape ||= decoded?.doubtful === true;
+    if (!decoded || (this.#keptBackslash && this.#doubtfulEscape)) {
+      return this.#fail('syntax', 'It is unclear which backslashes are escapes. Write each literal backslash as \\\\.');
+    }
+    if (decoded.kept || (closing === 0x22 && /(?<!\\)\\'/.test(raw))) this.#note('backslash');
+    return decoded.text;
+  }
+
+  #word(): unknown {
+    const start = this.at;
+    const number = this.#match(NUMBER);
+    if (number !== undefined) {
+      const value = Number(number);
+      if (!isExact(number, value)) return this.#fail('lossy_number', lossyNumber(number));
+      if (!JSON_NUMBER.test(number)) this.#note('literal');
+      return value;
+    }
+    const word = this.#match(BARE_VALUE) ?? '';
+    const literal = LITERALS.get(word);
+    if (literal !== undefined && word === String(literal)) return literal;
+    // `None` could be Python's null or the label "none".
+    if ((literal !== undefined) !== this.#isLabel(word)) {
+      this.#note(literal === undefined ? 'unquoted_label' : 'literal');
+      return literal === undefined ? word : literal;
+    }
+    if (this.at < this.#text.length) this.at = start;
+    return this.#unexpected('a JSON value');
+  }
+
+  /** Passes spaces and comments, and gives the code of the next character: the ASCII one for full-width punctuation. */
+  #skip(): number {
+    const text = this.#text;
+    for (;;) {
+      let code = text.charCodeAt(this.at);
+      while (code === 0x20 || code === 0x0a || code === 0x0d || code === 0x09) code = text.charCodeAt(++this.at);
+      if (code === 0x2f || code === 0x23) {
+        const comment = this.#match(COMMENT);
+        if (comment === undefined) return code;
+        if (ELISION.test(comment)) this.#fail('truncated', 'A comment says that data is left out. Give all of it.');
+        this.#note('comment');
+      } else if (code >= 0xa0 && WIDE_SPACE.test(text.charAt(this.at))) {
+        this.#note('punctuation');
+        this.at++;
+      } else if (code > 0xff00 && '，：｛｝［］'.includes(text.charAt(this.at))) {
+        this.#note('punctuation');
+        return code - FULL_WIDTH_OFFSET;
+      } else {
+        return code;
+      }
+    }
+  }
+
+  #match(pattern: RegExp): string | undefined {
+    const start = this.at;
+    pattern.lastIndex = start;
+    if (!pattern.test(this.#text)) return undefined;
+    this.at = pattern.lastIndex;
+    return this.#text.slice(start, this.at);
+  }
+
+  #path(): string {
+    return this.#key === undefined ? this.#parent : pointer(this.#parent, this.#key);
+  }
+
+  #note(kind: RepairKind): void {
+    const noted = this.#noted;
+    if (noted.kind === kind && noted.key === this.#key && noted.parent === this.#parent) return;
+    noted.kind = kind;
+    noted.key = this.#key;
+    noted.parent = this.#parent;
+    this.repairs.push({ kind, path: this.#path() });
+  }
+
+  #unexpected(wanted: string): undefined {
+    const found = this.#text.slice(this.at, this.at + 30);
+    if (found === '') return this.#fail('truncated', CUT_OFF);
+    if (/^(?:\.\.\.|…)/.test(found)) return this.#fail('truncated', 'An ellipsis stands in for data. Give all of it.');
+    return this.#fail('syntax', `The JSON is not valid: expected ${wanted}, but found \`${clip(found, 24)}\`.`);
+  }
+
+  #fail(kind: IssueKind, message: string): undefined {
+    this.issue ??= { kind, path: this.#path(), message };
+    return undefined;
+  }
+}

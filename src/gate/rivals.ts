@@ -1,0 +1,78 @@
+// Whether the other JSON in a reply competes with its answer.
+import type { Candidate, Passages, Readable } from './candidates.js';
+import { endsLine, hasOwnLines, isPunctuation } from './context.js';
+import type { Interpretation, Target } from './interpret.js';
+import { canonical, isObject, type JsonType, typeOf } from './json.js';
+import { allows, alternatives, knowsKeysOf } from './shape.js';
+
+/** One reply on its way through the gate. */
+export interface Reply {
+  text: string;
+  passages: Passages;
+  target: Target;
+}
+
+export interface Judged {
+  candidate: Candidate;
+  /** Absent for a candidate that could not be read. */
+  outcome?: Interpretation;
+}
+
+export interface Answer extends Judged {
+  candidate: Readable;
+  outcome: Interpretation & { kind: 'answer' };
+}
+
+/** Makes the test of whether another candidate, valid or not, is a different try at the answer. */
+export function differsFrom(answer: Answer, reply: Reply): (other: Judged) => boolean {
+  const { text, target } = reply;
+  const { value } = answer.outcome;
+  // Worked out once, and only if there is something to compare it with.
+  const prints = new Map<unknown, string>();
+  const equals = (other: unknown, own: unknown): boolean => {
+    if (typeOf(other) !== typeOf(own)) return false;
+    if (!prints.has(own)) prints.set(own, canonical(own));
+    return canonical(other) === prints.get(own);
+  };
+  /** Whether an object, such as a quoted input, says what the answer does under each key that the schema declares. */
+  const agrees = (other: unknown): boolean => {
+    if (!isObject(other) || !isObject(value)) return false;
+    const declared = Object.keys(other).filter((key) => target.root.keys.has(key));
+    return declared.length > 0 && declared.every((key) => Object.hasOwn(value, key) && equals(other[key], value[key]));
+  };
+
+  return ({ candidate, outcome }) => {
+    const earlier = candidate.start < answer.candidate.start;
+    if (outcome?.kind === 'echo' || (earlier && 'issue' in candidate && candidate.placeholder)) return false;
+    // Saying it twice is fine, but two equal lines where a list is wanted may be two items.
+    if (outcome && equals(outcome.value, value)) return Array.isArray(value) && isObject(answer.candidate.value);
+    if (isPunctuation(text, candidate)) {
+      if (outcome?.kind !== 'answer') return false;
+      const isFootnote = /^\[[\d ]*\]$|^\{/.test(text.slice(candidate.start, candidate.end));
+      if (isFootnote) return !earlier && !endsLine(text, answer.candidate.end);
+      return !earlier || !hasOwnLines(text, answer.candidate);
+    }
+    return outcome?.kind === 'answer' || (isAttempt(candidate, reply) && !(earlier && agrees(outcome?.value)));
+  };
+}
+
+const WRITTEN_KEY =
+  /[{｛,，\n][ \t]*\\?["'“‘]?([^\s"'“”‘’\\:：=,，{｛}][^"'“”‘’\\:：=,，{｛}\n]*)\\?(?:["'”’][ \t]*)?[:：=]/g;
+const TYPE_BY_FIRST_CHARACTER: [RegExp, JsonType][] = [
+  [/^\[\s*["'“‘]/, 'string'],
+  [/^\[\s*[\d-]/, 'number'],
+  [/^\[\s*(?:true|false)/i, 'boolean'],
+  [/^\[\s*[[(]/, 'array'],
+];
+
+/** Whether a passage that is no valid answer was meant as one. It goes by the text, since it may not be readable. */
+export function isAttempt({ start, end }: Candidate, { text, target: { root } }: Reply): boolean {
+  const passage = text.slice(start, end);
+  const keys = Object.fromEntries(Array.from(passage.matchAll(WRITTEN_KEY), ([, key]) => [key, true]));
+  if (/[{｛]/.test(passage) && (knowsKeysOf(root, keys) || knowsKeysOf(root, [keys]))) return true;
+  // A label or a number answers inside an object of any one key.
+  if (passage[0] === '{' && !allows(root, 'object')) return Object.keys(keys).length === 1;
+  const itemType = TYPE_BY_FIRST_CHARACTER.find(([first]) => first.test(passage))?.[1];
+  const lists = alternatives(root).filter((shape) => allows(shape, 'array'));
+  return itemType !== undefined && lists.some((list) => allows(list.member(0), itemType));
+}
