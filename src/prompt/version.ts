@@ -88,4 +88,6 @@ export interface StoredAgent {
   output?: JsonSchema;
   defaultPromptTemplateId?: string;
   model?: string;
+  /** Set when a seeded row could not be read. It fails only the calls that use this agent. */
+  problem?: { column: string; message: string };
 }

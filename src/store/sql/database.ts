@@ -1,0 +1,108 @@
+import { sql } from 'kysely';
+import { StoreError } from '../../core/index.js';
+import { type Backend, type Connection, type Dialect, LOCK_TIMEOUT_MS, type TransactionMode } from './backend.js';
+import { type Queries, queryBuilder } from './query-builder.js';
+
+/** Must use only `tx`: SQLite has one connection, so any other query would wait for this transaction for ever. */
+type Work<T> = (tx: Queries) => Promise<T>;
+
+/** An open SQLite or Postgres database. */
+export class Database {
+  readonly dialect: Dialect;
+  /** For statements that need no transaction. */
+  readonly queries: Queries;
+  readonly #backend: Backend;
+  readonly #listeners = new Set<() => void>();
+  readonly #pending = new Set<Promise<unknown>>();
+  #stopWatching: (() => void) | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(backend: Backend) {
+    this.#backend = backend;
+    this.dialect = backend.dialect;
+    this.queries = queryBuilder(this.dialect, (text, parameters) =>
+      this.#withConnection(undefined, (connection) => connection.execute(text, parameters)),
+    );
+  }
+
+  /** Reads from one snapshot. */
+  read<T>(work: Work<T>): Promise<T> {
+    return this.#transaction('read', work);
+  }
+
+  /** All or nothing, and on disk when it resolves. On Postgres other writers run beside it, at `READ COMMITTED`. */
+  write<T>(work: Work<T>): Promise<T> {
+    return this.#transaction('write', work);
+  }
+
+  /** A `write` for records that come in bulk: SQLite does not block the thread until the disk confirms it. */
+  append<T>(work: Work<T>): Promise<T> {
+    return this.#transaction('append', work);
+  }
+
+  /** A `write` that runs alone among all changes to prompts, labels, agents and rollouts, plain SQL included. */
+  async changeCatalog<T>(work: Work<T>): Promise<T> {
+    const result = await this.write(async (tx) => {
+      if (this.dialect === 'postgres') {
+        await sql
+          .raw(`set local lock_timeout = ${LOCK_TIMEOUT_MS}; select from cuecard_revision for update`)
+          .execute(tx);
+      }
+      return work(tx);
+    });
+    this.#announce();
+    return result;
+  }
+
+  watch(listener: () => void): () => void {
+    if (this.#closing) return () => {};
+    this.#listeners.add(listener);
+    this.#stopWatching ??= this.#backend.watch(() => this.#announce());
+    return () => {
+      this.#listeners.delete(listener);
+      if (this.#listeners.size === 0) this.#unwatch();
+    };
+  }
+
+  /** Lets the work that has begun finish, and refuses any more. */
+  close(): Promise<void> {
+    this.#listeners.clear();
+    this.#unwatch();
+    this.#closing ??= Promise.allSettled(this.#pending).then(() => this.#backend.close());
+    return this.#closing;
+  }
+
+  #unwatch(): void {
+    this.#stopWatching?.();
+    this.#stopWatching = undefined;
+  }
+
+  #announce(): void {
+    for (const listener of this.#listeners) queueMicrotask(listener);
+  }
+
+  #transaction<T>(mode: TransactionMode, work: Work<T>): Promise<T> {
+    return this.#withConnection(mode, async (connection) => {
+      try {
+        const result = await work(queryBuilder(this.dialect, connection.execute));
+        await connection.execute('commit');
+        return result;
+      } catch (error) {
+        // Some failures have ended the transaction already, and the first error is the one that explains them.
+        await connection.execute('rollback').catch(() => {});
+        throw error;
+      }
+    });
+  }
+
+  async #withConnection<T>(mode: TransactionMode | undefined, use: (connection: Connection) => Promise<T>): Promise<T> {
+    if (this.#closing) throw new StoreError('The store is closed. Open it again to use it.', { code: 'store_closed' });
+    const task = this.#backend.connect(mode).then((connection) => use(connection).finally(connection.release));
+    this.#pending.add(task);
+    try {
+      return await task;
+    } finally {
+      this.#pending.delete(task);
+    }
+  }
+}

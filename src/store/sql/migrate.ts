@@ -1,0 +1,92 @@
+import { sql } from 'kysely';
+import { StoreError } from '../../core/index.js';
+import type { Dialect } from './backend.js';
+import type { Database } from './database.js';
+import { MIGRATIONS } from './migrations/index.js';
+import { columnTypes, type ExistingColumn, type Migration, type Schema } from './migrations/migration.js';
+import { dialectOf, type Queries } from './query-builder.js';
+
+/** "cuec" in ASCII. */
+const POSTGRES_LOCK = 'select pg_advisory_xact_lock(1668638051)';
+/** Trigger functions keep the search path that they were made under. */
+const PIN_SCHEMA = "select set_config('search_path', quote_ident(current_schema()) || ', pg_temp', true)";
+
+const INSPECTED = ['prompt_templates', 'agent_definitions', 'observability_events', 'cuecard_migrations'];
+
+/** Sets up an empty store. One that is behind is upgraded if `upgrade` is set, and otherwise refused. */
+export async function migrate(db: Database, { upgrade }: { upgrade: boolean }): Promise<void> {
+  if ((await db.read(inspect)).pending.length === 0) return;
+  await db.write(async (tx) => {
+    if (db.dialect === 'postgres') await sql.raw(POSTGRES_LOCK).execute(tx);
+    const { schema, pending } = await inspect(tx);
+    if (!upgrade && pending.length > 0 && pending.length < MIGRATIONS.length) {
+      throw new StoreError(
+        `The store is older than this program: it lacks ${pending.map(({ name }) => name).join(', ')}. ` +
+          'Run `cuecard migrate`.',
+        { code: 'store_outdated' },
+      );
+    }
+    for (const statement of statementsOf(pending, schema)) await sql.raw(statement).execute(tx);
+  });
+}
+
+/** What `migrate` would run on `db`, or on an empty store, as one transaction. */
+export async function pendingScript(dialect: Dialect, db?: Database): Promise<string> {
+  const { schema, pending } = (await db?.read(inspect)) ?? {
+    schema: { dialect, tables: new Map() },
+    pending: MIGRATIONS,
+  };
+  if (pending.length === 0) return '';
+  const begin = dialect === 'postgres' ? ['begin', POSTGRES_LOCK] : ['begin immediate'];
+  return `${[...begin, ...statementsOf(pending, schema), 'commit'].join(';\n\n')};\n`;
+}
+
+function statementsOf(pending: readonly Migration[], schema: Schema): string[] {
+  const { timestamp, now } = columnTypes(schema.dialect);
+  return [
+    ...(schema.dialect === 'postgres' ? [PIN_SCHEMA] : []),
+    `create table if not exists cuecard_migrations (name text primary key, applied_at ${timestamp} default ${now})`,
+    ...pending.flatMap((migration) => [
+      ...migration.statements(schema),
+      `insert into cuecard_migrations (name) values ('${migration.name}')`,
+    ]),
+  ];
+}
+
+async function inspect(tx: Queries): Promise<{ schema: Schema; pending: readonly Migration[] }> {
+  const schema = await readSchema(tx);
+  const rows = schema.tables.has('cuecard_migrations')
+    ? await tx.selectFrom('cuecard_migrations').select('name').execute()
+    : [];
+  const applied = rows.map(({ name }) => name);
+  const unknown = applied.filter((name) => !MIGRATIONS.some((migration) => migration.name === name));
+  if (unknown.length > 0) {
+    throw new StoreError(
+      `The store is newer than this program: it has the migration ${unknown.join(', ')}. Upgrade Cuecard.`,
+      { code: 'store_too_new' },
+    );
+  }
+  return { schema, pending: MIGRATIONS.filter(({ name }) => !applied.includes(name)) };
+}
+
+async function readSchema(tx: Queries): Promise<Schema> {
+  type Row = ExistingColumn & { owner: string };
+  const dialect = dialectOf(tx);
+  const columns =
+    dialect === 'postgres'
+      ? sql<Row>`
+          select relname as owner, attname as name, format_type(atttypid, null) as type,
+            attnotnull and not atthasdef and attidentity = '' as required
+          from pg_attribute join pg_class on pg_class.oid = attrelid join pg_namespace on pg_namespace.oid = relnamespace
+          where nspname = current_schema() and relname in (${sql.join(INSPECTED)}) and attnum > 0 and not attisdropped`
+      : sql<Row>`
+          select lower(t.name) as owner, lower(c.name) as name, c.type,
+            c."notnull" and c.dflt_value is null and not (c.pk and lower(c.type) = 'integer') as required
+          from sqlite_master as t, pragma_table_info(t.name) as c
+          where t.type = 'table' and lower(t.name) in (${sql.join(INSPECTED)})`;
+  const tables = new Map<string, ExistingColumn[]>();
+  for (const { owner, ...column } of (await columns.execute(tx)).rows) {
+    tables.set(owner, [...(tables.get(owner) ?? []), column]);
+  }
+  return { dialect, tables };
+}

@@ -1,0 +1,121 @@
+import pg from 'pg';
+import { InputError, messageOf, StoreError } from '../../core/index.js';
+import type { StoreOptions } from '../store.js';
+import type { Backend, Connection, TransactionMode } from './backend.js';
+import { listenForChanges } from './postgres-listener.js';
+
+const POOL_SIZE = 10;
+const CONNECT_TIMEOUT_MS = 10_000;
+/** A connection that died silently would otherwise stall the catalog until the kernel gave up on it. */
+const READ_TIMEOUT_MS = 60_000;
+
+const BEGIN: Record<TransactionMode, string> = {
+  read: 'begin isolation level repeatable read read only',
+  write: 'begin isolation level read committed',
+  append: 'begin isolation level read committed',
+};
+
+/** SQLSTATE classes that pass: connection, deadlock, resources, lock timeout, shutdown, a standby in a failover. */
+const PASSING = /^(08|40|53|55P03|57|25006)/;
+
+export function openPostgres(url: string, { serverless, onError = () => {} }: StoreOptions): Backend {
+  const { config, place } = readUrl(url);
+  const explain = (cause: unknown): StoreError => storeError(cause, place);
+  const pool = new pg.Pool({
+    ...config,
+    max: POOL_SIZE,
+    allowExitOnIdle: true,
+    idleTimeoutMillis: serverless ? 0 : 30_000,
+    types: valueParsers(),
+  });
+  // An idle connection that breaks is replaced on the next use, and a busy one fails its query. Unheard, either
+  // event would end the process.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+
+  async function connect(mode?: TransactionMode): Promise<Connection> {
+    for (let attempt = 0; ; attempt++) {
+      const client = await pool.connect().catch((error) => Promise.reject(explain(error)));
+      const connection = toConnection(client, explain, mode === 'read' ? READ_TIMEOUT_MS : undefined);
+      try {
+        if (mode) await connection.execute(BEGIN[mode]);
+        return connection;
+      } catch (error) {
+        // After a restart, every connection in the pool may be dead without having noticed.
+        connection.release();
+        if (attempt === POOL_SIZE) throw error;
+      }
+    }
+  }
+
+  return {
+    dialect: 'postgres',
+    connect,
+    watch: (listener) => listenForChanges(config, listener, (error) => onError(explain(error))),
+    close: () => pool.end(),
+  };
+}
+
+function toConnection(client: pg.PoolClient, explain: (cause: unknown) => StoreError, timeout?: number): Connection {
+  let lost: StoreError | undefined;
+  return {
+    async execute(text, parameters = []) {
+      if (lost) throw lost;
+      try {
+        const query = { text, values: [...parameters], query_timeout: timeout };
+        const { rows = [], rowCount } = await client.query(query);
+        return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
+      } catch (cause) {
+        const error = explain(cause);
+        if (error.code === 'store_unreachable') lost = error;
+        throw error;
+      }
+    },
+    release: () => client.release(lost),
+  };
+}
+
+/** `place` names the database without its credentials. */
+function readUrl(text: string): { config: pg.ClientConfig; place: string } {
+  // The driver also takes a user with no host, for a Unix socket, which is not a valid URL.
+  const address = text.replace(/@\/(?=[^@]*$)/, '@localhost/');
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  // An unescaped delimiter in a password pushes the rest of it, and the `@`, out of the credentials.
+  if (!url || (url.username === '' && `${url.pathname}${url.search}${url.hash}`.includes('@') && url.port !== '')) {
+    throw new InputError('The Postgres URL is not valid. Percent-encode any of : / ? # @ in its user and password.');
+  }
+  const schema = url.searchParams.get('schema');
+  const searchPath = schema && `-c search_path=${pg.escapeIdentifier(schema).replace(/[\\\s]/g, '\\$&')}`;
+  return {
+    place: `${url.host}${url.pathname}`,
+    config: {
+      connectionString: text,
+      connectionTimeoutMillis: Number(url.searchParams.get('connect_timeout')) * 1000 || CONNECT_TIMEOUT_MS,
+      fallback_application_name: 'cuecard',
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+      ...(searchPath && { options: searchPath }),
+    },
+  };
+}
+
+/** Values as SQLite gives them, set for this pool alone because the application may share the driver. */
+function valueParsers(): pg.CustomTypesConfig {
+  const { INT8, NUMERIC, JSON: JSON_TEXT, JSONB, TIMESTAMP, TIMESTAMPTZ } = pg.types.builtins;
+  const parsers = new pg.TypeOverrides();
+  for (const type of [INT8, NUMERIC]) parsers.setTypeParser(type, Number);
+  for (const type of [JSON_TEXT, JSONB]) parsers.setTypeParser(type, String);
+  parsers.setTypeParser(TIMESTAMPTZ, (text) => new Date(text).toJSON() ?? text);
+  parsers.setTypeParser(TIMESTAMP, (text) => new Date(`${text}Z`).toJSON() ?? text);
+  return parsers;
+}
+
+function storeError(cause: unknown, place: string): StoreError {
+  const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+  if (!(cause instanceof pg.DatabaseError) || /^(08|57P)/.test(cause.code ?? '')) {
+    const message = `Postgres at ${place} cannot be reached: ${reason}. Check that it is running and the URL is right.`;
+    return new StoreError(message, { code: 'store_unreachable', retryable: true, cause });
+  }
+  const retryable = PASSING.test(cause.code ?? '');
+  return new StoreError(`Postgres at ${place} refused: ${reason}.`, { retryable, cause });
+}

@@ -1,0 +1,53 @@
+import type { PromptEntry } from '../../../catalog/index.js';
+import { ConflictError } from '../../../core/index.js';
+import type { PromptVersion } from '../../../prompt/index.js';
+import { authorOf, checkKeys } from '../../arguments.js';
+import type { PromptStore } from '../../prompt-store.js';
+import { appendLog, type Signature } from '../change-log.js';
+import type { Database } from '../database.js';
+import { requireEntry, requireVersion } from '../entries.js';
+import { chunks, type Queries } from '../query-builder.js';
+
+export function activation(db: Database): Pick<PromptStore, 'activate' | 'deactivate'> {
+  const setTo =
+    (active: boolean): PromptStore['activate'] =>
+    async (name, selector, options = {}) => {
+      const by = authorOf(checkKeys(options, 'The options', ['actor', 'note']));
+      return db.changeCatalog(async (tx) => {
+        const entry = await requireEntry(tx, name);
+        const version = requireVersion(entry, selector);
+        if (!active && version.active) refuseInUse(entry, version);
+        await setActive(tx, [version], { active, by });
+        return { ...version, active };
+      });
+    };
+  return { activate: setTo(true), deactivate: setTo(false) };
+}
+
+/** Changes and logs the versions that are not so already, with no checks. */
+export async function setActive(
+  tx: Queries,
+  versions: readonly PromptVersion[],
+  { active, by }: { active: boolean; by: Signature },
+): Promise<void> {
+  const changing = versions.filter((version) => version.active !== active);
+  const update = tx.updateTable('prompt_templates').set({ is_active: active, updated_at: new Date().toISOString() });
+  for (const ids of chunks(changing.map(({ id }) => id))) await update.where('prompt_template_id', 'in', ids).execute();
+  const action = active ? 'activate' : 'deactivate';
+  await appendLog(
+    tx,
+    changing.map(({ name, version }) => ({ action, name, version })),
+    by,
+  );
+}
+
+function refuseInUse({ labels, rollout }: PromptEntry, { name, version }: PromptVersion): void {
+  const held = Object.keys(labels).filter((label) => labels[label] === version);
+  const inRollout = rollout?.control === version || rollout?.arms.some((arm) => arm.version === version);
+  if (held.length === 0 && !inRollout) return;
+  const reason =
+    held.length > 0
+      ? `it is labelled ${held.join(' and ')}. Move or remove the label first`
+      : 'it is part of a running rollout. Stop the rollout first';
+  throw new ConflictError(`${name}@${version} cannot be deactivated: ${reason}.`, { code: 'version_in_use' });
+}

@@ -1,0 +1,102 @@
+import { labelledVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
+import { ConflictError, NotFoundError } from '../../../core/index.js';
+import { checkLabel, type PromptVersion } from '../../../prompt/index.js';
+import { authorOf, checkKeys, optionalFlag } from '../../arguments.js';
+import type { LabelChange, LabelOptions, PromoteOptions, PromptStore, VersionSelector } from '../../prompt-store.js';
+import type { Database } from '../database.js';
+import { requireEntry, requireUsable } from '../entries.js';
+import { describeMove, readHistories, versionAt } from '../labels.js';
+import type { Queries } from '../query-builder.js';
+import { endRollout } from '../rollouts/index.js';
+import { applyMoves, promoteAll, promotionRisksOf } from './moves.js';
+import { expectVersion } from './save.js';
+
+export function promotion(
+  db: Database,
+): Pick<PromptStore, 'promote' | 'previewPromotion' | 'rollback' | 'removeLabel'> {
+  return {
+    async promote(name, version, options = {}) {
+      checkKeys(options, 'The options', ['label', 'force', 'expectedVersion', 'actor', 'note']);
+      return db.changeCatalog((tx) => promote(tx, { name, version }, options));
+    },
+
+    async previewPromotion(name, selector, options = {}) {
+      checkKeys(options, 'The options', ['label']);
+      return db.read(async (tx) => {
+        const { entry, label } = await findLabel(tx, name, options);
+        const to = requireUsable(entry, selector);
+        return {
+          ...describeMove({ entry, label, version: to.version }),
+          risks: await promotionRisksOf(tx, { entry, label, to }),
+          endsRollout: label === PRODUCTION && entry.rollout !== undefined,
+        };
+      });
+    },
+
+    async rollback(name, options = {}) {
+      const by = authorOf(checkKeys(options, 'The options', ['label', 'expectedVersion', 'actor', 'note']));
+      return db.changeCatalog(async (tx) => {
+        const { entry, label } = await findLabel(tx, name, options);
+        const current = versionAt(entry, label);
+        if (!current) throw noLabel(entry, label);
+        const earlier = earlierVersion(entry, current, (await readHistories(tx, [name]))(name, label));
+        const move = { entry, label, version: (earlier ?? current).version, action: 'rollback' } as const;
+        if (earlier) await applyMoves(tx, [move], by);
+        else if (label === PRODUCTION && entry.rollout) await endRollout(tx, name, `${by.actor} rolled it back.`, by);
+        else {
+          throw new ConflictError(
+            `"${name}" has no earlier ${label} version than ${current.version} to go back to. Promote the one you want.`,
+            { code: 'nothing_to_roll_back' },
+          );
+        }
+        return describeMove(move);
+      });
+    },
+
+    async removeLabel(name, given, options = {}) {
+      const by = authorOf(checkKeys(options, 'The options', ['expectedVersion', 'actor', 'note']));
+      return db.changeCatalog(async (tx) => {
+        const { entry, label } = await findLabel(tx, name, { ...options, label: checkLabel(given) });
+        if (!labelledVersion(entry, label)) throw noLabel(entry, label);
+        const move = { entry, label, version: null, action: 'remove-label' } as const;
+        await applyMoves(tx, [move], by);
+        return describeMove(move);
+      });
+    },
+  };
+}
+
+export async function promote(
+  tx: Queries,
+  { name, version }: { name: string; version: VersionSelector },
+  options: PromoteOptions,
+): Promise<LabelChange> {
+  const { entry, label } = await findLabel(tx, name, options);
+  const to = requireUsable(entry, version);
+  await promoteAll(tx, [{ entry, label, to }], { by: authorOf(options), force: optionalFlag(options.force, 'force') });
+  return describeMove({ entry, label, version: to.version });
+}
+
+async function findLabel(
+  tx: Queries,
+  name: string,
+  options: LabelOptions,
+): Promise<{ entry: PromptEntry; label: string }> {
+  const label = checkLabel(options.label ?? PRODUCTION);
+  const entry = await requireEntry(tx, name);
+  expectVersion(options.expectedVersion, versionAt(entry, label)?.version, `${name}@${label}`);
+  return { entry, label };
+}
+
+/** The last usable version in the label's history; failing that, the next lower one that is not a draft. */
+function earlierVersion(entry: PromptEntry, current: PromptVersion, history: number[]): PromptVersion | undefined {
+  const released = entry.versions.filter(({ draft, version }) => !draft && version < current.version);
+  return [...released, ...history.map((version) => numberedVersion(entry, version))].findLast(
+    (version) => version?.active && !version.problem && version !== current,
+  );
+}
+
+function noLabel({ name, labels }: PromptEntry, label: string): NotFoundError {
+  const known = Object.keys(labels).join(', ') || 'none';
+  return new NotFoundError('label', `"${name}" has no ${label} version. Its labels: ${known}.`);
+}

@@ -1,0 +1,116 @@
+import type { Selectable } from 'kysely';
+import { liveVersion } from '../../../catalog/index.js';
+import { ConflictError, InputError, NotFoundError } from '../../../core/index.js';
+import { authorOf, checkKeys, numericCursor, optionalText, pageLimit, toPage } from '../../arguments.js';
+import type { PromptStore, ReleaseRequest } from '../../prompt-store.js';
+import { appendLog } from '../change-log.js';
+import type { Database } from '../database.js';
+import { requireEntry, requireUsable } from '../entries.js';
+import type { Queries } from '../query-builder.js';
+import { withoutNulls } from '../stored-json.js';
+import type { ReleaseRequestsTable } from '../tables.js';
+import { promote } from './promotion.js';
+
+const TABLE = 'cuecard_release_requests';
+const STATES = ['open', 'approved', 'declined'];
+
+type Requests = Pick<PromptStore, 'requestRelease' | 'releaseRequests' | 'approveRelease' | 'declineRelease'>;
+
+export function releaseRequests(db: Database): Requests {
+  return {
+    async requestRelease(name, selector, options = {}) {
+      const by = authorOf(checkKeys(options, 'The options', ['actor', 'note']));
+      return db.changeCatalog(async (tx) => {
+        const entry = await requireEntry(tx, name);
+        const { version } = requireUsable(entry, selector);
+        if (liveVersion(entry)?.version === version) throw new ConflictError(`${name}@${version} is live already.`);
+        const request = { name, version, state: 'open' } as const;
+        const open = await tx
+          .selectFrom(TABLE)
+          .selectAll()
+          .where((eb) => eb.and(request))
+          .executeTakeFirst();
+        if (open) return toRequest(open);
+        await appendLog(tx, [{ action: 'request-release', name, version }], by);
+        const row = { ...request, requested_at: new Date().toISOString(), requested_by: by.actor, note: by.note };
+        return toRequest(await tx.insertInto(TABLE).values(row).returningAll().executeTakeFirstOrThrow());
+      });
+    },
+
+    async releaseRequests(query = {}) {
+      const limit = pageLimit(checkKeys(query, 'The query', ['name', 'state', 'cursor', 'limit']));
+      const before = numericCursor(query);
+      const filter = { name: optionalText(query.name, 'name'), state: query.state ?? undefined };
+      if (filter.state !== undefined && !STATES.includes(filter.state)) {
+        throw new InputError(`state must be one of: ${STATES.join(', ')}.`);
+      }
+      let select = db.queries
+        .selectFrom(TABLE)
+        .selectAll()
+        .where((eb) => eb.and(filter));
+      if (before !== undefined) select = select.where('id', '<', before);
+      const rows = await select
+        .orderBy('id', 'desc')
+        .limit(limit + 1)
+        .execute();
+      return toPage(rows.map(toRequest), limit, ({ id }) => id);
+    },
+
+    async approveRelease(id, options = {}) {
+      checkKeys(options, 'The options', ['force', 'expectedVersion', 'actor', 'note']);
+      return db.changeCatalog(async (tx) => {
+        await promote(tx, await requireOpen(tx, id), options);
+        return requireRequest(tx, id);
+      });
+    },
+
+    async declineRelease(id, options = {}) {
+      const by = authorOf(checkKeys(options, 'The options', ['actor', 'note']));
+      return db.changeCatalog(async (tx) => {
+        const { name, version } = await requireOpen(tx, id);
+        await appendLog(tx, [{ action: 'decline-release', name, version }], by);
+        await tx
+          .updateTable(TABLE)
+          .set({
+            state: 'declined',
+            decided_at: new Date().toISOString(),
+            decided_by: by.actor,
+            decision_note: by.note,
+          })
+          .where('id', '=', Number(id))
+          .execute();
+        return requireRequest(tx, id);
+      });
+    },
+  };
+}
+
+async function requireRequest(tx: Queries, id: string): Promise<ReleaseRequest> {
+  const row =
+    /^\d{1,15}$/.test(id) && (await tx.selectFrom(TABLE).selectAll().where('id', '=', Number(id)).executeTakeFirst());
+  if (!row) throw new NotFoundError('release_request', `The store has no release request "${id}".`);
+  return toRequest(row);
+}
+
+async function requireOpen(tx: Queries, id: string): Promise<ReleaseRequest> {
+  const request = await requireRequest(tx, id);
+  if (request.state === 'open') return request;
+  throw new ConflictError(
+    `${request.decidedBy} has already ${request.state} the release of ${request.name}@${request.version}.`,
+  );
+}
+
+function toRequest(row: Selectable<ReleaseRequestsTable>): ReleaseRequest {
+  return withoutNulls({
+    id: String(row.id),
+    name: row.name,
+    version: row.version,
+    state: row.state,
+    requestedAt: row.requested_at,
+    requestedBy: row.requested_by,
+    note: row.note,
+    decidedAt: row.decided_at,
+    decidedBy: row.decided_by,
+    decisionNote: row.decision_note,
+  });
+}

@@ -1,0 +1,122 @@
+import { labelledVersion, numberedVersion, type PromptEntry } from '../../../catalog/index.js';
+import { ConflictError, NotFoundError } from '../../../core/index.js';
+import type { PromptVersion, StoredAgent } from '../../../prompt/index.js';
+import { checkKeys, checkText, optionalFlag } from '../../arguments.js';
+import type { LogEntry, PromptStore } from '../../prompt-store.js';
+import { type AgentChange, changeAgents, readAgents, sameAgent } from '../agents.js';
+import { toLogEntry } from '../change-log.js';
+import type { Database } from '../database.js';
+import { readEntries } from '../entries.js';
+import type { LabelMove } from '../labels.js';
+import { setActive } from './activation.js';
+import { applyMoves } from './moves.js';
+import { signRelease } from './push.js';
+
+interface Undoing {
+  moves: LabelMove[];
+  agents: AgentChange[];
+  activate: PromptVersion[];
+  deactivate: PromptVersion[];
+  /** What has changed again since the release, and would be overwritten. */
+  overtaken: string[];
+}
+
+export function releaseRollback(db: Database): Pick<PromptStore, 'rollbackRelease'> {
+  return {
+    async rollbackRelease(id, options = {}) {
+      checkText(id, "A release's id");
+      const by = signRelease(checkKeys(options, 'The options', ['force', 'actor', 'note']));
+      const force = optionalFlag(options.force, 'force');
+
+      return db.changeCatalog(async (tx) => {
+        const rows = await tx
+          .selectFrom('cuecard_log')
+          .selectAll()
+          .where('release_id', '=', id)
+          .orderBy('id')
+          .execute();
+        if (rows.length === 0) {
+          throw new NotFoundError('release', `The store has no release "${id}". \`cuecard log\` shows their ids.`);
+        }
+        const log = rows.map(toLogEntry);
+        const entries = await readEntries(
+          tx,
+          log.flatMap(({ name }) => name ?? []),
+        );
+        const stored = await readAgents(
+          tx,
+          log.flatMap(({ agent }) => agent ?? []),
+        );
+        const { moves, agents, activate, deactivate, overtaken } = planUndoing(log, entries, stored);
+        if (overtaken.length > 0 && !force) {
+          throw new ConflictError(
+            `Since release ${id}, these have changed again: ${overtaken.join(', ')}. ` +
+              'Roll the later change back first, or use force (--force) to undo it too.',
+          );
+        }
+        await setActive(tx, activate, { active: true, by });
+        const labels = await applyMoves(tx, moves, by);
+        await setActive(tx, deactivate, { active: false, by });
+        await changeAgents(tx, agents, by);
+        const changed = moves.length + agents.length + activate.length + deactivate.length > 0;
+        return { release: changed ? by.release : null, labels, agents: agents.map((agent) => agent.id) };
+      });
+    },
+  };
+}
+
+/** Leaves out whatever is already as it was before the release, so that rolling back twice does no harm. */
+function planUndoing(
+  log: readonly LogEntry[],
+  entries: ReadonlyMap<string, PromptEntry>,
+  agents: ReadonlyMap<string, StoredAgent>,
+): Undoing {
+  const plan: Undoing = { moves: [], agents: [], activate: [], deactivate: [], overtaken: [] };
+  for (const change of log) {
+    const entry = entries.get(change.name ?? '');
+    if (change.agent !== undefined) undoAgent(plan, change.agent, { ...change.detail, now: agents.get(change.agent) });
+    else if (entry && change.label !== undefined) undoMove(plan, entry, { ...change, label: change.label });
+    else if (entry) {
+      const version = numberedVersion(entry, change.version);
+      if (change.action === 'deactivate' && version?.active === false) plan.activate.push(version);
+      if (change.action === 'activate' && version?.active) plan.deactivate.push(version);
+    }
+  }
+  const moved = new Set(plan.moves.map(({ entry, label }) => `${entry.name}@${label}`));
+  const keepsLabel = ({ name, version }: PromptVersion): boolean =>
+    Object.entries(entries.get(name)?.labels ?? {}).some(
+      ([label, at]) => at === version && !moved.has(`${name}@${label}`),
+    );
+  return { ...plan, deactivate: plan.deactivate.filter((version) => !keepsLabel(version)) };
+}
+
+function undoMove(
+  plan: Undoing,
+  entry: PromptEntry,
+  { label, version, previous, detail }: LogEntry & { label: string },
+): void {
+  const now = labelledVersion(entry, label)?.version;
+  const before = detail?.newLabel ? undefined : previous;
+  if (now === before || (now === previous && now !== version)) return;
+  const target = numberedVersion(entry, previous);
+  if (before !== undefined && !target) {
+    throw new NotFoundError('version', `${entry.name}@${before} has been deleted, so ${label} cannot go back to it.`);
+  }
+  if (now !== version) plan.overtaken.push(`${entry.name}@${label}`);
+  // A label never points at an inactive version. One that was pruned with its label is no surprise; any other is.
+  if (target && !target.active && version !== undefined) {
+    plan.overtaken.push(`${entry.name}@${target.version} (deactivated)`);
+    if (!plan.activate.includes(target)) plan.activate.push(target);
+  }
+  // Where no label was, none is left, unless a version seeded since would then go live in place of the earlier one.
+  const unlabelled = entry.versions.findLast(({ active, draft }) => active && !draft);
+  const to = before ?? (target && unlabelled !== target ? target.version : null);
+  plan.moves.push({ entry, label, version: to, action: 'rollback' });
+}
+
+function undoAgent(plan: Undoing, id: string, states: Partial<Record<'before' | 'after' | 'now', StoredAgent>>): void {
+  const { before, after, now } = states;
+  if (sameAgent(now, before)) return;
+  if (!sameAgent(now, after)) plan.overtaken.push(`the agent "${id}"`);
+  plan.agents.push({ id, before: now, after: before });
+}

@@ -1,0 +1,43 @@
+import { existsSync } from 'node:fs';
+import type { Store, StoreOptions } from '../store.js';
+import { createAgentStore } from './agents.js';
+import type { Dialect } from './backend.js';
+import { createCatalogFeed } from './catalog-feed.js';
+import { Database } from './database.js';
+import { migrate, pendingScript } from './migrate.js';
+import { createPromptStore } from './prompts/index.js';
+
+export async function openSqlStore(dialect: Dialect, url: string, options: StoreOptions): Promise<Store> {
+  const db = await openDatabase(dialect, url, options);
+  try {
+    await migrate(db, { upgrade: dialect === 'sqlite' || options.migrate === true });
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+  return {
+    kind: dialect,
+    catalog: createCatalogFeed(db, options),
+    prompts: createPromptStore(db),
+    agents: createAgentStore(db),
+    close: () => db.close(),
+  };
+}
+
+export async function migrationScript(dialect: Dialect, url?: string): Promise<string> {
+  if (url === undefined || (dialect === 'sqlite' && !existsSync(url))) return pendingScript(dialect);
+  const db = await openDatabase(dialect, url, { readonly: true });
+  return pendingScript(dialect, db).finally(() => db.close());
+}
+
+async function openDatabase(
+  dialect: Dialect,
+  url: string,
+  options: StoreOptions & { readonly?: boolean },
+): Promise<Database> {
+  return new Database(
+    dialect === 'postgres'
+      ? (await import('./postgres.js')).openPostgres(url, options)
+      : await (await import('./sqlite.js')).openSqlite(url, options),
+  );
+}

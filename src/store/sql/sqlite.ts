@@ -1,0 +1,147 @@
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Sqlite from 'better-sqlite3';
+import type { QueryResult } from 'kysely';
+import { messageOf, StoreError } from '../../core/index.js';
+import { type Backend, type Connection, LOCK_TIMEOUT_MS, type TransactionMode } from './backend.js';
+
+const POLL_MS = 25;
+const CACHED_STATEMENTS = 200;
+
+/** With `readonly`, the file is neither made nor changed. */
+export async function openSqlite(path: string, { readonly = false } = {}): Promise<Backend> {
+  const file = path === ':memory:' ? path : resolve(path);
+  let db: Sqlite.Database | undefined;
+  try {
+    if (file !== ':memory:' && !readonly) createPrivately(file);
+    // The driver's own wait for a lock would block the thread.
+    db = new Sqlite(file, { timeout: 0, readonly });
+    if (!readonly) await whenUnlocked(() => db?.pragma('journal_mode = wal'));
+    return new SqliteBackend(db);
+  } catch (error) {
+    db?.close();
+    throw storeError(error, file);
+  }
+}
+
+/** SQLite gives its `-wal` and `-shm` files the permissions of this one. */
+function createPrivately(file: string): void {
+  // Closing any handle on a file drops all of this process's locks on it, so one that exists is left alone.
+  if (existsSync(file)) return;
+  mkdirSync(dirname(file), { recursive: true });
+  closeSync(openSync(file, 'a', 0o600));
+}
+
+class SqliteBackend implements Backend {
+  readonly dialect = 'sqlite';
+  readonly #db: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+  #lastInLine: Promise<void> = Promise.resolve();
+  #synchronous: 'full' | 'normal' | undefined;
+
+  constructor(db: Sqlite.Database) {
+    this.#db = db;
+  }
+
+  async connect(mode?: TransactionMode): Promise<Connection> {
+    const release = await this.#explained(() => this.#take(mode));
+    return {
+      execute: (sql, parameters = []) => this.#explained(() => this.#run(sql, parameters)),
+      release,
+    };
+  }
+
+  watch(listener: () => void): () => void {
+    if (this.#db.memory) return () => {};
+    let seen: unknown;
+    const timer = setInterval(() => {
+      try {
+        const version = this.#prepare('pragma data_version').pluck().get();
+        if (version === seen) return;
+        seen = version;
+      } catch (error) {
+        // A lock passes by itself. Any other fault is met, and reported, by the listener's own read.
+        if (isLocked(error)) return;
+      }
+      listener();
+    }, POLL_MS).unref();
+    return () => clearInterval(timer);
+  }
+
+  async close(): Promise<void> {
+    this.#db.close();
+  }
+
+  /** Waits for the one connection. A writer that finds the file locked gives it back, so that reads go on. */
+  async #take(mode: TransactionMode | undefined): Promise<() => void> {
+    const ahead = this.#lastInLine;
+    let release = (): void => {};
+    this.#lastInLine = new Promise((resolve) => {
+      release = resolve;
+    });
+    await ahead;
+    try {
+      const synchronous = mode === 'append' ? 'normal' : 'full';
+      if (mode !== 'read' && synchronous !== this.#synchronous) {
+        this.#db.pragma(`synchronous = ${synchronous}`);
+        this.#synchronous = synchronous;
+      }
+      if (mode) this.#prepare(mode === 'read' ? 'begin' : 'begin immediate').run();
+      return release;
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  #run<Row>(sql: string, parameters: readonly unknown[]): QueryResult<Row> {
+    const statement = this.#prepare(sql);
+    const values = parameters.map((value) => (typeof value === 'boolean' ? Number(value) : value));
+    if (statement.reader) return { rows: statement.all(values) as Row[] };
+    return { rows: [], numAffectedRows: BigInt(statement.run(values).changes) };
+  }
+
+  #prepare(sql: string): Sqlite.Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      if (this.#statements.size >= CACHED_STATEMENTS) this.#statements.clear();
+      statement = this.#db.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  #explained<T>(attempt: () => T | Promise<T>): Promise<T> {
+    return whenUnlocked(attempt).catch((error) => {
+      throw storeError(error, this.#db.name);
+    });
+  }
+}
+
+async function whenUnlocked<T>(attempt: () => T | Promise<T>): Promise<T> {
+  const deadline = performance.now() + LOCK_TIMEOUT_MS;
+  for (let pause = 1; ; pause = Math.min(pause * 2, 16)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isLocked(error) || performance.now() > deadline) throw error;
+      await sleep(pause * (0.5 + Math.random()));
+    }
+  }
+}
+
+function isLocked(error: unknown): boolean {
+  return error instanceof Sqlite.SqliteError && /^SQLITE_(BUSY|PROTOCOL)/.test(error.code);
+}
+
+function storeError(cause: unknown, file: string): StoreError {
+  if (isLocked(cause)) {
+    return new StoreError(
+      `Another process has kept ${file} locked for ${LOCK_TIMEOUT_MS / 1000} s. End its transaction, then try again.`,
+      { code: 'store_locked', retryable: true, cause },
+    );
+  }
+  const retryable = cause instanceof Sqlite.SqliteError && /^SQLITE_(FULL|IOERR)/.test(cause.code);
+  return new StoreError(`The SQLite store ${file} failed: ${messageOf(cause)}.`, { retryable, cause });
+}

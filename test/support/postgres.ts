@@ -1,0 +1,58 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import pg from 'pg';
+import { vi } from 'vitest';
+import { postgresPrograms, startPostgres } from './postgres-server.js';
+
+export { startPostgres };
+
+/**
+ * Whether tests on Postgres can run, for `describe.skipIf`. If not it says so, or with CUECARD_TEST_NO_SKIP=1 fails.
+ * `own` is for tests that start a server of their own.
+ */
+export function hasPostgres({ own = false } = {}): boolean {
+  if (postgresPrograms() || (!own && process.env.CUECARD_TEST_POSTGRES_URL)) return true;
+  const reason = 'its programs are not installed, and CUECARD_TEST_POSTGRES_URL names no server';
+  if (process.env.CUECARD_TEST_NO_SKIP === '1') throw new Error(`The tests on Postgres cannot run: ${reason}.`);
+  console.warn(`Skipping the tests on Postgres: ${reason}.`);
+  return false;
+}
+
+/** The URL of a new, empty database on the test run's server. */
+export async function freshDatabase(): Promise<string> {
+  const url = new URL(await sharedServer());
+  const name = `cuecard_test_${randomBytes(8).toString('hex')}`;
+  await executeOnPostgres(url.href, `create database ${name}`);
+  url.pathname = name;
+  return url.href;
+}
+
+export async function dropDatabase(url: string): Promise<void> {
+  await executeOnPostgres(await sharedServer(), `drop database ${new URL(url).pathname.slice(1)} with (force)`);
+}
+
+/** Runs a script on a connection of its own, and gives the rows of its last statement. */
+export async function executeOnPostgres(url: string, script: string): Promise<Record<string, unknown>[]> {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return [await client.query(script)].flat().at(-1)?.rows ?? [];
+  } finally {
+    await client.end();
+  }
+}
+
+async function sharedServer(): Promise<string> {
+  const { CUECARD_TEST_POSTGRES_URL: given, CUECARD_TEST_POSTGRES_FOLDER: folder } = process.env;
+  if (given) return given;
+  if (!folder) throw new Error('The Vitest configuration lacks test/support/global-setup.ts.');
+  const file = join(folder, 'url');
+  // Of several workers, only one is told that it made the folder.
+  if (mkdirSync(join(folder, 'claimed'), { recursive: true })) {
+    writeFileSync(`${file}.new`, (await startPostgres(folder)).url);
+    renameSync(`${file}.new`, file);
+  }
+  await vi.waitUntil(() => existsSync(file), { timeout: 50_000 });
+  return readFileSync(file, 'utf8');
+}
