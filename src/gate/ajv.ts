@@ -37,6 +37,8 @@ export interface AjvSetup {
   dialect: Dialect;
   /** Whether to check `pattern` and `format`. */
   strings: boolean;
+  /** Whether the schema names a key that every object inherits, such as `constructor`. Telling them apart is slower. */
+  inheritedNames: boolean;
   /** Whether to find every error, with its data, rather than stop at the first. */
   thorough: boolean;
   /** Called at each `$ref` that validation follows, with the value that it is about to check. */
@@ -44,17 +46,17 @@ export interface AjvSetup {
 }
 
 /** An Ajv for one schema alone, so that `$id`s cannot collide and compiled code is freed with its gate. */
-export function createAjv({ dialect, strings, thorough, onRef }: AjvSetup): Ajv {
+export function createAjv({ dialect, strings, inheritedNames, thorough, onRef }: AjvSetup): Ajv {
   const ajv = newAjv(dialect, {
     meta: false,
     validateSchema: false,
-    ownProperties: true,
+    ownProperties: inheritedNames,
     strictNumbers: true,
     inlineRefs: false,
     allErrors: thorough,
     verbose: thorough,
     validateFormats: strings,
-    code: { regExp: Object.assign(patternCompiler(), { code: 'patternCompiler()' }) },
+    code: { optimize: false, regExp: Object.assign(patternCompiler(), { code: 'patternCompiler()' }) },
   });
   // Draft 4's `id` is an annotation now, and Zod may write one.
   ajv.removeKeyword('id');

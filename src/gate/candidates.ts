@@ -5,10 +5,9 @@ import { parseStrict, parseString } from './strict-json.js';
 import { matchesAt, REASONING_TAGS } from './syntax.js';
 
 /** A passage that is JSON, or set out to be. */
-export type Candidate = Readable | Broken;
-export type Readable = Read & { start: number };
+export type Candidate = Read | Broken;
 /** `placeholder`: it broke at a stand-in such as `<string>`, so it describes a format. */
-export type Broken = Unread & { start: number; placeholder: boolean };
+export type Broken = Unread & { placeholder: boolean };
 
 export interface Passages {
   ok: true;
@@ -67,7 +66,7 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
     } else if (!matchesAt(QUOTED_BRACKET, text, start)) {
       const reading = (triedStrict ? undefined : readStrict(text, start)) ?? readJson(text, start, isLabel);
       triedStrict = true;
-      const candidate = 'value' in reading ? { start, ...reading } : delimit(text, start, reading);
+      const candidate = 'value' in reading ? reading : delimit(text, reading);
       if (candidate && 'ok' in candidate) return candidate;
       if (candidate) found.candidates.push(candidate);
       at = Math.max(at, (candidate ?? reading).end);
@@ -80,11 +79,11 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
 function readStrict(text: string, start: number): Read | undefined {
   const end = text.lastIndexOf(text[start] === '{' ? '}' : ']') + 1;
   const value = end > start ? parseStrict(text.slice(start, end)) : undefined;
-  return value && { value, end, repairs: [] };
+  return value && { start, end, value, repairs: [] };
 }
 
 /** What an unreadable passage is: prose (`undefined`), a broken value with an end, or a reply that never ends it. */
-function delimit(text: string, start: number, { issue, end: stopped }: Unread): Candidate | Rejection | undefined {
+function delimit(text: string, { issue, start, end: stopped }: Unread): Candidate | Rejection | undefined {
   const rejection: Rejection = { ok: false, issues: [issue] };
   if (issue.kind === 'limit' || (issue.kind === 'truncated' && stopped === text.length)) return rejection;
   if (!matchesAt(DATA_START, text, start) && !/[,:]/.test(text.slice(start, stopped))) return undefined;
@@ -99,7 +98,7 @@ function delimit(text: string, start: number, { issue, end: stopped }: Unread): 
 const PLACEHOLDER = /(?:<|\||\.\.\.|…|(?:str|string|int|integer|number|float|bool|boolean)\b)/iy;
 
 /** The JSON string at `start`, if it is a valid one. */
-function readQuoted(text: string, start: number): Readable | undefined {
+function readQuoted(text: string, start: number): Read | undefined {
   let end = start + 1;
   while (end < text.length && text[end] !== '"') end += text[end] === '\\' ? 2 : 1;
   const value = parseString(text.slice(start, end + 1));

@@ -32,7 +32,7 @@ const CLOSING = /^(?:`+|~{3,}|<\/\w+>)?$/;
 
 /** Whether the value is all there is, a fence or an `<answer>` tag aside. */
 export function standsAlone({ before, after }: Context): boolean {
-  return OPENING.test(before) && CLOSING.test(after);
+  return (before === '' || OPENING.test(before)) && (after === '' || CLOSING.test(after));
 }
 
 /** What had to be taken away from around the value. */

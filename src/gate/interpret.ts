@@ -5,6 +5,7 @@ import type { IsLabel } from './read-json.js';
 import type { Repair } from './result.js';
 import type { JsonSchema } from './schema.js';
 import { allows, fold, knowsKeysOf, optionsOf, type Shape, shapesOf } from './shape.js';
+import { LITERALS } from './syntax.js';
 import type { Validator } from './validator.js';
 
 /** A gate's schema, and what is worked out from it once. */
@@ -25,7 +26,8 @@ export function createTarget(schema: JsonSchema, validator: Validator, standard:
   const dropsKeys =
     standard &&
     parts.some((part) => part.additionalProperties === undefined && of(part).keys.size > of(part).required.size);
-  return { schema, root, validator, dropsKeys, isLabel: (word) => labels.size > 0 && labels.has(fold(word)) };
+  const literals = new Map([...LITERALS.keys()].map((word) => [word, labels.has(fold(word))]));
+  return { schema, root, validator, dropsKeys, isLabel: (word) => literals.get(word) ?? labels.has(fold(word)) };
 }
 
 /** `misfit` holds the value as near to the schema as it could be brought. */

@@ -10,6 +10,8 @@ export const GATE_LIMITS = {
   schemaLength: 1024 * 1024,
   /** Schemas inside a schema, itself included. */
   subschemas: 5_000,
+  /** Properties of one object, or branches of one union. */
+  schemaWidth: 1_000,
   /** Levels of schemas inside a schema. */
   schemaDepth: 64,
   /** Characters in one regular expression. */

@@ -1,3 +1,4 @@
+import { Char, isDigit, isLetter } from './char.js';
 import { type JsonObject, type JsonType, setOwn, typeOf } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import type { JsonSchema } from './schema.js';
@@ -92,26 +93,26 @@ class Reader {
     let at = from;
     let code = chunk.charCodeAt(at);
     // Spaces, commas and colons: the place of each token follows from the ones before it.
-    while (code <= 0x20 || code === 0x2c || code === 0x3a) {
+    while (code <= Char.SPACE || code === Char.COMMA || code === Char.COLON) {
       if (++at === chunk.length) return at;
       code = chunk.charCodeAt(at);
     }
     this.#text = '';
     this.#inKey = this.#key === undefined && !Array.isArray(this.#top);
-    if (code === 0x22 || code === 0x27) {
+    if (code === Char.QUOTE || code === Char.APOSTROPHE) {
       this.#quote = code;
       this.#state = 'string';
       if (!this.#inKey) this.#add('');
-    } else if (code === 0x7d || code === 0x5d) {
+    } else if (code === Char.CLOSE_BRACE || code === Char.CLOSE_BRACKET) {
       this.#close();
-    } else if (code === 0x7b || code === 0x5b) {
+    } else if (code === Char.OPEN_BRACE || code === Char.OPEN_BRACKET) {
       if (this.#inKey || this.#open.length === GATE_LIMITS.replyDepth) return this.#giveUp(at);
-      const container = code === 0x7b ? {} : [];
+      const container = code === Char.OPEN_BRACE ? {} : [];
       this.#add(container);
       this.#open.push(container);
       this.#top = container;
       this.#key = undefined;
-    } else if (code === 0x2f) {
+    } else if (code === Char.SLASH) {
       this.#state = 'comment';
     } else {
       this.#state = 'word';
@@ -126,7 +127,7 @@ class Reader {
     let code = 0;
     for (; at < chunk.length; at++) {
       code = chunk.charCodeAt(at);
-      if (code === quote || code === 0x5c) break;
+      if (code === quote || code === Char.BACKSLASH) break;
     }
     if (at > from) this.#extend(chunk.slice(from, at));
     if (at === chunk.length) return at;
@@ -220,6 +221,12 @@ class Reader {
 
 /** Letters, digits, `_`, `+`, `-` and `.`. */
 function isWordCode(code: number): boolean {
-  if (code <= 0x39) return code >= 0x30 || code === 0x2e || code === 0x2d || code === 0x2b;
-  return ((code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a) || code === 0x5f;
+  return (
+    isLetter(code) ||
+    isDigit(code) ||
+    code === Char.DOT ||
+    code === Char.MINUS ||
+    code === Char.PLUS ||
+    code === Char.UNDERSCORE
+  );
 }

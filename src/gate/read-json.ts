@@ -1,17 +1,21 @@
+import { Char, isDigit, isLetter } from './char.js';
+import { intern } from './intern.js';
 import { isExact, type JsonObject, pointer, sameJson, setOwn } from './json.js';
 import { GATE_LIMITS } from './limits.js';
-import { decodeEscapes, findClosingQuote, type Place, QUOTES } from './read-string.js';
+import { decodeEscapes, findClosingQuote, isQuote, isStructure, type Place } from './read-string.js';
 import { clip, type Issue, type IssueKind, type Repair, type RepairKind } from './result.js';
-import { JSON_NUMBER, LITERALS } from './syntax.js';
+import { LITERALS } from './syntax.js';
 
 export interface Read {
-  value: unknown;
+  start: number;
   end: number;
+  value: unknown;
   repairs: Repair[];
 }
 
 export interface Unread {
   issue: Issue;
+  start: number;
   /** Where reading stopped. */
   end: number;
 }
@@ -23,7 +27,8 @@ export type IsLabel = (word: string) => boolean;
 export function readJson(text: string, start: number, isLabel: IsLabel): Read | Unread {
   const reader = new Reader(text, start, isLabel);
   const value = reader.value('array');
-  return reader.issue ? { issue: reader.issue, end: reader.at } : { value, end: reader.at, repairs: reader.repairs };
+  const { issue, at: end, repairs } = reader;
+  return issue ? { issue, start, end } : { start, end, value, repairs };
 }
 
 const CUT_OFF = 'The reply ends before its JSON value does. Give the whole value.';
@@ -65,12 +70,12 @@ class Reader {
   }
 
   value(place: Place): unknown {
-    const char = this.#text.charAt(this.at);
-    if (char === '"') return this.#string(place);
-    if (char === '{' || char === '｛') return this.#members({}, 0x7d);
-    if (char === '[' || char === '［') return this.#members([], 0x5d);
-    if (char === '(') return this.#members([], 0x29);
-    return QUOTES.has(char) ? this.#string(place) : this.#word();
+    const code = this.#skip();
+    if (isQuote(code)) return this.#string(place);
+    if (code === Char.OPEN_BRACE) return this.#members({}, Char.CLOSE_BRACE);
+    if (code === Char.OPEN_BRACKET) return this.#members([], Char.CLOSE_BRACKET);
+    if (code === Char.OPEN_PARENTHESIS) return this.#members([], Char.CLOSE_PARENTHESIS);
+    return this.#number() ?? this.#word();
   }
 
   #members(container: JsonObject | unknown[], closer: number): unknown {
@@ -81,7 +86,7 @@ class Reader {
     const key = this.#key;
     this.#parent = this.#path();
     this.#key = undefined;
-    if (closer === 0x29) this.#note('punctuation');
+    if (closer === Char.CLOSE_PARENTHESIS) this.#note('punctuation');
     this.at++;
 
     let code = this.#skip();
@@ -97,7 +102,7 @@ class Reader {
     }
     if (this.issue) return undefined;
     // Python's `(5)` is a number, not a list.
-    if (closer === 0x29 && container.length === 1 && this.repairs.at(-1)?.kind !== 'trailing_comma') {
+    if (closer === Char.CLOSE_PARENTHESIS && container.length === 1 && this.repairs.at(-1)?.kind !== 'trailing_comma') {
       return this.#unexpected('square brackets for a list');
     }
     this.at++;
@@ -108,19 +113,18 @@ class Reader {
   }
 
   #property(object: JsonObject): void {
-    const char = this.#text.charAt(this.at);
-    const quoted = char === '"' || QUOTES.has(char);
-    const key = quoted ? this.#string('key') : this.#match(BARE_KEY);
+    const code = this.#text.charCodeAt(this.at);
+    const quoted = isQuote(code);
+    const key = quoted ? this.#string('key') : this.#bare(BARE_KEY);
     if (key === undefined) {
       this.#unexpected('a key in double quotes');
       return;
     }
     this.#key = key;
-    if (char !== '"') this.#note(quoted ? 'quotes' : 'unquoted_key');
-    if (this.#skip() !== 0x3a) this.#unexpected('":" after the key');
+    if (code !== Char.QUOTE) this.#note(quoted ? 'quotes' : 'unquoted_key');
+    if (this.#skip() !== Char.COLON) this.#unexpected('":" after the key');
     if (this.issue) return;
     this.at++;
-    this.#skip();
     const value = this.value('object');
     if (this.issue) return;
     if (!Object.hasOwn(object, key)) setOwn(object, key, value);
@@ -132,7 +136,7 @@ class Reader {
   #separator(closer: number, inArray: boolean): number {
     const end = this.at;
     let code = this.#skip();
-    if (code === 0x2c) {
+    if (code === Char.COMMA) {
       this.at++;
       code = this.#skip();
       this.#key = undefined;
@@ -142,7 +146,7 @@ class Reader {
       const gap = this.#text.slice(end, this.at);
       const next = this.#text.charAt(this.at);
       const starts = inArray ? next === '{' || next === '[' : gap !== '' && /[\p{L}_]/u.test(next);
-      const apart = starts || (gap !== '' && QUOTES.has(next)) || (gap.includes('\n') && /[\w-]/.test(next));
+      const apart = starts || (gap !== '' && isQuote(code)) || (gap.includes('\n') && /[\w-]/.test(next));
       if (!apart) this.#unexpected(`"," or "${String.fromCharCode(closer)}"`);
       this.#key = undefined;
       this.#note('missing_comma');
@@ -150,7 +154,23 @@ class Reader {
     return code;
   }
 
+  /** Most strings have nothing to decode or repair, and end at their first quote. */
   #string(place: Place): string | undefined {
+    const text = this.#text;
+    const start = this.at;
+    const quote = text.charCodeAt(start);
+    let end = start + 1;
+    let code = text.charCodeAt(end);
+    while (code !== quote && code !== Char.BACKSLASH && code >= Char.SPACE) code = text.charCodeAt(++end);
+    if (code !== quote || quote > 0xff || (place !== 'key' && !isStructure(text, end + 1)))
+      return this.#awkwardString(place);
+    this.at = end + 1;
+    if (place === 'key') return intern(text, start + 1, end);
+    if (quote !== Char.QUOTE) this.#note('quotes');
+    return text.slice(start + 1, end);
+  }
+
+  #awkwardString(place: Place): string | undefined {
     const text = this.#text;
     const start = this.at;
     const end = findClosingQuote(text, start, place);
@@ -162,17 +182,17 @@ class Reader {
 
     this.at = end + 1;
     const closing = text.charCodeAt(end);
-    if (closing !== 0x22 && place !== 'key') this.#note('quotes');
+    if (closing !== Char.QUOTE && place !== 'key') this.#note('quotes');
 
     let escaped = false;
     let control = false;
     let inner = false;
     for (let at = start + 1; at < end; at++) {
       const code = text.charCodeAt(at);
-      if (code === 0x5c) {
+      if (code === Char.BACKSLASH) {
         escaped = true;
         at++;
-      } else if (code < 0x20) control = true;
+      } else if (code < Char.SPACE) control = true;
       else if (code === closing) inner = true;
     }
     if (control) this.#note('control_character');
@@ -186,22 +206,25 @@ class Reader {
     if (!decoded || (this.#keptBackslash && this.#doubtfulEscape)) {
       return this.#fail('syntax', 'It is unclear which backslashes are escapes. Write each literal backslash as \\\\.');
     }
-    if (decoded.kept || (closing === 0x22 && /(?<!\\)\\'/.test(raw))) this.#note('backslash');
+    if (decoded.kept || (closing === Char.QUOTE && /(?<!\\)\\'/.test(raw))) this.#note('backslash');
     return decoded.text;
+  }
+
+  #number(): number | undefined {
+    const code = this.#text.charCodeAt(this.at);
+    const literal = !isLetter(code) ? this.#match(NUMBER) : undefined;
+    if (literal === undefined) return undefined;
+    const value = Number(literal);
+    if (!isExact(literal, value)) this.#fail('lossy_number', lossyNumber(literal));
+    if (!isDigit(code === Char.MINUS ? literal.charCodeAt(1) : code)) this.#note('literal');
+    return value;
   }
 
   #word(): unknown {
     const start = this.at;
-    const number = this.#match(NUMBER);
-    if (number !== undefined) {
-      const value = Number(number);
-      if (!isExact(number, value)) return this.#fail('lossy_number', lossyNumber(number));
-      if (!JSON_NUMBER.test(number)) this.#note('literal');
-      return value;
-    }
-    const word = this.#match(BARE_VALUE) ?? '';
+    const word = this.#bare(BARE_VALUE) ?? '';
     const literal = LITERALS.get(word);
-    if (literal !== undefined && word === String(literal)) return literal;
+    if (word === 'true' || word === 'false' || word === 'null') return literal;
     // `None` could be Python's null or the label "none".
     if ((literal !== undefined) !== this.#isLabel(word)) {
       this.#note(literal === undefined ? 'unquoted_label' : 'literal');
@@ -216,8 +239,9 @@ class Reader {
     const text = this.#text;
     for (;;) {
       let code = text.charCodeAt(this.at);
-      while (code === 0x20 || code === 0x0a || code === 0x0d || code === 0x09) code = text.charCodeAt(++this.at);
-      if (code === 0x2f || code === 0x23) {
+      while (code === Char.SPACE || code === Char.LINE_FEED || code === Char.RETURN || code === Char.TAB)
+        code = text.charCodeAt(++this.at);
+      if (code === Char.SLASH || code === Char.HASH) {
         const comment = this.#match(COMMENT);
         if (comment === undefined) return code;
         if (ELISION.test(comment)) this.#fail('truncated', 'A comment says that data is left out. Give all of it.');
@@ -232,6 +256,18 @@ class Reader {
         return code;
       }
     }
+  }
+
+  /** Unquoted text, which is nearly always a few ASCII letters and then punctuation. */
+  #bare(pattern: RegExp): string | undefined {
+    const text = this.#text;
+    const start = this.at;
+    let end = start;
+    while (isLetter(text.charCodeAt(end))) end++;
+    const next = text.charCodeAt(end);
+    if (end === start || (next !== Char.COMMA && next !== Char.COLON)) return this.#match(pattern);
+    this.at = end;
+    return intern(text, start, end);
   }
 
   #match(pattern: RegExp): string | undefined {

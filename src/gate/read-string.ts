@@ -1,7 +1,12 @@
+import { Char } from './char.js';
 import { ESCAPES, matchesAt } from './syntax.js';
 
 /** Each opening quote's closing quote. */
-export const QUOTES = new Map(Object.entries({ '"': '"', "'": "'", '“': '”', '”': '”', '‘': '’', '„': '“' }));
+const QUOTES = new Map(Object.entries({ '"': '"', "'": "'", '“': '”', '”': '”', '‘': '’', '„': '“' }));
+
+export function isQuote(code: number): boolean {
+  return code === Char.QUOTE || code === Char.APOSTROPHE || (code > 0xff && QUOTES.has(String.fromCharCode(code)));
+}
 
 /** A string's surroundings decide what may follow its closing quote. */
 export type Place = 'key' | 'object' | 'array';
@@ -14,6 +19,11 @@ const LONE_MARK = /(?<=\d["”]|s['’])(?: +[\p{L}(]|x)/uy;
 const MAY_END_IN_OBJECT = /\s*(?:[:：]|[}\]][ \t]*(?:[,\r\n]|$))/y;
 const MAY_END_IN_ARRAY = /\s*(?:[:：]|[,，]?\s*["'“‘](?!\s*[,\]])|[}\]][ \t]*(?:[,\r\n]|$))/y;
 
+/** Whether JSON's own punctuation, a comment or the end of the text comes next. */
+export function isStructure(text: string, at: number): boolean {
+  return text.charCodeAt(at) === Char.COMMA || matchesAt(STRUCTURE, text, at);
+}
+
 /**
  * Finds the quote that closes the string opening at `start`. An unescaped quote is part of the text only if prose
  * would put it there (one of a pair, an apostrophe, an inch mark) and JSON's structure could not go on from it.
@@ -25,12 +35,12 @@ export function findClosingQuote(text: string, start: number, place: Place): num
   let lastQuote = start;
   for (let at = start + 1; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code === 0x5c) at++;
+    if (code === Char.BACKSLASH) at++;
     else if (code === opening && code !== closing) inQuotation = true;
     if (code !== closing) continue;
 
     const next = at + 1;
-    if (place === 'key' || (!inQuotation && matchesAt(STRUCTURE, text, next))) return at;
+    if (place === 'key' || (!inQuotation && isStructure(text, next))) return at;
     if (matchesAt(APOSTROPHE, text, next)) continue;
     if (inQuotation) {
       const mayEnd = place === 'array' ? MAY_END_IN_ARRAY : MAY_END_IN_OBJECT;

@@ -1,8 +1,9 @@
 // Whether the other JSON in a reply competes with its answer.
-import type { Candidate, Passages, Readable } from './candidates.js';
+import type { Candidate, Passages } from './candidates.js';
 import { endsLine, hasOwnLines, isPunctuation } from './context.js';
 import type { Interpretation, Target } from './interpret.js';
 import { canonical, isObject, type JsonType, typeOf } from './json.js';
+import type { Read } from './read-json.js';
 import { allows, alternatives, knowsKeysOf } from './shape.js';
 
 /** One reply on its way through the gate. */
@@ -19,7 +20,7 @@ export interface Judged {
 }
 
 export interface Answer extends Judged {
-  candidate: Readable;
+  candidate: Read;
   outcome: Interpretation & { kind: 'answer' };
 }
 

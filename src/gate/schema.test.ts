@@ -22,7 +22,8 @@ describe('schemas that cannot be used', () => {
     ['a malformed pattern', { pattern: '(' }, /pattern/],
     ['huge patterns', { pattern: 'a{1000}'.repeat(60) }, /too large/],
     ['too deep', nest(GATE_LIMITS.schemaDepth), /levels deep/],
-    ['too many', { anyOf: Array.from({ length: GATE_LIMITS.subschemas }, () => ({})) }, /more than 5000/],
+    ['too wide', { anyOf: Array(GATE_LIMITS.schemaWidth + 1).fill({}) }, /more than 1000 entries/],
+    ['too many', { anyOf: Array(600).fill(nest(9)) }, /more than 5000/],
     ['too long', { description: 'x'.repeat(GATE_LIMITS.schemaLength) }, /longer than/],
   ])('%s', (_, schema, message) => {
     expect(() => createGate(schema)).toThrow(

@@ -76,8 +76,12 @@ export function listSubschemas(root: JsonSchema): Map<JsonSchema, string> {
       const holds = HOLDS_SCHEMAS.includes(keyword);
       const many = holds ? Array.isArray(held) : NAMES_SCHEMAS.includes(keyword) && isObject(held);
       const here = `${path}/${keyword}`;
-      if (many) for (const [key, child] of Object.entries(held as object)) visit(child, pointer(here, key), depth + 1);
-      else if (holds) visit(held, here, depth + 1);
+      const children = many ? Object.entries(held as object) : [];
+      if (children.length > GATE_LIMITS.schemaWidth) {
+        throw new SchemaError(`"#${here}" has more than ${GATE_LIMITS.schemaWidth} entries. Split it, or use enum.`);
+      }
+      for (const [key, child] of children) visit(child, pointer(here, key), depth + 1);
+      if (holds && !many) visit(held, here, depth + 1);
     }
   };
   visit(root, '', 1);

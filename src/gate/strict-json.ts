@@ -1,5 +1,7 @@
+import { Char, isDigit, isLetter } from './char.js';
 import type { JsonObject } from './json.js';
 import { GATE_LIMITS } from './limits.js';
+import { matchesAt } from './syntax.js';
 
 /**
  * `JSON.parse`, when it provably loses nothing. It keeps the last of two equal keys and rounds long numbers without
@@ -32,14 +34,14 @@ function countKeyColons(json: string): number {
   let count = 0;
   for (let colon = json.indexOf(':'); colon !== -1; colon = json.indexOf(':', colon + 1)) {
     let before = colon - 1;
-    while (json.charCodeAt(before) <= 0x20) before--;
-    if (json.charCodeAt(before) !== 0x22) continue;
-    if (json.charCodeAt(before - 1) !== 0x5c || json.charCodeAt(before - 2) === 0x5c) count++;
+    while (json.charCodeAt(before) <= Char.SPACE) before--;
+    if (json.charCodeAt(before) !== Char.QUOTE) continue;
+    if (json.charCodeAt(before - 1) !== Char.BACKSLASH || json.charCodeAt(before - 2) === Char.BACKSLASH) count++;
   }
   return count;
 }
 
-const isNumeral = (code: number): boolean => (code >= 0x30 && code <= 0x39) || code === 0x2e;
+const isNumeral = (code: number): boolean => isDigit(code) || code === Char.DOT;
 const TINY_EXPONENT = /(?<=[:,[]\s*-?[\d.]+[eE])-\d{3}/y;
 
 /** A double holds any 15 digits unless it underflows. A run of 16 has to cross one of every 16th character. */
@@ -53,8 +55,7 @@ function mayRound(json: string): boolean {
     if (end - start >= 16) return true;
   }
   for (let minus = json.indexOf('-'); minus !== -1; minus = json.indexOf('-', minus + 1)) {
-    TINY_EXPONENT.lastIndex = minus;
-    if ((json.charCodeAt(minus - 1) | 0x20) === 0x65 && TINY_EXPONENT.test(json)) return true;
+    if (isLetter(json.charCodeAt(minus - 1)) && matchesAt(TINY_EXPONENT, json, minus)) return true;
   }
   return false;
 }

@@ -27,6 +27,8 @@ const KEY = 'cuecard:schema';
 export function createValidator(schema: JsonSchema, { standard }: { standard: boolean }): Validator {
   const shapes = shapesOf(schema);
   const dialect = [...shapes.subschemas.keys()].some(({ items }) => Array.isArray(items)) ? '2019' : '2020';
+  const text = JSON.stringify(schema);
+  const inheritedNames = Object.getOwnPropertyNames(Object.prototype).some((name) => text.includes(`"${name}"`));
   let steps = 0;
   let replyLength = 0;
 
@@ -42,7 +44,10 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
     return (part) => {
       let validate = compiled.get(part);
       if (!validate) {
-        ajv ??= createAjv({ dialect, strings: !standard, thorough, onRef: spend }).addSchema(schema, KEY);
+        ajv ??= createAjv({ dialect, strings: !standard, inheritedNames, thorough, onRef: spend }).addSchema(
+          schema,
+          KEY,
+        );
         const path = (shapes.subschemas.get(part) ?? '').split('/').map(encodeURIComponent).join('/');
         validate = ajv.getSchema(path ? `${KEY}#${path}` : KEY) as ValidateFunction;
         compiled.set(part, validate);

@@ -1,0 +1,91 @@
+// The gate against the least that can be done with a clean reply, and against jsonrepair with a damaged one.
+const line = {
+  type: 'object',
+  properties: {
+    id: { type: 'integer' },
+    name: { type: 'string' },
+    price: { type: 'number' },
+    inStock: { type: 'boolean' },
+    priority: { enum: ['low', 'medium', 'high'] },
+    tags: { type: 'array', items: { type: 'string' } },
+    note: { type: 'string' },
+  },
+  required: ['id', 'name', 'price', 'inStock', 'priority', 'tags', 'note'],
+  additionalProperties: false,
+};
+
+export const schema = {
+  type: 'object',
+  properties: { summary: { type: 'string' }, lines: { type: 'array', items: line } },
+  required: ['summary', 'lines'],
+  additionalProperties: false,
+};
+
+/** A stock report of about `bytes`, as indented JSON. */
+export function report(bytes, seed) {
+  const lines = Array.from({ length: Math.round(bytes / 275) }, (_, index) => ({
+    id: seed * 1000 + index,
+    name: `Oak dowel ${seed}-${index}`,
+    price: (1999 + seed * 7 + index) / 100,
+    inStock: index % 3 > 0,
+    priority: line.properties.priority.enum[index % 3],
+    tags: ['timber', `bay ${index % 12}`],
+    note: `Counted twice; the second count found ${index + seed} more behind the shelf.`,
+  }));
+  return JSON.stringify({ summary: `Stock check ${seed}: all bays counted.`, lines }, null, 2);
+}
+
+/** Text as it comes off a socket: one flat string. */
+const received = (text) => Buffer.from(text).toString();
+const fenced = (json) => `\`\`\`json\n${json}\n\`\`\``;
+/** Every line gets an unquoted key, a single-quoted string, a Python literal and a trailing comma. */
+const damaged = (json) =>
+  json
+    .replaceAll('"id":', 'id:')
+    .replaceAll('"timber"', "'timber'")
+    .replace(/\btrue\b|\bfalse\b/g, (word) => (word === 'true' ? 'True' : 'False'))
+    .replaceAll('shelf."', 'shelf.",');
+
+async function cuecard() {
+  const gate = (await import('../../dist/gate/index.js')).createGate(schema);
+  return (text) => gate.check(text).value;
+}
+
+async function parseAndValidate(extract) {
+  const { Ajv } = await import('ajv');
+  const validate = new Ajv().compile(schema);
+  return (text) => {
+    const value = JSON.parse(extract(text));
+    return validate(value) ? value : undefined;
+  };
+}
+
+const PLAIN = 'JSON.parse + Ajv';
+const plainRow = (name, input, extract) => ({
+  name,
+  input: (index) => received(input(index)),
+  contenders: { cuecard, [PLAIN]: () => parseAndValidate(extract) },
+  targets: { [PLAIN]: 1 / 1.5 },
+});
+
+export const rows = [
+  { size: '1 KB', bytes: 1_000, target: 3 },
+  { size: '100 KB', bytes: 100_000, target: 6 },
+].flatMap(({ size, bytes, target }) => [
+  plainRow(
+    `Gate, clean, ${size}`,
+    (index) => report(bytes, index),
+    (text) => text,
+  ),
+  plainRow(
+    `Gate, fenced, ${size}`,
+    (index) => fenced(report(bytes, index)),
+    (text) => text.slice(8, -4),
+  ),
+  {
+    name: `Gate, damaged, ${size}`,
+    input: (index) => received(damaged(report(bytes, index))),
+    contenders: { cuecard, jsonrepair: async () => parseAndValidate((await import('jsonrepair')).jsonrepair) },
+    targets: { jsonrepair: target },
+  },
+]);
