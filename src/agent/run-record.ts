@@ -12,7 +12,7 @@ export type RunSource = 'live' | 'eval' | 'playground';
 
 export type ConfidenceSource = 'application' | 'logprobs' | 'field';
 
-export type ReviewReason = 'low-confidence' | 'failed' | 'ungrounded' | 'sample' | 'custom';
+export type ReviewReason = 'confidence' | 'failed' | 'ungrounded' | 'sample' | 'custom';
 
 /** Which prompt a run used, and which step of resolution chose it. */
 export interface UsedPrompt {
@@ -28,7 +28,15 @@ export interface Attempt {
   text: string;
   /** Why the reply was turned down. */
   issues?: Issue[];
-  toolCalls?: (ToolCall & { result?: string; isError?: boolean })[];
+  toolCalls?: ToolUse[];
+}
+
+/** A tool call. It has a result if the run executed it. */
+export interface ToolUse extends ToolCall {
+  result?: string;
+  isError?: boolean;
+  /** What the gate repaired in the arguments. */
+  repairs?: Repair[];
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { CatalogChanges } from '../catalog/index.js';
+import type { Outbox } from './outbox.js';
 import type { AgentStore, PromptStore } from './prompt-store.js';
 import type { RolloutStore } from './rollout-store.js';
 import type { RunStore } from './run-store.js';
@@ -14,6 +15,8 @@ export interface Store {
   readonly agents: AgentStore;
   readonly runs: RunStore;
   readonly rollouts: RolloutStore;
+  /** Absent from a remote store, whose server sends the webhooks. */
+  readonly outbox?: Outbox;
   close(): Promise<void>;
 }
 
@@ -34,6 +37,8 @@ export interface StoreOptions {
   migrate?: boolean;
   /** Use no listener, timer or disk. */
   serverless?: boolean;
+  /** A folder for this store alone, where a remote store keeps its last good catalog. */
+  cacheDir?: string;
   /** Told of faults that no caller is waiting for, such as a lost connection. */
   onError?: (error: Error) => void;
 }

@@ -1,0 +1,135 @@
+import { InputError, messageOf } from '../core/index.js';
+import { gateFor, type InferOutput, type Schema } from '../gate/index.js';
+import type { ModelChoice, ModelSettings } from '../model/index.js';
+import { checkReference, type PromptReference, type SignalFields } from '../prompt/index.js';
+import { AgentCodeError } from './errors.js';
+import type { ReviewPolicy } from './review.js';
+import type { Tool, Toolset } from './tool.js';
+import { listTools } from './tool.js';
+
+/** What the application knows at the time of a call. Its own properties fill the template's placeholders. */
+export type Context = Readonly<Record<string, unknown>>;
+
+type MaybePromise<T> = T | Promise<T>;
+
+/** Chooses the prompt for one call. Returning nothing leaves it to the store; throwing stops the run. */
+export type PromptFunction<C = Context> = (call: {
+  agent: { name: string; model?: ModelChoice };
+  context: C;
+}) => MaybePromise<PromptReference | null | undefined>;
+
+/** Judges an output that fits the schema. Returning text turns it down, and the model is asked again with that text. */
+export type OutputCheck<Output, C = Context> = (
+  output: Output,
+  call: { context: C; signal?: AbortSignal },
+) => MaybePromise<string | readonly string[] | null | undefined>;
+
+/** Bounds on one run. A call's own win over the agent's, and those over the engine's. */
+export interface RunLimits {
+  /** How often a rejected reply is asked for again. Default 2. */
+  maxReasks?: number;
+  /** How many rounds of tool calls the model may make. Default 10. */
+  maxToolRounds?: number;
+  /** For each request to the model. */
+  timeoutMs?: number;
+  /** How often a request that failed in transit is sent again. */
+  maxRetries?: number;
+}
+
+/** The fields that a stored agent with the same id fills in where code leaves them unset. */
+export interface AgentFields {
+  type?: string;
+  description?: string;
+  domain?: string;
+  framework?: string;
+  defaultPromptTemplateId?: string;
+  model?: ModelChoice;
+  output?: Schema;
+}
+
+export interface AgentConfig<Output = string, C = Context> extends AgentFields, RunLimits {
+  name: string;
+  /** Defaults to the name. */
+  id?: string;
+  /** Goes before the prompt in the system message, and is never rendered. */
+  instructions?: string;
+  prompt?: PromptReference | PromptFunction<C>;
+  tools?: Toolset;
+  settings?: ModelSettings;
+  checks?: readonly OutputCheck<Output, C>[];
+  /** The application's own confidence in an output, from 0 to 1. */
+  confidence?: (output: Output, call: { context: C }) => number | null | undefined;
+  signals?: SignalFields;
+  review?: ReviewPolicy;
+}
+
+export interface Agent<Output = string, C = Context> extends Readonly<Omit<AgentConfig<Output, C>, 'tools'>> {
+  readonly id: string;
+  readonly tools: readonly Tool[];
+  /** The reference that the agent's own `prompt` gives for this context, if any. */
+  getPrompt(context?: C): Promise<PromptReference | undefined>;
+}
+
+/** An agent of any output and context, as the runner handles it. */
+export type SomeAgent = Agent<unknown, Context>;
+
+/** Describes an agent. It is plain configuration, and one agent may run on any number of engines at once. */
+export function agent<const S extends Schema, C = Context>(
+  config: AgentConfig<InferOutput<S>, C> & { output: S },
+): Agent<InferOutput<S>, C>;
+export function agent<Output = string, C = Context>(config: AgentConfig<Output, C>): Agent<Output, C>;
+export function agent(config: AgentConfig<unknown>): SomeAgent {
+  if (typeof config?.name !== 'string' || config.name === '') {
+    throw new InputError("An agent needs a name: agent({ name: 'Reply grader' }).");
+  }
+  if (config.instructions != null && typeof config.instructions !== 'string') {
+    throw new InputError(
+      `The instructions of agent '${config.name}' must be text. For text that varies, use a prompt.`,
+    );
+  }
+  // A broken schema fails here, where it was written, and not at the first call.
+  if (config.output) gateFor(config.output);
+  const self: SomeAgent = Object.freeze({
+    ...config,
+    id: config.id ?? config.name,
+    tools: listTools(config.tools),
+    getPrompt: async (context: Context = {}) => ownReference(self, context),
+  });
+  return self;
+}
+
+export function isAgent(value: unknown): value is SomeAgent {
+  return typeof (value as Partial<SomeAgent> | null)?.getPrompt === 'function';
+}
+
+/** What `getPrompt` gives, without a promise unless the agent's prompt is a function. */
+export function ownReference(
+  { name, model, prompt }: SomeAgent,
+  context: Context,
+): MaybePromise<PromptReference | undefined> {
+  if (typeof prompt !== 'function') return toReference(name, prompt);
+  return runAgentCode(`The prompt function of agent '${name}'`, () => prompt({ agent: { name, model }, context })).then(
+    (chosen) => toReference(name, chosen),
+  );
+}
+
+/** Runs the application's code, and says which piece it was if that throws. */
+export async function runAgentCode<T>(what: string, code: () => MaybePromise<T>): Promise<T> {
+  try {
+    return await code();
+  } catch (cause) {
+    throw new AgentCodeError(what, cause);
+  }
+}
+
+function toReference(agentName: string, prompt: unknown): PromptReference | undefined {
+  if (prompt == null) return undefined;
+  try {
+    return checkReference(prompt);
+  } catch (cause) {
+    throw new InputError(
+      `The prompt of agent '${agentName}' must be a reference such as { id: 'grader' }, or a function that returns one. ${messageOf(cause)}`,
+      { code: 'invalid_prompt', cause },
+    );
+  }
+}

@@ -1,0 +1,130 @@
+import { AbortedError, type Message, type ToolCall } from '../core/index.js';
+import { createPartialReader, describeIssues, type Issue, type Repair } from '../gate/index.js';
+import {
+  addUsage,
+  type CallPolicy,
+  callModel,
+  type Model,
+  type ModelReply,
+  type ModelRequest,
+  streamModel,
+} from '../model/index.js';
+import type { Call } from './call.js';
+import { OutputError, RefusalError, ToolLoopError } from './errors.js';
+import type { Frame } from './frame.js';
+import { judge } from './judge.js';
+import type { RunEvent } from './run.js';
+import type { Attempt, ToolUse } from './run-record.js';
+import { useTool } from './tool.js';
+
+export interface Conversation {
+  call: Call;
+  frame: Frame;
+  model: Model;
+  /** The first request. Later ones add turns to it. */
+  request: ModelRequest;
+  limits: CallPolicy & { maxReasks: number; maxToolRounds: number };
+  streaming: boolean;
+}
+
+export interface Answer {
+  reply: ModelReply;
+  value: unknown;
+  json: unknown;
+  repairs: Repair[];
+  turns: Message[];
+}
+
+type Events<Result> = AsyncGenerator<RunEvent<unknown>, Result, void>;
+
+/** Asks the model, runs its tools and asks again, until a reply is accepted. Yields nothing unless streaming. */
+export async function* converse(conversation: Conversation): Events<Answer> {
+  const { call, frame, model, limits, streaming } = conversation;
+  const turns: Message[] = [];
+  let { request } = conversation;
+  let toolRounds = 0;
+
+  for (;;) {
+    const attempt: Attempt = { text: '' };
+    const reply = streaming ? yield* listen(conversation, request, attempt) : await callModel(model, request, limits);
+    attempt.text = reply.text;
+    if (call.attempts.at(-1) !== attempt) call.attempts.push(attempt);
+    call.usage = addUsage(call.usage, reply.usage);
+    if (reply.finish === 'refusal' || reply.finish === 'filtered') throw new RefusalError(reply.finish, call);
+
+    const turn = assistantTurn(reply);
+    if (turn.toolCalls) {
+      attempt.toolCalls = reply.toolCalls;
+      if (streaming) for (const toolCall of reply.toolCalls) yield { type: 'tool-call', call: toolCall };
+      if (call.options.executeTools === false) {
+        return { reply, value: undefined, json: undefined, repairs: [], turns: [turn] };
+      }
+      if (++toolRounds > limits.maxToolRounds) throw new ToolLoopError(limits.maxToolRounds, call);
+      attempt.toolCalls = await useTools(conversation, reply.toolCalls);
+      if (streaming) for (const use of attempt.toolCalls) yield { type: 'tool-result', call: use };
+      const round = [turn, ...attempt.toolCalls.map(toolTurn)];
+      turns.push(...round);
+      // A choice that forces a tool has been honoured. Kept, it would leave the model no way to answer.
+      const { toolChoice: _, ...settings } = request.settings;
+      request = { ...request, settings, messages: [...request.messages, ...round] };
+      continue;
+    }
+
+    const verdict = await judge(call, frame, reply);
+    if (verdict.ok) {
+      turns.push(turn);
+      return { reply, value: verdict.value, json: verdict.json, repairs: verdict.repairs, turns };
+    }
+    attempt.issues = verdict.issues;
+    if (call.retryCount >= limits.maxReasks) throw new OutputError(verdict.issues, call);
+    call.retryCount += 1;
+    if (streaming) yield { type: 'reask', issues: verdict.issues };
+    const rejected = reply.text.trim() ? [turn] : [];
+    request = { ...request, messages: [...request.messages, ...rejected, reask(frame, verdict.issues)] };
+  }
+}
+
+/** Streams one reply. `attempt` holds the text so far, for the record of a stream that breaks off. */
+async function* listen(conversation: Conversation, request: ModelRequest, attempt: Attempt): Events<ModelReply> {
+  const { call, frame, model, limits } = conversation;
+  const reader = frame.gate && createPartialReader(frame.gate.jsonSchema);
+  call.attempts.push(attempt);
+  for await (const event of streamModel(model, request, limits)) {
+    if (event.type === 'finish') return event.reply;
+    if (event.type === 'text') attempt.text += event.text;
+    yield event;
+    if (event.type === 'text' && reader?.push(event.text)) yield { type: 'partial', partial: reader.value };
+  }
+  throw new Error('streamModel ends with a finish event, or throws.');
+}
+
+/** Runs the calls side by side. An abort ends the wait even for a tool that ignores its signal. */
+function useTools({ call, frame }: Conversation, toolCalls: ToolCall[]): Promise<ToolUse[]> {
+  const { context = {}, signal } = call.options;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(new AbortedError(signal?.reason));
+    if (signal?.aborted) return abort();
+    signal?.addEventListener('abort', abort, { once: true });
+    Promise.all(toolCalls.map((toolCall) => useTool(frame.toolbox, toolCall, { context, signal })))
+      .then(resolve, reject)
+      .finally(() => signal?.removeEventListener('abort', abort));
+  });
+}
+
+/** The tool calls of a reply that was cut off may be incomplete, so they are dropped with it. */
+function assistantTurn({ text, toolCalls, finish, providerState }: ModelReply): Message & { role: 'assistant' } {
+  const turn: Message = { role: 'assistant', content: text };
+  if (finish === 'length' || finish === 'broken') return turn;
+  if (toolCalls.length > 0) turn.toolCalls = toolCalls;
+  if (providerState !== undefined) turn.providerState = providerState;
+  return turn;
+}
+
+function toolTurn({ id, name, result = '', isError }: ToolUse): Message {
+  return { role: 'tool', toolCallId: id, toolName: name, content: result, ...(isError && { isError }) };
+}
+
+function reask({ gate }: Frame, issues: Issue[]): Message {
+  const how = gate ? 'Answer again, in full, with only the corrected JSON.' : 'Answer again, in full.';
+  return { role: 'user', content: `That reply could not be used:\n${describeIssues(issues)}\n${how}` };
+}

@@ -1,0 +1,53 @@
+import type { FullGateResult, Issue } from '../gate/index.js';
+import type { ModelReply } from '../model/index.js';
+import { runAgentCode } from './agent.js';
+import type { Call } from './call.js';
+import type { Frame } from './frame.js';
+
+type Verdict = FullGateResult<unknown>;
+
+const UNFINISHED: Partial<Record<ModelReply['finish'], string>> = {
+  length: 'The reply was cut off at the token limit. Make it shorter.',
+  broken: 'The reply broke off before its end.',
+};
+
+/** Whether a reply is the run's answer: it must have ended properly, pass the gate, and pass the agent's checks. */
+export function judge(call: Call, { gate }: Frame, reply: ModelReply): Verdict | Promise<Verdict> {
+  const unfinished = UNFINISHED[reply.finish];
+  if (unfinished) return { ok: false, issues: [{ kind: 'truncated', path: '', message: unfinished }] };
+
+  const { text } = reply;
+  const verdict: Verdict | Promise<Verdict> = gate?.checkAsync(text) ?? {
+    ok: true,
+    value: text,
+    json: text,
+    repairs: [],
+  };
+  return call.agent?.checks?.length || reply.nullForAbsent ? review(call, reply, verdict) : verdict;
+}
+
+async function review(
+  { agent, options }: Call,
+  reply: ModelReply,
+  pending: Verdict | Promise<Verdict>,
+): Promise<Verdict> {
+  const verdict = await pending;
+  if (!verdict.ok) return verdict;
+
+  const issues: Issue[] = [];
+  const scope = { context: options.context ?? {}, signal: options.signal };
+  for (const check of agent?.checks ?? []) {
+    const objections = await runAgentCode(`A check of agent '${agent?.name}'`, () => check(verdict.value, scope));
+    for (const message of listObjections(objections)) issues.push({ kind: 'check', path: '', message });
+  }
+  if (issues.length > 0) return { ok: false, issues };
+  if (!reply.nullForAbsent) return verdict;
+  const repairs = verdict.repairs.filter(({ kind }) => kind !== 'null_optional');
+  return { ok: true, value: verdict.value, json: verdict.json, repairs };
+}
+
+/** An untyped check may answer like a predicate, and `false` must not count as a pass. */
+function listObjections(objections: unknown): string[] {
+  if (objections === false) return ["The answer failed one of the application's checks."];
+  return [objections].flat().filter((message): message is string => typeof message === 'string' && message !== '');
+}

@@ -1,0 +1,88 @@
+import type { Message, ToolCall } from '../core/index.js';
+import type { DeepPartial, Issue, Repair, Schema } from '../gate/index.js';
+import type { Model, ModelChoice, ModelSettings, Usage } from '../model/index.js';
+import type { PromptReference, PromptVersion } from '../prompt/index.js';
+import type { Context, RunLimits, SomeAgent } from './agent.js';
+import type { Attempt, ConfidenceSource, Outcome, RunSource, ToolUse, UsedPrompt } from './run-record.js';
+
+/** What to run: an agent, a stored agent's id, or a prompt, with or without an agent around it. */
+export type Target = SomeAgent | string | PromptTarget;
+
+export interface PromptTarget {
+  prompt?: PromptReference;
+  /** An unsaved version, from `cuecard.prompts.draft`. */
+  draft?: PromptVersion;
+  /** Lends its schema, model, tools and instructions. `prompt` or `draft` replaces the prompt that it would get. */
+  agent?: SomeAgent | string;
+}
+
+/** Text; a list of messages or a `PromptValue`; any other object, sent as JSON; or nothing, when the template asks. */
+export type RunInput = string | object | undefined;
+
+export interface RunOptions<C = Context> extends RunLimits {
+  context?: C;
+  domain?: string;
+  framework?: string;
+  /** Who the call is for, such as a user's id. A rollout always gives one unit the same version. */
+  unit?: string;
+  sessionId?: string;
+  /** Earlier turns. They go at the template's `{{history}}` tag, or else just before the input. */
+  history?: readonly unknown[];
+  signal?: AbortSignal;
+  /** These four win over the agent's and the prompt's. Settings are merged key by key. */
+  model?: ModelChoice;
+  output?: Schema;
+  instructions?: string;
+  settings?: ModelSettings;
+  /** With `false`, a reply that calls tools ends the run: `toolCalls` holds them, and there is no output. */
+  executeTools?: boolean;
+  /** With `false` the examples are left out, as for a provider that still holds them from an earlier turn. */
+  examples?: boolean;
+  /** Default `live`. */
+  source?: RunSource;
+  /** Makes the adapter for the model that was chosen, for callers that speak to it in their own way. */
+  connect?: (choice: ModelChoice | undefined, version: PromptVersion) => Model | Promise<Model>;
+}
+
+export interface Run<Output = string> {
+  id: string;
+  output: Output;
+  /** The accepted reply as the model wrote it. */
+  text: string;
+  /** The output as plain JSON: repaired, but before the schema's transforms. */
+  json: unknown;
+  prompt: UsedPrompt;
+  model: string;
+  simulated: boolean;
+  outcome: Exclude<Outcome, 'failed'>;
+  repairs: Repair[];
+  retryCount: number;
+  attempts: Attempt[];
+  /** The messages that the model was first sent. */
+  messages: Message[];
+  /** What the run added to the conversation: tool calls, their results and the answer, but no rejected reply. */
+  turns: Message[];
+  /** Calls left for the caller to execute. Empty unless `executeTools` is false. */
+  toolCalls: ToolCall[];
+  /** Summed over every attempt. */
+  usage: Usage;
+  /** US dollars, or null if the model has no known price. */
+  cost: number | null;
+  latencyMs: number;
+  confidence: number | null;
+  confidenceSource: ConfidenceSource | null;
+}
+
+/** A stream opens with `start` and ends with `done`, or throws. Only `done` holds a validated output. */
+export type RunEvent<Output = string> =
+  | { type: 'start'; id: string; prompt: UsedPrompt; model: string; messages: Message[] }
+  | { type: 'text'; text: string }
+  /** One object that grows in place. Copy it to keep a stage. */
+  | { type: 'partial'; partial: DeepPartial<Output> }
+  /** The text and partials since the last request are void, and a new reply follows. */
+  | { type: 'reask'; issues: Issue[] }
+  | { type: 'tool-call'; call: ToolCall }
+  | { type: 'tool-result'; call: ToolUse }
+  /** A frame of the provider's own protocol, from an adapter that relays them. */
+  | { type: 'raw'; frame: unknown }
+  | { type: 'done'; run: Run<Output> };

@@ -1,0 +1,51 @@
+import type { Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
+import type { Catalog } from '../catalog/index.js';
+import type { Models } from '../model/index.js';
+import type { PromptDraft, PromptVersion } from '../prompt/index.js';
+import type { AgentStore, PromptStore, RolloutStore, RunStore, Store } from '../store/index.js';
+import type { Metrics } from './feedback.js';
+import type { RecordingCounts } from './recorder.js';
+import type { AnyTarget, Callable } from './stored-prompts.js';
+
+/** A store, wired to the runner. Open one for a process, and share it. */
+export interface Cuecard {
+  /** Resolves the prompt, renders it, calls the model, checks the answer and records the run. */
+  run: Callable<'run'>;
+  /** The same, as events. Nothing starts until the first is asked for, and stopping early aborts the model call. */
+  stream: Callable<'stream'>;
+  /** What `run` would send, with no model call and no record. */
+  render: Callable<'render'>;
+  /** Which version `run` would use. */
+  resolve(target: AnyTarget, options?: RunOptions): Promise<UsedPrompt>;
+  /** The same with its reasons: each candidate, and why it lost. */
+  explain(target: AnyTarget, options?: RunOptions): Promise<Explanation>;
+  /** Queued like a run, and may arrive before it. A later score for the same run and metric replaces an earlier one. */
+  feedback(runId: string, metrics: Metrics): Promise<void>;
+
+  /** A write resolves once this process's catalog shows it. */
+  readonly prompts: PromptStore & {
+    /** Checks a prompt as `save` would and pins its partials, but stores nothing. Run it with `{ draft }`. */
+    draft(draft: PromptDraft): PromptVersion;
+  };
+  readonly agents: AgentStore;
+  /** Reads here include this process's queued runs. */
+  readonly runs: RunStore;
+  readonly rollouts: RolloutStore;
+
+  /** The prompts and agents that calls are served from at this moment. */
+  readonly catalog: Catalog;
+  readonly recording: RecordingCounts;
+  readonly models: Models;
+  /** The store itself. Its writes do not wait for the catalog. */
+  readonly store: Store;
+
+  /** Reads the store's changes now, without waiting to be told of them. */
+  refresh(): Promise<void>;
+  /**
+   * Stores what is queued, and applies the rollout decisions that are due. Rejects with a `StoreError` if a record
+   * was lost, or is not stored in time (10 seconds by default).
+   */
+  flush(options?: { timeoutMs?: number }): Promise<void>;
+  /** Flushes, then lets go of the store. What an absent store cannot take stays on disk; only a loss rejects. */
+  close(options?: { timeoutMs?: number }): Promise<void>;
+}

@@ -1,0 +1,34 @@
+import type { FeedbackRecord } from '../agent/index.js';
+import { InputError } from '../core/index.js';
+import { isSignal } from '../rollout/index.js';
+
+const RUN_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const MOST_METRICS = 100;
+
+/** Scores from 0 to 1, by name. A boolean counts as 0 or 1. */
+export type Metrics = Readonly<Record<string, number | boolean>>;
+
+/** Checks feedback while its sender can still be told, since it is stored later. */
+export function toFeedback(runId: string, metrics: Metrics, createdAt: number): FeedbackRecord[] {
+  if (typeof runId !== 'string' || !RUN_ID.test(runId)) {
+    throw new InputError(`${JSON.stringify(runId)} is not a run's id. Pass \`run.id\`.`);
+  }
+  const entries = typeof metrics === 'object' && !Array.isArray(metrics) ? Object.entries(metrics ?? {}) : [];
+  if (entries.length === 0 || entries.length > MOST_METRICS) {
+    throw new InputError(`Feedback takes 1 to ${MOST_METRICS} scores by name, as in { correct: 1 }.`);
+  }
+  return entries.map(([metric, score]) => {
+    const value = typeof score === 'boolean' ? Number(score) : score;
+    if (!/^[^\p{C}]{1,64}$/u.test(metric) || isSignal(metric)) {
+      throw new InputError(
+        `${JSON.stringify(metric)} cannot name feedback: a name has 1 to 64 printable characters, and is not one of the built-in signals.`,
+      );
+    }
+    if (typeof value !== 'number' || !(value >= 0 && value <= 1)) {
+      throw new InputError(
+        `Feedback '${metric}' must be a number from 0 to 1, higher being better, not ${String(score)}.`,
+      );
+    }
+    return { runId, metric, value, createdAt };
+  });
+}

@@ -1,0 +1,136 @@
+import { join } from 'node:path';
+import * as runner from '../agent/index.js';
+import { InputError } from '../core/index.js';
+import { createModels, createPricing } from '../model/index.js';
+import { openStore, type Store } from '../store/index.js';
+import { createCapture } from './capture.js';
+import type { Cuecard } from './cuecard.js';
+import { atExit } from './exit-hooks.js';
+import { toFeedback } from './feedback.js';
+import { openLiveCatalog } from './live-catalog.js';
+import { type CuecardOptions, readSettings, type Settings } from './options.js';
+import { Recorder } from './recorder.js';
+import { openSpool } from './spool.js';
+import { type Parts, storeViews } from './store-views.js';
+import { startUpkeep } from './upkeep.js';
+import { within } from './within.js';
+
+const FLUSH_MS = 10_000;
+
+/**
+ * Opens a store: a SQLite file's path, `:memory:`, a `postgres://` URL or a Cuecard server's URL.
+ * The default is CUECARD_URL, else `./cuecard.db`.
+ */
+export function openCuecard(url?: string, options?: CuecardOptions): Promise<Cuecard>;
+export function openCuecard(options: CuecardOptions): Promise<Cuecard>;
+export async function openCuecard(first?: string | CuecardOptions, second: CuecardOptions = {}): Promise<Cuecard> {
+  const settings = typeof first === 'object' ? readSettings(undefined, first) : readSettings(first, second);
+  const { url, key, migrate, serverless, folder, onError } = settings;
+  const store = await openStore(url, { key, migrate, serverless, cacheDir: folder, onError });
+  try {
+    const price = createPricing(settings.prices);
+    const models = createModels(settings.providers);
+    return assembleEngine(await startParts(store, settings), { ...settings, models, price });
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+async function startParts(store: Store, settings: Settings): Promise<Parts> {
+  const { label, serverless, folder, onError } = settings;
+  const capture = createCapture(settings, onError);
+  const webhook = settings.webhook && (await import('./webhook.js')).createWebhook(store, settings.webhook);
+  // Without the platform's `waitUntil` the work still starts at once, and `flush` is the way to wait for it.
+  const waitUntil = serverless ? (settings.waitUntil ?? (() => undefined)) : undefined;
+  const maxAgeMs = serverless ? (settings.maxAgeMs ?? 1_000) : undefined;
+
+  const catalog = await openLiveCatalog(store.catalog, { label, maxAgeMs, onError });
+  const upkeep = startUpkeep({ store, catalog, webhook, waitUntil, onError });
+  const recorder = new Recorder({
+    store: store.runs,
+    spool: folder === undefined ? undefined : openSpool(join(folder, 'runs')),
+    describe: (run) => capture(run.toRecord()),
+    afterWrite: upkeep.nudge,
+    waitUntil,
+    onError,
+  });
+  return { store, catalog, recorder, upkeep, capture };
+}
+
+function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 'models' | 'price'>): Cuecard {
+  const { store, catalog, recorder, upkeep } = parts;
+  let closing: Promise<void> | undefined;
+  const ensureOpen = (): void => {
+    if (closing)
+      throw new InputError('This Cuecard has been closed. Open another with openCuecard().', { code: 'closed' });
+  };
+
+  const runtime: runner.Runtime = {
+    ...settings,
+    fallback: settings.fallback ?? 'generic',
+    catalog: () => catalog.current(),
+    record: (run) => recorder.add(run),
+  };
+  const job = (target: unknown, input: runner.RunInput, options: runner.RunOptions = {}): runner.Job => {
+    ensureOpen();
+    return { target: target as runner.Target, input, options };
+  };
+  type Arguments = Parameters<typeof job>;
+
+  const stopExitWork =
+    settings.serverless || settings.url === ':memory:'
+      ? undefined
+      : atExit({ idle: () => void finishQuietly(parts), exit: () => recorder.park() });
+
+  const close = async (timeoutMs: number): Promise<void> => {
+    try {
+      await recorder.close(timeoutMs);
+    } finally {
+      if (recorder.counts.stored > 0 || upkeep.due || settings.webhook) await within(timeoutMs, upkeep.run());
+      upkeep.close();
+      stopExitWork?.();
+      await within(timeoutMs, catalog.close().then(store.close));
+    }
+  };
+
+  return {
+    ...storeViews(parts),
+    run: (async (...args: Arguments) => runner.run(runtime, job(...args))) as Cuecard['run'],
+    stream: ((...args: Arguments) => runner.stream(runtime, job(...args))) as Cuecard['stream'],
+    render: (async (...args: Arguments) => runner.render(runtime, job(...args))) as Cuecard['render'],
+    resolve: async (target, options) => runner.resolve(runtime, job(target, undefined, options)),
+    explain: async (target, options) => runner.explain(runtime, job(target, undefined, options)),
+    async feedback(runId, metrics) {
+      ensureOpen();
+      await Promise.all(toFeedback(runId, metrics, Date.now()).map((record) => recorder.add(record)));
+    },
+    get catalog() {
+      return catalog.latest;
+    },
+    get recording() {
+      return recorder.counts;
+    },
+    models: settings.models,
+    store,
+    refresh: catalog.refresh,
+    async flush({ timeoutMs = FLUSH_MS } = {}) {
+      if (closing) return closing;
+      await recorder.flush(timeoutMs);
+      // Another process may have started a rollout a moment ago.
+      await within(timeoutMs, catalog.refresh().catch(settings.onError).then(upkeep.run));
+    },
+    close({ timeoutMs = FLUSH_MS } = {}) {
+      closing ??= close(timeoutMs);
+      return closing;
+    },
+  };
+}
+
+/** For a script that ends without `close()`. It starts no work when there is none, or the process would never end. */
+async function finishQuietly({ recorder, upkeep }: Parts): Promise<void> {
+  if (recorder.pending) {
+    await recorder.settle();
+    recorder.park();
+  } else if (upkeep.due) await upkeep.run();
+}

@@ -1,0 +1,107 @@
+import { createHash } from 'node:crypto';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { FallbackPolicy, ReviewPolicy, RunLimits } from '../agent/index.js';
+import { CuecardError, InputError, messageOf } from '../core/index.js';
+import type { ModelChoice, Prices, ProviderConfig } from '../model/index.js';
+import type { CaptureOptions } from './capture.js';
+
+export interface CuecardOptions extends CaptureOptions, RunLimits {
+  /** The key for a Cuecard server. Default CUECARD_KEY. */
+  key?: string;
+  /** Preferred wherever the live version would be taken. Default CUECARD_LABEL. */
+  label?: string;
+  /** With `error`, an agent that no stored prompt serves fails instead of getting the generic prompt. */
+  fallback?: FallbackPolicy;
+  /** For calls whose agent and prompt name none. Default CUECARD_MODEL. */
+  model?: ModelChoice;
+  /** Keys and base URLs, over the providers' usual environment variables. */
+  providers?: ProviderConfig;
+  /** US dollars for a million tokens, by `provider/id`. Default: the JSON in CUECARD_PRICES. */
+  prices?: Prices;
+  /** For agents that have no policy of their own, stored ones included. */
+  review?: ReviewPolicy;
+  /** Told of releases and decisions. Default CUECARD_WEBHOOK_URL and CUECARD_WEBHOOK_SECRET. */
+  webhook?: { url: string; secret: string };
+  /** Also upgrade a Postgres store that is older than this program. */
+  migrate?: boolean;
+  /** Where runs wait while a store is away, and a server's catalog is kept. Default CUECARD_CACHE_DIR, else the user's cache. */
+  cacheDir?: string;
+  /** Use no listener, timer or disk. */
+  serverless?: boolean;
+  /** With `serverless`: the platform's way to finish work after the response. */
+  waitUntil?: (work: Promise<unknown>) => void;
+  /** With `serverless`: a call checks the store first if the last check is older than this. Default 1,000. */
+  maxAgeMs?: number;
+  /** Told of faults that no caller is waiting for. By default they are process warnings, each kind once a minute. */
+  onError?: (error: Error) => void;
+}
+
+export interface Settings extends Omit<CuecardOptions, 'onError'> {
+  url: string;
+  /** This store's own folder on disk, unless it may have none. */
+  folder?: string;
+  onError(error: unknown): void;
+}
+
+/** The options with the environment's defaults filled in. */
+export function readSettings(given: string | undefined, options: CuecardOptions): Settings {
+  const env = (name: string): string | undefined => process.env[`CUECARD_${name}`] || undefined;
+  const url = given ?? env('URL') ?? 'cuecard.db';
+  const key = options.key ?? env('KEY');
+  const hookUrl = env('WEBHOOK_URL');
+  if (options.fallback !== undefined && options.fallback !== 'generic' && options.fallback !== 'error') {
+    throw new InputError(`\`fallback\` must be 'generic' or 'error', not ${JSON.stringify(options.fallback)}.`);
+  }
+  return {
+    ...options,
+    url,
+    key,
+    label: options.label ?? env('LABEL'),
+    model: options.model ?? env('MODEL'),
+    capture: options.capture ?? (env('CAPTURE') as CaptureOptions['capture']),
+    prices: options.prices ?? readPrices(env('PRICES')),
+    webhook: options.webhook ?? (hookUrl ? { url: hookUrl, secret: env('WEBHOOK_SECRET') ?? '' } : undefined),
+    folder: options.serverless ? undefined : folderFor(String(url), key, options.cacheDir ?? env('CACHE_DIR')),
+    onError: guarded(options.onError ?? warnSparingly()),
+  };
+}
+
+function readPrices(json: string | undefined): Prices | undefined {
+  try {
+    return json && JSON.parse(json);
+  } catch (cause) {
+    throw new InputError(`CUECARD_PRICES is not JSON: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** A SQLite file keeps its folder beside it, so that whoever opens the file next finds what waits there. */
+function folderFor(url: string, key: string | undefined, cacheDir: string | undefined): string | undefined {
+  if (url === ':memory:') return undefined;
+  const isFile = !url.includes('://');
+  if (isFile && !cacheDir) return `${resolve(url)}-spool`;
+  const root = cacheDir ?? join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cuecard');
+  const identity = isFile ? resolve(url) : `${url}\n${key ?? ''}`;
+  return resolve(root, createHash('sha256').update(identity).digest('hex').slice(0, 32));
+}
+
+/** The handler runs inside background work, which a throw would bring down. */
+function guarded(handler: (error: Error) => void): (error: unknown) => void {
+  return (error) => {
+    try {
+      handler(error instanceof Error ? error : new Error(String(error)));
+    } catch (thrown) {
+      process.emitWarning(`The onError handler threw: ${messageOf(thrown)}`, 'CuecardWarning');
+    }
+  };
+}
+
+function warnSparingly(): (error: Error) => void {
+  const lastWarned = new Map<string, number>();
+  return (error) => {
+    const kind = error instanceof CuecardError ? error.code : error.name;
+    if (Date.now() - (lastWarned.get(kind) ?? 0) < 60_000) return;
+    lastWarned.set(kind, Date.now());
+    process.emitWarning(error.message, 'CuecardWarning');
+  };
+}

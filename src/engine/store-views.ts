@@ -1,0 +1,96 @@
+import { type RunRecord, unsavedVersion } from '../agent/index.js';
+import { messageOf, StoreError } from '../core/index.js';
+import { checkName, pinPartials, toPromptContent } from '../prompt/index.js';
+import type { Store } from '../store/index.js';
+import type { Cuecard } from './cuecard.js';
+import type { LiveCatalog } from './live-catalog.js';
+import type { Recorder } from './recorder.js';
+import type { Upkeep } from './upkeep.js';
+
+export interface Parts {
+  store: Store;
+  catalog: LiveCatalog;
+  recorder: Recorder;
+  upkeep: Upkeep;
+  capture(record: RunRecord): RunRecord;
+}
+
+type Operation<A extends unknown[], R> = (...args: A) => Promise<R>;
+
+/** The store's operations, made to agree with what this process holds in memory. */
+export function storeViews(parts: Parts): Pick<Cuecard, 'prompts' | 'agents' | 'runs' | 'rollouts'> {
+  const { store, catalog, recorder, upkeep, capture } = parts;
+  const { prompts, agents, runs, rollouts } = store;
+
+  /** For an operation that reads runs: the queued ones go first. */
+  const informed =
+    <A extends unknown[], R>(operation: Operation<A, R>): Operation<A, R> =>
+    async (...args) => {
+      await recorder.settle();
+      return operation(...args);
+    };
+
+  /** For an operation that changes the catalog: it resolves once calls see the change. */
+  const shown =
+    <A extends unknown[], R>(operation: Operation<A, R>): Operation<A, R> =>
+    async (...args) => {
+      const result = await operation(...args);
+      upkeep.nudge();
+      await catalog.refresh().catch((cause: unknown) => {
+        const message = `The change was stored, but this process could not read it back yet: ${messageOf(cause)}`;
+        throw new StoreError(message, { code: 'catalog_stale', cause });
+      });
+      return result;
+    };
+
+  const decide = shown(rollouts.decide);
+
+  return {
+    prompts: {
+      ...prompts,
+      save: shown(prompts.save),
+      push: informed(shown(prompts.push)),
+      promote: informed(shown(prompts.promote)),
+      previewPromotion: informed(prompts.previewPromotion),
+      approveRelease: informed(shown(prompts.approveRelease)),
+      rollback: shown(prompts.rollback),
+      rollbackRelease: shown(prompts.rollbackRelease),
+      removeLabel: shown(prompts.removeLabel),
+      activate: shown(prompts.activate),
+      deactivate: shown(prompts.deactivate),
+      draft(draft) {
+        const name = checkName(draft?.name);
+        const newest = (partial: string) =>
+          catalog.latest.prompts.get(partial)?.versions.findLast(({ active }) => active);
+        return unsavedVersion(name, pinPartials(toPromptContent(draft), newest, { name }));
+      },
+    },
+    agents: { ...agents, save: shown(agents.save), remove: shown(agents.remove) },
+    runs: {
+      async write(batch) {
+        const result = await runs.write({ runs: batch.runs.map(capture), feedback: batch.feedback });
+        upkeep.nudge();
+        return result;
+      },
+      get: informed(runs.get),
+      list: informed(runs.list),
+      review: informed(runs.review),
+      prune: informed(runs.prune),
+      erase: informed(runs.erase),
+      stats: informed(runs.stats),
+      series: informed(runs.series),
+      health: informed(runs.health),
+    },
+    rollouts: {
+      start: informed(shown(rollouts.start)),
+      share: informed(shown(rollouts.share)),
+      stop: informed(shown(rollouts.stop)),
+      decide: informed(decide),
+      list: rollouts.list,
+      status: informed(async (name, options) => {
+        if (catalog.latest.prompts.get(name)?.rollout) await decide([name]);
+        return rollouts.status(name, options);
+      }),
+    },
+  };
+}

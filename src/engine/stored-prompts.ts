@@ -1,0 +1,64 @@
+import type { Agent, Context, PromptTarget, Rendered, Run, RunEvent, RunInput, RunOptions } from '../agent/index.js';
+import type { PromptReference } from '../prompt/index.js';
+
+/** Empty until `cuecard types` declares each stored prompt's `variables` and `output` in it. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be filled in by a declaration file.
+export interface StoredPrompts {}
+
+/** A name that is written out must be a declared one, once any are declared. */
+type KnownName<Name> = string extends Name ? Name : [keyof StoredPrompts] extends [never] ? Name : keyof StoredPrompts;
+
+export type VariablesOf<Name> = Name extends keyof StoredPrompts
+  ? StoredPrompts[Name] extends { variables: infer Variables }
+    ? Variables
+    : Context
+  : Context;
+
+export type OutputOf<Name> = Name extends keyof StoredPrompts
+  ? StoredPrompts[Name] extends { output: infer Output }
+    ? Output
+    : unknown
+  : unknown;
+
+/** The variables that the reference leaves out must come in the context. */
+type Remaining<Name, Given> = Omit<VariablesOf<Name>, keyof Given | 'domain' | 'framework'>;
+
+type Arguments<Needed> =
+  Record<never, never> extends Needed
+    ? [input?: RunInput, options?: RunOptions<Needed & Context>]
+    : [input: RunInput, options: RunOptions<Needed & Context> & { context: object }];
+
+/** What a call gives, by the type of its output. */
+export interface Results<Output> {
+  run: Promise<Run<Output>>;
+  stream: AsyncGenerator<RunEvent<Output>, void, void>;
+  render: Promise<Rendered>;
+}
+
+/** The three ways to say what to run, each typed as far as it can be. */
+export interface Callable<Kind extends keyof Results<unknown>> {
+  <Output, C>(agent: Agent<Output, C>, input?: RunInput, options?: RunOptions<NoInfer<C>>): Results<Output>[Kind];
+  <const Name extends string, Given extends Partial<VariablesOf<Name>> = Record<never, never>>(
+    target: {
+      prompt: Omit<PromptReference, 'id' | 'variables'> & { id: Name & KnownName<Name>; variables?: Given | null };
+    },
+    ...rest: Arguments<Remaining<Name, Given>>
+  ): Results<OutputOf<Name>>[Kind];
+  <const T extends AnyTarget>(target: T & Unchecked<T>, input?: RunInput, options?: RunOptions): Results<unknown>[Kind];
+}
+
+/** Keeps a prompt that is named outright, and that failed the signature above, from passing as an untyped target. */
+type Unchecked<T> = T extends { agent: unknown } | AnyAgent
+  ? unknown
+  : T extends { prompt: { id: infer Name } }
+    ? string extends Name
+      ? unknown
+      : never
+    : unknown;
+
+/** Every `Agent` is one of these, whatever its output and context. */
+export type AnyAgent = Pick<Agent, 'id' | 'name'> & {
+  getPrompt(context?: never): Promise<PromptReference | undefined>;
+};
+
+export type AnyTarget = AnyAgent | string | (Omit<PromptTarget, 'agent'> & { agent?: AnyAgent | string });

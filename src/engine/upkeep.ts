@@ -1,0 +1,75 @@
+import type { Store } from '../store/index.js';
+import type { LiveCatalog } from './live-catalog.js';
+
+/** Under traffic, rollouts are looked at this often. */
+const BUSY_MS = 1_000;
+/** Without traffic, since feedback windows close, rollouts expire and webhooks come due with time alone. */
+const QUIET_MS = 30_000;
+
+/** Applies rollout decisions that are due and sends the webhook, so that neither needs a server. */
+export interface Upkeep {
+  /** Whether something was stored that no round has looked at yet. */
+  readonly due: boolean;
+  /** Something was stored: look soon. */
+  nudge(): void;
+  /** A whole round that starts after this call. Never rejects. */
+  run(): Promise<void>;
+  close(): void;
+}
+
+export interface UpkeepOptions {
+  store: Store;
+  catalog: LiveCatalog;
+  webhook?: { deliver(): Promise<void> };
+  /** Set where no timer may run. */
+  waitUntil?: (work: Promise<unknown>) => void;
+  onError(error: unknown): void;
+}
+
+export function startUpkeep({ store, catalog, webhook, waitUntil, onError }: UpkeepOptions): Upkeep {
+  let lastRun = 0;
+  let trailing: NodeJS.Timeout | undefined;
+  let closed = false;
+
+  const report = (error: unknown): void => {
+    if (!closed) onError(error);
+  };
+  const rolloutRuns = (): boolean => {
+    for (const entry of catalog.latest.prompts.values()) if (entry.rollout) return true;
+    return false;
+  };
+
+  const run = async (): Promise<void> => {
+    clearTimeout(trailing);
+    trailing = undefined;
+    lastRun = Date.now();
+    if (rolloutRuns()) {
+      await store.rollouts
+        .decide()
+        .then((decisions) => (decisions.length > 0 ? catalog.refresh() : undefined))
+        .catch(report);
+    }
+    await webhook?.deliver().catch(report);
+  };
+
+  const quiet = waitUntil ? undefined : setInterval(run, QUIET_MS).unref();
+
+  return {
+    get due(): boolean {
+      return trailing !== undefined;
+    },
+    nudge(): void {
+      if (closed) return;
+      const wait = lastRun + BUSY_MS - Date.now();
+      if (waitUntil) waitUntil(run());
+      else if (wait <= 0) void run();
+      else trailing ??= setTimeout(run, wait).unref();
+    },
+    run,
+    close(): void {
+      closed = true;
+      clearInterval(quiet);
+      clearTimeout(trailing);
+    },
+  };
+}

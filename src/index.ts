@@ -1,0 +1,62 @@
+export {
+  type Agent,
+  AgentCodeError,
+  type AgentConfig,
+  type Attempt,
+  agent,
+  type Context,
+  type Explanation,
+  type Outcome,
+  type OutputCheck,
+  OutputError,
+  type PromptFunction,
+  RefusalError,
+  type Rendered,
+  type ReviewPolicy,
+  type Run,
+  type RunEvent,
+  type RunInput,
+  type RunOptions,
+  type RunRecord,
+  type Tool,
+  ToolLoopError,
+  type ToolScope,
+  tool,
+  type UsedPrompt,
+} from './agent/index.js';
+export type { Candidate, PromptEntry, ResolutionReason } from './catalog/index.js';
+export {
+  AbortedError,
+  ConflictError,
+  CuecardError,
+  type Fault,
+  InputError,
+  LimitError,
+  type Message,
+  NotFoundError,
+  type Part,
+  StoreError,
+  type ToolCall,
+} from './core/index.js';
+export { type Cuecard, type CuecardOptions, openCuecard, type StoredPrompts } from './engine/index.js';
+export { type Issue, type JsonSchema, type Repair, type Schema, SchemaError } from './gate/index.js';
+export {
+  hostedPrompts,
+  type Model,
+  type ModelChoice,
+  ModelError,
+  type ModelSettings,
+  ModelTimeoutError,
+  type Usage,
+} from './model/index.js';
+export {
+  type Binding,
+  MalformedPromptError,
+  type PromptDraft,
+  type PromptReference,
+  type PromptVersion,
+  type StoredAgent,
+} from './prompt/index.js';
+export type { RolloutStatus } from './rollout/index.js';
+export type { LogEntry, PromptStats, StoredRun } from './store/index.js';
+export { MissingVariablesError, TemplateSyntaxError } from './template/index.js';
