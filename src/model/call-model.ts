@@ -116,6 +116,7 @@ async function backOff(
   error: Error,
   { watchdog, retries, maxRetries }: { watchdog: Watchdog; retries: number; maxRetries: number },
 ): Promise<void> {
+  watchdog.abandonAttempt(error);
   if (watchdog.stopped || !(error instanceof ModelError) || !error.retryable || retries >= maxRetries) throw error;
   const jitter = 1 - Math.random() / 4;
   const delay = error.retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** retries, MAX_BACKOFF_MS) * jitter;

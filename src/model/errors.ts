@@ -34,9 +34,8 @@ export class ModelTimeoutError extends ModelError {
   readonly timeoutMs: number;
 
   constructor(model: string, limit: 'total' | 'idle', timeoutMs: number) {
-    const [what, option] =
-      limit === 'total' ? ['did not finish within', 'timeoutMs'] : ['sent nothing for', 'idleTimeoutMs'];
-    super(`${model} timed out: it ${what} ${timeoutMs} ms. Try again, or raise ${option}.`, {
+    const what = limit === 'total' ? 'did not finish within' : 'sent nothing for';
+    super(`${model} timed out: it ${what} ${timeoutMs} ms. Try again, or raise timeoutMs.`, {
       model,
       code: 'model_timeout',
       retryable: true,

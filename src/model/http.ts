@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { invalidReplyError, replyTooLargeError } from './errors.js';
@@ -78,11 +79,24 @@ export function providerFetch(model: ModelIdentity): typeof fetch {
   };
 }
 
-async function* bounded(body: AsyncIterable<Uint8Array>, model: string): AsyncIterable<Uint8Array> {
+/** Not a generator, whose `return` would wait for a pending read: a silent connection has to close at once. */
+function bounded(body: Readable, model: string): AsyncIterableIterator<Uint8Array> {
+  const chunks = body[Symbol.asyncIterator]();
   let bytes = 0;
-  for await (const chunk of body) {
-    bytes += chunk.length;
-    if (bytes > MAX_BODY_MB * 2 ** 20) throw replyTooLargeError(model, `${MAX_BODY_MB} MB`);
-    yield chunk;
-  }
+  return {
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+    async next() {
+      const chunk = await chunks.next();
+      bytes += chunk.value?.length ?? 0;
+      if (bytes <= MAX_BODY_MB * 2 ** 20) return chunk;
+      body.destroy();
+      throw replyTooLargeError(model, `${MAX_BODY_MB} MB`);
+    },
+    async return() {
+      body.destroy();
+      return { done: true, value: undefined };
+    },
+  };
 }

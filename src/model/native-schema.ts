@@ -36,8 +36,11 @@ interface Walk {
   dialect: SchemaDialect;
   root: JsonObject;
   tally: Tally;
-  /** Adapted targets by reference; undefined while one is still being adapted. */
-  definitions: Map<string, JsonObject | undefined>;
+  definitions: Map<string, JsonObject>;
+  /** The definitions that enclose the node in hand. */
+  open: Set<string>;
+  /** How many more nodes may be visited. References can multiply a small schema's size without end. */
+  budget: number;
 }
 
 /** Keywords that can add members. Dropping one while closing the object would forbid right answers. */
@@ -46,6 +49,7 @@ const SHAPING = ['if', 'dependentSchemas', 'dependencies', 'patternProperties', 
 const FANCY_PATTERN = /\(\?[=!<]|\\[1-9bBkpP]/;
 const DEFINITION = /^#\/(\$defs|definitions)\/([\w.-]+)$/;
 const MAX_DEPTH = 32;
+const MAX_NODES = 20_000;
 const UNFIT = Symbol('The provider cannot express this schema');
 
 /**
@@ -63,7 +67,7 @@ export function adaptSchema(schema: JsonSchema, dialect: SchemaDialect): NativeS
     characters: 0,
     longEnumCharacters: 0,
   };
-  const walk: Walk = { dialect, root, tally, definitions: new Map() };
+  const walk: Walk = { dialect, root, tally, definitions: new Map(), open: new Set(), budget: MAX_NODES };
   try {
     const adapted = adapt(typeof root.$ref === 'string' ? targetOf(root.$ref, root) : root, walk, 0);
     const fits = Object.entries(dialect.limits).every(([name, limit]) => tally[name as keyof Tally] <= limit);
@@ -78,7 +82,8 @@ export function adaptSchema(schema: JsonSchema, dialect: SchemaDialect): NativeS
 
 /** `depth` counts the objects and arrays around the node. */
 function adapt(node: unknown, walk: Walk, depth: number): JsonObject {
-  if (!isObject(node) || depth > MAX_DEPTH || SHAPING.some((keyword) => keyword in node)) throw UNFIT;
+  if (!isObject(node) || depth > MAX_DEPTH || walk.budget-- === 0) throw UNFIT;
+  if (SHAPING.some((keyword) => keyword in node)) throw UNFIT;
   const union = node.anyOf ?? node.oneOf;
   const combiners = [node.$ref, node.allOf, node.anyOf, node.oneOf].filter(Boolean).length;
   if (combiners > 1 || (combiners === 1 && (node.properties || node.items))) throw UNFIT;
@@ -153,20 +158,18 @@ function orNull(schema: JsonObject): JsonObject {
   return { ...(schema.anyOf ? schema : {}), anyOf: [...branches, { type: 'null' }] };
 }
 
+/** A definition is walked at each use, since providers apply their limits to the schema written out. */
 function adaptReference(reference: string, walk: Walk, depth: number): JsonObject {
-  const { definitions, dialect, root } = walk;
-  if (reference === '#') {
-    if (!dialect.recursion) throw UNFIT;
-    return { $ref: reference };
-  }
-  const target = targetOf(reference, root);
+  const { definitions, open, dialect, root } = walk;
   const name = reference.slice(reference.lastIndexOf('/') + 1);
-  if (!definitions.has(name)) {
-    definitions.set(name, undefined);
-    walk.tally.characters += name.length;
-    definitions.set(name, adapt(target, walk, depth));
-  } else if (!definitions.get(name) && !dialect.recursion) throw UNFIT;
-  return { $ref: `#/$defs/${name}` };
+  const recursive = reference === '#' || open.has(reference);
+  if ((recursive && !dialect.recursion) || open.size > MAX_DEPTH) throw UNFIT;
+  if (!recursive) {
+    open.add(reference);
+    definitions.set(name, adapt(targetOf(reference, root), walk, depth));
+    open.delete(reference);
+  }
+  return { $ref: reference === '#' ? reference : `#/$defs/${name}` };
 }
 
 function targetOf(reference: string, root: JsonObject): unknown {

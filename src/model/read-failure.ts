@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { CuecardError, type Fault } from '../core/index.js';
-import { invalidReplyError, ModelError } from './errors.js';
+import { invalidReplyError, ModelError, streamCutError } from './errors.js';
 import { isObject, type JsonObject, objectOf, parseJson, stringOf } from './json.js';
 import type { Model } from './model.js';
 import { redactKeys } from './redact.js';
@@ -20,6 +20,8 @@ const MAX_DETAIL = 600;
 const MAX_CAUSES = 5;
 const NETWORK_CODE = /^(ECONN|ENET|EHOST|ETIMEDOUT|EPIPE|ENOTFOUND|EAI_AGAIN|UND_ERR_(SOCKET|CLOSED|RES_|\w+_TIMEOUT))/;
 const UNREADABLE = /^AI_(JSONParse|TypeValidation|InvalidResponseData|EmptyResponseBody)Error$/;
+/** The AI SDK's names for a call that it would not send. */
+const UNSENDABLE = /^AI_(InvalidArgument|InvalidPrompt|UnsupportedFunctionality|LoadAPIKey|LoadSetting)Error$/;
 const OUT_OF_CREDIT = /insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded/;
 const TRANSIENT = /overloaded|rate_limit|slow_down|server_error|api_error|UNAVAILABLE|RESOURCE_EXHAUSTED/;
 
@@ -30,7 +32,7 @@ export function toModelError(thrown: unknown, model: ModelIdentity): CuecardErro
   const own = chain.find((error) => error instanceof CuecardError);
   if (own instanceof CuecardError) return own;
 
-  const { statusCode, responseHeaders, responseBody, isRetryable, message } = objectOf(thrown);
+  const { statusCode, responseHeaders, responseBody, isRetryable, name, message } = objectOf(thrown);
   if (typeof statusCode === 'number' && statusCode >= 300) {
     const body = parseJson(stringOf(responseBody) ?? '') ?? message;
     return providerError({ status: statusCode, headers: objectOf(responseHeaders), body }, model);
@@ -45,7 +47,16 @@ export function toModelError(thrown: unknown, model: ModelIdentity): CuecardErro
       retryable: true,
     });
   }
-  if (chain.some(({ name }) => UNREADABLE.test(stringOf(name) ?? ''))) return invalidReplyError(model.id);
+  if (UNSENDABLE.test(String(name))) {
+    const detail = clean(chain.map((error) => error.message).join(': '), model);
+    const facts = { model: model.id, code: 'model_call_invalid', fault: 'caller' } as const;
+    return new ModelError(`${model.id} cannot take this call: ${detail}`, facts);
+  }
+  const unreadable = chain.find((error) => UNREADABLE.test(String(error.name)));
+  if (unreadable) {
+    const cut = /without a finish reason/.test(String(unreadable.message));
+    return cut ? streamCutError(model.id) : invalidReplyError(model.id);
+  }
   if (!(thrown instanceof Error)) return providerError({ body: thrown }, model);
 
   const printed = inspect(thrown, { depth: 8, maxStringLength: null });

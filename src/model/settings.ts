@@ -50,8 +50,8 @@ const RULES: Record<keyof ModelSettings, Rule> = {
 const CONNECTION_OPTION =
   /(url|uri|endpoint|host|header|secret|password|credential|beta)s?$|^mcp|^(auth|key|token|proxy|byok)$|api(key|base)|(access|secret)key|authorization|(api|auth|access|bearer|session)token|requesttype$/;
 
-/** Chat Completions providers copy options into the request's body, where these would replace the call itself. */
-const CALL_OPTION = /^(model|messages|prompt|stream)$/;
+/** These would replace the call itself, or join it to a conversation that someone else had under the operator's key. */
+const CALL_OPTION = /^(model|messages|prompt|stream|conversation|previousResponseId)$/;
 
 const URL_VALUE = /^\s*[a-z][a-z\d+.-]{0,30}:\/\//i;
 const MAX_OPTION_DEPTH = 16;
@@ -86,7 +86,8 @@ export function checkProviderOptions(options: object, path: readonly string[] = 
     };
     if (path.length > 0 && CONNECTION_OPTION.test(fold(key))) refuse(OPERATOR_ONLY);
     if (typeof value === 'string' && URL_VALUE.test(value)) refuse(OPERATOR_ONLY);
-    if (path.length === 1 && CALL_OPTION.test(key)) refuse('Cuecard sets it for each call.');
+    if (path.length === 1 && CALL_OPTION.test(key))
+      refuse('Cuecard decides the model and the conversation for each call.');
     if (typeof value === 'object' && value !== null) checkProviderOptions(value, [...path, key]);
   }
 }

@@ -70,6 +70,12 @@ export class Watchdog {
     this.#idle?.refresh();
   }
 
+  /** Aborts what a failed attempt may have left open. The next attempt gets a signal of its own. */
+  abandonAttempt(reason: Error): void {
+    this.#controller?.abort(reason);
+    this.#controller = undefined;
+  }
+
   stop(reason: CuecardError): void {
     this.#stopped ??= reason;
     this.close();

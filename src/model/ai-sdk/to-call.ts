@@ -1,11 +1,11 @@
-import type { JSONSchema7, LanguageModelV3CallOptions, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
+import type { JSONSchema7, LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import type { JsonSchema } from '../../gate/index.js';
-import { type JsonObject, objectOf } from '../json.js';
-import type { ModelRequest, ModelSettings, ToolDefinition } from '../model.js';
+import type { JsonObject } from '../json.js';
+import type { ModelRequest, ModelSettings } from '../model.js';
 import { checkProviderOptions, mergeSettings } from '../settings.js';
-import type { Family } from './family.js';
 import type { Target } from './target.js';
 import { toPrompt } from './to-prompt.js';
+import { toTool } from './to-tool.js';
 
 export interface Call {
   options: LanguageModelV3CallOptions;
@@ -68,22 +68,5 @@ function toProviderOptions(
   if (!defaults) return { ...providerOptions };
   return {
     ...mergeSettings({ providerOptions: { [family.optionsKey]: defaults } }, { providerOptions }).providerOptions,
-  };
-}
-
-function toTool({ name, description, parameters }: ToolDefinition, family: Family): LanguageModelV3FunctionTool {
-  const tool = { type: 'function', name, description, inputSchema: parameters as JSONSchema7 } as const;
-  if (family.name === 'custom') return tool;
-  // Anthropic and Chat Completions servers take any JSON Schema for a tool, so long as its root is a plain object.
-  const native = family.name === 'openai' || family.name === 'google' ? family.adaptSchema?.(parameters) : undefined;
-  const strict = family.name === 'openai' ? { strict: native !== undefined } : {};
-  if (native) return { ...tool, ...strict, inputSchema: native.schema };
-  const { anyOf, oneOf, allOf, ...root } = objectOf(parameters);
-  const rules = anyOf || oneOf || allOf ? `The arguments follow this JSON Schema: ${JSON.stringify(parameters)}` : '';
-  return {
-    ...tool,
-    ...strict,
-    description: [description, rules].filter(Boolean).join('\n\n') || undefined,
-    inputSchema: { type: 'object', properties: {}, ...root },
   };
 }

@@ -19,7 +19,18 @@ export function toPrompt(request: ModelRequest, target: Target): LanguageModelV3
   if (cacheMarker && !request.settings.providerOptions?.anthropic?.cacheControl) {
     markPrefix(prompt, messages.slice(0, stable), cacheMarker);
   }
-  return prompt;
+  return toolNames.size > 0 ? groupToolResults(prompt) : prompt;
+}
+
+/** The results of parallel calls make one message: Gemini refuses them one by one. */
+function groupToolResults(prompt: LanguageModelV3Prompt): LanguageModelV3Prompt {
+  const grouped: LanguageModelV3Prompt = [];
+  for (const message of prompt) {
+    const last = grouped.at(-1);
+    if (message.role === 'tool' && last?.role === 'tool') last.content.push(...message.content);
+    else grouped.push(message);
+  }
+  return grouped;
 }
 
 function toMessage(message: Message, target: Target, toolNames: Map<string, string>): LanguageModelV3Message {

@@ -17,6 +17,9 @@ export function toReply(result: unknown, target: Target, nullForAbsent: boolean)
     else if (part.type === 'tool-call' && !part.providerExecuted) toolCalls.push(toToolCall(part));
   }
   const finish = finishOf(result.finishReason, target);
+  // Google's package takes any JSON object for a reply with no content and no reason.
+  if (finish === 'broken' && parts.length === 0 && !objectOf(result.finishReason).raw)
+    throw invalidReplyError(target.id);
   const reply: ModelReply = {
     text: finish === 'stop' ? (stringOf(result.structuredOutputText) ?? text) : text,
     toolCalls,
@@ -41,8 +44,10 @@ function finishOf(reason: unknown, { family }: Target): ModelReply['finish'] {
   const { unified, raw } = isObject(reason) ? reason : { unified: reason ?? 'stop', raw: undefined };
   switch (unified) {
     case 'stop':
-    case 'tool-calls':
       return 'stop';
+    case 'tool-calls':
+      // OpenAI's package says this of any reply with a call in it, even an incomplete one.
+      return family.name === 'openai' ? readChatFinish(raw) : 'stop';
     case 'length':
       return 'length';
     case 'content-filter':

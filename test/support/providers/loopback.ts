@@ -34,7 +34,7 @@ export interface Answer {
   status?: number;
   error?: { message?: string; code?: string; type?: string; param?: string };
   headers?: Record<string, string>;
-  /** A body to send as it is. */
+  /** A body to send as it is. With the fault `stall` the connection then stays open. */
   raw?: string;
   /**
    * `hang` never answers. The others happen halfway through the body: it goes silent (`stall`), sends only padding
@@ -159,7 +159,7 @@ export async function startLoopback(protocol: Protocol, answers: Answers, apiKey
       'x-request-id': `req_${serial}`,
       ...answer.headers,
     });
-    if (answer.raw !== undefined) return void response.end(answer.raw);
+    if (answer.raw !== undefined) return void response[answer.fault === 'stall' ? 'write' : 'end'](answer.raw);
     if (answer.status) return void response.end(JSON.stringify(protocol.errorBody(answer)));
     const reply = toReply(answer, serial);
     const frames = streams ? protocol.frames(reply, call) : [JSON.stringify(protocol.body(reply, call))];
