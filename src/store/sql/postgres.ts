@@ -81,7 +81,7 @@ function readUrl(text: string): { config: pg.ClientConfig; place: string } {
   const address = text.replace(/@\/(?=[^@]*$)/, '@localhost/');
   const url = URL.canParse(address) ? new URL(address) : undefined;
   // An unescaped delimiter in a password pushes the rest of it, and the `@`, out of the credentials.
-  if (!url || (url.username === '' && `${url.pathname}${url.search}${url.hash}`.includes('@') && url.port !== '')) {
+  if (!url || `${url.pathname}${url.search.split('=')[0]}${url.hash}`.includes('@')) {
     throw new InputError('The Postgres URL is not valid. Percent-encode any of : / ? # @ in its user and password.');
   }
   const schema = url.searchParams.get('schema');
