@@ -6,7 +6,7 @@ import { ROLES } from './parse-tag.js';
 import { addMedia, endMessage, noteMissing, type Run, type Speaker, spend, type Writer } from './run.js';
 import { compileLookup, enter, type Loop, loopKey, type Scope } from './scope.js';
 import type { BlockNode, Expression, Hash, HelperNode, PartialNode, TemplateNode } from './syntax.js';
-import { isRecord, kindOf, MediaValue, printJson, printValue, type Values } from './values.js';
+import { isRecord, kindOf, MediaValue, own, printJson, printValue, type Values } from './values.js';
 
 export interface Context {
   /** Whether this path may lead nowhere. */
@@ -19,28 +19,44 @@ export interface Context {
 
 type Reader = (scope: Scope, run: Run) => unknown;
 
-/** Compiles nodes once into closures. Each step is a tag with the text that comes before it. */
+/** A tag, with the text that comes before it. */
+interface Step {
+  before: string;
+  /** Set for a plain `{{name}}`. Most find text in the current item, and then need no call to `write`. */
+  name: string | undefined;
+  write: Writer;
+}
+
+/** Compiles nodes once into closures. */
 export function compileTree(nodes: readonly TemplateNode[], context: Context): Writer {
-  const steps: { before: string; write: Writer }[] = [];
+  const steps: Step[] = [];
   let rest = '';
   for (const node of nodes) {
     if (node.type === 'text') rest += node.text;
     else {
-      steps.push({ before: rest, write: compileTag(node, context) });
+      steps.push({ before: rest, name: plainName(node, context), write: compileTag(node, context) });
       rest = '';
     }
   }
   return (start, scope, run) => {
     spend(run, steps.length + 1);
     let text = start;
-    for (const { before, write } of steps) {
-      text = write(text + before, scope, run);
+    const item = scope.names || run.trace ? undefined : scope.value;
+    for (const { before, name, write } of steps) {
+      const value = name === undefined ? undefined : own(item, name);
+      text = typeof value === 'string' ? text + before + value : write(text + before, scope, run);
       if (text.length > run.room) break;
     }
     text += rest;
     if (text.length > run.room) throw limitError('output');
     return text;
   };
+}
+
+function plainName(node: TemplateNode, { params }: Context): string | undefined {
+  if (node.type !== 'value' || params.length > 0) return undefined;
+  const { keys, from, up } = node.path;
+  return keys.length === 1 && !from && !up ? keys[0] : undefined;
 }
 
 function compileTag(node: Exclude<TemplateNode, { type: 'text' }>, context: Context): Writer {
@@ -52,11 +68,11 @@ function compileTag(node: Exclude<TemplateNode, { type: 'text' }>, context: Cont
 function compileReader(expression: Expression | undefined, context: Context, optional = false): Reader {
   if (expression?.type !== 'path') return () => expression?.value;
   const lookup = compileLookup(expression, context.params);
-  const isNeeded = !optional && !context.mayBeAbsent(expression.keys);
+  const needed = optional || context.mayBeAbsent(expression.keys) ? undefined : nameOf(expression);
   return (scope, run) => {
     const value = lookup(scope, run.trace);
     if (value === undefined) {
-      if (isNeeded) noteMissing(run, nameOf(expression));
+      if (needed) noteMissing(run, needed);
     } else if (run.trace && typeof value !== 'object' && typeof value !== 'function') run.trace.kept.set(value, value);
     return value;
   };
@@ -70,7 +86,8 @@ function whole<Value>(value: Value, run: Run): Value {
 
 function nameOf(expression: Expression | undefined): string {
   if (expression?.type !== 'path') return String(expression?.value);
-  return (expression.from === 'loop' ? '@' : '') + (expression.keys.join('.') || 'this');
+  const { keys, from } = expression;
+  return (from === 'loop' ? '@' : '') + (keys.length > 1 ? keys.join('.') : keys[0] || 'this');
 }
 
 function compileValue(expression: Expression, context: Context, optional = false): Writer {
@@ -188,12 +205,14 @@ const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: Context) =
         return insertMessages(text, run, messages);
       };
     }
-    // Prompts written for other tools use `history` as an ordinary variable, whose text must not vanish.
     const writeVariable = compileValue({ type: 'path', keys: ['history'] }, context, true);
     return (text, scope, run) => {
       const history = run.draft?.history ?? [];
-      const written = history.length === 0 ? writeVariable(text, scope, run) : text;
-      return written === text ? insertMessages(text, run, history) : written;
+      let root = scope;
+      while (root.parent) root = root.parent;
+      return printsHistoryVariable(root.value, history)
+        ? writeVariable(text, scope, run)
+        : insertMessages(text, run, history);
     };
   },
 
@@ -215,6 +234,12 @@ const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: Context) =
       text + printJson(whole(read(scope, run), run), nameOf(value), Number(readIndent(scope, run)));
   },
 };
+
+/** Prompts written for other tools use `history` as an ordinary variable, whose value must not vanish. */
+export function printsHistoryVariable(values: unknown, history: readonly Message[]): boolean {
+  const value = own(values, 'history');
+  return typeof value === 'string' || (history.length === 0 && isPresent(value));
+}
 
 function answering({ role }: Speaker, { id, name }: Values): Speaker {
   return { role, toolCallId: printValue(id, 'id'), ...(typeof name === 'string' && { toolName: name }) };

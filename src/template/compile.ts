@@ -1,5 +1,5 @@
 import { type Message, NotFoundError, type Role } from '../core/index.js';
-import { type Context, compileTree } from './compile-tree.js';
+import { type Context, compileTree, printsHistoryVariable } from './compile-tree.js';
 import { limitError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
 import { inspectTree } from './inspect.js';
 import { parseTemplate } from './parse.js';
@@ -49,7 +49,7 @@ export interface Template extends TemplateInputs {
 /** Parses and checks a template once, partials included, for any number of renders. */
 export function compileTemplate(source: string, options: TemplateOptions = {}): Template {
   const tree = parseTemplate(source, options.format);
-  const { write, ...inputs } = compileProgram(tree, options);
+  const { write, inputs } = compileProgram(tree, options);
   const speaker = { role: options.role ?? 'user' };
   const speak: Speak = (scope, run, draft) => {
     draft.speaker = speaker;
@@ -62,7 +62,7 @@ export function compileTemplate(source: string, options: TemplateOptions = {}): 
     render: (values = {}) => renderText(write, values),
     renderMessages(values = {}, history = []) {
       const messages = renderDraft(speak, values, history);
-      if (inputs.hasHistory || history.length === 0) return messages;
+      if (history.length === 0 || (inputs.hasHistory && !printsHistoryVariable(values, history))) return messages;
       const at = messages.at(-1)?.role === 'user' ? messages.length - 1 : messages.length;
       return [...messages.slice(0, at), ...history, ...messages.slice(at)];
     },
@@ -107,7 +107,8 @@ export function renderDraft(speak: Speak, values: Values, history: readonly Mess
 }
 
 /** A compiled template that can be made part of a larger one. */
-export interface Program extends TemplateInputs {
+export interface Program {
+  readonly inputs: TemplateInputs;
   readonly write: Writer;
 }
 
@@ -115,6 +116,7 @@ export function compileProgram(tree: readonly TemplateNode[], options: TemplateO
   const optional = options.optional?.map((name) => `${name}.`) ?? [];
   const mayBeAbsent = (keys: readonly string[]): boolean => {
     if (options.missing === 'empty') return true;
+    if (optional.length === 0) return false;
     const path = `${keys.join('.')}.`;
     return optional.some((prefix) => path.startsWith(prefix));
   };
@@ -138,7 +140,7 @@ export function compileProgram(tree: readonly TemplateNode[], options: TemplateO
       return write;
     },
   };
-  return { ...gatherInputs(tree, options, mayBeAbsent), write: compileTree(tree, context) };
+  return { inputs: gatherInputs(tree, options, mayBeAbsent), write: compileTree(tree, context) };
 }
 
 function gatherInputs(
@@ -148,6 +150,7 @@ function gatherInputs(
 ): TemplateInputs {
   // A partial is entered here as undefined while it is being read, which is what stops a recursive one.
   const seen = new Map<string, TemplateInputs | undefined>();
+  let steps = 0;
   const gather = (tree: readonly TemplateNode[], depth: number): TemplateInputs => {
     if (depth > TEMPLATE_LIMITS.nesting) throw limitError('nesting');
     const facts = inspectTree(tree);
@@ -167,6 +170,8 @@ function gatherInputs(
       }
       const inner = seen.get(name);
       if (!inner) continue;
+      steps += inner.variables.length * (bound.length + 1);
+      if (steps > TEMPLATE_LIMITS.steps) throw limitError('steps');
       for (const variable of inner.variables) if (!bound.includes(variable)) variables.add(variable);
       for (const variable of inner.required) if (always && !bound.includes(variable)) required.add(variable);
       hasHistory ||= inner.hasHistory;

@@ -50,6 +50,8 @@ function letters(name: string): string {
 export const TEMPLATE_LIMITS = {
   /** Characters in one template or partial. */
   source: 2 ** 20,
+  /** Characters in one tag, other than a comment. */
+  tag: 10_000,
   /** Blocks and partials inside one another. */
   nesting: 128,
   /** Characters that one render may produce. */
@@ -60,6 +62,7 @@ export const TEMPLATE_LIMITS = {
 
 const PAST_LIMIT = {
   source: 'The template is longer than # characters. Pass long text as a variable.',
+  tag: 'A tag is longer than # characters. Look for a quote or a tag that is closed too late.',
   nesting: 'Blocks and partials are nested more than # deep. Look for a partial that includes itself without end.',
   output: 'The rendered prompt is longer than # characters. Pass smaller values or shorter lists.',
   steps: 'Rendering takes more than # steps. Look for loops or partials that multiply each other.',

@@ -59,9 +59,9 @@ interface Place {
 function visit(nodes: readonly TemplateNode[], place: Place): void {
   for (const node of nodes) {
     if (node.type === 'text') continue;
-    const position = node.position ?? { line: 1, column: 1 };
+    const { line, column } = node.position ?? { line: 1, column: 1 };
     const use = (expression: Expression, as: VariableUse['as'] = 'value'): void =>
-      record(expression, place, { as, ...position });
+      record(expression, place, { as, line, column });
 
     if (node.type === 'value') use(node.path);
     else if (node.type === 'block') {
@@ -79,12 +79,16 @@ function visit(nodes: readonly TemplateNode[], place: Place): void {
       if (node.context) use(node.context);
       for (const [, value] of node.hash) use(value);
       const bound = [...place.bound, ...node.hash.map(([name]) => name)];
-      place.facts.partials.push({ name: node.name, bound, required: place.always && !node.context, ...position });
+      place.facts.partials.push({ name: node.name, bound, required: place.always && !node.context, line, column });
     }
   }
 }
 
-function record(expression: Expression, place: Place, use: Pick<VariableUse, 'as' | 'line' | 'column'>): void {
+function record(
+  expression: Expression,
+  place: Place,
+  { as, line, column }: Pick<VariableUse, 'as' | 'line' | 'column'>,
+): void {
   if (expression.type === 'literal' || expression.from === 'loop') return;
   const { keys: path, from, up = 0 } = expression;
   const scoped = from !== 'root' && up < place.depth;
@@ -92,6 +96,6 @@ function record(expression: Expression, place: Place, use: Pick<VariableUse, 'as
   const [name] = path;
   if (name === undefined) place.facts.usesAll = true;
   else if (from || up > 0 || !place.bound.includes(name)) {
-    place.facts.variables.push({ name, path, scoped, required: place.always && use.as !== 'condition', ...use });
+    place.facts.variables.push({ name, path, scoped, required: place.always && as !== 'condition', as, line, column });
   }
 }

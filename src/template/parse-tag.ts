@@ -147,7 +147,7 @@ function parseExpression(word: string, tag: TagText): Expression {
 
 function parseString(word: string): string | undefined {
   QUOTED.lastIndex = 0;
-  if (word.startsWith('[') || QUOTED.exec(word)?.[0] !== word) return undefined;
+  if ((word[0] !== '"' && word[0] !== "'") || QUOTED.exec(word)?.[0] !== word) return undefined;
   return word.slice(1, -1).replace(/\\(["'\\])/g, '$1');
 }
 

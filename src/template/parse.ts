@@ -108,18 +108,23 @@ function readTag(source: string, at: { start: number; close: string; position: P
   const isLongComment = sigil === '!' && source.startsWith('--', start);
   const suffix = isLongComment ? '--' : sigil === '{' ? '}' : sigil === '=' ? '=' : '';
   for (let index = start; index < source.length; index++) {
+    const character = source[index];
     const after = index + suffix.length;
     const trimAfter = source[after] === '~' && source.startsWith(close, after + 1);
-    if ((trimAfter || source.startsWith(close, after)) && source.startsWith(suffix, index)) {
+    if (
+      (trimAfter || (source[after] === close[0] && source.startsWith(close, after))) &&
+      source.startsWith(suffix, index)
+    ) {
+      if (sigil !== '!' && index - start > TEMPLATE_LIMITS.tag) throw limitError('tag');
       let text = source.slice(start, index).trim();
       if (sigil === '' ? /^else(\s|$)/.test(text) : sigil === '^' && text === '') {
         [sigil, text] = ['else', text.slice('else'.length).trimStart()];
       }
       return { sigil, text, position, trimBefore, trimAfter, end: after + Number(trimAfter) + close.length };
     }
-    if (sigil !== '!' && sigil !== '=' && `"'[`.includes(source.charAt(index))) {
+    if (sigil !== '!' && sigil !== '=' && (character === '"' || character === "'" || character === '[')) {
       QUOTED.lastIndex = index;
-      if (!QUOTED.test(source)) fail(at, `The ${source[index]} in this tag is never closed`, `Close it. ${BRACES_FIX}`);
+      if (!QUOTED.test(source)) fail(at, `The ${character} in this tag is never closed`, `Close it. ${BRACES_FIX}`);
       index = QUOTED.lastIndex - 1;
     }
   }

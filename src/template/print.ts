@@ -9,7 +9,7 @@ export function printTemplate(tree: readonly TemplateNode[], format: TemplateFor
 
 /** Mustache source that renders exactly `text`. It is safe to put a tag straight after it. */
 export function escapeText(text: string): string {
-  return text.replace(/\{{2,}|\{$/g, '{{"$&"}}');
+  return text.replace(/\{{2,100}|\{$/g, '{{"$&"}}');
 }
 
 function printFString(node: TemplateNode): string {

@@ -5,11 +5,11 @@ import { type PromptValue, transcript } from './messages.js';
 import { type Chain, chain, type Pipe } from './pipeline.js';
 import type { Speak, Writer } from './run.js';
 import { enter, type Scope } from './scope.js';
-import { own, type Values } from './values.js';
+import { isRecord, own, type Values } from './values.js';
 import type { ValuesFor } from './variable-names.js';
 
 /** The one shape behind all of LangChain's template names. `Name` is the variables that the compiler insists on. */
-export interface BasePromptTemplate<Name extends string = string> {
+export interface BasePromptTemplate<out Name extends string = string> {
   readonly inputVariables: readonly string[];
   readonly partialVariables: Values;
   /** A text template's text. A chat template's messages, each after its speaker's name. */
@@ -45,10 +45,10 @@ export interface Body {
   write?: Writer;
 }
 
-const bodies = new WeakMap<object, Body>();
+const BODY = Symbol('body');
 
 export function bodyOf(prompt: unknown): Body | undefined {
-  return bodies.get(prompt as object);
+  return (prompt as { [BODY]?: Body } | undefined)?.[BODY];
 }
 
 export function createPrompt(bare: Body, options: InputOptions): BasePromptTemplate {
@@ -58,7 +58,8 @@ export function createPrompt(bare: Body, options: InputOptions): BasePromptTempl
   const partialVariables = { ...options.partialVariables };
   const formatMessages = (values: object = {}): Message[] => renderDraft(speak, values as Values, []);
   const invoke = (values?: object): PromptValue => promptValue(formatMessages(values), write !== undefined);
-  const prompt: BasePromptTemplate = {
+  const prompt: BasePromptTemplate & { [BODY]: Body } = {
+    [BODY]: body,
     inputVariables: body.variables,
     partialVariables,
     format: write
@@ -72,7 +73,6 @@ export function createPrompt(bare: Body, options: InputOptions): BasePromptTempl
     pipe: ((step: never) => chain<object, PromptValue>(prompt).pipe(step)) as BasePromptTemplate['pipe'],
     batch: (inputs, batchOptions) => chain<object, PromptValue>(prompt).batch(inputs, batchOptions),
   };
-  bodies.set(prompt, body);
   return prompt;
 }
 
@@ -121,15 +121,15 @@ export function standIn<Class>(
   statics: Record<string, (...args: never[]) => object> = {},
   isInstance?: (value: unknown) => boolean,
 ): Class {
-  const made = new WeakSet<object>();
-  const remembering = (maker: typeof make): typeof make =>
+  const brand = Symbol();
+  const branding = (maker: typeof make): typeof make =>
     function create(...args) {
-      const value = maker(...args);
-      made.add(value);
-      return value;
+      const made = maker(...args);
+      return isInstance ? made : Object.assign(made, { [brand]: true });
     };
-  const methods = Object.entries(statics).map(([name, maker]) => [name, remembering(maker)]);
-  const value = isInstance ?? ((candidate: object) => made.has(candidate));
-  const creator = Object.assign(remembering(make), Object.fromEntries(methods));
-  return Object.defineProperty(creator, Symbol.hasInstance, { value });
+  const methods = Object.entries(statics).map(([name, maker]) => [name, branding(maker)]);
+  const value = isInstance ?? ((candidate: unknown) => isRecord(candidate) && brand in candidate);
+  return Object.defineProperty(Object.assign(branding(make), Object.fromEntries(methods)), Symbol.hasInstance, {
+    value,
+  });
 }

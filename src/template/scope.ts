@@ -43,7 +43,10 @@ export function compileLookup({ keys, from, up = 0 }: Path, params: readonly str
     let start = scope;
     for (let level = 0; level < levels && start.parent; level++) start = start.parent;
     let value = find(start, trace);
-    for (const key of rest) value = field(value, key, trace);
+    for (const key of rest) {
+      if (value === undefined) break;
+      value = field(value, key, trace);
+    }
     return value;
   };
 }

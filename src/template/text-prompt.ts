@@ -73,13 +73,13 @@ export type TextBody = Body & { write: Writer };
 export function compileText(source: string, options: PromptOptions): TextBody {
   const { templateFormat = 'f-string', partials, missing, variables = {} } = options;
   const tree = parseTemplate(source, templateFormat).map(historyAsVariable);
-  const program = compileProgram(tree, { partials, missing, optional: optionalNames(variables) });
+  const { inputs, write } = compileProgram(tree, { partials, missing, optional: optionalNames(variables) });
   // A name seen only inside a loop is taken for a field of its items, as LangChain takes it.
-  const uses = program.variables.length > program.required.length ? inspectTree(tree).variables : [];
+  const uses = inputs.variables.length > inputs.required.length ? inspectTree(tree).variables : [];
   const fields = new Set(uses.filter(({ scoped }) => scoped).map(({ name }) => name));
   for (const { name, scoped } of uses) if (!scoped) fields.delete(name);
-  const names = program.variables.filter((name) => !fields.has(name));
-  return { variables: names, required: program.required, write: program.write, speak: speaking(program.write) };
+  const names = inputs.variables.filter((name) => !fields.has(name));
+  return { variables: names, required: inputs.required, write, speak: speaking(write) };
 }
 
 /** These templates are given no history apart from their variables, so the bare tag can only mean one. */
