@@ -23,7 +23,7 @@ function dialectAt(url: string): 'sqlite' | 'postgres' {
   if (typeof url !== 'string' || url.trim() === '') throw new InputError(`The store's address is empty. ${choices}`);
   if (/^postgres(ql)?:\/\//i.test(url)) return 'postgres';
   // A mistyped connection string must not become a file's name, nor be repeated: it may hold a password.
-  if (/:\/\/|^postgres(ql)?:|(^|[\s;])(host|dbname|password)=/i.test(url)) {
+  if (/:\/\/|^(postgres(ql)?|sqlite|file):|^~\/|(^|[\s;])(host|dbname|password)=/i.test(url)) {
     throw new InputError(`The store's address is not of a kind that Cuecard can open. ${choices}`);
   }
   return 'sqlite';

@@ -37,6 +37,7 @@ eachStore(({ open, freshUrl }) => {
     expect(read).toMatchObject({ id: 'grader@1', active: true, draft: true, createdBy: 'ci', note: 'First rubric' });
     expect(JSON.stringify(read.output)).toBe(JSON.stringify(output));
     expect(Object.keys(read.examples[0].input)).toEqual(['zebra', 'a']);
+    expect(await prompts.save({ ...saved, created })).toMatchObject({ version: 1, created: false });
     expect(await prompts.save(read)).toMatchObject({ version: 1, created: false });
   });
 

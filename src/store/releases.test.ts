@@ -35,6 +35,7 @@ eachStore(({ open }) => {
 
     await store.prompts.rollbackRelease(undone.release);
     expect(await live(store)).toEqual({ a: 'A2', b: 'B1', c: 'C1' });
+    expect(await store.prompts.rollback('a')).toMatchObject({ version: 1 });
   });
 
   it('does not silently undo a later release', async () => {

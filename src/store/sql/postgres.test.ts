@@ -74,7 +74,11 @@ describe.skipIf(!hasPostgres({ own: true }))('on a Postgres server of its own', 
     expect((await b.catalog.changes()).prompts).toEqual([]);
   });
 
-  it.each(['hunter2', 'hunter2/x', 'x#hunter2', 'x@hunter2', '%hunter2'])(
+  it('names a schema that does not exist as the cause', async () => {
+    await expect(openStore(`${server.url}?schema=missing`)).rejects.toThrow(/no schema/);
+  });
+
+  it.each(['hunter2', 'hunter2/x', 'x#hunter2', 'x@hunter2', 'x@127.0.0.1/hunter2', '%hunter2'])(
     'keeps the password %s out of errors',
     async (password) => {
       const error = await openStore(server.url.replace('postgres@', `nobody:${password}@`)).catch((thrown) => thrown);

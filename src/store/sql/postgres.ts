@@ -17,6 +17,7 @@ const BEGIN: Record<TransactionMode, string> = {
 
 /** SQLSTATE classes that pass: connection, deadlock, resources, lock timeout, shutdown, a standby in a failover. */
 const PASSING = /^(08|40|53|55P03|57|25006)/;
+const UNIQUE_VIOLATION = '23505';
 
 export function openPostgres(url: string, { serverless, onError = () => {} }: StoreOptions): Backend {
   const { config, place } = readUrl(url);
@@ -117,5 +118,6 @@ function storeError(cause: unknown, place: string): StoreError {
     return new StoreError(message, { code: 'store_unreachable', retryable: true, cause });
   }
   const retryable = PASSING.test(cause.code ?? '');
-  return new StoreError(`Postgres at ${place} refused: ${reason}.`, { retryable, cause });
+  const duplicate = cause.code === UNIQUE_VIOLATION ? ` ${cause.detail ?? ''}` : '';
+  return new StoreError(`Postgres at ${place} refused: ${reason}.${duplicate}`, { retryable, cause });
 }

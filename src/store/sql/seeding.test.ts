@@ -134,6 +134,14 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
     expect(await prompts.save({ name: 'a', template: 'Three' })).toMatchObject({ version: 3 });
   });
 
+  it('rolls back when the live version has been deleted', async () => {
+    const { prompts, run } = await seeded();
+    for (const template of ['One', 'Two']) await prompts.save({ name: 'a', template });
+    await prompts.promote('a', 2);
+    await run('DELETE FROM prompt_templates WHERE version = 2');
+    expect(await prompts.rollback('a')).toMatchObject({ version: 1, previous: null });
+  });
+
   it('needs force to add to a seeded name, and keeps the seeded version live', async () => {
     const { prompts } = await seeded(insert('a1', 'a', 1));
     expect(await prompts.save({ name: 'a', template: 'Text 1' })).toMatchObject({ id: 'a1', created: false });

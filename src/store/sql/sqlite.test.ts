@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -24,6 +24,17 @@ it('makes its folder, and files that only their owner can read', async () => {
   await (await open(path)).prompts.save({ name: 'a', template: 'Hi' });
   const modes = readdirSync(dirname(path)).map((file) => statSync(join(dirname(path), file)).mode & 0o777);
   expect(modes).toEqual([0o600, 0o600, 0o600]);
+});
+
+it("closes another program's file to others once, and then leaves its permissions to the operator", async () => {
+  const path = freshPath();
+  new Sqlite(path).exec('create table orders (id)').close();
+  chmodSync(path, 0o644);
+  await open(path);
+  expect(['', '-wal', '-shm'].map((suffix) => statSync(path + suffix).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
+  chmodSync(path, 0o640);
+  await open(path);
+  expect(statSync(path).mode & 0o777).toBe(0o640);
 });
 
 it('keeps stores in memory apart', async () => {
@@ -63,6 +74,7 @@ it.skipIf(spawnSync('sqlite3', ['-version']).error)('takes a seed from the sqlit
 
 it.each([
   '',
+  'file:./dev.db',
   'mysql://me:hunter2@127.0.0.1/db',
   'postgres:/me:hunter2@127.0.0.1/db',
   'host=127.0.0.1 password=hunter2',

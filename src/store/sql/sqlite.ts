@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
@@ -8,6 +8,7 @@ import { type Backend, type Connection, LOCK_TIMEOUT_MS, type TransactionMode } 
 
 const POLL_MS = 25;
 const CACHED_STATEMENTS = 200;
+const GROUP_WRITE = 0o020;
 
 /** With `readonly`, the file is neither made nor changed. */
 export async function openSqlite(path: string, { readonly = false } = {}): Promise<Backend> {
@@ -16,9 +17,10 @@ export async function openSqlite(path: string, { readonly = false } = {}): Promi
   try {
     if (file !== ':memory:' && !readonly) createPrivately(file);
     // The driver's own wait for a lock would block the thread.
-    db = new Sqlite(file, { timeout: 0, readonly });
-    if (!readonly) await whenUnlocked(() => db?.pragma('journal_mode = wal'));
-    return new SqliteBackend(db);
+    const opened = new Sqlite(file, { timeout: 0, readonly });
+    db = opened;
+    if (!readonly && !opened.memory) await whenUnlocked(() => prepareFile(opened));
+    return new SqliteBackend(opened);
   } catch (error) {
     db?.close();
     throw storeError(error, file);
@@ -31,6 +33,20 @@ function createPrivately(file: string): void {
   if (existsSync(file)) return;
   mkdirSync(dirname(file), { recursive: true });
   closeSync(openSync(file, 'a', 0o600));
+}
+
+/**
+ * A file that another program made is about to hold runs, so it is closed to others too. That happens once, and spares a
+ * group that may write, so that an operator's own choice stands.
+ */
+function prepareFile(db: Sqlite.Database): void {
+  const isStore = db.prepare("select 1 from sqlite_master where name = 'cuecard_migrations'").get();
+  for (const file of isStore ? [] : [db.name, `${db.name}-wal`, `${db.name}-shm`]) {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats || stats.uid !== process.getuid?.() || (stats.mode & 0o077) === 0) continue;
+    chmodSync(file, stats.mode & (stats.mode & GROUP_WRITE ? 0o770 : 0o700));
+  }
+  db.pragma('journal_mode = wal');
 }
 
 class SqliteBackend implements Backend {

@@ -38,14 +38,15 @@ export function promotion(
       return db.changeCatalog(async (tx) => {
         const { entry, label } = await findLabel(tx, name, options);
         const current = versionAt(entry, label);
-        if (!current) throw noLabel(entry, label);
         const earlier = earlierVersion(entry, current, (await readHistories(tx, [name]))(name, label));
-        const move = { entry, label, version: (earlier ?? current).version, action: 'rollback' } as const;
+        const target = earlier ?? current;
+        if (!target) throw noLabel(entry, label);
+        const move = { entry, label, version: target.version, action: 'rollback' } as const;
         if (earlier) await applyMoves(tx, [move], by);
         else if (label === PRODUCTION && entry.rollout) await endRollout(tx, name, `${by.actor} rolled it back.`, by);
         else {
           throw new ConflictError(
-            `"${name}" has no earlier ${label} version than ${current.version} to go back to. Promote the one you want.`,
+            `"${name}" has no earlier ${label} version than ${target.version} to go back to. Promote the one you want.`,
             { code: 'nothing_to_roll_back' },
           );
         }
@@ -89,8 +90,12 @@ async function findLabel(
 }
 
 /** The last usable version in the label's history; failing that, the next lower one that is not a draft. */
-function earlierVersion(entry: PromptEntry, current: PromptVersion, history: number[]): PromptVersion | undefined {
-  const released = entry.versions.filter(({ draft, version }) => !draft && version < current.version);
+function earlierVersion(
+  entry: PromptEntry,
+  current: PromptVersion | undefined,
+  history: number[],
+): PromptVersion | undefined {
+  const released = entry.versions.filter(({ draft, version }) => !draft && current && version < current.version);
   return [...released, ...history.map((version) => numberedVersion(entry, version))].findLast(
     (version) => version?.active && !version.problem && version !== current,
   );

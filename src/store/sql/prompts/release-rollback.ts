@@ -93,7 +93,7 @@ function planUndoing(
 function undoMove(
   plan: Undoing,
   entry: PromptEntry,
-  { label, version, previous, detail }: LogEntry & { label: string },
+  { action, label, version, previous, detail }: LogEntry & { label: string },
 ): void {
   const now = labelledVersion(entry, label)?.version;
   const before = detail?.newLabel ? undefined : previous;
@@ -111,7 +111,8 @@ function undoMove(
   // Where no label was, none is left, unless a version seeded since would then go live in place of the earlier one.
   const unlabelled = entry.versions.findLast(({ active, draft }) => active && !draft);
   const to = before ?? (target && unlabelled !== target ? target.version : null);
-  plan.moves.push({ entry, label, version: to, action: 'rollback' });
+  // Undoing a rollback moves forward again, and so can be rolled back.
+  plan.moves.push({ entry, label, version: to, action: action === 'rollback' ? 'promote' : 'rollback' });
 }
 
 function undoAgent(plan: Undoing, id: string, states: Partial<Record<'before' | 'after' | 'now', StoredAgent>>): void {
