@@ -2,15 +2,7 @@ import { InputError, type MediaPart, type Message, type Part, type Role } from '
 import { isFinishedMessage } from './message-makers.js';
 import { toMessage, toMessages } from './messages.js';
 import { ROLES } from './parse-tag.js';
-import {
-  type AnyPrompt,
-  type BasePromptTemplate,
-  type Body,
-  bodyOf,
-  createPrompt,
-  type InputOptions,
-  standIn,
-} from './prompt.js';
+import { type BasePromptTemplate, type Body, bodyOf, createPrompt, type InputOptions, standIn } from './prompt.js';
 import { addMedia, noteMissing, type Speaker } from './run.js';
 import type { TemplateFormat } from './syntax.js';
 import {
@@ -31,22 +23,19 @@ import type { NamesIn } from './variable-names.js';
 type Content = string | readonly (string | object)[];
 
 /** A pair, a `{ role, content }` or a string is a template. A message object is used as it is. */
-export type ChatEntry = readonly [role: string, content: Content] | string | AnyPrompt | Message | object;
+export type ChatEntry = readonly [role: string, content: Content] | string | BasePromptTemplate | Message | object;
 
 type EntryNames<Entry, Format extends TemplateFormat> = Entry extends readonly ['placeholder', unknown]
   ? never
   : Entry extends BasePromptTemplate<infer Name>
-    ? Known<Name>
+    ? Name
     : Entry extends readonly [string, infer Source extends string] | { content: infer Source extends string }
-      ? Known<NamesIn<Source, Format>>
+      ? NamesIn<Source, Format>
       : Entry extends string
-        ? Known<NamesIn<Entry, Format>>
+        ? NamesIn<Entry, Format>
         : never;
 
-/** An entry whose names are unknown must not hide those of the others. */
-type Known<Name extends string> = string extends Name ? never : Name;
-
-export type ChatPromptTemplate<Name extends string = string> = BasePromptTemplate<Name>;
+export type ChatPromptTemplate<Name extends string = never> = BasePromptTemplate<Name>;
 
 interface ChatPromptTemplateClass extends FromTemplate {
   new (fields: PromptOptions & { promptMessages: readonly ChatEntry[] }): BasePromptTemplate;
@@ -123,10 +112,10 @@ function compileMedia(part: MediaPart, options: PromptOptions): TextBody {
 
 interface MessagesPlaceholderClass {
   new <Name extends string>(name: Name | { variableName: Name; optional?: false }): BasePromptTemplate<Name>;
-  new (fields: { variableName: string; optional: boolean }): BasePromptTemplate<never>;
+  new (fields: { variableName: string; optional: boolean }): BasePromptTemplate;
 }
 
-export type MessagesPlaceholder<Name extends string = string> = BasePromptTemplate<Name>;
+export type MessagesPlaceholder<Name extends string = never> = BasePromptTemplate<Name>;
 
 /** Inserts the messages that a variable holds, whole and unrendered. */
 export const MessagesPlaceholder = standIn<MessagesPlaceholderClass>(
@@ -156,7 +145,7 @@ interface MessagePromptTemplateClass extends FromTemplate {
 
 function messagePromptTemplate(role: Role): MessagePromptTemplateClass {
   return standIn(
-    (fields: AnyPrompt | { prompt: AnyPrompt }) => {
+    (fields: BasePromptTemplate | { prompt: BasePromptTemplate }) => {
       const { write, variables = [], required = [] } = bodyOf('prompt' in fields ? fields.prompt : fields) ?? {};
       if (!write) throw new InputError("A message template is made from one of Cuecard's PromptTemplates.");
       return createPrompt({ variables, required, speak: speaking(write, { role }) }, {});
@@ -169,13 +158,13 @@ export const SystemMessagePromptTemplate = messagePromptTemplate('system');
 export const HumanMessagePromptTemplate = messagePromptTemplate('user');
 export const AIMessagePromptTemplate = messagePromptTemplate('assistant');
 
-export type FewShotChatMessagePromptTemplate = BasePromptTemplate<never>;
+export type FewShotChatMessagePromptTemplate = BasePromptTemplate;
 
 /** The messages of `examplePrompt`, once for each example. It goes among the entries of `fromMessages`. */
 export const FewShotChatMessagePromptTemplate = standIn<
   new (
     fields: ExampleFields & InputOptions,
-  ) => BasePromptTemplate<never>
+  ) => BasePromptTemplate
 >((fields: ExampleFields & InputOptions) => {
   const example = bodyOf(fields.examplePrompt);
   if (!example) throw new InputError("examplePrompt must be one of Cuecard's templates.");

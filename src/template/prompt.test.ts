@@ -25,6 +25,7 @@ describe('PromptTemplate', () => {
     expect(prompt.format({ a: 1 })).toBe('1 2');
     expect(prompt).toMatchObject({ inputVariables: ['a'], template: '{a} {b}' });
     expect(PromptTemplate.fromTemplate('x')).toBeInstanceOf(PromptTemplate);
+    expect(prompt.partial({ a: 1 })).toBeInstanceOf(PromptTemplate);
     expect(prompt).not.toBeInstanceOf(ChatPromptTemplate);
     expect(() => new PromptTemplate({ template: '{a} {b}', inputVariables: ['a'] })).toThrow(/"b"/);
   });

@@ -9,7 +9,7 @@ import { isRecord, own, type Values } from './values.js';
 import type { ValuesFor } from './variable-names.js';
 
 /** The one shape behind all of LangChain's template names. `Name` is the variables that the compiler insists on. */
-export interface BasePromptTemplate<out Name extends string = string> {
+export interface BasePromptTemplate<Name extends string = never> {
   readonly inputVariables: readonly string[];
   readonly partialVariables: Values;
   /** A text template's text. A chat template's messages, each after its speaker's name. */
@@ -22,9 +22,6 @@ export interface BasePromptTemplate<out Name extends string = string> {
   pipe: Pipe<ValuesFor<Name>, PromptValue>;
   batch: Chain<ValuesFor<Name>, PromptValue>['batch'];
 }
-
-/** Any prompt, whatever its variables. */
-export type AnyPrompt = Pick<BasePromptTemplate<never>, 'inputVariables' | 'partialVariables'>;
 
 export interface InputOptions<Given extends object = object> {
   /** If given, a variable that the template needs and that is not listed here is an error at once. */
@@ -69,7 +66,10 @@ export function createPrompt(bare: Body, options: InputOptions): BasePromptTempl
     formatPromptValue: invoke,
     invoke,
     partial: (values) =>
-      createPrompt(bare, { ...options, partialVariables: { ...partialVariables, ...values } }) as never,
+      ({
+        ...prompt,
+        ...createPrompt(bare, { ...options, partialVariables: { ...partialVariables, ...values } }),
+      }) as never,
     pipe: ((step: never) => chain<object, PromptValue>(prompt).pipe(step)) as BasePromptTemplate['pipe'],
     batch: (inputs, batchOptions) => chain<object, PromptValue>(prompt).batch(inputs, batchOptions),
   };

@@ -3,15 +3,7 @@ import { compileProgram, type TemplateOptions } from './compile.js';
 import { optionalNames } from './declarations.js';
 import { inspectTree } from './inspect.js';
 import { parseTemplate } from './parse.js';
-import {
-  type AnyPrompt,
-  type BasePromptTemplate,
-  type Body,
-  bodyOf,
-  createPrompt,
-  type InputOptions,
-  standIn,
-} from './prompt.js';
+import { type BasePromptTemplate, type Body, bodyOf, createPrompt, type InputOptions, standIn } from './prompt.js';
 import { endMessage, type Speak, type Speaker, type Writer } from './run.js';
 import { enter, type Scope } from './scope.js';
 import type { TemplateFormat, TemplateNode } from './syntax.js';
@@ -33,7 +25,7 @@ export type Unfilled<Name extends string, Given, Declared> = Exclude<
 
 type MayBeLeftOut = { default: unknown } | { required: false };
 
-export type PromptTemplate<Name extends string = string> = BasePromptTemplate<Name> & { readonly template?: string };
+export type PromptTemplate<Name extends string = never> = BasePromptTemplate<Name> & { readonly template?: string };
 
 export interface FromTemplate {
   fromTemplate<
@@ -118,7 +110,7 @@ export interface ExampleFields {
   examples?: readonly object[];
   /** Picks the examples for each render, in place of `examples`. */
   exampleSelector?: { selectExamples(values: never): readonly object[] };
-  examplePrompt: AnyPrompt;
+  examplePrompt: BasePromptTemplate;
 }
 
 /** Each example is the variables of one render of `examplePrompt`, so braces in it are only text. */
@@ -147,7 +139,7 @@ interface FewShotPromptTemplateClass {
   ): BasePromptTemplate<Exclude<NamesIn<Prefix, Format> | NamesIn<Suffix, Format>, keyof Given>>;
 }
 
-export type FewShotPromptTemplate<Name extends string = string> = BasePromptTemplate<Name>;
+export type FewShotPromptTemplate<Name extends string = never> = BasePromptTemplate<Name>;
 
 /** A prefix, the examples and a suffix, with the separator between them. */
 export const FewShotPromptTemplate = standIn<FewShotPromptTemplateClass>(

@@ -48,3 +48,10 @@ chat.pipe({ invoke: (input: number) => input });
 
 text satisfies PromptTemplate;
 chat satisfies ChatPromptTemplate;
+[text, chat] satisfies BasePromptTemplate[];
+
+declare const unknownText: string;
+declare const context: { a: number; d: Date };
+PromptTemplate.fromTemplate(unknownText).format({ anything: 1 });
+PromptTemplate.fromTemplate('No variables').format({});
+text.format(context);

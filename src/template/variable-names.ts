@@ -1,16 +1,14 @@
 import type { TemplateFormat } from './syntax.js';
 import type { Values } from './values.js';
 
-/** An object with every one of these names, and any others. If the names are not known (`string`), any object. */
-export type ValuesFor<Name extends string> = string extends Name
-  ? object
-  : Record<Name, unknown> | (Record<Name, unknown> & Values);
+/** An object with every one of these names, and any others. */
+export type ValuesFor<Name extends string> = Record<Name, unknown> & (object | Values);
 
-/** The names that a template surely needs, read from its text by the compiler. `string` if the text is not literal. */
+/** The names that a template surely needs, read from its text by the compiler. None if the text is not literal. */
 export type NamesIn<Source extends string, Format extends TemplateFormat> = string extends Source
-  ? string
+  ? never
   : TemplateFormat extends Format
-    ? string
+    ? never
     : Format extends 'mustache'
       ? MustacheNames<Source>
       : FStringNames<Source>;
