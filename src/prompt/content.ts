@@ -1,4 +1,4 @@
-import { InputError, LimitError } from '../core/index.js';
+import { CuecardError, LimitError } from '../core/index.js';
 import type { Schema } from '../gate/index.js';
 import { checkSettings, type ModelSettings, type ToolDefinition } from '../model/index.js';
 import { inspectTemplate } from '../template/index.js';
@@ -41,11 +41,9 @@ const READERS: { [K in Exclude<keyof PromptContent, 'template'>]-?: (value: unkn
 };
 
 const CONTENT_KEYS = ['name', 'template', ...Object.keys(READERS)];
-/** What a stored row or a file adds to a draft. None of it is content. */
-const CARRIED_KEYS = new Set([
-  ...['id', 'version', 'hash', 'active', 'draft', 'createdAt', 'createdBy', 'note', 'labels', 'problem'],
-  ...['path', 'keepPartials'],
-]);
+/** What a file and a stored row add to a draft. None of it is content. */
+const FILE_KEYS = ['path', 'keepPartials'];
+const ROW_KEYS = ['id', 'version', 'hash', 'active', 'draft', 'createdAt', 'createdBy', 'note', 'created', 'labels'];
 
 /** Checks a draft from anywhere, and gives its content in the one plain-JSON form. The name is `checkName`'s. */
 export function toPromptContent(draft: unknown): PromptContent {
@@ -61,7 +59,10 @@ export function readContent(draft: unknown): PromptContent {
   const given = readRecord(draft, []);
   const { id = '', problem } = given as Partial<PromptVersion>;
   if (problem) throw new MalformedPromptError({ row: id, column: problem.column, reason: problem.message });
-  const fields = Object.fromEntries(Object.entries(given).filter(([key]) => !CARRIED_KEYS.has(key)));
+  // In a draft written by hand, a key such as `active` or `labels` asks for something that saving will not do.
+  const wasRead = 'hash' in given || 'createdAt' in given;
+  const ignored = wasRead ? [...FILE_KEYS, ...ROW_KEYS] : FILE_KEYS;
+  const fields = defined(Object.fromEntries(Object.entries(given).filter(([key]) => !ignored.includes(key))));
   readRecord(fields, [], CONTENT_KEYS);
 
   const optional = Object.entries(READERS).map(([key, read]) => [
@@ -107,14 +108,17 @@ function readTools(value: unknown): ToolDefinition[] {
   });
 }
 
-function readSettings(value: unknown): ModelSettings {
-  const settings = readJson(value, ['settings']);
-  try {
-    return checkSettings(settings);
-  } catch (error) {
-    if (error instanceof InputError) throw new FieldError(['settings'], `are not valid. ${error.message}`, error);
-    throw error;
-  }
+/** Each setting is checked alone, so that an error can point at it. */
+export function readSettings(value: unknown): ModelSettings {
+  const entries = Object.entries(readRecord(readJson(value, ['settings']), ['settings'])).flatMap(([key, setting]) => {
+    try {
+      return Object.entries(checkSettings({ [key]: setting }));
+    } catch (error) {
+      if (!(error instanceof CuecardError)) throw error;
+      throw new FieldError(['settings', key], `cannot be used. ${error.message}`, error);
+    }
+  });
+  return Object.fromEntries(entries);
 }
 
 const BINDING_KEYS = ['agentType', 'agentId', 'domain', 'framework'];

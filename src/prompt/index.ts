@@ -3,6 +3,19 @@ export { type PromptDraft, toPromptContent } from './content.js';
 export { diffVersions, type FieldChange } from './diff.js';
 export { FieldError, type FieldPath, MalformedPromptError } from './errors.js';
 export { exampleErrors, readExamples } from './examples.js';
+export { isRecord } from './fields.js';
+export {
+  type FilePrompt,
+  inspectPromptFile,
+  MAX_FILE_LENGTH,
+  type PromptFile,
+  type PromptFileOptions,
+  parsePromptFile,
+} from './file/parse.js';
+export { fromPicoschema } from './file/picoschema.js';
+export { printPromptFile } from './file/print.js';
+export { PromptFileError } from './file/source.js';
+export { readYaml, writeYaml } from './file/yaml.js';
 export { hashContent } from './hash.js';
 export { checkLabel, checkName, isPartialName } from './names.js';
 export { type OutdatedPartial, outdatedPartials, type PartialLookup, partialNames, pinPartials } from './partials.js';

@@ -33,6 +33,12 @@ export function isPartialName(name: string): boolean {
   return name[name.lastIndexOf('/') + 1] === '_';
 }
 
+/** The stored name of the partial that `{{> support/tone}}` means: `support/_tone`. */
+export function partialName(included: string): string {
+  const base = included.lastIndexOf('/') + 1;
+  return `${included.slice(0, base)}_${included.slice(base)}`;
+}
+
 /** Text that people type and read back, so nothing in it may be invisible. */
 export function readIdentifier(value: unknown, path: FieldPath, maxLength = MAX_NAME_LENGTH): string {
   const text = readText(value ?? '', path);

@@ -1,7 +1,7 @@
 import { NotFoundError } from '../core/index.js';
 import { inspectTemplate } from '../template/index.js';
 import { defined, unlessEmpty } from './fields.js';
-import { isPartialName } from './names.js';
+import { isPartialName, partialName } from './names.js';
 import type { PinnedPartial, PromptContent } from './version.js';
 
 /** Gives the version to use of a stored name: normally its live one. */
@@ -37,7 +37,7 @@ export function pinPartials(content: PromptContent, lookup: PartialLookup, optio
   for (const partial of reached) {
     const source = kept.get(partial) ?? supplier(partial, find, options.name);
     if (!source) {
-      const [stored] = candidates(partial);
+      const stored = partialName(partial);
       throw new NotFoundError(
         'partial',
         `The partial {{> ${partial}}} has no live version. Save it first as "${stored}", or push ${stored}.prompt with this prompt.`,
@@ -69,8 +69,7 @@ function includedBy(template: string): readonly string[] {
 
 /** `a/tone` is the partial `a/_tone`; failing that, the plain prompt `a/tone`. */
 function candidates(partial: string): string[] {
-  const base = partial.lastIndexOf('/') + 1;
-  return [`${partial.slice(0, base)}_${partial.slice(base)}`, partial];
+  return [partialName(partial), partial];
 }
 
 /** A plain prompt never supplies itself: each save would then wrap the version before it. */

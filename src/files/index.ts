@@ -1,0 +1,6 @@
+export { declarePrompts } from './declare.js';
+export { type LintSources, lintPrompts } from './lint.js';
+export { formatProblem, type Problem, PromptFilesError, type Rule } from './problem.js';
+export { type PromptFiles, readPromptFiles } from './read.js';
+export { type FoundFile, findFiles, readTextFile } from './walk.js';
+export { writePromptFiles } from './write.js';

@@ -1,0 +1,106 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join, relative, sep } from 'node:path';
+import {
+  hashContent,
+  MalformedPromptError,
+  type PartialLookup,
+  type PromptContent,
+  type PromptVersion,
+  pinPartials,
+  printPromptFile,
+  type StoredAgent,
+} from '../prompt/index.js';
+import { printAgentFile } from './agent-file.js';
+import { fileNamer } from './file-names.js';
+import { PromptFilesError } from './problem.js';
+import { type Scan, scanFiles } from './read.js';
+
+/**
+ * Writes one version of each prompt, and the agents, so that pushing the folder changes nothing. Whatever the folder
+ * already defines is updated where it is, and left alone, comments and all, if it says the same. Nothing is deleted.
+ * Gives the paths of all the files that hold them, changed or not.
+ */
+export async function writePromptFiles(
+  dir: string,
+  versions: readonly PromptVersion[],
+  agents: readonly StoredAgent[] = [],
+): Promise<string[]> {
+  const present = await scanFiles([dir]);
+  const files = [...(await planPrompts(dir, versions, present)), ...(await planAgents(dir, agents, present))];
+  await mkdir(dir, { recursive: true });
+  for (const { path, text } of files) {
+    if (text === undefined) continue;
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, text);
+  }
+  return files.map(({ path }) => path);
+}
+
+/** Without `text`, the file is already right. */
+interface PlannedFile {
+  path: string;
+  text?: string;
+}
+
+async function planPrompts(dir: string, versions: readonly PromptVersion[], present: Scan): Promise<PlannedFile[]> {
+  const below = (path: string): string => relative(dir, path).replaceAll(sep, '/');
+  const pathFor = fileNamer(Array.from(present.prompts.values(), ({ path }) => below(path)));
+  const byName = new Map(versions.map((version) => [version.name, version]));
+
+  const files: PlannedFile[] = [];
+  for (const version of byName.values()) {
+    const { id: row, name, problem } = version;
+    if (problem) throw new MalformedPromptError({ row, column: problem.column, reason: problem.message });
+    const content = repinsAlike(version, (partial) => byName.get(partial))
+      ? { ...version, partials: undefined }
+      : version;
+    const old = present.prompts.get(name);
+    const path = old?.path ?? join(dir, pathFor(name));
+    const isCurrent = old && hashContent(old.prompt) === hashContent(content);
+    const withName = below(path) !== `${name}.prompt`;
+    files.push({ path, text: isCurrent ? undefined : await printPromptFile(content, { withName }) });
+  }
+  return files;
+}
+
+/** Whether pushing the folder would pin the same text again. If not, the file has to carry its pins. */
+function repinsAlike(version: PromptVersion, lookup: PartialLookup): boolean {
+  if (!version.partials) return true;
+  const pinsOf = ({ partials }: PromptContent): string => hashContent({ template: '', partials });
+  try {
+    return pinsOf(pinPartials(version, lookup, { name: version.name })) === pinsOf(version);
+  } catch {
+    return false;
+  }
+}
+
+async function planAgents(dir: string, agents: readonly StoredAgent[], present: Scan): Promise<PlannedFile[]> {
+  const contents = new Map<string, Map<string, StoredAgent>>();
+  const put = (path: string, agent: StoredAgent): void => {
+    contents.set(path, (contents.get(path) ?? new Map()).set(agent.id, agent));
+  };
+  for (const { path, agent } of present.agents.values()) put(path, agent);
+
+  const changed = new Map<string, boolean>();
+  for (const agent of agents) {
+    const old = present.agents.get(agent.id);
+    const path = old?.path ?? join(dir, 'agents.yaml');
+    changed.set(path, changed.get(path) || !old || !isSameAgent(old.agent, agent));
+    put(path, agent);
+  }
+  // Rewriting a file would drop whatever in it could not be read.
+  const blocking = present.problems.filter(({ path = '' }) => changed.get(path));
+  if (blocking.length > 0) throw new PromptFilesError(blocking);
+  return Promise.all(
+    Array.from(changed, async ([path, isChanged]) => ({
+      path,
+      text: isChanged ? await printAgentFile([...(contents.get(path)?.values() ?? [])]) : undefined,
+    })),
+  );
+}
+
+/** The order of an agent's own fields does not count; the order within its schema does. */
+function isSameAgent(a: StoredAgent, b: StoredAgent): boolean {
+  const fields = Object.keys({ ...a, ...b }) as (keyof StoredAgent)[];
+  return fields.every((field) => JSON.stringify(a[field]) === JSON.stringify(b[field]));
+}

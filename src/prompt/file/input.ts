@@ -1,0 +1,99 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { JsonSchema } from '../../gate/index.js';
+import type { VariableDeclaration, VariableDeclarations } from '../../template/index.js';
+import { defined, isRecord, readList, readRecord, readText, unlessEmpty } from '../fields.js';
+import { fromPicoschema, type NamedSchemas, nullable, toPicoschema } from './picoschema.js';
+
+export interface Input {
+  variables: VariableDeclarations;
+  /** The whole schema, when it says more than declarations can, such as the type of a list's items. */
+  inputSchema?: JsonSchema;
+}
+
+/** Reads the `input` key of the front matter. */
+export function readInput(value: unknown, named?: NamedSchemas): Input {
+  const input = readRecord(value ?? {}, ['input'], ['schema', 'default', 'required']);
+  const schema = input.schema == null ? undefined : fromPicoschema(input.schema, ['input', 'schema'], named);
+  const properties = Object.entries(readRecord(schema?.properties ?? {}, ['input', 'schema', 'properties']));
+  const listed = new Set(readList(schema?.required ?? [], ['input', 'schema', 'required']));
+
+  const variables = new Map(properties.map(([name, field]) => [name, declare(field, listed.has(name))]));
+  const isRicher =
+    schema !== undefined &&
+    (schema.type !== 'object' ||
+      isRecord(schema.additionalProperties) ||
+      properties.some(([name, field]) => !isDeepStrictEqual(field, fieldSchema(variables.get(name) ?? {}))));
+
+  for (const [name, fallback] of Object.entries(readRecord(input.default ?? {}, ['input', 'default']))) {
+    variables.set(name, { ...variables.get(name), default: fallback });
+  }
+  for (const item of readList(input.required ?? [], ['input', 'required'])) {
+    const name = readText(item, ['input', 'required']);
+    variables.set(name, { ...variables.get(name), required: true });
+  }
+  return defined({ variables: Object.fromEntries(variables), inputSchema: isRicher ? schema : undefined });
+}
+
+function declare(field: unknown, listed: boolean): VariableDeclaration {
+  const { type, enum: options, description } = isRecord(field) ? field : ({} as JsonSchema);
+  const kinds = Array.isArray(options) ? options.map(kindOfOption) : [type].flat();
+  const types = [...new Set(kinds)].filter((kind) => kind !== 'null');
+  return defined({
+    type: types.length === 1 ? types[0] : undefined,
+    required: listed ? undefined : false,
+    description,
+  }) as VariableDeclaration;
+}
+
+function kindOfOption(option: unknown): string {
+  if (option === null) return 'null';
+  return Array.isArray(option) ? 'array' : typeof option;
+}
+
+function fieldSchema({ type, required, description }: VariableDeclaration): JsonSchema {
+  const schema = defined({
+    type: type === 'any' ? undefined : type,
+    ...(type === 'array' && { items: {} }),
+    ...(type === 'object' && { properties: {}, additionalProperties: {} }),
+    description,
+  });
+  return required === false ? nullable(schema) : schema;
+}
+
+/** The `input` key for these variables, and whether it also carries `inputSchema`. */
+export function writeInput(
+  variables: VariableDeclarations,
+  inputSchema: unknown,
+): { input?: object; carried: boolean } {
+  const declared = Object.entries(variables);
+  const defaults = declared.filter(([, variable]) => variable.default !== undefined);
+  const withSchema = (schema: JsonSchema | undefined): object | undefined =>
+    unlessEmpty(
+      defined({
+        schema: schema && toPicoschema(schema),
+        default: unlessEmpty(Object.fromEntries(defaults.map(([name, variable]) => [name, variable.default]))),
+        required: unlessEmpty(declared.filter(([, { required }]) => required).map(([name]) => name)),
+      }),
+    );
+
+  const rich = isRecord(inputSchema) ? withSchema(inputSchema) : undefined;
+  if (rich && readsAs(rich, { variables, inputSchema })) return { input: rich, carried: true };
+
+  const typed = declared.filter(([, variable]) => Object.keys(variable).join() !== 'default');
+  const schema = defined({
+    type: 'object',
+    properties: Object.fromEntries(typed.map(([name, variable]) => [name, fieldSchema(variable)])),
+    required: unlessEmpty(typed.filter(([, { required }]) => required !== false).map(([name]) => name)),
+    additionalProperties: false,
+  });
+  return { input: withSchema(typed.length > 0 ? schema : undefined), carried: false };
+}
+
+/** Metadata can be any JSON, so an `inputSchema` in it may be no schema at all, or no longer the variables' own. */
+function readsAs(input: object, expected: object): boolean {
+  try {
+    return isDeepStrictEqual(readInput(input), expected);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,56 @@
+import type { Document, Node, ParsedNode } from 'yaml';
+import { messageOf } from '../../core/index.js';
+import type { Position } from '../../template/index.js';
+import type { FieldPath } from '../errors.js';
+import { normalize, PromptFileError, positionAt } from './source.js';
+
+export interface YamlDocument {
+  value: unknown;
+  /** Where a field is written; for one that is not, the nearest field around it. */
+  locate(field: FieldPath): Position;
+}
+
+let loading: Promise<typeof import('yaml')> | undefined;
+
+function loadYaml(): Promise<typeof import('yaml')> {
+  loading ??= import('yaml');
+  return loading;
+}
+
+/** Every document in a text. A warning, such as an unknown tag, is an error: it would change a value quietly. */
+export async function readYaml(source: string, path: string): Promise<YamlDocument[]> {
+  const { parseAllDocuments, isMap, isScalar, isSeq } = await loadYaml();
+  const text = normalize(source);
+
+  function locate(document: Document.Parsed, field: FieldPath): Position {
+    let node: unknown = document.contents;
+    let offset = document.contents?.range[0] ?? 0;
+    for (const step of field) {
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+      const item = isSeq(node) ? node.items[Number(step)] : undefined;
+      offset = ((pair?.key ?? item) as Node | undefined)?.range?.[0] ?? offset;
+      node = pair?.value ?? item;
+    }
+    return positionAt(text, offset);
+  }
+
+  return parseAllDocuments<ParsedNode>(text, { stringKeys: true, merge: true, prettyErrors: false }).map((document) => {
+    const invalid = (cause: unknown, offset: number): PromptFileError =>
+      new PromptFileError(`Invalid YAML: ${messageOf(cause)}.`, { path, ...positionAt(text, offset), cause });
+    const [fault] = [...document.errors, ...document.warnings];
+    if (fault) throw invalid(fault, fault.pos[0]);
+    try {
+      return { value: document.toJS(), locate: (field) => locate(document, field) };
+    } catch (error) {
+      throw invalid(error, document.range[0]);
+    }
+  });
+}
+
+/** YAML that reads back as exactly this JSON value. Where the usual style would not, it is written as JSON. */
+export async function writeYaml(value: unknown): Promise<string> {
+  const { stringify } = await loadYaml();
+  const text = stringify(value, { lineWidth: 0, aliasDuplicateObjects: false, doubleQuotedAsJSON: true });
+  const [document] = await readYaml(text, '').catch(() => []);
+  return JSON.stringify(document?.value) === JSON.stringify(value) ? text : `${JSON.stringify(value, null, 2)}\n`;
+}
