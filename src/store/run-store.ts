@@ -10,7 +10,7 @@ export interface RunStore {
   write(batch: RunBatch): Promise<{ rejected: Rejection[] }>;
   /** Throws `run_not_found`. */
   get(id: string): Promise<StoredRun>;
-  /** Newest first, 50 to a page by default and 1,000 at most. `{ review: 'pending' }` is the review queue. */
+  /** Newest first, 100 to a page by default and 1,000 at most. `{ review: 'pending' }` is the review queue. */
   list(query?: RunQuery): Promise<Page<StoredRun>>;
   /** Any run may be reviewed, flagged or not. A second review replaces the first. */
   review(id: string, review: ReviewInput): Promise<StoredRun>;

@@ -6,6 +6,9 @@ import { createCatalogFeed } from './catalog-feed.js';
 import { Database } from './database.js';
 import { migrate, pendingScript } from './migrate.js';
 import { createPromptStore } from './prompts/index.js';
+import { createRolloutStore } from './rollouts/index.js';
+import { createRunStore } from './runs/index.js';
+import { createOutbox } from './sql-outbox.js';
 
 export async function openSqlStore(dialect: Dialect, url: string, options: StoreOptions): Promise<Store> {
   const db = await openDatabase(dialect, url, options);
@@ -20,6 +23,9 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
     catalog: createCatalogFeed(db, options),
     prompts: createPromptStore(db),
     agents: createAgentStore(db),
+    runs: createRunStore(db),
+    rollouts: createRolloutStore(db),
+    outbox: createOutbox(db.queries),
     close: () => db.close(),
   };
 }

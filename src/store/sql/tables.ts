@@ -1,11 +1,12 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { LogAction, ReleaseRequest } from '../prompt-store.js';
+import type { RunTables } from './runs/tables.js';
 
 /** Written as a boolean. SQLite gives back a number. */
 export type Flag = ColumnType<boolean | number, boolean, boolean>;
 
 /** JSON and timestamps are text on both databases. */
-export interface Tables {
+export interface Tables extends RunTables {
   prompt_templates: PromptTemplatesTable;
   agent_definitions: AgentDefinitionsTable;
   cuecard_migrations: { name: string; applied_at: Generated<string> };
@@ -19,6 +20,7 @@ export interface Tables {
   /** Which set of files last pushed a prompt, and so may prune it. */
   cuecard_sources: { name: string; source: string };
   cuecard_log: LogTable;
+  cuecard_webhooks: WebhooksTable;
   cuecard_release_requests: ReleaseRequestsTable;
 }
 
@@ -82,4 +84,17 @@ export interface ReleaseRequestsTable {
   decided_at: string | null;
   decided_by: string | null;
   decision_note: string | null;
+}
+
+/** How far each endpoint has come through the log. */
+export interface WebhooksTable {
+  endpoint: string;
+  /** Random, to keep the ids of two stores' messages apart. */
+  id: string;
+  delivered: number;
+  /** The log entry being sent, and how often it has been tried. */
+  claimed: number;
+  attempts: number;
+  busy_until: number;
+  lease: string | null;
 }

@@ -1,5 +1,7 @@
 import { promptTemplates } from './0001-prompt-templates.js';
+import { runs } from './0002-runs.js';
+import { rollouts } from './0003-rollouts.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
-export const MIGRATIONS: readonly Migration[] = [promptTemplates];
+export const MIGRATIONS: readonly Migration[] = [promptTemplates, runs, rollouts];

@@ -1,0 +1,117 @@
+import { createHash, createHmac } from 'node:crypto';
+import { CuecardError, InputError, messageOf } from '../core/index.js';
+import type { Claim, Outbox, Store } from '../store/index.js';
+
+export interface WebhookOptions {
+  url: string;
+  /** `whsec_` and the key in base64, as Standard Webhooks has it. Any other text is itself the key. */
+  secret: string;
+  /** Told of each failed attempt. Must not throw. */
+  onError?: (error: Error) => void;
+}
+
+export interface Webhook {
+  /** Sends what is due, and resolves once that has been tried. Never rejects: a failure is reported and retried. */
+  deliver(): Promise<void>;
+}
+
+type Message = Extract<Claim, { state: 'claimed' }>;
+
+const TIMEOUT_MS = 10_000;
+const LEASE_MS = 3 * TIMEOUT_MS;
+const FIRST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 15 * 60_000;
+/** About a day's worth. After that, one message that the receiver will not take stops holding up the rest. */
+const MAX_ATTEMPTS = 100;
+
+/** Announces the store's releases and decisions from now on, whichever process makes them. */
+export function createWebhook(store: Store, { url, secret, onError = () => {} }: WebhookOptions): Webhook {
+  const target = { url: checkUrl(url), key: signingKey(secret) };
+  if (!store.outbox) throw new InputError('A remote store sends its own webhooks. Set the webhook on the server.');
+  const outbox: Outbox = store.outbox;
+  // A URL often holds a token, so the store sees only its hash.
+  const endpoint = createHash('sha256').update(target.url.href).digest('hex');
+  const since = Date.now();
+  let timer: NodeJS.Timeout | undefined;
+  let sending = Promise.resolve();
+  let queued = false;
+
+  async function sendAll(): Promise<void> {
+    for (;;) {
+      const claim = await outbox.claim(endpoint, { since, leaseMs: LEASE_MS });
+      if (claim.state === 'empty') return;
+      if (claim.state === 'busy') return wakeAt(claim.until);
+      const retryAt = await send(claim, target).then(
+        () => undefined,
+        (cause) => failed(claim, cause),
+      );
+      await outbox.release(endpoint, { lease: claim.lease, retryAt });
+      if (retryAt !== undefined) return wakeAt(retryAt);
+    }
+  }
+
+  /** Reports the failure, and returns when to try again, if at all. */
+  function failed({ attempt, entry }: Message, cause: Error): number | undefined {
+    const retryable = attempt < MAX_ATTEMPTS;
+    const next = retryable ? 'It will be sent again.' : `After ${attempt} attempts it is given up.`;
+    const message = `The webhook at ${target.url.host} did not take log entry ${entry.id}: ${messageOf(cause.cause ?? cause)}. ${next}`;
+    onError(new CuecardError(message, { code: 'webhook_failed', fault: 'store', retryable, cause }));
+    return retryable ? Date.now() + Math.min(FIRST_PAUSE_MS * 2 ** (attempt - 1), LONGEST_PAUSE_MS) : undefined;
+  }
+
+  function wakeAt(time: number): void {
+    clearTimeout(timer);
+    timer = setTimeout(deliver, Math.max(time - Date.now(), 1)).unref();
+  }
+
+  /** A pass under way may have looked before the caller's change, so one more is queued behind it. */
+  function deliver(): Promise<void> {
+    if (queued) return sending;
+    queued = true;
+    sending = sending.then(async () => {
+      queued = false;
+      await sendAll().catch((error) => {
+        if (error instanceof CuecardError && error.code === 'store_closed') return;
+        onError(error);
+        wakeAt(Date.now() + LEASE_MS);
+      });
+    });
+    return sending;
+  }
+
+  return { deliver };
+}
+
+async function send({ id, entry }: Message, { url, key }: { url: URL; key: Buffer }): Promise<void> {
+  const type = entry.action.startsWith('rollout-') ? entry.action.replace('-', '.') : `release.${entry.action}`;
+  const body = JSON.stringify({ type: type.replaceAll('-', '_'), timestamp: entry.at, data: entry });
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const signature = createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64');
+  const response = await fetch(url, {
+    method: 'POST',
+    headers: {
+      'content-type': 'application/json',
+      'webhook-id': id,
+      'webhook-timestamp': timestamp,
+      'webhook-signature': `v1,${signature}`,
+    },
+    body,
+    redirect: 'manual',
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`it answered ${response.status}`);
+}
+
+function checkUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+  throw new InputError("The webhook's url must start with https:// or http://, and hold no user or password.");
+}
+
+function signingKey(secret: string): Buffer {
+  const text = typeof secret === 'string' ? secret.trim() : '';
+  const key = text.startsWith('whsec_') ? Buffer.from(text.slice('whsec_'.length), 'base64') : Buffer.from(text);
+  if (key.length > 0) return key;
+  throw new InputError('A webhook needs a secret to sign with. Make one with: echo whsec_$(openssl rand -base64 32)');
+}

@@ -1,0 +1,2 @@
+export { createRolloutStore } from './sql-rollout-store.js';
+export { endRollout } from './transitions.js';

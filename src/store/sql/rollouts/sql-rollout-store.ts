@@ -1,0 +1,89 @@
+import { NotFoundError } from '../../../core/index.js';
+import { changeShare, type RolloutStatus, rolloutStatus } from '../../../rollout/index.js';
+import { authorOf, checkKeys, checkText, numericCursor, optionalText, pageLimit, toPage } from '../../arguments.js';
+import type { RolloutQuery, RolloutReport, RolloutStore } from '../../rollout-store.js';
+import type { Page } from '../../store.js';
+import { appendLog } from '../change-log.js';
+import type { Database } from '../database.js';
+import type { Queries } from '../query-builder.js';
+import { settleUnits } from '../runs/index.js';
+import { applyDecisions } from './apply-decisions.js';
+import { pointOf, readHistory } from './history.js';
+import { ROLLOUT_COLUMNS, type Rollout, runningRollout, toRollout } from './rollout-rows.js';
+import { startRollout } from './start.js';
+import { endRollout, openEpoch } from './transitions.js';
+
+export function createRolloutStore(db: Database): RolloutStore {
+  /** Makes a change to the running rollout, and reports on it as it is afterwards. */
+  async function change(name: string, work: (tx: Queries, rollout: Rollout) => Promise<void>): Promise<RolloutReport> {
+    const id = await db.changeCatalog(async (tx) => {
+      const rollout = await runningRollout(tx, checkText(name, "A prompt's name"));
+      if (!rollout) {
+        throw new NotFoundError(
+          'rollout',
+          `"${name}" has no running rollout. Its status tells how the last one ended.`,
+        );
+      }
+      await work(tx, rollout);
+      return rollout.id;
+    });
+    return report(db, name, id);
+  }
+
+  return {
+    start: async (name, options) => report(db, name, await db.changeCatalog((tx) => startRollout(tx, name, options))),
+    status: (name, options) => report(db, name, options?.id),
+    list: (query = {}) => db.read((tx) => listRollouts(tx, query)),
+    share: (name, share, by = {}) =>
+      change(name, async (tx, rollout) => {
+        const split = changeShare(rollout.split, share);
+        if (split === rollout.split) return;
+        await openEpoch(tx, rollout, split);
+        await appendLog(tx, [{ action: 'rollout-share', name, detail: { rollout: rollout.id, share } }], authorOf(by));
+      }),
+    stop: (name, by = {}) =>
+      change(name, (tx) => {
+        const author = authorOf(by);
+        return endRollout(tx, name, `${author.actor} stopped it.`, author);
+      }),
+    decide: (names) => applyDecisions(db, names),
+  };
+}
+
+async function report(db: Database, name: string, id: string | undefined): Promise<RolloutReport> {
+  const row = await db.queries
+    .selectFrom('cuecard_rollouts')
+    .select(ROLLOUT_COLUMNS)
+    .where((eb) => eb.and({ name: checkText(name, "A prompt's name"), id: optionalText(id, 'id') }))
+    .orderBy('position', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  if (!row) {
+    const message = id ? `has no rollout with the id ${id}.` : 'has never had a rollout. See `cuecard rollout start`.';
+    throw new NotFoundError('rollout', `"${name}" ${message}`);
+  }
+  if (row.state === 'running') await settleUnits(db, row.id, JSON.parse(row.plan));
+  const now = Date.now();
+  const status = rolloutStatus(await toRollout(db.queries, row), now);
+  const history = await readHistory(db.queries, row.id);
+  if (status.units > 0) history.push(pointOf(status.arms, status.endedAt ?? now));
+  return { ...status, history };
+}
+
+async function listRollouts(tx: Queries, query: RolloutQuery): Promise<Page<RolloutStatus>> {
+  checkKeys(query, 'The query', ['name', 'state', 'limit', 'cursor']);
+  const limit = pageLimit(query);
+  const state = optionalText(query.state, 'state') as RolloutQuery['state'];
+  const rows = await tx
+    .selectFrom('cuecard_rollouts')
+    .select(ROLLOUT_COLUMNS)
+    .where((eb) => eb.and({ name: optionalText(query.name, 'name'), state }))
+    .where('position', '<', numericCursor(query) ?? Number.MAX_SAFE_INTEGER)
+    .orderBy('position', 'desc')
+    .limit(limit + 1)
+    .execute();
+  const page = toPage(rows, limit, ({ position }) => String(position));
+  const items: RolloutStatus[] = [];
+  for (const row of page.items) items.push(rolloutStatus(await toRollout(tx, row), Date.now()));
+  return { items, next: page.next };
+}

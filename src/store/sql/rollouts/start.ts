@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import { liveVersion } from '../../../catalog/index.js';
+import { ConflictError } from '../../../core/index.js';
+import type { PromptVersion } from '../../../prompt/index.js';
+import { openRollout, planRollout, type RolloutFacts } from '../../../rollout/index.js';
+import { authorOf, checkKeys, optionalFlag } from '../../arguments.js';
+import type { StartRollout } from '../../rollout-store.js';
+import { appendLog } from '../change-log.js';
+import { requireEntry, requireUsable, setActiveRollout } from '../entries.js';
+import type { Queries } from '../query-builder.js';
+import { listRuns, readStats } from '../runs/index.js';
+import { refuseRisks, risksOf } from '../safety.js';
+import { revisionOf } from './rollout-rows.js';
+
+const OPTIONS = [
+  ...(['version', 'versions', 'share', 'metric', 'guardrails', 'feedbackWindow', 'auto'] as const),
+  ...(['maxUnits', 'maxDays', 'force', 'actor', 'note'] as const),
+];
+const WEEK = 7 * 86_400_000;
+/** Fewer runs say too little of how rare invalid replies are. */
+const RUNS_FOR_A_RATE = 100;
+
+/** Returns the new rollout's id. Call it inside `changeCatalog`. */
+export async function startRollout(tx: Queries, name: string, options: StartRollout): Promise<string> {
+  checkKeys(options, 'The options', OPTIONS);
+  const entry = await requireEntry(tx, name);
+  if (entry.rollout) {
+    throw new ConflictError(`"${name}" has a rollout running already. Wait for its decision, or stop it.`, {
+      code: 'rollout_running',
+    });
+  }
+  const control = liveVersion(entry);
+  if (!control?.active) {
+    throw new ConflictError(`"${name}" has no live version to compare with. Promote one first.`, {
+      code: 'no_live_version',
+    });
+  }
+  const plan = planRollout(options, {
+    control: control.version,
+    // An agent in code may bring a schema that the store has not seen, so whoever names the metric is believed.
+    hasSchema: (await hasSchema(tx, control)) ?? options.metric !== undefined,
+    ...(await recentFigures(tx, control)),
+    now: Date.now(),
+  });
+  const risks: string[] = [];
+  for (const version of plan.challengers) {
+    risks.push(...(await risksOf(tx, { from: control, to: requireUsable(entry, version) })));
+  }
+  refuseRisks(risks, optionalFlag(options.force, 'force'));
+
+  const split = openRollout(randomUUID(), plan);
+  await setActiveRollout(tx, name, split);
+  await tx
+    .insertInto('cuecard_rollouts')
+    .values({
+      id: split.id,
+      name,
+      state: 'running',
+      plan: JSON.stringify(plan),
+      epochs: JSON.stringify([split]),
+      alarm: false,
+      checked_revision: await revisionOf(tx, name),
+      charted: 0,
+      history: '[]',
+    })
+    .execute();
+  const forced = risks.length > 0;
+  const detail = { rollout: split.id, plan, ...(forced && { risks }) };
+  const versions = { version: plan.challengers[0], previous: plan.control };
+  await appendLog(tx, [{ action: 'rollout-start', name, ...versions, forced, detail }], authorOf(options));
+  return split.id;
+}
+
+async function recentFigures(
+  tx: Queries,
+  { name, version }: PromptVersion,
+): Promise<Pick<RolloutFacts, 'meanCost' | 'validRate'>> {
+  const { versions } = await readStats(tx, name, { since: Date.now() - WEEK });
+  const stats = versions.find((it) => it.version === version);
+  return {
+    meanCost: stats?.cost.estimate,
+    validRate: stats && stats.runs >= RUNS_FOR_A_RATE ? stats.valid.estimate : null,
+  };
+}
+
+/** Whether the prompt's replies meet a schema: its own, a stored agent's, or one seen in its runs. Undefined: no telling. */
+async function hasSchema(tx: Queries, { id, name, output, bind }: PromptVersion): Promise<boolean | undefined> {
+  if (output) return true;
+  const agent = await tx
+    .selectFrom('agent_definitions')
+    .select('agent_definition_id')
+    .where('output_schema_json', 'is not', null)
+    .where((eb) =>
+      eb.or([
+        eb('default_prompt_template_id', 'in', [name, id]),
+        ...(bind?.agentId ? [eb('agent_definition_id', '=', bind.agentId)] : []),
+        ...(bind?.agentType && !bind.agentId ? [eb('agent_type', '=', bind.agentType)] : []),
+      ]),
+    )
+    .limit(1)
+    .executeTakeFirst();
+  if (agent) return true;
+  const { items } = await listRuns(tx, { prompt: name, source: 'live', limit: 20 });
+  if (items.some(({ content, repairs }) => content?.setup?.output || repairs.length > 0)) return true;
+  return items.some(({ content }) => content) ? false : undefined;
+}

@@ -1,0 +1,116 @@
+import { setImmediate as yieldThread } from 'node:timers/promises';
+import { sql } from 'kysely';
+import { InputError } from '../../../core/index.js';
+import { checkKeys } from '../../arguments.js';
+import type { RunFilter } from '../../run-store.js';
+import type { Database } from '../database.js';
+import type { Queries } from '../query-builder.js';
+import { findRunIds } from './find-runs.js';
+import { firstIdAt } from './run-id.js';
+import { checkTime } from './run-row.js';
+import { storableName } from './storable.js';
+import { lockTotals } from './totals-lock.js';
+import { forgetUnit } from './unit-cells.js';
+
+/** Rows deleted in one transaction, so that recording never waits long. */
+const CHUNK = 500;
+
+export async function pruneRuns(db: Database, options: { before: number }): Promise<{ runs: number }> {
+  const before = checkTime('before', checkKeys(options, 'The options', ['before']).before);
+  const runs = await deleteRuns(db, { until: before });
+  await inChunks(db, (tx) => deleteOrphanFeedback(tx, before));
+  await inChunks(db, (tx) => deleteEndedUnits(tx, before));
+  return { runs };
+}
+
+export async function eraseUnit(db: Database, options: { unit: string }): Promise<{ runs: number }> {
+  const { unit } = checkKeys(options, 'The options', ['unit']);
+  if (typeof unit !== 'string' || unit === '') throw new InputError('Name the `unit` whose runs are to be erased.');
+  const runs = await deleteRuns(db, { unit });
+  await db.write(async (tx) => {
+    await lockTotals(tx);
+    await forgetUnit(tx, storableName(unit));
+  });
+  return { runs };
+}
+
+/** Repeats a deletion until it finds less than a whole chunk, and returns how many rows went. */
+async function inChunks(db: Database, deleteChunk: (tx: Queries) => Promise<number>): Promise<number> {
+  for (let total = 0; ; await yieldThread()) {
+    const deleted = await db.write(async (tx) => {
+      await lockTotals(tx);
+      return deleteChunk(tx);
+    });
+    total += deleted;
+    if (deleted < CHUNK) return total;
+  }
+}
+
+function deleteRuns(db: Database, filter: RunFilter): Promise<number> {
+  let cursor: string | undefined;
+  return inChunks(db, async (tx) => {
+    const ids = await findRunIds(tx, filter, { limit: CHUNK, cursor });
+    if (ids.length === 0) return 0;
+    cursor = ids.at(-1);
+    await tx.deleteFrom('cuecard_feedback').where('run_id', 'in', ids).execute();
+    const deleted = await tx
+      .deleteFrom('observability_events')
+      .where('event_id', 'in', ids)
+      .returning(['group_id', 'setup_hash'])
+      .execute();
+    await releaseSetups(
+      tx,
+      deleted.flatMap(({ setup_hash }) => setup_hash ?? []),
+    );
+    await deleteEmptyGroups(tx, [...new Set(deleted.map(({ group_id }) => group_id))]);
+    return ids.length;
+  });
+}
+
+/** Instructions can be personal too, so a setup goes with its last run. */
+async function releaseSetups(tx: Queries, hashes: string[]): Promise<void> {
+  const counts = new Map<string, number>();
+  for (const hash of hashes) counts.set(hash, (counts.get(hash) ?? 0) + 1);
+  for (const [hash, count] of counts) {
+    const update = tx.updateTable('cuecard_run_setups').set((eb) => ({ runs: eb('runs', '-', count) }));
+    await update.where('hash', '=', hash).execute();
+    await tx.deleteFrom('cuecard_run_setups').where('hash', '=', hash).where('runs', '<=', 0).execute();
+  }
+}
+
+async function deleteEmptyGroups(tx: Queries, ids: number[]): Promise<void> {
+  const member = tx
+    .selectFrom('observability_events')
+    .select('event_id')
+    .where('group_id', '=', sql.ref<number>('cuecard_run_groups.group_id'))
+    .orderBy('group_id')
+    .limit(1);
+  await tx.deleteFrom('cuecard_run_groups').where('group_id', 'in', ids).where(member, 'is', null).execute();
+}
+
+/** Feedback whose run never came, or had been deleted. */
+async function deleteOrphanFeedback(tx: Queries, before: number): Promise<number> {
+  const orphans = tx
+    .selectFrom('cuecard_feedback')
+    .select('run_id')
+    .where('early', '=', sql.lit(1))
+    .where('run_id', '<', firstIdAt(before))
+    .limit(CHUNK);
+  const result = await tx.deleteFrom('cuecard_feedback').where('run_id', 'in', orphans).executeTakeFirst();
+  return Number(result.numDeletedRows);
+}
+
+/** A running rollout still needs its units, however old they are. */
+async function deleteEndedUnits(tx: Queries, before: number): Promise<number> {
+  const ended = tx.selectFrom('cuecard_rollouts').select('id').where('ended_at', '<', Math.ceil(before));
+  const units = tx
+    .selectFrom('cuecard_rollout_units')
+    .select(['rollout_id', 'unit'])
+    .where('rollout_id', 'in', ended)
+    .limit(CHUNK);
+  const result = await tx
+    .deleteFrom('cuecard_rollout_units')
+    .where(sql<boolean>`(rollout_id, unit) in ${units}`)
+    .executeTakeFirst();
+  return Number(result.numDeletedRows);
+}

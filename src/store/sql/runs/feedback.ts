@@ -1,0 +1,104 @@
+import { sql } from 'kysely';
+import type { FeedbackRecord } from '../../../agent/index.js';
+import { InputError } from '../../../core/index.js';
+import { chunks, type Queries } from '../query-builder.js';
+import { bulkInsert } from './bulk-insert.js';
+import { isRunId } from './run-id.js';
+import { checkTime, type PreparedRun, type RunRow } from './run-row.js';
+import { storableText } from './storable.js';
+import type { FeedbackRow } from './tables.js';
+
+const MAX_METRIC = 200;
+
+const JUDGED_COLUMNS = [
+  'event_id',
+  'created_at',
+  'source',
+  'prompt_name',
+  'prompt_version',
+  'rollout_id',
+  'rollout_unit',
+  'rollout_epoch',
+  'rollout_arm',
+] as const;
+
+type JudgedRun = Pick<RunRow, (typeof JUDGED_COLUMNS)[number]>;
+
+/** Feedback that has met its run, with the value that it replaces. */
+export interface Judgement {
+  run: JudgedRun;
+  metric: string;
+  value: number;
+  before: number | null;
+  at: number;
+}
+
+/** Throws when the record cannot be feedback. */
+export function prepareFeedback({ runId, metric, value, createdAt }: FeedbackRecord): FeedbackRow {
+  if (!isRunId(runId)) throw new InputError("Feedback needs a run's id, as `run.id` gives it.");
+  if (typeof metric !== 'string' || metric.trim() === '' || storableText(metric, MAX_METRIC) !== metric) {
+    throw new InputError(`A feedback metric needs a name of 1 to ${MAX_METRIC} characters, with no NUL.`);
+  }
+  if (typeof value !== 'number' || !(value >= 0 && value <= 1)) {
+    throw new InputError(`The feedback "${metric}" must be a number from 0 to 1; got ${String(value)}.`);
+  }
+  return { run_id: runId, metric, value, created_at: Math.floor(checkTime('createdAt', createdAt)), early: 1 };
+}
+
+const upsertFeedback = bulkInsert((tx, rows: FeedbackRow[]) =>
+  tx
+    .insertInto('cuecard_feedback')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.columns(['run_id', 'metric']).doUpdateSet((eb) => ({
+        value: eb.ref('excluded.value'),
+        created_at: eb.ref('excluded.created_at'),
+        early: eb.ref('excluded.early'),
+      })),
+    ),
+);
+
+/**
+ * Stores feedback, and returns what now has to be counted: that whose run is there, and that which was waiting for one
+ * of the new runs. Needs the totals lock, and `newRuns` in order of id.
+ */
+export async function saveFeedback(tx: Queries, given: FeedbackRow[], newRuns: PreparedRun[]): Promise<Judgement[]> {
+  const arrived = [...(await waitingFor(tx, newRuns)), ...given];
+  const stored = new Map<string, FeedbackRow>();
+  const runs = new Map<string, JudgedRun>();
+  for (const ids of chunks([...new Set(arrived.map(({ run_id }) => run_id))])) {
+    for (const row of await readFeedback(tx, ids)) stored.set(row.run_id + row.metric, row);
+    const select = tx.selectFrom('observability_events').select(JUDGED_COLUMNS).where('event_id', 'in', ids);
+    for (const run of await select.execute()) runs.set(run.event_id, run);
+  }
+
+  const changed = new Map<string, FeedbackRow>();
+  const judgements: Judgement[] = [];
+  for (const { run_id, metric, value, created_at } of arrived) {
+    const old = changed.get(run_id + metric) ?? stored.get(run_id + metric);
+    if (old && old.created_at > created_at) continue;
+    const run = runs.get(run_id);
+    if (run) judgements.push({ run, metric, value, before: old && !old.early ? old.value : null, at: created_at });
+    changed.set(run_id + metric, { run_id, metric, value, created_at, early: run ? 0 : 1 });
+  }
+  await upsertFeedback(tx, [...changed.values()]);
+  return judgements;
+}
+
+export function readFeedback(queries: Queries, runIds: string[]): Promise<FeedbackRow[]> {
+  return queries.selectFrom('cuecard_feedback').selectAll().where('run_id', 'in', runIds).execute();
+}
+
+async function waitingFor(tx: Queries, runs: PreparedRun[]): Promise<FeedbackRow[]> {
+  const [first, last] = [runs[0], runs.at(-1)];
+  if (!first || !last) return [];
+  const rows = await tx
+    .selectFrom('cuecard_feedback')
+    .selectAll()
+    .where('early', '=', sql.lit(1))
+    .where((eb) => eb.between('run_id', first.row.event_id, last.row.event_id))
+    .execute();
+  if (rows.length === 0) return [];
+  const ids = new Set(runs.map(({ row }) => row.event_id));
+  return rows.filter(({ run_id }) => ids.has(run_id));
+}

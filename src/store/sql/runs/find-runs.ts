@@ -1,0 +1,119 @@
+import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
+import { InputError } from '../../../core/index.js';
+import { checkInteger } from '../../arguments.js';
+import type { ReviewState, RunFilter } from '../../run-store.js';
+import { chunks, type Queries } from '../query-builder.js';
+import type { Tables } from '../tables.js';
+import { firstIdAt, isRunId } from './run-id.js';
+import { checkTime, OUTCOMES, oneOf, SOURCES } from './run-row.js';
+import { storableName } from './storable.js';
+import type { GroupRow } from './tables.js';
+
+const REVIEW_STATES = ['pending', 'approved', 'corrected'] as const;
+/** Sorts after every id. */
+const END = 'g';
+const GROUPS_AT_ONCE = 25;
+
+/** Up to `limit` ids from `from` up to, but not including, `before`. */
+interface Window {
+  from: string;
+  before: string;
+  limit: number;
+  review: ReviewState | undefined;
+}
+
+/** The ids of the newest runs that match, newest first. The work does not grow with the number of runs stored. */
+export async function findRunIds(
+  tx: Queries,
+  filter: RunFilter,
+  { limit, cursor }: { limit: number; cursor?: string },
+): Promise<string[]> {
+  if (cursor && !isRunId(cursor)) throw new InputError("cursor must be the `next` of this list's last page.");
+  const until = filter.until == null ? END : firstIdAt(checkTime('until', filter.until));
+  const window: Window = {
+    from: firstIdAt(checkTime('since', filter.since ?? 0)),
+    before: cursor && cursor < until ? cursor : until,
+    limit,
+    review: choice('review', filter.review, REVIEW_STATES),
+  };
+  const group = {
+    source: choice('source', filter.source, SOURCES),
+    agent_id: name('agent', filter.agent),
+    prompt_name: name('prompt', filter.prompt),
+    prompt_version: filter.version == null ? undefined : checkInteger(filter.version, 'version', 0),
+    outcome: choice('outcome', filter.outcome, OUTCOMES),
+    rollout_id: name('rollout', filter.rollout),
+  };
+  const owner = { unit: name('unit', filter.unit), session_id: name('session', filter.session) };
+  if (anySet(group) && !anySet(owner)) return mergeGroups(tx, group, window);
+
+  const rows = await tx
+    .selectFrom('observability_events')
+    .select('event_id')
+    .where((eb) => eb.and({ ...group, ...owner, review_state: window.review }))
+    .where('event_id', '>=', window.from)
+    .where('event_id', '<', window.before)
+    .orderBy('event_id', 'desc')
+    .limit(limit)
+    .execute();
+  return rows.map(({ event_id }) => event_id);
+}
+
+/** Only the `limit` groups with the newest runs can reach the page. They are read until none that is left can. */
+async function mergeGroups(tx: Queries, filter: Partial<GroupRow>, window: Window): Promise<string[]> {
+  const groups = tx
+    .selectFrom('cuecard_run_groups as candidate')
+    .where((eb) => eb.and(filter))
+    .select(['group_id', newestOf(tx, sql.ref('candidate.group_id'), { ...window, limit: 1 }).as('newest')]);
+  const heads = await groups
+    .orderBy('newest', (order) => order.desc().nullsLast())
+    .limit(window.limit)
+    .execute();
+
+  let ids: string[] = [];
+  for (const chunk of chunks(heads, GROUPS_AT_ONCE)) {
+    const floor = ids[window.limit - 1] ?? window.from;
+    const [first, ...others] = chunk
+      .filter(({ newest }) => newest !== null && newest >= floor)
+      .map(({ group_id }) =>
+        tx
+          .selectFrom(newestOf(tx, sql.val(group_id), window).as('newest'))
+          .select('event_id')
+          .where('event_id', '>=', floor),
+      );
+    if (!first) break;
+    const rows = await others.reduce((all, next) => all.unionAll(next), first).execute();
+    ids = [...ids, ...rows.map(({ event_id }) => event_id)].sort().reverse().slice(0, window.limit);
+  }
+  return ids;
+}
+
+/** Put as a range of the group index. Given an equality, Postgres may walk the primary key and filter instead. */
+function newestOf(
+  tx: Queries,
+  group: Expression<number>,
+  { before, limit, review }: Window,
+): SelectQueryBuilder<Tables, 'observability_events', { event_id: string }> {
+  return tx
+    .selectFrom('observability_events')
+    .select('event_id')
+    .where((eb) => eb.and({ review_state: review }))
+    .where(sql<SqlBool>`group_id >= ${group} and (group_id, event_id) < (${group}, ${before})`)
+    .orderBy('group_id', 'desc')
+    .orderBy('event_id', 'desc')
+    .limit(limit);
+}
+
+function anySet(filter: object): boolean {
+  return Object.values(filter).some((value) => value !== undefined);
+}
+
+function choice<T extends string>(field: string, value: T | undefined, allowed: readonly T[]): T | undefined {
+  return value == null ? undefined : oneOf(field, value, allowed);
+}
+
+function name(field: string, value: string | undefined): string | undefined {
+  if (value == null) return undefined;
+  if (typeof value !== 'string') throw new InputError(`${field} must be a string.`);
+  return storableName(value);
+}
