@@ -1,6 +1,6 @@
 import type { Catalog } from '../catalog/index.js';
 import { InputError, NotFoundError } from '../core/index.js';
-import type { StoredAgent } from '../prompt/index.js';
+import { MalformedPromptError, type StoredAgent } from '../prompt/index.js';
 import { type AgentFields, agent, isAgent, type SomeAgent } from './agent.js';
 import { remember } from './remember.js';
 import type { PromptTarget, Target } from './run.js';
@@ -29,6 +29,10 @@ export function spellOut(target: Target): PromptTarget {
 /** The stored agent with this id; or the agent from code, with its unset fields taken from the row with its id. */
 export function effectiveAgent(catalog: Catalog, given: SomeAgent | string): SomeAgent {
   const row = catalog.agents.get(typeof given === 'string' ? given : given.id);
+  if (row?.problem && (typeof given === 'string' || !given.output)) {
+    const { column, message: reason } = row.problem;
+    throw new MalformedPromptError({ table: 'agent_definitions', row: row.id, column, reason });
+  }
   if (typeof given === 'string') {
     if (row) return remember(fromRow, row, () => agent<unknown>(row));
     const hint = catalog.prompts.has(given)

@@ -1,6 +1,7 @@
 import { type RunRecord, unsavedVersion } from '../agent/index.js';
+import { servedVersion } from '../catalog/index.js';
 import { messageOf, StoreError } from '../core/index.js';
-import { checkName, pinPartials, toPromptContent } from '../prompt/index.js';
+import { checkName, type PromptVersion, pinPartials, toPromptContent } from '../prompt/index.js';
 import type { Store } from '../store/index.js';
 import type { Cuecard } from './cuecard.js';
 import type { LiveCatalog } from './live-catalog.js';
@@ -60,9 +61,12 @@ export function storeViews(parts: Parts): Pick<Cuecard, 'prompts' | 'agents' | '
       deactivate: shown(prompts.deactivate),
       draft(draft) {
         const name = checkName(draft?.name);
-        const newest = (partial: string) =>
-          catalog.latest.prompts.get(partial)?.versions.findLast(({ active }) => active);
-        return unsavedVersion(name, pinPartials(toPromptContent(draft), newest, { name }));
+        const lookup = (partial: string): PromptVersion | undefined => {
+          const entry = catalog.latest.prompts.get(partial);
+          const version = entry && servedVersion(catalog.latest, entry);
+          return version?.active ? version : undefined;
+        };
+        return unsavedVersion(name, pinPartials(toPromptContent(draft), lookup, { name, keep: draft.keepPartials }));
       },
     },
     agents: { ...agents, save: shown(agents.save), remove: shown(agents.remove) },

@@ -17,19 +17,31 @@ export class FieldError extends InputError {
   }
 }
 
-/** A stored version cannot be used. Only a row that SQL wrote can be in this state. */
+interface Malformation {
+  table?: 'prompt_templates' | 'agent_definitions';
+  row: string;
+  column: string;
+  reason: string;
+  cause?: unknown;
+}
+
+/** A stored version or agent cannot be used. Only a row that SQL wrote can be in this state. */
 export class MalformedPromptError extends CuecardError {
   override readonly name: string = 'MalformedPromptError';
   readonly row: string;
   readonly column: string;
   readonly reason: string;
 
-  constructor({ row, column, reason, cause }: { row: string; column: string; reason: string; cause?: unknown }) {
-    super(
-      `Row "${row}" of prompt_templates has a malformed ${column}: ${reason} ` +
-        'Versions cannot be edited: add a corrected one, and deactivate this one.',
-      { code: 'malformed_prompt', fault: 'prompt', cause },
-    );
+  constructor({ table = 'prompt_templates', row, column, reason, cause }: Malformation) {
+    const remedy =
+      table === 'prompt_templates'
+        ? 'Versions cannot be edited: add a corrected one, and deactivate this one.'
+        : 'Correct the row.';
+    super(`Row "${row}" of ${table} has a malformed ${column}: ${reason} ${remedy}`, {
+      code: 'malformed_prompt',
+      fault: 'prompt',
+      cause,
+    });
     this.row = row;
     this.column = column;
     this.reason = reason;
