@@ -9,20 +9,28 @@ export type Candidate = Read | Broken;
 /** `placeholder`: it broke at a stand-in such as `<string>`, so it describes a format. */
 export type Broken = Unread & { placeholder: boolean };
 
+export interface Span {
+  start: number;
+  end: number;
+}
+
 export interface Passages {
   ok: true;
   candidates: Candidate[];
   /** The reasoning blocks, in order. */
-  reasoning: { start: number; end: number }[];
+  reasoning: Span[];
 }
 
-/** A bracket, the quote of a string that may be the answer, or a reasoning tag. */
 const MARKER = new RegExp(
-  String.raw`[<[](/?)(think(?=\])|(?<=</?)(?:${REASONING_TAGS}))(?:(?: [^<>]{0,80})?>|\])|[{[｛]|(?<!\\)"(?=[{[])`,
+  [
+    // A bracket, unless the sentence is about it: `it opens with "{".`
+    /[{｛[](?!\/?think\])(?!(?<=(["'`]).)\1(?![^\s.,;)]))/.source,
+    // The quote of a string that may hold JSON.
+    /(?<!\\)"(?=[{[])/.source,
+    String.raw`</?(?:${REASONING_TAGS})(?: [^<>]{0,80})?>|\[/?think\]`,
+  ].join('|'),
   'gi',
 );
-/** A bracket that the sentence is about: `it opens with "{".` */
-const QUOTED_BRACKET = /(?<=(["'`]))[{[]\1(?![^\s.,;)])/y;
 /** How JSON starts, and `{name}`, `[see below]` or `:-{` do not. */
 const DATA_START =
   /[{｛]\s*(?:\\?["'“‘„]|\/[/*]|[\p{L}\p{N}_$-]+\s*[:：=]|$)|\[\s*(?:\\?["'“‘„]|[{[(\d-]|\/[/*]|true|false|null|$)/iuy;
@@ -40,19 +48,21 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
   let triedStrict = false;
   for (let at = first, markers = 0; at < text.length; markers++) {
     MARKER.lastIndex = at;
-    const marker = MARKER.exec(text);
-    if (!marker) break;
+    if (!MARKER.test(text)) break;
     if (markers === GATE_LIMITS.candidates) {
       return reject('limit', `The reply has more than ${GATE_LIMITS.candidates} bracketed passages. Give one value.`);
     }
-    const { 0: mark, 1: closing, 2: tag, index: start } = marker;
-    at = start + mark.length;
+    at = MARKER.lastIndex;
+    const mark = text[at - 1];
+    const isTag = mark === '>' || mark === ']';
+    const start = isTag ? text.lastIndexOf(mark === '>' ? '<' : '[', at - 1) : at - 1;
 
-    if (closing) {
+    if (isTag && text[start + 1] === '/') {
       // Some chat templates write the opening tag into the prompt.
       found.candidates = [];
       found.reasoning = [{ start: 0, end: at }];
-    } else if (tag) {
+    } else if (isTag) {
+      const tag = /\w+/.exec(text.slice(start, at))?.[0];
       const closer = new RegExp(`[<[]/${tag}\\s*[>\\]]`, 'gi');
       closer.lastIndex = at;
       if (!closer.test(text)) return reject('truncated', `The reply ends inside <${tag}>. Give the answer after it.`);
@@ -63,8 +73,8 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
       if (!encoded || !/^[}\]]$/.test(String(encoded.value).trimEnd().slice(-1))) continue;
       found.candidates.push(encoded);
       at = encoded.end;
-    } else if (!matchesAt(QUOTED_BRACKET, text, start)) {
-      const reading = (triedStrict ? undefined : readStrict(text, start)) ?? readJson(text, start, isLabel);
+    } else {
+      const reading = (triedStrict ? undefined : readStrict(text, start, isLabel)) ?? readJson(text, start, isLabel);
       triedStrict = true;
       const candidate = 'value' in reading ? reading : delimit(text, reading);
       if (candidate && 'ok' in candidate) return candidate;
@@ -75,9 +85,18 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
   return found;
 }
 
+const LONG_REPLY = 32_768;
+
 /** Most replies hold one valid value, which runs to their last bracket. */
-function readStrict(text: string, start: number): Read | undefined {
-  const end = text.lastIndexOf(text[start] === '{' ? '}' : ']') + 1;
+function readStrict(text: string, start: number, isLabel: IsLabel): Read | undefined {
+  // A failed `JSON.parse` is dear on a long reply, and one that is damaged or too deep mostly shows it early.
+  if (text.length > LONG_REPLY) {
+    const head = readJson(text.slice(start, start + (text.length >> 7)), 0, isLabel);
+    if (head.repairs.length > 0 || ('issue' in head && head.issue.kind === 'limit')) return undefined;
+  }
+  const closer = text[start] === '{' ? '}' : ']';
+  let end = text.length;
+  while (end > start && text[end - 1] !== closer) end--;
   const value = end > start ? parseStrict(text.slice(start, end)) : undefined;
   return value && { start, end, value, repairs: [] };
 }
@@ -92,7 +111,7 @@ function delimit(text: string, { issue, start, end: stopped }: Unread): Candidat
   // `{\"a\": 1}` is an encoded value that has lost its outer quotes.
   const encoded = text[stopped] === '\\' ? parseString(`"${text.slice(start, end)}"`) : undefined;
   if (encoded !== undefined) return { start, end, value: encoded, repairs: [] };
-  return { start, end, issue, placeholder: matchesAt(PLACEHOLDER, text, stopped) };
+  return { start, end, issue, repairs: [], placeholder: matchesAt(PLACEHOLDER, text, stopped) };
 }
 
 const PLACEHOLDER = /(?:<|\||\.\.\.|…|(?:str|string|int|integer|number|float|bool|boolean)\b)/iy;

@@ -17,6 +17,7 @@ export const Char = {
   PLUS: 0x2b,
   DOT: 0x2e,
   UNDERSCORE: 0x5f,
+  ZERO: 0x30,
   SPACE: 0x20,
   TAB: 0x09,
   LINE_FEED: 0x0a,

@@ -1,15 +1,17 @@
 // What the text around a value says about it.
-import type { Candidate, Passages } from './candidates.js';
+import type { Candidate, Passages, Span } from './candidates.js';
 import type { Repair } from './result.js';
 
 /** The reply on both sides of a candidate, without reasoning. */
 export interface Context {
   before: string;
   after: string;
+  /** Whether the value is all there is, a fence or an `<answer>` tag aside. */
+  alone: boolean;
 }
 
 /** The part of a reply from `start` to `end`, without its reasoning blocks. */
-export function withoutReasoning(text: string, { reasoning }: Passages, [start, end]: [number, number]): string {
+export function withoutReasoning(text: string, { reasoning }: Passages, { start, end }: Span): string {
   let kept = '';
   let at = start;
   for (const block of reasoning) {
@@ -20,26 +22,20 @@ export function withoutReasoning(text: string, { reasoning }: Passages, [start, 
   return kept + text.slice(at, end);
 }
 
-export function contextOf(text: string, passages: Passages, { start, end }: Candidate): Context {
-  return {
-    before: withoutReasoning(text, passages, [0, start]).trim(),
-    after: withoutReasoning(text, passages, [end, text.length]).trim(),
-  };
-}
+const OPENING = /^(?:(?:`+|~{3,}) ?[\w-]*|<(?:answer|output|result|json|response)>)$/i;
+const CLOSING = /^(?:`+|~{3,}|<\/\w+>)$/;
 
-const OPENING = /^(?:(?:`+|~{3,}) ?[\w-]*|<(?:answer|output|result|json|response)>)?$/i;
-const CLOSING = /^(?:`+|~{3,}|<\/\w+>)?$/;
-
-/** Whether the value is all there is, a fence or an `<answer>` tag aside. */
-export function standsAlone({ before, after }: Context): boolean {
-  return (before === '' || OPENING.test(before)) && (after === '' || CLOSING.test(after));
+export function contextOf(text: string, passages: Passages, { start, end }: Span): Context {
+  const before = withoutReasoning(text, passages, { start: 0, end: start }).trim();
+  const after = withoutReasoning(text, passages, { start: end, end: text.length }).trim();
+  return { before, after, alone: (before === '' || OPENING.test(before)) && (after === '' || CLOSING.test(after)) };
 }
 
 /** What had to be taken away from around the value. */
 export function framingRepairs(context: Context, { reasoning }: Passages): Repair[] {
   const repairs: Repair[] = reasoning.length > 0 ? [{ kind: 'reasoning', path: '' }] : [];
   if (context.before === '' && context.after === '') return repairs;
-  const alone = standsAlone(context);
+  const { alone } = context;
   if (!alone) repairs.push({ kind: 'prose', path: '' });
   if (alone || /(?:```|~~~)[\w-]*$/.test(context.before.slice(-24))) repairs.push({ kind: 'fence', path: '' });
   return repairs;
@@ -64,9 +60,10 @@ export function isFragment({ before, after }: Context): boolean {
 const AS_EXAMPLE =
   /\b(?:for (?:example|instance)|e\.g\.|such as|(?:would|should|might) (?:look|be) like(?: this)?|something like(?: this)?|instead of|rather than|not|you (?:sent|gave|provided|wrote)|(?<=^|[.\n] ?)(?:example|input))[\s,:]*(?:`+\w*)?$/i;
 
-/** Whether the sentence offers the value as an example, quotes it or denies it. */
-export function isExample({ before }: Context): boolean {
-  return AS_EXAMPLE.test(before.slice(-NEAR));
+/** Whether the sentence offers the value as an example, quotes it, denies it, or is code that goes on to use it. */
+export function isExample({ before, after }: Context): boolean {
+  const near = before.slice(-NEAR);
+  return AS_EXAMPLE.test(near) || (/(?:=|\w\()$/.test(near) && !/^[\s;.`$]*$/.test(after));
 }
 
 const SMALL = /^"?(?:\{\s*\}|\[[^"'{[,]*(?:,[^"'{[,]*)?\])"?$/;

@@ -1,14 +1,6 @@
 import { bareValues } from './bare-value.js';
 import { type Candidate, findCandidates } from './candidates.js';
-import {
-  contextOf,
-  framingRepairs,
-  isExample,
-  isFragment,
-  isPunctuation,
-  standsAlone,
-  withoutReasoning,
-} from './context.js';
+import { contextOf, framingRepairs, isExample, isFragment, isPunctuation, withoutReasoning } from './context.js';
 import { interpret, type Target } from './interpret.js';
 import { isExact } from './json.js';
 import { lossyNumber } from './read-json.js';
@@ -23,7 +15,7 @@ export function decide(text: string, target: Target): GateResult {
   const reply = { text, passages, target };
   const { candidates } = passages;
   const soleContext = candidates.length === 1 ? contextOf(text, passages, candidates[0] as Candidate) : undefined;
-  const alone = soleContext !== undefined && standsAlone(soleContext);
+  const alone = soleContext?.alone === true;
 
   const judged = candidates.map(
     (candidate): Judged => ({
@@ -54,22 +46,22 @@ export function decide(text: string, target: Target): GateResult {
       return reject('no_answer', 'The JSON reads as an example. Give the answer itself, and nothing else.');
     }
   }
-  const repairs = framingRepairs(context, passages);
-  for (const repair of answer.candidate.repairs) repairs.push(repair);
-  for (const repair of answer.outcome.repairs) repairs.push(repair);
+  let repairs = framingRepairs(context, passages);
+  for (const more of [answer.candidate.repairs, answer.outcome.repairs])
+    if (more.length > 0) repairs = repairs.concat(more);
   return { ok: true, value: answer.outcome.value, repairs };
 }
 
 const excerpt = (text: string, { start, end }: Candidate): string => `\`${clip(text.slice(start, end), 80)}\``;
 
 function readBare({ text, passages, target }: Reply): GateResult | undefined {
-  const bare = withoutReasoning(text, passages, [0, text.length]).trim();
+  const bare = withoutReasoning(text, passages, { start: 0, end: text.length }).trim();
   let misfit: { value: unknown } | undefined;
   for (const { value, repaired } of bareValues(bare, target.isLabel)) {
     const outcome = interpret(value, target, true);
     if (outcome.kind === 'misfit') misfit ??= outcome;
     if (outcome.kind !== 'answer') continue;
-    const repairs: Repair[] = framingRepairs({ before: '', after: '' }, passages);
+    const repairs: Repair[] = framingRepairs({ before: '', after: '', alone: true }, passages);
     if (repaired) repairs.push({ kind: 'bare_value', path: '' });
     return { ok: true, value: outcome.value, repairs: [...repairs, ...outcome.repairs] };
   }

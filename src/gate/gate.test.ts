@@ -67,7 +67,7 @@ describe('results', () => {
     ]);
     expect(createGate(z.array(action)).check('[{"kind": "refund"}, {"kind": "reply", "body": 1}]').issues).toEqual([
       { kind: 'schema', path: '/0/amount', message: 'This required key is missing.' },
-      { kind: 'schema', path: '/1/body', message: 'The value must be string; found 1.' },
+      { kind: 'schema', path: '/1/body', message: 'The value must be of type string; found 1.' },
     ]);
   });
 

@@ -33,6 +33,7 @@ const { json, container } = fc.letrec((tie) => ({
       text,
       fc.double({ noNaN: true, noDefaultInfinity: true }),
       fc.integer(),
+      fc.tuple(fc.nat(), fc.nat(9)).map(([digits, places]) => digits / 10 ** places),
       fc.constantFrom(true, false, null),
     ),
     tie('container'),

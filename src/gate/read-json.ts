@@ -4,7 +4,7 @@ import { isExact, type JsonObject, pointer, sameJson, setOwn } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import { decodeEscapes, findClosingQuote, isQuote, isStructure, type Place } from './read-string.js';
 import { clip, type Issue, type IssueKind, type Repair, type RepairKind } from './result.js';
-import { LITERALS } from './syntax.js';
+import { LITERALS, matchesAt } from './syntax.js';
 
 export interface Read {
   start: number;
@@ -16,8 +16,9 @@ export interface Read {
 export interface Unread {
   issue: Issue;
   start: number;
-  /** Where reading stopped. */
+  /** Where reading stopped, and the repairs up to there. */
   end: number;
+  repairs: Repair[];
 }
 
 /** Whether a word is one of the schema's labels. No other text is read without its quotes. */
@@ -28,7 +29,7 @@ export function readJson(text: string, start: number, isLabel: IsLabel): Read | 
   const reader = new Reader(text, start, isLabel);
   const value = reader.value('array');
   const { issue, at: end, repairs } = reader;
-  return issue ? { issue, start, end } : { start, end, value, repairs };
+  return issue ? { issue, start, end, repairs } : { start, end, value, repairs };
 }
 
 const CUT_OFF = 'The reply ends before its JSON value does. Give the whole value.';
@@ -39,6 +40,8 @@ export function lossyNumber(literal: string): string {
 
 const FULL_WIDTH_OFFSET = 0xfee0;
 const WIDE_SPACE = /[\s\u200b-\u200d\u2060]/;
+const PLAIN_STRING = /"[ !#-[\]-\uffff]*"/y;
+const PLAIN_SINGLE_QUOTED = /'[ -&(-[\]-\uffff]*'/y;
 const COMMENT = /\/\/.*|#(?=\s).*|\/\*[\s\S]*?(?:\*\/|$)/y;
 /** A comment that stands in for data. */
 const ELISION =
@@ -146,7 +149,10 @@ class Reader {
       const gap = this.#text.slice(end, this.at);
       const next = this.#text.charAt(this.at);
       const starts = inArray ? next === '{' || next === '[' : gap !== '' && /[\p{L}_]/u.test(next);
-      const apart = starts || (gap !== '' && isQuote(code)) || (gap.includes('\n') && /[\w-]/.test(next));
+      // After `"a " ` or a string with quotes inside it, the next quote may be one more of those.
+      const doubtful =
+        inArray && !gap.includes('\n') && (this.#text[end - 2] === ' ' || this.#noted.kind === 'inner_quote');
+      const apart = starts || (gap !== '' && isQuote(code) && !doubtful) || (gap.includes('\n') && /[\w-]/.test(next));
       if (!apart) this.#unexpected(`"," or "${String.fromCharCode(closer)}"`);
       this.#key = undefined;
       this.#note('missing_comma');
@@ -159,11 +165,9 @@ class Reader {
     const text = this.#text;
     const start = this.at;
     const quote = text.charCodeAt(start);
-    let end = start + 1;
-    let code = text.charCodeAt(end);
-    while (code !== quote && code !== Char.BACKSLASH && code >= Char.SPACE) code = text.charCodeAt(++end);
-    if (code !== quote || quote > 0xff || (place !== 'key' && !isStructure(text, end + 1)))
-      return this.#awkwardString(place);
+    const plain = quote === Char.QUOTE ? PLAIN_STRING : PLAIN_SINGLE_QUOTED;
+    const end = matchesAt(plain, text, start) ? plain.lastIndex - 1 : -1;
+    if (end === -1 || (place !== 'key' && !isStructure(text, end + 1))) return this.#awkwardString(place);
     this.at = end + 1;
     if (place === 'key') return intern(text, start + 1, end);
     if (quote !== Char.QUOTE) this.#note('quotes');
@@ -210,7 +214,25 @@ class Reader {
     return decoded.text;
   }
 
+  /** Up to 15 digits and their power of ten are exact, so their quotient is the double that `Number` would give. */
   #number(): number | undefined {
+    const text = this.#text;
+    const start = this.at;
+    let at = start;
+    let digits = 0;
+    let scale = 0;
+    let code = text.charCodeAt(at);
+    for (; isDigit(code) || (code === Char.DOT && scale === 0); code = text.charCodeAt(++at)) {
+      if (code !== Char.DOT) digits = digits * 10 + (code - Char.ZERO);
+      scale = code === Char.DOT ? 1 : scale * 10;
+    }
+    const plain = text.charCodeAt(start) > Char.ZERO && scale !== 1 && at > start && at - start <= 15;
+    if (!plain || (code !== Char.COMMA && code !== Char.LINE_FEED)) return this.#anyNumber();
+    this.at = at;
+    return scale === 0 ? digits : digits / scale;
+  }
+
+  #anyNumber(): number | undefined {
     const code = this.#text.charCodeAt(this.at);
     const literal = !isLetter(code) ? this.#match(NUMBER) : undefined;
     if (literal === undefined) return undefined;
@@ -237,11 +259,20 @@ class Reader {
   /** Passes spaces and comments, and gives the code of the next character: the ASCII one for full-width punctuation. */
   #skip(): number {
     const text = this.#text;
+    let at = this.at;
+    let code = text.charCodeAt(at);
+    while (code === Char.SPACE || code === Char.LINE_FEED) code = text.charCodeAt(++at);
+    this.at = at;
+    return code > Char.SPACE && code < 0x80 && code !== Char.SLASH && code !== Char.HASH ? code : this.#skipRare();
+  }
+
+  #skipRare(): number {
+    const text = this.#text;
     for (;;) {
-      let code = text.charCodeAt(this.at);
-      while (code === Char.SPACE || code === Char.LINE_FEED || code === Char.RETURN || code === Char.TAB)
-        code = text.charCodeAt(++this.at);
-      if (code === Char.SLASH || code === Char.HASH) {
+      const code = text.charCodeAt(this.at);
+      if (code === Char.SPACE || code === Char.LINE_FEED || code === Char.RETURN || code === Char.TAB) {
+        this.at++;
+      } else if (code === Char.SLASH || code === Char.HASH) {
         const comment = this.#match(COMMENT);
         if (comment === undefined) return code;
         if (ELISION.test(comment)) this.#fail('truncated', 'A comment says that data is left out. Give all of it.');
@@ -272,8 +303,7 @@ class Reader {
 
   #match(pattern: RegExp): string | undefined {
     const start = this.at;
-    pattern.lastIndex = start;
-    if (!pattern.test(this.#text)) return undefined;
+    if (!matchesAt(pattern, this.#text, start)) return undefined;
     this.at = pattern.lastIndex;
     return this.#text.slice(start, this.at);
   }

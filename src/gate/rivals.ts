@@ -72,7 +72,7 @@ export function isAttempt({ start, end }: Candidate, { text, target: { root } }:
   const keys = Object.fromEntries(Array.from(passage.matchAll(WRITTEN_KEY), ([, key]) => [key, true]));
   if (/[{｛]/.test(passage) && (knowsKeysOf(root, keys) || knowsKeysOf(root, [keys]))) return true;
   // A label or a number answers inside an object of any one key.
-  if (passage[0] === '{' && !allows(root, 'object')) return Object.keys(keys).length === 1;
+  if (/^\{\s*["']/.test(passage) && !allows(root, 'object')) return Object.keys(keys).length === 1;
   const itemType = TYPE_BY_FIRST_CHARACTER.find(([first]) => first.test(passage))?.[1];
   const lists = alternatives(root).filter((shape) => allows(shape, 'array'));
   return itemType !== undefined && lists.some((list) => allows(list.member(0), itemType));

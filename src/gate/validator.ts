@@ -134,7 +134,9 @@ function toIssue(error: ErrorObject, base: string): Issue {
   const allowed: unknown[] | undefined = keyword === 'const' ? [params.allowedValue] : params.allowedValues;
   const rule = allowed
     ? `must be ${allowed.length > 1 ? 'one of ' : ''}${clip(JSON.stringify(allowed).slice(1, -1), 400)}`
-    : error.message;
+    : keyword === 'type'
+      ? `must be of type ${[params.type].flat().join(' or ')}`
+      : error.message;
   if (data === undefined) return issue(`The value ${rule}.`);
   const found = typeof data === 'object' && data !== null ? `an ${typeOf(data)}` : clip(JSON.stringify(data), 60);
   return issue(`The value ${rule}; found ${found}.`);
