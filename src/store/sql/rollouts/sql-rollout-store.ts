@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { NotFoundError } from '../../../core/index.js';
 import { changeShare, type RolloutStatus, rolloutStatus } from '../../../rollout/index.js';
 import { authorOf, checkKeys, checkText, numericCursor, optionalText, pageLimit, toPage } from '../../arguments.js';
@@ -66,7 +67,8 @@ async function report(db: Database, name: string, id: string | undefined): Promi
   const now = Date.now();
   const status = rolloutStatus(await toRollout(db.queries, row), now);
   const history = await readHistory(db.queries, row.id);
-  if (status.units > 0) history.push(pointOf(status.arms, status.endedAt ?? now));
+  const present = pointOf(status.arms, status.endedAt ?? now);
+  if (status.units > 0 && !isDeepStrictEqual(history.at(-1)?.arms, present.arms)) history.push(present);
   return { ...status, history };
 }
 

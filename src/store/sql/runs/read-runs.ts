@@ -5,6 +5,7 @@ import { checkKeys, optionalFlag, pageLimit, toPage } from '../../arguments.js';
 import type { RunQuery, StoredRun } from '../../run-store.js';
 import type { Page } from '../../store.js';
 import type { Queries } from '../query-builder.js';
+import { isObject } from '../stored-json.js';
 import { readFeedback } from './feedback.js';
 import { findRunIds } from './find-runs.js';
 import { entryOf } from './moments.js';
@@ -46,7 +47,6 @@ export async function recentVariableNames(tx: Queries, name: string): Promise<st
   const rows = await tx
     .selectFrom('observability_events')
     .select('variable_names')
-    .distinct()
     .where('event_id', 'in', ids.sort().slice(-RECENT_RUNS))
     .execute();
   const [first = [], ...others] = rows.map((row) => new Set(list<string>(row.variable_names)));
@@ -128,6 +128,8 @@ function toContent(row: Row, setups: Map<unknown, RunSetup>): RunContent | null 
     const json = row[column];
     if (json != null) content[column] = JSON.parse(json);
   }
+  // Variables that could not be stored left a note in their place.
+  if (!isObject(content.variables)) content.variables = {};
   const setup = setups.get(row.setup_hash);
   return setup ? { ...content, setup } : content;
 }
