@@ -85,14 +85,14 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
   return found;
 }
 
-const LONG_REPLY = 32_768;
+const LONG_REPLY = 1_000_000;
 
 /** Most replies hold one valid value, which runs to their last bracket. */
 function readStrict(text: string, start: number, isLabel: IsLabel): Read | undefined {
-  // A failed `JSON.parse` is dear on a long reply, and one that is damaged or too deep mostly shows it early.
+  // `JSON.parse` would build millions of levels before they could be refused, so look at the start first.
   if (text.length > LONG_REPLY) {
     const head = readJson(text.slice(start, start + (text.length >> 7)), 0, isLabel);
-    if (head.repairs.length > 0 || ('issue' in head && head.issue.kind === 'limit')) return undefined;
+    if ('issue' in head && head.issue.kind === 'limit') return undefined;
   }
   const closer = text[start] === '{' ? '}' : ']';
   let end = text.length;
@@ -111,7 +111,7 @@ function delimit(text: string, { issue, start, end: stopped }: Unread): Candidat
   // `{\"a\": 1}` is an encoded value that has lost its outer quotes.
   const encoded = text[stopped] === '\\' ? parseString(`"${text.slice(start, end)}"`) : undefined;
   if (encoded !== undefined) return { start, end, value: encoded, repairs: [] };
-  return { start, end, issue, repairs: [], placeholder: matchesAt(PLACEHOLDER, text, stopped) };
+  return { start, end, issue, placeholder: matchesAt(PLACEHOLDER, text, stopped) };
 }
 
 const PLACEHOLDER = /(?:<|\||\.\.\.|…|(?:str|string|int|integer|number|float|bool|boolean)\b)/iy;

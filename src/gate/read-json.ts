@@ -16,9 +16,8 @@ export interface Read {
 export interface Unread {
   issue: Issue;
   start: number;
-  /** Where reading stopped, and the repairs up to there. */
+  /** Where reading stopped. */
   end: number;
-  repairs: Repair[];
 }
 
 /** Whether a word is one of the schema's labels. No other text is read without its quotes. */
@@ -29,7 +28,7 @@ export function readJson(text: string, start: number, isLabel: IsLabel): Read | 
   const reader = new Reader(text, start, isLabel);
   const value = reader.value('array');
   const { issue, at: end, repairs } = reader;
-  return issue ? { issue, start, end, repairs } : { start, end, value, repairs };
+  return issue ? { issue, start, end } : { start, end, value, repairs };
 }
 
 const CUT_OFF = 'The reply ends before its JSON value does. Give the whole value.';
