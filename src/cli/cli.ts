@@ -1,0 +1,142 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Readable, Writable } from 'node:stream';
+import { NotFoundError } from '../core/errors.js';
+import type { Cuecard, CuecardOptions } from '../engine/index.js';
+import type { Store } from '../store/index.js';
+import { paint, safeJson, type Text, visible, yellow } from './output/text.js';
+
+export type Terminal = Writable & { isTTY?: boolean; columns?: number; hasColors?(): boolean };
+
+export interface Streams {
+  readonly stdin: Readable & { isTTY?: boolean };
+  readonly stdout: Terminal;
+  readonly stderr: Terminal;
+}
+
+export interface GlobalOptions {
+  store?: string;
+  key?: string;
+  json?: boolean;
+}
+
+export interface Opening {
+  /** What a SQLite file that does not exist is taken for. By default it is a typo, and an error. */
+  missing?: 'refuse' | 'empty' | 'create';
+}
+
+/** One command's view of the world. It owns what the command opens, and closes it when the command ends. */
+export class Cli {
+  /** The words that named the command, such as `cuecard rollout start`. */
+  command = 'cuecard';
+  /** Set by a command that did its work and whose answer is no. The exit status is then 1. */
+  failed = false;
+  #options: GlobalOptions = {};
+  readonly #cleanUps: (() => Promise<void>)[] = [];
+
+  constructor(readonly streams: Streams) {}
+
+  configure(options: GlobalOptions): void {
+    this.#options = options;
+  }
+
+  get json(): boolean {
+    return this.#options.json === true;
+  }
+
+  /** The store's address. It may hold a password: print `storeName` instead. */
+  get url(): string {
+    return this.#options.store ?? (process.env.CUECARD_URL || 'cuecard.db');
+  }
+
+  get storeName(): string {
+    if (!this.url.includes('://')) return this.url;
+    const address = URL.parse(this.url);
+    return address ? `${address.protocol}//${address.host}${address.pathname}` : 'the store';
+  }
+
+  /** Whether the user chose the store, as opposed to leaving the default. */
+  get storeIsNamed(): boolean {
+    return this.#options.store !== undefined || Boolean(process.env.CUECARD_URL);
+  }
+
+  get storeIsMissing(): boolean {
+    // Whatever is not plainly a path is for `openStore` to judge.
+    return !/^$|^:memory:$|:\/\/|^postgres(ql)?:|\b(host|dbname|password)=/i.test(this.url) && !existsSync(this.url);
+  }
+
+  /** The store alone, which is quicker to open than the engine. For commands that only look. */
+  async store({ missing, migrate }: Opening & { migrate?: boolean } = {}): Promise<Store> {
+    const { openStore } = await import('../store/index.js');
+    const store = await openStore(this.#address(missing), { ...this.#connection(), migrate });
+    this.defer(() => store.close());
+    return store;
+  }
+
+  /** The engine. Changes go through it, since it also sends their webhooks. */
+  async engine({ missing, ...options }: Opening & CuecardOptions = {}): Promise<Cuecard> {
+    const { openCuecard } = await import('../engine/index.js');
+    const cuecard = await openCuecard(this.#address(missing), { ...this.#connection(), ...options });
+    this.defer(() => cuecard.close());
+    return cuecard;
+  }
+
+  /** The command's answer, once: `data` with `--json`, else what `describe` makes of it. */
+  result(data: unknown, describe: () => Text): void {
+    if (this.json) this.printJson(data);
+    else this.print(describe());
+  }
+
+  /** A line for people on stdout. With `--json` it goes to stderr, since stdout holds nothing but the answer. */
+  print(...text: Text[]): void {
+    writeLine(this.json ? this.streams.stderr : this.streams.stdout, text);
+  }
+
+  printJson(data: unknown): void {
+    this.streams.stdout.write(`${safeJson(data, 2)}\n`);
+  }
+
+  /** A line on stderr. */
+  note(...text: Text[]): void {
+    writeLine(this.streams.stderr, text);
+  }
+
+  warn(...text: Text[]): void {
+    this.note(yellow('warning: '), text);
+  }
+
+  /** Part of a file, on stdout: exact unless that is a terminal. Waits for the reader, and is false once it has gone. */
+  write(text: string): Promise<boolean> {
+    const { stdout } = this.streams;
+    return new Promise((done) => stdout.write(stdout.isTTY ? visible(text) : text, (error) => done(!error)));
+  }
+
+  /** Runs when the command ends, however it ends; the last added runs first. */
+  defer(cleanUp: () => Promise<void>): void {
+    this.#cleanUps.push(cleanUp);
+  }
+
+  async close(): Promise<void> {
+    const cleanUp = this.#cleanUps.pop();
+    await cleanUp?.().finally(() => this.close());
+  }
+
+  #connection(): Pick<CuecardOptions, 'key' | 'onError'> {
+    const key = this.#options.key ?? (process.env.CUECARD_KEY || undefined);
+    return { key, onError: (error) => this.warn(error.message) };
+  }
+
+  #address(missing: Opening['missing'] = 'refuse'): string {
+    if (missing === 'create' || !this.storeIsMissing) return this.url;
+    if (missing === 'empty') return ':memory:';
+    throw new NotFoundError('store', this.noStoreMessage);
+  }
+
+  get noStoreMessage(): string {
+    return `There is no store at ${resolve(this.url)}. Check --store or CUECARD_URL, or make one with \`cuecard init\`.`;
+  }
+}
+
+function writeLine(stream: Terminal, text: Text): void {
+  stream.write(`${paint(text, stream.isTTY === true && stream.hasColors?.() === true)}\n`);
+}

@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import type { Declare } from './declare.js';
+
+export function declareFiles(program: Command, declare: Declare): void {
+  declare(program, 'push <path...>', {
+    summary: 'Save .prompt files and agent definitions, all or nothing',
+    details: 'A changed file becomes a new version. Only a first version, or --label, changes which one is live.',
+    examples: [
+      'cuecard push prompts',
+      'cuecard push prompts --label production -m "Stricter rubric"',
+      'cuecard push prompts --label production --prune --dry-run',
+    ],
+    load: async () => (await import('../commands/push.js')).push,
+  })
+    .option('--label <label>', 'Point this label at every pushed prompt, after the safety check')
+    .option('-m, --note <text>', 'Why, for the log')
+    .option('--no-release', 'Change nothing that is live')
+    .option('--dry-run', 'Show the plan and change nothing')
+    .option('--prune', 'Retire the prompts that these paths pushed before, and whose files are gone')
+    .option('--source <name>', 'What --prune knows these files by (default: their paths)')
+    .option('--force', 'Override the safety check, and save names that SQL seeded');
+
+  declare(program, 'pull <dir>', {
+    summary: 'Write the stored prompts and agents as files',
+    details: 'Each prompt is written at its newest active version, so pushing the folder changes nothing.',
+    examples: ['cuecard pull prompts', 'cuecard pull live --label production'],
+    load: async () => (await import('../commands/pull.js')).pull,
+  })
+    .option('--label <label>', 'Write the versions that have this label instead')
+    .option('--force', 'Also overwrite files with edits that were never pushed');
+
+  declare(program, 'check [path...]', {
+    summary: 'Find mistakes in prompts and bindings',
+    details: 'Checks the store, with any files given standing in for the stored prompts of their names.',
+    examples: ['cuecard check prompts', 'cuecard check --strict'],
+    load: async () => (await import('../commands/check.js')).check,
+  }).option('--strict', 'Fail on warnings too');
+
+  declare(program, 'types', {
+    summary: 'Write TypeScript declarations for the stored prompts',
+    examples: ['cuecard types --out src/prompts.d.ts'],
+    load: async () => (await import('../commands/types.js')).types,
+  })
+    .option('-o, --out <file>', 'Write to this file (default: stdout)')
+    .option('--label <label>', 'Prefer the versions that have this label (default: CUECARD_LABEL)');
+}
