@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isRecord, unlessEmpty } from './fields.js';
+import { defined, isRecord, unlessEmpty } from './fields.js';
 import type { PromptContent } from './version.js';
 
 /**
@@ -25,7 +25,7 @@ export function canonicalFields(content: PromptContent): Record<keyof PromptCont
     tools: unlessEmpty(tools)?.map((tool) => sortedBy(tool, (value) => value)),
     model: model || undefined,
     settings: sortedBy(settings, sortedThroughout),
-    bind: sortedBy(bind, (value) => value),
+    bind: sortedBy(bind, (value) => value || undefined),
     signals: sortedBy(content.signals, sortedThroughout),
     description: description || undefined,
     metadata: sortedBy(metadata, sortedThroughout),
@@ -33,9 +33,8 @@ export function canonicalFields(content: PromptContent): Record<keyof PromptCont
 }
 
 function sortedBy<T extends object>(record: T | undefined, form: (value: T[keyof T]) => unknown): object | undefined {
-  const entries = Object.entries(record ?? {}).filter(([, value]) => value !== undefined);
-  entries.sort(([a], [b]) => (a < b ? -1 : 1));
-  return unlessEmpty(Object.fromEntries(entries.map(([key, value]) => [key, form(value as T[keyof T])])));
+  const entries = Object.entries(record ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+  return unlessEmpty(defined(Object.fromEntries(entries.map(([key, value]) => [key, form(value as T[keyof T])]))));
 }
 
 function sortedThroughout(value: unknown): unknown {

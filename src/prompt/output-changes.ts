@@ -11,7 +11,10 @@ export interface OutputChange {
 export function outputChanges(live: JsonSchema, next: JsonSchema): OutputChange[] {
   const changes: OutputChange[] = [];
   // A recursive schema comes back to shapes that are already being compared.
-  const compared = new Map<Shape | undefined, Set<Shape | undefined>>();
+  const compared = new Set<string>();
+  const ids = new Map<Shape, number>();
+  const idsOf = (shapes: Shape[]): unknown[] =>
+    [...new Set(shapes)].map((shape) => ids.get(shape) ?? ids.set(shape, ids.size).get(shape)).sort();
 
   function compare(path: string, old: Shape[], fresh: Shape[]): void {
     const before = typeNames(old);
@@ -20,9 +23,9 @@ export function outputChanges(live: JsonSchema, next: JsonSchema): OutputChange[
       changes.push({ path, before: before.join(' or '), after: after.join(' or ') });
       return;
     }
-    const partners = compared.get(old[0]) ?? new Set();
-    if (partners.has(fresh[0])) return;
-    compared.set(old[0], partners.add(fresh[0]));
+    const pair = `${idsOf(old)} ${idsOf(fresh)}`;
+    if (compared.has(pair)) return;
+    compared.add(pair);
 
     for (const key of new Set(old.flatMap(alternatives).flatMap(({ keys }) => [...keys]))) {
       const at = path ? `${path}.${key}` : key;

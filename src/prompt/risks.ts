@@ -23,8 +23,9 @@ export interface Promotion {
 /** Why `next` cannot safely replace `live`. A malformed `next` throws, since every call to it would fail. */
 export function promotionRisks({ live, next, sentVariables = [] }: Promotion): PromotionRisk[] {
   const { required } = compilePrompt(next);
-  if (!live) return [];
-  const supplied = new Set([...requiredBy(live), ...sentVariables]);
+  // A malformed live version serves no call, and must not stand in the way of its correction.
+  if (!live || isMalformed(live)) return [];
+  const supplied = new Set([...compilePrompt(live).required, ...sentVariables]);
   const variables = required
     .filter((name) => !supplied.has(name))
     .map((name): PromotionRisk => {
@@ -34,12 +35,12 @@ export function promotionRisks({ live, next, sentVariables = [] }: Promotion): P
   return [...variables, ...outputRisks(live.output, next.output)];
 }
 
-/** A malformed live version serves no call, and must not stand in the way of its correction. */
-function requiredBy(live: PromptContent): readonly string[] {
+function isMalformed(version: PromptContent): boolean {
   try {
-    return compilePrompt(live).required;
+    compilePrompt(version);
+    return false;
   } catch (error) {
-    if (error instanceof MalformedPromptError) return [];
+    if (error instanceof MalformedPromptError) return true;
     throw error;
   }
 }

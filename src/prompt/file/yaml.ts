@@ -26,7 +26,7 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
     let node: unknown = document.contents;
     let offset = document.contents?.range[0] ?? 0;
     for (const step of field) {
-      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && spells(key.value, step)) : undefined;
       const item = isSeq(node) ? node.items[Number(step)] : undefined;
       offset = ((pair?.key ?? item) as Node | undefined)?.range?.[0] ?? offset;
       node = pair?.value ?? item;
@@ -45,6 +45,11 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
       throw invalid(error, document.range[0]);
     }
   });
+}
+
+/** Picoschema writes the field `tags` as `tags?` or `tags(array)`. */
+function spells(key: unknown, field: string | number): boolean {
+  return key === field || String(key).replace(/ ?[?(].*/s, '') === field;
 }
 
 /** YAML that reads back as exactly this JSON value. Where the usual style would not, it is written as JSON. */
