@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import Database from 'better-sqlite3';
 import { expect, it, onTestFinished } from 'vitest';
 import { folderWith } from '../../test/support/folder-with.js';
 import { liveVersion } from '../catalog/index.js';
@@ -63,6 +64,21 @@ it('changes nothing on push, even where a partial has moved on', async () => {
 
   expect(readFileSync(join(dir, 'new.prompt'), 'utf8')).toBe('{{role "system"}}Be {{> tone}}');
   expect(readFileSync(join(dir, 'old.prompt'), 'utf8')).toContain('cuecard.partials');
+  expect(await pushedChanges(store, dir)).toEqual([]);
+});
+
+it('changes nothing on push for a row that SQL seeded', async () => {
+  const file = join(folderWith(), 'cuecard.db');
+  const store = await openStore(file);
+  onTestFinished(() => store.close());
+  new Database(file)
+    .exec(`INSERT INTO prompt_templates (prompt_template_id, agent_type, domain_id, system_prompt, few_shot_json, variables_json)
+      VALUES ('seed', 'evaluator', '', '\n  Grade {{b}}\r\nand {{a}}.\n', '[{"output": {"z": 1, "y": 2}, "input": " x "}]',
+        '{"b": "it", "a": {"required": true, "type": "string"}}')`)
+    .close();
+  const dir = folderWith();
+  await pull(store, dir);
+  expect((await readPromptFiles([dir])).prompts).toMatchObject([{ template: '\n  Grade {{b}}\r\nand {{a}}.\n' }]);
   expect(await pushedChanges(store, dir)).toEqual([]);
 });
 

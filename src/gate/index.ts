@@ -1,5 +1,4 @@
 export { createGate, type Gate, gateFor } from './gate.js';
-export { canonical } from './json.js';
 export { GATE_LIMITS } from './limits.js';
 export { orderKeys } from './order-keys.js';
 export { createPartialReader, type DeepPartial, type PartialReader } from './partial-reader.js';

@@ -58,8 +58,9 @@ it.each([
 });
 
 it.each([
+  ['\ufeff\n', 1, 1, /is empty/],
   ['---\nmodel: a\nHi', 1, 1, /never closed/],
-  ['---\nmodel: a\nmodel: b\n---\n', 3, 1, /Invalid YAML: Map keys must be unique/],
+  ['---\nmodel: a\nmodel: b\n---\n', 3, 1, /Invalid YAML: the key "model" is repeated/],
   ['---\nmodel: !env X\n---\n', 2, 8, /Invalid YAML/],
   ['---\n- a\n---\n', 2, 1, /keys and values/],
   ['---\nm: &m { a: *m }\n---\n', 1, 1, /contains itself/],

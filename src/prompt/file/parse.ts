@@ -46,6 +46,9 @@ export async function parsePromptFile(text: string, options: PromptFileOptions):
 export async function inspectPromptFile(text: string, options: PromptFileOptions): Promise<PromptFile> {
   const { path = `${options.name}.prompt` } = options;
   if (text.length > MAX_FILE_LENGTH) throw new LimitError(`${path} is longer than ${MAX_FILE_LENGTH} characters.`);
+  if (text.trim() === '' && !isPartialName(options.name)) {
+    throw new PromptFileError('The file is empty. Write the prompt in it, or delete it.', { path, ...TOP });
+  }
   const { frontMatter, body, bodyStart } = splitSections(normalize(text), path);
   const [document, extra] = frontMatter === undefined ? [] : await readYaml(frontMatter, path);
   const matter = document?.value ?? {};

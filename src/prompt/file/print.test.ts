@@ -101,7 +101,7 @@ it('reads back any schema, in its own key order', async () => {
 
 it("renders a file's body exactly as it would render with the user speaking first", async () => {
   const check = async (body) => {
-    fc.pre(!/^---|\r|\ufeff|^\s+\{\{[#!]/m.test(body));
+    fc.pre(body.trim() !== '' && !/^---|\r|\ufeff|^\s+\{\{[#!]/m.test(body));
     const { template } = await parsePromptFile(body, { name: 'p' });
     const render = (source, role) => compileTemplate(source, { role }).renderMessages({ x: 1 });
     expect(render(template, 'system')).toEqual(render(body, 'user'));

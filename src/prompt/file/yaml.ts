@@ -1,8 +1,8 @@
-import type { Document, Node, ParsedNode } from 'yaml';
+import type { Document, Node, ParsedNode, YAMLMap } from 'yaml';
 import { messageOf } from '../../core/index.js';
 import type { Position } from '../../template/index.js';
 import type { FieldPath } from '../errors.js';
-import { normalize, PromptFileError, positionAt } from './source.js';
+import { normalize, PromptFileError } from './source.js';
 
 export interface YamlDocument {
   value: unknown;
@@ -19,32 +19,54 @@ function loadYaml(): Promise<typeof import('yaml')> {
 
 /** Every document in a text. A warning, such as an unknown tag, is an error: it would change a value quietly. */
 export async function readYaml(source: string, path: string): Promise<YamlDocument[]> {
-  const { parseAllDocuments, isMap, isScalar, isSeq } = await loadYaml();
-  const text = normalize(source);
+  const { LineCounter, parseAllDocuments, isMap, isScalar, isSeq, visit } = await loadYaml();
+  const lineCounter = new LineCounter();
+
+  function positionAt(offset: number): Position {
+    const { line, col } = lineCounter.linePos(offset);
+    return { line, column: col };
+  }
 
   function locate(document: Document.Parsed, field: FieldPath): Position {
     let node: unknown = document.contents;
-    let offset = document.contents?.range[0] ?? 0;
+    let offset = startOf(node) ?? 0;
     for (const step of field) {
       const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && spells(key.value, step)) : undefined;
       const item = isSeq(node) ? node.items[Number(step)] : undefined;
-      offset = ((pair?.key ?? item) as Node | undefined)?.range?.[0] ?? offset;
+      offset = startOf(pair?.key ?? item) ?? offset;
       node = pair?.value ?? item;
     }
-    return positionAt(text, offset);
+    return positionAt(offset);
   }
 
-  return parseAllDocuments<ParsedNode>(text, { stringKeys: true, merge: true, prettyErrors: false }).map((document) => {
-    const invalid = (cause: unknown, offset: number): PromptFileError =>
-      new PromptFileError(`Invalid YAML: ${messageOf(cause)}.`, { path, ...positionAt(text, offset), cause });
+  function invalid(cause: unknown, offset = 0): PromptFileError {
+    return new PromptFileError(`Invalid YAML: ${messageOf(cause)}.`, { path, ...positionAt(offset), cause });
+  }
+
+  // The library's own check for repeated keys compares every pair of them.
+  function refuseRepeats(_: unknown, { items }: YAMLMap): void {
+    const seen = new Set<string>();
+    for (const { key } of items) {
+      if (seen.has(String(key))) throw invalid(`the key "${key}" is repeated`, startOf(key));
+      seen.add(String(key));
+    }
+  }
+
+  const options = { lineCounter, stringKeys: true, uniqueKeys: false, merge: true, prettyErrors: false };
+  return parseAllDocuments<ParsedNode>(normalize(source), options).map((document) => {
     const [fault] = [...document.errors, ...document.warnings];
     if (fault) throw invalid(fault, fault.pos[0]);
     try {
+      visit(document, { Map: refuseRepeats });
       return { value: document.toJS(), locate: (field) => locate(document, field) };
     } catch (error) {
-      throw invalid(error, document.range[0]);
+      throw error instanceof PromptFileError ? error : invalid(error, document.range[0]);
     }
   });
+}
+
+function startOf(node: unknown): number | undefined {
+  return (node as Node | null | undefined)?.range?.[0];
 }
 
 /** Picoschema writes the field `tags` as `tags?` or `tags(array)`. */
