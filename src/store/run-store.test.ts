@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { runIdAt, runRecord } from '../../test/support/runs.js';
@@ -297,7 +298,20 @@ eachStore(({ open, freshUrl }) => {
   });
 });
 
-eachSqlStore(({ open, freshUrl, execute }) => {
+eachSqlStore(({ kind, open, freshUrl, execute }) => {
+  if (kind === 'sqlite') {
+    it('leaves no erased content in the file', async () => {
+      const url = await freshUrl();
+      const store = await open(url);
+      const run = (unit, input) => runRecord({ unit, content: { input, variables: {} } });
+      const runs = [1, 50, 5000].flatMap((length) => [run('ada', 'private '.repeat(length)), run('bob', 'public')]);
+      await write(store, runs);
+      await store.runs.erase({ unit: 'ada' });
+      await store.close();
+      expect(['private', 'public'].filter((word) => readFileSync(url).includes(word))).toEqual(['public']);
+    });
+  }
+
   it('erases every row of a unit, and nothing of another', async () => {
     const url = await freshUrl();
     const store = await open(url);

@@ -47,6 +47,8 @@ function prepareFile(db: Sqlite.Database): void {
     chmodSync(file, stats.mode & (stats.mode & GROUP_WRITE ? 0o770 : 0o700));
   }
   db.pragma('journal_mode = wal');
+  // Erased runs would otherwise stay readable in the file's free pages.
+  db.pragma('secure_delete = on');
 }
 
 class SqliteBackend implements Backend {
@@ -114,8 +116,9 @@ class SqliteBackend implements Backend {
   #run<Row>(sql: string, parameters: readonly unknown[]): QueryResult<Row> {
     const statement = this.#prepare(sql);
     const values = parameters.map((value) => (typeof value === 'boolean' ? Number(value) : value));
-    if (statement.reader) return { rows: statement.all(values) as Row[] };
-    return { rows: [], numAffectedRows: BigInt(statement.run(values).changes) };
+    // The driver binds arguments faster than the items of an array.
+    if (statement.reader) return { rows: statement.all(...values) as Row[] };
+    return { rows: [], numAffectedRows: BigInt(statement.run(...values).changes) };
   }
 
   #prepare(sql: string): Sqlite.Statement {

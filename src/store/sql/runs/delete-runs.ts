@@ -31,6 +31,8 @@ export async function eraseUnit(db: Database, options: { unit: string }): Promis
     await lockTotals(tx);
     await forgetUnit(tx, storableName(unit));
   });
+  // The write-ahead log holds earlier copies of the pages.
+  if (db.dialect === 'sqlite') await sql`pragma wal_checkpoint(truncate)`.execute(db.queries);
   return { runs };
 }
 
