@@ -15,7 +15,7 @@ import type { Frame } from './frame.js';
 import { judge } from './judge.js';
 import type { RunEvent } from './run.js';
 import type { Attempt, ToolUse } from './run-record.js';
-import { useTool } from './tool.js';
+import { runTool } from './tool.js';
 
 export interface Conversation {
   call: Call;
@@ -60,7 +60,7 @@ export async function* converse(conversation: Conversation): Events<Answer> {
         return { reply, value: undefined, json: undefined, repairs: [], turns: [turn] };
       }
       if (++toolRounds > limits.maxToolRounds) throw new ToolLoopError(limits.maxToolRounds, call);
-      attempt.toolCalls = await useTools(conversation, reply.toolCalls);
+      attempt.toolCalls = await runTools(conversation, reply.toolCalls);
       if (streaming) for (const use of attempt.toolCalls) yield { type: 'tool-result', call: use };
       const round = [turn, ...attempt.toolCalls.map(toolTurn)];
       turns.push(...round);
@@ -99,13 +99,13 @@ async function* listen(conversation: Conversation, request: ModelRequest, attemp
 }
 
 /** Runs the calls side by side. An abort ends the wait even for a tool that ignores its signal. */
-function useTools({ call, frame }: Conversation, toolCalls: ToolCall[]): Promise<ToolUse[]> {
+function runTools({ call, frame }: Conversation, toolCalls: ToolCall[]): Promise<ToolUse[]> {
   const { context = {}, signal } = call.options;
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(new AbortedError(signal?.reason));
     if (signal?.aborted) return abort();
     signal?.addEventListener('abort', abort, { once: true });
-    Promise.all(toolCalls.map((toolCall) => useTool(frame.toolbox, toolCall, { context, signal })))
+    Promise.all(toolCalls.map((toolCall) => runTool(frame.toolbox, toolCall, { context, signal })))
       .then(resolve, reject)
       .finally(() => signal?.removeEventListener('abort', abort));
   });

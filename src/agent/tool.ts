@@ -67,7 +67,7 @@ export function joinTools(supplied: readonly Tool[], stored: readonly ToolDefini
 }
 
 /** Runs one call. Never throws: whatever went wrong is the result, for the model to correct. */
-export async function useTool(
+export async function runTool(
   toolbox: Toolbox | undefined,
   call: ToolCall,
   scope: Omit<ToolScope, 'toolCallId'>,

@@ -1,0 +1,120 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { describe, expect, it, vi } from 'vitest';
+import { openForTest } from '../../test/support/engines.js';
+import { eachSqlStore } from '../../test/support/stores.js';
+import { agent } from '../index.js';
+
+const LIBRARY = new URL('../../dist/index.js', import.meta.url).href;
+const judge = agent({ name: 'Judge', type: 'judge', model: 'simulated' });
+const textOf = async (cuecard, target) => (await cuecard.render(target)).messages[0].content;
+
+describe('an engine', () => {
+  eachSqlStore(({ freshUrl, execute }) => {
+    it('shows its own writes at once, and never a label or version that is gone', async () => {
+      const cuecard = await openForTest(await freshUrl());
+      const staging = { prompt: { id: 'a/b c', label: 'staging' } };
+      const second = { prompt: { id: 'a/b c', version: 2 } };
+      await cuecard.prompts.save({ name: 'a/b c', template: 'One' });
+      await cuecard.prompts.save({ name: 'a/b c', template: 'Two' });
+      await cuecard.prompts.promote('a/b c', 2, { label: 'staging' });
+      expect([await textOf(cuecard, { prompt: { id: 'a/b c' } }), await textOf(cuecard, staging)]).toEqual([
+        'One',
+        'Two',
+      ]);
+
+      await cuecard.prompts.removeLabel('a/b c', 'staging');
+      await expect(cuecard.render(staging)).rejects.toMatchObject({ code: 'version_not_found' });
+      expect(await textOf(cuecard, second)).toBe('Two');
+      await cuecard.prompts.deactivate('a/b c', 2);
+      await expect(cuecard.render(second)).rejects.toThrow(/inactive/);
+      await expect((await openForTest(await freshUrl())).render(second)).rejects.toMatchObject({
+        code: 'prompt_not_found',
+      });
+    });
+
+    it('picks up plain SQL, reads only what changed, and confines a malformed row', async () => {
+      const url = await freshUrl();
+      const cuecard = await openForTest(url);
+      await cuecard.prompts.save({ name: 'other', template: 'Other' });
+      const untouched = cuecard.catalog.prompts.get('other');
+      await execute(
+        url,
+        `INSERT INTO prompt_templates (prompt_template_id, agent_type, system_prompt, variables_json)
+           VALUES ('seeded', 'judge', 'Judge {{subject}}.', '{"subject": "essays"}');
+         INSERT INTO prompt_templates (prompt_template_id, system_prompt, few_shot_json) VALUES ('broken', 'B', '{"a": 1}');
+         INSERT INTO agent_definitions (agent_definition_id, agent_name, output_schema_json) VALUES ('odd', 'Odd', '[1]');`,
+      );
+
+      await vi.waitFor(() => expect(cuecard.catalog.agents.has('odd')).toBe(true), 10_000);
+      expect(await textOf(cuecard, judge)).toBe('Judge essays.');
+      expect(cuecard.catalog.prompts.get('other')).toBe(untouched);
+      await expect(cuecard.render({ prompt: { id: 'broken' } })).rejects.toMatchObject({
+        row: 'broken',
+        column: 'few_shot_json',
+      });
+      await expect(cuecard.render('odd')).rejects.toMatchObject({ row: 'odd', column: 'output_schema_json' });
+    });
+
+    it('takes feedback before its run has arrived, and the later of two scores', async () => {
+      const url = await freshUrl();
+      const [runner, scorer] = [await openForTest(url), await openForTest(url)];
+      const run = await runner.run(judge, 'x');
+      await scorer.feedback(run.id, { correct: 0, polite: true });
+      await scorer.feedback(run.id, { correct: 1 });
+      await scorer.flush();
+      expect((await runner.runs.get(run.id)).feedback).toEqual({ correct: 1, polite: 1 });
+    });
+
+    it.each([
+      ['just ends', ''],
+      ['calls process.exit', 'process.exit(0)'],
+      ['throws', 'throw new Error("bug")'],
+    ])('keeps the runs of a script that %s without close()', async (_, ending) => {
+      const url = await freshUrl();
+      const script = `import { agent, openCuecard } from ${JSON.stringify(LIBRARY)};
+        const cuecard = await openCuecard(${JSON.stringify(url)});
+        for (const input of 'abc') await cuecard.run(agent({ name: 'A', model: 'simulated' }), input);
+        ${ending}`;
+      const exit = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], {
+        timeout: 30_000,
+      }).catch((error) => error);
+      expect([exit.killed ?? false, exit.code ?? 0]).toEqual([false, ending.startsWith('throw') ? 1 : 0]);
+
+      // An abrupt exit cannot wait for the database, so the next process to open the store brings the runs in.
+      if (ending) await (await openForTest(url)).flush();
+      expect(await execute(url, 'SELECT outcome FROM observability_events')).toHaveLength(3);
+    });
+  });
+
+  it('refuses feedback that could not be used, and calls after close()', async () => {
+    const cuecard = await openForTest();
+    const { id } = await cuecard.run(judge, 'x');
+    for (const metrics of [{ correct: 5 }, { correct: Number.NaN }, { correct: '1' }, { latency: 1 }, {}, null]) {
+      await expect(cuecard.feedback(id, metrics)).rejects.toMatchObject({ code: 'invalid_input' });
+    }
+    await expect(cuecard.feedback('run-1', { correct: 1 })).rejects.toThrow(/not a run's id/);
+    await cuecard.close();
+    await expect(cuecard.run(judge, 'x')).rejects.toMatchObject({ code: 'closed' });
+  });
+
+  it('diverts live calls of a rollout by unit, but never a pinned version or an eval', async () => {
+    const cuecard = await openForTest(':memory:', { model: 'simulated' });
+    for (const template of ['One', 'Two'])
+      await cuecard.prompts.save({ name: 'p', template, bind: { agentType: 'judge' } });
+    await cuecard.rollouts.start('p', { version: 2, share: 0.5, metric: 'correct' });
+    const versions = (target, options = {}) =>
+      Promise.all(
+        Array.from(
+          { length: 40 },
+          async (_, unit) => (await cuecard.run(target, 'x', { unit: `u${unit}`, ...options })).prompt.version,
+        ),
+      );
+
+    const assigned = await versions(judge);
+    expect(new Set(assigned)).toEqual(new Set([1, 2]));
+    expect(await versions({ prompt: { id: 'p' } })).toEqual(assigned);
+    expect(new Set(await versions({ prompt: { id: 'p', version: 1 } }))).toEqual(new Set([1]));
+    expect(new Set(await versions(judge, { source: 'eval' }))).toEqual(new Set([1]));
+  });
+});
