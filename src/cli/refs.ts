@@ -1,7 +1,7 @@
-import { numberedVersion, resolveReference } from '../catalog/index.js';
-import { messageOf } from '../core/index.js';
+import { labelledVersion, liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../catalog/index.js';
+import { messageOf, NotFoundError } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
-import { type PromptReference, type PromptVersion, parseRef } from '../prompt/index.js';
+import { formatRef, type PromptReference, type PromptVersion, parseRef } from '../prompt/index.js';
 import { UsageError } from './usage-error.js';
 
 /** What a REF names: a stored version, or an unsaved file. The engine runs either. */
@@ -29,8 +29,20 @@ export async function targetOf(cuecard: Cuecard, ref: string): Promise<RefTarget
 /** The version to look at, which unlike one to run may be inactive. */
 export async function versionOf(cuecard: Cuecard, ref: string): Promise<PromptVersion> {
   const { prompt, draft } = await targetOf(cuecard, ref);
-  if (draft) return draft;
-  const entry = cuecard.catalog.prompts.get(prompt.id);
-  const numbered = entry && typeof prompt.version === 'number' ? numberedVersion(entry, prompt.version) : undefined;
-  return numbered ?? resolveReference(cuecard.catalog, prompt).version;
+  return draft ?? versionIn(await cuecard.prompts.get(prompt.id), prompt);
+}
+
+export function versionIn(entry: PromptEntry, reference: PromptReference): PromptVersion {
+  const found = select(entry, reference.version ?? reference.label);
+  if (found) return found;
+  const labels = Object.keys(entry.labels).join(', ') || 'none';
+  const known = `Its highest version is ${entry.versions.at(-1)?.version}, and its labels are: ${labels}.`;
+  throw new NotFoundError('version', `There is no ${formatRef(reference)}. ${known}`);
+}
+
+function select(entry: PromptEntry, selector: PromptReference['version']): PromptVersion | undefined {
+  // A prompt with no live version is still there to be looked at.
+  if (selector == null) return liveVersion(entry) ?? entry.versions.at(-1);
+  if (typeof selector === 'number') return numberedVersion(entry, selector);
+  return selector === PRODUCTION ? liveVersion(entry) : labelledVersion(entry, selector);
 }

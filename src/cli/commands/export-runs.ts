@@ -1,0 +1,100 @@
+import { stringify } from 'csv-stringify/sync';
+import type { RunFilter, StoredRun } from '../../store/index.js';
+import type { Cli } from '../cli.js';
+import { count } from '../output/format.js';
+import { safeJson } from '../output/text.js';
+import { pagesOf } from '../pages.js';
+import { runFilter } from '../run-filter.js';
+import { UsageError } from '../usage-error.js';
+import { writeWhole } from '../write-file.js';
+
+interface ExportOptions extends RunFilter {
+  limit?: number;
+  out?: string;
+  format?: 'jsonl' | 'csv';
+}
+
+const COLUMNS: Record<string, (run: StoredRun) => unknown> = {
+  id: ({ id }) => id,
+  created_at: ({ createdAt }) => new Date(createdAt).toISOString(),
+  source: ({ source }) => source,
+  agent: ({ agentId }) => agentId,
+  prompt: ({ prompt }) => prompt?.name,
+  version: ({ prompt }) => prompt?.version,
+  model: ({ model }) => model,
+  simulated: ({ simulated }) => String(simulated),
+  unit: ({ unit }) => unit,
+  session: ({ sessionId }) => sessionId,
+  outcome: ({ outcome }) => outcome,
+  retries: ({ retryCount }) => retryCount,
+  input_tokens: ({ usage }) => usage.inputTokens,
+  output_tokens: ({ usage }) => usage.outputTokens,
+  cost: ({ cost }) => cost,
+  latency_ms: ({ latencyMs }) => latencyMs,
+  confidence: ({ confidence }) => confidence,
+  hallucination_risk: ({ hallucinationRisk }) => hallucinationRisk,
+  input: ({ content }) => content?.input ?? content?.messages,
+  variables: ({ content }) => content?.variables,
+  output: ({ content }) => content?.output,
+  error: ({ error }) => error?.message,
+  feedback: ({ feedback }) => feedback,
+  review: ({ review }) => review?.state,
+  correction: ({ review }) => review?.correction,
+};
+
+/** How each format begins, writes a page, and ends. `first` is true until a run has been written. */
+const FORMATS = {
+  jsonl: { head: '', page: (runs) => runs.map((run) => `${safeJson(run)}\n`).join(''), tail: '' },
+  json: {
+    head: '[',
+    page: (runs, first) => runs.map((run, at) => `${first && at === 0 ? '' : ','}\n${safeJson(run)}`).join(''),
+    tail: '\n]\n',
+  },
+  csv: {
+    // Without the byte-order mark, Excel misreads whatever is not ASCII.
+    head: `\ufeff${csv([Object.keys(COLUMNS)])}`,
+    page: (runs) => csv(runs.map((run) => Object.values(COLUMNS).map((cell) => cell(run)))),
+    tail: '',
+  },
+} satisfies Record<string, { head: string; page(runs: StoredRun[], first: boolean): string; tail: string }>;
+
+/** Holds one page in memory at a time. */
+export async function exportRuns(cli: Cli, options: ExportOptions): Promise<void> {
+  const { out, limit } = options;
+  const { head, page, tail } = FORMATS[formatFor(cli, options)];
+  const store = await cli.store();
+  const filter = await runFilter(store, options);
+  let written = 0;
+
+  async function* chunks(): AsyncGenerator<string> {
+    yield head;
+    for await (const runs of pagesOf((query) => store.runs.list({ ...filter, ...query }), limit)) {
+      yield page(runs, written === 0);
+      written += runs.length;
+    }
+    yield tail;
+  }
+
+  if (out !== undefined) {
+    await writeWhole(out, chunks());
+    return cli.result({ path: out, runs: written }, () => `Wrote ${count(written, 'run')} to ${out}.`);
+  }
+  for await (const chunk of chunks()) if (!(await cli.write(chunk))) return;
+}
+
+function formatFor({ json }: Cli, { out, format }: ExportOptions): keyof typeof FORMATS {
+  if (out !== undefined) return format ?? (/\.csv$/i.test(out) ? 'csv' : /\.json$/i.test(out) ? 'json' : 'jsonl');
+  if (json && format)
+    throw new UsageError('With --json stdout holds one JSON array. Add --out to write another format.');
+  return json ? 'json' : (format ?? 'jsonl');
+}
+
+/** Text that a spreadsheet would take for a formula gets an apostrophe before it. Quoting all text keeps `;` in its cell. */
+function csv(rows: unknown[][]): string {
+  return stringify(rows, {
+    escape_formulas: true,
+    quoted_string: true,
+    quoted_match: /[;\t]/,
+    record_delimiter: 'windows',
+  });
+}

@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { labelledVersion, liveVersion, PRODUCTION, type PromptEntry } from '../../catalog/index.js';
+import { ConflictError, NotFoundError } from '../../core/index.js';
+import { findFiles, readTextFile, writePromptFiles } from '../../files/index.js';
+import { hashContent, type PromptContent, parsePromptFile } from '../../prompt/index.js';
+import type { Cli } from '../cli.js';
+import { count } from '../output/format.js';
+
+export async function pull(
+  cli: Cli,
+  dir: string,
+  { label, force }: { label?: string; force?: boolean },
+): Promise<void> {
+  const { prompts, agents } = await (await cli.store()).catalog.changes();
+  const versions = prompts.flatMap(
+    (entry) => (label === PRODUCTION ? liveVersion(entry) : labelledVersion(entry, label ?? 'latest')) ?? [],
+  );
+  if (label !== undefined && versions.length === 0)
+    throw new NotFoundError('label', `No prompt has the label '${label}'.`);
+
+  const pulled = new Set(versions.map(({ name }) => name));
+  const edited = force
+    ? []
+    : await unpushedFiles(
+        dir,
+        prompts.filter(({ name }) => pulled.has(name)),
+      );
+  if (edited.length > 0) {
+    const message = `Pulling would overwrite edits that were never pushed, in ${edited.join(', ')}.`;
+    throw new ConflictError(`${message} Push them first, or add --force.`, { code: 'unpushed_edits' });
+  }
+
+  const files = await writePromptFiles(dir, versions, agents);
+  cli.result({ files }, () => `${dir} holds ${count(versions.length, 'prompt')} and ${count(agents.length, 'agent')}.`);
+}
+
+/** The files of these prompts that match none of their stored versions. */
+async function unpushedFiles(dir: string, entries: readonly PromptEntry[]): Promise<string[]> {
+  const stored = new Map(entries.map(({ name, versions }) => [name, versions]));
+  const ownHash = (content: PromptContent): string => hashContent({ ...content, partials: undefined });
+  const edited: string[] = [];
+  for (const { path, relative } of existsSync(dir) ? findFiles(dir, /\.prompt$/i) : []) {
+    const name = relative.replace(/\.prompt$/i, '').normalize();
+    const file = await parsePromptFile(readTextFile(path), { name, path }).catch(() => undefined);
+    const hash = file && ownHash(file);
+    if (stored.get(file?.name ?? name)?.every((version) => ownHash(version) !== hash)) edited.push(path);
+  }
+  return edited;
+}

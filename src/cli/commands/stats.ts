@@ -1,0 +1,61 @@
+import type { Measure, TimeRange, VersionStats } from '../../store/index.js';
+import type { Cli } from '../cli.js';
+import { dollars, duration, known, pairs, percent, UNKNOWN, whole } from '../output/format.js';
+import { grid } from '../output/table.js';
+import { bold, dim, paint, paragraphs, type Text } from '../output/text.js';
+
+type Row = [title: string, cell: (version: VersionStats) => Text];
+
+export async function stats(cli: Cli, name: string, { since, until }: TimeRange): Promise<void> {
+  const { prompts, runs } = await cli.store();
+  const found = await runs.stats(name, { since, until });
+  const { versions } = found;
+  // A mistyped name is an error, not a prompt with no runs.
+  if (versions.length === 0) await prompts.get(name);
+  cli.result(found, () => {
+    if (versions.length === 0) return `${name} has no live runs${since || until ? ' in that time' : ''}.`;
+    const rows = rowsFor(versions)
+      .filter(([, cell]) => versions.some((version) => paint(cell(version)) !== ''))
+      .map(([title, cell]) => [dim(title), ...versions.map((version) => cell(version) || UNKNOWN)]);
+    const head = [bold(name), ...versions.map(({ version }) => bold(`version ${version}`))];
+    return paragraphs(
+      grid([head, ...rows]),
+      dim('In brackets: 95% intervals. Only a rollout or an eval compares like with like.'),
+    );
+  });
+}
+
+function rowsFor(versions: readonly VersionStats[]): Row[] {
+  const decimal = (value: number): string => value.toFixed(2);
+  const named = (group: 'confidence' | 'feedback', format: (value: number) => string): Row[] =>
+    [...new Set(versions.flatMap((version) => Object.keys(version[group])))].map((name) => [
+      `${group}: ${name}`,
+      (version) => measured(new Map(Object.entries(version[group])).get(name), format),
+    ]);
+  return [
+    ['runs', ({ runs }) => whole(runs)],
+    ['simulated', ({ simulated }) => simulated > 0 && whole(simulated)],
+    ['aborted', ({ aborted }) => aborted > 0 && whole(aborted)],
+    ...named('feedback', percent),
+    ['valid at first try', ({ valid }) => measured(valid, percent)],
+    ['repaired', ({ repaired }) => measured(repaired, percent)],
+    ['repairs', ({ repairKinds }) => pairs(repairKinds)],
+    ['failed', ({ failure }) => measured(failure, percent)],
+    ['retries', ({ retries }) => measured(retries, decimal)],
+    ['latency', ({ latencyMs }) => measured(latencyMs, duration)],
+    ['input tokens', ({ inputTokens }) => measured(inputTokens, whole)],
+    ['output tokens', ({ outputTokens }) => measured(outputTokens, whole)],
+    ['cost', ({ cost }) => measured(cost, dollars)],
+    ...named('confidence', decimal),
+    ['ungrounded', ({ ungrounded }) => measured(ungrounded, percent)],
+    ['specifics', ({ specifics }) => measured(specifics, decimal)],
+    ['flagged for review', ({ review }) => measured(review, percent)],
+    ['approved in review', ({ approved }) => measured(approved, percent)],
+  ];
+}
+
+function measured(measure: Measure | undefined, format: (value: number) => string): Text {
+  if (measure?.estimate == null) return undefined;
+  const { estimate, low, high } = measure;
+  return [format(estimate), low !== high && dim(` (${known(low, format)} to ${known(high, format)})`)];
+}
