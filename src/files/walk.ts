@@ -32,8 +32,8 @@ export function findFiles(path: string, wanted: RegExp): FoundFile[] {
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
-export function readTextFile(path: string): string {
-  if (statSync(path).size > MAX_FILE_LENGTH) throw new LimitError(`The file is larger than ${MAX_FILE_LENGTH} bytes.`);
+export function readTextFile(path: string, limit = MAX_FILE_LENGTH): string {
+  if (statSync(path).size > limit) throw new LimitError(`The file is larger than ${limit} bytes.`);
   const bytes = readFileSync(path);
   try {
     return UTF8.decode(bytes);

@@ -1,0 +1,46 @@
+import { InputError, messageOf } from '../core/index.js';
+import type { Table, TableRow } from './table.js';
+
+/** JSON Lines, a JSON array of objects, or an object that wraps one such array. */
+export function parseJsonRows(text: string, name: string): Table {
+  const lines = text.split(/\r\n|\n|\r/);
+  const [first = '', second] = lines.filter((line) => line.trim() !== '');
+  const oneToALine = /^\s*\{.*\}\s*$/s.test(first) && (second !== undefined || !/\.json$/i.test(name));
+
+  const rows: TableRow[] = oneToALine
+    ? lines.flatMap((json, index) => {
+        const where = `${name}, line ${index + 1}`;
+        return json.trim() === '' ? [] : { line: index + 1, cells: toCells(parseJson(json, where), where) };
+      })
+    : listIn(first === '' ? [] : parseJson(text, name), name).map((value, index) => ({
+        cells: toCells(value, `${name}, row ${index + 1}`),
+      }));
+
+  const columns = new Set<string>();
+  for (const { cells } of rows) for (const column of Object.keys(cells)) columns.add(column);
+  return { columns: [...columns], rows };
+}
+
+function parseJson(text: string, where: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new InputError(`${where} is not valid JSON: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function listIn(document: unknown, name: string): unknown[] {
+  if (Array.isArray(document)) return document;
+  const [list, rival] = Object.values(document ?? {}).filter((value) => Array.isArray(value) && isRow(value[0]));
+  if (Array.isArray(list) && !rival) return list;
+  throw new InputError(`${name} must hold one array of rows, or one object on each line.`);
+}
+
+function isRow(value: unknown): value is TableRow['cells'] {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function toCells(value: unknown, where: string): TableRow['cells'] {
+  if (isRow(value)) return value;
+  throw new InputError(`${where} must be an object with a key for each column.`);
+}
