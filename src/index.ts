@@ -26,7 +26,20 @@ export {
 } from './agent/index.js';
 export type { Candidate, PromptEntry, ResolutionReason } from './catalog/index.js';
 export {
+  type ChatModel,
+  type ChatReply,
+  chatModel,
+  JsonOutputParser,
+  ListOutputParser,
+  ListOutputParser as CommaSeparatedListOutputParser,
+  type OutputParser,
+  OutputParserError,
+  StringOutputParser,
+  StructuredOutputParser,
+} from './chain/index.js';
+export {
   AbortedError,
+  AccessError,
   ConflictError,
   CuecardError,
   type Fault,
@@ -58,5 +71,5 @@ export {
   type StoredAgent,
 } from './prompt/index.js';
 export type { RolloutStatus } from './rollout/index.js';
-export type { LogEntry, PromptStats, StoredRun } from './store/index.js';
+export type { AccessKey, LogEntry, PromptStats, Role, StoredRun } from './store/index.js';
 export { MissingVariablesError, TemplateSyntaxError } from './template/index.js';

@@ -3,7 +3,7 @@ import { InputError, type Message, messageOf } from '../core/index.js';
 import { isPromptValue, toMessages } from '../template/index.js';
 import type { Context } from './agent.js';
 import type { Frame } from './frame.js';
-import type { RunInput } from './run.js';
+import type { Origins, RunInput } from './run.js';
 
 /** A call's input as messages, and the form that it came in. */
 export interface Input {
@@ -52,6 +52,7 @@ export interface Assembly {
   /** Where the examples begin, and where they end. Everything before their end is the stable prefix. */
   examplesAt: number;
   stable: number;
+  origins: Origins;
 }
 
 /** One system message, the examples, the template's other messages and the history, then the input. */
@@ -74,7 +75,9 @@ export function assemble(
     template.renderMessages(call.values, placesHistory ? history : undefined),
   );
 
-  const system = paragraphs([frame.instructions, templateSystem, historySystem, inputSystem, frame.schemaText]);
+  const opening = paragraphs([frame.instructions, templateSystem, historySystem]);
+  const ownSystem = paragraphs([opening, frame.schemaText]);
+  const system = inputSystem ? paragraphs([opening, inputSystem, frame.schemaText]) : ownSystem;
   const messages: Message[] = system ? [{ role: 'system', content: system }] : [];
   const examplesAt = messages.length;
   if (call.examples) append(messages, frame.examples);
@@ -82,7 +85,7 @@ export function assemble(
   append(messages, turns);
   if (!placesHistory) append(messages, history);
   append(messages, input);
-  return { messages, examplesAt, stable };
+  return { messages, examplesAt, stable, origins: { system: ownSystem, input: call.input.messages } };
 }
 
 /** The text of the leading system messages, and the messages after them. */

@@ -1,5 +1,5 @@
 import type { Message } from '../core/index.js';
-import { type Gate, gateFor, orderKeys, type Schema } from '../gate/index.js';
+import { type Gate, gateFor, type JsonSchema, orderKeys, type Schema } from '../gate/index.js';
 import { type ModelSettings, mergeSettings } from '../model/index.js';
 import { type CompiledPrompt, compilePrompt, type PromptVersion, type SignalFields } from '../prompt/index.js';
 import type { SomeAgent } from './agent.js';
@@ -28,7 +28,7 @@ const frames = new WeakMap<PromptVersion, WeakMap<object, Frame>>();
 
 export function frameFor(version: PromptVersion, agent: SomeAgent | undefined, options: RunOptions): Frame {
   const build = (): Frame => buildFrame(version, agent, options);
-  if (options.output || options.instructions !== undefined) return build();
+  if (options.output !== undefined || options.instructions !== undefined) return build();
   return remember(
     remember(frames, version, () => new WeakMap()),
     agent ?? version,
@@ -39,8 +39,8 @@ export function frameFor(version: PromptVersion, agent: SomeAgent | undefined, o
 function buildFrame(version: PromptVersion, agent: SomeAgent | undefined, options: RunOptions): Frame {
   const prompt = compilePrompt(version);
   const instructions = options.instructions ?? agent?.instructions;
-  const ownSchema: Schema | undefined = options.output ?? agent?.output;
-  const schema = ownSchema ?? version.output;
+  const ownSchema: Schema | null | undefined = options.output === undefined ? agent?.output : options.output;
+  const schema = options.output === null ? undefined : (ownSchema ?? version.output);
   const gate = schema && gateFor(schema);
   const setup: RunSetup = {
     ...(instructions && { instructions }),
@@ -52,7 +52,7 @@ function buildFrame(version: PromptVersion, agent: SomeAgent | undefined, option
     variables: [...new Set([...prompt.template.variables, ...Object.keys(version.variables ?? {})])],
     instructions,
     gate,
-    schemaText: gate && `Answer with JSON only, fitting this JSON Schema:\n${JSON.stringify(gate.jsonSchema)}`,
+    schemaText: gate && schemaInstructions(gate.jsonSchema),
     examples: (version.examples ?? []).flatMap(({ input, output }): Message[] => [
       Object.freeze({ role: 'user', content: asText(input) }),
       Object.freeze({ role: 'assistant', content: asText(gate ? orderKeys(output, gate.jsonSchema) : output) }),
@@ -62,6 +62,11 @@ function buildFrame(version: PromptVersion, agent: SomeAgent | undefined, option
     signals: { ...version.signals, ...agent?.signals },
     setup: Object.keys(setup).length > 0 ? setup : undefined,
   };
+}
+
+/** How a model is told the shape of its answer. */
+export function schemaInstructions(schema: JsonSchema): string {
+  return `Answer with JSON only, fitting this JSON Schema:\n${JSON.stringify(schema)}`;
 }
 
 function asText(value: unknown): string {

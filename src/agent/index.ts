@@ -11,6 +11,7 @@ export {
 } from './agent.js';
 export type { FallbackPolicy } from './choose-prompt.js';
 export { AgentCodeError, OutputError, RefusalError, ToolLoopError, UnansweredError } from './errors.js';
+export { schemaInstructions } from './frame.js';
 export { unsavedVersion } from './generic-prompt.js';
 export { type Explanation, explain, type Rendered, render, resolve } from './preview.js';
 export type { EndedRun } from './record.js';

@@ -31,17 +31,28 @@ export interface RunOptions<C = Context> extends RunLimits {
   signal?: AbortSignal;
   /** These four win over the agent's and the prompt's. Settings are merged key by key. */
   model?: ModelChoice;
-  output?: Schema;
+  /** Null asks for text, whatever schema the agent or the prompt has. */
+  output?: Schema | null;
   instructions?: string;
   settings?: ModelSettings;
   /** With `false`, a reply that calls tools ends the run: `toolCalls` holds them, and there is no output. */
   executeTools?: boolean;
   /** With `false` the examples are left out, as for a provider that still holds them from an earlier turn. */
   examples?: boolean;
+  /** With `false`, text that was cut off fails the run at once. A reply under a schema is still asked for again. */
+  reaskText?: boolean;
   /** Default `live`. */
   source?: RunSource;
   /** Makes the adapter for the model that was chosen, for callers that speak to it in their own way. */
-  connect?: (choice: ModelChoice | undefined, version: PromptVersion) => Model | Promise<Model>;
+  connect?: (choice: ModelChoice | undefined, version: PromptVersion, origins: Origins) => Model | Promise<Model>;
+}
+
+/** Where a request's messages came from, for an adapter that sends the caller's own in the form they arrived in. */
+export interface Origins {
+  /** The system text, without that of the input's leading system messages. */
+  system: string;
+  /** The input. Apart from its leading system messages, these same objects are among the request's messages. */
+  input: readonly Message[];
 }
 
 export interface Run<Output = string> {

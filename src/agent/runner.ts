@@ -123,8 +123,10 @@ async function prepare(
   }
 
   const choice = ownModel ?? version.model ?? runtime.model;
-  const model = await (options.connect?.(choice, version) ?? runtime.models.get(choice ?? noModel(version)));
+  const model = await (options.connect?.(choice, version, assembly.origins) ??
+    runtime.models.get(choice ?? noModel(version)));
   call.model = model;
+  const reasks = frame.gate !== undefined || options.reaskText !== false;
   return {
     call,
     frame,
@@ -142,7 +144,7 @@ async function prepare(
       signal: options.signal,
     },
     limits: {
-      maxReasks: options.maxReasks ?? agent?.maxReasks ?? runtime.maxReasks ?? 2,
+      maxReasks: reasks ? (options.maxReasks ?? agent?.maxReasks ?? runtime.maxReasks ?? 2) : 0,
       maxToolRounds: options.maxToolRounds ?? agent?.maxToolRounds ?? runtime.maxToolRounds ?? 10,
       timeoutMs: options.timeoutMs ?? agent?.timeoutMs ?? runtime.timeoutMs,
       maxRetries: options.maxRetries ?? agent?.maxRetries ?? runtime.maxRetries,

@@ -1,8 +1,10 @@
-import type { Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
+import type { Agent, Context, Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
 import type { Catalog } from '../catalog/index.js';
+import type { AddedMessages, AgentNode, AgentNodeOptions, AgentState } from '../chain/index.js';
 import type { Models } from '../model/index.js';
-import type { PromptDraft, PromptVersion } from '../prompt/index.js';
-import type { AgentStore, PromptStore, RolloutStore, RunStore, Store } from '../store/index.js';
+import type { PromptDraft, PromptReference, PromptVersion } from '../prompt/index.js';
+import type { AgentStore, KeyStore, PromptStore, RolloutStore, RunStore, Store } from '../store/index.js';
+import type { Chain, PromptValue } from '../template/index.js';
 import type { Metrics } from './feedback.js';
 import type { RecordingCounts } from './recorder.js';
 import type { AnyTarget, Callable } from './stored-prompts.js';
@@ -21,6 +23,13 @@ export interface Cuecard {
   explain(target: AnyTarget, options?: RunOptions): Promise<Explanation>;
   /** Queued like a run, and may arrive before it. A later score for the same run and metric replaces an earlier one. */
   feedback(runId: string, metrics: Metrics): Promise<void>;
+  /** A stored prompt as the head of a chain. A `chatModel` after it goes through `run`, and so is recorded. */
+  prompt(reference: string | PromptReference): Chain<Context | string, PromptValue>;
+  /** An agent as a node of a graph. */
+  node<Output, C, State extends AgentState = AgentState, Update = AddedMessages>(
+    target: Agent<Output, C> | AnyTarget,
+    options?: AgentNodeOptions<Output, State, Update>,
+  ): AgentNode<State, Update>;
 
   /** A write resolves once this process's catalog shows it. */
   readonly prompts: PromptStore & {
@@ -31,6 +40,8 @@ export interface Cuecard {
   /** Reads here include this process's queued runs. */
   readonly runs: RunStore;
   readonly rollouts: RolloutStore;
+  /** The keys that open a server on this store. */
+  readonly keys: KeyStore;
 
   /** The prompts and agents that calls are served from at this moment. */
   readonly catalog: Catalog;

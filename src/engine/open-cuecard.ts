@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as runner from '../agent/index.js';
+import { agentNode, storedPrompt } from '../chain/index.js';
 import { InputError } from '../core/index.js';
 import { createModels, createPricing } from '../model/index.js';
 import { openStore, type Store } from '../store/index.js';
@@ -94,13 +95,16 @@ function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 
     }
   };
 
-  return {
+  const engine: Cuecard = {
     ...storeViews(parts),
     run: (async (...args: Arguments) => runner.run(runtime, job(...args))) as Cuecard['run'],
     stream: ((...args: Arguments) => runner.stream(runtime, job(...args))) as Cuecard['stream'],
     render: (async (...args: Arguments) => runner.render(runtime, job(...args))) as Cuecard['render'],
     resolve: async (target, options) => runner.resolve(runtime, job(target, undefined, options)),
     explain: async (target, options) => runner.explain(runtime, job(target, undefined, options)),
+    prompt: (reference) => storedPrompt(engine, reference),
+    node: ((target: runner.Target, options: object) =>
+      agentNode((...args) => engine.run(target, ...args), options)) as Cuecard['node'],
     async feedback(runId, metrics) {
       ensureOpen();
       await Promise.all(toFeedback(runId, metrics, Date.now()).map((record) => recorder.add(record)));
@@ -111,6 +115,7 @@ function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 
     get recording() {
       return recorder.counts;
     },
+    keys: store.keys,
     models: settings.models,
     store,
     refresh: catalog.refresh,
@@ -125,6 +130,7 @@ function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 
       return closing;
     },
   };
+  return engine;
 }
 
 /** For a script that ends without `close()`. It starts no work when there is none, or the process would never end. */

@@ -47,14 +47,16 @@ export interface Callable<Kind extends keyof Results<unknown>> {
   <const T extends AnyTarget>(target: T & Unchecked<T>, input?: RunInput, options?: RunOptions): Results<unknown>[Kind];
 }
 
-/** Keeps a prompt that is named outright, and that failed the signature above, from passing as an untyped target. */
-type Unchecked<T> = T extends { agent: unknown } | AnyAgent
+/** Keeps an agent or a named prompt that failed its own signature above from passing as an untyped target. */
+type Unchecked<T> = T extends { agent: unknown }
   ? unknown
-  : T extends { prompt: { id: infer Name } }
-    ? string extends Name
-      ? unknown
-      : never
-    : unknown;
+  : T extends AnyAgent
+    ? never
+    : T extends { prompt: { id: infer Name } }
+      ? string extends Name
+        ? unknown
+        : never
+      : unknown;
 
 /** Every `Agent` is one of these, whatever its output and context. */
 export type AnyAgent = Pick<Agent, 'id' | 'name'> & {

@@ -27,7 +27,7 @@ export {
   type StepOptions,
 } from './pipeline.js';
 export { escapeText, printTemplate } from './print.js';
-export type { BasePromptTemplate } from './prompt.js';
+export { type BasePromptTemplate, promptValue, standIn } from './prompt.js';
 export type {
   BlockNode,
   Expression,

@@ -3,6 +3,9 @@ import { isRecord, kindOf } from './values.js';
 
 export interface StepOptions {
   signal?: AbortSignal;
+  /** For a stored prompt at the head of the chain: whom the call is for, and in which session. */
+  unit?: string;
+  sessionId?: string;
 }
 
 export interface BatchOptions extends StepOptions {

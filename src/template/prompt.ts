@@ -76,7 +76,8 @@ export function createPrompt(bare: Body, options: InputOptions): BasePromptTempl
   return prompt;
 }
 
-function promptValue(messages: readonly Message[], isText: boolean): PromptValue {
+/** `isText` marks a text template's value, whose string form has no speaker. */
+export function promptValue(messages: readonly Message[], isText = false): PromptValue {
   const [first] = messages;
   const isPlain = isText && messages.length === 1 && first?.role === 'user';
   const toMessages = (): Message[] => [...messages];

@@ -1,0 +1,35 @@
+import type { Context, Run, RunInput, RunOptions } from '../agent/index.js';
+import type { Message } from '../core/index.js';
+
+/** The keys of a graph's state that an agent's node reads. All are optional. */
+export interface AgentState {
+  messages?: readonly unknown[];
+  context?: object;
+  sessionId?: string;
+  unit?: string;
+}
+
+export interface AgentNodeOptions<Output, State, Update> {
+  /** What the agent is asked. Default: the state's `messages`. */
+  input?: (state: State) => RunInput;
+  /** What the node writes. Default: the run's turns, as `messages`. */
+  update?: (run: Run<Output>, state: State) => Update;
+}
+
+export type AgentNode<State, Update> = (state: State, options?: { signal?: AbortSignal }) => Promise<Update>;
+
+export interface AddedMessages {
+  messages: Message[];
+}
+
+/** A graph's node that runs an agent with the state's context, and records it under the state's session. */
+export function agentNode<Output, State extends AgentState, Update>(
+  run: (input: RunInput, options: RunOptions) => Promise<Run<Output>>,
+  { input, update }: AgentNodeOptions<Output, State, Update> = {},
+): AgentNode<State, Update | AddedMessages> {
+  return async (state, { signal } = {}) => {
+    const { messages, context, sessionId, unit } = state;
+    const result = await run(input ? input(state) : messages, { context: context as Context, sessionId, unit, signal });
+    return update ? update(result, state) : { messages: result.turns };
+  };
+}

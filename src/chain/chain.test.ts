@@ -1,0 +1,138 @@
+import { describe, expect, it } from 'vitest';
+import { z } from 'zod';
+import { failureOf, openForTest } from '../../test/support/engines.js';
+import { append, merge, replace, START, StateGraph } from '../graph/index.js';
+import {
+  agent,
+  chatModel,
+  JsonOutputParser,
+  ListOutputParser,
+  OutputParserError,
+  StringOutputParser,
+  StructuredOutputParser,
+} from '../index.js';
+import { ChatPromptTemplate, PromptTemplate } from '../template/index.js';
+import { scriptedModel } from '../testing/index.js';
+
+const schema = z.object({ topic: z.enum(['billing', 'outage']), words: z.array(z.string()) });
+const prompt = PromptTemplate.fromTemplate('Sort: {text}');
+const asked = (call) => call.prompt.map(({ content }) => content[0].text ?? content);
+
+async function collect(stream) {
+  const chunks = [];
+  for await (const chunk of stream) chunks.push(structuredClone(chunk));
+  return chunks;
+}
+
+describe('prompt, model, parser', () => {
+  it('sends the format instructions as text, and gives a repaired, typed value', async () => {
+    const parser = StructuredOutputParser.fromSchema(schema);
+    const model = scriptedModel(["Sure: {topic: 'billing', words: ['refund'],}"]);
+    const classify = ChatPromptTemplate.fromMessages([
+      ['system', '{format}'],
+      ['user', '{text}'],
+    ])
+      .partial({ format: parser.getFormatInstructions() })
+      .pipe(chatModel(model, { temperature: 0 }))
+      .pipe(parser)
+      .pipe(({ topic }) => topic);
+
+    expect(await classify.invoke({ text: 'Refund?' })).toBe('billing');
+    expect(asked(model.calls[0])).toEqual([expect.stringContaining('"enum":["billing","outage"]'), 'Refund?']);
+    expect(model.calls[0].temperature).toBe(0);
+  });
+
+  it('fails with the text and the issues, and never parses a reply that was cut off', async () => {
+    const model = scriptedModel(['{"topic":"other","words":[]}', { text: 'a, b', finish: 'length' }]);
+    const error = await failureOf(
+      prompt.pipe(chatModel(model)).pipe(new StructuredOutputParser(schema)).invoke({ text: 'x' }),
+    );
+    expect(error).toBeInstanceOf(OutputParserError);
+    expect(error).toMatchObject({ text: '{"topic":"other","words":[]}', issues: [{ path: '/topic' }] });
+    const listing = prompt.pipe(chatModel(model, { maxReasks: 0 })).pipe(new ListOutputParser());
+    await expect(listing.invoke({ text: 'x' })).rejects.toThrow(/cut off/);
+  });
+
+  it('runs a batch in order', async () => {
+    const echo = prompt.pipe(chatModel(scriptedModel((call) => asked(call)[0]))).pipe(new StringOutputParser());
+    expect(await echo.batch([{ text: 'a' }, { text: 'b' }], { maxConcurrency: 2 })).toEqual(['Sort: a', 'Sort: b']);
+  });
+
+  it('streams text, or partials and then the validated value', async () => {
+    const chunks = ['{"topic":"outage","words":["do', 'wn"]}'];
+    const step = prompt.pipe(chatModel(scriptedModel(() => ({ chunks }))));
+    expect(await collect(step.pipe(new StringOutputParser()).stream({ text: 'x' }))).toEqual(chunks);
+    const partials = await collect(step.pipe(new JsonOutputParser()).stream({ text: 'x' }));
+    expect([partials[0].words, partials.at(-1).words]).toEqual([['do'], ['down']]);
+    const strict = step.pipe(StructuredOutputParser.fromNamesAndDescriptions({ topic: 'What it is about' }));
+    await expect(collect(strict.stream({ text: 'x' }))).rejects.toBeInstanceOf(OutputParserError);
+  });
+
+  it('asks again with withStructuredOutput', async () => {
+    const model = scriptedModel(['No idea', '{"topic":"outage","words":[]}']);
+    expect(await prompt.pipe(chatModel(model).withStructuredOutput(schema)).invoke({ text: 'x' })).toEqual({
+      topic: 'outage',
+      words: [],
+    });
+    expect(model.calls[0].responseFormat.type).toBe('json');
+  });
+});
+
+describe('the list parser', () => {
+  it.each([
+    ['red, "green, dark", blue,', ['red', 'green, dark', 'blue']],
+    ['Here you go:\r\n1. red, bright\r\n2) blue\r\nEnjoy!', ['red, bright', 'blue']],
+    ['```json\n["red", "a, b"]\n```', ['red', 'a, b']],
+    ['Colours:\nred\nblue', ['red', 'blue']],
+    ['', []],
+  ])('reads %j', async (text, items) => {
+    expect(await new ListOutputParser().parse(text)).toEqual(items);
+  });
+
+  it.each(['["red", "bl', 'red, "bl'])('refuses %j', async (text) => {
+    await expect(new ListOutputParser().parse(text)).rejects.toBeInstanceOf(OutputParserError);
+  });
+});
+
+describe('with an engine', () => {
+  it('a stored prompt heads a chain, whose runs are gated and recorded', async () => {
+    const cuecard = await openForTest();
+    await cuecard.prompts.save({ name: 'sorter', template: 'Sort for {{team}}.', output: schema });
+    const model = scriptedModel(['Hmm', "{topic: 'billing', words: []}"]);
+    const reply = await cuecard
+      .prompt('sorter')
+      .pipe(chatModel(model))
+      .invoke({ team: 'ops', input: 'Refund?' }, { unit: 'u1' });
+
+    expect(reply.content).toBe('{"topic":"billing","words":[]}');
+    expect(await cuecard.runs.get(reply.runId)).toMatchObject({
+      prompt: { name: 'sorter', version: 1 },
+      unit: 'u1',
+      outcome: 'reasked',
+      content: { input: 'Refund?', variables: { team: 'ops' } },
+    });
+  });
+
+  it("an agent is a node, resolved from the state's context and recorded under its session", async () => {
+    const cuecard = await openForTest();
+    await cuecard.prompts.save({
+      name: 'law',
+      template: 'For {{tier}}.',
+      bind: { agentType: 'support', domain: 'law' },
+    });
+    const model = scriptedModel(['Hello']);
+    const graph = new StateGraph({ messages: append(), context: merge(), sessionId: replace() })
+      .addNode('support', cuecard.node(agent({ name: 'Support', type: 'support', model })))
+      .addEdge(START, 'support')
+      .compile();
+    const state = await graph.invoke({
+      messages: { role: 'user', content: 'Hi' },
+      context: { domain: 'law', tier: 'pro' },
+      sessionId: 's1',
+    });
+
+    expect(state.messages.map(({ content }) => content)).toEqual(['Hi', 'Hello']);
+    expect(asked(model.calls[0])).toEqual(['For pro.', 'Hi']);
+    expect((await cuecard.runs.list({ session: 's1' })).items).toMatchObject([{ prompt: { name: 'law' } }]);
+  });
+});

@@ -1,0 +1,105 @@
+import * as runner from '../agent/index.js';
+import { emptyCatalog } from '../catalog/index.js';
+import type { AssistantTurn } from '../core/index.js';
+import type { DeepPartial, InferOutput, Schema } from '../gate/index.js';
+import {
+  checkSettings,
+  createModels,
+  type ModelChoice,
+  type ModelSettings,
+  type ProviderConfig,
+  type Usage,
+} from '../model/index.js';
+import { type Chain, chain, type StepOptions, toMessages } from '../template/index.js';
+import { callBehind, type PendingCall } from './stored-prompt.js';
+
+/** Text, messages or a prompt value. */
+export type ChatInput = string | object;
+
+/** The model's turn. It can go straight back into a conversation. */
+export interface ChatReply extends AssistantTurn {
+  usage: Usage;
+  /** Set when a stored prompt headed the chain, and so the run was recorded. */
+  runId?: string;
+}
+
+export interface ChatModelOptions extends ModelSettings, Omit<runner.RunLimits, 'maxToolRounds'> {
+  /** Keys and base URLs. Behind a stored prompt, the engine's are used. */
+  providers?: ProviderConfig;
+}
+
+export interface ChatModel extends Chain<ChatInput, ChatReply, AssistantTurn> {
+  /**
+   * Asks for a schema natively, checks the reply, and asks again if it must. Streamed, it gives partial objects, which
+   * start over after a re-ask, and last the validated output.
+   */
+  withStructuredOutput<const S extends Schema>(
+    schema: S,
+  ): Chain<ChatInput, InferOutput<S>, DeepPartial<InferOutput<S>>>;
+}
+
+/** A model as a step of a chain. Left out, the model is the stored prompt's, or else CUECARD_MODEL. */
+export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): ChatModel {
+  const { providers, timeoutMs, maxRetries, maxReasks, ...settings } = options;
+  const own: runner.RunOptions = {
+    model,
+    timeoutMs,
+    maxRetries,
+    maxReasks,
+    settings: checkSettings(settings),
+    executeTools: false,
+  };
+  const unrecorded = unrecordedCalls(providers);
+  const callFor = (input: ChatInput): PendingCall => callBehind(input) ?? unrecorded(input);
+
+  const text = chain({
+    async invoke(input: ChatInput, { signal }: StepOptions = {}): Promise<ChatReply> {
+      const run = await callFor(input).run({ ...own, signal });
+      const turn = run.turns.at(-1) as AssistantTurn;
+      const content = run.repairs.length > 0 && typeof run.json !== 'string' ? JSON.stringify(run.json) : turn.content;
+      return { ...turn, content, usage: run.usage, ...(callBehind(input) && { runId: run.id }) };
+    },
+    async *stream(input: ChatInput, { signal }: StepOptions = {}): AsyncGenerator<AssistantTurn> {
+      // Text that has gone down the chain cannot be taken back, so a rejected reply is an error here.
+      for await (const event of callFor(input).stream({ ...own, signal, maxReasks: 0 })) {
+        if (event.type === 'text') yield { role: 'assistant', content: event.text };
+        if (event.type === 'tool-call') yield { role: 'assistant', content: '', toolCalls: [event.call] };
+      }
+    },
+  });
+
+  const withStructuredOutput = (output: Schema): Chain<ChatInput, unknown> =>
+    chain({
+      invoke: async (input: ChatInput, { signal }: StepOptions = {}) =>
+        (await callFor(input).run({ ...own, signal, output, executeTools: true })).output,
+      async *stream(input: ChatInput, { signal }: StepOptions = {}): AsyncGenerator<unknown> {
+        for await (const event of callFor(input).stream({ ...own, signal, output, executeTools: true })) {
+          if (event.type === 'partial') yield event.partial;
+          if (event.type === 'done') yield event.run.output;
+        }
+      },
+    });
+
+  return Object.assign(text, { withStructuredOutput: withStructuredOutput as ChatModel['withStructuredOutput'] });
+}
+
+/** The runner with no store: an empty prompt, and nowhere to record. */
+function unrecordedCalls(providers: ProviderConfig | undefined): (input: ChatInput) => PendingCall {
+  const catalog = emptyCatalog();
+  const target = { draft: runner.unsavedVersion('chatModel', { template: '' }) };
+  const runtime: runner.Runtime = {
+    catalog: () => catalog,
+    models: createModels(providers),
+    model: process.env.CUECARD_MODEL || undefined,
+    fallback: 'error',
+    price: () => null,
+    record: () => undefined,
+  };
+  return (given) => {
+    const input = toMessages(given, "The model's input");
+    return {
+      run: (options) => runner.run(runtime, { target, input, options }),
+      stream: (options) => runner.stream(runtime, { target, input, options }),
+    };
+  };
+}
