@@ -53,20 +53,23 @@ function missingFrom(texts: readonly string[], specifics: readonly Specific[]): 
   return specifics.filter((_, index) => !found[index]);
 }
 
-/** The strings, numbers and keys in the sources, stopping once there are `enough`. */
+/**
+ * The strings, numbers and keys in the sources, stopping once there are `enough`. It starts from the end, where the
+ * short input is: merely reading a long rendered prompt makes V8 copy it into one piece.
+ */
 function textsOf(sources: readonly unknown[], enough = Number.POSITIVE_INFINITY): string[] {
   const texts: string[] = [];
-  // A set visits what is added while it is read, and visits it once, so depth and cycles are harmless.
-  const values = new Set(sources);
-  for (const value of values) {
-    if (texts.length >= enough) break;
+  const pending = [...sources];
+  const seen = new Set<object>();
+  while (pending.length > 0 && texts.length < enough) {
+    const value = pending.pop();
     if (typeof value === 'string') {
       if (/\S/.test(value)) texts.push(value);
     } else if (typeof value === 'number' || typeof value === 'bigint') texts.push(String(value));
-    else if (value instanceof Date) values.add(value.toJSON());
-    else if (Array.isArray(value)) for (const item of value) values.add(item);
-    else if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) {
-      for (const [key, item] of Object.entries(value)) values.add(key).add(item);
+    else if (value instanceof Date) pending.push(value.toJSON());
+    else if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value) && !seen.has(value)) {
+      seen.add(value);
+      for (const part of Array.isArray(value) ? value : Object.entries(value).flat()) pending.push(part);
     }
   }
   return texts;

@@ -49,6 +49,8 @@ function prepareFile(db: Sqlite.Database): void {
   db.pragma('journal_mode = wal');
   // Erased runs would otherwise stay readable in the file's free pages.
   db.pragma('secure_delete = on');
+  // Each checkpoint waits for the disk. At 16 MB, four times the default, a stream of runs waits much less in all.
+  db.pragma('wal_autocheckpoint = 4000');
 }
 
 class SqliteBackend implements Backend {
