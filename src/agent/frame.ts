@@ -44,7 +44,7 @@ function buildFrame(version: PromptVersion, agent: SomeAgent | undefined, option
   const gate = schema && gateFor(schema);
   const setup: RunSetup = {
     ...(instructions && { instructions }),
-    ...(ownSchema && { output: gate?.jsonSchema }),
+    ...(ownSchema !== undefined && { output: gate?.jsonSchema ?? null }),
     ...(version.version === 0 && { draft: version }),
   };
   return {

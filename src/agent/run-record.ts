@@ -45,7 +45,7 @@ export interface ToolUse extends ToolCall {
  */
 export interface RunSetup {
   instructions?: string;
-  output?: JsonSchema;
+  output?: JsonSchema | null;
   /** The prompt itself, when it is not a stored version. */
   draft?: PromptContent;
 }

@@ -3,6 +3,7 @@ export { type CallPolicy, callModel, streamModel } from './call-model.js';
 export { createModels, type Endpoint, type ModelChoice, type Models } from './create-models.js';
 export { ModelError, ModelTimeoutError } from './errors.js';
 export { type ProviderRequest, type ProviderResponse, readEvents, readJson, send, sendOrThrow } from './http.js';
+export { isObject, type JsonObject, objectOf, objectsOf, parseJson, stringOf } from './json.js';
 export type * from './model.js';
 export type { NativeSchema } from './native-schema.js';
 export { type HostedPromptsOptions, hostedPrompts } from './openai/hosted-prompts.js';
@@ -10,8 +11,8 @@ export { readChatCompletion, readOpenAiUsage, readResponse } from './openai/read
 export { readChatStream, readResponsesStream } from './openai/read-stream.js';
 export { toResponsesFormat, toResponsesInput, toResponsesSettings, toResponsesTool } from './openai/write-request.js';
 export type { ProviderConfig } from './providers.js';
-export { type ModelIdentity, providerError } from './read-failure.js';
+export { type ModelIdentity, providerError, refusesSchema } from './read-failure.js';
 export { redactKeys } from './redact.js';
-export { toOpenAiSchema } from './schema-dialects.js';
+export { toGrammarSchema, toOpenAiSchema } from './schema-dialects.js';
 export { checkSettings, mergeSettings } from './settings.js';
 export { addUsage, createPricing, NO_USAGE, type Price, type Prices, type Pricing } from './usage.js';

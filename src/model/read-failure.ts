@@ -87,6 +87,15 @@ export function providerError({ status, headers = {}, body }: ProviderFailure, m
   });
 }
 
+/** How providers word it when a model lacks structured output, or cannot compile this schema. */
+const SCHEMA_REFUSED =
+  /schema|grammar|response.?format|output.?format|\.format\b|structured|json mode|mime.?type|forces tool use/i;
+
+/** Whether a call failed over its native schema, and so may succeed with the prompt alone carrying it. */
+export function refusesSchema(error: unknown): boolean {
+  return error instanceof ModelError && error.code === 'model_rejected' && SCHEMA_REFUSED.test(error.message);
+}
+
 interface Kind {
   code: string;
   fault: Fault;

@@ -1,7 +1,6 @@
-import { ModelError } from '../errors.js';
 import { type JsonObject, objectOf, stringOf } from '../json.js';
 import type { Model, ModelEvent, ModelReply, ModelRequest } from '../model.js';
-import { type ModelIdentity, toModelError } from '../read-failure.js';
+import { type ModelIdentity, refusesSchema, toModelError } from '../read-failure.js';
 import { redactKeys } from '../redact.js';
 import { familyOf } from './family.js';
 import { readStream } from './read-stream.js';
@@ -26,10 +25,6 @@ export interface AiSdkCallOptions {
   providerOptions?: Readonly<Record<string, Readonly<Record<string, unknown>>>>;
 }
 
-/** How providers word it when a model lacks structured output, or cannot compile this schema. */
-const SCHEMA_REFUSED =
-  /schema|grammar|response.?format|output.?format|\.format\b|structured|json mode|mime.?type|forces tool use/i;
-
 export function fromAiSdk(model: AiSdkModel, identity: ModelIdentity = identityOf(model)): Model {
   const target: Target = { id: identity.id, family: familyOf(model), v4: model.specificationVersion === 'v4' };
   const refused = new WeakSet<object>();
@@ -47,9 +42,7 @@ export function fromAiSdk(model: AiSdkModel, identity: ModelIdentity = identityO
     { request, call, method }: { request: ModelRequest; call: Call; method: 'doGenerate' | 'doStream' },
   ): Promise<[unknown, Call]> {
     const error = toModelError(thrown, identity);
-    const rejected =
-      error instanceof ModelError && error.code === 'model_rejected' && SCHEMA_REFUSED.test(error.message);
-    if (!rejected || !call.options.responseFormat) throw error;
+    if (!refusesSchema(error) || !call.options.responseFormat) throw error;
     const plain = toCall(request, target, undefined);
     const result = await model[method]?.(plain.options);
     refused.add(objectOf(request.schema));
