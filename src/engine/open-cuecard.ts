@@ -41,7 +41,8 @@ export async function openCuecard(first?: string | CuecardOptions, second: Cueca
 async function startParts(store: Store, settings: Settings): Promise<Parts> {
   const { label, serverless, folder, onError } = settings;
   const capture = createCapture(settings, onError);
-  const webhook = settings.webhook && (await import('./webhook.js')).createWebhook(store, settings.webhook);
+  const webhook =
+    settings.webhook && (await import('./webhook.js')).createWebhook(store, { ...settings.webhook, onError });
   // Without the platform's `waitUntil` the work still starts at once, and `flush` is the way to wait for it.
   const waitUntil = serverless ? (settings.waitUntil ?? (() => undefined)) : undefined;
   const maxAgeMs = serverless ? (settings.maxAgeMs ?? 1_000) : undefined;

@@ -49,7 +49,8 @@ export function readSettings(given: string | undefined, options: CuecardOptions)
   const env = (name: string): string | undefined => process.env[`CUECARD_${name}`] || undefined;
   const url = given ?? env('URL') ?? 'cuecard.db';
   const key = options.key ?? env('KEY');
-  const hookUrl = env('WEBHOOK_URL');
+  // A server sends its own webhook, and its clients often share its environment.
+  const hookUrl = /^https?:/i.test(url) ? undefined : env('WEBHOOK_URL');
   if (options.fallback !== undefined && options.fallback !== 'generic' && options.fallback !== 'error') {
     throw new InputError(`\`fallback\` must be 'generic' or 'error', not ${JSON.stringify(options.fallback)}.`);
   }
