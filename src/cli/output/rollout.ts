@@ -21,7 +21,7 @@ export function describeState({ state, alarm }: RolloutStatus): Text {
   return [coloured, alarm && yellow(' (uneven split)')];
 }
 
-export function armsTable({ arms }: RolloutStatus): Text {
+function armsTable({ arms }: RolloutStatus): Text {
   const rows = arms.flatMap((arm) => arm.metrics.map((report, index) => ({ arm: index === 0 && arm, report })));
   return table(rows, [
     { title: 'VERSION', cell: ({ arm }) => arm && `${arm.version} ${roleOf(arm)}` },
@@ -43,7 +43,7 @@ function formatOf(metric: string): (mean: number) => string {
   return metric === 'retries' ? (mean) => mean.toFixed(2) : percent;
 }
 
-function describeDifference({ metric, difference, low, high, relative }: MetricReport): Text {
+export function describeDifference({ metric, difference, low, high, relative }: MetricReport): Text {
   if (difference === null) return undefined;
   const isCount = metric === 'retries';
   const signed = (value: number): string =>

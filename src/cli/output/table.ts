@@ -12,7 +12,7 @@ export interface Column<Row> {
 const GAP = '  ';
 
 /** A header, then one line for each row. */
-export function table<Row>(rows: readonly Row[], columns: readonly Column<Row>[]): Text {
+export function table<Row>(rows: readonly Row[], columns: readonly Column<NoInfer<Row>>[]): Text {
   const shown = columns.filter(({ optional, cell }) => !optional || rows.some((row) => paint(cell(row)) !== ''));
   return grid(
     [shown.map(({ title }) => dim(title)), ...rows.map((row) => shown.map(({ cell }) => cell(row)))],

@@ -65,5 +65,10 @@ export function paragraphs(...parts: Text[]): Text {
 }
 
 export function indent(text: Text, margin = '  '): Text {
-  return [margin, mapText(text, (part) => part.replaceAll('\n', `\n${margin}`))];
+  return [margin, hang(text, margin)];
+}
+
+/** Indents every line but the first. */
+export function hang(text: Text, margin: string): Text {
+  return mapText(text, (part) => part.replaceAll('\n', `\n${margin}`));
 }

@@ -1,0 +1,67 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { STARTER, STARTER_FILES } from '../../demo/index.js';
+import { readPromptFiles } from '../../files/index.js';
+import type { Cli } from '../cli.js';
+import { grid } from '../output/table.js';
+import { bold, cyan, dim, green, indent, lines, paragraphs } from '../output/text.js';
+import { describePush } from './push.js';
+
+export async function init(cli: Cli, dir = 'prompts'): Promise<void> {
+  const cuecard = await cli.engine({ missing: 'create' });
+  mkdirSync(dir, { recursive: true });
+  const files = Object.entries(STARTER_FILES).map(([name, text]) => {
+    const path = join(dir, name);
+    const written = !existsSync(path);
+    if (written) writeFileSync(path, text, { flag: 'wx' });
+    return { path, written };
+  });
+
+  // What the store has under these names may be in use, so only `push` replaces it.
+  const { prompts, agents } = await readPromptFiles(files.map(({ path }) => path));
+  const { catalog } = cuecard;
+  const fresh = {
+    prompts: prompts.filter(({ name }) => !catalog.prompts.has(name)),
+    agents: agents.filter(({ id }) => !catalog.agents.has(id)),
+  };
+  const isNew = fresh.prompts.length + fresh.agents.length > 0;
+  const pushed = isNew ? await cuecard.prompts.push(fresh, { note: 'cuecard init' }) : null;
+
+  const next = nextSteps(dir).map(([words, purpose]) => ({ command: commandLine(cli, words), purpose }));
+  cli.result({ files, pushed, next }, () =>
+    paragraphs(
+      grid(files.map(({ path, written }) => [written ? green('wrote') : dim('kept'), path])),
+      pushed ? describePush(pushed) : `${cli.storeName} has them already.`,
+      lines(
+        bold('Try these next. None needs a key.'),
+        ...next.map(({ command, purpose }) => lines('', indent(lines(dim(`# ${purpose}`), cyan(command))))),
+      ),
+    ),
+  );
+}
+
+function nextSteps(dir: string): [words: string[], purpose: string][] {
+  const { agent, prompt, input } = STARTER;
+  return [
+    [['resolve', agent], 'Which prompt the agent gets, and why'],
+    [['render', '--agent', agent, input], 'What a model would be sent'],
+    [
+      ['run', '--agent', agent, input, '--model', 'simulated'],
+      'Run it. With a key, name a real model, such as openai/gpt-5.6',
+    ],
+    [['runs'], 'What was recorded'],
+    [['push', dir], `After you edit ${join(dir, 'grader.prompt')}, save it as a new version`],
+    [['promote', prompt, 'latest'], 'Make that version live'],
+  ];
+}
+
+/** A line that a POSIX shell takes as it is. An address with a secret in it is left for the reader to fill in. */
+function commandLine(cli: Cli, words: string[]): string {
+  const quote = (word: string): string => (/^[\w@:./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const isDefault = cli.url === (process.env.CUECARD_URL || 'cuecard.db');
+  const hasSecret = /:\/\/[^/]*:[^/]*@|password/i.test(cli.url);
+  const store = isDefault ? [] : ['--store', hasSecret ? '"$CUECARD_URL"' : quote(cli.url)];
+  // npm runs a local install without putting it on the user's PATH.
+  const program = process.env.npm_command === 'exec' ? 'npx cuecard' : 'cuecard';
+  return [program, ...words.map(quote), ...store].join(' ');
+}

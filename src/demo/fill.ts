@@ -1,0 +1,88 @@
+import type { Cuecard } from '../engine/index.js';
+import { seeded } from './actor.js';
+import { EDITS, GRADING, withRule } from './grading.js';
+import { AGENTS, BILLING_REPLY, REPLY, TONE, TRANSLATE, TRIAGE, TRIAGING, WRITING } from './help-desk.js';
+import { readStarter } from './starter.js';
+import { rollOut, sendTraffic, type Traffic } from './traffic.js';
+
+const DAY = 86_400_000;
+const EDITOR = 'demo-editor';
+const ADMIN = 'demo-admin';
+
+/** `users` calls, spread evenly over the time from `from` days ago to `to` days ago. Any more come at its end. */
+type Period = (from: number, to: number, users: number) => Traffic & { users: number };
+
+/** Fills an empty store with two simulated weeks of a help desk, for the console to show. */
+export async function fillDemo(cuecard: Cuecard): Promise<void> {
+  const now = Date.now();
+  const random = seeded(11);
+  const period: Period = (from, to, users) => {
+    let calls = 0;
+    const clock = (): number => now - DAY * (from + (to - from) * Math.min(1, (calls++ + random()) / users));
+    return { users, random, clock };
+  };
+
+  const { agent, prompt } = await readStarter();
+  const prompts = [prompt, TONE, TRIAGE, REPLY, BILLING_REPLY, TRANSLATE];
+  await cuecard.prompts.push({ prompts, agents: [agent, ...AGENTS] }, { actor: ADMIN, note: 'First prompts' });
+  await fillGrading(cuecard, period);
+  await fillTriage(cuecard, period);
+  await fillWriting(cuecard, period);
+  await reviewSome(cuecard);
+}
+
+/** One rollout that was rolled back, and one that was promoted. */
+async function fillGrading(cuecard: Cuecard, period: Period): Promise<void> {
+  const { prompt } = await readStarter();
+  await sendTraffic(cuecard, GRADING, period(14, 11, 300));
+  for (const [index, { note, rule }] of EDITS.entries()) {
+    const { name, version } = await cuecard.prompts.save(withRule(prompt, rule), { actor: EDITOR, note });
+    const traffic = index === 0 ? period(11, 9, 300) : period(9, 3, 1200);
+    await rollOut(cuecard, GRADING, { ...traffic, users: undefined, name, version, note, actor: ADMIN });
+  }
+  await sendTraffic(cuecard, GRADING, period(3, 0, 400));
+}
+
+/** A promotion by hand, and a rollout that is still running. */
+async function fillTriage(cuecard: Cuecard, period: Period): Promise<void> {
+  const { name } = TRIAGE;
+  await sendTraffic(cuecard, TRIAGING, period(14, 8, 400));
+  const second = withRule(TRIAGE, 'Answer with the JSON object alone.');
+  await cuecard.prompts.save(second, { actor: EDITOR, note: 'Ask for bare JSON' });
+  await cuecard.prompts.promote(name, 2, { actor: ADMIN, note: 'Fewer malformed replies' });
+  await sendTraffic(cuecard, TRIAGING, period(8, 3, 400));
+
+  const note = 'Send missing parcels to delivery';
+  await cuecard.prompts.save(withRule(second, 'A missing parcel is for delivery, even if it is paid for.'), {
+    actor: EDITOR,
+    note,
+  });
+  await rollOut(cuecard, TRIAGING, { ...period(3, 0, 300), name, version: 3, note, actor: ADMIN });
+}
+
+/** A version on `staging` that waits for its release, and a partial that has moved on. */
+async function fillWriting(cuecard: Cuecard, period: Period): Promise<void> {
+  const { prompts } = cuecard;
+  await sendTraffic(cuecard, WRITING, period(14, 0, 450));
+  await prompts.save(withRule(TONE, 'End with what happens next.'), { actor: EDITOR, note: 'Always give a next step' });
+  await prompts.promote(TONE.name, 2, { actor: ADMIN });
+
+  const by = { actor: EDITOR, note: 'Stop inventing figures' };
+  await prompts.save(withRule(REPLY, '\nIf the policy gives no figure, say that you will find out.'), by);
+  await prompts.promote(REPLY.name, 2, { ...by, label: 'staging' });
+  await prompts.requestRelease(REPLY.name, 2, by);
+}
+
+/** The older flagged runs have been dealt with, and the newer ones wait. */
+async function reviewSome({ runs }: Cuecard): Promise<void> {
+  const { items } = await runs.list({ review: 'pending', until: Date.now() - 4 * DAY });
+  const cases = [GRADING, TRIAGING, WRITING].flatMap((audience) => audience.cases);
+  for (const { id, content } of items) {
+    const correction = cases.find(({ input }) => input === content?.input)?.right;
+    const isRight = JSON.stringify(correction) === JSON.stringify(content?.output);
+    await runs.review(id, {
+      actor: EDITOR,
+      ...(isRight ? { verdict: 'approved' } : { verdict: 'corrected', correction }),
+    });
+  }
+}
