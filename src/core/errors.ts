@@ -74,6 +74,15 @@ export class StoreError extends CuecardError {
   }
 }
 
+/** A server does not know the key, does not let its role do this, or has had too many requests from it. */
+export class AccessError extends CuecardError {
+  override readonly name: string = 'AccessError';
+
+  constructor(code: 'unauthorized' | 'forbidden' | 'rate_limited', message: string) {
+    super(message, { code, fault: 'caller', retryable: code === 'rate_limited' });
+  }
+}
+
 /** The caller's signal fired, or the caller stopped reading a stream. */
 export class AbortedError extends CuecardError {
   override readonly name: string = 'AbortError';

@@ -1,8 +1,9 @@
 import { InputError } from '../core/index.js';
 import type { Store, StoreOptions } from './store.js';
 
-/** Opens a SQLite file, `:memory:` or a `postgres://` URL, and sets it up if it is empty. */
+/** Opens a server's URL, or a SQLite file, `:memory:` or a `postgres://` URL, which it sets up if it is empty. */
 export async function openStore(url: string, options: StoreOptions = {}): Promise<Store> {
+  if (/^https?:\/\//i.test(url)) return (await import('./remote/remote-store.js')).openRemoteStore(url, options);
   const dialect = dialectAt(url);
   const { openSqlStore } = await import('./sql/sql-store.js');
   return openSqlStore(dialect, url, options);

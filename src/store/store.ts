@@ -1,8 +1,11 @@
 import type { CatalogChanges } from '../catalog/index.js';
+import type { Credentials, KeyStore } from './key-store.js';
 import type { Outbox } from './outbox.js';
+import type { ProcessStore } from './process-store.js';
 import type { AgentStore, PromptStore } from './prompt-store.js';
 import type { RolloutStore } from './rollout-store.js';
 import type { RunStore } from './run-store.js';
+import type { UpstreamIds } from './upstream-ids.js';
 
 /**
  * Persistence, with the rules that need a transaction. SQLite, Postgres and a remote server all implement it and pass
@@ -17,6 +20,12 @@ export interface Store {
   readonly rollouts: RolloutStore;
   /** Absent from a remote store, whose server sends the webhooks. */
   readonly outbox?: Outbox;
+  readonly keys: KeyStore;
+  readonly processes: ProcessStore;
+  /** Absent from a remote store: only a server checks secrets. */
+  readonly credentials?: Credentials;
+  /** Absent from a remote store: only a server has a gateway. */
+  readonly upstreamIds?: UpstreamIds;
   close(): Promise<void>;
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Store, StoreOptions } from '../store.js';
+import { createCredentials, createKeyStore, createProcessStore } from './access/index.js';
 import { createAgentStore } from './agents.js';
 import type { Dialect } from './backend.js';
 import { createCatalogFeed } from './catalog-feed.js';
@@ -9,6 +10,7 @@ import { createPromptStore } from './prompts/index.js';
 import { createRolloutStore } from './rollouts/index.js';
 import { createRunStore } from './runs/index.js';
 import { createOutbox } from './sql-outbox.js';
+import { createUpstreamIds } from './upstream-ids/index.js';
 
 export async function openSqlStore(dialect: Dialect, url: string, options: StoreOptions): Promise<Store> {
   const db = await openDatabase(dialect, url, options);
@@ -26,6 +28,10 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
     runs: createRunStore(db),
     rollouts: createRolloutStore(db),
     outbox: createOutbox(db.queries),
+    keys: createKeyStore(db),
+    processes: createProcessStore(db),
+    credentials: createCredentials(db),
+    upstreamIds: createUpstreamIds(db),
     close: () => db.close(),
   };
 }

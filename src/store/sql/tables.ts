@@ -1,12 +1,14 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { LogAction, ReleaseRequest } from '../prompt-store.js';
+import type { AccessTables } from './access/tables.js';
 import type { RunTables } from './runs/tables.js';
+import type { UpstreamIdTables } from './upstream-ids/tables.js';
 
 /** Written as a boolean. SQLite gives back a number. */
 export type Flag = ColumnType<boolean | number, boolean, boolean>;
 
 /** JSON and timestamps are text on both databases. */
-export interface Tables extends RunTables {
+export interface Tables extends AccessTables, RunTables, UpstreamIdTables {
   prompt_templates: PromptTemplatesTable;
   agent_definitions: AgentDefinitionsTable;
   cuecard_migrations: { name: string; applied_at: Generated<string> };

@@ -1,0 +1,4 @@
+export { Doorkeeper } from './doorkeeper.js';
+export { ensureFirstKey, signInPath } from './first-key.js';
+export { refuseOtherOrigins } from './origin.js';
+export { hasRole, requireRole } from './roles.js';

@@ -1,0 +1,18 @@
+import { AccessError } from '../../core/index.js';
+import type { AccessKey, Role } from '../../store/index.js';
+
+const RANKS: Record<Role, number> = { app: 1, editor: 2, admin: 3 };
+
+export function hasRole(caller: AccessKey, role: Role): boolean {
+  return RANKS[caller.role] >= RANKS[role];
+}
+
+/** `deed` completes "Only an admin key may …". */
+export function requireRole(caller: AccessKey, role: Role, deed: string): void {
+  if (hasRole(caller, role)) return;
+  const who = role === 'editor' ? 'editor or admin' : role;
+  throw new AccessError(
+    'forbidden',
+    `Only an ${who} key may ${deed}. The key "${caller.name}" is an ${caller.role} key.`,
+  );
+}

@@ -1,0 +1,3 @@
+export * from './common.js';
+export * from './prompts.js';
+export * from './runs.js';

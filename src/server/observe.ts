@@ -1,0 +1,45 @@
+import type { MiddlewareHandler } from 'hono';
+import { routePath } from 'hono/route';
+import { CuecardError, messageOf } from '../core/index.js';
+import type { Http, ServerEnv, Services } from './context.js';
+import type { Metrics } from './metrics.js';
+
+/** By custom, the status of a request whose client left before the answer was complete. */
+const CLIENT_LEFT = 499;
+
+/** Times, counts and logs each request when its response ends. It runs on the gateway's path, so it does little. */
+export function observe({ log, closing }: Services, metrics: Metrics): MiddlewareHandler<ServerEnv> {
+  return (http, next) => {
+    const { incoming, outgoing } = http.env;
+    const startedAt = performance.now();
+    if (closing.aborted) outgoing.setHeader('connection', 'close');
+    outgoing.on('close', () => {
+      const ms = performance.now() - startedAt;
+      const status = outgoing.headersSent ? outgoing.statusCode : CLIENT_LEFT;
+      // The route's pattern, since a path is the caller's to choose: it has no bound, and may hold anything.
+      const route = routePath(http);
+      metrics.count(route, status, ms / 1000);
+
+      const level = levelOf(http, status);
+      if (!log.isLevelEnabled(level)) return;
+      const { caller, error } = http.var;
+      const facts = { method: incoming.method, route, status, ms: Math.round(ms), key: caller?.name };
+      log[level]({ ...facts, error: error && forLog(error) }, 'request');
+    });
+    return next();
+  };
+}
+
+/** Reads, model calls and their records are routine: a line for each would drown the changes. */
+function levelOf(http: Http, status: number): 'error' | 'warn' | 'info' | 'debug' {
+  if (status >= 500) return 'error';
+  if (status >= 400 || http.get('error')) return 'warn';
+  return http.get('isChange') ? 'info' : 'debug';
+}
+
+/** A message about a caller's input or a model's reply may quote it, so only the code of such an error is logged. */
+export function forLog(error: unknown): object {
+  if (!(error instanceof CuecardError)) return { message: messageOf(error), stack: (error as Error).stack };
+  const { code, fault, runId } = error;
+  return { code, runId, message: fault === 'store' ? error.message : undefined };
+}

@@ -1,0 +1,36 @@
+import { LimitError, messageOf } from '../../core/index.js';
+import type { Rejection, RunBatch } from '../run-store.js';
+import type { Connection } from './connection.js';
+import { ENDPOINTS } from './endpoints.js';
+
+const SILENCE_MS = 30_000;
+
+/**
+ * Posts a batch. One that is too large for the server or its proxy, or that holds a record which JSON cannot carry,
+ * is halved until the record at fault stands alone. Sending a part twice is harmless.
+ */
+export async function sendRuns(connection: Connection, batch: RunBatch): Promise<{ rejected: Rejection[] }> {
+  let json: string;
+  try {
+    json = JSON.stringify({ batch });
+  } catch (error) {
+    return sendInHalves(connection, batch, error);
+  }
+  try {
+    return await connection.call(ENDPOINTS.runs.write, json, { silenceMs: SILENCE_MS });
+  } catch (error) {
+    if (!(error instanceof LimitError)) throw error;
+    return sendInHalves(connection, batch, error);
+  }
+}
+
+async function sendInHalves(connection: Connection, batch: RunBatch, why: unknown): Promise<{ rejected: Rejection[] }> {
+  const { runs, feedback } = batch;
+  const count = runs.length + feedback.length;
+  if (count <= 1) return { rejected: [{ id: String(runs[0]?.id ?? feedback[0]?.runId), reason: messageOf(why) }] };
+  const half = count >> 1;
+  const rest = Math.max(0, half - runs.length);
+  const first = await sendRuns(connection, { runs: runs.slice(0, half), feedback: feedback.slice(0, rest) });
+  const second = await sendRuns(connection, { runs: runs.slice(half), feedback: feedback.slice(rest) });
+  return { rejected: [...first.rejected, ...second.rejected] };
+}
