@@ -43,7 +43,7 @@ export function gatherVariables(
   return values;
 }
 
-function own(source: Context | null | undefined, name: string): unknown {
+export function own(source: Context | null | undefined, name: string): unknown {
   return source && Object.hasOwn(source, name) ? source[name] : undefined;
 }
 

@@ -4,7 +4,7 @@ import { type Model, NO_USAGE, type Usage } from '../model/index.js';
 import { checkReference, type PromptReference, type PromptVersion } from '../prompt/index.js';
 import { toMessages } from '../template/index.js';
 import { ownReference, type SomeAgent } from './agent.js';
-import { type Assembly, assemble, gatherVariables, type Input, readInput } from './assemble.js';
+import { type Assembly, assemble, gatherVariables, type Input, own, readInput } from './assemble.js';
 import { choosePrompt, chooseVersion, type FallbackPolicy, seekerFor } from './choose-prompt.js';
 import { effectiveAgent, spellOut } from './effective-agent.js';
 import { type Frame, frameFor } from './frame.js';
@@ -113,11 +113,14 @@ export function render(
   { agent, reference, seeker }: Request,
   { version, input }: { version: PromptVersion; input: RunInput },
 ): { frame: Frame; assembly: Assembly } {
-  const { context, history, examples = true } = call.options;
+  const { context, history, inputKey, examples = true } = call.options;
   call.input = readInput(input);
   call.history = history && toMessages(history);
   const frame = frameFor(version, agent, call.options);
   call.frame = frame;
+  if (input === undefined && inputKey && !frame.prompt.template.variables.includes(inputKey)) {
+    call.input = readInput(own(context, inputKey) as RunInput);
+  }
   const values = gatherVariables(frame, { pinned: reference?.variables, context, seeker });
   call.assembly = assemble(frame, { values, input: call.input, history: call.history ?? [], examples });
   call.used = frame.prompt.template.usedValues(values);

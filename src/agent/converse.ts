@@ -3,11 +3,10 @@ import { createPartialReader, describeIssues, type Issue, type Repair } from '..
 import {
   addUsage,
   type CallPolicy,
-  callModel,
   type Model,
+  type ModelEvent,
   type ModelReply,
   type ModelRequest,
-  streamModel,
 } from '../model/index.js';
 import type { Call } from './call.js';
 import { OutputError, RefusalError, ToolLoopError } from './errors.js';
@@ -15,7 +14,7 @@ import type { Frame } from './frame.js';
 import { judge } from './judge.js';
 import type { RunEvent } from './run.js';
 import type { Attempt, ToolUse } from './run-record.js';
-import { runTool } from './tool.js';
+import type { Steps } from './tracing.js';
 
 export interface Conversation {
   call: Call;
@@ -38,7 +37,7 @@ export interface Answer {
 type Events<Result> = AsyncGenerator<RunEvent<unknown>, Result, void>;
 
 /** Asks the model, runs its tools and asks again, until a reply is accepted. Yields nothing unless streaming. */
-export async function* converse(conversation: Conversation): Events<Answer> {
+export async function* converse(conversation: Conversation, steps: Steps): Events<Answer> {
   const { call, frame, model, limits, streaming } = conversation;
   const turns: Message[] = [];
   let { request } = conversation;
@@ -46,7 +45,9 @@ export async function* converse(conversation: Conversation): Events<Answer> {
 
   for (;;) {
     const attempt: Attempt = { text: '' };
-    const reply = streaming ? yield* listen(conversation, request, attempt) : await callModel(model, request, limits);
+    const reply = streaming
+      ? yield* listen(conversation, steps.streamModel(model, request, limits), attempt)
+      : await steps.callModel(model, request, limits);
     attempt.text = reply.text;
     if (call.attempts.at(-1) !== attempt) call.attempts.push(attempt);
     call.usage = addUsage(call.usage, reply.usage);
@@ -60,7 +61,7 @@ export async function* converse(conversation: Conversation): Events<Answer> {
         return { reply, value: undefined, json: undefined, repairs: [], turns: [turn] };
       }
       if (++toolRounds > limits.maxToolRounds) throw new ToolLoopError(limits.maxToolRounds, call);
-      attempt.toolCalls = await runTools(conversation, reply.toolCalls);
+      attempt.toolCalls = await runTools(conversation, reply.toolCalls, steps);
       if (streaming) for (const use of attempt.toolCalls) yield { type: 'tool-result', call: use };
       const round = [turn, ...attempt.toolCalls.map(toolTurn)];
       turns.push(...round);
@@ -85,11 +86,14 @@ export async function* converse(conversation: Conversation): Events<Answer> {
 }
 
 /** Streams one reply. `attempt` holds the text so far, for the record of a stream that breaks off. */
-async function* listen(conversation: Conversation, request: ModelRequest, attempt: Attempt): Events<ModelReply> {
-  const { call, frame, model, limits } = conversation;
+async function* listen(
+  { call, frame }: Conversation,
+  events: AsyncIterable<ModelEvent>,
+  attempt: Attempt,
+): Events<ModelReply> {
   const reader = frame.gate && createPartialReader(frame.gate.jsonSchema);
   call.attempts.push(attempt);
-  for await (const event of streamModel(model, request, limits)) {
+  for await (const event of events) {
     if (event.type === 'finish') return event.reply;
     if (event.type === 'text') attempt.text += event.text;
     yield event;
@@ -99,7 +103,7 @@ async function* listen(conversation: Conversation, request: ModelRequest, attemp
 }
 
 /** Runs the calls side by side. An abort ends the wait even for a tool that ignores its signal. */
-function runTools({ call, frame }: Conversation, toolCalls: ToolCall[]): Promise<ToolUse[]> {
+function runTools({ call, frame }: Conversation, toolCalls: ToolCall[], { runTool }: Steps): Promise<ToolUse[]> {
   const { context = {}, signal } = call.options;
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(new AbortedError(signal?.reason));

@@ -60,6 +60,7 @@ export function endRun(call: Call, { run, error, latencyMs, cost, review }: Endi
   const inputIsJson = call.input?.form === 'json';
 
   const toRecord = (): RunRecord => {
+    if (record.content) return record;
     if (inputIsJson) content.input = JSON.parse(content.input as string);
     if (outputJson !== undefined) content.output = JSON.parse(outputJson);
     record.content = content;

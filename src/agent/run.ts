@@ -19,6 +19,9 @@ export interface PromptTarget {
 /** Text; a list of messages or a `PromptValue`; any other object, sent as JSON; or nothing, when the template asks. */
 export type RunInput = string | object | undefined;
 
+/** A serverless platform's way to keep the process running until work is done, though the response has gone out. */
+export type WaitUntil = (work: Promise<unknown>) => void;
+
 export interface RunOptions<C = Context> extends RunLimits {
   context?: C;
   domain?: string;
@@ -26,6 +29,10 @@ export interface RunOptions<C = Context> extends RunLimits {
   /** Who the call is for, such as a user's id. A rollout always gives one unit the same version. */
   unit?: string;
   sessionId?: string;
+  /** The id of the run that began this tool loop. With no unit or session, a rollout keeps to that run's version. */
+  continues?: string;
+  /** With no input given, this key of the context is the input, unless the template prints it. */
+  inputKey?: string;
   /** Earlier turns. They go at the template's `{{history}}` tag, or else just before the input. */
   history?: readonly unknown[];
   signal?: AbortSignal;
@@ -41,6 +48,8 @@ export interface RunOptions<C = Context> extends RunLimits {
   examples?: boolean;
   /** With `false`, text that was cut off fails the run at once. A reply under a schema is still asked for again. */
   reaskText?: boolean;
+  /** On a serverless engine: this request's own, in place of the engine's. */
+  waitUntil?: WaitUntil;
   /** Default `live`. */
   source?: RunSource;
   /** Makes the adapter for the model that was chosen, for callers that speak to it in their own way. */

@@ -11,8 +11,9 @@ import { type Conversation, converse } from './converse.js';
 import { unsavedVersion } from './generic-prompt.js';
 import { type EndedRun, endRun } from './record.js';
 import type { ReviewPolicy } from './review.js';
-import type { Run, RunEvent, RunInput, RunOptions, Target } from './run.js';
+import type { Run, RunEvent, RunInput, RunOptions, Target, WaitUntil } from './run.js';
 import type { UsedPrompt } from './run-record.js';
+import { type RunTrace, type TraceContent, traced, UNTRACED } from './tracing.js';
 
 /** What the engine gives the runner. */
 export interface Runtime extends RunLimits {
@@ -23,8 +24,9 @@ export interface Runtime extends RunLimits {
   fallback: FallbackPolicy;
   review?: ReviewPolicy;
   price(model: string, usage: Usage): number | null;
-  /** Queues the run and never throws. A promise asks the caller to let the event loop turn, not to wait for a write. */
-  record(run: EndedRun): Promise<void> | undefined;
+  /** Queues the run and never throws. It gives a promise only when the call must not return yet. */
+  record(run: EndedRun, waitUntil?: WaitUntil): Promise<void> | undefined;
+  traceContent?: TraceContent;
 }
 
 export interface Job {
@@ -34,12 +36,15 @@ export interface Job {
 }
 
 export async function run(runtime: Runtime, job: Job): Promise<Run<unknown>> {
-  const { value } = await execute(runtime, job, false).next();
+  const { value } = await traced(runtime.traceContent, (trace) => execute(runtime, job, { trace })).next();
   return value as Run<unknown>;
 }
 
-export async function* stream(runtime: Runtime, job: Job): AsyncGenerator<RunEvent<unknown>, void, void> {
-  yield { type: 'done', run: yield* execute(runtime, job, true) };
+export function stream(runtime: Runtime, job: Job): AsyncGenerator<RunEvent<unknown>, void, void> {
+  const events = traced(runtime.traceContent, (trace) => execute(runtime, job, { trace, streaming: true }));
+  return (async function* () {
+    yield { type: 'done', run: yield* events };
+  })();
 }
 
 /**
@@ -49,7 +54,7 @@ export async function* stream(runtime: Runtime, job: Job): AsyncGenerator<RunEve
 async function* execute(
   runtime: Runtime,
   job: Job,
-  streaming: boolean,
+  { trace, streaming = false }: { trace?: RunTrace; streaming?: boolean },
 ): AsyncGenerator<RunEvent<unknown>, Run<unknown>, void> {
   const startedAt = performance.now();
   const call = startCall(job.options);
@@ -62,7 +67,7 @@ async function* execute(
     const messages = [...conversation.request.messages];
     if (streaming) yield { type: 'start', id: call.id, prompt, model: model.id, messages };
 
-    const answer = yield* converse(conversation);
+    const answer = yield* converse(conversation, trace?.stepsFor(call) ?? UNTRACED);
     const { reply, repairs, turns } = answer;
     const confidence = confidenceOf(call, answer);
     prompt.version = reply.promptVersion ?? prompt.version;
@@ -97,7 +102,9 @@ async function* execute(
     const ending = result
       ? { run: result, latencyMs: result.latencyMs, cost: result.cost, review }
       : { error: failure ?? new AbortedError(), latencyMs: performance.now() - startedAt, cost: price(), review };
-    const turn = runtime.record(endRun(call, ending));
+    const ended = endRun(call, ending);
+    trace?.end(call, ending, ended);
+    const turn = runtime.record(ended, job.options.waitUntil);
     if (turn) await turn;
   }
 }
@@ -116,7 +123,8 @@ async function prepare(
   const hosted = reference && hostsPrompts(ownModel ?? runtime.model) ? reference : undefined;
   const request: Request = hosted ? { ...asked, draft: unsavedVersion(hosted.id, { template: '' }) } : asked;
 
-  const { version, prompt } = pickVersion(call, request, { catalog, fallback: runtime.fallback, anonymous: call.id });
+  const anonymous = options.continues ?? call.id;
+  const { version, prompt } = pickVersion(call, request, { catalog, fallback: runtime.fallback, anonymous });
   const { frame, assembly } = render(call, request, { version, input });
   if (options.executeTools !== false) {
     for (const [name, { code }] of frame.toolbox?.byName ?? []) if (!code) throw missingTool(name, version);

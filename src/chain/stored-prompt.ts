@@ -1,6 +1,5 @@
 import type { Context, Rendered, Run, RunEvent, RunInput, RunOptions } from '../agent/index.js';
-import { type Catalog, resolveReference } from '../catalog/index.js';
-import { checkReference, compilePrompt, type PromptReference, parseRef } from '../prompt/index.js';
+import { checkReference, type PromptReference, parseRef } from '../prompt/index.js';
 import { type Chain, chain, type PromptValue, promptValue, type StepOptions } from '../template/index.js';
 
 /** A call that is ready but for its last options. */
@@ -11,7 +10,6 @@ export interface PendingCall {
 
 /** The part of an engine that a chain needs. */
 export interface ChainEngine {
-  readonly catalog: Catalog;
   render(target: { prompt: PromptReference }, input: RunInput, options: RunOptions): Promise<Rendered>;
   run(target: { prompt: PromptReference }, input: RunInput, options: RunOptions): Promise<Run<unknown>>;
   stream(target: { prompt: PromptReference }, input: RunInput, options: RunOptions): AsyncIterable<RunEvent<unknown>>;
@@ -28,20 +26,13 @@ export function callBehind(value: unknown): PendingCall | undefined {
 export function storedPrompt(engine: ChainEngine, ref: string | PromptReference): Chain<Context | string, PromptValue> {
   const target = { prompt: typeof ref === 'string' ? parseRef(ref) : checkReference(ref) };
 
-  const inputIn = (context: Context): RunInput => {
-    if (!Object.hasOwn(context, 'input')) return undefined;
-    const { template } = compilePrompt(resolveReference(engine.catalog, target.prompt).version);
-    return template.variables.includes('input') ? undefined : (context.input as RunInput);
-  };
-
   return chain(async (given: Context | string, { unit, sessionId }: StepOptions) => {
     const context = typeof given === 'string' ? { input: given } : given;
-    const input = inputIn(context);
-    const own = { context, unit, sessionId };
-    const value = promptValue((await engine.render(target, input, own)).messages);
+    const own = { context, unit, sessionId, inputKey: 'input' };
+    const value = promptValue((await engine.render(target, undefined, own)).messages);
     callsBehind.set(value, {
-      run: (options) => engine.run(target, input, { ...options, ...own }),
-      stream: (options) => engine.stream(target, input, { ...options, ...own }),
+      run: (options) => engine.run(target, undefined, { ...options, ...own }),
+      stream: (options) => engine.stream(target, undefined, { ...options, ...own }),
     });
     return value;
   });

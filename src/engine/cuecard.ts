@@ -1,9 +1,9 @@
 import type { Agent, Context, Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
 import type { Catalog } from '../catalog/index.js';
 import type { AddedMessages, AgentNode, AgentNodeOptions, AgentState } from '../chain/index.js';
-import type { Models } from '../model/index.js';
+import type { ModelChoice, Models, Pricing } from '../model/index.js';
 import type { PromptDraft, PromptReference, PromptVersion } from '../prompt/index.js';
-import type { AgentStore, KeyStore, PromptStore, RolloutStore, RunStore, Store } from '../store/index.js';
+import type { AgentStore, EvalStore, KeyStore, PromptStore, RolloutStore, RunStore, Store } from '../store/index.js';
 import type { Chain, PromptValue } from '../template/index.js';
 import type { Metrics } from './feedback.js';
 import type { RecordingCounts } from './recorder.js';
@@ -22,7 +22,7 @@ export interface Cuecard {
   /** The same with its reasons: each candidate, and why it lost. */
   explain(target: AnyTarget, options?: RunOptions): Promise<Explanation>;
   /** Queued like a run, and may arrive before it. A later score for the same run and metric replaces an earlier one. */
-  feedback(runId: string, metrics: Metrics): Promise<void>;
+  feedback(runId: string, metrics: Metrics, options?: Pick<RunOptions, 'waitUntil'>): Promise<void>;
   /** A stored prompt as the head of a chain. A `chatModel` after it goes through `run`, and so is recorded. */
   prompt(reference: string | PromptReference): Chain<Context | string, PromptValue>;
   /** An agent as a node of a graph. */
@@ -40,6 +40,8 @@ export interface Cuecard {
   /** Reads here include this process's queued runs. */
   readonly runs: RunStore;
   readonly rollouts: RolloutStore;
+  /** The results of `evaluate`. */
+  readonly evals: EvalStore;
   /** The keys that open a server on this store. */
   readonly keys: KeyStore;
 
@@ -47,6 +49,10 @@ export interface Cuecard {
   readonly catalog: Catalog;
   readonly recording: RecordingCounts;
   readonly models: Models;
+  /** For calls whose agent and prompt name none. */
+  readonly defaultModel: ModelChoice | undefined;
+  /** What a model's tokens cost in US dollars, or null if that is not known. */
+  readonly price: Pricing;
   /** The store itself. Its writes do not wait for the catalog. */
   readonly store: Store;
 

@@ -13,8 +13,6 @@ export interface LiveCatalog {
 
 export interface LiveCatalogOptions {
   label?: string;
-  /** Set where no listener can run: how long a look at the store stays good, in milliseconds. */
-  maxAgeMs?: number;
   onError(error: unknown): void;
 }
 
@@ -22,10 +20,8 @@ const RETRY_MS = 1_000;
 
 /** Keeps an immutable catalog in step with a store. While the store is away, the last catalog goes on serving. */
 export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOptions): Promise<LiveCatalog> {
-  const { label, maxAgeMs, onError } = options;
+  const { label, onError } = options;
   let catalog = emptyCatalog(label);
-  // The wall clock, since a monotonic one may stand still while a serverless process is frozen.
-  let checkedAt = 0;
   let reading: Promise<unknown> = Promise.resolve();
   let waiting: Promise<void> | undefined;
   let retry: NodeJS.Timeout | undefined;
@@ -36,9 +32,7 @@ export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOpt
     if (waiting) return waiting;
     waiting = reading.then(async () => {
       waiting = undefined;
-      const startedAt = Date.now();
       catalog = applyChanges(catalog, await feed.changes(catalog.revision));
-      checkedAt = startedAt;
     });
     reading = waiting.catch(() => undefined);
     return waiting;
@@ -54,29 +48,21 @@ export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOpt
     });
   };
 
-  const lookAgain = async (): Promise<Catalog> => {
-    await refresh().catch((error: unknown) => {
-      onError(error);
-      checkedAt = Date.now();
-    });
-    return catalog;
-  };
-
   await refresh();
-  const unwatch = maxAgeMs === undefined ? feed.watch(catchUp) : undefined;
+  const unwatch = feed.watch(catchUp);
   // A change between the first read and the start of the watch would otherwise go unnoticed.
-  if (unwatch) catchUp();
+  catchUp();
 
   return {
     get latest(): Catalog {
       return catalog;
     },
-    current: () => (maxAgeMs === undefined || Math.abs(Date.now() - checkedAt) < maxAgeMs ? catalog : lookAgain()),
+    current: () => catalog,
     refresh,
     async close(): Promise<void> {
       closed = true;
       clearTimeout(retry);
-      unwatch?.();
+      unwatch();
       await reading;
     },
   };

@@ -5,12 +5,15 @@ import { InputError } from '../core/index.js';
 import { createModels, createPricing } from '../model/index.js';
 import { openStore, type Store } from '../store/index.js';
 import { createCapture } from './capture.js';
+import { capturedEvals } from './captured-evals.js';
+import { openCheckedCatalog } from './checked-catalog.js';
 import type { Cuecard } from './cuecard.js';
 import { atExit } from './exit-hooks.js';
 import { toFeedback } from './feedback.js';
 import { openLiveCatalog } from './live-catalog.js';
 import { type CuecardOptions, readSettings, type Settings } from './options.js';
 import { Recorder } from './recorder.js';
+import { createHandOver } from './serverless.js';
 import { openSpool } from './spool.js';
 import { type Parts, storeViews } from './store-views.js';
 import { startUpkeep } from './upkeep.js';
@@ -39,40 +42,49 @@ export async function openCuecard(first?: string | CuecardOptions, second: Cueca
 }
 
 async function startParts(store: Store, settings: Settings): Promise<Parts> {
-  const { label, serverless, folder, onError } = settings;
+  const { serverless, waitUntil, folder, onError } = settings;
   const capture = createCapture(settings, onError);
   const webhook =
-    settings.webhook && (await import('./webhook.js')).createWebhook(store, { ...settings.webhook, onError });
-  // Without the platform's `waitUntil` the work still starts at once, and `flush` is the way to wait for it.
-  const waitUntil = serverless ? (settings.waitUntil ?? (() => undefined)) : undefined;
-  const maxAgeMs = serverless ? (settings.maxAgeMs ?? 1_000) : undefined;
+    settings.webhook &&
+    (await import('./webhook.js')).createWebhook(store, { ...settings.webhook, serverless, onError });
 
-  const catalog = await openLiveCatalog(store.catalog, { label, maxAgeMs, onError });
-  const upkeep = startUpkeep({ store, catalog, webhook, waitUntil, onError });
+  const catalog = await (serverless ? openCheckedCatalog : openLiveCatalog)(store.catalog, settings);
+  const upkeep = startUpkeep({ store, catalog, webhook, serverless, onError });
   const recorder = new Recorder({
     store: store.runs,
     spool: folder === undefined ? undefined : openSpool(join(folder, 'runs')),
     describe: (run) => capture(run.toRecord()),
     afterWrite: upkeep.nudge,
-    waitUntil,
+    serverless,
     onError,
   });
-  return { store, catalog, recorder, upkeep, capture };
+  const handOver = serverless ? createHandOver({ recorder, upkeep, waitUntil, onError }) : undefined;
+  return { store, catalog, recorder, upkeep, capture, handOver };
 }
 
 function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 'models' | 'price'>): Cuecard {
-  const { store, catalog, recorder, upkeep } = parts;
+  const { store, catalog, recorder, upkeep, capture, handOver } = parts;
   let closing: Promise<void> | undefined;
   const ensureOpen = (): void => {
     if (closing)
       throw new InputError('This Cuecard has been closed. Open another with openCuecard().', { code: 'closed' });
   };
 
+  const record = (
+    item: runner.EndedRun | runner.FeedbackRecord,
+    waitUntil?: runner.WaitUntil,
+  ): Promise<void> | undefined => {
+    const turn = recorder.add(item);
+    return handOver?.(waitUntil) ?? turn;
+  };
+  const verbatim = settings.capture !== 'metrics' && !settings.redact;
+
   const runtime: runner.Runtime = {
     ...settings,
     fallback: settings.fallback ?? 'generic',
     catalog: () => catalog.current(),
-    record: (run) => recorder.add(run),
+    record,
+    traceContent: settings.traceContent === true ? { capture, verbatim } : undefined,
   };
   const job = (target: unknown, input: runner.RunInput, options: runner.RunOptions = {}): runner.Job => {
     ensureOpen();
@@ -106,9 +118,9 @@ function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 
     prompt: (reference) => storedPrompt(engine, reference),
     node: ((target: runner.Target, options: object) =>
       agentNode((...args) => engine.run(target, ...args), options)) as Cuecard['node'],
-    async feedback(runId, metrics) {
+    async feedback(runId, metrics, { waitUntil } = {}) {
       ensureOpen();
-      await Promise.all(toFeedback(runId, metrics, Date.now()).map((record) => recorder.add(record)));
+      await Promise.all(toFeedback(runId, metrics, Date.now()).map((score) => record(score, waitUntil)));
     },
     get catalog() {
       return catalog.latest;
@@ -117,7 +129,10 @@ function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 
       return recorder.counts;
     },
     keys: store.keys,
+    evals: capturedEvals(store.evals, parts.capture),
     models: settings.models,
+    defaultModel: settings.model,
+    price: settings.price,
     store,
     refresh: catalog.refresh,
     async flush({ timeoutMs = FLUSH_MS } = {}) {

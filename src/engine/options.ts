@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { FallbackPolicy, ReviewPolicy, RunLimits } from '../agent/index.js';
+import type { FallbackPolicy, ReviewPolicy, RunLimits, WaitUntil } from '../agent/index.js';
 import { CuecardError, InputError, messageOf } from '../core/index.js';
 import type { ModelChoice, Prices, ProviderConfig } from '../model/index.js';
 import type { CaptureOptions } from './capture.js';
@@ -29,10 +29,15 @@ export interface CuecardOptions extends CaptureOptions, RunLimits {
   cacheDir?: string;
   /** Use no listener, timer or disk. */
   serverless?: boolean;
-  /** With `serverless`: the platform's way to finish work after the response. */
-  waitUntil?: (work: Promise<unknown>) => void;
+  /** With `serverless`: the platform's way to finish work after the response. Without it, a call waits for its writes. */
+  waitUntil?: WaitUntil;
   /** With `serverless`: a call checks the store first if the last check is older than this. Default 1,000. */
   maxAgeMs?: number;
+  /**
+   * Puts input, variables, output and error text on spans, as far as `capture` and `redact` allow.
+   * Default: off, unless OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT asks for it.
+   */
+  traceContent?: boolean;
   /** Told of faults that no caller is waiting for. By default they are process warnings, each kind once a minute. */
   onError?: (error: Error) => void;
 }
@@ -54,6 +59,9 @@ export function readSettings(given: string | undefined, options: CuecardOptions)
   if (options.fallback !== undefined && options.fallback !== 'generic' && options.fallback !== 'error') {
     throw new InputError(`\`fallback\` must be 'generic' or 'error', not ${JSON.stringify(options.fallback)}.`);
   }
+  if (options.maxAgeMs !== undefined && !(options.maxAgeMs >= 0)) {
+    throw new InputError(`\`maxAgeMs\` must be a number of milliseconds, 0 or more, not ${options.maxAgeMs}.`);
+  }
   return {
     ...options,
     url,
@@ -61,6 +69,9 @@ export function readSettings(given: string | undefined, options: CuecardOptions)
     label: options.label ?? env('LABEL'),
     model: options.model ?? env('MODEL'),
     capture: options.capture ?? (env('CAPTURE') as CaptureOptions['capture']),
+    traceContent:
+      options.traceContent ??
+      /^(true|span_only|span_and_event)$/i.test(process.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT ?? ''),
     prices: options.prices ?? readPrices(env('PRICES')),
     webhook: options.webhook ?? (hookUrl ? { url: hookUrl, secret: env('WEBHOOK_SECRET') ?? '' } : undefined),
     folder: options.serverless ? undefined : folderFor(String(url), key, options.cacheDir ?? env('CACHE_DIR')),

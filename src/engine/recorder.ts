@@ -14,8 +14,8 @@ export interface RecorderOptions {
   store: Pick<RunStore, 'write'>;
   spool?: Spool;
   describe(run: EndedRun): RunRecord;
-  /** Set where no timer may run. Each write then starts at once, and is handed to this. */
-  waitUntil?: (work: Promise<unknown>) => void;
+  /** No timer may run: records wait until `settle` or `flush`. */
+  serverless?: boolean;
   /** Called after each round of writing that stored something. Must not throw. */
   afterWrite(): void;
   onError(error: unknown): void;
@@ -64,7 +64,6 @@ export class Recorder {
   add(record: EndedRun | FeedbackRecord): Promise<void> | undefined {
     if (!this.#queue.add(record)) this.#lose(1, 'the queue is full');
     if (this.#closed) this.park();
-    else if (this.#options.waitUntil) this.#options.waitUntil(this.settle());
     else if (this.#queue.batches < 1) this.#wakeIn(LINGER_MS);
     else this.#wakeSoon();
     return this.#queue.batches > 4 ? nextTurn() : undefined;
@@ -117,7 +116,7 @@ export class Recorder {
   }
 
   #wakeIn(delayMs: number): void {
-    if (this.#closed || this.#options.waitUntil) return;
+    if (this.#closed || this.#options.serverless) return;
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
       void this.#drain();
@@ -125,7 +124,7 @@ export class Recorder {
   }
 
   #wakeSoon(): void {
-    if (this.#soon) return;
+    if (this.#soon || this.#options.serverless) return;
     this.#soon = true;
     setImmediate(() => {
       this.#soon = false;

@@ -6,6 +6,7 @@ import type { Store } from '../store/index.js';
 import type { Cuecard } from './cuecard.js';
 import type { LiveCatalog } from './live-catalog.js';
 import type { Recorder } from './recorder.js';
+import type { HandOver } from './serverless.js';
 import type { Upkeep } from './upkeep.js';
 
 export interface Parts {
@@ -14,13 +15,15 @@ export interface Parts {
   recorder: Recorder;
   upkeep: Upkeep;
   capture(record: RunRecord): RunRecord;
+  /** Set on a serverless engine. */
+  handOver?: HandOver;
 }
 
 type Operation<A extends unknown[], R> = (...args: A) => Promise<R>;
 
 /** The store's operations, made to agree with what this process holds in memory. */
 export function storeViews(parts: Parts): Pick<Cuecard, 'prompts' | 'agents' | 'runs' | 'rollouts'> {
-  const { store, catalog, recorder, upkeep, capture } = parts;
+  const { store, catalog, recorder, upkeep, capture, handOver } = parts;
   const { prompts, agents, runs, rollouts } = store;
 
   /** For an operation that reads runs: the queued ones go first. */
@@ -41,6 +44,7 @@ export function storeViews(parts: Parts): Pick<Cuecard, 'prompts' | 'agents' | '
         const message = `The change was stored, but this process could not read it back yet: ${messageOf(cause)}`;
         throw new StoreError(message, { code: 'catalog_stale', cause });
       });
+      await handOver?.();
       return result;
     };
 
@@ -74,6 +78,7 @@ export function storeViews(parts: Parts): Pick<Cuecard, 'prompts' | 'agents' | '
       async write(batch) {
         const result = await runs.write({ runs: batch.runs.map(capture), feedback: batch.feedback });
         upkeep.nudge();
+        await handOver?.();
         return result;
       },
       get: informed(runs.get),

@@ -14,6 +14,8 @@ export interface Upkeep {
   nudge(): void;
   /** A whole round that starts after this call. Never rejects. */
   run(): Promise<void>;
+  /** Where no timer runs: resolves when the rounds that nudges have started are over. */
+  finished(): Promise<void>;
   close(): void;
 }
 
@@ -21,21 +23,23 @@ export interface UpkeepOptions {
   store: Store;
   catalog: LiveCatalog;
   webhook?: { deliver(): Promise<void> };
-  /** Set where no timer may run. */
-  waitUntil?: (work: Promise<unknown>) => void;
+  /** No timer may run, so each nudge is followed by a round at once. */
+  serverless?: boolean;
   onError(error: unknown): void;
 }
 
-export function startUpkeep({ store, catalog, webhook, waitUntil, onError }: UpkeepOptions): Upkeep {
+export function startUpkeep({ store, catalog, webhook, serverless, onError }: UpkeepOptions): Upkeep {
   let lastRun = 0;
   let trailing: NodeJS.Timeout | undefined;
   let closed = false;
+  let rounds = Promise.resolve();
+  let queued = false;
 
   const report = (error: unknown): void => {
     if (!closed) onError(error);
   };
-  const rolloutRuns = (): boolean => {
-    for (const entry of catalog.latest.prompts.values()) if (entry.rollout) return true;
+  const rolloutRuns = async (): Promise<boolean> => {
+    for (const entry of (await catalog.current()).prompts.values()) if (entry.rollout) return true;
     return false;
   };
 
@@ -43,7 +47,7 @@ export function startUpkeep({ store, catalog, webhook, waitUntil, onError }: Upk
     clearTimeout(trailing);
     trailing = undefined;
     lastRun = Date.now();
-    if (rolloutRuns()) {
+    if (await rolloutRuns()) {
       await store.rollouts
         .decide()
         .then((decisions) => (decisions.length > 0 ? catalog.refresh() : undefined))
@@ -52,7 +56,17 @@ export function startUpkeep({ store, catalog, webhook, waitUntil, onError }: Upk
     await webhook?.deliver().catch(report);
   };
 
-  const quiet = waitUntil ? undefined : setInterval(run, QUIET_MS).unref();
+  // A round under way may have looked before the nudge's write, so nudges share the next one.
+  const queueRound = (): void => {
+    if (queued) return;
+    queued = true;
+    rounds = rounds.then(() => {
+      queued = false;
+      return run();
+    });
+  };
+
+  const quiet = serverless ? undefined : setInterval(run, QUIET_MS).unref();
 
   return {
     get due(): boolean {
@@ -61,11 +75,12 @@ export function startUpkeep({ store, catalog, webhook, waitUntil, onError }: Upk
     nudge(): void {
       if (closed) return;
       const wait = lastRun + BUSY_MS - Date.now();
-      if (waitUntil) waitUntil(run());
+      if (serverless) queueRound();
       else if (wait <= 0) void run();
       else trailing ??= setTimeout(run, wait).unref();
     },
     run,
+    finished: () => rounds,
     close(): void {
       closed = true;
       clearInterval(quiet);

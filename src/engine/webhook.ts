@@ -8,6 +8,8 @@ export interface WebhookOptions {
   secret: string;
   /** Told of each failed attempt. Must not throw. */
   onError?: (error: Error) => void;
+  /** No timer may run, so a failed message waits for the next `deliver`. */
+  serverless?: boolean;
 }
 
 export interface Webhook {
@@ -25,7 +27,7 @@ const LONGEST_PAUSE_MS = 15 * 60_000;
 const MAX_ATTEMPTS = 100;
 
 /** Announces the store's releases and decisions from now on, whichever process makes them. */
-export function createWebhook(store: Store, { url, secret, onError = () => {} }: WebhookOptions): Webhook {
+export function createWebhook(store: Store, { url, secret, serverless, onError = () => {} }: WebhookOptions): Webhook {
   const target = { url: checkUrl(url), key: signingKey(secret) };
   if (!store.outbox) throw new InputError('A remote store sends its own webhooks. Set the webhook on the server.');
   const outbox: Outbox = store.outbox;
@@ -61,7 +63,7 @@ export function createWebhook(store: Store, { url, secret, onError = () => {} }:
 
   function wakeAt(time: number): void {
     clearTimeout(timer);
-    timer = setTimeout(deliver, Math.max(time - Date.now(), 1)).unref();
+    if (!serverless) timer = setTimeout(deliver, Math.max(time - Date.now(), 1)).unref();
   }
 
   /** A pass under way may have looked before the caller's change, so one more is queued behind it. */

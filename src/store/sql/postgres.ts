@@ -1,3 +1,4 @@
+import type { QueryResult } from 'kysely';
 import pg from 'pg';
 import { InputError, messageOf, StoreError } from '../../core/index.js';
 import type { StoreOptions } from '../store.js';
@@ -8,6 +9,18 @@ const POOL_SIZE = 10;
 const CONNECT_TIMEOUT_MS = 10_000;
 /** A connection that died silently would otherwise stall the catalog until the kernel gave up on it. */
 const READ_TIMEOUT_MS = 60_000;
+
+/**
+ * A serverless process may be frozen at any moment, and nothing tells it which sockets died meanwhile. So a connection
+ * that has been idle for long is not used again, any other has to answer its first statement quickly, and the server
+ * ends a transaction whose process has gone quiet, with the locks that it holds.
+ */
+const SERVERLESS = {
+  maxIdleMs: 30_000,
+  firstAnswerMs: 1_000,
+  appendTimeoutMs: 10_000,
+  afterBegin: '; set local idle_in_transaction_session_timeout = 5000',
+};
 
 const BEGIN: Record<TransactionMode, string> = {
   read: 'begin isolation level repeatable read read only',
@@ -34,16 +47,34 @@ export function openPostgres(url: string, { serverless, onError = () => {} }: St
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
 
-  async function connect(mode?: TransactionMode): Promise<Connection> {
-    for (let attempt = 0; ; attempt++) {
+  const idleSince = new WeakMap<pg.PoolClient, number>();
+  let lastLossAt = 0;
+  if (serverless) pool.on('release', (_, client) => idleSince.set(client, Date.now()));
+
+  async function checkOut(): Promise<pg.PoolClient> {
+    for (;;) {
       const client = await pool.connect().catch((error) => Promise.reject(explain(error)));
-      const connection = toConnection(client, explain, mode === 'read' ? READ_TIMEOUT_MS : undefined);
+      const since = idleSince.get(client);
+      if (since === undefined || since > Math.max(Date.now() - SERVERLESS.maxIdleMs, lastLossAt)) return client;
+      client.release(true);
+    }
+  }
+
+  async function connect(mode?: TransactionMode): Promise<Connection> {
+    const timeout =
+      mode === 'read' ? READ_TIMEOUT_MS : serverless && mode === 'append' ? SERVERLESS.appendTimeoutMs : undefined;
+    const begin = mode && BEGIN[mode] + (serverless ? SERVERLESS.afterBegin : '');
+    for (let attempt = 0; ; attempt++) {
+      const client = await checkOut();
+      const connection = toConnection(client, explain, timeout);
       try {
-        if (mode) await connection.execute(BEGIN[mode]);
+        if (idleSince.has(client)) await connection.execute(begin ?? 'select 1', [], SERVERLESS.firstAnswerMs);
+        else if (begin) await connection.execute(begin);
         return connection;
       } catch (error) {
         // After a restart, every connection in the pool may be dead without having noticed.
         connection.release();
+        lastLossAt = Date.now();
         if (attempt === POOL_SIZE) throw error;
       }
     }
@@ -57,13 +88,21 @@ export function openPostgres(url: string, { serverless, onError = () => {} }: St
   };
 }
 
-function toConnection(client: pg.PoolClient, explain: (cause: unknown) => StoreError, timeout?: number): Connection {
+interface TimedConnection extends Connection {
+  execute<Row>(text: string, parameters?: readonly unknown[], timeoutMs?: number): Promise<QueryResult<Row>>;
+}
+
+function toConnection(
+  client: pg.PoolClient,
+  explain: (cause: unknown) => StoreError,
+  timeout?: number,
+): TimedConnection {
   let lost: StoreError | undefined;
   return {
-    async execute(text, parameters = []) {
+    async execute(text, parameters = [], timeoutMs = timeout) {
       if (lost) throw lost;
       try {
-        const query = { text, values: [...parameters], query_timeout: timeout };
+        const query = { text, values: [...parameters], query_timeout: timeoutMs };
         const { rows = [], rowCount } = await client.query(query);
         return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
       } catch (cause) {

@@ -1,0 +1,44 @@
+import type { WaitUntil } from '../agent/index.js';
+import type { Recorder } from './recorder.js';
+import type { Upkeep } from './upkeep.js';
+import { within } from './within.js';
+
+/** The longest that a call waits for the store, where it has to wait at all. */
+export const PATIENCE_MS = 3_000;
+/** After the store has let a call down, calls stop waiting for it for this long. */
+export const RESPITE_MS = 10_000;
+/** The longest that a platform is asked to keep a process running, and billed, for a store that does not answer. */
+const KEEP_ALIVE_MS = 15_000;
+
+/** Sees the work that a call left behind to its end. A promise means that the caller has to wait for it. */
+export type HandOver = (waitUntil?: WaitUntil) => Promise<void> | undefined;
+
+export interface HandOverOptions {
+  recorder: Recorder;
+  upkeep: Upkeep;
+  /** For calls that bring none of their own. */
+  waitUntil?: WaitUntil;
+  onError(error: unknown): void;
+}
+
+/**
+ * A process may be frozen for good once it has answered. So its writes, with the decisions and webhooks that follow
+ * from them, go to `waitUntil` as one promise while the request is still open. With no `waitUntil`, the call waits.
+ */
+export function createHandOver({ recorder, upkeep, waitUntil: shared, onError }: HandOverOptions): HandOver {
+  let letDownAt = 0;
+
+  return (waitUntil = shared) => {
+    const work = recorder.settle().then(upkeep.finished);
+    try {
+      if (waitUntil) return void waitUntil(within(KEEP_ALIVE_MS, work));
+    } catch (error) {
+      // Platforms throw outside a request.
+      onError(error);
+    }
+    if (Date.now() - letDownAt < RESPITE_MS) return undefined;
+    return within(PATIENCE_MS, work).then((inTime) => {
+      if (!inTime) letDownAt = Date.now();
+    });
+  };
+}
