@@ -52,6 +52,7 @@ export {
   type ToolCall,
 } from './core/index.js';
 export { type Cuecard, type CuecardOptions, openCuecard, type StoredPrompts } from './engine/index.js';
+export { type EvalOptions, type EvalResult, EvalStoppedError, evaluate, type Scorer } from './evals/index.js';
 export { type Issue, type JsonSchema, type Repair, type Schema, SchemaError } from './gate/index.js';
 export {
   hostedPrompts,
@@ -71,5 +72,5 @@ export {
   type StoredAgent,
 } from './prompt/index.js';
 export type { RolloutStatus } from './rollout/index.js';
-export type { AccessKey, LogEntry, PromptStats, Role, StoredRun } from './store/index.js';
+export type { AccessKey, EvalReport, EvalRow, LogEntry, PromptStats, Role, StoredRun } from './store/index.js';
 export { MissingVariablesError, TemplateSyntaxError } from './template/index.js';

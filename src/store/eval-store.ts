@@ -77,8 +77,8 @@ export interface EvalVersion {
   /** US dollars for all calls, and for judging them. */
   cost: number | null;
   judgeCost?: number | null;
-  inputTokens: number;
-  outputTokens: number;
+  inputTokens: number | null;
+  outputTokens: number | null;
   /** Over the calls that were answered. */
   latencyMs: { mean: number; p50: number; p95: number } | null;
 }
@@ -125,8 +125,8 @@ export interface EvalAnswer {
   error?: { code: string; message: string };
   latencyMs: number;
   cost: number | null;
-  inputTokens: number;
-  outputTokens: number;
+  inputTokens: number | null;
+  outputTokens: number | null;
 }
 
 export interface EvalCall extends EvalAnswer {

@@ -1,4 +1,5 @@
 import type { CatalogChanges } from '../catalog/index.js';
+import type { EvalStore } from './eval-store.js';
 import type { Credentials, KeyStore } from './key-store.js';
 import type { Outbox } from './outbox.js';
 import type { ProcessStore } from './process-store.js';
@@ -18,6 +19,7 @@ export interface Store {
   readonly agents: AgentStore;
   readonly runs: RunStore;
   readonly rollouts: RolloutStore;
+  readonly evals: EvalStore;
   /** Absent from a remote store, whose server sends the webhooks. */
   readonly outbox?: Outbox;
   readonly keys: KeyStore;

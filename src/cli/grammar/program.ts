@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import type { Cli } from '../cli.js';
+import { UsageError } from '../usage-error.js';
 import { declareCalls } from './calls.js';
 import { declarer } from './declare.js';
+import { declareEvals } from './evals.js';
 import { declareFiles } from './files.js';
 import { declareMeasures } from './measures.js';
 import { declarePrompts } from './prompts.js';
@@ -46,14 +48,16 @@ export function createProgram(cli: Cli): Command {
   declareReleases(program.commandsGroup('Release:'), declare);
   declareRollouts(program, declare);
   declareMeasures(program.commandsGroup('Measure:'), declare);
+  declareEvals(program, declare);
   declareServer(program.commandsGroup('Share:'), declare);
-  program.helpCommand('help [command]', 'Show help for a command');
+  program.commandsGroup('Start:').helpCommand('help [command]', 'Show help for a command');
   addGlobalOptions(program, cli);
   return program;
 }
 
 /** Every level takes them, so that they may stand before or after the command's name. */
 function addGlobalOptions(command: Command, cli: Cli): void {
+  const own = [...command.options];
   command
     .optionsGroup('Options of every command:')
     .option('--store <url>', 'A SQLite file, postgres:// or https:// URL (default: CUECARD_URL, else ./cuecard.db)')
@@ -61,6 +65,9 @@ function addGlobalOptions(command: Command, cli: Cli): void {
     .option('--json', 'Print the answer, or the error, as JSON')
     .hook('preSubcommand', (_, chosen) => {
       cli.command += ` ${chosen.name()}`;
+      // Left unheeded, the filter in `runs --prompt a prune` would cost every other prompt its runs.
+      const stray = own.find((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
+      if (stray) throw new UsageError(`${stray.long} cannot stand before \`${chosen.name()}\`.`);
     });
   for (const below of command.commands) addGlobalOptions(below, cli);
 }

@@ -4,6 +4,7 @@ import { accessRoutes } from './access.js';
 import { agentRoutes } from './agents.js';
 import { callRoutes } from './calls.js';
 import { catalogRoutes } from './catalog.js';
+import { evalRoutes } from './evals.js';
 import { openApiRoute } from './openapi.js';
 import { promptFileRoutes } from './prompt-files.js';
 import { promptRoutes } from './prompts.js';
@@ -21,6 +22,7 @@ export const API_ROUTES: readonly Route[] = [
   ...callRoutes,
   ...runRoutes,
   ...rolloutRoutes,
+  ...evalRoutes,
   ...catalogRoutes,
   ...accessRoutes,
   openApiRoute(() => API_ROUTES),

@@ -67,6 +67,17 @@ export const ENDPOINTS = {
     stop: signed(post('/rollouts/stop', 'name')),
     decide: post('/rollouts/decide', 'names'),
   },
+  evals: {
+    list: get('/evals'),
+    get: get('/evals/get', 'id'),
+    rows: get('/evals/rows', 'id'),
+    remove: post('/evals/remove', 'id'),
+    addRows: post('/evals/rows', 'id', 'rows'),
+    save: signed(post('/evals', 'report')),
+    keepAnswers: post('/evals/answers', 'answers'),
+    findAnswers: post('/evals/answers/find', 'keys'),
+    dropAnswers: post('/evals/answers/drop', 'keys'),
+  },
   keys: {
     list: get('/keys'),
     create: signed(post('/keys')),

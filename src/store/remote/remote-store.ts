@@ -1,4 +1,5 @@
 import { toStoredAgent } from '../../prompt/index.js';
+import type { EvalStore } from '../eval-store.js';
 import type { KeyStore } from '../key-store.js';
 import type { ProcessStore } from '../process-store.js';
 import type { AgentStore, PromptStore } from '../prompt-store.js';
@@ -37,6 +38,7 @@ export function openRemoteStore(url: string, options: StoreOptions): Store {
     agents: { ...agents, save: async (agent, options) => agents.save(toStoredAgent(agent), options) },
     runs: { ...remote<RunStore>(ENDPOINTS.runs), write: (batch) => sendRuns(connection, batch) },
     rollouts: remote<RolloutStore>(ENDPOINTS.rollouts),
+    evals: remote<EvalStore>(ENDPOINTS.evals),
     keys: remote<KeyStore>(ENDPOINTS.keys),
     processes: remote<ProcessStore>(ENDPOINTS.processes),
     close: () => feed.close().then(() => connection.close()),

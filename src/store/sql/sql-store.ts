@@ -5,6 +5,7 @@ import { createAgentStore } from './agents.js';
 import type { Dialect } from './backend.js';
 import { createCatalogFeed } from './catalog-feed.js';
 import { Database } from './database.js';
+import { createEvalStore, withEvalCopies } from './evals/index.js';
 import { migrate, pendingScript } from './migrate.js';
 import { createPromptStore } from './prompts/index.js';
 import { createRolloutStore } from './rollouts/index.js';
@@ -25,8 +26,9 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
     catalog: createCatalogFeed(db, options),
     prompts: createPromptStore(db),
     agents: createAgentStore(db),
-    runs: createRunStore(db),
+    runs: withEvalCopies(createRunStore(db), db),
     rollouts: createRolloutStore(db),
+    evals: createEvalStore(db),
     outbox: createOutbox(db.queries),
     keys: createKeyStore(db),
     processes: createProcessStore(db),

@@ -1,6 +1,7 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { LogAction, ReleaseRequest } from '../prompt-store.js';
 import type { AccessTables } from './access/tables.js';
+import type { EvalTables } from './evals/tables.js';
 import type { RunTables } from './runs/tables.js';
 import type { UpstreamIdTables } from './upstream-ids/tables.js';
 
@@ -8,7 +9,7 @@ import type { UpstreamIdTables } from './upstream-ids/tables.js';
 export type Flag = ColumnType<boolean | number, boolean, boolean>;
 
 /** JSON and timestamps are text on both databases. */
-export interface Tables extends AccessTables, RunTables, UpstreamIdTables {
+export interface Tables extends AccessTables, EvalTables, RunTables, UpstreamIdTables {
   prompt_templates: PromptTemplatesTable;
   agent_definitions: AgentDefinitionsTable;
   cuecard_migrations: { name: string; applied_at: Generated<string> };

@@ -3,7 +3,8 @@ import { runs } from './0002-runs.js';
 import { rollouts } from './0003-rollouts.js';
 import { access } from './0004-access.js';
 import { upstreamIds } from './0005-upstream-ids.js';
+import { evals } from './0006-evals.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
-export const MIGRATIONS: readonly Migration[] = [promptTemplates, runs, rollouts, access, upstreamIds];
+export const MIGRATIONS: readonly Migration[] = [promptTemplates, runs, rollouts, access, upstreamIds, evals];

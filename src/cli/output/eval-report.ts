@@ -1,0 +1,121 @@
+import type { EvalComparison, EvalReport, EvalRow, EvalVersion } from '../../store/index.js';
+import { count, dollars, duration, excerpt, known, pairs, percent, UNKNOWN, whole } from './format.js';
+import { type Column, table } from './table.js';
+import { bold, dim, green, join, lines, paragraphs, red, type Text } from './text.js';
+
+const SHOWN_ROWS = 20;
+
+export interface EvalView {
+  report: EvalReport;
+  rows: readonly EvalRow[];
+  /** The checks that said no. */
+  failures: readonly string[];
+}
+
+export function describeEval({ report, rows }: EvalView, allRows = false): Text {
+  const { id, data, scorer, rowCount, itemCount, repeats, versions, comparisons } = report;
+  const grouping = itemCount === rowCount ? '' : ` in ${count(itemCount, 'group')}`;
+  const repeating = repeats === 1 ? '' : `, ${repeats} times each`;
+  return paragraphs(
+    `${count(rowCount, 'row')}${grouping} of ${data}${repeating}, scored by ${scorer}.`,
+    versionTable(versions),
+    sliceTable(versions),
+    comparisons.length > 0 && lines(...comparisons.map(describeComparison)),
+    rowTable(report, rows, allRows),
+    dim(`cuecard evals show ${id}`),
+  );
+}
+
+function versionTable(versions: readonly EvalVersion[]): Text {
+  const right = 'right';
+  return table(versions, [
+    { title: 'VERSION', cell: ({ ref }) => ref },
+    { title: 'MODEL', cell: ({ model }) => model },
+    { title: 'SCORE', cell: ({ score }) => bold(percent(score)), align: right },
+    { title: '95% INTERVAL', cell: (version) => range(version, percent) ?? UNKNOWN },
+    { title: 'FAILED', cell: ({ failed }) => whole(failed), align: right },
+    { title: 'COST', cell: ({ cost }) => known(cost, dollars), align: right },
+    {
+      title: 'JUDGING',
+      cell: ({ judgeCost }) => judgeCost != null && dollars(judgeCost),
+      align: right,
+      optional: true,
+    },
+    { title: 'P50', cell: ({ latencyMs }) => known(latencyMs?.p50, duration), align: right },
+    { title: 'P95', cell: ({ latencyMs }) => known(latencyMs?.p95, duration), align: right },
+    { title: 'ERRORS', cell: ({ errors }) => pairs(errors), optional: true },
+  ]);
+}
+
+function sliceTable(versions: readonly EvalVersion[]): Text {
+  const slices = versions[0]?.slices?.map((slice, at) => ({ ...slice, at }));
+  if (!slices) return undefined;
+  type Slice = (typeof slices)[number];
+  return table<Slice>(slices, [
+    { title: 'BY', cell: ({ value }) => excerpt(value) || UNKNOWN },
+    { title: 'ROWS', cell: ({ rows }) => whole(rows), align: 'right' },
+    ...versions.map(
+      (version): Column<Slice> => ({
+        title: version.ref,
+        cell: ({ at }) => known(version.slices?.[at]?.score, percent),
+        align: 'right',
+      }),
+    ),
+  ]);
+}
+
+export function verdictOf({ verdict }: EvalComparison): Text {
+  return { better: green('better'), worse: red('worse'), 'no-difference': 'no difference found' }[verdict];
+}
+
+export function describeComparison(comparison: EvalComparison): Text {
+  const { baseline, candidate, difference, test, p, improved, regressed } = comparison;
+  const points = (value: number): string => `${value > 0 ? '+' : ''}${(100 * value).toFixed(1)}`;
+  const interval = range(comparison, points);
+  return [
+    [`${candidate} against ${baseline}: `, verdictOf(comparison), '\n'],
+    `  ${points(difference)} points${interval ? ` (${interval})` : ''}; ${whole(improved)} improved, ${whole(regressed)} regressed; `,
+    `${p < 0.0001 ? 'p < 0.0001' : `p = ${p.toPrecision(2)}`} by ${test === 'mcnemar' ? "McNemar's exact test" : 'the paired t test'}`,
+  ];
+}
+
+function range(
+  { low, high }: Pick<EvalVersion, 'low' | 'high'>,
+  format: (value: number) => string,
+): string | undefined {
+  return low === null || high === null ? undefined : `${format(low)} to ${format(high)}`;
+}
+
+/** The rows that flipped; with one version, those that it missed. */
+function rowTable({ versions }: EvalReport, rows: readonly EvalRow[], all: boolean): Text {
+  const alone = versions.length === 1;
+  const notable = all ? rows : rows.filter(({ flipped, results }) => (alone ? results[0]?.score !== 1 : flipped));
+  if (notable.length === 0) return undefined;
+  const shown = all ? notable : notable.slice(0, SHOWN_ROWS);
+  const more = shown.length < notable.length ? ` (the first ${SHOWN_ROWS}; --all-rows shows all)` : '';
+  return lines(
+    !all && `${count(notable.length, 'row')} ${alone ? 'fell short' : 'flipped'}${more}:`,
+    table(shown, [
+      { title: 'ROW', cell: ({ number }) => number, align: 'right' },
+      { title: 'LINE', cell: ({ line }) => line, align: 'right', optional: true },
+      { title: 'INPUT', cell: (row) => excerpt(labelOf(row), 36), optional: true },
+      { title: 'EXPECTED', cell: ({ expected }) => excerpt(expected, 24), optional: true },
+      ...versions.map(
+        ({ ref }, at): Column<EvalRow> => ({ title: ref, cell: ({ results }) => resultCell(results[at]) }),
+      ),
+    ]),
+  );
+}
+
+/** What a reader would know the row by. */
+export function labelOf({ input, variables }: EvalRow): unknown {
+  return variables.id ?? input ?? Object.values(variables)[0];
+}
+
+function resultCell(result: EvalRow['results'][number] | undefined): Text {
+  if (!result) return UNKNOWN;
+  const { score, calls } = result;
+  const mark = score === 1 ? green('pass') : score === 0 ? red('fail') : score.toFixed(2);
+  const call = calls.find((each) => each.score < 1) ?? calls[0];
+  return join([mark, call?.error ? dim(call.error.code) : excerpt(call?.output, 28)], ' ');
+}

@@ -1,0 +1,39 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { RunRecord } from '../agent/index.js';
+import type { EvalAnswer, EvalCall, EvalRow, EvalStore } from '../store/index.js';
+
+type Capture = (record: RunRecord) => RunRecord;
+
+/** Stores evals under the limits that `capture` and `redact` put on runs. */
+export function capturedEvals(evals: EvalStore, capture: Capture): EvalStore {
+  /** What a run with this content and error would keep of them. */
+  function limit<Content extends object>(content: Content, error?: EvalAnswer['error']) {
+    const kept = capture({ content, error: error ?? null } as unknown as RunRecord);
+    return { content: kept.content as Content | null, error: kept.error ?? undefined };
+  }
+
+  function limitCall<Call extends EvalAnswer & Partial<EvalCall>>({ output, reason, error, ...figures }: Call): Call {
+    const kept = limit({ output, reason }, error);
+    return { ...figures, ...kept.content, error: kept.error } as Call;
+  }
+
+  function limitRow({ input, variables, expected, results, ...facts }: EvalRow): EvalRow {
+    return {
+      ...facts,
+      variables: {},
+      ...limit({ input, variables, expected }).content,
+      results: results.map(({ score, calls }) => ({ score, calls: calls.map(limitCall) })),
+    };
+  }
+
+  /** A changed answer would be scored wrongly, so it is better asked for again. */
+  function survives({ output, error }: EvalAnswer): boolean {
+    return isDeepStrictEqual(limit({ output }, error), { content: { output }, error });
+  }
+
+  return {
+    ...evals,
+    addRows: (id, rows) => evals.addRows(id, rows.map(limitRow)),
+    keepAnswers: (answers) => evals.keepAnswers(answers.filter(({ answer }) => survives(answer))),
+  };
+}

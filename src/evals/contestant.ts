@@ -1,0 +1,154 @@
+import { createHash } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Rendered, RunInput, RunOptions, UsedPrompt } from '../agent/index.js';
+import { numberedVersion } from '../catalog/index.js';
+import { CuecardError, InputError } from '../core/index.js';
+import type { AnyAgent, AnyTarget, Cuecard } from '../engine/index.js';
+import type { JsonSchema } from '../gate/index.js';
+import type { ModelChoice } from '../model/index.js';
+import { formatRef, type PromptVersion, parseRef } from '../prompt/index.js';
+import { MissingVariablesError } from '../template/index.js';
+import { type Dataset, describeColumns, placeOf } from './dataset.js';
+import type { EvalTarget } from './options.js';
+import { variableReader, variablesOf } from './variables.js';
+
+/** A version that is pinned, so that a promotion halfway through an eval changes nothing. */
+export interface Entrant {
+  ref: string;
+  target: AnyTarget;
+  prompt: UsedPrompt;
+  /** Absent for the generic prompt. */
+  version?: PromptVersion;
+  agent?: AnyAgent | string;
+  /** The model that was asked for, over the agent's and the prompt's. */
+  model?: ModelChoice;
+}
+
+/** One call, ready to be made. */
+export interface Question {
+  target: AnyTarget;
+  input: RunInput;
+  options: RunOptions;
+  model: string;
+  /** A hash of everything that the answer depends on. */
+  key: string;
+}
+
+export interface Contestant extends Entrant {
+  modelId: string;
+  simulated: boolean;
+  /** Its output's schema, if it has one. */
+  schema?: JsonSchema;
+  /** For each row: its call, or why that cannot be made. */
+  questions: (Question | CuecardError)[];
+  warnings: string[];
+}
+
+export async function enter(
+  cuecard: Cuecard,
+  given: EvalTarget,
+  { agent, model }: Pick<Entrant, 'agent' | 'model'>,
+): Promise<Entrant> {
+  const asked = typeof given === 'string' ? { ref: given, prompt: parseRef(given) } : given;
+  const { draft, prompt: reference } = asked;
+  const prompt = await cuecard.resolve({ agent, draft, prompt: reference }, { source: 'eval' });
+  const entry = cuecard.catalog.prompts.get(prompt.name);
+  return {
+    ref:
+      asked.ref ?? (reference ? formatRef(reference) : formatRef({ id: prompt.name, version: prompt.version || null })),
+    // An agent alone is left to resolve, since a row's domain or framework may choose its prompt.
+    target: { agent, draft, prompt: reference && { ...reference, version: prompt.version, label: null } },
+    prompt,
+    version: draft ?? (entry && numberedVersion(entry, prompt.version)),
+    agent,
+    model: asked.model ?? model,
+  };
+}
+
+/** Renders a call without making it. Throws what the run would throw before its first request. */
+export async function prepareQuestion(
+  cuecard: Cuecard,
+  { target, agent, model, lastResort }: Entrant & { lastResort?: ModelChoice },
+  call: { input: RunInput; options: RunOptions },
+): Promise<{ question: Question; rendered: Rendered; simulated: boolean }> {
+  const rendered = await cuecard.render(target, call.input, { ...call.options, model, source: 'eval' });
+  const ofAgent = (agent as { model?: ModelChoice } | undefined)?.model;
+  const choice = rendered.model ?? model ?? ofAgent ?? cuecard.defaultModel ?? lastResort;
+  if (choice === undefined) {
+    const advice = "Name one for the eval, give the prompt a `model`, or set CUECARD_MODEL. 'simulated' needs no key.";
+    throw new InputError(`No model is set for '${rendered.prompt.name}'. ${advice}`, { code: 'no_model' });
+  }
+  const { id, simulated = false } = await cuecard.models.get(choice);
+  const { prompt, messages, settings, output, tools } = rendered;
+  const key = createHash('sha256')
+    .update(JSON.stringify([prompt.hash, id, settings, output, tools, messages, call.options.unit]))
+    .digest('base64url');
+  const options: RunOptions = { ...call.options, model: choice, source: 'eval' };
+  return { question: { target, input: call.input, options, model: id, key }, rendered, simulated };
+}
+
+/** Prepares every row's call, so that a fault in the set-up or the file is found before anything is paid for. */
+export async function prepareContestant(cuecard: Cuecard, entrant: Entrant, dataset: Dataset): Promise<Contestant> {
+  const { ref, version, agent } = entrant;
+  const readVariables = variableReader(version, dataset);
+  const inputIsVariable = !dataset.replayed && variablesOf(version).includes('input');
+  const executeTools = !dataset.replayed && Boolean((agent as { tools?: unknown[] } | undefined)?.tools?.length);
+  const asker = { ...entrant, lastResort: dataset.replayed?.model };
+
+  const questions: Contestant['questions'] = [];
+  let first: Awaited<ReturnType<typeof prepareQuestion>> | undefined;
+  for (const row of dataset.rows) {
+    // Rendering waits for nothing, and a server has other requests to answer.
+    if (row.number % 500 === 0) await nextTurn();
+    const setup = agent ? { history: row.setup?.history } : row.setup;
+    const options = { ...setup, context: readVariables(row), unit: row.unit, executeTools };
+    try {
+      const input = inputIsVariable ? undefined : toInput(row.input);
+      const prepared = await prepareQuestion(cuecard, asker, { input, options });
+      first ??= prepared;
+      questions.push(prepared.question);
+    } catch (error) {
+      if (!isRowFault(error)) throw error;
+      questions.push(error);
+    }
+  }
+
+  const faulty = questions.findIndex((question) => question instanceof CuecardError);
+  const fault = questions[faulty] as CuecardError;
+  if (!first) {
+    const message = `${ref} cannot run on any row of ${dataset.name}. ${fault.message} ${describeColumns(dataset)}`;
+    throw new InputError(message, { code: fault.code, cause: fault });
+  }
+  const row = dataset.rows[faulty];
+  const warnings = row && [`${placeOf(dataset, row)} cannot run on ${ref}, and counts as a failure (${fault.code}).`];
+  const { question, rendered, simulated } = first;
+  if (rendered.messages.every(({ role }) => role === 'system') && sameThroughout(questions, question)) {
+    const advice = "Name a column `input`, or after one of the prompt's variables.";
+    throw new InputError(`Nothing in ${dataset.name} reaches ${ref}. ${advice} ${describeColumns(dataset)}`);
+  }
+  return {
+    ...entrant,
+    modelId: question.model,
+    simulated,
+    schema: rendered.output,
+    questions,
+    warnings: warnings ?? [],
+  };
+}
+
+function isRowFault(error: unknown): error is CuecardError {
+  if (error instanceof MissingVariablesError) return true;
+  return error instanceof CuecardError && ['invalid_variables', 'invalid_input', 'limit_exceeded'].includes(error.code);
+}
+
+function sameThroughout(questions: Contestant['questions'], { key }: Question): boolean {
+  return questions.length > 1 && questions.every((question) => 'key' in question && question.key === key);
+}
+
+/** A list is a conversation only when it holds messages. */
+function toInput(cell: unknown): RunInput {
+  if (cell == null) return undefined;
+  if (typeof cell !== 'object') return String(cell);
+  const isData = Array.isArray(cell) && !cell.some((item) => item?.role !== undefined);
+  return isData ? JSON.stringify(cell) : cell;
+}

@@ -1,0 +1,145 @@
+import { InputError } from '../core/index.js';
+import { allows, alternatives, type Shape, shapesOf } from '../gate/index.js';
+import { isRecord } from '../prompt/index.js';
+import { readBoolean, readJson, readNumber } from './cell-values.js';
+import type { Contestant } from './contestant.js';
+import { type Dataset, describeColumns, placeOf } from './dataset.js';
+import { memberOf, quote } from './json.js';
+import { type Matching, matches, optionFor } from './match.js';
+import type { Scoring } from './scoring.js';
+
+const TEXT = { type: 'string' };
+const ANYTHING = {};
+
+/** The part of one version's output that is compared. */
+interface Aim {
+  path: string[];
+  shape: Shape;
+}
+
+/** Compares each output with `expected`. Whatever would make that meaningless is refused here, before any call. */
+export function scoreByMatch(
+  contestants: readonly Contestant[],
+  dataset: Dataset,
+  { field, ignoreCase }: { field?: string; ignoreCase?: boolean },
+): Scoring {
+  if (dataset.rows.every(({ expected }) => expected === undefined)) {
+    const advice = 'Add one, or score with a judge or a function.';
+    throw new InputError(`There is no \`expected\` column in ${dataset.name}. ${advice} ${describeColumns(dataset)}`);
+  }
+  const how: Matching = { ignoreCase, delimiter: dataset.delimiter };
+  const aims = new Map(contestants.map((contestant) => [contestant, aimOf(contestant, dataset, field)]));
+  const warnings = [...aims].flatMap(([{ ref }, aim]) => checkExpected(dataset, ref, aim));
+  const fields = new Set([...aims.values()].map(({ path }) => path.join('.')).filter(Boolean));
+
+  return {
+    name: fields.size > 0 ? `match on ${[...fields].join(', ')}` : 'match',
+    warnings,
+    score({ contestant, row, output }) {
+      const { path, shape } = aims.get(contestant) as Aim;
+      const [got, wanted] = [partOf(output, path), expectedAt(row.expected, path)];
+      if (matches(got, wanted, shape, how)) return { score: 1 };
+      const nearly = matches(got, wanted, shape, { ...how, ignoreCase: true });
+      return { score: 0, reason: nearly ? 'Only the letter case differs.' : undefined };
+    },
+  };
+}
+
+function aimOf({ ref, schema }: Contestant, dataset: Dataset, field: string | undefined): Aim {
+  const { root } = shapesOf(schema ?? (field ? ANYTHING : TEXT));
+  const path =
+    field === undefined ? impliedPath(root, ref, dataset) : root.keys.has(field) ? [field] : field.split('.');
+  const shape = path.reduce((outer, key) => {
+    if (/^\d+$/.test(key) && allows(outer, 'array')) return outer.member(Number(key));
+    const branches = alternatives(outer);
+    const owner = branches.find(({ keys }) => keys.has(key));
+    const known = branches.flatMap(({ keys }) => [...keys]);
+    if (owner || (known.length === 0 && allows(outer, 'object'))) return (owner ?? outer).member(key);
+    throw new InputError(`The output of ${ref} has no field "${field}". There it has: ${known.join(', ') || 'none'}.`);
+  }, root);
+  return { path, shape };
+}
+
+/** When plain values are expected of an object: its only field, or else the only one that holds such labels or figures. */
+function impliedPath(root: Shape, ref: string, dataset: Dataset): string[] {
+  const plain = dataset.rows
+    .map(({ expected }) => expected)
+    .filter((value) => !isBlank(value) && !isRecord(structured(value)));
+  if (plain.length === 0 || root.types?.size !== 1 || !allows(root, 'object')) return [];
+  const keys = [...root.keys];
+  if (keys.length === 1) return keys;
+
+  const fitting = keys.filter((key) => {
+    const shape = root.member(key);
+    return (
+      !isFreeText(shape) && plain.filter((value) => canBe(shape, value, dataset.delimiter)).length > plain.length / 2
+    );
+  });
+  if (fitting.length === 1) return fitting;
+  throw new InputError(
+    `${ref} answers with an object, but ${dataset.name} expects values such as ${quote(plain[0])}. ` +
+      `Name the field to compare (--field), or write each expected value as a JSON object. The fields are: ${keys.join(', ')}.`,
+  );
+}
+
+/** Refuses expected values that are missing or unreadable, and warns of labels that the schema does not have. */
+function checkExpected(dataset: Dataset, ref: string, { path, shape }: Aim): string[] {
+  const impossible = dataset.rows.filter((row) => {
+    const wanted = expectedAt(row.expected, path);
+    const emptyCell = dataset.delimiter !== undefined && isBlank(wanted);
+    if (wanted === undefined || (emptyCell && !allows(shape, 'null'))) {
+      const what = isBlank(row.expected) ? 'no expected value' : `an expected value without "${path.join('.')}"`;
+      throw new InputError(`${placeOf(dataset, row)} has ${what}. Fill it in, or remove the row.`);
+    }
+    if (canBe(shape, wanted, dataset.delimiter)) return false;
+    if (typeof wanted !== 'string' || allows(shape, 'string') || dataset.replayed) return true;
+    const kinds = [...(shape.types ?? [])].join(' or ');
+    throw new InputError(
+      `${placeOf(dataset, row)} expects ${quote(wanted)}, which has no single reading as the ${kinds} that ${ref} gives. Write it as JSON would.`,
+    );
+  });
+  const [first] = impossible;
+  if (!first) return [];
+  return [
+    `${impossible.length} of the rows expect a value that the schema of ${ref} does not allow. The first is row ${first.number}.`,
+  ];
+}
+
+/** Whether some valid output could match the value. */
+function canBe(shape: Shape, value: unknown, delimiter: string | undefined): boolean {
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  if (isFreeText(shape) || optionFor(shape, text) !== undefined) return true;
+  const json = readJson(text);
+  return (
+    (allows(shape, 'number') && readNumber(text, delimiter) !== undefined) ||
+    (allows(shape, 'boolean') && readBoolean(text) !== undefined) ||
+    (allows(shape, 'null') && /^(null)?$/i.test(text.trim())) ||
+    (allows(shape, 'array') && Array.isArray(json)) ||
+    (allows(shape, 'object') && isRecord(json))
+  );
+}
+
+function isFreeText(shape: Shape): boolean {
+  const open = (branch: Shape): boolean => branch.unions.length === 0 && !branch.options && allows(branch, 'string');
+  return !shape.options && alternatives(shape).some(open);
+}
+
+/** `expected` is the field's own value, or a whole output that holds it. */
+function expectedAt(expected: unknown, path: readonly string[]): unknown {
+  const whole = structured(expected);
+  const holdsField = isRecord(whole) && memberOf(whole, path[0]) !== undefined;
+  return holdsField ? partOf(whole, path) : expected;
+}
+
+function partOf(value: unknown, path: readonly string[]): unknown {
+  return path.reduce(memberOf, path.length > 0 ? structured(value) : value);
+}
+
+/** The object that text spells, or else the value as it is. */
+function structured(value: unknown): unknown {
+  return (typeof value === 'string' && /^\s*\{/.test(value) && readJson(value)) || value;
+}
+
+function isBlank(value: unknown): boolean {
+  return value === undefined || (typeof value === 'string' && value.trim() === '');
+}
