@@ -54,6 +54,7 @@ export {
 export { type Cuecard, type CuecardOptions, openCuecard, type StoredPrompts } from './engine/index.js';
 export { type EvalOptions, type EvalResult, EvalStoppedError, evaluate, type Scorer } from './evals/index.js';
 export { type Issue, type JsonSchema, type Repair, type Schema, SchemaError } from './gate/index.js';
+export type { ImportedPrompt, ImportFailure, ImportOptions, ImportReport, SourceFile } from './importers/index.js';
 export {
   hostedPrompts,
   type Model,
@@ -72,5 +73,15 @@ export {
   type StoredAgent,
 } from './prompt/index.js';
 export type { RolloutStatus } from './rollout/index.js';
-export type { AccessKey, EvalReport, EvalRow, LogEntry, PromptStats, Role, StoredRun } from './store/index.js';
+export type {
+  AccessKey,
+  EvalReport,
+  EvalRow,
+  ExportOptions,
+  LogEntry,
+  PromptStats,
+  RestoreReport,
+  Role,
+  StoredRun,
+} from './store/index.js';
 export { MissingVariablesError, TemplateSyntaxError } from './template/index.js';

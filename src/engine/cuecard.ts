@@ -1,9 +1,19 @@
 import type { Agent, Context, Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
 import type { Catalog } from '../catalog/index.js';
 import type { AddedMessages, AgentNode, AgentNodeOptions, AgentState } from '../chain/index.js';
+import type { ImportOptions, ImportReport, SourceFile } from '../importers/index.js';
 import type { ModelChoice, Models, Pricing } from '../model/index.js';
 import type { PromptDraft, PromptReference, PromptVersion } from '../prompt/index.js';
-import type { AgentStore, EvalStore, KeyStore, PromptStore, RolloutStore, RunStore, Store } from '../store/index.js';
+import type {
+  AgentStore,
+  ArchiveStore,
+  EvalStore,
+  KeyStore,
+  PromptStore,
+  RolloutStore,
+  RunStore,
+  Store,
+} from '../store/index.js';
 import type { Chain, PromptValue } from '../template/index.js';
 import type { Metrics } from './feedback.js';
 import type { RecordingCounts } from './recorder.js';
@@ -44,6 +54,11 @@ export interface Cuecard {
   readonly evals: EvalStore;
   /** The keys that open a server on this store. */
   readonly keys: KeyStore;
+
+  /** Imports other tools' prompts from files and folders, or from files' contents, all or nothing. */
+  import(files: readonly string[] | readonly SourceFile[], options?: ImportOptions): Promise<ImportReport>;
+  readonly export: ArchiveStore['export'];
+  readonly restore: ArchiveStore['restore'];
 
   /** The prompts and agents that calls are served from at this moment. */
   readonly catalog: Catalog;

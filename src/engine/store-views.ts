@@ -22,7 +22,9 @@ export interface Parts {
 type Operation<A extends unknown[], R> = (...args: A) => Promise<R>;
 
 /** The store's operations, made to agree with what this process holds in memory. */
-export function storeViews(parts: Parts): Pick<Cuecard, 'prompts' | 'agents' | 'runs' | 'rollouts'> {
+export function storeViews(
+  parts: Parts,
+): Pick<Cuecard, 'prompts' | 'agents' | 'runs' | 'rollouts' | 'import' | 'export' | 'restore'> {
   const { store, catalog, recorder, upkeep, capture, handOver } = parts;
   const { prompts, agents, runs, rollouts } = store;
 
@@ -73,6 +75,14 @@ export function storeViews(parts: Parts): Pick<Cuecard, 'prompts' | 'agents' | '
         return unsavedVersion(name, pinPartials(toPromptContent(draft), lookup, { name, keep: draft.keepPartials }));
       },
     },
+    import: informed(
+      shown(async (files, options) => (await import('../importers/index.js')).importPrompts(store, files, options)),
+    ),
+    async *export(options) {
+      await recorder.settle();
+      yield* store.archive.export(options);
+    },
+    restore: informed(shown(store.archive.restore)),
     agents: { ...agents, save: shown(agents.save), remove: shown(agents.remove) },
     runs: {
       async write(batch) {

@@ -1,3 +1,4 @@
+export * from './archive-store.js';
 export { checkKeys, pageLimit } from './arguments.js';
 export type * from './eval-store.js';
 export * from './key-store.js';

@@ -1,4 +1,5 @@
 import type { CatalogChanges } from '../catalog/index.js';
+import type { ArchiveStore } from './archive-store.js';
 import type { EvalStore } from './eval-store.js';
 import type { Credentials, KeyStore } from './key-store.js';
 import type { Outbox } from './outbox.js';
@@ -19,6 +20,7 @@ export interface Store {
   readonly agents: AgentStore;
   readonly runs: RunStore;
   readonly rollouts: RolloutStore;
+  readonly archive: ArchiveStore;
   readonly evals: EvalStore;
   /** Absent from a remote store, whose server sends the webhooks. */
   readonly outbox?: Outbox;

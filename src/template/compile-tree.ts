@@ -257,12 +257,12 @@ function insertMessages(text: string, run: Run, messages: readonly Message[]): s
 
 /** Without `type`, the media type decides, then the URL's extension; an unknown kind is taken for an image. */
 function mediaPart(fields: Values): MediaPart {
-  const { url, type, contentType, filename, detail } = fields;
+  const { url, prefix, type, contentType, filename, detail } = fields;
   if (url instanceof MediaValue) return url.toJSON();
   if (typeof url !== 'string' && !(url instanceof URL)) {
     throw new InputError(`The url of {{media}} must be text, but is ${kindOf(url)}.`);
   }
-  const href = String(url);
+  const href = printValue(prefix, 'prefix') + url;
   const mediaType = typeof contentType === 'string' && contentType ? contentType : /^data:([^;,]+)/.exec(href)?.[1];
   const isFile = mediaType ? !mediaType.startsWith('image/') : /\.(pdf|txt|csv|mp3|wav|mp4)(\?|#|$)/i.test(href);
   return {

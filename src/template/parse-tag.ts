@@ -59,7 +59,10 @@ const BLOCKS = new Map<string, Signature>([
 const HELPERS = new Map<string, Signature>([
   ['role', { args: [1, 1], hash: ['id', 'name'], usage: '{{role "system"}}, with system, user, assistant or tool' }],
   ['history', { args: [0, 1], usage: '{{history}} or {{history name}}' }],
-  ['media', { args: [0, 0], hash: ['url', 'contentType', 'type', 'filename', 'detail'], usage: '{{media url=name}}' }],
+  [
+    'media',
+    { args: [0, 0], hash: ['url', 'prefix', 'contentType', 'type', 'filename', 'detail'], usage: '{{media url=name}}' },
+  ],
   ['section', { args: [1, 1], usage: '{{section "name"}}' }],
   ['json', { args: [1, 1], hash: ['indent'], usage: '{{json name}} or {{json name indent=2}}' }],
 ]);

@@ -12,6 +12,7 @@ import { declareReleases } from './releases.js';
 import { declareRollouts } from './rollouts.js';
 import { declareServer } from './server.js';
 import { declareStart } from './start.js';
+import { declareTransfer } from './transfer.js';
 
 const ENDNOTE = `
 A REF is name, name@3, name@latest or name@staging. Where a command only reads
@@ -43,6 +44,7 @@ export function createProgram(cli: Cli): Command {
   const declare = declarer(cli);
   declareStart(program.commandsGroup('Start:'), declare);
   declareFiles(program.commandsGroup('Files:'), declare);
+  declareTransfer(program, declare);
   declarePrompts(program.commandsGroup('Look:'), declare);
   declareCalls(program.commandsGroup('Try:'), declare);
   declareReleases(program.commandsGroup('Release:'), declare);

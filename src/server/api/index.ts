@@ -13,6 +13,7 @@ import { rolloutRoutes } from './rollouts.js';
 import type { ApiServices, Route } from './route.js';
 import { runRoutes } from './runs.js';
 import { serveRoute } from './serve-route.js';
+import { transferRoutes } from './transfer.js';
 
 export const API_ROUTES: readonly Route[] = [
   ...promptRoutes,
@@ -23,6 +24,7 @@ export const API_ROUTES: readonly Route[] = [
   ...runRoutes,
   ...rolloutRoutes,
   ...evalRoutes,
+  ...transferRoutes,
   ...catalogRoutes,
   ...accessRoutes,
   openApiRoute(() => API_ROUTES),

@@ -5,6 +5,8 @@ import { anyObject, flag, NAMES, named, nothing, text } from './shapes/index.js'
 
 type Schema = z.core.JSONSchema.BaseSchema;
 
+const JSON_LINES = { 'application/jsonl': { schema: { type: 'string' } } };
+
 const Failure = named(
   'Failure',
   z.object({
@@ -65,7 +67,7 @@ function describeRoute(
   each: Route,
   { input, output, failure }: Record<'input' | 'output' | 'failure', Schema>,
 ): object {
-  const { method, path, role, summary } = each;
+  const { method, path, role, summary, lines } = each;
   const json = (schema: Schema): object => ({ 'application/json': { schema } });
   const parameters = Object.entries(input.properties ?? {}).map(([name, schema]) => ({
     name,
@@ -73,16 +75,18 @@ function describeRoute(
     required: input.required?.includes(name) ?? false,
     schema,
   }));
-  const content = each.streams ? { 'text/event-stream': { schema: output } } : json(output);
+  const result = each.streams ? { 'text/event-stream': { schema: output } } : json(output);
+  const content = lines === 'response' ? JSON_LINES : each.output && result;
   return {
     operationId: method.toLowerCase() + path.replace(/\W(\w)/g, (_, initial: string) => initial.toUpperCase()),
     summary,
     tags: [path.split('/')[1]],
     'x-role': role,
     ...(role === 'anyone' ? { security: [] } : { description: `Needs at least the ${role} role.` }),
-    ...(method === 'GET' ? { parameters } : { requestBody: { required: true, content: json(input) } }),
+    ...((method === 'GET' || lines) && { parameters }),
+    ...(method === 'POST' && { requestBody: { required: true, content: lines ? JSON_LINES : json(input) } }),
     responses: {
-      ...(each.output ? { 200: { description: 'The result', content } } : { 204: { description: 'Done' } }),
+      ...(content ? { 200: { description: 'The result', content } } : { 204: { description: 'Done' } }),
       default: { description: 'A failure', content: json(failure) },
     },
   };

@@ -33,6 +33,8 @@ export interface Route {
   output?: z.ZodType;
   /** The response is a stream of server-sent events, and `output` is one of them. */
   streams?: true;
+  /** Which side's body is JSON Lines. With `request`, the handler reads it, and `input` is the query. */
+  lines?: 'request' | 'response';
   /** In bytes. `batch` is the limit for bulk uploads. */
   maxBody?: number | 'batch';
   /** It changes the store in the caller's name. */
@@ -85,6 +87,12 @@ export function storeRoute<Output = void>(
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const faults = result.error.issues.slice(0, 5).map(({ path, message }) => [path.join('.'), message].filter(Boolean));
-  throw new InputError(`The request is not valid. ${faults.map((fault) => fault.join(': ')).join('; ')}.`);
+  throw new InputError(`The request is not valid. ${describeFaults(result.error)}`);
+}
+
+export function describeFaults({ issues }: z.ZodError): string {
+  const faults = issues
+    .slice(0, 5)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  return `${faults.join('; ')}.`;
 }

@@ -14,7 +14,7 @@ export async function serveRoute(route: Route, http: Http, services: ApiServices
 
   const { bodyBytes, batchBytes } = services.limits;
   const maxBody = route.maxBody === 'batch' ? batchBytes : (route.maxBody ?? bodyBytes);
-  const fields = route.method === 'GET' ? readQuery(http, route) : await readJson(http, maxBody);
+  const fields = route.method === 'GET' || route.lines ? readQuery(http, route) : await readJson(http, maxBody);
   if (!isRecord(fields)) throw new InputError("The request's body must be a JSON object.");
 
   const scope = { ...services, http, caller: http.get('caller'), signal: disconnectSignal(http) };

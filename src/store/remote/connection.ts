@@ -1,5 +1,6 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
+import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
@@ -17,6 +18,8 @@ export interface RequestOptions {
   /** The request does not keep the process alive. */
   background?: boolean;
   signal?: AbortSignal;
+  /** The body, as a stream. The fields then go in the query. */
+  upload?: Readable;
 }
 
 /** An object, or for a POST its JSON. */
@@ -69,20 +72,23 @@ export class Connection {
   }
 
   async #send({ method, path }: Endpoint, fields: Fields, options: RequestOptions): Promise<IncomingMessage> {
-    const { silenceMs = SILENCE_MS, background, signal } = options;
-    const url = `${this.address}/api${path}${method === 'GET' ? toQuery(fields) : ''}`;
-    const body = method === 'GET' ? undefined : Buffer.from(typeof fields === 'string' ? fields : toJson(fields));
+    const { silenceMs = SILENCE_MS, background, signal, upload } = options;
+    const inQuery = method === 'GET' || upload !== undefined;
+    const url = `${this.address}/api${path}${inQuery ? toQuery(fields) : ''}`;
+    const body = inQuery ? undefined : Buffer.from(typeof fields === 'string' ? fields : toJson(fields));
     const headers = {
       authorization: this.#authorization,
       'accept-encoding': 'gzip',
-      'content-type': 'application/json',
+      'content-type': upload ? 'application/jsonl' : 'application/json',
     };
     return new Promise((resolve, reject) => {
       const send = url.startsWith('https:') ? httpsRequest : httpRequest;
       const request = send(url, { method, headers, signal, timeout: silenceMs }, resolve);
       if (background) request.on('socket', (socket) => socket.unref());
       request.on('timeout', () => request.destroy(new Error(`it was silent for ${silenceMs / 1000} seconds`)));
-      request.on('error', reject).end(body);
+      request.on('error', reject);
+      if (upload) upload.on('error', (error) => request.destroy(error)).pipe(request);
+      else request.end(body);
     });
   }
 

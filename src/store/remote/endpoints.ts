@@ -78,6 +78,10 @@ export const ENDPOINTS = {
     findAnswers: post('/evals/answers/find', 'keys'),
     dropAnswers: post('/evals/answers/drop', 'keys'),
   },
+  archive: {
+    export: get('/export'),
+    restore: post('/restore'),
+  },
   keys: {
     list: get('/keys'),
     create: signed(post('/keys')),

@@ -9,6 +9,7 @@ import type { Store, StoreOptions } from '../store.js';
 import { Connection } from './connection.js';
 import { ENDPOINTS, type Endpoint, toFields } from './endpoints.js';
 import { plainBatch, plainDraft } from './plain-drafts.js';
+import { createRemoteArchive } from './remote-archive.js';
 import { createRemoteFeed } from './remote-feed.js';
 import { sendRuns } from './send-runs.js';
 
@@ -39,6 +40,7 @@ export function openRemoteStore(url: string, options: StoreOptions): Store {
     runs: { ...remote<RunStore>(ENDPOINTS.runs), write: (batch) => sendRuns(connection, batch) },
     rollouts: remote<RolloutStore>(ENDPOINTS.rollouts),
     evals: remote<EvalStore>(ENDPOINTS.evals),
+    archive: createRemoteArchive(connection),
     keys: remote<KeyStore>(ENDPOINTS.keys),
     processes: remote<ProcessStore>(ENDPOINTS.processes),
     close: () => feed.close().then(() => connection.close()),

@@ -99,7 +99,7 @@ async function requireAgent(queries: Queries, id: string): Promise<StoredAgent> 
   return agent;
 }
 
-function toAgent(row: Selectable<AgentDefinitionsTable>): StoredAgent {
+export function toAgent(row: Selectable<AgentDefinitionsTable>): StoredAgent {
   const agent = withoutNulls({
     id: row.agent_definition_id,
     name: row.agent_name || row.agent_definition_id,

@@ -51,6 +51,20 @@ export function createOutbox(queries: Queries): Outbox {
   };
 }
 
+/** The log entries that `work` adds are history, not news: an endpoint that is up to date skips them. */
+export async function withoutAnnouncing(tx: Queries, work: () => Promise<void>): Promise<void> {
+  const lastAnnounced = async (): Promise<number> => {
+    const entries = tx.selectFrom('cuecard_log').select('id').where('action', 'in', ANNOUNCED);
+    return (await entries.orderBy('id', 'desc').limit(1).executeTakeFirst())?.id ?? 0;
+  };
+  const before = await lastAnnounced();
+  await work();
+  const delivered = await lastAnnounced();
+  if (delivered > before) {
+    await tx.updateTable('cuecard_webhooks').set({ delivered }).where('delivered', '>=', before).execute();
+  }
+}
+
 async function cursorOf(queries: Queries, endpoint: string, since: number): Promise<Tables['cuecard_webhooks']> {
   const select = queries.selectFrom('cuecard_webhooks').selectAll().where('endpoint', '=', endpoint);
   const known = await select.executeTakeFirst();

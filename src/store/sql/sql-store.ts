@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Store, StoreOptions } from '../store.js';
 import { createCredentials, createKeyStore, createProcessStore } from './access/index.js';
 import { createAgentStore } from './agents.js';
+import { createArchiveStore } from './archive/index.js';
 import type { Dialect } from './backend.js';
 import { createCatalogFeed } from './catalog-feed.js';
 import { Database } from './database.js';
@@ -21,6 +23,8 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
     await db.close();
     throw error;
   }
+  const address = dialect === 'sqlite' ? resolve(url) : url;
+  const openReader = (): Promise<Database> => openDatabase(dialect, address, { ...options, readonly: true });
   return {
     kind: dialect,
     catalog: createCatalogFeed(db, options),
@@ -29,6 +33,7 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
     runs: withEvalCopies(createRunStore(db), db),
     rollouts: createRolloutStore(db),
     evals: createEvalStore(db),
+    archive: createArchiveStore(db, url === ':memory:' ? undefined : openReader),
     outbox: createOutbox(db.queries),
     keys: createKeyStore(db),
     processes: createProcessStore(db),

@@ -7,6 +7,7 @@ import type { PromptStore, PushOptions, PushResult } from '../../prompt-store.js
 import { changeAgents, readAgents, sameAgent } from '../agents.js';
 import type { Signature } from '../change-log.js';
 import type { Database } from '../database.js';
+import { orUndone } from '../dry-run.js';
 import { readEntries } from '../entries.js';
 import type { Queries } from '../query-builder.js';
 import { checkBatch } from './batch.js';
@@ -20,13 +21,6 @@ interface Push extends ReleasePolicy {
   prune: boolean;
   force: boolean;
   source: string;
-}
-
-/** A dry run is the real push, undone by throwing its result. So the plan cannot differ from the deed. */
-class DryRun extends Error {
-  constructor(readonly result: PushResult) {
-    super('The push was a dry run.');
-  }
 }
 
 export function pushing(db: Database): Pick<PromptStore, 'push'> {
@@ -50,7 +44,7 @@ export function pushing(db: Database): Pick<PromptStore, 'push'> {
         const released =
           labels.length + pruned.names.length > 0 ||
           agentChanges.some(({ change }) => change === 'created' || change === 'updated');
-        const result = {
+        return {
           release: released && !dryRun ? by.release : null,
           dryRun,
           prompts: saved.map(({ stored: { name, version, hash }, created }) => ({ name, version, hash, created })),
@@ -58,11 +52,9 @@ export function pushing(db: Database): Pick<PromptStore, 'push'> {
           labels,
           pruned: pruned.names,
         };
-        if (dryRun) throw new DryRun(result);
-        return result;
       }
 
-      return db.changeCatalog(apply).catch((error) => (error instanceof DryRun ? error.result : Promise.reject(error)));
+      return orUndone(db, dryRun, apply);
     },
   };
 }

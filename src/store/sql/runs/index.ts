@@ -5,4 +5,5 @@ export { firstIdAt, isRunId } from './run-id.js';
 export { createRunStore } from './sql-run-store.js';
 export { storableName } from './storable.js';
 export type { RolloutTable, RunTables } from './tables.js';
+export { lockTotals } from './totals-lock.js';
 export { readTallies, settleUnits } from './unit-cells.js';

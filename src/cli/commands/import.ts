@@ -1,0 +1,72 @@
+import { createReadStream, statSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { describeFailure, type ImportOptions, type ImportReport } from '../../importers/index.js';
+import { isArchive, type RestoreReport } from '../../store/index.js';
+import type { Cli } from '../cli.js';
+import { count, refOf, whole } from '../output/format.js';
+import { table } from '../output/table.js';
+import { dim, green, join, lines, paragraphs, red, type Text, yellow } from '../output/text.js';
+import { UsageError } from '../usage-error.js';
+
+const DRY_RUN = 'Dry run: nothing was changed.';
+
+export async function importFiles(cli: Cli, paths: string[], options: ImportOptions): Promise<void> {
+  const { keepGoing, dryRun, release, force, note } = options;
+  const [path = '', ...more] = paths;
+  const restores = more.length === 0 && (path === '-' || (await holdsArchive(path)));
+  if (restores && release === false) throw new UsageError('An export is restored whole, so --no-release cannot apply.');
+  const cuecard = await cli.engine({ missing: dryRun ? 'empty' : 'create' });
+
+  if (restores) {
+    const report = await cuecard.restore(path === '-' ? cli.streams.stdin : createReadStream(path), { dryRun });
+    return cli.result(report, () => describeRestore(report));
+  }
+  const report = await cuecard.import(paths, { keepGoing, dryRun, release, force, note });
+  cli.result(report, () => describeImport(report));
+  for (const failure of report.failures) cli.note(red('not imported: '), describeFailure(failure));
+  cli.failed = report.failures.length > 0;
+}
+
+async function holdsArchive(path: string): Promise<boolean> {
+  const isFile = statSync(path, { throwIfNoEntry: false })?.isFile() === true;
+  return isFile && isArchive(await text(createReadStream(path, { end: 100 })));
+}
+
+function describeImport({ prompts, skipped, failures, dryRun }: ImportReport): Text {
+  const created = prompts.filter((prompt) => prompt.created).length;
+  const sums = [
+    `${count(created, 'version')} ${dryRun ? 'to import' : 'imported'}`,
+    created < prompts.length && `${whole(prompts.length - created)} unchanged`,
+    failures.length > 0 && `${whole(failures.length)} failed`,
+    skipped.length > 0 && `${count(skipped.length, 'other file')} skipped (--json lists them)`,
+  ];
+  return paragraphs(
+    prompts.length > 0 &&
+      table(prompts, [
+        { title: 'PROMPT', cell: refOf },
+        { title: 'STATE', cell: (prompt) => (prompt.created ? green('new') : dim('unchanged')) },
+        { title: 'FORMAT', cell: ({ format }) => format },
+        { title: 'LABELS', cell: ({ labels }) => labels.join(', '), optional: true },
+        { title: 'VARIABLES', cell: ({ variables }) => variables.join(', '), optional: true },
+      ]),
+    join(
+      prompts.flatMap((prompt) => prompt.notes.map((note) => [yellow(refOf(prompt)), ': ', note])),
+      '\n',
+    ),
+    lines([join(sums, ', '), '.'], dryRun && DRY_RUN),
+  );
+}
+
+function describeRestore({ tables, dryRun }: RestoreReport): Text {
+  return paragraphs(
+    tables.length === 0
+      ? 'The export is of an empty store.'
+      : table(tables, [
+          { title: 'TABLE', cell: (row) => row.table },
+          { title: 'ADDED', cell: ({ added }) => whole(added), align: 'right' },
+          { title: 'UNCHANGED', cell: ({ unchanged }) => whole(unchanged), align: 'right' },
+          { title: 'SUPERSEDED', cell: (row) => row.superseded || '', align: 'right', optional: true },
+        ]),
+    dryRun && DRY_RUN,
+  );
+}

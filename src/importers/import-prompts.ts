@@ -1,0 +1,80 @@
+import { PRODUCTION } from '../catalog/index.js';
+import { InputError } from '../core/index.js';
+import { compilePrompt } from '../prompt/index.js';
+import { checkKeys, type PushBatch, type PushOptions, type PushResult, type Store } from '../store/index.js';
+import { type Planned, planImport } from './plan.js';
+import { readSources } from './read-sources.js';
+import { ImportError, type ImportedPrompt, type ImportReport } from './report.js';
+import { Findings, type SourceFile } from './source.js';
+import { sourcesInMemory, sourcesOnDisk } from './sources.js';
+import { groupBy } from './values.js';
+
+export interface ImportOptions extends Pick<PushOptions, 'dryRun' | 'release' | 'force' | 'actor' | 'note'> {
+  /** Import the prompts that can be, and report the others. */
+  keepGoing?: boolean;
+}
+
+/** Keeps what is imported apart from every folder that `push --prune` looks after. */
+const SOURCE = 'cuecard import';
+
+/** Imports other tools' prompts from paths, or from files' contents, in one transaction. */
+export async function importPrompts(
+  store: Pick<Store, 'catalog' | 'prompts'>,
+  files: readonly string[] | readonly SourceFile[],
+  options: ImportOptions = {},
+): Promise<ImportReport> {
+  checkKeys(options, 'The options', ['keepGoing', 'dryRun', 'release', 'force', 'actor', 'note']);
+  if (!Array.isArray(files) || files.length === 0) throw new InputError('Give a list of files or folders to import.');
+  const { keepGoing, ...pushOptions } = options;
+  const findings = new Findings();
+  const { sources, skipped } = files.every((file) => typeof file === 'string')
+    ? await sourcesOnDisk(files, findings)
+    : sourcesInMemory(files);
+  await readSources(sources, findings);
+
+  const entries = new Map((await store.catalog.changes()).prompts.map((entry) => [entry.name, entry]));
+  const accepted: Planned[][] = [];
+  for (const versions of await planImport(findings, entries)) {
+    const [{ name, path }] = versions as [Planned];
+    // Only the store can tell whether a prompt that it has may change. Asked alone, a refusal spares the others.
+    const ask = (): Promise<PushResult> =>
+      store.prompts.push(toBatch(versions.map((version) => ({ ...version, keepPartials: true }))), {
+        ...pushOptions,
+        dryRun: true,
+      });
+    if (!keepGoing || !entries.has(name) || (await findings.attempt({ path, name }, ask))) accepted.push(versions);
+  }
+  const { failures } = findings;
+  if (failures.length > 0 && !keepGoing) throw new ImportError(failures);
+
+  // The store answers for the unnumbered versions first.
+  const planned = accepted.flat().sort((a, b) => Number(a.version !== undefined) - Number(b.version !== undefined));
+  const pushed = await store.prompts.push(toBatch(planned), { ...pushOptions, source: SOURCE });
+  const prompts = describe(planned, pushed).sort((a, b) => (a.name === b.name ? 0 : a.name < b.name ? -1 : 1));
+  for (const [name, versions] of groupBy(prompts, ({ name }) => name)) {
+    if (entries.has(name) || versions.some(({ labels }) => labels.includes(PRODUCTION))) continue;
+    versions.at(-1)?.notes.push('No version is labelled production, so none is live until one is promoted.');
+  }
+  return { dryRun: pushed.dryRun, release: pushed.release, prompts, failures, skipped };
+}
+
+function toBatch(planned: readonly Planned[]): PushBatch {
+  const draftOf = ({ name, content, keepPartials }: Planned) => ({ ...content, name, keepPartials });
+  return {
+    prompts: planned.filter(({ version }) => version === undefined).map(draftOf),
+    imports: planned.flatMap((item) => {
+      const { version, labels, createdAt, createdBy, note } = item;
+      return version === undefined ? [] : { prompt: draftOf(item), version, labels, createdAt, createdBy, note };
+    }),
+  };
+}
+
+function describe(planned: readonly Planned[], pushed: PushResult): ImportedPrompt[] {
+  const moves = groupBy(pushed.labels, ({ name, version }) => `${name}@${version}`);
+  return pushed.prompts.map(({ name, version, created }, index) => {
+    const { content, notes, path, format } = planned[index] as Planned;
+    const labels = moves.get(`${name}@${version}`)?.map(({ label }) => label) ?? [];
+    const variables = [...compilePrompt(content).template.variables];
+    return { name, version, created, labels, variables, notes, path, format };
+  });
+}

@@ -1,0 +1,138 @@
+import { CuecardError } from '../core/index.js';
+import { isRecord, type PromptDraft, toPromptContent } from '../prompt/index.js';
+import { isEmpty, recordOrEmpty, textOrNone } from './values.js';
+
+export type ModelFields = Pick<PromptDraft, 'model' | 'settings' | 'output' | 'tools' | 'metadata'>;
+
+/** Keys are in lower case and without separators, which covers each tool's Python and JavaScript spellings. */
+const SETTINGS = new Map(
+  Object.entries({
+    temperature: 'temperature',
+    topp: 'topP',
+    topk: 'topK',
+    maxtokens: 'maxOutputTokens',
+    maxoutputtokens: 'maxOutputTokens',
+    maxcompletiontokens: 'maxOutputTokens',
+    maxtokenstosample: 'maxOutputTokens',
+    seed: 'seed',
+    presencepenalty: 'presencePenalty',
+    frequencypenalty: 'frequencyPenalty',
+    reasoningeffort: 'reasoningEffort',
+  }),
+);
+/** Objects whose keys count as the configuration's own. */
+const GROUPS = /^(model(kwargs|parameters|params)|reasoning|text)$/;
+const ADDRESS = /^(baseurl|(openai|anthropic)api(base|url)|azureendpoint|configuration)$/;
+const PROVIDERS = [
+  { provider: 'openai', models: /^(ft:)?(gpt-(?!oss)|chatgpt-|o\d)/i, names: /^(chat)?openai$/i },
+  { provider: 'anthropic', models: /^claude-/i, names: /^(chat)?anthropic$/i },
+  { provider: 'google', models: /^(models\/)?gemini-/i, names: /^(chat)?google(.?(generative|gen)?ai(.studio)?)?$/i },
+  { provider: 'ollama', names: /^(chat)?ollama$/i },
+  { provider: 'compatible', names: /^compatible$/ },
+];
+
+/**
+ * Sorts a free-form model configuration into a prompt's fields. What Cuecard cannot act on goes to `metadata.config`.
+ * `provider` is the source's own word for who serves the model, if it has one.
+ */
+export function readModelConfig(config: unknown, notes: string[], provider?: string): ModelFields {
+  if (isEmpty(config)) return {};
+  if (!isRecord(config)) return { metadata: { config } };
+  const entries = Object.entries(config)
+    .flatMap(([key, value]): [string, unknown][] =>
+      GROUPS.test(fold(key)) && isRecord(value) ? Object.entries(value) : [[key, value]],
+    )
+    .filter(([, value]) => !isEmpty(value));
+  // The same model's name at another address is another service, which must not quietly become the provider's own.
+  const server = entries.some(([key]) => ADDRESS.test(fold(key)))
+    ? 'elsewhere'
+    : (provider ?? textOrNone(config.provider));
+
+  let fields: ModelFields = {};
+  const rest: [string, unknown][] = [];
+  for (const [key, value] of entries) {
+    const read = readEntry(fold(key), value, server);
+    if (!read || !isUsable(read)) rest.push([key, value]);
+    else fields = { ...fields, ...read, settings: { ...fields.settings, ...read.settings } };
+    if (read?.tools && read.tools.length < (value as unknown[]).length) rest.push([key, value]);
+  }
+  if (rest.length === 0) return fields;
+  notes.push(`Kept in metadata.config, and not sent to the model: ${rest.map(([key]) => key).join(', ')}.`);
+  return { ...fields, metadata: { config: Object.fromEntries(rest) } };
+}
+
+function readEntry(key: string, value: unknown, server: string | undefined): ModelFields | undefined {
+  const setting = key === 'effort' ? 'reasoningEffort' : SETTINGS.get(key);
+  if (setting) return { settings: { [setting]: value } };
+  switch (key) {
+    case 'model':
+    case 'modelname':
+      return readModel(value, server);
+    case 'stop':
+    case 'stopsequences':
+      return { settings: { stopSequences: [value].flat() as string[] } };
+    case 'verbosity':
+      return { settings: { providerOptions: { openai: { textVerbosity: value as string } } } };
+    case 'toolchoice':
+      return readToolChoice(value);
+    case 'tools':
+    case 'functions':
+      return Array.isArray(value) ? { tools: value.flatMap(readTool) } : undefined;
+    case 'format':
+    case 'responseformat':
+    case 'schema':
+    case 'jsonschema':
+    case 'outputschema':
+      return readOutput(recordOrEmpty(value));
+    default:
+      return undefined;
+  }
+}
+
+function readModel(model: unknown, server: string | undefined): ModelFields | undefined {
+  if (typeof model !== 'string') return undefined;
+  const [, prefix = '', id] = /^(\w+)[/:](.+)$/.exec(model) ?? [];
+  const named = server === undefined && PROVIDERS.find(({ names }) => names.test(prefix));
+  if (named) return { model: `${named.provider}/${id}` };
+  const known = PROVIDERS.find(({ names, models }) => (server ? names.test(server) : models?.test(model)));
+  return known && { model: `${known.provider}/${model}` };
+}
+
+function readToolChoice(value: unknown): ModelFields {
+  const choice = recordOrEmpty(value);
+  const name = textOrNone(recordOrEmpty(choice.function).name ?? choice.name);
+  const word = choice.type ?? value;
+  return { settings: { toolChoice: name ? { name } : word === 'any' ? 'required' : (word as 'auto') } };
+}
+
+/** A function in OpenAI's or Anthropic's form. A provider's built-in tool has no counterpart. */
+function readTool(item: unknown): NonNullable<ModelFields['tools']> {
+  const { type = 'function', function: nested = item } = recordOrEmpty(item);
+  const { name, description, input_schema, parameters = input_schema } = recordOrEmpty(nested);
+  if (type !== 'function' || typeof name !== 'string') return [];
+  return [{ name, description: textOrNone(description), parameters: isRecord(parameters) ? parameters : undefined }];
+}
+
+/** A response format, the `{ name, schema }` inside one, or a bare schema. */
+function readOutput(format: Record<string, unknown>): ModelFields | undefined {
+  if (format.type === 'text') return {};
+  if (format.type === 'json_object') return { output: { type: 'object' } };
+  const inner = format.json_schema ?? format.schema;
+  if (isRecord(inner)) return readOutput(inner);
+  const isSchema = ['type', 'properties', 'anyOf', 'oneOf', 'enum', '$ref'].some((key) => key in format);
+  return isSchema ? { output: format } : undefined;
+}
+
+function isUsable(fields: ModelFields): boolean {
+  try {
+    toPromptContent({ template: '', ...fields });
+    return true;
+  } catch (error) {
+    if (error instanceof CuecardError) return false;
+    throw error;
+  }
+}
+
+function fold(key: string): string {
+  return key.toLowerCase().replace(/[^a-z]/g, '');
+}

@@ -1,0 +1,119 @@
+import { InputError } from '../../core/index.js';
+import {
+  compileTemplate,
+  parseTemplate,
+  printTemplate,
+  type TemplateNode,
+  type VariableDeclaration,
+} from '../../template/index.js';
+import { fromContent } from '../content-parts.js';
+import { fromJinja, fromMustache, mapLeaves, message, pathTo, placeholder, text } from '../templates.js';
+import { asList, asRecord, asText, isEmpty, recordOrEmpty } from '../values.js';
+
+type Kwargs = Record<string, unknown>;
+
+/** What converting a prompt gathers beside its template. */
+export interface Conversion {
+  notes: string[];
+  variables: Map<string, VariableDeclaration>;
+}
+
+const MESSAGE = /^(System|Human|AI|Chat)Message(PromptTemplate)?$/;
+
+/** A serialized object: the name of its class, and its arguments. */
+export function nodeOf(value: unknown): { kind: string; kwargs: Kwargs; serialized: boolean } {
+  const { id, type, kwargs } = asRecord(value, 'A LangChain object');
+  return { kind: String(asList(id, 'id').at(-1)), kwargs: recordOrEmpty(kwargs), serialized: type === 'constructor' };
+}
+
+/** LangChain gives a model the text of a string prompt as the user's message. */
+export function fromPrompt(value: unknown, conversion: Conversion): TemplateNode[] {
+  const isText = /^(FewShot)?PromptTemplate$/.test(nodeOf(value).kind);
+  return isText ? message('user', convert(value, conversion)) : convert(value, conversion);
+}
+
+function convert(value: unknown, conversion: Conversion): TemplateNode[] {
+  const { kind, kwargs, serialized } = nodeOf(value);
+  if (!serialized) {
+    throw new InputError(`LangChain did not write out the ${kind}'s content. Save it with save() or serialize().`);
+  }
+  readExtras(kwargs, conversion);
+  const parse = (template: string): TemplateNode[] => parseAs(template, kwargs, conversion.notes);
+  const each = (values: unknown[]): TemplateNode[] => values.flatMap((item) => convert(item, conversion));
+
+  const [, speaker, isTemplate] = MESSAGE.exec(kind) ?? [];
+  if (speaker) {
+    if (!isEmpty(kwargs.tool_calls)) throw new InputError('A message holds tool calls, which a template cannot.');
+    const body = isTemplate ? each([kwargs.prompt].flat()) : fromContent(kwargs.content, text);
+    return message(speaker === 'Chat' ? kwargs.role : speaker, body);
+  }
+  switch (kind) {
+    case 'PromptTemplate':
+    case 'DictPromptTemplate':
+      return fromContent([kwargs.template], parse);
+    case 'ImagePromptTemplate':
+      return fromContent([{ type: 'image_url', image_url: kwargs.template }], parse);
+    case 'ChatPromptTemplate':
+    case 'StructuredPrompt':
+      return each(asList(kwargs.messages, 'messages'));
+    case 'MessagesPlaceholder': {
+      const name = asText(kwargs.variable_name, 'variable_name');
+      if (kwargs.optional === true) conversion.variables.set(name, { required: false });
+      if (kwargs.n_messages != null) conversion.notes.push(`All of "${name}" is inserted: n_messages is left out.`);
+      return placeholder(name);
+    }
+    case 'FewShotPromptTemplate': {
+      // As in LangChain, the examples are filled in first and the whole is then read as a template.
+      const examples = filledExamples(kwargs, conversion).map((nodes) =>
+        compileTemplate(printTemplate(nodes)).render({}),
+      );
+      const pieces = [asText(kwargs.prefix ?? '', 'prefix'), ...examples, asText(kwargs.suffix ?? '', 'suffix')];
+      return parse(pieces.filter(Boolean).join(asText(kwargs.example_separator ?? '\n\n', 'example_separator')));
+    }
+    case 'FewShotChatMessagePromptTemplate':
+      return filledExamples(kwargs, conversion).flat();
+    default:
+      throw new InputError(`A ${kind} is not a prompt that can be imported. Export the prompt template alone.`);
+  }
+}
+
+function readExtras(kwargs: Kwargs, { notes, variables }: Conversion): void {
+  if (!isEmpty(kwargs.output_parser))
+    notes.push('Its output parser is code, and is left out. Give it an output schema.');
+  for (const [name, value] of Object.entries(recordOrEmpty(kwargs.partial_variables))) {
+    if ('lc' in recordOrEmpty(value))
+      notes.push(`The partial variable "${name}" is code or a secret: callers must send it.`);
+    else variables.set(name, { default: value });
+  }
+}
+
+function parseAs(template: string, kwargs: Kwargs, notes: string[]): TemplateNode[] {
+  const format = kwargs.template_format ?? 'f-string';
+  if (format === 'mustache') return fromMustache(template, notes);
+  if (format === 'jinja2') return fromJinja(template);
+  if (format !== 'f-string') throw new InputError(`The template format "${format}" is unknown.`);
+  // To LangChain's JavaScript `{x:.2f}` is a name, and it lists it as one. To its Python it is a format.
+  const listed = new Set([kwargs.input_variables].flat());
+  return mapLeaves(parseTemplate(template, 'f-string'), (node) => {
+    const [written = ''] = node.type === 'value' ? node.path.keys : [];
+    const [name = ''] = written.split(/[:!]/);
+    if (name === written || listed.has(written)) return [node];
+    notes.push(`{${written}} loses its format. Send "${name}" already formatted.`);
+    return [{ type: 'value', path: pathTo(name) }];
+  });
+}
+
+/** Each example as text and role tags, with no variable left. */
+function filledExamples(kwargs: Kwargs, { notes }: Conversion): TemplateNode[][] {
+  if (kwargs.examples == null) throw new InputError('Its examples are chosen by code. List them under "examples".');
+  const own: Conversion = { notes, variables: new Map() };
+  const source = printTemplate(convert(kwargs.example_prompt, own));
+  const template = compileTemplate(source);
+  const defaults = Object.fromEntries([...own.variables].map(([name, variable]) => [name, variable.default]));
+  const isText = nodeOf(kwargs.example_prompt).kind === 'PromptTemplate';
+  return asList(kwargs.examples, 'examples').map((example) => {
+    const values = { ...defaults, ...asRecord(example, 'examples') };
+    if (isText) return text(template.render(values));
+    return template.renderMessages(values).flatMap(({ role, content }) => message(role, fromContent(content, text)));
+  });
+}

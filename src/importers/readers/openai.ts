@@ -1,0 +1,166 @@
+import { InputError } from '../../core/index.js';
+import { isRecord, versionNumber } from '../../prompt/index.js';
+import { compileTemplate, printTemplate, type TemplateNode } from '../../template/index.js';
+import { fromContent } from '../content-parts.js';
+import { readModelConfig } from '../model-config.js';
+import type { Converted, Findings, SourceDocument } from '../source.js';
+import { fromPlainText, mapLeaves, message, pathTo, text } from '../templates.js';
+import { asList, asRecord, asText, groupBy, recordOrEmpty, textOrNone } from '../values.js';
+
+type Fields = Record<string, unknown>;
+
+/** What a response echoes of a prompt's configuration, and what it says when nothing was set. */
+const ECHOED = Object.entries({
+  model: null,
+  tools: null,
+  text: null,
+  reasoning: null,
+  max_output_tokens: null,
+  tool_choice: 'auto',
+  temperature: 1,
+  top_p: 1,
+});
+/** How many of a version's responses are compared with each other. */
+const COMPARED = 20;
+
+export function isOpenAi(value: Fields): boolean {
+  return 'openai_prompt_id' in value || value.object === 'response' || ('instructions' in value && isLogged(value));
+}
+
+function isLogged({ prompt }: Fields): boolean {
+  return typeof recordOrEmpty(prompt).id === 'string';
+}
+
+/** A prompt is named by its `pmpt_` id. The migration file has the real text, so it wins over logged responses. */
+export async function readOpenAi(documents: readonly SourceDocument[], findings: Findings): Promise<void> {
+  const written = new Set<string>();
+  for (const { source, value } of documents.filter(({ value }) => 'openai_prompt_id' in value)) {
+    const origin = { path: source.path, name: String(value.openai_prompt_id) };
+    for (const item of (await findings.attempt(origin, () => versionsOf(value))) ?? []) {
+      written.add(`${origin.name}@${item.version}`);
+      await findings.add({ ...origin, version: item.version, format: 'openai' }, () => fromMigration(value, item));
+    }
+  }
+
+  const logged = documents.filter(({ value }) => isLogged(value));
+  const refOf = ({ value }: SourceDocument): string => `${promptOf(value).id}@${promptOf(value).version}`;
+  for (const [ref, group] of groupBy(logged, refOf)) {
+    if (written.has(ref)) continue;
+    const origin = { path: group[0].source.path, name: String(promptOf(group[0].value).id) };
+    await findings.add({ ...origin, format: 'openai' }, () => fromResponses(group.map(({ value }) => value)));
+  }
+  const [first] = documents;
+  if (first && logged.length === 0 && documents.every(({ value }) => value.object === 'response')) {
+    findings.failures.push({ path: first.source.path, message: 'None of these responses used a hosted prompt.' });
+  }
+}
+
+function versionsOf(file: Fields): (Fields & { version: number })[] {
+  const versions = asList(file.versions, 'versions').map((item) => {
+    const fields = asRecord(item, 'versions');
+    return { ...fields, version: versionNumber(fields.version) };
+  });
+  if (versions.length === 0) throw new InputError('"versions" is empty.');
+  const live = file.production_version;
+  if (live != null && !versions.some(({ version }) => version === versionNumber(live))) {
+    throw new InputError(`"production_version" is ${live}, which is not in "versions". Add that version.`);
+  }
+  return versions;
+}
+
+function fromMigration(file: Fields, { version, messages, config }: Fields & { version: number }): Converted {
+  const notes: string[] = [];
+  const live = file.production_version;
+  return {
+    prompt: {
+      ...readModelConfig(config, notes, 'openai'),
+      name: asText(file.openai_prompt_id, 'openai_prompt_id'),
+      description: textOrNone(file.name),
+      template: printTemplate(fromMessages(messages)),
+    },
+    version,
+    labels: live == null ? undefined : versionNumber(live) === version ? ['production'] : [],
+    notes,
+  };
+}
+
+function fromMessages(messages: unknown): TemplateNode[] {
+  if (typeof messages === 'string') return fromPlainText(messages);
+  return asList(messages, 'messages').flatMap((item) => {
+    const { role, content } = asRecord(item, 'messages');
+    return message(role, fromContent(content, fromPlainText));
+  });
+}
+
+/** A response holds the messages with the variables filled in. The template is the one that explains every response. */
+function fromResponses(all: Fields[]): Converted {
+  const withText = all.filter(({ instructions }) => instructions != null);
+  if (withText.length === 0) throw new InputError('The responses have no "instructions", which is where its text was.');
+  const samples = [...groupBy(withText, (response) => JSON.stringify(valuesOf(response))).values()]
+    .slice(0, COMPARED)
+    .map(([response]) => ({ response, values: valuesOf(response), tree: fromMessages(response.instructions) }));
+  const render = (tree: TemplateNode[], values: Fields): string =>
+    JSON.stringify(compileTemplate(printTemplate(tree), { role: 'system', missing: 'empty' }).renderMessages(values));
+  const expected = samples.map(({ tree, values }) => render(tree, values));
+  const chosen = samples
+    .map(({ response, tree, values }) => ({ response, names: Object.keys(values), tree: unfill(tree, values) }))
+    .find(({ tree }) => samples.every(({ values }, index) => render(tree, values) === expected[index]));
+  if (!chosen) {
+    throw new InputError('No one template explains all its logged responses. Write this version in a migration file.');
+  }
+
+  const { response, names, tree } = chosen;
+  const { id, version } = promptOf(response);
+  const notes = ["Rebuilt from logged responses, whose model and settings may have been the request's own."];
+  if (names.length > 0) notes.push(`Variables were put back where their values stood: check ${names.join(', ')}.`);
+  const config = ECHOED.filter(([key, unset]) => response[key] !== unset).map(([key]) => [key, response[key]]);
+  const fields = readModelConfig(withoutDefaultVerbosity(Object.fromEntries(config)), notes, 'openai');
+  const variables = Object.fromEntries(names.map((name) => [name, {}]));
+  return {
+    prompt: { ...fields, name: String(id), template: printTemplate(tree), variables },
+    version: versionNumber(version),
+    notes,
+  };
+}
+
+function withoutDefaultVerbosity(config: Fields): Fields {
+  const { verbosity, ...rest } = recordOrEmpty(config.text);
+  return verbosity === 'medium' ? { ...config, text: rest } : config;
+}
+
+function promptOf(response: Fields): Fields {
+  return recordOrEmpty(response.prompt);
+}
+
+function valuesOf(response: Fields): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(recordOrEmpty(promptOf(response).variables)).map(([name, value]) => [
+      name,
+      textOrNone(isRecord(value) ? value.text : value) ?? '',
+    ]),
+  );
+}
+
+/** Puts a variable wherever its value stands as whole words, longer values first. */
+function unfill(tree: TemplateNode[], values: Record<string, string>): TemplateNode[] {
+  return Object.entries(values)
+    .filter(([, value]) => value.trim() !== '')
+    .sort(([, a], [, b]) => b.length - a.length)
+    .reduce(
+      (nodes, [name, value]) =>
+        mapLeaves(nodes, (node) => (node.type === 'text' ? splitAt(node.text, value, name) : [node])),
+      tree,
+    );
+}
+
+function splitAt(source: string, value: string, name: string): TemplateNode[] {
+  const joins = (before = '', after = ''): boolean => /^[a-z\d]{2}$/i.test(before + after);
+  const nodes: TemplateNode[] = [];
+  let cursor = 0;
+  for (let at = source.indexOf(value); at !== -1; at = source.indexOf(value, Math.max(cursor, at + 1))) {
+    if (joins(source[at - 1], value[0]) || joins(value.at(-1), source[at + value.length])) continue;
+    nodes.push(...text(source.slice(cursor, at)), { type: 'value', path: pathTo(name) });
+    cursor = at + value.length;
+  }
+  return [...nodes, ...text(source.slice(cursor))];
+}

@@ -1,0 +1,1 @@
+export { createArchiveStore } from './sql-archive-store.js';

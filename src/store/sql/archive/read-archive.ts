@@ -1,0 +1,107 @@
+import { InputError, LimitError } from '../../../core/index.js';
+import { type ArchiveText, isArchive } from '../../archive-store.js';
+import { isObject } from '../stored-json.js';
+import { versionIn } from './public-rows.js';
+import { ARCHIVED, type ArchivedTable, type Row } from './tables.js';
+
+/** Rises when an older program could no longer restore an archive exactly. */
+export const FORMAT = 1;
+
+const MAX_LINE = 128 * 1024 * 1024;
+const BATCH = { rows: 200, characters: 4_000_000 };
+
+export interface Batch {
+  table: ArchivedTable;
+  rows: Row[];
+}
+
+/** An archive's rows, a few of one table at a time. It throws at the end if the archive is not whole. */
+export async function* readArchive(archive: ArchiveText): AsyncGenerator<Batch> {
+  let batch: Batch | undefined;
+  let state: 'start' | 'rows' | 'ended' = 'start';
+  let [number, rows, characters] = [0, 0, 0];
+  for await (const text of linesOf(archive)) {
+    number += 1;
+    if (text.trim() === '') continue;
+    if (state === 'start' && !isArchive(text)) break;
+    if (state === 'ended') throw damaged(`line ${number} comes after its end`);
+    const line = parseLine(text, number);
+    if (state === 'start') {
+      checkFormat(line.format);
+      state = 'rows';
+    } else if (line.end === true) {
+      if (line.rows !== rows) throw damaged(`it should have ${line.rows} rows, and has ${rows}`);
+      state = 'ended';
+    } else {
+      const { table, row } = readRow(line, number);
+      if (batch && ARCHIVED.indexOf(table) < ARCHIVED.indexOf(batch.table))
+        throw damaged(`line ${number} is misplaced`);
+      if (batch?.table !== table || batch.rows.length === BATCH.rows || characters > BATCH.characters) {
+        if (batch) yield batch;
+        [batch, characters] = [{ table, rows: [] }, 0];
+      }
+      batch.rows.push(row);
+      characters += text.length;
+      rows += 1;
+    }
+  }
+  if (state === 'start')
+    throw new InputError('This is not a file that `cuecard export` wrote.', { code: 'invalid_archive' });
+  if (state === 'rows') throw damaged('its last line is missing');
+  if (batch) yield batch;
+}
+
+async function* linesOf(archive: ArchiveText): AsyncGenerator<string> {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  const decode = (bytes: Uint8Array): string => {
+    try {
+      return decoder.decode(bytes, { stream: true });
+    } catch {
+      throw damaged('it is not UTF-8 text');
+    }
+  };
+  let begun = '';
+  for await (const piece of typeof archive === 'string' ? [archive] : archive) {
+    const lines = (typeof piece === 'string' ? piece : decode(piece)).split('\n');
+    lines[0] = begun + lines[0];
+    begun = lines.pop() ?? '';
+    if (begun.length > MAX_LINE) throw new LimitError(`A line of the export is longer than ${MAX_LINE} characters.`);
+    yield* lines;
+  }
+  yield begun;
+}
+
+function parseLine(text: string, number: number): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(text.trim()));
+  } catch {
+    throw damaged(`line ${number} is not JSON`);
+  }
+}
+
+function checkFormat(format: unknown): void {
+  if (format === FORMAT) return;
+  throw new InputError(`The export has format ${format}, and this program reads format ${FORMAT}. Upgrade Cuecard.`, {
+    code: 'invalid_archive',
+  });
+}
+
+function readRow(
+  { table: name, row, hash }: Record<string, unknown>,
+  number: number,
+): { table: ArchivedTable; row: Row } {
+  const table = ARCHIVED.find((candidate) => candidate.name === name);
+  if (!table || !isObject(row) || Object.values(row).some((value) => typeof value === 'object')) {
+    throw damaged(`line ${number} is not a row of a table that this program knows`);
+  }
+  if (name === 'prompt_templates' && versionIn(row as Row).hash !== hash) {
+    throw damaged(`the version on line ${number} does not match its hash`);
+  }
+  return { table, row: row as Row };
+}
+
+function damaged(reason: string): InputError {
+  return new InputError(`The export is cut off or damaged: ${reason}. Nothing was restored. Export it again.`, {
+    code: 'invalid_archive',
+  });
+}

@@ -1,0 +1,141 @@
+import type { Tables } from '../tables.js';
+
+export type Value = string | number | boolean;
+/** An empty column is an absent key. */
+export type Row = Record<string, Value>;
+
+export interface ArchivedTable {
+  name: keyof Tables;
+  /** What a row is, for messages. */
+  noun: string;
+  /** What makes a row the same row in two stores. */
+  key: readonly string[];
+  /** A column that the database numbers. It gives the order, and is numbered afresh in a table that has rows. */
+  serial?: string;
+  /** Only for a table to which an application may have added columns of its own. */
+  columns?: readonly string[];
+  /** Columns that mean nothing in another store. They are restored as 0. */
+  local?: readonly string[];
+  /** Columns that may differ between two rows that are the same. */
+  loose?: readonly string[];
+  /** Columns that a later event of the table's history may change. `all`: it may also remove the row. */
+  state?: 'all' | readonly string[];
+  /** Which record of events explains the table. Those of `runs` are exported on request. */
+  history: 'log' | 'runs';
+  /** The table is part of that record itself. */
+  events?: true;
+}
+
+const BINDING = ['agent_type', 'agent_definition_id', 'domain_id', 'framework_id'];
+
+/** In the order of an archive. Each history's events come before the state that follows from them. */
+export const ARCHIVED: readonly ArchivedTable[] = [
+  {
+    name: 'cuecard_log',
+    noun: 'log entry',
+    key: ['name', 'agent', 'at', 'action', 'label', 'version', 'previous', 'actor', 'note', 'release_id', 'detail'],
+    serial: 'id',
+    history: 'log',
+    events: true,
+  },
+  {
+    name: 'prompt_templates',
+    noun: 'version',
+    key: ['name', 'version'],
+    columns: [
+      ...['prompt_template_id', 'name', 'version', ...BINDING, 'system_prompt', 'few_shot_json', 'variables_json'],
+      ...['is_active', 'is_draft', 'created_at', 'updated_at', 'cuecard_content'],
+    ],
+    state: ['is_active'],
+    history: 'log',
+  },
+  {
+    name: 'cuecard_changes',
+    noun: "deleted version's number",
+    key: ['kind', 'name'],
+    local: ['revision'],
+    history: 'log',
+  },
+  {
+    name: 'agent_definitions',
+    noun: 'agent',
+    key: ['agent_definition_id'],
+    columns: [
+      ...BINDING,
+      ...['agent_name', 'description', 'output_schema_json', 'default_prompt_template_id', 'model', 'cuecard_output'],
+    ],
+    state: 'all',
+    history: 'log',
+  },
+  { name: 'cuecard_labels', noun: 'label', key: ['name', 'label'], loose: ['history'], state: 'all', history: 'log' },
+  { name: 'cuecard_sources', noun: 'source of the prompt', key: ['name'], loose: ['source'], history: 'log' },
+  {
+    name: 'cuecard_release_requests',
+    noun: 'release request',
+    key: ['name', 'version', 'requested_at'],
+    serial: 'id',
+    state: 'all',
+    history: 'log',
+  },
+  { name: 'cuecard_active_rollouts', noun: 'running rollout of', key: ['name'], state: 'all', history: 'log' },
+  {
+    name: 'cuecard_rollouts',
+    noun: 'rollout',
+    key: ['id'],
+    serial: 'position',
+    local: ['checked_revision'],
+    loose: ['charted', 'history'],
+    state: 'all',
+    history: 'log',
+  },
+  {
+    name: 'observability_events',
+    noun: 'run',
+    key: ['event_id'],
+    loose: ['review', 'review_state'],
+    history: 'runs',
+    events: true,
+  },
+  {
+    name: 'cuecard_feedback',
+    noun: 'feedback',
+    key: ['run_id', 'metric'],
+    loose: ['early'],
+    state: ['value', 'created_at'],
+    history: 'runs',
+    events: true,
+  },
+  { name: 'cuecard_run_groups', noun: 'group of runs', key: ['group_id'], history: 'runs' },
+  { name: 'cuecard_run_setups', noun: "runs' setup", key: ['hash'], loose: ['runs'], history: 'runs' },
+  {
+    name: 'cuecard_run_totals',
+    noun: 'statistic',
+    key: ['prompt_name', 'span', 'period', 'version', 'signal'],
+    state: 'all',
+    history: 'runs',
+  },
+  { name: 'cuecard_rollout_units', noun: 'rollout unit', key: ['rollout_id', 'unit'], state: 'all', history: 'runs' },
+  {
+    name: 'cuecard_rollout_cells',
+    noun: 'rollout statistic',
+    key: ['rollout_id', 'settled', 'version', 'epoch', 'metric'],
+    state: 'all',
+    history: 'runs',
+  },
+  { name: 'cuecard_evals', noun: 'eval', key: ['id'], history: 'runs' },
+  { name: 'cuecard_eval_prompts', noun: "eval's prompt", key: ['name', 'eval_id'], history: 'runs' },
+  { name: 'cuecard_eval_rows', noun: "eval's row", key: ['eval_id', 'number'], history: 'runs' },
+];
+
+/** Every other table, and why it is in no archive. */
+export const LEFT_OUT: Readonly<Record<string, string>> = {
+  cuecard_keys: 'credentials',
+  cuecard_passes: 'credentials',
+  cuecard_upstream_ids: 'owned by keys',
+  cuecard_eval_answers: 'a cache',
+  cuecard_processes: "this store's own readers",
+  cuecard_webhooks: "this store's own deliveries",
+  cuecard_revision: "this store's own counter",
+  cuecard_migrations: 'every store migrates itself',
+  cuecard_displaced: "a trigger's scratch space",
+};
