@@ -1,4 +1,4 @@
-import { numberedVersion, type PromptEntry } from '../../../catalog/index.js';
+import { LATEST, labelledVersion, numberedVersion, type PromptEntry } from '../../../catalog/index.js';
 import { ConflictError } from '../../../core/index.js';
 import { hashContent, type PromptVersion } from '../../../prompt/index.js';
 import { appendLog, type Signature } from '../change-log.js';
@@ -73,11 +73,12 @@ export async function saveVersions(tx: Queries, submissions: Submission[], conte
   return saved;
 }
 
-/** The stored version that makes a submission needless: the newest, or for an import the one with its number. */
+/** The stored version that makes a submission needless: the newest, the newest active, or an import's own number. */
 function findSame(entry: PromptEntry, { version }: Submission, hash: string): PromptVersion | undefined {
-  const rival = version === undefined ? entry.versions.at(-1) : numberedVersion(entry, version);
-  if (rival?.hash === hash && !rival.problem) return rival;
-  if (!rival || version === undefined) return undefined;
+  const isSame = (stored?: PromptVersion): boolean => stored?.hash === hash && !stored.problem;
+  if (version === undefined) return [entry.versions.at(-1), labelledVersion(entry, LATEST)].find(isSame);
+  const rival = numberedVersion(entry, version);
+  if (!rival || isSame(rival)) return rival;
   throw new ConflictError(
     `${entry.name}@${version} exists with other content, and versions are immutable. ` +
       'Import it under another name, or into another store.',
