@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { RunOptions } from '../agent/index.js';
 import { numberedVersion } from '../catalog/index.js';
 import type { AnyTarget, Cuecard } from '../engine/index.js';
@@ -44,6 +45,11 @@ export async function prepareCall(
   const needsStore = agent !== undefined || !isPromptFile(ref ?? '');
   const records = purpose === 'run' && cli.storeIsNamed;
   const cuecard = await cli.engine({ label, missing: needsStore ? 'refuse' : records ? 'create' : 'empty' });
+  if (ref === undefined && typed !== undefined && looksLikeRef(cuecard, typed)) {
+    throw new UsageError(
+      `Is "${typed}" a prompt or the input? Follow a prompt with INPUT or -, or send the input on stdin.`,
+    );
+  }
   const named = ref === undefined ? undefined : await targetOf(cuecard, ref);
   const target = { ...named, agent };
 
@@ -62,6 +68,10 @@ export async function prepareCall(
   if (typed === '-') return { ...call, input: await readPipedInput(cli, { optional: false }) };
   if (typed !== undefined || cli.streams.stdin.isTTY) return { ...call, input: typed };
   return { ...call, input: await readPipedInput(cli, { optional: purpose === 'render' || (await asksItself(call)) }) };
+}
+
+function looksLikeRef({ catalog }: Cuecard, word: string): boolean {
+  return catalog.prompts.has(word.replace(/@[^@\s]+$/, '')) || (isPromptFile(word) && existsSync(word));
 }
 
 /** Whether the template ends on a question of its own, and so needs no input. */

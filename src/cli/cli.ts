@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
-import { NotFoundError } from '../core/errors.js';
+import { NotFoundError } from '../core/index.js';
 import type { Cuecard, CuecardOptions } from '../engine/index.js';
 import type { Store } from '../store/index.js';
 import { paint, safeJson, type Text, visible, yellow } from './output/text.js';

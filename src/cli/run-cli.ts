@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { CuecardError, messageOf } from '../core/errors.js';
+import { CuecardError, messageOf } from '../core/index.js';
 import { Cli, type Streams } from './cli.js';
 import { createProgram } from './grammar/program.js';
 import { red } from './output/text.js';
@@ -26,7 +26,9 @@ export async function runCli(argv: readonly string[], streams: Streams): Promise
 function report(cli: Cli, error: unknown): number {
   const message = messageOf(error);
   const isForeseen = error instanceof CuecardError || (error as NodeJS.ErrnoException | null)?.syscall !== undefined;
-  cli.note(red('error: '), isForeseen || !(error instanceof Error) ? message : (error.stack ?? message));
+  // Each line of a list of problems has its own place and severity.
+  const isList = error instanceof CuecardError && 'problems' in error;
+  cli.note(!isList && red('error: '), isForeseen || !(error instanceof Error) ? message : (error.stack ?? message));
   if (error instanceof UsageError) cli.note(`\`${cli.command} --help\` shows how to use it.`);
   const facts = error instanceof CuecardError ? { ...error } : { code: 'failed' };
   if (cli.json) cli.printJson({ error: { ...facts, message } });

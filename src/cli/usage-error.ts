@@ -1,4 +1,4 @@
-import { InputError } from '../core/errors.js';
+import { InputError } from '../core/index.js';
 
 /** The command line itself is wrong. The exit status is 2. */
 export class UsageError extends InputError {

@@ -43,7 +43,7 @@ async function fillGrading(cuecard: Cuecard, period: Period): Promise<void> {
   await sendTraffic(cuecard, GRADING, period(3, 0, 400));
 }
 
-/** A promotion by hand, and a rollout that is still running. */
+/** A promotion by hand, and a rollout that is still running, and that only recommends. */
 async function fillTriage(cuecard: Cuecard, period: Period): Promise<void> {
   const { name } = TRIAGE;
   await sendTraffic(cuecard, TRIAGING, period(14, 8, 400));
@@ -57,7 +57,7 @@ async function fillTriage(cuecard: Cuecard, period: Period): Promise<void> {
     actor: EDITOR,
     note,
   });
-  await rollOut(cuecard, TRIAGING, { ...period(3, 0, 300), name, version: 3, note, actor: ADMIN });
+  await rollOut(cuecard, TRIAGING, { ...period(3, 0, 300), name, version: 3, note, actor: ADMIN, auto: false });
 }
 
 /** A version on `staging` that waits for its release, and a partial that has moved on. */

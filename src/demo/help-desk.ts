@@ -142,7 +142,7 @@ export const TRIAGING: Audience = {
   ],
   skills: {
     'support/triage@1': { accuracy: 0.84, latencyMs: 540, sloppy: 0.12, unusable: 0.04, outage: 0.005 },
-    'support/triage@2': { accuracy: 0.9, latencyMs: 560, sloppy: 0.05, unusable: 0.02, outage: 0.005 },
+    'support/triage@2': { accuracy: 0.87, latencyMs: 560, sloppy: 0.05, unusable: 0.02, outage: 0.005 },
     'support/triage@3': { accuracy: 0.92, latencyMs: 560, sloppy: 0.04, unusable: 0.02, outage: 0.005 },
   },
 };

@@ -51,11 +51,11 @@ export async function sendTraffic(
 export async function rollOut(
   cuecard: Cuecard,
   audience: Audience,
-  trial: Traffic & { name: string; version: number; note: string; users?: number; actor?: string },
+  trial: Traffic & { name: string; version: number; note: string; users?: number; actor?: string; auto?: boolean },
 ): Promise<RolloutReport> {
-  const { name, version, note, actor, users = USERS_PER_LOOK * MOST_LOOKS } = trial;
+  const { name, version, note, actor, auto, users = USERS_PER_LOOK * MOST_LOOKS } = trial;
   const plan = { version, share: 0.5, metric: audience.metric, guardrails: ['failure', 'latency'], feedbackWindow: 0 };
-  let report = await cuecard.rollouts.start(name, { ...plan, note, actor });
+  let report = await cuecard.rollouts.start(name, { ...plan, auto, note, actor });
   for (let sent = 0; sent < users && report.state === 'running'; sent += USERS_PER_LOOK) {
     await sendTraffic(cuecard, audience, { ...trial, users: USERS_PER_LOOK });
     report = await cuecard.rollouts.status(name);

@@ -34,6 +34,7 @@ export async function log(cli: Cli, name: string | undefined, { agent, release, 
 }
 
 function describeEntry({ action, label, version, previous, forced }: LogEntry): Text {
-  const move = join([previous !== undefined && `v${previous}`, version !== undefined && `v${version}`], ' → ');
+  const between = action.startsWith('rollout-') ? ' vs ' : ' → ';
+  const move = join([previous !== undefined && `v${previous}`, version !== undefined && `v${version}`], between);
   return join([action, label, (version ?? previous) !== undefined && move, forced && yellow('(forced)')], ' ');
 }

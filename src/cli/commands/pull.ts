@@ -4,6 +4,7 @@ import { ConflictError, NotFoundError } from '../../core/index.js';
 import { findFiles, readTextFile, writePromptFiles } from '../../files/index.js';
 import { hashContent, type PromptContent, parsePromptFile } from '../../prompt/index.js';
 import type { Cli } from '../cli.js';
+import { readable } from '../malformed.js';
 import { count } from '../output/format.js';
 
 export async function pull(
@@ -30,8 +31,11 @@ export async function pull(
     throw new ConflictError(`${message} Push them first, or add --force.`, { code: 'unpushed_edits' });
   }
 
-  const files = await writePromptFiles(dir, versions, agents);
-  cli.result({ files }, () => `${dir} holds ${count(versions.length, 'prompt')} and ${count(agents.length, 'agent')}.`);
+  const files = await writePromptFiles(dir, readable(cli, versions), readable(cli, agents));
+  cli.result(
+    { files },
+    () => `${count(files.length, 'file')} in ${dir} ${files.length === 1 ? 'is' : 'are'} up to date.`,
+  );
 }
 
 /** The files of these prompts that match none of their stored versions. */

@@ -57,5 +57,6 @@ function rowsFor(versions: readonly VersionStats[]): Row[] {
 function measured(measure: Measure | undefined, format: (value: number) => string): Text {
   if (measure?.estimate == null) return undefined;
   const { estimate, low, high } = measure;
-  return [format(estimate), low !== high && dim(` (${known(low, format)} to ${known(high, format)})`)];
+  const [from, to] = [known(low, format), known(high, format)];
+  return [format(estimate), from !== to && dim(` (${from} to ${to})`)];
 }

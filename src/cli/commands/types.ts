@@ -3,13 +3,15 @@ import { dirname } from 'node:path';
 import { servedVersion } from '../../catalog/index.js';
 import { declarePrompts } from '../../files/index.js';
 import type { Cli } from '../cli.js';
+import { readable } from '../malformed.js';
 import { count } from '../output/format.js';
 
 export async function types(cli: Cli, { out, label }: { out?: string; label?: string }): Promise<void> {
   const { catalog } = await cli.engine({ label });
-  const versions = [...catalog.prompts.values()].flatMap(
+  const served = [...catalog.prompts.values()].flatMap(
     (entry) => servedVersion(catalog, entry) ?? entry.versions.findLast(({ active }) => active) ?? [],
   );
+  const versions = readable(cli, served);
   const declarations = declarePrompts(versions);
   if (out !== undefined) {
     await mkdir(dirname(out), { recursive: true });

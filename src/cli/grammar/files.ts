@@ -22,7 +22,7 @@ export function declareFiles(program: Command, declare: Declare): void {
 
   declare(program, 'pull <dir>', {
     summary: 'Write the stored prompts and agents as files',
-    details: 'Each prompt is written at its newest active version, so pushing the folder changes nothing.',
+    details: 'By default each prompt is written at its newest active version, so pushing it changes nothing.',
     examples: ['cuecard pull prompts', 'cuecard pull live --label production'],
     load: async () => (await import('../commands/pull.js')).pull,
   })

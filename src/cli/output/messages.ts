@@ -18,7 +18,8 @@ export function describeMessages(messages: readonly Message[]): Text {
 function describeContent(message: Message): Text {
   const { content } = message;
   const calls = message.role === 'assistant' ? (message.toolCalls ?? []) : [];
-  const parts = typeof content === 'string' ? [content.trimEnd() || undefined] : content.map(describePart);
+  const parts =
+    typeof content === 'string' ? [content.replace(/^(\r?\n)+/, '').trimEnd() || undefined] : content.map(describePart);
   return lines(...parts, ...calls.map(describeCall));
 }
 

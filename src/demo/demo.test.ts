@@ -1,0 +1,43 @@
+import { expect, it, onTestFinished } from 'vitest';
+import { openCuecard } from '../engine/index.js';
+import { fillDemo, type Scene, tour } from './index.js';
+
+async function emptyStore() {
+  const cuecard = await openCuecard(':memory:');
+  onTestFinished(() => cuecard.close());
+  return cuecard;
+}
+
+it('tours the fallback, the expert prompt, a repair, a rollback and a promotion', async () => {
+  const cuecard = await emptyStore();
+  const scenes: Scene[] = [];
+  for await (const scene of tour(cuecard)) scenes.push(scene);
+  expect(scenes).toMatchObject([
+    { run: { simulated: true, prompt: { reason: 'fallback' } } },
+    { run: { simulated: true, prompt: { reason: 'agent', version: 1 } } },
+    { run: { outcome: 'repaired', output: { verdict: 'pass' } } },
+    { rollout: { state: 'rolled-back' } },
+    { rollout: { state: 'promoted', winner: 3 } },
+  ]);
+  expect((await cuecard.resolve('reply-grader')).version).toBe(3);
+});
+
+it('fills a store with all that the console shows, every run marked as simulated', async () => {
+  const cuecard = await emptyStore();
+  await fillDemo(cuecard);
+  const { runs, rollouts, prompts } = cuecard;
+  expect((await rollouts.list()).items.map(({ state }) => state).sort()).toEqual([
+    'promoted',
+    'rolled-back',
+    'running',
+  ]);
+  expect((await prompts.releaseRequests({ state: 'open' })).items).toHaveLength(1);
+  expect((await runs.series('support/triage')).length).toBeGreaterThan(13);
+
+  const queue = (await runs.list({ review: 'pending' })).items;
+  expect(queue.some(({ content }) => content?.ungrounded)).toBe(true);
+  for (const outcome of ['clean', 'repaired', 'reasked', 'failed'] as const) {
+    const { items } = await runs.list({ outcome });
+    expect(new Set(items.map(({ simulated }) => simulated))).toEqual(new Set([true]));
+  }
+});
