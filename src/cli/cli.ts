@@ -31,6 +31,7 @@ export class Cli {
   command = 'cuecard';
   /** Set by a command that did its work and whose answer is no. The exit status is then 1. */
   failed = false;
+  #answered = false;
   #options: GlobalOptions = {};
   readonly #cleanUps: (() => Promise<void>)[] = [];
 
@@ -92,7 +93,10 @@ export class Cli {
     writeLine(this.json ? this.streams.stderr : this.streams.stdout, text);
   }
 
+  /** Stdout holds one value, so a failure that comes after the answer is told on stderr alone. */
   printJson(data: unknown): void {
+    if (this.#answered) return;
+    this.#answered = true;
     this.streams.stdout.write(`${safeJson(data, 2)}\n`);
   }
 
@@ -108,6 +112,7 @@ export class Cli {
   /** Part of a file, on stdout: exact unless that is a terminal. Waits for the reader, and is false once it has gone. */
   write(text: string): Promise<boolean> {
     const { stdout } = this.streams;
+    this.#answered = true;
     return new Promise((done) => stdout.write(stdout.isTTY ? visible(text) : text, (error) => done(!error)));
   }
 

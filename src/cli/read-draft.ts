@@ -45,7 +45,7 @@ async function readOne(path: string): Promise<PromptContent & { name: string; ke
   return prompts[0];
 }
 
-/** Looks no higher than the working folder. Only partials, whose names start with `_`, are looked for. */
+/** Stops at the working folder, if the file is below it. Only partials, whose names start with `_`, are looked for. */
 function findUpwards(folder: string, name: string): string | undefined {
   if (!/(^|\/)_[^/]*$/.test(name) || name.split(/[/\\]/).includes('..')) return undefined;
   const path = join(folder, name);

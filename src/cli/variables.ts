@@ -5,6 +5,8 @@ import type { VariableDeclaration } from '../template/index.js';
 import type { Pair } from './grammar/values.js';
 import { UsageError } from './usage-error.js';
 
+const ROUNDED = 'holds a number with too many digits to stay exact. Give it as a string.';
+
 /** What `--vars FILE` holds: one JSON or YAML object. */
 export async function readVariablesFile(path: string): Promise<Record<string, unknown>> {
   const { readTextFile } = await import('../files/index.js');
@@ -16,6 +18,7 @@ export async function readVariablesFile(path: string): Promise<Record<string, un
   } catch (cause) {
     throw new InputError(`The variables in ${path} could not be read: ${messageOf(cause)}`, { cause });
   }
+  if (isRounded(values)) throw new InputError(`${path} ${ROUNDED}`);
   if (values.length === 1 && isRecord(values[0])) return values[0];
   throw new InputError(`${path} must hold one object of names and values, such as { "subject": "the reply" }.`);
 }
@@ -43,8 +46,11 @@ function readValue([name, text]: Pair, type: string): unknown {
   } catch {
     throw new UsageError(`--var ${name} is of type ${type}, and ${JSON.stringify(text)} is not that in JSON.`);
   }
-  if (/^\s*-?\d+\s*$/.test(text) && !Number.isSafeInteger(value)) {
-    throw new UsageError(`--var ${name} has too many digits to stay exact as a number. Declare it as a string.`);
-  }
+  if (isRounded(value)) throw new UsageError(`--var ${name} ${ROUNDED}`);
   return value;
+}
+
+function isRounded(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'object' && value !== null && Object.values(value).some(isRounded);
 }

@@ -37,11 +37,12 @@ export function pick<Item>(items: readonly Item[], random: Random): Item {
   return items[Math.floor(random() * items.length)] as Item;
 }
 
-/** A simulated model that says whatever `line` gives. It reads nothing of what it is sent but the length. */
-export function actor(line: () => string): Model {
+/** A simulated model that says whatever `line` gives for the last message. It pays no heed to the prompt. */
+export function actor(line: (input: string) => string): Model {
   const generate: Model['generate'] = async ({ messages }) => {
-    const text = line();
-    const inputTokens = Math.ceil(messages.map(textOf).join('').length / 4);
+    const texts = messages.map(textOf);
+    const text = line(texts.at(-1) ?? '');
+    const inputTokens = Math.ceil(texts.join('').length / 4);
     const outputTokens = Math.ceil(text.length / 4);
     const counts = { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens };
     const usage = { ...counts, cacheReadTokens: null, cacheWriteTokens: null, reasoningTokens: null };

@@ -1,13 +1,24 @@
 import type { Cuecard } from '../engine/index.js';
-import { seeded } from './actor.js';
+import { evaluate } from '../evals/index.js';
+import { actor, type Random, seeded } from './actor.js';
 import { EDITS, GRADING, withRule } from './grading.js';
 import { AGENTS, BILLING_REPLY, REPLY, TONE, TRANSLATE, TRIAGE, TRIAGING, WRITING } from './help-desk.js';
-import { readStarter } from './starter.js';
+import { readStarter, STARTER } from './starter.js';
 import { rollOut, sendTraffic, type Traffic } from './traffic.js';
 
 const DAY = 86_400_000;
 const EDITOR = 'demo-editor';
 const ADMIN = 'demo-admin';
+const GREETINGS = [
+  'Hi.',
+  'Hi there.',
+  'Hello.',
+  'Hello again.',
+  'Good morning.',
+  'Good afternoon.',
+  'Good evening.',
+  'Dear customer:',
+];
 
 /** `users` calls, spread evenly over the time from `from` days ago to `to` days ago. Any more come at its end. */
 type Period = (from: number, to: number, users: number) => Traffic & { users: number };
@@ -29,6 +40,7 @@ export async function fillDemo(cuecard: Cuecard): Promise<void> {
   await fillTriage(cuecard, period);
   await fillWriting(cuecard, period);
   await reviewSome(cuecard);
+  await evaluateGrader(cuecard, random);
 }
 
 /** One rollout that was rolled back, and one that was promoted. */
@@ -85,4 +97,18 @@ async function reviewSome({ runs }: Cuecard): Promise<void> {
       ...(isRight ? { verdict: 'approved' } : { verdict: 'corrected', correction }),
     });
   }
+}
+
+/** The first and the last version of the grader, on the same replies. */
+async function evaluateGrader(cuecard: Cuecard, random: Random): Promise<void> {
+  const cases = GREETINGS.flatMap((greeting) =>
+    GRADING.cases.map((it) => ({ ...it, input: `${greeting} ${it.input}` })),
+  );
+  const versions = [1, 3].map((version) => {
+    const accuracy = GRADING.skills[`${STARTER.prompt}@${version}`]?.accuracy ?? 0;
+    const replies = new Map(cases.map(({ input, right, wrong }) => [input, random() < accuracy ? right : wrong]));
+    return { prompt: { id: STARTER.prompt, version }, model: actor((input) => JSON.stringify(replies.get(input))) };
+  });
+  const data = cases.map(({ input, right }) => ({ input, expected: (right as { verdict: string }).verdict }));
+  await evaluate(cuecard, { versions, data, field: 'verdict', actor: EDITOR });
 }

@@ -48,12 +48,12 @@ Pass only what meets all three. Give your reasoning before your verdict.
 `;
 
 export const STARTER_FILES: Readonly<Record<string, string>> = {
-  'agents.yaml': AGENT_FILE,
+  'reply-grader.yaml': AGENT_FILE,
   'grader.prompt': PROMPT_FILE,
 };
 
 export async function readStarter(): Promise<{ agent: StoredAgent; prompt: PromptDraft }> {
-  const [definition] = await readYaml(AGENT_FILE, 'agents.yaml');
+  const [definition] = await readYaml(AGENT_FILE, 'reply-grader.yaml');
   const agent = definition?.value as StoredAgent;
   return {
     agent: { ...agent, output: fromPicoschema(agent.output, []) as StoredAgent['output'] },

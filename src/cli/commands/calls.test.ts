@@ -51,9 +51,12 @@ describe('variables', () => {
     expect(await rendered('--vars', project().write(name, text), '--var', 'count=5')).toBe('"1" 5 casual ');
   });
 
-  it.each(['[1]', '{"a": ', ''])('names the file when it holds %j', async (text) => {
-    expect(await rendered('--vars', project().write('v.json', text))).toMatch(/^1: .*v\.json/);
-  });
+  it.each(['[1]', '{"a": ', '', '{"order": {"id": 12345678901234567890}}'])(
+    'names the file when it holds %j',
+    async (text) => {
+      expect(await rendered('--vars', project().write('v.json', text))).toMatch(/^1: .*v\.json/);
+    },
+  );
 });
 
 describe('run', () => {

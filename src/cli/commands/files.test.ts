@@ -182,8 +182,8 @@ describe('releasing', () => {
 it('init keeps edited files, and what the store has under the same names', async () => {
   const { run, write, path } = project();
   await run('push', write('mine/grader.prompt', 'Mine.'));
-  const edited = write('prompts/agents.yaml', 'id: reply-grader\nname: Edited\n');
-  expect((await run('init', path('prompts'))).stdout).toMatch(/kept +\S+agents\.yaml\nwrote +\S+grader\.prompt/);
+  const edited = write('prompts/reply-grader.yaml', 'id: reply-grader\nname: Edited\n');
+  expect((await run('init', path('prompts'))).stdout).toMatch(/kept +\S+reply-grader\.yaml\nwrote +\S+grader\.prompt/);
   expect(readFileSync(edited, 'utf8')).toContain('Edited');
   expect((await run('list', '--json')).json).toMatchObject([{ name: 'grader', latest: 1 }]);
   expect((await run('init', path('prompts'), '--json')).json.pushed).toBeNull();

@@ -5,7 +5,7 @@ import { readPromptFiles } from '../../files/index.js';
 import type { Cli } from '../cli.js';
 import { grid } from '../output/table.js';
 import { bold, cyan, dim, green, indent, lines, paragraphs } from '../output/text.js';
-import { describePush } from './push.js';
+import { describePush, sourceOf } from './push.js';
 
 export async function init(cli: Cli, dir = 'prompts'): Promise<void> {
   const cuecard = await cli.engine({ missing: 'create' });
@@ -25,7 +25,7 @@ export async function init(cli: Cli, dir = 'prompts'): Promise<void> {
     agents: agents.filter(({ id }) => !catalog.agents.has(id)),
   };
   const isNew = fresh.prompts.length + fresh.agents.length > 0;
-  const pushed = isNew ? await cuecard.prompts.push(fresh, { note: 'cuecard init' }) : null;
+  const pushed = isNew ? await cuecard.prompts.push(fresh, { note: 'cuecard init', source: sourceOf([dir]) }) : null;
 
   const next = nextSteps(dir).map(([words, purpose]) => ({ command: commandLine(cli, words), purpose }));
   cli.result({ files, pushed, next }, () =>

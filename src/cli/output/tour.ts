@@ -94,7 +94,7 @@ function rolloutScene({ version, rule, rollout }: Extract<Scene, { scene: 'rollo
     isPromoted ? 'A better edit earns its promotion' : 'A harmful edit is rolled back by itself',
     labelled('Edit', [cyan(refOf({ name, version })), ` adds "${rule}"`]),
     labelled('Rollout', lines('Half of the simulated users get it, and all of them give feedback.', grid(bars))),
-    labelled('Effect', [primary && describeDifference(primary), isPromoted && ', and no slower or less reliable']),
+    labelled('Effect', [primary && describeDifference(primary), isPromoted && ', with latency and failures in bounds']),
     labelled('Decision', [bold(verdict), ` after ${whole(units)} users. ${live}`]),
   ];
 }
