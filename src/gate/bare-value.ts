@@ -11,7 +11,12 @@ const DECORATIONS = [
   /^[“‘](.*)[”’]$/s,
   /^\\boxed\{(.*)\}$/s,
   /^#{1,6} (.*)$/,
-  /^(.*[^.!])[.。!]$/s,
+  /^(.*[^.!])[.。]$/s,
+  // Only around words: `5!`, `- 5` and `(5)` may be other numbers than 5.
+  /^(.*[^.!\d])!$/s,
+  /^[-*•] (\p{L}.*)$/u,
+  /^\((\p{L}[^()]*)\)$/u,
+  /^(\p{L})\)$/u,
 ];
 const MAX_DECORATIONS = 6;
 const MAX_LENGTH = 2_000;

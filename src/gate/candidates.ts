@@ -2,7 +2,7 @@ import { GATE_LIMITS } from './limits.js';
 import { type IsLabel, type Read, readJson, type Unread } from './read-json.js';
 import { type Rejection, reject } from './result.js';
 import { parseStrict, parseString } from './strict-json.js';
-import { matchesAt, REASONING_TAGS } from './syntax.js';
+import { anyOf, matchesAt, REASONING_TAGS } from './syntax.js';
 
 /** A passage that is JSON, or set out to be. */
 export type Candidate = Read | Broken;
@@ -23,17 +23,32 @@ export interface Passages {
 
 const MARKER = new RegExp(
   [
-    // A bracket, unless the sentence is about it: `it opens with "{".`
-    /[{｛[](?!\/?think\])(?!(?<=(["'`]).)\1(?![^\s.,;)]))/.source,
+    /[{｛[](?!\/?think\])/.source,
     // The quote of a string that may hold JSON.
     /(?<!\\)"(?=[{[])/.source,
-    String.raw`</?(?:${REASONING_TAGS})(?: [^<>]{0,80})?>|\[/?think\]`,
+    String.raw`</?(?:${REASONING_TAGS})(?: [^<>]{0,80})?>|\[/?think\]|◁/?think▷|<\|channel\|>(?=analysis)`,
   ].join('|'),
   'gi',
 );
-/** How JSON starts, and `{name}`, `[see below]` or `:-{` do not. */
+/** The first character of a reasoning tag, by its last. */
+const TAG_STARTS = new Map(Object.entries({ '>': '<', ']': '[', '▷': '◁' }));
+/** Brackets that open no value, and that prose and code need not close. */
+const PROSE_BRACKETS = new RegExp(
+  anyOf(
+    // The sentence is about them: `it opens with "{"`, `the stack is "( [ {"`.
+    /(?<=(["'`])[ ()<>\]}]{0,40})(?!(?:\[\]|\{\})\1)[ ()<>[\]{}]+"?\1(?![^\s.,;:)])/,
+    // They end a line, and the next numbered step follows.
+    /[ ()<>[\]{}]{1,200}\r?\n\d+[:.)] /,
+    // An interval: `[0, 1)`.
+    /\[[^[\]({"'\n,]{1,40},(?! *[/#])[^[\]({"'\n,]{1,40}\)/,
+    // TeX's `\[ … \]`, `\{ … \}` and `x^{…}`, and a block of code.
+    /(?<=\\)(?:\[\s|\{(?!\s*\\?["']))|(?<=\w[\^_])\{(?!")|(?<=\) ?)\{\r?\n(?!\s*["'])/,
+  ),
+  'y',
+);
+/** How JSON starts, and `{name}`, `[see below]`, `:-{` or a row of bare brackets do not. */
 const DATA_START =
-  /[{｛]\s*(?:\\?["'“‘„]|\/[/*]|[\p{L}\p{N}_$-]+\s*[:：=]|$)|\[\s*(?:\\?["'“‘„]|[{[(\d-]|\/[/*]|true|false|null|$)/iuy;
+  /[[(\s]*(?:[{｛]\s*(?:\\?["'“‘„]|\/[/*]|[\p{L}\p{N}_$-]+\s*[:：=]|$)|\\?["'“‘„]|[\d-]|\/[/*]|true|false|null|$)/iuy;
 
 /**
  * Lists a reply's outermost JSON values, from left to right in one pass. Nothing inside a reasoning block or a broken
@@ -53,17 +68,17 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
       return reject('limit', `The reply has more than ${GATE_LIMITS.candidates} bracketed passages. Give one value.`);
     }
     at = MARKER.lastIndex;
-    const mark = text[at - 1];
-    const isTag = mark === '>' || mark === ']';
-    const start = isTag ? text.lastIndexOf(mark === '>' ? '<' : '[', at - 1) : at - 1;
+    const mark = text.charAt(at - 1);
+    const tagStart = TAG_STARTS.get(mark);
+    const start = tagStart ? text.lastIndexOf(tagStart, at - 1) : at - 1;
 
-    if (isTag && text[start + 1] === '/') {
+    if (tagStart && text[start + 1] === '/') {
       // Some chat templates write the opening tag into the prompt.
       found.candidates = [];
       found.reasoning = [{ start: 0, end: at }];
-    } else if (isTag) {
+    } else if (tagStart) {
       const tag = /\w+/.exec(text.slice(start, at))?.[0];
-      const closer = new RegExp(`[<[]/${tag}\\s*[>\\]]`, 'gi');
+      const closer = tag === 'channel' ? /<\|end\|>/g : new RegExp(`[<[◁]/${tag}\\s*[>\\]▷]`, 'gi');
       closer.lastIndex = at;
       if (!closer.test(text)) return reject('truncated', `The reply ends inside <${tag}>. Give the answer after it.`);
       at = closer.lastIndex;
@@ -74,8 +89,13 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
       found.candidates.push(encoded);
       at = encoded.end;
     } else {
-      const reading = (triedStrict ? undefined : readStrict(text, start, isLabel)) ?? readJson(text, start, isLabel);
+      const strict = triedStrict ? undefined : readStrict(text, start, isLabel);
       triedStrict = true;
+      if (!strict && matchesAt(PROSE_BRACKETS, text, start)) {
+        at = PROSE_BRACKETS.lastIndex;
+        continue;
+      }
+      const reading = strict ?? readJson(text, start, isLabel);
       const candidate = 'value' in reading ? reading : delimit(text, reading);
       if (candidate && 'ok' in candidate) return candidate;
       if (candidate) found.candidates.push(candidate);
@@ -124,10 +144,8 @@ function readQuoted(text: string, start: number): Read | undefined {
   return value === undefined ? undefined : { start, end: end + 1, value, repairs: [] };
 }
 
-/** Where the brackets of a broken value balance, not before `stopped`. */
-function endOfBrackets(text: string, start: number, stopped: number): number | undefined {
-  // An interval, such as [0, 1).
-  if (text[stopped] === ')' && /^\[[^[{"]*$/.test(text.slice(start, stopped))) return stopped + 1;
+/** Where the brackets that open at `start` balance, not before `stopped`. What they hold need not be valid. */
+export function endOfBrackets(text: string, start: number, stopped = start): number | undefined {
   let depth = 0;
   let inString = false;
   for (let at = start; at < text.length; at++) {

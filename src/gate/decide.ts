@@ -1,8 +1,9 @@
 import { bareValues } from './bare-value.js';
 import { type Candidate, findCandidates } from './candidates.js';
-import { contextOf, framingRepairs, isExample, isFragment, isPunctuation, withoutReasoning } from './context.js';
+import { type Context, contextOf, endsOnOpenFence, framingRepairs, isFragment, withoutReasoning } from './context.js';
 import { interpret, type Target } from './interpret.js';
-import { isExact } from './json.js';
+import { isExact, isObject } from './json.js';
+import { ends, isMention, isPresented, isPunctuation, isRetracted } from './mention.js';
 import { lossyNumber } from './read-json.js';
 import { clip, type GateResult, type Rejection, type Repair, reject } from './result.js';
 import { type Answer, differsFrom, isAttempt, type Judged, type Reply } from './rivals.js';
@@ -14,8 +15,8 @@ export function decide(text: string, target: Target): GateResult {
   if (!passages.ok) return passages;
   const reply = { text, passages, target };
   const { candidates } = passages;
-  const soleContext = candidates.length === 1 ? contextOf(text, passages, candidates[0] as Candidate) : undefined;
-  const alone = soleContext?.alone === true;
+  const frame = candidates.length === 1 ? contextOf(text, passages, candidates[0] as Candidate) : undefined;
+  const alone = frame?.alone === true;
 
   const judged = candidates.map(
     (candidate): Judged => ({
@@ -23,33 +24,55 @@ export function decide(text: string, target: Target): GateResult {
       outcome: 'value' in candidate ? interpret(candidate.value, target, alone) : undefined,
     }),
   );
-  const answer = judged.find(
+  const answers = judged.filter(
     (each): each is Answer => each.outcome?.kind === 'answer' && (alone || !isPunctuation(text, each.candidate)),
   );
+  const [answer] = answers;
   if (!answer) return readBare(reply) ?? whyNot(judged, reply, alone);
 
-  const context = soleContext ?? contextOf(text, passages, answer.candidate);
-  if (!alone) {
-    const differs = differsFrom(answer, reply);
-    const rival = judged.find((other) => other !== answer && differs(other));
-    if (rival) {
-      const [first, second] = [answer, rival].map(({ candidate }) => excerpt(text, candidate));
-      return reject('conflict', `The reply holds more than one answer: ${first} and ${second}. Give exactly one.`);
-    }
-    if (isFragment(context)) {
-      return reject(
-        'syntax',
-        'The JSON seems to be a piece of a larger value. Give one whole value, and nothing else.',
-      );
-    }
-    if (isExample(context) && judged.filter(({ outcome }) => outcome?.kind === 'answer').length === 1) {
-      return reject('no_answer', 'The JSON reads as an example. Give the answer itself, and nothing else.');
-    }
+  // Without a conflict all the answers are equal, and the last is where the reply comes to rest.
+  const doubt = alone
+    ? undefined
+    : (conflict(answer, judged, reply) ?? misgiving(answer, answers.at(-1) as Answer, reply));
+  if (doubt) return doubt;
+  const framing = framingRepairs(frame ?? contextOf(text, passages, answer.candidate), passages);
+  return {
+    ok: true,
+    value: answer.outcome.value,
+    repairs: joined(joined(framing, answer.candidate.repairs), answer.outcome.repairs),
+  };
+}
+
+const joined = (a: Repair[], b: Repair[]): Repair[] => (a.length === 0 ? b : b.length === 0 ? a : a.concat(b));
+
+function conflict(answer: Answer, judged: Judged[], reply: Reply): Rejection | undefined {
+  const differs = differsFrom(answer, reply);
+  const rival = judged.find((other) => other !== answer && differs(other));
+  if (!rival) return undefined;
+  const [first, second] = [answer, rival].map(({ candidate }) => excerpt(reply.text, candidate));
+  return reject('conflict', `The reply holds more than one answer: ${first} and ${second}. Give exactly one.`);
+}
+
+/** What the prose says against an answer, going by the first and the last place where it is written. */
+function misgiving(first: Answer, last: Answer, { text, passages }: Reply): Rejection | undefined {
+  const opening = contextOf(text, passages, first.candidate);
+  const closing = last === first ? opening : contextOf(text, passages, last.candidate);
+  // An object amid prose may be one of several items that the prose goes on to list.
+  const isLoneItem =
+    Array.isArray(first.outcome.value) &&
+    first.outcome.repairs.some(({ kind, path }) => kind === 'wrapped' && path === '');
+  if (isFragment(opening) || (isLoneItem && !ends(closing.after))) {
+    return reject('syntax', 'The JSON seems to be a piece of a larger value. Give one whole value, and nothing else.');
   }
-  let repairs = framingRepairs(context, passages);
-  for (const more of [answer.candidate.repairs, answer.outcome.repairs])
-    if (more.length > 0) repairs = repairs.concat(more);
-  return { ok: true, value: answer.outcome.value, repairs };
+  if (isRetracted(closing) || endsOnOpenFence(closing)) {
+    return reject('conflict', 'The reply goes back on its JSON. Give only the final answer, as JSON.');
+  }
+  const isGiven = ({ candidate }: Answer, context: Context): boolean => {
+    const hasKeys = !Array.isArray(candidate.value) || isObject(candidate.value[0]);
+    return !isMention(text, candidate, context) && (hasKeys || isPresented(text, candidate, context));
+  };
+  if (isGiven(first, opening) || isGiven(last, closing)) return undefined;
+  return reject('no_answer', 'The reply only mentions its JSON in passing. Give the answer itself, and nothing else.');
 }
 
 const excerpt = (text: string, { start, end }: Candidate): string => `\`${clip(text.slice(start, end), 80)}\``;

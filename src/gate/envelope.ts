@@ -1,7 +1,7 @@
 // What models put around an answer inside the JSON itself, and the schema that they send back in its place.
 import { isObject, type JsonObject, sameJson } from './json.js';
 import type { JsonSchema } from './schema.js';
-import { alternatives, fold, type Shape } from './shape.js';
+import { allows, alternatives, fold, type Shape } from './shape.js';
 
 const SCHEMA_KEYWORDS = new Set(['$schema', '$id', 'type', 'title', 'description', 'required', 'additionalProperties']);
 const DESCRIBES = ['type', '$ref', 'enum', 'const', 'anyOf', 'oneOf', 'allOf'];
@@ -43,9 +43,10 @@ export function openEnvelope(value: unknown, root: Shape): unknown {
   if (Array.isArray(value)) return value.length === 1 ? value[0] : undefined;
   if (!isObject(value)) return undefined;
   const keys = Object.keys(value);
-  if (isSchemaShaped(value, root)) {
-    return keys.every((key) => key === 'properties' || SCHEMA_KEYWORDS.has(key)) ? value.properties : undefined;
-  }
+  const filledIn = (keyword: string): unknown =>
+    keys.every((key) => key === keyword || SCHEMA_KEYWORDS.has(key)) ? value[keyword] : undefined;
+  if (isSchemaShaped(value, root)) return filledIn('properties');
+  if (value.type === 'array' && Array.isArray(value.items) && !allows(root, 'object')) return filledIn('items');
   const [key] = keys;
   const shapes = alternatives(root);
   if (key === undefined || keys.length > 1 || shapes.some((shape) => shape.keyFor(key))) return undefined;

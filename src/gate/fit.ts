@@ -126,12 +126,16 @@ function respellings(written: string[], shape: Shape): Map<string, string> | und
 /** A value that some branch takes as it is stays so. Otherwise the branches it can be fitted to have to agree. */
 function fitUnion(value: unknown, { branches, ...place }: Place & { branches: Shape[] }, fitting: Fitting): unknown {
   const { validator } = fitting;
-  if (branches.some((branch) => validator.accepts(branch, value))) return value;
   const likely = branches.filter((branch) => resembles(branch, value));
   if (likely.length === 1 && typeof value === 'object')
     return fitValue(value, { ...place, shape: likely[0] as Shape }, fitting);
+  // An open branch would take another branch's nulls as keys that it does not know, and Zod would then drop them all.
+  const hasNull = isObject(value) && Object.values(value).includes(null);
+  const declaring = hasNull ? likely.filter(({ keys }) => Object.keys(value).every((key) => keys.has(key))) : [];
+  const rivals = declaring.length > 0 ? declaring : isObject(value) && likely.length > 0 ? likely : branches;
+  if (rivals.some((branch) => validator.accepts(branch, value))) return value;
 
-  const fits = (isObject(value) && likely.length > 0 ? likely : branches).flatMap((shape) => {
+  const fits = rivals.flatMap((shape) => {
     const repairs: Repair[] = [];
     const fitted = fitValue(value, { ...place, shape }, { ...fitting, repairs });
     return validator.accepts(shape, fitted) ? [{ fitted, repairs }] : [];

@@ -1,3 +1,4 @@
+export { endOfBrackets } from './candidates.js';
 export { createGate, type Gate, gateFor } from './gate.js';
 export { GATE_LIMITS } from './limits.js';
 export { orderKeys } from './order-keys.js';

@@ -2,7 +2,7 @@ import { Char, isDigit, isLetter } from './char.js';
 import { type JsonObject, type JsonType, setOwn, typeOf } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import type { JsonSchema } from './schema.js';
-import { allows, alternatives, type Shape, shapesOf } from './shape.js';
+import { allows, alternatives, type Shape, type Shapes, shapesOf } from './shape.js';
 import { ESCAPES, JSON_NUMBER, LITERALS, REASONING_TAGS } from './syntax.js';
 
 /** A value that is still arriving: any key may be missing, and any string, a label too, may be unfinished. */
@@ -23,7 +23,7 @@ export interface PartialReader<T = unknown> {
 
 /** Previews the object or array in a reply as it streams, looking at each character once. */
 export function createPartialReader<T = unknown>(jsonSchema: JsonSchema = ANYTHING): PartialReader<T> {
-  return new Reader(shapesOf(jsonSchema).root) as PartialReader<T>;
+  return new Reader(shapesOf(jsonSchema)) as PartialReader<T>;
 }
 
 const ANYTHING: JsonSchema = {};
@@ -35,7 +35,9 @@ type State = 'prose' | 'between' | 'string' | 'escape' | 'word' | 'comment' | 'd
 
 class Reader {
   value: unknown;
+  readonly #schema: Shapes;
   readonly #shapes: Shape[];
+  #absentIfNull: Set<string> | undefined;
   #state: State = 'prose';
   #grew = false;
   /** In prose: the tag being read, and the reasoning block that is open. */
@@ -52,8 +54,9 @@ class Reader {
   #quote = 0;
   #inKey = false;
 
-  constructor(root: Shape) {
-    this.#shapes = alternatives(root);
+  constructor(schema: Shapes) {
+    this.#schema = schema;
+    this.#shapes = alternatives(schema.root);
   }
 
   push(chunk: string): boolean {
@@ -165,9 +168,20 @@ class Reader {
     }
     const value = JSON_NUMBER.test(word) ? Number(word) : LITERALS.get(word);
     if (value === undefined) return this.#giveUp(at);
-    this.#add(value);
+    if (value !== null || !this.#nullMeansAbsent()) this.#add(value);
     this.#key = undefined;
     return at;
+  }
+
+  /** The gate will leave such a key out, and its type has no null. Going by the name alone can only hide a null. */
+  #nullMeansAbsent(): boolean {
+    const { subschemas, of } = this.#schema;
+    this.#absentIfNull ??= new Set(
+      Array.from(subschemas.keys(), of).flatMap(({ keys, required, member }) =>
+        [...keys].filter((key) => !required.has(key) && !allows(member(key), 'null')),
+      ),
+    );
+    return this.#key !== undefined && this.#absentIfNull.has(this.#key);
   }
 
   /** `#text` holds the comment's second character, then its latest. */

@@ -1,8 +1,8 @@
 // Whether the other JSON in a reply competes with its answer.
 import type { Candidate, Passages } from './candidates.js';
-import { endsLine, hasOwnLines, isPunctuation } from './context.js';
 import type { Interpretation, Target } from './interpret.js';
 import { canonical, isObject, type JsonType, typeOf } from './json.js';
+import { endsLine, hasOwnLines, isPunctuation } from './mention.js';
 import type { Read } from './read-json.js';
 import { allows, alternatives, knowsKeysOf } from './shape.js';
 

@@ -28,6 +28,11 @@ export function isStandardSchema(schema: unknown): schema is StandardSchema {
   return typeof props?.validate === 'function';
 }
 
+/** By vendor. Valibot's converter refuses a refinement unless told to leave it out. The schema's own validation still runs it. */
+const LIBRARY_OPTIONS = new Map<string, Record<string, unknown>>([
+  ['valibot', { overrideAction: ({ jsonSchema }: { jsonSchema: unknown }) => jsonSchema }],
+]);
+
 /** A private copy of the JSON Schema that a reply has to fit, without `$schema`. */
 export function toJsonSchema(schema: Schema): JsonSchema {
   if (!isStandardSchema(schema) && !isObject(schema)) {
@@ -42,7 +47,10 @@ export function toJsonSchema(schema: Schema): JsonSchema {
   let text: string;
   try {
     const source = isStandardSchema(schema)
-      ? schema['~standard'].jsonSchema.input({ target: 'draft-2020-12' })
+      ? schema['~standard'].jsonSchema.input({
+          target: 'draft-2020-12',
+          libraryOptions: LIBRARY_OPTIONS.get(schema['~standard'].vendor),
+        })
       : schema;
     text = JSON.stringify({ ...source, $schema: undefined });
   } catch (error) {

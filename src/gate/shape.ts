@@ -23,12 +23,12 @@ export interface Shape {
   member(key: string | number): Shape;
 }
 
-/** One spelling for `first_name`, `firstName` and `First name`. Signs and the gaps between digits still count. */
+/** One spelling for `first_name`, `firstName`, `First name` and Markdown's `first\_name`. Signs and gaps in digits count. */
 export function fold(text: string): string {
   return text
     .trim()
     .toLowerCase()
-    .replace(/(?<=\p{L})[\s_-]+(?=[\p{L}\p{N}])|(?<=\p{N})[\s_-]+(?=\p{L})/gu, '');
+    .replace(/(?<=\p{L})(?:[\s_-]+|\\_)(?=[\p{L}\p{N}])|(?<=\p{N})[\s_-]+(?=\p{L})/gu, '');
 }
 
 function speller(names: Iterable<unknown>): (text: string) => string | undefined {

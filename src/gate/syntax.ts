@@ -20,3 +20,8 @@ export function matchesAt(pattern: RegExp, text: string, index: number): boolean
   pattern.lastIndex = index;
   return pattern.test(text);
 }
+
+/** The source of a pattern that matches any one of these. */
+export function anyOf(...patterns: RegExp[]): string {
+  return `(?:${patterns.map(({ source }) => source).join('|')})`;
+}
