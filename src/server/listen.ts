@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { InputError, messageOf } from '../core/index.js';
@@ -19,7 +19,12 @@ export async function listen(
 ): Promise<Listener> {
   // The adapter would otherwise replace the global Request and Response, for the whole application.
   const handle = getRequestListener(fetch, { overrideGlobalObjects: false });
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handle).listen(port, host);
+  let inProgress = 0;
+  const ended = (): void => void inProgress--;
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+    inProgress++;
+    void handle(request, response.on('close', ended));
+  }).listen(port, host);
   await once(server, 'listening').catch((cause: unknown) => {
     const message = `Cannot listen on port ${port} of ${host}: ${messageOf(cause)}. Choose another port or host.`;
     throw new InputError(message, { code: 'cannot_listen', cause });
@@ -28,14 +33,15 @@ export async function listen(
   const authority = reachable.includes(':') ? `[${reachable}]` : reachable;
   return {
     url: `http://${authority}:${(server.address() as AddressInfo).port}`,
-    close: (graceMs) => drain(server, graceMs),
+    async close(graceMs) {
+      const deadline = Date.now() + graceMs;
+      // Node does not count as idle a connection that has yet to send a request, and browsers keep such spares.
+      const sweep = setInterval(() => {
+        if (inProgress === 0 || Date.now() >= deadline) server.closeAllConnections();
+        else server.closeIdleConnections();
+      }, 10);
+      await once(server.close(), 'close');
+      clearInterval(sweep);
+    },
   };
-}
-
-async function drain(server: Server, graceMs: number): Promise<void> {
-  const sweep = setInterval(() => server.closeIdleConnections(), 10);
-  const deadline = setTimeout(() => server.closeAllConnections(), graceMs);
-  await once(server.close(), 'close');
-  clearInterval(sweep);
-  clearTimeout(deadline);
 }

@@ -30,7 +30,7 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
   if (settings.cuecard) return serve(settings.cuecard, settings, log);
 
   const onError = (error: Error): void => log.warn({ error: forLog(error) }, 'background work failed');
-  const cuecard = await openCuecard(settings.url, { migrate: true, onError, ...settings });
+  const cuecard = await openCuecard(settings.url, { onError, ...settings, migrate: settings.migrate ?? true });
   return serve(cuecard, settings, log).catch(async (error: unknown) => {
     await cuecard.close();
     throw error;

@@ -9,7 +9,10 @@ async function saveVersions(store: Store, count: number, name = 'grader') {
   for (let n = 1; n <= count; n++) await store.prompts.save({ name, template: `Text ${n}` });
 }
 
-eachStore(({ open, freshUrl }) => {
+eachStore(({ kind, open, freshUrl }) => {
+  /** A server signs every change with the key's name, whoever the caller says it is. */
+  const signed = (actor) => (kind === 'remote' ? 'admin' : actor);
+
   it('opens empty', async () => {
     const { catalog } = await open();
     expect(await catalog.changes()).toMatchObject({ complete: true, prompts: [], agents: [] });
@@ -34,7 +37,13 @@ eachStore(({ open, freshUrl }) => {
     const [read] = (await prompts.get('grader')).versions;
     expect(created).toBe(true);
     expect(read).toStrictEqual(saved);
-    expect(read).toMatchObject({ id: 'grader@1', active: true, draft: true, createdBy: 'ci', note: 'First rubric' });
+    expect(read).toMatchObject({
+      id: 'grader@1',
+      active: true,
+      draft: true,
+      createdBy: signed('ci'),
+      note: 'First rubric',
+    });
     expect(JSON.stringify(read.output)).toBe(JSON.stringify(output));
     expect(Object.keys(read.examples[0].input)).toEqual(['zebra', 'a']);
     expect(await prompts.save({ ...saved, created })).toMatchObject({ version: 1, created: false });
@@ -138,7 +147,7 @@ eachStore(({ open, freshUrl }) => {
         version: 2,
         previous: 1,
         forced: true,
-        actor: 'on-call',
+        actor: signed('on-call'),
         detail: { risks: [expect.any(String)] },
       },
     ]);
@@ -239,7 +248,7 @@ eachStore(({ open, freshUrl }) => {
     expect(await live(store)).toBe(1);
     expect(await prompts.approveRelease(request.id, { actor: 'admin' })).toMatchObject({
       state: 'approved',
-      requestedBy: 'editor',
+      requestedBy: signed('editor'),
       decidedBy: 'admin',
     });
     expect((await prompts.releaseRequests({ state: 'open' })).items).toEqual([other]);

@@ -27,7 +27,7 @@ export async function startTestServer(options: ServerOptions = {}): Promise<Test
       headers: role ? { authorization: `Bearer ${keys[role]}` } : {},
       body: body === undefined ? undefined : JSON.stringify(body),
     });
-    const isJson = response.headers.get('content-type')?.includes('json');
+    const isJson = response.headers.get('content-type')?.match(/^application\/json\b/);
     return {
       status: response.status,
       headers: response.headers,

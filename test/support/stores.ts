@@ -2,7 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { afterAll, afterEach, describe } from 'vitest';
+import { afterAll, afterEach, assert, describe } from 'vitest';
+import type { RunningServer } from '../../src/server/index.js';
 import { openStore, type Store, type StoreOptions } from '../../src/store/index.js';
 import { dropDatabase, executeOnPostgres, freshDatabase, hasPostgres } from './postgres.js';
 
@@ -53,9 +54,32 @@ const postgres: StoreKind = {
   execute: executeOnPostgres,
 };
 
+const REMOTE_KEY = 'the-admin-key-of-a-remote-test-store';
+const servers = new Map<string, { server: RunningServer; path: string }>();
+const served = (url: string) => servers.get(url) ?? assert.fail(`No test server is at ${url}.`);
+
+/** A real server on a SQLite file, reached over loopback with an admin key. */
+const remote: StoreKind = {
+  kind: 'remote',
+  available: () => true,
+  options: { key: REMOTE_KEY },
+  async create() {
+    const { startServer } = await import('../../src/server/index.js');
+    const path = await sqlite.create();
+    const server = await startServer({ url: path, port: 0, adminKey: REMOTE_KEY, logLevel: 'silent' });
+    servers.set(server.url, { server, path });
+    return server.url;
+  },
+  async remove(url) {
+    await served(url).server.close();
+    await sqlite.remove(served(url).path);
+  },
+  execute: (url, script) => sqlite.execute(served(url).path, script),
+};
+
 /** Runs a suite on every kind of store. */
 export function eachStore(suite: (fixture: StoreFixture) => void): void {
-  for (const kind of [sqlite, postgres]) describeStore(kind, suite);
+  for (const kind of [sqlite, postgres, remote]) describeStore(kind, suite);
 }
 
 /** Runs a suite that is about the databases themselves. */

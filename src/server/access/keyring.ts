@@ -7,22 +7,23 @@ const PATIENCE_MS = 1_000;
 
 interface Lease {
   key: AccessKey | undefined;
-  /** When the store was last asked, with success. */
-  checkedAt: number;
+  /** From then on a request asks the store again, without waiting for the answer. */
+  renewAt: number;
+  /** From then on it waits. */
+  endsAt: number;
   renewal?: Promise<unknown>;
-  /** The store is away. The key stays as it was, as the catalog does, and no request waits. */
-  isStranded?: boolean;
 }
 
 /**
  * The keys in use, in memory. Each is trusted for a short lease, which traffic renews ahead of time; revoking waits
  * the lease out. So no request of a busy key waits for the store, and no replica has to be told of a revocation.
+ * While the store is away a known key stays as it was, as the catalog does.
  */
 export class Keyring {
-  readonly #credentials: Credentials;
+  readonly #credentials: Pick<Credentials, 'findKey'>;
   readonly #leases = new Map<string, Lease>();
 
-  constructor(credentials: Credentials) {
+  constructor(credentials: Pick<Credentials, 'findKey'>) {
     this.#credentials = credentials;
   }
 
@@ -32,24 +33,29 @@ export class Keyring {
     const now = performance.now();
     if (!lease) {
       const key = await this.#credentials.findKey(secret);
-      if (key) this.#leases.set(digest, { key, checkedAt: now });
+      if (key) this.#leases.set(digest, { key, ...term(now, KEY_LEASE_MS) });
       return key;
     }
-    if (now - lease.checkedAt > KEY_LEASE_MS / 2) lease.renewal ??= this.#renew(lease, secret);
-    if (now - lease.checkedAt >= KEY_LEASE_MS && !lease.isStranded) await lease.renewal;
+    if (now >= lease.renewAt) lease.renewal ??= Promise.race([this.#renew(lease, secret), patience()]);
+    if (now >= lease.endsAt) await lease.renewal;
     if (!lease.key) this.#leases.delete(digest);
     return lease.key;
   }
 
   async #renew(lease: Lease, secret: string): Promise<void> {
     const askedAt = performance.now();
-    const answer = this.#credentials
-      .findKey(secret)
-      .then((key) => Object.assign(lease, { key, checkedAt: askedAt }))
-      .catch(() => undefined)
-      .finally(() => {
-        lease.renewal = undefined;
-      });
-    lease.isStranded = !(await Promise.race([answer, sleep(PATIENCE_MS, undefined, { ref: false })]));
+    const renewed = await this.#credentials.findKey(secret).then(
+      (key) => ({ key, ...term(askedAt, KEY_LEASE_MS) }),
+      () => term(performance.now(), 2 * PATIENCE_MS),
+    );
+    Object.assign(lease, renewed, { renewal: undefined });
   }
+}
+
+function term(from: number, lengthMs: number): Pick<Lease, 'renewAt' | 'endsAt'> {
+  return { renewAt: from + KEY_LEASE_MS / 2, endsAt: from + lengthMs };
+}
+
+function patience(): Promise<void> {
+  return sleep(PATIENCE_MS, undefined, { ref: false });
 }

@@ -4,7 +4,7 @@ import { InputError } from '../../core/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import { checkSettings } from '../../model/index.js';
-import { checkReference, type PromptDraft as Draft, parseRef } from '../../prompt/index.js';
+import { checkReference, type PromptDraft as Draft, isRecord, parseRef } from '../../prompt/index.js';
 import { requireRole } from '../access/index.js';
 import { streamEvents } from '../http/index.js';
 import { type Route, route, type Scope } from './route.js';
@@ -48,7 +48,10 @@ const Call = named(
     sessionId: maybeText,
     model: maybeText,
     settings: described('ModelSettings, merged over the stored ones.'),
-    output: described('A JSON Schema, in place of the stored one.'),
+    output: described('A JSON Schema, in place of the stored one.').refine(
+      (schema) => schema == null || isRecord(schema),
+      'expected an object',
+    ),
     instructions: maybeText,
     examples: maybeFlag,
     source: source.optional(),

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { InputError } from '../../core/index.js';
+import { CuecardError, InputError } from '../../core/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import { type AccessKey, checkKeys, type Endpoint, type Role, toArguments } from '../../store/index.js';
 import { type Doorkeeper, hasRole } from '../access/index.js';
@@ -75,11 +75,17 @@ export function storeRoute<Output = void>(
   return {
     ...endpoint,
     ...definition,
-    handle(given, { cuecard, caller }) {
+    async handle(given, { cuecard, caller }) {
       checkKeys(given, 'The request', known);
       const allowed = forEditor && !hasRole(caller, 'admin') ? forEditor(given, caller) : given;
       const fields = endpoint.signed ? { ...allowed, actor: caller.name } : allowed;
-      return operation(cuecard)(...(toArguments(endpoint, fields) as never[]));
+      try {
+        return await operation(cuecard)(...(toArguments(endpoint, fields) as never[]));
+      } catch (error) {
+        // Where the store counted on the compiler for an argument's type, the schema names the fault.
+        if (!(error instanceof CuecardError)) parse(input, given);
+        throw error;
+      }
     },
   };
 }

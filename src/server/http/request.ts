@@ -24,9 +24,9 @@ function readBody({ env: { incoming } }: Http, maxBytes: number): Promise<Buffer
     incoming.on('data', (chunk: Buffer) => {
       size += chunk.length;
       if (size <= maxBytes) chunks.push(chunk);
-      else if (chunks.splice(0).length > 0 || size === chunk.length) refuse();
+      else if (size - chunk.length <= maxBytes) refuse();
     });
-    incoming.on('end', () => resolve(Buffer.concat(chunks.splice(0))));
+    incoming.on('end', () => resolve(Buffer.concat(chunks)));
     incoming.on('error', (cause) => reject(new AbortedError(cause)));
   });
 }

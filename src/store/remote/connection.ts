@@ -31,9 +31,12 @@ export class Connection {
   readonly address: string;
   readonly #authorization: string;
   readonly #pending = new Set<Promise<unknown>>();
+  readonly #keepAlive: boolean;
   #closed = false;
 
-  constructor(url: string, key: string | undefined) {
+  /** A serverless process keeps no socket between requests, since it could not tell whether one outlived a freeze. */
+  constructor(url: string, key: string | undefined, serverless = false) {
+    this.#keepAlive = !serverless;
     if (!URL.canParse(url)) throw new InputError("The server's address is not a valid URL.");
     const { origin, pathname } = new URL(url);
     this.address = origin + pathname.replace(/(\/api|\/v1)?\/*$/, '');
@@ -83,7 +86,11 @@ export class Connection {
     };
     return new Promise((resolve, reject) => {
       const send = url.startsWith('https:') ? httpsRequest : httpRequest;
-      const request = send(url, { method, headers, signal, timeout: silenceMs }, resolve);
+      const request = send(
+        url,
+        { method, headers, signal, timeout: silenceMs, agent: this.#keepAlive ? undefined : false },
+        resolve,
+      );
       if (background) request.on('socket', (socket) => socket.unref());
       request.on('timeout', () => request.destroy(new Error(`it was silent for ${silenceMs / 1000} seconds`)));
       request.on('error', reject);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser } from 'eventsource-parser';
+import type { CuecardError } from '../../core/index.js';
 import { HEARTBEAT_MS } from '../process-store.js';
 import type { Connection } from './connection.js';
 import { ENDPOINTS } from './endpoints.js';
@@ -15,19 +16,19 @@ export function follow(connection: Connection, listener: () => void, onError: (e
   const stop = new AbortController();
   const { signal } = stop;
   let retryMs = FIRST_RETRY_MS;
-  let isReported = false;
+  let reported: string | undefined;
 
   async function listen(): Promise<void> {
     const options = { background: true, silenceMs: 2.5 * HEARTBEAT_MS, signal };
-    const stream = await connection.open(ENDPOINTS.catalog.watch, {}, options).catch((error: unknown) => {
-      if (!signal.aborted && !isReported) onError(error);
-      isReported = true;
+    const stream = await connection.open(ENDPOINTS.catalog.watch, {}, options).catch((error: CuecardError) => {
+      if (!signal.aborted && error.code !== reported) onError(error);
+      reported = error.code;
       throw error;
     });
     const parser = createParser({
       onEvent() {
         retryMs = FIRST_RETRY_MS;
-        isReported = false;
+        reported = undefined;
         if (!signal.aborted) listener();
       },
     });

@@ -11,8 +11,8 @@ import { createPresence } from './presence.js';
 
 /** How long a start waits for a silent server before it turns to the last good catalog. */
 const SILENCE_MS = 5_000;
-/** With no catalog to turn to, there is nothing better to do than wait. */
-const FIRST_SILENCE_MS = 30_000;
+/** Otherwise there is nothing better to do than wait, and a large change takes a server some time. */
+const LONG_SILENCE_MS = 15_000;
 const FAREWELL_MS = 1_000;
 
 type Reply = CatalogChanges & { fingerprint?: number };
@@ -34,7 +34,7 @@ export function createRemoteFeed(
     leave: (id) => connection.call(ENDPOINTS.processes.leave, { id }, quietly),
   });
 
-  async function fetchChanges(since: number | undefined, silenceMs: number): Promise<CatalogChanges> {
+  async function fetchChanges(since?: number, silenceMs = LONG_SILENCE_MS): Promise<CatalogChanges> {
     const { fingerprint, ...changes } = await connection.call<Reply>(
       ENDPOINTS.catalog.changes,
       { since },
@@ -43,7 +43,7 @@ export function createRemoteFeed(
     if (!changes.complete && since !== copy.revision) return changes;
     const next = applyChanges(copy, changes);
     const hasDiverged = !changes.complete && fingerprint !== undefined && fingerprint !== fingerprintOf(next);
-    if (hasDiverged) return fetchChanges(undefined, FIRST_SILENCE_MS);
+    if (hasDiverged) return fetchChanges();
     if (next !== copy) lastGood?.keep(next);
     copy = next;
     if (watches.size > 0) presence.hold(copy.revision);
@@ -60,20 +60,24 @@ export function createRemoteFeed(
     return wholeCatalog(copy);
   }
 
+  async function forgetIfRefused(error: unknown): Promise<void> {
+    if (error instanceof AccessError && error.code === 'unauthorized') await lastGood?.discard();
+  }
+
   return {
     async changes(since) {
       try {
         const kept = since === undefined && copy.revision === undefined && (await lastGood?.read());
-        return await (kept ? start(kept) : fetchChanges(since, since === undefined ? FIRST_SILENCE_MS : SILENCE_MS));
+        return await (kept ? start(kept) : fetchChanges(since));
       } catch (error) {
-        if (error instanceof AccessError && error.code === 'unauthorized') await lastGood?.discard();
+        await forgetIfRefused(error);
         throw error;
       }
     },
 
     watch(listener) {
       if (serverless) return () => {};
-      const stop = follow(connection, listener, onError);
+      const stop = follow(connection, listener, (error) => void forgetIfRefused(error).then(() => onError(error)));
       watches.add(stop);
       return () => {
         watches.delete(stop);

@@ -15,7 +15,7 @@ import { sendRuns } from './send-runs.js';
 
 /** A Cuecard server as a store. Nothing is sent until it is used, so it opens while the server is down. */
 export function openRemoteStore(url: string, options: StoreOptions): Store {
-  const connection = new Connection(url, options.key);
+  const connection = new Connection(url, options.key, options.serverless);
 
   function remote<Methods>(endpoints: Record<keyof Methods, Endpoint>): Methods {
     const methods = Object.entries<Endpoint>(endpoints).map(([name, endpoint]) => [

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import {
   anyObject,
-  anything,
   flag,
   maybeAnything,
   maybeFlag,
@@ -86,8 +85,8 @@ export const Run = named(
     ...measurements,
     prompt: UsedPrompt,
     model: text,
-    output: anything,
-    json: anything,
+    output: maybeAnything,
+    json: maybeAnything,
     text,
     attempts,
     messages,

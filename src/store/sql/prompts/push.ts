@@ -38,7 +38,13 @@ export function pushing(db: Database): Pick<PromptStore, 'push'> {
         const agentChanges = await pushAgents(tx, agents, push);
         const saved = await saveVersions(tx, submissions, { ...push, entries: await readEntries(tx, names) });
         const promoted = await promoteAll(tx, await planLabels(tx, saved, push), push);
-        await claimPrompts(tx, submissions, push.source);
+        // A claim decides what a later release prunes, so a push that may not release claims only new prompts.
+        const claimed = saved.filter(({ entry }) => push.mayRelease || entry.versions.length === 0);
+        await claimPrompts(
+          tx,
+          claimed.map(({ submission }) => submission),
+          push.source,
+        );
         const pruned = push.prune ? await prune(tx, new Set(names), push) : { names: [], labels: [] };
         const labels = [...promoted, ...pruned.labels];
         const released =

@@ -1,0 +1,78 @@
+// How long a label move takes to reach other processes: from the call that moves it until the last of them serves the
+// new version, at the 99th percentile. Langfuse is not run: its figure is its documented default cache time.
+// The Postgres row needs a server in CUECARD_TEST_POSTGRES_URL.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const FOLLOWERS = 3;
+const MOVES = 100;
+const LANGFUSE_CACHE_MICROS = 60_000_000;
+const POSTGRES_URL = process.env.CUECARD_TEST_POSTGRES_URL;
+const KEY = 'the-admin-key-of-this-benchmark';
+
+/** A folder that goes when the harness ends this process. */
+function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), 'cuecard-bench-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  process.on('SIGTERM', () => process.exit());
+  return folder;
+}
+
+async function startChild(role, url, folder) {
+  const env = { ...process.env, CUECARD_KEY: KEY, CUECARD_ADMIN_KEY: KEY, CUECARD_CACHE_DIR: folder };
+  const child = fork(new URL('label-move/child.js', import.meta.url), [role, url], { env });
+  const [address] = await once(child, 'message');
+  return { child, address };
+}
+
+/** `storeIn` gives the address of a store, which the mover and the followers all open. */
+function moving(storeIn) {
+  return async () => {
+    const folder = scratch();
+    const url = await storeIn(folder);
+    const { openCuecard } = await import('cuecard');
+    const { prompts } = await openCuecard(url, { key: KEY, cacheDir: folder });
+    for (const template of ['One', 'Two']) await prompts.save({ name: 'moved', template });
+    const followers = await Promise.all(
+      Array.from({ length: FOLLOWERS }, (_, index) => startChild('follower', url, join(folder, `${index}`))),
+    );
+
+    async function move(version) {
+      const arrivals = followers.map(({ child }) => once(child, 'message'));
+      const start = performance.now();
+      const [end] = await Promise.all([
+        Promise.all(arrivals).then(() => performance.now()),
+        prompts.promote('moved', version),
+      ]);
+      return end - start;
+    }
+
+    return {
+      async measure() {
+        const times = [];
+        for (let count = 0; count < MOVES; count++) {
+          // Uneven pauses, so that the moves do not fall into step with a poll.
+          await sleep((count * 7) % 25);
+          times.push(await move(count % 2 === 0 ? 2 : 1));
+        }
+        return 1000 * times.sort((a, b) => a - b)[Math.ceil(0.99 * MOVES) - 1];
+      },
+    };
+  };
+}
+
+const sqlite = (folder) => join(folder, 'cuecard.db');
+const server = async (folder) => (await startChild('server', sqlite(folder), folder)).address;
+const postgres = async (folder) => (await startChild('postgres', POSTGRES_URL, folder)).address;
+const stores = { SQLite: sqlite, 'a server': server, ...(POSTGRES_URL && { Postgres: postgres }) };
+
+export const rows = Object.entries(stores).map(([name, storeIn]) => ({
+  name: `Label move through ${name}, p99`,
+  contenders: { cuecard: moving(storeIn), langfuse: () => ({ measure: () => LANGFUSE_CACHE_MICROS }) },
+  targets: { langfuse: 200 },
+  rounds: 3,
+}));
