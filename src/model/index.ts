@@ -1,18 +1,30 @@
 export type { AiSdkCallOptions, AiSdkModel } from './ai-sdk/adapter.js';
+export { alternateTurns } from './ai-sdk/alternate-turns.js';
+export * as aiSdk from './ai-sdk/conversions.js';
 export { type CallPolicy, callModel, streamModel } from './call-model.js';
 export { createModels, type Endpoint, type ModelChoice, type Models } from './create-models.js';
-export { ModelError, ModelTimeoutError } from './errors.js';
-export { type ProviderRequest, type ProviderResponse, readEvents, readJson, send, sendOrThrow } from './http.js';
+export { invalidReplyError, ModelError, ModelTimeoutError } from './errors.js';
+export {
+  type ProviderRequest,
+  type ProviderResponse,
+  readEvents,
+  readJson,
+  readText,
+  send,
+  sendOrThrow,
+} from './http.js';
 export { isObject, type JsonObject, objectOf, objectsOf, parseJson, stringOf } from './json.js';
 export type * from './model.js';
 export type { NativeSchema } from './native-schema.js';
 export { type HostedPromptsOptions, hostedPrompts } from './openai/hosted-prompts.js';
 export { readChatCompletion, readOpenAiUsage, readResponse } from './openai/read-reply.js';
-export { readChatStream, readResponsesStream } from './openai/read-stream.js';
+export { readChatFrames, readChatStream, readResponsesFrames, readResponsesStream } from './openai/read-stream.js';
+export { toChatMessage, toChatToolCall } from './openai/write-chat.js';
+export { toChatFields, toResponsesFields } from './openai/write-fields.js';
 export { toResponsesFormat, toResponsesInput, toResponsesSettings, toResponsesTool } from './openai/write-request.js';
 export type { ProviderConfig } from './providers.js';
-export { type ModelIdentity, providerError, refusesSchema } from './read-failure.js';
+export { type ModelIdentity, providerError, refusesSchema, toModelError } from './read-failure.js';
 export { redactKeys } from './redact.js';
-export { toGrammarSchema, toOpenAiSchema } from './schema-dialects.js';
-export { checkSettings, mergeSettings } from './settings.js';
-export { addUsage, createPricing, NO_USAGE, type Price, type Prices, type Pricing } from './usage.js';
+export { toAnthropicSchema, toGrammarSchema, toOpenAiSchema } from './schema-dialects.js';
+export { checkOwnSettings, checkSettings, mergeSettings } from './settings.js';
+export { addUsage, createPricing, NO_USAGE, type Price, type Prices, type Pricing, toUsage } from './usage.js';

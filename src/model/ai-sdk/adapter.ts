@@ -26,7 +26,7 @@ export interface AiSdkCallOptions {
 }
 
 export function fromAiSdk(model: AiSdkModel, identity: ModelIdentity = identityOf(model)): Model {
-  const target: Target = { id: identity.id, family: familyOf(model), v4: model.specificationVersion === 'v4' };
+  const target = targetOf(model, identity);
   const refused = new WeakSet<object>();
 
   function prepare(request: ModelRequest): Call {
@@ -81,7 +81,11 @@ export function fromAiSdk(model: AiSdkModel, identity: ModelIdentity = identityO
   return { ...identity, generate, stream };
 }
 
-function identityOf(model: AiSdkModel): ModelIdentity {
+export function targetOf(model: AiSdkModel, { id }: ModelIdentity): Target {
+  return { id, family: familyOf(model), v4: model.specificationVersion === 'v4' };
+}
+
+export function identityOf(model: AiSdkModel): ModelIdentity {
   const vendor = stringOf(model.provider)?.split('.')[0] ?? 'custom';
   return { id: `${vendor}/${model.modelId ?? 'model'}`, redact: (text) => redactKeys(text, keysOf(model)) };
 }

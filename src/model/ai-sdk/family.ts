@@ -19,6 +19,8 @@ export interface Family {
   schemaExcludesTools?: boolean;
   /** It wants one leading system message, and then turns that alternate and end with the user's. */
   alternates?: boolean;
+  /** Its package parses a tool's arguments and writes them out again. */
+  rewritesArguments?: boolean;
   cacheMarker?: CacheMarker;
   /** Its own spelling of `reasoningEffort`. */
   effort?(level: string): JsonObject;
@@ -55,13 +57,13 @@ export function familyOf(model: { provider: string; modelId: string; supportsStr
       optionsKey: 'anthropic',
       adaptSchema: toAnthropicSchema,
       alternates: true,
+      rewritesArguments: true,
       cacheMarker: {
         options: { anthropic: { cacheControl: { type: 'ephemeral' } } },
         onAssistant: true,
         minCharacters: 0,
       },
-      effort: (level) =>
-        level === 'none' ? { thinking: { type: 'disabled' } } : { effort: level === 'minimal' ? 'low' : level },
+      effort: anthropicEffort,
     };
   }
   if (provider.startsWith('google.')) {
@@ -72,6 +74,7 @@ export function familyOf(model: { provider: string; modelId: string; supportsStr
       adaptSchema: toGeminiSchema,
       schemaExcludesTools: beforeThree,
       alternates: true,
+      rewritesArguments: true,
       effort: (level) => ({ thinkingConfig: beforeThree ? thinkingBudget(level) : thinkingLevel(level) }),
     };
   }
@@ -90,6 +93,10 @@ export function familyOf(model: { provider: string; modelId: string; supportsStr
   }
   // Vercel's gateway posts a call's options whole.
   return { name: 'custom', optionsKey: vendor, leaksOptions: provider === 'gateway' };
+}
+
+export function anthropicEffort(level: string): JsonObject {
+  return level === 'none' ? { thinking: { type: 'disabled' } } : { effort: level === 'minimal' ? 'low' : level };
 }
 
 const THINKING_BUDGETS = new Map([

@@ -7,16 +7,25 @@ import { toReply } from './to-reply.js';
 /** What the packages report when the connection closed before the provider gave a reason. */
 const NO_REASON: readonly unknown[] = ['other', 'error', 'interrupted'];
 
+interface Reading {
+  target: Target;
+  request: ModelRequest;
+  nullForAbsent: boolean;
+  /** Also yield each part but an error, as a `raw` event. */
+  relay?: boolean;
+}
+
 /** Yields a stream's text, and gathers its parts into the result that `doGenerate` would have given. */
 export async function* readStream(
   stream: AsyncIterable<JsonObject>,
-  { target, request, nullForAbsent }: { target: Target; request: ModelRequest; nullForAbsent: boolean },
+  { target, request, nullForAbsent, relay }: Reading,
 ): AsyncIterable<ModelEvent> {
   let text = '';
   const content: JsonObject[] = [];
   const thoughts = new Map<unknown, { type: 'reasoning'; text: string; providerMetadata?: unknown }>();
 
   for await (const part of stream) {
+    if (relay && part.type !== 'error') yield { type: 'raw', frame: part };
     const delta = stringOf(part.delta) ?? '';
     if (part.type === 'text-delta' && delta) {
       text += delta;

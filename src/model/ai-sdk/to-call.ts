@@ -2,7 +2,7 @@ import type { JSONSchema7, LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import type { JsonSchema } from '../../gate/index.js';
 import type { JsonObject } from '../json.js';
 import type { ModelRequest, ModelSettings } from '../model.js';
-import { checkProviderOptions, mergeSettings } from '../settings.js';
+import { mergeSettings } from '../settings.js';
 import type { Target } from './target.js';
 import { toPrompt } from './to-prompt.js';
 import { toTool } from './to-tool.js';
@@ -61,7 +61,6 @@ function toProviderOptions(
   { providerOptions, reasoningEffort }: ModelSettings,
   { family, v4 }: Target,
 ): Record<string, JsonObject> {
-  if (providerOptions) checkProviderOptions(providerOptions);
   const effort = reasoningEffort && !v4 ? family.effort?.(reasoningEffort) : undefined;
   // Servers that heed `strict` would refuse optional properties; those that build a grammar ignore it.
   const defaults = family.name === 'compatible' ? { strictJsonSchema: false, ...effort } : effort;

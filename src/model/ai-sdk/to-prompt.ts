@@ -33,7 +33,7 @@ function groupToolResults(prompt: LanguageModelV3Prompt): LanguageModelV3Prompt 
   return grouped;
 }
 
-function toMessage(message: Message, target: Target, toolNames: Map<string, string>): LanguageModelV3Message {
+export function toMessage(message: Message, target: Target, toolNames: Map<string, string>): LanguageModelV3Message {
   switch (message.role) {
     case 'system':
       return { role: 'system', content: message.content };

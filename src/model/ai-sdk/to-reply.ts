@@ -1,10 +1,11 @@
 import type { ToolCall } from '../../core/index.js';
 import { invalidReplyError } from '../errors.js';
-import { isObject, type JsonObject, objectOf, stringOf } from '../json.js';
+import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from '../json.js';
 import type { ModelReply, Usage } from '../model.js';
 import { readChatFinish, readLogprobs } from '../openai/read-reply.js';
 import { toUsage } from '../usage.js';
 import type { Target } from './target.js';
+import { mayBeRounded, writtenIn } from './written-arguments.js';
 
 /** Reads the result of `doGenerate`. A hand-written model may leave out all but `content`. */
 export function toReply(result: unknown, target: Target, nullForAbsent: boolean): ModelReply {
@@ -13,7 +14,7 @@ export function toReply(result: unknown, target: Target, nullForAbsent: boolean)
   let text = '';
   const toolCalls: ToolCall[] = [];
   for (const part of parts) {
-    if (part.type === 'text') text += stringOf(part.text) ?? '';
+    if (part.type === 'text') text += writtenIn(stringOf(part.text) ?? '') ?? stringOf(part.text) ?? '';
     else if (part.type === 'tool-call' && !part.providerExecuted) toolCalls.push(toToolCall(part));
   }
   const finish = finishOf(result.finishReason, target);
@@ -26,6 +27,10 @@ export function toReply(result: unknown, target: Target, nullForAbsent: boolean)
     finish: finish === 'stop' && toolCalls.length > 0 ? 'tool-calls' : finish,
     usage: usageOf(result.usage),
   };
+  if (target.family.rewritesArguments && finish === 'stop' && rewrittenIn(result).some(mayBeRounded)) {
+    reply.finish = 'broken';
+    reply.problem = `A number is too large to be passed on exactly. Keep numbers within ±${Number.MAX_SAFE_INTEGER}.`;
+  }
   if (toolCalls.length > 0) reply.providerState = stateOf(parts, target);
   if (nullForAbsent) reply.nullForAbsent = true;
   if (isObject(result.providerMetadata)) {
@@ -35,9 +40,15 @@ export function toReply(result: unknown, target: Target, nullForAbsent: boolean)
   return reply;
 }
 
+/** The JSON that came as tool calls. Anthropic's package gives a call of its own JSON tool as text. */
+function rewrittenIn({ content, finishReason }: JsonObject): string[] {
+  const viaTool = objectOf(finishReason).raw === 'tool_use';
+  return objectsOf(content).flatMap(({ input, text }) => stringOf(input ?? (viaTool && text)) ?? []);
+}
+
 function toToolCall({ toolCallId, toolName, input }: JsonObject): ToolCall {
   const text = stringOf(input) ?? JSON.stringify(input ?? {});
-  return { id: String(toolCallId), name: String(toolName), arguments: text.trim() ? text : '{}' };
+  return { id: String(toolCallId), name: String(toolName), arguments: writtenIn(text) ?? (text.trim() ? text : '{}') };
 }
 
 function finishOf(reason: unknown, { family }: Target): ModelReply['finish'] {

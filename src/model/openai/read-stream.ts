@@ -5,16 +5,22 @@ import type { ModelEvent } from '../model.js';
 import { type ModelIdentity, providerError } from '../read-failure.js';
 import { readChatCompletion, readResponse } from './read-reply.js';
 
-// Both readers yield every frame, parsed, as a `raw` event, followed by the text or the finish that it holds.
+// These readers yield every frame, parsed, as a `raw` event, followed by the text or the finish that it holds.
 // A frame that reports an error is thrown instead, so that a key in it is never relayed.
 
-export async function* readResponsesStream(
+export function readResponsesStream(model: ModelIdentity, response: ProviderResponse): AsyncIterable<ModelEvent> {
+  return readResponsesFrames(model, framesOf(model, response));
+}
+
+export function readChatStream(model: ModelIdentity, response: ProviderResponse): AsyncIterable<ModelEvent> {
+  return readChatFrames(model, framesOf(model, response));
+}
+
+export async function* readResponsesFrames(
   model: ModelIdentity,
-  response: ProviderResponse,
+  frames: AsyncIterable<JsonObject>,
 ): AsyncIterable<ModelEvent> {
-  for await (const { data } of readEvents(response)) {
-    if (data === '[DONE]') return;
-    const frame = readFrame(model, data);
+  for await (const frame of frames) {
     if (frame.type === 'error' || frame.type === 'response.failed') throw providerError({ body: frame }, model);
     const ends = frame.type === 'response.completed' || frame.type === 'response.incomplete';
     const reply = ends ? readResponse(model, frame.response) : undefined;
@@ -25,16 +31,17 @@ export async function* readResponsesStream(
   }
 }
 
-export async function* readChatStream(model: ModelIdentity, response: ProviderResponse): AsyncIterable<ModelEvent> {
+export async function* readChatFrames(
+  model: ModelIdentity,
+  frames: AsyncIterable<JsonObject>,
+): AsyncIterable<ModelEvent> {
   const message = { content: '', refusal: '' };
   const calls = new Map<unknown, { id: unknown; function: { name: unknown; arguments: string } }>();
   const logprobs: unknown[] = [];
   let finish: unknown;
   let usage: unknown;
 
-  for await (const { data } of readEvents(response)) {
-    if (data === '[DONE]') break;
-    const frame = readFrame(model, data);
+  for await (const frame of frames) {
     yield { type: 'raw', frame };
     const choice = objectsOf(frame.choices).find(({ index }) => !index) ?? {};
     const delta = objectOf(choice.delta);
@@ -62,9 +69,12 @@ export async function* readChatStream(model: ModelIdentity, response: ProviderRe
   yield { type: 'finish', reply: readChatCompletion(model, { choices: [choice], usage }) };
 }
 
-function readFrame(model: ModelIdentity, data: string): JsonObject {
-  const frame = parseJson(data);
-  if (!isObject(frame)) throw invalidReplyError(model.id);
-  if (frame.error) throw providerError({ body: frame }, model);
-  return frame;
+async function* framesOf(model: ModelIdentity, response: ProviderResponse): AsyncIterable<JsonObject> {
+  for await (const { data } of readEvents(response)) {
+    if (data === '[DONE]') return;
+    const frame = parseJson(data);
+    if (!isObject(frame)) throw invalidReplyError(model.id);
+    if (frame.error) throw providerError({ body: frame }, model);
+    yield frame;
+  }
 }

@@ -1,0 +1,10 @@
+export { type AiSdkMiddleware, aiSdkMiddleware } from './ai-sdk/middleware.js';
+export type { LangChainModel } from './langchain/chat-model.js';
+export { type LangGraphNodeOptions, langGraphNode } from './langchain/node.js';
+export type { LangChainConfig, LangChainRunnable } from './langchain/runnable.js';
+export { type LangChainOptions, langChainRunnable } from './langchain/step.js';
+export type { AdapterOptions, RunTag } from './managed.js';
+export { type AnthropicClient, toAnthropic, viaAnthropic } from './sdks/anthropic.js';
+export type { ClientOptions } from './sdks/client.js';
+export { type OpenAiClient, toOpenAiChat, toOpenAiResponses, viaOpenAi } from './sdks/openai.js';
+export type { AnthropicParams, OpenAiChatParams, OpenAiResponsesParams } from './sdks/params.js';

@@ -1,0 +1,59 @@
+import type { Job, Run, RunEvent, RunInput, RunOptions, UsedPrompt } from '../agent/index.js';
+import type { Message } from '../core/index.js';
+import type { AnyTarget, Cuecard } from '../engine/index.js';
+import { objectOf, stringOf } from '../model/index.js';
+
+/** What an adapter takes of a run's options. The framework supplies the model, the conversation and the signal. */
+export type AdapterOptions = Pick<
+  RunOptions,
+  'context' | 'domain' | 'framework' | 'unit' | 'sessionId' | 'instructions' | 'maxReasks' | 'timeoutMs' | 'waitUntil'
+>;
+
+/** Put on a framework's reply, under `cuecard`. */
+export type RunTag = {
+  /** For `cuecard.feedback`. */
+  runId: string;
+  prompt: { [Key in keyof UsedPrompt]: UsedPrompt[Key] };
+  /** The conversation's first run. It comes back with the reply, and keeps later steps on that run's version. */
+  firstRunId: string;
+};
+
+export function tagOf({ id, prompt }: Pick<Run, 'id' | 'prompt'>, continues: string | undefined): RunTag {
+  return { runId: id, prompt, firstRunId: continues ?? id };
+}
+
+/** The first run of a conversation, from the metadata of its earlier replies. */
+export function firstRunIn(metadata: readonly unknown[]): string | undefined {
+  return metadata.map((each) => stringOf(objectOf(objectOf(each).cuecard).firstRunId)).findLast(Boolean);
+}
+
+/** An engine's two ways to run one target, whichever kind it is. */
+export interface Managed {
+  run(input: RunInput, options: RunOptions): Promise<Run<unknown>>;
+  stream(input: RunInput, options: RunOptions): AsyncGenerator<RunEvent<unknown>, void, void>;
+}
+
+export function manage(cuecard: Cuecard, given: AnyTarget): Managed {
+  const target = given as Extract<Job['target'], string>;
+  return {
+    run: (input, options) => cuecard.run(target, input, options),
+    stream: (input, options) => cuecard.stream(target, input, options),
+  };
+}
+
+/** The request in a framework's form: the caller's own messages exactly as they came, and ours as `write` has them. */
+export function inOriginalForm<Native>(
+  messages: readonly Message[],
+  { read, originals }: { read: readonly Message[]; originals: readonly (Native | undefined)[] },
+  write: (message: Message) => Native,
+): Native[] {
+  const sentAs = new Map(read.map((message, index) => [message, originals[index]]));
+  return messages
+    .map((message) => (sentAs.has(message) ? sentAs.get(message) : write(message)))
+    .filter((message) => message !== undefined);
+}
+
+/** The checked output as JSON text, where a schema applied. The model's own text may have needed repair. */
+export function checkedText({ json, text }: Run<unknown>): string {
+  return json === undefined || json === text ? text : JSON.stringify(json);
+}
