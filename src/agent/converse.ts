@@ -11,7 +11,7 @@ import {
 import type { Call } from './call.js';
 import { OutputError, RefusalError, ToolLoopError } from './errors.js';
 import type { Frame } from './frame.js';
-import { judge } from './judge.js';
+import { judge, withoutAskedNulls } from './judge.js';
 import type { RunEvent } from './run.js';
 import type { Attempt, ToolUse } from './run-record.js';
 import type { Steps } from './tracing.js';
@@ -61,7 +61,8 @@ export async function* converse(conversation: Conversation, steps: Steps): Event
         return { reply, value: undefined, json: undefined, repairs: [], turns: [turn] };
       }
       if (++toolRounds > limits.maxToolRounds) throw new ToolLoopError(limits.maxToolRounds, call);
-      attempt.toolCalls = await runTools(conversation, reply.toolCalls, steps);
+      const uses = await runTools(conversation, reply.toolCalls, steps);
+      attempt.toolCalls = uses.map((use) => withoutAskedNulls(use, reply));
       if (streaming) for (const use of attempt.toolCalls) yield { type: 'tool-result', call: use };
       const round = [turn, ...attempt.toolCalls.map(toolTurn)];
       turns.push(...round);

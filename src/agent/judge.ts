@@ -1,4 +1,4 @@
-import type { FullGateResult, Issue } from '../gate/index.js';
+import type { FullGateResult, Issue, Repair } from '../gate/index.js';
 import type { ModelReply } from '../model/index.js';
 import { runAgentCode } from './agent.js';
 import type { Call } from './call.js';
@@ -13,7 +13,7 @@ const UNFINISHED: Partial<Record<ModelReply['finish'], string>> = {
 
 /** Whether a reply is the run's answer: it must have ended properly, pass the gate, and pass the agent's checks. */
 export function judge(call: Call, { gate }: Frame, reply: ModelReply): Verdict | Promise<Verdict> {
-  const unfinished = UNFINISHED[reply.finish];
+  const unfinished = reply.problem ?? UNFINISHED[reply.finish];
   if (unfinished) return { ok: false, issues: [{ kind: 'truncated', path: '', message: unfinished }] };
 
   const { text } = reply;
@@ -41,9 +41,13 @@ async function review(
     for (const message of listObjections(objections)) issues.push({ kind: 'check', path: '', message });
   }
   if (issues.length > 0) return { ok: false, issues };
-  if (!reply.nullForAbsent) return verdict;
-  const repairs = verdict.repairs.filter(({ kind }) => kind !== 'null_optional');
-  return { ok: true, value: verdict.value, json: verdict.json, repairs };
+  return withoutAskedNulls(verdict, reply);
+}
+
+/** A null that the provider was told to write for an absent field is no fault of the model's, so no repair. */
+export function withoutAskedNulls<T extends { repairs?: Repair[] }>(checked: T, reply: ModelReply): T {
+  if (!reply.nullForAbsent) return checked;
+  return { ...checked, repairs: checked.repairs?.filter(({ kind }) => kind !== 'null_optional') };
 }
 
 /** An untyped check may answer like a predicate, and `false` must not count as a pass. */

@@ -3,7 +3,7 @@ import { emptyCatalog } from '../catalog/index.js';
 import type { AssistantTurn } from '../core/index.js';
 import type { DeepPartial, InferOutput, Schema } from '../gate/index.js';
 import {
-  checkSettings,
+  checkOwnSettings,
   createModels,
   type ModelChoice,
   type ModelSettings,
@@ -46,7 +46,7 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
     timeoutMs,
     maxRetries,
     maxReasks,
-    settings: checkSettings(settings),
+    settings: checkOwnSettings(settings),
     executeTools: false,
   };
   const unrecorded = unrecordedCalls(providers);

@@ -46,6 +46,7 @@ test("the operator's configuration wins over the environment, field by field", (
   const models = createModels({ openai: { baseURL: config.baseURL } });
   expect(models.endpoint('openai/ft:a/b')).toEqual({
     protocol: 'openai',
+    provider: 'openai',
     baseURL: 'http://127.0.0.1:1/v1',
     apiKey: 'from-env',
     modelId: 'ft:a/b',

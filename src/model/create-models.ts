@@ -14,6 +14,7 @@ export type ModelChoice = string | AiSdkModel | Model;
 export interface Endpoint extends Connection {
   /** `openai` speaks Responses and Chat Completions; `chat` only the latter. */
   protocol: 'openai' | 'chat';
+  provider: string;
   modelId: string;
 }
 
@@ -64,7 +65,7 @@ export function createModels(providers: ProviderConfig = {}): Models {
       if (SIMULATED.test(name)) return undefined;
       const { provider, modelId } = parseModelName(name);
       const { protocol } = PROVIDERS[provider];
-      return protocol && { protocol, modelId, ...connectionOf(provider, providers) };
+      return protocol && { protocol, provider, modelId, ...connectionOf(provider, providers) };
     },
   };
 }

@@ -41,12 +41,16 @@ export async function send(
 export async function sendOrThrow(model: ModelIdentity, request: ProviderRequest): Promise<ProviderResponse> {
   const response = await send(model, request);
   if (response.status < 300) return response;
-  const body = await text(response.body);
+  const body = await readText(response);
   throw providerError({ status: response.status, headers: response.headers, body: parseJson(body) ?? body }, model);
 }
 
-export async function readJson(model: ModelIdentity, { body }: ProviderResponse): Promise<unknown> {
-  const value = parseJson(await text(body));
+export async function readText({ body }: ProviderResponse): Promise<string> {
+  return text(body);
+}
+
+export async function readJson(model: ModelIdentity, response: ProviderResponse): Promise<unknown> {
+  const value = parseJson(await readText(response));
   if (value === undefined) throw invalidReplyError(model.id);
   return value;
 }

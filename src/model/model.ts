@@ -50,7 +50,7 @@ export interface ToolDefinition {
   parameters: JsonSchema;
 }
 
-/** Generation settings. None of them can set a URL, a header or a key. */
+/** Generation settings. Those from a stored prompt or a request have passed `checkSettings`. */
 export interface ModelSettings {
   temperature?: number;
   topP?: number;
@@ -71,6 +71,8 @@ export interface ModelReply {
   toolCalls: ToolCall[];
   /** `broken`: the provider itself says that the reply did not end properly. */
   finish: 'stop' | 'tool-calls' | 'length' | 'refusal' | 'filtered' | 'broken';
+  /** Why a `broken` reply cannot be used, where more is known, worded for the model. */
+  problem?: string;
   usage: Usage;
   /** Handed back with the assistant's turn when the conversation goes on. */
   providerState?: unknown;

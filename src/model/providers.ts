@@ -1,5 +1,6 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
 import { InputError } from '../core/index.js';
+import { keepingArguments } from './ai-sdk/written-arguments.js';
 
 export type ProviderName = 'openai' | 'anthropic' | 'google' | 'ollama' | 'compatible';
 
@@ -39,7 +40,8 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
     needsKey: true,
     defaultURL: 'https://api.anthropic.com',
     apiPath: '/v1',
-    load: async (id, options) => (await import('@ai-sdk/anthropic')).createAnthropic(options)(id),
+    load: async (id, options) =>
+      (await import('@ai-sdk/anthropic')).createAnthropic({ ...options, fetch: keepingArguments(options.fetch) })(id),
   },
   google: {
     keyVariables: ['GOOGLE_GENERATIVE_AI_API_KEY', 'GEMINI_API_KEY', 'GOOGLE_API_KEY'],
@@ -47,7 +49,10 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
     needsKey: true,
     defaultURL: 'https://generativelanguage.googleapis.com',
     apiPath: '/v1beta',
-    load: async (id, options) => (await import('@ai-sdk/google')).createGoogleGenerativeAI(options)(id),
+    load: async (id, options) =>
+      (await import('@ai-sdk/google')).createGoogleGenerativeAI({ ...options, fetch: keepingArguments(options.fetch) })(
+        id,
+      ),
   },
   ollama: {
     keyVariables: ['OLLAMA_API_KEY'],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { scriptedModel } from '../testing/index.js';
-import { callModel, checkSettings, createModels, mergeSettings } from './index.js';
+import { callModel, checkOwnSettings, checkSettings, createModels, mergeSettings } from './index.js';
 
 test('keeps valid settings, in one order and without nulls', () => {
   const providerOptions = {
@@ -40,12 +40,12 @@ test.each([
   { openai: { previousResponseId: 'resp_1' } },
   { custom: { list: [{ 'API-Key': 'x' }] } },
   { custom: { target: 'http://127.0.0.1/' } },
-])('neither saves nor sends the options %j', async (providerOptions) => {
+])('refuses the options %j from a prompt or a request, and sends them from code', async (providerOptions) => {
   expect(() => checkSettings({ providerOptions })).toThrow(/is not allowed/);
   const script = scriptedModel(['ok']);
-  const call = callModel(createModels().get(script), { messages: [], stable: 0, settings: { providerOptions } });
-  await expect(call).rejects.toThrow(/is not allowed/);
-  expect(script.calls).toEqual([]);
+  const settings = checkOwnSettings({ providerOptions });
+  await callModel(createModels().get(script), { messages: [], stable: 0, settings });
+  expect(script.calls[0].providerOptions).toEqual(providerOptions);
 });
 
 test('merges key by key at every depth, changing neither side', () => {

@@ -55,10 +55,17 @@ const CALL_OPTION = /^(model|messages|prompt|stream|conversation|previousRespons
 
 const URL_VALUE = /^\s*[a-z][a-z\d+.-]{0,30}:\/\//i;
 const MAX_OPTION_DEPTH = 16;
-const OPERATOR_ONLY = "Settings can never set a URL, a header or a key; those come from the provider's configuration.";
+const OPERATOR_ONLY = 'A stored prompt or a request can never set a URL, a header or a key. Set it in your own code.';
 
-/** Checks settings from a file, a row or a request. Null counts as absent, and the keys come back in one fixed order. */
+/** Checks settings from a file, a row or a request, which may not choose where a call goes or with what key. */
 export function checkSettings(value: unknown): ModelSettings {
+  const settings = checkOwnSettings(value);
+  if (settings.providerOptions) checkProviderOptions(settings.providerOptions);
+  return settings;
+}
+
+/** Checks settings from the operator's own code. Null counts as absent, and the keys come back in one fixed order. */
+export function checkOwnSettings(value: unknown): ModelSettings {
   if (value === undefined || value === null) return {};
   if (!isObject(value)) throw new InputError('Settings must be an object, such as { "temperature": 0.2 }.');
   for (const key of Object.keys(value)) {
@@ -71,12 +78,11 @@ export function checkSettings(value: unknown): ModelSettings {
     if (!accepts(setting)) throw new InputError(`The setting "${key}" must be ${expected}.`);
     settings[key] = setting;
   }
-  if (isObject(settings.providerOptions)) checkProviderOptions(settings.providerOptions);
   return settings;
 }
 
 /** Refuses options that could send a request, or the operator's key, anywhere else. */
-export function checkProviderOptions(options: object, path: readonly string[] = []): void {
+function checkProviderOptions(options: object, path: readonly string[] = []): void {
   if (path.length > MAX_OPTION_DEPTH) {
     throw new InputError(`providerOptions is nested more than ${MAX_OPTION_DEPTH} levels deep.`);
   }
