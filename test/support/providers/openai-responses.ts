@@ -24,7 +24,9 @@ export function read({ body }: ProviderCall, stored: Stored): Partial<ProviderCa
   if (text?.format?.type === 'json_schema') enforceSchema(text.format);
   for (const tool of tools) if (tool.type === 'function') enforceSchema({ ...tool, schema: tool.parameters });
 
-  const items = itemsOf(body).map((item) => (item.type === 'item_reference' ? findItem(item.id, stored) : item));
+  const items = itemsOf(body).map((item) =>
+    (item.type ?? item.role ?? 'item_reference') === 'item_reference' ? findItem(item.id, stored) : item,
+  );
   for (const { role, content } of items) {
     const types = role === 'assistant' ? ['output_text', 'refusal'] : ['input_text', 'input_image', 'input_file'];
     for (const part of role && Array.isArray(content) ? content : []) {
@@ -157,6 +159,12 @@ function eventsOf(item: Wire, index: number): Wire[] {
 
 /** The routes that SDKs call after a response was made. */
 export function followUp({ method, path }: ProviderCall, stored: Stored): Wire {
+  // These answer with the least that tells them apart.
+  if (path === '/v1/responses/compact') return { id: 'cmp_1', object: 'response.compaction', output: [] };
+  if (path === '/v1/responses/input_tokens') return { object: 'response.input_tokens', input_tokens: 10 };
+  if (path.startsWith('/v1/conversations')) {
+    return { id: 'conv_1', object: 'conversation', ...(method === 'DELETE' && { deleted: true }) };
+  }
   const [, id = '', action = ''] = /^\/v1\/responses\/([^/?]+)(\/\w+)?/.exec(path) ?? [];
   if (!id) return undefined;
   const kept = stored.get(id);

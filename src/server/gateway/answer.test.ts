@@ -1,0 +1,273 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { openForTest } from '../../../test/support/engines.js';
+import { startGateway, textIn, VERDICT } from '../../../test/support/gateway.js';
+import type { Answers, Wire } from '../../../test/support/providers/loopback.js';
+import { agent, hostedPrompts } from '../../index.js';
+
+const ROUTES = ['/responses', '/chat/completions'];
+const MODELS = ['gpt-5.6', 'compatible/llama', 'anthropic/claude-sonnet-4-5'];
+const WAYS = ROUTES.flatMap((path) =>
+  MODELS.flatMap((model) => [false, true].map((stream) => ({ path, model, stream }))),
+);
+const PASS = '{"verdict":"pass"}';
+const SUCCESS = /response\.completed|"finish_reason":"|\[DONE\]/;
+
+describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream }) => {
+  const chat = path !== '/responses';
+
+  async function start(answers: Answers) {
+    const gateway = await startGateway(answers);
+    const input = { [chat ? 'messages' : 'input']: [{ role: 'user', content: 'q' }] };
+    const options = chat && stream ? { stream_options: { include_usage: true } } : {};
+    const body = (id: string, more = {}) => ({
+      prompt: { id, variables: { who: 'Ada' } },
+      model,
+      stream,
+      ...input,
+      ...options,
+      ...more,
+    });
+    const ask = async (id: string, more = {}, init = {}) => {
+      const reply = await gateway.call(path, body(id, more), init);
+      const last = reply.frames.at(-1);
+      return { ...reply, whole: last?.response ?? last ?? reply.body };
+    };
+    const calls = () => [...gateway.openai.calls, ...gateway.anthropic.calls];
+    return { ...gateway, ask, body, calls };
+  }
+
+  test('text and tool calls arrive', async () => {
+    const { ask } = await start([
+      'Good day to you, Ada',
+      { toolCalls: [{ name: 'f', arguments: { a: 1 }, id: 'call_1' }] },
+    ]);
+    const reply = await ask('greeter');
+    expect([textIn(reply), reply.whole.usage.total_tokens]).toEqual(['Good day to you, Ada', 15]);
+    if (stream) expect(reply.frames.length).toBeGreaterThan(5);
+    if (stream && !chat) expect(reply.frames.map((frame) => frame.sequence_number)).toEqual([...reply.frames.keys()]);
+
+    const tool = { name: 'f', parameters: { type: 'object' } };
+    const { text } = await ask('grader', { tools: [{ type: 'function', ...(chat ? { function: tool } : tool) }] });
+    expect(text).toMatch(chat ? /"id":"call_1".*"finish_reason":"tool_calls"/s : /"call_id":"call_1"/);
+  });
+
+  test("the output is the gate's: untouched if valid, else repaired or asked for again", async () => {
+    const { ask, cuecard } = await start([
+      `{ "verdict": "pass" }`,
+      `Sure:\n\`\`\`json\n{verdict: 'pass',}\n\`\`\``,
+      '{"verdict":"maybe"}',
+      PASS,
+    ]);
+    const replies = [await ask('grader'), await ask('grader'), await ask('grader')];
+    expect(replies.map(textIn)).toEqual([`{ "verdict": "pass" }`, PASS, PASS]);
+    expect(replies.map(({ whole }) => whole.usage.total_tokens)).toEqual([15, 15, 30]);
+    for (const { text } of replies) expect(text).not.toMatch(/Sure|maybe/);
+    expect((await cuecard.runs.list()).items.map(({ outcome }) => outcome).sort()).toEqual([
+      'clean',
+      'reasked',
+      'repaired',
+    ]);
+  });
+
+  test.each([
+    { text: '{"verdict":"maybe"}' },
+    { text: '{"verdict":', finish: 'length' },
+    { text: 'No.', finish: 'refusal' },
+  ] as const)('%j under a schema is a final error', async (answer) => {
+    const { ask, calls } = await start(() => answer);
+    const { status, headers, body } = await ask('grader');
+    expect([status, headers.get('x-should-retry'), body.error.type]).toEqual([502, 'false', 'server_error']);
+    expect([headers.has('x-cuecard-run-id'), headers.get('x-cuecard-version')]).toEqual([true, '1']);
+    expect(calls()).toHaveLength(answer.finish === 'refusal' ? 1 : 3);
+  });
+
+  test("the request's own format decides what is checked", async () => {
+    const { ask } = await start(['```json\n{"n": 1}\n```', 'plain', '```\n{"any": 1}\n```', '{"any":1}', PASS]);
+    const format = (type: string, fields?: object) =>
+      chat ? { response_format: { type, json_schema: fields } } : { text: { format: { type, ...fields } } };
+    const schema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
+    expect(textIn(await ask('grader', format('json_schema', { name: 'n', schema })))).toBe('{"n":1}');
+    expect(textIn(await ask('grader', format('text')))).toBe('plain');
+    expect(textIn(await ask('greeter', format('json_object')))).toBe('{"any":1}');
+    expect(textIn(await ask('grader', format('json_object')))).toBe(PASS);
+  });
+
+  test('without a schema, a cut-off is reported and not asked for again', async () => {
+    const { ask, calls } = await start(() => ({ text: 'Once upon', finish: 'length' }));
+    const reply = await ask('greeter');
+    expect([reply.status, textIn(reply), calls().length]).toEqual([200, 'Once upon', 1]);
+    expect(reply.text).toContain(
+      chat ? '"finish_reason":"length"' : '"incomplete_details":{"reason":"max_output_tokens"}',
+    );
+  });
+
+  test("the provider's failures keep their meaning, and lose its key", async () => {
+    const answers: Answers = [];
+    const { ask, openai, anthropic, calls } = await start(answers);
+    const error = { message: `Bad ${openai.apiKey} ${anthropic.apiKey}` };
+    answers.push(
+      { status: 401, error },
+      { status: 429, headers: { 'retry-after': '7' } },
+      { status: 400, error },
+      { status: 503 },
+    );
+    const replies = [await ask('greeter'), await ask('greeter'), await ask('greeter'), await ask('greeter')];
+    expect(replies.map(({ status, headers }) => `${status} ${headers.get('x-should-retry')}`)).toEqual([
+      '502 false',
+      '429 true',
+      '400 false',
+      '502 true',
+    ]);
+    expect([replies[1]?.headers.get('retry-after'), calls().length]).toEqual(['7', 4]);
+    expect(replies.map(({ text }) => text).join()).not.toMatch(/loopback/);
+  });
+
+  test('a client that leaves aborts the upstream call', async () => {
+    const { open, body, calls, cuecard } = await start([{ text: 'x'.repeat(200), fault: stream ? 'stall' : 'hang' }]);
+    const leaving = new AbortController();
+    open(path, body('greeter'), { signal: leaving.signal }).catch(() => {});
+    await vi.waitFor(() => expect(calls()).toHaveLength(1), 5_000);
+    leaving.abort();
+    await calls()[0]?.closed;
+    await vi.waitFor(async () =>
+      expect((await cuecard.runs.list()).items).toMatchObject([{ error: { code: 'aborted' } }]),
+    );
+  });
+
+  if (!stream) return;
+
+  test.each(['cut', 'error', 'reset'] as const)('a stream that breaks (%s) ends in an error', async (fault) => {
+    const { ask } = await start([{ text: 'x'.repeat(200), fault }]);
+    const { frames, text } = await ask('greeter');
+    expect(frames.at(chat ? -1 : -2).error).toMatchObject({ type: 'server_error', message: expect.any(String) });
+    expect(text).not.toMatch(SUCCESS);
+  });
+
+  test('a live stream sends text at once, and ends in an error unless it was valid as written', async () => {
+    const { ask } = await start([PASS, `${PASS} Anything else?`, '{"verdict":"maybe"}']);
+    const live = () => ask('grader', {}, { headers: { 'x-cuecard-stream': 'live' } });
+    expect((await live()).text).toMatch(SUCCESS);
+    for (const reply of [await live(), await live()]) {
+      expect(textIn(reply)).toContain('verdict');
+      expect(reply.text).toContain('"code":"invalid_output"');
+      expect(reply.text).not.toMatch(SUCCESS);
+    }
+  });
+});
+
+test('without a schema, a refusal is a refusal', async () => {
+  const { call } = await startGateway(() => ({ text: 'No.', finish: 'refusal' }));
+  for (const model of ['gpt-5.6', 'anthropic/claude']) {
+    const chat = await call('/chat/completions', { model, messages: [{ role: 'user', content: 'q' }] });
+    expect(chat.body.choices[0].message).toMatchObject({ content: null, refusal: 'No.' });
+    const response = await call('/responses', { model, input: 'q' });
+    expect(response.body.output[0].content).toEqual([{ type: 'refusal', refusal: 'No.' }]);
+  }
+});
+
+test("an upstream's refusal of a field reaches the client in its own words", async () => {
+  const { call } = await startGateway([]);
+  const { status, body } = await call('/responses', { model: 'gpt-5.6', input: 'q', novelty: 1 });
+  expect([status, body.error.code, body.error.param]).toEqual([400, 'unknown_parameter', 'novelty']);
+});
+
+test('the nulls that strict mode needs for optional fields never reach the client', async () => {
+  const { call, cuecard } = await startGateway(() => '{"verdict":"pass","note":null}');
+  const output = { ...VERDICT, properties: { ...VERDICT.properties, note: { type: 'string' } } };
+  await cuecard.prompts.save({ name: 'p', template: 'x', output, model: 'openai/gpt-5.6' });
+  const body = { prompt: { id: 'p' }, input: 'q', stream: true };
+  expect(textIn(await call('/responses', body, { headers: { 'x-cuecard-stream': 'live' } }))).toBe(PASS);
+  expect((await cuecard.runs.list()).items).toMatchObject([{ outcome: 'clean' }]);
+});
+
+test('a model without structured output still answers under a stored schema', async () => {
+  const { call } = await startGateway(({ schema }) =>
+    schema ? { status: 400, error: { message: 'response_format is unavailable' } } : PASS,
+  );
+  expect(textIn(await call('/chat/completions', { prompt: { id: 'grader' }, model: 'compatible/x' }))).toBe(PASS);
+});
+
+test("a custom tool's call ends the turn, under a schema too", async () => {
+  const item = { type: 'custom_tool_call', id: 'ctc_1', call_id: 'c', name: 'shell', input: 'ls' };
+  const { call } = await startGateway([{ raw: JSON.stringify({ id: 'resp_1', status: 'completed', output: [item] }) }]);
+  expect((await call('/responses', { prompt: { id: 'grader' }, input: 'q' })).body.output).toEqual([item]);
+});
+
+test('usage is recorded, but streamed only to a Chat client that asks', async () => {
+  const { call, cuecard } = await startGateway(['ok']);
+  const { frames } = await call('/chat/completions', {
+    model: 'gpt-5.6',
+    messages: [{ role: 'user', content: 'q' }],
+    stream: true,
+  });
+  expect(frames.map(({ choices }) => choices.length)).toEqual([1, 1, 1]);
+  expect((await cuecard.runs.list()).items).toMatchObject([{ usage: { totalTokens: 15 } }]);
+});
+
+test.each([
+  ['/responses', { tools: [{ type: 'web_search' }] }, 'tools[0]'],
+  ['/responses', { background: true }, 'background'],
+  ['/responses', { novelty: 1 }, 'novelty'],
+  ['/responses', { input: [{ type: 'computer_call_output', call_id: 'c' }] }, 'input[0]'],
+  ['/chat/completions', { n: 2 }, 'n'],
+  ['/chat/completions', { logit_bias: { 1: 1 } }, 'logit_bias'],
+  ['/chat/completions', { messages: [{ role: 'user', content: [{ type: 'input_audio' }] }] }, 'messages[0]'],
+])('%s refuses to translate %j', async (path, fields, param) => {
+  const { call, anthropic } = await startGateway([]);
+  const { status, body } = await call(path, { model: 'anthropic/claude', ...fields });
+  expect([status, body.error.code, body.error.param, anthropic.calls]).toEqual([
+    400,
+    'unsupported_parameter',
+    param,
+    [],
+  ]);
+});
+
+test('a slow reader holds the upstream back', async () => {
+  const frame = `data: ${JSON.stringify({ choices: [{ index: 0, delta: {} }], padding: 'x'.repeat(2 ** 16) })}\n\n`;
+  const total = 900;
+  let written = 0;
+  const upstream = createServer(async (_, response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (; written < total && !response.destroyed; written++) await new Promise((done) => response.write(frame, done));
+    response.end();
+  }).listen(0, '127.0.0.1');
+  await once(upstream, 'listening');
+  onTestFinished(() => void upstream.close().closeAllConnections());
+  const compatible = { baseURL: `http://127.0.0.1:${(upstream.address() as AddressInfo).port}` };
+  const { open } = await startGateway([], { providers: { compatible } });
+
+  const response = await open('/chat/completions', { model: 'compatible/x', messages: [], stream: true });
+  for (let before = -1; written !== before; await sleep(300)) before = written;
+  expect(written).toBeLessThan(total);
+  await response.text();
+  expect(written).toBe(total);
+});
+
+test('hostedPrompts runs a prompt that only this server holds', async () => {
+  const { baseURL, apiKey, openai, cuecard } = await startGateway(({ schema }: Wire) =>
+    schema ? PASS : 'Good day to you',
+  );
+  await cuecard.prompts.save({ name: 'greeter', template: 'You hail {{who}}.', model: 'openai/gpt-5.6' });
+  await cuecard.prompts.promote('greeter', 2, { label: 'staging' });
+  const local = await openForTest();
+  const model = hostedPrompts({ baseURL, key: apiKey });
+  const prompt = { id: 'greeter', label: 'staging', variables: { who: ['Ada', 7] } };
+  const greeter = agent({ name: 'g', model, instructions: 'Be brief.', prompt });
+
+  expect(await local.run(greeter, 'Hi')).toMatchObject({
+    output: 'Good day to you',
+    prompt: { name: 'greeter', version: 2 },
+  });
+  expect(openai.calls[0]?.messages[0]?.text).toBe('Be brief.\n\nYou hail ["Ada",7].');
+  const outputs = [];
+  for await (const event of local.stream(agent({ name: 'j', model, prompt: { id: 'grader' }, output: VERDICT }), 'q')) {
+    if (event.type === 'done') outputs.push(event.run.output);
+  }
+  expect(outputs).toEqual([{ verdict: 'pass' }]);
+  await expect(local.run(agent({ name: 'n', model, prompt: { id: 'nope' } }), 'q')).rejects.toThrow(/404.*nope/);
+});

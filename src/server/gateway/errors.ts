@@ -1,0 +1,72 @@
+import { UnansweredError } from '../../agent/index.js';
+import { CuecardError, InputError } from '../../core/index.js';
+import { type JsonObject, ModelError, stringOf } from '../../model/index.js';
+import { statusOf } from '../http/index.js';
+
+/** The inside of OpenAI's error envelope. */
+export interface OpenAiError {
+  message: string;
+  type: string;
+  param: string | null;
+  code: string | null;
+}
+
+/** A fault in one field of a request. */
+export class RequestError extends InputError {
+  readonly param: string;
+
+  constructor(param: string, message: string, code = 'invalid_value') {
+    super(message, { code });
+    this.param = param;
+  }
+}
+
+export function mistyped(param: string, expected: string): RequestError {
+  return new RequestError(param, `\`${param}\` must be ${expected}.`, 'invalid_type');
+}
+
+export function untranslatable(param: string, what = `\`${param}\``): RequestError {
+  const message = `${what} cannot be translated for this model, whose provider does not speak this route's protocol. Leave it out, or use an openai/ model.`;
+  return new RequestError(param, message, 'unsupported_parameter');
+}
+
+export interface Failure {
+  status: number;
+  headers: Record<string, string>;
+  error: OpenAiError;
+}
+
+/** Statuses that are about the request, and mean the same coming from us as from the provider. */
+const RELAYED = [400, 404, 409, 413, 422, 429];
+
+/** How to tell a client. `said` is the upstream's own error, with its key masked, if it spoke the client's protocol. */
+export function toFailure(thrown: unknown, said?: JsonObject): Failure {
+  const known = thrown instanceof CuecardError;
+  const status =
+    thrown instanceof ModelError ? statusOfModel(thrown) : thrown instanceof UnansweredError ? 502 : statusOf(thrown);
+  // Without this, SDKs repeat every 429 and 5xx twice, and a reply that failed the gate is paid for three times.
+  const headers: Record<string, string> = { 'x-should-retry': String(known && thrown.retryable) };
+  if (thrown instanceof ModelError && thrown.retryAfterMs !== undefined) {
+    headers['retry-after-ms'] = String(Math.ceil(thrown.retryAfterMs));
+    headers['retry-after'] = String(Math.ceil(thrown.retryAfterMs / 1000));
+  }
+  const error: OpenAiError = {
+    message: known ? thrown.message : 'The gateway failed unexpectedly. Its log has the cause.',
+    type: status >= 500 ? 'server_error' : status === 429 ? 'rate_limit_error' : 'invalid_request_error',
+    param: thrown instanceof RequestError ? thrown.param : null,
+    code: known ? thrown.code : 'internal_error',
+  };
+  if (thrown instanceof ModelError && thrown.code === 'model_unauthorized') {
+    error.message = `The provider of ${thrown.model} refused this server's own key. Your key is fine: tell the server's operator.`;
+  }
+  const message = RELAYED.includes(status) && thrown instanceof ModelError ? stringOf(said?.message) : undefined;
+  if (message === undefined) return { status, headers, error };
+  const [type = error.type, param = null, code = null] = [said?.type, said?.param, said?.code].map(stringOf);
+  return { status, headers, error: { message, type, param, code } };
+}
+
+function statusOfModel({ code, status }: ModelError): number {
+  if (code === 'model_timeout') return 504;
+  if (code === 'model_call_invalid') return 400;
+  return code !== 'model_unauthorized' && status !== undefined && RELAYED.includes(status) ? status : 502;
+}

@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+
+/** Proxies close a connection that is silent for a minute. */
+const KEEP_ALIVE_MS = 15_000;
+/** With the comments above, only a client that has stopped reading is ever this quiet. */
+const STALLED_MS = 120_000;
+
+/** Server-sent events. The status line waits for the first, so that an early failure is still a plain HTTP error. */
+export class EventStream {
+  readonly #outgoing: ServerResponse;
+  readonly #headers: () => OutgoingHttpHeaders;
+  readonly #signal: AbortSignal;
+  readonly #keepAlive = setInterval(() => this.#write(': keep-alive\n\n'), KEEP_ALIVE_MS);
+
+  constructor(outgoing: ServerResponse, signal: AbortSignal, headers: () => OutgoingHttpHeaders) {
+    this.#outgoing = outgoing;
+    this.#signal = signal;
+    this.#headers = headers;
+  }
+
+  get opened(): boolean {
+    return this.#outgoing.headersSent;
+  }
+
+  /** Gives a promise while the client is behind. It settles when the client catches up or goes away. */
+  send(text: string): Promise<unknown> | undefined {
+    if (this.#write(text)) return undefined;
+    return once(this.#outgoing, 'drain', { signal: this.#signal }).catch(() => undefined);
+  }
+
+  end(text = ''): void {
+    this.#write(text);
+    this.#outgoing.end();
+  }
+
+  /** Releases the timer, however the stream ended. */
+  close(): void {
+    clearInterval(this.#keepAlive);
+  }
+
+  #write(text: string): boolean {
+    if (!this.opened) {
+      this.#outgoing.setTimeout(STALLED_MS).writeHead(200, {
+        ...this.#headers(),
+        'content-type': 'text/event-stream; charset=utf-8',
+        'cache-control': 'no-cache',
+        'x-accel-buffering': 'no',
+      });
+    }
+    return text === '' || this.#outgoing.write(text);
+  }
+}
