@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RunRecord } from '../agent/index.js';
-import type { EvalAnswer, EvalCall, EvalRow, EvalStore } from '../store/index.js';
+import type { EvalAnswer, EvalCall, EvalRow, EvalStore, EvalVersion } from '../store/index.js';
 
 type Capture = (record: RunRecord) => RunRecord;
 
@@ -26,6 +26,12 @@ export function capturedEvals(evals: EvalStore, capture: Capture): EvalStore {
     };
   }
 
+  /** A slice is named by a row's value. */
+  function limitVersion({ slices, ...version }: EvalVersion): EvalVersion {
+    const names = slices && limit({ names: slices.map(({ value }) => value) }).content?.names;
+    return { ...version, slices: names && slices.map((slice, at) => ({ ...slice, value: names[at] ?? '' })) };
+  }
+
   /** A changed answer would be scored wrongly, so it is better asked for again. */
   function survives({ output, error }: EvalAnswer): boolean {
     return isDeepStrictEqual(limit({ output }, error), { content: { output }, error });
@@ -34,6 +40,7 @@ export function capturedEvals(evals: EvalStore, capture: Capture): EvalStore {
   return {
     ...evals,
     addRows: (id, rows) => evals.addRows(id, rows.map(limitRow)),
+    save: (report, options) => evals.save({ ...report, versions: report.versions.map(limitVersion) }, options),
     keepAnswers: (answers) => evals.keepAnswers(answers.filter(({ answer }) => survives(answer))),
   };
 }

@@ -28,7 +28,9 @@ export function compare([baseline, ...candidates]: readonly ItemScores[]): EvalC
     const improved = differences.filter((difference) => difference > 0).length;
     const regressed = differences.filter((difference) => difference < 0).length;
     const { estimate, low, high, p: pairedP } = pairedInterval(differences);
-    const test = isPassFail(scores) && isPassFail(baseline.scores) ? 'mcnemar' : 'paired-t';
+    // Equal differences have no spread, from which a t test would conclude certainty. Only their signs say anything.
+    const uniform = differences.every((difference) => differenceOf(difference, differences[0] as number) === 0);
+    const test = uniform || (isPassFail(scores) && isPassFail(baseline.scores)) ? 'mcnemar' : 'paired-t';
     const p = test === 'mcnemar' ? mcnemar(regressed, improved) : pairedP;
     const difference = estimate ?? 0;
     return {
@@ -36,8 +38,8 @@ export function compare([baseline, ...candidates]: readonly ItemScores[]): EvalC
       candidate: ref,
       test,
       difference,
-      low: low === null ? null : Math.max(low, -1),
-      high: high === null ? null : Math.min(high, 1),
+      low: uniform || low === null ? null : Math.max(low, -1),
+      high: uniform || high === null ? null : Math.min(high, 1),
       p,
       improved,
       regressed,

@@ -4,9 +4,10 @@ import type { Rendered, RunInput, RunOptions, UsedPrompt } from '../agent/index.
 import { numberedVersion } from '../catalog/index.js';
 import { CuecardError, InputError } from '../core/index.js';
 import type { AnyAgent, AnyTarget, Cuecard } from '../engine/index.js';
+import { findColumn } from '../files/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import type { ModelChoice } from '../model/index.js';
-import { formatRef, type PromptVersion, parseRef } from '../prompt/index.js';
+import { compilePrompt, formatRef, type PromptVersion, parseRef } from '../prompt/index.js';
 import { MissingVariablesError } from '../template/index.js';
 import { type Dataset, describeColumns, placeOf } from './dataset.js';
 import type { EvalTarget } from './options.js';
@@ -122,7 +123,7 @@ export async function prepareContestant(cuecard: Cuecard, entrant: Entrant, data
   const row = dataset.rows[faulty];
   const warnings = row && [`${placeOf(dataset, row)} cannot run on ${ref}, and counts as a failure (${fault.code}).`];
   const { question, rendered, simulated } = first;
-  if (rendered.messages.every(({ role }) => role === 'system') && sameThroughout(questions, question)) {
+  if (ignoresData(entrant, dataset)) {
     const advice = "Name a column `input`, or after one of the prompt's variables.";
     throw new InputError(`Nothing in ${dataset.name} reaches ${ref}. ${advice} ${describeColumns(dataset)}`);
   }
@@ -141,8 +142,13 @@ function isRowFault(error: unknown): error is CuecardError {
   return error instanceof CuecardError && ['invalid_variables', 'invalid_input', 'limit_exceeded'].includes(error.code);
 }
 
-function sameThroughout(questions: Contestant['questions'], { key }: Question): boolean {
-  return questions.length > 1 && questions.every((question) => 'key' in question && question.key === key);
+/** Whether every row would ask the same thing, as when the column meant for `input` has another name. */
+function ignoresData({ version, agent }: Entrant, { rows, columns, replayed }: Dataset): boolean {
+  // An agent in code may read its context for itself.
+  if (replayed || columns.length === 0 || typeof agent === 'object') return false;
+  if (rows.some(({ input }) => input !== undefined) || (version && compilePrompt(version).template.usesAll))
+    return false;
+  return variablesOf(version).every((name) => findColumn(columns, name) === undefined);
 }
 
 /** A list is a conversation only when it holds messages. */

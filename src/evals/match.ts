@@ -1,12 +1,12 @@
 import { alternatives, type Shape } from '../gate/index.js';
 import { isRecord } from '../prompt/index.js';
-import { readBoolean, readJson, readNumber } from './cell-values.js';
+import { type Notation, readBoolean, readJson, readNumber } from './cell-values.js';
 import { memberOf } from './json.js';
 
 export interface Matching {
   ignoreCase?: boolean;
-  /** The file's, when its cells are text. */
-  delimiter?: string;
+  /** That of the expected values, where they are text. */
+  notation: Notation;
 }
 
 /**
@@ -38,8 +38,8 @@ export function matches(output: unknown, expected: unknown, shape: Shape, how: M
   return (output ?? null) === wanted;
 }
 
-function readAs(output: unknown, text: string, { delimiter }: Matching): unknown {
-  if (typeof output === 'number') return readNumber(text, delimiter);
+function readAs(output: unknown, text: string, { notation }: Matching): unknown {
+  if (typeof output === 'number') return readNumber(text, notation);
   if (typeof output === 'boolean') return readBoolean(text);
   if (output == null) return /^(null)?$/i.test(text.trim()) ? null : undefined;
   return readJson(text);
@@ -67,6 +67,6 @@ export function optionFor(shape: Shape, text: string): string | undefined {
 }
 
 function normalise(text: string, ignoreCase: boolean | undefined): string {
-  const plain = text.trim().replace(/\r\n?/g, '\n').normalize('NFC');
+  const plain = text.trim().replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ').normalize('NFC');
   return ignoreCase ? plain.toLowerCase() : plain;
 }

@@ -4,7 +4,7 @@ import type { ModelChoice } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import { checkKeys, type EvalReport, type EvalRow } from '../store/index.js';
 
-export const EVAL_LIMITS = { versions: 20, repeats: 100, concurrency: 256, calls: 2_000_000 } as const;
+export const EVAL_LIMITS = { versions: 20, repeats: 100, concurrency: 256, calls: 500_000 } as const;
 
 /** A REF such as `grader@3`; or a stored or unsaved version, with the name that the report gives it. */
 export type EvalTarget =

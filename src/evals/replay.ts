@@ -3,6 +3,8 @@ import type { Cuecard } from '../engine/index.js';
 import type { RunFilter, StoredRun } from '../store/index.js';
 import type { Dataset, Row } from './dataset.js';
 
+const REPLAYED_COLUMNS = ['input', 'messages', 'history', 'variables', 'setup', 'output'];
+
 export interface Replay {
   count: number;
   /** Whose live runs: a prompt's, or an agent's. */
@@ -76,7 +78,7 @@ export async function replayRuns(cuecard: Cuecard, { count, of, needsExpected }:
 }
 
 function canReplay({ content, altered, model }: StoredRun): boolean {
-  return content !== null && model !== null && !altered.some((column) => /input|variables/.test(column));
+  return content !== null && model !== null && !altered.some((column) => REPLAYED_COLUMNS.includes(column));
 }
 
 function expectedOf({ review, content }: StoredRun): unknown {

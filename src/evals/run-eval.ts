@@ -55,9 +55,11 @@ export async function runEval(cuecard: Cuecard, options: EvalOptions): Promise<E
     ],
   };
   for (const batch of batches(rows)) await cuecard.evals.addRows(report.id, batch);
-  const saved = await cuecard.evals.save(report, { actor });
+  // A slice is named by a row's value, which erasing a unit could not reach in a report.
+  const stored = dataset.replayed ? report.versions.map(({ slices: _, ...version }) => version) : report.versions;
+  const { createdBy } = await cuecard.evals.save({ ...report, versions: stored }, { actor });
   if (book.transient === 0) await book.forget();
-  return { ...saved, rows };
+  return { ...report, createdBy, rows };
 }
 
 function loadRows(cuecard: Cuecard, settings: Settings, entrants: readonly Entrant[]): Promise<Dataset> {

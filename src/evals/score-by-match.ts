@@ -1,7 +1,7 @@
 import { InputError } from '../core/index.js';
 import { allows, alternatives, type Shape, shapesOf } from '../gate/index.js';
 import { isRecord } from '../prompt/index.js';
-import { readBoolean, readJson, readNumber } from './cell-values.js';
+import { type Notation, notationOf, readBoolean, readJson, readNumber } from './cell-values.js';
 import type { Contestant } from './contestant.js';
 import { type Dataset, describeColumns, placeOf } from './dataset.js';
 import { memberOf, quote } from './json.js';
@@ -10,6 +10,10 @@ import type { Scoring } from './scoring.js';
 
 const TEXT = { type: 'string' };
 const ANYTHING = {};
+const CASE_WARNING = 'Some outputs miss their expected value only by letter case. --ignore-case would pass them.';
+
+/** With the notation of its expected values. */
+type Data = Dataset & { notation: Notation };
 
 /** The part of one version's output that is compared. */
 interface Aim {
@@ -27,9 +31,14 @@ export function scoreByMatch(
     const advice = 'Add one, or score with a judge or a function.';
     throw new InputError(`There is no \`expected\` column in ${dataset.name}. ${advice} ${describeColumns(dataset)}`);
   }
-  const how: Matching = { ignoreCase, delimiter: dataset.delimiter };
-  const aims = new Map(contestants.map((contestant) => [contestant, aimOf(contestant, dataset, field)]));
-  const warnings = [...aims].flatMap(([{ ref }, aim]) => checkExpected(dataset, ref, aim));
+  const notation = notationOf(
+    dataset.rows.map(({ expected }) => expected),
+    dataset.delimiter,
+  );
+  const data = { ...dataset, notation };
+  const how: Matching = { ignoreCase, notation };
+  const aims = new Map(contestants.map((contestant) => [contestant, aimOf(contestant, data, field)]));
+  const warnings = [...aims].flatMap(([{ ref }, aim]) => checkExpected(data, ref, aim));
   const fields = new Set([...aims.values()].map(({ path }) => path.join('.')).filter(Boolean));
 
   return {
@@ -39,13 +48,14 @@ export function scoreByMatch(
       const { path, shape } = aims.get(contestant) as Aim;
       const [got, wanted] = [partOf(output, path), expectedAt(row.expected, path)];
       if (matches(got, wanted, shape, how)) return { score: 1 };
-      const nearly = matches(got, wanted, shape, { ...how, ignoreCase: true });
-      return { score: 0, reason: nearly ? 'Only the letter case differs.' : undefined };
+      if (!matches(got, wanted, shape, { ...how, ignoreCase: true })) return { score: 0 };
+      if (!warnings.includes(CASE_WARNING)) warnings.push(CASE_WARNING);
+      return { score: 0, reason: 'Only the letter case differs.' };
     },
   };
 }
 
-function aimOf({ ref, schema }: Contestant, dataset: Dataset, field: string | undefined): Aim {
+function aimOf({ ref, schema }: Contestant, dataset: Data, field: string | undefined): Aim {
   const { root } = shapesOf(schema ?? (field ? ANYTHING : TEXT));
   const path =
     field === undefined ? impliedPath(root, ref, dataset) : root.keys.has(field) ? [field] : field.split('.');
@@ -61,7 +71,7 @@ function aimOf({ ref, schema }: Contestant, dataset: Dataset, field: string | un
 }
 
 /** When plain values are expected of an object: its only field, or else the only one that holds such labels or figures. */
-function impliedPath(root: Shape, ref: string, dataset: Dataset): string[] {
+function impliedPath(root: Shape, ref: string, dataset: Data): string[] {
   const plain = dataset.rows
     .map(({ expected }) => expected)
     .filter((value) => !isBlank(value) && !isRecord(structured(value)));
@@ -72,7 +82,7 @@ function impliedPath(root: Shape, ref: string, dataset: Dataset): string[] {
   const fitting = keys.filter((key) => {
     const shape = root.member(key);
     return (
-      !isFreeText(shape) && plain.filter((value) => canBe(shape, value, dataset.delimiter)).length > plain.length / 2
+      !isFreeText(shape) && plain.filter((value) => canBe(shape, value, dataset.notation)).length > plain.length / 2
     );
   });
   if (fitting.length === 1) return fitting;
@@ -83,7 +93,7 @@ function impliedPath(root: Shape, ref: string, dataset: Dataset): string[] {
 }
 
 /** Refuses expected values that are missing or unreadable, and warns of labels that the schema does not have. */
-function checkExpected(dataset: Dataset, ref: string, { path, shape }: Aim): string[] {
+function checkExpected(dataset: Data, ref: string, { path, shape }: Aim): string[] {
   const impossible = dataset.rows.filter((row) => {
     const wanted = expectedAt(row.expected, path);
     const emptyCell = dataset.delimiter !== undefined && isBlank(wanted);
@@ -91,7 +101,7 @@ function checkExpected(dataset: Dataset, ref: string, { path, shape }: Aim): str
       const what = isBlank(row.expected) ? 'no expected value' : `an expected value without "${path.join('.')}"`;
       throw new InputError(`${placeOf(dataset, row)} has ${what}. Fill it in, or remove the row.`);
     }
-    if (canBe(shape, wanted, dataset.delimiter)) return false;
+    if (canBe(shape, wanted, dataset.notation)) return false;
     if (typeof wanted !== 'string' || allows(shape, 'string') || dataset.replayed) return true;
     const kinds = [...(shape.types ?? [])].join(' or ');
     throw new InputError(
@@ -106,12 +116,12 @@ function checkExpected(dataset: Dataset, ref: string, { path, shape }: Aim): str
 }
 
 /** Whether some valid output could match the value. */
-function canBe(shape: Shape, value: unknown, delimiter: string | undefined): boolean {
+function canBe(shape: Shape, value: unknown, notation: Notation): boolean {
   const text = typeof value === 'string' ? value : JSON.stringify(value);
   if (isFreeText(shape) || optionFor(shape, text) !== undefined) return true;
   const json = readJson(text);
   return (
-    (allows(shape, 'number') && readNumber(text, delimiter) !== undefined) ||
+    (allows(shape, 'number') && readNumber(text, notation) !== undefined) ||
     (allows(shape, 'boolean') && readBoolean(text) !== undefined) ||
     (allows(shape, 'null') && /^(null)?$/i.test(text.trim())) ||
     (allows(shape, 'array') && Array.isArray(json)) ||

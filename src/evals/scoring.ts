@@ -20,6 +20,7 @@ export interface Answered {
 export interface Scoring {
   /** How it scores, in words. */
   name: string;
+  /** Read once every call is scored. */
   warnings?: string[];
   score(answered: Answered): Verdict | Promise<Verdict>;
 }

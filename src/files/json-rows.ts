@@ -5,7 +5,11 @@ import type { Table, TableRow } from './table.js';
 export function parseJsonRows(text: string, name: string): Table {
   const lines = text.split(/\r\n|\n|\r/);
   const [first = '', second] = lines.filter((line) => line.trim() !== '');
-  const oneToALine = /^\s*\{.*\}\s*$/s.test(first) && (second !== undefined || !/\.json$/i.test(name));
+  const wholeObject = /^\s*\{.*\}\s*$/s.test(first);
+  // A `.json` file with a single object on a single line is a wrapper, not a row.
+  const oneToALine = wholeObject
+    ? second !== undefined || !/\.json$/i.test(name)
+    : /\.(jsonl|ndjson)$/i.test(name) && !/^\s*\[/.test(first);
 
   const rows: TableRow[] = oneToALine
     ? lines.flatMap((json, index) => {

@@ -43,7 +43,8 @@ export async function readTable(path: string, options: TableOptions = {}): Promi
 export async function parseTable(source: string, options: TableOptions & { name?: string } = {}): Promise<Table> {
   const { name = 'The data', known = [] } = options;
   const text = source.replace(/^\uFEFF/, '');
-  if (text.includes('\0')) throw new InputError(`${name} is not UTF-8 text. Save it with that encoding.`);
+  if (text.includes('\0'))
+    throw new InputError(`${name} holds a NUL character, so it is not UTF-8 text. Save it with that encoding.`);
   const isJson = /\.(json|jsonl|ndjson)$/i.test(name) || (!/\.[ct]sv$/i.test(name) && /^\s*[[{]/.test(text));
   const table = isJson ? parseJsonRows(text, name) : await parseDelimited(text, { name, known });
   if (table.rows.length > TABLE_LIMITS.rows) {

@@ -31,7 +31,7 @@ export interface EvalRowQuery extends PageQuery {
   flipped?: boolean;
 }
 
-/** What an eval found. It holds nothing of any row, so erasing a unit's rows leaves it whole. */
+/** What an eval found. Once stored it holds nothing of any replayed run, so erasing a unit leaves it whole. */
 export interface EvalReport {
   /** Ordered by time. */
   id: string;
@@ -86,7 +86,7 @@ export interface EvalVersion {
 export interface EvalComparison {
   baseline: string;
   candidate: string;
-  /** Exact McNemar when every item is a pass or a fail; otherwise the paired t test. */
+  /** Exact McNemar when every item is a pass or a fail, or all moved alike; otherwise the paired t test. */
   test: 'mcnemar' | 'paired-t';
   /** The candidate's score minus the baseline's, with its 95% interval. */
   difference: number;

@@ -8,6 +8,8 @@ export interface VariableUse extends Position {
   path: readonly string[];
   /** Printed or passed on, tested, gone through by `#each`, or inserted by `{{history name}}`. */
   as: 'value' | 'condition' | 'list' | 'messages';
+  /** Set on a condition that compares the value with another, instead of testing it. */
+  compared?: true;
   /** Inside a loop, section or `#with`, where the name may be a field of the item instead of a variable. */
   scoped: boolean;
   /** Whether every render fails without it. */
@@ -60,8 +62,9 @@ function visit(nodes: readonly TemplateNode[], place: Place): void {
   for (const node of nodes) {
     if (node.type === 'text') continue;
     const { line, column } = node.position ?? { line: 1, column: 1 };
+    const compares = node.type === 'block' && node.args.length > 1;
     const use = (expression: Expression, as: VariableUse['as'] = 'value'): void =>
-      record(expression, place, { as, line, column });
+      record(expression, place, { as, line, column, ...(compares && { compared: true }) });
 
     if (node.type === 'value') use(node.path);
     else if (node.type === 'block') {
@@ -87,7 +90,7 @@ function visit(nodes: readonly TemplateNode[], place: Place): void {
 function record(
   expression: Expression,
   place: Place,
-  { as, line, column }: Pick<VariableUse, 'as' | 'line' | 'column'>,
+  use: Pick<VariableUse, 'as' | 'compared' | 'line' | 'column'>,
 ): void {
   if (expression.type === 'literal' || expression.from === 'loop') return;
   const { keys: path, from, up = 0 } = expression;
@@ -96,6 +99,6 @@ function record(
   const [name] = path;
   if (name === undefined) place.facts.usesAll = true;
   else if (from || up > 0 || !place.bound.includes(name)) {
-    place.facts.variables.push({ name, path, scoped, required: place.always && as !== 'condition', as, line, column });
+    place.facts.variables.push({ name, path, scoped, required: place.always && use.as !== 'condition', ...use });
   }
 }
