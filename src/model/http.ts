@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { ReadableStream as NodeWebStream } from 'node:stream/web';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { invalidReplyError, replyTooLargeError } from './errors.js';
 import { parseJson } from './json.js';
@@ -76,7 +77,7 @@ export function providerFetch(model: ModelIdentity): typeof fetch {
       body: init?.body as string,
       signal: init?.signal ?? undefined,
     });
-    return new Response(ReadableStream.from(body), {
+    return new Response(NodeWebStream.from(body) as ReadableStream, {
       status,
       headers: { 'content-type': String(headers['content-type']) },
     });

@@ -1,0 +1,100 @@
+import { keepPreviousData } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { type Explanation, pathTo, promptPath, type StoredAgent, useRead } from '../api/index.js';
+import { useView } from '../browser/index.js';
+import {
+  Badge,
+  BindingChips,
+  type Column,
+  Facts,
+  FilterField,
+  LinkButton,
+  Loaded,
+  Notice,
+  Section,
+  Table,
+} from '../ui/index.js';
+import { RESOLUTION_REASONS, sentence } from '../wording/index.js';
+
+const COLUMNS: Column<Explanation['candidates'][number]>[] = [
+  { title: 'Prompt', cell: ({ name, version }) => `${name} v${version}` },
+  { title: 'Bound to', minor: true, cell: ({ bind }) => <BindingChips bind={bind} /> },
+  {
+    title: 'Result',
+    kind: 'lead',
+    cell: ({ lost }) =>
+      lost ? (
+        <span className="muted">{sentence(lost)}.</span>
+      ) : (
+        <Badge dot tone="good">
+          Wins
+        </Badge>
+      ),
+  },
+];
+
+/** Which prompt an agent gets in a domain and framework, and why no other. */
+export function Resolution({ agent }: { agent: StoredAgent }): ReactNode {
+  const [{ domain, framework }, setView] = useView();
+  const explained = useRead(
+    'POST /explain',
+    { agent: agent.id, domain, framework },
+    { placeholderData: keepPreviousData },
+  );
+  return (
+    <>
+      <Section
+        title={agent.name}
+        hint={agent.description}
+        actions={<LinkButton to={pathTo('/runs', { agent: agent.id })}>See its runs</LinkButton>}
+      >
+        <Facts
+          facts={[
+            ['Id', agent.id],
+            ['Type', agent.type],
+            ['Domain', agent.domain],
+            ['Framework', agent.framework],
+            ['Model', agent.model],
+            ['Default prompt', agent.defaultPromptTemplateId],
+          ]}
+        />
+      </Section>
+      <Section
+        title="Which prompt does it get?"
+        hint="Type the domain or framework of a call. Left empty, each is the agent’s own."
+        actions={
+          <>
+            <FilterField label="Domain" value={domain} onChange={(text) => setView({ domain: text })} />
+            <FilterField label="Framework" value={framework} onChange={(text) => setView({ framework: text })} />
+          </>
+        }
+      >
+        {explained.error ? (
+          <Notice tone="bad" title="Calls to this agent fail">
+            {explained.error.message}
+          </Notice>
+        ) : (
+          <Loaded query={explained}>{(explanation) => <Outcome {...explanation} />}</Loaded>
+        )}
+      </Section>
+    </>
+  );
+}
+
+function Outcome({ prompt, rollout, candidates }: Explanation): ReactNode {
+  const stored = candidates.filter(({ version }) => version > 0);
+  const generic = prompt.reason === 'fallback';
+  return (
+    <>
+      <div className="verdict" role="status" data-tone={generic ? 'warn' : 'good'}>
+        <h2>{generic ? 'The generic prompt' : `${prompt.name}, version ${prompt.version}`}</h2>
+        <p>
+          {RESOLUTION_REASONS[prompt.reason]}. {rollout && 'A rollout gives some callers another version of it.'}
+        </p>
+      </div>
+      {stored.length > 0 && (
+        <Table framed label="Candidates" rows={stored} columns={COLUMNS} linkOf={({ name }) => promptPath(name)} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,37 @@
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { ApiError, send, UNREACHABLE } from './client.js';
+import type { Call, EvalRequest } from './routes.js';
+import type { EvalReport, Run, RunEvent } from './types.js';
+
+interface Listener<Event> {
+  signal: AbortSignal;
+  onEvent(event: Event): void;
+}
+
+/** Runs a call in the playground, which enters no statistics. */
+export async function streamRun(call: Call, listener: Listener<RunEvent<unknown>>): Promise<Run<unknown>> {
+  const done: { run: Run<unknown> } = await follow('POST /run/stream', { ...call, source: 'playground' }, listener);
+  return done.run;
+}
+
+export async function streamEval(
+  asked: EvalRequest,
+  listener: Listener<{ done: number; total: number }>,
+): Promise<EvalReport> {
+  const done: { report: EvalReport } = await follow('POST /evals/run/stream', asked, listener);
+  return done.report;
+}
+
+/** Passes each event on, and gives the last: `done`. An `error` event, or a stream that just stops, throws. */
+async function follow<Event, Done>(route: string, input: object, { signal, onEvent }: Listener<Event>): Promise<Done> {
+  const { body, status } = await send(route, input, signal);
+  const frames = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()).getReader();
+  for (;;) {
+    const next = await frames?.read().catch(() => undefined);
+    if (!next?.value) throw new ApiError(0, UNREACHABLE);
+    const frame = JSON.parse(next.value.data);
+    if (frame.type === 'error') throw new ApiError(status, frame.error);
+    if (frame.type === 'done') return frame;
+    onEvent(frame);
+  }
+}

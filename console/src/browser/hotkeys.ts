@@ -1,0 +1,36 @@
+import { useEffect, useEffectEvent } from 'react';
+
+export const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? '⌘' : 'Ctrl';
+
+const SEQUENCE_MS = 1500;
+const chords = new WeakMap<KeyboardEvent, string>();
+let prefixedAt = -Infinity;
+
+/** Names a key press: `j`, `mod+s`, or `g r` for an `r` that follows a `g`. Plain keys are nothing while typing. */
+function chordOf(event: KeyboardEvent): string {
+  const key = event.key?.toLowerCase();
+  if (event.altKey || event.isComposing) return '';
+  if (event.metaKey || event.ctrlKey) return `mod+${key}`;
+  if ((event.target as Element).closest('input, textarea, select, [contenteditable], [role=menu]')) return '';
+  const prefixed = event.timeStamp - prefixedAt < SEQUENCE_MS;
+  prefixedAt = key === 'g' ? event.timeStamp : -Infinity;
+  return prefixed ? `g ${key}` : key;
+}
+
+/** Shortcuts for as long as the component is shown. An open dialog has the keyboard to itself. */
+export function useHotkeys(actions: Record<string, ((event: KeyboardEvent) => unknown) | undefined>): void {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const chord = chords.get(event) ?? chordOf(event);
+    chords.set(event, chord);
+    const action = Object.hasOwn(actions, chord) ? actions[chord] : undefined;
+    if (!action || document.querySelector('.dialog')) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action(event);
+  });
+  useEffect(() => {
+    // Capturing puts these before the code editor's own keys.
+    addEventListener('keydown', onKey, true);
+    return () => removeEventListener('keydown', onKey, true);
+  }, []);
+}

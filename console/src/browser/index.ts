@@ -1,0 +1,4 @@
+export { MOD, useHotkeys } from './hotkeys.js';
+export { useSettled } from './settled.js';
+export { createShelf, useShelved } from './stored.js';
+export { useView } from './view.js';

@@ -1,0 +1,127 @@
+import type { ReactNode } from 'react';
+import { Area, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+
+interface Point {
+  x: number;
+  y: number | null;
+  low: number | null;
+  high: number | null;
+}
+
+export interface Series {
+  name: string;
+  points: Point[];
+}
+
+interface Props {
+  /** What the chart shows, for those who cannot see it. */
+  label: string;
+  series: Series[];
+  formatX(x: number): string;
+  formatY(y: number | null): string;
+  /** Draws a line at zero, with this name. */
+  baseline?: string;
+  /** The values to show. Bands that reach further are cut off. */
+  range?: [number, number];
+}
+
+const COLOURS = 5;
+const colour = (index: number): string => `var(--series-${index % COLOURS})`;
+const AXIS = { tickLine: false, axisLine: false, tick: { fill: 'var(--faint)' } };
+
+/** Lines, each inside the band of its interval. */
+export function BandChart({ label, series, formatX, formatY, baseline, range }: Props): ReactNode {
+  const byX = series.map(({ points }) => new Map(points.map((point) => [point.x, point])));
+  const xs = [...new Set(byX.flatMap((points) => [...points.keys()]))].sort((a, b) => a - b);
+  const rows = xs.map((x) => ({ x, points: byX.map((points) => points.get(x)) }));
+  type Row = (typeof rows)[number];
+  const every = Math.ceil(xs.length / 8);
+
+  const tip = (x: unknown): ReactNode => (
+    <div className="chart-tip">
+      <strong>{formatX(Number(x))}</strong>
+      {series.map(({ name }, index) => {
+        const point = byX[index]?.get(Number(x));
+        return (
+          point && (
+            <div key={name}>
+              <Swatch index={index} />
+              {name}: {formatY(point.y)}{' '}
+              <span className="faint">
+                ({formatY(point.low)} to {formatY(point.high)})
+              </span>
+            </div>
+          )
+        );
+      })}
+    </div>
+  );
+
+  return (
+    <figure className="card chart">
+      <figcaption className="row">
+        {series.map(({ name }, index) => (
+          <span key={name}>
+            <Swatch index={index} />
+            {name}
+          </span>
+        ))}
+        {baseline && <span>╌ {baseline}</span>}
+      </figcaption>
+      <ComposedChart responsive width="100%" height={260} data={rows} aria-label={label} margin={{ top: 8, right: 16 }}>
+        <CartesianGrid vertical={false} stroke="var(--line)" />
+        <XAxis
+          {...AXIS}
+          dataKey="x"
+          type="number"
+          domain={['dataMin', 'dataMax']}
+          ticks={xs.filter((_, at) => at % every === 0)}
+          minTickGap={32}
+          tickFormatter={formatX}
+        />
+        <YAxis
+          {...AXIS}
+          width={76}
+          domain={range ?? ['auto', 'auto']}
+          allowDataOverflow={Boolean(range)}
+          tickFormatter={formatY}
+        />
+        <Tooltip
+          isAnimationActive={false}
+          cursor={{ stroke: 'var(--line-strong)' }}
+          content={({ active, label: x }) => active && tip(x)}
+        />
+        {baseline && <ReferenceLine y={0} stroke="var(--faint)" strokeDasharray="4 4" ifOverflow="extendDomain" />}
+        {series.map(({ name }, index) => (
+          <Area
+            key={name}
+            dataKey={({ points }: Row) => bandOf(points[index])}
+            stroke="none"
+            fill={colour(index)}
+            fillOpacity={0.13}
+            activeDot={false}
+            isAnimationActive={false}
+          />
+        ))}
+        {series.map(({ name, points }, index) => (
+          <Line
+            key={name}
+            dataKey={(row: Row) => row.points[index]?.y}
+            stroke={colour(index)}
+            strokeWidth={2}
+            dot={points.length < 32 && { r: 2, fill: colour(index) }}
+            isAnimationActive={false}
+          />
+        ))}
+      </ComposedChart>
+    </figure>
+  );
+}
+
+function bandOf(point: Point | undefined): [number, number] | null {
+  return point?.low == null || point.high === null ? null : [point.low, point.high];
+}
+
+function Swatch({ index }: { index: number }): ReactNode {
+  return <span className="swatch" style={{ background: colour(index) }} />;
+}

@@ -1,0 +1,1 @@
+export { BandChart, type Series } from './band-chart.js';

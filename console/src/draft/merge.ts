@@ -1,0 +1,36 @@
+import { diff3Merge } from 'node-diff3';
+import { FIELD_NAMES, type PromptForm } from './form.js';
+
+export type Side = 'mine' | 'theirs';
+
+export interface Merged {
+  form: PromptForm;
+  /** The fields in which both sides changed the same place, and `prefer` had to decide. */
+  clashes: string[];
+}
+
+/** Joins two edits of `base`: text line by line, lists item by item, and the rest key by key. */
+export function mergeForms(forms: Record<Side | 'base', PromptForm>, prefer: Side): Merged {
+  const clashes = new Set<string>();
+  const fields = (Object.keys(FIELD_NAMES) as (keyof PromptForm)[]).map((key) => {
+    const pieces = (side: Side | 'base'): string[] => split(forms[side][key]);
+    const merged = diff3Merge(pieces('mine'), pieces('base'), pieces('theirs')).flatMap(({ ok = [], conflict }) => {
+      if (!conflict) return ok;
+      clashes.add(FIELD_NAMES[key]);
+      return prefer === 'mine' ? conflict.a : conflict.b;
+    });
+    return [key, join(merged, forms.base[key])];
+  });
+  return { form: Object.fromEntries(fields), clashes: [...clashes] };
+}
+
+function split(field: string | object): string[] {
+  if (typeof field === 'string') return field.split('\n');
+  return (Array.isArray(field) ? field : Object.entries(field)).map((item) => JSON.stringify(item));
+}
+
+function join(pieces: string[], like: string | object): unknown {
+  if (typeof like === 'string') return pieces.join('\n');
+  const items = pieces.map((piece) => JSON.parse(piece));
+  return Array.isArray(like) ? items : Object.fromEntries(items);
+}

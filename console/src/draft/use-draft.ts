@@ -1,0 +1,66 @@
+import { useMemo } from 'react';
+import { type PromptDraft, type PromptEntry, type PromptVersion, useMe } from '../api/index.js';
+import { useShelved } from '../browser/index.js';
+import { toast } from '../ui/index.js';
+import { formOf, type PromptForm, readForm } from './form.js';
+import { draftKey, drafts } from './shelf.js';
+
+export interface Draft {
+  form: PromptForm;
+  /** What the playground runs and what saving stores: one object, so they cannot differ. Absent with a `problem`. */
+  prompt?: PromptDraft;
+  problem?: string;
+  unsaved: boolean;
+  /** The browser has no room to keep it over a reload. */
+  volatile: boolean;
+  seen: number;
+  /** Versions that others have saved since it was begun. */
+  missed: PromptVersion[];
+  edit(change: Partial<PromptForm>): void;
+  /** Makes this the draft, in full knowledge of the newest version. */
+  replace(form: PromptForm): void;
+  /** Starts again from a version, or from nothing, and offers to undo that. */
+  restart(version?: PromptVersion): void;
+  clear(): void;
+}
+
+/** The signed-in person's draft of a prompt. Until they change something, it is the newest version. */
+export function useDraft({ name, versions }: PromptEntry): Draft {
+  const key = draftKey(useMe().id, name);
+  const stored = useShelved(drafts, key);
+  const newest = versions.at(-1);
+  const latest = newest?.version ?? 0;
+  const pristine = useMemo(() => formOf(newest), [newest]);
+  const { form = pristine, seen = latest } = stored ?? {};
+  const { prompt, problem } = useMemo(() => {
+    const { content, problem } = readForm(form);
+    return { prompt: content && { name, ...content, keepPartials: true }, problem };
+  }, [form, name]);
+
+  const keep = (next: PromptForm, known: number): void =>
+    drafts.set(
+      key,
+      newest && JSON.stringify(next) === JSON.stringify(pristine) ? undefined : { seen: known, form: next },
+    );
+
+  return {
+    form,
+    prompt,
+    problem,
+    seen,
+    unsaved: stored !== undefined,
+    volatile: drafts.isVolatile(key),
+    missed: versions.filter(({ version }) => version > seen),
+    edit: (change) => keep({ ...(drafts.get(key)?.form ?? pristine), ...change }, seen),
+    replace: (next) => keep(next, latest),
+    restart(version) {
+      if (version) keep(formOf(version), latest);
+      else drafts.set(key, undefined);
+      if (stored)
+        toast(version ? `Draft replaced with version ${version.version}` : 'Draft discarded', () =>
+          drafts.set(key, stored),
+        );
+    },
+    clear: () => drafts.set(key, undefined),
+  };
+}

@@ -1,0 +1,52 @@
+import type { ReactNode } from 'react';
+import { useOutletContext } from 'react-router';
+import { liveVersion, type PromptEntry } from '../api/index.js';
+import { useView } from '../browser/index.js';
+import { TemplateEditor } from '../code/index.js';
+import { useDraft } from '../draft/index.js';
+import { Button, Notice, Segments } from '../ui/index.js';
+import { ExamplesForm } from './examples-form.js';
+import { Preview } from './preview.js';
+import { SchemaForm } from './schema-form.js';
+import { SetupForm } from './setup-form.js';
+import { VariablesForm } from './variables-form.js';
+
+const PARTS = [
+  { id: '', label: 'Instructions', Form: TemplateEditor },
+  { id: 'examples', label: 'Examples', Form: ExamplesForm },
+  { id: 'variables', label: 'Variables', Form: VariablesForm },
+  { id: 'format', label: 'Answer format', Form: SchemaForm },
+  { id: 'setup', label: 'Setup', Form: SetupForm },
+] as const;
+
+export function EditorTab(): ReactNode {
+  const entry = useOutletContext<PromptEntry>();
+  const draft = useDraft(entry);
+  const [view, setView] = useView();
+  const { id, Form } = PARTS.find((part) => part.id === view.part) ?? PARTS[0];
+  const live = liveVersion(entry);
+
+  return (
+    <div className="panes">
+      <div className="editor-pane">
+        <div className="toolbar">
+          <Segments
+            label="Part of the prompt"
+            value={id}
+            options={PARTS.map((part) => [part.id, part.label])}
+            onChange={(part) => setView({ part })}
+          />
+        </div>
+        <Form draft={draft} />
+      </div>
+      <div className="side pad stack">
+        {live && live.version !== draft.seen && !draft.unsaved && (
+          <Notice action={<Button onClick={() => draft.restart(live)}>Start from v{live.version}</Button>}>
+            You are editing the newest version, v{draft.seen}. The live one is v{live.version}.
+          </Notice>
+        )}
+        <Preview name={entry.name} draft={draft} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,40 @@
+import { ArrowUp, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { IconButton } from '../ui/index.js';
+
+interface Props<Item> {
+  items: readonly Item[];
+  onChange(items: Item[]): void;
+  /** As in "example 2". */
+  nameOf(item: Item, index: number): string;
+  empty: ReactNode;
+  children(item: Item, change: (change: Partial<Item>) => void): ReactNode;
+}
+
+/** A list of forms, each of which can be moved up or removed. */
+export function Entries<Item>({ items, onChange, nameOf, empty, children }: Props<Item>): ReactNode {
+  return (
+    <div className="card">
+      {items.length === 0 && empty}
+      {items.map((item, index) => (
+        <fieldset key={index} className="entry" aria-label={nameOf(item, index)}>
+          <div className="stack">{children(item, (change) => onChange(items.with(index, { ...item, ...change })))}</div>
+          <div className="stack tight">
+            <IconButton
+              label={`Remove ${nameOf(item, index)}`}
+              icon={Trash2}
+              onClick={() => onChange(items.toSpliced(index, 1))}
+            />
+            {index > 0 && (
+              <IconButton
+                label={`Move ${nameOf(item, index)} up`}
+                icon={ArrowUp}
+                onClick={() => onChange(items.toSpliced(index, 1).toSpliced(index - 1, 0, item))}
+              />
+            )}
+          </div>
+        </fieldset>
+      ))}
+    </div>
+  );
+}

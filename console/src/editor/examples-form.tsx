@@ -1,0 +1,39 @@
+import { MessagesSquare, Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { type Draft, toValueText, ValueField } from '../draft/index.js';
+import { Button, Empty, Section } from '../ui/index.js';
+import { Entries } from './entries.js';
+import { blankAnswer } from './schema-fields.js';
+
+export function ExamplesForm({ draft: { form, edit } }: { draft: Draft }): ReactNode {
+  const add = (): void =>
+    edit({ examples: [...form.examples, { input: toValueText(''), output: toValueText(blankAnswer(form.output)) }] });
+  return (
+    <div className="pad">
+      <Section title="Examples" hint="The model sees these, in order, before the real input.">
+        <Entries
+          items={form.examples}
+          onChange={(examples) => edit({ examples })}
+          nameOf={(_, index) => `example ${index + 1}`}
+          empty={
+            <Empty icon={MessagesSquare} title="No examples yet">
+              One or two good answers often teach more than a page of rules.
+            </Empty>
+          }
+        >
+          {({ input, output }, change) => (
+            <>
+              <ValueField label="Input" value={input} onChange={(next) => change({ input: next })} />
+              <ValueField label="Ideal answer" value={output} onChange={(next) => change({ output: next })} />
+            </>
+          )}
+        </Entries>
+        <div className="row">
+          <Button icon={Plus} onClick={add}>
+            Add an example
+          </Button>
+        </div>
+      </Section>
+    </div>
+  );
+}

@@ -1,0 +1,95 @@
+import type { ReactNode } from 'react';
+import { useParams } from 'react-router';
+import { type EvalComparison, type EvalReport, type EvalVersion, useRead } from '../api/index.js';
+import { type Column, Loaded, Notice, Page, Section, Table } from '../ui/index.js';
+import { count, dollars, duration, percent, sentence, signed, timeAgo, whole } from '../wording/index.js';
+import { EvalRows } from './eval-rows.js';
+import { VERDICTS } from './verdicts.js';
+
+const COLUMNS: Column<EvalVersion>[] = [
+  {
+    title: 'Version',
+    kind: 'fill',
+    cell: ({ ref, model, simulated }) => (
+      <>
+        {ref}
+        <span className="hint clip">
+          {model}
+          {simulated && ' (simulated)'}
+        </span>
+      </>
+    ),
+  },
+  {
+    title: 'Score',
+    kind: 'number',
+    cell: ({ score, low, high }) => (
+      <>
+        <strong>{percent(score)}</strong>
+        <span className="hint clip">
+          {percent(low)} to {percent(high)}
+        </span>
+      </>
+    ),
+  },
+  { title: 'Failed calls', kind: 'number', cell: ({ failed }) => whole(failed) },
+  { title: 'Response time', kind: 'number', minor: true, cell: ({ latencyMs }) => duration(latencyMs?.p50) },
+  { title: 'Cost', kind: 'number', minor: true, cell: ({ cost }) => dollars(cost) },
+];
+
+export function EvalPage(): ReactNode {
+  const { id = '' } = useParams();
+  const query = useRead('GET /evals/get', { id });
+  return (
+    <Page title={query.data?.versions[0]?.name ?? 'Eval'} trail={[['Evals', '/evals']]}>
+      <Loaded query={query}>{(report) => <Findings report={report} />}</Loaded>
+    </Page>
+  );
+}
+
+function Findings({ report }: { report: EvalReport }): ReactNode {
+  const { comparisons, warnings, versions, data, scorer, createdBy, createdAt } = report;
+  return (
+    <div className="pad measure stack loose">
+      <div className="stack tight">
+        {comparisons.map((comparison) => (
+          <Verdict key={comparison.candidate} {...comparison} />
+        ))}
+        {warnings.map((warning) => (
+          <Notice key={warning} tone="warn">
+            {warning}
+          </Notice>
+        ))}
+      </div>
+      <Section title="Scores" hint={`Cases: ${data}. ${sentence(scorer)}. Run by ${createdBy} ${timeAgo(createdAt)}.`}>
+        <Table framed label="Scores" rows={versions} columns={COLUMNS} />
+      </Section>
+      <EvalRows report={report} />
+    </div>
+  );
+}
+
+function Verdict({
+  baseline,
+  candidate,
+  verdict,
+  difference,
+  low,
+  high,
+  improved,
+  regressed,
+}: EvalComparison): ReactNode {
+  const points = (value: number | null): string => signed(value === null ? null : value * 100);
+  return (
+    <div className="verdict" data-tone={VERDICTS[verdict].tone}>
+      <h2>
+        {candidate} {VERDICTS[verdict].verb} {baseline}
+      </h2>
+      <p>
+        It did better on {count(improved, 'case')} and worse on {whole(regressed)}. The score moved by{' '}
+        {points(difference)} points
+        {low !== null && `, and the true change very likely lies between ${points(low)} and ${points(high)}`}.
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,75 @@
+import { FlaskConical, Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { type EvalReport, usePages } from '../api/index.js';
+import { useView } from '../browser/index.js';
+import { Badge, Button, type Column, Empty, Page, PagedTable, Time } from '../ui/index.js';
+import { percent, whole } from '../wording/index.js';
+import { RunEvalDialog } from './run-eval-dialog.js';
+import { VERDICTS } from './verdicts.js';
+
+const COLUMNS: Column<EvalReport>[] = [
+  {
+    title: 'Versions',
+    kind: 'fill',
+    cell: ({ versions, data }) => (
+      <>
+        {versions.map(({ ref }) => ref).join(' and ')}
+        <span className="hint clip">{data}</span>
+      </>
+    ),
+  },
+  {
+    title: 'Scores',
+    kind: 'number',
+    minor: true,
+    cell: ({ versions }) => versions.map(({ score }) => percent(score)).join(' → '),
+  },
+  {
+    title: 'Verdict',
+    cell: ({ comparisons }) => (
+      <span className="row tight">
+        {comparisons.map(({ candidate, verdict }) => (
+          <Badge key={candidate} tone={VERDICTS[verdict].tone}>
+            {VERDICTS[verdict].label}
+          </Badge>
+        ))}
+      </span>
+    ),
+  },
+  { title: 'Rows', kind: 'number', minor: true, cell: ({ rowCount }) => whole(rowCount) },
+  { title: 'By', minor: true, cell: ({ createdBy }) => createdBy },
+  {
+    title: 'When',
+    kind: 'number',
+    cell: ({ createdAt }) => (
+      <span className="faint">
+        <Time at={createdAt} />
+      </span>
+    ),
+  },
+];
+
+export function EvalsPage(): ReactNode {
+  const [view, setView] = useView();
+  const create = (
+    <Button variant="primary" icon={Plus} onClick={() => setView({ new: 1 })}>
+      Run an eval
+    </Button>
+  );
+  return (
+    <Page title="Evals" actions={create}>
+      <PagedTable
+        label="Evals"
+        list={usePages('GET /evals', {})}
+        columns={COLUMNS}
+        linkOf={({ id }) => `/evals/${id}`}
+        empty={
+          <Empty icon={FlaskConical} title="No evals yet" action={create}>
+            An eval scores two versions on the same cases, before either meets a real caller.
+          </Empty>
+        }
+      />
+      {view.new && <RunEvalDialog onClose={() => setView({ new: undefined })} />}
+    </Page>
+  );
+}

@@ -1,0 +1,2 @@
+export { EvalPage } from './eval-page.js';
+export { EvalsPage } from './evals-page.js';

@@ -1,0 +1,120 @@
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { useNavigate } from 'react-router';
+import { liveVersion, queryClient, streamEval, useRead } from '../api/index.js';
+import { useSettled } from '../browser/index.js';
+import { FormDialog, Segments, SelectField, TextField } from '../ui/index.js';
+import { whole } from '../wording/index.js';
+
+export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
+  const navigate = useNavigate();
+  const suggestions = useId();
+  const [typed, setTyped] = useState('');
+  const name = useSettled(typed.trim());
+  const matches = useRead('GET /prompts', { search: name, limit: 20 }).data?.items ?? [];
+  const entry = useRead('GET /prompts/get', { name }, { enabled: matches.some((it) => it.name === name) }).data;
+  const active = entry?.versions.filter((it) => it.active).toReversed() ?? [];
+  const options = active.map(({ version }) => [`${name}@${version}`, `Version ${version}`] as const);
+  const [picked, setPicked] = useState<Record<string, string>>({});
+  const { baseline = `${name}@${entry && liveVersion(entry)?.version}`, candidate = options[0]?.[0] ?? '' } = picked;
+
+  const [source, setSource] = useState('file');
+  const [file, setFile] = useState<File>();
+  const [replay, setReplay] = useState('100');
+  const [field, setField] = useState('');
+  const [model, setModel] = useState('');
+  const [progress, setProgress] = useState({ done: 0, total: 0 });
+  const running = useRef<AbortController>(null);
+  useEffect(() => () => running.current?.abort(), []);
+
+  const run = useMutation({
+    async mutationFn() {
+      running.current = new AbortController();
+      const cases =
+        source === 'file' && file ? { file: { name: file.name, text: await file.text() } } : { replay: Number(replay) };
+      const versions = [...new Set([baseline, candidate])].filter((ref) => options.some(([known]) => known === ref));
+      const asked = { versions, ...cases, field: field.trim() || undefined, model: model.trim() || undefined };
+      const { id } = await streamEval(asked, { signal: running.current.signal, onEvent: setProgress });
+      void queryClient.invalidateQueries();
+      navigate(`/evals/${id}`, { replace: true });
+    },
+  });
+
+  return (
+    <FormDialog
+      title="Run an eval"
+      description="Each case is sent to the model once for each version."
+      action="Run the eval"
+      write={run}
+      disabled={!entry}
+      onSubmit={run.mutate}
+      onClose={onClose}
+    >
+      <TextField
+        label="Prompt"
+        placeholder="Start typing its name"
+        list={suggestions}
+        value={typed}
+        onChange={(text) => {
+          setTyped(text);
+          setPicked({});
+        }}
+      />
+      <datalist id={suggestions}>
+        {matches.map((it) => (
+          <option key={it.name} value={it.name} />
+        ))}
+      </datalist>
+      <div className="columns">
+        <SelectField
+          label="Baseline"
+          disabled={!entry}
+          options={options}
+          value={baseline}
+          onChange={(ref) => setPicked({ ...picked, baseline: ref })}
+        />
+        <SelectField
+          label="Compared with"
+          disabled={!entry}
+          options={options}
+          value={candidate}
+          onChange={(ref) => setPicked({ ...picked, candidate: ref })}
+        />
+      </div>
+      <div>
+        <Segments
+          label="Cases"
+          value={source}
+          options={[
+            ['file', 'From a file'],
+            ['replay', 'From recent runs'],
+          ]}
+          onChange={setSource}
+        />
+      </div>
+      {source === 'file' ? (
+        <TextField
+          key="file"
+          label="File of cases"
+          type="file"
+          required
+          accept=".csv,.tsv,.txt,.json,.jsonl"
+          hint="A spreadsheet saved as CSV, with the columns “input” and “expected”. Other columns are variables."
+          onInput={(event) => setFile(event.currentTarget.files?.[0])}
+        />
+      ) : (
+        <TextField label="How many runs" type="number" required min={1} value={replay} onChange={setReplay} />
+      )}
+      <div className="columns">
+        <TextField label="Field to score" placeholder="The whole answer" value={field} onChange={setField} />
+        <TextField label="Model" placeholder="The prompt’s own" value={model} onChange={setModel} />
+      </div>
+      {run.isPending && (
+        <label className="field hint">
+          {whole(progress.done)} of {whole(progress.total)} calls done. Cancelling keeps them for the next try.
+          <progress value={progress.done} max={progress.total || 1} />
+        </label>
+      )}
+    </FormDialog>
+  );
+}

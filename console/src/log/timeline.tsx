@@ -1,0 +1,95 @@
+import { History } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { type LogEntry, pathTo, promptPath, usePages } from '../api/index.js';
+import { Badge, Empty, Loaded, ShowMore, Time } from '../ui/index.js';
+import type { Tone } from '../wording/index.js';
+
+/** Who changed what and why: for one prompt, or for the whole store. */
+export function Timeline({ name }: { name?: string }): ReactNode {
+  const list = usePages('GET /log', { name });
+  return (
+    <Loaded query={list}>
+      {(entries) =>
+        entries.length === 0 ? (
+          <Empty icon={History} title="No changes yet">
+            Every save, release and rollback is listed here, with who did it and why.
+          </Empty>
+        ) : (
+          <div>
+            <ol className="timeline" aria-label="Changes">
+              {entries.map((entry) => (
+                <Entry key={entry.id} entry={entry} named={!name} />
+              ))}
+            </ol>
+            <ShowMore list={list} />
+          </div>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Entry({ entry, named }: { entry: LogEntry; named: boolean }): ReactNode {
+  const { name, agent, version, actor, at, forced, detail } = entry;
+  const [deed, tone] = describe(entry);
+  const why = entry.note ?? detail?.reason;
+  const subject = name ? promptPath(name, 'history', { to: version }) : pathTo('/agents', { id: agent });
+  return (
+    <li data-tone={tone}>
+      <strong>{actor}</strong> {deed}
+      {named && (
+        <>
+          {' '}
+          ·{' '}
+          <Link className="link" to={subject}>
+            {name ?? agent}
+          </Link>
+        </>
+      )}
+      <span className="faint">
+        {' '}
+        · <Time at={at} />
+      </span>{' '}
+      {forced && <Badge tone="warn">Overrode a check</Badge>}
+      {typeof why === 'string' && <p className="muted">{why}</p>}
+    </li>
+  );
+}
+
+function describe({ action, version, previous, label = 'production' }: LogEntry): [deed: string, tone: Tone] {
+  const live = label === 'production';
+  switch (action) {
+    case 'save':
+      return [`saved version ${version}`, 'neutral'];
+    case 'promote':
+      return live ? [`released version ${version}`, 'good'] : [`labelled version ${version} “${label}”`, 'neutral'];
+    case 'rollback':
+      return [`rolled ${live ? '' : `“${label}” `}back from version ${previous} to version ${version}`, 'bad'];
+    case 'remove-label':
+      return [`removed the label “${label}”`, 'neutral'];
+    case 'activate':
+      return [`restored version ${version}`, 'neutral'];
+    case 'deactivate':
+      return [`retired version ${version}`, 'warn'];
+    case 'save-agent':
+      return ['saved an agent', 'neutral'];
+    case 'remove-agent':
+      return ['removed an agent', 'warn'];
+    case 'request-release':
+      return [`asked to release version ${version}`, 'accent'];
+    case 'decline-release':
+      return [`declined to release version ${version}`, 'warn'];
+    default:
+      return [ROLLOUT_DEEDS[action] ?? action, 'accent'];
+  }
+}
+
+const ROLLOUT_DEEDS: Record<string, string> = {
+  'rollout-start': 'started a rollout',
+  'rollout-share': 'changed a rollout’s share',
+  'rollout-stop': 'stopped a rollout',
+  'rollout-drop': 'dropped a harmful version from a rollout',
+  'rollout-alarm': 'raised an alarm about a rollout',
+  'rollout-decision': 'decided a rollout',
+};

@@ -1,0 +1,125 @@
+import { ChartLine } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useOutletContext } from 'react-router';
+import { type PromptEntry, type SeriesPoint, useRead, type VersionStats } from '../api/index.js';
+import { useView } from '../browser/index.js';
+import { BandChart, type Series } from '../charts/index.js';
+import { type Column, Empty, Loaded, Section, SelectField, Table } from '../ui/index.js';
+import { count, PERIODS, startOf } from '../wording/index.js';
+import { type Gauge, gaugesOf } from './measures.js';
+
+const MOST_VERSIONS = 5;
+const hours = new Intl.DateTimeFormat(undefined, { hour: 'numeric' });
+const days = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
+
+export function MetricsTab(): ReactNode {
+  const { name } = useOutletContext<PromptEntry>();
+  const [{ period = '30d', metric }, setView] = useView();
+  const since = startOf(period);
+  const step = period === '1d' ? 'hour' : 'day';
+  const stats = useRead('GET /stats', { name, since });
+  const series = useRead('GET /stats/series', { name, since, step });
+  const all = stats.data?.versions ?? [];
+  const versions = all.slice(-MOST_VERSIONS);
+  const gauges = gaugesOf(versions);
+  const gauge = gauges.find(({ id }) => id === metric) ?? gauges[0];
+  const notes = [
+    all.length > versions.length && `The newest ${versions.length} of ${all.length} versions with runs.`,
+    versions.some(({ simulated }) => simulated > 0) && 'Includes runs of a simulated model.',
+  ];
+
+  return (
+    <>
+      <div className="toolbar">
+        {gauge && (
+          <SelectField
+            bare
+            label="Metric"
+            value={gauge.id}
+            options={gauges.map(({ id, label }) => [id, label])}
+            onChange={(id) => setView({ metric: id })}
+          />
+        )}
+        <SelectField
+          bare
+          label="Period"
+          value={period}
+          options={PERIODS}
+          onChange={(next) => setView({ period: next })}
+        />
+        <span className="hint">{notes.filter(Boolean).join(' ')}</span>
+      </div>
+      <Loaded query={stats}>
+        {() =>
+          gauge ? (
+            <div className="pad measure stack loose">
+              <Section
+                title={`${gauge.label}, by ${step}`}
+                hint="The shaded band is where the true value very likely lies (95%)."
+              >
+                <Loaded query={series}>
+                  {(points) => (
+                    <BandChart
+                      label={`${gauge.label} over time, for each version`}
+                      series={versions.map(({ version }) => seriesOf(points, version, gauge))}
+                      formatX={(step === 'hour' ? hours : days).format}
+                      formatY={gauge.format}
+                    />
+                  )}
+                </Loaded>
+              </Section>
+              <Section
+                title="Versions side by side"
+                hint="Versions that ran at different times met different inputs. A rollout is the fair test."
+              >
+                <Table
+                  framed
+                  label="Metrics by version"
+                  rows={gauges}
+                  columns={[{ title: 'Metric', kind: 'lead', cell: ({ label }) => label }, ...versions.map(columnOf)]}
+                />
+              </Section>
+            </div>
+          ) : (
+            <Empty icon={ChartLine} title="No runs in this period">
+              Metrics appear once an application calls this prompt. Try a longer period.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+function seriesOf(points: readonly SeriesPoint[], version: number, { read }: Gauge): Series {
+  return {
+    name: `Version ${version}`,
+    points: points
+      .filter((point) => point.version === version)
+      .map((point) => {
+        const { estimate = null, low = null, high = null } = read(point) ?? {};
+        // No metric here can be negative, though the interval of a small sample can reach there.
+        return { x: point.at, y: estimate, low: low && Math.max(0, low), high };
+      }),
+  };
+}
+
+function columnOf(stats: VersionStats): Column<Gauge> {
+  return {
+    title: `Version ${stats.version} · ${count(stats.runs, 'run')}`,
+    kind: 'number',
+    cell({ read, format }) {
+      const { estimate, low, high } = read(stats) ?? {};
+      return (
+        <>
+          {format(estimate)}
+          {low != null && (
+            <span className="hint clip">
+              {format(Math.max(0, low))} to {format(high)}
+            </span>
+          )}
+        </>
+      );
+    },
+  };
+}

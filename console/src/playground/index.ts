@@ -1,0 +1,1 @@
+export { PlaygroundTab } from './playground-tab.js';

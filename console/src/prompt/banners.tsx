@@ -1,0 +1,58 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import { liveVersion, type PromptEntry, useRead } from '../api/index.js';
+import type { Draft } from '../draft/index.js';
+import { RequestDialog } from '../releases/index.js';
+import { Button, Notice } from '../ui/index.js';
+import { MergeDialog, missedTitle } from './merge-dialog.js';
+
+/** What anyone working on this prompt has to know first. */
+export function Banners({ entry, draft }: { entry: PromptEntry; draft: Draft }): ReactNode {
+  const [merging, setMerging] = useState(false);
+  const [deciding, setDeciding] = useState<string>();
+  const requests =
+    useRead(
+      'GET /release-requests',
+      { name: entry.name, state: 'open', limit: 3 },
+      { enabled: entry.versions.length > 0 },
+    ).data?.items ?? [];
+  const request = requests.find(({ id }) => id === deciding);
+  const broken = [liveVersion(entry), entry.versions.at(-1)].find((version) => version?.problem);
+
+  useEffect(() => {
+    if (!draft.volatile) return;
+    const warn = (event: Event): void => event.preventDefault();
+    addEventListener('beforeunload', warn);
+    return () => removeEventListener('beforeunload', warn);
+  }, [draft.volatile]);
+
+  return (
+    <div className="banners stack tight">
+      {draft.missed.length > 0 && (
+        <Notice
+          tone="warn"
+          title={missedTitle(draft)}
+          action={<Button onClick={() => setMerging(true)}>See their changes</Button>}
+        >
+          Your draft is safe. Bring their changes into it before you save.
+        </Notice>
+      )}
+      {draft.volatile && (
+        <Notice tone="warn">
+          This browser has no room to keep your draft. Save it before you close or reload the page.
+        </Notice>
+      )}
+      {broken && (
+        <Notice tone="bad" title={`Version ${broken.version} cannot be used`}>
+          {broken.problem?.message}
+        </Notice>
+      )}
+      {requests.map(({ id, requestedBy, version }) => (
+        <Notice key={id} tone="accent" action={<Button onClick={() => setDeciding(id)}>See the request</Button>}>
+          {requestedBy} has asked to release version {version}.
+        </Notice>
+      ))}
+      {merging && <MergeDialog entry={entry} draft={draft} onClose={() => setMerging(false)} />}
+      {request && <RequestDialog request={request} onClose={() => setDeciding(undefined)} />}
+    </div>
+  );
+}

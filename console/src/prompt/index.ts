@@ -1,0 +1,1 @@
+export { PromptPage } from './prompt-page.js';

@@ -1,0 +1,103 @@
+import { Undo2 } from 'lucide-react';
+import { type ReactNode, useMemo, useState } from 'react';
+import { Navigate, Outlet } from 'react-router';
+import {
+  hasStatus,
+  liveVersion,
+  type PromptEntry,
+  pathTo,
+  promptPath,
+  useIsAdmin,
+  useMe,
+  useRead,
+} from '../api/index.js';
+import { useHotkeys, useShelved, useView } from '../browser/index.js';
+import { draftKey, drafts, useDraft } from '../draft/index.js';
+import { ReleaseButton, RollbackDialog } from '../releases/index.js';
+import { Badge, Button, Loaded, Page } from '../ui/index.js';
+import { Banners } from './banners.js';
+import { SaveDialog } from './save-dialog.js';
+
+export function PromptPage(): ReactNode {
+  const [{ name = '' }] = useView();
+  const query = useRead('GET /prompts/get', { name }, { enabled: name !== '' });
+  const isNew = useShelved(drafts, draftKey(useMe().id, name))?.seen === 0;
+  const unborn = useMemo(() => ({ name, versions: [], labels: {} }), [name]);
+  // Reading again clears the 404 for a moment; the count of errors stays.
+  const entry =
+    query.data ??
+    (isNew && (query.error ? hasStatus(query.error, 404) : query.errorUpdateCount > 0) ? unborn : undefined);
+  if (!name) return <Navigate to="/" replace />;
+  if (entry) return <Workspace key={name} entry={entry} />;
+  return (
+    <Page title={name} trail={[['Prompts', '/']]}>
+      <Loaded query={query}>{() => null}</Loaded>
+    </Page>
+  );
+}
+
+function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
+  const { name, versions, rollout } = entry;
+  const draft = useDraft(entry);
+  const isAdmin = useIsAdmin();
+  const [dialog, setDialog] = useState<'save' | 'rollback'>();
+  const close = (): void => setDialog(undefined);
+  useHotkeys({ 'mod+s': () => draft.unsaved && setDialog('save') });
+
+  const live = liveVersion(entry);
+  const newest = versions.at(-1);
+  const steps = name.split('/');
+  const folders = steps
+    .slice(0, -1)
+    .map((step, depth) => [step, pathTo('/', { folder: steps.slice(0, depth + 1).join('/') })] as const);
+  const stored = [
+    ['History', promptPath(name, 'history')],
+    ['Rollout', promptPath(name, 'rollout')],
+    ['Metrics', promptPath(name, 'metrics')],
+    ['Runs', pathTo('/runs', { prompt: name })],
+  ] as const;
+
+  return (
+    <Page
+      title={steps.at(-1) || name}
+      trail={[['Prompts', '/'], ...folders]}
+      tabs={[['Edit', promptPath(name)], ['Playground', promptPath(name, 'playground')], ...(newest ? stored : [])]}
+      status={
+        <>
+          {live ? (
+            <Badge dot tone="good">
+              v{live.version} is live
+            </Badge>
+          ) : (
+            <Badge>Not live</Badge>
+          )}
+          {rollout && <Badge tone="accent">Rollout running</Badge>}
+          {draft.unsaved && <Badge tone="warn">Unsaved draft</Badge>}
+        </>
+      }
+      actions={
+        <>
+          {isAdmin && live && versions.length > 1 && (
+            <Button icon={Undo2} onClick={() => setDialog('rollback')}>
+              Roll back
+            </Button>
+          )}
+          {newest?.active && <ReleaseButton entry={entry} version={newest} hidden={draft.unsaved || newest === live} />}
+          {draft.unsaved && (
+            <Button variant="quiet" onClick={() => draft.restart()}>
+              Discard
+            </Button>
+          )}
+          <Button variant="primary" disabled={!draft.unsaved} onClick={() => setDialog('save')}>
+            Save…
+          </Button>
+        </>
+      }
+    >
+      <Banners entry={entry} draft={draft} />
+      <Outlet context={entry} />
+      {dialog === 'save' && <SaveDialog entry={entry} draft={draft} onClose={close} />}
+      {dialog === 'rollback' && <RollbackDialog entry={entry} onClose={close} />}
+    </Page>
+  );
+}

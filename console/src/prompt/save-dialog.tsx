@@ -1,0 +1,72 @@
+import { type ReactNode, useState } from 'react';
+import { hasCode, type PromptContent, type PromptEntry, useIsAdmin, useWrite } from '../api/index.js';
+import { Changes } from '../diff/index.js';
+import type { Draft } from '../draft/index.js';
+import { Checkbox, FormDialog, Notice, TextField, toast } from '../ui/index.js';
+import { MergeDialog } from './merge-dialog.js';
+
+export function SaveDialog({
+  entry,
+  draft,
+  onClose,
+}: {
+  entry: PromptEntry;
+  draft: Draft;
+  onClose(): void;
+}): ReactNode {
+  const isAdmin = useIsAdmin();
+  const [note, setNote] = useState('');
+  const [release, setRelease] = useState(false);
+  const [force, setForce] = useState(false);
+  const save = useWrite('POST /prompts/save', ({ version, created }) => {
+    draft.clear();
+    toast(created ? `Saved as version ${version}` : `Version ${version} says the same already`);
+    onClose();
+  });
+
+  // While saving, the version that arrives may be this very one.
+  if (draft.missed.length > 0 && !save.isPending) return <MergeDialog entry={entry} draft={draft} onClose={onClose} />;
+  const { prompt, problem, seen } = draft;
+  return (
+    <FormDialog
+      size="wide"
+      title={`Save as version ${seen + 1}`}
+      description={
+        release ? 'It goes live at once.' : 'Saving does not change what is live. Releasing is a separate step.'
+      }
+      action="Save version"
+      write={save}
+      disabled={!prompt || !note.trim()}
+      onSubmit={() =>
+        prompt && save.mutate({ prompt, note: note.trim(), expectedVersion: seen, release, force: force || undefined })
+      }
+      onClose={onClose}
+    >
+      <TextField
+        label="What did you change, and why?"
+        hint="Your colleagues will see this in the history."
+        required
+        value={note}
+        onChange={setNote}
+      />
+      {isAdmin && seen === 0 && (
+        <Checkbox checked={release} onChange={setRelease}>
+          Make this first version live now
+        </Checkbox>
+      )}
+      {isAdmin && (force || hasCode(save.error, 'seeded_prompt')) && (
+        <Checkbox checked={force} onChange={setForce}>
+          Save although another product’s migrations manage this prompt
+        </Checkbox>
+      )}
+      {problem && (
+        <Notice tone="bad" title="Fix this before saving">
+          {problem}
+        </Notice>
+      )}
+      {prompt && (
+        <Changes from={entry.versions.findLast(({ version }) => version <= seen)} to={prompt as PromptContent} />
+      )}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,95 @@
+import type { ReactNode } from 'react';
+import type { PromptHealth, PromptSummary } from '../api/index.js';
+import { Badge, BindingChips, type Column, Time } from '../ui/index.js';
+import { percent, type Tone, whole } from '../wording/index.js';
+
+export function promptColumns(health: ReadonlyMap<string, PromptHealth>): Column<PromptSummary>[] {
+  return [
+    {
+      title: 'Name',
+      kind: 'fill',
+      cell: ({ name, description }) => (
+        <>
+          {name}
+          <span className="hint clip">{description}</span>
+        </>
+      ),
+    },
+    { title: 'Live version', cell: (prompt) => <Standing {...prompt} /> },
+    {
+      title: 'Used by',
+      minor: true,
+      cell: ({ bind }) => (bind ? <BindingChips bind={bind} /> : <span className="faint">Calls by name</span>),
+    },
+    { title: 'Runs, 24 h', minor: true, cell: ({ name }) => <Traffic health={health.get(name)} /> },
+    { title: 'Valid', kind: 'number', cell: ({ name }) => <Validity rate={health.get(name)?.valid ?? null} /> },
+    {
+      title: 'Edited',
+      kind: 'number',
+      minor: true,
+      cell: ({ updatedAt }) => (
+        <span className="faint">
+          <Time at={updatedAt} />
+        </span>
+      ),
+    },
+  ];
+}
+
+function Standing({ live, latest, rollout, retired, problem }: PromptSummary): ReactNode {
+  return (
+    <span className="row tight">
+      {live === null ? (
+        <Badge>{retired ? 'Retired' : 'Not live'}</Badge>
+      ) : (
+        <Badge dot tone="good">
+          v{live}
+        </Badge>
+      )}
+      {problem && <Badge tone="bad">Broken</Badge>}
+      {rollout ? (
+        <Badge tone="accent">Rollout</Badge>
+      ) : (
+        live !== null && latest > live && <span className="hint">newest v{latest}</span>
+      )}
+    </span>
+  );
+}
+
+function Traffic({ health }: { health?: PromptHealth }): ReactNode {
+  const traffic = health?.traffic ?? [];
+  const peak = Math.max(1, ...traffic);
+  return (
+    <span className="row">
+      <svg className="sparkline" width={72} height={18} aria-hidden="true">
+        {traffic.map((runs, hour) => {
+          const height = 1 + (17 * runs) / peak;
+          return (
+            <rect
+              key={hour}
+              className={runs ? undefined : 'idle'}
+              x={hour * 3}
+              y={18 - height}
+              width={2}
+              height={height}
+            />
+          );
+        })}
+      </svg>
+      <span className="muted">{whole(health?.runs)}</span>
+    </span>
+  );
+}
+
+function Validity({ rate }: { rate: number | null }): ReactNode {
+  return (
+    <span className="toned" data-tone={toneOf(rate)}>
+      {percent(rate)}
+    </span>
+  );
+}
+
+function toneOf(rate: number | null): Tone {
+  if (rate === null || rate >= 0.95) return 'neutral';
+  return rate >= 0.8 ? 'warn' : 'bad';
+}

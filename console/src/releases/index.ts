@@ -1,0 +1,5 @@
+export { PromoteDialog, ReleaseButton } from './promote-dialog.js';
+export { ReleasesPage } from './releases-page.js';
+export { RequestDialog } from './request-dialog.js';
+export { RollbackDialog } from './rollback-dialog.js';
+export { SafetyCheck, useSafetyCheck } from './safety-check.js';

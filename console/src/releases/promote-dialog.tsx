@@ -1,0 +1,85 @@
+import { Rocket } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { type PromptEntry, type PromptVersion, useIsAdmin, useWrite } from '../api/index.js';
+import { useSettled } from '../browser/index.js';
+import { Button, FormDialog, TextField, toast } from '../ui/index.js';
+import { SafetyCheck, useSafetyCheck } from './safety-check.js';
+
+interface Props {
+  entry: PromptEntry;
+  version: PromptVersion;
+}
+
+/** An admin releases; an editor asks for it. An open dialog stays on its version, whatever is saved meanwhile. */
+export function ReleaseButton({ entry, version, hidden }: Props & { hidden?: boolean }): ReactNode {
+  const [chosen, setChosen] = useState<PromptVersion>();
+  const verb = useIsAdmin() ? 'Release' : 'Ask to release';
+  return (
+    <>
+      {!hidden && (
+        <Button icon={Rocket} onClick={() => setChosen(version)}>
+          {verb} v{version.version}
+        </Button>
+      )}
+      {chosen && <PromoteDialog entry={entry} version={chosen} onClose={() => setChosen(undefined)} />}
+    </>
+  );
+}
+
+/** Makes a version live, or with `labelling` puts a label of the user's choice on it. */
+export function PromoteDialog({
+  entry,
+  version: { name, version },
+  labelling,
+  onClose,
+}: Props & { labelling?: boolean; onClose(): void }): ReactNode {
+  const [typed, setTyped] = useState(labelling ? 'staging' : 'production');
+  const [note, setNote] = useState('');
+  const label = useSettled(typed.trim());
+  const check = useSafetyCheck({ name, version, label });
+  const releasing = label === 'production';
+  const asking = !useIsAdmin() && releasing;
+  const finish = (said: string) => (): void => {
+    toast(said);
+    onClose();
+  };
+  const promote = useWrite(
+    'POST /prompts/promote',
+    finish(releasing ? `Version ${version} is live` : `Version ${version} is labelled “${label}”`),
+  );
+  const ask = useWrite('POST /release-requests', finish('Asked. An admin will find it under Releases'));
+  const asked = { name, version, note: note.trim() || undefined };
+
+  const words = releasing
+    ? asking
+      ? {
+          title: `Ask to release version ${version}`,
+          description: 'Nothing changes until an admin approves.',
+          action: 'Send the request',
+        }
+      : {
+          title: `Release version ${version}`,
+          description: 'Every call gets it at once. You can roll back in one step.',
+          action: 'Make it live',
+        }
+    : {
+        title: `Label version ${version}`,
+        description: 'Applications that ask for the label get this version.',
+        action: 'Set the label',
+      };
+
+  return (
+    <FormDialog
+      {...words}
+      size="wide"
+      write={asking ? ask : promote}
+      disabled={!label || label !== typed.trim() || !(asking || check.cleared)}
+      onSubmit={() => (asking ? ask.mutate(asked) : promote.mutate({ ...asked, label, ...check.terms }))}
+      onClose={onClose}
+    >
+      {labelling && <TextField label="Label" required value={typed} onChange={setTyped} />}
+      <TextField label="Note" placeholder="Why now? (optional)" value={note} onChange={setNote} />
+      <SafetyCheck entry={entry} check={check} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,71 @@
+import { ChartLine } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { RolloutReport } from '../api/index.js';
+import { useView } from '../browser/index.js';
+import { BandChart } from '../charts/index.js';
+import { Empty, Section, Segments } from '../ui/index.js';
+import { HOUR, metricName, whole } from '../wording/index.js';
+import { formatDifference } from './verdicts.js';
+
+const moments = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+  minute: '2-digit',
+});
+
+export function DifferenceChart({ report: { history, arms, metric, control } }: { report: RolloutReport }): ReactNode {
+  const span = (history.at(-1)?.at ?? 0) - (history[0]?.at ?? 0);
+  const [{ axis = span < HOUR ? 'units' : 'time' }, setView] = useView();
+  const goal = arms[1]?.metrics[0];
+  const series = arms.slice(1).map(({ version }) => ({
+    name: `Version ${version}`,
+    points: history.flatMap(({ at, units, arms: standings }) => {
+      const standing = standings.find((arm) => arm.version === version);
+      return standing?.difference == null
+        ? []
+        : { ...standing, x: axis === 'time' ? at : units, y: standing.difference };
+    }),
+  }));
+
+  // The first intervals are vast, and would flatten the part that matters.
+  const recent = series.flatMap(({ points }) => points.slice(points.length / 2));
+  const reach = Math.max(0.01, ...recent.flatMap(({ y, low, high }) => [y, low ?? 0, high ?? 0].map(Math.abs)));
+  const step = 10 ** Math.floor(Math.log10(reach));
+  const limit = Math.ceil((1.1 * reach) / step) * step;
+
+  return (
+    <Section
+      title={`Difference in ${metricName(metric).replace(/^./, (letter) => letter.toLowerCase())}`}
+      hint="The true difference very likely lies inside the band. Once the band clears the dashed line, it is not chance."
+      actions={
+        <Segments
+          label="Plot against"
+          value={axis}
+          options={[
+            ['time', 'Time'],
+            ['units', 'Units'],
+          ]}
+          onChange={(next) => setView({ axis: next })}
+        />
+      }
+    >
+      {goal && recent.length > 0 ? (
+        <BandChart
+          label={`The difference from version ${control}, with its interval`}
+          series={series}
+          baseline={`Version ${control}`}
+          range={[-limit, limit]}
+          formatX={axis === 'time' ? moments.format : whole}
+          formatY={(value) => formatDifference(goal, value)}
+        />
+      ) : (
+        <div className="card">
+          <Empty icon={ChartLine} title="Nothing to plot yet">
+            The line begins once both versions have been measured.
+          </Empty>
+        </div>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,2 @@
+export { RolloutTab } from './rollout-tab.js';
+export { RolloutsPage } from './rollouts-page.js';

@@ -1,0 +1,124 @@
+import { SlidersHorizontal, Square } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { type ArmReport, type MetricReport, pathTo, type RolloutReport, useIsAdmin } from '../api/index.js';
+import { Badge, Button, type Column, Facts, LinkButton, Section, Table, Time } from '../ui/index.js';
+import { metricName, percent, whole } from '../wording/index.js';
+import { DifferenceChart } from './difference-chart.js';
+import { ShareDialog, StopDialog } from './steer-dialogs.js';
+import { challengersOf, formatDifference, formatMean, headlineOf, VERDICTS } from './verdicts.js';
+
+export function Report({ report, action }: { report: RolloutReport; action: ReactNode }): ReactNode {
+  const isAdmin = useIsAdmin();
+  const [dialog, setDialog] = useState<'share' | 'stop'>();
+  const close = (): void => setDialog(undefined);
+  const [headline, tone] = headlineOf(report);
+  const [control, ...challengers] = report.arms;
+  const running = report.state === 'running';
+
+  return (
+    <>
+      <Section
+        title={`${challengersOf(report)} against v${report.control}`}
+        hint="A unit is one user or conversation. It always gets the same version."
+        actions={
+          <>
+            <LinkButton variant="quiet" to={pathTo('/runs', { rollout: report.id })}>
+              See its runs
+            </LinkButton>
+            {running && isAdmin && (
+              <Button icon={SlidersHorizontal} onClick={() => setDialog('share')}>
+                Change the share
+              </Button>
+            )}
+            {running && isAdmin && (
+              <Button icon={Square} onClick={() => setDialog('stop')}>
+                Stop
+              </Button>
+            )}
+            {action}
+          </>
+        }
+      >
+        <div className="verdict" data-tone={tone}>
+          <h2>{headline}</h2>
+          <p>{report.summary}</p>
+        </div>
+        <Facts
+          layout="tiles"
+          facts={[
+            ['Share on trial', percent(report.share)],
+            ['Units measured', whole(report.units)],
+            [
+              'Units still needed',
+              running && (report.unitsNeeded === null ? 'Not known yet' : `about ${whole(report.unitsNeeded)}`),
+            ],
+            ['Started', <Time key="started" at={report.startedAt} />],
+            ['Ended', report.endedAt && <Time at={report.endedAt} />],
+          ]}
+        />
+      </Section>
+      <DifferenceChart report={report} />
+      {control &&
+        challengers.map((arm) => (
+          <Section
+            key={arm.version}
+            title={`Version ${arm.version}${arm.dropped ? ' (dropped)' : ''}, metric by metric`}
+            hint="To be released it must win on the goal, and be shown safe on every guardrail."
+          >
+            <Table
+              framed
+              label={`Version ${arm.version}`}
+              rows={arm.metrics}
+              columns={metricColumns(control, arm, running)}
+            />
+          </Section>
+        ))}
+      {dialog === 'share' && <ShareDialog rollout={report} onClose={close} />}
+      {dialog === 'stop' && <StopDialog rollout={report} onClose={close} />}
+    </>
+  );
+}
+
+function metricColumns(control: ArmReport, arm: ArmReport, running: boolean): Column<MetricReport>[] {
+  return [
+    {
+      title: 'Metric',
+      kind: 'lead',
+      cell: ({ metric, role }) => (
+        <>
+          {metricName(metric)}
+          <span className="hint clip">{role === 'primary' ? 'Goal' : 'Guardrail'}</span>
+        </>
+      ),
+    },
+    {
+      title: `v${control.version} · ${whole(control.units)} units`,
+      kind: 'number',
+      minor: true,
+      cell: (row) =>
+        formatMean({ ...row, mean: control.metrics.find(({ metric }) => metric === row.metric)?.mean ?? null }),
+    },
+    { title: `v${arm.version} · ${whole(arm.units)} units`, kind: 'number', minor: true, cell: formatMean },
+    {
+      title: 'Difference',
+      kind: 'number',
+      cell: (row) => (
+        <>
+          {formatDifference(row, row.difference)}
+          {row.low !== null && (
+            <span className="hint clip">
+              {formatDifference(row, row.low)} to {formatDifference(row, row.high)}
+            </span>
+          )}
+        </>
+      ),
+    },
+    {
+      title: 'Verdict',
+      cell({ verdict }) {
+        const [label, tone] = VERDICTS[verdict ?? 'unknown'];
+        return <Badge tone={tone}>{verdict === 'open' && !running ? 'Undecided' : label}</Badge>;
+      },
+    },
+  ];
+}

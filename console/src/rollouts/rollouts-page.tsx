@@ -1,0 +1,61 @@
+import { Split } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { promptPath, type RolloutStatus, usePages } from '../api/index.js';
+import { Badge, type Column, Empty, LinkButton, Page, PagedTable, Time } from '../ui/index.js';
+import { metricName, percent, whole } from '../wording/index.js';
+import { challengersOf, headlineOf, STATES } from './verdicts.js';
+
+export const ROLLOUT_COLUMNS: Column<RolloutStatus>[] = [
+  {
+    title: 'Rollout',
+    kind: 'fill',
+    cell: (it) => (
+      <>
+        {it.name} {challengersOf(it)} against v{it.control}
+        <span className="hint clip">{headlineOf(it)[0]}</span>
+      </>
+    ),
+  },
+  {
+    title: 'State',
+    cell: ({ state }) => (
+      <Badge dot tone={STATES[state][1]}>
+        {STATES[state][0]}
+      </Badge>
+    ),
+  },
+  { title: 'Judged on', minor: true, cell: ({ metric }) => metricName(metric) },
+  { title: 'Share', kind: 'number', minor: true, cell: ({ share }) => percent(share) },
+  { title: 'Units', kind: 'number', minor: true, cell: ({ units }) => whole(units) },
+  {
+    title: 'Started',
+    kind: 'number',
+    cell: ({ startedAt }) => (
+      <span className="faint">
+        <Time at={startedAt} />
+      </span>
+    ),
+  },
+];
+
+export function rolloutPath({ name, id }: RolloutStatus): string {
+  return promptPath(name, 'rollout', { id });
+}
+
+export function RolloutsPage(): ReactNode {
+  return (
+    <Page title="Rollouts">
+      <PagedTable
+        label="Rollouts"
+        list={usePages('GET /rollouts', {}, 15_000)}
+        columns={ROLLOUT_COLUMNS}
+        linkOf={rolloutPath}
+        empty={
+          <Empty icon={Split} title="No rollouts yet" action={<LinkButton to="/">Choose a prompt</LinkButton>}>
+            A rollout tries a new version on a share of real traffic. Start one from a prompt’s Rollout tab.
+          </Empty>
+        }
+      />
+    </Page>
+  );
+}

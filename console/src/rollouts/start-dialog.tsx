@@ -1,0 +1,108 @@
+import { type ReactNode, useState } from 'react';
+import { type PromptEntry, type PromptVersion, useRead, useWrite } from '../api/index.js';
+import { SafetyCheck, useSafetyCheck } from '../releases/index.js';
+import { Checkbox, FormDialog, SelectField, TextField, toast } from '../ui/index.js';
+import { HOUR, metricName, SIGNALS } from '../wording/index.js';
+import { ShareField } from './share-field.js';
+
+interface Props {
+  entry: PromptEntry;
+  candidates: readonly PromptVersion[];
+  onClose(): void;
+}
+
+const OTHER = '';
+const WAITS = [
+  ['0', 'Count it at once'],
+  ['1', 'An hour'],
+  ['24', 'A day'],
+  ['168', 'A week'],
+] as const;
+
+export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
+  const { name } = entry;
+  const [version, setVersion] = useState(candidates.at(-1)?.version ?? 0);
+  const [share, setShare] = useState('10');
+  const [picked, setPicked] = useState<string>();
+  const [typedMetric, setTypedMetric] = useState('');
+  const [guarded, setGuarded] = useState(['failure', 'latency', 'cost']);
+  const [wait, setWait] = useState('24');
+  const [auto, setAuto] = useState(true);
+  const check = useSafetyCheck({ name, version });
+  const start = useWrite('POST /rollouts/start', () => {
+    toast(`Version ${version} is on trial`);
+    onClose();
+  });
+
+  const measured = useRead('GET /stats', { name }).data?.versions ?? [];
+  const metrics = [...new Set([...measured.flatMap(({ feedback }) => Object.keys(feedback)), ...SIGNALS.keys()])];
+  const choice = picked ?? metrics[0];
+  const metric = choice || typedMetric.trim();
+  const guardrails = guarded.filter((it) => it !== metric);
+
+  return (
+    <FormDialog
+      size="wide"
+      title="Start a rollout"
+      description="A share of callers gets the new version, and the rest stay on the live one."
+      action="Start the rollout"
+      write={start}
+      disabled={!check.cleared}
+      onSubmit={() =>
+        start.mutate({
+          name,
+          version,
+          metric,
+          guardrails,
+          auto,
+          share: Number(share) / 100,
+          feedbackWindow: Number(wait) * HOUR,
+          force: check.terms.force,
+        })
+      }
+      onClose={onClose}
+    >
+      <div className="columns halves">
+        <SelectField
+          label="Version to try"
+          value={version}
+          options={candidates
+            .toReversed()
+            .map((it) => [String(it.version), `Version ${it.version}${it.note ? `: ${it.note}` : ''}`])}
+          onChange={(next) => setVersion(Number(next))}
+        />
+        <ShareField value={share} onChange={setShare} />
+        <SelectField
+          label="Goal: what should improve"
+          value={choice}
+          options={[...metrics.map((it) => [it, metricName(it)] as const), [OTHER, 'Other feedback…']]}
+          onChange={setPicked}
+        />
+        {choice === OTHER && (
+          <TextField label="Name of the feedback" required value={typedMetric} onChange={setTypedMetric} />
+        )}
+        {[metric, ...guardrails].some((it) => !SIGNALS.has(it)) && (
+          <SelectField label="How long feedback may take" value={wait} options={WAITS} onChange={setWait} />
+        )}
+      </div>
+      <fieldset className="choices">
+        <legend>Guardrails: what must not get worse</legend>
+        {metrics
+          .filter((it) => it !== metric)
+          .map((it) => (
+            <Checkbox
+              key={it}
+              checked={guarded.includes(it)}
+              onChange={(on) => setGuarded(on ? [...guarded, it] : guarded.filter((other) => other !== it))}
+            >
+              {metricName(it)}
+            </Checkbox>
+          ))}
+      </fieldset>
+      <Checkbox checked={auto} onChange={setAuto}>
+        Release a winner, and roll back a harmful version, without asking
+      </Checkbox>
+      <SafetyCheck entry={entry} check={check} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,51 @@
+import { type ReactNode, useState } from 'react';
+import { type RolloutStatus, useWrite } from '../api/index.js';
+import { FormDialog, TextField, toast } from '../ui/index.js';
+import { percent } from '../wording/index.js';
+import { ShareField } from './share-field.js';
+
+interface Props {
+  rollout: RolloutStatus;
+  onClose(): void;
+}
+
+export function ShareDialog({ rollout: { name, share }, onClose }: Props): ReactNode {
+  const [typed, setTyped] = useState(String(Math.round(share * 1000) / 10));
+  const write = useWrite('POST /rollouts/share', (report) => {
+    toast(`${percent(report.share)} of traffic is now on trial`);
+    onClose();
+  });
+  return (
+    <FormDialog
+      title="Change the share"
+      description="A larger share reaches a verdict sooner, and puts more callers on the new version."
+      action="Change the share"
+      write={write}
+      onSubmit={() => write.mutate({ name, share: Number(typed) / 100 })}
+      onClose={onClose}
+    >
+      <ShareField value={typed} onChange={setTyped} />
+    </FormDialog>
+  );
+}
+
+export function StopDialog({ rollout: { name, control }, onClose }: Props): ReactNode {
+  const [note, setNote] = useState('');
+  const write = useWrite('POST /rollouts/stop', () => {
+    toast(`Stopped. Everyone gets version ${control}`);
+    onClose();
+  });
+  return (
+    <FormDialog
+      danger
+      title="Stop this rollout?"
+      description={`Every caller returns to version ${control} at once. The measurements are kept.`}
+      action="Stop the rollout"
+      write={write}
+      onSubmit={() => write.mutate({ name, note: note.trim() || undefined })}
+      onClose={onClose}
+    >
+      <TextField label="Note" placeholder="Why? (optional)" value={note} onChange={setNote} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,58 @@
+import type { MetricReport, RolloutState, RolloutStatus, Verdict } from '../api/index.js';
+import { decimal, dollars, duration, percent, signed, signedFine, type Tone } from '../wording/index.js';
+
+export const STATES: Record<RolloutState, [label: string, tone: Tone]> = {
+  running: ['Running', 'accent'],
+  promoted: ['Released', 'good'],
+  'rolled-back': ['Rolled back', 'bad'],
+  'no-difference': ['No difference', 'neutral'],
+  inconclusive: ['Inconclusive', 'warn'],
+  stopped: ['Stopped', 'neutral'],
+};
+
+export const VERDICTS: Record<Verdict, [label: string, tone: Tone]> = {
+  better: ['Better', 'good'],
+  worse: ['Worse', 'bad'],
+  same: ['The same', 'neutral'],
+  safe: ['Safe', 'good'],
+  unknown: ['Not measured', 'neutral'],
+  open: ['Too early to say', 'neutral'],
+};
+
+export function challengersOf({ arms }: RolloutStatus): string {
+  return arms
+    .filter(({ role }) => role === 'challenger')
+    .map(({ version }) => `v${version}`)
+    .join(', ');
+}
+
+/** The verdict in a few plain words. */
+export function headlineOf({ state, alarm, recommended, winner, control }: RolloutStatus): [string, Tone] {
+  const stays = `Version ${control} stayed live`;
+  if (state === 'running') {
+    if (alarm) return ['Some runs seem to be missing', 'warn'];
+    if (recommended === 'promote') return ['The new version is better, and ready to release', 'good'];
+    return recommended
+      ? ['The new version does harm. Stop the rollout', 'bad']
+      : ['Still gathering evidence', 'accent'];
+  }
+  const endings = {
+    promoted: `Version ${winner} was better, and was released`,
+    'rolled-back': `The new version was worse. ${stays}`,
+    'no-difference': `No real difference. ${stays}`,
+    inconclusive: `No clear answer in time. ${stays}`,
+    stopped: 'Stopped before a decision',
+  };
+  return [endings[state], STATES[state][1]];
+}
+
+export function formatMean({ metric, mean }: MetricReport): string {
+  if (metric === 'latency') return duration(mean);
+  if (metric === 'cost') return dollars(mean);
+  return metric === 'retries' ? decimal(mean) : percent(mean);
+}
+
+export function formatDifference({ metric, relative }: MetricReport, value: number | null): string {
+  if (value === null || metric === 'retries') return signedFine(value);
+  return `${signed(value * 100)}${relative ? '%' : ' pts'}`;
+}

@@ -1,0 +1,60 @@
+import { type ReactNode, useState } from 'react';
+import { liveVersion, type Message, type StoredRun, useRead, useWrite } from '../api/index.js';
+import { fromValueText, toValueText, ValueField, type ValueText, valueProblem } from '../draft/index.js';
+import { FormDialog, Notice, TextField, toast } from '../ui/index.js';
+import { bestAnswerOf } from './best-answer.js';
+
+/** Saves a new version: the newest one, with this run as one more example. */
+export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: string; onClose(): void }): ReactNode {
+  const entry = useRead('GET /prompts/get', { name });
+  const sent = useRead('GET /runs/messages', { id: run.id }, { staleTime: Infinity });
+  const [typed, setInput] = useState<ValueText>();
+  const input = typed ?? toValueText(run.content?.input ?? lastQuestion(sent.data?.messages));
+  const [output, setOutput] = useState(() => bestAnswerOf(run));
+  const [note, setNote] = useState('Add an example from a real run');
+  const save = useWrite('POST /prompts/save', ({ version }) => {
+    toast(`Saved as version ${version} of ${name}. It is not live yet`);
+    onClose();
+  });
+
+  const newest = entry.data?.versions.at(-1);
+  const live = entry.data && liveVersion(entry.data);
+  const submit = (): void => {
+    if (!newest) return;
+    const examples = [...(newest.examples ?? []), { input: fromValueText(input), output: fromValueText(output) }];
+    save.mutate({
+      prompt: { ...newest, examples, keepPartials: true },
+      note,
+      expectedVersion: newest.version,
+      release: false,
+    });
+  };
+
+  return (
+    <FormDialog
+      title="Make it an example"
+      description={`This saves a new version of ${name}. Every later call shows the example to the model, so take out anything personal.`}
+      action="Save a new version"
+      write={{ isPending: save.isPending, error: save.error ?? entry.error }}
+      disabled={!newest || [input, output].some((side) => !side.text || valueProblem(side))}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      {newest && live && live !== newest && (
+        <Notice>
+          It builds on the newest version, v{newest.version}. The live one is v{live.version}.
+        </Notice>
+      )}
+      <ValueField label="Input" value={input} onChange={setInput} />
+      <ValueField label="Ideal answer" value={output} onChange={setOutput} />
+      <TextField label="Note" required value={note} onChange={setNote} />
+    </FormDialog>
+  );
+}
+
+function lastQuestion(messages: readonly Message[] = []): string {
+  const content = messages.findLast(({ role }) => role === 'user')?.content ?? '';
+  return typeof content === 'string'
+    ? content
+    : content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}

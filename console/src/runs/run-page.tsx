@@ -1,0 +1,102 @@
+import type { ReactNode } from 'react';
+import { Link, useParams } from 'react-router';
+import { pathTo, promptPath, type StoredRun, useRead } from '../api/index.js';
+import { Facts, Loaded, OutcomeBadge, Page, Section } from '../ui/index.js';
+import {
+  decimal,
+  dollars,
+  duration,
+  fullTime,
+  percent,
+  RESOLUTION_REASONS,
+  sentence,
+  whole,
+} from '../wording/index.js';
+import { RunActions } from './run-actions.js';
+import { RunStory } from './run-story.js';
+import { promptOf, storedNameOf } from './summary.js';
+
+export function RunPage(): ReactNode {
+  const { id = '' } = useParams();
+  const query = useRead('GET /runs/get', { id });
+  const run = query.data;
+  return (
+    <Page
+      title={`Run ${id.slice(-8)}`}
+      trail={[['Runs', '/runs']]}
+      status={run && <OutcomeBadge outcome={run.outcome} />}
+      actions={run && <RunActions key={id} run={run} />}
+    >
+      <Loaded query={query}>
+        {(found) => (
+          <div className="panes facts-last">
+            <div className="pad stack loose">
+              <RunStory run={found} />
+            </div>
+            <div className="side pad stack loose">
+              <RunFacts run={found} />
+            </div>
+          </div>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function RunFacts({ run }: { run: StoredRun }): ReactNode {
+  const { prompt, usage, rollout } = run;
+  const name = storedNameOf(run);
+  const link = (text: string | null, to: string): ReactNode =>
+    text && (
+      <Link className="link" to={to}>
+        {text}
+      </Link>
+    );
+  const feedback = Object.entries(run.feedback);
+  return (
+    <>
+      <Section title="Call">
+        <Facts
+          facts={[
+            ['When', fullTime(run.createdAt)],
+            [
+              'Prompt',
+              name ? link(promptOf(run), promptPath(name, 'history', { to: prompt?.version })) : promptOf(run),
+            ],
+            ['Why this one', prompt && RESOLUTION_REASONS[prompt.reason]],
+            [
+              'Rollout',
+              name && rollout && link(`Given version ${rollout.arm}`, promptPath(name, 'rollout', { id: rollout.id })),
+            ],
+            ['Agent', link(run.agentId, pathTo('/runs', { agent: run.agentId }))],
+            ['Unit', link(run.unit, pathTo('/runs', { unit: run.unit }))],
+            ['Session', link(run.sessionId, pathTo('/runs', { session: run.sessionId }))],
+            ['Source', sentence(run.source)],
+            [
+              'Id',
+              <span key="id" className="mono">
+                {run.id}
+              </span>,
+            ],
+          ]}
+        />
+      </Section>
+      <Section title="Model">
+        <Facts
+          facts={[
+            [run.simulated ? 'Simulated' : 'Name', run.model],
+            ['Took', duration(run.latencyMs)],
+            ['Tokens', `${whole(usage.inputTokens)} in, ${whole(usage.outputTokens)} out`],
+            ['Cost', run.cost !== null && dollars(run.cost)],
+            ['Confidence', run.confidence !== null && percent(run.confidence)],
+          ]}
+        />
+      </Section>
+      {feedback.length > 0 && (
+        <Section title="Feedback" hint="From 0 to 1. Higher is better.">
+          <Facts facts={feedback.map(([metric, value]) => [metric, decimal(value)])} />
+        </Section>
+      )}
+    </>
+  );
+}

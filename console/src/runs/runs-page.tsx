@@ -1,0 +1,158 @@
+import { Activity, RefreshCw, SearchX, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { type RunFilter, type StoredRun, usePages } from '../api/index.js';
+import { useView } from '../browser/index.js';
+import {
+  Badge,
+  Button,
+  type Column,
+  Empty,
+  FilterField,
+  LinkButton,
+  type Options,
+  OutcomeBadge,
+  Page,
+  PagedTable,
+  SelectField,
+  Time,
+} from '../ui/index.js';
+import { duration, OUTCOMES, PERIODS, sentence, startOf, whole } from '../wording/index.js';
+import { gistOf, promptOf } from './summary.js';
+
+const CHOICES: Record<string, Options> = {
+  outcome: [['', 'Any outcome'], ...Object.entries(OUTCOMES).map(([id, { label }]) => [id, label] as const)],
+  review: [
+    ['', 'Any review'],
+    ['pending', 'To review'],
+    ['approved', 'Approved'],
+    ['corrected', 'Corrected'],
+  ],
+  source: [
+    ['', 'Any source'],
+    ['live', 'Live traffic'],
+    ['playground', 'Playground'],
+    ['eval', 'Evals'],
+  ],
+  period: [['', 'Any time'], ...PERIODS],
+};
+
+const COLUMNS: Column<StoredRun>[] = [
+  {
+    title: 'Input',
+    kind: 'fill',
+    cell: (run) => (
+      <>
+        {gistOf(run)}
+        <span className="hint clip">
+          {promptOf(run)}
+          {run.agentId && ` · ${run.agentId}`}
+        </span>
+      </>
+    ),
+  },
+  {
+    title: 'Outcome',
+    cell: ({ outcome }) => <OutcomeBadge outcome={outcome} />,
+  },
+  {
+    title: 'Notes',
+    minor: true,
+    cell: ({ review, source }) => (
+      <span className="row tight">
+        {review &&
+          (review.state === 'pending' ? <Badge tone="warn">To review</Badge> : <Badge>{sentence(review.state)}</Badge>)}
+        {source !== 'live' && <Badge>{sentence(source)}</Badge>}
+      </span>
+    ),
+  },
+  { title: 'Tokens', kind: 'number', minor: true, cell: ({ usage }) => whole(usage.totalTokens) },
+  { title: 'Took', kind: 'number', minor: true, cell: ({ latencyMs }) => duration(latencyMs) },
+  {
+    title: 'When',
+    kind: 'number',
+    cell: ({ createdAt }) => (
+      <span className="faint">
+        <Time at={createdAt} />
+      </span>
+    ),
+  },
+];
+
+export function RunsPage(): ReactNode {
+  const [view, setView] = useView();
+  const { prompt, agent, unit, session, rollout, outcome, review, source, period = '' } = view;
+  const version = Number(view.version?.replace(/^v/i, '')) || undefined;
+  const filter = {
+    prompt,
+    version,
+    agent,
+    unit,
+    session,
+    rollout,
+    outcome,
+    review,
+    source,
+    since: startOf(period),
+  } as RunFilter;
+  const list = usePages('GET /runs', filter);
+  const text = (key: string, label: string): ReactNode => (
+    <FilterField
+      label={label}
+      main={key === 'prompt'}
+      value={view[key]}
+      onChange={(value) => setView({ [key]: value })}
+    />
+  );
+
+  return (
+    <Page
+      title="Runs"
+      actions={
+        <Button icon={RefreshCw} onClick={() => list.refetch()}>
+          Refresh
+        </Button>
+      }
+    >
+      <div className="toolbar compact">
+        {text('prompt', 'Full prompt name')}
+        {prompt && text('version', 'Version')}
+        {text('agent', 'Agent id')}
+        {text('unit', 'Unit')}
+        {Object.entries(CHOICES).map(([key, options]) => (
+          <SelectField
+            key={key}
+            bare
+            label={sentence(key)}
+            options={options}
+            value={view[key] ?? ''}
+            onChange={(value) => setView({ [key]: value })}
+          />
+        ))}
+        {['session', 'rollout']
+          .filter((key) => view[key])
+          .map((key) => (
+            <Button key={key} icon={X} onClick={() => setView({ [key]: undefined })}>
+              One {key} only
+            </Button>
+          ))}
+      </div>
+      <PagedTable
+        label="Runs"
+        list={list}
+        columns={COLUMNS}
+        linkOf={({ id }) => `/runs/${id}`}
+        empty={
+          Object.values(filter).some(Boolean) ? (
+            <Empty icon={SearchX} title="No run matches" action={<LinkButton to="/runs">Clear the filters</LinkButton>}>
+              Names and ids must match in full.
+            </Empty>
+          ) : (
+            <Empty icon={Activity} title="No runs yet">
+              Every call to a prompt is recorded here. Try one in a prompt’s playground.
+            </Empty>
+          )
+        }
+      />
+    </Page>
+  );
+}

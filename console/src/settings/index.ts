@@ -1,0 +1,3 @@
+export { KeysTab } from './keys-tab.js';
+export { ProcessesTab } from './processes-tab.js';
+export { LogTab, SettingsPage } from './settings-page.js';

@@ -1,0 +1,56 @@
+import { Server } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { type ConnectedProcess, usePages } from '../api/index.js';
+import { Badge, type Column, Empty, PagedTable, Section, Time } from '../ui/index.js';
+
+const COLUMNS: Column<ConnectedProcess>[] = [
+  {
+    title: 'Process',
+    kind: 'fill',
+    cell: ({ host, pid, kind, key }) => (
+      <>
+        {host} · {pid}
+        <span className="hint clip">{kind === 'server' ? 'Cuecard server' : `Application, with the key “${key}”`}</span>
+      </>
+    ),
+  },
+  { title: 'Prompts', cell: (process) => <Standing {...process} /> },
+  { title: 'Started', kind: 'number', minor: true, cell: ({ startedAt }) => <Time at={startedAt} /> },
+  { title: 'Last seen', kind: 'number', cell: ({ seenAt }) => <Time at={seenAt} /> },
+];
+
+export function ProcessesTab(): ReactNode {
+  return (
+    <Section title="Connected processes" hint="After a release or a rollback, check here that each one has the change.">
+      <PagedTable
+        framed
+        label="Processes"
+        list={usePages('GET /processes', {}, 5000)}
+        columns={COLUMNS}
+        empty={
+          <Empty icon={Server} title="Nothing has reported yet">
+            Servers, and applications that connect to one, appear within a few seconds.
+          </Empty>
+        }
+      />
+    </Section>
+  );
+}
+
+function Standing({ connected, current }: ConnectedProcess): ReactNode {
+  if (!connected)
+    return (
+      <Badge dot tone="bad">
+        Not answering
+      </Badge>
+    );
+  return current ? (
+    <Badge dot tone="good">
+      Up to date
+    </Badge>
+  ) : (
+    <Badge dot tone="warn">
+      Catching up
+    </Badge>
+  );
+}

@@ -1,0 +1,4 @@
+export { NotFoundPage } from './failures.js';
+export { Shell } from './shell.js';
+export { SignInLink } from './sign-in.js';
+export { useTheme } from './theme.js';

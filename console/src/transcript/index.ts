@@ -1,0 +1,3 @@
+export { Answer } from './answer.js';
+export { Attempts, Repairs } from './attempts.js';
+export { Messages, ToolCalls } from './messages.js';

@@ -1,0 +1,92 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { hasCode, useRead } from '../api/index.js';
+import { ValueField, type ValueText } from '../draft/index.js';
+import { Button, Notice, SelectField } from '../ui/index.js';
+import { excerpt } from '../wording/index.js';
+import { BLANK, type TrialState } from './trial.js';
+import type { Variable } from './variables.js';
+
+interface Props {
+  state: TrialState;
+  variables: readonly Variable[];
+  /** More fields, beside the agent's. */
+  children?: ReactNode;
+}
+
+export function TrialFields({ state: { trial, change }, variables, children }: Props): ReactNode {
+  const agents = useRead('GET /agents', { limit: 1000 }).data?.items ?? [];
+  const values = new Map(Object.entries(trial.values));
+  const known = new Map(variables.map((variable) => [variable.name, variable]));
+  const setValue = (name: string, value: ValueText, blank: ValueText): void => {
+    if (value.text || value.json !== blank.json || !known.has(name)) values.set(name, value);
+    else values.delete(name);
+    change({ values: Object.fromEntries(values) });
+  };
+
+  return (
+    <div className="stack">
+      {trial.replay && (
+        <Notice
+          action={
+            <Button variant="quiet" onClick={() => change({ replay: undefined, input: BLANK, values: {}, model: '' })}>
+              Clear
+            </Button>
+          }
+        >
+          Filled in from{' '}
+          <Link className="link" to={`/runs/${trial.replay.run}`}>
+            a recorded run
+          </Link>
+          , with whatever its agent added.
+        </Notice>
+      )}
+      <ValueField
+        label="Input"
+        rows={3}
+        placeholder="What the model is asked to work on"
+        value={trial.input}
+        onChange={(input) => change({ input })}
+      />
+      <div className="columns">
+        {[...new Set([...known.keys(), ...values.keys()])].map((name) => {
+          const { declared, standIn } = known.get(name) ?? {};
+          const blank = { text: '', json: typeof (standIn ?? declared?.default ?? '') !== 'string' };
+          return (
+            <ValueField
+              key={name}
+              label={name}
+              hint={declared?.description}
+              placeholder={excerpt(declared?.default)}
+              value={values.get(name) ?? blank}
+              onChange={(value) => setValue(name, value, blank)}
+            />
+          );
+        })}
+      </div>
+      <div className="columns">
+        <SelectField
+          label="Run as"
+          hint="An agent adds its own answer format and model."
+          value={trial.agent}
+          options={[['', 'The prompt on its own'], ...agents.map(({ id, name }) => [id, name] as const)]}
+          onChange={(agent) => change({ agent })}
+        />
+        {children}
+      </div>
+    </div>
+  );
+}
+
+/** Why a trial could not be rendered or run. */
+export function TrialError({ error, state: { trial, change } }: { error: Error; state: TrialState }): ReactNode {
+  if (!hasCode(error, 'missing_variables')) return <Notice tone="bad">{error.message}</Notice>;
+  const missing = error.facts.variables ?? [];
+  const samples = missing.map((path) => [path.split('.')[0], { text: `‹${path}›`, json: false }]);
+  const fill = (): void => change({ values: { ...Object.fromEntries(samples), ...trial.values } });
+  return (
+    <Notice tone="warn" action={<Button onClick={fill}>Fill in</Button>}>
+      The prompt needs a value for {missing.map((name) => `“${name}”`).join(', ')}.
+    </Notice>
+  );
+}

@@ -1,0 +1,38 @@
+import type { VariableDeclaration } from '../../../src/template/index.js';
+import type { PromptContent } from '../api/index.js';
+import { inspect } from '../code/index.js';
+
+export interface Variable {
+  name: string;
+  declared?: VariableDeclaration;
+  /** Stands in for a value that the preview was not given. Absent when the variable can do without one. */
+  standIn?: unknown;
+}
+
+const TYPED_STAND_INS: Record<string, unknown> = { number: 0, integer: 0, boolean: false, array: [], object: {} };
+
+/** The variables that a prompt or its shared text uses or declares. */
+export function variablesOf({ template, partials = {}, variables = {} }: PromptContent): Variable[] {
+  const texts = [template, ...Object.values(partials).map((partial) => partial.template)];
+  const uses = texts.flatMap((text) => inspect(text).variables);
+  const names = new Set([...uses.filter(({ scoped }) => !scoped).map(({ name }) => name), ...Object.keys(variables)]);
+  return [...names].map((name) => {
+    const declared = Object.hasOwn(variables, name) ? variables[name] : undefined;
+    const needs = uses.filter((use) => use.name === name && use.as !== 'condition');
+    if (declared?.default !== undefined || !(declared?.required ?? needs.length > 0)) return { name, declared };
+    const fields = needs.filter(({ path }) => path.length > 1);
+    const standIn = fields.reduce<unknown>(
+      (value, { path, as }) => placed(value, path.slice(1), as === 'value' ? `‹${path.join('.')}›` : []),
+      fields.length > 0
+        ? {}
+        : (TYPED_STAND_INS[declared?.type ?? ''] ?? (needs.some(({ as }) => as !== 'value') ? [] : `‹${name}›`)),
+    );
+    return { name, declared, standIn };
+  });
+}
+
+function placed(into: unknown, [key, ...rest]: readonly string[], leaf: unknown): unknown {
+  if (key === undefined) return into ?? leaf;
+  const fields = new Map(typeof into === 'object' && into ? Object.entries(into) : []);
+  return Object.fromEntries(fields.set(key, placed(fields.get(key), rest, leaf)));
+}

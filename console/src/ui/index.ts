@@ -1,0 +1,11 @@
+export { Badge, BindingChips, OutcomeBadge } from './badge.js';
+export { Button, IconButton, LinkButton } from './button.js';
+export { Dialog, FormDialog } from './dialog.js';
+export { AreaField, Checkbox, type Options, Segments, SelectField, TextField } from './fields.js';
+export { FilterField } from './filter-field.js';
+export { Menu } from './menu.js';
+export { Facts, Page, Section } from './page.js';
+export { Empty, Loaded, Loading, Notice } from './states.js';
+export { type Column, PagedTable, ShowMore, Table } from './table.js';
+export { Time, Verbatim } from './text.js';
+export { Toasts, toast, toastError } from './toasts.js';

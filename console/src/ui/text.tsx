@@ -1,0 +1,42 @@
+import { type ReactNode, useState } from 'react';
+import { fullTime, timeAgo, whole } from '../wording/index.js';
+import { Button } from './button.js';
+
+export function Time({ at }: { at: number | string }): ReactNode {
+  return (
+    <time dateTime={new Date(at).toISOString()} title={fullTime(at)}>
+      {timeAgo(at)}
+    </time>
+  );
+}
+
+const FOLD_AT = 6000;
+
+/** Text from a prompt or a model, exactly as it is. Each of `marks` is highlighted wherever it occurs. */
+export function Verbatim({
+  text,
+  code,
+  marks = [],
+}: {
+  text: string;
+  code?: boolean;
+  marks?: readonly string[];
+}): ReactNode {
+  const [unfolded, setUnfolded] = useState(false);
+  const folded = !unfolded && text.length > FOLD_AT;
+  return (
+    <div>
+      <div className={code ? 'verbatim mono' : 'verbatim'} dir="auto">
+        {marked(folded ? text.slice(0, FOLD_AT) : text, marks)}
+      </div>
+      {folded && <Button onClick={() => setUnfolded(true)}>Show all {whole(text.length)} characters</Button>}
+    </div>
+  );
+}
+
+function marked(text: string, marks: readonly string[]): ReactNode {
+  if (marks.length === 0) return text;
+  const longestFirst = marks.toSorted((a, b) => b.length - a.length);
+  const pattern = new RegExp(`(${longestFirst.map((mark) => mark.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|')})`);
+  return text.split(pattern).map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece));
+}

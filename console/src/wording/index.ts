@@ -1,0 +1,3 @@
+export * from './figures.js';
+export * from './terms.js';
+export * from './times.js';
