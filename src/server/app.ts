@@ -1,13 +1,11 @@
 import { Hono } from 'hono';
-import { NotFoundError } from '../core/index.js';
 import type { Credentials } from '../store/index.js';
 import { Doorkeeper, refuseOtherOrigins } from './access/index.js';
-import { mountApi } from './api/index.js';
 import { serveConsole } from './console.js';
-import type { Http, ServerEnv, Services } from './context.js';
+import type { ServerEnv, Services } from './context.js';
 import { createGateway } from './gateway/index.js';
 import { readiness } from './health.js';
-import { answerError } from './http/index.js';
+import { answerError, noSuchRoute } from './http/index.js';
 import { Metrics } from './metrics.js';
 import { observe } from './observe.js';
 
@@ -29,8 +27,12 @@ export function createApp(
     return http.text(metrics.print(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' });
   });
 
-  mountApi(app, { ...services, door });
-  app.all('/api/*', noSuchRoute);
+  // Zod and the API's schemas take about 10 MB, which a replica that serves only the gateway never needs.
+  let api: typeof import('./api/index.js') | undefined;
+  app.all('/api/*', async (http) => {
+    api ??= await import('./api/index.js');
+    return api.serveApi(http, { ...services, door });
+  });
 
   app.use('/v1/*', async (http, next) => {
     refuseOtherOrigins(http);
@@ -43,8 +45,4 @@ export function createApp(
   app.get('*', serveConsole(consoleDir));
   app.all('*', noSuchRoute);
   return app;
-}
-
-function noSuchRoute({ req }: Http): never {
-  throw new NotFoundError('route', `There is no route ${req.method} ${req.path}. /api/openapi.json lists the API's.`);
 }

@@ -17,7 +17,7 @@ export function observe({ log, closing }: Services, metrics: Metrics): Middlewar
       const ms = performance.now() - startedAt;
       const status = outgoing.headersSent ? outgoing.statusCode : CLIENT_LEFT;
       // The route's pattern, since a path is the caller's to choose: it has no bound, and may hold anything.
-      const route = routePath(http);
+      const route = http.get('route') ?? routePath(http);
       metrics.count(route, status, ms / 1000);
 
       const level = levelOf(http, status);

@@ -1,6 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startTestServer, type TestServer } from '../../test/support/server.js';
 import { liveVersion } from '../catalog/index.js';
+import { API_ROUTES } from './api/index.js';
+import { createApp } from './app.js';
+import { DEFAULT_LIMITS } from './limits.js';
 
 const LADDER = ['anyone', 'app', 'editor', 'admin'] as const;
 
@@ -36,7 +39,14 @@ beforeAll(async () => {
 afterAll(() => server.close());
 
 describe('every route', () => {
-  const routes = () => [...new Set(server.routes.map(({ method, path }) => `${method} ${path}`))];
+  /** From the app itself, so that a new route cannot escape. */
+  function routes() {
+    const services = { cuecard: server.cuecard, limits: DEFAULT_LIMITS, closing: AbortSignal.abort() };
+    const app = createApp(services, { consoleDir: '' });
+    const all = [...app.routes, ...API_ROUTES.map(({ method, path }) => ({ method, path: `/api${path}` }))];
+    const catchAlls = /^ALL (\/api|\/v1)?\/\*$/;
+    return [...new Set(all.map(({ method, path }) => `${method} ${path}`))].filter((route) => !catchAlls.test(route));
+  }
 
   async function statusOf(route: string, headers: Record<string, string>) {
     const [method, path] = route.split(' ');

@@ -15,8 +15,6 @@ export interface RunningServer {
   readonly cuecard: Cuecard;
   /** Set by the start that made the first admin key. Show it once. It has no `secret` if `adminKey` gave that. */
   readonly firstKey?: { secret?: string; signInLink: string };
-  /** Every route that it answers. */
-  readonly routes: readonly { method: string; path: string }[];
   /** A link that signs one browser in as an admin, once, within an hour. */
   signInLink(): Promise<string>;
   /** Stops listening, finishes the requests in progress, ends event streams and stores the queued runs. */
@@ -74,7 +72,6 @@ async function serve(cuecard: Cuecard, settings: ServerSettings, log: Logger): P
     url: listener.url,
     cuecard,
     firstKey,
-    routes: app.routes.filter(({ method }) => method !== 'ALL').map(({ method, path }) => ({ method, path })),
     signInLink,
     close: () => (closed ??= close()),
   };

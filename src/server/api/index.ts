@@ -1,5 +1,5 @@
-import type { Hono } from 'hono';
-import type { ServerEnv } from '../context.js';
+import type { Http } from '../context.js';
+import { noSuchRoute } from '../http/index.js';
 import { accessRoutes } from './access.js';
 import { agentRoutes } from './agents.js';
 import { callRoutes } from './calls.js';
@@ -30,7 +30,11 @@ export const API_ROUTES: readonly Route[] = [
   openApiRoute(() => API_ROUTES),
 ];
 
-export function mountApi(app: Hono<ServerEnv>, services: ApiServices): void {
-  for (const route of API_ROUTES)
-    app.on(route.method, `/api${route.path}`, (http) => serveRoute(route, http, services));
+const BY_ADDRESS = new Map(API_ROUTES.map((route) => [`${route.method} /api${route.path}`, route]));
+
+export function serveApi(http: Http, services: ApiServices): Promise<Response> {
+  const { method, path } = http.req;
+  const route = BY_ADDRESS.get(`${method} ${path}`) ?? noSuchRoute(http);
+  http.set('route', path);
+  return serveRoute(route, http, services);
 }

@@ -44,3 +44,7 @@ export function answerError(thrown: unknown, http: Http): Response {
   if (status === 429 || status === 503) http.header('retry-after', '1');
   return http.json({ error }, status, SECURITY_HEADERS);
 }
+
+export function noSuchRoute({ req }: Http): never {
+  throw new NotFoundError('route', `There is no route ${req.method} ${req.path}. /api/openapi.json lists the API's.`);
+}
