@@ -117,7 +117,7 @@ function readStrict(text: string, start: number, isLabel: IsLabel): Read | undef
   const closer = text[start] === '{' ? '}' : ']';
   let end = text.length;
   while (end > start && text[end - 1] !== closer) end--;
-  const value = end > start ? parseStrict(text.slice(start, end)) : undefined;
+  const value = end > start ? parseStrict(text, start, end) : undefined;
   return value && { start, end, value, repairs: [] };
 }
 

@@ -12,6 +12,7 @@ export interface Context {
 
 /** The part of a reply from `start` to `end`, without its reasoning blocks. */
 export function withoutReasoning(text: string, { reasoning }: Passages, { start, end }: Span): string {
+  if (reasoning.length === 0) return text.slice(start, end);
   let kept = '';
   let at = start;
   for (const block of reasoning) {

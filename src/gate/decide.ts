@@ -1,5 +1,5 @@
 import { bareValues } from './bare-value.js';
-import { type Candidate, findCandidates } from './candidates.js';
+import { type Candidate, findCandidates, type Passages } from './candidates.js';
 import { type Context, contextOf, endsOnOpenFence, framingRepairs, isFragment, withoutReasoning } from './context.js';
 import { interpret, type Target } from './interpret.js';
 import { isExact, isObject } from './json.js';
@@ -15,32 +15,36 @@ export function decide(text: string, target: Target): GateResult {
   if (!passages.ok) return passages;
   const reply = { text, passages, target };
   const { candidates } = passages;
-  const frame = candidates.length === 1 ? contextOf(text, passages, candidates[0] as Candidate) : undefined;
-  const alone = frame?.alone === true;
+  const only = candidates.length === 1 ? candidates[0] : undefined;
+  const context = only && contextOf(text, passages, only);
+  if (!only || !context?.alone) return decideAmidProse(reply);
 
-  const judged = candidates.map(
-    (candidate): Judged => ({
-      candidate,
-      outcome: 'value' in candidate ? interpret(candidate.value, target, alone) : undefined,
-    }),
-  );
-  const answers = judged.filter(
-    (each): each is Answer => each.outcome?.kind === 'answer' && (alone || !isPunctuation(text, each.candidate)),
-  );
-  const [answer] = answers;
-  if (!answer) return readBare(reply) ?? whyNot(judged, reply, alone);
+  const judged = judge(only, target, true);
+  return isAnswer(judged) ? accept(judged, context, passages) : (readBare(reply) ?? whyNot([judged], reply));
+}
 
+function decideAmidProse(reply: Reply): GateResult {
+  const { text, passages, target } = reply;
+  const judged = passages.candidates.map((candidate) => judge(candidate, target, false));
+  const meant = judged.filter(({ candidate }) => !isPunctuation(text, candidate));
+  const answers = meant.filter(isAnswer);
+  const [first] = answers;
+  const last = answers.at(-1);
+  if (!first || !last) return readBare(reply) ?? whyNot(meant, reply);
   // Without a conflict all the answers are equal, and the last is where the reply comes to rest.
-  const doubt = alone
-    ? undefined
-    : (conflict(answer, judged, reply) ?? misgiving(answer, answers.at(-1) as Answer, reply));
-  if (doubt) return doubt;
-  const framing = framingRepairs(frame ?? contextOf(text, passages, answer.candidate), passages);
-  return {
-    ok: true,
-    value: answer.outcome.value,
-    repairs: joined(joined(framing, answer.candidate.repairs), answer.outcome.repairs),
-  };
+  const doubt = conflict(first, judged, reply) ?? misgiving(first, last, reply);
+  return doubt ?? accept(first, contextOf(text, passages, first.candidate), passages);
+}
+
+function judge(candidate: Candidate, target: Target, alone: boolean): Judged {
+  return { candidate, outcome: 'value' in candidate ? interpret(candidate.value, target, alone) : undefined };
+}
+
+const isAnswer = (judged: Judged): judged is Answer => judged.outcome?.kind === 'answer';
+
+function accept({ candidate, outcome }: Answer, context: Context, passages: Passages): GateResult {
+  const repairs = joined(joined(framingRepairs(context, passages), candidate.repairs), outcome.repairs);
+  return { ok: true, value: outcome.value, repairs };
 }
 
 const joined = (a: Repair[], b: Repair[]): Repair[] => (a.length === 0 ? b : b.length === 0 ? a : a.concat(b));
@@ -97,9 +101,8 @@ function rejectMisfit(value: unknown, { validator }: Target): Rejection | undefi
   return issues.length > 0 ? { ok: false, issues } : undefined;
 }
 
-/** The reasons of the candidate most likely meant as the answer: the last attempt, else the last that is no citation. */
-function whyNot(judged: Judged[], reply: Reply, alone: boolean): Rejection {
-  const meant = judged.filter(({ candidate }) => alone || !isPunctuation(reply.text, candidate));
+/** The reasons of the candidate most likely meant as the answer: the last attempt, else the last of all. */
+function whyNot(meant: Judged[], reply: Reply): Rejection {
   const own = meant.filter(({ outcome }) => outcome?.kind !== 'echo');
   const { candidate, outcome } = own.findLast((each) => isAttempt(each.candidate, reply)) ?? own.at(-1) ?? {};
   if (candidate && 'issue' in candidate) return { ok: false, issues: [candidate.issue] };

@@ -1,5 +1,4 @@
 import { Char, isDigit, isLetter } from './char.js';
-import { intern } from './intern.js';
 import { isExact, type JsonObject, pointer, sameJson, setOwn } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import { decodeEscapes, findClosingQuote, isQuote, isStructure, type Place } from './read-string.js';
@@ -26,7 +25,7 @@ export type IsLabel = (word: string) => boolean;
 /** Reads the object or array at `start`, repairing the slips of syntax that have only one reading. */
 export function readJson(text: string, start: number, isLabel: IsLabel): Read | Unread {
   const reader = new Reader(text, start, isLabel);
-  const value = reader.value('array');
+  const value = reader.value('array', keyOf(''));
   const { issue, at: end, repairs } = reader;
   return issue ? { issue, start, end } : { start, end, value, repairs };
 }
@@ -49,6 +48,26 @@ const BARE_KEY = /[\p{L}\p{N}_$][\p{L}\p{N}_$-]*/uy;
 const BARE_VALUE = /[\p{L}\p{N}_][\p{L}\p{N}_.+-]*(?: +[\p{L}\p{N}_][\p{L}\p{N}_.+-]*){0,16}/uy;
 const NUMBER = /[+-]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?(?=[\s\u200b,，}｝\]］)/#]|$)/y;
 
+/**
+ * A key that has been read. Objects in one place tend to repeat their keys in one order and one layout, so the keys
+ * form chains, and the next object is compared with the chain instead of being read afresh. No chain repeats a key.
+ */
+interface Key {
+  name: string;
+  /** Its part of a JSON Pointer. */
+  step: string;
+  /** The text from the end of the member before it to its colon, and the one repair that this needs. */
+  lead: string;
+  repair: RepairKind | undefined;
+  next: Key | undefined;
+  /** The head of the chain for the objects in its value. */
+  inner: Key | undefined;
+}
+
+function keyOf(name: string, repair?: RepairKind): Key {
+  return { name, step: pointer('', name), lead: '', repair, next: undefined, inner: undefined };
+}
+
 /** A recursive descent that sets `issue` and unwinds at the first thing it cannot read. */
 class Reader {
   readonly repairs: Repair[] = [];
@@ -57,13 +76,13 @@ class Reader {
   readonly #text: string;
   readonly #isLabel: IsLabel;
   #depth = 0;
-  /** The value being read is at `#key` in the container at `#parent`. Joined only when a path is needed. */
+  /** The value being read is at `#step`, an index or a key's step, in the container at `#parent`. */
   #parent = '';
-  #key: string | number | undefined;
+  #step: string | number = '';
   #keptBackslash = false;
   #doubtfulEscape = false;
-  /** The last repair, so that one place lists a kind once. */
-  readonly #noted: { kind?: RepairKind; parent?: string; key?: string | number } = {};
+  /** The last repair, so that one place lists a kind once, and the count of all slips, listed or not. */
+  readonly #noted = { kind: '', parent: '', step: '' as string | number, count: 0 };
 
   constructor(text: string, start: number, isLabel: IsLabel) {
     this.#text = text;
@@ -71,67 +90,93 @@ class Reader {
     this.#isLabel = isLabel;
   }
 
-  value(place: Place): unknown {
+  /** `holder` is the key that the value is under, or the nearest one. */
+  value(place: Place, holder: Key): unknown {
     const code = this.#skip();
     if (isQuote(code)) return this.#string(place);
-    if (code === Char.OPEN_BRACE) return this.#members({}, Char.CLOSE_BRACE);
-    if (code === Char.OPEN_BRACKET) return this.#members([], Char.CLOSE_BRACKET);
-    if (code === Char.OPEN_PARENTHESIS) return this.#members([], Char.CLOSE_PARENTHESIS);
-    return this.#number() ?? this.#word();
+    if (code === Char.OPEN_BRACE || code === Char.OPEN_BRACKET || code === Char.OPEN_PARENTHESIS) {
+      return this.#container(code, holder);
+    }
+    return isLetter(code) ? this.#word() : (this.#number() ?? this.#word());
   }
 
-  #members(container: JsonObject | unknown[], closer: number): unknown {
+  #container(opener: number, holder: Key): unknown {
     if (++this.#depth > GATE_LIMITS.replyDepth) {
       return this.#fail('limit', `The value is nested more than ${GATE_LIMITS.replyDepth} levels deep.`);
     }
     const parent = this.#parent;
-    const key = this.#key;
+    const step = this.#step;
     this.#parent = this.#path();
-    this.#key = undefined;
-    if (closer === Char.CLOSE_PARENTHESIS) this.#note('punctuation');
+    this.#step = '';
     this.at++;
-
-    let code = this.#skip();
-    while (code !== closer && !this.issue) {
-      if (Array.isArray(container)) {
-        this.#key = container.length;
-        container.push(this.value('array'));
-      } else {
-        this.#property(container);
-      }
-      if (this.issue) break;
-      code = this.#separator(closer, Array.isArray(container));
-    }
+    const container = opener === Char.OPEN_BRACE ? this.#object(holder) : this.#array(opener, holder);
     if (this.issue) return undefined;
-    // Python's `(5)` is a number, not a list.
-    if (closer === Char.CLOSE_PARENTHESIS && container.length === 1 && this.repairs.at(-1)?.kind !== 'trailing_comma') {
-      return this.#unexpected('square brackets for a list');
-    }
     this.at++;
     this.#depth--;
     this.#parent = parent;
-    this.#key = key;
+    this.#step = step;
     return container;
   }
 
-  #property(object: JsonObject): void {
-    const code = this.#text.charCodeAt(this.at);
-    const quoted = isQuote(code);
-    const key = quoted ? this.#string('key') : this.#bare(BARE_KEY);
-    if (key === undefined) {
-      this.#unexpected('a key in double quotes');
-      return;
+  #array(opener: number, holder: Key): unknown[] {
+    const isTuple = opener === Char.OPEN_PARENTHESIS;
+    const closer = isTuple ? Char.CLOSE_PARENTHESIS : Char.CLOSE_BRACKET;
+    if (isTuple) this.#note('punctuation');
+    const items: unknown[] = [];
+    for (let code = this.#skip(); code !== closer && !this.issue; ) {
+      this.#step = items.length;
+      items.push(this.value('array', holder));
+      if (!this.issue) code = this.#separator(closer, true);
     }
-    this.#key = key;
-    if (code !== Char.QUOTE) this.#note(quoted ? 'quotes' : 'unquoted_key');
+    // Python's `(5)` is a number, not a list.
+    if (isTuple && items.length === 1 && this.repairs.at(-1)?.kind !== 'trailing_comma') {
+      this.#unexpected('square brackets for a list');
+    }
+    return items;
+  }
+
+  #object(holder: Key): JsonObject {
+    const object: JsonObject = {};
+    holder.inner ??= keyOf('');
+    for (let last: Key | undefined = holder.inner; last && !this.issue; ) {
+      const key: Key | undefined = last.next;
+      if (key && this.#text.slice(this.at, this.at + key.lead.length) === key.lead) {
+        this.at += key.lead.length;
+        this.#step = key.step;
+        if (key.repair) this.#note(key.repair);
+        setOwn(object, key.name, this.value('object', key));
+        last = key;
+      } else {
+        last = this.#property(object, last, last === holder.inner);
+      }
+    }
+    return object;
+  }
+
+  /** Reads the member after `last` afresh. Gives its key, or nothing at the object's end. */
+  #property(object: JsonObject, last: Key, isFirst: boolean): Key | undefined {
+    const start = this.at;
+    const slips = this.#noted.count;
+    const code = isFirst ? this.#skip() : this.#separator(Char.CLOSE_BRACE, false);
+    if (code === Char.CLOSE_BRACE || this.issue) return undefined;
+    const quoted = isQuote(code);
+    const name = quoted ? this.#string('key') : this.#bare(BARE_KEY);
+    if (name === undefined) return this.#unexpected('a key in double quotes');
+    const key = keyOf(name, code === Char.QUOTE ? undefined : quoted ? 'quotes' : 'unquoted_key');
+    this.#step = key.step;
+    if (key.repair) this.#note(key.repair);
     if (this.#skip() !== Char.COLON) this.#unexpected('":" after the key');
-    if (this.issue) return;
-    this.at++;
-    const value = this.value('object');
-    if (this.issue) return;
-    if (!Object.hasOwn(object, key)) setOwn(object, key, value);
-    else if (sameJson(object[key], value)) this.#note('repeated_key');
+    if (this.issue) return undefined;
+    key.lead = this.#text.slice(start, ++this.at);
+    const repeated = Object.hasOwn(object, name);
+    if (!repeated && this.#noted.count === slips + (key.repair ? 1 : 0)) last.next = key;
+
+    const value = this.value('object', key);
+    if (this.issue) return undefined;
+    if (!repeated) setOwn(object, name, value);
+    else if (sameJson(object[name], value)) this.#note('repeated_key');
     else this.#fail('duplicate_key', 'This key is given twice, with different values. Give it once.');
+    return key;
   }
 
   /** Passes what stands between two members, and gives the code of the character after it. */
@@ -141,7 +186,7 @@ class Reader {
     if (code === Char.COMMA) {
       this.at++;
       code = this.#skip();
-      this.#key = undefined;
+      this.#step = '';
       if (code === closer) this.#note('trailing_comma');
     } else if (code !== closer) {
       // `[1 234]` may be one number. On one line, only a bracket or a spaced quote surely starts a new member.
@@ -153,7 +198,7 @@ class Reader {
         inArray && !gap.includes('\n') && (this.#text[end - 2] === ' ' || this.#noted.kind === 'inner_quote');
       const apart = starts || (gap !== '' && isQuote(code) && !doubtful) || (gap.includes('\n') && /[\w-]/.test(next));
       if (!apart) this.#unexpected(`"," or "${String.fromCharCode(closer)}"`);
-      this.#key = undefined;
+      this.#step = '';
       this.#note('missing_comma');
     }
     return code;
@@ -168,8 +213,7 @@ class Reader {
     const end = matchesAt(plain, text, start) ? plain.lastIndex - 1 : -1;
     if (end === -1 || (place !== 'key' && !isStructure(text, end + 1))) return this.#awkwardString(place);
     this.at = end + 1;
-    if (place === 'key') return intern(text, start + 1, end);
-    if (quote !== Char.QUOTE) this.#note('quotes');
+    if (quote !== Char.QUOTE && place !== 'key') this.#note('quotes');
     return text.slice(start + 1, end);
   }
 
@@ -297,7 +341,7 @@ class Reader {
     const next = text.charCodeAt(end);
     if (end === start || (next !== Char.COMMA && next !== Char.COLON)) return this.#match(pattern);
     this.at = end;
-    return intern(text, start, end);
+    return text.slice(start, end);
   }
 
   #match(pattern: RegExp): string | undefined {
@@ -308,14 +352,15 @@ class Reader {
   }
 
   #path(): string {
-    return this.#key === undefined ? this.#parent : pointer(this.#parent, this.#key);
+    return typeof this.#step === 'number' ? `${this.#parent}/${this.#step}` : this.#parent + this.#step;
   }
 
   #note(kind: RepairKind): void {
     const noted = this.#noted;
-    if (noted.kind === kind && noted.key === this.#key && noted.parent === this.#parent) return;
+    noted.count++;
+    if (noted.kind === kind && noted.step === this.#step && noted.parent === this.#parent) return;
     noted.kind = kind;
-    noted.key = this.#key;
+    noted.step = this.#step;
     noted.parent = this.#parent;
     this.repairs.push({ kind, path: this.#path() });
   }

@@ -7,55 +7,86 @@ import { matchesAt } from './syntax.js';
  * `JSON.parse`, when it provably loses nothing. It keeps the last of two equal keys and rounds long numbers without
  * a word, so text that may hold either gives `undefined` and is left to the tolerant reader, which looks closely.
  */
-export function parseStrict(json: string): object | undefined {
-  const value = parse(json) as object | undefined;
-  return value && countKeys(value, 1) === countKeyColons(json) && !mayRound(json) ? value : undefined;
+export function parseStrict(text: string, start: number, end: number): object | undefined {
+  const value = parse(text.slice(start, end)) as object | undefined;
+  if (!value) return undefined;
+  const census: Census = { keys: 0, numbers: 0, nearZero: false, extreme: false };
+  takeCensus(value, census, 1);
+  // The scans read `text` in place, which is faster than reading a slice of it.
+  const doubtful =
+    census.extreme ||
+    census.keys !== countKeyColons(text, start, end) ||
+    (census.numbers > 0 && hasLongNumeral(text, start, end)) ||
+    (census.nearZero && hasTinyExponent(text, start));
+  return doubtful ? undefined : value;
 }
 
-/** The number of keys at all levels; NaN for a value that is too deep or holds a number that overflowed. */
-function countKeys(container: object, depth: number): number {
-  if (depth > GATE_LIMITS.replyDepth) return Number.NaN;
-  let count = 0;
-  if (Array.isArray(container)) {
-    for (let index = 0; index < container.length; index++) count += countInside(container[index], depth);
+/** What a value holds, at all levels. */
+interface Census {
+  keys: number;
+  numbers: number;
+  /** A number may have underflowed. */
+  nearZero: boolean;
+  /** A number overflowed, or the value is too deep. */
+  extreme: boolean;
+}
+
+function takeCensus(container: object, census: Census, depth: number): void {
+  if (depth > GATE_LIMITS.replyDepth) {
+    census.extreme = true;
+  } else if (Array.isArray(container)) {
+    for (let index = 0; index < container.length; index++) countMember(container[index], census, depth);
   } else {
-    for (const key in container) count += 1 + countInside((container as JsonObject)[key], depth);
+    for (const key in container) {
+      census.keys++;
+      countMember((container as JsonObject)[key], census, depth);
+    }
   }
-  return count;
 }
 
-function countInside(value: unknown, depth: number): number {
-  if (typeof value === 'object') return value === null ? 0 : countKeys(value, depth + 1);
-  return typeof value === 'number' && !Number.isFinite(value) ? Number.NaN : 0;
+function countMember(value: unknown, census: Census, depth: number): void {
+  if (typeof value === 'number') {
+    census.numbers++;
+    if (Math.abs(value) < 1e-300) census.nearZero = true;
+    else if (!Number.isFinite(value)) census.extreme = true;
+  } else if (typeof value === 'object' && value !== null) {
+    takeCensus(value, census, depth + 1);
+  }
 }
 
 /** At least the number of keys written: the colons that follow a quote, unless that quote is plainly escaped. */
-function countKeyColons(json: string): number {
+function countKeyColons(text: string, start: number, end: number): number {
   let count = 0;
-  for (let colon = json.indexOf(':'); colon !== -1; colon = json.indexOf(':', colon + 1)) {
+  for (let colon = text.indexOf(':', start); colon !== -1 && colon < end; colon = text.indexOf(':', colon + 1)) {
     let before = colon - 1;
-    while (json.charCodeAt(before) <= Char.SPACE) before--;
-    if (json.charCodeAt(before) !== Char.QUOTE) continue;
-    if (json.charCodeAt(before - 1) !== Char.BACKSLASH || json.charCodeAt(before - 2) === Char.BACKSLASH) count++;
+    let code = text.charCodeAt(before);
+    while (code <= Char.SPACE) code = text.charCodeAt(--before);
+    if (code !== Char.QUOTE) continue;
+    if (text.charCodeAt(before - 1) !== Char.BACKSLASH || text.charCodeAt(before - 2) === Char.BACKSLASH) count++;
   }
   return count;
 }
 
 const isNumeral = (code: number): boolean => isDigit(code) || code === Char.DOT;
-const TINY_EXPONENT = /(?<=[:,[]\s*-?[\d.]+[eE])-\d{3}/y;
 
 /** A double holds any 15 digits unless it underflows. A run of 16 has to cross one of every 16th character. */
-function mayRound(json: string): boolean {
-  for (let probe = 15; probe < json.length; probe += 16) {
-    if (!isNumeral(json.charCodeAt(probe))) continue;
-    let start = probe;
-    let end = probe + 1;
-    while (isNumeral(json.charCodeAt(start - 1))) start--;
-    while (isNumeral(json.charCodeAt(end))) end++;
-    if (end - start >= 16) return true;
+function hasLongNumeral(text: string, start: number, end: number): boolean {
+  for (let probe = start + 15; probe < end; probe += 16) {
+    if (!isNumeral(text.charCodeAt(probe))) continue;
+    let from = probe;
+    let to = probe + 1;
+    while (isNumeral(text.charCodeAt(from - 1))) from--;
+    while (isNumeral(text.charCodeAt(to))) to++;
+    if (to - from >= 16) return true;
   }
-  for (let minus = json.indexOf('-'); minus !== -1; minus = json.indexOf('-', minus + 1)) {
-    if (isLetter(json.charCodeAt(minus - 1)) && matchesAt(TINY_EXPONENT, json, minus)) return true;
+  return false;
+}
+
+const TINY_EXPONENT = /(?<=[:,[]\s*-?[\d.]+[eE])-\d{3}/y;
+
+function hasTinyExponent(text: string, start: number): boolean {
+  for (let minus = text.indexOf('-', start); minus !== -1; minus = text.indexOf('-', minus + 1)) {
+    if (isLetter(text.charCodeAt(minus - 1)) && matchesAt(TINY_EXPONENT, text, minus)) return true;
   }
   return false;
 }
@@ -65,15 +96,18 @@ export function parseString(json: string): string | undefined {
   return json[0] === '"' ? (parse(json) as string | undefined) : undefined;
 }
 
+/** Not under `--frozen-intrinsics`, nor in every browser. */
+const CAN_SKIP_TRACES = Object.getOwnPropertyDescriptor(Error, 'stackTraceLimit')?.writable === true;
+
 function parse(json: string): unknown {
   // The error is not wanted, and its stack trace would cost more than reading a small reply does.
   const { stackTraceLimit } = Error;
-  Reflect.set(Error, 'stackTraceLimit', 0);
+  if (CAN_SKIP_TRACES) Error.stackTraceLimit = 0;
   try {
     return JSON.parse(json);
   } catch {
     return undefined;
   } finally {
-    Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
+    if (CAN_SKIP_TRACES) Error.stackTraceLimit = stackTraceLimit;
   }
 }
