@@ -31,6 +31,7 @@ const SIMULATED = /^simulated(\/.{1,200})?$/;
 
 export function createModels(providers: ProviderConfig = {}): Models {
   const named = new Map<string, Model | Promise<Model>>();
+  const endpoints = new Map<string, Endpoint | undefined>();
   const adapted = new WeakMap<object, Model>();
 
   function load(name: string): Model | Promise<Model> {
@@ -62,10 +63,14 @@ export function createModels(providers: ProviderConfig = {}): Models {
     },
 
     endpoint(name) {
+      if (endpoints.has(name)) return endpoints.get(name);
       if (SIMULATED.test(name)) return undefined;
       const { provider, modelId } = parseModelName(name);
       const { protocol } = PROVIDERS[provider];
-      return protocol && { protocol, provider, modelId, ...connectionOf(provider, providers) };
+      const endpoint = protocol && { protocol, provider, modelId, ...connectionOf(provider, providers) };
+      if (endpoints.size >= MAX_NAMES) endpoints.clear();
+      endpoints.set(name, endpoint);
+      return endpoint;
     },
   };
 }

@@ -1,5 +1,4 @@
 import type { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import { ReadableStream as NodeWebStream } from 'node:stream/web';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { invalidReplyError, replyTooLargeError } from './errors.js';
@@ -19,39 +18,43 @@ export interface ProviderResponse {
   headers: Record<string, string | string[] | undefined>;
   /** Throws past the limit on a reply's size. Leaving the loop early closes the connection. */
   body: AsyncIterable<Uint8Array>;
+  /** Reads the whole of `body`, within the same limit. */
+  text(): Promise<string>;
 }
 
 /** A stream spends some hundreds of bytes on each token, so this is far above the longest text. */
 const MAX_BODY_MB = 64;
+const MAX_BODY_BYTES = MAX_BODY_MB * 2 ** 20;
+const utf8 = new TextDecoder();
 
 let undici: typeof import('undici') | undefined;
 
 /** One request to a provider, whatever its status. Redirects are not followed, so a key goes to one host only. */
 export async function send(
   model: ModelIdentity,
-  { url, method = 'POST', ...rest }: ProviderRequest,
+  { url, method = 'POST', headers, body, signal }: ProviderRequest,
 ): Promise<ProviderResponse> {
   undici ??= await import('undici');
   // The call's policy sets the time limits, through the signal.
-  const options = { ...rest, method, headersTimeout: 0, bodyTimeout: 0 };
-  const { statusCode, headers, body } = await undici.request(url, options);
-  return { status: statusCode, headers, body: bounded(body, model.id) };
+  const reply = await undici.request(url, { method, headers, body, signal, headersTimeout: 0, bodyTimeout: 0 });
+  return {
+    status: reply.statusCode,
+    headers: reply.headers,
+    body: { [Symbol.asyncIterator]: () => bounded(reply.body, model.id) },
+    text: () => readWhole(reply.body, model.id),
+  };
 }
 
 /** As `send`, but any status outside 2xx is thrown as a `ModelError`. */
 export async function sendOrThrow(model: ModelIdentity, request: ProviderRequest): Promise<ProviderResponse> {
   const response = await send(model, request);
   if (response.status < 300) return response;
-  const body = await readText(response);
+  const body = await response.text();
   throw providerError({ status: response.status, headers: response.headers, body: parseJson(body) ?? body }, model);
 }
 
-export async function readText({ body }: ProviderResponse): Promise<string> {
-  return text(body);
-}
-
 export async function readJson(model: ModelIdentity, response: ProviderResponse): Promise<unknown> {
-  const value = parseJson(await readText(response));
+  const value = parseJson(await response.text());
   if (value === undefined) throw invalidReplyError(model.id);
   return value;
 }
@@ -84,18 +87,29 @@ export function providerFetch(model: ModelIdentity): typeof fetch {
   };
 }
 
+function readWhole(body: Readable, model: string): Promise<string> {
+  return new Promise((resolve, reject) => {
+    if (body.errored) return reject(body.errored);
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    body.on('error', reject).on('end', () => resolve(utf8.decode(Buffer.concat(chunks))));
+    body.on('data', (chunk: Buffer) => {
+      bytes += chunk.length;
+      if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
+      else body.destroy(replyTooLargeError(model, `${MAX_BODY_MB} MB`));
+    });
+  });
+}
+
 /** Not a generator, whose `return` would wait for a pending read: a silent connection has to close at once. */
-function bounded(body: Readable, model: string): AsyncIterableIterator<Uint8Array> {
+function bounded(body: Readable, model: string): AsyncIterator<Uint8Array> {
   const chunks = body[Symbol.asyncIterator]();
   let bytes = 0;
   return {
-    [Symbol.asyncIterator]() {
-      return this;
-    },
     async next() {
       const chunk = await chunks.next();
       bytes += chunk.value?.length ?? 0;
-      if (bytes <= MAX_BODY_MB * 2 ** 20) return chunk;
+      if (bytes <= MAX_BODY_BYTES) return chunk;
       body.destroy();
       throw replyTooLargeError(model, `${MAX_BODY_MB} MB`);
     },

@@ -9,7 +9,6 @@ export {
   type ProviderResponse,
   readEvents,
   readJson,
-  readText,
   send,
   sendOrThrow,
 } from './http.js';

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import type { ServerOptions } from '../../src/server/index.js';
 import { startAnthropic, startGemini, startOpenAi } from './providers/index.js';
-import type { Answers, Wire } from './providers/loopback.js';
+import type { Answer, Answers, ProviderCall, Wire } from './providers/loopback.js';
 import { startTestServer } from './server.js';
 
 export const VERDICT = {
@@ -10,6 +10,19 @@ export const VERDICT = {
   required: ['verdict'],
   additionalProperties: false,
 };
+
+/** One that speaks both of OpenAI's protocols, one that speaks only Chat Completions, and one that speaks neither. */
+export const UPSTREAMS = ['openai/gpt-5.6', 'compatible/llama', 'anthropic/claude-sonnet-4-6'];
+
+/** A simulated model for clients to talk to. It uses a tool when it has one, and its JSON always needs repair. */
+export function assistant({ messages, body }: ProviderCall): Answer {
+  const [system = '', last] = [messages[0]?.text, messages.at(-1)];
+  if (last?.text === 'Break') return { text: 'x'.repeat(200), fault: 'error' };
+  if (messages.some(({ text }) => text.startsWith('Ramble'))) return { text: 'It depends.' };
+  if (last?.role === 'tool') return { text: `It is ${last.text}` };
+  if (body.tools?.length) return { toolCalls: [{ name: 'weather', arguments: { city: 'Oslo' } }] };
+  return { text: system.includes('JSON Schema') ? "```json\n{verdict: 'pass'}\n```" : `${system} Good day!` };
+}
 
 /**
  * A real server in front of simulated providers, all closed when the test ends. The OpenAI one also serves
@@ -36,7 +49,7 @@ export async function startGateway(answers: Answers, options: ServerOptions & { 
     await server.close();
   });
   const { cuecard } = server;
-  const model = 'openai/gpt-5.6';
+  const model = options.model ? undefined : 'openai/gpt-5.6';
   const examples = [{ input: 'Hello', output: 'Good day' }];
   await cuecard.prompts.save({ name: 'greeter', template: 'You greet {{who}}.', examples, model });
   await cuecard.prompts.save({ name: 'grader', template: 'You grade.', output: VERDICT, model });

@@ -4,14 +4,13 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openForTest } from '../../../test/support/engines.js';
-import { startGateway, textIn, VERDICT } from '../../../test/support/gateway.js';
+import { startGateway, textIn, UPSTREAMS, VERDICT } from '../../../test/support/gateway.js';
 import type { Answers, Wire } from '../../../test/support/providers/loopback.js';
 import { agent, hostedPrompts } from '../../index.js';
 
 const ROUTES = ['/responses', '/chat/completions'];
-const MODELS = ['gpt-5.6', 'compatible/llama', 'anthropic/claude-sonnet-4-5'];
 const WAYS = ROUTES.flatMap((path) =>
-  MODELS.flatMap((model) => [false, true].map((stream) => ({ path, model, stream }))),
+  UPSTREAMS.flatMap((model) => [false, true].map((stream) => ({ path, model, stream }))),
 );
 const PASS = '{"verdict":"pass"}';
 const SUCCESS = /response\.completed|"finish_reason":"|\[DONE\]/;

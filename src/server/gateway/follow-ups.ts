@@ -7,7 +7,6 @@ import {
   objectOf,
   type ProviderResponse,
   parseJson,
-  readText,
   toModelError,
 } from '../../model/index.js';
 import { RequestError, toFailure } from './errors.js';
@@ -69,7 +68,7 @@ export async function followUp(request: FollowUp): Promise<unknown> {
     if (String(response.headers['content-type']).startsWith('text/event-stream')) {
       return await resume(request, response, endpoint);
     }
-    const text = await readText(response);
+    const text = await response.text();
     const reply = objectOf(parseJson(text));
     if (route === '/conversations') await owner.claimConversation(reply.id, '');
     else if (method === 'DELETE' && !item) owner.release(id);

@@ -6,7 +6,6 @@ import {
   type ProviderResponse,
   parseJson,
   providerError,
-  readText,
   redactKeys,
   send,
 } from '../../model/index.js';
@@ -49,7 +48,7 @@ export async function callUpstream(
   });
   if (response.status < 300) return response;
 
-  const text = redactKeys(await readText(response), [apiKey]);
+  const text = redactKeys(await response.text(), [apiKey]);
   const said = parseJson(text);
   notes.rejection = objectOf(objectOf(said).error);
   throw providerError({ status: response.status, headers: response.headers, body: said ?? text }, identity);
