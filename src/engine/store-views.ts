@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { type RunRecord, unsavedVersion } from '../agent/index.js';
 import { servedVersion } from '../catalog/index.js';
 import { messageOf, StoreError } from '../core/index.js';
@@ -6,8 +7,9 @@ import type { Store } from '../store/index.js';
 import type { Cuecard } from './cuecard.js';
 import type { LiveCatalog } from './live-catalog.js';
 import type { Recorder } from './recorder.js';
-import type { HandOver } from './serverless.js';
+import { type HandOver, PATIENCE_MS } from './serverless.js';
 import type { Upkeep } from './upkeep.js';
+import { within } from './within.js';
 
 export interface Parts {
   store: Store;
@@ -19,6 +21,8 @@ export interface Parts {
   handOver?: HandOver;
 }
 
+export const FLUSH_MS = 10_000;
+
 type Operation<A extends unknown[], R> = (...args: A) => Promise<R>;
 
 /** The store's operations, made to agree with what this process holds in memory. */
@@ -28,11 +32,11 @@ export function storeViews(
   const { store, catalog, recorder, upkeep, capture, handOver } = parts;
   const { prompts, agents, runs, rollouts } = store;
 
-  /** For an operation that reads runs: the queued ones go first. */
+  /** For an operation that reads runs: the queued ones go first, unless their write hangs. */
   const informed =
     <A extends unknown[], R>(operation: Operation<A, R>): Operation<A, R> =>
     async (...args) => {
-      await recorder.settle();
+      await within(PATIENCE_MS, recorder.settle());
       return operation(...args);
     };
 
@@ -82,7 +86,11 @@ export function storeViews(
       await recorder.settle();
       yield* store.archive.export(options);
     },
-    restore: informed(shown(store.archive.restore)),
+    restore(archive, options) {
+      // A file that fails to open before it is read would end the process. Reading it still throws the error.
+      if (archive instanceof EventEmitter) archive.on('error', () => {});
+      return informed(shown(store.archive.restore))(archive, options);
+    },
     agents: { ...agents, save: shown(agents.save), remove: shown(agents.remove) },
     runs: {
       async write(batch) {
@@ -95,7 +103,11 @@ export function storeViews(
       list: informed(runs.list),
       review: informed(runs.review),
       prune: informed(runs.prune),
-      erase: informed(runs.erase),
+      async erase(options) {
+        // A run that still waited would arrive afterwards, and so outlive its erasure.
+        await recorder.empty(FLUSH_MS);
+        return runs.erase(options);
+      },
       stats: informed(runs.stats),
       series: informed(runs.series),
       health: informed(runs.health),

@@ -1,5 +1,6 @@
 import { CuecardError } from '../core/index.js';
 import { isRecord, type PromptDraft, toPromptContent } from '../prompt/index.js';
+import { withoutSecrets } from './secrets.js';
 import { isEmpty, recordOrEmpty, textOrNone } from './values.js';
 
 export type ModelFields = Pick<PromptDraft, 'model' | 'settings' | 'output' | 'tools' | 'metadata'>;
@@ -56,14 +57,16 @@ export function readModelConfig(config: unknown, notes: string[], provider?: str
     else fields = { ...fields, ...read, settings: { ...fields.settings, ...read.settings } };
     if (read?.tools && read.tools.length < (value as unknown[]).length) rest.push([key, value]);
   }
-  if (rest.length === 0) return fields;
-  notes.push(`Kept in metadata.config, and not sent to the model: ${rest.map(([key]) => key).join(', ')}.`);
-  return { ...fields, metadata: { config: Object.fromEntries(rest) } };
+  const kept = withoutSecrets(Object.fromEntries(rest), notes);
+  if (isEmpty(kept)) return fields;
+  notes.push(`Kept in metadata.config, and not sent to the model: ${Object.keys(kept).join(', ')}.`);
+  return { ...fields, metadata: { config: kept } };
 }
 
 function readEntry(key: string, value: unknown, server: string | undefined): ModelFields | undefined {
   const setting = key === 'effort' ? 'reasoningEffort' : SETTINGS.get(key);
-  if (setting) return { settings: { [setting]: value } };
+  const isNumeral = typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value);
+  if (setting) return { settings: { [setting]: isNumeral ? Number(value) : value } };
   switch (key) {
     case 'model':
     case 'modelname':

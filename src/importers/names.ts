@@ -9,3 +9,7 @@ export function storableName(name: string): string {
 export function storableLabel(label: string): string {
   return looksLikeVersion(label) ? `label-${label}` : storableName(label);
 }
+
+export function renamedFrom(name: string): string {
+  return `Renamed from "${name}", which is not a valid name.`;
+}

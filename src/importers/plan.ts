@@ -11,7 +11,7 @@ import {
   pinPartials,
   toPromptContent,
 } from '../prompt/index.js';
-import { storableLabel, storableName } from './names.js';
+import { renamedFrom, storableLabel, storableName } from './names.js';
 import { withoutSecrets } from './secrets.js';
 import type { Findings, Found } from './source.js';
 import { groupBy } from './values.js';
@@ -63,7 +63,7 @@ export async function planImport(findings: Findings, entries: Entries): Promise<
 function check({ prompt, ...found }: Found): Planned {
   const notes = [...found.notes];
   const name = checkName(storableName(prompt.name));
-  if (name !== prompt.name) notes.push(`Renamed from "${prompt.name}", which is not a valid name.`);
+  if (name !== prompt.name) notes.push(renamedFrom(prompt.name));
   const labels = found.labels
     ?.filter((label) => label !== 'latest')
     .map((given) => {
@@ -75,7 +75,7 @@ function check({ prompt, ...found }: Found): Planned {
     notes.push('Its labels are left out, since it has no version number.');
   }
   if (found.createdAt && Number.isNaN(Date.parse(found.createdAt))) throw new InputError('"createdAt" is not a time.');
-  const metadata = withoutSecrets(prompt.metadata, (key) => notes.push(`"${key}" may be a secret, and is not stored.`));
+  const metadata = withoutSecrets(prompt.metadata ?? {}, notes);
   const content = toPromptContent({ ...prompt, metadata });
   return { ...found, name, content, keepPartials: prompt.keepPartials === true, labels, notes: [...new Set(notes)] };
 }

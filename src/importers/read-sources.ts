@@ -1,5 +1,6 @@
-import { resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { InputError } from '../core/index.js';
+import { isPartialName } from '../prompt/index.js';
 import { isArchive } from '../store/index.js';
 import { parseValues } from './documents.js';
 import { readCsv } from './readers/csv.js';
@@ -9,7 +10,7 @@ import { isLangfuse, readLangfuse } from './readers/langfuse.js';
 import { isOpenAi, readOpenAi } from './readers/openai.js';
 import { readText } from './readers/text.js';
 import { Findings, nameOf, type Source, type SourceDocument } from './source.js';
-import { recordOrEmpty } from './values.js';
+import { groupBy, recordOrEmpty } from './values.js';
 
 const DATA_FORMATS = [
   ['langchain', isLangChain],
@@ -17,11 +18,16 @@ const DATA_FORMATS = [
   ['langfuse', isLangfuse],
 ] as const;
 
+const UNKNOWN =
+  'is not a prompt of Langfuse, LangChain, LangSmith or OpenAI. Other prompts can be .prompt, .md, .txt or .csv ' +
+  'files; agents go in with `cuecard push`.';
+const BEGINS_AS_JSON = /^\s*[[{]/;
+
 type Recognised = SourceDocument & { format: (typeof DATA_FORMATS)[number][0] };
 
 /** Hands each file to its reader. */
 export async function readSources(sources: readonly Source[], findings: Findings): Promise<void> {
-  const names = new Set(sources.map(nameOf));
+  const partials = groupBy(sources.map(nameOf).filter(isPartialName), (name) => posix.basename(name));
   const documents: Recognised[] = [];
   /** The files that another one names, which are no prompts of their own. */
   const parts = new Set<string>();
@@ -30,7 +36,8 @@ export async function readSources(sources: readonly Source[], findings: Findings
   for (const source of sources) {
     const { path, name } = source;
     await read.attempt({ path }, async () => {
-      if (/\.prompt$/i.test(name)) return read.add({ path, format: 'dotprompt' }, () => readDotprompt(source, names));
+      if (/\.prompt$/i.test(name))
+        return read.add({ path, format: 'dotprompt' }, () => readDotprompt(source, partials));
       if (/\.[ct]sv$/i.test(name)) return readCsv(source, read);
       const isProse = /\.(md|markdown|txt)$/i.test(name);
       const found = await (isProse ? recogniseInProse(source) : recognise(source));
@@ -51,7 +58,9 @@ export async function readSources(sources: readonly Source[], findings: Findings
 }
 
 async function recognise(source: Source): Promise<Recognised[]> {
-  if (isArchive(source.text())) throw new InputError('This is a Cuecard export. Import it alone, by its own path.');
+  const text = source.text();
+  if (isArchive(text)) throw new InputError('This is a Cuecard export. Import it alone, by its own path.');
+  if (!/\.ya?ml$/i.test(source.name) && !BEGINS_AS_JSON.test(text)) throw new InputError(`This ${UNKNOWN}`);
   const values = await parseValues(source);
   if (values.length === 0) throw new InputError('The file holds no prompts.');
   return values.map((item, index) => {
@@ -63,8 +72,7 @@ async function recognise(source: Source): Promise<Recognised[]> {
     throw new InputError(
       'lastConfig' in value
         ? `${subject} is from Langfuse's list of prompts, which has no texts. Use its export, or fetch each prompt.`
-        : `${subject} is not a prompt of Langfuse, LangChain, LangSmith or OpenAI. Other prompts can be .prompt, ` +
-            '.md, .txt or .csv files; agents go in with `cuecard push`.',
+        : `${subject} ${UNKNOWN}`,
     );
   });
 }
@@ -72,7 +80,7 @@ async function recognise(source: Source): Promise<Recognised[]> {
 /** A tool's JSON is often saved as `.txt`. Any other text is a prompt, however it begins. */
 async function recogniseInProse(source: Source): Promise<Recognised[] | undefined> {
   const text = source.text();
-  if (!/^\s*[[{]/.test(text)) return undefined;
+  if (!BEGINS_AS_JSON.test(text)) return undefined;
   return isArchive(text) ? recognise(source) : recognise(source).catch(() => undefined);
 }
 

@@ -16,6 +16,8 @@ const NAME = String.raw`[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*`;
 const PLAIN_VARIABLE = new RegExp(String.raw`\{\{[ \t]*(${NAME}(?:\.${NAME})*)[ \t]*\}\}`, 'u');
 /** A Mustache tag with no sigil. */
 const VALUE_TAG = /(?<!\{)\{\{(?!\s*[#^/>!&{])([^{}]*)\}\}/g;
+/** A line of several tags that print nothing. mustache.js drops it, where the specification drops only a lone tag's. */
+const SILENT_LINE = /^[ \t]*(?:\{\{[#^/!][^{}]*\}\}[ \t]*){2,}$/gm;
 
 export function text(value: string): TemplateNode[] {
   return value === '' ? [] : [{ type: 'text', text: value }];
@@ -47,7 +49,9 @@ export function fromMustache(source: string, notes: string[]): TemplateNode[] {
   }
 
   try {
-    return parseTemplate(source.includes('{{=') ? source : source.replace(VALUE_TAG, respell));
+    if (source.includes('{{=')) return parseTemplate(source);
+    const spread = source.replace(SILENT_LINE, (line) => line.replace(/\}\}[ \t]*\{\{/g, '}}\n{{'));
+    return parseTemplate(spread.replace(VALUE_TAG, respell));
   } catch (error) {
     if (!(error instanceof TemplateSyntaxError)) throw error;
     notes.push(`The text is not valid Mustache (${error.problem}), so all but its plain {{variables}} stays text.`);

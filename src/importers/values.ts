@@ -27,7 +27,7 @@ export function recordOrEmpty(value: unknown): Record<string, unknown> {
 }
 
 export function isEmpty(value: unknown): boolean {
-  return value == null || (typeof value === 'object' && Object.keys(value).length === 0);
+  return value == null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
 }
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, [T, ...T[]]> {

@@ -10,7 +10,7 @@ export interface ArchiveStore {
 }
 
 /** An archive whole, or in pieces of any size, such as a file's read stream. */
-export type ArchiveText = string | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
+export type ArchiveText = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
 
 export interface ExportOptions {
   /** Also the runs, with their feedback, reviews, statistics, rollout evidence and evals. */

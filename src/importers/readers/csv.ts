@@ -39,7 +39,7 @@ export async function readCsv(source: Source, findings: Findings): Promise<void>
         model: model?.trim(),
         metadata: Object.fromEntries(rest),
       },
-      version: version?.trim() ? versionNumber(version.trim()) : undefined,
+      version: version?.trim() ? versionNumber(version.trim().replace(/[.,]0$/, '')) : undefined,
       labels: labels?.split(/[,;\s]+/).filter(Boolean),
       notes: [],
     }));

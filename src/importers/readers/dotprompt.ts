@@ -1,33 +1,39 @@
 import { posix } from 'node:path';
 import { inspectPromptFile } from '../../prompt/index.js';
 import { parseTemplate, printTemplate } from '../../template/index.js';
+import { renamedFrom, storableName } from '../names.js';
 import { type Converted, nameOf, type Source } from '../source.js';
 import { mapLeaves } from '../templates.js';
 
 /** In Handlebars `\{{` is a pair of braces, and `\\{{` a backslash before a tag. */
 const ESCAPE = /(\\?)\\\{\{/g;
 
-/** `names` are those of all the files that are being imported. */
-export async function readDotprompt(source: Source, names: ReadonlySet<string>): Promise<Converted> {
+/** The stored names of the partials that are being imported, by their last part: `_tone` gives `mail/_tone`. */
+export type PartialIndex = ReadonlyMap<string, readonly string[]>;
+
+export async function readDotprompt(source: Source, partials: PartialIndex): Promise<Converted> {
   const notes: string[] = [];
+  const name = storableName(nameOf(source));
+  if (name !== nameOf(source)) notes.push(renamedFrom(nameOf(source)));
   const { prompt, errors } = await inspectPromptFile(source.text(), {
-    name: nameOf(source).replaceAll('@', '-'),
+    name,
     path: source.path,
     onSkip: (error) => notes.push(`Left out: ${error.message}`),
   });
   const template = prompt.template.replace(ESCAPE, (_, doubled) => (doubled ? '\\{{' : '{{"{{"}}'));
   // With escapes, the syntax is judged once they are rewritten.
   if (errors[0] && template === prompt.template) throw errors[0];
-  return { prompt: { ...prompt, template: withNearPartials(template, source, names) }, notes };
+  return { prompt: { ...prompt, template: withFullPartialNames(template, source, partials) }, notes };
 }
 
-/** `{{> tone}}` in `support/reply` means `support/_tone` when there is no `_tone` at the top. */
-function withNearPartials(template: string, source: Source, names: ReadonlySet<string>): string {
-  const folder = posix.dirname(nameOf(source));
-  if (folder === '.') return template;
+/** With no `_tone` at the top, `{{> tone}}` means the one beside the prompt, or else the only one in any folder. */
+function withFullPartialNames(template: string, source: Source, partials: PartialIndex): string {
   let moved = false;
   const tree = mapLeaves(parseTemplate(template), (node) => {
-    if (node.type !== 'partial' || names.has(`_${node.name}`) || !names.has(`${folder}/_${node.name}`)) return [node];
+    if (node.type !== 'partial') return [node];
+    const folders = (partials.get(`_${node.name}`) ?? []).map((name) => posix.dirname(name));
+    const folder = folders.length === 1 ? folders[0] : folders.find((each) => each === posix.dirname(nameOf(source)));
+    if (folder === undefined || folders.includes('.')) return [node];
     moved = true;
     return [{ ...node, name: `${folder}/${node.name}` }];
   });

@@ -7,6 +7,7 @@ import {
   type VariableDeclaration,
 } from '../../template/index.js';
 import { fromContent } from '../content-parts.js';
+import { withoutSecrets } from '../secrets.js';
 import { fromJinja, fromMustache, mapLeaves, message, pathTo, placeholder, text } from '../templates.js';
 import { asList, asRecord, asText, isEmpty, recordOrEmpty } from '../values.js';
 
@@ -35,7 +36,9 @@ export function fromPrompt(value: unknown, conversion: Conversion): TemplateNode
 function convert(value: unknown, conversion: Conversion): TemplateNode[] {
   const { kind, kwargs, serialized } = nodeOf(value);
   if (!serialized) {
-    throw new InputError(`LangChain did not write out the ${kind}'s content. Save it with save() or serialize().`);
+    throw new InputError(
+      `LangChain did not write out the ${kind}'s content. Use its save() or serialize(), or put in what it formats to.`,
+    );
   }
   readExtras(kwargs, conversion);
   const parse = (template: string): TemplateNode[] => parseAs(template, kwargs, conversion.notes);
@@ -80,10 +83,11 @@ function convert(value: unknown, conversion: Conversion): TemplateNode[] {
 function readExtras(kwargs: Kwargs, { notes, variables }: Conversion): void {
   if (!isEmpty(kwargs.output_parser))
     notes.push('Its output parser is code, and is left out. Give it an output schema.');
-  for (const [name, value] of Object.entries(recordOrEmpty(kwargs.partial_variables))) {
-    if ('lc' in recordOrEmpty(value))
-      notes.push(`The partial variable "${name}" is code or a secret: callers must send it.`);
-    else variables.set(name, { default: value });
+  const given = recordOrEmpty(kwargs.partial_variables);
+  const kept = withoutSecrets(given, []);
+  for (const name of Object.keys(given)) {
+    if (Object.hasOwn(kept, name)) variables.set(name, { default: kept[name] });
+    else notes.push(`The partial variable "${name}" is code or may be a secret, so callers must send it.`);
   }
 }
 

@@ -61,7 +61,7 @@ async function* linesOf(archive: ArchiveText): AsyncGenerator<string> {
     }
   };
   let begun = '';
-  for await (const piece of typeof archive === 'string' ? [archive] : archive) {
+  for await (const piece of typeof archive === 'string' || archive instanceof Uint8Array ? [archive] : archive) {
     const lines = (typeof piece === 'string' ? piece : decode(piece)).split('\n');
     lines[0] = begun + lines[0];
     begun = lines.pop() ?? '';

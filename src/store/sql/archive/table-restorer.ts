@@ -43,15 +43,8 @@ export async function openRestorer(tx: Queries, table: ArchivedTable): Promise<T
 
   async function findStored(rows: Row[]): Promise<Map<string, Row>> {
     if (wasEmpty) return new Map();
-    const equals = (row: Row, column: string): RawBuilder<unknown> =>
-      row[column] === undefined ? sql`${sql.id(column)} is null` : sql`${sql.id(column)} = ${row[column]}`;
-    const matches = rows.map((row) =>
-      sql.join(
-        key.map((column) => equals(row, column)),
-        sql` and `,
-      ),
-    );
-    const found = await sql<Row>`select * from ${sql.id(name)} where ${sql.join(matches, sql` or `)}`.execute(tx);
+    const matches = key.map((column) => among(column, rows));
+    const found = await sql<Row>`select * from ${sql.id(name)} where ${sql.join(matches, sql` and `)}`.execute(tx);
     return new Map(found.rows.map((stored) => toArchived(stored, columns)).map((row) => [keyOf(row), row]));
   }
 
@@ -85,6 +78,14 @@ export async function openRestorer(tx: Queries, table: ArchivedTable): Promise<T
   }
 
   return { table, tally, wasEmpty, restore };
+}
+
+/** True of every row that has one of these rows' values in the column. */
+function among(column: string, rows: readonly Row[]): RawBuilder<unknown> {
+  const values = new Set(rows.map((row) => row[column]));
+  const tests = values.delete(undefined) ? [sql`${sql.id(column)} is null`] : [];
+  if (values.size > 0) tests.push(sql`${sql.id(column)} in (${sql.join([...values])})`);
+  return sql`(${sql.join(tests, sql` or `)})`;
 }
 
 function clash({ noun, key }: ArchivedTable, row: Row, columns: string[]): ConflictError {

@@ -33,7 +33,7 @@ export const ARCHIVED: readonly ArchivedTable[] = [
   {
     name: 'cuecard_log',
     noun: 'log entry',
-    key: ['name', 'agent', 'at', 'action', 'label', 'version', 'previous', 'actor', 'note', 'release_id', 'detail'],
+    key: ['name', 'agent', 'at', 'action', 'label', 'version', 'previous', 'actor', 'note', 'detail'],
     serial: 'id',
     history: 'log',
     events: true,
