@@ -18,6 +18,8 @@ export type ChatInput = string | object;
 
 /** The model's turn. It can go straight back into a conversation. */
 export interface ChatReply extends AssistantTurn {
+  /** LangChain's other name for `content`. */
+  text: string;
   usage: Usage;
   /** Set when a stored prompt headed the chain, and so the run was recorded. */
   runId?: string;
@@ -57,7 +59,7 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
       const run = await callFor(input).run({ ...own, signal });
       const turn = run.turns.at(-1) as AssistantTurn;
       const content = run.repairs.length > 0 && typeof run.json !== 'string' ? JSON.stringify(run.json) : turn.content;
-      return { ...turn, content, usage: run.usage, ...(callBehind(input) && { runId: run.id }) };
+      return { ...turn, content, text: content, usage: run.usage, ...(callBehind(input) && { runId: run.id }) };
     },
     async *stream(input: ChatInput, { signal }: StepOptions = {}): AsyncGenerator<AssistantTurn> {
       // Text that has gone down the chain cannot be taken back, so a rejected reply is an error here.

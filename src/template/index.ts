@@ -28,6 +28,13 @@ export {
 } from './pipeline.js';
 export { escapeText, printTemplate } from './print.js';
 export { type BasePromptTemplate, promptValue, standIn } from './prompt.js';
+export {
+  RunnableLambda,
+  RunnableParallel,
+  RunnableParallel as RunnableMap,
+  RunnablePassthrough,
+  RunnableSequence,
+} from './runnables.js';
 export type {
   BlockNode,
   Expression,

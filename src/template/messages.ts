@@ -4,6 +4,9 @@ import { isRecord, kindOf, printJson, type Values } from './values.js';
 
 /** A rendered prompt that can go to any model, as text or as messages. */
 export interface PromptValue {
+  readonly messages: readonly Message[];
+  /** A text template's text. */
+  readonly value?: string;
   toString(): string;
   toMessages(): Message[];
   /** LangChain's name for `toMessages`. */

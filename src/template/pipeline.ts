@@ -26,9 +26,19 @@ export type StepFunction<In, Out> = (input: In, options: StepOptions) => Out | P
 
 export type Step<In, Out, Chunk = Out> = StepFunction<In, Out> | Invocable<In, Out, Chunk>;
 
+/** Steps by name. They run side by side on one input, and give an object of their outputs. */
+export type StepMap<In> = Readonly<Record<string, StepFunction<In, unknown> | Pick<Invocable<In, unknown>, 'invoke'>>>;
+
+export type OutputsOf<Steps> = {
+  [Name in keyof Steps]: Steps[Name] extends { invoke(...args: never[]): infer Out } | ((...args: never[]) => infer Out)
+    ? Awaited<Out>
+    : never;
+};
+
 export interface Pipe<In, Out> {
   <Next>(step: StepFunction<Out, Next>): Chain<In, Next>;
   <Next, Chunk = Next>(step: Invocable<Out, Next, Chunk>): Chain<In, Next, Chunk>;
+  <Steps extends StepMap<Out>>(steps: Steps & { invoke?: never }): Chain<In, OutputsOf<Steps>>;
 }
 
 export interface Chain<In, Out, Chunk = Out> {
@@ -46,9 +56,10 @@ type AnyStep = Invocable<unknown, unknown>;
 /** Kept so that a chain used as a step streams as if its steps had been piped one by one. */
 const stepsOfChain = new WeakMap<object, readonly AnyStep[]>();
 
-/** Starts a chain from a function, or from anything with `invoke`. */
+/** Starts a chain from a function, from anything with `invoke`, or from an object of such steps. */
 export function chain<In, Out>(step: StepFunction<In, Out>): Chain<In, Out>;
 export function chain<In, Out, Chunk = Out>(step: Invocable<In, Out, Chunk>): Chain<In, Out, Chunk>;
+export function chain<In, Steps>(steps: Steps & StepMap<In>): Chain<In, OutputsOf<Steps>>;
 export function chain(step: unknown): Chain<unknown, unknown> {
   return chainOf(toSteps(step));
 }
@@ -57,7 +68,20 @@ function toSteps(step: unknown): readonly AnyStep[] {
   if (typeof step === 'function') return [{ invoke: (input, options = {}) => step(input, options) }];
   if (isRecord(step) && typeof step.invoke === 'function')
     return stepsOfChain.get(step) ?? [step as unknown as AnyStep];
+  if (isRecord(step) && Object.getPrototypeOf(step) === Object.prototype && Object.keys(step).length > 0) {
+    return [sideBySide(step)];
+  }
   throw new InputError(`A step must be a function or have an invoke method, but this is ${kindOf(step)}.`);
+}
+
+function sideBySide(steps: object): AnyStep {
+  const branches = Object.entries(steps).map(([name, step]) => ({ name, steps: toSteps(step) }));
+  return {
+    async invoke(input, options = {}) {
+      const outputs = branches.map(async ({ name, steps }) => [name, await invokeAll(steps, input, options)]);
+      return Object.fromEntries(await Promise.all(outputs));
+    },
+  };
 }
 
 function chainOf(steps: readonly AnyStep[]): Chain<unknown, unknown> {

@@ -81,7 +81,8 @@ export function promptValue(messages: readonly Message[], isText = false): Promp
   const [first] = messages;
   const isPlain = isText && messages.length === 1 && first?.role === 'user';
   const toMessages = (): Message[] => [...messages];
-  return { toString: () => (isPlain ? textOf(first) : transcript(messages)), toMessages, toChatMessages: toMessages };
+  const value = isPlain ? textOf(first) : undefined;
+  return { messages, value, toString: () => value ?? transcript(messages), toMessages, toChatMessages: toMessages };
 }
 
 /** Puts partial variables and declarations in front of a body. */
