@@ -22,9 +22,10 @@ export function tagOf({ id, prompt }: Pick<Run, 'id' | 'prompt'>, continues: str
   return { runId: id, prompt, firstRunId: continues ?? id };
 }
 
-/** The first run of a conversation, from the metadata of its earlier replies. */
+/** The first run of a conversation, from the metadata of its earlier replies, which may have been through a browser. */
 export function firstRunIn(metadata: readonly unknown[]): string | undefined {
-  return metadata.map((each) => stringOf(objectOf(objectOf(each).cuecard).firstRunId)).findLast(Boolean);
+  const ids = metadata.map((each) => stringOf(objectOf(objectOf(each).cuecard).firstRunId) ?? '');
+  return ids.findLast((id) => /^[\da-f-]{36}$/.test(id));
 }
 
 /** An engine's two ways to run one target, whichever kind it is. */

@@ -103,8 +103,8 @@ async function* execute(
       ? { run: result, latencyMs: result.latencyMs, cost: result.cost, review }
       : { error: failure ?? new AbortedError(), latencyMs: performance.now() - startedAt, cost: price(), review };
     const ended = endRun(call, ending);
-    trace?.end(call, ending, ended);
     const turn = runtime.record(ended, job.options.waitUntil);
+    trace?.end(call, ending, ended);
     if (turn) await turn;
   }
 }
@@ -152,12 +152,21 @@ async function prepare(
       signal: options.signal,
     },
     limits: {
-      maxReasks: reasks ? (options.maxReasks ?? agent?.maxReasks ?? runtime.maxReasks ?? 2) : 0,
-      maxToolRounds: options.maxToolRounds ?? agent?.maxToolRounds ?? runtime.maxToolRounds ?? 10,
+      maxReasks: reasks ? bound('maxReasks', options.maxReasks ?? agent?.maxReasks ?? runtime.maxReasks ?? 2) : 0,
+      maxToolRounds: bound(
+        'maxToolRounds',
+        options.maxToolRounds ?? agent?.maxToolRounds ?? runtime.maxToolRounds ?? 10,
+      ),
       timeoutMs: options.timeoutMs ?? agent?.timeoutMs ?? runtime.timeoutMs,
       maxRetries: options.maxRetries ?? agent?.maxRetries ?? runtime.maxRetries,
     },
   };
+}
+
+/** NaN, as from a setting that is not set, would never be reached, and the model would be paid without end. */
+function bound(name: keyof RunLimits, count: number): number {
+  if (count >= 0) return count;
+  throw new InputError(`\`${name}\` must be a number, 0 or more, not ${count}.`);
 }
 
 function hostsPrompts(choice: ModelChoice | undefined): boolean {

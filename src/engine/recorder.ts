@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { EndedRun, FeedbackRecord, RunRecord } from '../agent/index.js';
 import { CuecardError, messageOf, StoreError } from '../core/index.js';
-import type { RunBatch, RunStore } from '../store/index.js';
+import { halves, type RunBatch, type RunStore } from '../store/index.js';
 import { countOf, RunQueue } from './run-queue.js';
 import type { Spool } from './spool.js';
 import { within } from './within.js';
@@ -9,6 +9,8 @@ import { within } from './within.js';
 /** How long a record waits for others to share its batch, and so what a `kill -9` can lose. */
 const LINGER_MS = 100;
 const RETRY_MS = 1_000;
+/** The codes with which a store turns down what it was sent, as opposed to being away. */
+const REFUSALS = ['limit_exceeded', 'invalid_input', 'value_refused'];
 
 export interface RecorderOptions {
   store: Pick<RunStore, 'write'>;
@@ -37,7 +39,6 @@ export class Recorder {
   readonly #counts = { stored: 0, spooled: 0, lost: 0 };
   #unreportedLosses = 0;
   #spoolHasWork: boolean;
-  /** Why the last write failed. Undefined while the store is well. */
   #trouble: unknown;
   #writing: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -60,13 +61,27 @@ export class Recorder {
     return this.#queue.length > 0;
   }
 
+  /** Whether records wait in memory because the last write failed. */
+  get failing(): boolean {
+    return this.pending && this.#trouble !== undefined;
+  }
+
   /** Gives a promise for one turn of the event loop when callers are so quick that they would starve the writer. */
   add(record: EndedRun | FeedbackRecord): Promise<void> | undefined {
-    if (!this.#queue.add(record)) this.#lose(1, 'the queue is full');
+    if (!this.#queue.add(record)) {
+      // A write that hangs has not failed, so nothing has gone to the spool yet.
+      this.#spill();
+      if (!this.#queue.add(record)) this.#lose(1, 'the queue is full');
+    }
     if (this.#closed) this.park();
     else if (this.#queue.batches < 1) this.#wakeIn(LINGER_MS);
     else this.#wakeSoon();
     return this.#queue.batches > 4 ? nextTurn() : undefined;
+  }
+
+  /** Why the last write failed. Undefined while the store is well. */
+  get trouble(): unknown {
+    return this.#trouble;
   }
 
   /** Makes one attempt to store everything added so far. Never rejects. */
@@ -78,6 +93,13 @@ export class Recorder {
 
   /** Resolves when everything added so far is in the store. Rejects if any is lost, or is still waiting at the deadline. */
   async flush(timeoutMs: number): Promise<void> {
+    await this.empty(timeoutMs);
+    this.#reportLosses();
+  }
+
+  /** Resolves when nothing waits that was added so far, or that another process has spooled. Rejects at the deadline. */
+  async empty(timeoutMs: number): Promise<void> {
+    this.#spoolHasWork ||= Boolean(this.#options.spool?.waiting().length);
     const target = this.#queue.departed + this.#queue.length;
     const deadline = Date.now() + timeoutMs;
     const waiting = (): boolean => this.#queue.departed < target || this.#spoolHasWork;
@@ -85,9 +107,8 @@ export class Recorder {
       await within(deadline - Date.now(), this.#drain());
       if (!waiting()) break;
       if (Date.now() >= deadline) throw this.#notStored(timeoutMs);
-      if (this.#trouble !== undefined) await sleep(Math.min(RETRY_MS / 4, deadline - Date.now()));
+      if (this.#trouble !== undefined) await sleep(Math.min(RETRY_MS / 4, Math.max(deadline - Date.now(), 0)));
     }
-    this.#reportLosses();
   }
 
   /** Stores what it can in time, and parks the rest. Rejects only if something is lost. */
@@ -140,7 +161,7 @@ export class Recorder {
       this.#writing = undefined;
       if (this.#trouble !== undefined) this.#wakeIn(RETRY_MS);
       else if (this.#queue.batches >= 1) this.#wakeSoon();
-      else if (this.pending) this.#wakeIn(LINGER_MS);
+      else if (this.pending || this.#spoolHasWork) this.#wakeIn(LINGER_MS);
     });
     return this.#writing;
   }
@@ -173,9 +194,10 @@ export class Recorder {
       this.#counts.stored += countOf(batch) - rejected.length;
       for (const { id, reason } of rejected) this.#lose(1, `the store refused ${id}: ${reason}`);
     } catch (error) {
-      // Sending these again could never work, and would hold up everything behind them.
-      if (!(error instanceof CuecardError) || !['limit_exceeded', 'invalid_input'].includes(error.code)) throw error;
-      this.#lose(countOf(batch), error.message);
+      if (!(error instanceof CuecardError) || !REFUSALS.includes(error.code)) throw error;
+      // Sent again as it is, it would hold up everything behind it. Halving it finds the records that are to blame.
+      if (countOf(batch) <= 1) this.#lose(1, error.message);
+      else for (const half of halves(batch)) await this.#write(half);
     }
   }
 
@@ -193,7 +215,8 @@ export class Recorder {
       spool?.remove(name);
       await nextTurn();
     }
-    this.#spoolHasWork = false;
+    // More may have been spooled meanwhile.
+    this.#spoolHasWork = Boolean(spool?.waiting().length);
   }
 
   /** Moves as much of the queue to the spool as it takes. Gives the reason if that is not all. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { WaitUntil } from '../agent/index.js';
 import type { Recorder } from './recorder.js';
 import type { Upkeep } from './upkeep.js';
@@ -9,6 +10,8 @@ export const PATIENCE_MS = 3_000;
 export const RESPITE_MS = 10_000;
 /** The longest that a platform is asked to keep a process running, and billed, for a store that does not answer. */
 const KEEP_ALIVE_MS = 15_000;
+/** With no disk, the process's remaining life is a record's only other chance. */
+const RETRY_PAUSES_MS = [250, 1_000, 4_000];
 
 /** Sees the work that a call left behind to its end. A promise means that the caller has to wait for it. */
 export type HandOver = (waitUntil?: WaitUntil) => Promise<void> | undefined;
@@ -28,8 +31,18 @@ export interface HandOverOptions {
 export function createHandOver({ recorder, upkeep, waitUntil: shared, onError }: HandOverOptions): HandOver {
   let letDownAt = 0;
 
+  async function finish(): Promise<void> {
+    await recorder.settle();
+    for (const pause of RETRY_PAUSES_MS) {
+      if (!recorder.failing) break;
+      await sleep(pause);
+      await recorder.settle();
+    }
+    await upkeep.finished();
+  }
+
   return (waitUntil = shared) => {
-    const work = recorder.settle().then(upkeep.finished);
+    const work = finish();
     try {
       if (waitUntil) return void waitUntil(within(KEEP_ALIVE_MS, work));
     } catch (error) {

@@ -11,6 +11,8 @@ type Rows = Record<string, unknown>[];
 
 export interface StoreFixture {
   kind: Store['kind'];
+  /** What opens a remote store. */
+  key?: string;
   /** The address of a new, empty store, which is removed after the suite. */
   freshUrl(): Promise<string>;
   /** Opens a store, a fresh one by default, and closes it after the test. */
@@ -106,6 +108,6 @@ function describeStore(kind: StoreKind, suite: (fixture: StoreFixture) => void):
       return store;
     }
 
-    suite({ kind: kind.kind, freshUrl, open, execute: kind.execute });
+    suite({ kind: kind.kind, key: kind.options?.key, freshUrl, open, execute: kind.execute });
   });
 }

@@ -83,6 +83,7 @@ export class Connection {
       authorization: this.#authorization,
       'accept-encoding': 'gzip',
       'content-type': upload ? 'application/jsonl' : 'application/json',
+      ...(!this.#keepAlive && { connection: 'close' }),
     };
     return new Promise((resolve, reject) => {
       const send = url.startsWith('https:') ? httpsRequest : httpRequest;

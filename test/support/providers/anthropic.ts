@@ -41,7 +41,8 @@ export function startAnthropic(answers: Answers, { apiKey = 'sk-ant-loopback-key
   return startLoopback(
     {
       basePath: '/v1',
-      keyOf: (headers) => headers['x-api-key'],
+      // Anthropic's own SDK sends the key as a bearer token.
+      keyOf: (headers) => headers['x-api-key'] ?? headers.authorization?.replace('Bearer ', ''),
       badKey: (key) => ({ status: 401, error: { message: `invalid x-api-key ${key}` } }),
       errorBody: ({ status = 400, error }) => ({
         type: 'error',
