@@ -7,7 +7,7 @@ import { anyOf, matchesAt, REASONING_TAGS } from './syntax.js';
 /** A passage that is JSON, or set out to be. */
 export type Candidate = Read | Broken;
 /** `placeholder`: it broke at a stand-in such as `<string>`, so it describes a format. */
-export type Broken = Unread & { placeholder: boolean };
+export type Broken = Omit<Unread, 'repairs'> & { placeholder: boolean };
 
 export interface Span {
   start: number;
@@ -77,11 +77,10 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
       found.candidates = [];
       found.reasoning = [{ start: 0, end: at }];
     } else if (tagStart) {
-      const tag = /\w+/.exec(text.slice(start, at))?.[0];
-      const closer = tag === 'channel' ? /<\|end\|>/g : new RegExp(`[<[◁]/${tag}\\s*[>\\]▷]`, 'gi');
-      closer.lastIndex = at;
-      if (!closer.test(text)) return reject('truncated', `The reply ends inside <${tag}>. Give the answer after it.`);
-      at = closer.lastIndex;
+      const end = endOfReasoning(text, { start, end: at });
+      if (end === undefined)
+        return reject('truncated', 'The reply ends inside its reasoning. Give the answer after it.');
+      at = end;
       found.reasoning.push({ start, end: at });
     } else if (mark === '"') {
       const encoded = readQuoted(text, start);
@@ -105,14 +104,22 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
   return found;
 }
 
-const LONG_REPLY = 1_000_000;
+/** Where the block that this tag opens is closed. The `analysis` channel of gpt-oss ends as each of its messages does. */
+function endOfReasoning(text: string, { start, end }: Span): number | undefined {
+  const tag = /\w+/.exec(text.slice(start, end))?.[0];
+  const closer = tag === 'channel' ? /<\|end\|>/g : new RegExp(`[<[◁]/${tag}\\s*[>\\]▷]`, 'gi');
+  closer.lastIndex = end;
+  return closer.test(text) ? closer.lastIndex : undefined;
+}
+
+const LONG_REPLY = 50_000;
 
 /** Most replies hold one valid value, which runs to their last bracket. */
 function readStrict(text: string, start: number, isLabel: IsLabel): Read | undefined {
-  // `JSON.parse` would build millions of levels before they could be refused, so look at the start first.
+  // Look at the start first: `JSON.parse` would build millions of levels, and its errors take a pass over the text.
   if (text.length > LONG_REPLY) {
-    const head = readJson(text.slice(start, start + (text.length >> 7)), 0, isLabel);
-    if ('issue' in head && head.issue.kind === 'limit') return undefined;
+    const head = readJson(text.slice(start, start + (text.length >> 8)), 0, isLabel);
+    if (head.repairs.length > 0 || ('issue' in head && head.issue.kind === 'limit')) return undefined;
   }
   const closer = text[start] === '{' ? '}' : ']';
   let end = text.length;

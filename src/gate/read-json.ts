@@ -17,6 +17,7 @@ export interface Unread {
   start: number;
   /** Where reading stopped. */
   end: number;
+  repairs: Repair[];
 }
 
 /** Whether a word is one of the schema's labels. No other text is read without its quotes. */
@@ -27,7 +28,7 @@ export function readJson(text: string, start: number, isLabel: IsLabel): Read | 
   const reader = new Reader(text, start, isLabel);
   const value = reader.value('array', keyOf(''));
   const { issue, at: end, repairs } = reader;
-  return issue ? { issue, start, end } : { start, end, value, repairs };
+  return issue ? { issue, start, end, repairs } : { start, end, value, repairs };
 }
 
 const CUT_OFF = 'The reply ends before its JSON value does. Give the whole value.';
@@ -199,7 +200,7 @@ class Reader {
       const apart = starts || (gap !== '' && isQuote(code) && !doubtful) || (gap.includes('\n') && /[\w-]/.test(next));
       if (!apart) this.#unexpected(`"," or "${String.fromCharCode(closer)}"`);
       this.#step = '';
-      this.#note('missing_comma');
+      if (apart) this.#note('missing_comma');
     }
     return code;
   }

@@ -69,10 +69,14 @@ function countKeyColons(text: string, start: number, end: number): number {
 
 const isNumeral = (code: number): boolean => isDigit(code) || code === Char.DOT;
 
-/** A double holds any 15 digits unless it underflows. A run of 16 has to cross one of every 16th character. */
+/**
+ * A double holds any 15 digits unless it underflows. A run of 16 has to cross one of every 16th character, and reach
+ * 8 further on one side of it.
+ */
 function hasLongNumeral(text: string, start: number, end: number): boolean {
   for (let probe = start + 15; probe < end; probe += 16) {
     if (!isNumeral(text.charCodeAt(probe))) continue;
+    if (!isNumeral(text.charCodeAt(probe - 8)) && !isNumeral(text.charCodeAt(Math.min(probe + 8, end - 1)))) continue;
     let from = probe;
     let to = probe + 1;
     while (isNumeral(text.charCodeAt(from - 1))) from--;
