@@ -89,6 +89,29 @@ describe('pipes', () => {
     expect(await ended).toMatchObject({ status: 0, stderr: '' });
   });
 
+  it("waits for a shell's slow pipe, even when the prompt could do without it", () => {
+    const { dir } = project({ 'joke.prompt': 'Tell a joke.' });
+    const script = '(sleep 3; echo Late) | "$NODE" "$BIN" run joke.prompt --model simulated --json';
+    const env = { PATH: process.env.PATH, NODE: process.execPath, BIN };
+    const printed = execFileSync('/bin/sh', ['-c', script], { cwd: dir, env, stdio: 'pipe' });
+    expect(JSON.parse(String(printed)).messages.at(-1).content).toBe('Late');
+  });
+
+  it('fails a run that went on without the input that a parent program then sends', async () => {
+    const server = await startOpenAi(() => new Promise(() => {}));
+    onTestFinished(() => server.close());
+    const env = { OPENAI_BASE_URL: server.baseURL, OPENAI_API_KEY: server.apiKey };
+    const cwd = project({ 'joke.prompt': 'Tell a joke.' }).dir;
+    const { child, seen, ended } = startCli(['run', 'joke.prompt', '--model', 'openai/gpt-5.6'], {
+      cwd,
+      env,
+      stdin: null,
+    });
+    await vi.waitFor(() => expect(seen.stderr).toContain('Nothing came'), 20_000);
+    child.stdin.write('Late');
+    expect(await ended).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('too late') });
+  });
+
   it('does not hang on a silent stdin when the prompt needs no input, and makes no store for a file', async () => {
     const { dir } = project({ 'joke.prompt': 'Tell a joke.' });
     const { status, stdout } = await spawnCli(['run', 'joke.prompt', '--model', 'simulated'], {

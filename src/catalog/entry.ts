@@ -42,3 +42,10 @@ export function numberedVersion(entry: PromptEntry, number: number | undefined):
 export function liveVersion(entry: PromptEntry): PromptVersion | undefined {
   return labelledVersion(entry, PRODUCTION) ?? entry.versions.findLast(({ active, draft }) => active && !draft);
 }
+
+/** The seeded version that would be live, were the `production` label not on an older one. */
+export function hiddenVersion(entry: PromptEntry): PromptVersion | undefined {
+  const live = liveVersion(entry);
+  const unlabelled = liveVersion({ ...entry, labels: {} });
+  return live && unlabelled && unlabelled.version > live.version ? unlabelled : undefined;
+}

@@ -32,7 +32,7 @@ export interface Call {
   options: RunOptions;
 }
 
-/** What the words and options of `render` or `run` ask for. Only `run` may wait for stdin. */
+/** What the words and options of `render` or `run` ask for. */
 export async function prepareCall(
   cli: Cli,
   { purpose, words }: { purpose: 'render' | 'run'; words: [string?, string?] },
@@ -65,9 +65,10 @@ export async function prepareCall(
   const options: RunOptions = { ...scope, context, executeTools: false, source: named?.draft && 'playground' };
 
   const call = { cuecard, target, options };
-  if (typed === '-') return { ...call, input: await readPipedInput(cli, { optional: false }) };
-  if (typed !== undefined || cli.streams.stdin.isTTY) return { ...call, input: typed };
-  return { ...call, input: await readPipedInput(cli, { optional: purpose === 'render' || (await asksItself(call)) }) };
+  if (typed !== '-' && (typed !== undefined || cli.streams.stdin.isTTY)) return { ...call, input: typed };
+  const need = typed === '-' ? 'asked' : purpose === 'render' || (await asksItself(call)) ? 'optional' : 'needed';
+  const { input, signal } = await readPipedInput(cli, need);
+  return { ...call, input, options: { ...options, signal } };
 }
 
 function looksLikeRef({ catalog }: Cuecard, word: string): boolean {

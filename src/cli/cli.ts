@@ -9,7 +9,7 @@ import { paint, safeJson, type Text, visible, yellow } from './output/text.js';
 export type Terminal = Writable & { isTTY?: boolean; columns?: number; hasColors?(): boolean };
 
 export interface Streams {
-  readonly stdin: Readable & { isTTY?: boolean };
+  readonly stdin: Readable & { isTTY?: boolean; fd?: number };
   readonly stdout: Terminal;
   readonly stderr: Terminal;
 }

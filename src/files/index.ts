@@ -5,4 +5,4 @@ export { formatProblem, type Problem, PromptFilesError, type Rule } from './prob
 export { type PromptFiles, readPromptFiles } from './read.js';
 export { parseTable, readTable, TABLE_LIMITS, type Table, type TableRow } from './table.js';
 export { type FoundFile, findFiles, readTextFile } from './walk.js';
-export { writePromptFiles } from './write.js';
+export { editedAgentFiles, writePromptFiles } from './write.js';

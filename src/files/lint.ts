@@ -1,4 +1,4 @@
-import { liveVersion, type PromptEntry } from '../catalog/index.js';
+import { bindingKey, hiddenVersion, liveVersion, type PromptEntry } from '../catalog/index.js';
 import { type JsonSchema, SchemaError } from '../gate/index.js';
 import { exampleErrors, type StoredAgent } from '../prompt/index.js';
 import { lintPrompt } from './lint-prompt.js';
@@ -104,9 +104,9 @@ function danglingDefaults({ prompts, agents, entries }: World): Problem[] {
 function ties({ prompts }: World): Problem[] {
   const groups = new Map<string, Subject[]>();
   for (const subject of prompts.values()) {
-    const { agentId, agentType, domain, framework } = subject.content.bind ?? {};
-    if (!agentId && !agentType) continue;
-    const key = JSON.stringify([agentId ? { agentId } : { agentType }, domain, framework]);
+    const { bind } = subject.content;
+    if (!bind?.agentId && !bind?.agentType) continue;
+    const key = bindingKey(bind);
     const group = groups.get(key) ?? [];
     group.push(subject);
     groups.set(key, group);
@@ -129,9 +129,8 @@ function isTie(group: Subject[]): boolean {
 }
 
 function hidden(entry: PromptEntry): Problem[] {
-  const live = liveVersion(entry);
-  const version = liveVersion({ ...entry, labels: {} });
-  if (!live || !version || version.version <= live.version) return [];
-  const message = `The production label on version ${live.version} hides this newer seeded version. Promote it to make it live.`;
+  const version = hiddenVersion(entry);
+  if (!version) return [];
+  const message = `The production label on version ${liveVersion(entry)?.version} hides this newer seeded version. Promote it to make it live.`;
   return [{ severity: 'warning', rule: 'hidden-version', message, prompt: `${entry.name}@${version.version}` }];
 }

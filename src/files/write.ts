@@ -99,6 +99,22 @@ async function planAgents(dir: string, agents: readonly StoredAgent[], present: 
   );
 }
 
+/** The files in which one of these agents is defined neither as it is now nor in any of its `earlier` forms. */
+export async function editedAgentFiles(
+  dir: string,
+  agents: readonly StoredAgent[],
+  earlier: (id: string) => Promise<StoredAgent[]>,
+): Promise<string[]> {
+  const present = (await scanFiles([dir])).agents;
+  const paths = new Set<string>();
+  for (const agent of agents) {
+    const old = present.get(agent.id);
+    if (!old || isSameAgent(old.agent, agent)) continue;
+    if (!(await earlier(agent.id)).some((stored) => isSameAgent(old.agent, stored))) paths.add(old.path);
+  }
+  return [...paths];
+}
+
 /** The order of an agent's own fields does not count; the order within its schema does. */
 function isSameAgent(a: StoredAgent, b: StoredAgent): boolean {
   const fields = Object.keys({ ...a, ...b }) as (keyof StoredAgent)[];

@@ -90,6 +90,24 @@ describe('pull', () => {
     expect(readFileSync(file, 'utf8')).toContain('Grade it.');
   });
 
+  it('keeps edits to an agent too, but replaces a definition that is only out of date', async () => {
+    const { run, write, path, prompts } = await pushed();
+    await run('push', write('elsewhere/agents.yaml', 'id: writer\nname: Newer\n'));
+    await run('pull', prompts);
+    expect(readFileSync(path('prompts/agents.yaml'), 'utf8')).toContain('Newer');
+    const file = write('prompts/agents.yaml', 'id: writer\nname: Mine\n');
+    expect((await run('pull', prompts, '--json')).json.error.code).toBe('unpushed_edits');
+    expect(readFileSync(file, 'utf8')).toContain('Mine');
+  });
+
+  it("gives a label's files, whose push to that label leaves a newer draft the newest", async () => {
+    const { run, write, path } = await pushed();
+    await run('push', write('prompts/grader.prompt', 'A draft.'));
+    await run('pull', path('out'), '--label', 'production');
+    const { json } = await run('push', path('out'), '--label', 'production', '--json');
+    expect(json).toMatchObject({ labels: [], prompts: Array(3).fill({ version: 1, created: false }) });
+  });
+
   it('writes the rest when a seeded row is malformed, as types does', async () => {
     const { run, path, store } = await pushed();
     new Sqlite(store)

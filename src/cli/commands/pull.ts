@@ -1,18 +1,21 @@
 import { existsSync } from 'node:fs';
 import { labelledVersion, liveVersion, PRODUCTION, type PromptEntry } from '../../catalog/index.js';
 import { ConflictError, NotFoundError } from '../../core/index.js';
-import { findFiles, readTextFile, writePromptFiles } from '../../files/index.js';
-import { hashContent, type PromptContent, parsePromptFile } from '../../prompt/index.js';
+import { editedAgentFiles, findFiles, readTextFile, writePromptFiles } from '../../files/index.js';
+import { hashContent, type PromptContent, parsePromptFile, type StoredAgent } from '../../prompt/index.js';
+import type { Store } from '../../store/index.js';
 import type { Cli } from '../cli.js';
 import { readable } from '../malformed.js';
 import { count } from '../output/format.js';
+import { collect } from '../pages.js';
 
 export async function pull(
   cli: Cli,
   dir: string,
   { label, force }: { label?: string; force?: boolean },
 ): Promise<void> {
-  const { prompts, agents } = await (await cli.store()).catalog.changes();
+  const store = await cli.store();
+  const { prompts, agents } = await store.catalog.changes();
   const versions = prompts.flatMap(
     (entry) => (label === PRODUCTION ? liveVersion(entry) : labelledVersion(entry, label ?? 'latest')) ?? [],
   );
@@ -20,12 +23,10 @@ export async function pull(
     throw new NotFoundError('label', `No prompt has the label '${label}'.`);
 
   const pulled = new Set(versions.map(({ name }) => name));
+  const entries = prompts.filter(({ name }) => pulled.has(name));
   const edited = force
     ? []
-    : await unpushedFiles(
-        dir,
-        prompts.filter(({ name }) => pulled.has(name)),
-      );
+    : [...(await unpushedFiles(dir, entries)), ...(await editedAgentFiles(dir, agents, (id) => formsOf(store, id)))];
   if (edited.length > 0) {
     const message = `Pulling would overwrite edits that were never pushed, in ${edited.join(', ')}.`;
     throw new ConflictError(`${message} Push them first, or add --force.`, { code: 'unpushed_edits' });
@@ -36,6 +37,12 @@ export async function pull(
     { files },
     () => `${count(files.length, 'file')} in ${dir} ${files.length === 1 ? 'is' : 'are'} up to date.`,
   );
+}
+
+/** Agents have no versions, but the log keeps each definition that Cuecard stored or replaced. */
+async function formsOf({ prompts }: Store, agent: string): Promise<StoredAgent[]> {
+  const changes = await collect((page) => prompts.log({ ...page, agent }));
+  return changes.flatMap(({ detail }) => [detail?.before, detail?.after].filter(Boolean) as StoredAgent[]);
 }
 
 /** The files of these prompts that match none of their stored versions. */

@@ -14,6 +14,7 @@ export async function run(
 ): Promise<void> {
   const { cuecard, target, input, options } = await prepareCall(cli, { purpose: 'run', words: [ref, text] }, given);
   const result = await cuecard.run(target, input, options).catch((error: unknown) => {
+    options.signal?.throwIfAborted();
     const reply = error instanceof UnansweredError && error.attempts.at(-1)?.text;
     if (reply && !cli.json) cli.note(section('The last reply', reply));
     throw error;

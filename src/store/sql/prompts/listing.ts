@@ -1,4 +1,4 @@
-import { liveVersion, type PromptEntry } from '../../../catalog/index.js';
+import { hiddenVersion, liveVersion, type PromptEntry } from '../../../catalog/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
 import { checkKeys, optionalText, pageLimit, toPage } from '../../arguments.js';
 import type { PromptPage, PromptStore, PromptSummary } from '../../prompt-store.js';
@@ -64,7 +64,6 @@ function summarize(entry: PromptEntry): PromptSummary {
   const { name, versions, labels, rollout } = entry;
   const newest = versions.at(-1) as PromptVersion;
   const live = liveVersion(entry);
-  const unlabelled = liveVersion({ ...entry, labels: {} });
   const { description, bind, model, problem } = live ?? newest;
   return {
     name,
@@ -73,8 +72,14 @@ function summarize(entry: PromptEntry): PromptSummary {
     versions: versions.length,
     labels,
     updatedAt: newest.createdAt,
-    ...withoutNulls({ description, bind, model, problem, rollout: rollout?.id }),
-    ...(live && unlabelled && unlabelled.version > live.version && { hiddenVersion: unlabelled.version }),
+    ...withoutNulls({
+      description,
+      bind,
+      model,
+      problem,
+      rollout: rollout?.id,
+      hiddenVersion: hiddenVersion(entry)?.version,
+    }),
     ...(versions.every(({ active }) => !active) && { retired: true }),
   };
 }

@@ -2,6 +2,7 @@ import { LATEST, labelledVersion, numberedVersion, type PromptEntry } from '../.
 import { ConflictError } from '../../../core/index.js';
 import { hashContent, type PromptVersion } from '../../../prompt/index.js';
 import { appendLog, type Signature } from '../change-log.js';
+import { versionAt } from '../labels.js';
 import { chunks, type Queries } from '../query-builder.js';
 import { isSeeded, toRow } from '../version-rows.js';
 import type { Submission } from './batch.js';
@@ -20,7 +21,7 @@ export interface SaveContext {
   entries: ReadonlyMap<string, PromptEntry>;
   by: Signature;
   force?: boolean;
-  /** The label whose partials to pin. */
+  /** The label that is being pushed: its partials are pinned, and its versions need no copy. */
   label?: string;
 }
 
@@ -38,7 +39,7 @@ export async function saveVersions(tx: Queries, submissions: Submission[], conte
     const { name } = submission;
     const entry = entries.get(name) ?? { name, versions: [], labels: {} };
     const hash = hashContent(pin(submission));
-    const same = findSame(entry, submission, hash);
+    const same = findSame(entry, { ...submission, hash, label: context.label });
     const version = same?.version ?? submission.version ?? (highest.get(name) ?? 0) + 1;
     if (!same && !force) refuseSeeded(entry);
     return { submission, entry, hash, same, version };
@@ -73,10 +74,21 @@ export async function saveVersions(tx: Queries, submissions: Submission[], conte
   return saved;
 }
 
-/** The stored version that makes a submission needless: the newest, the newest active, or an import's own number. */
-function findSame(entry: PromptEntry, { version }: Submission, hash: string): PromptVersion | undefined {
+/**
+ * The stored version that makes a submission needless: the one that the pushed label gives already, the newest, the
+ * newest active, or an import's own number. So a deploy of unchanged files neither buries a draft nor ends its rollout.
+ */
+function findSame(
+  entry: PromptEntry,
+  { version, hash, label }: { version?: number; hash: string; label?: string },
+): PromptVersion | undefined {
   const isSame = (stored?: PromptVersion): boolean => stored?.hash === hash && !stored.problem;
-  if (version === undefined) return [entry.versions.at(-1), labelledVersion(entry, LATEST)].find(isSame);
+  if (version === undefined) {
+    const labelled = label === undefined ? undefined : versionAt(entry, label);
+    return [labelled?.active ? labelled : undefined, entry.versions.at(-1), labelledVersion(entry, LATEST)].find(
+      isSame,
+    );
+  }
   const rival = numberedVersion(entry, version);
   if (!rival || isSame(rival)) return rival;
   throw new ConflictError(
