@@ -25,6 +25,11 @@ async function catalogOf(store) {
   ]);
 }
 
+function* failing() {
+  yield '{';
+  throw new Error('disk failed');
+}
+
 const added = ({ tables }) => tables.reduce((sum, table) => sum + table.added, 0);
 
 async function traffic(store, from, to) {
@@ -176,6 +181,7 @@ eachStore((source) => {
       [archive.replace('"Three"', '"Edited"'), /does not match its hash/],
       [archive.replace('"format":1', '"format":2'), /Upgrade Cuecard/],
       [archive.replace('cuecard_labels', 'cuecard_keys'), /not a row of a table/],
+      [failing(), /disk failed/],
       ['', /not a file that `cuecard export` wrote/],
     ]) {
       await expect(store.archive.restore(text)).rejects.toThrow(reason);

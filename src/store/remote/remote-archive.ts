@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
-import { messageOf, StoreError } from '../../core/index.js';
-import type { ArchiveStore } from '../archive-store.js';
+import { InputError, messageOf, StoreError } from '../../core/index.js';
+import type { ArchiveStore, ArchiveText } from '../archive-store.js';
 import type { Connection } from './connection.js';
 import { ENDPOINTS, toFields } from './endpoints.js';
 
@@ -21,8 +21,17 @@ export function createRemoteArchive(connection: Connection): ArchiveStore {
     },
     restore: async (archive, options) =>
       connection.call(upload, toFields(upload, [options]), {
-        upload: Readable.from(archive),
+        upload: Readable.from(piecesOf(archive)),
         silenceMs: RESTORE_SILENCE_MS,
       }),
   };
+}
+
+/** A failure to read must not be taken for the server's. */
+async function* piecesOf(archive: ArchiveText): AsyncGenerator<string | Uint8Array> {
+  try {
+    yield* Readable.from(archive);
+  } catch (cause) {
+    throw new InputError(`The export could not be read: ${messageOf(cause)}`, { cause });
+  }
 }
