@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
 import type { ServerOptions } from '../../src/server/index.js';
 import { startAnthropic, startGemini, startOpenAi } from './providers/index.js';
@@ -93,4 +96,12 @@ export function textIn({ body, frames }: { body: Wire; frames: Wire[] }): string
   );
   const parts = body.output?.flatMap((item: Wire) => item.content ?? []).map((part: Wire) => part.text);
   return (parts ?? [body.choices?.[0].message.content, ...streamed]).join('');
+}
+
+/** A hand-written upstream on loopback, closed when the test ends. Gives its base URL. */
+export async function serveWith(listener: RequestListener): Promise<string> {
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

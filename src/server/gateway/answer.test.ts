@@ -1,10 +1,7 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { openForTest } from '../../../test/support/engines.js';
-import { startGateway, textIn, UPSTREAMS, VERDICT } from '../../../test/support/gateway.js';
+import { serveWith, startGateway, textIn, UPSTREAMS, VERDICT } from '../../../test/support/gateway.js';
 import type { Answers, Wire } from '../../../test/support/providers/loopback.js';
 import { agent, hostedPrompts } from '../../index.js';
 
@@ -196,6 +193,23 @@ test("a custom tool's call ends the turn, under a schema too", async () => {
   expect((await call('/responses', { prompt: { id: 'grader' }, input: 'q' })).body.output).toEqual([item]);
 });
 
+test('a tool loop is translated for Gemini', async () => {
+  const { call, google } = await startGateway([{ toolCalls: [{ name: 'f' }, { name: 'f' }] }, 'done']);
+  const question = { role: 'user', content: 'q' };
+  const body = { model: 'google/gemini-3.5-flash', tools: [{ type: 'function', name: 'f' }] };
+  const { output } = (await call('/responses', { ...body, input: [question] })).body;
+  const results = output.map(({ call_id }: Wire) => ({ type: 'function_call_output', call_id, output: 'r' }));
+  expect(textIn(await call('/responses', { ...body, input: [question, ...output, ...results] }))).toBe('done');
+  expect(google.calls[1]?.body.contents.map(({ parts }: Wire) => parts.length)).toEqual([1, 2, 2]);
+});
+
+test("a provider's key is masked even in a success", async () => {
+  const { call } = await startGateway(({ headers }) => ({
+    raw: JSON.stringify({ output: [], echo: headers.authorization }),
+  }));
+  expect((await call('/responses', { model: 'gpt-5.6', input: 'q' })).body.echo).toBe('Bearer [redacted]');
+});
+
 test('usage is recorded, but streamed only to a Chat client that asks', async () => {
   const { call, cuecard } = await startGateway(['ok']);
   const { frames } = await call('/chat/completions', {
@@ -230,15 +244,12 @@ test('a slow reader holds the upstream back', async () => {
   const frame = `data: ${JSON.stringify({ choices: [{ index: 0, delta: {} }], padding: 'x'.repeat(2 ** 16) })}\n\n`;
   const total = 900;
   let written = 0;
-  const upstream = createServer(async (_, response) => {
+  const baseURL = await serveWith(async (_, response) => {
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     for (; written < total && !response.destroyed; written++) await new Promise((done) => response.write(frame, done));
     response.end();
-  }).listen(0, '127.0.0.1');
-  await once(upstream, 'listening');
-  onTestFinished(() => void upstream.close().closeAllConnections());
-  const compatible = { baseURL: `http://127.0.0.1:${(upstream.address() as AddressInfo).port}` };
-  const { open } = await startGateway([], { providers: { compatible } });
+  });
+  const { open } = await startGateway([], { providers: { compatible: { baseURL } } });
 
   const response = await open('/chat/completions', { model: 'compatible/x', messages: [], stream: true });
   for (let before = -1; written !== before; await sleep(300)) before = written;

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { startGateway, textIn } from '../../../test/support/gateway.js';
+import { serveWith, startGateway, textIn } from '../../../test/support/gateway.js';
 import type { ProviderServer } from '../../../test/support/providers/loopback.js';
 import { eachSqlStore } from '../../../test/support/stores.js';
 import { startServer } from '../index.js';
@@ -103,7 +103,7 @@ test('ids serve only the key that created them', async () => {
   }
 });
 
-test('a background response is returned as it starts, and can be fetched and resumed', async () => {
+test('a background response is returned as it starts, and can be followed up', async () => {
   const queued = { id: 'resp_bg', object: 'response', status: 'queued', output: [] };
   const { call, openai, cuecard } = await startGateway([{ raw: JSON.stringify(queued) }]);
   expect((await call('/responses', { prompt, input: 'q', background: true })).body).toMatchObject(queued);
@@ -119,6 +119,24 @@ test('a translated reply cannot be continued by id, and the error says what to d
   const { status, body: refusal } = await call('/responses', { ...body, previous_response_id: id });
   expect([store, status, refusal.error.code]).toEqual([false, 400, 'previous_response_not_found']);
   expect(refusal.error.message).toContain('send the earlier turns whole');
+});
+
+test("a resumed stream is relayed with the provider's own numbers, and its items become the key's", async () => {
+  const response = {
+    id: 'resp_bg',
+    object: 'response',
+    status: 'completed',
+    output: [{ type: 'message', id: 'msg_bg' }],
+  };
+  const last = { type: 'response.completed', sequence_number: 4, response };
+  const baseURL = await serveWith((request, reply) => {
+    if (request.method === 'POST') return reply.end(JSON.stringify({ ...response, status: 'queued', output: [] }));
+    return reply.setHeader('content-type', 'text/event-stream').end(`data: ${JSON.stringify(last)}\n\n`);
+  });
+  const { call } = await startGateway([], { providers: { openai: { baseURL, apiKey: 'k' } } });
+  await call('/responses', { model, input: 'q', background: true });
+  expect((await call('/responses/resp_bg?stream=true&starting_after=3')).frames).toEqual([last]);
+  expect((await call('/responses', { model, input: [{ id: 'msg_bg' }] })).status).toBe(200);
 });
 
 eachSqlStore(({ freshUrl, open }) => {

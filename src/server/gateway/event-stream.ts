@@ -11,7 +11,12 @@ export class EventStream {
   readonly #outgoing: ServerResponse;
   readonly #headers: () => OutgoingHttpHeaders;
   readonly #signal: AbortSignal;
-  readonly #keepAlive = setInterval(() => this.#write(': keep-alive\n\n'), KEEP_ALIVE_MS);
+  readonly #keepAlive = setInterval(
+    () => this.#outgoing.writableNeedDrain || this.send(': keep-alive\n\n'),
+    KEEP_ALIVE_MS,
+  );
+  /** Events that come together go out in one write. */
+  #pending = '';
 
   constructor(outgoing: ServerResponse, signal: AbortSignal, headers: () => OutgoingHttpHeaders) {
     this.#outgoing = outgoing;
@@ -25,13 +30,18 @@ export class EventStream {
 
   /** Gives a promise while the client is behind. It settles when the client catches up or goes away. */
   send(text: string): Promise<unknown> | undefined {
-    if (this.#write(text)) return undefined;
+    this.#open();
+    if (!this.#pending) process.nextTick(this.#flush);
+    this.#pending += text;
+    if (this.#pending.length >= this.#outgoing.writableHighWaterMark) this.#flush();
+    if (!this.#outgoing.writableNeedDrain) return undefined;
     return once(this.#outgoing, 'drain', { signal: this.#signal }).catch(() => undefined);
   }
 
   end(text = ''): void {
-    this.#write(text);
-    this.#outgoing.end();
+    this.#open();
+    this.#outgoing.end(this.#pending + text);
+    this.#pending = '';
   }
 
   /** Releases the timer, however the stream ended. */
@@ -39,15 +49,18 @@ export class EventStream {
     clearInterval(this.#keepAlive);
   }
 
-  #write(text: string): boolean {
-    if (!this.opened) {
-      this.#outgoing.setTimeout(STALLED_MS).writeHead(200, {
-        ...this.#headers(),
-        'content-type': 'text/event-stream; charset=utf-8',
-        'cache-control': 'no-cache',
-        'x-accel-buffering': 'no',
-      });
-    }
-    return text === '' || this.#outgoing.write(text);
+  readonly #flush = (): void => {
+    if (this.#pending) this.#outgoing.write(this.#pending);
+    this.#pending = '';
+  };
+
+  #open(): void {
+    if (this.opened) return;
+    this.#outgoing.setTimeout(STALLED_MS).writeHead(200, {
+      ...this.#headers(),
+      'content-type': 'text/event-stream; charset=utf-8',
+      'cache-control': 'no-store, no-transform',
+      'x-accel-buffering': 'no',
+    });
   }
 }

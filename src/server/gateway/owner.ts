@@ -1,4 +1,4 @@
-import { NotFoundError } from '../../core/index.js';
+import { LimitError, NotFoundError } from '../../core/index.js';
 import { type JsonObject, objectOf, objectsOf, stringOf } from '../../model/index.js';
 import type { UpstreamId } from '../../store/index.js';
 import { mistyped, RequestError } from './errors.js';
@@ -10,6 +10,8 @@ const RESPONSE_LIFE_MS = 30 * 86_400_000;
 const FOR_EVER = Number.MAX_SAFE_INTEGER;
 /** Anything else names nothing that we have seen, and is not worth a query. */
 const ID = /^[!-~]{1,2048}$/;
+
+const MAX_REFERENCES = 10_000;
 
 /** An earlier response or a conversation that a request continues. */
 export interface Chain {
@@ -37,6 +39,9 @@ export class Owner {
       .map(({ id }) => String(id));
     if (previous === undefined && conversation === undefined && itemIds.length === 0) return undefined;
 
+    if (itemIds.length > MAX_REFERENCES) {
+      throw new LimitError(`A request may refer to ${MAX_REFERENCES} stored items at most. Compact the conversation.`);
+    }
     const owned = await this.#find([previous ?? [], conversation ?? [], itemIds].flat());
     if (previous !== undefined && !owned.has(previous)) {
       const message = `${notFound('Previous response', previous)} ${NOT_STORED}`;
@@ -109,6 +114,7 @@ function isLookedUp(item: JsonObject): boolean {
   const type = String(item.type ?? (item.role ? 'message' : 'item_reference'));
   if (type === 'item_reference') return true;
   if (type === 'message') return !item.content;
+  if (type === 'reasoning') return !item.encrypted_content;
   // These are written by the client, or carry all that they hold.
   return !(item.encrypted_content || item.call_id || type === 'mcp_approval_response');
 }

@@ -100,5 +100,5 @@ export function passThrough(exchange: Exchange, endpoint: Endpoint, origins: Ori
     }
   }
 
-  return { ...identity, generate, stream };
+  return { id: identity.id, redact: identity.redact, generate, stream };
 }

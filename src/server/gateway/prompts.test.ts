@@ -212,6 +212,15 @@ test('a request cannot set the address, a header or the key', async () => {
   ]);
 });
 
+test("a body too deep to print is the caller's fault", async () => {
+  const { call } = await startGateway([]);
+  const deep = `${'{"a":'.repeat(50_000)}1${'}'.repeat(50_000)}`;
+  for (const field of [`"novelty":${deep}`, `"text":{"format":{"type":"json_schema","schema":${deep}}}`]) {
+    const { status, body } = await call('/responses', {}, { body: `{"model":"gpt-5.6",${field}}` });
+    expect([status, body.error.message]).toEqual([400, expect.stringContaining('nested too deeply')]);
+  }
+});
+
 test('/models lists live prompts and agents', async () => {
   const { call, cuecard } = await startGateway([]);
   await cuecard.prompts.save({ name: 'draft', template: 'x' }, { release: false });

@@ -59,7 +59,7 @@ export function qualify(model: string): string {
 }
 
 export function missingModel(): RequestError {
-  const message = "Missing required parameter: 'model'. Name one, or use a prompt that does, or set CUECARD_MODEL.";
+  const message = "Missing required parameter: 'model'. Name a model, or a prompt that has one.";
   return new RequestError('model', message, 'missing_required_parameter');
 }
 

@@ -76,10 +76,10 @@ function joinAssistantItems(messages: readonly Message[]): Message[] {
   const joined: Message[] = [];
   for (const message of messages) {
     const last = joined.at(-1);
-    if (message.role !== 'assistant' || message.content) joined.push(message);
-    else if (message.toolCalls && last?.role === 'assistant') {
-      joined[joined.length - 1] = { ...last, toolCalls: (last.toolCalls ?? []).concat(message.toolCalls) };
-    } else if (message.toolCalls) joined.push(message);
+    if (message.role !== 'assistant') joined.push(message);
+    else if (!message.content && last?.role === 'assistant') last.toolCalls?.push(...(message.toolCalls ?? []));
+    else if (message.content || message.toolCalls)
+      joined.push({ ...message, toolCalls: [...(message.toolCalls ?? [])] });
   }
   return joined;
 }

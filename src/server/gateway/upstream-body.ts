@@ -5,7 +5,7 @@ import { selectTurns } from './chained-turns.js';
 import type { Exchange } from './exchange.js';
 
 /** `prompt` is ours. An upstream that is itself a proxy would take the others as an address, a header or a key. */
-const WITHHELD = /^(prompt|(api_?)?base(_?url)?|api_?(key|url)|(extra_)?headers)$/i;
+const WITHHELD = /^(prompt|__proto__|(api_?)?base(_?url)?|api_?(key|url)|(extra_)?headers)$/i;
 
 export interface Expansion {
   /** The system text, for a protocol that has a field for it. */
@@ -45,7 +45,7 @@ export function upstreamBody(
   { protocol, body, asked, plain }: Exchange,
   { stored, expansion, endpoint }: { stored: JsonObject; expansion: Expansion; endpoint: Endpoint },
 ): JsonObject {
-  const sent = withoutWithheld(plain ? body : withoutNulls(body));
+  const sent = withoutWithheld(body, { nulls: plain });
   for (const [key, value] of Object.entries(stored)) {
     const own = sent[key];
     if (value === undefined || (TOKEN_CAPS.includes(key) && TOKEN_CAPS.some((cap) => body[cap] != null))) continue;
@@ -69,9 +69,9 @@ const MERGED = ['text', 'reasoning', 'metadata'];
 /** Two names for one setting. */
 const TOKEN_CAPS = ['max_tokens', 'max_completion_tokens'];
 
-export function withoutWithheld(body: JsonObject): JsonObject {
-  const sent = { ...body };
-  for (const key of Object.keys(sent)) if (WITHHELD.test(key)) sent[key] = undefined;
+export function withoutWithheld(body: JsonObject, { nulls = true } = {}): JsonObject {
+  const sent: JsonObject = {};
+  for (const key of Object.keys(body)) if (!WITHHELD.test(key) && (nulls || body[key] !== null)) sent[key] = body[key];
   return sent;
 }
 
