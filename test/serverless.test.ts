@@ -33,7 +33,9 @@ eachStore(({ kind, freshUrl, open, execute, key }) => {
       child.kill('SIGKILL');
       rmSync(home, { recursive: true });
     });
-    const answer = async () => (await once(child, 'message'))[0];
+    const ended = new AbortController();
+    child.on('exit', () => ended.abort());
+    const answer = async () => (await once(child, 'message', { signal: ended.signal }))[0];
     await answer();
     return { child, home, request: () => child.send('request') && answer() };
   }
