@@ -73,7 +73,7 @@ describe('the messages of a call', () => {
     ]);
     expect(contents(await cuecard.render({ prompt }, value))).toEqual(['S\n\nMore', 'Q']);
     await expect(cuecard.render({ prompt }, [{ said: 'x' }])).rejects.toMatchObject({ code: 'invalid_messages' });
-    await expect(cuecard.render({ prompt }, Promise.resolve('x'))).rejects.toThrow(/promise/);
+    await expect(cuecard.render({ prompt }, Promise.resolve('x'))).rejects.toThrow(/Promise/);
   });
 
   it('put earlier turns at the history tag, or before a question that the template asks', async () => {

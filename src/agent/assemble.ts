@@ -11,13 +11,18 @@ export interface Input {
   messages: readonly Message[];
 }
 
+const PLAIN_KINDS = ['Object', 'Number', 'Boolean', 'Date', 'URL'];
+
 export function readInput(input: RunInput): Input {
   if (input == null || input === '') return { form: 'none', messages: [] };
   if (typeof input === 'string') return { form: 'text', messages: [{ role: 'user', content: input }] };
   if (Array.isArray(input) || isPromptValue(input)) return { form: 'messages', messages: toMessages(input) };
   try {
-    if (typeof input === 'function' || input instanceof Promise) throw new Error('it is a function or a promise');
-    return { form: 'json', messages: [{ role: 'user', content: JSON.stringify(input) }] };
+    // JSON would make `{}` of a map, a promise or a response, and the model would answer that.
+    const kind = Object.prototype.toString.call(input).slice(8, -1);
+    const content = PLAIN_KINDS.includes(kind) ? JSON.stringify(input) : undefined;
+    if (content === undefined) throw new Error(`JSON cannot hold this ${kind}.`);
+    return { form: 'json', messages: [{ role: 'user', content }] };
   } catch (cause) {
     throw new InputError(`The input must be text, messages or plain data: ${messageOf(cause)}`, { cause });
   }
@@ -30,7 +35,7 @@ export function gatherVariables(
 ): Record<string, unknown> {
   const values: Record<string, unknown> = Object.create(null);
   const names = prompt.template.usesAll
-    ? [...variables, ...Object.keys({ ...sent.context, ...sent.pinned })]
+    ? [...variables, ...Object.keys(sent.context ?? {}), ...Object.keys(sent.pinned ?? {})]
     : variables;
   for (const name of names) {
     let value = own(sent.pinned, name);

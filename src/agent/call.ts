@@ -3,7 +3,7 @@ import { InputError, type Message } from '../core/index.js';
 import { type Model, NO_USAGE, type Usage } from '../model/index.js';
 import { checkReference, type PromptReference, type PromptVersion } from '../prompt/index.js';
 import { toMessages } from '../template/index.js';
-import { ownReference, type SomeAgent } from './agent.js';
+import { type Context, ownReference, type SomeAgent } from './agent.js';
 import { type Assembly, assemble, gatherVariables, type Input, own, readInput } from './assemble.js';
 import { choosePrompt, chooseVersion, type FallbackPolicy, seekerFor } from './choose-prompt.js';
 import { effectiveAgent, spellOut } from './effective-agent.js';
@@ -75,11 +75,20 @@ export async function identify(call: Call, target: Target, catalog: Catalog): Pr
   else if (agent?.prompt != null && !draft) call.reference = await ownReference(agent, options.context ?? {});
 
   const seeker = seekerFor(agent, options);
-  call.sent = Object.keys(options.context ?? {}).filter((name) => options.context?.[name] !== undefined);
-  for (const name in call.reference?.variables) noteSent(call, name);
+  call.sent = namesIn(options.context ?? {});
+  const pinned = call.reference?.variables;
+  if (pinned) call.sent = [...new Set([...call.sent, ...namesIn(pinned)])];
   if (seeker.domain !== undefined) noteSent(call, 'domain');
   if (seeker.framework !== undefined) noteSent(call, 'framework');
   return { agent, reference: call.reference, draft, seeker };
+}
+
+/** A getter counts without being called: only the variables that the template uses are read. */
+function namesIn(values: Context): string[] {
+  return Object.keys(values).filter((name) => {
+    const property = Object.getOwnPropertyDescriptor(values, name);
+    return property?.value !== undefined || property?.get !== undefined;
+  });
 }
 
 function noteSent({ sent }: Call, name: string): void {

@@ -1,5 +1,6 @@
 import type { Catalog } from '../catalog/index.js';
-import { InputError, NotFoundError } from '../core/index.js';
+import { InputError, messageOf, NotFoundError } from '../core/index.js';
+import { gateFor } from '../gate/index.js';
 import { MalformedPromptError, type StoredAgent } from '../prompt/index.js';
 import { type AgentFields, agent, isAgent, type SomeAgent } from './agent.js';
 import { remember } from './remember.js';
@@ -29,10 +30,7 @@ export function spellOut(target: Target): PromptTarget {
 /** The stored agent with this id; or the agent from code, with its unset fields taken from the row with its id. */
 export function effectiveAgent(catalog: Catalog, given: SomeAgent | string): SomeAgent {
   const row = catalog.agents.get(typeof given === 'string' ? given : given.id);
-  if (row?.problem && (typeof given === 'string' || !given.output)) {
-    const { column, message: reason } = row.problem;
-    throw new MalformedPromptError({ table: 'agent_definitions', row: row.id, column, reason });
-  }
+  if (row && (typeof given === 'string' || !given.output)) checkOutput(row);
   if (typeof given === 'string') {
     if (row) return remember(fromRow, row, () => agent<unknown>(row));
     const hint = catalog.prompts.has(given)
@@ -46,4 +44,16 @@ export function effectiveAgent(catalog: Catalog, given: SomeAgent | string): Som
     given,
     () => ({ ...given, ...Object.fromEntries(FILLED_FIELDS.map((field) => [field, given[field] ?? row[field]])) }),
   );
+}
+
+/** SQL can store what is not JSON, and JSON that is not a schema. */
+function checkOutput({ id, problem, output }: StoredAgent): void {
+  const malformed = (column: string, reason: string, cause?: unknown): Error =>
+    new MalformedPromptError({ table: 'agent_definitions', row: id, column, reason, cause });
+  if (problem) throw malformed(problem.column, problem.message);
+  try {
+    if (output) gateFor(output);
+  } catch (cause) {
+    throw malformed('output_schema_json', messageOf(cause), cause);
+  }
 }

@@ -70,6 +70,38 @@ describe('the record of a run', () => {
     expect(errors).toHaveLength(1);
   });
 
+  it('redacts keys that are data, and an unsaved prompt', async () => {
+    const redact = (text) => text.replace(/\w+@example\.com/g, '[email]');
+    const cuecard = await openForTest(':memory:', { redact });
+    const people = { 'ada@example.com': 1, 'bob@example.com': 2 };
+    const draft = cuecard.prompts.draft({
+      name: 'd',
+      template: 'Write to eve@example.com about {{people}} and {{boss}}.',
+      variables: { boss: 'joe@example.com' },
+      examples: [{ input: people, output: people }],
+      output: { type: 'object', additionalProperties: { type: 'number' } },
+    });
+    const model = answering({ 'ada@example.com': '1' });
+    const record = await cuecard.runs.get((await cuecard.run({ draft }, people, { context: { people }, model })).id);
+    expect(record.content.input).toEqual({ '[email]': 1, '[email] (2)': 2 });
+    expect(record.repairs).toMatchObject([{ path: '/[email]' }]);
+    expect(JSON.stringify(record)).not.toContain('example.com');
+  });
+
+  it('calls no getter of the context that the template does not use', async () => {
+    const context = {
+      subject: 'it',
+      get session() {
+        throw new Error('Not signed in');
+      },
+    };
+    const record = await recordOf(
+      { model: answering({}) },
+      { prompt: { template: '{{subject}}' }, options: { context } },
+    );
+    expect(record.variableNames).toEqual(['subject', 'session']);
+  });
+
   it('flags specifics that only the examples hold', async () => {
     const prompt = { template: 'P', examples: [{ input: 'Order AB-1111', output: { note: 'AB-1111' } }] };
     const config = { model: answering({ note: 'AB-1111 and CD-2222' }), review: { ungrounded: true } };

@@ -78,6 +78,9 @@ export interface Cuecard {
    * was lost, or is not stored in time (10 seconds by default).
    */
   flush(options?: { timeoutMs?: number }): Promise<void>;
-  /** Flushes, then lets go of the store. What an absent store cannot take stays on disk; only a loss rejects. */
+  /**
+   * Gives runs in flight half of the time to end, flushes, then lets go of the store. What an absent store cannot take
+   * stays on disk; only a loss rejects.
+   */
   close(options?: { timeoutMs?: number }): Promise<void>;
 }

@@ -1,21 +1,37 @@
 export interface ExitWork {
   /** The event loop is empty. Work started here keeps the process alive, and this is then called again. */
   idle(): void;
-  /** The process is ending now, by `process.exit` or an uncaught error. Only synchronous work gets done. */
+  /** The process may end now, by `process.exit`, an uncaught error or a signal. Only synchronous work gets done. */
   exit(): void;
 }
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 const registered = new Set<ExitWork>();
 
 const onIdle = (): void => registered.forEach((work) => void work.idle());
 const onExit = (): void => registered.forEach((work) => void work.exit());
 
-/** Any number of engines share one pair of listeners. Returns the function that takes this one off. */
+/**
+ * Hears a signal first and only once, so that it then does what it would have done without Cuecard: it reaches the
+ * application's listeners, which find themselves alone, or it ends the process.
+ */
+function onSignal(signal: NodeJS.Signals): void {
+  onExit();
+  if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+}
+
+/** Any number of engines share one set of listeners. Returns the function that takes this one off. */
 export function atExit(work: ExitWork): () => void {
-  if (registered.size === 0) process.on('beforeExit', onIdle).on('exit', onExit);
+  if (registered.size === 0) {
+    process.on('beforeExit', onIdle).on('exit', onExit);
+    for (const signal of SIGNALS) process.prependOnceListener(signal, onSignal);
+  }
   registered.add(work);
   return () => {
     registered.delete(work);
-    if (registered.size === 0) process.off('beforeExit', onIdle).off('exit', onExit);
+    if (registered.size > 0) return;
+    process.off('beforeExit', onIdle).off('exit', onExit);
+    for (const signal of SIGNALS) process.off(signal, onSignal);
   };
 }

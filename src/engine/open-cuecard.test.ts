@@ -1,9 +1,14 @@
 import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { describe, expect, it, vi } from 'vitest';
+import { project } from '../../test/support/cli.js';
 import { openForTest } from '../../test/support/engines.js';
 import { eachSqlStore } from '../../test/support/stores.js';
-import { agent } from '../index.js';
+import { agent, openCuecard } from '../index.js';
+import { readSettings } from './options.js';
+import { openSpool } from './spool.js';
 
 const LIBRARY = new URL('../../dist/index.js', import.meta.url).href;
 const judge = agent({ name: 'Judge', type: 'judge', model: 'simulated' });
@@ -43,7 +48,7 @@ describe('an engine', () => {
         `INSERT INTO prompt_templates (prompt_template_id, agent_type, system_prompt, variables_json)
            VALUES ('seeded', 'judge', 'Judge {{subject}}.', '{"subject": "essays"}');
          INSERT INTO prompt_templates (prompt_template_id, system_prompt, few_shot_json) VALUES ('broken', 'B', '{"a": 1}');
-         INSERT INTO agent_definitions (agent_definition_id, agent_name, output_schema_json) VALUES ('odd', 'Odd', '[1]');`,
+         INSERT INTO agent_definitions (agent_definition_id, agent_name, output_schema_json) VALUES ('odd', 'Odd', '[1]'), ('typo', 'Typo', '{"type": "text"}');`,
       );
 
       await vi.waitFor(() => expect(cuecard.catalog.agents.has('odd')).toBe(true), 10_000);
@@ -54,6 +59,7 @@ describe('an engine', () => {
         column: 'few_shot_json',
       });
       await expect(cuecard.render('odd')).rejects.toMatchObject({ row: 'odd', column: 'output_schema_json' });
+      await expect(cuecard.render('typo')).rejects.toMatchObject({ row: 'typo', column: 'output_schema_json' });
     });
 
     it('takes feedback before its run has arrived, and the later of two scores', async () => {
@@ -67,10 +73,17 @@ describe('an engine', () => {
     });
 
     it.each([
-      ['just ends', ''],
-      ['calls process.exit', 'process.exit(0)'],
-      ['throws', 'throw new Error("bug")'],
-    ])('keeps the runs of a script that %s without close()', async (_, ending) => {
+      ['just ends', '', 0],
+      ['moves away and calls process.exit', 'process.chdir("/"); process.exit(3)', 3],
+      ['throws', 'throw new Error("bug")', 1],
+      ['is terminated', 'setInterval(() => {}, 1000); process.kill(process.pid, "SIGTERM")', 'SIGTERM'],
+      [
+        'handles a signal itself',
+        `process.once('SIGINT', () => setTimeout(() => process.exit(4 + process.listenerCount('SIGINT')), 50));
+         setInterval(() => {}, 1000); process.kill(process.pid, 'SIGINT')`,
+        4,
+      ],
+    ])('stores the runs of a script that %s without close()', async (_, ending, status) => {
       const url = await freshUrl();
       const script = `import { agent, openCuecard } from ${JSON.stringify(LIBRARY)};
         const cuecard = await openCuecard(${JSON.stringify(url)});
@@ -79,13 +92,68 @@ describe('an engine', () => {
       const exit = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], {
         timeout: 30_000,
       }).catch((error) => error);
-      expect([exit.killed ?? false, exit.code ?? 0]).toEqual([false, ending.startsWith('throw') ? 1 : 0]);
-
-      // An abrupt exit cannot wait for the database, so the next process to open the store brings the runs in.
-      if (ending) await (await openForTest(url)).flush();
+      expect([exit.killed ?? false, exit.signal ?? exit.code ?? 0]).toEqual([false, status]);
       expect(await execute(url, 'SELECT outcome FROM observability_events')).toHaveLength(3);
     });
+
+    it('stores a run that is in flight when it is closed', async () => {
+      const url = await freshUrl();
+      const cuecard = await openForTest(url);
+      const run = cuecard.run(agent({ name: 'Slow', model: 'simulated', prompt: () => sleep(50) }), 'x');
+      await cuecard.close();
+      expect(await execute(url, 'SELECT event_id FROM observability_events')).toEqual([{ event_id: (await run).id }]);
+    });
+
+    it('erases the runs that another process left in the spool', async () => {
+      const [url, cacheDir] = [await freshUrl(), project().dir];
+      const cuecard = await openForTest(url, { cacheDir });
+      const elsewhere = await openForTest();
+      const record = await elsewhere.runs.get((await elsewhere.run(judge, 'x', { unit: 'ada' })).id);
+      const spool = openSpool(join(readSettings(url, { cacheDir }).folder, 'runs'));
+      spool.keep({ runs: [record], feedback: [] });
+      expect([await cuecard.runs.erase({ unit: 'ada' }), spool.waiting()]).toEqual([{ runs: 1 }, []]);
+    });
   });
+
+  it('takes an address among its options, and null for options', async () => {
+    const { store: url } = project();
+    const cuecard = await openCuecard({ url });
+    await cuecard.feedback((await cuecard.run(judge, 'x', null)).id, { correct: 1 }, null);
+    await cuecard.close(null);
+    expect((await (await openForTest(url)).runs.list()).items).toHaveLength(1);
+  });
+
+  it('keeps one spool for a Postgres store whatever its password, and another for another store', () => {
+    const folderOf = (url) => readSettings(url, {}).folder;
+    expect(folderOf('postgres://app:old@127.0.0.1/a')).toBe(folderOf('postgres://app:new@127.0.0.1/a'));
+    expect(folderOf('postgres://app:old@127.0.0.1/a')).not.toBe(folderOf('postgres://app:old@127.0.0.1/b'));
+    const before = folderOf('postgres://127.0.0.1');
+    vi.stubEnv('PGDATABASE', 'other');
+    expect(folderOf('postgres://127.0.0.1')).not.toBe(before);
+    vi.unstubAllEnvs();
+  });
+
+  it('refuses an input that JSON would empty, and a bound that is never reached', async () => {
+    const cuecard = await openForTest();
+    const refused = { code: 'invalid_input' };
+    for (const input of [new Map([['a', 1]]), Buffer.from('a'), new Response('a'), Symbol('a'), { toJSON() {} }]) {
+      await expect(cuecard.run(judge, input)).rejects.toMatchObject(refused);
+    }
+    await expect(cuecard.run(judge, 'x', { maxReasks: Number.NaN })).rejects.toMatchObject(refused);
+  });
+
+  it('reads runs while a write hangs', async () => {
+    const cuecard = await openForTest();
+    let resolve = (_) => {};
+    const promise = new Promise((settle) => {
+      resolve = settle;
+    });
+    const write = vi.spyOn(cuecard.store.runs, 'write').mockReturnValue(promise);
+    await cuecard.run(judge, 'x');
+    expect((await cuecard.runs.list()).items).toEqual([]);
+    expect(write).toHaveBeenCalledOnce();
+    resolve({ rejected: [] });
+  }, 15_000);
 
   it('refuses feedback that could not be used, and calls after close()', async () => {
     const cuecard = await openForTest();

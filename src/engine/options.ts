@@ -90,11 +90,17 @@ function readPrices(json: string | undefined): Prices | undefined {
 /** A SQLite file keeps its folder beside it, so that whoever opens the file next finds what waits there. */
 function folderFor(url: string, key: string | undefined, cacheDir: string | undefined): string | undefined {
   if (url === ':memory:') return undefined;
-  const isFile = !url.includes('://');
-  if (isFile && !cacheDir) return `${resolve(url)}-spool`;
+  if (!url.includes('://') && !cacheDir) return `${resolve(url)}-spool`;
   const root = cacheDir ?? join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cuecard');
-  const identity = isFile ? resolve(url) : `${url}\n${key ?? ''}`;
-  return resolve(root, createHash('sha256').update(identity).digest('hex').slice(0, 32));
+  return resolve(root, createHash('sha256').update(identityOf(url, key)).digest('hex').slice(0, 32));
+}
+
+/** What tells one store from another. A new Postgres password does not, and the driver's environment variables do. */
+function identityOf(url: string, key = ''): string {
+  if (!url.includes('://')) return resolve(url);
+  if (!/^postgres/i.test(url)) return `${url}\n${key}`;
+  const defaults = ['PGHOST', 'PGPORT', 'PGDATABASE', 'PGUSER', 'PGOPTIONS'].map((name) => process.env[name]);
+  return [url.replace(/(\/\/[^:/@]*):[^/]*@/, '$1@'), ...defaults].join('\n');
 }
 
 /** The handler runs inside background work, which a throw would bring down. */

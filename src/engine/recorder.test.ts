@@ -1,6 +1,7 @@
 import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { StoreError } from '../core/index.js';
 import { Recorder } from './recorder.js';
@@ -23,6 +24,7 @@ function recorderOn(folder?: string) {
     async write({ runs }) {
       if (store.state === 'hanging') await new Promise(() => {});
       if (store.state === 'down') throw new StoreError('No connection.', { retryable: true });
+      if (runs.some(({ id }) => id === 'poison')) throw new StoreError('Out of range.', { code: 'value_refused' });
       store.batches.push(runs.map(({ id }) => id));
       return { rejected: runs.filter(({ id }) => id === 'bad').map(({ id }) => ({ id, reason: 'too odd' })) };
     },
@@ -83,6 +85,25 @@ describe('the recorder', () => {
       expect([next.store.batches, readdirSync(folder)]).toEqual([[['a']], []]);
     },
   );
+
+  it('loses only the record that makes the store refuse a batch', async () => {
+    const folder = scratch();
+    writeFileSync(join(folder, 'other.json'), 'null');
+    const { store, recorder } = recorderOn(folder);
+    for (const id of ['a', 'b', 'poison', 'c', 'd']) recorder.add(ended(id));
+    await expect(recorder.flush(5000)).rejects.toThrow('2 records');
+    expect([store.batches.flat(), readdirSync(folder)]).toEqual([['a', 'b', 'c', 'd'], []]);
+  });
+
+  it('spools what no longer fits in memory while a write hangs', async () => {
+    const { store, recorder } = recorderOn(scratch());
+    store.state = 'hanging';
+    recorder.add(ended(0));
+    void recorder.settle();
+    await nextTurn();
+    for (const id of [1, 2, 3]) recorder.add(ended(id, QUEUE.characters / 2));
+    expect(recorder.counts).toMatchObject({ spooled: 2, queued: 2, lost: 0 });
+  });
 
   it('reports each loss once: a refused run, a damaged file, a full queue, nowhere to park', async () => {
     const folder = scratch();

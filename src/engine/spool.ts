@@ -16,7 +16,7 @@ export interface Spool {
   keep(batch: RunBatch): void;
   /** The names of the files, oldest first. */
   waiting(): string[];
-  /** Undefined if another process has sent it meanwhile. */
+  /** Undefined if another process has sent it meanwhile. Throws a SyntaxError if the file holds no batch. */
   read(name: string): RunBatch | undefined;
   remove(name: string): void;
 }
@@ -47,12 +47,18 @@ export function openSpool(directory: string): Spool {
       }
       bytes += size;
     },
-    read: (name) => unlessGone(() => JSON.parse(readFileSync(join(directory, name), 'utf8'))),
+    read: (name) => unlessGone(() => parseBatch(readFileSync(join(directory, name), 'utf8'))),
     remove(name: string): void {
       rmSync(join(directory, name), { force: true });
       bytes = undefined;
     },
   };
+}
+
+function parseBatch(text: string): RunBatch {
+  const batch = JSON.parse(text);
+  if (!Array.isArray(batch?.runs) || !Array.isArray(batch.feedback)) throw new SyntaxError('It is not a batch.');
+  return batch;
 }
 
 function unlessGone<T>(read: () => T): T | undefined {

@@ -1,6 +1,7 @@
 export * from './archive-store.js';
 export { checkKeys, pageLimit } from './arguments.js';
 export type * from './eval-store.js';
+export { halves } from './halves.js';
 export * from './key-store.js';
 export { migrationSql, openStore } from './open-store.js';
 export type * from './outbox.js';

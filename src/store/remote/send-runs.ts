@@ -1,4 +1,5 @@
 import { LimitError, messageOf } from '../../core/index.js';
+import { halves } from '../halves.js';
 import type { Rejection, RunBatch } from '../run-store.js';
 import type { Connection } from './connection.js';
 import { ENDPOINTS } from './endpoints.js';
@@ -28,9 +29,7 @@ async function sendInHalves(connection: Connection, batch: RunBatch, why: unknow
   const { runs, feedback } = batch;
   const count = runs.length + feedback.length;
   if (count <= 1) return { rejected: [{ id: String(runs[0]?.id ?? feedback[0]?.runId), reason: messageOf(why) }] };
-  const half = count >> 1;
-  const rest = Math.max(0, half - runs.length);
-  const first = await sendRuns(connection, { runs: runs.slice(0, half), feedback: feedback.slice(0, rest) });
-  const second = await sendRuns(connection, { runs: runs.slice(half), feedback: feedback.slice(rest) });
-  return { rejected: [...first.rejected, ...second.rejected] };
+  const rejected: Rejection[] = [];
+  for (const half of halves(batch)) rejected.push(...(await sendRuns(connection, half)).rejected);
+  return { rejected };
 }

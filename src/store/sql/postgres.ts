@@ -7,8 +7,8 @@ import { listenForChanges } from './postgres-listener.js';
 
 const POOL_SIZE = 10;
 const CONNECT_TIMEOUT_MS = 10_000;
-/** A connection that died silently would otherwise stall the catalog until the kernel gave up on it. */
-const READ_TIMEOUT_MS = 60_000;
+/** A connection that died silently would otherwise stall the catalog, or recording, until the kernel gave up on it. */
+const ANSWER_TIMEOUT_MS = 60_000;
 
 /**
  * A serverless process may be frozen at any moment, and nothing tells it which sockets died meanwhile. So a connection
@@ -30,6 +30,8 @@ const BEGIN: Record<TransactionMode, string> = {
 
 /** SQLSTATE classes that pass: connection, deadlock, resources, lock timeout, shutdown, a standby in a failover. */
 const PASSING = /^(08|40|53|55P03|57|25006)/;
+/** Those that blame a value: bad data, a failed check or NOT NULL, too large. */
+const BAD_VALUE = /^(22|23502|23514|54)/;
 const UNIQUE_VIOLATION = '23505';
 
 export function openPostgres(url: string, { serverless, onError = () => {} }: StoreOptions): Backend {
@@ -61,8 +63,8 @@ export function openPostgres(url: string, { serverless, onError = () => {} }: St
   }
 
   async function connect(mode?: TransactionMode): Promise<Connection> {
-    const timeout =
-      mode === 'read' ? READ_TIMEOUT_MS : serverless && mode === 'append' ? SERVERLESS.appendTimeoutMs : undefined;
+    const appendTimeout = serverless ? SERVERLESS.appendTimeoutMs : ANSWER_TIMEOUT_MS;
+    const timeout = mode === 'read' ? ANSWER_TIMEOUT_MS : mode === 'append' ? appendTimeout : undefined;
     const begin = mode && BEGIN[mode] + (serverless ? SERVERLESS.afterBegin : '');
     for (let attempt = 0; ; attempt++) {
       const client = await checkOut();
@@ -158,5 +160,6 @@ function storeError(cause: unknown, place: string): StoreError {
   }
   const retryable = PASSING.test(cause.code ?? '');
   const duplicate = cause.code === UNIQUE_VIOLATION ? ` ${cause.detail ?? ''}` : '';
-  return new StoreError(`Postgres at ${place} refused: ${reason}.${duplicate}`, { retryable, cause });
+  const code = BAD_VALUE.test(cause.code ?? '') ? 'value_refused' : undefined;
+  return new StoreError(`Postgres at ${place} refused: ${reason}.${duplicate}`, { code, retryable, cause });
 }

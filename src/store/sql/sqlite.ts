@@ -163,6 +163,10 @@ function storeError(cause: unknown, file: string): StoreError {
       { code: 'store_locked', retryable: true, cause },
     );
   }
-  const retryable = cause instanceof Sqlite.SqliteError && /^SQLITE_(FULL|IOERR)/.test(cause.code);
-  return new StoreError(`The SQLite store ${file} failed: ${messageOf(cause)}.`, { retryable, cause });
+  const kind = cause instanceof Sqlite.SqliteError ? cause.code : '';
+  return new StoreError(`The SQLite store ${file} failed: ${messageOf(cause)}.`, {
+    code: /^SQLITE_(TOOBIG|MISMATCH|CONSTRAINT_(CHECK|NOTNULL))/.test(kind) ? 'value_refused' : undefined,
+    retryable: /^SQLITE_(FULL|IOERR)/.test(kind),
+    cause,
+  });
 }
