@@ -49,3 +49,8 @@ export function hiddenVersion(entry: PromptEntry): PromptVersion | undefined {
   const unlabelled = liveVersion({ ...entry, labels: {} });
   return live && unlabelled && unlabelled.version > live.version ? unlabelled : undefined;
 }
+
+/** Whether SQL wrote it. Cuecard signs every version of its own. */
+export function isSeeded(version: PromptVersion): boolean {
+  return version.createdBy === undefined;
+}

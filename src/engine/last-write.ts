@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
 
 /** The longest that an exit is held up. What is not stored by then stays in the spool. */
-const PATIENCE_MS = 3_000;
+const PATIENCE_MS = 5_000;
 
 export interface SpoolAddress {
   url: string;

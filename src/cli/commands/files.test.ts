@@ -133,6 +133,20 @@ describe('looking', () => {
     });
   });
 
+  it('says which version is live, and when SQL seeded one', async () => {
+    const { run, store } = await pushed();
+    new Sqlite(store)
+      .exec(
+        "insert into prompt_templates (prompt_template_id, name, version, system_prompt) values ('g', 'grader', 2, 'Hi')",
+      )
+      .close();
+    await run('promote', 'grader', '2');
+    expect((await run('show', 'grader')).stdout).toContain('grader@2 (live)');
+    expect((await run('show', 'grader@1')).stdout).toContain('grader@1 (not live)');
+    const { json } = await run('log', 'grader', '--json');
+    expect(json.map(({ action }: { action: string }) => action)).toEqual(['promote', 'seed', 'promote', 'save']);
+  });
+
   it('lists every prompt, past the size of a page', async () => {
     const { run, store: url } = project();
     const store = await openStore(url);

@@ -24,7 +24,7 @@ export async function show(cli: Cli, ref: string): Promise<void> {
 function stateOf(version: PromptVersion, entry: PromptEntry | undefined): Text {
   if (version.version === 0) return dim('(unsaved)');
   if (!version.active) return red('(inactive)');
-  return entry && liveVersion(entry) === version ? green('(live)') : dim('(not live)');
+  return entry && liveVersion(entry)?.id === version.id ? green('(live)') : dim('(not live)');
 }
 
 function describeRow(version: PromptVersion, labels: string[]): Text {

@@ -30,8 +30,9 @@ const BEGIN: Record<TransactionMode, string> = {
 
 /** SQLSTATE classes that pass: connection, deadlock, resources, lock timeout, shutdown, a standby in a failover. */
 const PASSING = /^(08|40|53|55P03|57|25006)/;
-/** Those that blame a value: bad data, a failed check or NOT NULL, too large. */
-const BAD_VALUE = /^(22|23502|23514|54)/;
+/** Those that blame a value: bad data, too large. */
+const BAD_VALUE = /^(22|54)/;
+const CHECK_VIOLATION = '23514';
 const UNIQUE_VIOLATION = '23505';
 
 export function openPostgres(url: string, { serverless, onError = () => {} }: StoreOptions): Backend {
@@ -160,6 +161,8 @@ function storeError(cause: unknown, place: string): StoreError {
   }
   const retryable = PASSING.test(cause.code ?? '');
   const duplicate = cause.code === UNIQUE_VIOLATION ? ` ${cause.detail ?? ''}` : '';
-  const code = BAD_VALUE.test(cause.code ?? '') ? 'value_refused' : undefined;
+  // A missing partition is a check violation too, but names no constraint, and an operator can mend it.
+  const failedCheck = cause.code === CHECK_VIOLATION && cause.constraint !== undefined;
+  const code = failedCheck || BAD_VALUE.test(cause.code ?? '') ? 'value_refused' : undefined;
   return new StoreError(`Postgres at ${place} refused: ${reason}.${duplicate}`, { code, retryable, cause });
 }

@@ -165,7 +165,7 @@ function storeError(cause: unknown, file: string): StoreError {
   }
   const kind = cause instanceof Sqlite.SqliteError ? cause.code : '';
   return new StoreError(`The SQLite store ${file} failed: ${messageOf(cause)}.`, {
-    code: /^SQLITE_(TOOBIG|MISMATCH|CONSTRAINT_(CHECK|NOTNULL))/.test(kind) ? 'value_refused' : undefined,
+    code: /^SQLITE_(TOOBIG|MISMATCH|CONSTRAINT_CHECK)/.test(kind) ? 'value_refused' : undefined,
     retryable: /^SQLITE_(FULL|IOERR)/.test(kind),
     cause,
   });

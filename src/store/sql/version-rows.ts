@@ -101,11 +101,6 @@ export function toRow(stored: PromptVersion): Insertable<PromptTemplatesTable> {
   };
 }
 
-/** Cuecard signs every version that it writes. */
-export function isSeeded(version: PromptVersion): boolean {
-  return version.createdBy === undefined;
-}
-
 function filled<T extends object>(value: T): T | undefined {
   return Object.keys(value).length > 0 ? value : undefined;
 }

@@ -1,10 +1,9 @@
-import { PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
+import { isSeeded, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { LabelChange } from '../../prompt-store.js';
 import type { Signature } from '../change-log.js';
 import { readEntries } from '../entries.js';
 import type { LabelMove } from '../labels.js';
 import { chunks, type Queries } from '../query-builder.js';
-import { isSeeded } from '../version-rows.js';
 import { setActive } from './activation.js';
 import type { Submission } from './batch.js';
 import { applyMoves } from './moves.js';

@@ -1,10 +1,10 @@
-import { LATEST, labelledVersion, numberedVersion, type PromptEntry } from '../../../catalog/index.js';
+import { isSeeded, LATEST, labelledVersion, numberedVersion, type PromptEntry } from '../../../catalog/index.js';
 import { ConflictError } from '../../../core/index.js';
 import { hashContent, type PromptVersion } from '../../../prompt/index.js';
 import { appendLog, type Signature } from '../change-log.js';
 import { versionAt } from '../labels.js';
 import { chunks, type Queries } from '../query-builder.js';
-import { isSeeded, toRow } from '../version-rows.js';
+import { toRow } from '../version-rows.js';
 import type { Submission } from './batch.js';
 import { preparePinning } from './pinning.js';
 
