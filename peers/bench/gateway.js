@@ -5,18 +5,27 @@ import { startCuecard, startLimit, startPortkey } from './gateway/contenders.js'
 import { underLoad } from './gateway/load.js';
 import { WORK } from './gateway/work.js';
 
+const WARM_UP = 8_000;
+
 const contender = (start, work) => async () => {
   const { round } = await underLoad(start, work);
-  return { measure: async () => (await round(2)).micros };
+  let served = 0;
+  return {
+    async measure() {
+      // Counted in requests, so that every contender's code is optimised however fast it or the machine is.
+      while (served < WARM_UP) served += (await round(2)).requests;
+      return (await round(2)).micros;
+    },
+  };
 };
 
 export const rows = Object.values(WORK).map((work) => ({
   name: `Gateway, ${work.name}`,
   contenders: {
     cuecard: contender(startCuecard, work),
-    portkey: contender(startPortkey, work),
+    ...(work.target && { portkey: contender(startPortkey, work) }),
     ...(work.provider === 'openai' && { limit: contender(startLimit, work) }),
   },
-  targets: { portkey: work.target },
+  targets: work.target ? { portkey: work.target } : {},
   rounds: 5,
 }));

@@ -31,6 +31,8 @@ export async function startPortkey(baseURL, work) {
   process.env.NODE_ENV = 'production';
   process.stdout.write = console.clear = () => true;
   await import('@portkey-ai/gateway/build/start-server.js');
+  // Its handlers would swallow a failed check, and leave the benchmark waiting.
+  process.removeAllListeners('uncaughtException').removeAllListeners('unhandledRejection');
   const headers = {
     authorization: `Bearer ${API_KEY}`,
     'x-portkey-provider': work.provider,

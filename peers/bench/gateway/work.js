@@ -47,7 +47,8 @@ export const WORK = {
       text: { format: { type: 'json_schema', ...format } },
     },
   },
-  streamed: { name: 'streamed in 40 chunks', target: 2, ...chat({ stream: true }) },
+  // Portkey 1.15 is left out: on Node 20 it fails this request, writing to a response's immutable headers.
+  streamed: { name: 'streamed in 40 chunks', ...chat({ stream: true }) },
   translated: {
     name: 'translated for Anthropic',
     target: 2,
