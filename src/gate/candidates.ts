@@ -7,7 +7,7 @@ import { anyOf, matchesAt, REASONING_TAGS } from './syntax.js';
 /** A passage that is JSON, or set out to be. */
 export type Candidate = Read | Broken;
 /** `placeholder`: it broke at a stand-in such as `<string>`, so it describes a format. */
-export type Broken = Omit<Unread, 'repairs'> & { placeholder: boolean };
+export type Broken = Unread & { placeholder: boolean };
 
 export interface Span {
   start: number;
@@ -112,14 +112,14 @@ function endOfReasoning(text: string, { start, end }: Span): number | undefined 
   return closer.test(text) ? closer.lastIndex : undefined;
 }
 
-const LONG_REPLY = 50_000;
+const LONG_REPLY = 1_000_000;
 
 /** Most replies hold one valid value, which runs to their last bracket. */
 function readStrict(text: string, start: number, isLabel: IsLabel): Read | undefined {
-  // Look at the start first: `JSON.parse` would build millions of levels, and its errors take a pass over the text.
+  // `JSON.parse` would build millions of levels before they could be refused, so look at the start first.
   if (text.length > LONG_REPLY) {
-    const head = readJson(text.slice(start, start + (text.length >> 8)), 0, isLabel);
-    if (head.repairs.length > 0 || ('issue' in head && head.issue.kind === 'limit')) return undefined;
+    const head = readJson(text.slice(start, start + (text.length >> 7)), 0, isLabel);
+    if ('issue' in head && head.issue.kind === 'limit') return undefined;
   }
   const closer = text[start] === '{' ? '}' : ']';
   let end = text.length;

@@ -17,7 +17,6 @@ export interface Unread {
   start: number;
   /** Where reading stopped. */
   end: number;
-  repairs: Repair[];
 }
 
 /** Whether a word is one of the schema's labels. No other text is read without its quotes. */
@@ -28,7 +27,7 @@ export function readJson(text: string, start: number, isLabel: IsLabel): Read | 
   const reader = new Reader(text, start, isLabel);
   const value = reader.value('array', keyOf(''));
   const { issue, at: end, repairs } = reader;
-  return issue ? { issue, start, end, repairs } : { start, end, value, repairs };
+  return issue ? { issue, start, end } : { start, end, value, repairs };
 }
 
 const CUT_OFF = 'The reply ends before its JSON value does. Give the whole value.';
@@ -123,7 +122,8 @@ class Reader {
     const isTuple = opener === Char.OPEN_PARENTHESIS;
     const closer = isTuple ? Char.CLOSE_PARENTHESIS : Char.CLOSE_BRACKET;
     if (isTuple) this.#note('punctuation');
-    const items: unknown[] = [];
+    // Not `[]`: once many from one literal have outlived a collection, V8 makes them all in its slower old heap.
+    const items = Array.of<unknown>();
     for (let code = this.#skip(); code !== closer && !this.issue; ) {
       this.#step = items.length;
       items.push(this.value('array', holder));
