@@ -13,12 +13,14 @@ import {
   inputsOf,
   joinTexts,
   type PromptOptions,
+  type Selection,
   speaking,
   type TextBody,
   type Unfilled,
 } from './text-prompt.js';
 import { isRecord, own } from './values.js';
-import type { NamesIn } from './variable-names.js';
+import type { NamesIn, NamesOf } from './variable-names.js';
+import type { Waits } from './waiting.js';
 
 type Content = string | readonly (string | object)[];
 
@@ -27,7 +29,7 @@ export type ChatEntry = readonly [role: string, content: Content] | string | Bas
 
 type EntryNames<Entry, Format extends TemplateFormat> = Entry extends readonly ['placeholder', unknown]
   ? never
-  : Entry extends BasePromptTemplate<infer Name>
+  : Entry extends BasePromptTemplate<infer Name, infer _Async>
     ? Name
     : Entry extends readonly [string, infer Source extends string] | { content: infer Source extends string }
       ? NamesIn<Source, Format>
@@ -35,7 +37,9 @@ type EntryNames<Entry, Format extends TemplateFormat> = Entry extends readonly [
         ? NamesIn<Entry, Format>
         : never;
 
-export type ChatPromptTemplate<Name extends string = never> = BasePromptTemplate<Name>;
+type AsyncEntries<Entry> = Extract<Entry, { format(values: never): Promise<string> }>;
+
+export type ChatPromptTemplate<Input extends string | object = never> = BasePromptTemplate<NamesOf<Input>>;
 
 interface ChatPromptTemplateClass extends FromTemplate {
   new (fields: PromptOptions & { promptMessages: readonly ChatEntry[] }): BasePromptTemplate;
@@ -47,7 +51,11 @@ interface ChatPromptTemplateClass extends FromTemplate {
   >(
     entries: Entries,
     options?: PromptOptions<Format, Given, Declared>,
-  ): BasePromptTemplate<Unfilled<EntryNames<Entries[number], Format>, Given, Declared>>;
+  ): BasePromptTemplate<
+    Unfilled<EntryNames<Entries[number], Format>, Given, Declared>,
+    [AsyncEntries<Entries[number]>] extends [never] ? Waits<Given> : true
+  >;
+  fromMessages<Input extends object>(entries: readonly ChatEntry[], options?: PromptOptions): ChatPromptTemplate<Input>;
 }
 
 /** A template for a list of messages. */
@@ -162,15 +170,15 @@ export type FewShotChatMessagePromptTemplate = BasePromptTemplate;
 
 /** The messages of `examplePrompt`, once for each example. It goes among the entries of `fromMessages`. */
 export const FewShotChatMessagePromptTemplate = standIn<
-  new (
-    fields: ExampleFields & InputOptions,
-  ) => BasePromptTemplate
+  new <Selector = unknown>(
+    fields: ExampleFields<Selector> & InputOptions,
+  ) => BasePromptTemplate<never, Waits<Selection<Selector>>>
 >((fields: ExampleFields & InputOptions) => {
   const example = bodyOf(fields.examplePrompt);
   if (!example) throw new InputError("examplePrompt must be one of Cuecard's templates.");
   const scopes = exampleScopes(fields);
   const speak: Body['speak'] = (scope, run, draft) => {
-    for (const values of scopes(scope)) example.speak(values, run, draft);
+    for (const values of scopes(scope, run)) example.speak(values, run, draft);
   };
   return createPrompt({ variables: [], required: [], speak }, fields);
 });

@@ -68,12 +68,15 @@ function compileTag(node: Exclude<TemplateNode, { type: 'text' }>, context: Cont
 function compileReader(expression: Expression | undefined, context: Context, optional = false): Reader {
   if (expression?.type !== 'path') return () => expression?.value;
   const lookup = compileLookup(expression, context.params);
-  const needed = optional || context.mayBeAbsent(expression.keys) ? undefined : nameOf(expression);
+  // `{{item.note}}` under `as |item|` is the field that `{{note}}` would be.
+  const { keys } = expression;
+  const path = context.params.includes(keys[0] ?? '') ? keys.slice(1) : keys;
+  const needed = optional || context.mayBeAbsent(path) ? undefined : nameOf(expression);
   return (scope, run) => {
     const value = lookup(scope, run.trace);
     if (value === undefined) {
       if (needed) noteMissing(run, needed);
-    } else if (run.trace && typeof value !== 'object' && typeof value !== 'function') run.trace.kept.set(value, value);
+    } else run.trace?.reached.add(value);
     return value;
   };
 }
@@ -82,6 +85,11 @@ function compileReader(expression: Expression | undefined, context: Context, opt
 function whole<Value>(value: Value, run: Run): Value {
   if (value !== undefined) run.trace?.kept.set(value, value);
   return value;
+}
+
+/** Notes that a value was compared. An object is equal only to itself, whatever it holds. */
+function compared(value: unknown, run: Run): unknown {
+  return typeof value === 'object' ? value : whole(value, run);
 }
 
 function nameOf(expression: Expression | undefined): string {
@@ -94,11 +102,8 @@ function compileValue(expression: Expression, context: Context, optional = false
   const read = compileReader(expression, context, optional);
   const name = nameOf(expression);
   return (text, scope, run) => {
-    const value = read(scope, run);
-    if (typeof value === 'string') return text + value;
-    return value instanceof MediaValue
-      ? addMedia(text, run, value.toJSON())
-      : text + printValue(whole(value, run), name);
+    const value = whole(read(scope, run), run);
+    return value instanceof MediaValue ? addMedia(text, run, value.toJSON()) : text + printValue(value, name);
   };
 }
 
@@ -112,7 +117,10 @@ function compileBlock(node: BlockNode, context: Context): Writer {
   if (kind === 'ifEquals' || kind === 'unlessEquals') {
     const readOther = compileReader(node.args[1], context, true);
     const [same, different] = kind === 'ifEquals' ? [body, otherwise] : [otherwise, body];
-    return (text, scope, run) => (read(scope, run) === readOther(scope, run) ? same : different)(text, scope, run);
+    return (text, scope, run) => {
+      const isSame = compared(read(scope, run), run) === compared(readOther(scope, run), run);
+      return (isSame ? same : different)(text, scope, run);
+    };
   }
   if (kind === 'if' || kind === 'unless' || kind === 'inverted') {
     const [yes, no] = kind === 'if' ? [body, otherwise] : [otherwise, body];
@@ -183,10 +191,20 @@ function compileHash(hash: Hash, context: Context, needed?: string): (scope: Sco
   return (scope, run) => Object.fromEntries(readers.map(([name, read]) => [name, read(scope, run)]));
 }
 
+/** A helper's arguments, all of which go into the prompt. */
+function compileFields(hash: Hash, context: Context, needed?: string): (scope: Scope, run: Run) => Values {
+  const read = compileHash(hash, context, needed);
+  return (scope, run) => {
+    const fields = read(scope, run);
+    for (const value of Object.values(fields)) whole(value, run);
+    return fields;
+  };
+}
+
 const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: Context) => Writer> = {
   role({ args: [name], hash }, context) {
     const speaker: Speaker = { role: ROLES.get(nameOf(name)) as Role };
-    const readCall = hash.length > 0 ? compileHash(hash, context) : undefined;
+    const readCall = hash.length > 0 ? compileFields(hash, context) : undefined;
     return (text, scope, run) => {
       if (!run.draft) return text;
       endMessage(text, run, run.draft);
@@ -217,10 +235,10 @@ const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: Context) =
   },
 
   media({ hash }, context) {
-    const read = compileHash(hash, context, 'url');
+    const read = compileFields(hash, context, 'url');
     return (text, scope, run) => {
       const fields = read(scope, run);
-      return (whole(fields.url, run) ?? null) === null ? text : addMedia(text, run, mediaPart(fields));
+      return (fields.url ?? null) === null ? text : addMedia(text, run, mediaPart(fields));
     };
   },
 
@@ -231,7 +249,7 @@ const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: Context) =
     const read = compileReader(value, context);
     const readIndent = compileReader(hash[0]?.[1], context);
     return (text, scope, run) =>
-      text + printJson(whole(read(scope, run), run), nameOf(value), Number(readIndent(scope, run)));
+      text + printJson(whole(read(scope, run), run), nameOf(value), Number(whole(readIndent(scope, run), run)));
   },
 };
 

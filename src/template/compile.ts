@@ -3,7 +3,7 @@ import { type Context, compileTree, printsHistoryVariable } from './compile-tree
 import { limitError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
 import { inspectTree } from './inspect.js';
 import { parseTemplate } from './parse.js';
-import { endMessage, finishRun, type Speak, startDraft, startRun, type Writer } from './run.js';
+import { type Answers, endMessage, finishRun, type Speak, startDraft, startRun, type Writer } from './run.js';
 import { enter } from './scope.js';
 import type { TemplateFormat, TemplateNode } from './syntax.js';
 import { copyRead, snapshot, startTrace } from './trace.js';
@@ -41,7 +41,8 @@ export interface Template extends TemplateInputs {
   renderMessages(values?: Values, history?: readonly Message[]): Message[];
   /**
    * A detached JSON copy of just what rendering reads, which renders to the same text: `{{user.name}}` keeps nothing
-   * else of `user`, and a branch not taken keeps nothing. Missing variables are left out, not reported.
+   * else of `user`, a branch not taken keeps nothing, and a value that is only tested keeps only its type and truth.
+   * Missing variables are left out, not reported.
    */
   usedValues(values: Values): Record<string, unknown>;
 }
@@ -61,7 +62,7 @@ export function compileTemplate(source: string, options: TemplateOptions = {}): 
     ...inputs,
     render: (values = {}) => renderText(write, values),
     renderMessages(values = {}, history = []) {
-      const messages = renderDraft(speak, values, history);
+      const messages = renderDraft(speak, values, { history });
       if (history.length === 0 || (inputs.hasHistory && !printsHistoryVariable(values, history))) return messages;
       const at = messages.at(-1)?.role === 'user' ? messages.length - 1 : messages.length;
       return [...messages.slice(0, at), ...history, ...messages.slice(at)];
@@ -86,21 +87,27 @@ function copyNamed(values: Values, names: readonly string[]): Record<string, unk
 }
 
 function copyTraced(values: Values, speak: Speak): Record<string, unknown> {
-  const [draft, trace] = [startDraft([]), startTrace()];
-  speak(enter(undefined, values), startRun(draft, trace), draft);
-  return copyRead(values, trace) as Record<string, unknown>;
+  const draft = startDraft([]);
+  const run = startRun(draft);
+  run.trace = startTrace();
+  speak(enter(undefined, values), run, draft);
+  return copyRead(values, run.trace) as Record<string, unknown>;
 }
 
-export function renderText(write: Writer, values: Values): string {
-  const run = startRun();
+export function renderText(write: Writer, values: Values, answers?: Answers): string {
+  const run = startRun(undefined, answers);
   const text = write('', enter(undefined, values), run);
   finishRun(run, values);
   return text;
 }
 
-export function renderDraft(speak: Speak, values: Values, history: readonly Message[]): Message[] {
+export function renderDraft(
+  speak: Speak,
+  values: Values,
+  { history = [], answers }: { history?: readonly Message[]; answers?: Answers },
+): Message[] {
   const draft = startDraft(history);
-  const run = startRun(draft);
+  const run = startRun(draft, answers);
   speak(enter(undefined, values), run, draft);
   finishRun(run, values);
   return draft.messages;
@@ -113,13 +120,10 @@ export interface Program {
 }
 
 export function compileProgram(tree: readonly TemplateNode[], options: TemplateOptions): Program {
-  const optional = options.optional?.map((name) => `${name}.`) ?? [];
-  const mayBeAbsent = (keys: readonly string[]): boolean => {
-    if (options.missing === 'empty') return true;
-    if (optional.length === 0) return false;
-    const path = `${keys.join('.')}.`;
-    return optional.some((prefix) => path.startsWith(prefix));
-  };
+  const optional = new Set(options.optional);
+  const mayBeAbsent = (keys: readonly string[]): boolean =>
+    options.missing === 'empty' ||
+    (optional.size > 0 && keys.some((_, last) => optional.has(keys.slice(0, last + 1).join('.'))));
 
   const partials = new Map<string, Writer>();
   let compiledSize = 0;

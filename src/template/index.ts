@@ -49,5 +49,6 @@ export type {
   ValueNode,
 } from './syntax.js';
 export { FewShotPromptTemplate, type PromptOptions, PromptTemplate } from './text-prompt.js';
+export { isMasked } from './trace.js';
 export { type MediaValue, mediaValue, type Values } from './values.js';
 export type { NamesIn, ValuesFor } from './variable-names.js';

@@ -20,6 +20,8 @@ export interface Invocable<In, Out, Chunk = Out> {
   stream?(input: In, options?: StepOptions): AsyncIterable<Chunk> | Promise<AsyncIterable<Chunk>>;
   /** Turns the pieces of the step before into pieces of its own, as they arrive. */
   transform?(chunks: AsyncIterable<never>, options?: StepOptions): AsyncIterable<Chunk>;
+  /** Gives a step to run in place of this one, when `next` is piped straight after it and can take over its work. */
+  before?(next: object): Invocable<In, unknown> | undefined;
 }
 
 export type StepFunction<In, Out> = (input: In, options: StepOptions) => Out | Promise<Out>;
@@ -87,12 +89,17 @@ function sideBySide(steps: object): AnyStep {
 function chainOf(steps: readonly AnyStep[]): Chain<unknown, unknown> {
   const made: Chain<unknown, unknown> = {
     invoke: (input, options = {}) => invokeAll(steps, input, options),
-    pipe: ((step: unknown) => chainOf([...steps, ...toSteps(step)])) as Pipe<unknown, unknown>,
+    pipe: ((step: unknown) => chainOf(joined(steps, toSteps(step)))) as Pipe<unknown, unknown>,
     batch: (inputs, options = {}) => batch(steps, inputs, options),
     stream: (input, options = {}) => stream(steps, input, options),
   };
   stepsOfChain.set(made, steps);
   return made;
+}
+
+function joined(first: readonly AnyStep[], then: readonly AnyStep[]): AnyStep[] {
+  const standIn = then[0] && first.at(-1)?.before?.(then[0]);
+  return [...(standIn ? first.with(-1, standIn) : first), ...then];
 }
 
 async function invokeAll(steps: readonly AnyStep[], input: unknown, options: StepOptions): Promise<unknown> {

@@ -165,3 +165,21 @@ describe('messages', () => {
     [[user([{ type: 'video' }])]],
   ])('refuse %j', (input) => expect(() => toMessages(input)).toThrow(InputError));
 });
+
+test('a template waits for async partial functions and selectors, and asks each once a render', async () => {
+  let calls = 0;
+  const shots = new FewShotChatMessagePromptTemplate({
+    exampleSelector: { selectExamples: async ({ q }) => [{ word: q }] },
+    examplePrompt: PromptTemplate.fromTemplate('Like {word}'),
+  });
+  const prompt = ChatPromptTemplate.fromMessages([['system', '{n} {day}'], shots, '{q}']).partial({
+    n: () => ++calls,
+    day: async () => 'Monday',
+  });
+  expect(await prompt.format({ q: 'tea' })).toBe('System: 1 Monday\nHuman: Like tea\nHuman: tea');
+  expect(await prompt.pipe((value) => value.toMessages()[0].content).invoke({ q: 'tea' })).toBe('2 Monday');
+  await expect(prompt.invoke({})).rejects.toThrow(/Missing variables "word", "q"/);
+  await expect(prompt.partial({ day: () => Promise.reject(new Error('Offline')) }).format({})).rejects.toThrow(
+    'Offline',
+  );
+});

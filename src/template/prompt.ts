@@ -3,22 +3,28 @@ import { renderDraft, renderText } from './compile.js';
 import { checkVariables, type VariableDeclarations } from './declarations.js';
 import { type PromptValue, transcript } from './messages.js';
 import { type Chain, chain, type Pipe } from './pipeline.js';
-import type { Speak, Writer } from './run.js';
+import type { Answers, Run, Speak, Writer } from './run.js';
 import { enter, type Scope } from './scope.js';
 import { isRecord, own, type Values } from './values.js';
 import type { ValuesFor } from './variable-names.js';
+import { ask, type PromiseIf, type Waits, waiting } from './waiting.js';
 
-/** The one shape behind all of LangChain's template names. `Name` is the variables that the compiler insists on. */
-export interface BasePromptTemplate<Name extends string = never> {
+/**
+ * The one shape behind all of LangChain's template names. `Name` is the variables that the compiler insists on.
+ * `Async` is true when a partial function or an example selector is async, and rendering then gives a promise.
+ */
+export interface BasePromptTemplate<Name extends string = never, Async extends boolean = false> {
   readonly inputVariables: readonly string[];
   readonly partialVariables: Values;
   /** A text template's text. A chat template's messages, each after its speaker's name. */
-  format(values: ValuesFor<Name>): string;
-  formatMessages(values: ValuesFor<Name>): Message[];
-  formatPromptValue(values: ValuesFor<Name>): PromptValue;
-  invoke(values: ValuesFor<Name>): PromptValue;
+  format(values: ValuesFor<Name>): PromiseIf<Async, string>;
+  formatMessages(values: ValuesFor<Name>): PromiseIf<Async, Message[]>;
+  formatPromptValue(values: ValuesFor<Name>): PromiseIf<Async, PromptValue>;
+  invoke(values: ValuesFor<Name>): PromiseIf<Async, PromptValue>;
   /** A copy with some variables filled in. A function is called at each render; a value passed later wins. */
-  partial<Given extends object>(values: Given): BasePromptTemplate<Exclude<Name, keyof Given>>;
+  partial<Given extends object>(
+    values: Given,
+  ): BasePromptTemplate<Exclude<Name, keyof Given>, Async extends true ? true : Waits<Given>>;
   pipe: Pipe<ValuesFor<Name>, PromptValue>;
   batch: Chain<ValuesFor<Name>, PromptValue>['batch'];
 }
@@ -53,16 +59,16 @@ export function createPrompt(bare: Body, options: InputOptions): BasePromptTempl
   checkListed(body, options);
   const { speak, write } = body;
   const partialVariables = { ...options.partialVariables };
-  const formatMessages = (values: object = {}): Message[] => renderDraft(speak, values as Values, []);
-  const invoke = (values?: object): PromptValue => promptValue(formatMessages(values), write !== undefined);
+  const messages = (values: Values, answers?: Answers): Message[] => renderDraft(speak, values, { answers });
+  const invoke = waiting((values, answers) => promptValue(messages(values, answers), write !== undefined));
   const prompt: BasePromptTemplate & { [BODY]: Body } = {
     [BODY]: body,
     inputVariables: body.variables,
     partialVariables,
-    format: write
-      ? (values = {}) => renderText(write, values as Values)
-      : (values) => transcript(formatMessages(values)),
-    formatMessages,
+    format: waiting((values, answers) =>
+      write ? renderText(write, values, answers) : transcript(messages(values, answers)),
+    ),
+    formatMessages: waiting(messages),
     formatPromptValue: invoke,
     invoke,
     partial: (values) =>
@@ -87,12 +93,15 @@ export function promptValue(messages: readonly Message[], isText = false): Promp
 
 /** Puts partial variables and declarations in front of a body. */
 function withInputs(body: Body, { partialVariables = {}, variables }: InputOptions): Body {
-  const partials = Object.entries(partialVariables);
+  const partials = Object.entries(partialVariables).map(([name, value]) => ({ name, value }));
   if (partials.length === 0 && !variables) return body;
-  const fill = (scope: Scope): Scope => {
+  const fill = (scope: Scope, run: Run): Scope => {
     const filled = partials
-      .filter(([name]) => own(scope.value, name) === undefined)
-      .map(([name, value]) => [name, typeof value === 'function' ? value() : value]);
+      .filter(({ name }) => own(scope.value, name) === undefined)
+      .map((partial) => [
+        partial.name,
+        typeof partial.value === 'function' ? ask(run, partial, partial.value) : partial.value,
+      ]);
     const values = { ...(scope.value as Values), ...Object.fromEntries(filled) };
     return enter(undefined, variables ? checkVariables(variables, values) : values);
   };
@@ -101,8 +110,8 @@ function withInputs(body: Body, { partialVariables = {}, variables }: InputOptio
   return {
     variables: body.variables.filter(isOpen),
     required: body.required.filter((name) => isOpen(name) && own(own(variables, name), 'default') === undefined),
-    speak: (scope, run, draft) => speak(fill(scope), run, draft),
-    write: write && ((text, scope, run) => write(text, fill(scope), run)),
+    speak: (scope, run, draft) => speak(fill(scope, run), run, draft),
+    write: write && ((text, scope, run) => write(text, fill(scope, run), run)),
   };
 }
 

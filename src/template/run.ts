@@ -4,6 +4,9 @@ import type { Scope } from './scope.js';
 import type { Trace } from './trace.js';
 import { isRecord } from './values.js';
 
+/** What partial functions and example selectors have answered, by who was asked. */
+export type Answers = Map<object, unknown>;
+
 /** The state of one render. */
 export interface Run {
   missing: Set<string> | undefined;
@@ -15,6 +18,7 @@ export interface Run {
   draft: Draft | undefined;
   /** Present when the render is made to learn what it reads. */
   trace: Trace | undefined;
+  answers: Answers | undefined;
 }
 
 /**
@@ -44,8 +48,8 @@ export function startDraft(history: readonly Message[]): Draft {
   return { messages: [], speaker: { role: 'user' }, parts: undefined, history };
 }
 
-export function startRun(draft?: Draft, trace?: Trace): Run {
-  return { missing: undefined, steps: 0, depth: 0, room: TEMPLATE_LIMITS.output, draft, trace };
+export function startRun(draft?: Draft, answers?: Answers): Run {
+  return { missing: undefined, steps: 0, depth: 0, room: TEMPLATE_LIMITS.output, draft, trace: undefined, answers };
 }
 
 export function noteMissing(run: Run, name: string): void {

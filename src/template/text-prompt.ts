@@ -4,10 +4,11 @@ import { optionalNames } from './declarations.js';
 import { inspectTree } from './inspect.js';
 import { parseTemplate } from './parse.js';
 import { type BasePromptTemplate, type Body, bodyOf, createPrompt, type InputOptions, standIn } from './prompt.js';
-import { endMessage, type Speak, type Speaker, type Writer } from './run.js';
+import { endMessage, type Run, type Speak, type Speaker, type Writer } from './run.js';
 import { enter, type Scope } from './scope.js';
 import type { TemplateFormat, TemplateNode } from './syntax.js';
-import type { NamesIn } from './variable-names.js';
+import type { NamesIn, NamesOf } from './variable-names.js';
+import { ask, type Waits } from './waiting.js';
 
 export interface PromptOptions<Format = TemplateFormat, Given extends object = object, Declared = unknown>
   extends InputOptions<Given>,
@@ -25,7 +26,10 @@ export type Unfilled<Name extends string, Given, Declared> = Exclude<
 
 type MayBeLeftOut = { default: unknown } | { required: false };
 
-export type PromptTemplate<Name extends string = never> = BasePromptTemplate<Name> & { readonly template?: string };
+export type PromptTemplate<Input extends string | object = never, Async extends boolean = false> = BasePromptTemplate<
+  NamesOf<Input>,
+  Async
+> & { readonly template?: string };
 
 export interface FromTemplate {
   fromTemplate<
@@ -36,7 +40,8 @@ export interface FromTemplate {
   >(
     template: Source,
     options?: PromptOptions<Format, Given, Declared>,
-  ): PromptTemplate<Unfilled<NamesIn<Source, Format>, Given, Declared>>;
+  ): PromptTemplate<Unfilled<NamesIn<Source, Format>, Given, Declared>, Waits<Given>>;
+  fromTemplate<Input extends object>(template: string, options?: PromptOptions): PromptTemplate<Input>;
 }
 
 interface PromptTemplateClass extends FromTemplate {
@@ -47,7 +52,8 @@ interface PromptTemplateClass extends FromTemplate {
     const Declared = unknown,
   >(
     fields: PromptOptions<Format, Given, Declared> & { template: Source },
-  ): PromptTemplate<Unfilled<NamesIn<Source, Format>, Given, Declared>>;
+  ): PromptTemplate<Unfilled<NamesIn<Source, Format>, Given, Declared>, Waits<Given>>;
+  new <Input extends object>(fields: PromptOptions & { template: string }): PromptTemplate<Input>;
 }
 
 function fromTemplate(template: string, options: PromptOptions = {}): PromptTemplate {
@@ -106,24 +112,33 @@ export function inputsOf(bodies: readonly Omit<Body, 'speak'>[]): Pick<Body, 'va
   };
 }
 
-export interface ExampleFields {
+export interface ExampleSelector {
+  selectExamples(values: never): readonly object[] | Promise<readonly object[]>;
+}
+
+/** Just the method that a render calls, since a selector's others may be async when it is not. */
+export type Selection<Selector> = Pick<Selector, keyof Selector & 'selectExamples'>;
+
+export interface ExampleFields<Selector = ExampleSelector> {
   examples?: readonly object[];
   /** Picks the examples for each render, in place of `examples`. */
-  exampleSelector?: { selectExamples(values: never): readonly object[] };
+  exampleSelector?: Selector & ExampleSelector;
   examplePrompt: BasePromptTemplate;
 }
 
 /** Each example is the variables of one render of `examplePrompt`, so braces in it are only text. */
-export function exampleScopes({ examples, exampleSelector }: ExampleFields): (scope: Scope) => Scope[] {
+export function exampleScopes({ examples, exampleSelector }: ExampleFields): (scope: Scope, run: Run) => Scope[] {
   if (!examples === !exampleSelector) throw new InputError('Pass either examples or an exampleSelector.');
-  return (scope) => {
-    const chosen = examples ?? exampleSelector?.selectExamples(scope.value as never);
-    if (!Array.isArray(chosen)) throw new InputError('The examples must be a list. A selector cannot be asynchronous.');
+  return (scope, run) => {
+    const chosen = exampleSelector
+      ? ask(run, exampleSelector, () => exampleSelector.selectExamples(scope.value as never))
+      : examples;
+    if (!Array.isArray(chosen)) throw new InputError('The examples must be a list.');
     return chosen.map((example) => enter(undefined, example));
   };
 }
 
-interface FewShotFields extends ExampleFields {
+interface FewShotFields<Selector = ExampleSelector> extends ExampleFields<Selector> {
   /** Default: a blank line. */
   exampleSeparator?: string;
 }
@@ -134,9 +149,13 @@ interface FewShotPromptTemplateClass {
     Suffix extends string = '',
     Format extends TemplateFormat = 'f-string',
     Given extends object = object,
+    Selector = unknown,
   >(
-    fields: FewShotFields & PromptOptions<Format, Given> & { prefix?: Prefix; suffix?: Suffix },
-  ): BasePromptTemplate<Exclude<NamesIn<Prefix, Format> | NamesIn<Suffix, Format>, keyof Given>>;
+    fields: FewShotFields<Selector> & PromptOptions<Format, Given> & { prefix?: Prefix; suffix?: Suffix },
+  ): BasePromptTemplate<
+    Exclude<NamesIn<Prefix, Format> | NamesIn<Suffix, Format>, keyof Given>,
+    Waits<Given & Selection<Selector>>
+  >;
 }
 
 export type FewShotPromptTemplate<Name extends string = never> = BasePromptTemplate<Name>;
@@ -149,7 +168,7 @@ export const FewShotPromptTemplate = standIn<FewShotPromptTemplateClass>(
     if (!writeExample) throw new InputError("examplePrompt must be one of Cuecard's PromptTemplates.");
     const scopes = exampleScopes(fields);
     const write: Writer = (start, scope, run) => {
-      const examples = scopes(scope);
+      const examples = scopes(scope, run);
       let text = prefix && (examples.length > 0 || suffix) ? start + exampleSeparator : start;
       for (const [index, example] of examples.entries()) {
         text = writeExample(text, example, run);

@@ -6,12 +6,14 @@ export interface Trace {
   fields: Map<unknown, Set<string>>;
   /** Lists and objects that a loop went through. */
   looped: Set<unknown>;
-  /** Values that were printed or tested, with what to keep of each. An object that was only tested is not here. */
+  /** Every value that a tag's path led to. */
+  reached: Set<unknown>;
+  /** Those that were printed or compared, with what to keep of each. */
   kept: Map<unknown, unknown>;
 }
 
 export function startTrace(): Trace {
-  return { fields: new Map(), looped: new Set(), kept: new Map() };
+  return { fields: new Map(), looped: new Set(), reached: new Set(), kept: new Map() };
 }
 
 export function traceField({ fields }: Trace, holder: unknown, key: string): void {
@@ -24,13 +26,26 @@ export function snapshot(value: unknown): unknown {
   return typeof value === 'object' ? JSON.parse(printJson(value, 'A variable')) : printValue(value, 'A variable');
 }
 
+const MASK = '*';
+
+/** Whether this is what `usedValues` leaves of a text that was only tested or measured. */
+export function isMasked(value: unknown): boolean {
+  return typeof value === 'string' && value !== '' && value.replaceAll(MASK, '') === '';
+}
+
+/** Stands for a value that was only tested: it has its type and its truth, and tells nothing else. */
+function truthOf(value: unknown): unknown {
+  if (typeof value === 'string') return value && MASK;
+  return typeof value === 'boolean' || value === null ? value : Number(Boolean(value));
+}
+
 /** A copy of `value` with only what the trace says was read. */
 export function copyRead(value: unknown, trace: Trace, ancestors: readonly unknown[] = []): unknown {
   if (trace.kept.has(value)) return snapshot(trace.kept.get(value));
   if (typeof value === 'function') return true;
   // Of a text, only the length may have been read.
-  if (typeof value === 'string' && trace.fields.has(value)) return '*'.repeat(value.length);
-  if (typeof value !== 'object' || value === null) return null;
+  if (typeof value === 'string' && trace.fields.has(value)) return MASK.repeat(value.length);
+  if (typeof value !== 'object' || value === null) return trace.reached.has(value) ? truthOf(value) : null;
   if (value instanceof MediaValue) return snapshot(value);
 
   const isLooped = trace.looped.has(value);
@@ -38,7 +53,8 @@ export function copyRead(value: unknown, trace: Trace, ancestors: readonly unkno
   // Inside a cycle, an object is copied once more, without the objects that it holds.
   const isRepeat = ancestors.includes(value);
   const path = [...ancestors, value];
-  const copy = (item: unknown): unknown => (isRepeat && !trace.kept.has(item) ? {} : copyRead(item, trace, path));
+  const copy = (item: unknown): unknown =>
+    isRepeat && typeof item === 'object' && item && !trace.kept.has(item) ? {} : copyRead(item, trace, path);
 
   if (Array.isArray(value) || value instanceof Set || (value instanceof Map && !isLooped)) {
     const items = [...value.values()];

@@ -3,6 +3,7 @@ import {
   type BasePromptTemplate,
   type Chain,
   ChatPromptTemplate,
+  FewShotChatMessagePromptTemplate,
   HumanMessage,
   MessagesPlaceholder,
   type NamesIn,
@@ -55,3 +56,28 @@ declare const context: { a: number; d: Date };
 PromptTemplate.fromTemplate(unknownText).format({ anything: 1 });
 PromptTemplate.fromTemplate('No variables').format({});
 text.format(context);
+
+// LangChain's type argument is the input object.
+const declared: PromptTemplate<{ a: string; b?: string }> = PromptTemplate.fromTemplate<{ a: string; b?: string }>(
+  unknownText,
+);
+declared.format({ a: 'x' });
+// @ts-expect-error `a` is missing.
+declared.format({ b: 'x' });
+// @ts-expect-error `a` is missing.
+new PromptTemplate<{ a: string }>({ template: unknownText }).format({});
+// @ts-expect-error `a` is missing.
+ChatPromptTemplate.fromMessages<{ a: string }>([['user', unknownText]]).invoke({});
+
+// Only a template that has to wait gives a promise.
+text.partial({ d: () => 1 }).format({ a: 1 }) satisfies string;
+chat.format({ topic: 1, history: [], q: 1 }) satisfies string;
+const waits = text.partial({ d: async () => 1 });
+waits.partial({ a: 1 }).format({}) satisfies Promise<string>;
+PromptTemplate.fromTemplate('{a}', { partialVariables: { a: async () => 1 } }).format({}) satisfies Promise<string>;
+ChatPromptTemplate.fromMessages([waits, '{e}']).format({ a: 1, e: 1 }) satisfies Promise<string>;
+// @ts-expect-error `a` is missing.
+ChatPromptTemplate.fromMessages([waits]).format({});
+const exampleSelector = { selectExamples: async () => [{}] };
+new FewShotChatMessagePromptTemplate({ exampleSelector, examplePrompt: chat }).format({}) satisfies Promise<string>;
+new FewShotChatMessagePromptTemplate({ examples: [], examplePrompt: chat }).format({}) satisfies string;

@@ -51,3 +51,8 @@ type Trim<Text> = Text extends `${Padding}${infer Rest}`
   : Text extends `${infer Rest}${Padding}`
     ? Trim<Rest>
     : Text;
+
+/** A type argument is the variables' names or, as in LangChain, the object that holds them. */
+export type NamesOf<Input> = Input extends string
+  ? Input
+  : { [Key in keyof Input & string]: Partial<Input> extends Pick<Input, Key> ? never : Key }[keyof Input & string];
