@@ -17,7 +17,7 @@ test('keeps valid settings, in one order and without nulls', () => {
 
 test.each([
   [[], /must be an object/],
-  [{ temperature: '0.2' }, /"temperature" must be a number from 0 to 2/],
+  [{ temperature: '0.2' }, /"temperature" must be a number, 0 or more/],
   [{ maxOutputTokens: 0.5 }, /whole number/],
   [{ toolChoice: 'always' }, /"toolChoice"/],
   [{ max_tokens: 5 }, /Did you mean "maxOutputTokens"/],

@@ -18,7 +18,11 @@ const wholeFrom = (low: number): Rule => ({
 });
 
 const RULES: Record<keyof ModelSettings, Rule> = {
-  temperature: between(0, 2),
+  // Each provider has its own ceiling, and local models have none.
+  temperature: {
+    expected: 'a number, 0 or more',
+    accepts: (value) => Number.isFinite(value) && (value as number) >= 0,
+  },
   topP: between(0, 1),
   topK: wholeFrom(0),
   maxOutputTokens: wholeFrom(1),

@@ -8,6 +8,7 @@ import {
   type Values,
 } from '../template/index.js';
 import { MalformedPromptError } from './errors.js';
+import { checkShapes, optionalFields, variableShapes } from './input-schema.js';
 import type { PromptContent, PromptVersion } from './version.js';
 
 export interface CompiledPrompt {
@@ -16,7 +17,7 @@ export interface CompiledPrompt {
   readonly defaults: Readonly<Record<string, unknown>>;
   /** The variables without which every call fails. */
   readonly required: readonly string[];
-  /** Throws if a variable that is declared required is absent, or a declared one has the wrong type. */
+  /** Throws if a variable that is declared required is absent, or a declared one has the wrong type at any depth. */
   check(values: Values): void;
 }
 
@@ -44,11 +45,13 @@ function compileRow(version: PromptVersion): CompiledPrompt {
   }
 }
 
-function compileContent({ template: source, partials = {}, variables = {} }: PromptContent): CompiledPrompt {
+function compileContent(content: PromptContent): CompiledPrompt {
+  const { template: source, partials = {}, variables = {} } = content;
+  const shapes = variableShapes(content);
   const template = compileTemplate(source, {
     role: 'system',
     partials: Object.fromEntries(Object.entries(partials).map(([name, pin]) => [name, pin.template])),
-    optional: optionalNames(variables),
+    optional: [...optionalNames(variables), ...optionalFields(shapes)],
   });
   const declared = Object.entries(variables);
   const defaults = Object.fromEntries(
@@ -63,6 +66,7 @@ function compileContent({ template: source, partials = {}, variables = {} }: Pro
     if (declared.length === 0) return;
     try {
       checkVariables(variables, values);
+      checkShapes(shapes, values);
     } catch (error) {
       if (!(error instanceof MissingVariablesError)) throw error;
       // The render will not happen, so this error also names what the template would have missed.

@@ -1,7 +1,7 @@
 import { LimitError } from '../core/index.js';
 import { FieldError, type FieldPath } from './errors.js';
 
-const MAX_DEPTH = 100;
+export const MAX_DEPTH = 100;
 /** Postgres refuses NUL, and UTF-8 cannot hold half of a surrogate pair. */
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
 

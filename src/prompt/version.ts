@@ -17,7 +17,7 @@ export interface PromptContent {
   bind?: Binding;
   signals?: SignalFields;
   description?: string;
-  /** Whatever else the prompt's file or source tool said. Kept, and never acted on. */
+  /** Whatever else the prompt's file or source tool said. Only `inputSchema`, the variables in full, is acted on. */
   metadata?: Record<string, unknown>;
 }
 

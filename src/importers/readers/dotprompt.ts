@@ -1,12 +1,9 @@
 import { posix } from 'node:path';
-import { inspectPromptFile } from '../../prompt/index.js';
+import { parsePromptFile } from '../../prompt/index.js';
 import { parseTemplate, printTemplate } from '../../template/index.js';
 import { renamedFrom, storableName } from '../names.js';
 import { type Converted, nameOf, type Source } from '../source.js';
 import { mapLeaves } from '../templates.js';
-
-/** In Handlebars `\{{` is a pair of braces, and `\\{{` a backslash before a tag. */
-const ESCAPE = /(\\?)\\\{\{/g;
 
 /** The stored names of the partials that are being imported, by their last part: `_tone` gives `mail/_tone`. */
 export type PartialIndex = ReadonlyMap<string, readonly string[]>;
@@ -15,15 +12,12 @@ export async function readDotprompt(source: Source, partials: PartialIndex): Pro
   const notes: string[] = [];
   const name = storableName(nameOf(source));
   if (name !== nameOf(source)) notes.push(renamedFrom(nameOf(source)));
-  const { prompt, errors } = await inspectPromptFile(source.text(), {
+  const prompt = await parsePromptFile(source.text(), {
     name,
     path: source.path,
     onSkip: (error) => notes.push(`Left out: ${error.message}`),
   });
-  const template = prompt.template.replace(ESCAPE, (_, doubled) => (doubled ? '\\{{' : '{{"{{"}}'));
-  // With escapes, the syntax is judged once they are rewritten.
-  if (errors[0] && template === prompt.template) throw errors[0];
-  return { prompt: { ...prompt, template: withFullPartialNames(template, source, partials) }, notes };
+  return { prompt: { ...prompt, template: withFullPartialNames(prompt.template, source, partials) }, notes };
 }
 
 /** With no `_tone` at the top, `{{> tone}}` means the one beside the prompt, or else the only one in any folder. */

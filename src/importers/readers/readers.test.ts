@@ -29,13 +29,13 @@ describe('Dotprompt', () => {
   it('finds a partial beside its prompt, and reports what is defined in code', async () => {
     const { render, notes } = await imported({
       'mail/reply.prompt':
-        '---\nconfig: { safetySettings: [] }\noutput: { schema: Reply }\n---\nBe {{> tone}}{{> end}}',
+        '---\nconfig: { codeExecution: true }\noutput: { schema: Reply }\n---\nBe {{> tone}}{{> end}}',
       'mail/_tone.prompt': 'kind',
       'chat/_tone.prompt': 'brisk',
       'parts/_end.prompt': '.',
     });
     expect(await render('mail/reply')).toEqual([['user', 'Be kind.']]);
-    expect(notes).toMatch(/safetySettings.*\n.*output.schema/);
+    expect(notes).toMatch(/codeExecution.*\n.*output.schema/);
   });
 });
 

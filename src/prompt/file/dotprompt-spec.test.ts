@@ -15,8 +15,6 @@ const cases = (folder ? readdirSync(folder) : [])
 const REFUSED = {
   'metadata_state: handles missing state values': /Missing variable "state.status"/,
   'metadata_context_variables: handles missing context variables gracefully': /Missing variable "user.role"/,
-  'raw: raw frontmatter is provided on top of parsed frontmatter': /"temperature" must be a number from 0 to 2/,
-  "ext: extension fields are parsed and added to 'ext'": /"temperature" must be a number from 0 to 2/,
 };
 
 /** A message of the spec as one of ours: section markers and metadata are dropped, and adjacent texts joined. */
@@ -56,10 +54,10 @@ describe.skipIf(!folder)('the Dotprompt spec', () => {
     expect(await parsePromptFile(await printPromptFile(prompt), { name: 'p' })).toEqual(prompt);
   });
 
-  it('keeps unknown and dotted keys, once the temperature is one that a model takes', async () => {
+  it('keeps unknown and dotted keys', async () => {
     const metadataOf = async (name) => {
       const { template } = cases.find(({ suite }) => suite.name === name).suite;
-      return (await parsePromptFile(template.replace('temperature: 3', 'temperature: 1'), { name })).metadata;
+      return (await parsePromptFile(template, { name })).metadata;
     };
     expect(await metadataOf('raw')).toEqual({ custom: 'prop' });
     expect(await metadataOf('ext')).toMatchObject({ 'ext1.foo': 'bar', 'ext1.sub2.bar': 'qux' });

@@ -1,8 +1,9 @@
 import type { ToolDefinition } from '../../model/index.js';
 import { type PromptDraft, readSettings } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
-import { defined, likelyMeant, readList, readRecord, readText, unlessEmpty } from '../fields.js';
+import { defined, isRecord, likelyMeant, readList, readRecord, readText, unlessEmpty } from '../fields.js';
 import type { PromptContent } from '../version.js';
+import { readConfig } from './config.js';
 import { EXACT_KEY } from './exact-text.js';
 import { readInput, writeInput } from './input.js';
 import { fromPicoschema, type NamedSchemas, toPicoschema } from './picoschema.js';
@@ -10,7 +11,7 @@ import { fromPicoschema, type NamedSchemas, toPicoschema } from './picoschema.js
 const PARTIALS_KEY = 'cuecard.partials';
 const KEYS = [
   ...['name', 'variant', 'description', 'model', 'config', 'bind', 'input', 'output', 'signals'],
-  ...['tools', 'toolDefs', 'examples', 'metadata', PARTIALS_KEY, EXACT_KEY],
+  ...['tools', 'toolDefs', 'toolChoice', 'examples', 'metadata', PARTIALS_KEY, EXACT_KEY],
 ];
 /** What the library calls the things that a file spells in Dotprompt's way. */
 const FILE_SPELLINGS = new Map([
@@ -41,10 +42,11 @@ export function readFrontMatter(
     }
   }
 
-  const { description, model, bind, signals, examples, [PARTIALS_KEY]: partials } = matter;
+  const { description, bind, signals, examples, [PARTIALS_KEY]: partials } = matter;
+  const { model, config } = readConfig(matter);
   const { variables, inputSchema } =
     unlessSkipped(() => readInput(matter.input, schemas)) ?? readInput({ ...Object(matter.input), schema: null });
-  const settings = Object.entries(readRecord(matter.config ?? {}, ['config'])).flatMap(([key, value]) =>
+  const settings = Object.entries(config).flatMap(([key, value]) =>
     Object.entries(unlessSkipped(() => readSettings({ [key]: value })) ?? {}),
   );
   return {
@@ -55,7 +57,7 @@ export function readFrontMatter(
     metadata: {
       ...readRecord(matter.metadata ?? {}, ['metadata']),
       ...foreignKeys(matter),
-      ...defined({ inputSchema }),
+      ...defined({ inputSchema, toolOutputSchemas: toolOutputSchemas(matter) }),
     },
   };
 }
@@ -82,8 +84,10 @@ function keyMeant(key: string): string | undefined {
 function readOutput(value: unknown, named?: NamedSchemas): unknown {
   const { format, schema, jsonSchema } = readRecord(value ?? {}, ['output'], ['format', 'schema', 'jsonSchema']);
   if (schema != null && jsonSchema != null) throw new FieldError(['output'], 'has two schemas. Keep one of them.');
-  if (format != null && format !== 'json' && format !== 'text') {
-    throw new FieldError(['output', 'format'], 'must be json or text.');
+  // With a schema, Genkit's `array` and `enum` give the value that JSON gives.
+  const formats: unknown[] = (schema ?? jsonSchema) ? ['json', 'text', 'array', 'enum'] : ['json', 'text'];
+  if (format != null && !formats.includes(format)) {
+    throw new FieldError(['output', 'format'], 'must be json or text, or else array or enum with a schema.');
   }
   if (schema != null) return fromPicoschema(schema, ['output', 'schema'], named);
   return jsonSchema ?? (format === 'json' ? { type: 'object' } : undefined);
@@ -101,6 +105,12 @@ function readTools(matter: Record<string, unknown>, named?: NamedSchemas): unkno
   const names = new Set(readList(matter.tools ?? [], ['tools']).map((name, index) => readText(name, ['tools', index])));
   for (const { name } of definitions) names.delete(name as string);
   return [...definitions, ...[...names].map((name) => ({ name }))];
+}
+
+/** No model is shown what a tool returns, so these are only kept. */
+function toolOutputSchemas(matter: Record<string, unknown>): object | undefined {
+  const tools = readList(matter.toolDefs ?? [], ['toolDefs']).filter(isRecord);
+  return unlessEmpty(defined(Object.fromEntries(tools.map(({ name, outputSchema }) => [name, outputSchema]))));
 }
 
 /** The front matter that `readFrontMatter` reads as this content. */

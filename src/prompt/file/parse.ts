@@ -6,6 +6,7 @@ import { exampleErrors } from '../examples.js';
 import { isRecord, kindOf, readJson, readOptionalText } from '../fields.js';
 import { checkName, isPartialName, partialName } from '../names.js';
 import type { PromptContent } from '../version.js';
+import { blankEscapes, readEscapes } from './escapes.js';
 import { EXACT_KEY, fromBody } from './exact-text.js';
 import { type FrontMatterOptions, fileField, inFileTerms, readFrontMatter } from './front-matter.js';
 import { normalize, PromptFileError, splitSections, within } from './source.js';
@@ -29,7 +30,7 @@ export interface PromptFile {
   prompt: FilePrompt;
   /** A syntax error in the body, and each example that breaks the schema. */
   errors: PromptFileError[];
-  /** The template as it is written in the file. */
+  /** The template with its tags where the file has them, for finding places. Escaped braces are blanked out. */
   body: string;
   /** The place in the file of a field of the content, or of a position in `body`. */
   locate(target: FieldPath | Position): Position;
@@ -49,7 +50,8 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
   if (text.trim() === '' && !isPartialName(options.name)) {
     throw new PromptFileError('The file is empty. Write the prompt in it, or delete it.', { path, ...TOP });
   }
-  const { frontMatter, body, bodyStart } = splitSections(normalize(text), path);
+  const { frontMatter, body: written, bodyStart } = splitSections(normalize(text), path);
+  const body = blankEscapes(written);
   const [document, extra] = frontMatter === undefined ? [] : await readYaml(frontMatter, path);
   const matter = document?.value ?? {};
   if (extra || !isRecord(matter)) {
@@ -76,7 +78,7 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
   let prompt: FilePrompt;
   try {
     // An alias can make YAML contain itself, which this refuses before anything walks it.
-    prompt = readPrompt(readJson(matter, []) as typeof matter, body, options);
+    prompt = readPrompt(readJson(matter, []) as typeof matter, readEscapes(written), options);
   } catch (error) {
     throw placed(error);
   }

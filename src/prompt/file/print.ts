@@ -1,6 +1,7 @@
 import { defined, unlessEmpty } from '../fields.js';
 import { isPartialName } from '../names.js';
 import type { PromptContent } from '../version.js';
+import { writeEscapes } from './escapes.js';
 import { EXACT_KEY, fromBody, toBody } from './exact-text.js';
 import { bodyOf } from './first-role.js';
 import { writeFrontMatter } from './front-matter.js';
@@ -20,8 +21,8 @@ export async function printPromptFile(
 
   const bare = isPartial ? template : bodyOf(template);
   const isMisread = /^\uFEFF|\r|^---/m.test(bare) || fromBody(bare, isPartial) !== template;
-  if (!unlessEmpty(matter) && !isMisread) return bare;
+  if (!unlessEmpty(matter) && !isMisread) return writeEscapes(bare);
 
   const { body, exact } = toBody(template, isPartial);
-  return `---\n${await writeYaml(defined({ ...matter, [EXACT_KEY]: unlessEmpty(exact) }))}---\n${body}\n`;
+  return `---\n${await writeYaml(defined({ ...matter, [EXACT_KEY]: unlessEmpty(exact) }))}---\n${writeEscapes(body)}\n`;
 }
