@@ -35,8 +35,10 @@ export async function send(
   { url, method = 'POST', headers, body, signal }: ProviderRequest,
 ): Promise<ProviderResponse> {
   undici ??= await import('undici');
+  const { origin, pathname, search } = new URL(url);
   // The call's policy sets the time limits, through the signal.
-  const reply = await undici.request(url, { method, headers, body, signal, headersTimeout: 0, bodyTimeout: 0 });
+  const options = { origin, path: pathname + search, method, headers, body, signal, headersTimeout: 0, bodyTimeout: 0 };
+  const reply = await undici.getGlobalDispatcher().request(options);
   return {
     status: reply.statusCode,
     headers: reply.headers,

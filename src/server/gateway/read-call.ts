@@ -30,15 +30,16 @@ export function readCall(body: JsonObject, asked: Asked, headers: IncomingHttpHe
   const field = optionalObject(body.prompt, 'prompt');
   const variables = readVariables(optionalObject(field?.variables, 'prompt.variables'));
   const prompt = readReference(field, { ref, agent });
+  const metadata = objectOf(body.metadata);
   const plain = !prompt && agent === undefined;
   if (plain && !named) throw missingModel();
 
   return {
-    target: plain ? NO_PROMPT : { agent, prompt: prompt && { ...prompt, variables } },
+    target: plain ? NO_PROMPT : { agent, prompt: prompt && { variables, ...prompt } },
     plain,
     options: {
       model: agent === undefined && ref === undefined && named ? qualify(named) : undefined,
-      context: plain ? undefined : { ...objectOf(body.metadata), ...(!prompt && variables) },
+      context: plain ? undefined : prompt ? metadata : { ...metadata, ...variables },
       instructions: asked.instructions || undefined,
       output: readOutput(asked.format),
       unit: header('unit') ?? (stringOf(body.safety_identifier) || stringOf(body.user)),
@@ -82,7 +83,7 @@ function readReference(
   if (id == null)
     throw new RequestError('prompt.id', "Missing required parameter: 'prompt.id'.", 'missing_required_parameter');
   if (typeof id !== 'string') throw mistyped('prompt.id', 'a string');
-  return { ...selector, id };
+  return { id, ...selector };
 }
 
 function readVariables(variables: JsonObject | undefined): JsonObject | undefined {

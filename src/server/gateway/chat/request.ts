@@ -8,8 +8,8 @@ export function read(body: JsonObject): Asked {
   if (!Array.isArray(items)) throw mistyped('messages', 'a list');
   const format = optionalObject(body.response_format, 'response_format');
   return {
-    ...readItems(items, 'messages', readMessage),
     format: { type: format?.type, schema: objectOf(format?.json_schema).schema },
+    ...readItems(items, 'messages', readMessage),
   };
 }
 

@@ -17,9 +17,9 @@ export function read(body: JsonObject): Asked {
   const items = typeof input === 'string' ? (input ? [{ role: 'user', content: input }] : []) : input;
   if (!Array.isArray(items)) throw mistyped('input', 'a string or a list of items');
   return {
-    ...readItems(items, 'input', readItem),
     instructions: optionalString(body.instructions, 'instructions'),
     format: optionalObject(optionalObject(body.text, 'text')?.format, 'text.format') ?? {},
+    ...readItems(items, 'input', readItem),
   };
 }
 
