@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unsavedVersion } from '../agent/index.js';
 import type { Cuecard } from '../engine/index.js';
-import { readPromptFiles } from '../files/index.js';
+import { readPromptFiles, type StoredNames } from '../files/index.js';
 import {
   type PinnedPartial,
   type PromptContent,
@@ -15,7 +15,7 @@ import { UsageError } from './usage-error.js';
 
 /** An unsaved file as `push` would store it: a partial's file, beside it or above it, wins over the stored partial. */
 export async function readDraft(cuecard: Cuecard, path: string): Promise<PromptVersion> {
-  const file = await readOne(path);
+  const file = await readOne(path, cuecard.catalog.prompts);
   const partials = new Map<string, PinnedPartial>();
 
   async function gather(content: PromptContent): Promise<void> {
@@ -39,8 +39,11 @@ export async function readDraft(cuecard: Cuecard, path: string): Promise<PromptV
   );
 }
 
-async function readOne(path: string): Promise<PromptContent & { name: string; keepPartials?: boolean }> {
-  const { prompts } = await readPromptFiles([path]);
+async function readOne(
+  path: string,
+  stored?: StoredNames,
+): Promise<PromptContent & { name: string; keepPartials?: boolean }> {
+  const { prompts } = await readPromptFiles([path], stored);
   if (prompts.length !== 1 || !prompts[0]) throw new UsageError(`${path} is a folder. Name one .prompt file.`);
   return prompts[0];
 }

@@ -28,15 +28,23 @@ const FIELD_OF_COLUMN = new Map([
   ['default_prompt_template_id', 'defaultPromptTemplateId'],
 ]);
 
+const AGENT_KEYS = new Set([...FIELD_OF_COLUMN.keys(), ...FIELD_OF_COLUMN.values(), 'description', 'model']);
+
+export interface AgentFile {
+  agents: AgentInFile[];
+  errors: PromptFileError[];
+  /** True when nothing in the file even resembles an agent, as in a CI workflow or a data set. */
+  isForeign: boolean;
+}
+
 /** Each YAML document is one agent, a list of them, or a list under the key `agents`. */
-export async function parseAgentFile(
-  text: string,
-  path: string,
-): Promise<{ agents: AgentInFile[]; errors: PromptFileError[] }> {
+export async function parseAgentFile(text: string, path: string): Promise<AgentFile> {
   const agents: AgentInFile[] = [];
   const errors: PromptFileError[] = [];
+  let isForeign = true;
   for (const { value, locate } of await readYaml(text, path)) {
     for (const [at, definition] of definitionsIn(value)) {
+      if (resemblesAgent(definition)) isForeign = false;
       try {
         const agent = readAgent(definition);
         agents.push({ agent, path, place: (field = 'id') => ({ path, agent: agent.id, ...locate([...at, field]) }) });
@@ -47,7 +55,14 @@ export async function parseAgentFile(
       }
     }
   }
-  return { agents, errors };
+  return { agents, errors, isForeign };
+}
+
+/** Half of the keys are enough, so that a misspelt one is an error and does not hide the file. */
+function resemblesAgent(definition: unknown): boolean {
+  const keys = isRecord(definition) ? Object.keys(definition) : [];
+  const known = keys.filter((key) => AGENT_KEYS.has(key) || key === 'agents');
+  return known.length > 0 && known.length * 2 >= keys.length;
 }
 
 function definitionsIn(value: unknown): [FieldPath, unknown][] {

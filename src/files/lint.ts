@@ -16,7 +16,7 @@ export interface LintSources {
 
 /** Every problem in the files and the store, in order of place. */
 export async function lintPrompts({ paths = [], entries, agents = [] }: LintSources): Promise<Problem[]> {
-  const scan = await scanFiles(paths);
+  const scan = await scanFiles(paths, new Set(entries?.map(({ name }) => name)));
   const world = worldOf(scan, entries, agents);
   const subjects = [...world.prompts.values(), ...(entries ?? []).flatMap(otherLabelled)];
   const problems = [

@@ -69,3 +69,17 @@ it('reports every problem at once', async () => {
 it('refuses a folder with nothing in it, which a push that prunes would take at its word', async () => {
   await expect(readPromptFiles([folderWith()])).rejects.toThrow(/holds no .prompt/);
 });
+
+it("passes over a folder's other YAML, but not a file that was meant to hold agents", async () => {
+  const others = {
+    'ci.yml': 'name: CI\non: push\njobs: {}',
+    'rows.yaml': '- { input: a, expected: b }',
+    'list.yaml': '[a]',
+  };
+  const dir = folderWith({ ...others, 'a.prompt': 'A' });
+  expect(await readPromptFiles([dir])).toMatchObject({ prompts: [{ name: 'a' }], agents: [] });
+  await expect(readPromptFiles([join(dir, 'ci.yml')])).rejects.toThrow(/Not a valid agent/);
+  await expect(readPromptFiles([folderWith({ 'agents/a.yaml': 'nmae: a' })])).rejects.toThrow(/Did you mean "name"/);
+  await expect(readPromptFiles([folderWith({ 'team.yaml': 'name: a\nmodle: m' })])).rejects.toThrow(/Did you mean/);
+  await expect(readPromptFiles([folderWith(others)])).rejects.toThrow(/no prompt or agent/);
+});

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { resolve, sep } from 'node:path';
 import { CuecardError, InputError } from '../core/index.js';
 import {
   type FilePrompt,
@@ -13,6 +13,8 @@ import { type FoundFile, findFiles, readTextFile } from './walk.js';
 
 const PROMPT_FILE = /\.prompt$/i;
 const AGENT_FILE = /\.ya?ml$/i;
+/** `agents.yaml`, `grader.agent.yaml`, or any file in a folder `agents`. */
+const NAMED_FOR_AGENTS = /(^|[/.])agents?[/.]/i;
 const EITHER = /\.(prompt|ya?ml)$/i;
 
 export interface PromptFiles {
@@ -27,9 +29,14 @@ export interface Scan {
   problems: Problem[];
 }
 
+type GivenFile = FoundFile & { isAlone: boolean };
+
+/** The names that a store already has. */
+export type StoredNames = Pick<ReadonlySet<string>, 'has'>;
+
 /** Reads `.prompt` files and YAML agent definitions from files and folders. Throws one error with every problem. */
-export async function readPromptFiles(paths: readonly string[]): Promise<PromptFiles> {
-  const { prompts, agents, problems } = await scanFiles(paths);
+export async function readPromptFiles(paths: readonly string[], stored?: StoredNames): Promise<PromptFiles> {
+  const { prompts, agents, problems } = await scanFiles(paths, stored);
   if (problems.length > 0) throw new PromptFilesError(problems);
   return {
     prompts: Array.from(prompts.values(), ({ prompt, path }) => ({ ...prompt, path })),
@@ -37,9 +44,9 @@ export async function readPromptFiles(paths: readonly string[]): Promise<PromptF
   };
 }
 
-export async function scanFiles(paths: readonly string[]): Promise<Scan> {
+export async function scanFiles(paths: readonly string[], stored?: StoredNames): Promise<Scan> {
   const scan: Scan = { prompts: new Map(), agents: new Map(), problems: [] };
-  const files = new Map<string, FoundFile>();
+  const files = new Map<string, GivenFile>();
   for (const path of paths) {
     try {
       const found = findFiles(path, EITHER);
@@ -47,28 +54,44 @@ export async function scanFiles(paths: readonly string[]): Promise<Scan> {
       for (const file of found) {
         // A file that is given both alone and within a folder is read once, with the name that the folder gives it.
         const key = resolve(file.path);
-        if (file.relative.length > (files.get(key)?.relative.length ?? 0)) files.set(key, file);
+        const known = files.get(key);
+        if (!known || known.isAlone || file.relative.length > known.relative.length)
+          files.set(key, { ...file, isAlone: file.path === path });
       }
     } catch (error) {
       scan.problems.push(problemAt(path, error));
     }
   }
   for (const file of files.values()) {
-    await addFile(scan, file).catch((error) => scan.problems.push(problemAt(file.path, error)));
+    await addFile(scan, file, stored).catch((error) => scan.problems.push(problemAt(file.path, error)));
+  }
+  if (paths[0] && scan.prompts.size + scan.agents.size + scan.problems.length === 0) {
+    scan.problems.push(problemAt(paths[0], new InputError('There is no prompt or agent here.')));
   }
   return scan;
 }
 
-async function addFile({ prompts, agents, problems }: Scan, { path, relative }: FoundFile): Promise<void> {
+/**
+ * A file's name is its path below the folder that was given. A file given alone has no such folder, so it takes the
+ * longest ending of its path that is already stored, as `support/grader` is once its folder has been pushed.
+ */
+function nameFor({ path, relative, isAlone }: GivenFile, stored: StoredNames | undefined): string {
+  // macOS may hand back the accents in a file's name as separate characters.
+  const nameOf = (ending: string): string => ending.replace(PROMPT_FILE, '').normalize();
+  const parts = isAlone ? resolve(path).split(sep) : [];
+  const endings = parts.map((_, from) => nameOf(parts.slice(from).join('/')));
+  return endings.find((name) => stored?.has(name)) ?? nameOf(relative);
+}
+
+async function addFile({ prompts, agents, problems }: Scan, given: GivenFile, stored?: StoredNames): Promise<void> {
+  const { path, relative, isAlone } = given;
   const duplicate = (what: string, first: string, place: Place): void => {
     const message = `${what} is also defined in ${first}. Rename or remove one of them.`;
     problems.push({ severity: 'error', rule: 'duplicate', message, ...place });
   };
 
   if (PROMPT_FILE.test(path)) {
-    // macOS may hand back the accents in a file's name as separate characters.
-    const fromPath = relative.replace(PROMPT_FILE, '').normalize();
-    const file = await inspectPromptFile(readTextFile(path), { name: fromPath, path });
+    const file = await inspectPromptFile(readTextFile(path), { name: nameFor(given, stored), path });
     const { name } = file.prompt;
     const first = prompts.get(name);
     for (const error of file.errors) problems.push({ ...problemOf(error), prompt: name });
@@ -76,6 +99,7 @@ async function addFile({ prompts, agents, problems }: Scan, { path, relative }: 
     else prompts.set(name, { ...file, path });
   } else if (AGENT_FILE.test(path)) {
     const file = await parseAgentFile(readTextFile(path), path);
+    if (file.isForeign && !isAlone && !NAMED_FOR_AGENTS.test(relative)) return;
     for (const error of file.errors) problems.push(problemOf(error));
     for (const found of file.agents) {
       const first = agents.get(found.agent.id);

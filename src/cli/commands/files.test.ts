@@ -220,3 +220,10 @@ it('init keeps edited files, and what the store has under the same names', async
   expect((await run('list', '--json')).json).toMatchObject([{ name: 'grader', latest: 1 }]);
   expect((await run('init', path('prompts'), '--json')).json.pushed).toBeNull();
 });
+
+it('a file pushed alone is the prompt that its folder made of it', async () => {
+  const { path, write, run } = project({ 'prompts/grader.prompt': 'Top', 'prompts/support/grader.prompt': 'One' });
+  await run('push', path('prompts'));
+  const { json } = await run('push', write('prompts/support/grader.prompt', 'Two'), '--json');
+  expect(json.prompts).toMatchObject([{ name: 'support/grader', version: 2 }]);
+});
