@@ -68,6 +68,18 @@ describe('prompt, model, parser', () => {
     await expect(collect(strict.stream({ text: 'x' }))).rejects.toBeInstanceOf(OutputParserError);
   });
 
+  it('stops the model when a stream is aborted or left', async () => {
+    const model = scriptedModel(() => ({ chunks: ['a', 'b', 'c'] }));
+    const words = prompt.pipe(chatModel(model)).pipe(new StringOutputParser());
+    for await (const _ of words.stream({ text: 'x' })) break;
+    const stop = new AbortController();
+    const stream = words.stream({ text: 'x' }, { signal: stop.signal })[Symbol.asyncIterator]();
+    await stream.next();
+    stop.abort();
+    await expect(stream.next()).rejects.toMatchObject({ name: 'AbortError' });
+    expect(model.calls.map((call) => call.abortSignal.aborted)).toEqual([true, true]);
+  });
+
   it('asks again with withStructuredOutput', async () => {
     const model = scriptedModel(['No idea', '{"topic":"outage","words":[]}']);
     expect(await prompt.pipe(chatModel(model).withStructuredOutput(schema)).invoke({ text: 'x' })).toEqual({
@@ -85,11 +97,30 @@ describe('the list parser', () => {
     ['```json\n["red", "a, b"]\n```', ['red', 'a, b']],
     ['Colours:\nred\nblue', ['red', 'blue']],
     ['', []],
+    ['Sure! Here are three colours: red, green, blue', ['red', 'green', 'blue']],
+    ['Star Wars: A New Hope, Alien', ['Star Wars: A New Hope', 'Alien']],
+    ['red, green,\nblue\n\nHope this helps!', ['red', 'green', 'blue']],
+    ['What is tea?\nWho grows it?\n\nWhy?', ['What is tea?', 'Who grows it?', 'Why?']],
+    ['To:, From:, Subject:', ['To:', 'From:', 'Subject:']],
+    ['## Steps\n- Boil the\n  water\n\n- Pour', ['Boil the water', 'Pour']],
+    [' 9. nine\n10. ten', ['nine', 'ten']],
+    ['The list.\n```\n-5, 5" nail, [draft] note\n```\nAnything else', ['-5', '5" nail', '[draft] note']],
+    ['[draft] note, memo', ['[draft] note', 'memo']],
+    ['Here it is: ["a, b", "c"]', ['a, b', 'c']],
   ])('reads %j', async (text, items) => {
     expect(await new ListOutputParser().parse(text)).toEqual(items);
   });
 
-  it.each(['["red", "bl', 'red, "bl'])('refuses %j', async (text) => {
+  it.each([
+    '["red", "bl',
+    'red, "bl',
+    'Paris, France\nRome, Italy',
+    'red, green\nHope this helps!',
+    'red\n- green',
+    '- fruit\n  - apple',
+    'Use:\n- a\nAvoid:\n- b',
+    '```\na\n```\nor\n```\nb\n```',
+  ])('refuses %j', async (text) => {
     await expect(new ListOutputParser().parse(text)).rejects.toBeInstanceOf(OutputParserError);
   });
 });
@@ -111,6 +142,25 @@ describe('with an engine', () => {
       outcome: 'reasked',
       content: { input: 'Refund?', variables: { team: 'ops' } },
     });
+  });
+
+  it('a challenger that cannot be rendered is charged with the failure', async () => {
+    const cuecard = await openForTest();
+    await cuecard.prompts.save({ name: 'help', template: 'Help.' });
+    await cuecard.prompts.save({ name: 'help', template: 'Help {{team}}.' });
+    await cuecard.rollouts.start('help', { version: 2, share: 0.5, metric: 'correct', force: true });
+    const answer = cuecard.prompt('help').pipe(chatModel(scriptedModel(() => 'Yes')));
+    const results = await Promise.allSettled(
+      Array.from({ length: 30 }, (_, n) => answer.invoke('Hi', { unit: `u${n}` })),
+    );
+
+    const { items } = await cuecard.runs.list({ limit: 50 });
+    expect(items).toHaveLength(30);
+    expect(new Set(items.map(({ prompt, outcome }) => `${prompt.version} ${outcome}`))).toEqual(
+      new Set(['1 clean', '2 failed']),
+    );
+    expect(results.find(({ reason }) => reason).reason.variables).toEqual(['team']);
+    await expect(cuecard.prompt('help@2').invoke({})).rejects.toThrow(/Missing variable "team"/);
   });
 
   it("an agent is a node, resolved from the state's context and recorded under its session", async () => {

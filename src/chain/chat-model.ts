@@ -10,8 +10,8 @@ import {
   type ProviderConfig,
   type Usage,
 } from '../model/index.js';
-import { type Chain, chain, type StepOptions, toMessages } from '../template/index.js';
-import { callBehind, type PendingCall } from './stored-prompt.js';
+import { type Chain, type StepOptions, toMessages } from '../template/index.js';
+import { callBehind, modelChain, type PendingCall } from './stored-prompt.js';
 
 /** Text, messages or a prompt value. */
 export type ChatInput = string | object;
@@ -54,7 +54,7 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
   const unrecorded = unrecordedCalls(providers);
   const callFor = (input: ChatInput): PendingCall => callBehind(input) ?? unrecorded(input);
 
-  const text = chain({
+  const text = modelChain({
     async invoke(input: ChatInput, { signal }: StepOptions = {}): Promise<ChatReply> {
       const run = await callFor(input).run({ ...own, signal });
       const turn = run.turns.at(-1) as AssistantTurn;
@@ -71,7 +71,7 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
   });
 
   const withStructuredOutput = (output: Schema): Chain<ChatInput, unknown> =>
-    chain({
+    modelChain({
       invoke: async (input: ChatInput, { signal }: StepOptions = {}) =>
         (await callFor(input).run({ ...own, signal, output, executeTools: true })).output,
       async *stream(input: ChatInput, { signal }: StepOptions = {}): AsyncGenerator<unknown> {

@@ -4,10 +4,12 @@ import { createParser, type OutputParser, OutputParserError } from './parser.js'
 import { gateParser } from './structured-parser.js';
 
 const STRINGS = { type: 'array', items: { type: 'string' } };
-const MARKER = /^(?:[-*•]|\d+[.)])\s+/;
-const LEAD_IN_OR_FENCE = /:$|^```/;
+const MARKER = /^(\s*)(?:[-*+•]|\d+[.)])\s+/;
+const SENTENCE_END = /[:.!?]\**$/;
+const LEAD_IN =
+  /^(?:(?:sure|certainly|of course|okay)\W+)?here(?:['’]s| is| are| you go| it is| they are)\b[^:,\n]*:|^.*:\**[ \t]*\n/i;
 
-/** A list of texts: separated by commas, one to a bulleted or numbered line, or a JSON array. */
+/** A list of texts: separated by commas, one to a line with or without a bullet or number, or a JSON array. */
 export const ListOutputParser = standIn<new () => OutputParser<string[]>>(() =>
   createParser({
     instructions:
@@ -16,20 +18,65 @@ export const ListOutputParser = standIn<new () => OutputParser<string[]>>(() =>
   }),
 );
 
-async function parseList(text: string): Promise<string[]> {
-  const lines = text
-    .split('\n')
-    .map((line) => line.trim())
-    .filter(Boolean);
-  const marked = lines.filter((line) => MARKER.test(line));
-  if (marked.length > 0) return marked.map((line) => line.replace(MARKER, ''));
+/** Like the gate, it leaves out only what is plainly not an item, and refuses what can be read in two ways. */
+async function parseList(reply: string): Promise<string[]> {
+  const [before = '', fenced, ...after] = reply.replace(/\r\n?/g, '\n').split(/^[ \t]*```.*$/m);
+  if (after.length > 1) refuse(reply, 'The reply has several code blocks.');
+  const text = after.length === 1 || !before.trim() ? (fenced ?? '') : before + (fenced ?? '');
+  if (text.split('\n').some((line) => MARKER.test(line))) return markedItems(linesOf(text), reply);
 
-  const rows = lines.filter((line) => !LEAD_IN_OR_FENCE.test(line));
-  if (rows[0]?.startsWith('[')) return (await gateParser(STRINGS).parse(text)) as string[];
-  const { parse } = await import('csv-parse/sync');
-  try {
-    return parse(rows.join('\n'), { trim: true, relax_column_count: true, relax_quotes: true }).flat().filter(Boolean);
-  } catch (error) {
-    throw new OutputParserError(text, [{ kind: 'syntax', path: '', message: messageOf(error) }]);
+  const list = text.trim().replace(LEAD_IN, '').trim();
+  if (/^\[\s*["'\]]|^\[[^\]]*\]?$/.test(list)) return (await gateParser(STRINGS).parse(reply)) as string[];
+  return separatedItems(withoutSignOff(list), reply);
+}
+
+function linesOf(text: string): string[] {
+  return text
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .filter(Boolean);
+}
+
+/** An indented line goes on with the item above it. Sentences may stand before the list and after it. */
+function markedItems(lines: readonly string[], reply: string): string[] {
+  const items: string[] = [];
+  let indent = 0;
+  let hasEnded = false;
+  for (const line of lines) {
+    const [marker, spaces = ''] = MARKER.exec(line) ?? [];
+    if (marker) {
+      // Numbers that are aligned on their last digit differ in indent by one.
+      if (hasEnded || (items.length > 0 && spaces.length > indent + 1)) refuse(reply, 'The reply has several lists.');
+      indent = spaces.length;
+      items.push(line.slice(marker.length));
+    } else if (items.length > 0 && !hasEnded && line.search(/\S/) > indent) items.push(`${items.pop()} ${line.trim()}`);
+    else if (SENTENCE_END.test(line) || line.startsWith('#')) hasEnded = items.length > 0;
+    else refuse(reply, 'Some lines have no bullet or number, and may or may not be items.');
   }
+  return items;
+}
+
+/** A sentence after a blank line, when what comes before it is a list by itself. */
+function withoutSignOff(text: string): string {
+  const [list = '', last = '', ...more] = text.split(/\n[ \t]*\n/);
+  const isSignOff = more.length === 0 && !last.includes('\n') && SENTENCE_END.test(last) && !SENTENCE_END.test(list);
+  return isSignOff && /[,\n]/.test(list) ? list : text;
+}
+
+async function separatedItems(text: string, reply: string): Promise<string[]> {
+  const { parse } = await import('csv-parse/sync');
+  let rows: string[][];
+  try {
+    rows = parse(linesOf(text).join('\n'), { trim: true, relax_column_count: true, relax_quotes: true });
+  } catch (error) {
+    refuse(reply, messageOf(error));
+  }
+  const isOneToALine = rows.every((row) => row.filter(Boolean).length <= 1);
+  const isWrapped = rows.slice(0, -1).every((row) => row.at(-1) === '');
+  if (!isOneToALine && !isWrapped) refuse(reply, 'Both commas and line breaks could be what separates the items.');
+  return rows.flat().filter(Boolean);
+}
+
+function refuse(reply: string, message: string): never {
+  throw new OutputParserError(reply, [{ kind: 'syntax', path: '', message }]);
 }

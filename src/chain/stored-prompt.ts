@@ -1,6 +1,13 @@
 import type { Context, Rendered, Run, RunEvent, RunInput, RunOptions } from '../agent/index.js';
 import { checkReference, type PromptReference, parseRef } from '../prompt/index.js';
-import { type Chain, chain, type PromptValue, promptValue, type StepOptions } from '../template/index.js';
+import {
+  type Chain,
+  chain,
+  type Invocable,
+  type PromptValue,
+  promptValue,
+  type StepOptions,
+} from '../template/index.js';
 
 /** A call that is ready but for its last options. */
 export interface PendingCall {
@@ -22,18 +29,37 @@ export function callBehind(value: unknown): PendingCall | undefined {
   return typeof value === 'object' && value !== null ? callsBehind.get(value) : undefined;
 }
 
+const modelSteps = new WeakSet<object>();
+
+/** A chain whose one step makes the call behind its input, and so has no use for a stored prompt's messages. */
+export function modelChain<In, Out, Chunk>(step: Invocable<In, Out, Chunk>): Chain<In, Out, Chunk> {
+  modelSteps.add(step);
+  return chain(step);
+}
+
 /** The head of a chain. It takes the variables; one called `input` that the template lacks is the user's turn. */
 export function storedPrompt(engine: ChainEngine, ref: string | PromptReference): Chain<Context | string, PromptValue> {
   const target = { prompt: typeof ref === 'string' ? parseRef(ref) : checkReference(ref) };
 
-  return chain(async (given: Context | string, { unit, sessionId }: StepOptions) => {
-    const context = typeof given === 'string' ? { input: given } : given;
-    const own = { context, unit, sessionId, inputKey: 'input' };
-    const value = promptValue((await engine.render(target, undefined, own)).messages);
+  function withCall<Value extends object>(value: Value, own: RunOptions): Value {
     callsBehind.set(value, {
       run: (options) => engine.run(target, undefined, { ...options, ...own }),
       stream: (options) => engine.stream(target, undefined, { ...options, ...own }),
     });
     return value;
+  }
+
+  // Before a model, rendering is left to the run, so that a version which fails to render is charged with it.
+  const deferred = { invoke: (given: Context | string, step?: StepOptions) => withCall({}, optionsFor(given, step)) };
+  return chain<Context | string, PromptValue>({
+    async invoke(given, step) {
+      const own = optionsFor(given, step);
+      return withCall(promptValue((await engine.render(target, undefined, own)).messages), own);
+    },
+    before: (next) => (modelSteps.has(next) ? deferred : undefined),
   });
+}
+
+function optionsFor(given: Context | string, { unit, sessionId }: StepOptions = {}): RunOptions {
+  return { context: typeof given === 'string' ? { input: given } : given, unit, sessionId, inputKey: 'input' };
 }

@@ -1,9 +1,9 @@
-import type { Agent, Context, Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
+import type { Agent, Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
 import type { Catalog } from '../catalog/index.js';
 import type { AddedMessages, AgentNode, AgentNodeOptions, AgentState } from '../chain/index.js';
 import type { ImportOptions, ImportReport, SourceFile } from '../importers/index.js';
 import type { ModelChoice, Models, Pricing } from '../model/index.js';
-import type { PromptDraft, PromptReference, PromptVersion } from '../prompt/index.js';
+import type { PromptDraft, PromptVersion } from '../prompt/index.js';
 import type {
   AgentStore,
   ArchiveStore,
@@ -14,10 +14,9 @@ import type {
   RunStore,
   Store,
 } from '../store/index.js';
-import type { Chain, PromptValue } from '../template/index.js';
 import type { Metrics } from './feedback.js';
 import type { RecordingCounts } from './recorder.js';
-import type { AnyTarget, Callable } from './stored-prompts.js';
+import type { AnyTarget, Callable, ChainHead } from './stored-prompts.js';
 
 /** A store, wired to the runner. Open one for a process, and share it. */
 export interface Cuecard {
@@ -34,7 +33,7 @@ export interface Cuecard {
   /** Queued like a run, and may arrive before it. A later score for the same run and metric replaces an earlier one. */
   feedback(runId: string, metrics: Metrics, options?: Pick<RunOptions, 'waitUntil'>): Promise<void>;
   /** A stored prompt as the head of a chain. A `chatModel` after it goes through `run`, and so is recorded. */
-  prompt(reference: string | PromptReference): Chain<Context | string, PromptValue>;
+  prompt: ChainHead;
   /** An agent as a node of a graph. */
   node<Output, C, State extends AgentState = AgentState, Update = AddedMessages>(
     target: Agent<Output, C> | AnyTarget,

@@ -9,7 +9,7 @@ import { createCapture } from './capture.js';
 import { capturedEvals } from './captured-evals.js';
 import { openCheckedCatalog } from './checked-catalog.js';
 import type { Cuecard } from './cuecard.js';
-import { atExit } from './exit-hooks.js';
+import { atExit, hearSignals } from './exit-hooks.js';
 import { toFeedback } from './feedback.js';
 import { sendSpoolNow } from './last-write.js';
 import { openLiveCatalog } from './live-catalog.js';
@@ -79,6 +79,7 @@ function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 
     item: runner.EndedRun | runner.FeedbackRecord,
     waitUntil?: runner.WaitUntil,
   ): Promise<void> | undefined => {
+    if (stopExitWork) hearSignals();
     const turn = recorder.add(item);
     return handOver?.(waitUntil) ?? turn;
   };
@@ -124,7 +125,7 @@ function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 
     render: (async (...args: Arguments) => runner.render(runtime, job(...args))) as Cuecard['render'],
     resolve: async (target, options) => runner.resolve(runtime, job(target, undefined, options)),
     explain: async (target, options) => runner.explain(runtime, job(target, undefined, options)),
-    prompt: (reference) => storedPrompt(engine, reference),
+    prompt: ((reference: string) => storedPrompt(engine, reference)) as Cuecard['prompt'],
     node: ((target: runner.Target, options: object) =>
       agentNode((...args) => engine.run(target, ...args), options)) as Cuecard['node'],
     async feedback(runId, metrics, options) {

@@ -1,5 +1,6 @@
 import type { Agent, Context, PromptTarget, Rendered, Run, RunEvent, RunInput, RunOptions } from '../agent/index.js';
 import type { PromptReference } from '../prompt/index.js';
+import type { Chain, PromptValue } from '../template/index.js';
 
 /** Empty until `cuecard types` declares each stored prompt's `variables` and `output` in it. */
 // biome-ignore lint/suspicious/noEmptyInterface: only an interface can be filled in by a declaration file.
@@ -20,6 +21,11 @@ export type OutputOf<Name> = Name extends keyof StoredPrompts
     : unknown
   : unknown;
 
+type Reference<Name, Given> = Omit<PromptReference, 'id' | 'variables'> & {
+  id: Name & KnownName<Name>;
+  variables?: Given | null;
+};
+
 /** The variables that the reference leaves out must come in the context. */
 type Remaining<Name, Given> = Omit<VariablesOf<Name>, keyof Given | 'domain' | 'framework'>;
 
@@ -39,12 +45,25 @@ export interface Results<Output> {
 export interface Callable<Kind extends keyof Results<unknown>> {
   <Output, C>(agent: Agent<Output, C>, input?: RunInput, options?: RunOptions<NoInfer<C>>): Results<Output>[Kind];
   <const Name extends string, Given extends Partial<VariablesOf<Name>> = Record<never, never>>(
-    target: {
-      prompt: Omit<PromptReference, 'id' | 'variables'> & { id: Name & KnownName<Name>; variables?: Given | null };
-    },
+    target: { prompt: Reference<Name, Given> },
     ...rest: Arguments<Remaining<Name, Given>>
   ): Results<OutputOf<Name>>[Kind];
   <const T extends AnyTarget>(target: T & Unchecked<T>, input?: RunInput, options?: RunOptions): Results<unknown>[Kind];
+}
+
+/** The name in `name@3` or `name@staging`. */
+type NameIn<Ref> = Ref extends `${infer Name}@${string}` ? Name : Ref;
+
+/** A prompt that needs no more variables also takes just the user's text. */
+type Head<Needed> = Chain<(Needed & Context) | (Record<never, never> extends Needed ? string : never), PromptValue>;
+
+export interface ChainHead {
+  <const Ref extends string>(
+    reference: Ref & (NameIn<Ref> extends KnownName<NameIn<Ref>> ? unknown : keyof StoredPrompts),
+  ): Head<Remaining<NameIn<Ref>, unknown>>;
+  <const Name extends string, Given extends Partial<VariablesOf<Name>> = Record<never, never>>(
+    reference: Reference<Name, Given>,
+  ): Head<Remaining<Name, Given>>;
 }
 
 /** Keeps an agent or a named prompt that failed its own signature above from passing as an untyped target. */
