@@ -44,13 +44,14 @@ async function main() {
 }
 
 async function compare(create, sizes) {
-  const { openStore } = await import('../../dist/store/index.js');
+  const { openCuecard } = await import('cuecard');
   const sides = [];
   try {
     for (const size of sizes) {
       const side = { database: await create() };
       sides.push(side);
-      side.store = await openStore(side.database.url);
+      side.cuecard = await openCuecard(side.database.url, { migrate: true });
+      side.store = side.cuecard.store;
       side.reads = readsOf(side.store, await fill(side, size));
     }
     const results = [];
@@ -69,8 +70,8 @@ async function compare(create, sizes) {
     }
     return results;
   } finally {
-    for (const { store, database } of sides) {
-      await store?.close();
+    for (const { cuecard, database } of sides) {
+      await cuecard?.close();
       await database.remove();
     }
   }
@@ -108,7 +109,7 @@ function readsOf({ runs, rollouts }, { start, total, rollout }) {
   };
 }
 
-async function fill({ store, database }, size) {
+export async function fill({ store, database }, size) {
   for (const template of ['One', 'Two']) await store.prompts.save({ name: 'grader', template });
   const { id } = await store.rollouts.start('grader', { version: 2, share: 0.5, metric: 'failure', maxUnits: 1e6 });
   const originals = Math.ceil(size / COPIES);
@@ -169,7 +170,7 @@ function run(index, createdAt, rolloutId) {
   };
 }
 
-function sqlite() {
+export function sqlite() {
   const Sqlite = require('better-sqlite3');
   const folder = mkdtempSync(join(tmpdir(), 'cuecard-scale-'));
   const url = join(folder, 'cuecard.db');

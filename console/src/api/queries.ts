@@ -89,6 +89,7 @@ export function useWrite<R extends keyof Writes>(
   onDone?: (result: Output<R>) => void,
 ): UseMutationResult<Output<R>, Error, Input<R>> {
   return useMutation({
+    mutationKey: [route],
     mutationFn: (input) => request(route, input).finally(() => queryClient.invalidateQueries()),
     onSuccess: onDone,
   });

@@ -27,7 +27,7 @@ interface Props {
 
 const COLOURS = 5;
 const colour = (index: number): string => `var(--series-${index % COLOURS})`;
-const AXIS = { tickLine: false, axisLine: false, tick: { fill: 'var(--faint)' } };
+const AXIS = { tickLine: false, axisLine: false, tickMargin: 8, tick: { fill: 'var(--faint)' } };
 
 /** Lines, each inside the band of its interval. */
 export function BandChart({ label, series, formatX, formatY, baseline, range }: Props): ReactNode {
@@ -81,8 +81,9 @@ export function BandChart({ label, series, formatX, formatY, baseline, range }: 
         />
         <YAxis
           {...AXIS}
-          width={76}
+          width="auto"
           domain={range ?? ['auto', 'auto']}
+          ticks={range && [0, 1, 2, 3, 4].map((step) => range[0] + (step * (range[1] - range[0])) / 4)}
           allowDataOverflow={Boolean(range)}
           tickFormatter={formatY}
         />

@@ -1,6 +1,6 @@
 import type { PromptContent } from '../api/index.js';
 import { asText } from '../wording/index.js';
-import { FIELD_NAMES } from './form.js';
+import { FIELD_NAMES, sharedTextOf } from './form.js';
 
 export interface Change {
   title: string;
@@ -35,8 +35,7 @@ function sectionsOf(content: PromptContent): Map<string, { readable: string; exa
       add(title, value && Object.fromEntries(Object.entries(value).sort()));
     else add(title, value);
   }
-  for (const [name, { template }] of Object.entries(content.partials ?? {}))
-    add(`${FIELD_NAMES.partials} “${name}”`, template);
+  for (const [name, { template }] of sharedTextOf(content)) add(`${FIELD_NAMES.partials} “${name}”`, template);
   return sections;
 }
 

@@ -48,11 +48,16 @@ export const FIELD_NAMES: Record<keyof PromptForm, string> = {
   metadata: 'Metadata',
 };
 
+/** The pins of text from other prompts. A partial that includes itself has a pin of version 0, made anew at each save. */
+export function sharedTextOf({ partials = {} }: PromptContent): [string, PromptForm['partials'][string]][] {
+  return Object.entries(partials).filter(([, { version }]) => version > 0);
+}
+
 export function formOf(content: PromptContent = { template: '' }): PromptForm {
   const { temperature, topP, maxOutputTokens, ...settings } = content.settings ?? {};
   return {
     template: content.template,
-    partials: content.partials ?? {},
+    partials: Object.fromEntries(sharedTextOf(content)),
     examples: (content.examples ?? []).map(({ input, output }) => ({
       input: toValueText(input),
       output: toValueText(output),
@@ -90,6 +95,9 @@ export function readForm(form: PromptForm): Reading {
 function contentOf(form: PromptForm): PromptContent {
   const json = <K extends 'output' | 'settings' | 'tools' | 'signals' | 'metadata'>(key: K): PromptContent[K] =>
     (form[key].trim() ? readValue(FIELD_NAMES[key], { text: form[key], json: true }) : undefined) as PromptContent[K];
+  const settings = json('settings') ?? {};
+  if (settings.constructor !== Object)
+    throw new Error(`${FIELD_NAMES.settings}: write them as an object, such as {"seed": 7}.`);
   const numbers = (['temperature', 'topP', 'maxOutputTokens'] as const).filter((key) => form[key].trim());
   return {
     template: form.template,
@@ -105,7 +113,7 @@ function contentOf(form: PromptForm): PromptContent {
     ),
     description: form.description || undefined,
     model: form.model.trim() || undefined,
-    settings: { ...Object.fromEntries(numbers.map((key) => [key, readNumber(form, key)])), ...json('settings') },
+    settings: { ...Object.fromEntries(numbers.map((key) => [key, readNumber(form, key)])), ...settings },
     tools: json('tools'),
     signals: json('signals'),
     metadata: json('metadata'),

@@ -16,6 +16,9 @@ export function mergeForms(forms: Record<Side | 'base', PromptForm>, prefer: Sid
     const pieces = (side: Side | 'base'): string[] => split(forms[side][key]);
     const merged = diff3Merge(pieces('mine'), pieces('base'), pieces('theirs')).flatMap(({ ok = [], conflict }) => {
       if (!conflict) return ok;
+      // Two examples or variables that were added at the same place do not compete.
+      if (Array.isArray(forms.base[key]) && conflict.o.length === 0)
+        return [...new Set([...conflict.b, ...conflict.a])];
       clashes.add(FIELD_NAMES[key]);
       return prefer === 'mine' ? conflict.a : conflict.b;
     });

@@ -21,6 +21,7 @@ export interface Draft {
   replace(form: PromptForm): void;
   /** Starts again from a version, or from nothing, and offers to undo that. */
   restart(version?: PromptVersion): void;
+  /** Forgets the draft once it is saved, unless it has been edited again since. */
   clear(): void;
 }
 
@@ -61,6 +62,8 @@ export function useDraft({ name, versions }: PromptEntry): Draft {
           drafts.set(key, stored),
         );
     },
-    clear: () => drafts.set(key, undefined),
+    clear() {
+      if (drafts.get(key) === stored) drafts.set(key, undefined);
+    },
   };
 }

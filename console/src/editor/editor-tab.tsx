@@ -9,6 +9,7 @@ import { ExamplesForm } from './examples-form.js';
 import { Preview } from './preview.js';
 import { SchemaForm } from './schema-form.js';
 import { SetupForm } from './setup-form.js';
+import { SharedTextUpdates } from './shared-text.js';
 import { VariablesForm } from './variables-form.js';
 
 const PARTS = [
@@ -45,6 +46,7 @@ export function EditorTab(): ReactNode {
             You are editing the newest version, v{draft.seen}. The live one is v{live.version}.
           </Notice>
         )}
+        <SharedTextUpdates draft={draft} />
         <Preview name={entry.name} draft={draft} />
       </div>
     </div>

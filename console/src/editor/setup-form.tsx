@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
-import { type Binding, promptPath } from '../api/index.js';
+import type { Binding } from '../api/index.js';
 import { type Draft, FIELD_NAMES, valueProblem } from '../draft/index.js';
-import { AreaField, Button, Section, TextField } from '../ui/index.js';
+import { AreaField, Section, TextField } from '../ui/index.js';
 
 const BINDINGS: [keyof Binding, string, string][] = [
   ['agentType', 'Type of agent', 'None'],
@@ -25,7 +24,6 @@ const JSON_FIELDS = [
 ] as const;
 
 export function SetupForm({ draft: { form, edit } }: { draft: Draft }): ReactNode {
-  const pins = Object.values(form.partials);
   return (
     <div className="pad stack loose">
       <AreaField
@@ -68,21 +66,6 @@ export function SetupForm({ draft: { form, edit } }: { draft: Draft }): ReactNod
           ))}
         </div>
       </Section>
-      {pins.length > 0 && (
-        <Section
-          title="Shared text"
-          hint="Text from other prompts stays as it was when it was included."
-          actions={<Button onClick={() => edit({ partials: {} })}>Update to the live text</Button>}
-        >
-          <div className="row">
-            {pins.map(({ name, version }) => (
-              <Link key={name} className="chip" to={promptPath(name)}>
-                {name} v{version}
-              </Link>
-            ))}
-          </div>
-        </Section>
-      )}
       <details>
         <summary>For developers</summary>
         <div className="stack">

@@ -10,13 +10,10 @@ const COLUMNS: Column<EvalVersion>[] = [
   {
     title: 'Version',
     kind: 'fill',
-    cell: ({ ref, model, simulated }) => (
+    cell: ({ ref, model }) => (
       <>
         {ref}
-        <span className="hint clip">
-          {model}
-          {simulated && ' (simulated)'}
-        </span>
+        <span className="hint clip">{model}</span>
       </>
     ),
   },
@@ -64,8 +61,27 @@ function Findings({ report }: { report: EvalReport }): ReactNode {
       <Section title="Scores" hint={`Cases: ${data}. ${sentence(scorer)}. Run by ${createdBy} ${timeAgo(createdAt)}.`}>
         <Table framed label="Scores" rows={versions} columns={COLUMNS} />
       </Section>
+      <Slices versions={versions} />
       <EvalRows report={report} />
     </div>
+  );
+}
+
+function Slices({ versions }: { versions: EvalVersion[] }): ReactNode {
+  const groups = versions[0]?.slices;
+  if (!groups) return null;
+  const columns: Column<(typeof groups)[number]>[] = [
+    { title: 'Group', kind: 'lead', cell: ({ value }) => value },
+    { title: 'Rows', kind: 'number', cell: ({ rows }) => whole(rows) },
+  ];
+  for (const { ref, slices } of versions) {
+    const scores = new Map(slices?.map(({ value, score }) => [value, score]));
+    columns.push({ title: ref, kind: 'number', cell: ({ value }) => percent(scores.get(value)) });
+  }
+  return (
+    <Section title="By group">
+      <Table framed label="Scores by group" rows={groups} columns={columns} />
+    </Section>
   );
 }
 
@@ -88,7 +104,10 @@ function Verdict({
       <p>
         It did better on {count(improved, 'case')} and worse on {whole(regressed)}. The score moved by{' '}
         {points(difference)} points
-        {low !== null && `, and the true change very likely lies between ${points(low)} and ${points(high)}`}.
+        {verdict === 'no-difference'
+          ? ', which could be chance'
+          : `, and the true change very likely lies between ${points(low)} and ${points(high)}`}
+        .
       </p>
     </div>
   );

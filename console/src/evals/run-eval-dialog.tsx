@@ -31,7 +31,9 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
     async mutationFn() {
       running.current = new AbortController();
       const cases =
-        source === 'file' && file ? { file: { name: file.name, text: await file.text() } } : { replay: Number(replay) };
+        source === 'file' && file
+          ? { file: { name: file.name, text: await readText(file) } }
+          : { replay: Number(replay) };
       const versions = [...new Set([baseline, candidate])].filter((ref) => options.some(([known]) => known === ref));
       const asked = { versions, ...cases, field: field.trim() || undefined, model: model.trim() || undefined };
       const { id } = await streamEval(asked, { signal: running.current.signal, onEvent: setProgress });
@@ -117,4 +119,13 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
       )}
     </FormDialog>
   );
+}
+
+async function readText(file: File): Promise<string> {
+  const bytes = await file.arrayBuffer();
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`${file.name} is not UTF-8 text. In a spreadsheet, save it as “CSV UTF-8”.`);
+  }
 }

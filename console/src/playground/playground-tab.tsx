@@ -1,5 +1,5 @@
 import { Play, Plus } from 'lucide-react';
-import { type ReactNode, useEffect, useEffectEvent, useMemo, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import { useOutletContext } from 'react-router';
 import {
   liveVersion,
@@ -46,16 +46,21 @@ export function PlaygroundTab(): ReactNode {
   const settled = useSettled(draft.prompt, 300);
   const variables = useMemo(() => (settled ? variablesOf(settled as PromptContent) : []), [settled]);
   const ready = Boolean(call && draft.prompt);
-  const run = (): void => setRound(round + Number(ready));
+  const replies = useRef<HTMLDivElement>(null);
+  const run = (): void => {
+    if (!ready) return;
+    setRound(round + 1);
+    replies.current?.scrollIntoView({ block: 'nearest' });
+  };
   useHotkeys({ 'mod+enter': run });
   const otherModel =
     call?.model !== undefined && draft.prompt?.model !== undefined && call.model !== draft.prompt.model;
 
   return (
-    <div className="pad stack loose">
+    <div className="pad stack">
       {recorded.error && <Notice tone="bad">{recorded.error.message}</Notice>}
       <div className="columns bench">
-        <div className="card">
+        <div className="card editor-pane">
           <h2 className="card-head">Your draft’s instructions</h2>
           <TemplateEditor draft={draft} />
         </div>
@@ -63,7 +68,6 @@ export function PlaygroundTab(): ReactNode {
           <TextField
             label="Model for this test"
             placeholder="The usual one"
-            hint="Written as provider/model."
             value={trial.model}
             onChange={(model) => change({ model })}
           />
@@ -94,7 +98,7 @@ export function PlaygroundTab(): ReactNode {
             You are testing on {call.model}, but the draft would be saved with {draft.form.model}.
           </Notice>
         )}
-        <div className="columns replies">
+        <div className="columns replies" ref={replies}>
           <ReplyCard entry={entry} state={state} round={round} draft={draft.prompt} />
           {compared.map((version, index) => (
             <ReplyCard

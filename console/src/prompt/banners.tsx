@@ -1,3 +1,4 @@
+import { useIsMutating } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState } from 'react';
 import { liveVersion, type PromptEntry, useRead } from '../api/index.js';
 import type { Draft } from '../draft/index.js';
@@ -15,6 +16,7 @@ export function Banners({ entry, draft }: { entry: PromptEntry; draft: Draft }):
       { name: entry.name, state: 'open', limit: 3 },
       { enabled: entry.versions.length > 0 },
     ).data?.items ?? [];
+  const saving = useIsMutating({ mutationKey: ['POST /prompts/save'] }) > 0;
   const request = requests.find(({ id }) => id === deciding);
   const broken = [liveVersion(entry), entry.versions.at(-1)].find((version) => version?.problem);
 
@@ -27,7 +29,7 @@ export function Banners({ entry, draft }: { entry: PromptEntry; draft: Draft }):
 
   return (
     <div className="banners stack tight">
-      {draft.missed.length > 0 && (
+      {draft.missed.length > 0 && !saving && (
         <Notice
           tone="warn"
           title={missedTitle(draft)}

@@ -88,7 +88,11 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
               Discard
             </Button>
           )}
-          <Button variant="primary" disabled={!draft.unsaved} onClick={() => setDialog('save')}>
+          <Button
+            variant={draft.unsaved ? 'primary' : 'plain'}
+            disabled={!draft.unsaved}
+            onClick={() => setDialog('save')}
+          >
             Save…
           </Button>
         </>

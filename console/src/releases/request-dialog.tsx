@@ -30,7 +30,7 @@ export function RequestDialog({ request, onClose }: { request: ReleaseRequest; o
   if (!isAdmin) {
     return (
       <Dialog {...dialog}>
-        <div className="dialog-body stack">
+        <div className="dialog-body stack" tabIndex={0}>
           <Notice>This is waiting for an admin.</Notice>
           {evidence}
         </div>

@@ -30,7 +30,7 @@ export function RunPage(): ReactNode {
       <Loaded query={query}>
         {(found) => (
           <div className="panes facts-last">
-            <div className="pad stack loose">
+            <div className="pad stack loose" tabIndex={0}>
               <RunStory run={found} />
             </div>
             <div className="side pad stack loose">

@@ -28,10 +28,10 @@ const CHOICES: Record<string, Options> = {
     ['corrected', 'Corrected'],
   ],
   source: [
-    ['', 'Any source'],
-    ['live', 'Live traffic'],
+    ['', 'Live traffic'],
     ['playground', 'Playground'],
     ['eval', 'Evals'],
+    ['all', 'Any source'],
   ],
   period: [['', 'Any time'], ...PERIODS],
 };
@@ -80,7 +80,7 @@ const COLUMNS: Column<StoredRun>[] = [
 
 export function RunsPage(): ReactNode {
   const [view, setView] = useView();
-  const { prompt, agent, unit, session, rollout, outcome, review, source, period = '' } = view;
+  const { prompt, agent, unit, session, rollout, outcome, review, source = 'live', period = '' } = view;
   const version = Number(view.version?.replace(/^v/i, '')) || undefined;
   const filter = {
     prompt,
@@ -91,10 +91,9 @@ export function RunsPage(): ReactNode {
     rollout,
     outcome,
     review,
-    source,
     since: startOf(period),
-  } as RunFilter;
-  const list = usePages('GET /runs', filter);
+  };
+  const list = usePages('GET /runs', { ...filter, source: source === 'all' ? undefined : source } as RunFilter);
   const text = (key: string, label: string): ReactNode => (
     <FilterField
       label={label}
@@ -143,12 +142,20 @@ export function RunsPage(): ReactNode {
         linkOf={({ id }) => `/runs/${id}`}
         empty={
           Object.values(filter).some(Boolean) ? (
-            <Empty icon={SearchX} title="No run matches" action={<LinkButton to="/runs">Clear the filters</LinkButton>}>
+            <Empty
+              icon={SearchX}
+              title="No run matches"
+              action={<LinkButton to="/runs?source=all">Clear the filters</LinkButton>}
+            >
               Names and ids must match in full.
             </Empty>
           ) : (
-            <Empty icon={Activity} title="No runs yet">
-              Every call to a prompt is recorded here. Try one in a prompt’s playground.
+            <Empty
+              icon={Activity}
+              title="No runs yet"
+              action={source !== 'all' && <LinkButton to="/runs?source=all">Show runs from any source</LinkButton>}
+            >
+              Every call that an application makes to a prompt is recorded here.
             </Empty>
           )
         }

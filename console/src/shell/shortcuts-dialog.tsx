@@ -26,7 +26,7 @@ const SHORTCUTS: Record<string, string[][]> = {
 export function ShortcutsDialog({ onClose }: { onClose(): void }): ReactNode {
   return (
     <Dialog title="Keyboard shortcuts" onClose={onClose}>
-      <div className="dialog-body stack">
+      <div className="dialog-body stack" tabIndex={0}>
         {Object.entries(SHORTCUTS).map(([title, shortcuts]) => (
           <Section key={title} title={title}>
             <ul className="stack tight">

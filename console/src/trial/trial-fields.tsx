@@ -43,7 +43,6 @@ export function TrialFields({ state: { trial, change }, variables, children }: P
       )}
       <ValueField
         label="Input"
-        rows={3}
         placeholder="What the model is asked to work on"
         value={trial.input}
         onChange={(input) => change({ input })}
@@ -64,12 +63,11 @@ export function TrialFields({ state: { trial, change }, variables, children }: P
           );
         })}
       </div>
-      <div className="columns">
+      <div className="columns triples">
         <SelectField
-          label="Run as"
-          hint="An agent adds its own answer format and model."
+          label="Run as agent"
           value={trial.agent}
-          options={[['', 'The prompt on its own'], ...agents.map(({ id, name }) => [id, name] as const)]}
+          options={[['', 'None'], ...agents.map(({ id, name }) => [id, name] as const)]}
           onChange={(agent) => change({ agent })}
         />
         {children}

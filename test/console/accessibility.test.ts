@@ -1,0 +1,115 @@
+import axe from 'axe-core';
+import type { Page } from 'playwright-core';
+import { expect, it } from 'vitest';
+import { fillDemo } from '../../src/demo/index.js';
+import {
+  appendInstructions,
+  describeInBrowser,
+  dialogOf,
+  follow,
+  press,
+  sees,
+  settled,
+  startConsole,
+  visit,
+} from './browser.js';
+
+type View = [path: string, then?: (page: Page) => Promise<unknown>];
+
+const opens = (act: (page: Page) => Promise<unknown>) => (page: Page) => act(page).then(() => dialogOf(page).waitFor());
+
+function viewsOf({ run, report }: Record<string, string>): View[] {
+  return [
+    ['/'],
+    ['/?new=1'],
+    ['/', opens((page) => page.keyboard.press('ControlOrMeta+k'))],
+    ['/', opens((page) => page.keyboard.press('?'))],
+    ...['', 'examples', 'variables', 'format', 'setup'].map((part): View => [`/prompt?name=grader&part=${part}`]),
+    [
+      '/prompt/playground?name=grader',
+      (page) =>
+        page
+          .getByRole('textbox', { name: 'Input' })
+          .fill('Hi')
+          .then(() => press(page, 'Run'))
+          .then(() => sees(page, 'Tokens')),
+    ],
+    ['/prompt/history?name=support/reply'],
+    ['/prompt/rollout?name=support/triage'],
+    ['/prompt/rollout?name=grader', opens((page) => press(page, 'Start a rollout'))],
+    ['/prompt/metrics?name=grader'],
+    [
+      '/prompt?name=tools/translate',
+      opens((page) => appendInstructions(page, ' More.').then(() => press(page, 'Save…'))),
+    ],
+    ['/agents'],
+    ['/runs'],
+    [`/runs/${run}`],
+    ['/review'],
+    ['/review', opens((page) => press(page, 'Correct'))],
+    ['/releases'],
+    ['/releases', opens((page) => follow(page, /support\/reply/))],
+    ['/rollouts'],
+    ['/evals'],
+    ['/evals?new=1'],
+    [`/evals/${report}`],
+    ['/settings/log'],
+    ['/settings/keys'],
+    ['/settings/processes'],
+    ['/nothing'],
+    ['/sign-in'],
+  ];
+}
+
+/** Serious and critical violations, and anything that makes the page scroll sideways. */
+async function faultsOf(page: Page): Promise<string[]> {
+  return page.evaluate(async () => {
+    const { violations } = await (window as unknown as { axe: typeof import('axe-core') }).axe.run({
+      preload: false,
+      resultTypes: ['violations'],
+    });
+    const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+    const wide = [...document.querySelectorAll('html, main, .page-body, .dialog-body')].filter(
+      (box) => box.scrollWidth > box.clientWidth,
+    );
+    return [
+      ...serious.flatMap(({ id, nodes }) =>
+        nodes.map(({ target, failureSummary }) => `${id} at ${target}: ${failureSummary}`),
+      ),
+      ...wide.map((box) => `${box.className || box.tagName} scrolls sideways`),
+    ];
+  });
+}
+
+const DESK = { width: 1280, height: 720 };
+const LOOKS = [
+  ['phone', 'light', { width: 375, height: 740 }],
+  ['dark', 'dark', DESK],
+  ['light', 'light', DESK],
+] as const;
+
+describeInBrowser('every page', () => {
+  it('passes axe and fits the screen, in both themes and on a phone', { timeout: 480_000 }, async () => {
+    const server = await startConsole();
+    const { cuecard } = server;
+    await fillDemo(cuecard);
+    const [run] = (await cuecard.runs.list({ outcome: 'reasked' })).items;
+    const [report] = (await cuecard.evals.list()).items;
+    const page = await visit(server, { role: 'admin', viewport: DESK });
+
+    const faults: string[] = [];
+    for (const [path, then] of viewsOf({ run: run.id, report: report.id })) {
+      await page.goto(path);
+      await settled(page);
+      await then?.(page);
+      await settled(page);
+      await page.evaluate(axe.source);
+      for (const [look, colorScheme, viewport] of LOOKS) {
+        await page.emulateMedia({ colorScheme });
+        await page.setViewportSize(viewport);
+        faults.push(...(await faultsOf(page)).map((fault) => `${path}, ${look}: ${fault}`));
+      }
+    }
+    expect(faults).toEqual([]);
+  });
+});

@@ -1,0 +1,191 @@
+import { expect, it } from 'vitest';
+import {
+  appendInstructions,
+  describeInBrowser,
+  dialogOf,
+  follow,
+  instructionsOf,
+  press,
+  saveDraft,
+  sees,
+  startConsole,
+  visit,
+} from './browser.js';
+import { FULL_PROMPT } from './full-prompt.js';
+
+const RUBRIC = 'Grade {{subject}}.\n\n1. Be fair.\n\n2. Be brief.';
+
+async function editing(prompt: object = {}, role: 'editor' | 'admin' = 'editor') {
+  const server = await startConsole();
+  const { prompts } = server.cuecard;
+  await prompts.save({ name: '_tone', template: 'Be kind.' });
+  const first = await prompts.save({ name: 'grader', template: RUBRIC, ...prompt });
+  const page = await visit(server, { role, path: '/prompt?name=grader' });
+  const newest = async (name = 'grader') => (await prompts.get(name)).versions.at(-1);
+  return { server, prompts, first, page, newest };
+}
+
+describeInBrowser('the editor', () => {
+  it('previews exactly the messages that the engine renders', async () => {
+    const { server, page } = await editing(FULL_PROMPT);
+    await page.getByText('Sample values').click();
+    await page.getByRole('textbox', { name: 'Input' }).fill('Thanks, fixed!');
+    await page.getByRole('textbox', { name: 'subject' }).fill('the {{reply}}');
+    const { messages } = await server.cuecard.render({ prompt: { id: 'grader' } }, 'Thanks, fixed!', {
+      context: { subject: 'the {{reply}}' },
+    });
+    const shown = page.getByRole('list', { name: 'Messages' }).locator('.verbatim');
+    await expect
+      .poll(() => shown.allTextContents(), { timeout: 20_000 })
+      .toEqual(messages.map(({ content }) => content));
+  });
+
+  it('highlights tags, completes variables and marks a mistake where it is', async () => {
+    const { page } = await editing({ variables: { audience: 'customers' } });
+    await sees(page.locator('.tag-variable'), '{{subject}}');
+    await appendInstructions(page, '\nFor ');
+    await page.keyboard.type('{{aud');
+    await page.getByRole('option', { name: /audience/ }).click();
+    await sees(page.getByRole('list', { name: 'Messages' }), 'For customers');
+    await appendInstructions(page, '\n{{#if late}} Apologise.');
+    await sees(page.locator('.editor-status'), /line 7, column 1/);
+    expect(await page.locator('.cm-lintRange-error').textContent()).toBe('{{#if late}}');
+  });
+
+  it('saves one change and loses no field, not even line endings or pinned text', async () => {
+    const { prompts, first, page, newest } = await editing(FULL_PROMPT);
+    await prompts.save({ name: '_tone', template: 'Be blunt.' });
+    await prompts.promote('_tone', 2);
+    await appendInstructions(page, '\nOne more rule.');
+    for (const part of ['Examples', 'Variables', 'Answer format', 'Setup'])
+      await page.getByRole('radio', { name: part }).click();
+    await saveDraft(page, 'One more rule');
+    const { id, version, hash, createdAt, createdBy, created, ...content } = first;
+    expect(await newest()).toMatchObject({ ...content, version: 2, template: `${first.template}\r\nOne more rule.` });
+
+    await press(page, 'Use v2');
+    await saveDraft(page, 'Take the new tone');
+    expect((await newest())?.partials?.tone).toEqual({ name: '_tone', version: 2, template: 'Be blunt.' });
+  });
+
+  it('builds a new prompt from the forms alone', async () => {
+    const { page, newest, prompts } = await editing();
+    await page.goto('/');
+    await press(page, 'New prompt');
+    await page.getByLabel('Name', { exact: true }).fill('team a/50% ../triage?');
+    await page.keyboard.press('Enter');
+    await appendInstructions(page, 'Sort for {{team}}.');
+
+    await page.getByRole('radio', { name: 'Variables' }).click();
+    await press(page, 'team');
+    await page.getByRole('textbox', { name: 'Default' }).fill('support');
+    await page.getByRole('radio', { name: 'Answer format' }).click();
+    await press(page, 'Add a field');
+    await page.getByLabel('Name', { exact: true }).fill('queue');
+    await page.getByLabel('Type').selectOption('One of a list');
+    await page.getByLabel('Choices, one on each line').fill('billing\n\nother ');
+    await page.getByRole('radio', { name: 'Examples' }).click();
+    await press(page, 'Add an example');
+    const example = page.getByRole('group', { name: 'example 1' });
+    await example.getByRole('textbox', { name: 'Input' }).fill('Hello?');
+    await example.getByLabel('queue').fill('sales');
+    await sees(page, 'does not fit the output schema');
+    await example.getByLabel('queue').fill('other');
+    await page.getByRole('radio', { name: 'Setup' }).click();
+    await page.getByLabel('Type of agent').fill('classifier');
+    await page.getByLabel('Provider and model').fill('simulated');
+    await page.getByLabel('Temperature').fill('0,2');
+    await saveDraft(page, 'First try');
+
+    expect(await newest('team a/50% ../triage?')).toMatchObject({
+      template: 'Sort for {{team}}.',
+      variables: { team: { default: 'support' } },
+      output: { type: 'object', properties: { queue: { enum: ['billing', 'other'] } }, required: ['queue'] },
+      examples: [{ input: 'Hello?', output: { queue: 'other' } }],
+      bind: { agentType: 'classifier' },
+      model: 'simulated',
+      settings: { temperature: 0.2 },
+    });
+    expect((await prompts.get('team a/50% ../triage?')).labels).toEqual({});
+  });
+
+  it('keeps a draft over a reload, half-typed JSON included, and can undo discarding it', async () => {
+    const { page } = await editing();
+    await appendInstructions(page, ' Unsaved words.');
+    await page.getByRole('radio', { name: 'Answer format' }).click();
+    await page.getByRole('radio', { name: 'JSON Schema' }).click();
+    await page.getByRole('textbox', { name: 'JSON Schema' }).fill('{"type": ');
+    await page.reload();
+    await sees(page.getByRole('textbox', { name: 'JSON Schema' }), '{"type":');
+    await page.goto('/');
+    await follow(page.locator('.toolbar'), 'grader');
+    await sees(instructionsOf(page), 'Unsaved words.');
+    await press(page, 'Discard');
+    await instructionsOf(page).getByText('Unsaved words.').waitFor({ state: 'detached' });
+    await press(page, 'Undo');
+    await sees(instructionsOf(page), 'Unsaved words.');
+  });
+
+  it("shows a colleague's save in between, and keeps both changes", async () => {
+    const { prompts, page, newest } = await editing();
+    await appendInstructions(page, '\n3. Mine.');
+    await prompts.save(
+      { name: 'grader', template: RUBRIC.replace('fair', 'strict'), model: 'simulated' },
+      { actor: 'colleague' },
+    );
+    await sees(page, 'colleague saved version 2 while you were editing');
+    await press(page, 'Save…');
+    await sees(dialogOf(page).locator('ins'), 'strict');
+    await press(page, 'Combine with my draft');
+    await dialogOf(page).waitFor({ state: 'detached' });
+    await saveDraft(page, 'Add a third rule');
+    expect(await newest()).toMatchObject({
+      version: 3,
+      model: 'simulated',
+      template: `${RUBRIC.replace('fair', 'strict')}\n3. Mine.`,
+    });
+  });
+
+  it('does not overwrite a save that it has not heard of, and asks whose wording stays', async () => {
+    const { prompts, page, newest } = await editing();
+    await page.route('**/api/catalog/events', (route) => route.abort());
+    await page.reload();
+    await appendInstructions(page, ' Mine.');
+    await press(page, 'Save…');
+    await page.getByLabel('What did you change, and why?').fill('Mine');
+    await prompts.save({ name: 'grader', template: `${RUBRIC} Theirs.` }, { actor: 'colleague' });
+    await press(page, 'Save version');
+    await sees(page, 'You both changed the same place in: Instructions');
+    expect(await newest()).toMatchObject({ version: 2, createdBy: 'colleague' });
+    expect(await page.getByRole('button', { name: 'Combine with my draft' }).isDisabled()).toBe(true);
+    await page.getByRole('radio', { name: 'Keep mine' }).click();
+    await press(page, 'Combine with my draft');
+    await sees(instructionsOf(page), 'Be brief. Mine.');
+  });
+
+  it('holds back a release that would break callers until an admin accepts the risk', async () => {
+    const { prompts, page } = await editing({}, 'admin');
+    await prompts.save({ name: 'grader', template: `${RUBRIC} Use {{policy}}.` });
+    await press(page, 'Release v2');
+    await sees(dialogOf(page).locator('.notice'), /policy/);
+    expect(await page.getByRole('button', { name: 'Make it live' }).isDisabled()).toBe(true);
+    await page.getByLabel('I understand the risks').check();
+    await press(page, 'Make it live');
+    await sees(page, 'v2 is live');
+    expect((await prompts.log({ name: 'grader' })).items[0]).toMatchObject({ action: 'promote', forced: true });
+  });
+
+  it('labels a version, and compares any two', async () => {
+    const { prompts, page } = await editing();
+    await prompts.save({ name: 'grader', template: RUBRIC, settings: { seed: 7 } });
+    await prompts.save({ name: 'grader', template: RUBRIC, settings: { seed: 7 }, bind: { domain: 'billing' } });
+    await page.goto('/prompt/history?name=grader&from=1&to=3');
+    await sees(page.locator('.diff'), 'billing');
+    expect(await page.locator('h3.card-head').allTextContents()).toEqual(['Used by', 'Model settings']);
+    await press(page, 'More for version 3');
+    await page.getByRole('menuitem', { name: 'Give it a label…' }).click();
+    await press(page, 'Set the label');
+    await sees(page.getByRole('navigation', { name: 'Versions' }), 'staging');
+    expect((await prompts.get('grader')).labels).toEqual({ production: 1, staging: 3 });
+  });
+});

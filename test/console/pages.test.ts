@@ -1,0 +1,86 @@
+import { expect, it } from 'vitest';
+import { fillDemo } from '../../src/demo/index.js';
+import { describeInBrowser, follow, press, sees, startConsole, visit } from './browser.js';
+
+async function demo(path: string) {
+  const server = await startConsole();
+  await fillDemo(server.cuecard);
+  return { server, page: await visit(server, { role: 'admin', path }) };
+}
+
+describeInBrowser('the pages', () => {
+  it('explain which prompt an agent gets in a domain, and why each other lost', async () => {
+    const { page } = await demo('/agents?id=reply-writer');
+    await sees(page.locator('.verdict'), 'support/reply, version 1');
+    await sees(page.getByRole('row', { name: /billing\/reply/ }), "It is for domain 'billing'");
+    await page.getByRole('searchbox', { name: 'Domain' }).fill('billing');
+    await sees(page.locator('.verdict'), 'billing/reply, version 1');
+    await sees(page.getByRole('row', { name: /^support\/reply/ }), 'more specific scope');
+  });
+
+  it('filter runs, and show the replies that were turned down', async () => {
+    const { page } = await demo('/runs?prompt=grader');
+    await page.getByLabel('Outcome').selectOption('Asked again');
+    const outcomes = async () => new Set(await page.locator('tbody .badge.dot').allTextContents());
+    await expect.poll(outcomes, { timeout: 20_000 }).toEqual(new Set(['Asked again']));
+    await page.locator('.row-link').first().click();
+    await sees(page.getByRole('list', { name: 'Attempts' }), 'Turned down');
+  });
+
+  it('plot a rollout with its interval, and metrics by version', async () => {
+    const { page } = await demo('/rollouts');
+    await follow(page, /grader v2 against v1/);
+    await sees(page, 'The new version was worse. Version 1 stayed live');
+    await sees(page.getByRole('row', { name: /Goal/ }), 'Worse');
+    await page.locator('.recharts-area-area').waitFor();
+    await follow(page, 'Metrics');
+    await sees(page, 'Versions side by side');
+    await expect.poll(() => page.locator('.recharts-line-curve').count(), { timeout: 20_000 }).toBe(3);
+  });
+
+  it('show the rows of an eval that flipped, and run a new one from a file', async () => {
+    const { server, page } = await demo('/evals');
+    const [report] = (await server.cuecard.evals.list()).items;
+    const flipped = await server.cuecard.evals.rows(report.id, { flipped: true, limit: 20 });
+    await page.locator('.row-link').first().click();
+    await sees(page, 'Improved');
+    expect(await page.locator('article h3').allTextContents()).toEqual(
+      flipped.items.map(({ number }) => `Case ${number}`),
+    );
+
+    await page.goto('/evals?new=1');
+    await page.getByLabel('Prompt', { exact: true }).fill('grader');
+    await page.getByLabel('Baseline').selectOption('Version 1');
+    await page.getByLabel('Field to score').fill('verdict');
+    const runWith = async (buffer: Buffer) => {
+      await page.getByLabel('File of cases').setInputFiles({ name: 'cases.csv', mimeType: 'text/csv', buffer });
+      await press(page, 'Run the eval');
+    };
+    const csv = 'Input;Expected\r\nCafé;pass\r\nNo;fail\r\n';
+    await runWith(Buffer.from(csv, 'latin1'));
+    await sees(page, 'is not UTF-8 text');
+    await runWith(Buffer.from(`\uFEFF${csv}`));
+    await sees(page, 'grader@3 is not clearly different from grader@1');
+    await page.getByRole('radio', { name: 'All' }).click();
+    await sees(page, 'Café');
+  });
+
+  it('make a key that works, show it once, and revoke it', async () => {
+    const server = await startConsole();
+    const page = await visit(server, { role: 'admin', path: '/settings/keys' });
+    await press(page, 'New key');
+    await page.getByLabel('Whose is it?').fill('night shift');
+    await press(page, 'Make the key');
+    const secret = await page.getByLabel('Key', { exact: true }).inputValue();
+    const status = async () =>
+      (await fetch(`${server.url}/api/me`, { headers: { authorization: `Bearer ${secret}` } })).status;
+    expect(await status()).toBe(200);
+    await press(page, 'Done');
+    await press(page, 'Revoke night shift');
+    await press(page, 'Revoke the key');
+    await sees(page, 'Revoked “night shift”');
+    expect(await status()).toBe(401);
+    await follow(page, 'Processes');
+    await sees(page, 'Cuecard server');
+  });
+});
