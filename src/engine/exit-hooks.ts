@@ -8,6 +8,7 @@ export interface ExitWork {
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 const registered = new Set<ExitWork>();
+let hearsSignals = false;
 
 const onIdle = (): void => registered.forEach((work) => void work.idle());
 const onExit = (): void => registered.forEach((work) => void work.exit());
@@ -21,17 +22,22 @@ function onSignal(signal: NodeJS.Signals): void {
   if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
 }
 
+/** A signal that is listened for waits for the event loop. So this is put off until there is something to lose. */
+export function hearSignals(): void {
+  if (hearsSignals || registered.size === 0) return;
+  hearsSignals = true;
+  for (const signal of SIGNALS) process.prependOnceListener(signal, onSignal);
+}
+
 /** Any number of engines share one set of listeners. Returns the function that takes this one off. */
 export function atExit(work: ExitWork): () => void {
-  if (registered.size === 0) {
-    process.on('beforeExit', onIdle).on('exit', onExit);
-    for (const signal of SIGNALS) process.prependOnceListener(signal, onSignal);
-  }
+  if (registered.size === 0) process.on('beforeExit', onIdle).on('exit', onExit);
   registered.add(work);
   return () => {
     registered.delete(work);
     if (registered.size > 0) return;
     process.off('beforeExit', onIdle).off('exit', onExit);
     for (const signal of SIGNALS) process.off(signal, onSignal);
+    hearsSignals = false;
   };
 }

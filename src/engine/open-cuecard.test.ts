@@ -138,6 +138,16 @@ describe('an engine', () => {
     expect((await (await openForTest(url)).runs.list()).items).toHaveLength(1);
   });
 
+  it('listens for signals only between its first run and close()', async () => {
+    const before = process.listenerCount('SIGINT');
+    const cuecard = await openCuecard(project().store);
+    expect(process.listenerCount('SIGINT')).toBe(before);
+    await cuecard.run(judge, 'x');
+    expect(process.listenerCount('SIGINT')).toBe(before + 1);
+    await cuecard.close();
+    expect(process.listenerCount('SIGINT')).toBe(before);
+  });
+
   it('keeps one spool for a Postgres store whatever its password, and another for another store', () => {
     const folderOf = (url) => readSettings(url, {}).folder;
     expect(folderOf('postgres://app:old@127.0.0.1/a')).toBe(folderOf('postgres://app:new@127.0.0.1/a'));

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -93,6 +93,18 @@ describe('the recorder', () => {
     for (const id of ['a', 'b', 'poison', 'c', 'd']) recorder.add(ended(id));
     await expect(recorder.flush(5000)).rejects.toThrow('2 records');
     expect([store.batches.flat(), readdirSync(folder)]).toEqual([['a', 'b', 'c', 'd'], []]);
+  });
+
+  it('records though the folder of its spool is closed to it', async () => {
+    const folder = scratch();
+    const isRoot = process.geteuid() === 0;
+    if (isRoot) process.seteuid(65534);
+    else chmodSync(folder, 0);
+    onTestFinished(() => (isRoot ? process.seteuid(0) : chmodSync(folder, 0o700)));
+    const { store, recorder } = recorderOn(join(folder, 'runs'));
+    recorder.add(ended('a'));
+    await recorder.flush(5000);
+    expect(store.batches).toEqual([['a']]);
   });
 
   it('spools what no longer fits in memory while a write hangs', async () => {

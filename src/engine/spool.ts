@@ -5,6 +5,7 @@ import type { RunBatch } from '../store/index.js';
 
 /** The most that one store's spool holds. */
 export const SPOOL_BYTES = 256 * 1024 * 1024;
+const GONE = ['ENOENT', 'ENOTDIR'];
 
 /**
  * Batches that could not reach the store, kept as files that only their owner can read. Any process on the same store
@@ -23,8 +24,11 @@ export interface Spool {
 
 export function openSpool(directory: string): Spool {
   const sizeOf = (name: string): number => statSync(join(directory, name), { throwIfNoEntry: false })?.size ?? 0;
+  // A service's home folder is often closed to it. That must not keep it from opening its store.
   const waiting = (): string[] =>
-    (unlessGone(() => readdirSync(directory)) ?? []).filter((name) => name.endsWith('.json')).sort();
+    (unless([...GONE, 'EACCES', 'EPERM'], () => readdirSync(directory)) ?? [])
+      .filter((name) => name.endsWith('.json'))
+      .sort();
   // Counted afresh whenever a file has gone, and otherwise kept up by adding.
   let bytes: number | undefined;
 
@@ -47,7 +51,7 @@ export function openSpool(directory: string): Spool {
       }
       bytes += size;
     },
-    read: (name) => unlessGone(() => parseBatch(readFileSync(join(directory, name), 'utf8'))),
+    read: (name) => unless(GONE, () => parseBatch(readFileSync(join(directory, name), 'utf8'))),
     remove(name: string): void {
       rmSync(join(directory, name), { force: true });
       bytes = undefined;
@@ -61,11 +65,11 @@ function parseBatch(text: string): RunBatch {
   return batch;
 }
 
-function unlessGone<T>(read: () => T): T | undefined {
+function unless<T>(codes: readonly string[], read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
+    if (codes.includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
     throw error;
   }
 }
