@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { JsonOutputParser } from '@langchain/core/output_parsers';
 import { Ajv } from 'ajv';
+import { createGate } from 'cuecard/gate';
 import { jsonrepair } from 'jsonrepair';
-import { createGate } from '../dist/gate/index.js';
 
 const cases = readFileSync(new URL('../test/fixtures/gate.jsonl', import.meta.url), 'utf8')
   .trim()

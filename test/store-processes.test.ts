@@ -3,18 +3,17 @@ import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { eachSqlStore } from './support/stores.js';
 
-const BUILT = new URL('../dist/store/index.js', import.meta.url).href;
+const BUILT = new URL('../dist/index.js', import.meta.url).href;
 
 function inProcess(url: string, code: string) {
-  const script = `import { openStore } from '${BUILT}'; const store = await openStore(process.argv[1]); ${code}`;
+  const script = `import { openCuecard } from '${BUILT}'; const { store } = await openCuecard(process.argv[1]); ${code}`;
   return promisify(execFile)(process.execPath, ['--input-type=module', '-e', script, url], { timeout: 25_000 });
 }
 
 eachSqlStore(({ open, freshUrl }) => {
   it('lets several processes set up and write one store at once, and exit without closing it', async () => {
     const url = await freshUrl();
-    const work = `store.catalog.watch(() => store.catalog.changes());
-      for (let n = 0; n < 15; n++) await store.prompts.save({ name: 'shared', template: process.pid + ' ' + n });`;
+    const work = `for (let n = 0; n < 15; n++) await store.prompts.save({ name: 'shared', template: process.pid + ' ' + n });`;
     await Promise.all(Array.from({ length: 4 }, () => inProcess(url, work)));
     const { versions, labels } = await (await open(url)).prompts.get('shared');
     expect(versions.map(({ version }) => version)).toEqual(Array.from({ length: 60 }, (_, n) => n + 1));

@@ -47,7 +47,7 @@ const damaged = (json) =>
     .replaceAll('shelf."', 'shelf.",');
 
 async function cuecard() {
-  const gate = (await import('../../dist/gate/index.js')).createGate(schema);
+  const gate = (await import('cuecard/gate')).createGate(schema);
   return (text) => gate.check(text).value;
 }
 

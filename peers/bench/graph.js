@@ -19,7 +19,7 @@ export const rows = [
     input: (index) => ({ messages: [{ role: 'user', content: `Question ${index}` }], steps: 0 }),
     contenders: {
       async cuecard() {
-        const { append, replace, StateGraph, ...ends } = await import('../../dist/graph/index.js');
+        const { append, replace, StateGraph, ...ends } = await import('cuecard/graph');
         return chain(new StateGraph({ messages: append(), steps: replace(0) }), ends);
       },
       async langgraph() {

@@ -16,7 +16,7 @@ export const rows = [
     input: (index) => report(100_000, index).match(new RegExp(`.{1,${CHUNK}}`, 'gs')),
     contenders: {
       async cuecard() {
-        const { createPartialReader } = await import('../../dist/gate/index.js');
+        const { createPartialReader } = await import('cuecard/gate');
         return async (chunks) => {
           const reader = createPartialReader(schema);
           let latest;

@@ -1,4 +1,5 @@
-import { fileURLToPath } from 'node:url';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { type DestinationStream, type LevelWithSilent, levels } from 'pino';
 import { InputError } from '../core/index.js';
 import type { Cuecard, CuecardOptions } from '../engine/index.js';
@@ -57,6 +58,7 @@ export function readServerSettings(options: ServerOptions): ServerSettings {
     logLevel: logLevel as LevelWithSilent,
     adminKey: (options.adminKey ?? env('ADMIN_KEY'))?.trim() || undefined,
     publicUrl: (options.publicUrl ?? env('PUBLIC_URL'))?.replace(/\/+$/, ''),
-    consoleDir: options.consoleDir ?? fileURLToPath(new URL('../../dist/console', import.meta.url)),
+    consoleDir:
+      options.consoleDir ?? join(createRequire(import.meta.url).resolve('cuecard/package.json'), '../dist/console'),
   };
 }

@@ -1,12 +1,11 @@
 // Prints the table of docs/rollouts.md, and fails if a figure misses its target. An argument filters rows by name.
-import { shareOf } from '../../dist/rollout/assign.js';
-import * as rollout from '../../dist/rollout/index.js';
-import { applyRules } from '../../dist/rollout/rules.js';
+import { fileURLToPath } from 'node:url';
+import { runnerImport } from 'vite';
 import { meetsTarget, scenarios } from './scenarios.js';
 import { simulate } from './trial.js';
 
 const REPETITIONS = 2000;
-const product = { ...rollout, applyRules, shareOf };
+const { module: product } = await runnerImport(fileURLToPath(new URL('product.ts', import.meta.url)));
 const number = (value) => value.toLocaleString('en-US');
 
 function cell(figure) {

@@ -1,7 +1,5 @@
 import { expect, test } from 'vitest';
-import { shareOf } from '../../src/rollout/assign.js';
-import * as rollout from '../../src/rollout/index.js';
-import { applyRules } from '../../src/rollout/rules.js';
+import * as product from './product.js';
 import { meetsTarget, scenarios } from './scenarios.js';
 import { simulate } from './trial.js';
 
@@ -17,6 +15,6 @@ test.each([
   ['Ratio: 10% of one arm lost', 200],
 ])('%s meets its targets over %i repetitions', (name, repetitions) => {
   const scenario = scenarios.find((it) => it.name === name);
-  const trials = simulate({ ...rollout, applyRules, shareOf }, scenario, repetitions);
+  const trials = simulate(product, scenario, repetitions);
   expect(scenario.figures.map((measure) => measure(trials)).filter((figure) => !meetsTarget(figure))).toEqual([]);
 });

@@ -1,23 +1,11 @@
+import { seeded } from '../support/random.js';
+
 const LOOK_EVERY = 20;
 const CONTROL = 1;
 
-/** Uniform numbers in [0, 1) from a seed (the Small Fast Counting generator). */
-function seeded(seed) {
-  const state = Int32Array.of(0x9e3779b9, 0x243f6a88, seed, 1);
-  const random = () => {
-    const result = (state[0] + state[1] + state[3]++) | 0;
-    state[0] = state[1] ^ (state[1] >>> 9);
-    state[1] = state[2] + (state[2] << 3);
-    state[2] = ((state[2] << 21) | (state[2] >>> 11)) + result;
-    return (result >>> 0) / 2 ** 32;
-  };
-  for (let round = 0; round < 16; round++) random();
-  return random;
-}
-
 /**
  * Plays a scenario's simulated users through the product's rules, looking every 20 units, until the rollout ends.
- * `product` holds the rollout modules, from the source or from the build.
+ * `product` is the module product.ts, which plain Node cannot import.
  */
 export function simulate(product, scenario, repetitions) {
   const { arms, share = 0.5, metric = 'valid', guardrails = [], margin } = scenario;
@@ -27,7 +15,7 @@ export function simulate(product, scenario, repetitions) {
   const plan = { ...planned, margin: margin ?? planned.margin };
   const epochs = [product.openRollout('simulated', plan)];
   if (scenario.rampTo) epochs.push(product.changeShare(epochs[0], scenario.rampTo));
-  const random = seeded([...scenario.name].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) | 0, 0));
+  const random = seeded(scenario.name);
   return Array.from({ length: repetitions }, () => trial(product, { scenario, plan, epochs, random }));
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Cli } from '../cli.js';
 import { UsageError } from '../usage-error.js';
@@ -24,7 +24,7 @@ New here? Try \`cuecard demo\`, then \`cuecard init\`.`;
 /** The whole command line. It holds only words: no command's code is loaded to build it. */
 export function createProgram(cli: Cli): Command {
   const { stdout, stderr } = cli.streams;
-  const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+  const { version } = createRequire(import.meta.url)('cuecard/package.json');
   const program = new Command('cuecard')
     .description('Versioned prompts for agents: resolve, run, measure and release them.')
     .version(version, '-V, --version', 'Print the version')

@@ -1,5 +1,7 @@
-import stringWidth from 'string-width';
+import { createRequire } from 'node:module';
 import { dim, join, mapText, paint, type Text } from './text.js';
+
+const require = createRequire(import.meta.url);
 
 export interface Column<Row> {
   title: string;
@@ -51,5 +53,8 @@ function oneLine(text: string): string {
 }
 
 function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  if (/^[ -~]*$/.test(text)) return text.length;
+  // Its Unicode tables take longer to load than most commands take to run.
+  const { default: stringWidth }: typeof import('string-width') = require('string-width');
+  return stringWidth(text);
 }

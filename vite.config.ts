@@ -1,0 +1,30 @@
+// Builds the package's JavaScript. Loading a module costs Node more than running it, so the source is gathered into a
+// few shared chunks: each class exists once across the entry points, and what is imported lazily still loads lazily.
+import { defineConfig } from 'vite';
+import manifest from './package.json' with { type: 'json' };
+
+const published = [...Object.values(manifest.exports), ...Object.values(manifest.bin)]
+  .map((target) => (typeof target === 'string' ? target : target.default))
+  .flatMap((path) => /dist\/(.+)\.js$/.exec(path)?.[1] ?? []);
+
+export default defineConfig({
+  logLevel: 'warn',
+  publicDir: false,
+  // Kysely is over 250 modules, which would double the time to open a store. Other packages stay dependencies.
+  ssr: { noExternal: ['kysely'] },
+  build: {
+    ssr: true,
+    target: 'es2023',
+    license: { fileName: 'licenses.md' },
+    rolldownOptions: {
+      input: {
+        ...Object.fromEntries(published.map((name) => [name, `src/${name}.ts`])),
+        // A worker thread loads this by its name, from beside the engine's chunk.
+        'chunks/send-spool': 'src/engine/send-spool.ts',
+      },
+      // No module is imported for its effect, so a folder's index loads only the parts that are used.
+      treeshake: { moduleSideEffects: false },
+      output: { chunkFileNames: 'chunks/[name]-[hash].js', minifyInternalExports: false, comments: { jsdoc: false } },
+    },
+  },
+});
