@@ -1,3 +1,4 @@
+import { Char } from './char.js';
 import { GATE_LIMITS } from './limits.js';
 import { type IsLabel, type Read, readJson, type Unread } from './read-json.js';
 import { type Rejection, reject } from './result.js';
@@ -121,9 +122,9 @@ function readStrict(text: string, start: number, isLabel: IsLabel): Read | undef
     const head = readJson(text.slice(start, start + (text.length >> 7)), 0, isLabel);
     if ('issue' in head && head.issue.kind === 'limit') return undefined;
   }
-  const closer = text[start] === '{' ? '}' : ']';
+  const closer = text[start] === '{' ? Char.CLOSE_BRACE : Char.CLOSE_BRACKET;
   let end = text.length;
-  while (end > start && text[end - 1] !== closer) end--;
+  while (end > start && text.charCodeAt(end - 1) !== closer) end--;
   const value = end > start ? parseStrict(text, start, end) : undefined;
   return value && { start, end, value, repairs: [] };
 }

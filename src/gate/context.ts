@@ -33,12 +33,11 @@ export function contextOf(text: string, passages: Passages, { start, end }: Span
 }
 
 /** What had to be taken away from around the value. */
-export function framingRepairs(context: Context, { reasoning }: Passages): Repair[] {
-  const repairs: Repair[] = reasoning.length > 0 ? [{ kind: 'reasoning', path: '' }] : [];
-  if (context.before === '' && context.after === '') return repairs;
-  const { alone } = context;
-  if (!alone) repairs.push({ kind: 'prose', path: '' });
-  if (alone || /(?:```|~~~)[\w-]*$/.test(context.before.slice(-24))) repairs.push({ kind: 'fence', path: '' });
+export function framingRepairs({ before, after, alone }: Context, { reasoning }: Passages): Repair[] {
+  const isFenced = alone ? before !== '' || after !== '' : /(?:```|~~~)[\w-]*$/.test(before.slice(-24));
+  const repairs: Repair[] = isFenced ? [{ kind: 'fence', path: '' }] : [];
+  if (!alone) repairs.unshift({ kind: 'prose', path: '' });
+  if (reasoning.length > 0) repairs.unshift({ kind: 'reasoning', path: '' });
   return repairs;
 }
 
