@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Ajv, CodeKeywordDefinition, Options } from 'ajv';
+import type { Allowance } from './allowance.js';
 import { canonical, isObject } from './json.js';
 import { patternCompiler } from './patterns.js';
 import { type JsonSchema, SchemaError } from './schema.js';
@@ -33,6 +34,13 @@ export function exposeProtoProperty(schema: JsonSchema): void {
   Object.defineProperty(schema, 'patternProperties', { value });
 }
 
+/** The keywords that go through a value, or through a list of their own that can be long. */
+const LOOPING = [
+  ...['minLength', 'maxLength', 'format', 'items', 'contains', 'unevaluatedItems', 'enum', 'allOf', 'anyOf', 'oneOf'],
+  ...['additionalProperties', 'patternProperties', 'unevaluatedProperties', 'propertyNames'],
+  ...['minProperties', 'maxProperties', 'required', 'properties', 'dependentRequired', 'dependentSchemas'],
+];
+
 export interface AjvSetup {
   dialect: Dialect;
   /** Whether to check `pattern` and `format`. */
@@ -41,12 +49,12 @@ export interface AjvSetup {
   inheritedNames: boolean;
   /** Whether to find every error, with its data, rather than stop at the first. */
   thorough: boolean;
-  /** Called at each `$ref` that validation follows, with the value that it is about to check. */
-  onRef(value: unknown): void;
+  /** What validation draws on, at each `$ref` and each keyword that loops. */
+  allowance: Allowance;
 }
 
 /** An Ajv for one schema alone, so that `$id`s cannot collide and compiled code is freed with its gate. */
-export function createAjv({ dialect, strings, inheritedNames, thorough, onRef }: AjvSetup): Ajv {
+export function createAjv({ dialect, strings, inheritedNames, thorough, allowance }: AjvSetup): Ajv {
   const ajv = newAjv(dialect, {
     meta: false,
     validateSchema: false,
@@ -56,7 +64,7 @@ export function createAjv({ dialect, strings, inheritedNames, thorough, onRef }:
     allErrors: thorough,
     verbose: thorough,
     validateFormats: strings,
-    code: { optimize: false, regExp: Object.assign(patternCompiler(), { code: 'patternCompiler()' }) },
+    code: { optimize: false, regExp: Object.assign(patternCompiler(allowance), { code: 'patternCompiler()' }) },
   });
   // Draft 4's `id` is an annotation now, and Zod may write one.
   ajv.removeKeyword('id');
@@ -77,7 +85,11 @@ export function createAjv({ dialect, strings, inheritedNames, thorough, onRef }:
     type: 'array',
     errors: false,
     error: { message: 'must not hold the same item twice' },
-    validate: (unique: boolean, items: unknown[]) => !unique || new Set(items.map(canonical)).size === items.length,
+    validate(unique: boolean, items: unknown[]) {
+      const texts = unique ? items.map(canonical) : [];
+      for (const text of texts) allowance.loop(text, 1);
+      return new Set(texts).size === texts.length;
+    },
   });
   ajv.removeKeyword('multipleOf').addKeyword({
     keyword: 'multipleOf',
@@ -95,10 +107,22 @@ export function createAjv({ dialect, strings, inheritedNames, thorough, onRef }:
       ...stock,
       before: 'type',
       code(context) {
-        context.gen.code(_`${context.gen.scopeValue('func', { ref: onRef })}(${context.data})`);
+        context.gen.code(_`${context.gen.scopeValue('func', { ref: allowance.step })}(${context.data})`);
         stock.code(context);
       },
     });
+  }
+  for (const keyword of LOOPING) {
+    // The definition is this Ajv's own copy. Changed in place, the keyword keeps its turn among the others.
+    const definition = ajv.getKeyword(keyword) as CodeKeywordDefinition | false;
+    if (!definition) continue;
+    const { code } = definition;
+    definition.code = (context, type) => {
+      const { gen, data, schema } = context;
+      const entries = typeof schema === 'object' ? Object.keys(schema).length : 0;
+      gen.code(_`${gen.scopeValue('func', { ref: allowance.loop })}(${data}, ${entries})`);
+      code(context, type);
+    };
   }
   return ajv;
 }

@@ -1,3 +1,4 @@
+export { cpuMs } from './allowance.js';
 export { endOfBrackets } from './candidates.js';
 export { createGate, type Gate, gateFor } from './gate.js';
 export { GATE_LIMITS } from './limits.js';

@@ -1,5 +1,7 @@
 import { createRequire } from 'node:module';
+import type { RE2JS as Program } from 're2js';
 import { messageOf } from '../core/index.js';
+import type { Allowance } from './allowance.js';
 import { GATE_LIMITS } from './limits.js';
 import { clip } from './result.js';
 import { SchemaError } from './schema.js';
@@ -12,17 +14,48 @@ export interface Pattern {
   toString(): string;
 }
 
-/** Compiles one schema's regular expressions for RE2, which matches in linear time whoever wrote the pattern. */
-export function patternCompiler(): (source: string) => Pattern {
+/** Each program caches up to 8 MB of states as it matches. So after this much matching, all are made afresh. */
+const PROGRAM_LIFE_MS = 100;
+
+/** Compiles one schema's regular expressions for RE2, whose time is at most the text's length times the pattern's. */
+export function patternCompiler(allowance: Allowance): (source: string) => Pattern {
   const compiled = new Map<string, Pattern>();
+  const programs = new Map<string, Program>();
   let instructions = 0;
+  let matchedMs = 0;
+
+  function programOf(pattern: string): Program {
+    let program = programs.get(pattern);
+    if (!program) {
+      const { RE2JS }: typeof import('re2js') = require('re2js');
+      program = RE2JS.compile(RE2JS.translateRegExp(withJavaScriptClasses(pattern)));
+      programs.set(pattern, program);
+    }
+    return program;
+  }
+
+  function matches(pattern: string, size: number, text: string): boolean {
+    const program = programOf(pattern);
+    const startedAt = performance.now();
+    try {
+      return allowance.within(size * (text.length + 1), () => program.test(text));
+    } catch (error) {
+      programs.delete(pattern);
+      throw error;
+    } finally {
+      matchedMs += performance.now() - startedAt;
+      if (matchedMs > PROGRAM_LIFE_MS) {
+        matchedMs = 0;
+        programs.clear();
+      }
+    }
+  }
 
   function compile(source: string): Pattern {
-    const { RE2JS }: typeof import('re2js') = require('re2js');
     const tests = conditionsOf(source).map(({ pattern, expected }) => {
-      const program = RE2JS.compile(RE2JS.translateRegExp(withJavaScriptClasses(pattern)));
-      instructions += program.programSize();
-      return (text: string): boolean => program.test(text) === expected;
+      const size = programOf(pattern).programSize();
+      instructions += size;
+      return (text: string): boolean => matches(pattern, size, text) === expected;
     });
     return { test: (text) => tests.every((test) => test(text)), toString: () => source };
   }

@@ -56,19 +56,15 @@ function countMember(value: unknown, census: Census, depth: number): void {
 
 /** At least the number of keys written: the colons that follow a quote, unless that quote is plainly escaped. */
 function countKeyColons(text: string, start: number, end: number): number {
-  const hasEscapes = text.includes('\\', start);
   let count = 0;
   for (let colon = text.indexOf(':', start); colon !== -1 && colon < end; colon = text.indexOf(':', colon + 1)) {
     let before = colon - 1;
     let code = text.charCodeAt(before);
     while (code <= Char.SPACE) code = text.charCodeAt(--before);
-    if (code === Char.QUOTE && !(hasEscapes && isPlainlyEscaped(text, before))) count++;
+    if (code !== Char.QUOTE) continue;
+    if (text.charCodeAt(before - 1) !== Char.BACKSLASH || text.charCodeAt(before - 2) === Char.BACKSLASH) count++;
   }
   return count;
-}
-
-function isPlainlyEscaped(text: string, at: number): boolean {
-  return text.charCodeAt(at - 1) === Char.BACKSLASH && text.charCodeAt(at - 2) !== Char.BACKSLASH;
 }
 
 const isNumeral = (code: number): boolean => isDigit(code) || code === Char.DOT;

@@ -1,13 +1,14 @@
 import type { Ajv, ErrorObject, ValidateFunction } from 'ajv';
 import { messageOf } from '../core/index.js';
 import { assertValidSchema, createAjv, exposeProtoProperty } from './ajv.js';
+import { createAllowance } from './allowance.js';
 import { pointer, typeOf } from './json.js';
 import { clip, type Issue, type Rejection, reject } from './result.js';
 import { type JsonSchema, SchemaError } from './schema.js';
 import { resembles, type Shape, shapesOf } from './shape.js';
 
 export interface Validator {
-  /** Runs `work`, which may call the rest, within an allowance of steps that grows with the reply's length. */
+  /** Runs `work`, which may call the rest, within an allowance that grows with the reply's length. */
   metered<T>(length: number, work: () => T): T | Rejection;
   spend(): void;
   isValid(value: unknown): boolean;
@@ -16,8 +17,6 @@ export interface Validator {
   explain(value: unknown): Issue[];
 }
 
-/** Unions and references can multiply each other's work without bound, so every check has an allowance. */
-const STEPS = { base: 200_000, perCharacter: 20 };
 /** Ajv's list of all errors is built in quadratic time, so a longer reply is told of its first error only. */
 const THOROUGH_LENGTH = 50_000;
 const MAX_ISSUES = 100;
@@ -29,13 +28,8 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
   const dialect = [...shapes.subschemas.keys()].some(({ items }) => Array.isArray(items)) ? '2019' : '2020';
   const text = JSON.stringify(schema);
   const inheritedNames = Object.getOwnPropertyNames(Object.prototype).some((name) => text.includes(`"${name}"`));
-  let steps = 0;
+  const allowance = createAllowance();
   let replyLength = 0;
-
-  function spend(value?: unknown): void {
-    steps -= typeof value === 'string' || Array.isArray(value) ? 1 + (value.length >> 2) : 1;
-    if (steps < 0) throw new RangeError('Out of steps.');
-  }
 
   /** Compiles any part of the schema on first use. */
   function compiler(thorough: boolean): (part: JsonSchema) => ValidateFunction {
@@ -44,12 +38,9 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
     return (part) => {
       let validate = compiled.get(part);
       if (!validate) {
-        ajv ??= createAjv({ dialect, strings: !standard, inheritedNames, thorough, onRef: spend }).addSchema(
-          schema,
-          KEY,
-        );
+        ajv ??= createAjv({ dialect, strings: !standard, inheritedNames, thorough, allowance }).addSchema(schema, KEY);
         const path = (shapes.subschemas.get(part) ?? '').split('/').map(encodeURIComponent).join('/');
-        validate = ajv.getSchema(path ? `${KEY}#${path}` : KEY) as ValidateFunction;
+        validate = allowance.excused(() => ajv?.getSchema(path ? `${KEY}#${path}` : KEY) as ValidateFunction);
         compiled.set(part, validate);
       }
       return validate;
@@ -101,17 +92,17 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
   }
 
   return {
-    spend,
+    spend: allowance.step,
     isValid,
     accepts: (shape, value) => shape.schemas.every((part) => quick(part)(value)),
     explain: (value) => explain(schema, value, ''),
     metered(length, work) {
       replyLength = length;
-      steps = STEPS.base + STEPS.perCharacter * length;
+      allowance.open(length);
       try {
         return work();
       } catch (error) {
-        // Out of steps, or out of stack.
+        // Out of its allowance, or out of stack.
         if (!(error instanceof RangeError)) throw error;
         return reject('limit', 'The value takes too much work to check against the schema. Give a simpler one.');
       }
