@@ -2,11 +2,13 @@ import { CuecardError, NotFoundError } from '../core/index.js';
 import {
   compilePrompt,
   isPartialName,
+  isUnknownField,
   MalformedPromptError,
   outdatedPartials,
   type PartialLookup,
   type PromptContent,
   pinPartials,
+  variableShapes,
 } from '../prompt/index.js';
 import { inspectTemplate, type TemplateFacts, TemplateSyntaxError } from '../template/index.js';
 import type { Subject, World } from './lint-subject.js';
@@ -29,6 +31,7 @@ export function lintPrompt(subject: Subject, world: World): Problem[] {
     return [
       ...outdated(subject, facts, lookup),
       ...undeclaredVariables(subject, facts, pinned),
+      ...undeclaredFields(subject, facts, pinned),
       ...unusedVariables(subject, pinned),
     ];
   } catch (error) {
@@ -75,6 +78,18 @@ function undeclaredVariables({ stored, place }: Subject, facts: TemplateFacts, p
     const message = `The variable "${name}" is used but not declared. Declare it, or correct its spelling.`;
     return [{ severity: stored ? 'warning' : 'error', rule: 'undeclared-variable', message, ...place(at ?? []) }];
   });
+}
+
+function undeclaredFields({ stored, place }: Subject, facts: TemplateFacts, pinned: PromptContent): Problem[] {
+  const shapes = variableShapes(pinned);
+  return facts.variables
+    .filter(({ scoped, path }) => !scoped && isUnknownField(shapes, path))
+    .map((use) => ({
+      severity: stored ? 'warning' : 'error',
+      rule: 'undeclared-variable',
+      message: `The field "${use.path.join('.')}" is used but not declared. Declare it, or correct its spelling.`,
+      ...place(use),
+    }));
 }
 
 function unusedVariables({ name: prompt, place }: Subject, pinned: PromptContent): Problem[] {

@@ -93,3 +93,15 @@ it('checks a store', async () => {
     'stale@1:1:3: warning [outdated-partial]',
   ]);
 });
+
+it('holds fields and defaults to the input schema', async () => {
+  const dir = folderWith({
+    'a.prompt':
+      '---\ninput:\n  schema: { user: { name: string }, any: any }\n---\n{{user.name.length}}{{any.x}}\n {{user.nmae}}',
+    'b.prompt': '---\ninput:\n  schema: { tone(enum): [kind] }\n  default: { tone: rude }\n---\n{{tone}}',
+  });
+  expect(await lintPrompts({ paths: [dir] })).toMatchObject([
+    { rule: 'undeclared-variable', line: 6, column: 2, message: expect.stringContaining('"user.nmae"') },
+    { rule: 'invalid', line: 4, column: 14, message: expect.stringContaining('must be one of "kind"') },
+  ]);
+});

@@ -5,6 +5,7 @@ import { inspectTemplate } from '../template/index.js';
 import { FieldError, MalformedPromptError } from './errors.js';
 import { exampleErrors, readExamples } from './examples.js';
 import { defined, readJson, readList, readOptionalText, readRecord, readText, unlessEmpty } from './fields.js';
+import { checkDefaults } from './input-schema.js';
 import { readIdentifier } from './names.js';
 import { versionNumber } from './reference.js';
 import { readSchema } from './schema.js';
@@ -73,6 +74,7 @@ export function readContent(draft: unknown): PromptContent {
   if (JSON.stringify(content).length > MAX_CONTENT_LENGTH) {
     throw new LimitError(`The prompt is longer than ${MAX_CONTENT_LENGTH} characters as JSON. Use fewer examples.`);
   }
+  checkDefaults(content);
   return content;
 }
 

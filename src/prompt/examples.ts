@@ -1,8 +1,11 @@
-import { describeIssues, type Issue, type JsonSchema } from '../gate/index.js';
+import { cpuMs, describeIssues, type Gate, type Issue, type JsonSchema } from '../gate/index.js';
 import { FieldError } from './errors.js';
 import { readJson, readList, readRecord } from './fields.js';
 import { gateOfText } from './schema.js';
 import type { Example } from './version.js';
+
+/** Of processor time. The gate limits each check, but a prompt may bring thousands. */
+const MAX_CHECKING_MS = 3_000;
 
 /** Reads `[{ input, output }]`, each side a string or any JSON. */
 export function readExamples(json: unknown): Example[] {
@@ -18,16 +21,25 @@ export function readExamples(json: unknown): Example[] {
 
 /** An error for each example whose output the schema rejects: it would teach the model a wrong answer. */
 export function exampleErrors(examples: readonly Example[], schema: JsonSchema): FieldError[] {
-  return examples.flatMap(({ output }, index) => {
-    const issues = outputIssues(output, schema);
-    if (issues.length === 0) return [];
-    return new FieldError(['examples', index, 'output'], `does not fit the output schema:\n${describeIssues(issues)}`);
-  });
+  if (examples.length === 0) return [];
+  const gate = gateOfText(schema);
+  const deadline = cpuMs() + MAX_CHECKING_MS;
+  const errors: FieldError[] = [];
+  for (const [index, { output }] of examples.entries()) {
+    if (cpuMs() > deadline) {
+      return [new FieldError(['examples'], 'take too much work to check. Use fewer, or a simpler output schema.')];
+    }
+    const issues = outputIssues(output, gate);
+    if (issues.length === 0) continue;
+    errors.push(
+      new FieldError(['examples', index, 'output'], `does not fit the output schema:\n${describeIssues(issues)}`),
+    );
+  }
+  return errors;
 }
 
 /** A string may be the answer itself, or the answer's JSON text. */
-function outputIssues(output: unknown, schema: JsonSchema): Issue[] {
-  const gate = gateOfText(schema);
+function outputIssues(output: unknown, gate: Gate): Issue[] {
   const issues = gate.validate(output);
   if (issues.length === 0 || typeof output !== 'string') return issues;
   const reply = gate.check(output);

@@ -17,6 +17,7 @@ export { printPromptFile } from './file/print.js';
 export { PromptFileError } from './file/source.js';
 export { readYaml, writeYaml } from './file/yaml.js';
 export { hashContent } from './hash.js';
+export { isUnknownField, variableShapes } from './input-schema.js';
 export { checkLabel, checkName, isPartialName, looksLikeVersion } from './names.js';
 export { type OutdatedPartial, outdatedPartials, type PartialLookup, partialNames, pinPartials } from './partials.js';
 export { checkReference, formatRef, parseRef, versionNumber } from './reference.js';

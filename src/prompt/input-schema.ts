@@ -45,6 +45,27 @@ export function checkShapes(shapes: ReadonlyMap<string, Shape>, values: Values):
   }
 }
 
+/** A default that the schema refuses would fail every call that relies on it. */
+export function checkDefaults(content: PromptContent): void {
+  for (const [name, shape] of variableShapes(content)) {
+    const problem = misfit(content.variables?.[name]?.default, shape, [name]);
+    if (problem) throw new FieldError(['variables', name, 'default'], `does not fit the schema: ${problem.message}`);
+  }
+}
+
+/** Whether a path such as `user.email` names a field that its variable's schema rules out. */
+export function isUnknownField(shapes: ReadonlyMap<string, Shape>, [name = '', ...keys]: readonly string[]): boolean {
+  let shape = shapes.get(name);
+  for (const key of keys) {
+    if (!shape) return false;
+    if (!shape.keys.has(key)) {
+      return shape.schemas.some((schema) => schema.additionalProperties === false && !schema.patternProperties);
+    }
+    shape = shape.member(key);
+  }
+  return false;
+}
+
 function misfit(value: unknown, shape: Shape, path: readonly (string | number)[]): FieldError | undefined {
   if (value === null || value === undefined || path.length > MAX_DEPTH || !shape.types) return undefined;
   const type = Array.isArray(value) ? 'array' : typeof value;

@@ -116,7 +116,9 @@ function withInputs(body: Body, { partialVariables = {}, variables }: InputOptio
 }
 
 function checkListed({ required }: Body, { inputVariables, validateTemplate = true }: InputOptions): void {
-  const unlisted = inputVariables && validateTemplate ? required.filter((name) => !inputVariables.includes(name)) : [];
+  if (!inputVariables || !validateTemplate) return;
+  const listed = new Set(inputVariables);
+  const unlisted = required.filter((name) => !listed.has(name));
   if (unlisted.length > 0) {
     const names = unlisted.map((name) => `"${name}"`).join(', ');
     throw new InputError(`The template uses ${names}, which inputVariables lacks. Add to the list, or leave it out.`);

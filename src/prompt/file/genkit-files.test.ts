@@ -40,6 +40,14 @@ Is it dark?`);
   });
 });
 
+it('takes a default from JSON Schema, unless input.default gives one', async () => {
+  const properties = '{ a: { type: integer, default: 1 }, b: { type: integer, default: 2 } }';
+  const prompt = await read(
+    `---\ninput:\n  schema: { properties: ${properties} }\n  default: { b: 3 }\n---\n{{a}}{{b}}`,
+  );
+  expect(compilePrompt(prompt).defaults).toEqual({ a: 1, b: 3 });
+});
+
 describe("Handlebars' backslash", () => {
   it.each([
     [String.raw`Write \{{name}} for {{a}}`, 'Write {{name}} for x'],

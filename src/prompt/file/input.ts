@@ -35,11 +35,12 @@ export function readInput(value: unknown, named?: NamedSchemas): Input {
 }
 
 function declare(field: unknown, listed: boolean): VariableDeclaration {
-  const { type, enum: options, description } = isRecord(field) ? field : ({} as JsonSchema);
+  const { type, enum: options, description, default: fallback } = isRecord(field) ? field : ({} as JsonSchema);
   const kinds = Array.isArray(options) ? options.map(kindOfOption) : [type].flat();
   const types = [...new Set(kinds)].filter((kind) => kind !== 'null');
   return defined({
     type: types.length === 1 ? types[0] : undefined,
+    default: fallback,
     required: listed ? undefined : false,
     description,
   }) as VariableDeclaration;
