@@ -2,6 +2,10 @@ import { defineConfig } from 'vite';
 
 export default defineConfig({
   root: import.meta.dirname,
+  // Under a user's own NODE_ENV, an install from git would get React's development build, with this folder's path in it.
+  plugins: [
+    { name: 'production', apply: 'build', config: () => void Object.assign(process.env, { NODE_ENV: 'production' }) },
+  ],
   // The server puts a fresh nonce here for each request.
   html: { cspNonce: '__CSP_NONCE__' },
   build: {
