@@ -8,7 +8,7 @@ type Capture = (record: RunRecord) => RunRecord;
 export function capturedEvals(evals: EvalStore, capture: Capture): EvalStore {
   /** What a run with this content and error would keep of them. */
   function limit<Content extends object>(content: Content, error?: EvalAnswer['error']) {
-    const kept = capture({ content, error: error ?? null } as unknown as RunRecord);
+    const kept = capture({ content, repairs: [], error: error ?? null } as unknown as RunRecord);
     return { content: kept.content as Content | null, error: kept.error ?? undefined };
   }
 
