@@ -1,4 +1,4 @@
-import { mcnemar, pairedInterval } from '../stats/index.js';
+import { flipInterval, pairedInterval } from '../stats/index.js';
 import type { EvalComparison } from '../store/index.js';
 
 export const ALPHA = 0.05;
@@ -27,11 +27,10 @@ export function compare([baseline, ...candidates]: readonly ItemScores[]): EvalC
     const differences = scores.map((score, item) => differenceOf(score, baseline.scores[item] as number));
     const improved = differences.filter((difference) => difference > 0).length;
     const regressed = differences.filter((difference) => difference < 0).length;
-    const { estimate, low, high, p: pairedP } = pairedInterval(differences);
     // Equal differences have no spread, from which a t test would conclude certainty. Only their signs say anything.
     const uniform = differences.every((difference) => differenceOf(difference, differences[0] as number) === 0);
     const test = uniform || (isPassFail(scores) && isPassFail(baseline.scores)) ? 'mcnemar' : 'paired-t';
-    const p = test === 'mcnemar' ? mcnemar(regressed, improved) : pairedP;
+    const { estimate, low, high, p } = (test === 'mcnemar' ? flipInterval : pairedInterval)(differences);
     const difference = estimate ?? 0;
     return {
       baseline: baseline.ref,

@@ -1,3 +1,6 @@
+/** The value that leaves 5% in the two tails of the normal distribution. */
+export const Z = 1.959963984540054;
+
 /** The probability of at most `k` heads in `n` tosses of a fair coin. */
 export function fairBinomialCdf(k: number, n: number): number {
   return k >= n ? 1 : incompleteBeta(0.5, n - k, k + 1);
@@ -8,12 +11,23 @@ export function studentTails(t: number, degrees: number): number {
   return incompleteBeta(degrees / (degrees + t * t), degrees / 2, 0.5);
 }
 
-/** The t that leaves 5% in the two tails, by bisection between its limits at infinite degrees and at one. */
+/** The t that leaves 5% in the two tails. The tails are convex, so Newton's steps climb to it from the normal's value. */
 export function studentCritical(degrees: number): number {
-  let [low, high] = [1.95, 12.71];
+  const logPeak = -logBeta(degrees / 2, 0.5) - Math.log(degrees) / 2;
+  let t = Z;
+  for (let step = 1; step > 1e-6; t += step) {
+    const density = Math.exp(logPeak - ((degrees + 1) / 2) * Math.log1p((t * t) / degrees));
+    step = (studentTails(t, degrees) - 0.05) / (2 * density);
+  }
+  return t;
+}
+
+/** The lower end of Clopper and Pearson's exact 95% interval for a rate of `k` in `n`, by bisection. */
+export function leastRate(k: number, n: number): number {
+  let [low, high] = [0, k === 0 ? 0 : 1];
   while (high - low > 1e-10) {
     const middle = (low + high) / 2;
-    if (studentTails(middle, degrees) > 0.05) low = middle;
+    if (incompleteBeta(middle, k, n - k + 1) < 0.025) low = middle;
     else high = middle;
   }
   return low;
@@ -33,8 +47,11 @@ function incompleteBeta(x: number, a: number, b: number): number {
     change = upper * lower;
     fraction *= change;
   }
-  const logBeta = logGamma(a) + logGamma(b) - logGamma(a + b);
-  return Math.exp(a * Math.log(x) + b * Math.log1p(-x) - logBeta) / (a * fraction);
+  return Math.exp(a * Math.log(x) + b * Math.log1p(-x) - logBeta(a, b)) / (a * fraction);
+}
+
+function logBeta(a: number, b: number): number {
+  return logGamma(a) + logGamma(b) - logGamma(a + b);
 }
 
 /** Stirling's series, after stepping up to where three terms are enough. */

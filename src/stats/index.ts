@@ -7,6 +7,6 @@ export {
   sampleRatioAlarm,
 } from './confidence-sequence.js';
 export { type Interval, type Moments, meanInterval, momentsOf, rateInterval } from './intervals.js';
-export { mcnemar, type PairedInterval, pairedInterval } from './paired.js';
+export { flipInterval, type PairedInterval, pairedInterval } from './paired.js';
 export type { FieldRule, Specific, SpecificKind } from './specifics.js';
 export { findUngrounded, type Grounding } from './ungrounded.js';

@@ -1,4 +1,4 @@
-import { studentCritical } from './distributions.js';
+import { studentCritical, Z } from './distributions.js';
 
 /** All that needs storing of a sample. The moments of two samples add up to those of their union. */
 export interface Moments {
@@ -13,8 +13,6 @@ export interface Interval {
   low: number | null;
   high: number | null;
 }
-
-const Z = 1.959963984540054;
 
 export function momentsOf(values: Iterable<number>): Moments {
   const moments = { n: 0, sum: 0, sumSq: 0 };

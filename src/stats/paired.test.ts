@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { mcnemar, pairedInterval } from './paired.js';
+import { flipInterval, mcnemar, pairedInterval } from './paired.js';
 
 test.each([
   [3, 12, 0.03516],
@@ -21,6 +21,21 @@ test('McNemar agrees with the binomial sum in whole numbers', () => {
     expect(mcnemar(b, c) / Math.min(1, (2 * Number(tail)) / 2 ** (b + c))).toBeCloseTo(1, 8);
   };
   fc.assert(fc.property(fc.nat(400), fc.nat(400), agrees), { seed: 1, numRuns: 500 });
+});
+
+const flips = (gains, losses, ties) => [...Array(gains).fill(1), ...Array(losses).fill(-1), ...Array(ties).fill(0)];
+
+test('the interval of flips reaches the exact bound on how they divide', () => {
+  // Clopper and Pearson's interval for 11 of 14 starts at 0.49202.
+  expect(flipInterval(flips(11, 3, 50)).low).toBeCloseTo((14 * (2 * 0.49202 - 1)) / 64, 5);
+});
+
+test('the interval of flips leaves zero out just when the test finds a difference', () => {
+  const agrees = (gains, losses, ties) => {
+    const { low, high, p } = flipInterval(flips(gains, losses, ties + 2));
+    expect(low > 0 || high < 0).toBe(p < 0.05);
+  };
+  fc.assert(fc.property(fc.nat(40), fc.nat(40), fc.nat(200), agrees), { seed: 1, numRuns: 1000 });
 });
 
 test('the paired t test gives the textbook result for Student’s sleep data', () => {
