@@ -6,9 +6,11 @@ import { countOf, RunQueue } from './run-queue.js';
 import type { Spool } from './spool.js';
 import { within } from './within.js';
 
-/** How long a record waits for others to share its batch, and so what a `kill -9` can lose. */
+/** How long a record waits for others to share its batch. */
 const LINGER_MS = 100;
 const RETRY_MS = 1_000;
+/** A record that is still in memory at the second look goes to disk. So a `kill -9` loses at most twice this. */
+const LOOK_MS = 1_000;
 /** The codes with which a store turns down what it was sent, as opposed to being away. */
 const REFUSALS = ['limit_exceeded', 'invalid_input', 'value_refused'];
 
@@ -32,6 +34,12 @@ export interface RecordingCounts {
   lost: number;
 }
 
+/** What became of a batch: how many records were stored, and why each of the others was not. */
+interface Written {
+  stored: number;
+  refusals: string[];
+}
+
 /** Writes runs and feedback in batches, so that no caller waits for the database, and keeps them while it is away. */
 export class Recorder {
   readonly #options: RecorderOptions;
@@ -42,6 +50,9 @@ export class Recorder {
   #trouble: unknown;
   #writing: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #look: NodeJS.Timeout | undefined;
+  /** Whether the spool failed since the last look. Trying it costs a batch's JSON, too much for every call. */
+  #spoolFailed = false;
   #soon = false;
   #closed = false;
 
@@ -70,9 +81,10 @@ export class Recorder {
   add(record: EndedRun | FeedbackRecord): Promise<void> | undefined {
     if (!this.#queue.add(record)) {
       // A write that hangs has not failed, so nothing has gone to the spool yet.
-      this.#spill();
+      if (!this.#spoolFailed) this.#spill();
       if (!this.#queue.add(record)) this.#lose(1, 'the queue is full');
     }
+    this.#lookLater();
     if (this.#closed) this.park();
     else if (this.#queue.batches < 1) this.#wakeIn(LINGER_MS);
     else this.#wakeSoon();
@@ -121,6 +133,7 @@ export class Recorder {
     } finally {
       this.#closed = true;
       clearTimeout(this.#timer);
+      clearTimeout(this.#look);
       this.park();
     }
     this.#reportLosses();
@@ -144,6 +157,18 @@ export class Recorder {
     }, delayMs).unref();
   }
 
+  /** A store that is locked, silent or just slow has not failed, but what waits for it must not stay in memory alone. */
+  #lookLater(): void {
+    if (this.#look || this.#closed || this.#options.serverless) return;
+    const target = this.#queue.departed + this.#queue.length;
+    this.#look = setTimeout(() => {
+      this.#look = undefined;
+      this.#spoolFailed = false;
+      if (this.#queue.departed < target) this.#spill();
+      if (this.pending) this.#lookLater();
+    }, LOOK_MS).unref();
+  }
+
   #wakeSoon(): void {
     if (this.#soon || this.#options.serverless) return;
     this.#soon = true;
@@ -151,7 +176,7 @@ export class Recorder {
       this.#soon = false;
       // A store that is away is tried by the timer. Meanwhile full batches go to disk, and memory stays small.
       if (this.#trouble === undefined) void this.#drain();
-      else if (!this.#writing) this.#spill();
+      else if (!this.#writing && !this.#spoolFailed) this.#spill();
     });
   }
 
@@ -173,8 +198,12 @@ export class Recorder {
       while (this.#queue.departed < target && !this.#closed) {
         const place = this.#queue.departed;
         const batch = this.#queue.peek();
-        await this.#write(batch);
-        if (this.#queue.departed === place) this.#queue.shift(batch);
+        const written = await this.#write(batch);
+        // A batch that went to the spool meanwhile is counted when it is sent from there.
+        if (this.#queue.departed === place) {
+          this.#queue.shift(batch);
+          this.#count(written);
+        }
         // SQLite answers without a turn of the event loop, and callers must not wait behind a long queue.
         if (this.#queue.departed < target) await nextTurn();
       }
@@ -188,17 +217,24 @@ export class Recorder {
     if (this.#counts.stored > storedBefore && !this.#closed) this.#options.afterWrite();
   }
 
-  async #write(batch: RunBatch): Promise<void> {
+  async #write(batch: RunBatch): Promise<Written> {
     try {
       const { rejected } = await this.#options.store.write(batch);
-      this.#counts.stored += countOf(batch) - rejected.length;
-      for (const { id, reason } of rejected) this.#lose(1, `the store refused ${id}: ${reason}`);
+      const refusals = rejected.map(({ id, reason }) => `the store refused ${id}: ${reason}`);
+      return { stored: countOf(batch) - rejected.length, refusals };
     } catch (error) {
       if (!(error instanceof CuecardError) || !REFUSALS.includes(error.code)) throw error;
       // Sent again as it is, it would hold up everything behind it. Halving it finds the records that are to blame.
-      if (countOf(batch) <= 1) this.#lose(1, error.message);
-      else for (const half of halves(batch)) await this.#write(half);
+      if (countOf(batch) <= 1) return { stored: 0, refusals: [error.message] };
+      const [head, tail] = halves(batch);
+      const [first, second] = [await this.#write(head), await this.#write(tail)];
+      return { stored: first.stored + second.stored, refusals: [...first.refusals, ...second.refusals] };
     }
+  }
+
+  #count({ stored, refusals }: Written): void {
+    this.#counts.stored += stored;
+    for (const why of refusals) this.#lose(1, why);
   }
 
   async #replay(): Promise<void> {
@@ -211,7 +247,7 @@ export class Recorder {
         if (!(error instanceof SyntaxError)) throw error;
         this.#lose(1, `the spooled file ${name} is damaged`);
       }
-      if (batch) await this.#write(batch);
+      if (batch) this.#count(await this.#write(batch));
       spool?.remove(name);
       await nextTurn();
     }
@@ -232,6 +268,7 @@ export class Recorder {
         this.#spoolHasWork = true;
       }
     } catch (error) {
+      this.#spoolFailed = true;
       return error;
     }
     return undefined;
