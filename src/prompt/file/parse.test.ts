@@ -97,3 +97,12 @@ it('can report what it cannot carry over, and go on', async () => {
   expect(skipped).toEqual(['input.schema', 'config.safety', 'output.schema']);
   expect(prompt).toMatchObject({ settings: { seed: 1 }, variables: { a: { default: 1 } } });
 });
+
+it.each([
+  ['model:\u00a0x\ndescription: y', /no-break space/],
+  ['output:\n  schema:\n    a:\u00a0string', /no-break space/],
+  ['config:\n  seed: 1\n\ttopK: 2', /not tabs/],
+  ['description: Note: this', /Put quotes/],
+])('names the slip in %j', async (yaml, hint) => {
+  await expect(matter(yaml)).rejects.toThrow(hint);
+});

@@ -1,6 +1,7 @@
 import type { JsonSchema } from '../../gate/index.js';
 import { FieldError, type FieldPath } from '../errors.js';
 import { defined, isRecord, kindOf, likelyMeant, readList, unlessEmpty } from '../fields.js';
+import { hintFor } from './yaml.js';
 
 export type NamedSchemas = Readonly<Record<string, JsonSchema>>;
 
@@ -47,7 +48,7 @@ function readType(value: unknown, path: FieldPath, named: NamedSchemas): JsonSch
   const hint = meant
     ? `Did you mean ${meant}?`
     : `Use ${SCALARS.join(', ')}, or "name(array)", "name(object)" or "name(enum)". A schema defined in code must be written out.`;
-  throw new FieldError(path, `has the unknown type "${type}". ${hint}`);
+  throw new FieldError(path, `has the unknown type "${type}". ${hintFor(type) || hint}`);
 }
 
 function readObject(fields: Record<string, unknown>, path: FieldPath, named: NamedSchemas): JsonSchema {

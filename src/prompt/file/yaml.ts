@@ -20,6 +20,7 @@ function loadYaml(): Promise<typeof import('yaml')> {
 /** Every document in a text. A warning, such as an unknown tag, is an error: it would change a value quietly. */
 export async function readYaml(source: string, path: string): Promise<YamlDocument[]> {
   const { LineCounter, parseAllDocuments, isMap, isScalar, isSeq, visit } = await loadYaml();
+  const text = normalize(source);
   const lineCounter = new LineCounter();
 
   function positionAt(offset: number): Position {
@@ -40,7 +41,9 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
   }
 
   function invalid(cause: unknown, offset = 0): PromptFileError {
-    return new PromptFileError(`Invalid YAML: ${messageOf(cause)}.`, { path, ...positionAt(offset), cause });
+    const position = positionAt(offset);
+    const hint = hintFor(text.split('\n')[position.line - 1] ?? '');
+    return new PromptFileError(`Invalid YAML: ${messageOf(cause)}. ${hint}`.trim(), { path, ...position, cause });
   }
 
   // The library's own check for repeated keys compares every pair of them.
@@ -53,7 +56,7 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
   }
 
   const options = { lineCounter, stringKeys: true, uniqueKeys: false, merge: true, prettyErrors: false };
-  return parseAllDocuments<ParsedNode>(normalize(source), options).map((document) => {
+  return parseAllDocuments<ParsedNode>(text, options).map((document) => {
     const [fault] = [...document.errors, ...document.warnings];
     if (fault) throw invalid(fault, fault.pos[0]);
     try {
@@ -63,6 +66,18 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
       throw error instanceof PromptFileError ? error : invalid(error, document.range[0]);
     }
   });
+}
+
+/** Slips that are hard to see, and that the parser's own messages do not name. */
+const SLIPS: [RegExp, string][] = [
+  [/\u00a0/, 'The line holds a no-break space. Replace it with a plain one.'],
+  [/^ *\t/, 'Indent with spaces, not tabs.'],
+  [/^```/, 'Remove the Markdown fence.'],
+  [/: [^"'{[]*: /, 'Put quotes around a value that holds ": ".'],
+];
+
+export function hintFor(line: string): string {
+  return SLIPS.find(([pattern]) => pattern.test(line))?.[1] ?? '';
 }
 
 function startOf(node: unknown): number | undefined {
