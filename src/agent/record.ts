@@ -1,4 +1,4 @@
-import { CuecardError, type Message, messageOf, textOf } from '../core/index.js';
+import { AbortedError, CuecardError, type Message, messageOf, textOf } from '../core/index.js';
 import { findUngrounded } from '../stats/index.js';
 import { type Call, idOf } from './call.js';
 import { type ReviewPolicy, reviewReasons } from './review.js';
@@ -22,7 +22,7 @@ export interface Ending {
 
 /** Notes at once whatever the caller could go on to change, and leaves the rest for later. */
 export function endRun(call: Call, { run, error, latencyMs, cost, review }: Ending): EndedRun {
-  const { options, agent, frame, assembly } = call;
+  const { options, agent, frame } = call;
   const record: RunRecord = {
     id: call.id,
     createdAt: call.createdAt,
@@ -53,10 +53,7 @@ export function endRun(call: Call, { run, error, latencyMs, cost, review }: Endi
   const content = contentOf(call, run);
   const outputJson = run?.json !== undefined && frame?.gate ? JSON.stringify(run.json) : undefined;
   const sources = sourcesOf(call, run);
-  const size = (assembly?.messages ?? []).reduce(
-    (sum, message) => sum + sizeOf(message.content),
-    run?.text.length ?? 0,
-  );
+  const size = sizeOfCall(call, record);
   const inputIsJson = call.input?.form === 'json';
 
   const toRecord = (): RunRecord => {
@@ -103,12 +100,29 @@ function sourcesOf({ assembly }: Call, run: Run<unknown> | undefined): string[] 
   return sources;
 }
 
+/** A call that failed holds its input and its rejected replies too, and a caller's names can be as long as any text. */
+function sizeOfCall({ assembly, input, history, attempts }: Call, record: RunRecord): number {
+  let size = (record.unit?.length ?? 0) + (record.sessionId?.length ?? 0) + (record.error?.message.length ?? 0);
+  for (const name of record.variableNames) size += name.length;
+  for (const { content } of assembly?.messages ?? [...(history ?? []), ...(input?.messages ?? [])])
+    size += sizeOf(content);
+  for (const { text, toolCalls = [] } of attempts) {
+    size += text.length;
+    for (const { result } of toolCalls) size += result?.length ?? 0;
+  }
+  return size;
+}
+
 function sizeOf(content: Message['content']): number {
   if (typeof content === 'string') return content.length;
   return content.reduce((sum, part) => sum + (part.type === 'text' ? part.text : part.url).length, 0);
 }
 
 function describeError(error: unknown): RunRecord['error'] {
+  // Statistics leave aborts out, but a caller's deadline, as from `AbortSignal.timeout`, is missed by a slow version.
+  if (error instanceof AbortedError && error.cause instanceof Error && error.cause.name === 'TimeoutError') {
+    return { code: 'caller_timeout', fault: 'caller', message: "The call ran past its caller's deadline." };
+  }
   const { code, fault } = error instanceof CuecardError ? error : ({ code: 'unexpected', fault: 'caller' } as const);
   return { code, fault, message: messageOf(error) };
 }

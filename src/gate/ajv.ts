@@ -34,11 +34,21 @@ export function exposeProtoProperty(schema: JsonSchema): void {
   Object.defineProperty(schema, 'patternProperties', { value });
 }
 
-/** The keywords that go through a value, or through a list of their own that can be long. */
-const LOOPING = [
-  ...['minLength', 'maxLength', 'format', 'items', 'contains', 'unevaluatedItems', 'enum', 'allOf', 'anyOf', 'oneOf'],
+/** The keywords that go through a whole value. */
+const OVER_VALUE = [
+  ...['minLength', 'maxLength', 'format', 'items', 'contains', 'unevaluatedItems', 'minProperties', 'maxProperties'],
   ...['additionalProperties', 'patternProperties', 'unevaluatedProperties', 'propertyNames'],
-  ...['minProperties', 'maxProperties', 'required', 'properties', 'dependentRequired', 'dependentSchemas'],
+];
+/** Those that go through a list of their own. */
+const OVER_LIST = [
+  'enum',
+  'allOf',
+  'anyOf',
+  'oneOf',
+  'required',
+  'properties',
+  'dependentRequired',
+  'dependentSchemas',
 ];
 
 export interface AjvSetup {
@@ -87,7 +97,7 @@ export function createAjv({ dialect, strings, inheritedNames, thorough, allowanc
     error: { message: 'must not hold the same item twice' },
     validate(unique: boolean, items: unknown[]) {
       const texts = unique ? items.map(canonical) : [];
-      for (const text of texts) allowance.loop(text, 1);
+      for (const text of texts) allowance.pass(text);
       return new Set(texts).size === texts.length;
     },
   });
@@ -112,15 +122,17 @@ export function createAjv({ dialect, strings, inheritedNames, thorough, allowanc
       },
     });
   }
-  for (const keyword of LOOPING) {
+  for (const keyword of [...OVER_VALUE, ...OVER_LIST]) {
     // The definition is this Ajv's own copy. Changed in place, the keyword keeps its turn among the others.
     const definition = ajv.getKeyword(keyword) as CodeKeywordDefinition | false;
     if (!definition) continue;
     const { code } = definition;
     definition.code = (context, type) => {
       const { gen, data, schema } = context;
-      const entries = typeof schema === 'object' ? Object.keys(schema).length : 0;
-      gen.code(_`${gen.scopeValue('func', { ref: allowance.loop })}(${data}, ${entries})`);
+      const [ref, over] = OVER_LIST.includes(keyword)
+        ? [allowance.turn, Object.keys(schema).length]
+        : [allowance.pass, data];
+      gen.code(_`${gen.scopeValue('func', { ref })}(${over})`);
       code(context, type);
     };
   }

@@ -18,8 +18,10 @@ export interface Allowance {
   open(length: number): void;
   /** Counts one step, taken for this value. */
   step(value?: unknown): void;
-  /** Precedes a loop over a value, and over this many entries of the schema. */
-  loop(value: unknown, entries: number): void;
+  /** Precedes a loop of this many turns. */
+  turn(turns: number): void;
+  /** Precedes a loop over this value's characters, items or keys. */
+  pass(value: unknown): void;
   /** Runs work of at most this many turns, and cuts it off if need be. It may then leave its own state half changed. */
   within<T>(turns: number, work: () => T): T;
   /** Runs work that is done once for a schema, and is not the reply's to pay for. */
@@ -39,7 +41,7 @@ export function createAllowance(): Allowance {
     return deadline - now;
   }
 
-  function count(more: number): void {
+  function turn(more: number): void {
     turns += more;
     if (turns < TURNS_PER_LOOK) return;
     turns = 0;
@@ -57,9 +59,10 @@ export function createAllowance(): Allowance {
       steps -= typeof value === 'string' || Array.isArray(value) ? 1 + (value.length >> 2) : 1;
       if (steps < 0) throw new RangeError('Out of steps.');
     },
-    loop: (value, entries) => count(entries + sizeOf(value)),
+    turn,
+    pass: (value) => turn(1 + sizeOf(value)),
     within(most, work) {
-      count(most);
+      turn(most);
       return most > TURNS_UNGUARDED ? interruptibly(work, remainingMs()) : work();
     },
     excused(work) {
