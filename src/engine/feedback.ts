@@ -1,6 +1,6 @@
 import type { FeedbackRecord } from '../agent/index.js';
 import { InputError } from '../core/index.js';
-import { isSignal } from '../rollout/index.js';
+import { isFeedbackName } from '../rollout/index.js';
 
 const RUN_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const MOST_METRICS = 100;
@@ -19,7 +19,7 @@ export function toFeedback(runId: string, metrics: Metrics, createdAt: number): 
   }
   return entries.map(([metric, score]) => {
     const value = typeof score === 'boolean' ? Number(score) : score;
-    if (!/^[^\p{C}]{1,64}$/u.test(metric) || isSignal(metric)) {
+    if (!isFeedbackName(metric)) {
       throw new InputError(
         `${JSON.stringify(metric)} cannot name feedback: a name has 1 to 64 printable characters, and is not one of the built-in signals.`,
       );

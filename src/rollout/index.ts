@@ -2,6 +2,7 @@ export { assign, changeShare, dropArms, openRollout } from './assign.js';
 export { decide } from './decide.js';
 export {
   feedbackMetrics,
+  isFeedbackName,
   isSignal,
   metricsOf,
   type RunSignals,

@@ -85,6 +85,11 @@ export function isSignal(name: string): name is Signal {
   return Object.hasOwn(SIGNALS, name);
 }
 
+/** Whether feedback can have this name: 1 to 64 printable characters, and not a signal's. */
+export function isFeedbackName(name: string): boolean {
+  return /^[^\p{C}]{1,64}$/u.test(name) && name.trim() !== '' && !isSignal(name);
+}
+
 export function describeMetric(name: string, costReference: number | null): Metric {
   const sign = name === 'valid' || !isSignal(name) ? 1 : -1;
   return { sign, optional: name === 'cost' || name === 'ungrounded', ...scaleOf(name, costReference) };

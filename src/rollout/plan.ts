@@ -1,6 +1,6 @@
 import { InputError } from '../core/index.js';
 import { bucketsEach } from './assign.js';
-import { describeMetric, isSignal, waitsForFeedback } from './metrics.js';
+import { describeMetric, isFeedbackName, isSignal, waitsForFeedback } from './metrics.js';
 import type { RolloutFacts, RolloutOptions, RolloutPlan } from './types.js';
 
 export const DAY = 86_400_000;
@@ -108,7 +108,10 @@ const SIGNAL_SPELLINGS = new Map([
 ]);
 
 function readMetric(name: unknown): string {
-  ensure(typeof name === 'string' && name.trim() !== '', `A metric must be a name; got ${JSON.stringify(name)}.`);
+  ensure(
+    typeof name === 'string' && (isSignal(name) || isFeedbackName(name)),
+    `A metric must be a name of 1 to 64 printable characters; got ${JSON.stringify(name)}.`,
+  );
   const spelling = name
     .trim()
     .replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, '_')

@@ -36,6 +36,11 @@ test('the estimate of units needed is where the same trend does decide', () => {
   expect(at(0.9)).toMatch(/undecided/);
 });
 
+test('a gain that still waits for more units is called a lead, whichever way the metric points', () => {
+  expect(statusOf(planOf(), pair(60, 0.4, 0.95)).summary).toMatch(/leads version 1 on valid: \+55.0.*not final/);
+  expect(statusOf(planOf({ metric: 'failure' }), pair(60, 0.6, 0.05, 'failure')).summary).toMatch(/leads/);
+});
+
 test.each([
   [{}, [], null, /too early/],
   [{}, pair(500, 0.5, 0.5), 19_000, /ends inconclusive after 19,000/],

@@ -1,4 +1,4 @@
-import { isSignal, SIGNAL_NAMES } from './metrics.js';
+import { describeMetric, isSignal, SIGNAL_NAMES } from './metrics.js';
 import type { ArmReport, MetricReport, RolloutPlan, Ruling, Verdict } from './types.js';
 
 const ALARM =
@@ -42,8 +42,14 @@ function standing(plan: RolloutPlan, { version, units, metrics }: ArmReport): st
       ...guardrails('unknown').map(({ metric }) => `The guardrail ${metric} is unknown, and was not checked.`),
     ].join(' ');
   }
+  if (isAhead(plan, primary)) return `${subject} leads ${against} ${figure(primary)}, but that is not final.`;
   if (primary.difference !== null) return `${subject} is undecided against ${against} ${figure(primary)}.`;
   return `${subject} has too little data to compare.${units > 0 && primary.n === 0 ? ` ${lacking(primary)}` : ''}`;
+}
+
+/** Whether the whole interval shows a gain. The verdict can still wait for more units, or for late feedback. */
+function isAhead({ costReference }: RolloutPlan, { metric, low, high }: MetricReport): boolean {
+  return describeMetric(metric, costReference).sign > 0 ? (low ?? 0) > 0 : (high ?? 0) < 0;
 }
 
 function lacking({ metric }: MetricReport): string {

@@ -11,6 +11,10 @@ test.each([
   expect(mcnemar(onlyOld, onlyNew)).toBeCloseTo(p, 5);
 });
 
+test('McNemar shows no rounding error', () => {
+  expect([mcnemar(0, 3), mcnemar(0, 5)]).toEqual([0.25, 0.0625]);
+});
+
 test('McNemar agrees with the binomial sum in whole numbers', () => {
   const agrees = (b, c) => {
     let [tail, ways] = [0n, 1n];

@@ -9,7 +9,9 @@ export interface PairedInterval extends Interval {
 
 /** The exact two-sided p-value for pass/fail results on the same items, from those that only one version passed. */
 export function mcnemar(onlyOld: number, onlyNew: number): number {
-  return Math.min(1, 2 * fairBinomialCdf(Math.min(onlyOld, onlyNew), onlyOld + onlyNew));
+  const tail = fairBinomialCdf(Math.min(onlyOld, onlyNew), onlyOld + onlyNew);
+  // The last digits are rounding error, which would show 0.25 as 0.24999999999999445.
+  return Math.min(1, Number((2 * tail).toPrecision(10)));
 }
 
 /**

@@ -88,6 +88,24 @@ eachStore(({ open, freshUrl }) => {
       expect((await store.prompts.log({ name: 'grader' })).items[0]).toMatchObject({ forced: true });
     });
 
+    it('takes a challenger in any spelling of a version', async () => {
+      const store = await withVersions(await open());
+      const { arms } = await store.rollouts.start('grader', { versions: ['v2', 'latest', '3'] });
+      expect(arms.map(({ version }) => version)).toEqual([1, 2, 3]);
+    });
+
+    it.each([
+      [undefined, 'unsafe_promotion'],
+      [{ agentType: 'writer', domain: 'support' }, 'unsafe_promotion'],
+      [{ agentType: 'evaluator', domain: 'support', framework: 'tone' }, 'unsafe_promotion'],
+      [{ agentType: 'evaluator' }, 'running'],
+    ])('checks that a challenger bound to %j would keep the agents that it is tried on', async (bind, result) => {
+      const store = await withVersions(await open(), { output, bind: { agentType: 'evaluator', domain: 'support' } });
+      await store.prompts.save({ name: 'grader', template: 'Four', output, bind });
+      const { state, code } = await store.rollouts.start('grader', { version: 4 }).catch((error) => error);
+      expect(state ?? code).toBe(result);
+    });
+
     it('needs a metric named until runs show that an agent brings a schema', async () => {
       const store = await withVersions(await open(), {});
       await expect(store.rollouts.start('grader', { version: 2 })).rejects.toThrow(/no output schema/);

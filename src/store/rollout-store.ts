@@ -1,4 +1,5 @@
 import type { RolloutOptions, RolloutState, RolloutStatus } from '../rollout/index.js';
+import type { VersionSelector } from './prompt-store.js';
 import type { Authorship, Page, PageQuery } from './store.js';
 
 /** A prompt has at most one running rollout, so each is addressed by the prompt's name. */
@@ -20,7 +21,10 @@ export interface RolloutStore {
   decide(names?: readonly string[]): Promise<AppliedDecision[]>;
 }
 
-export interface StartRollout extends RolloutOptions, Authorship {
+export interface StartRollout extends Omit<RolloutOptions, 'version' | 'versions'>, Authorship {
+  /** The challenger: `2`, `"v2"` or `"latest"`. Give this or `versions`. */
+  version?: VersionSelector;
+  versions?: readonly VersionSelector[];
   /** Overrides the safety check. The log says so. */
   force?: boolean;
 }

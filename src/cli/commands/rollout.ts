@@ -1,5 +1,5 @@
 import type { RolloutOptions, RolloutStatus } from '../../rollout/index.js';
-import type { Authorship } from '../../store/index.js';
+import type { Authorship, VersionSelector } from '../../store/index.js';
 import type { Cli } from '../cli.js';
 import { time, whole } from '../output/format.js';
 import { describeRollout, describeState } from '../output/rollout.js';
@@ -8,13 +8,18 @@ import { collect } from '../pages.js';
 import { UsageError } from '../usage-error.js';
 
 interface StartOptions extends Omit<RolloutOptions, 'version' | 'versions' | 'auto'>, Authorship {
-  version?: number[];
+  version?: VersionSelector[];
   autoPromote: boolean;
   autoRollback: boolean;
   force?: boolean;
 }
 
-export async function start(cli: Cli, name: string, challengers: number[], options: StartOptions): Promise<void> {
+export async function start(
+  cli: Cli,
+  name: string,
+  challengers: VersionSelector[],
+  options: StartOptions,
+): Promise<void> {
   const { share, metric, guardrails, feedbackWindow, maxUnits, maxDays, force, note } = options;
   const versions = [...challengers, ...(options.version ?? [])];
   if (versions.length === 0) throw new UsageError('Name the version to try, as in `cuecard rollout start grader 2`.');

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Declare } from './declare.js';
 import { withNote } from './releases.js';
-import { duration, each, fraction, version, wholeNumber } from './values.js';
+import { duration, each, fraction, versionOrLatest, wholeNumber } from './values.js';
 
 export function declareRollouts(program: Command, declare: Declare): void {
   const load = () => import('../commands/rollout.js');
@@ -19,8 +19,8 @@ export function declareRollouts(program: Command, declare: Declare): void {
   });
   withNote(start)
     .argument('<name>', "The prompt's name")
-    .argument('[version...]', 'The challengers', each(version))
-    .option('--version <version>', 'A challenger, as an option', each(version))
+    .argument('[version...]', 'The challengers: 3, v3 or latest', each(versionOrLatest))
+    .option('--version <version>', 'A challenger, as an option', each(versionOrLatest))
     .option('--share <fraction>', 'What the challengers get together (default: 10%)', fraction)
     .option('--metric <name>', 'The signal or feedback that decides (default: valid)')
     .option('--guardrails <names>', 'Metrics that must not get worse, or none (default: failure,latency,cost)', names)

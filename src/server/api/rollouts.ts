@@ -12,6 +12,7 @@ import {
   numberOrNull,
   page,
   paging,
+  selector,
   text,
   textOrNull,
   texts,
@@ -90,8 +91,8 @@ export const rolloutRoutes: Route[] = [
     summary: 'Start a rollout',
     input: z.object({
       name: text,
-      version: maybeNumber,
-      versions: z.array(number).optional(),
+      version: selector.optional(),
+      versions: z.array(selector).optional(),
       share: maybeNumber,
       metric: maybeText,
       guardrails: texts.optional(),

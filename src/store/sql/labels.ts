@@ -71,3 +71,22 @@ export async function readHistories(tx: Queries, names: string[]): Promise<(name
   const histories = new Map(rows.map(({ name, label, history }) => [`${name}@${label}`, history]));
   return (name, label) => JSON.parse(histories.get(`${name}@${label}`) ?? '[]');
 }
+
+/** Closes the release requests whose version has gone live. */
+export async function closeMetRequests(tx: Queries, { actor, note }: Signature): Promise<void> {
+  await tx
+    .updateTable('cuecard_release_requests')
+    .set({ state: 'approved', decided_at: new Date().toISOString(), decided_by: actor, decision_note: note ?? null })
+    .where('state', '=', 'open')
+    .where((eb) =>
+      eb.exists(
+        eb
+          .selectFrom('cuecard_labels as live')
+          .select('live.name')
+          .where('live.label', '=', PRODUCTION)
+          .whereRef('live.name', '=', 'cuecard_release_requests.name')
+          .whereRef('live.version', '=', 'cuecard_release_requests.version'),
+      ),
+    )
+    .execute();
+}

@@ -2,7 +2,7 @@ import { labelledVersion, PRODUCTION, type PromptEntry } from '../../../catalog/
 import type { PromptVersion } from '../../../prompt/index.js';
 import type { LabelChange } from '../../prompt-store.js';
 import type { Signature } from '../change-log.js';
-import { describeMove, type LabelMove, moveLabels, versionAt } from '../labels.js';
+import { closeMetRequests, describeMove, type LabelMove, moveLabels, versionAt } from '../labels.js';
 import type { Queries } from '../query-builder.js';
 import { endRollout } from '../rollouts/index.js';
 import { refuseRisks, risksOf } from '../safety.js';
@@ -65,22 +65,4 @@ export async function applyMoves(tx: Queries, moves: readonly LabelMove[], by: S
 
 function markNew(move: LabelMove): LabelMove {
   return { ...move, detail: { ...move.detail, newLabel: true } };
-}
-
-async function closeMetRequests(tx: Queries, { actor, note }: Signature): Promise<void> {
-  await tx
-    .updateTable('cuecard_release_requests')
-    .set({ state: 'approved', decided_at: new Date().toISOString(), decided_by: actor, decision_note: note ?? null })
-    .where('state', '=', 'open')
-    .where((eb) =>
-      eb.exists(
-        eb
-          .selectFrom('cuecard_labels as live')
-          .select('live.name')
-          .where('live.label', '=', PRODUCTION)
-          .whereRef('live.name', '=', 'cuecard_release_requests.name')
-          .whereRef('live.version', '=', 'cuecard_release_requests.version'),
-      ),
-    )
-    .execute();
 }

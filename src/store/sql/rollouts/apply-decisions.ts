@@ -5,7 +5,7 @@ import type { AppliedDecision } from '../../rollout-store.js';
 import { appendLog } from '../change-log.js';
 import type { Database } from '../database.js';
 import { readEntries } from '../entries.js';
-import { moveLabels } from '../labels.js';
+import { closeMetRequests, moveLabels } from '../labels.js';
 import type { Queries } from '../query-builder.js';
 import { settleUnits } from '../runs/index.js';
 import { extendHistory } from './history.js';
@@ -90,6 +90,7 @@ async function followEvidence(tx: Queries, rollout: Rollout, entry: PromptEntry)
       [{ entry, label: PRODUCTION, version: winner, action: 'promote', detail: { rollout: id } }],
       by,
     );
+    await closeMetRequests(tx, by);
   }
   return { state, reason };
 }

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { liveVersion } from '../../../catalog/index.js';
 import { ConflictError } from '../../../core/index.js';
-import type { PromptVersion } from '../../../prompt/index.js';
+import type { Binding, PromptVersion } from '../../../prompt/index.js';
 import { openRollout, planRollout, type RolloutFacts } from '../../../rollout/index.js';
 import { authorOf, checkKeys, optionalFlag } from '../../arguments.js';
+import type { VersionSelector } from '../../prompt-store.js';
 import type { StartRollout } from '../../rollout-store.js';
 import { appendLog } from '../change-log.js';
 import { requireEntry, requireUsable, setActiveRollout } from '../entries.js';
@@ -35,16 +36,25 @@ export async function startRollout(tx: Queries, name: string, options: StartRoll
       code: 'no_live_version',
     });
   }
-  const plan = planRollout(options, {
-    control: control.version,
-    // An agent in code may bring a schema that the store has not seen, so whoever names the metric is believed.
-    hasSchema: (await hasSchema(tx, control)) ?? options.metric !== undefined,
-    ...(await recentFigures(tx, control)),
-    now: Date.now(),
-  });
+  const numberOf = (selector: VersionSelector): number => requireUsable(entry, selector).version;
+  const { version, versions } = options;
+  const challengers = {
+    version: version === undefined ? undefined : numberOf(version),
+    versions: Array.isArray(versions) ? versions.map(numberOf) : undefined,
+  };
+  const plan = planRollout(
+    { ...options, ...challengers },
+    {
+      control: control.version,
+      // An agent in code may bring a schema that the store has not seen, so whoever names the metric is believed.
+      hasSchema: (await hasSchema(tx, control)) ?? options.metric !== undefined,
+      ...(await recentFigures(tx, control)),
+      now: Date.now(),
+    },
+  );
   const risks: string[] = [];
-  for (const version of plan.challengers) {
-    risks.push(...(await risksOf(tx, { from: control, to: requireUsable(entry, version) })));
+  for (const to of plan.challengers.map((challenger) => requireUsable(entry, challenger))) {
+    risks.push(...(await risksOf(tx, { from: control, to })), ...bindingRisks(control, to));
   }
   refuseRisks(risks, optionalFlag(options.force, 'force'));
 
@@ -66,9 +76,22 @@ export async function startRollout(tx: Queries, name: string, options: StartRoll
     .execute();
   const forced = risks.length > 0;
   const detail = { rollout: split.id, plan, ...(forced && { risks }) };
-  const versions = { version: plan.challengers[0], previous: plan.control };
-  await appendLog(tx, [{ action: 'rollout-start', name, ...versions, forced, detail }], authorOf(options));
+  const move = { version: plan.challengers[0], previous: plan.control };
+  await appendLog(tx, [{ action: 'rollout-start', name, ...move, forced, detail }], authorOf(options));
   return split.id;
+}
+
+/**
+ * A challenger is tried on the callers that the control's binding brings. If its own binding leaves some of them out,
+ * winning would take the prompt away from them.
+ */
+function bindingRisks({ bind: from = {} }: PromptVersion, { name, version, bind: to = {} }: PromptVersion): string[] {
+  const isBound = ({ agentId, agentType }: Binding): boolean => Boolean(agentId || agentType);
+  const covers = isBound(to) && Object.entries(to).every(([key, value]) => value === from[key as keyof Binding]);
+  if (covers || !isBound(from)) return [];
+  return [
+    `${name}@${version}: It lacks the live version's binding, ${JSON.stringify(from)}, so its promotion would take the prompt from agents that get it now. Save it with that \`bind\`.`,
+  ];
 }
 
 async function recentFigures(
