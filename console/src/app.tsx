@@ -1,16 +1,10 @@
-import { type ComponentType, lazy, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Navigate, Route, Routes } from 'react-router';
+import { page } from './browser/index.js';
 import { PromptsPage } from './prompts/index.js';
 import { NotFoundPage, Shell, SignInLink, useTheme } from './shell/index.js';
 
-/** A page whose code is fetched when it is first shown. */
-function page<Name extends string>(load: () => Promise<Record<NoInfer<Name>, ComponentType>>, name: Name): ReactNode {
-  const Page = lazy<ComponentType>(async () => ({ default: (await load())[name] }));
-  return <Page />;
-}
-
 const runs = () => import('./runs/index.js');
-const rollouts = () => import('./rollouts/index.js');
 const evals = () => import('./evals/index.js');
 const settings = () => import('./settings/index.js');
 
@@ -19,19 +13,13 @@ const routes = (
     <Route path="sign-in" element={<SignInLink />} />
     <Route element={<Shell />}>
       <Route index element={<PromptsPage />} />
-      <Route path="prompt" element={page(() => import('./prompt/index.js'), 'PromptPage')}>
-        <Route index element={page(() => import('./editor/index.js'), 'EditorTab')} />
-        <Route path="playground" element={page(() => import('./playground/index.js'), 'PlaygroundTab')} />
-        <Route path="history" element={page(() => import('./history/index.js'), 'HistoryTab')} />
-        <Route path="rollout" element={page(rollouts, 'RolloutTab')} />
-        <Route path="metrics" element={page(() => import('./metrics/index.js'), 'MetricsTab')} />
-      </Route>
+      <Route path="prompt/*" element={page(() => import('./prompt/index.js'), 'PromptRoutes')} />
       <Route path="releases" element={page(() => import('./releases/index.js'), 'ReleasesPage')} />
       <Route path="agents" element={page(() => import('./agents/index.js'), 'AgentsPage')} />
       <Route path="runs" element={page(runs, 'RunsPage')} />
       <Route path="runs/:id" element={page(runs, 'RunPage')} />
       <Route path="review" element={page(runs, 'ReviewPage')} />
-      <Route path="rollouts" element={page(rollouts, 'RolloutsPage')} />
+      <Route path="rollouts" element={page(() => import('./rollouts/index.js'), 'RolloutsPage')} />
       <Route path="evals" element={page(evals, 'EvalsPage')} />
       <Route path="evals/:id" element={page(evals, 'EvalPage')} />
       <Route path="settings" element={page(settings, 'SettingsPage')}>

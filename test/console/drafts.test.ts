@@ -76,6 +76,18 @@ describe('merging two edits', () => {
     );
   });
 
+  it.each([
+    ['mine', 'a\nb\n\nmine'],
+    ['theirs', 'a\nB'],
+    ['both', 'a\nB\n\nmine'],
+  ] as const)('keeps %s where the edits touch', (prefer, template) => {
+    const [base, mine, theirs] = ['a\nb', 'a\nb\n\nmine', 'a\nB'].map((text) => formOf({ template: text }));
+    expect(mergeForms({ base, mine, theirs }, prefer)).toEqual({
+      form: formOf({ template }),
+      clashes: ['Instructions'],
+    });
+  });
+
   it('keeps an example that each side added', () => {
     const withExamples = (...inputs) =>
       formOf({ template: '', examples: inputs.map((input) => ({ input, output: '' })) });

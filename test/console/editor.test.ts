@@ -57,7 +57,7 @@ describeInBrowser('the editor', () => {
     await prompts.save({ name: '_tone', template: 'Be blunt.' });
     await prompts.promote('_tone', 2);
     await appendInstructions(page, '\nOne more rule.');
-    for (const part of ['Examples', 'Variables', 'Answer format', 'Setup'])
+    for (const part of ['Examples', 'Variables', 'Format', 'Setup'])
       await page.getByRole('radio', { name: part }).click();
     await saveDraft(page, 'One more rule');
     const { id, version, hash, createdAt, createdBy, created, ...content } = first;
@@ -79,7 +79,7 @@ describeInBrowser('the editor', () => {
     await page.getByRole('radio', { name: 'Variables' }).click();
     await press(page, 'team');
     await page.getByRole('textbox', { name: 'Default' }).fill('support');
-    await page.getByRole('radio', { name: 'Answer format' }).click();
+    await page.getByRole('radio', { name: 'Format' }).click();
     await press(page, 'Add a field');
     await page.getByLabel('Name', { exact: true }).fill('queue');
     await page.getByLabel('Type').selectOption('One of a list');
@@ -112,7 +112,7 @@ describeInBrowser('the editor', () => {
   it('keeps a draft over a reload, half-typed JSON included, and can undo discarding it', async () => {
     const { page } = await editing();
     await appendInstructions(page, ' Unsaved words.');
-    await page.getByRole('radio', { name: 'Answer format' }).click();
+    await page.getByRole('radio', { name: 'Format' }).click();
     await page.getByRole('radio', { name: 'JSON Schema' }).click();
     await page.getByRole('textbox', { name: 'JSON Schema' }).fill('{"type": ');
     await page.reload();
@@ -173,6 +173,35 @@ describeInBrowser('the editor', () => {
     await press(page, 'Make it live');
     await sees(page, 'v2 is live');
     expect((await prompts.log({ name: 'grader' })).items[0]).toMatchObject({ action: 'promote', forced: true });
+  });
+
+  it('says in the playground what is missing, and when a reply is no longer that of the draft', async () => {
+    const { page } = await editing();
+    await follow(page, 'Playground');
+    await page.getByRole('textbox', { name: 'Input' }).fill('Hello');
+    await press(page, 'Run');
+    const reply = page.getByRole('region', { name: 'Reply of your draft' });
+    await sees(reply, 'The prompt needs a value for “subject”');
+    await page.getByRole('textbox', { name: 'subject' }).fill('the reply');
+    await press(page, 'Run');
+    await sees(reply, /^Valid$/);
+    await appendInstructions(page, ' More.');
+    await sees(reply, 'Changed since this ran');
+    await sees(page.getByRole('region', { name: 'Reply of version 1' }), /^Valid$/);
+  });
+
+  it('undoes a release once when two people roll it back', async () => {
+    const { prompts, page } = await editing({}, 'admin');
+    for (const version of [2, 3]) {
+      await prompts.save({ name: 'grader', template: `Take ${version}.` });
+      await prompts.promote('grader', version);
+    }
+    await sees(page, 'v3 is live');
+    await press(page, 'Roll back');
+    await prompts.rollback('grader');
+    await press(dialogOf(page), 'Roll back');
+    await dialogOf(page).getByRole('alert').waitFor();
+    expect((await prompts.get('grader')).labels).toEqual({ production: 2 });
   });
 
   it('labels a version, and compares any two', async () => {

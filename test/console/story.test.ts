@@ -47,7 +47,7 @@ describeInBrowser('the whole story', () => {
     await follow(editor, 'Open in playground');
     await sees(editor, 'a recorded run');
     await appendInstructions(editor, `\n${RULE}`);
-    await press(editor, 'Run');
+    await editor.keyboard.press('ControlOrMeta+Enter');
     const drafted = editor.getByRole('region', { name: 'Reply of your draft' });
     await sees(drafted, 'Removed a stray comma');
     await sees(drafted, 'No date is given.');
@@ -61,7 +61,12 @@ describeInBrowser('the whole story', () => {
       ({ prompt }) => prompt?.version === 0,
     );
     const saved = (await cuecard.prompts.get(grader.name)).versions[1];
-    expect(saved).toMatchObject({ hash: tested?.prompt?.hash, createdBy: 'editor', note: 'Catch empty promises' });
+    expect(saved).toMatchObject({
+      template: `${grader.template}\n${RULE}`,
+      hash: tested?.prompt?.hash,
+      createdBy: 'editor',
+      note: 'Catch empty promises',
+    });
     expect(await live()).toBe(1);
 
     await follow(editor, 'History');

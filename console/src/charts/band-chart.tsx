@@ -23,6 +23,8 @@ interface Props {
   baseline?: string;
   /** The values to show. Bands that reach further are cut off. */
   range?: [number, number];
+  /** The distance between points. With it, a line breaks where one is missing. */
+  step?: number;
 }
 
 const COLOURS = 5;
@@ -30,9 +32,10 @@ const colour = (index: number): string => `var(--series-${index % COLOURS})`;
 const AXIS = { tickLine: false, axisLine: false, tickMargin: 8, tick: { fill: 'var(--faint)' } };
 
 /** Lines, each inside the band of its interval. */
-export function BandChart({ label, series, formatX, formatY, baseline, range }: Props): ReactNode {
+export function BandChart({ label, series, formatX, formatY, baseline, range, step }: Props): ReactNode {
   const byX = series.map(({ points }) => new Map(points.map((point) => [point.x, point])));
-  const xs = [...new Set(byX.flatMap((points) => [...points.keys()]))].sort((a, b) => a - b);
+  const given = [...new Set(byX.flatMap((points) => [...points.keys()]))].sort((a, b) => a - b);
+  const xs = step ? evenly(given, step) : given;
   const rows = xs.map((x) => ({ x, points: byX.map((points) => points.get(x)) }));
   type Row = (typeof rows)[number];
   const every = Math.ceil(xs.length / 8);
@@ -83,7 +86,7 @@ export function BandChart({ label, series, formatX, formatY, baseline, range }: 
           {...AXIS}
           width="auto"
           domain={range ?? ['auto', 'auto']}
-          ticks={range && [0, 1, 2, 3, 4].map((step) => range[0] + (step * (range[1] - range[0])) / 4)}
+          ticks={range && [0, 1, 2, 3, 4].map((quarter) => range[0] + (quarter * (range[1] - range[0])) / 4)}
           allowDataOverflow={Boolean(range)}
           tickFormatter={formatY}
         />
@@ -117,6 +120,12 @@ export function BandChart({ label, series, formatX, formatY, baseline, range }: 
       </ComposedChart>
     </figure>
   );
+}
+
+function evenly(sorted: readonly number[], step: number): number[] {
+  const [first = 0] = sorted;
+  const last = sorted.at(-1) ?? 0;
+  return Array.from({ length: (last - first) / step + 1 }, (_, index) => first + index * step);
 }
 
 function bandOf(point: Point | undefined): [number, number] | null {

@@ -1,6 +1,6 @@
 export { type Change, changesBetween } from './changes.js';
 export { FIELD_NAMES, formOf, type PromptForm, readForm, type VariableRow } from './form.js';
-export { mergeForms, type Side } from './merge.js';
+export { mergeForms, type Preference } from './merge.js';
 export { draftedNames, draftKey, drafts } from './shelf.js';
 export { type Draft, useDraft } from './use-draft.js';
 export { ValueField } from './value-field.js';

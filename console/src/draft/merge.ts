@@ -1,7 +1,8 @@
 import { diff3Merge } from 'node-diff3';
 import { FIELD_NAMES, type PromptForm } from './form.js';
 
-export type Side = 'mine' | 'theirs';
+type Side = 'mine' | 'theirs';
+export type Preference = Side | 'both';
 
 export interface Merged {
   form: PromptForm;
@@ -10,7 +11,7 @@ export interface Merged {
 }
 
 /** Joins two edits of `base`: text line by line, lists item by item, and the rest key by key. */
-export function mergeForms(forms: Record<Side | 'base', PromptForm>, prefer: Side): Merged {
+export function mergeForms(forms: Record<Side | 'base', PromptForm>, prefer: Preference): Merged {
   const clashes = new Set<string>();
   const fields = (Object.keys(FIELD_NAMES) as (keyof PromptForm)[]).map((key) => {
     const pieces = (side: Side | 'base'): string[] => split(forms[side][key]);
@@ -20,7 +21,12 @@ export function mergeForms(forms: Record<Side | 'base', PromptForm>, prefer: Sid
       if (Array.isArray(forms.base[key]) && conflict.o.length === 0)
         return [...new Set([...conflict.b, ...conflict.a])];
       clashes.add(FIELD_NAMES[key]);
-      return prefer === 'mine' ? conflict.a : conflict.b;
+      if (prefer !== 'both') return prefer === 'mine' ? conflict.a : conflict.b;
+      // A piece that one side merely left alone gives way to the other's edit of it.
+      const kept = (side: string[], other: string[]): string[] =>
+        side.filter((piece) => !conflict.o.includes(piece) || other.includes(piece));
+      const theirs = kept(conflict.b, conflict.a);
+      return [...theirs, ...kept(conflict.a, conflict.b).filter((piece) => !piece || !theirs.includes(piece))];
     });
     return [key, join(merged, forms.base[key])];
   });

@@ -17,7 +17,7 @@ export interface Draft {
   /** Versions that others have saved since it was begun. */
   missed: PromptVersion[];
   edit(change: Partial<PromptForm>): void;
-  /** Makes this the draft, in full knowledge of the newest version. */
+  /** Makes this the draft, in full knowledge of the newest version, and offers to undo that. */
   replace(form: PromptForm): void;
   /** Starts again from a version, or from nothing, and offers to undo that. */
   restart(version?: PromptVersion): void;
@@ -39,10 +39,7 @@ export function useDraft({ name, versions }: PromptEntry): Draft {
   }, [form, name]);
 
   const keep = (next: PromptForm, known: number): void =>
-    drafts.set(
-      key,
-      newest && JSON.stringify(next) === JSON.stringify(pristine) ? undefined : { seen: known, form: next },
-    );
+    drafts.set(key, newest && isSame(next, pristine) ? undefined : { seen: known, form: next });
 
   return {
     form,
@@ -53,7 +50,10 @@ export function useDraft({ name, versions }: PromptEntry): Draft {
     volatile: drafts.isVolatile(key),
     missed: versions.filter(({ version }) => version > seen),
     edit: (change) => keep({ ...(drafts.get(key)?.form ?? pristine), ...change }, seen),
-    replace: (next) => keep(next, latest),
+    replace(next) {
+      keep(next, latest);
+      toast(`Your draft now builds on version ${latest}`, () => drafts.set(key, stored));
+    },
     restart(version) {
       if (version) keep(formOf(version), latest);
       else drafts.set(key, undefined);
@@ -66,4 +66,9 @@ export function useDraft({ name, versions }: PromptEntry): Draft {
       if (drafts.get(key) === stored) drafts.set(key, undefined);
     },
   };
+}
+
+/** This runs at every key press, and a changed template settles it without serialising anything. */
+function isSame(a: PromptForm, b: PromptForm): boolean {
+  return a.template === b.template && JSON.stringify(a) === JSON.stringify(b);
 }

@@ -16,7 +16,7 @@ const PARTS = [
   { id: '', label: 'Instructions', Form: TemplateEditor },
   { id: 'examples', label: 'Examples', Form: ExamplesForm },
   { id: 'variables', label: 'Variables', Form: VariablesForm },
-  { id: 'format', label: 'Answer format', Form: SchemaForm },
+  { id: 'format', label: 'Format', Form: SchemaForm },
   { id: 'setup', label: 'Setup', Form: SetupForm },
 ] as const;
 

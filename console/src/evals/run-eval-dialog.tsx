@@ -67,7 +67,7 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
           <option key={it.name} value={it.name} />
         ))}
       </datalist>
-      <div className="columns">
+      <div className="columns triples">
         <SelectField
           label="Baseline"
           disabled={!entry}
@@ -107,7 +107,7 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
       ) : (
         <TextField label="How many runs" type="number" required min={1} value={replay} onChange={setReplay} />
       )}
-      <div className="columns">
+      <div className="columns triples">
         <TextField label="Field to score" placeholder="The whole answer" value={field} onChange={setField} />
         <TextField label="Model" placeholder="The prompt’s own" value={model} onChange={setModel} />
       </div>

@@ -5,7 +5,7 @@ import { type PromptEntry, type SeriesPoint, useRead, type VersionStats } from '
 import { useView } from '../browser/index.js';
 import { BandChart, type Series } from '../charts/index.js';
 import { type Column, Empty, Loaded, Section, SelectField, Table } from '../ui/index.js';
-import { count, PERIODS, startOf } from '../wording/index.js';
+import { count, DAY, HOUR, PERIODS, startOf } from '../wording/index.js';
 import { type Gauge, gaugesOf } from './measures.js';
 
 const MOST_VERSIONS = 5;
@@ -64,6 +64,7 @@ export function MetricsTab(): ReactNode {
                       series={versions.map(({ version }) => seriesOf(points, version, gauge))}
                       formatX={(step === 'hour' ? hours : days).format}
                       formatY={gauge.format}
+                      step={step === 'hour' ? HOUR : DAY}
                     />
                   )}
                 </Loaded>

@@ -65,7 +65,7 @@ export function ReplyCard({ entry, state, round, draft, version, onPick }: Props
             ['Time', duration(run.latencyMs)],
             ['Tokens', `${whole(run.usage.inputTokens)} in, ${whole(run.usage.outputTokens)} out`],
             ['Cost', run.cost !== null && dollars(run.cost)],
-            [run.simulated ? 'Simulated model' : 'Model', run.model],
+            ['Model', run.model],
           ]}
         />
       )}

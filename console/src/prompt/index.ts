@@ -1,1 +1,1 @@
-export { PromptPage } from './prompt-page.js';
+export { PromptRoutes } from './prompt-routes.js';

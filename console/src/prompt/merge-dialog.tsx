@@ -1,8 +1,8 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { numberedVersion, type PromptEntry } from '../api/index.js';
 import { Changes } from '../diff/index.js';
-import { type Draft, formOf, mergeForms, type Side } from '../draft/index.js';
-import { Button, FormDialog, Notice, Segments, toast } from '../ui/index.js';
+import { type Draft, formOf, mergeForms, type Preference, readForm } from '../draft/index.js';
+import { Button, FormDialog, Notice, Section, Segments } from '../ui/index.js';
 
 export function missedTitle({ missed }: Draft): string {
   const authors = new Set(missed.map(({ createdBy }) => createdBy ?? 'Someone'));
@@ -20,18 +20,18 @@ export function MergeDialog({
   draft: Draft;
   onClose(): void;
 }): ReactNode {
-  const [prefer, setPrefer] = useState<Side>();
+  const [prefer, setPrefer] = useState<Preference>();
   const base = numberedVersion(entry, draft.seen);
   const theirs = draft.missed.at(-1);
   const merged = useMemo(
     () => mergeForms({ base: formOf(base), mine: draft.form, theirs: formOf(theirs) }, prefer ?? 'theirs'),
     [base, theirs, draft.form, prefer],
   );
+  const combined = useMemo(() => readForm(merged.form).content, [merged]);
   if (!theirs) return null;
 
   const combine = (): void => {
     draft.replace(merged.form);
-    toast(`Your draft now builds on version ${theirs.version}`);
     onClose();
   };
   const discard = (): void => {
@@ -55,12 +55,13 @@ export function MergeDialog({
           tone="warn"
           title={`You both changed the same place in: ${merged.clashes.join(', ')}`}
           action={
-            <Segments<Side>
+            <Segments<Preference>
               label="Whose change to keep"
               value={prefer ?? ''}
               options={[
                 ['mine', 'Keep mine'],
                 ['theirs', 'Keep theirs'],
+                ['both', 'Keep both'],
               ]}
               onChange={setPrefer}
             />
@@ -71,7 +72,14 @@ export function MergeDialog({
       ) : (
         <Notice tone="good">Their changes and yours are in different places, so both can be kept.</Notice>
       )}
-      <Changes from={base} to={theirs} />
+      <Section title="What they changed">
+        <Changes from={base} to={theirs} />
+      </Section>
+      {prefer && combined && (
+        <Section title="What your draft would then change in their version">
+          <Changes from={theirs} to={combined} />
+        </Section>
+      )}
     </FormDialog>
   );
 }

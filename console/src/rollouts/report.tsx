@@ -22,9 +22,7 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
         hint="A unit is one user or conversation. It always gets the same version."
         actions={
           <>
-            <LinkButton variant="quiet" to={pathTo('/runs', { rollout: report.id })}>
-              See its runs
-            </LinkButton>
+            <LinkButton to={pathTo('/runs', { rollout: report.id })}>See its runs</LinkButton>
             {running && isAdmin && (
               <Button icon={SlidersHorizontal} onClick={() => setDialog('share')}>
                 Change the share
@@ -49,7 +47,7 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
             ['Share on trial', percent(report.share)],
             ['Units measured', whole(report.units)],
             [
-              'Units still needed',
+              'Units to go',
               running && (report.unitsNeeded === null ? 'Not known yet' : `about ${whole(report.unitsNeeded)}`),
             ],
             ['Started', <Time key="started" at={report.startedAt} />],

@@ -81,10 +81,10 @@ function RunFacts({ run }: { run: StoredRun }): ReactNode {
           ]}
         />
       </Section>
-      <Section title="Model">
+      <Section title="Model" hint={run.simulated && 'This reply was simulated.'}>
         <Facts
           facts={[
-            [run.simulated ? 'Simulated' : 'Name', run.model],
+            ['Name', run.model],
             ['Took', duration(run.latencyMs)],
             ['Tokens', `${whole(usage.inputTokens)} in, ${whole(usage.outputTokens)} out`],
             ['Cost', run.cost !== null && dollars(run.cost)],

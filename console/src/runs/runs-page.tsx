@@ -16,7 +16,7 @@ import {
   SelectField,
   Time,
 } from '../ui/index.js';
-import { duration, OUTCOMES, PERIODS, sentence, startOf, whole } from '../wording/index.js';
+import { decimal, duration, OUTCOMES, PERIODS, sentence, startOf, whole } from '../wording/index.js';
 import { gistOf, promptOf } from './summary.js';
 
 const CHOICES: Record<string, Options> = {
@@ -55,10 +55,17 @@ const COLUMNS: Column<StoredRun>[] = [
     cell: ({ outcome }) => <OutcomeBadge outcome={outcome} />,
   },
   {
-    title: 'Notes',
+    title: 'Feedback',
     minor: true,
-    cell: ({ review, source }) => (
+    cell: ({ feedback, review, source }) => (
       <span className="row tight">
+        {Object.entries(feedback)
+          .slice(0, 2)
+          .map(([metric, value]) => (
+            <Badge key={metric} tone={value < 0.5 ? 'bad' : 'neutral'}>
+              {metric} {decimal(value)}
+            </Badge>
+          ))}
         {review &&
           (review.state === 'pending' ? <Badge tone="warn">To review</Badge> : <Badge>{sentence(review.state)}</Badge>)}
         {source !== 'live' && <Badge>{sentence(source)}</Badge>}

@@ -51,12 +51,7 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
         value={values.includes(picked) ? picked : values[0]}
         onValueChange={setPicked}
       >
-        <Command.Input
-          autoFocus
-          value={typed}
-          onValueChange={setTyped}
-          placeholder="Search prompts and pages, or paste a run’s id"
-        />
+        <Command.Input autoFocus value={typed} onValueChange={setTyped} placeholder="A prompt, a page or a run’s id" />
         <Command.List>
           <Command.Empty>{found.isFetching ? 'Searching…' : 'Nothing matches.'}</Command.Empty>
           {groups.map(([heading, choices]) => (

@@ -1,15 +1,14 @@
-import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { type ReactNode, Suspense, useState } from 'react';
 import { Outlet, useLocation, useNavigate } from 'react-router';
 import { hasStatus, MeContext, useCatalogChanges, useRead } from '../api/index.js';
 import { useHotkeys } from '../browser/index.js';
 import { Loaded, Loading } from '../ui/index.js';
 import { CrashBoundary } from './failures.js';
+import { Palette } from './palette.js';
 import { PLACES } from './places.js';
 import { ShortcutsDialog } from './shortcuts-dialog.js';
 import { Sidebar } from './sidebar.js';
 import { SignIn } from './sign-in.js';
-
-const Palette = lazy(async () => ({ default: (await import('./palette.js')).Palette }));
 
 /** Signing in happens in place, so a link that was followed is still there afterwards. */
 export function Shell(): ReactNode {
@@ -58,7 +57,7 @@ function Frame(): ReactNode {
           </Suspense>
         </CrashBoundary>
       </main>
-      <Suspense>{overlay === 'palette' && <Palette onClose={close} />}</Suspense>
+      {overlay === 'palette' && <Palette onClose={close} />}
       {overlay === 'shortcuts' && <ShortcutsDialog onClose={close} />}
     </div>
   );

@@ -37,6 +37,8 @@ export function Verbatim({
 function marked(text: string, marks: readonly string[]): ReactNode {
   if (marks.length === 0) return text;
   const longestFirst = marks.toSorted((a, b) => b.length - a.length);
-  const pattern = new RegExp(`(${longestFirst.map((mark) => mark.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|')})`);
+  const literals = longestFirst.map((mark) => mark.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+  // A marked 12 is not the one inside 2012.
+  const pattern = new RegExp(`(?<!\\d)(${literals.join('|')})(?!\\d)`);
   return text.split(pattern).map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece));
 }
