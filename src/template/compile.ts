@@ -1,5 +1,7 @@
 import { type Message, NotFoundError, type Role } from '../core/index.js';
-import { type Context, compileTree, printsHistoryVariable } from './compile-tree.js';
+import { printsHistoryVariable } from './compile-helpers.js';
+import type { Context } from './compile-reader.js';
+import { compileTree } from './compile-tree.js';
 import { limitError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
 import { inspectTree } from './inspect.js';
 import { parseTemplate } from './parse.js';
