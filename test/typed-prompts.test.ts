@@ -65,6 +65,7 @@ prompt.pipe(parser);
 
 const graph = new StateGraph({ notes: append<string>(), count: replace(0) }).addNode('a', ({ count }) => ({ count: count + 1 }));
 (await graph.addEdge(START, 'a').addEdge('a', END).compile().invoke({ notes: 'x' })).notes satisfies string[];
+graph.addNode('c', PromptTemplate.fromTemplate('{count}').pipe(model).pipe(({ content }) => ({ notes: content })));
 // @ts-expect-error No node has this name.
 graph.addEdge('a', 'b');
 // @ts-expect-error Nor may a router answer with it.

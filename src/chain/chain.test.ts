@@ -80,6 +80,12 @@ describe('prompt, model, parser', () => {
     expect(model.calls.map((call) => call.abortSignal.aborted)).toEqual([true, true]);
   });
 
+  it('is a node of a graph', async () => {
+    const sort = prompt.pipe(chatModel(scriptedModel(['billing']))).pipe(({ content }) => ({ topic: content }));
+    const graph = new StateGraph({ text: replace(), topic: replace() }).addNode('sort', sort).addEdge(START, 'sort');
+    expect(await graph.compile().invoke({ text: 'Refund?' })).toEqual({ text: 'Refund?', topic: 'billing' });
+  });
+
   it('asks again with withStructuredOutput', async () => {
     const model = scriptedModel(['No idea', '{"topic":"outage","words":[]}']);
     expect(await prompt.pipe(chatModel(model).withStructuredOutput(schema)).invoke({ text: 'x' })).toEqual({

@@ -5,6 +5,7 @@ import { type Blueprint, END, type GraphNode, type NodeOptions, START, wire } fr
 
 type Source<Name> = Name | typeof START;
 type Target<Name> = Name | typeof END;
+type NodeOrChain<State, Update> = GraphNode<State, Update> | { invoke: GraphNode<State, Update> };
 type Router<State, Answer> = (
   state: Readonly<State>,
   options: NodeOptions,
@@ -34,10 +35,12 @@ export class StateGraph<C extends Channels, Name extends string = never> {
     }
   }
 
-  addNode<Added extends string>(name: Added, node: GraphNode<StateOf<C>, UpdateOf<C>>): StateGraph<C, Name | Added> {
+  /** A node is a function of the state, or anything with `invoke`, such as a chain. */
+  addNode<Added extends string>(name: Added, given: NodeOrChain<StateOf<C>, UpdateOf<C>>): StateGraph<C, Name | Added> {
+    const node = typeof given === 'function' ? given : given?.invoke?.bind(given);
     ensure(name !== START && name !== END, `The name "${name}" is reserved. Give the node another.`);
     ensure(!this.#blueprint.nodes.has(name), `The graph already has a node "${name}". Give this one another name.`);
-    ensure(typeof node === 'function', `Node "${name}" must be a function of the state.`);
+    ensure(typeof node === 'function', `Node "${name}" must be a function of the state, or a chain.`);
     this.#blueprint.nodes.set(name, node);
     return this as StateGraph<C, Name | Added>;
   }
