@@ -15,7 +15,7 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) await main();
 
 async function main() {
   const { chromium } = await import('playwright-core');
-  const { startServer } = await import('../../dist/server/index.js');
+  const { startServer } = await import('cuecard/server');
   const database = sqlite();
   await fillStore(database);
   const server = await startServer({ url: database.url, port: 0, logLevel: 'silent' });
@@ -34,8 +34,9 @@ async function main() {
 }
 
 async function fillStore(database) {
-  const { openStore } = await import('../../dist/store/index.js');
-  const store = await openStore(database.url);
+  const { openCuecard } = await import('cuecard');
+  const cuecard = await openCuecard(database.url);
+  const { store } = cuecard;
   await fill({ store, database }, 1_000_000);
   const prompts = Array.from({ length: 10_000 }, (_, n) => ({
     name: `team-${n % 100}/prompt-${n}`,
@@ -44,7 +45,7 @@ async function fillStore(database) {
   await store.prompts.push({ prompts });
   await store.prompts.save({ name: 'long', template: RUBRIC });
   await store.prompts.save({ name: 'long', template: RUBRIC.replaceAll('00, and say', '00, and explain') });
-  await store.close();
+  await cuecard.close();
 }
 
 async function measure(page) {
