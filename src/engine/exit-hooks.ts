@@ -1,7 +1,9 @@
 export interface ExitWork {
   /** The event loop is empty. Work started here keeps the process alive, and this is then called again. */
   idle(): void;
-  /** The process may end now, by `process.exit`, an uncaught error or a signal. Only synchronous work gets done. */
+  /** A signal is on its way to the application's own listeners, which may or may not end the process. */
+  interrupted(): void;
+  /** The process ends now, by `process.exit`, an uncaught error or a signal. Only synchronous work gets done. */
   exit(): void;
 }
 
@@ -18,8 +20,12 @@ const onExit = (): void => registered.forEach((work) => void work.exit());
  * application's listeners, which find themselves alone, or it ends the process.
  */
 function onSignal(signal: NodeJS.Signals): void {
+  if (process.listenerCount(signal) > 0) {
+    for (const work of registered) work.interrupted();
+    return;
+  }
   onExit();
-  if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+  process.kill(process.pid, signal);
 }
 
 /** A signal that is listened for waits for the event loop. So this is put off until there is something to lose. */

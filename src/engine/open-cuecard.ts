@@ -103,7 +103,11 @@ function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 
   const stopExitWork =
     settings.serverless || settings.url === ':memory:'
       ? undefined
-      : atExit({ idle: () => void finishQuietly(parts), exit: () => finishAbruptly(recorder, { ...settings, url }) });
+      : atExit({
+          idle: () => void finishQuietly(parts),
+          interrupted: () => recorder.shelter(),
+          exit: () => finishAbruptly(recorder, { ...settings, url }),
+        });
   const inFlight = new CallsInFlight();
 
   const close = async (timeoutMs: number): Promise<void> => {
@@ -166,7 +170,7 @@ function spoolIn(folder: string): string {
 
 /** For a process that is ending now. Its runs are safe on disk before the store is tried, unless that is known to be away. */
 function finishAbruptly(recorder: Recorder, { url, key, folder }: Settings): void {
-  if (!recorder.pending) return;
+  if (!recorder.unsent) return;
   recorder.park();
   if (folder && recorder.trouble === undefined) sendSpoolNow({ url, key, directory: spoolIn(folder) });
 }

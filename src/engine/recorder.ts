@@ -72,6 +72,11 @@ export class Recorder {
     return this.#queue.length > 0;
   }
 
+  /** Whether anything waits in memory or in the spool. */
+  get unsent(): boolean {
+    return this.pending || this.#spoolHasWork;
+  }
+
   /** Whether records wait in memory because the last write failed. */
   get failing(): boolean {
     return this.pending && this.#trouble !== undefined;
@@ -137,6 +142,12 @@ export class Recorder {
       this.park();
     }
     this.#reportLosses();
+  }
+
+  /** Moves to the spool what it takes, and keeps the rest queued, for a process that may be about to end. */
+  shelter(): void {
+    this.#spill();
+    this.#wakeIn(0);
   }
 
   /** Moves the queue to the spool at once, for a process that cannot wait for the store. */

@@ -70,3 +70,15 @@ test('stops between steps once aborted', async () => {
   const steps = chain(() => controller.abort()).pipe(() => expect.unreachable());
   await expect(steps.invoke(1, { signal: controller.signal })).rejects.toMatchObject({ code: 'aborted' });
 });
+
+test('a branch that fails aborts the branches beside it', async () => {
+  const signals = [];
+  const slow = (_, { signal }) => new Promise(() => signals.push(signal));
+  const broken = () => Promise.reject(new Error('broken'));
+  await expect(
+    chain((input) => input)
+      .pipe({ slow, broken })
+      .invoke(1),
+  ).rejects.toThrow('broken');
+  expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
+});

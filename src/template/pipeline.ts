@@ -80,8 +80,11 @@ function sideBySide(steps: object): AnyStep {
   const branches = Object.entries(steps).map(([name, step]) => ({ name, steps: toSteps(step) }));
   return {
     async invoke(input, options = {}) {
-      const outputs = branches.map(async ({ name, steps }) => [name, await invokeAll(steps, input, options)]);
-      return Object.fromEntries(await Promise.all(outputs));
+      const outputs = await together(branches, options, async ({ name, steps }, own) => [
+        name,
+        await invokeAll(steps, input, own),
+      ]);
+      return Object.fromEntries(outputs);
     },
   };
 }
@@ -114,21 +117,30 @@ async function invokeAll(steps: readonly AnyStep[], input: unknown, options: Ste
 async function batch(steps: readonly AnyStep[], inputs: readonly unknown[], options: BatchOptions): Promise<unknown[]> {
   const { maxConcurrency = 8, ...rest } = options;
   if (!(maxConcurrency >= 1)) throw new InputError(`maxConcurrency must be at least 1, not ${maxConcurrency}.`);
-  const failure = new AbortController();
   const outputs = new Array<unknown>(inputs.length);
   const queue = inputs.entries();
-  const work = async (): Promise<void> => {
-    // A signal for each worker: Node warns when more than ten calls listen to one.
-    const signal = AbortSignal.any(rest.signal ? [rest.signal, failure.signal] : [failure.signal]);
-    for (const [index, input] of queue) outputs[index] = await invokeAll(steps, input, { ...rest, signal });
-  };
+  const workers = Array.from({ length: Math.min(maxConcurrency, inputs.length) });
+  await together(workers, rest, async (_, own) => {
+    for (const [index, input] of queue) outputs[index] = await invokeAll(steps, input, own);
+  });
+  return outputs;
+}
+
+/** Works on every item at once. The first failure aborts the others. */
+async function together<Item, Result>(
+  items: readonly Item[],
+  options: StepOptions,
+  work: (item: Item, options: StepOptions) => Promise<Result>,
+): Promise<Result[]> {
+  const failure = new AbortController();
+  const causes = options.signal ? [options.signal, failure.signal] : [failure.signal];
   try {
-    await Promise.all(Array.from({ length: Math.min(maxConcurrency, inputs.length) }, work));
+    // A signal for each item: Node warns when more than ten calls listen to one.
+    return await Promise.all(items.map((item) => work(item, { ...options, signal: AbortSignal.any(causes) })));
   } catch (error) {
     failure.abort(error);
     throw error;
   }
-  return outputs;
 }
 
 async function* stream(steps: readonly AnyStep[], input: unknown, options: StepOptions): AsyncGenerator<unknown> {
