@@ -1,5 +1,5 @@
 import type { RunOptions } from '../agent/index.js';
-import { InputError } from '../core/index.js';
+import { InputError, messageOf } from '../core/index.js';
 import { findColumn, parseTable, readTable, type Table } from '../files/index.js';
 import { isRecord } from '../prompt/index.js';
 import type { EvalRow } from '../store/index.js';
@@ -44,12 +44,20 @@ export async function readDataset(data: EvalData, known: readonly string[]): Pro
 async function openTable(data: EvalData, known: string[]): Promise<{ name: string; table: Table }> {
   if (typeof data === 'string') return { name: data, table: await readTable(data, { known }) };
   // Through JSON, which is how the rows will be stored.
-  const file = Array.isArray(data) ? { text: JSON.stringify(data) } : data;
+  const file = Array.isArray(data) ? { text: toJson(data) } : data;
   if (!isRecord(file) || typeof file.text !== 'string') {
     throw new InputError("`data` must be a file's path, a list of rows, or `{ name, text }`.");
   }
   const name = typeof file.name === 'string' ? file.name : 'the data';
   return { name, table: await parseTable(file.text, { name, known }) };
+}
+
+function toJson(rows: readonly object[]): string {
+  try {
+    return JSON.stringify(rows);
+  } catch (cause) {
+    throw new InputError(`The rows must be plain JSON: ${messageOf(cause)}`, { cause });
+  }
 }
 
 export function placeOf({ name }: Dataset, { number, line, run }: Row): string {

@@ -1,5 +1,6 @@
 import { InputError, messageOf } from '../core/index.js';
 import type { Table, TableRow } from './table.js';
+import { refuseTangledJson } from './tangled-json.js';
 
 /** JSON Lines, a JSON array of objects, or an object that wraps one such array. */
 export function parseJsonRows(text: string, name: string): Table {
@@ -26,6 +27,7 @@ export function parseJsonRows(text: string, name: string): Table {
 }
 
 function parseJson(text: string, where: string): unknown {
+  refuseTangledJson(text, where);
   try {
     return JSON.parse(text);
   } catch (cause) {

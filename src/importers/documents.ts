@@ -1,4 +1,5 @@
 import { InputError, LimitError, messageOf } from '../core/index.js';
+import { refuseTangledJson } from '../files/index.js';
 import { readYaml } from '../prompt/index.js';
 import type { Source } from './source.js';
 import { recordOrEmpty } from './values.js';
@@ -6,8 +7,7 @@ import { recordOrEmpty } from './values.js';
 const MAX_DEPTH = 100;
 
 /** The values in a JSON, JSON Lines or YAML file. A list counts as its items, also under `data` or `prompts`. */
-export async function parseValues(source: Source): Promise<unknown[]> {
-  const text = source.text();
+export async function parseValues(source: Source, text = source.text()): Promise<unknown[]> {
   const values = /\.ya?ml$/i.test(source.name)
     ? (await readYaml(text, source.path)).map(({ value }) => value)
     : parseJson(text);
@@ -19,6 +19,7 @@ export async function parseValues(source: Source): Promise<unknown[]> {
 }
 
 function parseJson(text: string): unknown[] {
+  refuseTangledJson(text, 'The file');
   const lines = text.split('\n');
   const isLines = lines.length > 1 && /^\s*\{.*\}\s*$/s.test(lines.find((line) => line.trim() !== '') ?? '');
   return (isLines ? lines : [text]).flatMap((piece, index) => {

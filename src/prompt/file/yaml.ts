@@ -1,4 +1,4 @@
-import type { Document, Node, ParsedNode, YAMLMap } from 'yaml';
+import type { CST, Document, Node, ParsedNode, YAMLMap } from 'yaml';
 import { messageOf } from '../../core/index.js';
 import type { Position } from '../../template/index.js';
 import type { FieldPath } from '../errors.js';
@@ -10,6 +10,9 @@ export interface YamlDocument {
   locate(field: FieldPath): Position;
 }
 
+/** The library holds some hundreds of bytes for each key, value, mark and run of spaces, and more for each open level. */
+const YAML_LIMITS = { tokens: 500_000, depth: 500 } as const;
+
 let loading: Promise<typeof import('yaml')> | undefined;
 
 function loadYaml(): Promise<typeof import('yaml')> {
@@ -19,7 +22,7 @@ function loadYaml(): Promise<typeof import('yaml')> {
 
 /** Every document in a text. A warning, such as an unknown tag, is an error: it would change a value quietly. */
 export async function readYaml(source: string, path: string): Promise<YamlDocument[]> {
-  const { LineCounter, parseAllDocuments, isMap, isScalar, isSeq, visit } = await loadYaml();
+  const { Composer, Lexer, LineCounter, Parser, isMap, isScalar, isSeq, visit } = await loadYaml();
   const text = normalize(source);
   const lineCounter = new LineCounter();
 
@@ -55,8 +58,23 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
     }
   }
 
-  const options = { lineCounter, stringKeys: true, uniqueKeys: false, merge: true, prettyErrors: false };
-  return parseAllDocuments<ParsedNode>(text, options).map((document) => {
+  function* parseWithinLimits(): Generator<CST.Token> {
+    const parser = new Parser(lineCounter.addNewLine);
+    lineCounter.addNewLine(0);
+    let tokens = 0;
+    const refuse = (reason: string): never => {
+      throw new PromptFileError(reason, { path, ...positionAt(parser.offset) });
+    };
+    for (const token of new Lexer().lex(text)) {
+      if (++tokens > YAML_LIMITS.tokens) refuse(`The YAML has more than ${YAML_LIMITS.tokens} tokens. Shorten it.`);
+      if (parser.stack.length > YAML_LIMITS.depth) refuse(`The YAML is nested more than ${YAML_LIMITS.depth} deep.`);
+      yield* parser.next(token);
+    }
+    yield* parser.end();
+  }
+
+  const composer = new Composer<ParsedNode>({ stringKeys: true, uniqueKeys: false, merge: true });
+  return [...composer.compose(parseWithinLimits())].map((document) => {
     const [fault] = [...document.errors, ...document.warnings];
     if (fault) throw invalid(fault, fault.pos[0]);
     try {

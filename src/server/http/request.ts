@@ -1,4 +1,5 @@
 import { AbortedError, InputError, LimitError, messageOf } from '../../core/index.js';
+import { refuseTangledJson } from '../../files/index.js';
 import type { Http } from '../context.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -7,8 +8,11 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 export async function readJson(http: Http, maxBytes: number): Promise<unknown> {
   const bytes = await readBody(http, maxBytes);
   try {
-    return bytes.length === 0 ? {} : JSON.parse(utf8.decode(bytes));
+    const text = utf8.decode(bytes);
+    refuseTangledJson(text, "The request's body");
+    return bytes.length === 0 ? {} : JSON.parse(text);
   } catch (cause) {
+    if (cause instanceof LimitError) throw cause;
     throw new InputError(`The request's body is not JSON in UTF-8: ${messageOf(cause)}`, { code: 'invalid_json' });
   }
 }
