@@ -1,0 +1,42 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, it } from 'vitest';
+import { BIN } from '../../../test/support/cli.js';
+import { folderWith } from '../../../test/support/folder-with.js';
+import { ROOT, samplesOf } from './pages.js';
+
+/** The real npx would ask a registry for a package that it cannot find. */
+const PRELUDE = `exec 2>&1; npx() { [ "$1" = cuecard ] && node "${BIN}" "\${@:2}"; }\n`;
+
+/** Shown output as a pattern: `…` stands for anything, and the width of white space does not count. */
+function patternOf(shown) {
+  const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '\\s+');
+  const pieces = shown.split('…').map((piece) => literal(piece.trim()));
+  return new RegExp(pieces.join('.*'), 's');
+}
+
+it.each(['README.md', 'docs/quick-start.md'])(
+  'does what %s says, in an empty folder with no key',
+  (page) => {
+    const cwd = folderWith();
+    mkdirSync(join(cwd, 'node_modules'));
+    symlinkSync(ROOT, join(cwd, 'node_modules/cuecard'));
+    symlinkSync(join(ROOT, 'node_modules/zod'), join(cwd, 'node_modules/zod'));
+    const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, HOME: cwd };
+
+    let printed = '';
+    for (const { place, language, file, text } of samplesOf(page).filter(({ runs }) => runs)) {
+      if (file) writeFileSync(join(cwd, file), `${text}\n`);
+      else if (language === 'text') expect(printed, place).toMatch(patternOf(text));
+      else {
+        expect(language, `${place} is neither a file, commands nor their output`).toBe('sh');
+        const { status, stdout } = spawnSync('bash', ['-ec', PRELUDE + text], { cwd, env, encoding: 'utf8' });
+        expect(status, `${place}:\n${stdout}`).toBe(0);
+        printed = stdout;
+      }
+    }
+    expect(printed).not.toBe('');
+  },
+  180_000,
+);
