@@ -2,7 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import type { EndedRun, FeedbackRecord, RunRecord } from '../agent/index.js';
 import { CuecardError, messageOf, StoreError } from '../core/index.js';
 import { halves, type RunBatch, type RunStore } from '../store/index.js';
-import { countOf, RunQueue } from './run-queue.js';
+import { BATCH, countOf, RunQueue } from './run-queue.js';
 import type { Spool } from './spool.js';
 import { within } from './within.js';
 
@@ -93,7 +93,8 @@ export class Recorder {
     if (this.#closed) this.park();
     else if (this.#queue.batches < 1) this.#wakeIn(LINGER_MS);
     else this.#wakeSoon();
-    return this.#queue.batches > 4 ? nextTurn() : undefined;
+    // A longer queue would outlive the young generation, and collecting it would cost as much as writing it.
+    return this.#queue.length >= BATCH.records || this.#queue.batches > 4 ? nextTurn() : undefined;
   }
 
   /** Why the last write failed. Undefined while the store is well. */

@@ -1,5 +1,6 @@
 import { AbortedError, InputError } from '../core/index.js';
 import { ModelError, ModelTimeoutError, replyTooLargeError, streamCutError } from './errors.js';
+import { withLazySignal } from './lazy-signal.js';
 import type { Model, ModelEvent, ModelReply, ModelRequest } from './model.js';
 import { toModelError } from './read-failure.js';
 import { Watchdog } from './watchdog.js';
@@ -102,13 +103,8 @@ export async function* streamModel(
   }
 }
 
-function watch(request: ModelRequest, watchdog: Watchdog): ModelRequest {
-  return {
-    ...request,
-    get signal() {
-      return watchdog.signal;
-    },
-  };
+function watch({ signal: _, ...request }: ModelRequest, watchdog: Watchdog): ModelRequest {
+  return withLazySignal<ModelRequest>(request, 'signal', watchdog);
 }
 
 /** Waits before the next try, or throws `error` if there is to be none. */

@@ -1,6 +1,7 @@
 import type { JSONSchema7, LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import type { JsonSchema } from '../../gate/index.js';
 import type { JsonObject } from '../json.js';
+import { withLazySignal } from '../lazy-signal.js';
 import type { ModelRequest, ModelSettings } from '../model.js';
 import { mergeSettings } from '../settings.js';
 import type { Target } from './target.js';
@@ -27,12 +28,8 @@ const PLAIN_SETTINGS = [
 export function toCall(request: ModelRequest, target: Target, schema: JsonSchema | undefined): Call {
   const { family } = target;
   const { settings, tools } = request;
-  const options: LanguageModelV3CallOptions & { reasoning?: string } = {
-    prompt: toPrompt(request, target),
-    get abortSignal() {
-      return request.signal;
-    },
-  };
+  const options: LanguageModelV3CallOptions & { reasoning?: string } = { prompt: toPrompt(request, target) };
+  withLazySignal(options, 'abortSignal', request);
   for (const name of PLAIN_SETTINGS) {
     if (settings[name] !== undefined) (options as JsonObject)[name] = settings[name];
   }
