@@ -39,6 +39,8 @@ describe('cuecard eval', () => {
     const { stdout } = await run('evals', 'show', json.id);
     expect(stdout).toMatch(/bad@1 +openai\/m +80\.0%/);
     expect(stdout).toContain("8 improved, 0 regressed; p = 0.0078 by McNemar's exact test");
+    expect(stdout).toMatch(/yes +wrong no +right yes/);
+    expect((await run('runs')).stdout).toMatch(/bad@1 +eval +clean/);
     expect((await run('evals')).stdout).toContain('100.0% (better)');
     await run('evals', 'remove', json.id);
     expect((await run('evals', '--json')).json).toEqual([]);

@@ -22,6 +22,7 @@ function runsTable(runs: readonly StoredRun[]): Text {
     { title: 'ID', cell: ({ id }) => id },
     { title: 'WHEN', cell: ({ createdAt }) => time(createdAt) },
     { title: 'PROMPT', cell: ({ prompt }) => prompt && refOf(prompt) },
+    { title: 'SOURCE', cell: ({ source }) => source !== 'live' && source, optional: true },
     { title: 'OUTCOME', cell: describeOutcome },
     { title: 'TOKENS', cell: ({ usage }) => known(usage.totalTokens, whole), align: 'right' },
     { title: 'LATENCY', cell: ({ latencyMs }) => duration(latencyMs), align: 'right' },

@@ -1,3 +1,4 @@
+import { isRecord } from '../../prompt/index.js';
 import type { EvalComparison, EvalReport, EvalRow, EvalVersion } from '../../store/index.js';
 import { count, dollars, duration, excerpt, known, pairs, percent, UNKNOWN, whole } from './format.js';
 import { type Column, table } from './table.js';
@@ -115,7 +116,14 @@ export function labelOf({ input, variables }: EvalRow): unknown {
 function resultCell(result: EvalRow['results'][number] | undefined): Text {
   if (!result) return UNKNOWN;
   const { score, calls } = result;
-  const mark = score === 1 ? green('pass') : score === 0 ? red('fail') : score.toFixed(2);
+  const mark = score === 1 ? green('right') : score === 0 ? red('wrong') : score.toFixed(2);
   const call = calls.find((each) => each.score < 1) ?? calls[0];
-  return join([mark, call?.error ? dim(call.error.code) : excerpt(call?.output, 28)], ' ');
+  return join([mark, call?.error ? dim(call.error.code) : excerpt(shortFirst(call?.output), 28)], ' ');
+}
+
+/** Only the start of an output fits, and a label or a figure tells more there than the reasoning before it. */
+function shortFirst(output: unknown): unknown {
+  if (!isRecord(output)) return output;
+  const length = (value: unknown): number => JSON.stringify(value).length;
+  return Object.fromEntries(Object.entries(output).sort(([, a], [, b]) => length(a) - length(b)));
 }
