@@ -44,6 +44,29 @@ describe('a LangChain runnable', () => {
     ]);
   });
 
+  it("gives the model the prompt's settings where it has none, and leaves the model as it was", async () => {
+    const settings = { temperature: 0.25, topP: 0.5, maxOutputTokens: 77 };
+    const { server, cuecard, model } = await setUp(() => TEXT, { settings });
+    const { baseURL, apiKey } = server;
+    const own = new ChatOpenAI({ model: 'gpt-4.1', apiKey, configuration: { baseURL }, temperature: 1 });
+    const lookup = tool(() => '', { name: 'lookup', schema: z.object({}) });
+    for (const each of [model, model.bindTools([lookup]).withRetry(), own]) {
+      await langChainRunnable(cuecard, SUPPORT, { model: each, context: ACME }).invoke('Hi');
+    }
+    await collect(langChainRunnable(cuecard, SUPPORT, { model, context: ACME }).stream('Hi'));
+    await model.invoke('Hi');
+
+    expect(server.calls.map(({ body }) => [body.temperature, body.top_p, body.max_tokens, body.tools?.length])).toEqual(
+      [
+        [0.25, 0.5, 77, undefined],
+        [0.25, 0.5, 77, 1],
+        [1, 0.5, 77, undefined],
+        [0.25, 0.5, 77, undefined],
+        [undefined, undefined, undefined, undefined],
+      ],
+    );
+  });
+
   it('invokes, streams and batches on either side of a pipe', async () => {
     const { server, cuecard, model, runs } = await setUp(() => TEXT);
     const step = langChainRunnable(cuecard, SUPPORT, { model });

@@ -1,5 +1,5 @@
 export { type AiSdkMiddleware, aiSdkMiddleware } from './ai-sdk/middleware.js';
-export type { LangChainModel } from './langchain/chat-model.js';
+export type { LangChainModel } from './langchain/model-shape.js';
 export { type LangGraphNodeOptions, langGraphNode } from './langchain/node.js';
 export type { LangChainConfig, LangChainRunnable } from './langchain/runnable.js';
 export { type LangChainOptions, langChainRunnable } from './langchain/step.js';

@@ -15,13 +15,9 @@ import {
 } from '../../model/index.js';
 import { inOriginalForm } from '../managed.js';
 import { readClientError } from '../sdks/client.js';
+import { innermost, type LangChainModel } from './model-shape.js';
 import { joinChunks, type LangChainConfig } from './runnable.js';
-
-/** One of LangChain's chat models, with or without tools bound. `Reply` is its `AIMessage`. */
-export interface LangChainModel<Reply = unknown> {
-  invoke(messages: never, config?: never): Promise<Reply>;
-  stream(messages: never, config?: never): Promise<AsyncIterable<unknown>>;
-}
+import { withSettings } from './settings.js';
 
 export interface ModelCall {
   config: LangChainConfig;
@@ -32,19 +28,15 @@ export interface ModelCall {
   bindsTools: boolean;
 }
 
-export function isChatModel(value: unknown): value is LangChainModel {
-  return typeof innermost(value)._llmType === 'function';
-}
-
 /** LangChain's model behind the runner. Each reply's own message travels as its `providerState`. */
 export function fromLangChain(model: LangChainModel, { config, origins, originals, bindsTools }: ModelCall): Model {
   const identity = identityOf(model);
 
-  function prepare({ messages, tools, signal }: ModelRequest): [LangChainModel, never, never] {
+  function prepare({ messages, tools, settings, signal }: ModelRequest): [LangChainModel, never, never] {
     const definitions = tools?.map((tool) => ({ type: 'function', function: tool }));
     const binder = model as LangChainModel & { bindTools(tools: unknown): LangChainModel };
     return [
-      bindsTools && definitions ? binder.bindTools(definitions) : model,
+      withSettings(bindsTools && definitions ? binder.bindTools(definitions) : model, settings),
       inOriginalForm(messages, { read: origins.input, originals }, toLangChain) as never,
       // A run's id and name belong to one step, and this may be several.
       { ...config, runId: undefined, runName: undefined, signal } as never,
@@ -124,6 +116,9 @@ function toReply(message: JsonObject): ModelReply {
     finish,
     usage: toUsage({ input: input_tokens, output: output_tokens, cacheRead, cacheWrite, reasoning }),
     providerState: { langChain: message },
+    // Where the provider gave no id, LangChain makes up one that begins with `run-`.
+    id: stringOf(message.id)?.startsWith('run-') ? undefined : stringOf(message.id),
+    model: stringOf(facts.model_name ?? facts.model),
   };
 }
 
@@ -135,10 +130,4 @@ function identityOf(model: LangChainModel): Pick<Model, 'id' | 'redact'> {
   const inner = innermost(model) as { getLsParams?(options: object): JsonObject } & JsonObject;
   const { ls_provider = 'langchain', ls_model_name = inner.model ?? 'model' } = inner.getLsParams?.({}) ?? {};
   return { id: `${ls_provider}/${ls_model_name}`, redact: (text) => redactKeys(text, [stringOf(inner.apiKey)]) };
-}
-
-/** `bindTools`, `withConfig` and `withRetry` wrap a model as `bound`, and `withFallbacks` as `runnable`. */
-function innermost(value: unknown): JsonObject {
-  const { bound, runnable } = objectOf(value);
-  return bound || runnable ? innermost(bound ?? runnable) : objectOf(value);
 }

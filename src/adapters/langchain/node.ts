@@ -2,7 +2,7 @@ import type { Agent, Run, RunInput } from '../../agent/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import { objectOf } from '../../model/index.js';
 import { type AdapterOptions, manage } from '../managed.js';
-import type { LangChainModel } from './chat-model.js';
+import type { LangChainModel } from './model-shape.js';
 import { messagesOf, optionsFor } from './prepare.js';
 import type { LangChainConfig } from './runnable.js';
 

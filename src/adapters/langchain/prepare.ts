@@ -3,7 +3,8 @@ import type { AnyTarget } from '../../engine/index.js';
 import { type JsonObject, objectOf } from '../../model/index.js';
 import { isPromptValue } from '../../template/index.js';
 import { type AdapterOptions, checkedText, firstRunIn, tagOf } from '../managed.js';
-import { fromLangChain, type LangChainModel, toLangChain } from './chat-model.js';
+import { fromLangChain, toLangChain } from './chat-model.js';
+import type { LangChainModel } from './model-shape.js';
 import type { LangChainConfig } from './runnable.js';
 
 export interface Setup extends AdapterOptions {

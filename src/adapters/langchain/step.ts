@@ -3,7 +3,7 @@ import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import { isObject } from '../../model/index.js';
 import { isPromptValue } from '../../template/index.js';
 import { type AdapterOptions, manage } from '../managed.js';
-import { isChatModel, type LangChainModel } from './chat-model.js';
+import { isChatModel, type LangChainModel } from './model-shape.js';
 import { messagesOf, optionsFor } from './prepare.js';
 import { type LangChainConfig, type LangChainRunnable, toRunnable } from './runnable.js';
 
