@@ -58,8 +58,13 @@ export function usageAttributes(usage: Usage): Attributes {
   };
 }
 
-export function replyAttributes({ finish, usage }: ModelReply): Attributes {
-  return { 'gen_ai.response.finish_reasons': [FINISH_REASONS[finish]], ...usageAttributes(usage) };
+export function replyAttributes({ id, model, finish, usage }: ModelReply): Attributes {
+  return {
+    'gen_ai.response.id': id,
+    'gen_ai.response.model': model,
+    'gen_ai.response.finish_reasons': [FINISH_REASONS[finish]],
+    ...usageAttributes(usage),
+  };
 }
 
 export function requestContent({ messages, tools }: ModelRequest): Attributes {

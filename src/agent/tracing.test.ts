@@ -2,8 +2,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { context, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
-import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { failureOf, openForTest } from '../../test/support/engines.js';
+import { startAnthropic, startOpenAi } from '../../test/support/providers/index.js';
 import { scriptedModel } from '../testing/index.js';
 import { agent } from './index.js';
 
@@ -72,6 +73,22 @@ const TREE = [
   'request > invoke_agent Support > chat model',
   'request > invoke_agent Support',
 ];
+
+it.each([
+  ['openai', 'gpt-5.6', startOpenAi, /^resp_/],
+  ['compatible', 'some-model', startOpenAi, /^chatcmpl-/],
+  ['anthropic', 'claude-sonnet-4-6', startAnthropic, /^msg_/],
+])('tells the id and the model of a reply from %s, whole or streamed', async (provider, name, start, id) => {
+  const server = await start(() => 'Hi');
+  onTestFinished(() => server.close());
+  const cuecard = await openForTest(':memory:', { providers: { [provider]: server.config } });
+  const greeter = agent({ name: 'Greeter', model: `${provider}/${name}` });
+  await cuecard.run(greeter, 'Hi');
+  for await (const _ of cuecard.stream(greeter, 'Hi'));
+
+  const attributes = { 'gen_ai.response.id': expect.stringMatching(id), 'gen_ai.response.model': name };
+  expect(named(`chat ${name}`)).toMatchObject([{ attributes }, { attributes }]);
+});
 
 describe('spans', () => {
   it('nest under the caller, and follow the GenAI conventions', async () => {

@@ -74,6 +74,9 @@ export interface ModelReply {
   /** Why a `broken` reply cannot be used, where more is known, worded for the model. */
   problem?: string;
   usage: Usage;
+  /** The provider's id for the reply, and its name for the model that wrote it. */
+  id?: string;
+  model?: string;
   /** Handed back with the assistant's turn when the conversation goes on. */
   providerState?: unknown;
   /** The provider was told to write null for an absent optional field, in the reply or a tool's arguments. */

@@ -48,7 +48,7 @@ const FINISHES = new Map<unknown, ModelReply['finish']>([
 ]);
 
 function readMessage(model: ModelIdentity, body: unknown): ModelReply {
-  const { content, stop_reason, usage } = objectOf(body);
+  const { id, model: name, content, stop_reason, usage } = objectOf(body);
   if (!Array.isArray(content)) throw invalidReplyError(model.id);
   const blocks = (...types: unknown[]): JsonObject[] => objectsOf(content).filter(({ type }) => types.includes(type));
   // The API refuses a tool's result unless the thinking that led to the call is sent back with it.
@@ -68,6 +68,8 @@ function readMessage(model: ModelIdentity, body: unknown): ModelReply {
     toolCalls,
     finish: FINISHES.get(stop_reason) ?? 'broken',
     usage: toUsage({ input, output, cacheRead, cacheWrite }),
+    id: stringOf(id),
+    model: stringOf(name),
     providerState: thinking.length > 0 && toolCalls.length > 0 ? { thinking } : undefined,
   };
 }
@@ -77,6 +79,7 @@ async function* readFrames(model: ModelIdentity, frames: AsyncIterable<JsonObjec
   const blocks = new Map<unknown, JsonObject>();
   const usage: JsonObject = {};
   let stop_reason: unknown;
+  let start: JsonObject = {};
   for await (const frame of frames) {
     yield { type: 'raw', frame };
     const { type, ...delta } = objectOf(frame.delta);
@@ -84,6 +87,7 @@ async function* readFrames(model: ModelIdentity, frames: AsyncIterable<JsonObjec
       usage[name] = count ?? usage[name];
     }
     stop_reason = delta.stop_reason ?? stop_reason;
+    if (frame.type === 'message_start') start = objectOf(frame.message);
     if (frame.type === 'content_block_start') blocks.set(frame.index, { ...objectOf(frame.content_block) });
     if (frame.type === 'content_block_delta') {
       const block = blocks.get(frame.index) ?? {};
@@ -93,7 +97,10 @@ async function* readFrames(model: ModelIdentity, frames: AsyncIterable<JsonObjec
       if (type === 'text_delta') yield { type: 'text', text: String(delta.text) };
     }
     if (frame.type === 'message_stop') {
-      yield { type: 'finish', reply: readMessage(model, { content: [...blocks.values()], stop_reason, usage }) };
+      yield {
+        type: 'finish',
+        reply: readMessage(model, { ...start, content: [...blocks.values()], stop_reason, usage }),
+      };
     }
   }
 }

@@ -21,6 +21,7 @@ export async function* readStream(
   { target, request, nullForAbsent, relay }: Reading,
 ): AsyncIterable<ModelEvent> {
   let text = '';
+  let response: unknown;
   const content: JsonObject[] = [];
   const thoughts = new Map<unknown, { type: 'reasoning'; text: string; providerMetadata?: unknown }>();
 
@@ -45,6 +46,9 @@ export async function* readStream(
         thought.providerMetadata = part.providerMetadata ?? thought.providerMetadata;
         break;
       }
+      case 'response-metadata':
+        response = part;
+        break;
       case 'tool-call':
         content.push(part);
         break;
@@ -54,7 +58,7 @@ export async function* readStream(
         const { unified, raw } = objectOf(part.finishReason);
         if (!raw && NO_REASON.includes(unified)) throw streamCutError(target.id);
         content.push({ type: 'text', text });
-        yield { type: 'finish', reply: toReply({ ...part, content }, target, nullForAbsent) };
+        yield { type: 'finish', reply: toReply({ ...part, content, response }, target, nullForAbsent) };
         return;
       }
     }

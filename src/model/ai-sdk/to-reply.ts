@@ -26,6 +26,8 @@ export function toReply(result: unknown, target: Target, nullForAbsent: boolean)
     toolCalls,
     finish: finish === 'stop' && toolCalls.length > 0 ? 'tool-calls' : finish,
     usage: usageOf(result.usage),
+    id: stringOf(objectOf(result.response).id),
+    model: stringOf(objectOf(result.response).modelId),
   };
   if (target.family.rewritesArguments && finish === 'stop' && rewrittenIn(result).some(mayBeRounded)) {
     reply.finish = 'broken';

@@ -23,6 +23,8 @@ export function readResponse(model: ModelIdentity, body: unknown): ModelReply {
     toolCalls,
     finish: refused ? 'refusal' : unfinished ? cut : toolCalls.length > 0 ? 'tool-calls' : 'stop',
     usage: readOpenAiUsage(response.usage),
+    id: stringOf(response.id),
+    model: stringOf(response.model),
     logprobs: readLogprobs(parts.map(({ logprobs }) => logprobs)),
     promptVersion: version || undefined,
   };
@@ -42,6 +44,8 @@ export function readChatCompletion(model: ModelIdentity, body: unknown): ModelRe
     toolCalls,
     finish: refusal ? 'refusal' : finish === 'stop' && toolCalls.length > 0 ? 'tool-calls' : finish,
     usage: readOpenAiUsage(completion.usage),
+    id: stringOf(completion.id),
+    model: stringOf(completion.model),
     logprobs: readLogprobs(objectOf(choice.logprobs).content),
   };
 }

@@ -47,7 +47,10 @@ describe.each([
     server = await startOpenAi(() => answer);
     const whole = read(model, await readJson(model, await post()));
     expect(whole).toMatchObject({ ...answer, finish, usage: { totalTokens: 15, cacheReadTokens: 0 } });
-    expect((await stream()).at(-1)).toEqual({ type: 'finish', reply: whole });
+    expect((await stream()).at(-1)).toEqual({
+      type: 'finish',
+      reply: { ...whole, id: expect.stringMatching(/^(resp_|chatcmpl-)2$/) },
+    });
   });
 
   test('a stream that is cut has no finish, and one that reports an error throws', async () => {

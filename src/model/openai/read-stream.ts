@@ -40,12 +40,14 @@ export async function* readChatFrames(
   const logprobs: unknown[] = [];
   let finish: unknown;
   let usage: unknown;
+  let last: JsonObject = {};
 
   for await (const frame of frames) {
     yield { type: 'raw', frame };
     const choice = objectsOf(frame.choices).find(({ index }) => !index) ?? {};
     const delta = objectOf(choice.delta);
     usage = frame.usage ?? usage;
+    if (frame.id) last = frame;
     finish = choice.finish_reason || finish;
     message.refusal += stringOf(delta.refusal) ?? '';
     if (choice.logprobs) logprobs.push(objectOf(choice.logprobs).content);
@@ -66,7 +68,7 @@ export async function* readChatFrames(
     finish_reason: finish,
     logprobs: { content: logprobs },
   };
-  yield { type: 'finish', reply: readChatCompletion(model, { choices: [choice], usage }) };
+  yield { type: 'finish', reply: readChatCompletion(model, { ...last, choices: [choice], usage }) };
 }
 
 async function* framesOf(model: ModelIdentity, response: ProviderResponse): AsyncIterable<JsonObject> {
