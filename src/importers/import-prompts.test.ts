@@ -105,7 +105,71 @@ describe('files', () => {
     });
     const report = await (await openForTest()).import([join(dir, 'a/system.md'), join(dir, 'b')]);
     expect(refs(report)).toEqual(['a/system@1', 'b/system@1', 'x@1']);
-    expect(report.skipped).toEqual([join(dir, 'b/README.md'), join(dir, 'b/x.png')]);
+    expect(report.skipped.map(({ path }) => path)).toEqual([join(dir, 'b/README.md'), join(dir, 'b/x.png')]);
+  });
+
+  it('takes a folder as teams keep one, and says why each stray file is skipped', async () => {
+    const strays = {
+      'README.zh-CN.md': ['Hi', /about the project/],
+      'agents.yaml': ['name: grader', /agents go in with/],
+      'blank.prompt': ['\n', /empty/],
+      'cases.csv': ['city,size\nRome,3', /needs the columns/],
+      'compose.yml': ['a: 1\n---\nb: 2', /not a prompt/],
+      'none.json': ['[]', /not a prompt/],
+      'package.json': ['{"name": "app"}', /not a prompt/],
+      'sum/user.md': ['', /empty/],
+      'tsconfig.json': ['{ // comment\n}', /about the project/],
+    };
+    const dir = folderWith({
+      ...Object.fromEntries(Object.entries(strays).map(([name, [text]]) => [name, text])),
+      'changelog.md': 'Write one.',
+      'rule.mdc': 'Be brief.',
+      'sum/system.md': 'Sum up.',
+    });
+    const cuecard = await openForTest();
+    const report = await cuecard.import([dir]);
+    expect(refs(report)).toEqual(['changelog@1', 'rule@1', 'sum/system@1']);
+    expect(report.skipped).toEqual(
+      Object.entries(strays).map(([name, [, why]]) => ({ path: join(dir, name), reason: expect.stringMatching(why) })),
+    );
+    expect(created(await cuecard.import([dir, join(dir, 'README.zh-CN.md')]))).toEqual(['README.zh-CN@1']);
+    await expect(cuecard.import([dir, join(dir, 'package.json')])).rejects.toThrow(/not a prompt/);
+  });
+
+  it.each([
+    [{ 'a.md': 'A', 'cut.json': '[{"name": "a", "prom' }, /cut.json.*not valid JSON/],
+    [{ 'a.md': 'A', 'b.json': '[{"name": "b", "prompt": "B"}, {"name": "c"}]' }, /Item 2 is not a prompt/],
+    [{ 'package.json': '{}', 'x.png': '' }, /package.json: This is not a prompt.*x.png: .*another type/s],
+  ])('does not skip what may be a damaged prompt, or a whole folder: %j', async (contents, cause) => {
+    await expect((await openForTest()).import([folderWith(contents)])).rejects.toThrow(cause);
+  });
+
+  it('keeps every prompt that would have shared a name', async () => {
+    const cuecard = await openForTest();
+    const given = files({
+      'a.md': 'One',
+      'a.txt': 'Two',
+      'x/p.prompt': '---\nname: copied\n---\nX',
+      'y/p.prompt': '---\nname: copied\n---\nY',
+      't.csv': 'act,prompt\nCoach,One\nCoach,Two\nCoach,One\nLater,',
+    });
+    const report = await cuecard.import(given);
+    expect(refs(report)).toEqual(['Coach@1', 'Coach (2)@1', 'a.md@1', 'a.txt@1', 'x/p@1', 'y/p@1']);
+    expect(report.prompts.map(({ notes }) => notes.length)).toEqual([0, 1, 1, 1, 1, 1]);
+    expect(report.skipped).toEqual([{ path: 't.csv:5', reason: 'The row has no prompt.' }]);
+    expect(await render(cuecard, 'Coach (2)')).toEqual([{ role: 'system', content: 'Two' }]);
+    expect(created(await cuecard.import(given))).toEqual([]);
+  });
+
+  it('leaves numbers in braces and front matter as text, and tells of the latter', async () => {
+    const cuecard = await openForTest();
+    const text = '---\nmodel: sonnet\n---\nx^{{2}} {{1.5}} {{10-20}} ';
+    const { prompts } = await cuecard.import(files({ 'a.md': `${text}{{2nd}}`, 'b.md': '---\n\nNote: a rule\n---\n' }));
+    expect(prompts).toMatchObject([
+      { variables: ['2nd'], notes: [expect.stringMatching(/front matter/)] },
+      { notes: [] },
+    ]);
+    expect(await render(cuecard, 'a', { '2nd': 'B' })).toEqual([{ role: 'system', content: `${text}B` }]);
   });
 
   it('tells a format from the content', async () => {
@@ -122,16 +186,16 @@ describe('files', () => {
     [{ 'a.jsonl': '{"name":"a","prompt":"b"}\n{oops}' }, /Line 2 is not valid JSON/],
     [{ 'a.json': [1] }, /not a prompt of Langfuse, LangChain, LangSmith or OpenAI/],
     [{ 'a.json': { data: [{ name: 'a', versions: [1], lastConfig: {} }] } }, /list of prompts, which has no texts/],
-    [{ 'a.json': '['.repeat(5000) + ']'.repeat(5000) }, /nested more than 100 deep/],
+    [{ 'a.json': '['.repeat(101) + ']'.repeat(101) }, /nested more than 100 deep/],
     [{ 'a.yaml': '&a [*a]' }, /contains itself/],
     [{ 'a.jsonl': '{"cuecard":"export","format":1}' }, /Cuecard export. Import it alone/],
     [{ 'a.py': 'PROMPT = 1' }, /not a prompt of Langfuse/],
     [{ 'a.md': ' \n' }, /is empty/],
-    [{ 'a.md': 'One', 'a.txt': 'Two' }, /also in a.txt, with other content/],
+    [{ 'a.json': langfuse('a', 1, 'One'), 'b.json': langfuse('a', 1, 'Two') }, /also in b.json, with other content/],
     [{ 'a@b.md': 'Same', 'a-b.md': 'Same' }, /would get one name/],
     [{ 'a.csv': 'city,size\nRome,3' }, /needs the columns name and prompt/],
     [{ 'a.csv': 'name,prompt\na,A\n,B' }, /a.csv:3: .*name.* is required/],
-  ])('names the cause when it refuses %j', async (given, cause) => {
+  ])('names the cause when it refuses: %#', async (given, cause) => {
     await expect((await openForTest()).import(files(given))).rejects.toThrow(cause);
   });
 

@@ -27,10 +27,13 @@ export async function importPrompts(
   if (!Array.isArray(files) || files.length === 0) throw new InputError('Give a list of files or folders to import.');
   const { keepGoing, ...pushOptions } = options;
   const findings = new Findings();
-  const { sources, skipped } = files.every((file) => typeof file === 'string')
+  const sources = files.every((file) => typeof file === 'string')
     ? await sourcesOnDisk(files, findings)
     : sourcesInMemory(files);
   await readSources(sources, findings);
+  if (findings.found.length + findings.failures.length === 0) {
+    throw new ImportError(findings.skipped.map(({ path, reason }) => ({ path, message: reason })));
+  }
 
   const entries = new Map((await store.catalog.changes()).prompts.map((entry) => [entry.name, entry]));
   const accepted: Planned[][] = [];
@@ -44,7 +47,7 @@ export async function importPrompts(
       });
     if (!keepGoing || !entries.has(name) || (await findings.attempt({ path, name }, ask))) accepted.push(versions);
   }
-  const { failures } = findings;
+  const { failures, skipped } = findings;
   if (failures.length > 0 && !keepGoing) throw new ImportError(failures);
 
   // The store answers for the unnumbered versions first.

@@ -9,8 +9,19 @@ import { isLangChain, readLangChain } from './readers/langchain.js';
 import { isLangfuse, readLangfuse } from './readers/langfuse.js';
 import { isOpenAi, readOpenAi } from './readers/openai.js';
 import { readText } from './readers/text.js';
-import { Findings, nameOf, type Source, type SourceDocument } from './source.js';
+import { type Findings, NoPromptError, nameOf, type Source, type SourceDocument } from './source.js';
 import { groupBy, recordOrEmpty } from './values.js';
+
+const DOTPROMPT = /\.prompt$/i;
+const TABLE = /\.[ct]sv$/i;
+const PROSE = /\.(md[cx]?|markdown|txt)$/i;
+const DATA = /\.(json|jsonl|ndjson|ya?ml)$/i;
+/** Letter case matters where the word could also name a prompt: `changelog.md` may be one that writes them. */
+const PROJECT_FILES = [
+  /^(readme|licen[cs]e)\.(md|markdown|txt)$/i,
+  /^(README[._-][\w-]{2,7}|CHANGELOG|CONTRIBUTING|CODE_OF_CONDUCT)\.(md|markdown|txt)$/,
+  /^(requirements(-dev)?\.txt|[jt]sconfig(\.\w+)?\.json)$/,
+];
 
 const DATA_FORMATS = [
   ['langchain', isLangChain],
@@ -27,61 +38,81 @@ type Recognised = SourceDocument & { format: (typeof DATA_FORMATS)[number][0] };
 
 /** Hands each file to its reader. */
 export async function readSources(sources: readonly Source[], findings: Findings): Promise<void> {
-  const partials = groupBy(sources.map(nameOf).filter(isPartialName), (name) => posix.basename(name));
+  const partialNames = sources.filter(({ name }) => DOTPROMPT.test(name) || PROSE.test(name)).map(nameOf);
+  const partials = groupBy(partialNames.filter(isPartialName), (name) => posix.basename(name));
   const documents: Recognised[] = [];
   /** The files that another one names, which are no prompts of their own. */
   const parts = new Set<string>();
-  const read = new Findings();
+
+  async function read(source: Source): Promise<void> {
+    const { path, name } = source;
+    if (!source.chosen) checkName(posix.basename(name));
+    const text = source.text();
+    const isPartial = DOTPROMPT.test(name) && isPartialName(name);
+    if (text.trim() === '' && !isPartial) throw new NoPromptError('The file is empty.');
+    if (DOTPROMPT.test(name)) return findings.add({ path, format: 'dotprompt' }, () => readDotprompt(source, partials));
+    if (TABLE.test(name)) return readCsv(source, findings);
+    const isProse = PROSE.test(name) || posix.extname(name) === '';
+    const found = await (isProse ? recogniseInProse(source, text) : recognise(source, text));
+    if (!found) return findings.add({ path, format: 'text' }, () => readText(nameOf(source), text));
+    for (const document of found) documents.push({ ...document, source: noting(source, parts) });
+  }
 
   for (const source of sources) {
-    const { path, name } = source;
-    await read.attempt({ path }, async () => {
-      if (/\.prompt$/i.test(name))
-        return read.add({ path, format: 'dotprompt' }, () => readDotprompt(source, partials));
-      if (/\.[ct]sv$/i.test(name)) return readCsv(source, read);
-      const isProse = /\.(md|markdown|txt)$/i.test(name);
-      const found = await (isProse ? recogniseInProse(source) : recognise(source));
-      if (!found) return read.add({ path, format: 'text' }, () => readText(nameOf(source), source.text()));
-      for (const document of found) documents.push({ ...document, source: noting(source, parts) });
-    });
+    await findings.attempt({ path: source.path }, () =>
+      read(source).catch((error) => {
+        if (source.chosen || !(error instanceof NoPromptError)) throw error;
+        findings.skipped.push({ path: source.path, reason: error.message });
+      }),
+    );
   }
 
   const inFormat = (format: string): Recognised[] => documents.filter((document) => document.format === format);
   for (const document of inFormat('langchain')) {
-    await read.add({ path: document.source.path, format: 'langchain' }, () => readLangChain(document));
+    await findings.add({ path: document.source.path, format: 'langchain' }, () => readLangChain(document));
   }
-  await readLangfuse(inFormat('langfuse'), read);
-  await readOpenAi(inFormat('openai'), read);
-
-  for (const found of read.found) if (!parts.has(resolve(found.path))) findings.found.push(found);
-  for (const failure of read.failures) if (!parts.has(resolve(failure.path))) findings.failures.push(failure);
+  await readLangfuse(inFormat('langfuse'), findings);
+  await readOpenAi(inFormat('openai'), findings);
+  findings.forget((path) => parts.has(resolve(path)));
+  renameRivals(sources, findings);
 }
 
-async function recognise(source: Source): Promise<Recognised[]> {
-  const text = source.text();
-  if (isArchive(text)) throw new InputError('This is a Cuecard export. Import it alone, by its own path.');
-  if (!/\.ya?ml$/i.test(source.name) && !BEGINS_AS_JSON.test(text)) throw new InputError(`This ${UNKNOWN}`);
-  const values = await parseValues(source);
-  if (values.length === 0) throw new InputError('The file holds no prompts.');
-  return values.map((item, index) => {
-    const value = recordOrEmpty(item);
-    const position = values.length > 1 ? index + 1 : undefined;
+function checkName(file: string): void {
+  if (![DOTPROMPT, TABLE, PROSE, DATA].some((type) => type.test(file))) {
+    throw new NoPromptError('The file is of another type.');
+  }
+  if (PROJECT_FILES.some((name) => name.test(file))) {
+    throw new NoPromptError('The file is about the project. If it is a prompt, give its own path too.');
+  }
+}
+
+async function recognise(source: Source, text: string): Promise<Recognised[]> {
+  if (isArchive(text)) throw new NoPromptError('This is a Cuecard export. Import it alone, by its own path.');
+  if (!DATA.test(source.name) && !BEGINS_AS_JSON.test(text)) throw new NoPromptError(`This ${UNKNOWN}`);
+  const values = (await parseValues(source, text)).map(recordOrEmpty);
+  const documents = values.map((value, index) => {
     const [format] = DATA_FORMATS.find(([, matches]) => matches(value)) ?? [];
-    if (format) return { source, value, position, format };
-    const subject = position ? `Item ${position}` : 'This';
-    throw new InputError(
-      'lastConfig' in value
-        ? `${subject} is from Langfuse's list of prompts, which has no texts. Use its export, or fetch each prompt.`
-        : `${subject} ${UNKNOWN}`,
-    );
+    return format && { source, value, format, position: values.length > 1 ? index + 1 : undefined };
   });
+  const known = documents.filter((document) => document !== undefined);
+  if (known.length === 0) {
+    throw new NoPromptError(
+      values.some((value) => 'lastConfig' in value)
+        ? "This is Langfuse's list of prompts, which has no texts. Use its export, or fetch each prompt."
+        : `This ${UNKNOWN}`,
+    );
+  }
+  // A log holds other events between its responses. In any other file, a strange item may be a damaged prompt.
+  const isLog = known.every(({ format, value }) => format === 'openai' && !('openai_prompt_id' in value));
+  if (known.length < values.length && !isLog)
+    throw new InputError(`Item ${documents.indexOf(undefined) + 1} ${UNKNOWN}`);
+  return known;
 }
 
 /** A tool's JSON is often saved as `.txt`. Any other text is a prompt, however it begins. */
-async function recogniseInProse(source: Source): Promise<Recognised[] | undefined> {
-  const text = source.text();
+async function recogniseInProse(source: Source, text: string): Promise<Recognised[] | undefined> {
   if (!BEGINS_AS_JSON.test(text)) return undefined;
-  return isArchive(text) ? recognise(source) : recognise(source).catch(() => undefined);
+  return isArchive(text) ? recognise(source, text) : recognise(source, text).catch(() => undefined);
 }
 
 function noting(source: Source, parts: Set<string>): Source {
@@ -93,4 +124,18 @@ function noting(source: Source, parts: Set<string>): Source {
       return noting(found, parts);
     },
   };
+}
+
+/** `a.md` beside `a.txt` keeps its extension. A `.prompt` file whose stated name is taken is named by its path. */
+function renameRivals(sources: readonly Source[], { found }: Findings): void {
+  const byPath = new Map(sources.map((source) => [source.path, source]));
+  for (const [shared, rivals] of groupBy(found, ({ prompt }) => prompt.name)) {
+    for (const item of rivals.length > 1 ? rivals : []) {
+      const source = byPath.get(item.path);
+      if (!source || (item.format !== 'text' && item.format !== 'dotprompt')) continue;
+      const name = item.format === 'text' ? source.name.normalize() : nameOf(source);
+      item.prompt = { ...item.prompt, name };
+      if (name !== shared) item.notes.push(`Named by its file, since another prompt is also called "${shared}".`);
+    }
+  }
 }

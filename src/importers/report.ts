@@ -1,5 +1,5 @@
 import { InputError } from '../core/index.js';
-import type { ImportFailure, SourceFormat } from './source.js';
+import type { ImportFailure, Skipped, SourceFormat } from './source.js';
 
 export interface ImportReport {
   dryRun: boolean;
@@ -8,8 +8,8 @@ export interface ImportReport {
   prompts: ImportedPrompt[];
   /** What `keepGoing` left out. */
   failures: ImportFailure[];
-  /** The files in a folder that are not prompts. */
-  skipped: string[];
+  /** What held no prompt, and why. */
+  skipped: Skipped[];
 }
 
 /** One version. */

@@ -1,4 +1,4 @@
-import { CuecardError } from '../core/index.js';
+import { CuecardError, InputError } from '../core/index.js';
 import type { ImportedVersion } from '../store/index.js';
 
 export type SourceFormat = 'dotprompt' | 'text' | 'csv' | 'langfuse' | 'langchain' | 'openai';
@@ -16,6 +16,8 @@ export interface Source {
   path: string;
   /** The relative path that names come from. */
   name: string;
+  /** The user named this file, and not only a folder around it. */
+  chosen: boolean;
   text(): string;
   /** A file that this one names by a relative path. It has to be within the folder that is being imported. */
   neighbour(path: string): Source;
@@ -48,10 +50,30 @@ export interface ImportFailure {
   message: string;
 }
 
+/** A file in a folder, or a row of a table, that holds no prompt. */
+export interface Skipped {
+  path: string;
+  reason: string;
+}
+
+/** A file is sound, and holds no prompt. That is a fault only in a file that the user named. */
+export class NoPromptError extends InputError {
+  override readonly name: string = 'NoPromptError';
+}
+
 /** Collects what the readers find, so that one bad prompt never hides the next. */
 export class Findings {
-  readonly found: Found[] = [];
-  readonly failures: ImportFailure[] = [];
+  found: Found[] = [];
+  failures: ImportFailure[] = [];
+  skipped: Skipped[] = [];
+
+  /** Drops all that was said of some files. */
+  forget(matches: (path: string) => boolean): void {
+    const stays = ({ path }: { path: string }): boolean => !matches(path);
+    this.found = this.found.filter(stays);
+    this.failures = this.failures.filter(stays);
+    this.skipped = this.skipped.filter(stays);
+  }
 
   async add(
     origin: Omit<ImportFailure, 'message'> & { format: SourceFormat },

@@ -1,41 +1,29 @@
 import { realpathSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { InputError } from '../core/index.js';
 import { findFiles, readTextFile } from '../files/index.js';
 import { isRecord } from '../prompt/index.js';
 import { type Findings, nameOf, type Source, type SourceFile } from './source.js';
 import { asText, groupBy } from './values.js';
 
-const WANTED = /\.(prompt|md|markdown|txt|json|jsonl|ndjson|ya?ml|csv|tsv)$/i;
-const ABOUT_THE_FOLDER = /^(readme|licen[cs]e|changelog|contributing)\.(md|markdown|txt)$/i;
-
-export interface Sources {
-  sources: Source[];
-  /** The paths of the files in a folder that are not prompts. */
-  skipped: string[];
-}
-
 /** The files at these paths and below them. */
-export async function sourcesOnDisk(paths: readonly string[], findings: Findings): Promise<Sources> {
+export async function sourcesOnDisk(paths: readonly string[], findings: Findings): Promise<Source[]> {
   const sources = new Map<string, Source>();
-  const skipped: string[] = [];
   for (const given of paths) {
     await findings.attempt({ path: given }, () => {
-      const isFolder = statSync(given).isDirectory();
-      const root = realpathSync(isFolder ? given : dirname(given));
-      const before = skipped.length;
+      const chosen = !statSync(given).isDirectory();
+      const root = realpathSync(chosen ? dirname(given) : given);
       const files = findFiles(given, /./);
+      if (files.length === 0) throw new InputError('The folder holds no files of prompts.');
       for (const { path, relative: name } of files) {
-        if (isFolder && (!WANTED.test(name) || ABOUT_THE_FOLDER.test(basename(name)))) skipped.push(path);
         // A file that is given both alone and within a folder is read once, with the name that the folder gives it.
-        else if (name.length > (sources.get(resolve(path))?.name.length ?? 0)) {
-          sources.set(resolve(path), onDisk({ path, name, root, chosen: !isFolder }));
-        }
+        const known = sources.get(resolve(path));
+        const source = known && known.name.length >= name.length ? known : onDisk({ path, name, root, chosen });
+        sources.set(resolve(path), { ...source, chosen: chosen || known?.chosen === true });
       }
-      if (skipped.length - before === files.length) throw new InputError('The folder holds no files of prompts.');
     });
   }
-  return { sources: tellApart([...sources.values()]), skipped };
+  return tellApart([...sources.values()]);
 }
 
 /** A file that the user did not name may be a link to one that they would never have chosen. */
@@ -43,6 +31,7 @@ function onDisk({ path, name, root, chosen }: { path: string; name: string; root
   return {
     path,
     name,
+    chosen,
     text() {
       if (!chosen && !isWithin(root, realpathSync(path))) throw outside(path);
       if (!statSync(path).isFile()) throw new InputError(`${path} is not a file.`);
@@ -58,7 +47,7 @@ function onDisk({ path, name, root, chosen }: { path: string; name: string; root
 }
 
 /** Files that were given by content. Their names are never looked up on a disk. */
-export function sourcesInMemory(files: readonly SourceFile[]): Sources {
+export function sourcesInMemory(files: readonly SourceFile[]): Source[] {
   const byName = new Map<string, Source>();
   for (const file of files) {
     if (!isRecord(file)) throw new InputError('A file to import is a path, or { name, text }.');
@@ -68,6 +57,7 @@ export function sourcesInMemory(files: readonly SourceFile[]): Sources {
     byName.set(name, {
       path: name,
       name,
+      chosen: true,
       text: () => text,
       neighbour(target) {
         const found = !posix.isAbsolute(target) && byName.get(posix.join(posix.dirname(name), target));
@@ -76,7 +66,7 @@ export function sourcesInMemory(files: readonly SourceFile[]): Sources {
       },
     });
   }
-  return { sources: [...byName.values()], skipped: [] };
+  return [...byName.values()];
 }
 
 /** Files from different arguments that would share a name are named from the folder that holds them all. */

@@ -13,7 +13,8 @@ import {
 // Other tools' template languages, as Cuecard's syntax tree. Printing the tree then takes care of all escaping.
 
 const NAME = String.raw`[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*`;
-const PLAIN_VARIABLE = new RegExp(String.raw`\{\{[ \t]*(${NAME}(?:\.${NAME})*)[ \t]*\}\}`, 'u');
+/** A number is no name: `x^{{2}}` is LaTeX. */
+const PLAIN_VARIABLE = new RegExp(String.raw`\{\{[ \t]*(?=[\p{N}-]*[\p{L}_])(${NAME}(?:\.${NAME})*)[ \t]*\}\}`, 'u');
 /** A Mustache tag with no sigil. */
 const VALUE_TAG = /(?<!\{)\{\{(?!\s*[#^/>!&{])([^{}]*)\}\}/g;
 /** A line of several tags that print nothing. mustache.js drops it, where the specification drops only a lone tag's. */
@@ -70,12 +71,12 @@ export function fromJinja(source: string): TemplateNode[] {
   return nodes;
 }
 
-const ROLES = new Set(['system', 'developer', 'user', 'human', 'assistant', 'ai', 'model']);
+const ROLES = new Set(['system', 'developer', 'user', 'human', 'assistant', 'ai', 'model', 'tool', 'function']);
 
 export function message(role: unknown, body: TemplateNode[]): TemplateNode[] {
   const spelling = String(role).trim().toLowerCase();
   if (!ROLES.has(spelling)) {
-    throw new InputError(`A message has the role "${role}". Change it to system, user or assistant.`);
+    throw new InputError(`A message has the role "${role}". Change it to system, user, assistant or tool.`);
   }
   return [{ type: 'helper', name: 'role', args: [literal(spelling)], hash: [] }, ...body];
 }

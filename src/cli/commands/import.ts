@@ -8,6 +8,7 @@ import { table } from '../output/table.js';
 import { dim, green, join, lines, paragraphs, red, type Text, yellow } from '../output/text.js';
 import { UsageError } from '../usage-error.js';
 
+const LISTED_SKIPS = 10;
 const DRY_RUN = 'Dry run: nothing was changed.';
 
 export async function importFiles(cli: Cli, paths: string[], options: ImportOptions): Promise<void> {
@@ -34,11 +35,12 @@ async function holdsArchive(path: string): Promise<boolean> {
 
 function describeImport({ prompts, skipped, failures, dryRun }: ImportReport): Text {
   const created = prompts.filter((prompt) => prompt.created).length;
+  const notes = prompts.flatMap((prompt) => prompt.notes.map((note) => [yellow(refOf(prompt)), ': ', note]));
   const sums = [
     `${count(created, 'version')} ${dryRun ? 'to import' : 'imported'}`,
     created < prompts.length && `${whole(prompts.length - created)} unchanged`,
     failures.length > 0 && `${whole(failures.length)} failed`,
-    skipped.length > 0 && `${count(skipped.length, 'other file')} skipped (--json lists them)`,
+    skipped.length > 0 && `${whole(skipped.length)} skipped`,
   ];
   return paragraphs(
     prompts.length > 0 &&
@@ -49,12 +51,22 @@ function describeImport({ prompts, skipped, failures, dryRun }: ImportReport): T
         { title: 'LABELS', cell: ({ labels }) => labels.join(', '), optional: true },
         { title: 'VARIABLES', cell: ({ variables }) => variables.join(', '), optional: true },
       ]),
-    join(
-      prompts.flatMap((prompt) => prompt.notes.map((note) => [yellow(refOf(prompt)), ': ', note])),
-      '\n',
-    ),
+    notes.length > 0 && join(notes, '\n'),
+    ...describeSkipped(skipped),
     lines([join(sums, ', '), '.'], dryRun && DRY_RUN),
   );
+}
+
+function describeSkipped(skipped: ImportReport['skipped']): Text[] {
+  return [...new Set(skipped.map(({ reason }) => reason))].map((reason) => {
+    const paths = skipped.filter((each) => each.reason === reason).map(({ path }) => `  ${path}`);
+    const more = paths.length - LISTED_SKIPS;
+    return lines(
+      [yellow('skipped'), ': ', reason],
+      ...paths.slice(0, LISTED_SKIPS),
+      more > 0 && dim(`  and ${whole(more)} more (--json lists them)`),
+    );
+  });
 }
 
 function describeRestore({ tables, dryRun }: RestoreReport): Text {

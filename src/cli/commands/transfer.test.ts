@@ -17,6 +17,12 @@ it('imports a folder, with a dry run first and a report of what was left out', a
   expect((await run('import', path('p/greet.md'))).stdout).toContain('0 versions imported, 1 unchanged.');
 });
 
+it('names what it skips', async () => {
+  const { run, path } = project({ 'p/greet.md': 'Hi', 'p/user.md': '' });
+  const { status, stdout } = await run('import', path('p'));
+  expect([status, stdout]).toEqual([0, expect.stringContaining(`skipped: The file is empty.\n  ${path('p/user.md')}`)]);
+});
+
 it('exports to an owner-only file or to stdout, and restores from either', async () => {
   const { run, path, store } = project({ 'greet.md': 'Hi' });
   await run('import', path('greet.md'));

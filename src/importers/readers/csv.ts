@@ -1,7 +1,6 @@
-import { InputError } from '../../core/index.js';
 import { findColumn, parseTable } from '../../files/index.js';
 import { versionNumber } from '../../prompt/index.js';
-import type { Findings, Source } from '../source.js';
+import { type Findings, NoPromptError, type Source } from '../source.js';
 import { readText } from './text.js';
 
 /** Each field, and the headings that it may have, the likeliest first. */
@@ -16,32 +15,41 @@ const HEADINGS = {
 
 /** A row is a system prompt, read as a text file is. Any other column is kept as metadata. */
 export async function readCsv(source: Source, findings: Findings): Promise<void> {
-  const { path } = source;
   const { columns, rows } = await parseTable(source.text(), {
     name: source.name,
     known: Object.values(HEADINGS).flat(),
   });
   const found = Object.values(HEADINGS).map((names) => names.map((name) => findColumn(columns, name)).find(Boolean));
   if (!found[0] || !found[1]) {
-    throw new InputError(`A table of prompts needs the columns name and prompt. This one has ${columns.join(', ')}.`);
-  }
-  if (rows.length === 0) throw new InputError('The table has no rows.');
-
-  for (const { cells, line } of rows) {
-    const [name = '', text = '', version, labels, description, model] = found.map((column) =>
-      column === undefined ? undefined : String(cells[column] ?? ''),
+    throw new NoPromptError(
+      `A table of prompts needs the columns name and prompt. This one has ${columns.join(', ')}.`,
     );
+  }
+  if (rows.length === 0) throw new NoPromptError('The table has no rows.');
+
+  const textsByName = new Map<string, Map<string, number>>();
+  for (const { cells, line } of rows) {
+    const text = String(cells[found[1]] ?? '');
+    const [name = '', , version, labels, description, model] = found.map((column) =>
+      column === undefined ? undefined : String(cells[column] ?? '').trim(),
+    );
+    const path = `${source.path}:${line}`;
+    if (text.trim() === '') {
+      findings.skipped.push({ path, reason: 'The row has no prompt.' });
+      continue;
+    }
+    // Without version numbers nothing says which of two texts is the newer, so both are kept as prompts.
+    const texts = textsByName.get(name) ?? new Map<string, number>();
+    const copy = version || !name ? 1 : (texts.get(text) ?? texts.size + 1);
+    if (!version) textsByName.set(name, texts.set(text, copy));
+    const { prompt, notes } = readText(copy === 1 ? name : `${name} (${copy})`, text);
+    if (copy > 1) notes.push(`An earlier row is also called "${name}". Add a version column if they are one prompt.`);
     const rest = Object.entries(cells).filter(([column, cell]) => cell && !found.includes(column));
-    await findings.add({ path: `${path}:${line}`, name: name.trim() || undefined, format: 'csv' }, () => ({
-      prompt: {
-        ...readText(name.trim(), text).prompt,
-        description: description?.trim(),
-        model: model?.trim(),
-        metadata: Object.fromEntries(rest),
-      },
-      version: version?.trim() ? versionNumber(version.trim().replace(/[.,]0$/, '')) : undefined,
+    await findings.add({ path, name: prompt.name || undefined, format: 'csv' }, () => ({
+      prompt: { ...prompt, description, model, metadata: Object.fromEntries(rest) },
+      version: version ? versionNumber(version.replace(/[.,]0$/, '')) : undefined,
       labels: labels?.split(/[,;\s]+/).filter(Boolean),
-      notes: [],
+      notes,
     }));
   }
 }

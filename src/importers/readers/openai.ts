@@ -23,8 +23,17 @@ const ECHOED = Object.entries({
 /** How many of a version's responses are compared with each other. */
 const COMPARED = 20;
 
-export function isOpenAi(value: Fields): boolean {
+export function isOpenAi(entry: Fields): boolean {
+  const value = unwrap(entry);
   return 'openai_prompt_id' in value || value.object === 'response' || ('instructions' in value && isLogged(value));
+}
+
+/** A stream's event, a batch's line and most loggers hold the response under `response`. */
+function unwrap(entry: Fields): Fields {
+  const { response } = entry;
+  return (
+    [response, recordOrEmpty(response).body].map(recordOrEmpty).find(({ object }) => object === 'response') ?? entry
+  );
 }
 
 function isLogged({ prompt }: Fields): boolean {
@@ -32,7 +41,8 @@ function isLogged({ prompt }: Fields): boolean {
 }
 
 /** A prompt is named by its `pmpt_` id. The migration file has the real text, so it wins over logged responses. */
-export async function readOpenAi(documents: readonly SourceDocument[], findings: Findings): Promise<void> {
+export async function readOpenAi(entries: readonly SourceDocument[], findings: Findings): Promise<void> {
+  const documents = entries.map((entry) => ({ ...entry, value: unwrap(entry.value) }));
   const written = new Set<string>();
   for (const { source, value } of documents.filter(({ value }) => 'openai_prompt_id' in value)) {
     const origin = { path: source.path, name: String(value.openai_prompt_id) };
@@ -51,7 +61,7 @@ export async function readOpenAi(documents: readonly SourceDocument[], findings:
   }
   const [first] = documents;
   if (first && logged.length === 0 && documents.every(({ value }) => value.object === 'response')) {
-    findings.failures.push({ path: first.source.path, message: 'None of these responses used a hosted prompt.' });
+    findings.skipped.push({ path: first.source.path, reason: 'None of these responses used a hosted prompt.' });
   }
 }
 

@@ -86,6 +86,21 @@ describe('Langfuse', () => {
     await expect(imported({ 'a.json': prompts })).rejects.toThrow(cause);
   });
 
+  it("takes a tool's message", async () => {
+    const messages = [
+      ['user', 'Add'],
+      ['tool', '4'],
+    ];
+    const { render } = await imported({
+      'a.json': text(
+        'a',
+        1,
+        messages.map(([role, content]) => ({ role, content })),
+      ),
+    });
+    expect(await render('a')).toEqual(messages);
+  });
+
   it('renames what Cuecard forbids, and makes nothing live that was not', async () => {
     const { cuecard, notes } = await imported({
       'a.json': text('me@work', 2, 'x', { labels: ['v1', 'latest', 'beta'] }),
@@ -256,6 +271,19 @@ describe('OpenAI', () => {
       settings: { maxOutputTokens: 50 },
     });
     expect(notes).toContain('not sent to the model: tools');
+  });
+
+  it("finds the responses among a logger's, a stream's and a batch's lines", async () => {
+    const guide = (version) => response('Oslo', `V${version} Oslo`, version);
+    const { report } = await imported({
+      'log.jsonl': log(
+        { level: 'info', message: 'started' },
+        { type: 'response.completed', response: guide('2') },
+        { custom_id: 'a', response: { status_code: 200, body: guide('5') } },
+        { object: 'chat.completion' },
+      ),
+    });
+    expect(report.prompts).toMatchObject([2, 5].map((version) => ({ name: id, version, variables: ['city'] })));
   });
 
   it('finds the template that explains every logged response', async () => {

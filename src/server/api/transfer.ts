@@ -42,7 +42,7 @@ const ImportReport = named(
       }),
     ),
     failures: z.array(z.object({ path: text, name: maybeText, version: maybeNumber, message: text })),
-    skipped: texts,
+    skipped: z.array(z.object({ path: text, reason: text })),
   }),
 );
 
