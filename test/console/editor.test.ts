@@ -50,6 +50,8 @@ describeInBrowser('the editor', () => {
     await appendInstructions(page, '\n{{#if late}} Apologise.');
     await sees(page.locator('.editor-status'), /line 7, column 1/);
     expect(await page.locator('.cm-lintRange-error').textContent()).toBe('{{#if late}}');
+    await sees(page, 'The last preview that worked');
+    await sees(page.getByRole('list', { name: 'Messages' }), 'For customers');
   });
 
   it('saves one change and loses no field, not even line endings or pinned text', async () => {

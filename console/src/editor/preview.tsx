@@ -35,8 +35,13 @@ const SettledPreview = memo(
       if (problem) return <Notice tone="bad">{problem}</Notice>;
       if (!call) return <Notice tone="warn">One of the sample values is not valid JSON.</Notice>;
       if (!prompt?.template) return <Notice>Write some instructions, and the messages appear here.</Notice>;
-      if (error) return <TrialError error={error} state={state} />;
-      return data ? <Messages messages={data.messages} /> : <Loading />;
+      return (
+        <>
+          {error && <TrialError error={error} state={state} />}
+          {error && shown && <p className="hint">The last preview that worked:</p>}
+          {shown ? <Messages messages={shown.messages} /> : !error && <Loading />}
+        </>
+      );
     };
 
     return (
