@@ -52,7 +52,8 @@ it('names exactly the environment variables that the source reads', () => {
 it('names every error code of the source, and no other', () => {
   const notFound = all(SOURCE, /NotFoundError\(\s*'(\w+)'/g).map((kind) => `${kind}_not_found`);
   const given = all(SOURCE, /(?:\bcode: |[({,] ?code = |(?:Graph|Access)Error\(\s*|\b(?:final|passing)\()'([a-z_]+)'/g);
+  const ofRequests = all(SOURCE, /new RequestError\([^;]*?, '([a-z_]+)'\);/g);
   const listed = firstColumn('## Errors');
-  expect([...notFound, ...given].filter((code) => !listed.includes(code))).toEqual([]);
+  expect([...notFound, ...given, ...ofRequests].filter((code) => !listed.includes(code))).toEqual([]);
   expect(listed.filter((code) => !notFound.includes(code) && !SOURCE.includes(`'${code}'`))).toEqual([]);
 });
