@@ -96,6 +96,11 @@ export function withoutRelease<Options extends Fields>(options: Options, caller:
   return { ...options, release: false };
 }
 
+/** A pull request's job asks what its release would do, and must not need a key that could make it. */
+function plansRelease({ dryRun, label, force }: Fields): boolean {
+  return dryRun === true && label === PRODUCTION && !force;
+}
+
 export const promptRoutes: Route[] = [
   storeRoute(ENDPOINTS.prompts.list, {
     role: 'app',
@@ -150,7 +155,7 @@ export const promptRoutes: Route[] = [
     }),
     output: PushResult,
     operation: ({ prompts }) => prompts.push,
-    forEditor: withoutRelease,
+    forEditor: (options, caller) => (plansRelease(options) ? options : withoutRelease(options, caller)),
   }),
   storeRoute(ENDPOINTS.prompts.activate, {
     role: 'admin',
