@@ -44,10 +44,9 @@ eachStore(({ open }) => {
   it('makes a changed file, and what includes it, a version that is not live', async () => {
     const store = await open();
     await importPrompts(store, files(mixed));
-    expect(created(await importPrompts(store, files({ ...mixed, '_tone.prompt': 'blunt' })))).toEqual([
-      '_tone@2',
-      'reply@2',
-    ]);
+    const report = await importPrompts(store, files({ ...mixed, '_tone.prompt': 'blunt' }));
+    expect(created(report)).toEqual(['_tone@2', 'reply@2']);
+    expect(report.prompts.at(-1).notes).toEqual([expect.stringMatching(/already.*not live/)]);
     const { labels, versions } = await store.prompts.get('reply');
     expect([labels, versions[1].partials.tone]).toEqual([
       { production: 1 },
@@ -161,9 +160,9 @@ describe('files', () => {
     expect(created(await cuecard.import(given))).toEqual([]);
   });
 
-  it('leaves numbers in braces and front matter as text, and tells of the latter', async () => {
+  it('leaves LaTeX, GitHub Actions and front matter as text, and tells of the latter', async () => {
     const cuecard = await openForTest();
-    const text = '---\nmodel: sonnet\n---\nx^{{2}} {{1.5}} {{10-20}} ';
+    const text = `---\nmodel: sonnet\n---\nx^{{2}} {{1.5}} {{10-20}} \${{ secrets.TOKEN }} $`;
     const { prompts } = await cuecard.import(files({ 'a.md': `${text}{{2nd}}`, 'b.md': '---\n\nNote: a rule\n---\n' }));
     expect(prompts).toMatchObject([
       { variables: ['2nd'], notes: [expect.stringMatching(/front matter/)] },
@@ -206,6 +205,17 @@ describe('files', () => {
     expect(refs(await cuecard.import(files({ 'prompts.csv': csv })))).toEqual(['greet@2']);
     expect(await render(cuecard, 'greet', { who: 'you' })).toEqual([{ role: 'system', content: 'Hi; you\n"{x}"' }]);
     expect((await cuecard.prompts.get('greet')).versions[0].metadata).toEqual({ Owner: 'Ada' });
+  });
+
+  it('tells of a second column of text that the model will not get', async () => {
+    const given = files({ 't.csv': 'Name,System Prompt,User Prompt,Owner\na,Be kind.,Hi,Ada' });
+    const { prompts } = await (await openForTest()).import(given);
+    expect(prompts[0].notes).toEqual([expect.stringMatching(/"User Prompt" is kept in metadata/)]);
+  });
+
+  it('takes a name in a table as one however its accents are encoded', async () => {
+    const given = files({ 't.csv': 'name,prompt,version\ncaf\u00e9,A,1\ncafe\u0301,B,2' });
+    expect(refs(await (await openForTest()).import(given))).toEqual(['caf\u00e9@1', 'caf\u00e9@2']);
   });
 
   it('reads nothing outside the folder, by a path key or by a link', async () => {

@@ -55,8 +55,13 @@ export async function importPrompts(
   const pushed = await store.prompts.push(toBatch(planned), { ...pushOptions, source: SOURCE });
   const prompts = describe(planned, pushed).sort((a, b) => (a.name === b.name ? 0 : a.name < b.name ? -1 : 1));
   for (const [name, versions] of groupBy(prompts, ({ name }) => name)) {
-    if (entries.has(name) || versions.some(({ labels }) => labels.includes(PRODUCTION))) continue;
-    versions.at(-1)?.notes.push('No version is labelled production, so none is live until one is promoted.');
+    const newest = versions.findLast(({ created }) => created);
+    if (!newest || versions.some(({ labels }) => labels.includes(PRODUCTION))) continue;
+    newest.notes.push(
+      entries.has(name)
+        ? 'The store had a prompt of this name already. This version of it is not live until it is promoted.'
+        : 'No version is labelled production, so none is live until one is promoted.',
+    );
   }
   return { dryRun: pushed.dryRun, release: pushed.release, prompts, failures, skipped };
 }

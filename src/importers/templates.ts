@@ -13,8 +13,9 @@ import {
 // Other tools' template languages, as Cuecard's syntax tree. Printing the tree then takes care of all escaping.
 
 const NAME = String.raw`[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*`;
-/** A number is no name: `x^{{2}}` is LaTeX. */
-const PLAIN_VARIABLE = new RegExp(String.raw`\{\{[ \t]*(?=[\p{N}-]*[\p{L}_])(${NAME}(?:\.${NAME})*)[ \t]*\}\}`, 'u');
+/** Braces that prompts about code and mathematics quote: GitHub Actions' `${{ secrets.KEY }}`, and LaTeX's `x^{{2}}`. */
+const QUOTED = String.raw`(?<=\$\{\{ ?)(?:github|secrets|env|vars|inputs|matrix|steps|needs|runner)\.|[\p{N}-]+[ \t.}]`;
+const PLAIN_VARIABLE = new RegExp(String.raw`\{\{[ \t]*(?!${QUOTED})(${NAME}(?:\.${NAME})*)[ \t]*\}\}`, 'u');
 /** A Mustache tag with no sigil. */
 const VALUE_TAG = /(?<!\{)\{\{(?!\s*[#^/>!&{])([^{}]*)\}\}/g;
 /** A line of several tags that print nothing. mustache.js drops it, where the specification drops only a lone tag's. */

@@ -13,6 +13,8 @@ const HEADINGS = {
   model: ['model'],
 };
 
+const HOLDS_A_MESSAGE = /^(system|user|human|assistant)$|(prompt|template|message|instructions)$/i;
+
 /** A row is a system prompt, read as a text file is. Any other column is kept as metadata. */
 export async function readCsv(source: Source, findings: Findings): Promise<void> {
   const { columns, rows } = await parseTable(source.text(), {
@@ -31,7 +33,11 @@ export async function readCsv(source: Source, findings: Findings): Promise<void>
   for (const { cells, line } of rows) {
     const text = String(cells[found[1]] ?? '');
     const [name = '', , version, labels, description, model] = found.map((column) =>
-      column === undefined ? undefined : String(cells[column] ?? '').trim(),
+      column === undefined
+        ? undefined
+        : String(cells[column] ?? '')
+            .trim()
+            .normalize(),
     );
     const path = `${source.path}:${line}`;
     if (text.trim() === '') {
@@ -45,6 +51,9 @@ export async function readCsv(source: Source, findings: Findings): Promise<void>
     const { prompt, notes } = readText(copy === 1 ? name : `${name} (${copy})`, text);
     if (copy > 1) notes.push(`An earlier row is also called "${name}". Add a version column if they are one prompt.`);
     const rest = Object.entries(cells).filter(([column, cell]) => cell && !found.includes(column));
+    for (const [column] of rest.filter(([column]) => HOLDS_A_MESSAGE.test(column))) {
+      notes.push(`The column "${column}" is kept in metadata, and not sent to the model. "${found[1]}" is the prompt.`);
+    }
     await findings.add({ path, name: prompt.name || undefined, format: 'csv' }, () => ({
       prompt: { ...prompt, description, model, metadata: Object.fromEntries(rest) },
       version: version ? versionNumber(version.replace(/[.,]0$/, '')) : undefined,
