@@ -1,6 +1,7 @@
 import type { Seeker } from '../catalog/index.js';
 import { InputError, type Message, messageOf } from '../core/index.js';
-import { isPromptValue, toMessages } from '../template/index.js';
+import { toMessages } from '../template/index.js';
+import { isPromptValue } from '../template/internal.js';
 import type { Context } from './agent.js';
 import type { Frame } from './frame.js';
 import type { Origins, RunInput } from './run.js';

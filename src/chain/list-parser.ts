@@ -1,5 +1,5 @@
 import { messageOf } from '../core/index.js';
-import { standIn } from '../template/index.js';
+import { standIn } from '../template/internal.js';
 import { createParser, type OutputParser, OutputParserError } from './parser.js';
 import { gateParser } from './structured-parser.js';
 

@@ -1,6 +1,7 @@
 import { CuecardError, InputError } from '../core/index.js';
 import { describeIssues, type Issue } from '../gate/index.js';
-import { type Chain, chain, standIn } from '../template/index.js';
+import { type Chain, chain } from '../template/index.js';
+import { standIn } from '../template/internal.js';
 
 /** A model's reply, or just its text. */
 export type Parsable = string | { content: string };

@@ -1,13 +1,7 @@
 import type { Context, Rendered, Run, RunEvent, RunInput, RunOptions } from '../agent/index.js';
 import { checkReference, type PromptReference, parseRef } from '../prompt/index.js';
-import {
-  type Chain,
-  chain,
-  type Invocable,
-  type PromptValue,
-  promptValue,
-  type StepOptions,
-} from '../template/index.js';
+import { type Chain, chain, type Invocable, type PromptValue, type StepOptions } from '../template/index.js';
+import { promptValue } from '../template/internal.js';
 
 /** A call that is ready but for its last options. */
 export interface PendingCall {

@@ -1,6 +1,6 @@
 import { schemaInstructions } from '../agent/index.js';
 import { createPartialReader, type DeepPartial, gateFor, type InferOutput, type Schema } from '../gate/index.js';
-import { standIn } from '../template/index.js';
+import { standIn } from '../template/internal.js';
 import { createParser, type OutputParser, OutputParserError } from './parser.js';
 
 type ParserOf<Output> = OutputParser<Output, DeepPartial<Output>>;

@@ -1,4 +1,4 @@
-import { alternatives, type Shape } from '../gate/index.js';
+import { alternatives, type Shape } from '../gate/internal.js';
 import { isRecord } from '../prompt/index.js';
 import { type Notation, readBoolean, readJson, readNumber } from './cell-values.js';
 import { memberOf } from './json.js';

@@ -1,6 +1,7 @@
 import { InputError } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
-import { type JsonSchema, type Shape, shapesOf } from '../gate/index.js';
+import type { JsonSchema } from '../gate/index.js';
+import { type Shape, shapesOf } from '../gate/internal.js';
 import { isRecord } from '../prompt/index.js';
 import type { AnswerBook } from './answer-book.js';
 import { readJson } from './cell-values.js';

@@ -1,5 +1,5 @@
 import { InputError } from '../core/index.js';
-import { allows, alternatives, type Shape, shapesOf } from '../gate/index.js';
+import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js';
 import { isRecord } from '../prompt/index.js';
 import { type Notation, notationOf, readBoolean, readJson, readNumber } from './cell-values.js';
 import type { Contestant } from './contestant.js';

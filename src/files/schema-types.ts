@@ -1,4 +1,5 @@
-import { type JsonSchema, type Shape, shapesOf } from '../gate/index.js';
+import type { JsonSchema } from '../gate/index.js';
+import { type Shape, shapesOf } from '../gate/internal.js';
 
 /** A longer type gets a name, so that a schema which uses one part many times does not grow as it is spelt out. */
 const MAX_INLINE_LENGTH = 400;

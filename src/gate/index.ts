@@ -1,5 +1,3 @@
-export { cpuMs } from './allowance.js';
-export { endOfBrackets } from './candidates.js';
 export { createGate, type Gate, gateFor } from './gate.js';
 export { GATE_LIMITS } from './limits.js';
 export { orderKeys } from './order-keys.js';
@@ -15,11 +13,9 @@ export {
 } from './result.js';
 export {
   type InferOutput,
-  isStandardSchema,
   type JsonSchema,
   type Schema,
   SchemaError,
   type StandardSchema,
   toJsonSchema,
 } from './schema.js';
-export { allows, alternatives, type Shape, shapesOf } from './shape.js';

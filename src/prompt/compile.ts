@@ -3,10 +3,10 @@ import {
   checkVariables,
   compileTemplate,
   MissingVariablesError,
-  optionalNames,
   type Template,
   type Values,
 } from '../template/index.js';
+import { optionalNames } from '../template/internal.js';
 import { MalformedPromptError } from './errors.js';
 import { checkShapes, optionalFields, variableShapes } from './input-schema.js';
 import type { PromptContent, PromptVersion } from './version.js';

@@ -1,4 +1,5 @@
-import { cpuMs, describeIssues, type Gate, type Issue, type JsonSchema } from '../gate/index.js';
+import { describeIssues, type Gate, type Issue, type JsonSchema } from '../gate/index.js';
+import { cpuMs } from '../gate/internal.js';
 import { FieldError } from './errors.js';
 import { readJson, readList, readRecord } from './fields.js';
 import { gateOfText } from './schema.js';

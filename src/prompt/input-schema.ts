@@ -1,6 +1,7 @@
 import { InputError } from '../core/index.js';
-import { type Shape, shapesOf } from '../gate/index.js';
-import { isMasked, type Values } from '../template/index.js';
+import { type Shape, shapesOf } from '../gate/internal.js';
+import type { Values } from '../template/index.js';
+import { isMasked } from '../template/internal.js';
 import { FieldError } from './errors.js';
 import { isRecord, kindOf, MAX_DEPTH } from './fields.js';
 import type { PromptContent } from './version.js';

@@ -1,4 +1,5 @@
-import { allows, alternatives, type JsonSchema, type Shape, shapesOf } from '../gate/index.js';
+import type { JsonSchema } from '../gate/index.js';
+import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js';
 
 /** A field that is gone (`after` is undefined), or that may now hold what it could not hold before. */
 export interface OutputChange {

@@ -10,11 +10,11 @@ export {
   SystemMessagePromptTemplate,
 } from './chat-prompt.js';
 export { compileTemplate, type Template, type TemplateOptions } from './compile.js';
-export { checkVariables, optionalNames, type VariableDeclaration, type VariableDeclarations } from './declarations.js';
+export { checkVariables, type VariableDeclaration, type VariableDeclarations } from './declarations.js';
 export { MissingVariablesError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
 export { inspectTemplate, type PartialUse, type TemplateFacts, type VariableUse } from './inspect.js';
 export { AIMessage, type BaseMessage, HumanMessage, SystemMessage, ToolMessage } from './message-makers.js';
-export { isPromptValue, type PromptValue, toMessages } from './messages.js';
+export { type PromptValue, toMessages } from './messages.js';
 export { parseTemplate } from './parse.js';
 export {
   type BatchOptions,
@@ -27,7 +27,7 @@ export {
   type StepOptions,
 } from './pipeline.js';
 export { escapeText, printTemplate } from './print.js';
-export { type BasePromptTemplate, promptValue, standIn } from './prompt.js';
+export type { BasePromptTemplate } from './prompt.js';
 export {
   RunnableLambda,
   RunnableParallel,
@@ -49,6 +49,5 @@ export type {
   ValueNode,
 } from './syntax.js';
 export { FewShotPromptTemplate, type PromptOptions, PromptTemplate } from './text-prompt.js';
-export { isMasked } from './trace.js';
 export { type MediaValue, mediaValue, type Values } from './values.js';
 export type { NamesIn, ValuesFor } from './variable-names.js';

@@ -7,7 +7,6 @@ import {
   HumanMessage,
   HumanMessagePromptTemplate,
   InputError,
-  isPromptValue,
   MessagesPlaceholder,
   PromptTemplate,
   SystemMessage,
@@ -15,6 +14,7 @@ import {
   ToolMessage,
   toMessages,
 } from './index.js';
+import { isPromptValue } from './internal.js';
 
 const user = (content) => ({ role: 'user', content });
 const assistant = (content) => ({ role: 'assistant', content });

@@ -1,7 +1,7 @@
 import type { Agent, Run, RunInput, RunOptions } from '../../agent/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import { isObject } from '../../model/index.js';
-import { isPromptValue } from '../../template/index.js';
+import { isPromptValue } from '../../template/internal.js';
 import { type AdapterOptions, manage } from '../managed.js';
 import { isChatModel, type LangChainModel } from './model-shape.js';
 import { messagesOf, optionsFor } from './prepare.js';

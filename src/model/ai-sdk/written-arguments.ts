@@ -1,7 +1,7 @@
 // Anthropic and Gemini send a tool's arguments as an object, which their packages parse and write out again. That
 // would round long numbers and hide repeated keys before the gate saw them, so the text crosses the package as a string.
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { endOfBrackets } from '../../gate/index.js';
+import { endOfBrackets } from '../../gate/internal.js';
 import { objectOf, parseJson, stringOf } from '../json.js';
 
 const WRITTEN = 'cuecard:written';

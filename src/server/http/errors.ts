@@ -28,7 +28,7 @@ export function statusOf(error: unknown): ContentfulStatusCode {
 /** What a caller may be told. An error that was not raised on purpose may say anything, so it goes only to the log. */
 export function toCuecardError(error: unknown): CuecardError {
   if (error instanceof CuecardError) return error;
-  return new CuecardError('The server failed. Its log has the cause.', { code: 'internal', fault: 'store' });
+  return new CuecardError('The server failed. Its log has the cause.', { code: 'internal_error', fault: 'store' });
 }
 
 /** Routes throw, and this writes the response. Under `/v1` it is also OpenAI's envelope. */
