@@ -1,5 +1,5 @@
 import { InputError } from '../../core/index.js';
-import { printTemplate } from '../../template/index.js';
+import { compileTemplate, printTemplate } from '../../template/index.js';
 import { type ModelFields, readModelConfig } from '../model-config.js';
 import { type Converted, nameOf, type SourceDocument } from '../source.js';
 import { asList, isEmpty, recordOrEmpty } from '../values.js';
@@ -16,6 +16,10 @@ export async function readLangChain({ source, value, position }: SourceDocument)
   const { notes, variables } = conversion;
   const [first, ...after] = stepsOf(isLegacy(value) ? await fromLegacy(value, source) : (value.manifest ?? value));
   const template = printTemplate(fromPrompt(first, conversion));
+  // Once one variable is declared, `check` takes any other for a misspelling.
+  for (const name of variables.size > 0 ? compileTemplate(template).variables : []) {
+    if (!variables.has(name)) variables.set(name, {});
+  }
   const { schema_, schema = schema_, metadata, tags } = nodeOf(first).kwargs;
   const fields = readModel([...after, ...(isEmpty(value.model_config) ? [] : [value.model_config])], notes);
   const name = position === undefined ? nameOf(source) : `${nameOf(source)}/${position}`;

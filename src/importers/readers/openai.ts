@@ -1,5 +1,5 @@
 import { InputError } from '../../core/index.js';
-import { isRecord, versionNumber } from '../../prompt/index.js';
+import { versionNumber } from '../../prompt/index.js';
 import { compileTemplate, printTemplate, type TemplateNode } from '../../template/index.js';
 import { fromContent } from '../content-parts.js';
 import { readModelConfig } from '../model-config.js';
@@ -108,7 +108,7 @@ function fromResponses(all: Fields[]): Converted {
   if (withText.length === 0) throw new InputError('The responses have no "instructions", which is where its text was.');
   const samples = [...groupBy(withText, (response) => JSON.stringify(valuesOf(response))).values()]
     .slice(0, COMPARED)
-    .map(([response]) => ({ response, values: valuesOf(response), tree: fromMessages(response.instructions) }));
+    .map(([response]) => ({ response, values: valuesOf(response), tree: messagesOf(response) }));
   const render = (tree: TemplateNode[], values: Fields): string =>
     JSON.stringify(compileTemplate(printTemplate(tree), { role: 'system', missing: 'empty' }).renderMessages(values));
   const expected = samples.map(({ tree, values }) => render(tree, values));
@@ -142,13 +142,24 @@ function promptOf(response: Fields): Fields {
   return recordOrEmpty(response.prompt);
 }
 
+/** Each variable's text, or the address of its image or file. */
 function valuesOf(response: Fields): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(recordOrEmpty(promptOf(response).variables)).map(([name, value]) => [
-      name,
-      textOrNone(isRecord(value) ? value.text : value) ?? '',
-    ]),
+    Object.entries(recordOrEmpty(promptOf(response).variables)).map(([name, value]) => {
+      const { text = value, image_url, file_url, file_data, file_id } = recordOrEmpty(value);
+      return [name, textOrNone(image_url ?? file_url ?? file_data ?? file_id ?? text) ?? ''];
+    }),
   );
+}
+
+/** A response's messages. An image or file that a caller sent is that caller's, and must not become part of the prompt. */
+function messagesOf(response: Fields): TemplateNode[] {
+  const names = new Map<unknown, string>(Object.entries(valuesOf(response)).map(([name, value]) => [value, name]));
+  return mapLeaves(fromMessages(response.instructions), (node) => {
+    const url = node.type === 'helper' ? new Map(node.hash).get('url') : undefined;
+    const name = url?.type === 'literal' ? names.get(url.value) : undefined;
+    return name === undefined ? [node] : [{ type: 'value', path: pathTo(name) }];
+  });
 }
 
 /** Puts a variable wherever its value stands as whole words, longer values first. */

@@ -213,6 +213,16 @@ describe('LangChain', () => {
     expect(await render('p', python.values)).toEqual(messages.map(({ role, content }) => [role, content]));
   });
 
+  it('declares every variable beside an optional placeholder', async () => {
+    const messages = [
+      node('MessagesPlaceholder', { variable_name: 'chat', optional: true }),
+      node('HumanMessagePromptTemplate', { prompt: node('PromptTemplate', { template: '{q}' }) }),
+    ];
+    const { version, render } = await imported({ 'p.json': node('ChatPromptTemplate', { messages }) });
+    expect(version('p').variables).toEqual({ chat: { required: false }, q: {} });
+    expect(await render('p', { q: 'Q' })).toEqual([['user', 'Q']]);
+  });
+
   it('takes jinja2 only where it is plain variables', async () => {
     const jinja = (template) => imported({ 'p.json': node('PromptTemplate', { template, template_format: 'jinja2' }) });
     expect(await (await jinja('{ {{ user.name }} }\n')).render('p', { user: { name: 'N' } })).toEqual([
@@ -284,6 +294,19 @@ describe('OpenAI', () => {
       ),
     });
     expect(report.prompts).toMatchObject([2, 5].map((version) => ({ name: id, version, variables: ['city'] })));
+  });
+
+  it("makes a variable of a caller's image, and keeps the prompt's own", async () => {
+    const image = (image_url) => ({ type: 'input_image', image_url, detail: 'auto' });
+    const logged = (url) => ({
+      object: 'response',
+      prompt: { id, version: '1', variables: { photo: image(url) } },
+      instructions: [{ role: 'user', content: [image('https://example.com/logo.png'), image(url)] }],
+    });
+    const { version } = await imported({
+      'log.jsonl': log(logged('https://example.com/ada.png'), logged('https://example.com/bo.png')),
+    });
+    expect(version(id).template).toMatch(/^\{\{role "user"\}\}\{\{media url="[^"]*logo.png"[^}]*\}\}\{\{photo\}\}$/);
   });
 
   it('finds the template that explains every logged response', async () => {
