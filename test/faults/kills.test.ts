@@ -4,7 +4,7 @@ import { folderWith } from '../support/folder-with.js';
 import { seeded } from '../support/random.js';
 import { eachSqlStore } from '../support/stores.js';
 import { inspect, moreCalls, startApp, storedRuns } from './support/apps.js';
-import { lockRuns } from './support/lock-runs.js';
+import { lockTable } from './support/lock-table.js';
 import { startProgram } from './support/program.js';
 import { EVENTUALLY, LONG, report, SEED, sized } from './support/size.js';
 
@@ -139,7 +139,7 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
     const [url, cacheDir] = [await freshUrl(), folderWith({})];
     const app = await startApp(url, { cacheDir });
     await app.ask('save', { name: 'greeter', template: 'Greet.' });
-    const unlock = state === 'locked' ? await lockRuns(url) : undefined;
+    const unlock = state === 'locked' ? await lockTable(url, 'observability_events') : undefined;
     await app.ask('startTraffic');
     await moreCalls([app], 1);
     await app.noted(() => app.notes.at(-1).clockMs > app.notes[0].clockMs + LOSS_MS + 500);

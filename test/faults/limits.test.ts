@@ -107,13 +107,16 @@ function requestsWith(deep: string) {
   ];
 }
 
-test('the server refuses too many requests, wrong keys and challengers', LONG, async () => {
+test('the server refuses too many requests, wrong keys, challengers and references', LONG, async () => {
   const server = await startServer();
   const signIn = (key: string) => fetch(`${server.url}/api/me`, { headers: { authorization: `Bearer ${key}` } });
   const versions = Array.from({ length: 21 }, (_, at) => at + 2);
   for (const version of versions) await server.ask('save', { name: 'greeter', template: `Greet, in way ${version}.` });
   const { body } = await server.api('/api/rollouts/start', { name: 'greeter', versions });
   expect(body.error.message).toContain('20');
+
+  const input = Array.from({ length: 10_001 }, (_, at) => ({ type: 'item_reference', id: `msg_${at}` }));
+  expect((await server.api('/v1/responses', { model: 'openai/echo', input })).status).toBe(413);
 
   const guesses = [];
   for (let at = 0; at <= 20; at++) guesses.push((await signIn(`guess-${at}`)).status);

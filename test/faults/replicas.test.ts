@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { dropDatabase, freshDatabase, hasPostgres } from '../support/postgres.js';
 import { seeded } from '../support/random.js';
 import { inspect, startReplica } from './support/apps.js';
+import { lockTable } from './support/lock-table.js';
 import { EVENTUALLY, LONG, report, SEED, sized } from './support/size.js';
 
 /** How many of each change each server makes. */
@@ -104,5 +105,16 @@ describe.skipIf(!hasPostgres())('three servers on one Postgres', () => {
       editTogether(servers),
     ]);
     report('Three servers', { saves: 3 * TURNS, promotions: 3 * TURNS, contestedEdits: TURNS, unitsToDecide: units });
+  });
+
+  test('changes that wait for another server leave connections for everything else', LONG, async () => {
+    const url = await freshDatabase();
+    onTestFinished(() => dropDatabase(url));
+    const cuecard = await inspect(url);
+    const unlock = await lockTable(url, 'cuecard_revision');
+    const saves = upTo(30).map((turn) => cuecard.prompts.save({ name: 'queued', template: `Turn ${turn}` }));
+    expect(await cuecard.prompts.list()).toMatchObject({ total: 0 });
+    await unlock();
+    expect((await Promise.all(saves)).map(({ version }) => version)).toEqual(upTo(30));
   });
 });

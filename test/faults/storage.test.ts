@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { folderWith } from '../support/folder-with.js';
 import { eachStore } from '../support/stores.js';
 import { inspect, startApp, storedRuns } from './support/apps.js';
-import { lockRuns } from './support/lock-runs.js';
+import { lockTable } from './support/lock-table.js';
 import { FULL, LONG, report, sized } from './support/size.js';
 import { smallDisk } from './support/small-disk.js';
 
@@ -46,7 +46,7 @@ test('while the SQLite file is locked calls go on, and their runs arrive afterwa
   await app.ask('save', GREETER);
   const calls = sized(800, 2_000);
 
-  const unlock = await lockRuns(path);
+  const unlock = await lockTable(path, 'observability_events');
   await app.ask('burst', calls, LENGTH);
   const { heldMb } = await app.ask('usage');
   expect(await app.ask('recording')).toMatchObject({ stored: 0, lost: 0 });
@@ -68,7 +68,7 @@ if (FULL) {
     const [path, cacheDir] = [join(folderWith({}), 'cuecard.db'), folderWith({})];
     const app = await startApp(path, { cacheDir, heapMb: 160 });
     await app.ask('save', GREETER);
-    const unlock = await lockRuns(path);
+    const unlock = await lockTable(path, 'observability_events');
     await app.ask('burst', 4_000, LENGTH);
     const files = readdirSync(cacheDir, { recursive: true }).map((name) => statSync(join(cacheDir, name)));
     const spoolMb = files.reduce((sum, file) => sum + (file.isFile() ? file.size : 0), 0) / 2 ** 20;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
 import { StoreError } from '../../core/index.js';
 import { type Backend, type Connection, type Dialect, LOCK_TIMEOUT_MS, type TransactionMode } from './backend.js';
@@ -14,6 +15,7 @@ export class Database {
   readonly #backend: Backend;
   readonly #listeners = new Set<() => void>();
   readonly #pending = new Set<Promise<unknown>>();
+  #lastChange: Promise<unknown> | undefined;
   #stopWatching: (() => void) | undefined;
   #closing: Promise<void> | undefined;
 
@@ -42,14 +44,7 @@ export class Database {
 
   /** A `write` that runs alone among all changes to prompts, labels, agents and rollouts, plain SQL included. */
   async changeCatalog<T>(work: Work<T>): Promise<T> {
-    const result = await this.write(async (tx) => {
-      if (this.dialect === 'postgres') {
-        await sql
-          .raw(`set local lock_timeout = ${LOCK_TIMEOUT_MS}; select from cuecard_revision for update`)
-          .execute(tx);
-      }
-      return work(tx);
-    });
+    const result = await (this.dialect === 'postgres' ? this.#underCatalogLock(work) : this.write(work));
     this.#announce();
     return result;
   }
@@ -72,6 +67,22 @@ export class Database {
     return this.#closing;
   }
 
+  /** Changes wait in line here first, or a burst of them would hold every connection while waiting for the lock. */
+  #underCatalogLock<T>(work: Work<T>): Promise<T> {
+    const locked: Work<T> = async (tx) => {
+      await sql.raw(`set local lock_timeout = ${LOCK_TIMEOUT_MS}; select from cuecard_revision for update`).execute(tx);
+      return work(tx);
+    };
+    const turn =
+      this.#lastChange && Promise.race([this.#lastChange, sleep(LOCK_TIMEOUT_MS, undefined, { ref: false })]);
+    const change = this.#transaction('write', locked, turn);
+    const ended = Promise.allSettled([change]).then(() => {
+      if (this.#lastChange === ended) this.#lastChange = undefined;
+    });
+    this.#lastChange = ended;
+    return change;
+  }
+
   #unwatch(): void {
     this.#stopWatching?.();
     this.#stopWatching = undefined;
@@ -81,8 +92,8 @@ export class Database {
     for (const listener of this.#listeners) queueMicrotask(listener);
   }
 
-  #transaction<T>(mode: TransactionMode, work: Work<T>): Promise<T> {
-    return this.#withConnection(mode, async (connection) => {
+  #transaction<T>(mode: TransactionMode, work: Work<T>, turn?: Promise<unknown>): Promise<T> {
+    const transact = async (connection: Connection): Promise<T> => {
       try {
         const result = await work(queryBuilder(this.dialect, connection.execute));
         await connection.execute('commit');
@@ -92,12 +103,18 @@ export class Database {
         await connection.execute('rollback').catch(() => {});
         throw error;
       }
-    });
+    };
+    return this.#withConnection(mode, transact, turn);
   }
 
-  async #withConnection<T>(mode: TransactionMode | undefined, use: (connection: Connection) => Promise<T>): Promise<T> {
+  async #withConnection<T>(
+    mode: TransactionMode | undefined,
+    use: (connection: Connection) => Promise<T>,
+    turn?: Promise<unknown>,
+  ): Promise<T> {
     if (this.#closing) throw new StoreError('The store is closed. Open it again to use it.', { code: 'store_closed' });
-    const task = this.#backend.connect(mode).then((connection) => use(connection).finally(connection.release));
+    const connected = turn ? turn.then(() => this.#backend.connect(mode)) : this.#backend.connect(mode);
+    const task = connected.then((connection) => use(connection).finally(connection.release));
     this.#pending.add(task);
     try {
       return await task;
