@@ -1,41 +1,55 @@
-// node peers/bench/run.js [filter] [--json] [--rounds N]
-// Runs the rows whose file or name contains the filter. Exits with 1 if a target is missed. Build first.
-import { readdirSync } from 'node:fs';
+// node peers/bench/run.js [filter] [--large] [--write] [--json] [--rounds N]
+// Runs the comparisons in rows/ and the whole jobs in jobs/ whose file or name contains the filter. Build first.
+// `--large` runs the jobs at ten times their size instead. `--write` puts the figures in the documentation.
+// Exits with 1 if a target is missed or anything fails.
 import { parseArgs } from 'node:util';
-import { runRow } from './harness.js';
+import { runRow } from './harness/compare.js';
+import { findPostgres } from './harness/postgres.js';
+import { describeJob, describeRow, publishJobs, publishRows } from './harness/report.js';
+import { runJob } from './harness/run-job.js';
 
+const ROWS = ['render', 'resolve', 'agent-call', 'graph', 'gate', 'partial', 'gateway', 'label-move', 'import'];
+const JOBS = ['start', 'files', 'versions', 'runs'];
+
+const flag = { type: 'boolean' };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { json: { type: 'boolean' }, rounds: { type: 'string' } },
+  options: { large: flag, write: flag, json: flag, rounds: { type: 'string' } },
 });
 const filter = (positionals[0] ?? '').toLowerCase();
-const rounds = values.rounds && Number(values.rounds);
-const folder = new URL('.', import.meta.url);
-const files = readdirSync(folder).filter((file) => /^(?!(run|harness|contender)\.js$).*\.js$/.test(file));
-
-const results = [];
-for (const file of files.includes(`${filter}.js`) ? [`${filter}.js`] : files) {
-  const url = new URL(file, folder);
-  for (const row of (await import(url)).rows ?? []) {
-    if (!`${file} ${row.name}`.toLowerCase().includes(filter)) continue;
-    const result = await runRow(url, row, { rounds });
-    results.push({ file, ...result });
-    if (!values.json) print(result);
-  }
+if (values.write && !['', 'rows/', 'jobs/'].includes(filter)) {
+  throw new Error('--write replaces whole tables, so its filter can only be rows/ or jobs/.');
 }
+const rounds = values.rounds && Number(values.rounds);
 
-if (values.json) console.log(JSON.stringify({ node: process.version, results }, null, 2));
+const postgres = await findPostgres();
+if (postgres) process.env.CUECARD_TEST_POSTGRES_URL = postgres.url;
+const rows = values.large ? [] : await measure('rows', ROWS, (url, row) => runRow(url, row, { rounds }), describeRow);
+await postgres?.remove();
+if (values.write && rows.length > 0) publishRows(rows);
+
+const jobs = await measure('jobs', JOBS, (url, job) => runJob(url, job, values), describeJob);
+if (values.write && jobs.length > 0) publishJobs(jobs, values.large ? 'large jobs' : 'jobs');
+
+const results = [...rows, ...jobs];
+if (values.json) console.log(JSON.stringify({ node: process.version, rows, jobs }, null, 2));
 if (results.length === 0) console.error(`No benchmark matches "${filter}".`);
-process.exitCode = results.length > 0 && results.every(({ targets }) => targets.every(({ met }) => met)) ? 0 : 1;
+const passed = ({ targets = [], failures }) => targets.every(({ met }) => met) && Object.keys(failures).length === 0;
+process.exitCode = results.length > 0 && results.every(passed) ? 0 : 1;
 
-function print({ name, micros, targets }) {
-  const figure = (value) => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
-  console.log(`\n${name}`);
-  for (const [contender, time] of Object.entries(micros)) {
-    const ratio = figure(time / micros.cuecard);
-    console.log(`  ${contender.padEnd(20)}${figure(time).padStart(12)} µs${ratio.padStart(10)}x`);
+/** Each file of a folder exports a list that is named as the folder is. */
+async function measure(folder, files, run, describe) {
+  const results = [];
+  for (const file of files) {
+    if ([...ROWS, ...JOBS].includes(filter) && file !== filter) continue;
+    const url = new URL(file === 'gateway' ? 'gateway.js' : `${folder}/${file}.js`, import.meta.url);
+    for (const work of (await import(url))[folder]) {
+      if (!`${folder}/${file} ${work.name}`.toLowerCase().includes(filter)) continue;
+      const result = await run(url, work);
+      if (!result) continue;
+      results.push(result);
+      if (!values.json) console.log(`\n${describe(result)}`);
+    }
   }
-  for (const { against, target, ratio, met } of targets) {
-    console.log(`  ${met ? 'met   ' : 'MISSED'} ${figure(ratio)}x ${against}, against a target of ${figure(target)}x`);
-  }
+  return results;
 }

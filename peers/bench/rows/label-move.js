@@ -1,30 +1,20 @@
 // How long a label move takes to reach other processes: from the call that moves it until the last of them serves the
 // new version, at the 99th percentile. Langfuse is not run: its figure is its documented default cache time.
-// The Postgres row needs a server in CUECARD_TEST_POSTGRES_URL.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { scratch } from '../harness/scratch.js';
 
 const FOLLOWERS = 3;
-const MOVES = 100;
+const MOVES = 200;
 const LANGFUSE_CACHE_MICROS = 60_000_000;
 const POSTGRES_URL = process.env.CUECARD_TEST_POSTGRES_URL;
 const KEY = 'the-admin-key-of-this-benchmark';
 
-/** A folder that goes when the harness ends this process. */
-function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'cuecard-bench-'));
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  process.on('SIGTERM', () => process.exit());
-  return folder;
-}
-
 async function startChild(role, url, folder) {
   const env = { ...process.env, CUECARD_KEY: KEY, CUECARD_ADMIN_KEY: KEY, CUECARD_CACHE_DIR: folder };
-  const child = fork(new URL('label-move/child.js', import.meta.url), [role, url], { env });
+  const child = fork(new URL('label-move-child.js', import.meta.url), [role, url], { env });
   const [address] = await once(child, 'message');
   return { child, address };
 }
@@ -51,15 +41,17 @@ function moving(storeIn) {
       return end - start;
     }
 
+    let warm = false;
     return {
       async measure() {
         const times = [];
-        for (let count = 0; count < MOVES; count++) {
+        for (let count = 0; count < (warm ? MOVES : 10); count++) {
           // Uneven pauses, so that the moves do not fall into step with a poll.
           await sleep((count * 7) % 25);
           times.push(await move(count % 2 === 0 ? 2 : 1));
         }
-        return 1000 * times.sort((a, b) => a - b)[Math.ceil(0.99 * MOVES) - 1];
+        warm = true;
+        return 1000 * times.sort((a, b) => a - b)[Math.ceil(0.99 * times.length) - 1];
       },
     };
   };
@@ -74,5 +66,6 @@ export const rows = Object.entries(stores).map(([name, storeIn]) => ({
   name: `Label move through ${name}, p99`,
   contenders: { cuecard: moving(storeIn), langfuse: () => ({ measure: () => LANGFUSE_CACHE_MICROS }) },
   targets: { langfuse: 200 },
-  rounds: 3,
+  rounds: 1,
+  quoted: true,
 }));

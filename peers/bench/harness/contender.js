@@ -1,13 +1,14 @@
 // The process of one contender: it sends its outputs for comparing, then times a round whenever it is asked.
-import { INPUT_SETS } from './harness.js';
-
+const INPUT_SETS = 64;
 const ROUND_MS = 60;
+/** Long enough for V8 to have optimised what is hot. */
+const WARM_UP_MS = 300;
 
 const [url, rowName, name] = process.argv.slice(2);
 const row = (await import(url)).rows.find((candidate) => candidate.name === rowName);
 const made = await row.contenders[name]();
-const { run, normalize = (output) => output, measure } = typeof made === 'function' ? { run: made } : made;
-const inputs = Array.from({ length: INPUT_SETS }, (_, index) => row.input?.(index) ?? index);
+const { run, normalize = (output) => output, slow, measure } = typeof made === 'function' ? { run: made } : made;
+const inputs = Array.from({ length: slow ? 1 : INPUT_SETS }, (_, index) => row.input?.(index) ?? index);
 
 /** Reads an output as its user would. `byteLength` makes V8 flatten a string that was only joined lazily. */
 function consume(output) {
@@ -18,19 +19,27 @@ function consume(output) {
   return size;
 }
 
+/** Milliseconds. On a busy machine, CUECARD_BENCH_CLOCK=cpu gives steadier figures. */
+function now() {
+  if (process.env.CUECARD_BENCH_CLOCK !== 'cpu') return performance.now();
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 async function timeRound() {
+  const ms = rounds++ === 0 ? WARM_UP_MS : ROUND_MS;
   let calls = 0;
   let passes = 1;
-  const start = performance.now();
+  const start = now();
   // The clock is read after ever longer stretches, so reading it costs the fastest work nothing.
-  for (; performance.now() - start < ROUND_MS; passes = Math.ceil(passes * 1.2)) {
+  for (; now() - start < ms; passes = Math.ceil(passes * 1.2)) {
     for (let pass = 0; pass < passes; pass++) {
       if (isAsync) for (const input of inputs) consumed += consume(await run(input));
       else consumed += syncPass();
     }
     calls += passes * inputs.length;
   }
-  return ((performance.now() - start) * 1000) / calls;
+  return ((now() - start) * 1000) / calls;
 }
 
 function syncPass() {
@@ -40,6 +49,7 @@ function syncPass() {
 }
 
 export let consumed = 0;
+let rounds = 0;
 let isAsync = false;
 const outputs = [];
 for (const input of measure ? [] : inputs) {

@@ -1,4 +1,4 @@
-// The gate against the least that can be done with a clean reply, and against jsonrepair with a damaged one.
+// The gate against the least that can be done with a clean reply, and against jsonrepair and BAML's parser.
 const line = {
   type: 'object',
   properties: {
@@ -60,32 +60,58 @@ async function parseAndValidate(extract) {
   };
 }
 
-const PLAIN = 'JSON.parse + Ajv';
-const plainRow = (name, input, extract) => ({
-  name,
-  input: (index) => received(input(index)),
-  contenders: { cuecard, [PLAIN]: () => parseAndValidate(extract) },
-  targets: { [PLAIN]: 1 / 1.5 },
-});
+const BAML_SOURCE = `
+class Line {
+  id int
+  name string
+  price float
+  inStock bool
+  priority "low" | "medium" | "high"
+  tags string[]
+  note string
+}
+class Report {
+  summary string
+  lines Line[]
+}
+function Count() -> Report {
+  client "openai/never-called"
+  prompt #"Count the stock."#
+}`;
+
+/** Its parser alone, as its generated client's `b.parse` calls it. */
+async function baml() {
+  const { BamlRuntime } = await import('@boundaryml/baml');
+  const env = { OPENAI_API_KEY: 'never-used' };
+  const runtime = BamlRuntime.fromFiles('baml_src', { 'report.baml': BAML_SOURCE }, env);
+  const context = runtime.createContextManager();
+  return { run: (text) => runtime.parseLlmResponse('Count', text, false, context, null, null, env), slow: true };
+}
+
+const jsonrepair = async () => parseAndValidate((await import('jsonrepair')).jsonrepair);
 
 export const rows = [
   { size: '1 KB', bytes: 1_000, target: 3 },
   { size: '100 KB', bytes: 100_000, target: 6 },
 ].flatMap(({ size, bytes, target }) => [
-  plainRow(
-    `Gate, clean, ${size}`,
-    (index) => report(bytes, index),
-    (text) => text,
-  ),
-  plainRow(
-    `Gate, fenced, ${size}`,
-    (index) => fenced(report(bytes, index)),
-    (text) => text.slice(8, -4),
-  ),
+  {
+    name: `Gate, clean, ${size}`,
+    input: (index) => received(report(bytes, index)),
+    contenders: { cuecard, baml, limit: () => parseAndValidate((text) => text) },
+    targets: { limit: 1 / 1.5 },
+  },
+  {
+    name: `Gate, fenced, ${size}`,
+    input: (index) => received(fenced(report(bytes, index))),
+    // The limit is told where the JSON is.
+    contenders: { cuecard, limit: () => parseAndValidate((text) => text.slice(8, -4)) },
+    targets: { limit: 1 / 1.5 },
+  },
   {
     name: `Gate, damaged, ${size}`,
     input: (index) => received(damaged(report(bytes, index))),
-    contenders: { cuecard, jsonrepair: async () => parseAndValidate((await import('jsonrepair')).jsonrepair) },
+    contenders: { cuecard, jsonrepair, baml },
     targets: { jsonrepair: target },
+    headline: bytes === 1_000,
   },
 ]);

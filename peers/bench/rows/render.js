@@ -125,6 +125,7 @@ export const rows = [
     input: valuesFor(names(6)),
     contenders: chatContenders,
     targets: { dotprompt: 2.5, langchain: 20 },
+    headline: true,
   },
   {
     name: 'Render, loop over 50',

@@ -16,7 +16,7 @@ export const rows = [
   {
     name: 'Resolve among 10,000 prompts',
     input: (index) => ({ domain: `domain-${index % 10}` }),
-    contenders: { cuecard: () => resolverOver(10_000), 'among 10': () => resolverOver(10) },
-    targets: { 'among 10': 0.8 },
+    contenders: { cuecard: () => resolverOver(10_000), 'cuecard among 10': () => resolverOver(10) },
+    targets: { 'cuecard among 10': 0.8 },
   },
 ];

@@ -40,5 +40,6 @@ export const rows = [
       },
     },
     targets: { langgraph: 100 },
+    headline: true,
   },
 ];
