@@ -1,7 +1,7 @@
 import type { Job, Run, RunEvent, RunInput, RunOptions, UsedPrompt } from '../agent/index.js';
 import type { Message } from '../core/index.js';
+import { objectOf, stringOf } from '../data/index.js';
 import type { AnyTarget, Cuecard } from '../engine/index.js';
-import { objectOf, stringOf } from '../model/index.js';
 
 /** What an adapter takes of a run's options. The framework supplies the model, the conversation and the signal. */
 export type AdapterOptions = Pick<

@@ -1,5 +1,6 @@
 import type { Seeker } from '../catalog/index.js';
 import { InputError, type Message, messageOf } from '../core/index.js';
+import { own } from '../data/index.js';
 import { toMessages } from '../template/index.js';
 import { isPromptValue } from '../template/internal.js';
 import type { Context } from './agent.js';
@@ -47,10 +48,6 @@ export function gatherVariables(
   }
   prompt.check(values);
   return values;
-}
-
-export function own(source: Context | null | undefined, name: string): unknown {
-  return source && Object.hasOwn(source, name) ? source[name] : undefined;
 }
 
 export interface Assembly {

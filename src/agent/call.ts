@@ -1,10 +1,11 @@
 import type { Catalog, Resolution, Seeker } from '../catalog/index.js';
 import { InputError, type Message } from '../core/index.js';
+import { own } from '../data/index.js';
 import { type Model, NO_USAGE, type Usage } from '../model/index.js';
 import { checkReference, type PromptReference, type PromptVersion } from '../prompt/index.js';
 import { toMessages } from '../template/index.js';
 import { type Context, ownReference, type SomeAgent } from './agent.js';
-import { type Assembly, assemble, gatherVariables, type Input, own, readInput } from './assemble.js';
+import { type Assembly, assemble, gatherVariables, type Input, readInput } from './assemble.js';
 import { choosePrompt, chooseVersion, type FallbackPolicy, seekerFor } from './choose-prompt.js';
 import { effectiveAgent, spellOut } from './effective-agent.js';
 import { type Frame, frameFor } from './frame.js';

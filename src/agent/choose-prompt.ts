@@ -7,11 +7,11 @@ import {
   type Seeker,
 } from '../catalog/index.js';
 import { NotFoundError } from '../core/index.js';
+import { own, remember } from '../data/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import { assign } from '../rollout/index.js';
 import type { Context, SomeAgent } from './agent.js';
 import { genericPrompt } from './generic-prompt.js';
-import { remember } from './remember.js';
 import type { RunOptions } from './run.js';
 import type { RunRecord } from './run-record.js';
 
@@ -31,7 +31,7 @@ export function seekerFor(agent: SomeAgent | undefined, options: RunOptions): Se
 }
 
 function scopeIn(context: Context | undefined, key: 'domain' | 'framework'): string | undefined {
-  const value = context && Object.hasOwn(context, key) ? context[key] : undefined;
+  const value = own(context, key);
   return typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
 }
 

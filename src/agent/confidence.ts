@@ -1,3 +1,4 @@
+import { own } from '../data/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import type { ModelReply } from '../model/index.js';
 import type { Call } from './call.js';
@@ -17,7 +18,7 @@ export function confidenceOf(call: Call, { reply, value, json }: Answer): Confid
   return (
     rated('application', applicationScore(call, value)) ??
     rated('logprobs', gate && reply.logprobs && labelProbability(reply.logprobs, gate.jsonSchema, json)) ??
-    rated('field', signals?.confidence?.split('.').reduce(member, json))
+    rated('field', signals?.confidence?.split('.').reduce(own, json))
   );
 }
 
@@ -41,7 +42,7 @@ function labelProbability(
 ): number | undefined {
   const text = tokens.map(({ token }) => token).join('');
   const key = Object.entries(schema.properties ?? {}).find(([, property]) => isLabel(property))?.[0];
-  const label = key === undefined ? (isLabel(schema) ? json : undefined) : member(json, key);
+  const label = key === undefined ? (isLabel(schema) ? json : undefined) : own(json, key);
   const from = key === undefined ? 0 : text.indexOf(JSON.stringify(key));
   if (label === undefined || from < 0) return undefined;
   const start = text.indexOf(String(label), key === undefined ? 0 : from + key.length + 2);
@@ -58,9 +59,5 @@ function labelProbability(
 }
 
 function isLabel(schema: unknown): boolean {
-  return Array.isArray(member(schema, 'enum')) || member(schema, 'type') === 'boolean';
-}
-
-function member(value: unknown, key: string): unknown {
-  return typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
+  return Array.isArray(own(schema, 'enum')) || own(schema, 'type') === 'boolean';
 }

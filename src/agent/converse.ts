@@ -1,4 +1,5 @@
-import { AbortedError, type Message, type ToolCall } from '../core/index.js';
+import { unlessAborted } from '../async/index.js';
+import type { Message, ToolCall } from '../core/index.js';
 import { createPartialReader, describeIssues, type Issue, type Repair } from '../gate/index.js';
 import {
   addUsage,
@@ -106,14 +107,9 @@ async function* listen(
 /** Runs the calls side by side. An abort ends the wait even for a tool that ignores its signal. */
 function runTools({ call, frame }: Conversation, toolCalls: ToolCall[], { runTool }: Steps): Promise<ToolUse[]> {
   const { context = {}, signal } = call.options;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new AbortedError(signal?.reason));
-    if (signal?.aborted) return abort();
-    signal?.addEventListener('abort', abort, { once: true });
-    Promise.all(toolCalls.map((toolCall) => runTool(frame.toolbox, toolCall, { context, signal })))
-      .then(resolve, reject)
-      .finally(() => signal?.removeEventListener('abort', abort));
-  });
+  return unlessAborted(signal, () =>
+    Promise.all(toolCalls.map((toolCall) => runTool(frame.toolbox, toolCall, { context, signal }))),
+  );
 }
 
 /** The tool calls of a reply that was cut off may be incomplete, so they are dropped with it. */

@@ -1,9 +1,9 @@
 import type { Catalog } from '../catalog/index.js';
 import { InputError, messageOf, NotFoundError } from '../core/index.js';
+import { remember } from '../data/index.js';
 import { gateFor } from '../gate/index.js';
 import { MalformedPromptError, type StoredAgent } from '../prompt/index.js';
 import { type AgentFields, agent, isAgent, type SomeAgent } from './agent.js';
-import { remember } from './remember.js';
 import type { PromptTarget, Target } from './run.js';
 
 const FILLED_FIELDS = [

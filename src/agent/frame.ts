@@ -1,9 +1,9 @@
 import type { Message } from '../core/index.js';
+import { asText, remember } from '../data/index.js';
 import { type Gate, gateFor, type JsonSchema, orderKeys, type Schema } from '../gate/index.js';
 import { type ModelSettings, mergeSettings } from '../model/index.js';
 import { type CompiledPrompt, compilePrompt, type PromptVersion, type SignalFields } from '../prompt/index.js';
 import type { SomeAgent } from './agent.js';
-import { remember } from './remember.js';
 import type { RunOptions } from './run.js';
 import type { RunSetup } from './run-record.js';
 import { joinTools, type Toolbox } from './tool.js';
@@ -67,8 +67,4 @@ function buildFrame(version: PromptVersion, agent: SomeAgent | undefined, option
 /** How a model is told the shape of its answer. */
 export function schemaInstructions(schema: JsonSchema): string {
   return `Answer with JSON only, fitting this JSON Schema:\n${JSON.stringify(schema)}`;
-}
-
-function asText(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
 }

@@ -1,6 +1,7 @@
 import type { Attributes } from '@opentelemetry/api';
 import type { Message, Part } from '../core/index.js';
-import { type ModelReply, type ModelRequest, parseJson, type Usage } from '../model/index.js';
+import { asText, parseJson } from '../data/index.js';
+import type { ModelReply, ModelRequest, Usage } from '../model/index.js';
 import { type Call, idOf } from './call.js';
 import type { RunContent } from './run-record.js';
 
@@ -109,8 +110,4 @@ function toConventionPart(part: Part): object {
   if (part.type === 'text') return { type: 'text', content: part.text };
   const uri = /^data:/i.test(part.url) ? part.url.slice(0, part.url.indexOf(',') + 1) : part.url;
   return { type: 'uri', modality: part.type === 'image' ? 'image' : 'document', mime_type: part.mediaType, uri };
-}
-
-function asText(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
 }

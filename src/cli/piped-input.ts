@@ -1,6 +1,6 @@
 import { fstatSync } from 'node:fs';
+import { within } from '../async/index.js';
 import { InputError, LimitError } from '../core/index.js';
-import { within } from '../engine/index.js';
 import type { Cli } from './cli.js';
 import { UsageError } from './usage-error.js';
 

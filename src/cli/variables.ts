@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import { InputError, messageOf } from '../core/index.js';
-import { isRecord, type PromptContent, readYaml } from '../prompt/index.js';
+import { isRecord } from '../data/index.js';
+import { type PromptContent, readYaml } from '../prompt/index.js';
 import type { VariableDeclaration } from '../template/index.js';
 import type { Pair } from './grammar/values.js';
 import { UsageError } from './usage-error.js';

@@ -1,5 +1,6 @@
 import type { RunContent, RunRecord, RunSetup } from '../agent/index.js';
 import { InputError } from '../core/index.js';
+import { remember } from '../data/index.js';
 import type { PromptContent } from '../prompt/index.js';
 
 export interface CaptureOptions {
@@ -61,15 +62,12 @@ export function createCapture(
 
   // Runs share their setup, and a store keeps it once for as long as they still do.
   const setups = new WeakMap<RunSetup, RunSetup>();
-  const cleanSetup = (setup: RunSetup): RunSetup => {
-    const cleaned = setups.get(setup) ?? {
+  const cleanSetup = (setup: RunSetup): RunSetup =>
+    remember(setups, setup, () => ({
       ...setup,
       instructions: clean(setup.instructions, 'instructions') as string,
       draft: setup.draft && cleanDraft(setup.draft),
-    };
-    setups.set(setup, cleaned);
-    return cleaned;
-  };
+    }));
 
   return (record) => {
     try {

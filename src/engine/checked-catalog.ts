@@ -1,9 +1,9 @@
+import { within } from '../async/index.js';
 import { applyChanges, type Catalog, emptyCatalog } from '../catalog/index.js';
 import { StoreError } from '../core/index.js';
 import type { CatalogFeed } from '../store/index.js';
 import type { LiveCatalog, LiveCatalogOptions } from './live-catalog.js';
 import { PATIENCE_MS, RESPITE_MS } from './serverless.js';
-import { within } from './within.js';
 
 /**
  * A catalog for where nothing can watch the store: a call looks at the store first, unless one did in the last

@@ -4,4 +4,3 @@ export { openCuecard } from './open-cuecard.js';
 export type { CuecardOptions } from './options.js';
 export type { RecordingCounts } from './recorder.js';
 export type { AnyAgent, AnyTarget, OutputOf, StoredPrompts, VariablesOf } from './stored-prompts.js';
-export { within } from './within.js';

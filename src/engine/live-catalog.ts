@@ -1,3 +1,4 @@
+import { inRounds } from '../async/index.js';
 import { applyChanges, type Catalog, emptyCatalog } from '../catalog/index.js';
 import type { CatalogFeed } from '../store/index.js';
 
@@ -22,21 +23,12 @@ const RETRY_MS = 1_000;
 export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOptions): Promise<LiveCatalog> {
   const { label, onError } = options;
   let catalog = emptyCatalog(label);
-  let reading: Promise<unknown> = Promise.resolve();
-  let waiting: Promise<void> | undefined;
   let retry: NodeJS.Timeout | undefined;
   let closed = false;
 
-  // A read in flight may predate the caller's write, so callers share the next one instead.
-  const refresh = (): Promise<void> => {
-    if (waiting) return waiting;
-    waiting = reading.then(async () => {
-      waiting = undefined;
-      catalog = applyChanges(catalog, await feed.changes(catalog.revision));
-    });
-    reading = waiting.catch(() => undefined);
-    return waiting;
-  };
+  const { next: refresh, finished } = inRounds(async () => {
+    catalog = applyChanges(catalog, await feed.changes(catalog.revision));
+  });
 
   const catchUp = (): void => {
     clearTimeout(retry);
@@ -63,7 +55,7 @@ export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOpt
       closed = true;
       clearTimeout(retry);
       unwatch();
-      await reading;
+      await finished();
     },
   };
 }

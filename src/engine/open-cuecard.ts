@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import * as runner from '../agent/index.js';
+import { within } from '../async/index.js';
 import { agentNode, storedPrompt } from '../chain/index.js';
 import { InputError } from '../core/index.js';
 import { createModels, createPricing } from '../model/index.js';
@@ -19,7 +20,6 @@ import { createHandOver } from './serverless.js';
 import { openSpool } from './spool.js';
 import { FLUSH_MS, type Parts, storeViews } from './store-views.js';
 import { startUpkeep } from './upkeep.js';
-import { within } from './within.js';
 
 /**
  * Opens a store: a SQLite file's path, `:memory:`, a `postgres://` URL or a Cuecard server's URL.

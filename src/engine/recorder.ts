@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { EndedRun, FeedbackRecord, RunRecord } from '../agent/index.js';
+import { within } from '../async/index.js';
 import { CuecardError, messageOf, StoreError } from '../core/index.js';
 import { halves, type RunBatch, type RunStore } from '../store/index.js';
 import { BATCH, countOf, RunQueue } from './run-queue.js';
 import type { Spool } from './spool.js';
-import { within } from './within.js';
 
 /** How long a record waits for others to share its batch. */
 const LINGER_MS = 100;

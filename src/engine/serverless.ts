@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WaitUntil } from '../agent/index.js';
+import { within } from '../async/index.js';
 import type { Recorder } from './recorder.js';
 import type { Upkeep } from './upkeep.js';
-import { within } from './within.js';
 
 /** The longest that a call waits for the store, where it has to wait at all. */
 export const PATIENCE_MS = 3_000;

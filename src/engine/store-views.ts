@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { type RunRecord, unsavedVersion } from '../agent/index.js';
+import { within } from '../async/index.js';
 import { servedVersion } from '../catalog/index.js';
 import { messageOf, StoreError } from '../core/index.js';
 import { checkName, type PromptVersion, pinPartials, toPromptContent } from '../prompt/index.js';
@@ -9,7 +10,6 @@ import type { LiveCatalog } from './live-catalog.js';
 import type { Recorder } from './recorder.js';
 import { type HandOver, PATIENCE_MS } from './serverless.js';
 import type { Upkeep } from './upkeep.js';
-import { within } from './within.js';
 
 export interface Parts {
   store: Store;

@@ -1,3 +1,4 @@
+import { inRounds } from '../async/index.js';
 import type { Store } from '../store/index.js';
 import type { LiveCatalog } from './live-catalog.js';
 
@@ -32,8 +33,6 @@ export function startUpkeep({ store, catalog, webhook, serverless, onError }: Up
   let lastRun = 0;
   let trailing: NodeJS.Timeout | undefined;
   let closed = false;
-  let rounds = Promise.resolve();
-  let queued = false;
 
   const report = (error: unknown): void => {
     if (!closed) onError(error);
@@ -56,16 +55,7 @@ export function startUpkeep({ store, catalog, webhook, serverless, onError }: Up
     await webhook?.deliver().catch(report);
   };
 
-  // A round under way may have looked before the nudge's write, so nudges share the next one.
-  const queueRound = (): void => {
-    if (queued) return;
-    queued = true;
-    rounds = rounds.then(() => {
-      queued = false;
-      return run();
-    });
-  };
-
+  const rounds = inRounds(run);
   const quiet = serverless ? undefined : setInterval(run, QUIET_MS).unref();
 
   return {
@@ -75,12 +65,12 @@ export function startUpkeep({ store, catalog, webhook, serverless, onError }: Up
     nudge(): void {
       if (closed) return;
       const wait = lastRun + BUSY_MS - Date.now();
-      if (serverless) queueRound();
+      if (serverless) void rounds.next();
       else if (wait <= 0) void run();
       else trailing ??= setTimeout(run, wait).unref();
     },
     run,
-    finished: () => rounds,
+    finished: rounds.finished,
     close(): void {
       closed = true;
       clearInterval(quiet);

@@ -1,4 +1,5 @@
 import { createHash, createHmac } from 'node:crypto';
+import { inRounds } from '../async/index.js';
 import { CuecardError, InputError, messageOf } from '../core/index.js';
 import type { Claim, Outbox, Store } from '../store/index.js';
 
@@ -35,8 +36,6 @@ export function createWebhook(store: Store, { url, secret, serverless, onError =
   const endpoint = createHash('sha256').update(target.url.href).digest('hex');
   const since = Date.now();
   let timer: NodeJS.Timeout | undefined;
-  let sending = Promise.resolve();
-  let queued = false;
 
   async function sendAll(): Promise<void> {
     for (;;) {
@@ -66,21 +65,13 @@ export function createWebhook(store: Store, { url, secret, serverless, onError =
     if (!serverless) timer = setTimeout(deliver, Math.max(time - Date.now(), 1)).unref();
   }
 
-  /** A pass under way may have looked before the caller's change, so one more is queued behind it. */
-  function deliver(): Promise<void> {
-    if (queued) return sending;
-    queued = true;
-    sending = sending.then(async () => {
-      queued = false;
-      await sendAll().catch((error) => {
-        if (error instanceof CuecardError && error.code === 'store_closed') return;
-        onError(error);
-        wakeAt(Date.now() + LEASE_MS);
-      });
-    });
-    return sending;
-  }
-
+  const { next: deliver } = inRounds(() =>
+    sendAll().catch((error) => {
+      if (error instanceof CuecardError && error.code === 'store_closed') return;
+      onError(error);
+      wakeAt(Date.now() + LEASE_MS);
+    }),
+  );
   return { deliver };
 }
 

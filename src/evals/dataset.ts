@@ -1,9 +1,8 @@
 import type { RunOptions } from '../agent/index.js';
 import { InputError, messageOf } from '../core/index.js';
+import { isRecord, own } from '../data/index.js';
 import { findColumn, parseTable, readTable, type Table } from '../files/index.js';
-import { isRecord } from '../prompt/index.js';
 import type { EvalRow } from '../store/index.js';
-import { memberOf } from './json.js';
 import type { EvalData } from './options.js';
 
 export interface Row extends Omit<EvalRow, 'flipped' | 'results'> {
@@ -34,9 +33,9 @@ export async function readDataset(data: EvalData, known: readonly string[]): Pro
   const rows = table.rows.map(({ line, cells }, index) => ({
     number: index + 1,
     line,
-    input: memberOf(cells, input),
+    input: own(cells, input),
     variables: Object.fromEntries(Object.entries(cells).filter(([key]) => key !== input && key !== expected)),
-    expected: memberOf(cells, expected),
+    expected: own(cells, expected),
   }));
   return { name, rows, columns, delimiter: table.delimiter, warnings: [] };
 }
@@ -74,7 +73,7 @@ export function labelsIn(dataset: Dataset, name: string): string[] {
     throw new InputError(`There is no column "${name}" in ${dataset.name}. ${describeColumns(dataset)}`);
   }
   return rows.map((row) => {
-    const value = (column === undefined ? row[special as keyof Row] : memberOf(row.variables, column)) ?? '';
+    const value = (column === undefined ? row[special as keyof Row] : own(row.variables, column)) ?? '';
     return typeof value === 'string' ? value.trim() : JSON.stringify(value);
   });
 }

@@ -1,7 +1,6 @@
+import { isRecord, own } from '../data/index.js';
 import { alternatives, type Shape } from '../gate/internal.js';
-import { isRecord } from '../prompt/index.js';
 import { type Notation, readBoolean, readJson, readNumber } from './cell-values.js';
-import { memberOf } from './json.js';
 
 export interface Matching {
   ignoreCase?: boolean;
@@ -30,7 +29,7 @@ export function matches(output: unknown, expected: unknown, shape: Shape, how: M
     const excused = (key: string): boolean =>
       output[key] === null || (named.length > 0 && alternatives(shape).some(({ required }) => required.has(key)));
     return (
-      named.every((key) => matches(memberOf(output, key), wanted[key], shape.member(key), how)) &&
+      named.every((key) => matches(own(output, key), wanted[key], shape.member(key), how)) &&
       Object.keys(output).every((key) => Object.hasOwn(wanted, key) || excused(key))
     );
   }

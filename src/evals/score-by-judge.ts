@@ -1,13 +1,13 @@
 import { InputError } from '../core/index.js';
+import { isRecord, own } from '../data/index.js';
 import type { Cuecard } from '../engine/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { type Shape, shapesOf } from '../gate/internal.js';
-import { isRecord } from '../prompt/index.js';
 import type { AnswerBook } from './answer-book.js';
 import { readJson } from './cell-values.js';
 import { type Entrant, prepareQuestion } from './contestant.js';
 import type { Dataset, Row } from './dataset.js';
-import { memberOf, quote } from './json.js';
+import { quote } from './json.js';
 import type { Settings } from './options.js';
 import type { Scoring, Verdict } from './scoring.js';
 import { variableReader, variablesOf } from './variables.js';
@@ -65,7 +65,7 @@ export async function scoreByJudge(cuecard: Cuecard, { judge, dataset, book, set
           { code: 'unreadable_verdict' },
         );
       }
-      const reason = REASON_FIELDS.map((name) => memberOf(verdict, name)).find((text) => typeof text === 'string');
+      const reason = REASON_FIELDS.map((name) => own(verdict, name)).find((text) => typeof text === 'string');
       return { score, reason, judgeCost };
     },
   };

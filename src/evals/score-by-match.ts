@@ -1,10 +1,10 @@
 import { InputError } from '../core/index.js';
+import { isRecord, own } from '../data/index.js';
 import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js';
-import { isRecord } from '../prompt/index.js';
 import { type Notation, notationOf, readBoolean, readJson, readNumber } from './cell-values.js';
 import type { Contestant } from './contestant.js';
 import { type Dataset, describeColumns, placeOf } from './dataset.js';
-import { memberOf, quote } from './json.js';
+import { quote } from './json.js';
 import { type Matching, matches, optionFor } from './match.js';
 import type { Scoring } from './scoring.js';
 
@@ -137,12 +137,12 @@ function isFreeText(shape: Shape): boolean {
 /** `expected` is the field's own value, or a whole output that holds it. */
 function expectedAt(expected: unknown, path: readonly string[]): unknown {
   const whole = structured(expected);
-  const holdsField = isRecord(whole) && memberOf(whole, path[0]) !== undefined;
+  const holdsField = isRecord(whole) && own(whole, path[0]) !== undefined;
   return holdsField ? partOf(whole, path) : expected;
 }
 
 function partOf(value: unknown, path: readonly string[]): unknown {
-  return path.reduce(memberOf, path.length > 0 ? structured(value) : value);
+  return path.reduce(own, path.length > 0 ? structured(value) : value);
 }
 
 /** The object that text spells, or else the value as it is. */

@@ -1,6 +1,6 @@
 import { AgentCodeError } from '../agent/index.js';
 import { InputError } from '../core/index.js';
-import { isRecord } from '../prompt/index.js';
+import { isRecord } from '../data/index.js';
 import type { EvalCall } from '../store/index.js';
 import type { Contestant } from './contestant.js';
 import type { Row } from './dataset.js';

@@ -1,10 +1,11 @@
 import { InputError } from '../core/index.js';
+import { isRecord, own } from '../data/index.js';
 import { findColumn } from '../files/index.js';
-import { compilePrompt, isRecord, type PromptVersion } from '../prompt/index.js';
+import { compilePrompt, type PromptVersion } from '../prompt/index.js';
 import { inspectTemplate, type VariableDeclaration, type VariableUse } from '../template/index.js';
 import { type Notation, notationOf, readBoolean, readJson, readNumber } from './cell-values.js';
 import { type Dataset, placeOf, type Row } from './dataset.js';
-import { memberOf, quote } from './json.js';
+import { quote } from './json.js';
 
 type Type = NonNullable<VariableDeclaration['type']>;
 
@@ -73,7 +74,7 @@ function slotsOf(version: PromptVersion, { rows, columns, delimiter }: Dataset):
   return [...new Set([...variablesOf(version), 'domain', 'framework'])].flatMap((name) => {
     const column = findColumn(columns, name);
     if (column === undefined && name !== 'input') return [];
-    const { type, default: fallback } = (memberOf(version.variables, name) ?? {}) as VariableDeclaration;
+    const { type, default: fallback } = (own(version.variables, name) ?? {}) as VariableDeclaration;
     const uses = allUses.filter((use) => use.name === name);
     const cells = rows.map((row) => cellOf(row, column));
     return {
@@ -88,7 +89,7 @@ function slotsOf(version: PromptVersion, { rows, columns, delimiter }: Dataset):
 }
 
 function cellOf(row: Row, column: string | undefined): unknown {
-  return column === undefined ? row.input : memberOf(row.variables, column);
+  return column === undefined ? row.input : own(row.variables, column);
 }
 
 function readCell({ name, column, type, guess, notation, optional }: Slot, row: Row, dataset: Dataset): unknown {

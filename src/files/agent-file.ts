@@ -1,8 +1,8 @@
+import { isRecord } from '../data/index.js';
 import {
   FieldError,
   type FieldPath,
   fromPicoschema,
-  isRecord,
   PromptFileError,
   readYaml,
   type StoredAgent,

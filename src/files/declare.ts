@@ -1,4 +1,5 @@
-import { compilePrompt, isPartialName, isRecord, type PromptContent } from '../prompt/index.js';
+import { isRecord } from '../data/index.js';
+import { compilePrompt, isPartialName, type PromptContent } from '../prompt/index.js';
 import type { VariableDeclaration } from '../template/index.js';
 import { createTypeWriter, field, type TypeWriter } from './schema-types.js';
 

@@ -1,4 +1,5 @@
 import { InputError, messageOf } from '../core/index.js';
+import { isObject } from '../data/index.js';
 import type { Table, TableRow } from './table.js';
 import { refuseTangledJson } from './tangled-json.js';
 
@@ -37,16 +38,12 @@ function parseJson(text: string, where: string): unknown {
 
 function listIn(document: unknown, name: string): unknown[] {
   if (Array.isArray(document)) return document;
-  const [list, rival] = Object.values(document ?? {}).filter((value) => Array.isArray(value) && isRow(value[0]));
+  const [list, rival] = Object.values(document ?? {}).filter((value) => Array.isArray(value) && isObject(value[0]));
   if (Array.isArray(list) && !rival) return list;
   throw new InputError(`${name} must hold one array of rows, or one object on each line.`);
 }
 
-function isRow(value: unknown): value is TableRow['cells'] {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function toCells(value: unknown, where: string): TableRow['cells'] {
-  if (isRow(value)) return value;
+  if (isObject(value)) return value;
   throw new InputError(`${where} must be an object with a key for each column.`);
 }

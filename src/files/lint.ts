@@ -1,4 +1,5 @@
 import { bindingKey, hiddenVersion, liveVersion, type PromptEntry } from '../catalog/index.js';
+import { remember } from '../data/index.js';
 import { type JsonSchema, SchemaError } from '../gate/index.js';
 import { exampleErrors, type StoredAgent } from '../prompt/index.js';
 import { lintPrompt } from './lint-prompt.js';
@@ -106,10 +107,7 @@ function ties({ prompts }: World): Problem[] {
   for (const subject of prompts.values()) {
     const { bind } = subject.content;
     if (!bind?.agentId && !bind?.agentType) continue;
-    const key = bindingKey(bind);
-    const group = groups.get(key) ?? [];
-    group.push(subject);
-    groups.set(key, group);
+    remember(groups, bindingKey(bind), () => []).push(subject);
   }
   return [...groups.values()].filter(isTie).flatMap((group) =>
     group.map((subject, index): Problem => {

@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import type { Ajv, CodeKeywordDefinition, Options } from 'ajv';
+import { isObject } from '../data/index.js';
 import type { Allowance } from './allowance.js';
-import { canonical, isObject } from './json.js';
+import { canonical } from './json.js';
 import { patternCompiler } from './patterns.js';
 import { type JsonSchema, SchemaError } from './schema.js';
 

@@ -1,8 +1,9 @@
+import { isObject } from '../data/index.js';
 import { bareValues } from './bare-value.js';
 import { type Candidate, findCandidates, type Passages } from './candidates.js';
 import { type Context, contextOf, endsOnOpenFence, framingRepairs, isFragment, withoutReasoning } from './context.js';
 import { interpret, type Target } from './interpret.js';
-import { isExact, isObject } from './json.js';
+import { isExact } from './json.js';
 import { ends, isMention, isPresented, isPunctuation, isRetracted } from './mention.js';
 import { lossyNumber } from './read-json.js';
 import { clip, type GateResult, type Rejection, type Repair, reject } from './result.js';

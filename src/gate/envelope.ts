@@ -1,5 +1,7 @@
 // What models put around an answer inside the JSON itself, and the schema that they send back in its place.
-import { isObject, type JsonObject, sameJson } from './json.js';
+
+import { isObject, type JsonObject } from '../data/index.js';
+import { sameJson } from './json.js';
 import type { JsonSchema } from './schema.js';
 import { allows, alternatives, fold, type Shape } from './shape.js';
 

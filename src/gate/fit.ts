@@ -1,4 +1,5 @@
-import { isExact, isObject, type JsonObject, pointer, sameJson, setOwn, typeOf } from './json.js';
+import { isObject, type JsonObject, jsonTypeOf } from '../data/index.js';
+import { isExact, pointer, sameJson, setOwn } from './json.js';
 import { type IsLabel, readJson } from './read-json.js';
 import type { Repair } from './result.js';
 import { allows, knowsKeysOf, resembles, type Shape } from './shape.js';
@@ -27,7 +28,7 @@ interface Place {
 export function fitValue(value: unknown, place: Place, fitting: Fitting): unknown {
   fitting.validator.spend();
   const { shape, path } = place;
-  let fitted = allows(shape, typeOf(value)) ? value : convert(value, place, fitting);
+  let fitted = allows(shape, jsonTypeOf(value)) ? value : convert(value, place, fitting);
 
   if (Array.isArray(fitted)) {
     fitted = fitted.map((item, index) =>
@@ -52,7 +53,7 @@ function convert(value: unknown, { shape, path, mayWrap }: Place, { repairs, isL
   let converted = value;
   if (typeof value === 'string') {
     const scalar = scalarIn(value.trim());
-    if (scalar !== undefined && allows(shape, typeOf(scalar))) {
+    if (scalar !== undefined && allows(shape, jsonTypeOf(scalar))) {
       repairs.push({ kind: 'scalar_string', path });
       return scalar;
     }
@@ -61,7 +62,7 @@ function convert(value: unknown, { shape, path, mayWrap }: Place, { repairs, isL
       repairs.push({ kind: 'double_encoded', path });
       for (const repair of decoded.repairs) repairs.push({ kind: repair.kind, path: path + repair.path });
       converted = decoded.value;
-      if (allows(shape, typeOf(converted))) return converted;
+      if (allows(shape, jsonTypeOf(converted))) return converted;
     }
   }
   if (Array.isArray(converted) && converted.length === 1 && isObject(converted[0]) && allows(shape, 'object')) {

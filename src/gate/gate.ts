@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { InputError } from '../core/index.js';
+import { remember } from '../data/index.js';
 import { decide } from './decide.js';
 import { createTarget } from './interpret.js';
 import { pointer } from './json.js';
@@ -88,10 +89,5 @@ const gates = new WeakMap<Schema, Gate>();
 /** The gate of a schema object, compiled on first use and kept for as long as that object lives. */
 export function gateFor<S extends Schema>(schema: S): Gate<InferOutput<S>>;
 export function gateFor(schema: Schema): Gate {
-  let gate = gates.get(schema);
-  if (!gate) {
-    gate = createGate(schema);
-    gates.set(schema, gate);
-  }
-  return gate;
+  return remember(gates, schema, () => createGate(schema));
 }

@@ -1,6 +1,7 @@
+import { isObject, jsonTypeOf } from '../data/index.js';
 import { isEcho, isSchemaShaped, openEnvelope } from './envelope.js';
 import { decode, fitValue } from './fit.js';
-import { isObject, pointer, typeOf } from './json.js';
+import { pointer } from './json.js';
 import type { IsLabel } from './read-json.js';
 import type { Repair } from './result.js';
 import type { JsonSchema } from './schema.js';
@@ -82,7 +83,7 @@ function asOnlyProperty(value: unknown, { root, validator, isLabel }: Target): I
   const [key] = root.keys;
   if (key === undefined || root.keys.size > 1 || value === null || isObject(value)) return undefined;
   const shape = root.member(key);
-  if (!shape.types?.has(typeOf(value)) || (typeof value === 'string' && !isLabel(value))) return undefined;
+  if (!shape.types?.has(jsonTypeOf(value)) || (typeof value === 'string' && !isLabel(value))) return undefined;
   const repairs: Repair[] = [{ kind: 'wrapped', path: '' }];
   const wrapped = {
     [key]: fitValue(value, { shape, path: pointer('', key), mayWrap: false }, { validator, isLabel, repairs }),

@@ -1,14 +1,4 @@
-export type JsonObject = { [key: string]: unknown };
-export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function typeOf(value: unknown): JsonType {
-  if (value === null) return 'null';
-  return Array.isArray(value) ? 'array' : (typeof value as JsonType);
-}
+import { isObject, type JsonObject } from '../data/index.js';
 
 /** Sets a key as `JSON.parse` does: `__proto__` becomes an own property like any other. */
 export function setOwn(object: JsonObject, key: string, value: unknown): void {

@@ -1,4 +1,4 @@
-import { isObject } from './json.js';
+import { isObject } from '../data/index.js';
 import type { JsonSchema } from './schema.js';
 import { resembles, type Shape, shapesOf } from './shape.js';
 

@@ -1,5 +1,6 @@
+import { type JsonObject, type JsonType, jsonTypeOf } from '../data/index.js';
 import { Char, isDigit, isLetter } from './char.js';
-import { type JsonObject, type JsonType, setOwn, typeOf } from './json.js';
+import { setOwn } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import type { JsonSchema } from './schema.js';
 import { allows, alternatives, type Shape, type Shapes, shapesOf } from './shape.js';
@@ -85,7 +86,7 @@ class Reader {
     }
     if (this.#reasoning || (char !== '{' && char !== '[')) return;
     const root = char === '{' ? {} : [];
-    if (!allows(this.#shapes[0] as Shape, typeOf(root))) return;
+    if (!allows(this.#shapes[0] as Shape, jsonTypeOf(root))) return;
     this.#open = [root];
     this.#top = root;
     this.#key = undefined;
@@ -193,7 +194,7 @@ class Reader {
 
   #add(value: unknown): void {
     const top = this.#top;
-    if (this.value === undefined && this.#open.length === 1 && this.#isExpected(typeOf(value))) this.value = top;
+    if (this.value === undefined && this.#open.length === 1 && this.#isExpected(jsonTypeOf(value))) this.value = top;
     if (Array.isArray(top)) top.push(value);
     else setOwn(top, this.#key as string, value);
     this.#grew = true;

@@ -1,5 +1,6 @@
+import type { JsonObject } from '../data/index.js';
 import { Char, isDigit, isLetter } from './char.js';
-import { isExact, type JsonObject, pointer, sameJson, setOwn } from './json.js';
+import { isExact, pointer, sameJson, setOwn } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import { decodeEscapes, findClosingQuote, isQuote, isStructure, type Place } from './read-string.js';
 import { clip, type Issue, type IssueKind, type Repair, type RepairKind } from './result.js';

@@ -1,7 +1,9 @@
 // Whether the other JSON in a reply competes with its answer.
+
+import { isObject, type JsonType, jsonTypeOf } from '../data/index.js';
 import type { Candidate, Passages } from './candidates.js';
 import type { Interpretation, Target } from './interpret.js';
-import { canonical, isObject, type JsonType, typeOf } from './json.js';
+import { canonical } from './json.js';
 import { endsLine, hasOwnLines, isPunctuation } from './mention.js';
 import type { Read } from './read-json.js';
 import { allows, alternatives, knowsKeysOf } from './shape.js';
@@ -31,7 +33,7 @@ export function differsFrom(answer: Answer, reply: Reply): (other: Judged) => bo
   // Worked out once, and only if there is something to compare it with.
   const prints = new Map<unknown, string>();
   const equals = (other: unknown, own: unknown): boolean => {
-    if (typeOf(other) !== typeOf(own)) return false;
+    if (jsonTypeOf(other) !== jsonTypeOf(own)) return false;
     if (!prints.has(own)) prints.set(own, canonical(own));
     return canonical(other) === prints.get(own);
   };

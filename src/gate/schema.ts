@@ -1,6 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import { CuecardError, messageOf } from '../core/index.js';
-import { isObject, pointer } from './json.js';
+import { isObject } from '../data/index.js';
+import { pointer } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 
 export type JsonSchema = { [key: string]: unknown };

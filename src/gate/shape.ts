@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, type JsonType, typeOf } from './json.js';
+import { isObject, type JsonObject, type JsonType, jsonTypeOf, remember } from '../data/index.js';
 import { type JsonSchema, listSubschemas, SchemaError } from './schema.js';
 
 /**
@@ -61,7 +61,7 @@ function typesOf(schemas: JsonSchema[], unions: Shape[][]): Set<JsonType> | unde
   for (const schema of schemas) {
     const named = [schema.type ?? [], schema.nullable === true ? 'null' : []].flat();
     if (schema.type) lists.push(named.map((type) => (type === 'integer' ? 'number' : type)));
-    if (optionsOf(schema).length > 0) lists.push(optionsOf(schema).map(typeOf));
+    if (optionsOf(schema).length > 0) lists.push(optionsOf(schema).map(jsonTypeOf));
   }
   for (const branches of unions) {
     if (branches.every(({ types }) => types)) lists.push(branches.flatMap(({ types }) => [...(types ?? [])]));
@@ -79,9 +79,7 @@ export interface Shapes {
 const known = new WeakMap<JsonSchema, Shapes>();
 
 export function shapesOf(root: JsonSchema): Shapes {
-  const shapes = known.get(root) ?? buildShapes(root);
-  known.set(root, shapes);
-  return shapes;
+  return remember(known, root, () => buildShapes(root));
 }
 
 function buildShapes(root: JsonSchema): Shapes {
@@ -157,7 +155,7 @@ export function alternatives(shape: Shape): Shape[] {
 
 /** Whether a value could be meant for this branch of a union, going by its type, required keys and tags alone. */
 export function resembles(shape: Shape, value: unknown): boolean {
-  if (!allows(shape, typeOf(value))) return false;
+  if (!allows(shape, jsonTypeOf(value))) return false;
   if (!isObject(value)) return true;
   const present = new Set<string>();
   let tagged = false;

@@ -1,5 +1,5 @@
+import type { JsonObject } from '../data/index.js';
 import { Char, isDigit, isLetter } from './char.js';
-import type { JsonObject } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import { matchesAt } from './syntax.js';
 

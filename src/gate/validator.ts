@@ -1,8 +1,9 @@
 import type { Ajv, ErrorObject, ValidateFunction } from 'ajv';
 import { messageOf } from '../core/index.js';
+import { jsonTypeOf } from '../data/index.js';
 import { assertValidSchema, createAjv, exposeProtoProperty } from './ajv.js';
 import { createAllowance } from './allowance.js';
-import { pointer, typeOf } from './json.js';
+import { pointer } from './json.js';
 import { clip, type Issue, type Rejection, reject } from './result.js';
 import { type JsonSchema, SchemaError } from './schema.js';
 import { resembles, type Shape, shapesOf } from './shape.js';
@@ -129,6 +130,6 @@ function toIssue(error: ErrorObject, base: string): Issue {
       ? `must be of type ${[params.type].flat().join(' or ')}`
       : error.message;
   if (data === undefined) return issue(`The value ${rule}.`);
-  const found = typeof data === 'object' && data !== null ? `an ${typeOf(data)}` : clip(JSON.stringify(data), 60);
+  const found = typeof data === 'object' && data !== null ? `an ${jsonTypeOf(data)}` : clip(JSON.stringify(data), 60);
   return issue(`The value ${rule}; found ${found}.`);
 }

@@ -1,4 +1,5 @@
-import { AbortedError, InputError } from '../core/index.js';
+import { unlessAborted } from '../async/index.js';
+import { InputError } from '../core/index.js';
 import { applyWrites, type ChannelMap, initialState, type State, type Write } from './channels.js';
 import { GraphError, quoted, StepLimitError } from './errors.js';
 import { END, type Join, type NodeOptions, START, type Vertex } from './wiring.js';
@@ -124,17 +125,4 @@ async function successors(
     }
   }
   return [...next].filter(({ name }) => name !== END).sort((a, b) => a.rank - b.rank);
-}
-
-/** Rejects as soon as the signal fires, whether or not the work heeds it. */
-function unlessAborted<Result>(signal: AbortSignal | undefined, work: () => Promise<Result>): Promise<Result> {
-  if (!signal) return work();
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new AbortedError(signal.reason));
-    if (signal.aborted) return abort();
-    signal.addEventListener('abort', abort, { once: true });
-    work()
-      .finally(() => signal.removeEventListener('abort', abort))
-      .then(resolve, reject);
-  });
 }

@@ -1,5 +1,6 @@
 import { PRODUCTION } from '../catalog/index.js';
 import { InputError } from '../core/index.js';
+import { groupBy } from '../data/index.js';
 import { compilePrompt } from '../prompt/index.js';
 import { checkKeys, type PushBatch, type PushOptions, type PushResult, type Store } from '../store/index.js';
 import { type Planned, planImport } from './plan.js';
@@ -7,7 +8,6 @@ import { readSources } from './read-sources.js';
 import { ImportError, type ImportedPrompt, type ImportReport } from './report.js';
 import { Findings, type SourceFile } from './source.js';
 import { sourcesInMemory, sourcesOnDisk } from './sources.js';
-import { groupBy } from './values.js';
 
 export interface ImportOptions extends Pick<PushOptions, 'dryRun' | 'release' | 'force' | 'actor' | 'note'> {
   /** Import the prompts that can be, and report the others. */

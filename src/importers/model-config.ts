@@ -1,5 +1,6 @@
 import { CuecardError } from '../core/index.js';
-import { isRecord, type PromptDraft, toPromptContent } from '../prompt/index.js';
+import { isRecord } from '../data/index.js';
+import { type PromptDraft, toPromptContent } from '../prompt/index.js';
 import { withoutSecrets } from './secrets.js';
 import { isEmpty, recordOrEmpty, textOrNone } from './values.js';
 

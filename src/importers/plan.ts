@@ -1,5 +1,6 @@
 import { liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../catalog/index.js';
 import { ConflictError, InputError, NotFoundError } from '../core/index.js';
+import { groupBy } from '../data/index.js';
 import {
   checkLabel,
   checkName,
@@ -14,7 +15,6 @@ import {
 import { renamedFrom, storableLabel, storableName } from './names.js';
 import { withoutSecrets } from './secrets.js';
 import type { Findings, Found } from './source.js';
-import { groupBy } from './values.js';
 
 /** A version that has been checked. Its number is its source's, or that of the stored version that says the same. */
 export interface Planned extends Omit<Found, 'prompt'> {

@@ -1,5 +1,6 @@
 import { posix, resolve } from 'node:path';
 import { InputError } from '../core/index.js';
+import { groupBy } from '../data/index.js';
 import { isPartialName } from '../prompt/index.js';
 import { isArchive } from '../store/index.js';
 import { parseValues } from './documents.js';
@@ -10,7 +11,7 @@ import { isLangfuse, readLangfuse } from './readers/langfuse.js';
 import { isOpenAi, readOpenAi } from './readers/openai.js';
 import { readText } from './readers/text.js';
 import { type Findings, NoPromptError, nameOf, type Source, type SourceDocument } from './source.js';
-import { groupBy, recordOrEmpty } from './values.js';
+import { recordOrEmpty } from './values.js';
 
 const DOTPROMPT = /\.prompt$/i;
 const TABLE = /\.[ct]sv$/i;

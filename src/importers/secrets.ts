@@ -1,4 +1,4 @@
-import { isRecord } from '../prompt/index.js';
+import { isRecord } from '../data/index.js';
 
 const SECRET_KEY =
   /(^|api|access|secret|private|subscription|auth)[-_]?key$|(secret|password|passwd|token|authorization|^auth|credentials?|cookie|signature)$/i;

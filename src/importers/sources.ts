@@ -1,10 +1,10 @@
 import { realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { InputError } from '../core/index.js';
+import { groupBy, isRecord } from '../data/index.js';
 import { findFiles, readTextFile } from '../files/index.js';
-import { isRecord } from '../prompt/index.js';
 import { type Findings, nameOf, type Source, type SourceFile } from './source.js';
-import { asText, groupBy } from './values.js';
+import { asText } from './values.js';
 
 /** The files at these paths and below them. */
 export async function sourcesOnDisk(paths: readonly string[], findings: Findings): Promise<Source[]> {

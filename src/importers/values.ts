@@ -1,5 +1,5 @@
 import { InputError } from '../core/index.js';
-import { isRecord } from '../prompt/index.js';
+import { isRecord } from '../data/index.js';
 
 // Other tools' files are read leniently: only the fields that are used are checked.
 
@@ -28,13 +28,4 @@ export function recordOrEmpty(value: unknown): Record<string, unknown> {
 
 export function isEmpty(value: unknown): boolean {
   return value == null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
-}
-
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }

@@ -1,7 +1,7 @@
 import { InputError } from '../core/index.js';
+import { boundedCache, isObject, remember } from '../data/index.js';
 import { type AiSdkModel, fromAiSdk } from './ai-sdk/adapter.js';
 import { providerFetch } from './http.js';
-import { isObject } from './json.js';
 import type { Model } from './model.js';
 import { type Connection, connectionOf, PROVIDERS, type ProviderConfig, parseModelName } from './providers.js';
 import { redactKeys } from './redact.js';
@@ -30,8 +30,8 @@ const MAX_NAMES = 256;
 const SIMULATED = /^simulated(\/.{1,200})?$/;
 
 export function createModels(providers: ProviderConfig = {}): Models {
-  const named = new Map<string, Model | Promise<Model>>();
-  const endpoints = new Map<string, Endpoint | undefined>();
+  const named = boundedCache<string, Model | Promise<Model>>(MAX_NAMES);
+  const endpoints = boundedCache<string, Endpoint | undefined>(MAX_NAMES);
   const adapted = new WeakMap<object, Model>();
 
   function load(name: string): Model | Promise<Model> {
@@ -46,32 +46,19 @@ export function createModels(providers: ProviderConfig = {}): Models {
     });
   }
 
-  return {
-    get(choice) {
-      const known = typeof choice === 'string' ? named.get(choice) : adapted.get(choice);
-      if (known) return known;
-      if (typeof choice !== 'string') {
-        const model = adapt(choice);
-        adapted.set(choice, model);
-        return model;
-      }
-      const model = load(choice);
-      const [oldest] = named.keys();
-      if (oldest && named.size >= MAX_NAMES) named.delete(oldest);
-      named.set(choice, model);
-      return model;
-    },
+  function endpointOf(name: string): Endpoint | undefined {
+    if (SIMULATED.test(name)) return undefined;
+    const { provider, modelId } = parseModelName(name);
+    const { protocol } = PROVIDERS[provider];
+    return protocol && { protocol, provider, modelId, ...connectionOf(provider, providers) };
+  }
 
-    endpoint(name) {
-      if (endpoints.has(name)) return endpoints.get(name);
-      if (SIMULATED.test(name)) return undefined;
-      const { provider, modelId } = parseModelName(name);
-      const { protocol } = PROVIDERS[provider];
-      const endpoint = protocol && { protocol, provider, modelId, ...connectionOf(provider, providers) };
-      if (endpoints.size >= MAX_NAMES) endpoints.clear();
-      endpoints.set(name, endpoint);
-      return endpoint;
-    },
+  return {
+    get: (choice) =>
+      typeof choice === 'string'
+        ? remember(named, choice, () => load(choice))
+        : remember(adapted, choice, () => adapt(choice)),
+    endpoint: (name) => remember(endpoints, name, () => endpointOf(name)),
   };
 }
 

@@ -1,5 +1,5 @@
+import { isObject, type JsonObject, objectOf } from '../data/index.js';
 import type { JsonSchema } from '../gate/index.js';
-import { isObject, type JsonObject, objectOf } from './json.js';
 
 /** What one provider's structured output can take. */
 export interface SchemaDialect {

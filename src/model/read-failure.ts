@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { CuecardError, type Fault } from '../core/index.js';
+import { isObject, type JsonObject, objectOf, parseJson, stringOf } from '../data/index.js';
 import { invalidReplyError, ModelError, streamCutError } from './errors.js';
-import { isObject, type JsonObject, objectOf, parseJson, stringOf } from './json.js';
 import type { Model } from './model.js';
 import { redactKeys } from './redact.js';
 

@@ -1,5 +1,5 @@
+import { isObject, type JsonObject, jsonTypeOf, objectOf, objectsOf, stringOf } from '../data/index.js';
 import type { JsonSchema } from '../gate/index.js';
-import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from './json.js';
 
 const FORMATS = new Map([
   ['date-time', '2000-01-01T00:00:00Z'],
@@ -32,7 +32,7 @@ export function sampleValue(root: JsonSchema, example: unknown): unknown {
     if (!isObject(schema) || depth > MAX_DEPTH || budget-- <= 0) return null;
     const { $ref, allOf, anyOf, oneOf, ...own } = schema;
     const branches = objectsOf(anyOf ?? oneOf);
-    const wanted = depth > FULL_DEPTH ? 'null' : typeOf(given);
+    const wanted = depth > FULL_DEPTH ? 'null' : jsonTypeOf(given);
     const branch = branches.find(({ type }) => type === wanted) ?? branches[0];
     const parts = [
       ...(typeof $ref === 'string' ? [resolve(root, $ref)] : []),
@@ -102,9 +102,4 @@ function combine(a: JsonObject, b: JsonObject): JsonObject {
 function resolve(root: JsonSchema, reference: string): JsonObject {
   const steps = reference.split('/').slice(1);
   return steps.reduce((node, step) => objectOf(node[step.replaceAll('~1', '/').replaceAll('~0', '~')]), objectOf(root));
-}
-
-function typeOf(value: unknown): string {
-  if (value === null) return 'null';
-  return Array.isArray(value) ? 'array' : typeof value;
 }

@@ -1,3 +1,4 @@
+import { remember } from '../data/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { adaptSchema, type NativeSchema, type SchemaDialect } from './native-schema.js';
 
@@ -53,7 +54,6 @@ function adapterFor(dialect: SchemaDialect): SchemaAdapter {
   const adapted = new WeakMap<object, NativeSchema | undefined>();
   return (schema) => {
     if (typeof schema !== 'object') return undefined;
-    if (!adapted.has(schema)) adapted.set(schema, adaptSchema(schema, dialect));
-    return adapted.get(schema);
+    return remember(adapted, schema, () => adaptSchema(schema, dialect));
   };
 }

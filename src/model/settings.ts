@@ -1,5 +1,5 @@
 import { InputError } from '../core/index.js';
-import { isObject, type JsonObject } from './json.js';
+import { isObject, type JsonObject } from '../data/index.js';
 import type { ModelSettings } from './model.js';
 
 interface Rule {

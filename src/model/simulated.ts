@@ -1,5 +1,5 @@
 import { textOf } from '../core/index.js';
-import { parseJson } from './json.js';
+import { parseJson } from '../data/index.js';
 import type { Model, ModelReply, ModelRequest } from './model.js';
 import { sampleValue } from './sample-value.js';
 import { toUsage } from './usage.js';

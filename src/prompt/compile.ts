@@ -1,4 +1,5 @@
 import { CuecardError } from '../core/index.js';
+import { remember } from '../data/index.js';
 import {
   checkVariables,
   compileTemplate,
@@ -25,12 +26,7 @@ const compiled = new WeakMap<PromptContent, CompiledPrompt>();
 
 /** Compiles a version once, for as long as the object lives. */
 export function compilePrompt(prompt: PromptContent | PromptVersion): CompiledPrompt {
-  let result = compiled.get(prompt);
-  if (!result) {
-    result = 'id' in prompt ? compileRow(prompt) : compileContent(prompt);
-    compiled.set(prompt, result);
-  }
-  return result;
+  return remember(compiled, prompt, () => ('id' in prompt ? compileRow(prompt) : compileContent(prompt)));
 }
 
 function compileRow(version: PromptVersion): CompiledPrompt {

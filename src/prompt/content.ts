@@ -1,10 +1,11 @@
 import { CuecardError, LimitError } from '../core/index.js';
+import { defined, unlessEmpty } from '../data/index.js';
 import type { Schema } from '../gate/index.js';
 import { checkSettings, type ModelSettings, type ToolDefinition } from '../model/index.js';
 import { inspectTemplate } from '../template/index.js';
 import { FieldError, MalformedPromptError } from './errors.js';
 import { exampleErrors, readExamples } from './examples.js';
-import { defined, readJson, readList, readOptionalText, readRecord, readText, unlessEmpty } from './fields.js';
+import { readJson, readList, readOptionalText, readRecord, readText } from './fields.js';
 import { checkDefaults } from './input-schema.js';
 import { readIdentifier } from './names.js';
 import { versionNumber } from './reference.js';

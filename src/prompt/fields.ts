@@ -1,15 +1,12 @@
 import { LimitError } from '../core/index.js';
+import { isRecord } from '../data/index.js';
 import { FieldError, type FieldPath } from './errors.js';
+
+export { defined, isRecord } from '../data/index.js';
 
 export const MAX_DEPTH = 100;
 /** Postgres refuses NUL, and UTF-8 cannot hold half of a surrogate pair. */
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== 'object' || value === null) return false;
-  const prototype = Object.getPrototypeOf(value);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
-}
 
 /** What a value is, for an error message. It never quotes the value, which may be a secret. */
 export function kindOf(value: unknown): string {
@@ -64,16 +61,6 @@ export function readJson(value: unknown, path: FieldPath): unknown {
       .filter(([, item]) => item !== undefined)
       .map(([key, item]) => [readText(key, path), readJson(item, [...path, key])]),
   );
-}
-
-/** The object without its undefined fields. */
-export function defined<T extends object>(fields: T): T {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
-}
-
-/** An empty list or object counts as absent, so that each content has one form. */
-export function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
-  return value && Object.keys(value).length > 0 ? value : undefined;
 }
 
 /** The known word that differs from `word` only by case, separators, or one slip of the hand. */

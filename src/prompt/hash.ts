@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { defined, isRecord, unlessEmpty } from './fields.js';
+import { defined, isRecord, unlessEmpty } from '../data/index.js';
 import type { PromptContent } from './version.js';
 
 /**

@@ -3,7 +3,6 @@ export { type PromptDraft, toPromptContent } from './content.js';
 export { diffVersions, type FieldChange } from './diff.js';
 export { FieldError, type FieldPath, MalformedPromptError } from './errors.js';
 export { exampleErrors, readExamples } from './examples.js';
-export { isRecord } from './fields.js';
 export {
   type FilePrompt,
   inspectPromptFile,

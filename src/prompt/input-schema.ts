@@ -1,9 +1,10 @@
 import { InputError } from '../core/index.js';
+import { isRecord } from '../data/index.js';
 import { type Shape, shapesOf } from '../gate/internal.js';
 import type { Values } from '../template/index.js';
 import { isMasked } from '../template/internal.js';
 import { FieldError } from './errors.js';
-import { isRecord, kindOf, MAX_DEPTH } from './fields.js';
+import { kindOf, MAX_DEPTH } from './fields.js';
 import type { PromptContent } from './version.js';
 
 // A file's `input.schema` can say more than a variable's declaration: its choices, and what is inside it.

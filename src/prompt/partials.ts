@@ -1,6 +1,6 @@
 import { NotFoundError } from '../core/index.js';
+import { defined, unlessEmpty } from '../data/index.js';
 import { inspectTemplate } from '../template/index.js';
-import { defined, unlessEmpty } from './fields.js';
 import { isPartialName, partialName } from './names.js';
 import type { PinnedPartial, PromptContent } from './version.js';
 

@@ -1,3 +1,4 @@
+import { boundedCache, remember } from '../data/index.js';
 import { createGate, type Gate, type JsonSchema, type Schema, SchemaError, toJsonSchema } from '../gate/index.js';
 import { FieldError, type FieldPath } from './errors.js';
 import { readJson } from './fields.js';
@@ -15,13 +16,9 @@ export function readSchema(value: unknown, path: FieldPath): JsonSchema {
 }
 
 const RECENT_SCHEMAS = 64;
-const recent = new Map<string, Gate>();
+const recent = boundedCache<string, Gate>(RECENT_SCHEMAS);
 
 /** Prompts in a folder often share a schema, and compiling it is most of the cost of checking one. */
 export function gateOfText(schema: JsonSchema): Gate {
-  const text = JSON.stringify(schema);
-  const gate = recent.get(text) ?? createGate(schema);
-  if (recent.size >= RECENT_SCHEMAS) recent.clear();
-  recent.set(text, gate);
-  return gate;
+  return remember(recent, JSON.stringify(schema), () => createGate(schema));
 }

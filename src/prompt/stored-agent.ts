@@ -1,4 +1,5 @@
-import { defined, readOptionalText, readRecord } from './fields.js';
+import { defined } from '../data/index.js';
+import { readOptionalText, readRecord } from './fields.js';
 import { readIdentifier } from './names.js';
 import { readSchema } from './schema.js';
 import type { StoredAgent } from './version.js';

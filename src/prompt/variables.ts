@@ -1,6 +1,7 @@
+import { defined, isRecord } from '../data/index.js';
 import { checkVariables, type VariableDeclaration } from '../template/index.js';
 import { FieldError, type FieldPath } from './errors.js';
-import { defined, isRecord, kindOf, readJson, readOptionalText, readRecord, readText } from './fields.js';
+import { kindOf, readJson, readOptionalText, readRecord, readText } from './fields.js';
 
 const DECLARATION_KEYS = ['type', 'default', 'required', 'description'];
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'any'];

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { within } from '../async/index.js';
 import type { Http, Services } from './context.js';
 
 const PATIENCE_MS = 2_000;
@@ -7,13 +7,7 @@ const PATIENCE_MS = 2_000;
 export function readiness({ cuecard, closing }: Services): (http: Http) => Promise<Response> {
   return async (http) => {
     if (closing.aborted) return http.json({ status: 'closing' }, 503);
-    const answers = await Promise.race([
-      cuecard.refresh().then(
-        () => true,
-        () => false,
-      ),
-      sleep(PATIENCE_MS, false, { ref: false }),
-    ]);
+    const answers = await within(PATIENCE_MS, cuecard.refresh()).catch(() => false);
     return answers ? http.json({ status: 'ready' }) : http.json({ status: 'store unreachable' }, 503);
   };
 }

@@ -1,4 +1,5 @@
 import { InputError, type MediaPart, type Message, type Part, type Role } from '../core/index.js';
+import { isObject, own } from '../data/index.js';
 import { isFinishedMessage } from './message-makers.js';
 import { toMessage, toMessages } from './messages.js';
 import { ROLES } from './parse-tag.js';
@@ -18,7 +19,6 @@ import {
   type TextBody,
   type Unfilled,
 } from './text-prompt.js';
-import { isRecord, own } from './values.js';
 import type { NamesIn, NamesOf } from './variable-names.js';
 import type { Waits } from './waiting.js';
 
@@ -96,7 +96,7 @@ function compileEntry(entry: unknown, name: string, options: PromptOptions): Bod
   if (Array.isArray(entry) && ROLES.get(entry[0]) === 'tool') {
     return compileMessage({ role: 'tool' }, entry[1], options);
   }
-  if (isRecord(entry) && 'inputVariables' in entry) {
+  if (isObject(entry) && 'inputVariables' in entry) {
     throw new InputError(`${name} is another library's template. Import its class from "cuecard/template" too.`);
   }
   const message = toMessage(entry, name);

@@ -1,11 +1,12 @@
 import { InputError, type MediaPart, type Message, type Role } from '../core/index.js';
+import { own } from '../data/index.js';
 import { type Context, compileHash, compileReader, compileValue, isPresent, nameOf, whole } from './compile-reader.js';
 import { toMessages, transcript } from './messages.js';
 import { ROLES } from './parse-tag.js';
 import { addMedia, endMessage, type Run, type Speaker, spend, type Writer } from './run.js';
 import type { Scope } from './scope.js';
 import type { Hash, HelperNode } from './syntax.js';
-import { kindOf, MediaValue, own, printJson, printValue, type Values } from './values.js';
+import { kindOf, MediaValue, printJson, printValue, type Values } from './values.js';
 
 /** A helper's arguments, all of which go into the prompt. */
 function compileFields(hash: Hash, context: Context, needed?: string): (scope: Scope, run: Run) => Values {

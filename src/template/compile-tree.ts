@@ -1,4 +1,5 @@
 import { InputError } from '../core/index.js';
+import { isObject, own } from '../data/index.js';
 import { HELPERS } from './compile-helpers.js';
 import {
   type Context,
@@ -15,7 +16,7 @@ import { isCondition } from './inspect.js';
 import { spend, type Writer } from './run.js';
 import { enter, type Loop, loopKey } from './scope.js';
 import type { BlockNode, PartialNode, TemplateNode } from './syntax.js';
-import { isRecord, kindOf, own, type Values } from './values.js';
+import { kindOf, type Values } from './values.js';
 
 /** A tag, with the text that comes before it. */
 interface Step {
@@ -111,7 +112,7 @@ function entriesOf(value: unknown, node: BlockNode): { items: readonly unknown[]
   if (Array.isArray(value)) return { items: value };
   if (value instanceof Set) return { items: [...value] };
   if (value instanceof Map) return { items: [...value.values()], keys: [...value.keys()] };
-  if (isRecord(value) && !(value instanceof Promise)) return { items: Object.values(value), keys: Object.keys(value) };
+  if (isObject(value) && !(value instanceof Promise)) return { items: Object.values(value), keys: Object.keys(value) };
   throw new InputError(`#each needs a list or a plain object, but "${nameOf(node.args[0])}" is ${kindOf(value)}.`);
 }
 

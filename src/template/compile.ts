@@ -1,4 +1,5 @@
 import { type Message, NotFoundError, type Role } from '../core/index.js';
+import { own } from '../data/index.js';
 import { printsHistoryVariable } from './compile-helpers.js';
 import type { Context } from './compile-reader.js';
 import { compileTree } from './compile-tree.js';
@@ -9,7 +10,7 @@ import { type Answers, endMessage, finishRun, type Speak, startDraft, startRun, 
 import { enter } from './scope.js';
 import type { TemplateFormat, TemplateNode } from './syntax.js';
 import { copyRead, snapshot, startTrace } from './trace.js';
-import { own, type Values } from './values.js';
+import type { Values } from './values.js';
 
 export interface TemplateOptions {
   /** Default: `mustache`. */

@@ -1,6 +1,7 @@
 import { InputError } from '../core/index.js';
+import { isObject, own } from '../data/index.js';
 import { MissingVariablesError } from './errors.js';
-import { isRecord, kindOf, own, type Values } from './values.js';
+import { kindOf, type Values } from './values.js';
 
 export interface VariableDeclaration {
   type?: 'string' | 'number' | 'integer' | 'boolean' | 'array' | 'object' | 'any';
@@ -18,7 +19,7 @@ const FITS: Record<NonNullable<VariableDeclaration['type']>, (value: unknown) =>
   integer: Number.isInteger,
   boolean: (value) => typeof value === 'boolean',
   array: Array.isArray,
-  object: isRecord,
+  object: isObject,
   any: () => true,
 };
 

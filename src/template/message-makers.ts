@@ -1,7 +1,7 @@
 import type { AssistantTurn, Message, SystemTurn, ToolTurn, UserTurn } from '../core/index.js';
+import { isObject } from '../data/index.js';
 import { toMessage } from './messages.js';
 import { standIn } from './prompt.js';
-import { isRecord } from './values.js';
 
 type Content = string | readonly (string | object)[];
 
@@ -23,17 +23,17 @@ const finished = new WeakSet<object>();
 
 /** Whether a maker here, or LangChain, made this message. Its content is then text, never a template. */
 export function isFinishedMessage(value: unknown): boolean {
-  return isRecord(value) && (finished.has(value) || typeof value._getType === 'function');
+  return isObject(value) && (finished.has(value) || typeof value._getType === 'function');
 }
 
 function messageMaker<Turn extends Message, Args extends unknown[]>(role: Turn['role']): MessageMaker<Turn, Args> {
   const make = (input: unknown, toolCallId?: string, toolName?: string): Message => {
-    const fields = isRecord(input) ? input : { content: input };
+    const fields = isObject(input) ? input : { content: input };
     const message = toMessage({ toolCallId, toolName, ...fields, role }, `The ${role} message`);
     finished.add(message);
     return message;
   };
-  return standIn(make, {}, (value) => isRecord(value) && value.role === role);
+  return standIn(make, {}, (value) => isObject(value) && value.role === role);
 }
 
 export type BaseMessage = Message;

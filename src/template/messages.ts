@@ -1,6 +1,7 @@
 import { InputError, type MediaPart, type Message, type Part, type ToolCall, textOf } from '../core/index.js';
+import { isObject } from '../data/index.js';
 import { ROLES } from './parse-tag.js';
-import { isRecord, kindOf, printJson, type Values } from './values.js';
+import { kindOf, printJson, type Values } from './values.js';
 
 /** A rendered prompt that can go to any model, as text or as messages. */
 export interface PromptValue {
@@ -15,7 +16,7 @@ export interface PromptValue {
 
 /** Whether this is a prompt value, ours or LangChain's. `toMessages` reads both. */
 export function isPromptValue(value: unknown): value is PromptValue {
-  return isRecord(value) && typeof value.toChatMessages === 'function';
+  return isObject(value) && typeof value.toChatMessages === 'function';
 }
 
 /**
@@ -43,7 +44,7 @@ export function transcript(messages: readonly Message[]): string {
 export function toMessage(input: unknown, name: string): Message {
   if (typeof input === 'string') return { role: 'user', content: input };
   const fields = Array.isArray(input) && input.length === 2 ? { role: input[0], content: input[1] } : input;
-  if (!isRecord(fields)) refuse(name, `is ${kindOf(input)}. Pass { role, content } or [role, content]`);
+  if (!isObject(fields)) refuse(name, `is ${kindOf(input)}. Pass { role, content } or [role, content]`);
   const spelled = fields.role ?? fields.type ?? (typeof fields._getType === 'function' ? fields._getType() : undefined);
   const role = ROLES.get(spelled);
   if (!role) {
@@ -70,7 +71,7 @@ function toAssistantTurn(fields: Values, name: string): Message {
 }
 
 function isAside(part: unknown, hasCalls: boolean): boolean {
-  const type = isRecord(part) ? String(part.type) : '';
+  const type = isObject(part) ? String(part.type) : '';
   return /^(reasoning|thinking|redacted_thinking)$/.test(type) || (hasCalls && /^tool_(use|call)$/.test(type));
 }
 
@@ -89,9 +90,9 @@ function toToolTurn(fields: Values, name: string): Message {
 }
 
 function toToolCall(call: unknown, name: string): ToolCall {
-  const id = isRecord(call) ? call.id : undefined;
-  const target = isRecord(call) && isRecord(call.function) ? call.function : call;
-  if (typeof id !== 'string' || !isRecord(target) || typeof target.name !== 'string') {
+  const id = isObject(call) ? call.id : undefined;
+  const target = isObject(call) && isObject(call.function) ? call.function : call;
+  if (typeof id !== 'string' || !isObject(target) || typeof target.name !== 'string') {
     refuse(name, 'has a tool call without an id or a name');
   }
   const args = target.arguments ?? target.args ?? {};
@@ -114,7 +115,7 @@ function toContent(content: unknown, name: string): string | Part[] {
 
 function toPart(part: unknown, name: string): Part {
   if (typeof part === 'string') return { type: 'text', text: part };
-  if (!isRecord(part)) refuse(name, `has ${kindOf(part)} among its parts`);
+  if (!isObject(part)) refuse(name, `has ${kindOf(part)} among its parts`);
   const kind = String(part.type ?? ('text' in part ? 'text' : 'image_url')).replace(/^(in|out)put_/, '');
   if (kind === 'text' && typeof part.text === 'string') return { type: 'text', text: part.text };
   if (kind !== 'image' && kind !== 'image_url' && kind !== 'file') {
@@ -125,7 +126,7 @@ function toPart(part: unknown, name: string): Part {
 
 function toMediaPart(type: MediaPart['type'], part: Values, name: string): MediaPart {
   const nested = part.image_url ?? part.file ?? part.source;
-  const fields: Values = { ...part, ...(isRecord(nested) ? nested : { url: nested ?? part.url }) };
+  const fields: Values = { ...part, ...(isObject(nested) ? nested : { url: nested ?? part.url }) };
   const text = (...keys: string[]): string | undefined =>
     keys.map((key) => fields[key]).find((value) => typeof value === 'string');
   const mediaType = text('mediaType', 'mimeType', 'mime_type', 'media_type');

@@ -1,5 +1,6 @@
 import { AbortedError, InputError } from '../core/index.js';
-import { isRecord, kindOf } from './values.js';
+import { isObject } from '../data/index.js';
+import { kindOf } from './values.js';
 
 export interface StepOptions {
   signal?: AbortSignal;
@@ -68,9 +69,9 @@ export function chain(step: unknown): Chain<unknown, unknown> {
 
 function toSteps(step: unknown): readonly AnyStep[] {
   if (typeof step === 'function') return [{ invoke: (input, options = {}) => step(input, options) }];
-  if (isRecord(step) && typeof step.invoke === 'function')
+  if (isObject(step) && typeof step.invoke === 'function')
     return stepsOfChain.get(step) ?? [step as unknown as AnyStep];
-  if (isRecord(step) && Object.getPrototypeOf(step) === Object.prototype && Object.keys(step).length > 0) {
+  if (isObject(step) && Object.getPrototypeOf(step) === Object.prototype && Object.keys(step).length > 0) {
     return [sideBySide(step)];
   }
   throw new InputError(`A step must be a function or have an invoke method, but this is ${kindOf(step)}.`);

@@ -1,11 +1,12 @@
 import { InputError, type Message, textOf } from '../core/index.js';
+import { isObject, own } from '../data/index.js';
 import { renderDraft, renderText } from './compile.js';
 import { checkVariables, type VariableDeclarations } from './declarations.js';
 import { type PromptValue, transcript } from './messages.js';
 import { type Chain, chain, type Pipe } from './pipeline.js';
 import type { Answers, Run, Speak, Writer } from './run.js';
 import { enter, type Scope } from './scope.js';
-import { isRecord, own, type Values } from './values.js';
+import type { Values } from './values.js';
 import type { ValuesFor } from './variable-names.js';
 import { ask, type PromiseIf, type Waits, waiting } from './waiting.js';
 
@@ -141,7 +142,7 @@ export function standIn<Class>(
       return isInstance ? made : Object.assign(made, { [brand]: true });
     };
   const methods = Object.entries(statics).map(([name, maker]) => [name, branding(maker)]);
-  const value = isInstance ?? ((candidate: unknown) => isRecord(candidate) && brand in candidate);
+  const value = isInstance ?? ((candidate: unknown) => isObject(candidate) && brand in candidate);
   return Object.defineProperty(Object.assign(branding(make), Object.fromEntries(methods)), Symbol.hasInstance, {
     value,
   });

@@ -1,8 +1,8 @@
 import { InputError, type MediaPart, type Message, type Part, type Role } from '../core/index.js';
+import { isObject } from '../data/index.js';
 import { limitError, MissingVariablesError, TEMPLATE_LIMITS } from './errors.js';
 import type { Scope } from './scope.js';
 import type { Trace } from './trace.js';
-import { isRecord } from './values.js';
 
 /** What partial functions and example selectors have answered, by who was asked. */
 export type Answers = Map<object, unknown>;
@@ -59,7 +59,7 @@ export function noteMissing(run: Run, name: string): void {
 
 /** Rendering goes on past a missing variable so that this can name them all. */
 export function finishRun({ missing }: Run, values: unknown): void {
-  if (missing) throw new MissingVariablesError([...missing], isRecord(values) ? Object.keys(values) : []);
+  if (missing) throw new MissingVariablesError([...missing], isObject(values) ? Object.keys(values) : []);
 }
 
 export function spend(run: Run, steps: number): void {

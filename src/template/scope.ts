@@ -1,6 +1,7 @@
+import { own } from '../data/index.js';
 import type { Path } from './syntax.js';
 import { type Trace, traceField } from './trace.js';
-import { own, type Values } from './values.js';
+import type { Values } from './values.js';
 
 /** One level of the data that names are looked up in: the variables at the root, then an item for each open block. */
 export interface Scope {

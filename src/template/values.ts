@@ -21,16 +21,6 @@ export function mediaValue(part: MediaPart): MediaValue {
   return new MediaValue(part);
 }
 
-export function own(holder: unknown, key: string): unknown {
-  return typeof holder === 'object' && holder !== null && Object.hasOwn(holder, key)
-    ? (holder as Values)[key]
-    : undefined;
-}
-
-export function isRecord(value: unknown): value is Values {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** What kind of value this is, for an error that must not quote the value itself. */
 export function kindOf(value: unknown): string {
   if (value === null || value === undefined) return String(value);

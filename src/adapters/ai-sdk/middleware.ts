@@ -1,7 +1,8 @@
 import { type Run, type RunEvent, type RunOptions, UnansweredError } from '../../agent/index.js';
 import { CuecardError } from '../../core/index.js';
+import { type JsonObject, objectOf, objectsOf } from '../../data/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
-import { type AiSdkModel, type JsonObject, objectOf, objectsOf, type Usage } from '../../model/index.js';
+import type { AiSdkModel, Usage } from '../../model/index.js';
 import { type AdapterOptions, checkedText, manage, type RunTag, tagOf } from '../managed.js';
 import { type Asked, callReader } from './read-call.js';
 import { type Exchange, wrappedModel } from './wrapped-model.js';

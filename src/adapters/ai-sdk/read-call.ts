@@ -1,7 +1,7 @@
 import type { RunOptions } from '../../agent/index.js';
 import type { Message } from '../../core/index.js';
+import { boundedCache, type JsonObject, objectOf, objectsOf, remember } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
-import { type JsonObject, objectOf, objectsOf } from '../../model/index.js';
 import { type AdapterOptions, firstRunIn } from '../managed.js';
 
 /** An AI SDK call, as the runner is to see it. */
@@ -19,13 +19,8 @@ const MAX_SCHEMAS = 64;
 
 /** Gives a reader that keeps one object for each schema: the SDK makes a new one for each call, and gates go by identity. */
 export function callReader(defaults: AdapterOptions): (params: JsonObject) => Asked {
-  const schemas = new Map<string, JsonSchema>();
-  const intern = (schema: JsonSchema): JsonSchema => {
-    const key = JSON.stringify(schema);
-    if (!schemas.has(key) && schemas.size >= MAX_SCHEMAS) schemas.clear();
-    if (!schemas.has(key)) schemas.set(key, schema);
-    return schemas.get(key) ?? schema;
-  };
+  const schemas = boundedCache<string, JsonSchema>(MAX_SCHEMAS);
+  const intern = (schema: JsonSchema): JsonSchema => remember(schemas, JSON.stringify(schema), () => schema);
 
   return (params) => {
     const { cuecard, ...providerOptions } = objectOf(params.providerOptions);

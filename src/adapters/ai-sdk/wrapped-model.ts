@@ -1,14 +1,12 @@
 import type { Origins } from '../../agent/index.js';
+import { type JsonObject, objectOf, objectsOf } from '../../data/index.js';
 import {
   type AiSdkCallOptions,
   type AiSdkModel,
   aiSdk,
-  type JsonObject,
   type Model,
   type ModelRequest,
   mergeSettings,
-  objectOf,
-  objectsOf,
 } from '../../model/index.js';
 import { inOriginalForm } from '../managed.js';
 import { withoutUndefined } from '../sdks/client.js';

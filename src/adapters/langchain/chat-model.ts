@@ -1,15 +1,11 @@
 import type { Origins } from '../../agent/index.js';
 import type { AssistantTurn, Message } from '../../core/index.js';
+import { type JsonObject, objectOf, objectsOf, parseJson, stringOf } from '../../data/index.js';
 import {
-  type JsonObject,
   type Model,
   type ModelReply,
   type ModelRequest,
-  objectOf,
-  objectsOf,
-  parseJson,
   redactKeys,
-  stringOf,
   toChatMessage,
   toUsage,
 } from '../../model/index.js';

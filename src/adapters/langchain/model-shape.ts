@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf } from '../../model/index.js';
+import { type JsonObject, objectOf } from '../../data/index.js';
 
 /** One of LangChain's chat models, with or without tools bound. `Reply` is its `AIMessage`. */
 export interface LangChainModel<Reply = unknown> {

@@ -1,6 +1,6 @@
 import type { Agent, Run, RunInput } from '../../agent/index.js';
+import { objectOf } from '../../data/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
-import { objectOf } from '../../model/index.js';
 import { type AdapterOptions, manage } from '../managed.js';
 import type { LangChainModel } from './model-shape.js';
 import { messagesOf, optionsFor } from './prepare.js';

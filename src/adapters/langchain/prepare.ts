@@ -1,6 +1,6 @@
 import { isAgent, type Run, type RunInput, type RunOptions } from '../../agent/index.js';
+import { type JsonObject, objectOf } from '../../data/index.js';
 import type { AnyTarget } from '../../engine/index.js';
-import { type JsonObject, objectOf } from '../../model/index.js';
 import { isPromptValue } from '../../template/internal.js';
 import { type AdapterOptions, checkedText, firstRunIn, tagOf } from '../managed.js';
 import { fromLangChain, toLangChain } from './chat-model.js';

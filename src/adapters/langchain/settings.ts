@@ -1,4 +1,5 @@
-import { type JsonObject, type ModelSettings, objectOf } from '../../model/index.js';
+import { type JsonObject, objectOf } from '../../data/index.js';
+import type { ModelSettings } from '../../model/index.js';
 import { innermost, isChatModel } from './model-shape.js';
 
 /** The fields in which LangChain's chat models hold each setting. */

@@ -1,6 +1,6 @@
 import type { Agent, Run, RunInput, RunOptions } from '../../agent/index.js';
+import { isObject } from '../../data/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
-import { isObject } from '../../model/index.js';
 import { isPromptValue } from '../../template/internal.js';
 import { type AdapterOptions, manage } from '../managed.js';
 import { isChatModel, type LangChainModel } from './model-shape.js';

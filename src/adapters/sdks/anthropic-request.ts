@@ -1,14 +1,6 @@
 import { InputError, type MediaPart, type Message } from '../../core/index.js';
-import {
-  aiSdk,
-  alternateTurns,
-  type JsonObject,
-  type ModelSettings,
-  objectOf,
-  objectsOf,
-  parseJson,
-  toAnthropicSchema,
-} from '../../model/index.js';
+import { type JsonObject, objectOf, objectsOf, parseJson } from '../../data/index.js';
+import { aiSdk, alternateTurns, type ModelSettings, toAnthropicSchema } from '../../model/index.js';
 import type { Request } from './client.js';
 
 /** The API has no default. This is the most that the SDK lets every model be asked for without streaming. */

@@ -1,15 +1,6 @@
 import type { Rendered } from '../../agent/index.js';
-import {
-  invalidReplyError,
-  type JsonObject,
-  type ModelEvent,
-  type ModelIdentity,
-  type ModelReply,
-  objectOf,
-  objectsOf,
-  stringOf,
-  toUsage,
-} from '../../model/index.js';
+import { type JsonObject, objectOf, objectsOf, stringOf } from '../../data/index.js';
+import { invalidReplyError, type ModelEvent, type ModelIdentity, type ModelReply, toUsage } from '../../model/index.js';
 import { writeAnthropicRequest } from './anthropic-request.js';
 import { type ClientOptions, type Connect, connectClient, type Protocol, type Resource, toParams } from './client.js';
 import type { AnthropicParams } from './params.js';

@@ -1,16 +1,14 @@
 import type { Rendered, RunOptions } from '../../agent/index.js';
 import { InputError } from '../../core/index.js';
+import { type JsonObject, objectOf, stringOf } from '../../data/index.js';
 import {
-  type JsonObject,
   type ModelChoice,
   type ModelEvent,
   type ModelIdentity,
   type ModelReply,
   type ModelRequest,
-  objectOf,
   providerError,
   redactKeys,
-  stringOf,
 } from '../../model/index.js';
 
 export interface ClientOptions {

@@ -1,5 +1,5 @@
+import { asText } from '../../data/index.js';
 import type { Cli } from '../cli.js';
-import { asText } from '../output/format.js';
 import { section } from '../output/messages.js';
 import { facts, table } from '../output/table.js';
 import { bold, paragraphs, red } from '../output/text.js';

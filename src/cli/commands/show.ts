@@ -1,8 +1,9 @@
 import { liveVersion, type PromptEntry } from '../../catalog/index.js';
+import { asText } from '../../data/index.js';
 import type { PromptVersion } from '../../prompt/index.js';
 import type { VariableDeclaration } from '../../template/index.js';
 import type { Cli } from '../cli.js';
-import { asText, bindingOf, refOf, time } from '../output/format.js';
+import { bindingOf, refOf, time } from '../output/format.js';
 import { section } from '../output/messages.js';
 import { facts, grid } from '../output/table.js';
 import { bold, dim, green, join, lines, paragraphs, red, type Text } from '../output/text.js';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../prompt/index.js';
+import { isRecord } from '../../data/index.js';
 import type { EvalComparison, EvalReport, EvalRow, EvalVersion } from '../../store/index.js';
 import { count, dollars, duration, excerpt, known, pairs, percent, UNKNOWN, whole } from './format.js';
 import { type Column, table } from './table.js';

@@ -1,4 +1,5 @@
 import type { UsedPrompt } from '../../agent/index.js';
+import { asText } from '../../data/index.js';
 import type { Binding } from '../../prompt/index.js';
 
 /** What stands in a table for a figure that is not known. */
@@ -33,11 +34,6 @@ export function known(value: number | null | undefined, format: (value: number) 
 export function time(at: number | string): string {
   const date = new Date(at);
   return Number.isNaN(date.getTime()) ? String(at) : `${date.toISOString().slice(0, 16).replace('T', ' ')}Z`;
-}
-
-/** Text as it is, and anything else as JSON. */
-export function asText(value: unknown, indent?: number): string {
-  return typeof value === 'string' ? value : (JSON.stringify(value, null, indent) ?? '');
 }
 
 /** The start of a value, for a table. */

@@ -1,6 +1,7 @@
+import { asText } from '../../data/index.js';
 import type { EvalRow } from '../../store/index.js';
 import { describeComparison, type EvalView, labelOf } from './eval-report.js';
-import { asText, excerpt } from './format.js';
+import { excerpt } from './format.js';
 import { paint } from './text.js';
 
 interface Case {

@@ -1,4 +1,5 @@
 import { InputError, LimitError } from '../../core/index.js';
+import { groupBy } from '../../data/index.js';
 import { type PinnedPartial, versionNumber } from '../../prompt/index.js';
 import { printTemplate, TEMPLATE_LIMITS, type TemplateNode } from '../../template/index.js';
 import { fromContent } from '../content-parts.js';
@@ -6,7 +7,7 @@ import { readModelConfig } from '../model-config.js';
 import { storableName } from '../names.js';
 import type { Converted, Findings, SourceDocument } from '../source.js';
 import { fromMustache, mapLeaves, message, placeholder, text } from '../templates.js';
-import { asList, asRecord, asText, groupBy, isEmpty, textOrNone } from '../values.js';
+import { asList, asRecord, asText, isEmpty, textOrNone } from '../values.js';
 
 type Prompt = Record<string, unknown>;
 

@@ -1,11 +1,12 @@
 import { InputError } from '../../core/index.js';
+import { groupBy } from '../../data/index.js';
 import { versionNumber } from '../../prompt/index.js';
 import { compileTemplate, printTemplate, type TemplateNode } from '../../template/index.js';
 import { fromContent } from '../content-parts.js';
 import { readModelConfig } from '../model-config.js';
 import type { Converted, Findings, SourceDocument } from '../source.js';
 import { fromPlainText, mapLeaves, message, pathTo, text } from '../templates.js';
-import { asList, asRecord, asText, groupBy, recordOrEmpty, textOrNone } from '../values.js';
+import { asList, asRecord, asText, recordOrEmpty, textOrNone } from '../values.js';
 
 type Fields = Record<string, unknown>;
 

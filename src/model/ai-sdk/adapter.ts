@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, stringOf } from '../json.js';
+import { type JsonObject, objectOf, stringOf } from '../../data/index.js';
 import type { Model, ModelEvent, ModelReply, ModelRequest } from '../model.js';
 import { type ModelIdentity, refusesSchema, toModelError } from '../read-failure.js';
 import { redactKeys } from '../redact.js';

@@ -1,5 +1,5 @@
 import type { SharedV3ProviderOptions } from '@ai-sdk/provider';
-import type { JsonObject } from '../json.js';
+import type { JsonObject } from '../../data/index.js';
 import {
   type SchemaAdapter,
   toAnthropicSchema,

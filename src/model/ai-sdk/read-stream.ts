@@ -1,5 +1,5 @@
+import { type JsonObject, objectOf, stringOf } from '../../data/index.js';
 import { streamCutError } from '../errors.js';
-import { type JsonObject, objectOf, stringOf } from '../json.js';
 import type { ModelEvent, ModelRequest } from '../model.js';
 import type { Target } from './target.js';
 import { toReply } from './to-reply.js';

@@ -1,6 +1,6 @@
 import type { JSONSchema7, LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import type { JsonObject } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
-import type { JsonObject } from '../json.js';
 import { withLazySignal } from '../lazy-signal.js';
 import type { ModelRequest, ModelSettings } from '../model.js';
 import { mergeSettings } from '../settings.js';

@@ -1,6 +1,6 @@
 import type { LanguageModelV3Message, LanguageModelV3Prompt } from '@ai-sdk/provider';
 import { type AssistantTurn, type Message, textOf } from '../../core/index.js';
-import { objectOf, objectsOf, parseJson } from '../json.js';
+import { objectOf, objectsOf, parseJson } from '../../data/index.js';
 import type { ModelRequest } from '../model.js';
 import { alternateTurns } from './alternate-turns.js';
 import type { CacheMarker } from './family.js';

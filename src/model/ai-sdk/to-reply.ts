@@ -1,6 +1,6 @@
 import type { ToolCall } from '../../core/index.js';
+import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from '../../data/index.js';
 import { invalidReplyError } from '../errors.js';
-import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from '../json.js';
 import type { ModelReply, Usage } from '../model.js';
 import { readChatFinish, readLogprobs } from '../openai/read-reply.js';
 import { toUsage } from '../usage.js';

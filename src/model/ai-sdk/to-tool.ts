@@ -1,5 +1,5 @@
 import type { JSONSchema7, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
-import { type JsonObject, objectOf } from '../json.js';
+import { type JsonObject, objectOf } from '../../data/index.js';
 import type { ToolDefinition } from '../model.js';
 import type { Family } from './family.js';
 

@@ -1,8 +1,8 @@
 // Anthropic and Gemini send a tool's arguments as an object, which their packages parse and write out again. That
 // would round long numbers and hide repeated keys before the gate saw them, so the text crosses the package as a string.
 import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { objectOf, parseJson, stringOf } from '../../data/index.js';
 import { endOfBrackets } from '../../gate/internal.js';
-import { objectOf, parseJson, stringOf } from '../json.js';
 
 const WRITTEN = 'cuecard:written';
 /** Inside a string these quotes would be escaped, so each match is a key. Anthropic streams into an empty `input`. */

@@ -1,5 +1,5 @@
+import { type JsonObject, objectOf, objectsOf, stringOf } from '../../data/index.js';
 import { invalidReplyError } from '../errors.js';
-import { type JsonObject, objectOf, objectsOf, stringOf } from '../json.js';
 import type { ModelReply, Usage } from '../model.js';
 import { type ModelIdentity, providerError } from '../read-failure.js';
 import { toUsage } from '../usage.js';

@@ -1,6 +1,6 @@
+import { isObject, type JsonObject, objectOf, objectsOf, parseJson, stringOf } from '../../data/index.js';
 import { invalidReplyError } from '../errors.js';
 import { type ProviderResponse, readEvents } from '../http.js';
-import { isObject, type JsonObject, objectOf, objectsOf, parseJson, stringOf } from '../json.js';
 import type { ModelEvent } from '../model.js';
 import { type ModelIdentity, providerError } from '../read-failure.js';
 import { readChatCompletion, readResponse } from './read-reply.js';

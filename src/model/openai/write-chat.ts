@@ -1,5 +1,5 @@
 import { InputError, type Message, type Part, type ToolCall } from '../../core/index.js';
-import type { JsonObject } from '../json.js';
+import type { JsonObject } from '../../data/index.js';
 
 /** One of our messages as Chat Completions has it. */
 export function toChatMessage(message: Message): JsonObject {

@@ -1,5 +1,5 @@
+import type { JsonObject } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
-import type { JsonObject } from '../json.js';
 import type { ModelRequest, ModelSettings, ToolDefinition } from '../model.js';
 import { toGrammarSchema, toOpenAiSchema } from '../schema-dialects.js';
 import { toResponsesFormat, toResponsesSettings } from './write-request.js';

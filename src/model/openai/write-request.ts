@@ -1,6 +1,6 @@
 import type { Message, Part } from '../../core/index.js';
+import type { JsonObject } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
-import type { JsonObject } from '../json.js';
 import type { ModelSettings, ToolDefinition } from '../model.js';
 import { toOpenAiSchema } from '../schema-dialects.js';
 

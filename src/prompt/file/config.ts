@@ -1,4 +1,5 @@
-import { defined, readOptionalText, readRecord } from '../fields.js';
+import { defined } from '../../data/index.js';
+import { readOptionalText, readRecord } from '../fields.js';
 
 /** Options of Gemini's own, which Genkit's files give beside the common settings. */
 const GEMINI_OPTIONS = ['safetySettings', 'thinkingConfig', 'responseModalities', 'mediaResolution', 'imageConfig'];

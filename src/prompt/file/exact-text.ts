@@ -1,5 +1,6 @@
+import { defined } from '../../data/index.js';
 import { FieldError } from '../errors.js';
-import { defined, readList, readRecord, readText } from '../fields.js';
+import { readList, readRecord, readText } from '../fields.js';
 import { bodyOf, templateOf } from './first-role.js';
 
 export const EXACT_KEY = 'cuecard.exact';

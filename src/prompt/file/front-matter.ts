@@ -1,7 +1,8 @@
+import { defined, isRecord, unlessEmpty } from '../../data/index.js';
 import type { ToolDefinition } from '../../model/index.js';
 import { type PromptDraft, readSettings } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
-import { defined, isRecord, likelyMeant, readList, readRecord, readText, unlessEmpty } from '../fields.js';
+import { likelyMeant, readList, readRecord, readText } from '../fields.js';
 import type { PromptContent } from '../version.js';
 import { readConfig } from './config.js';
 import { EXACT_KEY } from './exact-text.js';

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { defined, isRecord, jsonTypeOf, unlessEmpty } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import type { VariableDeclaration, VariableDeclarations } from '../../template/index.js';
-import { defined, isRecord, readList, readRecord, readText, unlessEmpty } from '../fields.js';
+import { readList, readRecord, readText } from '../fields.js';
 import { fromPicoschema, type NamedSchemas, nullable, toPicoschema } from './picoschema.js';
 
 export interface Input {
@@ -36,7 +37,7 @@ export function readInput(value: unknown, named?: NamedSchemas): Input {
 
 function declare(field: unknown, listed: boolean): VariableDeclaration {
   const { type, enum: options, description, default: fallback } = isRecord(field) ? field : ({} as JsonSchema);
-  const kinds = Array.isArray(options) ? options.map(kindOfOption) : [type].flat();
+  const kinds = Array.isArray(options) ? options.map(jsonTypeOf) : [type].flat();
   const types = [...new Set(kinds)].filter((kind) => kind !== 'null');
   return defined({
     type: types.length === 1 ? types[0] : undefined,
@@ -44,11 +45,6 @@ function declare(field: unknown, listed: boolean): VariableDeclaration {
     required: listed ? undefined : false,
     description,
   }) as VariableDeclaration;
-}
-
-function kindOfOption(option: unknown): string {
-  if (option === null) return 'null';
-  return Array.isArray(option) ? 'array' : typeof option;
 }
 
 function fieldSchema({ type, required, description }: VariableDeclaration): JsonSchema {

@@ -1,9 +1,10 @@
 import { CuecardError, LimitError } from '../../core/index.js';
+import { isRecord } from '../../data/index.js';
 import { inspectTemplate, type Position, TemplateSyntaxError } from '../../template/index.js';
 import { type PromptDraft, readContent } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
 import { exampleErrors } from '../examples.js';
-import { isRecord, kindOf, readJson, readOptionalText } from '../fields.js';
+import { kindOf, readJson, readOptionalText } from '../fields.js';
 import { checkName, isPartialName, partialName } from '../names.js';
 import type { PromptContent } from '../version.js';
 import { blankEscapes, readEscapes } from './escapes.js';

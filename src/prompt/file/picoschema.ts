@@ -1,6 +1,7 @@
+import { defined, isRecord, unlessEmpty } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import { FieldError, type FieldPath } from '../errors.js';
-import { defined, isRecord, kindOf, likelyMeant, readList, unlessEmpty } from '../fields.js';
+import { kindOf, likelyMeant, readList } from '../fields.js';
 import { hintFor } from './yaml.js';
 
 export type NamedSchemas = Readonly<Record<string, JsonSchema>>;

@@ -1,4 +1,4 @@
-import { defined, unlessEmpty } from '../fields.js';
+import { defined, unlessEmpty } from '../../data/index.js';
 import { isPartialName } from '../names.js';
 import type { PromptContent } from '../version.js';
 import { writeEscapes } from './escapes.js';

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { RunEvent, RunInput, RunOptions } from '../../agent/index.js';
 import { InputError } from '../../core/index.js';
+import { isRecord } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import { checkSettings } from '../../model/index.js';
-import { checkReference, type PromptDraft as Draft, isRecord, parseRef } from '../../prompt/index.js';
+import { checkReference, type PromptDraft as Draft, parseRef } from '../../prompt/index.js';
 import { requireRole } from '../access/index.js';
 import { streamEvents } from '../http/index.js';
 import { type Route, route, type Scope } from './route.js';
@@ -18,6 +19,7 @@ import {
   messages,
   named,
   number,
+  PromptDraft,
   Run,
   Settings,
   source,
@@ -74,6 +76,15 @@ export const callRoutes: Route[] = [
       tools,
     }),
     handle: (request, scope) => scope.cuecard.render(...toJob(request, scope)),
+  }),
+  route({
+    method: 'POST',
+    path: '/prompts/pin',
+    role: 'editor',
+    summary: 'See the partials that a draft would be saved with. Send them back with keepPartials to hold them',
+    input: z.strictObject({ prompt: described('An unsaved PromptDraft.') }),
+    output: PromptDraft.pick({ partials: true }),
+    handle: ({ prompt }, { cuecard }) => ({ partials: cuecard.prompts.draft(prompt as Draft).partials }),
   }),
   route({
     ...call,

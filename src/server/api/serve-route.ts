@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { InputError } from '../../core/index.js';
-import { isRecord } from '../../prompt/index.js';
+import { isRecord } from '../../data/index.js';
 import { refuseOtherOrigins, requireRole } from '../access/index.js';
 import type { Http } from '../context.js';
 import { disconnectSignal, readJson, reply } from '../http/index.js';

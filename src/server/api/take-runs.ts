@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { isRecord } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
-import { isRecord } from '../../prompt/index.js';
 import type { Rejection, RunBatch } from '../../store/index.js';
 import { describeFaults, parse } from './route.js';
 import { anything, number, RunRecord } from './shapes/index.js';

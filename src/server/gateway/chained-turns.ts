@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Message } from '../../core/index.js';
+import { remember } from '../../data/index.js';
 import type { Example } from '../../prompt/index.js';
 
 /** Agents that hand a conversation to one another each bring examples of their own. */
@@ -30,8 +31,7 @@ export function selectTurns({ examples, template, input }: Turns, held: string |
   if (held !== undefined && input.some(({ role }) => role === 'tool'))
     return { examples: false, template: false, held };
   const [heldTemplate = '', ...heldExamples] = held?.split(' ') ?? [];
-  if (examples && !exampleDigests.has(examples)) exampleDigests.set(examples, digest(examples));
-  const examplesDigest = examples && exampleDigests.get(examples);
+  const examplesDigest = examples && remember(exampleDigests, examples, () => digest(examples));
   const templateDigest = template.length > 0 ? digest(template) : heldTemplate;
   const newExamples = examplesDigest !== undefined && !heldExamples.includes(examplesDigest);
   if (newExamples) heldExamples.push(examplesDigest);

@@ -1,6 +1,7 @@
 import { UnansweredError } from '../../agent/index.js';
 import { CuecardError, InputError } from '../../core/index.js';
-import { type JsonObject, ModelError, stringOf } from '../../model/index.js';
+import { type JsonObject, stringOf } from '../../data/index.js';
+import { ModelError } from '../../model/index.js';
 import { statusOf } from '../http/index.js';
 
 /** The inside of OpenAI's error envelope. */

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../model/index.js';
+import type { JsonObject } from '../../data/index.js';
 import type { PromptVersion } from '../../prompt/index.js';
 import type { Chain, Owner } from './owner.js';
 import type { Asked, Protocol } from './protocol.js';

@@ -1,6 +1,7 @@
 // What the two protocols have in common: readers for a request's fields, and the rules of translation.
 import { InputError, type Message } from '../../core/index.js';
-import { isObject, type JsonObject, objectOf, objectsOf, stringOf, type ToolDefinition } from '../../model/index.js';
+import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from '../../data/index.js';
+import type { ToolDefinition } from '../../model/index.js';
 import { toMessages } from '../../template/index.js';
 import { mistyped, RequestError, untranslatable } from './errors.js';
 import type { Asked } from './protocol.js';

@@ -1,5 +1,5 @@
 import { LimitError, NotFoundError } from '../../core/index.js';
-import { type JsonObject, objectOf, objectsOf, stringOf } from '../../model/index.js';
+import { type JsonObject, objectOf, objectsOf, stringOf } from '../../data/index.js';
 import type { UpstreamId } from '../../store/index.js';
 import { mistyped, RequestError } from './errors.js';
 import { optionalString } from './fields.js';

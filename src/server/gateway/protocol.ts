@@ -1,6 +1,6 @@
 import type { Message } from '../../core/index.js';
+import type { JsonObject } from '../../data/index.js';
 import type {
-  JsonObject,
   ModelEvent,
   ModelIdentity,
   ModelReply,

@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { type RunOptions, type Target, unsavedVersion } from '../../agent/index.js';
 import type { MediaPart } from '../../core/index.js';
+import { isObject, type JsonObject, objectOf, stringOf } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import type { JsonSchema } from '../../gate/index.js';
-import { isObject, type JsonObject, objectOf, stringOf } from '../../model/index.js';
 import { type PromptReference, parseRef } from '../../prompt/index.js';
 import { mediaValue, toMessages } from '../../template/index.js';
 import { mistyped, RequestError } from './errors.js';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Message } from '../../core/index.js';
+import type { JsonObject } from '../../data/index.js';
 import {
   checkSettings,
-  type JsonObject,
   type Model,
   type ModelEvent,
   type ModelReply,

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Catalog, PromptEntry } from '../../catalog/index.js';
+import { remember } from '../../data/index.js';
 
 const known = new WeakMap<object, number>();
 
@@ -8,10 +9,11 @@ const known = new WeakMap<object, number>();
  * the new history uses the same numbers. It is a sum of its entries' digests, so only changed ones are hashed again.
  */
 export function fingerprintOf(catalog: Catalog): number {
-  return once(catalog, () => {
+  return remember(known, catalog, () => {
     let sum = 0;
-    for (const entry of catalog.prompts.values()) sum = (sum + once(entry, () => digest(outline(entry)))) % 2 ** 48;
-    for (const agent of catalog.agents.values()) sum = (sum + once(agent, () => digest(agent))) % 2 ** 48;
+    for (const entry of catalog.prompts.values())
+      sum = (sum + remember(known, entry, () => digest(outline(entry)))) % 2 ** 48;
+    for (const agent of catalog.agents.values()) sum = (sum + remember(known, agent, () => digest(agent))) % 2 ** 48;
     return sum;
   });
 }
@@ -23,10 +25,4 @@ function outline({ name, versions, labels, rollout }: PromptEntry): unknown {
 
 function digest(value: unknown): number {
   return createHash('sha256').update(JSON.stringify(value)).digest().readUIntBE(0, 6);
-}
-
-function once(subject: object, compute: () => number): number {
-  const value = known.get(subject) ?? compute();
-  known.set(subject, value);
-  return value;
 }

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { within } from '../../async/index.js';
 import { applyChanges, type CatalogChanges, emptyCatalog } from '../../catalog/index.js';
 import { AccessError, CuecardError } from '../../core/index.js';
 import type { CatalogFeed, StoreOptions } from '../store.js';
@@ -88,9 +88,7 @@ export function createRemoteFeed(
     async close() {
       for (const stop of watches) stop();
       watches.clear();
-      const farewell = new AbortController();
-      await Promise.race([presence.leave(), sleep(FAREWELL_MS, undefined, farewell)]);
-      farewell.abort();
+      await within(FAREWELL_MS, presence.leave());
       await lastGood?.settled();
     },
   };

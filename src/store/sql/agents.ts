@@ -1,5 +1,6 @@
 import type { Insertable, Selectable } from 'kysely';
 import { messageOf, NotFoundError } from '../../core/index.js';
+import { isObject } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import { type StoredAgent, toStoredAgent } from '../../prompt/index.js';
 import { authorOf, checkKeys, checkText, optionalText, pageLimit, toPage } from '../arguments.js';
@@ -7,7 +8,7 @@ import type { AgentStore } from '../prompt-store.js';
 import { appendLog, type Signature } from './change-log.js';
 import type { Database } from './database.js';
 import { chunks, type Queries } from './query-builder.js';
-import { isObject, parseColumn, toColumn, withoutNulls } from './stored-json.js';
+import { parseColumn, toColumn, withoutNulls } from './stored-json.js';
 import type { AgentDefinitionsTable } from './tables.js';
 import { asText } from './version-rows.js';
 

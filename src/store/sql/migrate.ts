@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { StoreError } from '../../core/index.js';
+import { remember } from '../../data/index.js';
 import type { Dialect } from './backend.js';
 import type { Database } from './database.js';
 import { MIGRATIONS } from './migrations/index.js';
@@ -86,7 +87,7 @@ async function readSchema(tx: Queries): Promise<Schema> {
           where t.type = 'table' and lower(t.name) in (${sql.join(INSPECTED)})`;
   const tables = new Map<string, ExistingColumn[]>();
   for (const { owner, ...column } of (await columns.execute(tx)).rows) {
-    tables.set(owner, [...(tables.get(owner) ?? []), column]);
+    remember(tables, owner, () => []).push(column);
   }
   return { dialect, tables };
 }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import type { QueryResult } from 'kysely';
 import { messageOf, StoreError } from '../../core/index.js';
+import { boundedCache, remember } from '../../data/index.js';
 import { type Backend, type Connection, LOCK_TIMEOUT_MS, type TransactionMode } from './backend.js';
 
 const POLL_MS = 25;
@@ -56,7 +57,7 @@ function prepareFile(db: Sqlite.Database): void {
 class SqliteBackend implements Backend {
   readonly dialect = 'sqlite';
   readonly #db: Sqlite.Database;
-  readonly #statements = new Map<string, Sqlite.Statement>();
+  readonly #statements = boundedCache<string, Sqlite.Statement>(CACHED_STATEMENTS);
   #lastInLine: Promise<void> = Promise.resolve();
   #synchronous: 'full' | 'normal' | undefined;
 
@@ -124,13 +125,7 @@ class SqliteBackend implements Backend {
   }
 
   #prepare(sql: string): Sqlite.Statement {
-    let statement = this.#statements.get(sql);
-    if (!statement) {
-      if (this.#statements.size >= CACHED_STATEMENTS) this.#statements.clear();
-      statement = this.#db.prepare(sql);
-      this.#statements.set(sql, statement);
-    }
-    return statement;
+    return remember(this.#statements, sql, () => this.#db.prepare(sql));
   }
 
   #explained<T>(attempt: () => T | Promise<T>): Promise<T> {

@@ -1,3 +1,5 @@
+import { isObject } from '../../data/index.js';
+
 type Absent<T> = { [K in keyof T]-?: [T[K]] extends [NonNullable<T[K]>] ? never : K }[keyof T];
 type Present<T> = Omit<T, Absent<T>> & { [K in Absent<T>]?: NonNullable<T[K]> };
 
@@ -28,10 +30,6 @@ export function parseColumn(text: string | null): unknown {
 export function toColumn(value: unknown): string | null {
   if (value === undefined) return null;
   return JSON.stringify(value).replace(/\\(?:u0000|ud[89a-f]..|(.))/g, (match, other) => (other ? match : '\uFFFD'));
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function inOrder(object: Record<string, unknown>, keys: readonly string[]): Record<string, unknown> {

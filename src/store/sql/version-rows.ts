@@ -1,5 +1,6 @@
 import { type Insertable, type RawBuilder, type Selectable, sql } from 'kysely';
 import { messageOf } from '../../core/index.js';
+import { unlessEmpty } from '../../data/index.js';
 import {
   hashContent,
   type PromptContent,
@@ -61,9 +62,9 @@ export function toVersion(row: VersionRow): PromptVersion {
   const content: PromptContent = {
     template: read('system_prompt', readTemplate) ?? '',
     ...withoutNulls({
-      examples: read('few_shot_json', (text) => (text ? filled(readExamples(parseColumn(text))) : undefined)),
-      variables: read('variables_json', (text) => (text ? filled(readVariables(parseColumn(text))) : undefined)),
-      bind: filled(bind),
+      examples: read('few_shot_json', (text) => (text ? unlessEmpty(readExamples(parseColumn(text))) : undefined)),
+      variables: read('variables_json', (text) => (text ? unlessEmpty(readVariables(parseColumn(text))) : undefined)),
+      bind: unlessEmpty(bind),
     }),
     ...read('cuecard_content', (text) => text && JSON.parse(text)),
   };
@@ -99,10 +100,6 @@ export function toRow(stored: PromptVersion): Insertable<PromptTemplatesTable> {
     updated_at: createdAt,
     cuecard_content: JSON.stringify(rest),
   };
-}
-
-function filled<T extends object>(value: T): T | undefined {
-  return Object.keys(value).length > 0 ? value : undefined;
 }
 
 function readTemplate(text: string | null): string {

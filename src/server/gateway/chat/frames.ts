@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, objectsOf } from '../../../model/index.js';
+import { type JsonObject, objectOf, objectsOf } from '../../../data/index.js';
 import type { Encoder } from '../protocol.js';
 
 export function toFrames({ choices, usage, ...completion }: JsonObject): JsonObject[] {

@@ -1,11 +1,5 @@
-import {
-  type JsonObject,
-  type ModelReply,
-  objectOf,
-  objectsOf,
-  toChatToolCall,
-  type Usage,
-} from '../../../model/index.js';
+import { type JsonObject, objectOf, objectsOf } from '../../../data/index.js';
+import { type ModelReply, toChatToolCall, type Usage } from '../../../model/index.js';
 import type { ReplyHead } from '../protocol.js';
 
 const FINISH_REASONS: Partial<Record<ModelReply['finish'], string>> = {

@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf } from '../../../model/index.js';
+import { type JsonObject, objectOf } from '../../../data/index.js';
 import { mistyped, untranslatable } from '../errors.js';
 import { optionalObject, readItems, readMessage, readToolChoice, readTools, refuseOtherFields } from '../fields.js';
 import type { Asked, Translation } from '../protocol.js';

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectsOf } from '../../../model/index.js';
+import { isObject, type JsonObject, objectsOf } from '../../../data/index.js';
 import type { Encoder } from '../protocol.js';
 
 export function toFrames(response: JsonObject): JsonObject[] {

@@ -1,4 +1,5 @@
-import { objectOf, readResponsesStream, toResponsesFields, toResponsesInput } from '../../../model/index.js';
+import { objectOf } from '../../../data/index.js';
+import { readResponsesStream, toResponsesFields, toResponsesInput } from '../../../model/index.js';
 import type { Protocol } from '../protocol.js';
 import { concludes, encoder, toFrames, withText } from './frames.js';
 import { amend, readReply, writeReply } from './reply.js';

@@ -1,13 +1,5 @@
-import {
-  type JsonObject,
-  type ModelIdentity,
-  type ModelReply,
-  NO_USAGE,
-  objectsOf,
-  readResponse,
-  stringOf,
-  type Usage,
-} from '../../../model/index.js';
+import { type JsonObject, objectsOf, stringOf } from '../../../data/index.js';
+import { type ModelIdentity, type ModelReply, NO_USAGE, readResponse, type Usage } from '../../../model/index.js';
 import type { ReplyHead } from '../protocol.js';
 
 export function readReply(model: ModelIdentity, body: JsonObject): ModelReply {

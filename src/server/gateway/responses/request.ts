@@ -1,5 +1,5 @@
 import { InputError, type Message } from '../../../core/index.js';
-import { type JsonObject, objectOf, stringOf } from '../../../model/index.js';
+import { type JsonObject, objectOf, stringOf } from '../../../data/index.js';
 import { mistyped } from '../errors.js';
 import {
   optionalObject,

@@ -1,9 +1,9 @@
 import { InputError } from '../../../core/index.js';
+import { isObject } from '../../../data/index.js';
 import { checkText } from '../../arguments.js';
 import type { EvalStore, KeptAnswer } from '../../eval-store.js';
 import type { Database } from '../database.js';
 import { bulkInsert, storableName } from '../runs/index.js';
-import { isObject } from '../stored-json.js';
 import { checkBatch } from './batch.js';
 import type { EvalTables } from './tables.js';
 

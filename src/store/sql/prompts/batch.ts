@@ -1,4 +1,5 @@
 import { CuecardError, InputError, LimitError } from '../../../core/index.js';
+import { isObject } from '../../../data/index.js';
 import {
   checkLabel,
   checkName,
@@ -11,7 +12,7 @@ import {
 } from '../../../prompt/index.js';
 import { checkInteger, checkKeys, optionalText } from '../../arguments.js';
 import type { ImportedVersion, PushBatch } from '../../prompt-store.js';
-import { isObject, withoutNulls } from '../stored-json.js';
+import { withoutNulls } from '../stored-json.js';
 
 const MAX_BATCH = 100_000;
 

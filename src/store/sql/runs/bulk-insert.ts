@@ -1,6 +1,6 @@
 import type { Compilable, CompiledQuery } from 'kysely';
+import { remember } from '../../../data/index.js';
 import { dialectOf, type Queries } from '../query-builder.js';
-import { entryOf } from './moments.js';
 
 const MOST_ROWS = 64;
 
@@ -18,7 +18,7 @@ export function bulkInsert<Row extends object, Result>(
   const used = new Set<number>();
 
   function statement(tx: Queries, sample: Row, size: number): CompiledQuery<Result> {
-    return entryOf(compiled, `${dialectOf(tx)} ${used.size} ${size}`, () => {
+    return remember(compiled, `${dialectOf(tx)} ${used.size} ${size}`, () => {
       // Compiled from blanks, so that no user content stays in memory with the statement.
       const columns = Object.keys(sample);
       const blank = Object.fromEntries([...used].map((position) => [columns[position], 0]));

@@ -1,6 +1,6 @@
+import { remember } from '../../../data/index.js';
 import type { Queries } from '../query-builder.js';
 import { bulkInsert } from './bulk-insert.js';
-import { entryOf } from './moments.js';
 import type { PreparedRun } from './run-row.js';
 import { digest } from './storable.js';
 import type { GroupRow } from './tables.js';
@@ -19,7 +19,7 @@ export function assignGroups(runs: readonly PreparedRun[]): GroupRow[] {
     if (!group || !sameGroup(group, row)) {
       const { source, agent_id, prompt_name, prompt_version, outcome, rollout_id } = row;
       const key = JSON.stringify([source, agent_id, prompt_name, prompt_version, outcome, rollout_id]);
-      group = entryOf(groups, key, () => {
+      group = remember(groups, key, () => {
         const group_id = Number.parseInt(digest(key).slice(0, 13), 16);
         return { group_id, source, agent_id, prompt_name, prompt_version, outcome, rollout_id };
       });

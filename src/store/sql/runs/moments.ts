@@ -14,16 +14,6 @@ export function addedMoments(table: string): Record<keyof MomentColumns, RawBuil
   return { n: added('n'), sum: added('sum'), sum_sq: added('sum_sq') };
 }
 
-/** The map's value for a key, made on first use. */
-export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  let value = map.get(key);
-  if (value === undefined) {
-    value = make();
-    map.set(key, value);
-  }
-  return value;
-}
-
 export function noMoments(): MomentColumns {
   return { n: 0, sum: 0, sum_sq: 0 };
 }

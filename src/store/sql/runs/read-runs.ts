@@ -1,14 +1,13 @@
 import type { Selectable } from 'kysely';
 import type { RunContent, RunRecord, RunSetup, UsedPrompt } from '../../../agent/index.js';
 import { NotFoundError } from '../../../core/index.js';
+import { isObject, remember } from '../../../data/index.js';
 import { checkKeys, optionalFlag, pageLimit, toPage } from '../../arguments.js';
 import type { RunQuery, StoredRun } from '../../run-store.js';
 import type { Page } from '../../store.js';
 import type { Queries } from '../query-builder.js';
-import { isObject } from '../stored-json.js';
 import { readFeedback } from './feedback.js';
 import { findRunIds } from './find-runs.js';
-import { entryOf } from './moments.js';
 import { isRunId } from './run-id.js';
 import { CONTENT_COLUMNS, type EventTable, FACT_COLUMNS } from './tables.js';
 
@@ -63,7 +62,7 @@ async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promi
     .orderBy('event_id', 'desc')
     .execute();
   const feedback = new Map<string, [string, number][]>();
-  for (const row of await readFeedback(tx, ids)) entryOf(feedback, row.run_id, () => []).push([row.metric, row.value]);
+  for (const row of await readFeedback(tx, ids)) remember(feedback, row.run_id, () => []).push([row.metric, row.value]);
   const setups = await readSetups(tx, rows);
 
   return rows.map((row) => ({

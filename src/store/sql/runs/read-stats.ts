@@ -1,7 +1,8 @@
 import { InputError, LimitError } from '../../../core/index.js';
+import { remember } from '../../../data/index.js';
 import type { PromptHealth, PromptStats, SeriesPoint, SeriesQuery, TimeRange } from '../../run-store.js';
 import type { Queries } from '../query-builder.js';
-import { addMoments, entryOf, noMoments } from './moments.js';
+import { addMoments, noMoments } from './moments.js';
 import { coverHours, HOUR, hourOf, type Periods, periodStart, SPANS } from './periods.js';
 import { LAST_TIME } from './run-id.js';
 import { checkTime, oneOf } from './run-row.js';
@@ -35,7 +36,7 @@ export async function readSeries(db: Queries, name: string, query: SeriesQuery =
     throw new LimitError(`A series has at most ${MAX_STEPS} steps. Shorten the range, or take a longer step.`);
   }
   const periods = new Map<number, TotalRow[]>();
-  for (const row of await readTotals(db, name, [{ span, from, to }])) entryOf(periods, row.period, () => []).push(row);
+  for (const row of await readTotals(db, name, [{ span, from, to }])) remember(periods, row.period, () => []).push(row);
   return [...periods]
     .sort(([a], [b]) => a - b)
     .flatMap(([period, rows]) =>
@@ -55,7 +56,7 @@ export async function readHealth(db: Queries, names: readonly string[]): Promise
     .where('signal', 'in', ['runs', 'reasked', 'failed', 'latency'])
     .execute();
   const byName = new Map<string, TotalRow[]>();
-  for (const row of rows) entryOf(byName, row.prompt_name, () => []).push(row);
+  for (const row of rows) remember(byName, row.prompt_name, () => []).push(row);
 
   return names.map((name) => {
     const own = byName.get(storableName(name)) ?? [];
@@ -98,8 +99,8 @@ async function readTotals(db: Queries, name: string, stretches: readonly Periods
 function sumBy(rows: readonly TotalRow[], column: 'version' | 'period' | 'span'): [number, Signals][] {
   const sums = new Map<number, Signals>();
   for (const row of rows) {
-    const signals = entryOf(sums, row[column], (): Signals => new Map());
-    addMoments(entryOf(signals, row.signal, noMoments), row);
+    const signals = remember(sums, row[column], (): Signals => new Map());
+    addMoments(remember(signals, row.signal, noMoments), row);
   }
   return [...sums].sort(([a], [b]) => a - b);
 }

@@ -1,6 +1,7 @@
 import type { Insertable } from 'kysely';
 import type { RunRecord, RunSetup } from '../../../agent/index.js';
 import { InputError } from '../../../core/index.js';
+import { remember } from '../../../data/index.js';
 import { isRunId, LAST_TIME } from './run-id.js';
 import { digest, storableJson, storableName, storableText } from './storable.js';
 import type { EventTable } from './tables.js';
@@ -149,11 +150,8 @@ function isoTime(time: number): string {
 const setups = new WeakMap<RunSetup, StoredSetup>();
 
 function storedSetup(setup: RunSetup): StoredSetup {
-  let stored = setups.get(setup);
-  if (!stored) {
+  return remember(setups, setup, () => {
     const { json, altered } = storableJson(setup);
-    stored = { hash: digest(json ?? '{}'), json: json ?? '{}', altered };
-    setups.set(setup, stored);
-  }
-  return stored;
+    return { hash: digest(json ?? '{}'), json: json ?? '{}', altered };
+  });
 }

@@ -1,7 +1,8 @@
 import type { RunSource } from '../../../agent/index.js';
+import { remember } from '../../../data/index.js';
 import type { Queries } from '../query-builder.js';
 import { bulkInsert } from './bulk-insert.js';
-import { addedMoments, addMoments, addValue, entryOf, noMoments } from './moments.js';
+import { addedMoments, addMoments, addValue, noMoments } from './moments.js';
 import { hourOf, periodStart, SPANS } from './periods.js';
 import type { PreparedRun } from './run-row.js';
 import { storableName } from './storable.js';
@@ -25,11 +26,11 @@ function signalsOf(changes: TotalChanges, run: Counted, time: number): Signals |
   const { prompt_name: name, prompt_version: version } = run;
   if (run.source !== 'live' || name === null || version === null) return undefined;
   const hour = hourOf(time);
-  return entryOf(changes, `${hour} ${version} ${name}`, () => ({ name, version, hour, signals: new Map() })).signals;
+  return remember(changes, `${hour} ${version} ${name}`, () => ({ name, version, hour, signals: new Map() })).signals;
 }
 
 function count(signals: Signals, signal: string, value: number | null, weight = 1): void {
-  if (value !== null) addValue(entryOf(signals, signal, noMoments), value, weight);
+  if (value !== null) addValue(remember(signals, signal, noMoments), value, weight);
 }
 
 /** Signals that are usually zero are left out when they are: `runs` is their denominator. */
@@ -90,7 +91,7 @@ export async function saveTotals(tx: Queries, changes: TotalChanges): Promise<vo
       const period = periodStart(hour, span);
       for (const [signal, moments] of signals) {
         const blank = () => ({ prompt_name: name, span, period, version, signal, n: 0, sum: 0, sum_sq: 0 });
-        addMoments(entryOf(rows, `${span} ${period} ${version} ${signal}\0${name}`, blank), moments);
+        addMoments(remember(rows, `${span} ${period} ${version} ${signal}\0${name}`, blank), moments);
       }
     }
   }

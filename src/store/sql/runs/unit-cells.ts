@@ -1,9 +1,10 @@
 import { sql } from 'kysely';
+import { remember } from '../../../data/index.js';
 import { type RolloutPlan, type Tally, waitsForFeedback } from '../../../rollout/index.js';
 import type { Database } from '../database.js';
 import type { Queries } from '../query-builder.js';
 import { bulkInsert } from './bulk-insert.js';
-import { addedMoments, addValue, entryOf } from './moments.js';
+import { addedMoments, addValue } from './moments.js';
 import type { CellRow, UnitRow } from './tables.js';
 import { lockTotals } from './totals-lock.js';
 
@@ -37,7 +38,7 @@ export function countUnit(
   const { version, epoch } = unit;
   const add = (settled: number, metric: string, value: number): void => {
     const blank = () => ({ settled, version, epoch, metric, n: 0, sum: 0, sum_sq: 0 });
-    addValue(entryOf(cells, `${settled} ${version} ${epoch} ${metric}`, blank), value, weight);
+    addValue(remember(cells, `${settled} ${version} ${epoch} ${metric}`, blank), value, weight);
   };
   const isSettled = !unit.waiting && waitsForFeedback(plan);
   add(0, UNITS, 0);

@@ -1,8 +1,8 @@
+import { remember } from '../../../data/index.js';
 import { feedbackMetrics, type RolloutPlan, signalValues, waitsForFeedback } from '../../../rollout/index.js';
 import { chunks, type Queries } from '../query-builder.js';
 import { bulkInsert } from './bulk-insert.js';
 import type { Judgement } from './feedback.js';
-import { entryOf } from './moments.js';
 import type { PreparedRun, RunRow } from './run-row.js';
 import type { UnitRow } from './tables.js';
 import { type CellChanges, countUnit, readUnit, type Score, saveCells, type Unit } from './unit-cells.js';
@@ -29,8 +29,8 @@ export async function creditUnits(tx: Queries, runs: PreparedRun[], judgements: 
   const rollouts = new Map<string, Map<string, News>>();
   const newsOf = ({ source, rollout_id: id, rollout_unit: unit }: Assignment): News | undefined => {
     if (id === null || unit === null || source !== 'live') return undefined;
-    const units = entryOf(rollouts, id, () => new Map<string, News>());
-    return entryOf(units, unit, () => ({ runs: [], judgements: [] }));
+    const units = remember(rollouts, id, () => new Map<string, News>());
+    return remember(units, unit, () => ({ runs: [], judgements: [] }));
   };
   for (const run of runs) newsOf(run.row)?.runs.push(run);
   for (const judgement of judgements) newsOf(judgement.run)?.judgements.push(judgement);
@@ -98,7 +98,7 @@ function creditRun(unit: Unit, { record, row }: PreparedRun, plan: RolloutPlan):
   for (const [metric, value] of Object.entries(values)) {
     // An abort is not the prompt's failure. The wait before it counts, or a version that hangs would go unnoticed.
     if (row.error_code === 'aborted' && metric !== 'latency') continue;
-    const score = entryOf(unit.scores, metric, noScore);
+    const score = remember(unit.scores, metric, noScore);
     score.n++;
     score.sum += value;
   }
@@ -106,7 +106,7 @@ function creditRun(unit: Unit, { record, row }: PreparedRun, plan: RolloutPlan):
 
 function creditFeedback(unit: Unit, { metric, value, before, at }: Judgement, plan: RolloutPlan): void {
   if (!feedbackMetrics(plan).includes(metric)) return;
-  const score = entryOf(unit.scores, metric, noScore);
+  const score = remember(unit.scores, metric, noScore);
   const [n, sum] = before === null ? [1, value] : [0, value - before];
   score.n += n;
   score.sum += sum;

@@ -1,11 +1,11 @@
 import { sql } from 'kysely';
 import { messageOf } from '../../../core/index.js';
+import { remember } from '../../../data/index.js';
 import type { Rejection, RunBatch } from '../../run-store.js';
 import type { Database } from '../database.js';
 import { bulkInsert } from './bulk-insert.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
 import { assignGroups, saveGroups } from './groups.js';
-import { entryOf } from './moments.js';
 import { type PreparedRun, prepareRun, type RunRow } from './run-row.js';
 import type { SetupRow } from './tables.js';
 import { countJudgement, countRun, saveTotals, type TotalChanges } from './totals.js';
@@ -85,7 +85,7 @@ function among(runs: readonly PreparedRun[], rows: readonly { event_id: string }
 function setupsOf(runs: readonly PreparedRun[]): SetupRow[] {
   const rows = new Map<string, SetupRow>();
   for (const { setup } of runs) {
-    if (setup) entryOf(rows, setup.hash, () => ({ hash: setup.hash, setup: setup.json, runs: 0 })).runs++;
+    if (setup) remember(rows, setup.hash, () => ({ hash: setup.hash, setup: setup.json, runs: 0 })).runs++;
   }
   return [...rows.values()];
 }

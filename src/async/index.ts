@@ -1,0 +1,3 @@
+export { inRounds } from './in-rounds.js';
+export { unlessAborted } from './unless-aborted.js';
+export { within } from './within.js';
