@@ -35,7 +35,7 @@ export async function callModel(model: Model, request: ModelRequest, policy: Cal
       try {
         return await watchdog.wait(model.generate(watched));
       } catch (thrown) {
-        await backOff(watchdog.stopped ?? toModelError(thrown, model), { watchdog, retries, maxRetries });
+        await backOff(watchdog.reason ?? toModelError(thrown, model), { watchdog, retries, maxRetries });
       }
     }
   } finally {
@@ -91,7 +91,7 @@ export async function* streamModel(
         }
       } catch (thrown) {
         listening = false;
-        const error = watchdog.stopped ?? toModelError(thrown, model);
+        const error = watchdog.reason ?? toModelError(thrown, model);
         await backOff(error, { watchdog, retries, maxRetries: started ? 0 : maxRetries });
       } finally {
         // Not awaited: a model that hangs would hang here too.
@@ -113,7 +113,7 @@ async function backOff(
   { watchdog, retries, maxRetries }: { watchdog: Watchdog; retries: number; maxRetries: number },
 ): Promise<void> {
   watchdog.abandonAttempt(error);
-  if (watchdog.stopped || !(error instanceof ModelError) || !error.retryable || retries >= maxRetries) throw error;
+  if (watchdog.aborted || !(error instanceof ModelError) || !error.retryable || retries >= maxRetries) throw error;
   const jitter = 1 - Math.random() / 4;
   const delay = error.retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** retries, MAX_BACKOFF_MS) * jitter;
   if (delay > MAX_RETRY_AFTER_MS || delay >= watchdog.remainingMs) throw error;

@@ -1,31 +1,27 @@
-import type { Readable } from 'node:stream';
 import { ReadableStream as NodeWebStream } from 'node:stream/web';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { invalidReplyError, replyTooLargeError } from './errors.js';
+import { invalidReplyError } from './errors.js';
 import { parseJson } from './json.js';
+import type { Abortable } from './lazy-signal.js';
 import { type ModelIdentity, providerError } from './read-failure.js';
+import { Transfer } from './transfer.js';
 
 export interface ProviderRequest {
   url: string;
   method?: string;
   headers: Record<string, string>;
   body?: string;
-  signal?: AbortSignal;
+  signal?: Abortable;
 }
 
 export interface ProviderResponse {
   status: number;
-  headers: Record<string, string | string[] | undefined>;
+  headers(): Record<string, string | string[] | undefined>;
   /** Throws past the limit on a reply's size. Leaving the loop early closes the connection. */
   body: AsyncIterable<Uint8Array>;
   /** Reads the whole of `body`, within the same limit. */
   text(): Promise<string>;
 }
-
-/** A stream spends some hundreds of bytes on each token, so this is far above the longest text. */
-const MAX_BODY_MB = 64;
-const MAX_BODY_BYTES = MAX_BODY_MB * 2 ** 20;
-const utf8 = new TextDecoder();
 
 let undici: typeof import('undici') | undefined;
 
@@ -37,13 +33,16 @@ export async function send(
   undici ??= await import('undici');
   const { origin, pathname, search } = new URL(url);
   // The call's policy sets the time limits, through the signal.
-  const options = { origin, path: pathname + search, method, headers, body, signal, headersTimeout: 0, bodyTimeout: 0 };
-  const reply = await undici.getGlobalDispatcher().request(options);
+  const options = { origin, path: pathname + search, method, headers, body, headersTimeout: 0, bodyTimeout: 0 };
+  const transfer = new Transfer(model.id, signal);
+  undici.getGlobalDispatcher().dispatch(options, transfer);
+  await transfer.opened();
+  const { parseHeaders } = undici.util;
   return {
-    status: reply.statusCode,
-    headers: reply.headers,
-    body: { [Symbol.asyncIterator]: () => bounded(reply.body, model.id) },
-    text: () => readWhole(reply.body, model.id),
+    status: transfer.status,
+    headers: () => parseHeaders(transfer.rawHeaders),
+    body: transfer,
+    text: () => transfer.text(),
   };
 }
 
@@ -52,7 +51,7 @@ export async function sendOrThrow(model: ModelIdentity, request: ProviderRequest
   const response = await send(model, request);
   if (response.status < 300) return response;
   const body = await response.text();
-  throw providerError({ status: response.status, headers: response.headers, body: parseJson(body) ?? body }, model);
+  throw providerError({ status: response.status, headers: response.headers(), body: parseJson(body) ?? body }, model);
 }
 
 export async function readJson(model: ModelIdentity, response: ProviderResponse): Promise<unknown> {
@@ -84,40 +83,7 @@ export function providerFetch(model: ModelIdentity): typeof fetch {
     });
     return new Response(NodeWebStream.from(body) as ReadableStream, {
       status,
-      headers: { 'content-type': String(headers['content-type']) },
+      headers: { 'content-type': String(headers()['content-type']) },
     });
-  };
-}
-
-function readWhole(body: Readable, model: string): Promise<string> {
-  return new Promise((resolve, reject) => {
-    if (body.errored) return reject(body.errored);
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    body.on('error', reject).on('end', () => resolve(utf8.decode(Buffer.concat(chunks))));
-    body.on('data', (chunk: Buffer) => {
-      bytes += chunk.length;
-      if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
-      else body.destroy(replyTooLargeError(model, `${MAX_BODY_MB} MB`));
-    });
-  });
-}
-
-/** Not a generator, whose `return` would wait for a pending read: a silent connection has to close at once. */
-function bounded(body: Readable, model: string): AsyncIterator<Uint8Array> {
-  const chunks = body[Symbol.asyncIterator]();
-  let bytes = 0;
-  return {
-    async next() {
-      const chunk = await chunks.next();
-      bytes += chunk.value?.length ?? 0;
-      if (bytes <= MAX_BODY_BYTES) return chunk;
-      body.destroy();
-      throw replyTooLargeError(model, `${MAX_BODY_MB} MB`);
-    },
-    async return() {
-      body.destroy();
-      return { done: true, value: undefined };
-    },
   };
 }

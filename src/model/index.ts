@@ -13,6 +13,7 @@ export {
   sendOrThrow,
 } from './http.js';
 export { isObject, type JsonObject, objectOf, objectsOf, parseJson, stringOf } from './json.js';
+export { type Abortable, abortableOf } from './lazy-signal.js';
 export type * from './model.js';
 export type { NativeSchema } from './native-schema.js';
 export { type HostedPromptsOptions, hostedPrompts } from './openai/hosted-prompts.js';

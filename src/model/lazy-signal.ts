@@ -1,3 +1,11 @@
+/** As much of an AbortSignal as our own requests need. */
+export interface Abortable {
+  readonly aborted: boolean;
+  readonly reason: unknown;
+  addEventListener(type: 'abort', listener: () => void): void;
+  removeEventListener(type: 'abort', listener: () => void): void;
+}
+
 interface Owner {
   readonly signal?: AbortSignal;
 }
@@ -20,4 +28,10 @@ const SIGNAL: PropertyDescriptor = {
 export function withLazySignal<T extends object>(target: T, key: keyof T, owner: Owner): T {
   Object.defineProperty(target, OWNER, { value: owner });
   return Object.defineProperty(target, key, SIGNAL);
+}
+
+/** What ends a request, without making its signal if its owner can stand in for that. */
+export function abortableOf(request: Owner): Abortable | undefined {
+  const owner = (request as { [OWNER]?: Owner | Abortable })[OWNER];
+  return owner && 'aborted' in owner ? owner : request.signal;
 }

@@ -1,18 +1,20 @@
 import { setMaxListeners } from 'node:events';
 import { AbortedError, type CuecardError } from '../core/index.js';
 import { ModelTimeoutError } from './errors.js';
+import type { Abortable } from './lazy-signal.js';
 
 /**
  * Ends one model call when its caller aborts or its time is up, whether or not the model heeds the signal.
  * It owns the call's timers and its listener on the caller's signal; `close` releases them.
  */
-export class Watchdog {
+export class Watchdog implements Abortable {
   readonly #outer: AbortSignal | undefined;
   readonly #total: NodeJS.Timeout;
   readonly #deadline: number;
   #idle: NodeJS.Timeout | undefined;
   #pause: NodeJS.Timeout | undefined;
   #controller: AbortController | undefined;
+  #listeners: (() => void)[] = [];
   #reject: ((error: CuecardError) => void) | undefined;
   #stopped: CuecardError | undefined;
 
@@ -35,9 +37,21 @@ export class Watchdog {
     return this.#controller.signal;
   }
 
+  get aborted(): boolean {
+    return this.#stopped !== undefined;
+  }
+
   /** Why the call was ended, if it was. */
-  get stopped(): CuecardError | undefined {
+  get reason(): CuecardError | undefined {
     return this.#stopped;
+  }
+
+  addEventListener(_: 'abort', listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  removeEventListener(_: 'abort', listener: () => void): void {
+    this.#listeners = this.#listeners.filter((other) => other !== listener);
   }
 
   get remainingMs(): number {
@@ -74,13 +88,14 @@ export class Watchdog {
   abandonAttempt(reason: Error): void {
     this.#controller?.abort(reason);
     this.#controller = undefined;
+    for (const listener of this.#listeners) listener();
   }
 
   stop(reason: CuecardError): void {
     this.#stopped ??= reason;
     this.close();
     this.#reject?.(this.#stopped);
-    this.#controller?.abort(this.#stopped);
+    this.abandonAttempt(this.#stopped);
   }
 
   /** The listener on the caller's signal. */

@@ -1,6 +1,6 @@
 import { InputError } from '../core/index.js';
 import { FieldError } from './errors.js';
-import { defined, isRecord, kindOf, readRecord } from './fields.js';
+import { isRecord, kindOf, readRecord } from './fields.js';
 import { looksLikeVersion } from './names.js';
 import type { PromptReference } from './version.js';
 
@@ -49,10 +49,9 @@ export function checkReference(value: unknown): PromptReference {
   if (variables != null && (typeof variables !== 'object' || Array.isArray(variables))) {
     throw new FieldError(['prompt', 'variables'], `must be an object, not ${kindOf(variables)}.`);
   }
-  return defined({
-    id,
-    version: version ?? undefined,
-    label: label ?? undefined,
-    variables: variables ?? undefined,
-  }) as PromptReference;
+  const reference: PromptReference = { id };
+  if (version != null) reference.version = version as PromptReference['version'];
+  if (label != null) reference.label = label as string;
+  if (variables != null) reference.variables = variables as PromptReference['variables'];
+  return reference;
 }

@@ -1,6 +1,7 @@
 import { InputError, textOf } from '../../core/index.js';
 import { type ProviderResponse, readJson, sendOrThrow } from '../http.js';
 import type { JsonObject } from '../json.js';
+import { abortableOf } from '../lazy-signal.js';
 import type { Model, ModelReply, ModelRequest } from '../model.js';
 import { toBaseURL } from '../providers.js';
 import { redactKeys } from '../redact.js';
@@ -30,7 +31,7 @@ export function hostedPrompts({ baseURL, key, model }: HostedPromptsOptions): Mo
       throw new InputError('An agent on hostedPrompts needs a `prompt` reference, such as { id: "grader" }.');
     }
     const body = JSON.stringify({ model, ...toBody(request), stream });
-    return sendOrThrow(identity, { url: `${base}/responses`, headers, body, signal: request.signal });
+    return sendOrThrow(identity, { url: `${base}/responses`, headers, body, signal: abortableOf(request) });
   }
 
   return {

@@ -21,7 +21,7 @@ export function connect(models: Models, exchange: Exchange): NonNullable<RunOpti
       id: adapter.id,
       simulated: adapter.simulated,
       redact: adapter.redact,
-      generate: async (request) => adapter.generate(admit(exchange, request)),
+      generate: (request) => adapter.generate(admit(exchange, request)),
       stream: (request) => adapter.stream(admit(exchange, request)),
     } satisfies Model;
   };
@@ -39,8 +39,8 @@ function admit(exchange: Exchange, request: ModelRequest): ModelRequest {
     throw new RequestError(param, message, 'unsupported_parameter');
   }
   // A stored choice is about the stored tools. One that forced a call has been honoured once a result comes back.
+  if (request.settings.toolChoice === undefined) return request;
   const { toolChoice, ...settings } = request.settings;
   const answered = toolChoice !== 'none' && exchange.asked.messages.at(-1)?.role === 'tool';
-  if (toolChoice === undefined || !(tools != null || answered)) return request;
-  return { ...request, settings };
+  return tools != null || answered ? { ...request, settings } : request;
 }

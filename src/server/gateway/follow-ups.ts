@@ -65,7 +65,7 @@ export async function followUp(request: FollowUp): Promise<unknown> {
   const notes: { rejection?: JsonObject } = {};
   try {
     const response = await callUpstream(endpoint, { method, path, body: sent, signal }, notes);
-    if (String(response.headers['content-type']).startsWith('text/event-stream')) {
+    if (String(response.headers()['content-type']).startsWith('text/event-stream')) {
       return await resume(request, response, endpoint);
     }
     const text = await response.text();

@@ -38,7 +38,7 @@ export function createGateway({ cuecard, log, limits, closing }: Services): Hono
     if (typeof (body.stream ?? false) !== 'boolean') throw mistyped('stream', 'a boolean');
     const asked = protocol.read(body);
     const call = readCall(body, asked, incoming.headers);
-    const owner = new Owner(ownership, c.var.caller.id);
+    const owner = new Owner(ownership, c.get('caller').id);
     const chain = protocol === responses ? await owner.admit(body, asked.items) : undefined;
     const live = body.stream === true && incoming.headers['x-cuecard-stream'] === 'live';
     const exchange: Exchange = { protocol, body, asked, plain: call.plain, live, owner, chain };
@@ -60,7 +60,7 @@ export function createGateway({ cuecard, log, limits, closing }: Services): Hono
       const signal = disconnectSignal(c);
       const body = method === 'POST' && !route.endsWith('/cancel') ? await readBody(c) : undefined;
       const request = { method, route, params: c.req.param(), query: new URL(c.req.url).search, body };
-      const owner = new Owner(ownership, c.var.caller.id);
+      const owner = new Owner(ownership, c.get('caller').id);
       return sent(c, await followUp({ ...request, models: cuecard.models, owner, outgoing: c.env.outgoing, signal }));
     });
   }

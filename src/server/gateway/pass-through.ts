@@ -1,5 +1,6 @@
 import type { Origins } from '../../agent/index.js';
 import {
+  abortableOf,
   type Endpoint,
   type JsonObject,
   type Model,
@@ -46,7 +47,7 @@ export function passThrough(exchange: Exchange, endpoint: Endpoint, origins: Ori
     // The gate would take those nulls out, and so every live stream would end in an error.
     if (nullForAbsent) exchange.live = false;
     try {
-      return await callUpstream(endpoint, { path: protocol.path, body: sent, signal: request.signal }, exchange);
+      return await callUpstream(endpoint, { path: protocol.path, body: sent, signal: abortableOf(request) }, exchange);
     } catch (error) {
       if (!schema || !refusesSchema(error)) throw error;
       exchange.rejection = undefined;

@@ -22,19 +22,22 @@ export function expand(exchange: Exchange, { messages, stable }: ModelRequest, o
   if (exchange.plain) return { instructions: asked.instructions, items: asked.items, held: chain?.turns ?? '' };
 
   const sentAs = new Map(origins.input.map((message, index) => [message, asked.items[index]]));
+  const write = (turns: readonly Message[]): unknown[] => {
+    const items: unknown[] = [];
+    for (const turn of turns) items.push(...(sentAs.has(turn) ? [sentAs.get(turn)] : protocol.writeTurn(turn)));
+    return items;
+  };
+  if (protocol.name === 'chat') return { items: write(messages), held: '' };
+
   const system = messages[0]?.role === 'system' && stable > 0 ? messages[0] : undefined;
   const examples = messages.slice(system ? 1 : 0, stable);
   const rest = messages.slice(stable);
-  const write = (message: Message): unknown[] =>
-    sentAs.has(message) ? [sentAs.get(message)] : protocol.writeTurn(message);
-  if (protocol.name === 'chat') return { items: messages.flatMap(write), held: '' };
-
   const template = rest.filter((message) => !sentAs.has(message));
   const send = selectTurns({ examples: version?.examples, template, input: origins.input }, chain?.turns);
   // The client's leading system items stay items: unlike `instructions`, they last for the rest of a chain.
   const leading = origins.input.slice(0, origins.input.length - (rest.length - template.length));
   const turns = send.template ? rest : rest.filter((message) => sentAs.has(message));
-  const items = [...leading, ...(send.examples ? examples : []), ...turns].flatMap(write);
+  const items = write([...leading, ...(send.examples ? examples : []), ...turns]);
   // OpenAI refuses a request that has only instructions.
   if (items.length === 0 && !chain && system) return { items: protocol.writeTurn(system), held: send.held };
   return { instructions: origins.system || undefined, items, held: send.held };
@@ -46,9 +49,10 @@ export function upstreamBody(
   { stored, expansion, endpoint }: { stored: JsonObject; expansion: Expansion; endpoint: Endpoint },
 ): JsonObject {
   const sent = withoutWithheld(body, { nulls: plain });
-  for (const [key, value] of Object.entries(stored)) {
-    const own = sent[key];
+  for (const key in stored) {
+    const value = stored[key];
     if (value === undefined || (TOKEN_CAPS.includes(key) && TOKEN_CAPS.some((cap) => body[cap] != null))) continue;
+    const own = sent[key];
     if (own == null) sent[key] = value;
     else if (MERGED.includes(key) && isObject(own)) sent[key] = { ...objectOf(value), ...withoutNulls(own) };
   }

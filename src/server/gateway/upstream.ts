@@ -1,4 +1,5 @@
 import {
+  type Abortable,
   type Endpoint,
   type JsonObject,
   type ModelIdentity,
@@ -19,7 +20,7 @@ export interface UpstreamRequest {
   /** Under the base URL, with its query. */
   path: string;
   body?: JsonObject;
-  signal?: AbortSignal;
+  signal?: Abortable;
 }
 
 export function identityOf({ provider, modelId, apiKey }: Endpoint): ModelIdentity {
@@ -52,7 +53,7 @@ export async function callUpstream(
   const text = redactKeys(await response.text(), [apiKey]);
   const said = parseJson(text);
   notes.rejection = objectOf(objectOf(said).error);
-  throw providerError({ status: response.status, headers: response.headers, body: said ?? text }, identity);
+  throw providerError({ status: response.status, headers: response.headers(), body: said ?? text }, identity);
 }
 
 /** For what a provider answered with success. Only the key itself is masked: a model's words stay as they are. */
