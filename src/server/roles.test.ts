@@ -17,6 +17,7 @@ const ROLES = {
     POST /api/rollouts/decide`,
   editor: `POST /api/prompts/save, POST /api/prompts/push, POST /api/prompts/promote, POST /api/prompts/rollback,
     POST /api/prompts/remove-label, GET /api/prompts/preview-promotion, GET /api/release-requests,
+    GET /api/prompts/preview-rollback, POST /api/prompts/pin,
     POST /api/release-requests, GET /api/log, GET /api/runs, GET /api/runs/get, GET /api/runs/messages,
     POST /api/runs/review, GET /api/stats, GET /api/stats/series, POST /api/stats/health, GET /api/rollouts,
     GET /api/rollouts/status, GET /api/processes, GET /api/evals, GET /api/evals/get, GET /api/evals/rows,

@@ -14,6 +14,8 @@ export interface PromptStore {
   previewPromotion(name: string, version: VersionSelector, options?: { label?: string }): Promise<PromotionPreview>;
   /** Returns a label to where it was before, and further back each time. For `production` it ends the rollout. */
   rollback(name: string, options?: LabelOptions): Promise<LabelChange>;
+  /** What `rollback` would do. It throws what `rollback` would throw. */
+  previewRollback(name: string, options?: Omit<LabelOptions, keyof Authorship>): Promise<MovePreview>;
   /** Undoes what one push did to labels, activation and agents. Its versions stay. */
   rollbackRelease(id: string, options?: Authorship & { force?: boolean }): Promise<ReleaseRollback>;
   removeLabel(name: string, label: string, options?: Omit<LabelOptions, 'label'>): Promise<LabelChange>;
@@ -128,10 +130,13 @@ export interface LabelChange {
   previous: number | null;
 }
 
-export interface PromotionPreview extends LabelChange {
+export interface MovePreview extends LabelChange {
+  endsRollout: boolean;
+}
+
+export interface PromotionPreview extends MovePreview {
   /** Each is a sentence. With any, `promote` needs `force`. */
   risks: string[];
-  endsRollout: boolean;
 }
 
 export interface ReleaseRollback {

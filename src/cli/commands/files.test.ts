@@ -188,6 +188,7 @@ describe('releasing', () => {
     );
     expect((await run('log', 'grader')).stdout).toContain('promote production v1 → v2 (forced)');
     expect((await run('rollback', 'grader', '--expect', '1', '--json')).json.error.code).toBe('conflict');
+    expect((await run('rollback', 'grader', '--dry-run', '--json')).json).toMatchObject({ version: 1, previous: 2 });
     expect((await run('rollback', 'grader', '--json')).json).toMatchObject({ version: 1, previous: 2 });
   });
 

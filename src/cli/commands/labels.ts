@@ -1,6 +1,7 @@
+import type { MovePreview } from '../../store/index.js';
 import type { Cli } from '../cli.js';
 import { describeMove } from '../output/labels.js';
-import { lines, red } from '../output/text.js';
+import { lines, red, type Text } from '../output/text.js';
 import { UsageError } from '../usage-error.js';
 
 interface MoveOptions {
@@ -21,20 +22,27 @@ export async function promote(cli: Cli, name: string, version: number | 'latest'
   }
   const preview = await prompts.previewPromotion(name, version, { label });
   cli.failed = preview.risks.length > 0 && !force;
-  cli.result(preview, () =>
-    lines(
-      describeMove(preview),
-      ...preview.risks.map((risk) => [red('unsafe: '), risk]),
-      preview.endsRollout && 'This would end the running rollout.',
-      'Dry run: nothing was changed.',
-    ),
+  cli.result(preview, () => describePreview(preview));
+}
+
+function describePreview({ risks = [], ...preview }: MovePreview & { risks?: string[] }): Text {
+  return lines(
+    describeMove(preview),
+    ...risks.map((risk) => [red('unsafe: '), risk]),
+    preview.endsRollout && 'This would end the running rollout.',
+    'Dry run: nothing was changed.',
   );
 }
 
 export async function rollback(cli: Cli, name: string | undefined, options: MoveOptions): Promise<void> {
-  const { label, note, force, expect: expectedVersion, release } = options;
+  const { label, note, force, expect: expectedVersion, release, dryRun } = options;
   if (name !== undefined && release === undefined) {
-    const move = await (await cli.engine()).prompts.rollback(name, { label, note, expectedVersion });
+    const { prompts } = await cli.engine();
+    if (dryRun) {
+      const preview = await prompts.previewRollback(name, { label, expectedVersion });
+      return cli.result(preview, () => describePreview(preview));
+    }
+    const move = await prompts.rollback(name, { label, note, expectedVersion });
     return cli.result(move, () => describeMove(move));
   }
   if (name !== undefined || release === undefined) throw new UsageError("Give either a prompt's name or --release.");

@@ -23,7 +23,10 @@ export function declareReleases(program: Command, declare: Declare): void {
   withNote(rollback)
     .option('--label <label>', 'The label to move back (default: production)')
     .option('--expect <version>', 'Refuse unless the label is on this version now', version)
-    .addOption(new Option('--release <id>', 'Undo the push that printed this id').conflicts(['label', 'expect']))
+    .option('--dry-run', 'Say which version it would go back to, and change nothing')
+    .addOption(
+      new Option('--release <id>', 'Undo the push that printed this id').conflicts(['label', 'expect', 'dryRun']),
+    )
     .option('--force', 'With --release: also undo what has been changed again since');
 
   withNote(

@@ -139,6 +139,11 @@ it('takes a version from a request to a rollout, in the shapes that it documents
   expect(await api('GET', '/prompts/preview-promotion', version)).toMatchObject({ previous: 1, risks: [] });
   await api('POST', '/rollouts/start', version);
   expect((await api('GET', '/rollouts/status', { name: grader.name })).state).toBe('running');
+  expect(await api('GET', '/prompts/preview-rollback', { name: grader.name })).toMatchObject({
+    version: 1,
+    previous: 1,
+    endsRollout: true,
+  });
   const { id } = await api('POST', '/release-requests', version);
   expect((await api('POST', '/release-requests/approve', { id })).state).toBe('approved');
   for (const path of [

@@ -70,6 +70,13 @@ export const releaseRoutes: Route[] = [
     operation: ({ prompts }) => prompts.rollback,
     forEditor: besideProduction,
   }),
+  storeRoute(ENDPOINTS.prompts.previewRollback, {
+    role: 'editor',
+    summary: 'See which version a rollback would return to',
+    input: z.object({ name: text, label: maybeText, expectedVersion: maybeNumber }),
+    output: LabelChange.extend({ endsRollout: flag }),
+    operation: ({ prompts }) => prompts.previewRollback,
+  }),
   storeRoute(ENDPOINTS.prompts.removeLabel, {
     role: 'editor',
     summary: 'Remove a label. Only an admin removes production',

@@ -32,6 +32,7 @@ export const ENDPOINTS = {
     promote: signed(post('/prompts/promote', 'name', 'version')),
     previewPromotion: get('/prompts/preview-promotion', 'name', 'version'),
     rollback: signed(post('/prompts/rollback', 'name')),
+    previewRollback: get('/prompts/preview-rollback', 'name'),
     removeLabel: signed(post('/prompts/remove-label', 'name', 'label')),
     activate: signed(post('/prompts/activate', 'name', 'version')),
     deactivate: signed(post('/prompts/deactivate', 'name', 'version')),

@@ -5,7 +5,7 @@ import { authorOf, checkKeys, optionalFlag } from '../../arguments.js';
 import type { LabelChange, LabelOptions, PromoteOptions, PromptStore, VersionSelector } from '../../prompt-store.js';
 import type { Database } from '../database.js';
 import { requireEntry, requireUsable } from '../entries.js';
-import { describeMove, readHistories, versionAt } from '../labels.js';
+import { describeMove, type LabelMove, readHistories, versionAt } from '../labels.js';
 import type { Queries } from '../query-builder.js';
 import { endRollout } from '../rollouts/index.js';
 import { applyMoves, promoteAll, promotionRisksOf } from './moves.js';
@@ -13,7 +13,7 @@ import { expectVersion } from './save.js';
 
 export function promotion(
   db: Database,
-): Pick<PromptStore, 'promote' | 'previewPromotion' | 'rollback' | 'removeLabel'> {
+): Pick<PromptStore, 'promote' | 'previewPromotion' | 'rollback' | 'previewRollback' | 'removeLabel'> {
   return {
     async promote(name, version, options = {}) {
       checkKeys(options, 'The options', ['label', 'force', 'expectedVersion', 'actor', 'note']);
@@ -28,7 +28,7 @@ export function promotion(
         return {
           ...describeMove({ entry, label, version: to.version }),
           risks: await promotionRisksOf(tx, { entry, label, to }),
-          endsRollout: label === PRODUCTION && entry.rollout !== undefined,
+          endsRollout: endsRollout({ entry, label }),
         };
       });
     },
@@ -36,22 +36,18 @@ export function promotion(
     async rollback(name, options = {}) {
       const by = authorOf(checkKeys(options, 'The options', ['label', 'expectedVersion', 'actor', 'note']));
       return db.changeCatalog(async (tx) => {
-        const { entry, label } = await findLabel(tx, name, options);
-        const current = versionAt(entry, label);
-        const earlier = earlierVersion(entry, current, (await readHistories(tx, [name]))(name, label));
-        const target = earlier ?? current;
-        if (!target) throw noLabel(entry, label);
-        const move = { entry, label, version: target.version, action: 'rollback' } as const;
-        if (earlier) await applyMoves(tx, [move], by);
-        else if (label === PRODUCTION && entry.rollout) await endRollout(tx, name, `${by.actor} rolled it back.`, by);
-        else {
-          throw new ConflictError(
-            `"${name}" has no earlier ${label} version than ${target.version} to go back to. Promote the one you want.`,
-            { code: 'nothing_to_roll_back' },
-          );
-        }
-        return describeMove(move);
+        const move = await planRollback(tx, name, options);
+        const change = describeMove(move);
+        if (change.version === change.previous) await endRollout(tx, name, `${by.actor} rolled it back.`, by);
+        else await applyMoves(tx, [move], by);
+        return change;
       });
+    },
+
+    async previewRollback(name, options = {}) {
+      checkKeys(options, 'The options', ['label', 'expectedVersion']);
+      const move = await db.read((tx) => planRollback(tx, name, options));
+      return { ...describeMove(move), endsRollout: endsRollout(move) };
     },
 
     async removeLabel(name, given, options = {}) {
@@ -76,6 +72,26 @@ export async function promote(
   const to = requireUsable(entry, version);
   await promoteAll(tx, [{ entry, label, to }], { by: authorOf(options), force: optionalFlag(options.force, 'force') });
   return describeMove({ entry, label, version: to.version });
+}
+
+/** With no earlier version the label stays where it is, and all that is left to undo is the rollout. */
+async function planRollback(tx: Queries, name: string, options: LabelOptions): Promise<LabelMove> {
+  const { entry, label } = await findLabel(tx, name, options);
+  const current = versionAt(entry, label);
+  const earlier = earlierVersion(entry, current, (await readHistories(tx, [name]))(name, label));
+  const target = earlier ?? current;
+  if (!target) throw noLabel(entry, label);
+  if (!earlier && !endsRollout({ entry, label })) {
+    throw new ConflictError(
+      `"${name}" has no earlier ${label} version than ${target.version} to go back to. Promote the one you want.`,
+      { code: 'nothing_to_roll_back' },
+    );
+  }
+  return { entry, label, version: target.version, action: 'rollback' };
+}
+
+function endsRollout({ entry, label }: Pick<LabelMove, 'entry' | 'label'>): boolean {
+  return label === PRODUCTION && entry.rollout !== undefined;
 }
 
 async function findLabel(
