@@ -1,39 +1,51 @@
 import type { ReactNode } from 'react';
-import { Navigate, Route, Routes } from 'react-router';
+import { createRoutesFromElements, matchRoutes, Navigate, Route, useRoutes } from 'react-router';
 import { page } from './browser/index.js';
 import { PromptsPage } from './prompts/index.js';
 import { NotFoundPage, Shell, SignInLink, useTheme } from './shell/index.js';
 
 const runs = () => import('./runs/index.js');
+const rollouts = () => import('./rollouts/index.js');
 const evals = () => import('./evals/index.js');
 const settings = () => import('./settings/index.js');
 
-const routes = (
-  <Routes>
+const routes = createRoutesFromElements(
+  <>
     <Route path="sign-in" element={<SignInLink />} />
     <Route element={<Shell />}>
       <Route index element={<PromptsPage />} />
-      <Route path="prompt/*" element={page(() => import('./prompt/index.js'), 'PromptRoutes')} />
-      <Route path="releases" element={page(() => import('./releases/index.js'), 'ReleasesPage')} />
-      <Route path="agents" element={page(() => import('./agents/index.js'), 'AgentsPage')} />
-      <Route path="runs" element={page(runs, 'RunsPage')} />
-      <Route path="runs/:id" element={page(runs, 'RunPage')} />
-      <Route path="review" element={page(runs, 'ReviewPage')} />
-      <Route path="rollouts" element={page(() => import('./rollouts/index.js'), 'RolloutsPage')} />
-      <Route path="evals" element={page(evals, 'EvalsPage')} />
-      <Route path="evals/:id" element={page(evals, 'EvalPage')} />
-      <Route path="settings" element={page(settings, 'SettingsPage')}>
+      <Route path="prompt" {...page(() => import('./prompt/index.js'), 'PromptPage')}>
+        <Route index {...page(() => import('./editor/index.js'), 'EditorTab')} />
+        <Route path="playground" {...page(() => import('./playground/index.js'), 'PlaygroundTab')} />
+        <Route path="history" {...page(() => import('./history/index.js'), 'HistoryTab')} />
+        <Route path="rollout" {...page(rollouts, 'RolloutTab')} />
+        <Route path="metrics" {...page(() => import('./metrics/index.js'), 'MetricsTab')} />
+      </Route>
+      <Route path="releases" {...page(() => import('./releases/index.js'), 'ReleasesPage')} />
+      <Route path="agents" {...page(() => import('./agents/index.js'), 'AgentsPage')} />
+      <Route path="runs" {...page(runs, 'RunsPage')} />
+      <Route path="runs/:id" {...page(runs, 'RunPage')} />
+      <Route path="review" {...page(runs, 'ReviewPage')} />
+      <Route path="rollouts" {...page(rollouts, 'RolloutsPage')} />
+      <Route path="evals" {...page(evals, 'EvalsPage')} />
+      <Route path="evals/:id" {...page(evals, 'EvalPage')} />
+      <Route path="settings" {...page(settings, 'SettingsPage')}>
         <Route index element={<Navigate to="log" replace />} />
-        <Route path="log" element={page(settings, 'LogTab')} />
-        <Route path="keys" element={page(settings, 'KeysTab')} />
-        <Route path="processes" element={page(settings, 'ProcessesTab')} />
+        <Route path="log" {...page(settings, 'LogTab')} />
+        <Route path="keys" {...page(settings, 'KeysTab')} />
+        <Route path="processes" {...page(settings, 'ProcessesTab')} />
       </Route>
       <Route path="*" element={<NotFoundPage />} />
     </Route>
-  </Routes>
+  </>,
 );
+
+/** Fetches all the code for an address at once. A page whose code did not arrive tries again, and says so itself. */
+export function loadCode(path: string): Promise<unknown> {
+  return Promise.allSettled((matchRoutes(routes, path) ?? []).map(({ route }) => route.handle?.()));
+}
 
 export function App(): ReactNode {
   useTheme();
-  return routes;
+  return useRoutes(routes);
 }

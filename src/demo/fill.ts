@@ -109,6 +109,7 @@ async function evaluateGrader(cuecard: Cuecard, random: Random): Promise<void> {
     const replies = new Map(cases.map(({ input, right, wrong }) => [input, random() < accuracy ? right : wrong]));
     return { prompt: { id: STARTER.prompt, version }, model: actor((input) => JSON.stringify(replies.get(input))) };
   });
-  const data = cases.map(({ input, right }) => ({ input, expected: (right as { verdict: string }).verdict }));
+  const rows = cases.map(({ input, right }) => ({ input, expected: (right as { verdict: string }).verdict }));
+  const data = { name: 'graded-replies.json', text: JSON.stringify(rows) };
   await evaluate(cuecard, { versions, data, field: 'verdict', actor: EDITOR });
 }

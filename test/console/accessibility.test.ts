@@ -37,6 +37,10 @@ function viewsOf({ run, report }: Record<string, string>): View[] {
     ['/prompt/history?name=support/reply'],
     ['/prompt/rollout?name=support/triage'],
     ['/prompt/rollout?name=grader', opens((page) => press(page, 'Start a rollout'))],
+    [
+      '/prompt/history?name=grader',
+      (page) => press(page, 'Roll back').then(() => sees(page, 'Roll back from version')),
+    ],
     ['/prompt/metrics?name=grader'],
     [
       '/prompt?name=tools/translate',

@@ -15,6 +15,9 @@ const executablePath =
     .map((folder) => join(folder, 'chromium'))
     .find(existsSync);
 
+/** How long to wait for the page. Only a failing test waits it out, so it allows for a very busy machine. */
+export const PATIENCE = { timeout: 60_000 };
+
 let browser: Browser;
 
 /** Tests of the built console in real Chromium. Without one they skip and say so, or with CUECARD_TEST_NO_SKIP=1 fail. */
@@ -24,7 +27,7 @@ export function describeInBrowser(name: string, tests: () => void): void {
     if (process.env.CUECARD_TEST_NO_SKIP === '1') throw new Error(`The console's tests cannot run: ${reason}.`);
     console.warn(`Skipping the console's tests: ${reason}.`);
   }
-  describe.skipIf(!executablePath)(name, { timeout: 180_000 }, () => {
+  describe.skipIf(!executablePath)(name, { timeout: 300_000 }, () => {
     beforeAll(async () => {
       browser = await chromium.launch({ executablePath, args: ['--disable-background-networking'] });
     });
@@ -49,7 +52,7 @@ export async function visit(
   { role, path = '/', ...options }: BrowserContextOptions & { role?: Role; path?: string },
 ): Promise<Page> {
   const context = await browser.newContext({ baseURL: server.url, reducedMotion: 'reduce', ...options });
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(PATIENCE.timeout);
   const faults: string[] = [];
   onTestFinished(async () => {
     await context.close();

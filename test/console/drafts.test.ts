@@ -4,9 +4,11 @@ import { stretchesOf } from '../../console/src/diff/rows.js';
 import { changesBetween } from '../../console/src/draft/changes.js';
 import { formOf, readForm } from '../../console/src/draft/form.js';
 import { mergeForms } from '../../console/src/draft/merge.js';
-import { hashContent, toPromptContent } from '../../src/prompt/index.js';
+import { canonicalFields } from '../../src/prompt/hash.js';
+import { diffVersions, hashContent, toPromptContent } from '../../src/prompt/index.js';
 import { FULL_PROMPT } from './full-prompt.js';
 
+const PINS = { tone: { name: '_tone', version: 1, template: 'Be kind.' } };
 const seeded = { seed: 7, numRuns: 200 };
 const lines = fc.array(fc.constantFrom('', 'a', 'b', 'c', 'd\r'), { maxLength: 30 }).map((all) => all.join('\n'));
 const roundTrip = (content) => toPromptContent(readForm(JSON.parse(JSON.stringify(formOf(content)))).content);
@@ -42,6 +44,12 @@ describe('changes between versions', () => {
   it.each(Object.keys(FULL_PROMPT))('include a change of %s alone', (field) => {
     const without = { ...FULL_PROMPT, [field]: field === 'template' ? '' : undefined };
     expect(changesBetween(without, FULL_PROMPT)).toHaveLength(1);
+  });
+
+  it("are as many as the engine's, for a prompt with every field that it compares", () => {
+    const [bare, full] = [{ template: '' }, { ...FULL_PROMPT, partials: PINS }];
+    expect(Object.keys(full).sort()).toEqual(Object.keys(canonicalFields(bare)).sort());
+    expect(changesBetween(bare, full)).toHaveLength(diffVersions(bare, full).length);
   });
 
   it('tell the text "1" from the number 1', () => {

@@ -5,6 +5,7 @@ import {
   dialogOf,
   follow,
   instructionsOf,
+  PATIENCE,
   press,
   saveDraft,
   sees,
@@ -35,9 +36,7 @@ describeInBrowser('the editor', () => {
       context: { subject: 'the {{reply}}' },
     });
     const shown = page.getByRole('list', { name: 'Messages' }).locator('.verbatim');
-    await expect
-      .poll(() => shown.allTextContents(), { timeout: 20_000 })
-      .toEqual(messages.map(({ content }) => content));
+    await expect.poll(() => shown.allTextContents(), PATIENCE).toEqual(messages.map(({ content }) => content));
   });
 
   it('highlights tags, completes variables and marks a mistake where it is', async () => {
@@ -68,6 +67,27 @@ describeInBrowser('the editor', () => {
     await press(page, 'Use v2');
     await saveDraft(page, 'Take the new tone');
     expect((await newest())?.partials?.tone).toEqual({ name: '_tone', version: 2, template: 'Be blunt.' });
+  });
+
+  it('saves the shared text that was tested, though another version is released in between', async () => {
+    const { server, prompts, page, newest } = await editing({ template: 'Grade.' });
+    await follow(page, 'Playground');
+    await page.getByRole('textbox', { name: 'Input' }).fill('Hello');
+    await appendInstructions(page, '\n{{> tone}}');
+    await page.keyboard.press('ControlOrMeta+Enter');
+    await sees(page.getByRole('region', { name: 'Reply of your draft' }), /^Valid$/);
+    await prompts.save({ name: '_tone', template: 'Be blunt.' });
+    await prompts.promote('_tone', 2);
+    await saveDraft(page, 'Use the house style');
+    const { items } = await server.cuecard.runs.list({ source: 'playground' });
+    expect(await newest()).toMatchObject({
+      hash: items.find(({ prompt }) => prompt?.version === 0)?.prompt?.hash,
+      partials: { tone: { version: 1, template: 'Be kind.' } },
+    });
+
+    await instructionsOf(page).fill('Grade it.');
+    await press(page, 'Save…');
+    await sees(dialogOf(page).locator('.diff-side.removed'), 'Be kind.');
   });
 
   it('builds a new prompt from the forms alone', async () => {
@@ -198,12 +218,38 @@ describeInBrowser('the editor', () => {
       await prompts.save({ name: 'grader', template: `Take ${version}.` });
       await prompts.promote('grader', version);
     }
-    await sees(page, 'v3 is live');
+    await page.route('**/api/catalog/events', (route) => route.abort());
+    await page.reload();
     await press(page, 'Roll back');
+    await sees(page, 'Roll back from version 3 to version 2?');
     await prompts.rollback('grader');
     await press(dialogOf(page), 'Roll back');
-    await dialogOf(page).getByRole('alert').waitFor();
+    await sees(dialogOf(page), 'Someone has just changed what is live');
     expect((await prompts.get('grader')).labels).toEqual({ production: 2 });
+  });
+
+  it('says so when there is nothing to roll back to', async () => {
+    const { prompts, page } = await editing({}, 'admin');
+    await prompts.save({ name: 'grader', template: 'Never released.' });
+    await press(page, 'Roll back');
+    await sees(dialogOf(page), 'No version was live before this one');
+    expect(await dialogOf(page).getByRole('button', { name: 'Roll back' }).isDisabled()).toBe(true);
+  });
+
+  it('tries several versions in one rollout, each with its own safety check', async () => {
+    const { server, prompts, page } = await editing({ output: FULL_PROMPT.output }, 'admin');
+    for (const rule of ['Use {{policy}}.', 'Be calm.'])
+      await prompts.save({ name: 'grader', template: `${RUBRIC} ${rule}`, output: FULL_PROMPT.output });
+    await page.goto('/prompt/rollout?name=grader');
+    await press(page, 'Start a rollout');
+    await page.getByRole('checkbox', { name: 'Version 2' }).check();
+    await sees(dialogOf(page), 'This could break');
+    expect(await page.getByRole('button', { name: 'Start the rollout' }).isDisabled()).toBe(true);
+    await page.getByLabel('I understand the risks').check();
+    await press(page, 'Start the rollout');
+    await sees(page, '2 versions are on trial');
+    const { arms } = await server.cuecard.rollouts.status('grader');
+    expect(arms.map(({ version }) => version)).toEqual([1, 2, 3]);
   });
 
   it('labels a version, and compares any two', async () => {

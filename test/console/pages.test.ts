@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { fillDemo } from '../../src/demo/index.js';
-import { describeInBrowser, follow, press, sees, startConsole, visit } from './browser.js';
+import { describeInBrowser, follow, PATIENCE, press, sees, startConsole, visit } from './browser.js';
 
 async function demo(path: string) {
   const server = await startConsole();
@@ -22,7 +22,7 @@ describeInBrowser('the pages', () => {
     const { page } = await demo('/runs?prompt=grader');
     await page.getByLabel('Outcome').selectOption('Asked again');
     const outcomes = async () => new Set(await page.locator('tbody .badge.dot').allTextContents());
-    await expect.poll(outcomes, { timeout: 20_000 }).toEqual(new Set(['Asked again']));
+    await expect.poll(outcomes, PATIENCE).toEqual(new Set(['Asked again']));
     await page.locator('.row-link').first().click();
     await sees(page.getByRole('list', { name: 'Attempts' }), 'Turned down');
   });
@@ -35,7 +35,7 @@ describeInBrowser('the pages', () => {
     await page.locator('.recharts-area-area').waitFor();
     await follow(page, 'Metrics');
     await sees(page, 'Versions side by side');
-    await expect.poll(() => page.locator('.recharts-line-curve').count(), { timeout: 20_000 }).toBe(3);
+    await expect.poll(() => page.locator('.recharts-line-curve').count(), PATIENCE).toBe(3);
   });
 
   it('show the rows of an eval that flipped, and run a new one from a file', async () => {
@@ -44,6 +44,7 @@ describeInBrowser('the pages', () => {
     const flipped = await server.cuecard.evals.rows(report.id, { flipped: true, limit: 20 });
     await page.locator('.row-link').first().click();
     await sees(page, 'Improved');
+    await sees(page, /true change very likely lies between \+\d/);
     expect(await page.locator('article h3').allTextContents()).toEqual(
       flipped.items.map(({ number }) => `Case ${number}`),
     );

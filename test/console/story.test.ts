@@ -108,6 +108,8 @@ describeInBrowser('the whole story', () => {
 
     // On-call undoes the release.
     await press(admin, 'Roll back');
+    await sees(admin, 'Roll back from version 2 to version 1?');
+    await sees(dialogOf(admin).locator('.diff-side.removed'), RULE);
     await admin.getByLabel('Note').fill('Too harsh');
     await admin.keyboard.press('Enter');
     await sees(admin, 'v1 is live');

@@ -1,3 +1,4 @@
+// The catalog's door needs Node. This file of it imports only types, and says which version is live.
 export { liveVersion, numberedVersion } from '../../../src/catalog/entry.js';
 export { useCatalogChanges } from './catalog-changes.js';
 export { ApiError, hasCode, hasStatus, request } from './client.js';

@@ -42,6 +42,8 @@ export interface Reads {
   'GET /prompts': [T.PromptQuery, T.PromptPage];
   'GET /prompts/get': [Named, T.PromptEntry];
   'GET /prompts/preview-promotion': [Versioned & { label?: string }, T.PromotionPreview];
+  'GET /prompts/preview-rollback': [Named & T.LabelOptions, T.MovePreview];
+  'POST /prompts/pin': [{ prompt: T.PromptDraft }, Pick<T.PromptContent, 'partials'>];
   'GET /release-requests': [T.ReleaseRequestQuery, T.Page<T.ReleaseRequest>];
   'GET /log': [T.LogQuery, T.Page<T.LogEntry>];
   'GET /agents': [T.PageQuery, T.Page<T.StoredAgent>];

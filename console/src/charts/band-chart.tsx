@@ -107,6 +107,28 @@ export function BandChart({ label, series, formatX, formatY, baseline, range, st
             isAnimationActive={false}
           />
         ))}
+        {series.flatMap(({ name }, index) =>
+          // A band needs two points, so one that stands alone gets a bar.
+          rows.map(({ x, points }, at) => {
+            const band = bandOf(points[index]);
+            const joined = [at - 1, at + 1].some((next) => bandOf(rows[next]?.points[index]));
+            if (!band || joined) return null;
+            const segment = [
+              { x, y: band[0] },
+              { x, y: band[1] },
+            ] as const;
+            return (
+              <ReferenceLine
+                key={`${name} ${x}`}
+                segment={segment}
+                stroke={colour(index)}
+                strokeWidth={10}
+                strokeOpacity={0.13}
+                ifOverflow="hidden"
+              />
+            );
+          }),
+        )}
         {series.map(({ name, points }, index) => (
           <Line
             key={name}

@@ -49,7 +49,9 @@ export const FIELD_NAMES: Record<keyof PromptForm, string> = {
 };
 
 /** The pins of text from other prompts. A partial that includes itself has a pin of version 0, made anew at each save. */
-export function sharedTextOf({ partials = {} }: PromptContent): [string, PromptForm['partials'][string]][] {
+export function sharedTextOf({
+  partials = {},
+}: Pick<PromptContent, 'partials'>): [string, PromptForm['partials'][string]][] {
   return Object.entries(partials).filter(([, { version }]) => version > 0);
 }
 

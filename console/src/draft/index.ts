@@ -1,5 +1,5 @@
 export { type Change, changesBetween } from './changes.js';
-export { FIELD_NAMES, formOf, type PromptForm, readForm, type VariableRow } from './form.js';
+export { FIELD_NAMES, formOf, type PromptForm, readForm, sharedTextOf, type VariableRow } from './form.js';
 export { mergeForms, type Preference } from './merge.js';
 export { draftedNames, draftKey, drafts } from './shelf.js';
 export { type Draft, useDraft } from './use-draft.js';

@@ -17,6 +17,8 @@ export interface Draft {
   /** Versions that others have saved since it was begun. */
   missed: PromptVersion[];
   edit(change: Partial<PromptForm>): void;
+  /** Sets the shared text, unless the draft has been edited again since. */
+  pin(partials: PromptForm['partials']): void;
   /** Makes this the draft, in full knowledge of the newest version, and offers to undo that. */
   replace(form: PromptForm): void;
   /** Starts again from a version, or from nothing, and offers to undo that. */
@@ -50,6 +52,9 @@ export function useDraft({ name, versions }: PromptEntry): Draft {
     volatile: drafts.isVolatile(key),
     missed: versions.filter(({ version }) => version > seen),
     edit: (change) => keep({ ...(drafts.get(key)?.form ?? pristine), ...change }, seen),
+    pin(partials) {
+      if (drafts.get(key) === stored) keep({ ...form, partials }, seen);
+    },
     replace(next) {
       keep(next, latest);
       toast(`Your draft now builds on version ${latest}`, () => drafts.set(key, stored));

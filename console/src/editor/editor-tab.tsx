@@ -6,6 +6,7 @@ import { TemplateEditor } from '../code/index.js';
 import { useDraft } from '../draft/index.js';
 import { Button, Notice, Segments } from '../ui/index.js';
 import { ExamplesForm } from './examples-form.js';
+import { usePinning } from './pinning.js';
 import { Preview } from './preview.js';
 import { SchemaForm } from './schema-form.js';
 import { SetupForm } from './setup-form.js';
@@ -23,6 +24,7 @@ const PARTS = [
 export function EditorTab(): ReactNode {
   const entry = useOutletContext<PromptEntry>();
   const draft = useDraft(entry);
+  usePinning(entry, draft);
   const [view, setView] = useView();
   const { id, Form } = PARTS.find((part) => part.id === view.part) ?? PARTS[0];
   const live = liveVersion(entry);

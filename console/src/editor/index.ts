@@ -1,1 +1,2 @@
 export { EditorTab } from './editor-tab.js';
+export { pinSharedText, usePinning } from './pinning.js';

@@ -95,7 +95,8 @@ function Verdict({
   improved,
   regressed,
 }: EvalComparison): ReactNode {
-  const points = (value: number | null): string => signed(value === null ? null : value * 100);
+  const points = (value: number): string => signed(value * 100);
+  const bounded = low !== null && high !== null;
   return (
     <div className="verdict" data-tone={VERDICTS[verdict].tone}>
       <h2>
@@ -104,10 +105,12 @@ function Verdict({
       <p>
         It did better on {count(improved, 'case')} and worse on {whole(regressed)}. The score moved by{' '}
         {points(difference)} points
-        {verdict === 'no-difference'
-          ? ', which could be chance'
-          : `, and the true change very likely lies between ${points(low)} and ${points(high)}`}
-        .
+        {verdict === 'no-difference' && ', which could be chance'}.
+        {bounded && ` The true change very likely lies between ${points(low)} and ${points(high)}.`}
+        {bounded &&
+          verdict === 'no-difference' &&
+          (low > 0 || high < 0) &&
+          ' With several versions compared at once, it takes more than that to be sure.'}
       </p>
     </div>
   );

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { liveVersion, queryClient, streamEval, useRead } from '../api/index.js';
 import { useSettled } from '../browser/index.js';
-import { FormDialog, Segments, SelectField, TextField } from '../ui/index.js';
+import { FormDialog, PromptNames, Segments, SelectField, TextField } from '../ui/index.js';
 import { whole } from '../wording/index.js';
 
 export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
@@ -62,11 +62,7 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
           setPicked({});
         }}
       />
-      <datalist id={suggestions}>
-        {matches.map((it) => (
-          <option key={it.name} value={it.name} />
-        ))}
-      </datalist>
+      <PromptNames id={suggestions} search={name} />
       <div className="columns triples">
         <SelectField
           label="Baseline"

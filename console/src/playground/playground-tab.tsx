@@ -12,6 +12,7 @@ import {
 import { MOD, useHotkeys, useSettled, useView } from '../browser/index.js';
 import { TemplateEditor } from '../code/index.js';
 import { useDraft } from '../draft/index.js';
+import { pinSharedText, usePinning } from '../editor/index.js';
 import { TrialFields, trialOf, useTrial, variablesOf } from '../trial/index.js';
 import { Button, Notice, Section, TextField } from '../ui/index.js';
 import { ReplyCard } from './reply-card.js';
@@ -21,6 +22,7 @@ const MOST_VERSIONS = 3;
 export function PlaygroundTab(): ReactNode {
   const entry = useOutletContext<PromptEntry>();
   const draft = useDraft(entry);
+  usePinning(entry, draft);
   const state = useTrial(entry.name);
   const { trial, call, change } = state;
   const [view, setView] = useView();
@@ -47,9 +49,10 @@ export function PlaygroundTab(): ReactNode {
   const variables = useMemo(() => (settled ? variablesOf(settled as PromptContent) : []), [settled]);
   const ready = Boolean(call && draft.prompt);
   const replies = useRef<HTMLDivElement>(null);
-  const run = (): void => {
+  const run = async (): Promise<void> => {
     if (!ready) return;
-    setRound(round + 1);
+    await pinSharedText(entry, draft);
+    setRound((last) => last + 1);
     replies.current?.scrollIntoView({ block: 'nearest' });
   };
   useHotkeys({ 'mod+enter': run });

@@ -1,4 +1,4 @@
-import { Square, X } from 'lucide-react';
+import { CircleStop, X } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { ApiError, type Call, liveVersion, type PromptDraft, type PromptEntry } from '../api/index.js';
 import { Answer, Attempts, Repairs, ToolCalls } from '../transcript/index.js';
@@ -52,7 +52,7 @@ export function ReplyCard({ entry, state, round, draft, version, onPick }: Props
         <span role="status">
           {reply && (outdated ? <Badge tone="warn">Changed since this ran</Badge> : <Progress {...reply} />)}
         </span>
-        {reply?.state === 'running' && <IconButton label="Stop" icon={Square} onClick={stop} />}
+        {reply?.state === 'running' && <IconButton label="Stop" icon={CircleStop} onClick={stop} />}
         {onPick && <IconButton label={`Remove version ${version}`} icon={X} onClick={() => onPick()} />}
       </div>
       <div className="card-body stack">

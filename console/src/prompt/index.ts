@@ -1,1 +1,1 @@
-export { PromptRoutes } from './prompt-routes.js';
+export { PromptPage } from './prompt-page.js';

@@ -19,7 +19,12 @@ export function promptColumns(health: ReadonlyMap<string, PromptHealth>): Column
     {
       title: 'Used by',
       minor: true,
-      cell: ({ bind }) => (bind ? <BindingChips bind={bind} /> : <span className="faint">Calls by name</span>),
+      cell: ({ name, bind }) =>
+        bind ? (
+          <BindingChips bind={bind} />
+        ) : (
+          <span className="faint">{name.split('/').at(-1)?.startsWith('_') ? 'Other prompts' : 'Calls by name'}</span>
+        ),
     },
     { title: 'Runs, 24 h', minor: true, cell: ({ name }) => <Traffic health={health.get(name)} /> },
     { title: 'Valid', kind: 'number', cell: ({ name }) => <Validity rate={health.get(name)?.valid ?? null} /> },

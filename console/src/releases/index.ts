@@ -2,4 +2,4 @@ export { PromoteDialog, ReleaseButton } from './promote-dialog.js';
 export { ReleasesPage } from './releases-page.js';
 export { RequestDialog } from './request-dialog.js';
 export { RollbackDialog } from './rollback-dialog.js';
-export { SafetyCheck, useSafetyCheck } from './safety-check.js';
+export { SafetyCheck, useSafetyChecks } from './safety-check.js';

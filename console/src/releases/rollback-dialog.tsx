@@ -1,31 +1,64 @@
 import { type ReactNode, useState } from 'react';
-import { liveVersion, type PromptEntry, useWrite } from '../api/index.js';
-import { FormDialog, Notice, TextField, toast } from '../ui/index.js';
+import { hasCode, liveVersion, numberedVersion, type PromptEntry, useRead, useWrite } from '../api/index.js';
+import { Changes } from '../diff/index.js';
+import { FormDialog, Loading, Notice, TextField, toast } from '../ui/index.js';
+import { timeAgo } from '../wording/index.js';
 
 export function RollbackDialog({ entry, onClose }: { entry: PromptEntry; onClose(): void }): ReactNode {
   // Two people who both see a bad version must undo it once, not twice.
-  const [expectedVersion] = useState(liveVersion(entry)?.version);
+  const [asked] = useState({ name: entry.name, expectedVersion: liveVersion(entry)?.version });
   const [note, setNote] = useState('');
   const rollback = useWrite('POST /prompts/rollback', ({ version }) => {
     toast(`Rolled back. Version ${version} is live`);
     onClose();
   });
+  const { data, error } = useRead('GET /prompts/preview-rollback', asked, { gcTime: 0, enabled: !rollback.isPending });
+  const from = numberedVersion(entry, asked.expectedVersion);
+  const to = error ? undefined : numberedVersion(entry, data?.version ?? undefined);
+
+  const outlook = (): ReactNode => {
+    if (hasCode(error, 'nothing_to_roll_back'))
+      return <Notice tone="warn">No version was live before this one. Release the one you want from History.</Notice>;
+    if (hasCode(error, 'conflict'))
+      return <Notice tone="bad">Someone has just changed what is live. Close this and look again.</Notice>;
+    if (error) return <Notice tone="bad">{error.message}</Notice>;
+    if (!to) return <Loading />;
+    if (to === from)
+      return <Notice tone="warn">No version was live before this one, so this only ends the rollout.</Notice>;
+    return (
+      <>
+        <Notice
+          title={`Version ${to.version}, saved ${timeAgo(to.createdAt)}${to.createdBy ? ` by ${to.createdBy}` : ''}`}
+        >
+          {to.note}
+        </Notice>
+        {data?.endsRollout && (
+          <Notice tone="warn">
+            This also ends the rollout. If only the version on trial is at fault, stop the rollout instead.
+          </Notice>
+        )}
+        <p className="muted">
+          Changes from version {from?.version} to version {to.version}
+        </p>
+        <Changes from={from} to={to} />
+      </>
+    );
+  };
+
   return (
     <FormDialog
       danger
-      title={`Roll back version ${expectedVersion}?`}
-      description="Every call returns at once to the version that was live before it. Nothing is deleted."
+      size="wide"
+      title={`Roll back ${to && to !== from ? `from version ${from?.version} to version ${to.version}` : `version ${from?.version}`}?`}
+      description="Every call changes over at once. Nothing is deleted."
       action="Roll back"
-      write={rollback}
-      onSubmit={() => rollback.mutate({ name: entry.name, expectedVersion, note: note.trim() || undefined })}
+      write={error && !rollback.isPending ? undefined : rollback}
+      disabled={!to}
+      onSubmit={() => rollback.mutate({ ...asked, note: note.trim() || undefined })}
       onClose={onClose}
     >
-      {entry.rollout && (
-        <Notice tone="warn">
-          This also ends the rollout. If only the version on trial is at fault, stop the rollout instead.
-        </Notice>
-      )}
       <TextField label="Note" placeholder="What went wrong? (optional)" value={note} onChange={setNote} />
+      {outlook()}
     </FormDialog>
   );
 }

@@ -1,6 +1,6 @@
-import type { UseQueryResult } from '@tanstack/react-query';
+import { type UseQueryResult, useQueries } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { numberedVersion, type PromotionPreview, type PromptEntry, useIsAdmin, useRead } from '../api/index.js';
+import { numberedVersion, type PromotionPreview, type PromptEntry, readOptions, useIsAdmin } from '../api/index.js';
 import { Changes } from '../diff/index.js';
 import { Checkbox, Loaded, Notice } from '../ui/index.js';
 
@@ -13,17 +13,30 @@ export interface Check {
   accept(accepted: boolean): void;
 }
 
-export function useSafetyCheck(promotion: { name: string; version: number; label?: string }): Check {
-  const preview = useRead('GET /prompts/preview-promotion', promotion, { gcTime: 0 });
-  const risks = JSON.stringify(preview.data?.risks);
-  const [accepted, setAccepted] = useState('[]');
-  const safe = preview.data?.risks.length === 0;
-  return {
-    preview,
-    cleared: safe || risks === accepted,
-    terms: { expectedVersion: preview.data?.previous ?? 0, force: (!safe && risks === accepted) || undefined },
-    accept: (yes) => setAccepted(yes ? risks : '[]'),
-  };
+type Promotion = { name: string; version: number; label?: string };
+
+export function useSafetyCheck(promotion: Promotion): Check {
+  return useSafetyChecks([promotion])[0] as Check;
+}
+
+export function useSafetyChecks(promotions: readonly Promotion[]): Check[] {
+  const previews = useQueries({
+    queries: promotions.map((promotion) => ({
+      ...readOptions('GET /prompts/preview-promotion', promotion),
+      gcTime: 0,
+    })),
+  });
+  const [accepted, setAccepted] = useState<string[]>([]);
+  return previews.map((preview) => {
+    const risks = JSON.stringify([preview.data?.version, preview.data?.risks]);
+    const forced = accepted.includes(risks);
+    return {
+      preview,
+      cleared: forced || preview.data?.risks.length === 0,
+      terms: { expectedVersion: preview.data?.previous ?? 0, force: forced || undefined },
+      accept: (yes) => setAccepted(yes ? [...accepted, risks] : accepted.filter((other) => other !== risks)),
+    };
+  });
 }
 
 /** What moving a label would risk, and what it would change. */
@@ -63,7 +76,7 @@ export function SafetyCheck({
             {endsRollout && <Notice tone="warn">This ends the rollout that is running.</Notice>}
             <p className="muted">
               {previous
-                ? `Changes from version ${previous} (left) to version ${version} (right)`
+                ? `Changes from version ${previous} to version ${version}`
                 : `All of version ${version} is new here`}
             </p>
             {next && <Changes from={numberedVersion(entry, previous ?? undefined)} to={next} />}

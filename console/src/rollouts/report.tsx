@@ -1,4 +1,4 @@
-import { SlidersHorizontal, Square } from 'lucide-react';
+import { CircleStop, SlidersHorizontal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type ArmReport, type MetricReport, pathTo, type RolloutReport, useIsAdmin } from '../api/index.js';
 import { Badge, Button, type Column, Facts, LinkButton, Section, Table, Time } from '../ui/index.js';
@@ -29,7 +29,7 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
               </Button>
             )}
             {running && isAdmin && (
-              <Button icon={Square} onClick={() => setDialog('stop')}>
+              <Button icon={CircleStop} onClick={() => setDialog('stop')}>
                 Stop
               </Button>
             )}

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { type PromptEntry, type PromptVersion, useRead, useWrite } from '../api/index.js';
-import { SafetyCheck, useSafetyCheck } from '../releases/index.js';
-import { Checkbox, FormDialog, SelectField, TextField, toast } from '../ui/index.js';
+import { SafetyCheck, useSafetyChecks } from '../releases/index.js';
+import { Checkbox, FormDialog, Section, SelectField, TextField, toast } from '../ui/index.js';
 import { HOUR, metricName, SIGNALS } from '../wording/index.js';
 import { ShareField } from './share-field.js';
 
@@ -21,16 +21,16 @@ const WAITS = [
 
 export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
   const { name } = entry;
-  const [version, setVersion] = useState(candidates.at(-1)?.version ?? 0);
+  const [versions, setVersions] = useState(candidates.slice(-1).map(({ version }) => version));
   const [share, setShare] = useState('10');
   const [picked, setPicked] = useState<string>();
   const [typedMetric, setTypedMetric] = useState('');
   const [guarded, setGuarded] = useState(['failure', 'latency', 'cost']);
   const [wait, setWait] = useState('24');
   const [auto, setAuto] = useState(true);
-  const check = useSafetyCheck({ name, version });
+  const checks = useSafetyChecks(versions.map((version) => ({ name, version })));
   const start = useWrite('POST /rollouts/start', () => {
-    toast(`Version ${version} is on trial`);
+    toast(versions.length > 1 ? `${versions.length} versions are on trial` : `Version ${versions[0]} is on trial`);
     onClose();
   });
 
@@ -47,30 +47,37 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
       description="A share of callers gets the new version, and the rest stay on the live one."
       action="Start the rollout"
       write={start}
-      disabled={!check.cleared}
+      disabled={checks.length === 0 || !checks.every(({ cleared }) => cleared)}
       onSubmit={() =>
         start.mutate({
           name,
-          version,
+          versions,
           metric,
           guardrails,
           auto,
           share: Number(share) / 100,
           feedbackWindow: Number(wait) * HOUR,
-          force: check.terms.force,
+          force: checks.some(({ terms }) => terms.force),
         })
       }
       onClose={onClose}
     >
+      <fieldset className="choices listed">
+        <legend>Versions to try</legend>
+        {candidates.toReversed().map(({ version, note }) => (
+          <Checkbox
+            key={version}
+            checked={versions.includes(version)}
+            onChange={(on) =>
+              setVersions(on ? [...versions, version].sort((a, b) => a - b) : versions.filter((it) => it !== version))
+            }
+          >
+            Version {version} {note && <span className="muted">· {note}</span>}
+          </Checkbox>
+        ))}
+      </fieldset>
+      {versions.length > 1 && <p className="hint">They split the share evenly, so a verdict takes more traffic.</p>}
       <div className="columns halves">
-        <SelectField
-          label="Version to try"
-          value={version}
-          options={candidates
-            .toReversed()
-            .map((it) => [String(it.version), `Version ${it.version}${it.note ? `: ${it.note}` : ''}`])}
-          onChange={(next) => setVersion(Number(next))}
-        />
         <ShareField value={share} onChange={setShare} />
         <SelectField
           label="Goal: what should improve"
@@ -102,7 +109,11 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
       <Checkbox checked={auto} onChange={setAuto}>
         Release a winner, and roll back a harmful version, without asking
       </Checkbox>
-      <SafetyCheck entry={entry} check={check} />
+      {checks.map((check, index) => (
+        <Section key={versions[index]} title={`Version ${versions[index]}`}>
+          <SafetyCheck entry={entry} check={check} />
+        </Section>
+      ))}
     </FormDialog>
   );
 }

@@ -26,7 +26,8 @@ export function ReviewPage(): ReactNode {
       <div className="toolbar">
         <FilterField
           main
-          label="Full prompt name"
+          prompts
+          label="Prompt"
           value={prompt}
           onChange={(text) => setView({ prompt: text, run: undefined })}
         />

@@ -105,6 +105,7 @@ export function RunsPage(): ReactNode {
     <FilterField
       label={label}
       main={key === 'prompt'}
+      prompts={key === 'prompt'}
       value={view[key]}
       onChange={(value) => setView({ [key]: value })}
     />
@@ -120,7 +121,7 @@ export function RunsPage(): ReactNode {
       }
     >
       <div className="toolbar compact">
-        {text('prompt', 'Full prompt name')}
+        {text('prompt', 'Prompt')}
         {prompt && text('version', 'Version')}
         {text('agent', 'Agent id')}
         {text('unit', 'Unit')}

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import type { Attempt, Repair } from '../api/index.js';
 import { Badge, Notice, Verbatim } from '../ui/index.js';
 import { REPAIRS } from '../wording/index.js';
@@ -37,9 +37,15 @@ export function Repairs({ repairs }: { repairs: readonly Repair[] }): ReactNode 
   return (
     <Notice tone="accent" title="The reply needed tidying">
       <ul className="bullets">
-        {repairs.map(({ kind, path }, index) => (
-          <li key={index}>
-            {REPAIRS[kind] ?? kind} <Field path={path} />
+        {[...Map.groupBy(repairs, ({ kind }) => kind)].map(([kind, alike]) => (
+          <li key={kind}>
+            {REPAIRS[kind] ?? kind}
+            {alike.map(({ path }, index) => (
+              <Fragment key={index}>
+                {' '}
+                <Field path={path} />
+              </Fragment>
+            ))}
           </li>
         ))}
       </ul>

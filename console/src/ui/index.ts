@@ -5,6 +5,7 @@ export { AreaField, Checkbox, type Options, Segments, SelectField, TextField } f
 export { FilterField } from './filter-field.js';
 export { Menu } from './menu.js';
 export { Facts, Page, Section } from './page.js';
+export { PromptNames } from './prompt-names.js';
 export { Empty, Loaded, Loading, Notice } from './states.js';
 export { type Column, PagedTable, ShowMore, Table } from './table.js';
 export { Time, Verbatim } from './text.js';

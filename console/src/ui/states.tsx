@@ -2,7 +2,7 @@ import { CircleAlert, CircleCheck, Info, type LucideIcon, SearchX, TriangleAlert
 import type { ReactNode } from 'react';
 import { hasStatus } from '../api/index.js';
 import type { Tone } from '../wording/index.js';
-import { Button } from './button.js';
+import { Button, LinkButton } from './button.js';
 
 const ICONS: Record<Tone, LucideIcon> = {
   neutral: Info,
@@ -73,7 +73,7 @@ export function Loaded<Data>({
   if (!query.error) return <Loading />;
   if (hasStatus(query.error, 404)) {
     return (
-      <Empty icon={SearchX} title="Not found">
+      <Empty icon={SearchX} title="Not found" action={<LinkButton to="/">Go to the prompts</LinkButton>}>
         It may have been removed, or the link may be mistyped.
       </Empty>
     );
