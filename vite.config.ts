@@ -20,7 +20,7 @@ export default defineConfig({
       input: {
         ...Object.fromEntries(published.map((name) => [name, `src/${name}.ts`])),
         // A worker thread loads this by its name, from beside the engine's chunk.
-        'chunks/send-spool': 'src/engine/send-spool.ts',
+        'chunks/send-spool': 'src/engine/recording/send-spool.ts',
       },
       // No module is imported for its effect, so a folder's index loads only the parts that are used.
       treeshake: { moduleSideEffects: false },

@@ -1,47 +1,37 @@
-import {
-  type Catalog,
-  numberedVersion,
-  type Resolution,
-  resolveAgent,
-  resolveReference,
-  type Seeker,
-} from '../catalog/index.js';
+import { type Catalog, numberedVersion, type Resolution, resolveAgent, resolveReference } from '../catalog/index.js';
 import { NotFoundError } from '../core/index.js';
-import { own, remember } from '../data/index.js';
-import type { PromptReference, PromptVersion } from '../prompt/index.js';
+import { remember } from '../data/index.js';
+import type { PromptVersion } from '../prompt/index.js';
 import { assign } from '../rollout/index.js';
-import type { Context, SomeAgent } from './agent.js';
+import type { SomeAgent } from './agent.js';
+import { type Call, idOf } from './call.js';
 import { genericPrompt } from './generic-prompt.js';
-import type { RunOptions } from './run.js';
-import type { RunRecord } from './run-record.js';
+import type { Asked } from './identify.js';
+import type { RunRecord, UsedPrompt } from './run-record.js';
 
 export type FallbackPolicy = 'generic' | 'error';
 
 const genericPrompts = new WeakMap<SomeAgent, PromptVersion>();
 
-/** The call's domain and framework come from its options, else its context, else the agent. */
-export function seekerFor(agent: SomeAgent | undefined, options: RunOptions): Seeker {
-  return {
-    id: agent?.id ?? '',
-    type: agent?.type,
-    defaultPromptTemplateId: agent?.defaultPromptTemplateId,
-    domain: options.domain ?? scopeIn(options.context, 'domain') ?? agent?.domain,
-    framework: options.framework ?? scopeIn(options.context, 'framework') ?? agent?.framework,
-  };
-}
-
-function scopeIn(context: Context | undefined, key: 'domain' | 'framework'): string | undefined {
-  const value = own(context, key);
-  return typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
+/** Resolve, then assign. `anonymous` stands in for a call that names neither a unit nor a session. */
+export function pickVersion(
+  call: Call,
+  asked: Asked,
+  { catalog, fallback, anonymous }: { catalog: Catalog; fallback: FallbackPolicy; anonymous?: string },
+): { resolution: Resolution; version: PromptVersion; prompt: UsedPrompt } {
+  const { unit, sessionId, source = 'live' } = call.options;
+  const resolution: Resolution = asked.draft
+    ? { version: asked.draft, reason: 'reference' }
+    : choosePrompt(catalog, asked, fallback);
+  const key = source === 'live' ? (idOf(unit) ?? idOf(sessionId) ?? anonymous) : undefined;
+  const { version, arm } = chooseVersion(catalog, resolution, key);
+  call.arm = arm;
+  call.prompt = { name: version.name, version: version.version, hash: version.hash, reason: resolution.reason };
+  return { resolution, version, prompt: call.prompt };
 }
 
 /** Which prompt: the reference if there is one, and otherwise the four steps. */
-export function choosePrompt(
-  catalog: Catalog,
-  call: { agent?: SomeAgent; seeker: Seeker; reference?: PromptReference },
-  fallback: FallbackPolicy,
-): Resolution {
-  const { agent, seeker, reference } = call;
+function choosePrompt(catalog: Catalog, { agent, seeker, reference }: Asked, fallback: FallbackPolicy): Resolution {
   const resolution = reference ? resolveReference(catalog, reference) : resolveAgent(catalog, seeker);
   if (resolution) return resolution;
   if (!agent || fallback === 'error') {
@@ -54,7 +44,7 @@ export function choosePrompt(
 }
 
 /** Which version: the one resolved, unless a rollout gives this unit a challenger. */
-export function chooseVersion(
+function chooseVersion(
   catalog: Catalog,
   { version, rollout }: Resolution,
   unit: string | undefined,

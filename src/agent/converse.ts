@@ -1,29 +1,25 @@
 import { unlessAborted } from '../async/index.js';
 import type { Message, ToolCall } from '../core/index.js';
-import { createPartialReader, describeIssues, type Issue, type Repair } from '../gate/index.js';
-import {
-  addUsage,
-  type CallPolicy,
-  type Model,
-  type ModelEvent,
-  type ModelReply,
-  type ModelRequest,
-} from '../model/index.js';
+import { createPartialReader, type Repair } from '../gate/index.js';
+import { addUsage, type Model, type ModelEvent, type ModelReply, type ModelRequest } from '../model/index.js';
 import type { Call } from './call.js';
 import { OutputError, RefusalError, ToolLoopError } from './errors.js';
 import type { Frame } from './frame.js';
 import { judge, withoutAskedNulls } from './judge.js';
+import type { Limits } from './limits.js';
 import type { RunEvent } from './run.js';
-import type { Attempt, ToolUse } from './run-record.js';
+import type { Attempt, ToolUse, UsedPrompt } from './run-record.js';
 import type { Steps } from './tracing.js';
+import { assistantTurn, reaskTurn, toolTurn } from './turns.js';
 
 export interface Conversation {
   call: Call;
   frame: Frame;
   model: Model;
+  prompt: UsedPrompt;
   /** The first request. Later ones add turns to it. */
   request: ModelRequest;
-  limits: CallPolicy & { maxReasks: number; maxToolRounds: number };
+  limits: Limits;
   streaming: boolean;
 }
 
@@ -67,9 +63,7 @@ export async function* converse(conversation: Conversation, steps: Steps): Event
       if (streaming) for (const use of attempt.toolCalls) yield { type: 'tool-result', call: use };
       const round = [turn, ...attempt.toolCalls.map(toolTurn)];
       turns.push(...round);
-      // A choice that forces a tool has been honoured. Kept, it would leave the model no way to answer.
-      const { toolChoice: _, ...settings } = request.settings;
-      request = { ...request, settings, messages: [...request.messages, ...round] };
+      request = afterTools(request, round);
       continue;
     }
 
@@ -79,11 +73,12 @@ export async function* converse(conversation: Conversation, steps: Steps): Event
       return { reply, value: verdict.value, json: verdict.json, repairs: verdict.repairs, turns };
     }
     attempt.issues = verdict.issues;
-    if (call.retryCount >= limits.maxReasks) throw new OutputError(verdict.issues, call);
+    if (call.retryCount >= limits.maxReasks || call.options.mayReask?.() === false)
+      throw new OutputError(verdict.issues, call);
     call.retryCount += 1;
     if (streaming) yield { type: 'reask', issues: verdict.issues };
     const rejected = reply.text.trim() ? [turn] : [];
-    request = { ...request, messages: [...request.messages, ...rejected, reask(frame, verdict.issues)] };
+    request = { ...request, messages: [...request.messages, ...rejected, reaskTurn(frame, verdict.issues)] };
   }
 }
 
@@ -112,20 +107,8 @@ function runTools({ call, frame }: Conversation, toolCalls: ToolCall[], { runToo
   );
 }
 
-/** The tool calls of a reply that was cut off may be incomplete, so they are dropped with it. */
-function assistantTurn({ text, toolCalls, finish, providerState }: ModelReply): Message & { role: 'assistant' } {
-  const turn: Message = { role: 'assistant', content: text };
-  if (finish === 'length' || finish === 'broken') return turn;
-  if (toolCalls.length > 0) turn.toolCalls = toolCalls;
-  if (providerState !== undefined) turn.providerState = providerState;
-  return turn;
-}
-
-function toolTurn({ id, name, result = '', isError }: ToolUse): Message {
-  return { role: 'tool', toolCallId: id, toolName: name, content: result, ...(isError && { isError }) };
-}
-
-function reask({ gate }: Frame, issues: Issue[]): Message {
-  const how = gate ? 'Answer again, in full, with only the corrected JSON.' : 'Answer again, in full.';
-  return { role: 'user', content: `That reply could not be used:\n${describeIssues(issues)}\n${how}` };
+/** A choice that forces a tool has been honoured by now. Kept, it would leave the model no way to answer. */
+function afterTools(request: ModelRequest, round: Message[]): ModelRequest {
+  const { toolChoice: _, ...settings } = request.settings;
+  return { ...request, settings, messages: [...request.messages, ...round] };
 }

@@ -19,5 +19,6 @@ export type { ReviewPolicy } from './review.js';
 export type * from './run.js';
 export { newRunId } from './run-id.js';
 export type * from './run-record.js';
-export { type Job, type Runtime, run, stream } from './runner.js';
+export { run, stream } from './runner.js';
+export type { Job, Runtime } from './runtime.js';
 export { type Tool, type ToolScope, type Toolset, tool } from './tool.js';

@@ -2,9 +2,12 @@ import { type Candidate, explain as explainCandidates } from '../catalog/index.j
 import type { Message } from '../core/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { type ModelSettings, mergeSettings, type ToolDefinition } from '../model/index.js';
-import { type Call, identify, pickVersion, type Request, render as renderCall, startCall } from './call.js';
+import { type Call, startCall } from './call.js';
+import { pickVersion } from './choose-prompt.js';
+import { type Asked, identify } from './identify.js';
+import { renderCall } from './render.js';
 import type { UsedPrompt } from './run-record.js';
-import type { Job, Runtime } from './runner.js';
+import type { Job, Runtime } from './runtime.js';
 
 /** What the model would be sent. */
 export interface Rendered {
@@ -28,15 +31,15 @@ export interface Explanation {
   candidates: Candidate[];
 }
 
-type Picked = ReturnType<typeof pickVersion> & { call: Call; request: Request; explain(): Candidate[] };
+type Picked = ReturnType<typeof pickVersion> & { call: Call; asked: Asked; explain(): Candidate[] };
 
 /** The first stages of a run, with no model and no record. A rollout applies only if a unit or session is named. */
 async function pick(runtime: Runtime, { target, options }: Job): Promise<Picked> {
   const catalog = await runtime.catalog();
   const call = startCall(options);
-  const request = await identify(call, target, catalog);
-  const picked = pickVersion(call, request, { catalog, fallback: runtime.fallback });
-  return { ...picked, call, request, explain: () => explainCandidates(catalog, request.seeker, picked.resolution) };
+  const asked = await identify(call, target, catalog);
+  const picked = pickVersion(call, asked, { catalog, fallback: runtime.fallback });
+  return { ...picked, call, asked, explain: () => explainCandidates(catalog, asked.seeker, picked.resolution) };
 }
 
 export async function resolve(runtime: Runtime, job: Job): Promise<UsedPrompt> {
@@ -45,16 +48,16 @@ export async function resolve(runtime: Runtime, job: Job): Promise<UsedPrompt> {
 
 export async function explain(runtime: Runtime, job: Job): Promise<Explanation> {
   const picked = await pick(runtime, job);
-  const { domain = null, framework = null } = picked.request.seeker;
+  const { domain = null, framework = null } = picked.asked.seeker;
   const rollout = picked.resolution.rollout?.id ?? null;
   return { prompt: picked.prompt, domain, framework, rollout, candidates: picked.explain() };
 }
 
 export async function render(runtime: Runtime, job: Job): Promise<Rendered> {
   const { input, options } = job;
-  const { call, request, version, prompt } = await pick(runtime, job);
-  const { frame, assembly } = renderCall(call, request, { version, input });
-  const model = options.model ?? request.agent?.model ?? version.model ?? runtime.model;
+  const { call, asked, version, prompt } = await pick(runtime, job);
+  const { frame, assembly } = renderCall(call, asked, { version, input });
+  const model = options.model ?? asked.agent?.model ?? version.model ?? runtime.model;
   return {
     prompt,
     messages: assembly.messages,

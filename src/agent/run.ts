@@ -48,6 +48,8 @@ export interface RunOptions<C = Context> extends RunLimits {
   examples?: boolean;
   /** With `false`, text that was cut off fails the run at once. A reply under a schema is still asked for again. */
   reaskText?: boolean;
+  /** Asked before each re-ask. With `false` the run fails, as when its text has already gone out to a client. */
+  mayReask?(): boolean;
   /** On a serverless engine: this request's own, in place of the engine's. */
   waitUntil?: WaitUntil;
   /** Default `live`. */

@@ -1,39 +1,20 @@
-import { performance } from 'node:perf_hooks';
-import type { Catalog } from '../catalog/index.js';
-import { AbortedError, CuecardError, InputError } from '../core/index.js';
-import { type ForwardedPrompt, type ModelChoice, type Models, mergeSettings, type Usage } from '../model/index.js';
-import type { PromptReference, PromptVersion } from '../prompt/index.js';
-import type { RunLimits } from './agent.js';
-import { type Call, identify, pickVersion, type Request, render, startCall } from './call.js';
-import type { FallbackPolicy } from './choose-prompt.js';
-import { confidenceOf } from './confidence.js';
+import { CuecardError, InputError } from '../core/index.js';
+import { type ModelRequest, mergeSettings } from '../model/index.js';
+import type { PromptVersion } from '../prompt/index.js';
+import { type Call, startCall } from './call.js';
+import { pickVersion } from './choose-prompt.js';
 import { type Conversation, converse } from './converse.js';
 import { unsavedVersion } from './generic-prompt.js';
-import { type EndedRun, endRun } from './record.js';
-import type { ReviewPolicy } from './review.js';
-import type { Run, RunEvent, RunInput, RunOptions, Target, WaitUntil } from './run.js';
-import type { UsedPrompt } from './run-record.js';
-import { type RunTrace, type TraceContent, traced, UNTRACED } from './tracing.js';
-
-/** What the engine gives the runner. */
-export interface Runtime extends RunLimits {
-  catalog(): Catalog | Promise<Catalog>;
-  models: Models;
-  /** For calls whose agent and prompt name no model. */
-  model?: ModelChoice;
-  fallback: FallbackPolicy;
-  review?: ReviewPolicy;
-  price(model: string, usage: Usage): number | null;
-  /** Queues the run and never throws. It gives a promise only when the call must not return yet. */
-  record(run: EndedRun, waitUntil?: WaitUntil): Promise<void> | undefined;
-  traceContent?: TraceContent;
-}
-
-export interface Job {
-  target: Target;
-  input: RunInput;
-  options: RunOptions;
-}
+import { forwardAsGiven, forwardResolved, hostsPrompts } from './hosted-prompt.js';
+import { identify } from './identify.js';
+import { limitsFor } from './limits.js';
+import { endRun } from './record.js';
+import { renderCall } from './render.js';
+import { endingOf, toRun } from './result.js';
+import type { Run, RunEvent } from './run.js';
+import type { Job, Runtime } from './runtime.js';
+import { requireToolCode } from './tool.js';
+import { type RunTrace, traced, UNTRACED } from './tracing.js';
 
 export async function run(runtime: Runtime, job: Job): Promise<Run<unknown>> {
   const { value } = await traced(runtime.traceContent, (trace) => execute(runtime, job, { trace })).next();
@@ -56,52 +37,24 @@ async function* execute(
   job: Job,
   { trace, streaming = false }: { trace?: RunTrace; streaming?: boolean },
 ): AsyncGenerator<RunEvent<unknown>, Run<unknown>, void> {
-  const startedAt = performance.now();
   const call = startCall(job.options);
-  const price = (): number | null => (call.model ? runtime.price(call.model.id, call.usage) : null);
   let result: Run<unknown> | undefined;
   let failure: unknown;
   try {
-    const conversation = await prepare(runtime, call, job, streaming);
-    const { model, prompt } = conversation;
-    const messages = [...conversation.request.messages];
+    const conversation = await prepare(runtime, call, { job, streaming });
+    const { model, prompt, request } = conversation;
+    const messages = [...request.messages];
     if (streaming) yield { type: 'start', id: call.id, prompt, model: model.id, messages };
 
     const answer = yield* converse(conversation, trace?.stepsFor(call) ?? UNTRACED);
-    const { reply, repairs, turns } = answer;
-    const confidence = confidenceOf(call, answer);
-    prompt.version = reply.promptVersion ?? prompt.version;
-    result = {
-      id: call.id,
-      output: answer.value,
-      text: reply.text,
-      json: answer.json,
-      prompt,
-      model: model.id,
-      simulated: model.simulated ?? false,
-      outcome: call.retryCount > 0 ? 'reasked' : repairs.length > 0 ? 'repaired' : 'clean',
-      repairs,
-      retryCount: call.retryCount,
-      attempts: call.attempts,
-      messages,
-      turns,
-      toolCalls: reply.toolCalls,
-      usage: call.usage,
-      cost: price(),
-      latencyMs: performance.now() - startedAt,
-      confidence: confidence?.value ?? null,
-      confidenceSource: confidence?.source ?? null,
-    };
+    result = toRun(conversation, { answer, messages }, runtime);
     return result;
   } catch (error) {
     if (error instanceof CuecardError) error.runId = call.id;
     failure = error;
     throw error;
   } finally {
-    const { review } = runtime;
-    const ending = result
-      ? { run: result, latencyMs: result.latencyMs, cost: result.cost, review }
-      : { error: failure ?? new AbortedError(), latencyMs: performance.now() - startedAt, cost: price(), review };
+    const ending = endingOf(call, { run: result, failure }, runtime);
     const ended = endRun(call, ending);
     const turn = runtime.record(ended, job.options.waitUntil);
     trace?.end(call, ending, ended);
@@ -113,82 +66,40 @@ async function* execute(
 async function prepare(
   runtime: Runtime,
   call: Call,
-  { target, input, options }: Job,
-  streaming: boolean,
-): Promise<Conversation & { prompt: UsedPrompt }> {
+  { job, streaming }: { job: Job; streaming: boolean },
+): Promise<Conversation> {
+  const { target, input, options } = job;
   const catalog = await runtime.catalog();
   const asked = await identify(call, target, catalog);
-  const { agent, reference } = asked;
-  const ownModel = options.model ?? agent?.model;
-  const hosted = reference && hostsPrompts(ownModel ?? runtime.model) ? reference : undefined;
-  const request: Request = hosted ? { ...asked, draft: unsavedVersion(hosted.id, { template: '' }) } : asked;
+  const ownModel = options.model ?? asked.agent?.model;
+  const hosted = hostsPrompts(ownModel ?? runtime.model) ? asked.reference : undefined;
+  if (hosted) asked.draft = unsavedVersion(hosted.id, { template: '' });
 
   const anonymous = options.continues ?? call.id;
-  const { version, prompt } = pickVersion(call, request, { catalog, fallback: runtime.fallback, anonymous });
-  const { frame, assembly } = render(call, request, { version, input });
-  if (options.executeTools !== false) {
-    for (const [name, { code }] of frame.toolbox?.byName ?? []) if (!code) throw missingTool(name, version);
-  }
+  const { version, prompt } = pickVersion(call, asked, { catalog, fallback: runtime.fallback, anonymous });
+  const { frame, assembly } = renderCall(call, asked, { version, input });
+  if (options.executeTools !== false) requireToolCode(frame.toolbox, version.id);
 
   const choice = ownModel ?? version.model ?? runtime.model;
   const model = await (options.connect?.(choice, version, assembly.origins) ??
     runtime.models.get(choice ?? noModel(version)));
   call.model = model;
-  const reasks = frame.gate !== undefined || options.reaskText !== false;
-  return {
-    call,
-    frame,
-    model,
-    prompt,
-    streaming,
-    request: {
-      messages: assembly.messages,
-      stable: assembly.stable,
-      schema: frame.gate?.jsonSchema,
-      tools: frame.toolbox?.definitions,
-      settings: options.settings ? mergeSettings(frame.settings, options.settings) : frame.settings,
-      // A server that hosts prompts would add its own copy to a prompt that was rendered here.
-      prompt: hosted ? forwardAsGiven(hosted) : model.hostsPrompts ? undefined : forwardResolved(version, reference),
-      signal: options.signal,
-    },
-    limits: {
-      maxReasks: reasks ? bound('maxReasks', options.maxReasks ?? agent?.maxReasks ?? runtime.maxReasks ?? 2) : 0,
-      maxToolRounds: bound(
-        'maxToolRounds',
-        options.maxToolRounds ?? agent?.maxToolRounds ?? runtime.maxToolRounds ?? 10,
-      ),
-      timeoutMs: options.timeoutMs ?? agent?.timeoutMs ?? runtime.timeoutMs,
-      maxRetries: options.maxRetries ?? agent?.maxRetries ?? runtime.maxRetries,
-    },
+
+  const request: ModelRequest = {
+    messages: assembly.messages,
+    stable: assembly.stable,
+    schema: frame.gate?.jsonSchema,
+    tools: frame.toolbox?.definitions,
+    settings: mergeSettings(frame.settings, options.settings),
+    // A server that hosts prompts would add its own copy to a prompt that was rendered here.
+    prompt: hosted
+      ? forwardAsGiven(hosted)
+      : model.hostsPrompts
+        ? undefined
+        : forwardResolved(version, asked.reference),
+    signal: options.signal,
   };
-}
-
-/** NaN, as from a setting that is not set, would never be reached, and the model would be paid without end. */
-function bound(name: keyof RunLimits, count: number): number {
-  if (count >= 0) return count;
-  throw new InputError(`\`${name}\` must be a number, 0 or more, not ${count}.`);
-}
-
-function hostsPrompts(choice: ModelChoice | undefined): boolean {
-  return typeof choice === 'object' && 'hostsPrompts' in choice && choice.hostsPrompts === true;
-}
-
-function forwardAsGiven({ id, version, label, variables }: PromptReference): ForwardedPrompt {
-  return { id, version: version?.toString(), label: label ?? undefined, variables: variables ?? undefined };
-}
-
-function forwardResolved({ name, version }: PromptVersion, reference?: PromptReference): ForwardedPrompt | undefined {
-  if (version === 0) return undefined;
-  const forwarded: ForwardedPrompt = { id: name, version: String(version) };
-  if (reference?.variables) forwarded.variables = reference.variables;
-  return forwarded;
-}
-
-function missingTool(name: string, version: PromptVersion): InputError {
-  return new InputError(
-    `Prompt '${version.id}' describes the tool '${name}', but no code supplies it. Add it to the agent's \`tools\`, or pass \`executeTools: false\` to get the calls back.`,
-    { code: 'tool_not_supplied' },
-  );
+  return { call, frame, model, prompt, streaming, request, limits: limitsFor(call, frame, runtime) };
 }
 
 function noModel({ name }: PromptVersion): never {

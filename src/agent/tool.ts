@@ -66,6 +66,16 @@ export function joinTools(supplied: readonly Tool[], stored: readonly ToolDefini
   return toolbox.byName.size > 0 ? toolbox : undefined;
 }
 
+export function requireToolCode(toolbox: Toolbox | undefined, promptId: string): void {
+  for (const [name, { code }] of toolbox?.byName ?? []) {
+    if (code) continue;
+    throw new InputError(
+      `Prompt '${promptId}' describes the tool '${name}', but no code supplies it. Add it to the agent's \`tools\`, or pass \`executeTools: false\` to get the calls back.`,
+      { code: 'tool_not_supplied' },
+    );
+  }
+}
+
 /** Runs one call. Never throws: whatever went wrong is the result, for the model to correct. */
 export async function runTool(
   toolbox: Toolbox | undefined,

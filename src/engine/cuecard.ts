@@ -14,8 +14,8 @@ import type {
   RunStore,
   Store,
 } from '../store/index.js';
-import type { Metrics } from './feedback.js';
-import type { RecordingCounts } from './recorder.js';
+import type { Metrics } from './recording/feedback.js';
+import type { RecordingCounts } from './recording/recorder.js';
 import type { AnyTarget, Callable, ChainHead } from './stored-prompts.js';
 
 /** A store, wired to the runner. Open one for a process, and share it. */

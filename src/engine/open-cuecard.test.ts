@@ -8,7 +8,7 @@ import { openForTest } from '../../test/support/engines.js';
 import { eachSqlStore } from '../../test/support/stores.js';
 import { agent, openCuecard } from '../index.js';
 import { readSettings } from './options.js';
-import { openSpool } from './spool.js';
+import { openSpool } from './recording/spool.js';
 
 const LIBRARY = new URL('../../dist/index.js', import.meta.url).href;
 const judge = agent({ name: 'Judge', type: 'judge', model: 'simulated' });

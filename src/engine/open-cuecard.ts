@@ -1,25 +1,14 @@
-import { join, resolve } from 'node:path';
-import * as runner from '../agent/index.js';
-import { within } from '../async/index.js';
+import type { Target } from '../agent/index.js';
 import { agentNode, storedPrompt } from '../chain/index.js';
-import { InputError } from '../core/index.js';
 import { createModels, createPricing } from '../model/index.js';
-import { openStore, type Store } from '../store/index.js';
-import { CallsInFlight } from './calls-in-flight.js';
-import { createCapture } from './capture.js';
-import { capturedEvals } from './captured-evals.js';
-import { openCheckedCatalog } from './checked-catalog.js';
+import { openStore } from '../store/index.js';
+import { createCalls, type Setup } from './calls.js';
 import type { Cuecard } from './cuecard.js';
-import { atExit, hearSignals } from './exit-hooks.js';
-import { toFeedback } from './feedback.js';
-import { sendSpoolNow } from './last-write.js';
-import { openLiveCatalog } from './live-catalog.js';
-import { type CuecardOptions, readSettings, type Settings } from './options.js';
-import { Recorder } from './recorder.js';
-import { createHandOver } from './serverless.js';
-import { openSpool } from './spool.js';
-import { FLUSH_MS, type Parts, storeViews } from './store-views.js';
-import { startUpkeep } from './upkeep.js';
+import { startLifetime } from './lifetime.js';
+import { type CuecardOptions, readSettings } from './options.js';
+import { type Parts, startParts } from './parts.js';
+import { capturedEvals } from './recording/captured-evals.js';
+import { storeViews } from './store-views.js';
 
 /**
  * Opens a store: a SQLite file's path, `:memory:`, a `postgres://` URL or a Cuecard server's URL.
@@ -46,96 +35,15 @@ export async function openCuecard(
   }
 }
 
-async function startParts(store: Store, settings: Settings): Promise<Parts> {
-  const { serverless, waitUntil, folder, onError } = settings;
-  const capture = createCapture(settings, onError);
-  const webhook =
-    settings.webhook &&
-    (await import('./webhook.js')).createWebhook(store, { ...settings.webhook, serverless, onError });
-
-  const catalog = await (serverless ? openCheckedCatalog : openLiveCatalog)(store.catalog, settings);
-  const upkeep = startUpkeep({ store, catalog, webhook, serverless, onError });
-  const recorder = new Recorder({
-    store: store.runs,
-    spool: folder === undefined ? undefined : openSpool(spoolIn(folder)),
-    describe: (run) => capture(run.toRecord()),
-    afterWrite: upkeep.nudge,
-    serverless,
-    onError,
-  });
-  const handOver = serverless ? createHandOver({ recorder, upkeep, waitUntil, onError }) : undefined;
-  return { store, catalog, recorder, upkeep, capture, handOver };
-}
-
-function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 'models' | 'price'>): Cuecard {
-  const { store, catalog, recorder, upkeep, capture, handOver } = parts;
-  let closing: Promise<void> | undefined;
-  const ensureOpen = (): void => {
-    if (closing)
-      throw new InputError('This Cuecard has been closed. Open another with openCuecard().', { code: 'closed' });
-  };
-
-  const record = (
-    item: runner.EndedRun | runner.FeedbackRecord,
-    waitUntil?: runner.WaitUntil,
-  ): Promise<void> | undefined => {
-    if (stopExitWork) hearSignals();
-    const turn = recorder.add(item);
-    return handOver?.(waitUntil) ?? turn;
-  };
-  const verbatim = settings.capture !== 'metrics' && !settings.redact;
-
-  const runtime: runner.Runtime = {
-    ...settings,
-    fallback: settings.fallback ?? 'generic',
-    catalog: () => catalog.current(),
-    record,
-    traceContent: settings.traceContent === true ? { capture, verbatim } : undefined,
-  };
-  const job = (target: unknown, input: runner.RunInput, options?: runner.RunOptions): runner.Job => {
-    ensureOpen();
-    return { target: target as runner.Target, input, options: options ?? {} };
-  };
-  type Arguments = Parameters<typeof job>;
-
-  // The working directory may have changed by the time that the process ends.
-  const url = store.kind === 'sqlite' ? resolve(settings.url) : settings.url;
-  const stopExitWork =
-    settings.serverless || settings.url === ':memory:'
-      ? undefined
-      : atExit({
-          idle: () => void finishQuietly(parts),
-          interrupted: () => recorder.shelter(),
-          exit: () => finishAbruptly(recorder, { ...settings, url }),
-        });
-  const inFlight = new CallsInFlight();
-
-  const close = async (timeoutMs: number): Promise<void> => {
-    try {
-      await within(timeoutMs / 2, inFlight.ended());
-      await recorder.close(timeoutMs);
-    } finally {
-      if (recorder.counts.stored > 0 || upkeep.due || settings.webhook) await within(timeoutMs, upkeep.run());
-      upkeep.close();
-      stopExitWork?.();
-      await within(timeoutMs, catalog.close().then(store.close));
-    }
-  };
-
+function assembleEngine(parts: Parts, setup: Setup): Cuecard {
+  const { store, catalog, recorder, capture } = parts;
+  const lifetime = startLifetime(parts, setup);
   const engine: Cuecard = {
     ...storeViews(parts),
-    run: (async (...args: Arguments) => inFlight.track(runner.run(runtime, job(...args)))) as Cuecard['run'],
-    stream: ((...args: Arguments) => runner.stream(runtime, job(...args))) as Cuecard['stream'],
-    render: (async (...args: Arguments) => runner.render(runtime, job(...args))) as Cuecard['render'],
-    resolve: async (target, options) => runner.resolve(runtime, job(target, undefined, options)),
-    explain: async (target, options) => runner.explain(runtime, job(target, undefined, options)),
+    ...createCalls(parts, lifetime, setup),
     prompt: ((reference: string) => storedPrompt(engine, reference)) as Cuecard['prompt'],
-    node: ((target: runner.Target, options: object) =>
+    node: ((target: Target, options: object) =>
       agentNode((...args) => engine.run(target, ...args), options)) as Cuecard['node'],
-    async feedback(runId, metrics, options) {
-      ensureOpen();
-      await Promise.all(toFeedback(runId, metrics, Date.now()).map((score) => record(score, options?.waitUntil)));
-    },
     get catalog() {
       return catalog.latest;
     },
@@ -143,42 +51,14 @@ function assembleEngine(parts: Parts, settings: Settings & Pick<runner.Runtime, 
       return recorder.counts;
     },
     keys: store.keys,
-    evals: capturedEvals(store.evals, parts.capture),
-    models: settings.models,
-    defaultModel: settings.model,
-    price: settings.price,
+    evals: capturedEvals(store.evals, capture),
+    models: setup.models,
+    defaultModel: setup.model,
+    price: setup.price,
     store,
     refresh: catalog.refresh,
-    async flush(options) {
-      if (closing) return closing;
-      const timeoutMs = options?.timeoutMs ?? FLUSH_MS;
-      await recorder.flush(timeoutMs);
-      // Another process may have started a rollout a moment ago.
-      await within(timeoutMs, catalog.refresh().catch(settings.onError).then(upkeep.run));
-    },
-    close(options) {
-      closing ??= close(options?.timeoutMs ?? FLUSH_MS);
-      return closing;
-    },
+    flush: lifetime.flush,
+    close: lifetime.close,
   };
   return engine;
-}
-
-function spoolIn(folder: string): string {
-  return join(folder, 'runs');
-}
-
-/** For a process that is ending now. Its runs are safe on disk before the store is tried, unless that is known to be away. */
-function finishAbruptly(recorder: Recorder, { url, key, folder }: Settings): void {
-  if (!recorder.unsent) return;
-  recorder.park();
-  if (folder && recorder.trouble === undefined) sendSpoolNow({ url, key, directory: spoolIn(folder) });
-}
-
-/** For a script that ends without `close()`. It starts no work when there is none, or the process would never end. */
-async function finishQuietly({ recorder, upkeep }: Parts): Promise<void> {
-  if (recorder.pending) {
-    await recorder.settle();
-    recorder.park();
-  } else if (upkeep.due) await upkeep.run();
 }

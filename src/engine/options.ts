@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import type { FallbackPolicy, ReviewPolicy, RunLimits, WaitUntil } from '../agent/index.js';
 import { CuecardError, InputError, messageOf } from '../core/index.js';
 import type { ModelChoice, Prices, ProviderConfig } from '../model/index.js';
-import type { CaptureOptions } from './capture.js';
+import type { CaptureOptions } from './recording/capture.js';
 
 export interface CuecardOptions extends CaptureOptions, RunLimits {
   /** The key for a Cuecard server. Default CUECARD_KEY. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WaitUntil } from '../agent/index.js';
 import { within } from '../async/index.js';
-import type { Recorder } from './recorder.js';
+import type { Recorder } from './recording/recorder.js';
 import type { Upkeep } from './upkeep.js';
 
 /** The longest that a call waits for the store, where it has to wait at all. */

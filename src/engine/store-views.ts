@@ -1,27 +1,13 @@
 import { EventEmitter } from 'node:events';
-import { type RunRecord, unsavedVersion } from '../agent/index.js';
+import { unsavedVersion } from '../agent/index.js';
 import { within } from '../async/index.js';
 import { servedVersion } from '../catalog/index.js';
 import { messageOf, StoreError } from '../core/index.js';
 import { checkName, type PromptVersion, pinPartials, toPromptContent } from '../prompt/index.js';
-import type { Store } from '../store/index.js';
 import type { Cuecard } from './cuecard.js';
-import type { LiveCatalog } from './live-catalog.js';
-import type { Recorder } from './recorder.js';
-import { type HandOver, PATIENCE_MS } from './serverless.js';
-import type { Upkeep } from './upkeep.js';
-
-export interface Parts {
-  store: Store;
-  catalog: LiveCatalog;
-  recorder: Recorder;
-  upkeep: Upkeep;
-  capture(record: RunRecord): RunRecord;
-  /** Set on a serverless engine. */
-  handOver?: HandOver;
-}
-
-export const FLUSH_MS = 10_000;
+import { FLUSH_MS } from './lifetime.js';
+import type { Parts } from './parts.js';
+import { PATIENCE_MS } from './serverless.js';
 
 type Operation<A extends unknown[], R> = (...args: A) => Promise<R>;
 

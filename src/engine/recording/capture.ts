@@ -1,7 +1,7 @@
-import type { RunContent, RunRecord, RunSetup } from '../agent/index.js';
-import { InputError } from '../core/index.js';
-import { remember } from '../data/index.js';
-import type { PromptContent } from '../prompt/index.js';
+import type { RunContent, RunRecord, RunSetup } from '../../agent/index.js';
+import { InputError } from '../../core/index.js';
+import { remember } from '../../data/index.js';
+import type { PromptContent } from '../../prompt/index.js';
 
 export interface CaptureOptions {
   /** `metrics` stores no input, variables, output or error text. Default `full`, or CUECARD_CAPTURE. */
@@ -15,14 +15,16 @@ export interface CaptureOptions {
   redact?: (text: string, path: string) => string;
 }
 
+/** Limits what a record holds. */
+export type Capture = (record: RunRecord) => RunRecord;
+
 /** Where keys are data too, as in a table by email address. Elsewhere they are the record's own, or variables' names. */
 const USERS_DATA = /^(input|output|variables\.|draft\.examples\.)/;
 
-/** The function that limits what a record holds. */
 export function createCapture(
   { capture = 'full', redact }: CaptureOptions,
   onError: (error: unknown) => void,
-): (record: RunRecord) => RunRecord {
+): Capture {
   if (capture !== 'full' && capture !== 'metrics') {
     throw new InputError(`\`capture\` must be 'full' or 'metrics', not ${JSON.stringify(capture)}.`);
   }

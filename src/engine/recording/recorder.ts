@@ -1,18 +1,17 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { EndedRun, FeedbackRecord, RunRecord } from '../agent/index.js';
-import { within } from '../async/index.js';
-import { CuecardError, messageOf, StoreError } from '../core/index.js';
-import { halves, type RunBatch, type RunStore } from '../store/index.js';
+import type { EndedRun, FeedbackRecord, RunRecord } from '../../agent/index.js';
+import { within } from '../../async/index.js';
+import { CuecardError, messageOf, StoreError } from '../../core/index.js';
+import type { RunBatch, RunStore } from '../../store/index.js';
 import { BATCH, countOf, RunQueue } from './run-queue.js';
 import type { Spool } from './spool.js';
+import { type Written, writeBatch } from './write-batch.js';
 
 /** How long a record waits for others to share its batch. */
 const LINGER_MS = 100;
 const RETRY_MS = 1_000;
 /** A record that is still in memory at the second look goes to disk. So a `kill -9` loses at most twice this. */
 const LOOK_MS = 1_000;
-/** The codes with which a store turns down what it was sent, as opposed to being away. */
-const REFUSALS = ['limit_exceeded', 'invalid_input', 'value_refused'];
 
 export interface RecorderOptions {
   store: Pick<RunStore, 'write'>;
@@ -34,12 +33,6 @@ export interface RecordingCounts {
   lost: number;
 }
 
-/** What became of a batch: how many records were stored, and why each of the others was not. */
-interface Written {
-  stored: number;
-  refusals: string[];
-}
-
 /** Writes runs and feedback in batches, so that no caller waits for the database, and keeps them while it is away. */
 export class Recorder {
   readonly #options: RecorderOptions;
@@ -49,11 +42,11 @@ export class Recorder {
   #spoolHasWork: boolean;
   #trouble: unknown;
   #writing: Promise<void> | undefined;
-  #timer: NodeJS.Timeout | undefined;
-  #look: NodeJS.Timeout | undefined;
+  #wakeTimer: NodeJS.Timeout | undefined;
+  #lookTimer: NodeJS.Timeout | undefined;
   /** Whether the spool failed since the last look. Trying it costs a batch's JSON, too much for every call. */
   #spoolFailed = false;
-  #soon = false;
+  #wakingSoon = false;
   #closed = false;
 
   constructor(options: RecorderOptions) {
@@ -77,6 +70,11 @@ export class Recorder {
     return this.pending || this.#spoolHasWork;
   }
 
+  /** Why the last write failed. Undefined while the store is well. */
+  get trouble(): unknown {
+    return this.#trouble;
+  }
+
   /** Whether records wait in memory because the last write failed. */
   get failing(): boolean {
     return this.pending && this.#trouble !== undefined;
@@ -97,14 +95,9 @@ export class Recorder {
     return this.#queue.length >= BATCH.records || this.#queue.batches > 4 ? nextTurn() : undefined;
   }
 
-  /** Why the last write failed. Undefined while the store is well. */
-  get trouble(): unknown {
-    return this.#trouble;
-  }
-
   /** Makes one attempt to store everything added so far. Never rejects. */
   async settle(): Promise<void> {
-    const target = this.#queue.departed + this.#queue.length;
+    const target = this.#queue.arrived;
     await this.#writing;
     if (this.#queue.departed < target || this.#spoolHasWork) await this.#drain();
   }
@@ -118,7 +111,7 @@ export class Recorder {
   /** Resolves when nothing waits that was added so far, or that another process has spooled. Rejects at the deadline. */
   async empty(timeoutMs: number): Promise<void> {
     this.#spoolHasWork ||= Boolean(this.#options.spool?.waiting().length);
-    const target = this.#queue.departed + this.#queue.length;
+    const target = this.#queue.arrived;
     const deadline = Date.now() + timeoutMs;
     const waiting = (): boolean => this.#queue.departed < target || this.#spoolHasWork;
     while (waiting()) {
@@ -138,8 +131,8 @@ export class Recorder {
       this.#options.onError(error);
     } finally {
       this.#closed = true;
-      clearTimeout(this.#timer);
-      clearTimeout(this.#look);
+      clearTimeout(this.#wakeTimer);
+      clearTimeout(this.#lookTimer);
       this.park();
     }
     this.#reportLosses();
@@ -163,18 +156,18 @@ export class Recorder {
 
   #wakeIn(delayMs: number): void {
     if (this.#closed || this.#options.serverless) return;
-    this.#timer ??= setTimeout(() => {
-      this.#timer = undefined;
+    this.#wakeTimer ??= setTimeout(() => {
+      this.#wakeTimer = undefined;
       void this.#drain();
     }, delayMs).unref();
   }
 
   /** A store that is locked, silent or just slow has not failed, but what waits for it must not stay in memory alone. */
   #lookLater(): void {
-    if (this.#look || this.#closed || this.#options.serverless) return;
-    const target = this.#queue.departed + this.#queue.length;
-    this.#look = setTimeout(() => {
-      this.#look = undefined;
+    if (this.#lookTimer || this.#closed || this.#options.serverless) return;
+    const target = this.#queue.arrived;
+    this.#lookTimer = setTimeout(() => {
+      this.#lookTimer = undefined;
       this.#spoolFailed = false;
       if (this.#queue.departed < target) this.#spill();
       if (this.pending) this.#lookLater();
@@ -182,17 +175,17 @@ export class Recorder {
   }
 
   #wakeSoon(): void {
-    if (this.#soon || this.#options.serverless) return;
-    this.#soon = true;
+    if (this.#wakingSoon || this.#options.serverless) return;
+    this.#wakingSoon = true;
     setImmediate(() => {
-      this.#soon = false;
+      this.#wakingSoon = false;
       // A store that is away is tried by the timer. Meanwhile full batches go to disk, and memory stays small.
       if (this.#trouble === undefined) void this.#drain();
       else if (!this.#writing && !this.#spoolFailed) this.#spill();
     });
   }
 
-  /** One round: what is in the spool, then what is in the queue now. Never rejects. */
+  /** One round: what is in the queue now, then what is in the spool. Never rejects. */
   #drain(): Promise<void> {
     this.#writing ??= this.#writeRound().finally(() => {
       this.#writing = undefined;
@@ -205,12 +198,12 @@ export class Recorder {
 
   async #writeRound(): Promise<void> {
     const storedBefore = this.#counts.stored;
-    const target = this.#queue.departed + this.#queue.length;
+    const target = this.#queue.arrived;
     try {
       while (this.#queue.departed < target && !this.#closed) {
         const place = this.#queue.departed;
         const batch = this.#queue.peek();
-        const written = await this.#write(batch);
+        const written = await writeBatch(this.#options.store, batch);
         // A batch that went to the spool meanwhile is counted when it is sent from there.
         if (this.#queue.departed === place) {
           this.#queue.shift(batch);
@@ -229,21 +222,6 @@ export class Recorder {
     if (this.#counts.stored > storedBefore && !this.#closed) this.#options.afterWrite();
   }
 
-  async #write(batch: RunBatch): Promise<Written> {
-    try {
-      const { rejected } = await this.#options.store.write(batch);
-      const refusals = rejected.map(({ id, reason }) => `the store refused ${id}: ${reason}`);
-      return { stored: countOf(batch) - rejected.length, refusals };
-    } catch (error) {
-      if (!(error instanceof CuecardError) || !REFUSALS.includes(error.code)) throw error;
-      // Sent again as it is, it would hold up everything behind it. Halving it finds the records that are to blame.
-      if (countOf(batch) <= 1) return { stored: 0, refusals: [error.message] };
-      const [head, tail] = halves(batch);
-      const [first, second] = [await this.#write(head), await this.#write(tail)];
-      return { stored: first.stored + second.stored, refusals: [...first.refusals, ...second.refusals] };
-    }
-  }
-
   #count({ stored, refusals }: Written): void {
     this.#counts.stored += stored;
     for (const why of refusals) this.#lose(1, why);
@@ -259,7 +237,7 @@ export class Recorder {
         if (!(error instanceof SyntaxError)) throw error;
         this.#lose(1, `the spooled file ${name} is damaged`);
       }
-      if (batch) this.#count(await this.#write(batch));
+      if (batch) this.#count(await writeBatch(this.#options.store, batch));
       spool?.remove(name);
       await nextTurn();
     }

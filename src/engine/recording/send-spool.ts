@@ -1,4 +1,4 @@
-import { openStore } from '../store/index.js';
+import { openStore } from '../../store/index.js';
 import type { SpoolAddress } from './last-write.js';
 import { Recorder } from './recorder.js';
 import { openSpool } from './spool.js';

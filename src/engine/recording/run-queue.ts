@@ -1,5 +1,5 @@
-import type { EndedRun, FeedbackRecord, RunRecord } from '../agent/index.js';
-import type { RunBatch } from '../store/index.js';
+import type { EndedRun, FeedbackRecord, RunRecord } from '../../agent/index.js';
+import type { RunBatch } from '../../store/index.js';
 
 /** A batch blocks the thread while SQLite writes it, and is one request to a remote store. Both want it small. */
 export const BATCH = { records: 250, characters: 2_000_000 } as const;
@@ -12,7 +12,7 @@ type Item = { size: number } & ({ ended: EndedRun } | { run: RunRecord } | { fee
 export class RunQueue {
   #items: Item[] = [];
   #characters = 0;
-  /** How many records have ever left the queue. With `length`, it marks a place in line. */
+  /** How many records have ever left the queue. */
   departed = 0;
   readonly #describe: (run: EndedRun) => RunRecord;
 
@@ -22,6 +22,11 @@ export class RunQueue {
 
   get length(): number {
     return this.#items.length;
+  }
+
+  /** How many records have ever entered the queue. All so far have left once `departed` reaches this. */
+  get arrived(): number {
+    return this.departed + this.length;
   }
 
   get batches(): number {

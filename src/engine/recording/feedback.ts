@@ -1,6 +1,7 @@
-import type { FeedbackRecord } from '../agent/index.js';
-import { InputError } from '../core/index.js';
-import { isFeedbackName } from '../rollout/index.js';
+import type { FeedbackRecord } from '../../agent/index.js';
+import { InputError } from '../../core/index.js';
+import { objectOf } from '../../data/index.js';
+import { isFeedbackName } from '../../rollout/index.js';
 
 const RUN_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const MOST_METRICS = 100;
@@ -13,7 +14,7 @@ export function toFeedback(runId: string, metrics: Metrics, createdAt: number): 
   if (typeof runId !== 'string' || !RUN_ID.test(runId)) {
     throw new InputError(`${JSON.stringify(runId)} is not a run's id. Pass \`run.id\`.`);
   }
-  const entries = typeof metrics === 'object' && !Array.isArray(metrics) ? Object.entries(metrics ?? {}) : [];
+  const entries = Object.entries(objectOf(metrics));
   if (entries.length === 0 || entries.length > MOST_METRICS) {
     throw new InputError(`Feedback takes 1 to ${MOST_METRICS} scores by name, as in { correct: 1 }.`);
   }

@@ -1,13 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { RunRecord } from '../agent/index.js';
-import type { EvalAnswer, EvalCall, EvalRow, EvalStore, EvalVersion } from '../store/index.js';
-
-type Capture = (record: RunRecord) => RunRecord;
+import type { RunRecord } from '../../agent/index.js';
+import type { EvalAnswer, EvalCall, EvalRow, EvalStore, EvalVersion } from '../../store/index.js';
+import type { Capture } from './capture.js';
 
 /** Stores evals under the limits that `capture` and `redact` put on runs. */
 export function capturedEvals(evals: EvalStore, capture: Capture): EvalStore {
   /** What a run with this content and error would keep of them. */
-  function limit<Content extends object>(content: Content, error?: EvalAnswer['error']) {
+  function limit<Content extends object>(
+    content: Content,
+    error?: EvalAnswer['error'],
+  ): { content: Content | null; error: EvalAnswer['error'] } {
     const kept = capture({ content, repairs: [], error: error ?? null } as unknown as RunRecord);
     return { content: kept.content as Content | null, error: kept.error ?? undefined };
   }

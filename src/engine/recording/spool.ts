@@ -1,10 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { newRunId } from '../agent/index.js';
-import type { RunBatch } from '../store/index.js';
+import { newRunId } from '../../agent/index.js';
+import type { RunBatch } from '../../store/index.js';
 
 /** The most that one store's spool holds. */
-export const SPOOL_BYTES = 256 * 1024 * 1024;
+const SPOOL_BYTES = 256 * 1024 * 1024;
 const GONE = ['ENOENT', 'ENOTDIR'];
 
 /**
@@ -20,6 +20,11 @@ export interface Spool {
   /** Undefined if another process has sent it meanwhile. Throws a SyntaxError if the file holds no batch. */
   read(name: string): RunBatch | undefined;
   remove(name: string): void;
+}
+
+/** The spool's place in a store's own folder. */
+export function spoolIn(folder: string): string {
+  return join(folder, 'runs');
 }
 
 export function openSpool(directory: string): Spool {

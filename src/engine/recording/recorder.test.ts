@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { StoreError } from '../core/index.js';
+import { StoreError } from '../../core/index.js';
 import { Recorder } from './recorder.js';
 import { QUEUE } from './run-queue.js';
 import { openSpool } from './spool.js';

@@ -1,0 +1,50 @@
+import * as runner from '../agent/index.js';
+import type { Cuecard } from './cuecard.js';
+import type { Lifetime } from './lifetime.js';
+import type { Settings } from './options.js';
+import type { Parts } from './parts.js';
+import { toFeedback } from './recording/feedback.js';
+
+/** The settings, with the models and prices that they describe. */
+export type Setup = Settings & Pick<runner.Runtime, 'models' | 'price'>;
+
+type Calls = Pick<Cuecard, 'run' | 'stream' | 'render' | 'resolve' | 'explain' | 'feedback'>;
+
+/** The runner, fed from the engine's catalog and writing to its recorder. */
+export function createCalls({ catalog, recorder, capture, handOver }: Parts, lifetime: Lifetime, setup: Setup): Calls {
+  function record(
+    item: runner.EndedRun | runner.FeedbackRecord,
+    waitUntil?: runner.WaitUntil,
+  ): Promise<void> | undefined {
+    lifetime.guardRecords();
+    const turn = recorder.add(item);
+    return handOver?.(waitUntil) ?? turn;
+  }
+
+  function job(target: unknown, input: runner.RunInput, options?: runner.RunOptions): runner.Job {
+    lifetime.ensureOpen();
+    return { target: target as runner.Target, input, options: options ?? {} };
+  }
+  type Arguments = Parameters<typeof job>;
+
+  const verbatim = setup.capture !== 'metrics' && !setup.redact;
+  const runtime: runner.Runtime = {
+    ...setup,
+    fallback: setup.fallback ?? 'generic',
+    catalog: () => catalog.current(),
+    record,
+    traceContent: setup.traceContent === true ? { capture, verbatim } : undefined,
+  };
+
+  return {
+    run: (async (...args: Arguments) => lifetime.track(runner.run(runtime, job(...args)))) as Calls['run'],
+    stream: ((...args: Arguments) => runner.stream(runtime, job(...args))) as Calls['stream'],
+    render: (async (...args: Arguments) => runner.render(runtime, job(...args))) as Calls['render'],
+    resolve: async (target, options) => runner.resolve(runtime, job(target, undefined, options)),
+    explain: async (target, options) => runner.explain(runtime, job(target, undefined, options)),
+    async feedback(runId, metrics, options) {
+      lifetime.ensureOpen();
+      await Promise.all(toFeedback(runId, metrics, Date.now()).map((score) => record(score, options?.waitUntil)));
+    },
+  };
+}
