@@ -31,7 +31,7 @@ export function bindingKey({ agentId, agentType, domain, framework }: Binding): 
 }
 
 /** Among equally specific versions: the higher version, then the newer row, then the id. */
-export function breakTie(a: PromptVersion, b: PromptVersion): number {
+function breakTie(a: PromptVersion, b: PromptVersion): number {
   return b.version - a.version || Date.parse(b.createdAt) - Date.parse(a.createdAt) || (a.id < b.id ? -1 : 1);
 }
 

@@ -43,6 +43,11 @@ export function liveVersion(entry: PromptEntry): PromptVersion | undefined {
   return labelledVersion(entry, PRODUCTION) ?? entry.versions.findLast(({ active, draft }) => active && !draft);
 }
 
+/** The version that a label gives. `production` gives the live version even before anyone has set it. */
+export function versionAt(entry: PromptEntry, label: string): PromptVersion | undefined {
+  return label === PRODUCTION ? liveVersion(entry) : labelledVersion(entry, label);
+}
+
 /** The seeded version that would be live, were the `production` label not on an older one. */
 export function hiddenVersion(entry: PromptEntry): PromptVersion | undefined {
   const live = liveVersion(entry);

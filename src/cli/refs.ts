@@ -1,4 +1,4 @@
-import { labelledVersion, liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../catalog/index.js';
+import { liveVersion, numberedVersion, type PromptEntry, versionAt } from '../catalog/index.js';
 import { messageOf, NotFoundError } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
 import { formatRef, type PromptReference, type PromptVersion, parseRef } from '../prompt/index.js';
@@ -44,5 +44,5 @@ function select(entry: PromptEntry, selector: PromptReference['version']): Promp
   // A prompt with no live version is still there to be looked at.
   if (selector == null) return liveVersion(entry) ?? entry.versions.at(-1);
   if (typeof selector === 'number') return numberedVersion(entry, selector);
-  return selector === PRODUCTION ? liveVersion(entry) : labelledVersion(entry, selector);
+  return versionAt(entry, selector);
 }

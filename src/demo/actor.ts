@@ -1,5 +1,6 @@
 import { CuecardError, textOf } from '../core/index.js';
 import type { Model } from '../model/index.js';
+import { toUsage } from '../model/index.js';
 
 /** One call in a simulation, with what a model says when it gets it right and when it does not. */
 export interface Case {
@@ -42,10 +43,7 @@ export function actor(line: (input: string) => string): Model {
   const generate: Model['generate'] = async ({ messages }) => {
     const texts = messages.map(textOf);
     const text = line(texts.at(-1) ?? '');
-    const inputTokens = Math.ceil(texts.join('').length / 4);
-    const outputTokens = Math.ceil(text.length / 4);
-    const counts = { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens };
-    const usage = { ...counts, cacheReadTokens: null, cacheWriteTokens: null, reasoningTokens: null };
+    const usage = toUsage({ input: Math.ceil(texts.join('').length / 4), output: Math.ceil(text.length / 4) });
     return { text, toolCalls: [], finish: 'stop', usage };
   };
   return {

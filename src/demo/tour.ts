@@ -1,4 +1,4 @@
-import type { Run } from '../agent/index.js';
+import type { Run, RunOptions } from '../agent/index.js';
 import type { Cuecard } from '../engine/index.js';
 import type { ModelChoice } from '../model/index.js';
 import type { RolloutReport } from '../store/index.js';
@@ -19,7 +19,7 @@ const MALFORMED = `Sure! Here is my grade:
 /** The whole loop on an empty store, a scene at a time. `model`, if given, answers the first two. */
 export async function* tour(cuecard: Cuecard, model?: ModelChoice): AsyncGenerator<Scene, void, void> {
   const { agent, prompt } = await readStarter();
-  const saying = (text: string) => ({ model: 'simulated', connect: () => actor(() => text) });
+  const saying = (text: string): RunOptions => ({ model: 'simulated', connect: () => actor(() => text) });
   const { input, right, wrong } = VAGUE_REPLY;
   const grade = (line: unknown): Promise<Run<unknown>> =>
     cuecard.run(STARTER.agent, input, model ? { model } : saying(JSON.stringify(line)));

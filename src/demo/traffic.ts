@@ -1,7 +1,7 @@
 import { type EndedRun, type FeedbackRecord, newRunId, type RunRecord, type Runtime, run } from '../agent/index.js';
 import { CuecardError } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
-import type { Usage } from '../model/index.js';
+import type { Model, Usage } from '../model/index.js';
 import type { RolloutReport } from '../store/index.js';
 import { type Case, fallibleActor, pick, type Random, type Skill } from './actor.js';
 
@@ -87,7 +87,7 @@ async function callOnce(
   const { name, version } = await cuecard.resolve(agent, { domain, unit });
   const skill = skills[`${name}@${version}`] as Skill;
   const isRight = random() < skill.accuracy;
-  const connect = () => fallibleActor(isRight ? right : wrong, skill, random);
+  const connect = (): Model => fallibleActor(isRight ? right : wrong, skill, random);
   await run(runtime, { target: agent, input, options: { context, domain, unit, connect } }).catch((error: unknown) => {
     if (!(error instanceof CuecardError && error.fault === 'model')) throw error;
   });

@@ -7,8 +7,8 @@ import type { AnswerBook } from './answer-book.js';
 import { readJson } from './cell-values.js';
 import { type Entrant, prepareQuestion } from './contestant.js';
 import type { Dataset, Row } from './dataset.js';
-import { quote } from './json.js';
 import type { Settings } from './options.js';
+import { quote } from './quote.js';
 import type { Scoring, Verdict } from './scoring.js';
 import { variableReader, variablesOf } from './variables.js';
 

@@ -4,8 +4,8 @@ import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js'
 import { type Notation, notationOf, readBoolean, readJson, readNumber } from './cell-values.js';
 import type { Contestant } from './contestant.js';
 import { type Dataset, describeColumns, placeOf } from './dataset.js';
-import { quote } from './json.js';
 import { type Matching, matches, optionFor } from './match.js';
+import { quote } from './quote.js';
 import type { Scoring } from './scoring.js';
 
 const TEXT = { type: 'string' };

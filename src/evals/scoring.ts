@@ -4,8 +4,8 @@ import { isRecord } from '../data/index.js';
 import type { EvalCall } from '../store/index.js';
 import type { Contestant } from './contestant.js';
 import type { Row } from './dataset.js';
-import { quote } from './json.js';
 import type { Scorer } from './options.js';
+import { quote } from './quote.js';
 
 export type Verdict = Pick<EvalCall, 'score' | 'reason' | 'judgeCost' | 'error'>;
 

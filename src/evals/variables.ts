@@ -5,7 +5,7 @@ import { compilePrompt, type PromptVersion } from '../prompt/index.js';
 import { inspectTemplate, type VariableDeclaration, type VariableUse } from '../template/index.js';
 import { type Notation, notationOf, readBoolean, readJson, readNumber } from './cell-values.js';
 import { type Dataset, placeOf, type Row } from './dataset.js';
-import { quote } from './json.js';
+import { quote } from './quote.js';
 
 type Type = NonNullable<VariableDeclaration['type']>;
 

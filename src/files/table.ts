@@ -4,7 +4,7 @@ import { parseDelimited } from './delimited.js';
 import { parseJsonRows } from './json-rows.js';
 import { readTextFile } from './walk.js';
 
-export const TABLE_LIMITS = { bytes: 256 * 1024 * 1024, rows: 1_000_000 } as const;
+const TABLE_LIMITS = { bytes: 256 * 1024 * 1024, rows: 1_000_000 } as const;
 
 export interface Table {
   /** As the header spells them, without the spaces around them. Look one up with `findColumn`. */

@@ -72,7 +72,7 @@ export function interpret(value: unknown, target: Target, alone: boolean): Inter
 }
 
 /** Whether a value has the schema's outline: an object with one of its keys, or a list of what it lists. */
-export function isRecognised(value: unknown, root: Shape): boolean {
+function isRecognised(value: unknown, root: Shape): boolean {
   if (isObject(value)) return knowsKeysOf(root, value) || knowsKeysOf(root, [value]);
   if (!Array.isArray(value) || !allows(root, 'array')) return false;
   return !isObject(value[0]) || knowsKeysOf(root, [value[0]]);

@@ -29,7 +29,7 @@ export function pathTo(...keys: string[]): Path {
   return { type: 'path', keys };
 }
 
-export function literal(value: string): Expression {
+function literal(value: string): Expression {
   return { type: 'literal', value };
 }
 

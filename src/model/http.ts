@@ -1,7 +1,7 @@
 import { ReadableStream as NodeWebStream } from 'node:stream/web';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { parseJson } from '../data/index.js';
 import { invalidReplyError } from './errors.js';
-import { parseJson } from './json.js';
 import type { Abortable } from './lazy-signal.js';
 import { type ModelIdentity, providerError } from './read-failure.js';
 import { Transfer } from './transfer.js';

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectOf } from '../data/index.js';
+import { isObject, type JsonObject, objectOf, own } from '../data/index.js';
 import type { JsonSchema } from '../gate/index.js';
 
 /** What one provider's structured output can take. */
@@ -176,6 +176,5 @@ function targetOf(reference: string, root: JsonObject): unknown {
   const [, section, name] = DEFINITION.exec(reference) ?? [];
   // With both sections in use, two definitions could share a name.
   if (!section || !name || (root.$defs && root.definitions)) throw UNFIT;
-  const definitions = objectOf(root[section]);
-  return Object.hasOwn(definitions, name) ? definitions[name] : undefined;
+  return own(objectOf(root[section]), name);
 }

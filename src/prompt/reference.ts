@@ -1,6 +1,7 @@
 import { InputError } from '../core/index.js';
+import { isRecord } from '../data/index.js';
 import { FieldError } from './errors.js';
-import { isRecord, kindOf, readRecord } from './fields.js';
+import { kindOf, readRecord } from './fields.js';
 import { looksLikeVersion } from './names.js';
 import type { PromptReference } from './version.js';
 

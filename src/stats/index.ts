@@ -1,5 +1,4 @@
 export {
-  boundary,
   type Contrast,
   contrast,
   type Split,

@@ -31,7 +31,7 @@ export const ROLES: ReadonlyMap<unknown, Role> = new Map<string, Role>([
   ['function', 'tool'],
 ]);
 
-export const LOOP_FACTS: readonly string[] = ['index', 'key', 'first', 'last'];
+const LOOP_FACTS: readonly string[] = ['index', 'key', 'first', 'last'];
 export const BRACES_FIX = 'For literal braces, write {{"{{"}}.';
 
 /** A string in either kind of quotes, or a name in brackets, where `]]` stands for `]`. */

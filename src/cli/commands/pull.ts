@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { labelledVersion, liveVersion, PRODUCTION, type PromptEntry } from '../../catalog/index.js';
+import { LATEST, type PromptEntry, versionAt } from '../../catalog/index.js';
 import { ConflictError, NotFoundError } from '../../core/index.js';
 import { editedAgentFiles, findFiles, readTextFile, writePromptFiles } from '../../files/index.js';
 import { hashContent, type PromptContent, parsePromptFile, type StoredAgent } from '../../prompt/index.js';
@@ -16,9 +16,7 @@ export async function pull(
 ): Promise<void> {
   const store = await cli.store();
   const { prompts, agents } = await store.catalog.changes();
-  const versions = prompts.flatMap(
-    (entry) => (label === PRODUCTION ? liveVersion(entry) : labelledVersion(entry, label ?? 'latest')) ?? [],
-  );
+  const versions = prompts.flatMap((entry) => versionAt(entry, label ?? LATEST) ?? []);
   if (label !== undefined && versions.length === 0)
     throw new NotFoundError('label', `No prompt has the label '${label}'.`);
 

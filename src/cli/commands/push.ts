@@ -16,9 +16,10 @@ type Outdated = OutdatedPartial & { prompt: string };
 export async function push(cli: Cli, paths: string[], options: PushOptions): Promise<void> {
   const { label, note, release, dryRun, prune, force, source = sourceOf(paths) } = options;
   // A store is made only once the files are known to be sound.
-  const existing = cli.storeIsMissing ? undefined : await cli.engine({ missing: dryRun ? 'empty' : 'create' });
+  const open = (): Promise<Cuecard> => cli.engine({ missing: dryRun ? 'empty' : 'create' });
+  const existing = cli.storeIsMissing ? undefined : await open();
   const files = await readPromptFiles(paths, existing?.catalog.prompts);
-  const cuecard = existing ?? (await cli.engine({ missing: dryRun ? 'empty' : 'create' }));
+  const cuecard = existing ?? (await open());
   const result = await cuecard.prompts.push(files, { label, note, release, dryRun, prune, force, source });
   const outdated = dryRun ? [] : findOutdated(cuecard, result);
 

@@ -29,3 +29,7 @@ export function declarer(cli: Cli): Declare {
         await handle(cli, ...([...this.processedArgs, this.optsWithGlobals()] as never[]));
       });
 }
+
+export function withNote(command: Command): Command {
+  return command.option('-m, --note <text>', 'Why, for the log');
+}

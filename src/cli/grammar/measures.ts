@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { Declare } from './declare.js';
-import { withNote } from './releases.js';
+import { withNote } from './declare.js';
 import { each, fraction, moment, type Pair, pair, version, wholeNumber } from './values.js';
 
 export function declareMeasures(program: Command, declare: Declare): void {

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { Declare } from './declare.js';
+import { withNote } from './declare.js';
 import { version, versionOrLatest } from './values.js';
 
 export function declareReleases(program: Command, declare: Declare): void {
@@ -88,8 +89,4 @@ function declareRequests(program: Command, declare: Declare): void {
 
 function withVersion(command: Command): Command {
   return command.argument('<name>', "The prompt's name").argument('<version>', '3, v3 or latest', versionOrLatest);
-}
-
-export function withNote(command: Command): Command {
-  return command.option('-m, --note <text>', 'Why, for the log');
 }

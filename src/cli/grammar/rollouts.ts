@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Declare } from './declare.js';
-import { withNote } from './releases.js';
+import { withNote } from './declare.js';
 import { duration, each, fraction, versionOrLatest, wholeNumber } from './values.js';
 
 export function declareRollouts(program: Command, declare: Declare): void {

@@ -1,6 +1,6 @@
 import { InputError, textOf } from '../../core/index.js';
+import type { JsonObject } from '../../data/index.js';
 import { type ProviderResponse, readJson, sendOrThrow } from '../http.js';
-import type { JsonObject } from '../json.js';
 import { abortableOf } from '../lazy-signal.js';
 import type { Model, ModelReply, ModelRequest } from '../model.js';
 import { toBaseURL } from '../providers.js';

@@ -51,7 +51,7 @@ export function readChatCompletion(model: ModelIdentity, body: unknown): ModelRe
 }
 
 /** Reads the `usage` of either protocol. */
-export function readOpenAiUsage(value: unknown): Usage {
+function readOpenAiUsage(value: unknown): Usage {
   const usage = objectOf(value);
   const input = objectOf(usage.input_tokens_details ?? usage.prompt_tokens_details);
   return toUsage({

@@ -10,7 +10,7 @@ import type { PromptContent } from '../version.js';
 import { blankEscapes, readEscapes } from './escapes.js';
 import { EXACT_KEY, fromBody } from './exact-text.js';
 import { type FrontMatterOptions, fileField, inFileTerms, readFrontMatter } from './front-matter.js';
-import { normalize, PromptFileError, splitSections, within } from './source.js';
+import { normalize, PromptFileError, positionInFile, splitSections } from './source.js';
 import { readYaml } from './yaml.js';
 
 export const MAX_FILE_LENGTH = 32_000_000;
@@ -61,7 +61,7 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
   }
 
   function locate(target: FieldPath | Position): Position {
-    if ('line' in target) return within(bodyStart, target);
+    if ('line' in target) return positionInFile(bodyStart, target);
     return target[0] === 'template' ? bodyStart : (document?.locate(fileField(target)) ?? TOP);
   }
 

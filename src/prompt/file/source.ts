@@ -30,7 +30,7 @@ function positionAt(text: string, offset: number): Position {
 }
 
 /** A position within a part of a file, as a position in the file. */
-export function within(origin: Position, { line, column }: Position): Position {
+export function positionInFile(origin: Position, { line, column }: Position): Position {
   return { line: origin.line + line - 1, column: line === 1 ? origin.column + column - 1 : column };
 }
 

@@ -57,7 +57,7 @@ const ImportedVersion = z.object({
   ...note,
 });
 
-export const PushResult = named(
+const PushResult = named(
   'PushResult',
   z.object({
     release: textOrNull,

@@ -1,14 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { AbortedError } from '../../core/index.js';
-import {
-  type Endpoint,
-  type JsonObject,
-  type Models,
-  objectOf,
-  type ProviderResponse,
-  parseJson,
-  toModelError,
-} from '../../model/index.js';
+import { type JsonObject, objectOf, parseJson } from '../../data/index.js';
+import { type Endpoint, type Models, type ProviderResponse, toModelError } from '../../model/index.js';
 import { RequestError, toFailure } from './errors.js';
 import { EventStream } from './event-stream.js';
 import { optionalString } from './fields.js';

@@ -1,6 +1,7 @@
 import type { Origins } from '../../agent/index.js';
 import type { Message } from '../../core/index.js';
-import { type Endpoint, isObject, type JsonObject, type ModelRequest, objectOf } from '../../model/index.js';
+import { isObject, type JsonObject, objectOf } from '../../data/index.js';
+import type { Endpoint, ModelRequest } from '../../model/index.js';
 import { selectTurns } from './chained-turns.js';
 import type { Exchange } from './exchange.js';
 

@@ -10,7 +10,7 @@ import type { Database } from './database.js';
 import { chunks, type Queries } from './query-builder.js';
 import { parseColumn, toColumn, withoutNulls } from './stored-json.js';
 import type { AgentDefinitionsTable } from './tables.js';
-import { asText } from './version-rows.js';
+import { castToText } from './version-rows.js';
 
 const COLUMNS = [
   'agent_definition_id',
@@ -22,7 +22,7 @@ const COLUMNS = [
   'default_prompt_template_id',
   'model',
   'cuecard_output',
-  asText('output_schema_json').as('output_schema_json'),
+  castToText('output_schema_json').as('output_schema_json'),
 ] as const;
 
 /** An absent side means that there is no such agent. */

@@ -1,5 +1,4 @@
-import { labelledVersion, liveVersion, PRODUCTION, type PromptEntry } from '../../catalog/index.js';
-import type { PromptVersion } from '../../prompt/index.js';
+import { PRODUCTION, type PromptEntry, versionAt } from '../../catalog/index.js';
 import type { LabelChange, LogAction } from '../prompt-store.js';
 import { appendLog, type Signature } from './change-log.js';
 import { chunks, type Queries } from './query-builder.js';
@@ -17,11 +16,6 @@ export interface LabelMove {
   action: LogAction;
   forced?: boolean;
   detail?: Record<string, unknown>;
-}
-
-/** The version that a label gives. `production` gives the live version even before anyone has set it. */
-export function versionAt(entry: PromptEntry, label: string): PromptVersion | undefined {
-  return label === PRODUCTION ? liveVersion(entry) : labelledVersion(entry, label);
 }
 
 export function describeMove({ entry, label, version }: Pick<LabelMove, 'entry' | 'label' | 'version'>): LabelChange {

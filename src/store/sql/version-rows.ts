@@ -19,7 +19,7 @@ const TRUE = /^(1|t|true|y|yes|on)$/i;
 const FALSE = /^(0|f|false|n|no|off)$/i;
 
 /** SQLite keeps whatever it is given, such as the blob that its shell's `readfile()` makes. */
-export function asText(expression: string): RawBuilder<string> {
+export function castToText(expression: string): RawBuilder<string> {
   return sql.raw<string>(`cast(${expression} as text)`);
 }
 
@@ -36,9 +36,9 @@ export const VERSION_COLUMNS = [
   'is_draft',
   'created_at',
   'cuecard_content',
-  asText('system_prompt').as('system_prompt'),
-  asText('case when cuecard_content is null then few_shot_json end').as('few_shot_json'),
-  asText('case when cuecard_content is null then variables_json end').as('variables_json'),
+  castToText('system_prompt').as('system_prompt'),
+  castToText('case when cuecard_content is null then few_shot_json end').as('few_shot_json'),
+  castToText('case when cuecard_content is null then variables_json end').as('variables_json'),
 ] as const;
 
 /** Never throws: the first column that cannot be read becomes the version's `problem`. */

@@ -1,5 +1,4 @@
-import type { Dialect } from '../backend.js';
-import { columnTypes, type Migration, publicTable } from './migration.js';
+import { clustered, columnTypes, type Migration, publicTable } from './migration.js';
 
 /** Every index is paid for by every run that enters it, so all but the first leave the usual run out. */
 const INDEXES = {
@@ -10,18 +9,14 @@ const INDEXES = {
   group_review: '(review_state, group_id, event_id) where review_state is not null',
 };
 
-/** Ends the definition of a table of small rows, which SQLite can keep in the key's own index. */
-export function clustered(dialect: Dialect): string {
-  return dialect === 'sqlite' ? ' without rowid' : '';
-}
-
 export const runs: Migration = {
   name: '0002_runs',
   statements(schema) {
     const { dialect } = schema;
     // Ids are compared byte by byte, and `json`, unlike `jsonb`, keeps an output's keys in order.
     const [id, json] = dialect === 'postgres' ? ['text collate "C"', 'json'] : ['text', 'text'];
-    const all = (type: string, ...names: string[]) => Object.fromEntries(names.map((name) => [name, type]));
+    const all = (type: string, ...names: string[]): Record<string, string> =>
+      Object.fromEntries(names.map((name) => [name, type]));
     return [
       ...publicTable(schema, {
         name: 'observability_events',

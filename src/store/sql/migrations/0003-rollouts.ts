@@ -1,5 +1,4 @@
-import { clustered } from './0002-runs.js';
-import { columnTypes, type Migration } from './migration.js';
+import { clustered, columnTypes, type Migration } from './migration.js';
 
 export const rollouts: Migration = {
   name: '0003_rollouts',

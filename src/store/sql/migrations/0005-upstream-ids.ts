@@ -1,4 +1,5 @@
 import type { Migration } from './migration.js';
+import { clustered } from './migration.js';
 
 export const upstreamIds: Migration = {
   name: '0005_upstream_ids',
@@ -8,7 +9,7 @@ export const upstreamIds: Migration = {
   key_id text not null,
   turns text not null,
   expires_at bigint not null
-)${dialect === 'sqlite' ? ' without rowid' : ''}`,
+)${clustered(dialect)}`,
     'create index cuecard_upstream_ids_expiry on cuecard_upstream_ids (expires_at)',
   ],
 };

@@ -41,6 +41,11 @@ export function columnTypes(dialect: Dialect): (typeof TYPES)[Dialect] {
   return TYPES[dialect];
 }
 
+/** Ends the definition of a table of small rows, which SQLite can keep in the key's own index. */
+export function clustered(dialect: Dialect): string {
+  return dialect === 'sqlite' ? ' without rowid' : '';
+}
+
 export interface PublicTable {
   name: string;
   /** Name to definition. An existing table must have them all. */
@@ -64,7 +69,11 @@ export function publicTable(schema: Schema, table: PublicTable): string[] {
   ];
 }
 
-function checkAdoptable({ name, columns, added }: PublicTable, existing: readonly ExistingColumn[], dialect: Dialect) {
+function checkAdoptable(
+  { name, columns, added }: PublicTable,
+  existing: readonly ExistingColumn[],
+  dialect: Dialect,
+): void {
   const wanted = new Map(Object.entries({ ...columns, ...added }));
   const faults = Object.keys(columns)
     .filter((column) => !existing.some((found) => found.name === column))

@@ -1,8 +1,8 @@
-import { labelledVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
+import { labelledVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
 import type { LabelChange } from '../../prompt-store.js';
 import type { Signature } from '../change-log.js';
-import { closeMetRequests, describeMove, type LabelMove, moveLabels, versionAt } from '../labels.js';
+import { closeMetRequests, describeMove, type LabelMove, moveLabels } from '../labels.js';
 import type { Queries } from '../query-builder.js';
 import { endRollout } from '../rollouts/index.js';
 import { refuseRisks, risksOf } from '../safety.js';

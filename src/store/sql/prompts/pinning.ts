@@ -1,7 +1,6 @@
-import { liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
+import { liveVersion, numberedVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
 import { type PartialLookup, type PromptContent, partialNames, pinPartials } from '../../../prompt/index.js';
 import { readEntries } from '../entries.js';
-import { versionAt } from '../labels.js';
 import type { Queries } from '../query-builder.js';
 import { about, type Submission } from './batch.js';
 

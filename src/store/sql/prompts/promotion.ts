@@ -1,11 +1,11 @@
-import { labelledVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
+import { labelledVersion, numberedVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import { checkLabel, type PromptVersion } from '../../../prompt/index.js';
 import { authorOf, checkKeys, optionalFlag } from '../../arguments.js';
 import type { LabelChange, LabelOptions, PromoteOptions, PromptStore, VersionSelector } from '../../prompt-store.js';
 import type { Database } from '../database.js';
 import { requireEntry, requireUsable } from '../entries.js';
-import { describeMove, type LabelMove, readHistories, versionAt } from '../labels.js';
+import { describeMove, type LabelMove, readHistories } from '../labels.js';
 import type { Queries } from '../query-builder.js';
 import { endRollout } from '../rollouts/index.js';
 import { applyMoves, promoteAll, promotionRisksOf } from './moves.js';

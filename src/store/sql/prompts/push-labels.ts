@@ -1,7 +1,6 @@
-import { PRODUCTION } from '../../../catalog/index.js';
+import { PRODUCTION, versionAt } from '../../../catalog/index.js';
 import type { Signature } from '../change-log.js';
 import { requireUsable } from '../entries.js';
-import { versionAt } from '../labels.js';
 import type { Queries } from '../query-builder.js';
 import { setActive } from './activation.js';
 import type { Promotion } from './moves.js';

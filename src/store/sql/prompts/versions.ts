@@ -1,8 +1,14 @@
-import { isSeeded, LATEST, labelledVersion, numberedVersion, type PromptEntry } from '../../../catalog/index.js';
+import {
+  isSeeded,
+  LATEST,
+  labelledVersion,
+  numberedVersion,
+  type PromptEntry,
+  versionAt,
+} from '../../../catalog/index.js';
 import { ConflictError } from '../../../core/index.js';
 import { hashContent, type PromptVersion } from '../../../prompt/index.js';
 import { appendLog, type Signature } from '../change-log.js';
-import { versionAt } from '../labels.js';
 import { chunks, type Queries } from '../query-builder.js';
 import { toRow } from '../version-rows.js';
 import type { Submission } from './batch.js';

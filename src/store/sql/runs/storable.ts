@@ -3,8 +3,8 @@ import { messageOf } from '../../../core/index.js';
 import { toColumn } from '../stored-json.js';
 
 /** In characters. Three bytes each still fit in a Postgres index entry. */
-export const MAX_NAME = 512;
-export const MAX_TEXT = 10_000;
+const MAX_NAME = 512;
+const MAX_TEXT = 10_000;
 export const MAX_JSON = 2_000_000;
 
 const UNSTORABLE = /[\0\p{Surrogate}]/u;

@@ -1,1 +1,0 @@
-export { isObject, type JsonObject, objectOf, objectsOf, parseJson, stringOf } from '../data/index.js';
