@@ -74,7 +74,7 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
   }
 
   const composer = new Composer<ParsedNode>({ stringKeys: true, uniqueKeys: false, merge: true });
-  return [...composer.compose(parseWithinLimits())].map((document) => {
+  return withoutStacks(() => [...composer.compose(parseWithinLimits())]).map((document) => {
     const [fault] = [...document.errors, ...document.warnings];
     if (fault) throw invalid(fault, fault.pos[0]);
     try {
@@ -96,6 +96,17 @@ const SLIPS: [RegExp, string][] = [
 
 export function hintFor(line: string): string {
   return SLIPS.find(([pattern]) => pattern.test(line))?.[1] ?? '';
+}
+
+/** The library makes an error for every fault, and a broken text can have one in each character. */
+function withoutStacks<T>(work: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 function startOf(node: unknown): number | undefined {
