@@ -5,23 +5,20 @@ import type { ActiveRollout } from '../../rollout/index.js';
 import { checkText } from '../arguments.js';
 import type { VersionSelector } from '../prompt-store.js';
 import { chunks, type Queries } from './query-builder.js';
-import { toVersion, VERSION_COLUMNS } from './version-rows.js';
+import { readVersions } from './read-versions.js';
 
 /** The named prompts that exist, or all prompts. Call it inside a transaction. */
 export async function readEntries(tx: Queries, names?: readonly string[]): Promise<Map<string, PromptEntry>> {
   const entries = new Map<string, PromptEntry & { versions: PromptVersion[] }>();
   for (const chunk of names ? chunks([...new Set(names)]) : [undefined]) {
-    const named = (table: 'prompt_templates' | 'cuecard_labels' | 'cuecard_active_rollouts') =>
+    const named = (table: 'cuecard_labels' | 'cuecard_active_rollouts') =>
       chunk ? tx.selectFrom(table).where('name', 'in', chunk) : tx.selectFrom(table);
 
-    for (const row of await named('prompt_templates')
-      .select(VERSION_COLUMNS)
-      .orderBy('name')
-      .orderBy('version')
-      .execute()) {
-      const entry = entries.get(row.name) ?? { name: row.name, versions: [], labels: {} };
-      entry.versions.push(toVersion(row));
-      entries.set(row.name, entry);
+    for (const version of await readVersions(tx, chunk)) {
+      const { name } = version;
+      const entry = entries.get(name) ?? { name, versions: [], labels: {} };
+      entry.versions.push(version);
+      entries.set(name, entry);
     }
     // The label of a row that SQL deleted is hidden, not dropped: a seed that deletes and inserts must not move it.
     for (const row of await named('cuecard_labels').select(['name', 'label', 'version']).orderBy('label').execute()) {

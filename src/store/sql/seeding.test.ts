@@ -127,6 +127,32 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
     });
   });
 
+  it('sees a row that was replaced or deactivated while an earlier reading of it is still held', async () => {
+    const { prompts, run } = await seeded(insert('a2', 'a', 2, 'Before'));
+    const before = await prompts.get('a');
+    await run('CREATE TABLE kept AS SELECT * FROM prompt_templates');
+    await run("UPDATE kept SET system_prompt = 'Behind'");
+    await run('DELETE FROM prompt_templates');
+    await run('INSERT INTO prompt_templates SELECT * FROM kept');
+    const after = await prompts.get('a');
+    await run('UPDATE prompt_templates SET is_active = FALSE');
+    expect([before, after, await prompts.get('a')].map(({ versions }) => versions[0])).toMatchObject([
+      { template: 'Before', active: true },
+      { template: 'Behind', active: true, hash: hashContent({ template: 'Behind' }) },
+      { template: 'Behind', active: false },
+    ]);
+  });
+
+  it("keeps a caller's edits to a version out of later readings", async () => {
+    const { prompts } = await seeded();
+    for (const template of ['One', 'Two']) await prompts.save({ name: 'a', template, settings: { temperature: 0 } });
+    const [, held] = (await prompts.get('a')).versions;
+    const original = structuredClone(held);
+    held.template = 'Edited';
+    held.settings.temperature = 1;
+    expect((await prompts.get('a')).versions[1]).toEqual(original);
+  });
+
   it('never reuses the number of a deleted version', async () => {
     const { prompts, run } = await seeded();
     for (const template of ['One', 'Two']) await prompts.save({ name: 'a', template });

@@ -17,6 +17,8 @@ export interface Tables extends AccessTables, EvalTables, RunTables, UpstreamIdT
   cuecard_revision: { revision: number };
   /** Kept by triggers. `highest_version` outlives a deleted row, so that its number is never used again. */
   cuecard_changes: { kind: 'prompt' | 'agent'; name: string; revision: number; highest_version: number };
+  /** Kept by triggers. A version's row gets a new random stamp whenever it is written. */
+  cuecard_stamps: { row_id: string; stamp: string };
   /** `history` is a JSON array of the versions that the label gave before, oldest first. */
   cuecard_labels: { name: string; label: string; version: number; history: string };
   cuecard_active_rollouts: { name: string; rollout: string };

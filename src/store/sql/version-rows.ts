@@ -11,7 +11,7 @@ import {
 import { parseColumn, toColumn, withoutNulls } from './stored-json.js';
 import type { PromptTemplatesTable } from './tables.js';
 
-type VersionRow = Omit<Selectable<PromptTemplatesTable>, 'updated_at'>;
+export type VersionRow = Omit<Selectable<PromptTemplatesTable>, 'updated_at'>;
 
 const EPOCH = new Date(0).toISOString();
 /** Postgres's spellings of a boolean, which a seed shared between the databases brings to SQLite as text. */
@@ -42,7 +42,7 @@ export const VERSION_COLUMNS = [
 ] as const;
 
 /** Never throws: the first column that cannot be read becomes the version's `problem`. */
-export function toVersion(row: VersionRow): PromptVersion {
+export function toVersion(row: VersionRow, knownHash?: string): PromptVersion {
   let problem: PromptVersion['problem'];
   function read<K extends keyof VersionRow, T>(column: K, reader: (value: VersionRow[K]) => T): T | undefined {
     try {
@@ -72,7 +72,7 @@ export function toVersion(row: VersionRow): PromptVersion {
     id: row.prompt_template_id,
     name: row.name,
     version: read('version', readNumber) ?? 0,
-    hash: hashContent(content),
+    hash: knownHash ?? hashContent(content),
     active: read('is_active', (value) => readFlag(value ?? true)) ?? true,
     draft: read('is_draft', (value) => readFlag(value ?? false)) ?? false,
     createdAt: read('created_at', readTimestamp) ?? EPOCH,

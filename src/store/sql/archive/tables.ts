@@ -137,5 +137,6 @@ export const LEFT_OUT: Readonly<Record<string, string>> = {
   cuecard_webhooks: "this store's own deliveries",
   cuecard_revision: "this store's own counter",
   cuecard_migrations: 'every store migrates itself',
+  cuecard_stamps: 'a trigger makes them anew',
   cuecard_displaced: "a trigger's scratch space",
 };

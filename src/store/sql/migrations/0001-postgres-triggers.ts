@@ -1,5 +1,5 @@
 /** Seeding roles need no rights on Cuecard's own tables, and may have another search path. */
-const AS_OWNER = 'language plpgsql security definer set search_path from current';
+export const AS_OWNER = 'language plpgsql security definer set search_path from current';
 
 const WATCHED = [
   { table: 'prompt_templates', kind: 'prompt', key: 'name', version: 'version' },
