@@ -24,7 +24,13 @@ export default defineConfig({
       },
       // No module is imported for its effect, so a folder's index loads only the parts that are used.
       treeshake: { moduleSideEffects: false },
-      output: { chunkFileNames: 'chunks/[name]-[hash].js', minifyInternalExports: false, comments: { jsdoc: false } },
+      // With `var` in place of `const`, V8 could not fold constants into the loops that use them.
+      output: {
+        topLevelVar: false,
+        chunkFileNames: 'chunks/[name]-[hash].js',
+        minifyInternalExports: false,
+        comments: { jsdoc: false },
+      },
     },
   },
 });
