@@ -2,13 +2,14 @@ import { Hono } from 'hono';
 import type { Credentials } from '../store/index.js';
 import { Doorkeeper, refuseOtherOrigins } from './access/index.js';
 import { serveConsole } from './console.js';
-import type { ServerEnv, Services } from './context.js';
-import { createGateway } from './gateway/index.js';
+import type { Handler, Http, ServerEnv, Services } from './context.js';
+import { answerGatewayError, gatewayRoutes } from './gateway/index.js';
 import { readiness } from './health.js';
 import { answerError, noSuchRoute } from './http/index.js';
 import { Metrics } from './metrics.js';
 import { observe } from './observe.js';
 
+/** There is no middleware: Hono calls a request's only handler directly, which the gateway's speed depends on. */
 export function createApp(
   services: Services,
   { credentials, consoleDir }: { credentials: Credentials; consoleDir: string },
@@ -16,33 +17,48 @@ export function createApp(
   const app = new Hono<ServerEnv>();
   const door = new Doorkeeper(credentials, services.limits);
   const metrics = new Metrics(services.cuecard);
+  const watch = observe(services, metrics);
 
-  app.onError(answerError);
-  app.use(observe(services, metrics));
+  function on(method: string, pattern: string, handle: Handler): void {
+    app.on(method, pattern, (http) => {
+      watch(http, pattern);
+      return handle(http);
+    });
+  }
 
-  app.get('/healthz', (http) => http.json({ status: 'ok' }));
-  app.get('/readyz', readiness(services));
-  app.get('/metrics', async (http) => {
-    await door.admit(http);
-    return http.text(metrics.print(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' });
-  });
+  const withKey =
+    (handle: Handler): Handler =>
+    async (http) => {
+      refuseOtherOrigins(http);
+      await door.admit(http);
+      return await handle(http);
+    };
+
+  on('GET', '/healthz', (http) => http.json({ status: 'ok' }));
+  on('GET', '/readyz', readiness(services));
+  const headers = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' };
+  on(
+    'GET',
+    '/metrics',
+    withKey((http) => http.text(metrics.print(), 200, headers)),
+  );
+  for (const [method, path, handle] of gatewayRoutes(services)) on(method, `/v1${path}`, withKey(handle));
 
   // Zod and the API's schemas take about 10 MB, which a replica that serves only the gateway never needs.
   let api: typeof import('./api/index.js') | undefined;
-  app.all('/api/*', async (http) => {
+  on('ALL', '/api/*', async (http) => {
     api ??= await import('./api/index.js');
     return api.serveApi(http, { ...services, door });
   });
 
-  app.use('/v1/*', async (http, next) => {
-    refuseOtherOrigins(http);
-    await door.admit(http);
-    await next();
+  const showConsole = serveConsole(consoleDir);
+  app.notFound((http) => {
+    watch(http, isGateway(http) ? '/v1/*' : '/*');
+    return ['GET', 'HEAD'].includes(http.req.method) && !isGateway(http) ? showConsole(http) : noSuchRoute(http);
   });
-  app.route('/v1', createGateway(services));
-  app.all('/v1/*', noSuchRoute);
+  return app.onError((error, http) => (isGateway(http) ? answerGatewayError : answerError)(error, http));
+}
 
-  app.get('*', serveConsole(consoleDir));
-  app.all('*', noSuchRoute);
-  return app;
+function isGateway({ req }: Http): boolean {
+  return req.path === '/v1' || req.path.startsWith('/v1/');
 }

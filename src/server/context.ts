@@ -29,3 +29,5 @@ export interface ServerEnv {
 }
 
 export type Http = Context<ServerEnv>;
+
+export type Handler = (http: Http) => Response | Promise<Response>;

@@ -1,15 +1,13 @@
-import type { MiddlewareHandler } from 'hono';
-import { routePath } from 'hono/route';
 import { CuecardError, messageOf } from '../core/index.js';
-import type { Http, ServerEnv, Services } from './context.js';
+import type { Http, Services } from './context.js';
 import type { Metrics } from './metrics.js';
 
 /** By custom, the status of a request whose client left before the answer was complete. */
 const CLIENT_LEFT = 499;
 
 /** Times, counts and logs each request when its response ends. It runs on the gateway's path, so it does little. */
-export function observe({ log, closing }: Services, metrics: Metrics): MiddlewareHandler<ServerEnv> {
-  return (http, next) => {
+export function observe({ log, closing }: Services, metrics: Metrics): (http: Http, pattern: string) => void {
+  return (http, pattern) => {
     const { incoming, outgoing } = http.env;
     const startedAt = performance.now();
     if (closing.aborted) outgoing.setHeader('connection', 'close');
@@ -17,7 +15,7 @@ export function observe({ log, closing }: Services, metrics: Metrics): Middlewar
       const ms = performance.now() - startedAt;
       const status = outgoing.headersSent ? outgoing.statusCode : CLIENT_LEFT;
       // The route's pattern, since a path is the caller's to choose: it has no bound, and may hold anything.
-      const route = http.get('route') ?? routePath(http);
+      const route = http.get('route') ?? pattern;
       metrics.count(route, status, ms / 1000);
 
       const level = levelOf(http, status);
@@ -26,7 +24,6 @@ export function observe({ log, closing }: Services, metrics: Metrics): Middlewar
       const facts = { method: incoming.method, route, status, ms: Math.round(ms), key: caller?.name };
       log[level]({ ...facts, error: error && forLog(error) }, 'request');
     });
-    return next();
   };
 }
 

@@ -44,9 +44,13 @@ describe('every route', () => {
   function routes() {
     const services = { cuecard: server.cuecard, limits: DEFAULT_LIMITS, closing: AbortSignal.abort() };
     const app = createApp(services, { consoleDir: '' });
-    const all = [...app.routes, ...API_ROUTES.map(({ method, path }) => ({ method, path: `/api${path}` }))];
-    const catchAlls = /^ALL (\/api|\/v1)?\/\*$/;
-    return [...new Set(all.map(({ method, path }) => `${method} ${path}`))].filter((route) => !catchAlls.test(route));
+    const consolePage = { method: 'GET', path: '/*' };
+    const all = [
+      consolePage,
+      ...app.routes,
+      ...API_ROUTES.map(({ method, path }) => ({ method, path: `/api${path}` })),
+    ];
+    return [...new Set(all.map(({ method, path }) => `${method} ${path}`))].filter((route) => route !== 'ALL /api/*');
   }
 
   async function statusOf(route: string, headers: Record<string, string>) {

@@ -191,7 +191,7 @@ it.each([
   [404, 'route_not_found', '/nothing', '{}'],
   [413, 'limit_exceeded', '/prompts/save', ' '.repeat(100_001)],
   [413, 'limit_exceeded', '/prompts/save', new Blob([' '.repeat(100_001)]).stream()],
-  [400, 'invalid_input', '/render', `{"prompt":"team/grader","context":{"subject":1},"input":{"a":${deep}}}`],
+  [413, 'limit_exceeded', '/render', `{"prompt":"team/grader","context":{"subject":1},"input":{"a":${deep}}}`],
   [413, 'limit_exceeded', '/prompts/save', `{"prompt":{"name":"x","template":"x","metadata":{"a":${deep}}}}`],
 ])('answers %i %s to a bad POST %s (%#)', async (status, code, path, body) => {
   const headers = { authorization: `Bearer ${server.keys.admin}` };

@@ -10,6 +10,7 @@ const WAYS = ROUTES.flatMap((path) =>
   UPSTREAMS.flatMap((model) => [false, true].map((stream) => ({ path, model, stream }))),
 );
 const PASS = '{"verdict":"pass"}';
+const CHECKED = { headers: { 'x-cuecard-stream': 'checked' } };
 const SUCCESS = /response\.completed|"finish_reason":"|\[DONE\]/;
 
 describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream }) => {
@@ -58,7 +59,7 @@ describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream })
       '{"verdict":"maybe"}',
       PASS,
     ]);
-    const replies = [await ask('grader'), await ask('grader'), await ask('grader')];
+    const replies = [await ask('grader'), await ask('grader'), await ask('grader', {}, CHECKED)];
     expect(replies.map(textIn)).toEqual([`{ "verdict": "pass" }`, PASS, PASS]);
     expect(replies.map(({ whole }) => whole.usage.total_tokens)).toEqual([15, 15, 30]);
     for (const { text } of replies) expect(text).not.toMatch(/Sure|maybe/);
@@ -69,20 +70,28 @@ describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream })
     ]);
   });
 
-  test.each([
-    { text: '{"verdict":"maybe"}' },
-    { text: '{"verdict":', finish: 'length' },
-    { text: 'No.', finish: 'refusal' },
-  ] as const)('%j under a schema is a final error', async (answer) => {
-    const { ask, calls } = await start(() => answer);
-    const { status, headers, body } = await ask('grader');
-    expect([status, headers.get('x-should-retry'), body.error.type]).toEqual([502, 'false', 'server_error']);
-    expect([headers.has('x-cuecard-run-id'), headers.get('x-cuecard-version')]).toEqual([true, '1']);
-    expect(calls()).toHaveLength(answer.finish === 'refusal' ? 1 : 3);
+  test.each([{ text: '{"verdict":"maybe"}' }, { text: '{"verdict":', finish: 'length' }] as const)(
+    '%j under a schema is a final error',
+    async (answer) => {
+      const { ask, calls } = await start(() => answer);
+      const { status, headers, body, frames } = await ask('grader', {}, CHECKED);
+      if (stream) expect(frames).toMatchObject([{ error: { type: 'server_error', code: 'invalid_output' } }]);
+      else expect([status, headers.get('x-should-retry'), body.error.type]).toEqual([502, 'false', 'server_error']);
+      expect([headers.has('x-cuecard-run-id'), headers.get('x-cuecard-version')]).toEqual([true, '1']);
+      expect(calls()).toHaveLength(3);
+    },
+  );
+
+  test('a refusal under a schema is a refusal, with no output', async () => {
+    const { ask, calls, cuecard } = await start(() => ({ text: 'No.', finish: 'refusal' }));
+    const reply = await ask('grader');
+    expect([reply.status, textIn(reply), calls().length]).toEqual([200, '', 1]);
+    expect(reply.text).toContain('"refusal":"No."');
+    expect((await cuecard.runs.list()).items).toMatchObject([{ outcome: 'failed', error: { code: 'refusal' } }]);
   });
 
   test("the request's own format decides what is checked", async () => {
-    const { ask } = await start(['```json\n{"n": 1}\n```', 'plain', '```\n{"any": 1}\n```', '{"any":1}', PASS]);
+    const { ask } = await start(['```json\n{"n": 1}\n```', 'plain', '```\n{"any": 1}\n```', 'Hm.', PASS]);
     const format = (type: string, fields?: object) =>
       chat ? { response_format: { type, json_schema: fields } } : { text: { format: { type, ...fields } } };
     const schema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
@@ -143,15 +152,51 @@ describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream })
     expect(text).not.toMatch(SUCCESS);
   });
 
-  test('a live stream sends text at once, and ends in an error unless it was valid as written', async () => {
-    const { ask } = await start([PASS, `${PASS} Anything else?`, '{"verdict":"maybe"}']);
-    const live = () => ask('grader', {}, { headers: { 'x-cuecard-stream': 'live' } });
-    expect((await live()).text).toMatch(SUCCESS);
-    for (const reply of [await live(), await live()]) {
-      expect(textIn(reply)).toContain('verdict');
-      expect(reply.text).toContain('"code":"invalid_output"');
-      expect(reply.text).not.toMatch(SUCCESS);
+  test('under a schema, plain JSON goes out as it is written', async () => {
+    const { open, body } = await start([{ text: `{"verdict":"${'pass'.repeat(50)}`, fault: 'stall' }]);
+    let text = '';
+    for await (const piece of (await open(path, body('grader'))).body?.pipeThrough(new TextDecoderStream()) ?? []) {
+      text += piece;
+      if (text.includes('{\\"')) break;
     }
+    expect(text).toMatch(/"(delta|content)":"\{/);
+  });
+
+  test('a stream with nothing sent yet is asked for again, and counts both attempts', async () => {
+    const { ask } = await start(['It depends.', '{ "verdict": "pass" }']);
+    const reply = await ask('grader');
+    expect([textIn(reply), reply.whole.usage.total_tokens]).toEqual(['{ "verdict": "pass" }', 30]);
+    expect(reply.text).toMatch(SUCCESS);
+  });
+
+  test('a stream that is held back is open meanwhile', async () => {
+    const { open, body } = await start([{ text: 'Let me think. '.repeat(20), fault: 'stall' }]);
+    const reader = (await open(path, body('grader'))).body?.pipeThrough(new TextDecoderStream()).getReader();
+    expect((await reader?.read())?.value).toBe(': keep-alive\n\n');
+    await reader?.cancel();
+  });
+
+  test.each([
+    `${PASS} Anything else?`,
+    '{ "verdict": "pass",\n}',
+    `{"verdict":   'pass'}`,
+    '{"verdict": "pass" // sure\n}',
+  ])('a stream that strays from JSON is still repaired: %s', async (written) => {
+    const { ask } = await start([written]);
+    const reply = await ask('grader');
+    expect(JSON.parse(textIn(reply))).toEqual({ verdict: 'pass' });
+    expect(reply.text).toMatch(SUCCESS);
+    if (chat) return;
+    expect(reply.whole.output[0].content[0].text).toBe(textIn(reply));
+    expect(reply.frames.map((frame) => frame.sequence_number)).toEqual([...reply.frames.keys()]);
+  });
+
+  test.each(['{"verdict":"maybe"}', '{"verdict":"PASS"}'])('%s, once sent, ends in an error', async (written) => {
+    const { ask, calls } = await start([written]);
+    const reply = await ask('grader');
+    expect([textIn(reply), calls().length]).toEqual([written, 1]);
+    expect(reply.text).toContain('"code":"invalid_output"');
+    expect(reply.text).not.toMatch(SUCCESS);
   });
 });
 
@@ -176,7 +221,7 @@ test('the nulls that strict mode needs for optional fields never reach the clien
   const output = { ...VERDICT, properties: { ...VERDICT.properties, note: { type: 'string' } } };
   await cuecard.prompts.save({ name: 'p', template: 'x', output, model: 'openai/gpt-5.6' });
   const body = { prompt: { id: 'p' }, input: 'q', stream: true };
-  expect(textIn(await call('/responses', body, { headers: { 'x-cuecard-stream': 'live' } }))).toBe(PASS);
+  expect(textIn(await call('/responses', body))).toBe(PASS);
   expect((await cuecard.runs.list()).items).toMatchObject([{ outcome: 'clean' }]);
 });
 

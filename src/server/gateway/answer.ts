@@ -4,9 +4,11 @@ import { type Run, UnansweredError } from '../../agent/index.js';
 import { CuecardError } from '../../core/index.js';
 import { isObject, type JsonObject, objectOf, parseJson } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
+import { gateFor, type JsonSchema } from '../../gate/index.js';
 import { toFailure } from './errors.js';
 import { EventStream } from './event-stream.js';
 import type { Exchange } from './exchange.js';
+import { HeldFrames } from './held-frames.js';
 import type { GatewayCall } from './read-call.js';
 import { sendFailure, sendJson } from './send.js';
 import { withoutKey } from './upstream.js';
@@ -22,10 +24,12 @@ export interface Job {
 // Both answer the client whatever happens, and resolve with the error that they reported, if there was one.
 
 export async function answer({ cuecard, call, exchange, outgoing }: Job): Promise<unknown> {
+  // Without a schema, a reply that was cut off is reported as one.
+  call.options.mayReask = () => exchange.schema !== undefined;
   try {
     const run = await cuecard.run(call.target, exchange.asked.messages, call.options).catch(unlessRelayed(exchange));
     if (run) exchange.runId = run.id;
-    const reply = (run && amended(exchange, run)) ?? objectOf(exchange.reply);
+    const reply = amend(exchange, run)?.reply ?? objectOf(exchange.reply);
     echoPrompt(exchange, reply);
     sendJson(outgoing, 200, headersOf(exchange), withoutKey(JSON.stringify(reply), exchange.providerKey));
     return undefined;
@@ -35,26 +39,27 @@ export async function answer({ cuecard, call, exchange, outgoing }: Job): Promis
   }
 }
 
-/** Frames cannot be taken back, so under a schema they wait for the gate. A live stream holds only its last ones. */
 export async function streamAnswer({ cuecard, call, exchange, outgoing, signal }: Job): Promise<unknown> {
-  const { protocol } = exchange;
-  const encoder = protocol.encoder(exchange.body);
+  const encoder = exchange.protocol.encoder(exchange.body);
   const events = new EventStream(outgoing, signal, () => headersOf(exchange));
   const send = (frame: JsonObject): Promise<unknown> | undefined => {
     if (isObject(frame.response)) echoPrompt(exchange, frame.response);
     return events.send(withoutKey(encoder.frame(frame), exchange.providerKey));
   };
-  let held: JsonObject[] = [];
+  let held = new HeldFrames(exchange);
+  call.options.mayReask = () => exchange.schema !== undefined && !held.isCommitted;
 
   async function relay(): Promise<Run<unknown> | undefined> {
     for await (const event of cuecard.stream(call.target, exchange.asked.messages, call.options)) {
       if (event.type === 'start') exchange.runId = event.id;
-      else if (event.type === 'reask') held = [];
       else if (event.type === 'done') return event.run;
+      else if (event.type === 'reask') held = new HeldFrames(exchange);
+      else if (event.type === 'text' && exchange.schema)
+        for (const frame of held.release(event.text)) await send(frame);
+      else if (event.type === 'raw' && !exchange.schema) await send(objectOf(event.frame));
       else if (event.type === 'raw') {
-        const frame = objectOf(event.frame);
-        if (exchange.gated && (!exchange.live || held.length > 0 || protocol.concludes(frame))) held.push(frame);
-        else await send(frame);
+        held.hold(objectOf(event.frame));
+        if (!events.opened) events.keepAlive();
       }
     }
     return undefined;
@@ -62,9 +67,7 @@ export async function streamAnswer({ cuecard, call, exchange, outgoing, signal }
 
   try {
     const run = await relay().catch(unlessRelayed(exchange));
-    const reply = run && amended(exchange, run);
-    if (reply && exchange.live) throw needsRepair();
-    for (const frame of reply ? protocol.toFrames(reply) : held) await send(frame);
+    for (const frame of held.finish(amend(exchange, run))) await send(frame);
     events.end(encoder.end());
     return undefined;
   } catch (error) {
@@ -77,30 +80,37 @@ export async function streamAnswer({ cuecard, call, exchange, outgoing, signal }
   }
 }
 
-/** A refusal or a cut-off fails the run. Without a schema it is still a reply, which both protocols can report. */
+/** A refusal fails the run, and is still a reply that both protocols can report. So is a cut-off, without a schema. */
 function unlessRelayed(exchange: Exchange): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof CuecardError) exchange.runId = error.runId;
-    if (error instanceof UnansweredError && !exchange.gated && exchange.reply) return undefined;
+    const isReply = error instanceof UnansweredError && (!exchange.schema || error.code === 'refusal');
+    if (isReply && exchange.reply) return undefined;
     throw error;
   };
 }
 
-/** The reply with the gate's output in it, or undefined if it is right as the model gave it. */
-function amended({ protocol, gated, reply = {} }: Exchange, run: Run<unknown>): JsonObject | undefined {
-  if (!gated) return undefined;
-  // Text beside a tool call has not been through the gate, and a client would parse it as the output.
-  const calls = run.toolCalls.length > 0;
-  const intact = calls ? run.text === '' : run.repairs.length === 0 && isDeepStrictEqual(parseJson(run.text), run.json);
-  if (intact && run.retryCount === 0) return undefined;
-  const text = intact ? run.text : calls ? '' : JSON.stringify(run.json);
-  return protocol.amend(reply, { text, usage: run.retryCount > 0 ? run.usage : undefined });
+/** The reply with the gate's output as its text, or undefined if it is right as the model gave it. */
+function amend(
+  { protocol, schema, reply = {} }: Exchange,
+  run: Run<unknown> | undefined,
+): { reply: JsonObject; text: string } | undefined {
+  if (!schema) return undefined;
+  // A refusal has no output, whatever else was written beside it.
+  if (!run) return { reply: protocol.amend(reply, { text: '' }), text: '' };
+  const text = outputOf(run, schema);
+  if (text === run.text && run.retryCount === 0) return undefined;
+  return { reply: protocol.amend(reply, { text, usage: run.retryCount > 0 ? run.usage : undefined }), text };
 }
 
-function needsRepair(): CuecardError {
-  const message =
-    'The text that was streamed does not fit the schema as it stands. Without `x-cuecard-stream: live`, it would have been repaired first.';
-  return new CuecardError(message, { code: 'invalid_output', fault: 'model' });
+/** The model's own text if that is valid as it stands. */
+function outputOf({ text, json, repairs, toolCalls }: Run<unknown>, schema: JsonSchema): string {
+  if (toolCalls.length === 0) {
+    return repairs.length === 0 && isDeepStrictEqual(parseJson(text), json) ? text : JSON.stringify(json);
+  }
+  // Text beside a tool call has not been through the gate, and a client would parse it as the output.
+  const verdict = gateFor(schema).check(text);
+  return verdict.ok && verdict.repairs.length === 0 ? text : '';
 }
 
 function echoPrompt({ protocol, version, body }: Exchange, response: JsonObject): void {

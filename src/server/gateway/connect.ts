@@ -30,9 +30,9 @@ export function connect(models: Models, exchange: Exchange): NonNullable<RunOpti
 /** Refuses what the gate could not check, and drops the stored settings that no longer apply. */
 function admit(exchange: Exchange, request: ModelRequest): ModelRequest {
   const { background, n, tools } = exchange.body;
-  exchange.gated = request.schema !== undefined;
+  exchange.schema = request.schema;
   exchange.reply = undefined;
-  if (exchange.gated && (background || (n ?? 1) !== 1)) {
+  if (request.schema && (background || (n ?? 1) !== 1)) {
     const [param, why] = background ? ['background', 'is not seen by the gateway'] : ['n', 'would go unchecked'];
     const what = background ? 'a background reply' : 'every choice but the first';
     const message = `\`${param}\` cannot be used with an output schema: ${what} ${why}. Leave it out.`;

@@ -1,8 +1,9 @@
-import { UnansweredError } from '../../agent/index.js';
+import { OutputError, UnansweredError } from '../../agent/index.js';
 import { CuecardError, InputError } from '../../core/index.js';
 import { type JsonObject, stringOf } from '../../data/index.js';
+import { describeIssues } from '../../gate/index.js';
 import { ModelError } from '../../model/index.js';
-import { statusOf } from '../http/index.js';
+import { adviceFor, statusOf } from '../http/index.js';
 
 /** The inside of OpenAI's error envelope. */
 export interface OpenAiError {
@@ -46,7 +47,7 @@ export function toFailure(thrown: unknown, said?: JsonObject): Failure {
   const status =
     thrown instanceof ModelError ? statusOfModel(thrown) : thrown instanceof UnansweredError ? 502 : statusOf(thrown);
   // Without this, SDKs repeat every 429 and 5xx twice, and a reply that failed the gate is paid for three times.
-  const headers: Record<string, string> = { 'x-should-retry': String(known && thrown.retryable) };
+  const headers: Record<string, string> = { ...adviceFor(status), 'x-should-retry': String(known && thrown.retryable) };
   if (thrown instanceof ModelError && thrown.retryAfterMs !== undefined) {
     headers['retry-after-ms'] = String(Math.ceil(thrown.retryAfterMs));
     headers['retry-after'] = String(Math.ceil(thrown.retryAfterMs / 1000));
@@ -57,6 +58,9 @@ export function toFailure(thrown: unknown, said?: JsonObject): Failure {
     param: thrown instanceof RequestError ? thrown.param : null,
     code: known ? thrown.code : 'internal_error',
   };
+  if (thrown instanceof OutputError) {
+    error.message = `The model's output does not fit the schema:\n${describeIssues(thrown.issues)}\nThe run's record has its replies.`;
+  }
   if (thrown instanceof ModelError && thrown.code === 'model_unauthorized') {
     error.message = `The provider of ${thrown.model} refused this server's own key. Your key is fine: tell the server's operator.`;
   }

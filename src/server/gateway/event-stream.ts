@@ -11,10 +11,7 @@ export class EventStream {
   readonly #outgoing: ServerResponse;
   readonly #headers: () => OutgoingHttpHeaders;
   readonly #signal: AbortSignal;
-  readonly #keepAlive = setInterval(
-    () => this.#outgoing.writableNeedDrain || this.send(': keep-alive\n\n'),
-    KEEP_ALIVE_MS,
-  );
+  readonly #timer = setInterval(() => this.keepAlive(), KEEP_ALIVE_MS);
   /** Events that come together go out in one write. */
   #pending = '';
 
@@ -38,6 +35,11 @@ export class EventStream {
     return once(this.#outgoing, 'drain', { signal: this.#signal }).catch(() => undefined);
   }
 
+  /** A comment, which opens the stream if nothing else has. */
+  keepAlive(): void {
+    if (!this.#outgoing.writableNeedDrain) void this.send(': keep-alive\n\n');
+  }
+
   end(text = ''): void {
     this.#open();
     this.#outgoing.end(this.#pending + text);
@@ -46,7 +48,7 @@ export class EventStream {
 
   /** Releases the timer, however the stream ended. */
   close(): void {
-    clearInterval(this.#keepAlive);
+    clearInterval(this.#timer);
   }
 
   readonly #flush = (): void => {

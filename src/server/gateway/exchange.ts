@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../data/index.js';
+import type { JsonSchema } from '../../gate/index.js';
 import type { PromptVersion } from '../../prompt/index.js';
 import type { Chain, Owner } from './owner.js';
 import type { Asked, Protocol } from './protocol.js';
@@ -10,15 +11,15 @@ export interface Exchange {
   readonly asked: Asked;
   /** It names no prompt and no agent, so nothing is added to it. */
   readonly plain: boolean;
-  /** The client wants text under a schema as it is written, and takes an error in place of any repair. */
-  live: boolean;
+  /** Under a schema, none of the stream goes out before the gate has passed all of it. */
+  holdsAll: boolean;
   readonly owner: Owner;
   chain?: Chain;
 
   runId?: string;
   version?: PromptVersion;
-  /** A schema applies, from the request, the agent or the prompt. */
-  gated?: boolean;
+  /** The schema that applies, from the request, the agent or the prompt. */
+  schema?: JsonSchema;
   /** The model's last reply, in the client's protocol. */
   reply?: JsonObject;
   /** The upstream's own error, if it refused the request. */

@@ -17,15 +17,6 @@ export function optionalObject(value: unknown, param: string): JsonObject | unde
   throw mistyped(param, 'an object');
 }
 
-/** `JSON.parse` reads any depth, but printing needs the stack. */
-export function printJson(value: JsonObject): string {
-  try {
-    return JSON.stringify(value);
-  } catch (cause) {
-    throw new InputError('The request is nested too deeply. Flatten it.', { cause });
-  }
-}
-
 /** Reads a list of items. `read` throws an `InputError` for one that has no equal among our messages. */
 export function readItems(
   items: unknown[],

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import type { Origins } from '../../agent/index.js';
 import {
   abortableOf,
@@ -44,8 +45,8 @@ export function passThrough(exchange: Exchange, endpoint: Endpoint, origins: Ori
     const sent = upstreamBody(exchange, { stored: fields, expansion: expansionOf(request), endpoint });
     stored = sent.store !== false || sent.background === true;
     nullForAbsent = schema !== null && endpoint.protocol === 'openai' && toOpenAiSchema(schema)?.nullForAbsent === true;
-    // The gate would take those nulls out, and so every live stream would end in an error.
-    if (nullForAbsent) exchange.live = false;
+    // The gate would take those nulls out, which it cannot do to text that has been sent.
+    exchange.holdsAll ||= nullForAbsent;
     try {
       return await callUpstream(endpoint, { path: protocol.path, body: sent, signal: abortableOf(request) }, exchange);
     } catch (error) {
@@ -82,9 +83,20 @@ export function passThrough(exchange: Exchange, endpoint: Endpoint, origins: Ori
     return reply;
   }
 
+  /** Some servers ignore `stream`, and answer whole. */
+  async function eventsOf(response: ProviderResponse): Promise<AsyncIterable<ModelEvent>> {
+    if (!String(response.headers()['content-type']).startsWith('application/json')) {
+      return protocol.readStream(identity, response);
+    }
+    const whole = objectOf(await readJson(identity, response));
+    // Throws if it is an error, or no reply at all.
+    protocol.readReply(identity, whole);
+    return protocol.readFrames(identity, Readable.from(protocol.toFrames(whole)));
+  }
+
   async function* stream(request: ModelRequest): AsyncIterable<ModelEvent> {
     let last: JsonObject = {};
-    for await (const event of protocol.readStream(identity, await post(request))) {
+    for await (const event of await eventsOf(await post(request))) {
       if (event.type === 'raw') {
         last = objectOf(event.frame);
         // Its id is out from the first frame, and can be cancelled or resumed from then on.

@@ -217,7 +217,7 @@ test("a body too deep to print is the caller's fault", async () => {
   const deep = `${'{"a":'.repeat(50_000)}1${'}'.repeat(50_000)}`;
   for (const field of [`"novelty":${deep}`, `"text":{"format":{"type":"json_schema","schema":${deep}}}`]) {
     const { status, body } = await call('/responses', {}, { body: `{"model":"gpt-5.6",${field}}` });
-    expect([status, body.error.message]).toEqual([400, expect.stringContaining('nested too deeply')]);
+    expect([status, body.error.message]).toEqual([413, expect.stringContaining('nested more than')]);
   }
 });
 

@@ -26,6 +26,7 @@ export interface Protocol {
 
   readReply(model: ModelIdentity, body: JsonObject): ModelReply;
   readStream(model: ModelIdentity, response: ProviderResponse): AsyncIterable<ModelEvent>;
+  readFrames(model: ModelIdentity, frames: AsyncIterable<JsonObject>): AsyncIterable<ModelEvent>;
   /** The whole reply that a stream amounted to. */
   collect(reply: ModelReply, lastFrame: JsonObject): JsonObject;
 
@@ -78,4 +79,14 @@ export interface Encoder {
   end(): string;
   /** An ending that every SDK raises as an error. */
   fail(error: OpenAiError): string;
+}
+
+/** A reply's frames, split at the one that carries its text. */
+export function splitAtText(
+  protocol: Protocol,
+  reply: JsonObject,
+): { before: JsonObject[]; carrier: JsonObject; after: JsonObject[] } {
+  const frames = protocol.toFrames(reply);
+  const at = frames.findIndex((frame) => protocol.withText(frame, ''));
+  return { before: frames.slice(0, at), carrier: frames[at] as JsonObject, after: frames.slice(at + 1) };
 }

@@ -47,7 +47,6 @@ export function readCall(body: JsonObject, asked: Asked, headers: IncomingHttpHe
       domain: header('domain'),
       framework: header('framework'),
       executeTools: false,
-      reaskText: false,
       // Every OpenAI SDK retries by itself, and is told when that is worth it.
       maxRetries: 0,
     },

@@ -1,6 +1,5 @@
 import { gateFor, type JsonSchema, SchemaError } from '../../gate/index.js';
 import { RequestError } from './errors.js';
-import { printJson } from './fields.js';
 
 const MAX_SCHEMAS = 256;
 const MAX_CHARACTERS = 4_000_000;
@@ -10,7 +9,7 @@ let characters = 0;
 
 /** One object for all requests that send the same schema: gates are compiled once for each object. */
 export function sharedSchema(schema: JsonSchema): JsonSchema {
-  const text = printJson(schema);
+  const text = JSON.stringify(schema);
   const known = recent.get(text);
   if (known) {
     recent.delete(text);

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { Message } from '../../core/index.js';
-import type { JsonObject } from '../../data/index.js';
 import {
   checkSettings,
   type Model,
@@ -11,6 +10,7 @@ import {
   NO_USAGE,
 } from '../../model/index.js';
 import type { Exchange } from './exchange.js';
+import { splitAtText } from './protocol.js';
 
 /** Stands for the text that is yet to come. */
 const BEGUN: ModelReply = { text: '…', toolCalls: [], finish: 'stop', usage: NO_USAGE };
@@ -41,15 +41,8 @@ export function translated(exchange: Exchange, model: Model): Model {
     return reply;
   }
 
-  /** A reply's frames, split at the one that carries its text. */
-  function split(reply: JsonObject): [before: JsonObject[], text: JsonObject, after: JsonObject[]] {
-    const frames = protocol.toFrames(reply);
-    const at = frames.findIndex((frame) => protocol.withText(frame, ''));
-    return [frames.slice(0, at), frames[at] as JsonObject, frames.slice(at + 1)];
-  }
-
   async function* stream(request: ModelRequest): AsyncIterable<ModelEvent> {
-    const [opening, carrier] = split(protocol.writeReply(BEGUN, head));
+    const { before: opening, carrier } = splitAtText(protocol, protocol.writeReply(BEGUN, head));
     let text = '';
     for await (const event of model.stream(prepare(request))) {
       if (event.type === 'text' && event.text) {
@@ -58,10 +51,11 @@ export function translated(exchange: Exchange, model: Model): Model {
         yield { type: 'raw', frame: protocol.withText(carrier, event.text) };
         yield event;
       } else if (event.type === 'finish') {
-        // What has gone out as text cannot become a refusal.
-        const finish = text && event.reply.finish === 'refusal' ? 'filtered' : event.reply.finish;
+        // What has gone out as text cannot become a refusal. Under a schema, such words were held back.
+        const finish = text && !exchange.schema && event.reply.finish === 'refusal' ? 'filtered' : event.reply.finish;
         const reply = accept(text ? { ...event.reply, text: event.reply.text || text, finish } : event.reply);
-        const rest = exchange.reply && (text ? split(exchange.reply)[2] : protocol.toFrames(exchange.reply));
+        const rest =
+          exchange.reply && (text ? splitAtText(protocol, exchange.reply).after : protocol.toFrames(exchange.reply));
         for (const frame of rest ?? []) yield { type: 'raw', frame };
         yield { type: 'finish', reply };
       }

@@ -10,7 +10,6 @@ import {
   redactKeys,
   send,
 } from '../../model/index.js';
-import { printJson } from './fields.js';
 
 /** Shorter keys are placeholders, such as "ollama", and a model may well write those. */
 const MIN_SECRET_LENGTH = 12;
@@ -45,7 +44,7 @@ export async function callUpstream(
     url: baseURL + path,
     method,
     headers,
-    body: body && printJson(body),
+    body: body && JSON.stringify(body),
     signal,
   });
   if (response.status < 300) return response;

@@ -31,18 +31,18 @@ export function toCuecardError(error: unknown): CuecardError {
   return new CuecardError('The server failed. Its log has the cause.', { code: 'internal_error', fault: 'store' });
 }
 
-/** Routes throw, and this writes the response. Under `/v1` it is also OpenAI's envelope. */
+/** The headers that tell a client what to do about a status. */
+export function adviceFor(status: number): Record<string, string> {
+  if (status === 401) return { 'www-authenticate': 'Bearer' };
+  return status === 429 || status === 503 ? { 'retry-after': '1' } : {};
+}
+
+/** Routes throw, and this writes the response. */
 export function answerError(thrown: unknown, http: Http): Response {
   http.set('error', thrown);
   const status = statusOf(thrown);
-  const type = status >= 500 ? 'server_error' : status === 429 ? 'rate_limit_error' : 'invalid_request_error';
-  const error = {
-    ...describeError(toCuecardError(thrown)),
-    ...(http.req.path.startsWith('/v1') && { type, param: null }),
-  };
-  if (status === 401) http.header('www-authenticate', 'Bearer');
-  if (status === 429 || status === 503) http.header('retry-after', '1');
-  return http.json({ error }, status, SECURITY_HEADERS);
+  const error = describeError(toCuecardError(thrown));
+  return http.json({ error }, status, { ...SECURITY_HEADERS, ...adviceFor(status) });
 }
 
 export function noSuchRoute({ req }: Http): never {

@@ -14,8 +14,8 @@ export function toFrames({ choices, usage, ...completion }: JsonObject): JsonObj
     ...(content ? [chunk({ content })] : []),
     ...(refusal ? [chunk({ refusal })] : []),
     ...objectsOf(tool_calls).map((call, index) => chunk({ tool_calls: [{ index, ...call }] })),
-    chunk({}, finish_reason),
-    { ...head, choices: [], usage },
+    chunk({}, finish_reason ?? 'stop'),
+    ...(usage ? [{ ...head, choices: [], usage }] : []),
   ];
 }
 

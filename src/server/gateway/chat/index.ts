@@ -1,4 +1,10 @@
-import { readChatCompletion, readChatStream, toChatFields, toChatMessage } from '../../../model/index.js';
+import {
+  readChatCompletion,
+  readChatFrames,
+  readChatStream,
+  toChatFields,
+  toChatMessage,
+} from '../../../model/index.js';
 import type { Protocol } from '../protocol.js';
 import { concludes, encoder, toFrames, withText } from './frames.js';
 import { amend, collect, writeReply } from './reply.js';
@@ -13,6 +19,7 @@ export const chat: Protocol = {
   writeTurn: (message) => [toChatMessage(message)],
   readReply: readChatCompletion,
   readStream: readChatStream,
+  readFrames: readChatFrames,
   collect,
   writeReply,
   amend,

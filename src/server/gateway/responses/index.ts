@@ -1,5 +1,5 @@
 import { objectOf } from '../../../data/index.js';
-import { readResponsesStream, toResponsesFields, toResponsesInput } from '../../../model/index.js';
+import { readResponsesFrames, readResponsesStream, toResponsesFields, toResponsesInput } from '../../../model/index.js';
 import type { Protocol } from '../protocol.js';
 import { concludes, encoder, toFrames, withText } from './frames.js';
 import { amend, readReply, writeReply } from './reply.js';
@@ -14,6 +14,7 @@ export const responses: Protocol = {
   writeTurn: (message) => toResponsesInput([message]),
   readReply,
   readStream: readResponsesStream,
+  readFrames: readResponsesFrames,
   collect: (_, lastFrame) => objectOf(lastFrame.response),
   writeReply,
   amend,

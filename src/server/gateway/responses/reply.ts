@@ -71,7 +71,9 @@ export function amend(body: JsonObject, { text, usage }: { text: string; usage?:
   const last = items.findLast(({ type }) => type === 'message');
   const output = items.flatMap((item) => {
     if (item.type !== 'message') return [item];
-    return text && item === last ? [{ ...item, content: [textPart(text)] }] : [];
+    const refusals = objectsOf(item.content).filter(({ type }) => type === 'refusal');
+    const content = text && item === last ? [textPart(text)] : refusals;
+    return content.length > 0 ? [{ ...item, content }] : [];
   });
   return { ...body, output, ...(usage && { usage: writeUsage(usage) }) };
 }
