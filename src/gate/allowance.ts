@@ -81,7 +81,10 @@ export function cpuMs(): number {
 
 function sizeOf(value: unknown): number {
   if (typeof value === 'string' || Array.isArray(value)) return value.length;
-  return typeof value === 'object' && value !== null ? Object.keys(value).length : 0;
+  let keys = 0;
+  // Unlike `Object.keys`, this makes no list.
+  if (typeof value === 'object') for (const _ in value) keys++;
+  return keys;
 }
 
 let caller: { script: Script; context: Context } | undefined;
