@@ -1,29 +1,69 @@
-import { describeError } from '../../store/index.js';
-import type { Http } from '../context.js';
-import { toCuecardError } from './errors.js';
-import { streamText } from './text-stream.js';
+import { once } from 'node:events';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 
-export interface ServerEvent {
-  type: string;
-}
+/** Proxies close a connection that is silent for a minute. */
+const KEEP_ALIVE_MS = 15_000;
+/** A client that stops reading must not keep what feeds it open for ever. */
+export const STALLED_MS = 120_000;
+/** They ask proxies, nginx among them, to pass each piece on as it comes. */
+export const UNBUFFERED = { 'cache-control': 'no-store, no-transform', 'x-accel-buffering': 'no' };
 
-/**
- * Sends server-sent events, each named by its `type`. A failure before the first is thrown, to become an ordinary
- * error response; a later one ends the stream with an `error` event.
- */
-export function streamEvents(http: Http, events: AsyncIterable<ServerEvent>): Promise<Response> {
-  async function* frames(): AsyncGenerator<string> {
-    try {
-      for await (const event of events) yield frame(event);
-    } catch (thrown) {
-      if (!http.env.outgoing.headersSent) throw thrown;
-      http.set('error', thrown);
-      yield frame({ type: 'error', error: describeError(toCuecardError(thrown)) });
-    }
+/** Server-sent events. The status line waits for the first, so that an early failure is still a plain HTTP error. */
+export class EventStream {
+  readonly #outgoing: ServerResponse;
+  readonly #headers: () => OutgoingHttpHeaders;
+  readonly #signal: AbortSignal;
+  readonly #timer = setInterval(() => this.keepAlive(), KEEP_ALIVE_MS);
+  /** Events that come together go out in one write. */
+  #pending = '';
+
+  constructor(outgoing: ServerResponse, signal: AbortSignal, headers: () => OutgoingHttpHeaders) {
+    this.#outgoing = outgoing;
+    this.#signal = signal;
+    this.#headers = headers;
   }
-  return streamText(http, frames(), 'text/event-stream');
-}
 
-function frame<Event extends ServerEvent>(event: Event): string {
-  return `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+  get opened(): boolean {
+    return this.#outgoing.headersSent;
+  }
+
+  /** Gives a promise while the client is behind. It settles when the client catches up or goes away. */
+  send(text: string): Promise<unknown> | undefined {
+    this.#open();
+    if (!this.#pending) process.nextTick(this.#flush);
+    this.#pending += text;
+    if (this.#pending.length >= this.#outgoing.writableHighWaterMark) this.#flush();
+    if (!this.#outgoing.writableNeedDrain) return undefined;
+    return once(this.#outgoing, 'drain', { signal: this.#signal }).catch(() => undefined);
+  }
+
+  /** A comment, which opens the stream if nothing else has. */
+  keepAlive(): void {
+    if (!this.#outgoing.writableNeedDrain) void this.send(': keep-alive\n\n');
+  }
+
+  end(text = ''): void {
+    this.#open();
+    this.#outgoing.end(this.#pending + text);
+    this.#pending = '';
+  }
+
+  /** Releases the timer, however the stream ended. */
+  close(): void {
+    clearInterval(this.#timer);
+  }
+
+  readonly #flush = (): void => {
+    if (this.#pending) this.#outgoing.write(this.#pending);
+    this.#pending = '';
+  };
+
+  #open(): void {
+    if (this.opened) return;
+    this.#outgoing.setTimeout(STALLED_MS).writeHead(200, {
+      ...this.#headers(),
+      ...UNBUFFERED,
+      'content-type': 'text/event-stream; charset=utf-8',
+    });
+  }
 }

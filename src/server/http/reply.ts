@@ -1,5 +1,6 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { Http } from '../context.js';
 
 /** Below this, packing takes longer than it saves. */
@@ -15,13 +16,23 @@ export const SECURITY_HEADERS = {
   'x-frame-options': 'DENY',
 };
 
-/** A result as JSON, or 204 for none. */
+/** A result as JSON, or 204 for none. It is written to the socket, since a `Response` costs more than most routes do. */
 export async function reply(http: Http, result: unknown): Promise<Response> {
-  if (result === undefined) return http.body(null, 204, SECURITY_HEADERS);
+  const { outgoing } = http.env;
+  if (result === undefined) {
+    outgoing.writeHead(204, SECURITY_HEADERS).end();
+    return RESPONSE_ALREADY_SENT;
+  }
   const json = JSON.stringify(result);
-  const headers = { ...SECURITY_HEADERS, 'content-type': 'application/json' };
-  if (json.length < PACK_FROM || !acceptsGzip(http)) return http.body(json, 200, headers);
-  return http.body(await compress(json, 1), 200, { ...headers, 'content-encoding': 'gzip' });
+  const isPacked = json.length >= PACK_FROM && acceptsGzip(http);
+  const body = isPacked ? await compress(json, 1) : json;
+  const headers = {
+    ...SECURITY_HEADERS,
+    'content-type': 'application/json',
+    'content-length': Buffer.byteLength(body),
+  };
+  outgoing.writeHead(200, isPacked ? { ...headers, 'content-encoding': 'gzip' } : headers).end(body);
+  return RESPONSE_ALREADY_SENT;
 }
 
 export function acceptsGzip({ env }: Http): boolean {
