@@ -4,6 +4,7 @@ import { page } from './browser/index.js';
 import { PromptsPage } from './prompts/index.js';
 import { NotFoundPage, Shell, SignInLink, useTheme } from './shell/index.js';
 
+const prompt = () => import('./prompt/index.js');
 const runs = () => import('./runs/index.js');
 const rollouts = () => import('./rollouts/index.js');
 const evals = () => import('./evals/index.js');
@@ -14,10 +15,10 @@ const routes = createRoutesFromElements(
     <Route path="sign-in" element={<SignInLink />} />
     <Route element={<Shell />}>
       <Route index element={<PromptsPage />} />
-      <Route path="prompt" {...page(() => import('./prompt/index.js'), 'PromptPage')}>
+      <Route path="prompt" {...page(prompt, 'PromptPage')}>
         <Route index {...page(() => import('./editor/index.js'), 'EditorTab')} />
         <Route path="playground" {...page(() => import('./playground/index.js'), 'PlaygroundTab')} />
-        <Route path="history" {...page(() => import('./history/index.js'), 'HistoryTab')} />
+        <Route path="history" {...page(prompt, 'HistoryTab')} />
         <Route path="rollout" {...page(rollouts, 'RolloutTab')} />
         <Route path="metrics" {...page(() => import('./metrics/index.js'), 'MetricsTab')} />
       </Route>

@@ -32,8 +32,10 @@ describeInBrowser('the pages', () => {
     await follow(page, /grader v2 against v1/);
     await sees(page, 'The new version was worse. Version 1 stayed live');
     await sees(page.getByRole('row', { name: /Goal/ }), 'Worse');
+    // That rollout can end at its first look, which leaves one point. This one always has several.
+    await page.goto('/prompt/rollout?name=support/triage');
     await page.locator('.recharts-area-area').waitFor();
-    await follow(page, 'Metrics');
+    await page.goto('/prompt/metrics?name=grader');
     await sees(page, 'Versions side by side');
     await expect.poll(() => page.locator('.recharts-line-curve').count(), PATIENCE).toBe(3);
   });

@@ -32,7 +32,7 @@ export function TemplateEditor({ draft: { form, edit } }: { draft: Draft }): Rea
       <p className="editor-status" data-tone={problem ? 'bad' : 'neutral'}>
         {problem ? <CircleAlert /> : <CircleCheck />}
         <span className="grow" role="status">
-          {problem?.message ?? 'No problems. Type {{ to insert a variable.'}
+          {problem?.message ?? 'No syntax errors. Type {{ to insert a variable.'}
         </span>
         {!problem && count(form.template.length, 'character')}
       </p>
