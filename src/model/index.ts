@@ -1,4 +1,3 @@
-export { isObject, type JsonObject, objectOf, objectsOf, parseJson, stringOf } from '../data/index.js';
 export type { AiSdkCallOptions, AiSdkModel } from './ai-sdk/adapter.js';
 export { alternateTurns } from './ai-sdk/alternate-turns.js';
 export * as aiSdk from './ai-sdk/conversions.js';

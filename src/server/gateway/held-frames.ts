@@ -1,5 +1,5 @@
 import { CuecardError } from '../../core/index.js';
-import type { JsonObject } from '../../model/index.js';
+import type { JsonObject } from '../../data/index.js';
 import type { Exchange } from './exchange.js';
 import { followJson, restAfter } from './json-prefix.js';
 import { splitAtText } from './protocol.js';

@@ -1,6 +1,6 @@
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { InputError } from '../../core/index.js';
-import { isObject, type JsonObject } from '../../model/index.js';
+import { isObject, type JsonObject } from '../../data/index.js';
 import type { Handler, Http, Services } from '../context.js';
 import { disconnectSignal, readJson } from '../http/index.js';
 import { answer, streamAnswer } from './answer.js';

@@ -1,14 +1,13 @@
 import { Readable } from 'node:stream';
 import type { Origins } from '../../agent/index.js';
+import { type JsonObject, objectOf } from '../../data/index.js';
 import {
   abortableOf,
   type Endpoint,
-  type JsonObject,
   type Model,
   type ModelEvent,
   type ModelReply,
   type ModelRequest,
-  objectOf,
   type ProviderResponse,
   readJson,
   refusesSchema,

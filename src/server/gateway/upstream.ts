@@ -1,11 +1,9 @@
+import { type JsonObject, objectOf, parseJson } from '../../data/index.js';
 import {
   type Abortable,
   type Endpoint,
-  type JsonObject,
   type ModelIdentity,
-  objectOf,
   type ProviderResponse,
-  parseJson,
   providerError,
   redactKeys,
   send,
