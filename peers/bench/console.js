@@ -1,8 +1,9 @@
-// node peers/bench/console.js
+// node peers/bench/console.js [--write]
 // Times the console in Chromium on 10,000 prompts, a 200 KB prompt and a million runs. Build first.
 // Each figure is the median of its rounds, from the action until the result is on screen.
-import { fileURLToPath } from 'node:url';
-import { fill, sqlite } from './scale.js';
+import { duration, median, table } from './harness/figures.js';
+import { fill, sqlite } from './harness/filled-store.js';
+import { publish } from './harness/publish.js';
 
 const ROUNDS = 5;
 const RUBRIC = Array.from(
@@ -10,8 +11,7 @@ const RUBRIC = Array.from(
   (_, n) => `${n}. Judge whether {{subject}} keeps to rule ${n}, and say why in one short sentence.`,
 ).join('\n');
 
-// run.js imports every file here in search of rows.
-if (process.argv[1] === fileURLToPath(import.meta.url)) await main();
+await main();
 
 async function main() {
   const { chromium } = await import('playwright-core');
@@ -25,7 +25,9 @@ async function main() {
     const page = await browser.newPage({ baseURL: server.url });
     await page.goto(await server.signInLink());
     await page.locator('.row-link').first().waitFor();
-    console.table(await measure(page));
+    const text = table(['Step', 'Time'], await measure(page));
+    console.log(text);
+    if (process.argv.includes('--write')) publish('console', text);
   } finally {
     await browser.close();
     await server.close();
@@ -85,5 +87,5 @@ async function measure(page) {
     await page.getByRole('button', { name: 'Discard' }).click();
     await time('compare two of its versions', click('a[href^="/prompt/history"]'), '.diff ins');
   }
-  return [...times].map(([step, all]) => ({ step, ms: Math.round(all.sort((a, b) => a - b)[all.length >> 1]) }));
+  return [...times].map(([step, all]) => [step, duration(1000 * median(all))]);
 }

@@ -4,7 +4,7 @@
 // Exits with 1 if a target is missed or anything fails.
 import { parseArgs } from 'node:util';
 import { runRow } from './harness/compare.js';
-import { findPostgres } from './harness/postgres.js';
+import { withPostgres } from './harness/postgres.js';
 import { describeJob, describeRow, publishJobs, publishRows } from './harness/report.js';
 import { runJob } from './harness/run-job.js';
 
@@ -22,10 +22,8 @@ if (values.write && !['', 'rows/', 'jobs/'].includes(filter)) {
 }
 const rounds = values.rounds && Number(values.rounds);
 
-const postgres = await findPostgres();
-if (postgres) process.env.CUECARD_TEST_POSTGRES_URL = postgres.url;
-const rows = values.large ? [] : await measure('rows', ROWS, (url, row) => runRow(url, row, { rounds }), describeRow);
-await postgres?.remove();
+const compare = () => measure('rows', ROWS, (url, row) => runRow(url, row, { rounds }), describeRow);
+const rows = values.large ? [] : await withPostgres(compare);
 if (values.write && rows.length > 0) publishRows(rows);
 
 const jobs = await measure('jobs', JOBS, (url, job) => runJob(url, job, values), describeJob);

@@ -1,6 +1,6 @@
 // Each measured figure stands once in the documentation, between a pair of markers that only these commands fill.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { availableParallelism, cpus, totalmem, type } from 'node:os';
+import { availableParallelism, cpus, loadavg, totalmem, type } from 'node:os';
 
 export const ROOT = new URL('../../../', import.meta.url);
 
@@ -18,6 +18,6 @@ export function replaceSection(path, name, text) {
 export function publish(name, text) {
   const machine = `${availableParallelism()} cores (${cpus()[0].model}) with ${Math.round(totalmem() / 2 ** 30)} GB`;
   const date = new Date().toISOString().slice(0, 10);
-  const origin = `Measured on ${date}: Node ${process.versions.node}, ${type()}, ${machine}.`;
+  const origin = `Measured on ${date}: Node ${process.versions.node}, ${type()}, ${machine}, at a load average of ${loadavg()[1].toFixed(1)}.`;
   replaceSection('docs/performance.md', name, `${text}\n\n${origin}`);
 }
