@@ -40,7 +40,7 @@ async function measure(folder, files, run, describe) {
   const results = [];
   for (const file of files) {
     if ([...ROWS, ...JOBS].includes(filter) && file !== filter) continue;
-    const url = new URL(file === 'gateway' ? 'gateway.js' : `${folder}/${file}.js`, import.meta.url);
+    const url = new URL(`${folder}/${file}.js`, import.meta.url);
     for (const work of (await import(url))[folder]) {
       if (!`${folder}/${file} ${work.name}`.toLowerCase().includes(filter)) continue;
       const result = await run(url, work);

@@ -28,4 +28,5 @@ export const rows = Object.values(WORK).map((work) => ({
   },
   targets: work.target ? { portkey: work.target } : {},
   rounds: 5,
+  headline: work === WORK.chat,
 }));

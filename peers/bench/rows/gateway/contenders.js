@@ -1,17 +1,15 @@
 // Each starts a gateway in this process, in front of `baseURL`, and says how to call it.
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
 import { Server } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { scratch } from '../../harness/scratch.js';
 import { PROMPTS } from './work.js';
 
 const API_KEY = 'sk-loopback-benchmark-key';
 
 export async function startCuecard(baseURL, work) {
   const { startServer } = await import('cuecard/server');
-  const folder = mkdtempSync(join(tmpdir(), 'cuecard-bench-'));
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true })).on('SIGTERM', () => process.exit());
+  const folder = scratch();
   const providers = { [work.provider]: { baseURL, apiKey: API_KEY } };
   const { url, cuecard } = await startServer({ url: join(folder, 'bench.db'), port: 0, logLevel: 'error', providers });
   for (const prompt of PROMPTS) await cuecard.prompts.save(prompt);

@@ -1,4 +1,4 @@
-// node --expose-gc peers/bench/gateway/memory.js [chat | responses | streamed | translated]
+// node --expose-gc peers/bench/rows/gateway/memory.js [chat | responses | streamed | translated]
 // Sends 200,000 requests after a warm-up. Exits with 1 if the heap grew by more than 5 MB, or a run was not stored.
 import { startCuecard } from './contenders.js';
 import { underLoad } from './load.js';
