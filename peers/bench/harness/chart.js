@@ -1,6 +1,6 @@
 import { times } from './figures.js';
 
-const [WIDTH, LEFT, RIGHT, TOP, ROW] = [860, 310, 130, 74, 26];
+const [WIDTH, LEFT, RIGHT, TOP, ROW] = [900, 350, 130, 74, 26];
 const HEADING = 'How many times as fast as the fastest peer';
 // It paints its own background, since a page's theme need not be the system's.
 const STYLE = `
