@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { UnansweredError } from '../agent/index.js';
 import type { CuecardError } from '../core/index.js';
+import { parseJson } from '../data/index.js';
 import type { Cuecard } from '../engine/index.js';
 import { ModelError, NO_USAGE, type Usage } from '../model/index.js';
 import type { EvalAnswer, KeptAnswer } from '../store/index.js';
 import { batches } from './batches.js';
-import { readJson } from './cell-values.js';
 import type { Question } from './contestant.js';
 
 /** These fail every call, whatever its row. */
@@ -56,7 +56,7 @@ export class AnswerBook {
     let answer: EvalAnswer;
     try {
       const run = await this.#cuecard.run(target, input, { ...options, signal: this.#signal });
-      const calls = run.toolCalls.map(({ name, arguments: text }) => ({ name, arguments: readJson(text) ?? text }));
+      const calls = run.toolCalls.map(({ name, arguments: text }) => ({ name, arguments: parseJson(text) ?? text }));
       const result = calls.length > 0 ? { output: calls, calledTools: true } : { output: run.json };
       answer = { runId: run.id, ...result, latencyMs: run.latencyMs, cost: run.cost, ...tokensOf(run.usage) };
     } catch (error) {

@@ -49,11 +49,3 @@ export function notationOf(cells: readonly unknown[], delimiter: string | undefi
   if (marks.size === 1) return marks.has('.') ? { decimal: '.', thousands: ',' } : { decimal: ',', thousands: '.' };
   return marks.size === 0 && delimiter !== ';' ? { decimal: '.' } : {};
 }
-
-export function readJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

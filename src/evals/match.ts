@@ -1,6 +1,6 @@
-import { isRecord, own } from '../data/index.js';
+import { isRecord, own, parseJson } from '../data/index.js';
 import { alternatives, type Shape } from '../gate/internal.js';
-import { type Notation, readBoolean, readJson, readNumber } from './cell-values.js';
+import { type Notation, readBoolean, readNumber } from './cell-values.js';
 
 export interface Matching {
   ignoreCase?: boolean;
@@ -41,12 +41,12 @@ function readAs(output: unknown, text: string, { notation }: Matching): unknown 
   if (typeof output === 'number') return readNumber(text, notation);
   if (typeof output === 'boolean') return readBoolean(text);
   if (output == null) return /^(null)?$/i.test(text.trim()) ? null : undefined;
-  return readJson(text);
+  return parseJson(text);
 }
 
 function matchesText(output: string, expected: unknown, shape: Shape, how: Matching): boolean {
   if (typeof expected !== 'string') {
-    const value = typeof expected === 'boolean' ? readBoolean(output) : readJson(output);
+    const value = typeof expected === 'boolean' ? readBoolean(output) : parseJson(output);
     return value !== undefined && typeof value !== 'string' && matches(value, expected, shape, how);
   }
   const option = optionFor(shape, expected);
@@ -55,7 +55,7 @@ function matchesText(output: string, expected: unknown, shape: Shape, how: Match
   const ignoreCase = how.ignoreCase || /^(TRUE|FALSE)$/.test(expected);
   if (normalise(output, ignoreCase) === normalise(expected, ignoreCase)) return true;
   // JSON that was written as text is the same whatever its spacing and the order of its keys.
-  const json = /^\s*[[{]/.test(expected) ? readJson(expected) : undefined;
+  const json = /^\s*[[{]/.test(expected) ? parseJson(expected) : undefined;
   return json !== undefined && matchesText(output, json, shape, how);
 }
 

@@ -1,10 +1,9 @@
 import { InputError } from '../core/index.js';
-import { isRecord, own } from '../data/index.js';
+import { isRecord, own, parseJson } from '../data/index.js';
 import type { Cuecard } from '../engine/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { type Shape, shapesOf } from '../gate/internal.js';
 import type { AnswerBook } from './answer-book.js';
-import { readJson } from './cell-values.js';
 import { type Entrant, prepareQuestion } from './contestant.js';
 import type { Dataset, Row } from './dataset.js';
 import type { Settings } from './options.js';
@@ -56,7 +55,7 @@ export async function scoreByJudge(cuecard: Cuecard, { judge, dataset, book, set
       const { output: reply, error, cost: judgeCost } = await book.ask(question);
       if (error) return { score: 0, judgeCost, error: { code: 'judge_failed', message: error.message } };
 
-      const verdict = (typeof reply === 'string' && readJson(reply)) || reply;
+      const verdict = (typeof reply === 'string' && parseJson(reply)) || reply;
       const score = gradeOf(verdict, root);
       if (score === undefined) {
         throw new InputError(

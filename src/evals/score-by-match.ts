@@ -1,7 +1,7 @@
 import { InputError } from '../core/index.js';
-import { isRecord, own } from '../data/index.js';
+import { asText, isRecord, own, parseJson } from '../data/index.js';
 import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js';
-import { type Notation, notationOf, readBoolean, readJson, readNumber } from './cell-values.js';
+import { type Notation, notationOf, readBoolean, readNumber } from './cell-values.js';
 import type { Contestant } from './contestant.js';
 import { type Dataset, describeColumns, placeOf } from './dataset.js';
 import { type Matching, matches, optionFor } from './match.js';
@@ -117,9 +117,9 @@ function checkExpected(dataset: Data, ref: string, { path, shape }: Aim): string
 
 /** Whether some valid output could match the value. */
 function canBe(shape: Shape, value: unknown, notation: Notation): boolean {
-  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  const text = asText(value);
   if (isFreeText(shape) || optionFor(shape, text) !== undefined) return true;
-  const json = readJson(text);
+  const json = parseJson(text);
   return (
     (allows(shape, 'number') && readNumber(text, notation) !== undefined) ||
     (allows(shape, 'boolean') && readBoolean(text) !== undefined) ||
@@ -147,7 +147,7 @@ function partOf(value: unknown, path: readonly string[]): unknown {
 
 /** The object that text spells, or else the value as it is. */
 function structured(value: unknown): unknown {
-  return (typeof value === 'string' && /^\s*\{/.test(value) && readJson(value)) || value;
+  return (typeof value === 'string' && /^\s*\{/.test(value) && parseJson(value)) || value;
 }
 
 function isBlank(value: unknown): boolean {

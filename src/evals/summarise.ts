@@ -1,3 +1,4 @@
+import { groupBy } from '../data/index.js';
 import { meanInterval, momentsOf, rateInterval } from '../stats/index.js';
 import type { EvalCall, EvalReport, EvalRow, EvalVersion } from '../store/index.js';
 import { ALPHA, compare, isPassFail } from './compare.js';
@@ -19,8 +20,8 @@ export function summarise(
   { groups, slices }: Partitions,
 ): Summary {
   // A row with no source is an item of its own.
-  const items = [...partition(rows, (index) => groups?.[index] || index).values()];
-  const sliced = slices && [...partition(rows, (index) => slices[index] as string)];
+  const items = [...groupBy(rows, ({ number }) => groups?.[number - 1] || number).values()];
+  const sliced = slices && [...groupBy(rows, ({ number }) => slices[number - 1] as string)];
   const scoreOf = (members: readonly EvalRow[], at: number): number =>
     mean(members.map((row) => row.results[at]?.score ?? 0));
 
@@ -61,15 +62,6 @@ export function summarise(
 
 export function mean(values: readonly number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
-function partition<Key>(rows: readonly EvalRow[], keyOf: (index: number) => Key): Map<Key, EvalRow[]> {
-  const parts = new Map<Key, EvalRow[]>();
-  for (const [index, row] of rows.entries()) {
-    const key = keyOf(index);
-    if (!parts.get(key)?.push(row)) parts.set(key, [row]);
-  }
-  return parts;
 }
 
 function scoreWithInterval(scores: readonly number[]): Pick<EvalVersion, 'score' | 'low' | 'high'> {

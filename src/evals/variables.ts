@@ -1,9 +1,9 @@
 import { InputError } from '../core/index.js';
-import { isRecord, own } from '../data/index.js';
+import { isRecord, own, parseJson } from '../data/index.js';
 import { findColumn } from '../files/index.js';
 import { compilePrompt, type PromptVersion } from '../prompt/index.js';
 import { inspectTemplate, type VariableDeclaration, type VariableUse } from '../template/index.js';
-import { type Notation, notationOf, readBoolean, readJson, readNumber } from './cell-values.js';
+import { type Notation, notationOf, readBoolean, readNumber } from './cell-values.js';
 import { type Dataset, placeOf, type Row } from './dataset.js';
 import { quote } from './quote.js';
 
@@ -21,14 +21,14 @@ const only =
     return fits(value) ? value : undefined;
   };
 
-const readStructure = only((value) => typeof value === 'object', readJson);
+const readStructure = only((value) => typeof value === 'object', parseJson);
 
 const READERS: Record<Exclude<Type, 'string' | 'any'>, Reader> = {
   number: { read: readNumber, wanted: 'a number with one reading, such as 1234 or 1234.5' },
   integer: { read: only(Number.isInteger, readNumber), wanted: 'a whole number with one reading, such as 1234' },
   boolean: { read: readBoolean, wanted: 'true or false' },
-  array: { read: only(Array.isArray, readJson), wanted: 'a JSON array' },
-  object: { read: only(isRecord, readJson), wanted: 'a JSON object' },
+  array: { read: only(Array.isArray, parseJson), wanted: 'a JSON array' },
+  object: { read: only(isRecord, parseJson), wanted: 'a JSON object' },
 };
 
 /** The names that a version can be given. */

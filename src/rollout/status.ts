@@ -1,10 +1,10 @@
+import { whole } from '../data/index.js';
 import { assess, countUnits, runningChallengers, UNITS_TO_ROLL_BACK } from './assess.js';
 import { challengerShare } from './assign.js';
 import { decide } from './decide.js';
 import { waitsForFeedback } from './metrics.js';
 import { applyRules } from './rules.js';
 import type { RolloutAggregates, RolloutPlan, RolloutRecord, RolloutStatus } from './types.js';
-import { count } from './wording.js';
 
 interface Outlook {
   unitsNeeded: number | null;
@@ -67,10 +67,10 @@ function outlookOf(plan: RolloutPlan, aggregates: RolloutAggregates): Outlook {
   for (let growth = 1.05; units * growth <= plan.maxUnits; growth *= 1.05) {
     if (!wouldDecide(plan, aggregates, growth)) continue;
     const unitsNeeded = Number(Math.ceil(units * (growth - 1)).toPrecision(2));
-    return { unitsNeeded, sentence: `If this trend holds, a decision needs about ${count(unitsNeeded)} more units.` };
+    return { unitsNeeded, sentence: `If this trend holds, a decision needs about ${whole(unitsNeeded)} more units.` };
   }
   const unitsNeeded = Math.max(0, plan.maxUnits - units);
-  return { unitsNeeded, sentence: `If this trend holds, it ends inconclusive after ${count(unitsNeeded)} more units.` };
+  return { unitsNeeded, sentence: `If this trend holds, it ends inconclusive after ${whole(unitsNeeded)} more units.` };
 }
 
 /** Whether the rules would act on this many times the data, all settled, with the same means and spread. */

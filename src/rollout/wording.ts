@@ -1,3 +1,4 @@
+import { count, whole } from '../data/index.js';
 import { describeMetric, isSignal, SIGNAL_NAMES } from './metrics.js';
 import type { ArmReport, MetricReport, RolloutPlan, Ruling, Verdict } from './types.js';
 
@@ -14,7 +15,7 @@ export function explain(plan: RolloutPlan, ruling: Ruling, arms: readonly ArmRep
   else if (ruling.state === 'rolled-back') sentences.unshift(`Rolled back ${versions(ruling.harmful)}.`, stays);
   else if (ruling.state === 'no-difference') sentences.unshift('No meaningful difference.', stays);
   else if (ruling.state === 'inconclusive') {
-    sentences.unshift(`Inconclusive at the limit of ${count(plan.maxUnits)} units or ${plan.maxDays} days.`, stays);
+    sentences.unshift(`Inconclusive at the limit of ${whole(plan.maxUnits)} units or ${plan.maxDays} days.`, stays);
   } else if (ruling.action === 'drop') sentences.unshift(`Dropped ${versions(ruling.harmful)}; the others go on.`);
   else if (ruling.recommended === 'promote') {
     sentences.push(`Automatic promotion is off: promote version ${ruling.version} when you are ready.`);
@@ -29,7 +30,7 @@ export function explain(plan: RolloutPlan, ruling: Ruling, arms: readonly ArmRep
 function standing(plan: RolloutPlan, { version, units, metrics }: ArmReport): string {
   const primary = metrics[0] as MetricReport;
   const guardrails = (verdict: Verdict): MetricReport[] => metrics.slice(1).filter((it) => it.verdict === verdict);
-  const subject = `Version ${version} (${count(units)} ${units === 1 ? 'unit' : 'units'})`;
+  const subject = `Version ${version} (${count(units, 'unit')})`;
   const against = `version ${plan.control} on`;
 
   const harms = metrics.filter(({ verdict }) => verdict === 'worse');
@@ -67,8 +68,4 @@ function figure({ metric, difference, low, high, relative }: MetricReport): stri
 
 function versions(numbers: readonly number[]): string {
   return `${numbers.length === 1 ? 'version' : 'versions'} ${numbers.join(', ')}`;
-}
-
-export function count(n: number): string {
-  return String(n).replace(/\B(?=(\d{3})+$)/g, ',');
 }

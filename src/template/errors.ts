@@ -1,4 +1,5 @@
 import { CuecardError, LimitError } from '../core/index.js';
+import { whole } from '../data/index.js';
 import type { Position } from './syntax.js';
 
 export class TemplateSyntaxError extends CuecardError {
@@ -69,5 +70,5 @@ const PAST_LIMIT = {
 };
 
 export function limitError(limit: keyof typeof TEMPLATE_LIMITS): LimitError {
-  return new LimitError(PAST_LIMIT[limit].replace('#', TEMPLATE_LIMITS[limit].toLocaleString('en-US')));
+  return new LimitError(PAST_LIMIT[limit].replace('#', whole(TEMPLATE_LIMITS[limit])));
 }

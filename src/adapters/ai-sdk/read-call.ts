@@ -1,6 +1,6 @@
 import type { RunOptions } from '../../agent/index.js';
 import type { Message } from '../../core/index.js';
-import { boundedCache, type JsonObject, objectOf, objectsOf, remember } from '../../data/index.js';
+import { asText, boundedCache, type JsonObject, objectOf, objectsOf, remember } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import { type AdapterOptions, firstRunIn } from '../managed.js';
 
@@ -74,7 +74,7 @@ function toMessages({ role, content }: JsonObject): Message[] {
       role: 'tool',
       toolCallId: String(toolCallId),
       toolName: String(toolName),
-      content: typeof value === 'string' ? value : JSON.stringify(value),
+      content: asText(value),
       isError: String(type).startsWith('error'),
     };
   });

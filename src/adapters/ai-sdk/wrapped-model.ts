@@ -1,5 +1,5 @@
 import type { Origins } from '../../agent/index.js';
-import { type JsonObject, objectOf, objectsOf } from '../../data/index.js';
+import { defined, type JsonObject, objectOf, objectsOf } from '../../data/index.js';
 import {
   type AiSdkCallOptions,
   type AiSdkModel,
@@ -9,7 +9,6 @@ import {
   mergeSettings,
 } from '../../model/index.js';
 import { inOriginalForm } from '../managed.js';
-import { withoutUndefined } from '../sdks/client.js';
 import type { Asked } from './read-call.js';
 
 /** What the wrapped model last did, in the SDK's own terms, which the SDK's caller is to get unchanged. */
@@ -44,7 +43,7 @@ export function wrappedModel(
     exchange.structured = request.schema !== undefined;
     const merged: JsonObject = {
       ...options,
-      ...withoutUndefined(params),
+      ...defined(params),
       prompt,
       tools: params.tools && objectsOf(params.tools).map((tool) => described(tool, request)),
       responseFormat: options.responseFormat ?? params.responseFormat,

@@ -1,3 +1,4 @@
+import { isRecord } from '../../data/index.js';
 import { chain, type Step } from '../../template/index.js';
 
 /** The part of LangChain's `RunnableConfig` that is read here. The rest is passed on. */
@@ -76,14 +77,10 @@ export function toRunnable<In, Out>(core: Core<In, Out>): LangChainRunnable<In, 
 export function joinChunks(first: unknown, second: unknown): unknown {
   const joinable = first as { concat?(more: unknown): unknown } | undefined;
   if (typeof joinable?.concat === 'function') return joinable.concat(second);
-  if (!isPlain(first) || !isPlain(second)) return second;
+  if (!isRecord(first) || !isRecord(second)) return second;
   const joined = Object.entries(second).map(([key, piece]) => [
     key,
     Object.hasOwn(first, key) ? joinChunks(first[key], piece) : piece,
   ]);
   return { ...first, ...Object.fromEntries(joined) };
-}
-
-function isPlain(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }

@@ -1,6 +1,6 @@
 import type { Rendered, RunOptions } from '../../agent/index.js';
 import { InputError } from '../../core/index.js';
-import { type JsonObject, objectOf, stringOf } from '../../data/index.js';
+import { defined, type JsonObject, objectOf, stringOf } from '../../data/index.js';
 import {
   type ModelChoice,
   type ModelEvent,
@@ -44,7 +44,7 @@ export function toParams(protocol: Protocol, rendered: Rendered, options: Client
   const { provider, name } = nameModel(protocol, rendered.model, options);
   const stable = messages[0]?.role === 'system' ? 1 : 0;
   const fields = protocol.write({ messages, stable, settings, tools, schema }, provider);
-  return { model: name, ...withoutUndefined(fields), ...options.params };
+  return { model: name, ...defined(fields), ...options.params };
 }
 
 /** Puts an SDK's client behind the runner. Retries are the runner's, so that one time limit covers them all. */
@@ -99,10 +99,6 @@ export function readClientError(thrown: unknown, model: ModelIdentity): unknown 
     body: error ?? message,
   };
   return providerError(failure, model);
-}
-
-export function withoutUndefined(fields: object): JsonObject {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
 function nameModel(

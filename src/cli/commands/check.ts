@@ -1,6 +1,6 @@
+import { count } from '../../data/index.js';
 import { formatProblem, lintPrompts } from '../../files/index.js';
 import type { Cli } from '../cli.js';
-import { count } from '../output/format.js';
 import { green, join, paragraphs, red, yellow } from '../output/text.js';
 
 export async function check(cli: Cli, paths: string[], { strict }: { strict?: boolean }): Promise<void> {

@@ -1,7 +1,8 @@
+import { whole } from '../../data/index.js';
 import type { EvalReport } from '../../store/index.js';
 import type { Cli } from '../cli.js';
 import { describeEval, type EvalView, verdictOf } from '../output/eval-report.js';
-import { excerpt, percent, time, whole } from '../output/format.js';
+import { excerpt, percent, time } from '../output/format.js';
 import { toJunit } from '../output/junit.js';
 import { table } from '../output/table.js';
 import { join, red, type Text } from '../output/text.js';

@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
+import { count } from '../../data/index.js';
 import type { RunFilter, StoredRun } from '../../store/index.js';
 import type { Cli } from '../cli.js';
-import { count } from '../output/format.js';
 import { safeJson } from '../output/text.js';
 import { pagesOf } from '../pages.js';
 import { runFilter } from '../run-filter.js';

@@ -1,9 +1,10 @@
 import { createReadStream, statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
+import { count, whole } from '../../data/index.js';
 import { describeFailure, type ImportOptions, type ImportReport } from '../../importers/index.js';
 import { isArchive, type RestoreReport } from '../../store/index.js';
 import type { Cli } from '../cli.js';
-import { count, refOf, whole } from '../output/format.js';
+import { refOf } from '../output/format.js';
 import { table } from '../output/table.js';
 import { dim, green, join, lines, paragraphs, red, type Text, yellow } from '../output/text.js';
 import { UsageError } from '../usage-error.js';

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { LATEST, type PromptEntry, versionAt } from '../../catalog/index.js';
 import { ConflictError, NotFoundError } from '../../core/index.js';
+import { count } from '../../data/index.js';
 import { editedAgentFiles, findFiles, readTextFile, writePromptFiles } from '../../files/index.js';
 import { hashContent, type PromptContent, parsePromptFile, type StoredAgent } from '../../prompt/index.js';
 import type { Store } from '../../store/index.js';
 import type { Cli } from '../cli.js';
 import { readable } from '../malformed.js';
-import { count } from '../output/format.js';
 import { collect } from '../pages.js';
 
 export async function pull(

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { servedVersion } from '../../catalog/index.js';
+import { count } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import { readPromptFiles } from '../../files/index.js';
 import { type OutdatedPartial, outdatedPartials, type PartialLookup } from '../../prompt/index.js';
 import type { PushOptions, PushResult } from '../../store/index.js';
 import type { Cli } from '../cli.js';
-import { count, refOf } from '../output/format.js';
+import { refOf } from '../output/format.js';
 import { describeMove } from '../output/labels.js';
 import { grid } from '../output/table.js';
 import { dim, green, join as joinText, paragraphs, red, type Text, yellow } from '../output/text.js';

@@ -1,7 +1,8 @@
+import { whole } from '../../data/index.js';
 import type { RolloutOptions, RolloutStatus } from '../../rollout/index.js';
 import type { Authorship, VersionSelector } from '../../store/index.js';
 import type { Cli } from '../cli.js';
-import { time, whole } from '../output/format.js';
+import { time } from '../output/format.js';
 import { describeRollout, describeState } from '../output/rollout.js';
 import { table } from '../output/table.js';
 import { collect } from '../pages.js';

@@ -1,8 +1,8 @@
 import { type Run, UnansweredError } from '../../agent/index.js';
-import { asText } from '../../data/index.js';
+import { asText, count } from '../../data/index.js';
 import { type CallOptions, prepareCall } from '../call.js';
 import type { Cli } from '../cli.js';
-import { count, dollars, duration, refOf } from '../output/format.js';
+import { dollars, duration, refOf } from '../output/format.js';
 import { describeCall, describeRepairs, section } from '../output/messages.js';
 import { dim, join, lines, type Text } from '../output/text.js';
 

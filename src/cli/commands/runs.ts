@@ -1,6 +1,7 @@
+import { count, whole } from '../../data/index.js';
 import type { RunFilter, StoredRun } from '../../store/index.js';
 import type { Cli } from '../cli.js';
-import { count, duration, excerpt, known, refOf, time, whole } from '../output/format.js';
+import { duration, excerpt, known, refOf, time } from '../output/format.js';
 import { table } from '../output/table.js';
 import { dim, red, type Text, yellow } from '../output/text.js';
 import { collect } from '../pages.js';

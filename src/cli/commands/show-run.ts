@@ -1,8 +1,8 @@
 import type { Attempt, RunContent } from '../../agent/index.js';
-import { asText } from '../../data/index.js';
+import { asText, whole } from '../../data/index.js';
 import type { StoredRun } from '../../store/index.js';
 import type { Cli } from '../cli.js';
-import { dollars, duration, known, pairs, refOf, time, whole } from '../output/format.js';
+import { dollars, duration, known, pairs, refOf, time } from '../output/format.js';
 import { describeCall, describeMessages, describeRepairs, section } from '../output/messages.js';
 import { facts, grid } from '../output/table.js';
 import { bold, dim, lines, paragraphs, red, type Text } from '../output/text.js';

@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { servedVersion } from '../../catalog/index.js';
+import { count } from '../../data/index.js';
 import { declarePrompts } from '../../files/index.js';
 import type { Cli } from '../cli.js';
 import { readable } from '../malformed.js';
-import { count } from '../output/format.js';
 
 export async function types(cli: Cli, { out, label }: { out?: string; label?: string }): Promise<void> {
   const { catalog } = await cli.engine({ label });

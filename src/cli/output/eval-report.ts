@@ -1,6 +1,6 @@
-import { isRecord } from '../../data/index.js';
+import { count, isRecord, whole } from '../../data/index.js';
 import type { EvalComparison, EvalReport, EvalRow, EvalVersion } from '../../store/index.js';
-import { count, dollars, duration, excerpt, known, pairs, percent, UNKNOWN, whole } from './format.js';
+import { dollars, duration, excerpt, known, pairs, percent, UNKNOWN } from './format.js';
 import { type Column, table } from './table.js';
 import { bold, dim, green, join, lines, paragraphs, red, type Text } from './text.js';
 

@@ -5,15 +5,6 @@ import type { Binding } from '../../prompt/index.js';
 /** What stands in a table for a figure that is not known. */
 export const UNKNOWN = '-';
 
-export function whole(number: number): string {
-  return String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ',');
-}
-
-/** "1 run", "1,200 runs". */
-export function count(number: number, noun: string): string {
-  return `${whole(number)} ${noun}${number === 1 ? '' : 's'}`;
-}
-
 export function percent(fraction: number): string {
   return `${(fraction * 100).toFixed(1)}%`;
 }

@@ -1,6 +1,6 @@
+import { whole } from '../../data/index.js';
 import type { EvalProgress } from '../../evals/index.js';
 import type { Terminal } from '../cli.js';
-import { whole } from './format.js';
 
 const WIDTH = 24;
 const REDRAW_MS = 100;

@@ -1,5 +1,6 @@
+import { count, whole } from '../../data/index.js';
 import type { ArmReport, MetricReport, RolloutStatus } from '../../rollout/index.js';
-import { count, dollars, duration, known, percent, time, whole } from './format.js';
+import { dollars, duration, known, percent, time } from './format.js';
 import { table } from './table.js';
 import { bold, dim, green, lines, paragraphs, red, type Text, yellow } from './text.js';
 

@@ -1,7 +1,8 @@
 import type { Run } from '../../agent/index.js';
 import { textOf } from '../../core/index.js';
+import { count, whole } from '../../data/index.js';
 import type { Scene } from '../../demo/index.js';
-import { count, known, percent, refOf, whole } from './format.js';
+import { known, percent, refOf } from './format.js';
 import { describeRepairs } from './messages.js';
 import { describeDifference } from './rollout.js';
 import { grid } from './table.js';
