@@ -1,7 +1,8 @@
 import type { Selectable } from 'kysely';
-import { type Author, checkKeys, numericCursor, optionalText, pageLimit, toPage } from '../arguments.js';
+import { type Author, checkKeys, optionalText } from '../arguments.js';
 import type { LogEntry, LogQuery } from '../prompt-store.js';
 import type { Page } from '../store.js';
+import { newestFirst } from './newest-first.js';
 import { chunks, type Queries } from './query-builder.js';
 import { withoutNulls } from './stored-json.js';
 import type { LogTable } from './tables.js';
@@ -38,23 +39,17 @@ export async function appendLog(tx: Queries, changes: readonly LoggedChange[], b
 
 export async function readLog(queries: Queries, query: LogQuery): Promise<Page<LogEntry>> {
   checkKeys(query, 'The query', ['name', 'agent', 'release', 'cursor', 'limit']);
-  const limit = pageLimit(query);
-  const before = numericCursor(query);
   const filter = {
     name: optionalText(query.name, 'name'),
     agent: optionalText(query.agent, 'agent'),
     release_id: optionalText(query.release, 'release'),
   };
-  let select = queries
+  const select = queries
     .selectFrom('cuecard_log')
     .selectAll()
     .where((eb) => eb.and(filter));
-  if (before !== undefined) select = select.where('id', '<', before);
-  const rows = await select
-    .orderBy('id', 'desc')
-    .limit(limit + 1)
-    .execute();
-  return toPage(rows.map(toLogEntry), limit, ({ id }) => String(id));
+  const { items, next } = await newestFirst(select, 'id', query);
+  return { items: items.map(toLogEntry), next };
 }
 
 export function toLogEntry({ release_id, forced, detail, ...row }: Selectable<LogTable>): LogEntry {

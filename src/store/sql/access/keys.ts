@@ -2,9 +2,10 @@ import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Selectable } from 'kysely';
 import { ConflictError, InputError, NotFoundError } from '../../../core/index.js';
-import { authorOf, checkKeys, checkText, numericCursor, pageLimit, toPage } from '../../arguments.js';
+import { authorOf, checkKeys, checkText } from '../../arguments.js';
 import { type AccessKey, KEY_LEASE_MS, type KeyStore, type NewKey, type Role } from '../../key-store.js';
 import type { Database } from '../database.js';
+import { newestFirst } from '../newest-first.js';
 import type { Queries } from '../query-builder.js';
 import { withoutNulls } from '../stored-json.js';
 import type { KeysTable } from './tables.js';
@@ -27,15 +28,8 @@ export function createKeyStore(db: Database): KeyStore {
     },
 
     async list(query = {}) {
-      const limit = pageLimit(checkKeys(query, 'The query', ['limit', 'cursor']));
-      const before = numericCursor(query);
-      let select = db.queries.selectFrom('cuecard_keys').selectAll();
-      if (before !== undefined) select = select.where('position', '<', before);
-      const rows = await select
-        .orderBy('position', 'desc')
-        .limit(limit + 1)
-        .execute();
-      const { items, next } = toPage(rows, limit, ({ position }) => String(position));
+      checkKeys(query, 'The query', ['limit', 'cursor']);
+      const { items, next } = await newestFirst(db.queries.selectFrom('cuecard_keys').selectAll(), 'position', query);
       return { items: items.map(toKey), next };
     },
 

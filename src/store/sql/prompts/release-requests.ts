@@ -1,11 +1,12 @@
 import type { Selectable } from 'kysely';
 import { liveVersion } from '../../../catalog/index.js';
 import { ConflictError, InputError, NotFoundError } from '../../../core/index.js';
-import { authorOf, checkKeys, numericCursor, optionalText, pageLimit, toPage } from '../../arguments.js';
+import { authorOf, checkKeys, optionalText } from '../../arguments.js';
 import type { PromptStore, ReleaseRequest } from '../../prompt-store.js';
 import { appendLog } from '../change-log.js';
 import type { Database } from '../database.js';
 import { requireEntry, requireUsable } from '../entries.js';
+import { newestFirst } from '../newest-first.js';
 import type { Queries } from '../query-builder.js';
 import { withoutNulls } from '../stored-json.js';
 import type { ReleaseRequestsTable } from '../tables.js';
@@ -38,22 +39,17 @@ export function releaseRequests(db: Database): Requests {
     },
 
     async releaseRequests(query = {}) {
-      const limit = pageLimit(checkKeys(query, 'The query', ['name', 'state', 'cursor', 'limit']));
-      const before = numericCursor(query);
+      checkKeys(query, 'The query', ['name', 'state', 'cursor', 'limit']);
       const filter = { name: optionalText(query.name, 'name'), state: query.state ?? undefined };
       if (filter.state !== undefined && !STATES.includes(filter.state)) {
         throw new InputError(`state must be one of: ${STATES.join(', ')}.`);
       }
-      let select = db.queries
+      const select = db.queries
         .selectFrom(TABLE)
         .selectAll()
         .where((eb) => eb.and(filter));
-      if (before !== undefined) select = select.where('id', '<', before);
-      const rows = await select
-        .orderBy('id', 'desc')
-        .limit(limit + 1)
-        .execute();
-      return toPage(rows.map(toRequest), limit, ({ id }) => id);
+      const { items, next } = await newestFirst(select, 'id', query);
+      return { items: items.map(toRequest), next };
     },
 
     async approveRelease(id, options = {}) {

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { NotFoundError } from '../../../core/index.js';
 import { changeShare, type RolloutStatus, rolloutStatus } from '../../../rollout/index.js';
-import { authorOf, checkKeys, checkText, numericCursor, optionalText, pageLimit, toPage } from '../../arguments.js';
+import { authorOf, checkKeys, checkText, optionalText } from '../../arguments.js';
 import type { RolloutQuery, RolloutReport, RolloutStore } from '../../rollout-store.js';
 import type { Page } from '../../store.js';
 import { appendLog } from '../change-log.js';
 import type { Database } from '../database.js';
+import { newestFirst } from '../newest-first.js';
 import type { Queries } from '../query-builder.js';
 import { settleUnits } from '../runs/index.js';
 import { applyDecisions } from './apply-decisions.js';
@@ -74,17 +75,12 @@ async function report(db: Database, name: string, id: string | undefined): Promi
 
 async function listRollouts(tx: Queries, query: RolloutQuery): Promise<Page<RolloutStatus>> {
   checkKeys(query, 'The query', ['name', 'state', 'limit', 'cursor']);
-  const limit = pageLimit(query);
   const state = optionalText(query.state, 'state') as RolloutQuery['state'];
-  const rows = await tx
+  const select = tx
     .selectFrom('cuecard_rollouts')
     .select(ROLLOUT_COLUMNS)
-    .where((eb) => eb.and({ name: optionalText(query.name, 'name'), state }))
-    .where('position', '<', numericCursor(query) ?? Number.MAX_SAFE_INTEGER)
-    .orderBy('position', 'desc')
-    .limit(limit + 1)
-    .execute();
-  const page = toPage(rows, limit, ({ position }) => String(position));
+    .where((eb) => eb.and({ name: optionalText(query.name, 'name'), state }));
+  const page = await newestFirst(select, 'position', query);
   const items: RolloutStatus[] = [];
   for (const row of page.items) items.push(rolloutStatus(await toRollout(tx, row), Date.now()));
   return { items, next: page.next };

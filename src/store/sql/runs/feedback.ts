@@ -3,8 +3,9 @@ import type { FeedbackRecord } from '../../../agent/index.js';
 import { InputError } from '../../../core/index.js';
 import { chunks, type Queries } from '../query-builder.js';
 import { bulkInsert } from './bulk-insert.js';
+import { checkTime } from './checks.js';
 import { isRunId } from './run-id.js';
-import { checkTime, type PreparedRun, type RunRow } from './run-row.js';
+import type { PreparedRun, RunRow } from './run-row.js';
 import { storableText } from './storable.js';
 import type { FeedbackRow } from './tables.js';
 

@@ -4,8 +4,9 @@ import { checkInteger } from '../../arguments.js';
 import type { ReviewState, RunFilter } from '../../run-store.js';
 import { chunks, type Queries } from '../query-builder.js';
 import type { Tables } from '../tables.js';
+import { checkTime, oneOf } from './checks.js';
 import { firstIdAt, isRunId } from './run-id.js';
-import { checkTime, OUTCOMES, oneOf, SOURCES } from './run-row.js';
+import { OUTCOMES, SOURCES } from './run-row.js';
 import { storableName } from './storable.js';
 import type { GroupRow } from './tables.js';
 

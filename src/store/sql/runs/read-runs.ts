@@ -1,7 +1,7 @@
 import type { Selectable } from 'kysely';
 import type { RunContent, RunRecord, RunSetup, UsedPrompt } from '../../../agent/index.js';
 import { NotFoundError } from '../../../core/index.js';
-import { isObject, remember } from '../../../data/index.js';
+import { groupBy, isObject } from '../../../data/index.js';
 import { checkKeys, optionalFlag, pageLimit, toPage } from '../../arguments.js';
 import type { RunQuery, StoredRun } from '../../run-store.js';
 import type { Page } from '../../store.js';
@@ -61,14 +61,13 @@ async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promi
     .where('event_id', 'in', ids)
     .orderBy('event_id', 'desc')
     .execute();
-  const feedback = new Map<string, [string, number][]>();
-  for (const row of await readFeedback(tx, ids)) remember(feedback, row.run_id, () => []).push([row.metric, row.value]);
+  const feedback = groupBy(await readFeedback(tx, ids), ({ run_id }) => run_id);
   const setups = await readSetups(tx, rows);
 
   return rows.map((row) => ({
     ...toRecord(row),
     content: toContent(row, setups),
-    feedback: Object.fromEntries(feedback.get(row.event_id) ?? []),
+    feedback: Object.fromEntries(feedback.get(row.event_id)?.map(({ metric, value }) => [metric, value]) ?? []),
     review: row.review_state && { state: row.review_state, ...JSON.parse(row.review ?? '{}') },
     altered: list(row.altered),
   }));

@@ -1,11 +1,11 @@
 import { InputError, LimitError } from '../../../core/index.js';
-import { remember } from '../../../data/index.js';
+import { groupBy, remember } from '../../../data/index.js';
 import type { PromptHealth, PromptStats, SeriesPoint, SeriesQuery, TimeRange } from '../../run-store.js';
 import type { Queries } from '../query-builder.js';
+import { checkTime, oneOf } from './checks.js';
 import { addMoments, noMoments } from './moments.js';
 import { coverHours, HOUR, hourOf, type Periods, periodStart, SPANS } from './periods.js';
 import { LAST_TIME } from './run-id.js';
-import { checkTime, oneOf } from './run-row.js';
 import { storableName } from './storable.js';
 import type { TotalRow } from './tables.js';
 import type { Signals } from './totals.js';
@@ -35,8 +35,7 @@ export async function readSeries(db: Queries, name: string, query: SeriesQuery =
   if (to - from > MAX_STEPS * span) {
     throw new LimitError(`A series has at most ${MAX_STEPS} steps. Shorten the range, or take a longer step.`);
   }
-  const periods = new Map<number, TotalRow[]>();
-  for (const row of await readTotals(db, name, [{ span, from, to }])) remember(periods, row.period, () => []).push(row);
+  const periods = groupBy(await readTotals(db, name, [{ span, from, to }]), ({ period }) => period);
   return [...periods]
     .sort(([a], [b]) => a - b)
     .flatMap(([period, rows]) =>
@@ -55,8 +54,7 @@ export async function readHealth(db: Queries, names: readonly string[]): Promise
     .where((eb) => eb.and([eb('span', '=', 1), eb.between('period', first, first + 23)]))
     .where('signal', 'in', ['runs', 'reasked', 'failed', 'latency'])
     .execute();
-  const byName = new Map<string, TotalRow[]>();
-  for (const row of rows) remember(byName, row.prompt_name, () => []).push(row);
+  const byName = groupBy(rows, ({ prompt_name }) => prompt_name);
 
   return names.map((name) => {
     const own = byName.get(storableName(name)) ?? [];

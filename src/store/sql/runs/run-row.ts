@@ -2,7 +2,8 @@ import type { Insertable } from 'kysely';
 import type { RunRecord, RunSetup } from '../../../agent/index.js';
 import { InputError } from '../../../core/index.js';
 import { remember } from '../../../data/index.js';
-import { isRunId, LAST_TIME } from './run-id.js';
+import { checkTime, oneOf } from './checks.js';
+import { isRunId } from './run-id.js';
 import { digest, storableJson, storableName, storableText } from './storable.js';
 import type { EventTable } from './tables.js';
 
@@ -127,16 +128,6 @@ export function prepareRun(record: RunRecord): PreparedRun {
     altered: mend.list('altered', mend.altered),
   };
   return { record, row, setup };
-}
-
-export function oneOf<T extends string>(field: string, value: T, allowed: readonly T[]): T {
-  if (allowed.includes(value)) return value;
-  throw new InputError(`${field} must be one of ${allowed.join(', ')}; got ${JSON.stringify(value)}.`);
-}
-
-export function checkTime(field: string, time: number): number {
-  if (typeof time === 'number' && time >= 0 && time <= LAST_TIME) return time;
-  throw new InputError(`${field} must be a time in milliseconds since 1970; got ${String(time)}.`);
 }
 
 /** Runs that are queued together often share their millisecond, and formatting one is dear. */

@@ -90,7 +90,7 @@ export async function saveTotals(tx: Queries, changes: TotalChanges): Promise<vo
     for (const span of SPANS) {
       const period = periodStart(hour, span);
       for (const [signal, moments] of signals) {
-        const blank = () => ({ prompt_name: name, span, period, version, signal, n: 0, sum: 0, sum_sq: 0 });
+        const blank = () => ({ prompt_name: name, span, period, version, signal, ...noMoments() });
         addMoments(remember(rows, `${span} ${period} ${version} ${signal}\0${name}`, blank), moments);
       }
     }

@@ -4,7 +4,7 @@ import { type RolloutPlan, type Tally, waitsForFeedback } from '../../../rollout
 import type { Database } from '../database.js';
 import type { Queries } from '../query-builder.js';
 import { bulkInsert } from './bulk-insert.js';
-import { addedMoments, addValue } from './moments.js';
+import { addedMoments, addValue, noMoments } from './moments.js';
 import type { CellRow, UnitRow } from './tables.js';
 import { lockTotals } from './totals-lock.js';
 
@@ -37,7 +37,7 @@ export function countUnit(
 ): void {
   const { version, epoch } = unit;
   const add = (settled: number, metric: string, value: number): void => {
-    const blank = () => ({ settled, version, epoch, metric, n: 0, sum: 0, sum_sq: 0 });
+    const blank = () => ({ settled, version, epoch, metric, ...noMoments() });
     addValue(remember(cells, `${settled} ${version} ${epoch} ${metric}`, blank), value, weight);
   };
   const isSettled = !unit.waiting && waitsForFeedback(plan);
