@@ -35,6 +35,6 @@ export async function* catalogEvents(scope: Scope): AsyncGenerator<{ type: 'chan
   } finally {
     unwatch();
     clearInterval(timer);
-    closing.removeEventListener('abort', wake);
+    for (const source of [signal, closing]) source.removeEventListener('abort', wake);
   }
 }

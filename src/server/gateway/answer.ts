@@ -5,12 +5,11 @@ import { CuecardError } from '../../core/index.js';
 import { isObject, type JsonObject, objectOf, parseJson } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import { gateFor, type JsonSchema } from '../../gate/index.js';
-import { EventStream } from '../http/index.js';
-import { toFailure } from './errors.js';
+import { EventStream, sendJson } from '../http/index.js';
+import { sendFailure, toFailure } from './errors.js';
 import type { Exchange } from './exchange.js';
 import { HeldFrames } from './held-frames.js';
 import type { GatewayCall } from './read-call.js';
-import { sendFailure, sendJson } from './send.js';
 import { withoutKey } from './upstream.js';
 
 export interface Job {

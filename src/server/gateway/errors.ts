@@ -1,9 +1,10 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { OutputError, UnansweredError } from '../../agent/index.js';
 import { CuecardError, InputError } from '../../core/index.js';
 import { type JsonObject, stringOf } from '../../data/index.js';
 import { describeIssues } from '../../gate/index.js';
 import { ModelError } from '../../model/index.js';
-import { adviceFor, statusOf } from '../http/index.js';
+import { adviceFor, sendJson, statusOf } from '../http/index.js';
 
 /** The inside of OpenAI's error envelope. */
 export interface OpenAiError {
@@ -68,6 +69,10 @@ export function toFailure(thrown: unknown, said?: JsonObject): Failure {
   if (message === undefined) return { status, headers, error };
   const [type = error.type, param = null, code = null] = [said?.type, said?.param, said?.code].map(stringOf);
   return { status, headers, error: { message, type, param, code } };
+}
+
+export function sendFailure(outgoing: ServerResponse, failure: Failure, headers: OutgoingHttpHeaders = {}): void {
+  sendJson(outgoing, failure.status, { ...headers, ...failure.headers }, JSON.stringify({ error: failure.error }));
 }
 
 function statusOfModel({ code, status }: ModelError): number {

@@ -2,13 +2,12 @@ import type { ServerResponse } from 'node:http';
 import { AbortedError } from '../../core/index.js';
 import { type JsonObject, objectOf, parseJson } from '../../data/index.js';
 import { type Endpoint, type Models, type ProviderResponse, toModelError } from '../../model/index.js';
-import { EventStream } from '../http/index.js';
-import { RequestError, toFailure } from './errors.js';
+import { EventStream, sendJson } from '../http/index.js';
+import { RequestError, sendFailure, toFailure } from './errors.js';
 import { optionalString } from './fields.js';
 import type { Owner } from './owner.js';
 import { qualify } from './read-call.js';
 import { responses } from './responses/index.js';
-import { sendFailure, sendJson } from './send.js';
 import { callUpstream, identityOf, withoutKey } from './upstream.js';
 import { withoutWithheld } from './upstream-body.js';
 

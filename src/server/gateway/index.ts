@@ -6,7 +6,7 @@ import { disconnectSignal, readJson } from '../http/index.js';
 import { answer, streamAnswer } from './answer.js';
 import { chat } from './chat/index.js';
 import { connect } from './connect.js';
-import { mistyped, toFailure } from './errors.js';
+import { mistyped, sendFailure, toFailure } from './errors.js';
 import type { Exchange } from './exchange.js';
 import { FOLLOW_UPS, followUp } from './follow-ups.js';
 import { findModel, listModels } from './models.js';
@@ -15,7 +15,6 @@ import { Ownership } from './ownership.js';
 import type { Protocol } from './protocol.js';
 import { jsonModeOutput, readCall } from './read-call.js';
 import { responses } from './responses/index.js';
-import { sendFailure } from './send.js';
 
 export type GatewayRoute = [method: string, path: string, handle: Handler];
 

@@ -8,6 +8,12 @@ export const STALLED_MS = 120_000;
 /** They ask proxies, nginx among them, to pass each piece on as it comes. */
 export const UNBUFFERED = { 'cache-control': 'no-store, no-transform', 'x-accel-buffering': 'no' };
 
+/** The text of one server-sent event. A name may be an upstream's, so it is kept to one line. */
+export function eventText(data: object, name?: string): string {
+  const head = name === undefined ? '' : `event: ${name.replace(/[\r\n]/g, '')}\n`;
+  return `${head}data: ${JSON.stringify(data)}\n\n`;
+}
+
 /** Server-sent events. The status line waits for the first, so that an early failure is still a plain HTTP error. */
 export class EventStream {
   readonly #outgoing: ServerResponse;

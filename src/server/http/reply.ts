@@ -1,3 +1,4 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
@@ -16,7 +17,7 @@ export const SECURITY_HEADERS = {
   'x-frame-options': 'DENY',
 };
 
-/** A result as JSON, or 204 for none. It is written to the socket, since a `Response` costs more than most routes do. */
+/** A result as JSON, or 204 for none. */
 export async function reply(http: Http, result: unknown): Promise<Response> {
   const { outgoing } = http.env;
   if (result === undefined) {
@@ -24,15 +25,21 @@ export async function reply(http: Http, result: unknown): Promise<Response> {
     return RESPONSE_ALREADY_SENT;
   }
   const json = JSON.stringify(result);
-  const isPacked = json.length >= PACK_FROM && acceptsGzip(http);
-  const body = isPacked ? await compress(json, 1) : json;
-  const headers = {
-    ...SECURITY_HEADERS,
-    'content-type': 'application/json',
-    'content-length': Buffer.byteLength(body),
-  };
-  outgoing.writeHead(200, isPacked ? { ...headers, 'content-encoding': 'gzip' } : headers).end(body);
+  if (json.length < PACK_FROM || !acceptsGzip(http)) sendJson(outgoing, 200, { ...SECURITY_HEADERS }, json);
+  else sendJson(outgoing, 200, { ...SECURITY_HEADERS, 'content-encoding': 'gzip' }, await compress(json, 1));
   return RESPONSE_ALREADY_SENT;
+}
+
+/** Writes straight to the socket, since a web `Response` costs more than most requests do. It adds to `headers`. */
+export function sendJson(
+  outgoing: ServerResponse,
+  status: number,
+  headers: OutgoingHttpHeaders,
+  body: string | Uint8Array,
+): void {
+  headers['content-type'] = 'application/json';
+  headers['content-length'] = Buffer.byteLength(body);
+  outgoing.writeHead(status, headers).end(body);
 }
 
 export function acceptsGzip({ env }: Http): boolean {

@@ -3,7 +3,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { describeError } from '../../store/index.js';
 import type { Http } from '../context.js';
 import { toCuecardError } from './errors.js';
-import { EventStream, STALLED_MS, UNBUFFERED } from './event-stream.js';
+import { EventStream, eventText, STALLED_MS, UNBUFFERED } from './event-stream.js';
 import { SECURITY_HEADERS } from './reply.js';
 import { disconnectSignal } from './request.js';
 
@@ -38,20 +38,16 @@ export async function streamEvents(http: Http, events: AsyncIterable<{ type: str
   const stream = new EventStream(http.env.outgoing, signal, () => SECURITY_HEADERS);
   try {
     for await (const event of events) {
-      await stream.send(frame(event));
+      await stream.send(eventText(event, event.type));
       if (signal.aborted) break;
     }
     stream.end();
   } catch (thrown) {
     if (!stream.opened) throw thrown;
     http.set('error', thrown);
-    stream.end(frame({ type: 'error', error: describeError(toCuecardError(thrown)) }));
+    stream.end(eventText({ type: 'error', error: describeError(toCuecardError(thrown)) }, 'error'));
   } finally {
     stream.close();
   }
   return RESPONSE_ALREADY_SENT;
-}
-
-function frame<Event extends { type: string }>(event: Event): string {
-  return `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
 }

@@ -1,4 +1,5 @@
 import { type JsonObject, objectOf, objectsOf } from '../../../data/index.js';
+import { eventText } from '../../http/index.js';
 import type { Encoder } from '../protocol.js';
 
 export function toFrames({ choices, usage, ...completion }: JsonObject): JsonObject[] {
@@ -31,10 +32,9 @@ export function concludes({ choices }: JsonObject): boolean {
 export function encoder(request: JsonObject): Encoder {
   // The upstream is always asked for usage, for the run's record. A client that did not ask expects a choice in each chunk.
   const wantsUsage = objectOf(request.stream_options).include_usage === true;
-  const event = (data: JsonObject): string => `data: ${JSON.stringify(data)}\n\n`;
   return {
-    frame: (chunk) => (!wantsUsage && chunk.usage && objectsOf(chunk.choices).length === 0 ? '' : event(chunk)),
+    frame: (chunk) => (!wantsUsage && chunk.usage && objectsOf(chunk.choices).length === 0 ? '' : eventText(chunk)),
     end: () => 'data: [DONE]\n\n',
-    fail: (error) => event({ error }),
+    fail: (error) => eventText({ error }),
   };
 }

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, objectsOf } from '../../../data/index.js';
+import { eventText } from '../../http/index.js';
 import type { Encoder } from '../protocol.js';
 
 export function toFrames(response: JsonObject): JsonObject[] {
@@ -68,7 +69,7 @@ export function encoder(): Encoder {
     if (typeof event.sequence_number !== 'number') event.sequence_number = next;
     next = (event.sequence_number as number) + 1;
     if (isObject(event.response)) response = event.response;
-    return `event: ${String(event.type).replace(/[\r\n]/g, '')}\ndata: ${JSON.stringify(event)}\n\n`;
+    return eventText(event, String(event.type));
   }
 
   return {
