@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { runCli } from '../../src/cli/run-cli.js';
+import { folderWith } from './folder-with.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
@@ -63,15 +63,13 @@ export function spawnCli(args: string[], options?: Spawning) {
 
 /** A folder with these files, removed after the test. */
 export function project(files: Record<string, string> = {}) {
-  const dir = mkdtempSync(join(tmpdir(), 'cuecard-cli-'));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  const dir = folderWith(files);
   const path = (name: string) => join(dir, name);
   const write = (name: string, content: string) => {
     mkdirSync(dirname(path(name)), { recursive: true });
     writeFileSync(path(name), content);
     return path(name);
   };
-  for (const [name, content] of Object.entries(files)) write(name, content);
   const store = path('store.db');
   return { dir, path, write, store, run: (...args: string[]) => cli([...args, '--store', store]) };
 }

@@ -1,11 +1,9 @@
-import { onTestFinished } from 'vitest';
 import { type Cuecard, type CuecardOptions, openCuecard } from '../../src/index.js';
+import { closing } from './closing.js';
 
 /** An engine that is closed when the test ends. By default its store is in memory. */
-export async function openForTest(url = ':memory:', options: CuecardOptions = {}): Promise<Cuecard> {
-  const cuecard = await openCuecard(url, options);
-  onTestFinished(() => cuecard.close());
-  return cuecard;
+export function openForTest(url = ':memory:', options: CuecardOptions = {}): Promise<Cuecard> {
+  return closing(openCuecard(url, options));
 }
 
 /** The error that a promise rejects with. */

@@ -1,15 +1,13 @@
-import { onTestFinished } from 'vitest';
 import type { CuecardOptions } from '../../src/index.js';
+import { closing } from './closing.js';
 import { openForTest } from './engines.js';
 import { startOpenAi } from './providers/index.js';
 
 type Reply = Awaited<ReturnType<Extract<Parameters<typeof startOpenAi>[0], (...args: never[]) => unknown>>>;
 
 /** A loopback OpenAI server that answers from a call's system text and its last message. */
-export async function modelServer(answer: (system: string, last: string) => Reply | Promise<Reply>) {
-  const server = await startOpenAi(({ messages }) => answer(messages[0]?.text ?? '', messages.at(-1)?.text ?? ''));
-  onTestFinished(() => server.close());
-  return server;
+export function modelServer(answer: (system: string, last: string) => Reply | Promise<Reply>) {
+  return closing(startOpenAi(({ messages }) => answer(messages[0]?.text ?? '', messages.at(-1)?.text ?? '')));
 }
 
 /** An engine on such a server, with these versions of the prompt `p`. */

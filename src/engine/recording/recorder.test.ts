@@ -1,20 +1,14 @@
-import { chmodSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { chmodSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { folderWith } from '../../../test/support/folder-with.js';
 import { StoreError } from '../../core/index.js';
 import { Recorder } from './recorder.js';
 import { QUEUE } from './run-queue.js';
 import { openSpool } from './spool.js';
 
 const ended = (id, size = 10) => ({ size, toRecord: () => ({ id }) });
-
-function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'cuecard-spool-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
-}
 
 /** A recorder over a simulated store, which can be down, hang or reject a run. */
 function recorderOn(folder?: string) {
@@ -73,7 +67,7 @@ describe('the recorder', () => {
   it.each(['down', 'hanging'])(
     'leaves runs in private files for the next process when the store is %s',
     async (state) => {
-      const folder = scratch();
+      const folder = folderWith();
       const first = recorderOn(folder);
       first.store.state = state;
       first.recorder.add(ended('a'));
@@ -87,7 +81,7 @@ describe('the recorder', () => {
   );
 
   it('loses only the record that makes the store refuse a batch', async () => {
-    const folder = scratch();
+    const folder = folderWith();
     writeFileSync(join(folder, 'other.json'), 'null');
     const { store, recorder } = recorderOn(folder);
     for (const id of ['a', 'b', 'poison', 'c', 'd']) recorder.add(ended(id));
@@ -96,7 +90,7 @@ describe('the recorder', () => {
   });
 
   it('records though the folder of its spool is closed to it', async () => {
-    const folder = scratch();
+    const folder = folderWith();
     const isRoot = process.geteuid() === 0;
     if (isRoot) process.seteuid(65534);
     else chmodSync(folder, 0);
@@ -108,7 +102,7 @@ describe('the recorder', () => {
   });
 
   it('spools what no longer fits in memory while a write hangs', async () => {
-    const { store, recorder } = recorderOn(scratch());
+    const { store, recorder } = recorderOn(folderWith());
     store.state = 'hanging';
     recorder.add(ended(0));
     void recorder.settle();
@@ -118,7 +112,7 @@ describe('the recorder', () => {
   });
 
   it('reports each loss once: a refused run, a damaged file, a full queue, nowhere to park', async () => {
-    const folder = scratch();
+    const folder = folderWith();
     writeFileSync(join(folder, 'torn.json'), '{"runs": [');
     const spooling = recorderOn(folder);
     for (const id of ['bad', 'good']) spooling.recorder.add(ended(id));

@@ -1,12 +1,13 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
+import { closing } from '../../../test/support/closing.js';
+import { folderWith } from '../../../test/support/folder-with.js';
 import { runRecord } from '../../../test/support/runs.js';
 import { startTestServer } from '../../../test/support/server.js';
 import { AccessError, ConflictError, NotFoundError, openCuecard } from '../../index.js';
@@ -15,18 +16,6 @@ import { startServer } from '../../server/index.js';
 const KEY = 'the-admin-key-of-this-test-server';
 const hello = { name: 'hello', template: 'One', model: 'simulated' };
 const target = { prompt: { id: 'hello' } };
-
-function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'cuecard-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-async function closing(opening) {
-  const opened = await opening;
-  onTestFinished(() => opened.close());
-  return opened;
-}
 
 /** With `formerly`, it takes that closed server's address. */
 const serve = (url, formerly?, options = {}) =>
@@ -40,7 +29,7 @@ const serve = (url, formerly?, options = {}) =>
     }),
   );
 const connect = ({ url }, options = {}) =>
-  closing(openCuecard(url, { key: KEY, cacheDir: scratch(), onError() {}, ...options }));
+  closing(openCuecard(url, { key: KEY, cacheDir: folderWith(), onError() {}, ...options }));
 const textOf = async (client) => (await client.render(target)).messages[0].content;
 const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
 const catalogsIn = (folder) => filesIn(folder).filter((path) => path.endsWith('catalog.json'));
@@ -71,7 +60,7 @@ it("throws the server's errors as their own classes, with their fields", async (
 });
 
 it('starts and runs while the server is down, then catches up and delivers each run once', async () => {
-  const [file, cacheDir] = [join(scratch(), 'cuecard.db'), scratch()];
+  const [file, cacheDir] = [join(folderWith(), 'cuecard.db'), folderWith()];
   const first = await serve(file);
   await first.cuecard.prompts.save(hello);
   const { secret: key } = await first.cuecard.keys.create({ name: 'app', role: 'app' });
@@ -95,7 +84,7 @@ it('starts and runs while the server is down, then catches up and delivers each 
 });
 
 it('never turns to the catalog on disk for a key that the server has refused', async () => {
-  const cacheDir = scratch();
+  const cacheDir = folderWith();
   const server = await serve(':memory:');
   await (await connect(server, { cacheDir })).close();
   await server.cuecard.keys.revoke('admin');
@@ -105,7 +94,7 @@ it('never turns to the catalog on disk for a key that the server has refused', a
 });
 
 it('passes over a damaged catalog on disk, and keeps none when serverless', async () => {
-  const [cacheDir, unused] = [scratch(), scratch()];
+  const [cacheDir, unused] = [folderWith(), folderWith()];
   const server = await serve(':memory:');
   await server.cuecard.prompts.save(hello);
   await (await connect(server, { cacheDir })).close();
@@ -122,7 +111,7 @@ it.each([
 ])('follows a store that was replaced by one with %s changes', async (_, names) => {
   const old = await serve(':memory:');
   for (const name of ['hello', 'old']) await old.cuecard.prompts.save({ ...hello, name });
-  const cacheDir = scratch();
+  const cacheDir = folderWith();
   await (await connect(old, { cacheDir })).close();
   const running = await connect(old);
   await old.close();
@@ -174,7 +163,7 @@ it('lets a script end without close(), with its run stored', async () => {
   const script = `import { openCuecard } from 'cuecard';
     await (await openCuecard()).run({ prompt: { id: 'hello' } }, 'x');
     await new Promise((resolve) => setTimeout(resolve, 50));`;
-  const env = { ...process.env, CUECARD_URL: server.url, CUECARD_KEY: KEY, CUECARD_CACHE_DIR: scratch() };
+  const env = { ...process.env, CUECARD_URL: server.url, CUECARD_KEY: KEY, CUECARD_CACHE_DIR: folderWith() };
   await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], { env, timeout: 12_000 });
   await vi.waitFor(async () => expect((await server.cuecard.runs.list()).items).toHaveLength(1));
 }, 15_000);
