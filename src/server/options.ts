@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { type DestinationStream, type LevelWithSilent, levels } from 'pino';
 import { InputError } from '../core/index.js';
+import { defined } from '../data/index.js';
 import type { Cuecard, CuecardOptions } from '../engine/index.js';
 import { DEFAULT_LIMITS, type Limits } from './limits.js';
 
@@ -46,7 +47,7 @@ export function readServerSettings(options: ServerOptions): ServerSettings {
   if (!known.includes(logLevel)) throw new InputError(`The log level must be one of ${known.join(', ')}.`);
 
   const requestsPerSecond = Number(env('RATE_LIMIT') ?? DEFAULT_LIMITS.requestsPerSecond);
-  const limits = { ...DEFAULT_LIMITS, requestsPerSecond, ...options.limits };
+  const limits = { ...DEFAULT_LIMITS, requestsPerSecond, ...defined(options.limits ?? {}) };
   for (const [name, value] of Object.entries(limits)) {
     if (!(value > 0)) throw new InputError(`The limit ${name} must be a number above 0.`);
   }

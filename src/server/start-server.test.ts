@@ -1,31 +1,20 @@
 import { EventEmitter, once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { closing } from '../../test/support/closing.js';
+import { folderWith } from '../../test/support/folder-with.js';
 import { dropDatabase, freshDatabase, hasPostgres, startPostgres } from '../../test/support/postgres.js';
 import { startOpenAi } from '../../test/support/providers/index.js';
 import { startTestServer } from '../../test/support/server.js';
 import { openCuecard } from '../engine/index.js';
 import { startServer } from './index.js';
 
-function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'cuecard-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-async function closing(opening) {
-  const opened = await opening;
-  onTestFinished(() => opened.close());
-  return opened;
-}
-
 it('closes by finishing requests, ending event streams and storing runs', async () => {
   const model = new EventEmitter();
   const provider = await closing(startOpenAi(async () => (await once(model, 'answer'))[0]));
-  const url = join(scratch(), 'cuecard.db');
+  const url = join(folderWith(), 'cuecard.db');
   const server = await startTestServer({ url, providers: { openai: provider.config } });
   await server.cuecard.prompts.save({ name: 'p', template: 'Hi', model: 'openai/gpt-5.6' });
   const headers = { authorization: `Bearer ${server.keys.app}` };
@@ -47,7 +36,7 @@ it('closes by finishing requests, ending event streams and storing runs', async 
 }, 10_000);
 
 it('does not use up the first key when its port is taken', async () => {
-  const url = join(scratch(), 'cuecard.db');
+  const url = join(folderWith(), 'cuecard.db');
   const port = Number(new URL((await closing(startTestServer())).url).port);
   await expect(startServer({ url, port, logLevel: 'silent' })).rejects.toMatchObject({ code: 'cannot_listen' });
   expect((await closing(startServer({ url, port: 0, logLevel: 'silent' }))).firstKey.secret).toMatch(/^cue_/);
@@ -72,7 +61,7 @@ it('logs and counts requests by route, with no key, name or content', async () =
 });
 
 it("serves the console's files, and its page for any view", async () => {
-  const root = scratch();
+  const root = folderWith();
   const consoleDir = join(root, 'console');
   mkdirSync(join(consoleDir, 'assets'), { recursive: true });
   writeFileSync(join(consoleDir, 'index.html'), '<meta nonce="__CSP_NONCE__">');
@@ -100,10 +89,10 @@ describe.skipIf(!hasPostgres())('two servers on one Postgres', () => {
   it("carry a promotion through one to the other's clients, and show that it has arrived", async () => {
     const url = await freshDatabase();
     onTestFinished(() => dropDatabase(url));
-    const a = await closing(startTestServer({ url, cacheDir: scratch() }));
-    const b = await closing(startServer({ url, port: 0, logLevel: 'silent', cacheDir: scratch() }));
+    const a = await closing(startTestServer({ url, cacheDir: folderWith() }));
+    const b = await closing(startServer({ url, port: 0, logLevel: 'silent', cacheDir: folderWith() }));
     for (const template of ['One', 'Two']) await a.cuecard.prompts.save({ name: 'p', template });
-    const client = await closing(openCuecard(b.url, { key: a.keys.app, cacheDir: scratch() }));
+    const client = await closing(openCuecard(b.url, { key: a.keys.app, cacheDir: folderWith() }));
     const served = async () => (await client.resolve({ prompt: { id: 'p' } })).version;
     expect(await served()).toBe(1);
 
@@ -126,7 +115,7 @@ it.skipIf(!hasPostgres({ own: true }))(
   async () => {
     const postgres = await startPostgres();
     onTestFinished(() => postgres.remove());
-    const server = await closing(startTestServer({ url: postgres.url, cacheDir: scratch() }));
+    const server = await closing(startTestServer({ url: postgres.url, cacheDir: folderWith() }));
     await server.cuecard.prompts.save({ name: 'p', template: 'Hi', model: 'simulated' });
     const run = async (role) => (await server.api(role, 'POST', '/api/run', { prompt: 'p', input: 'x' })).status;
     const probe = async (path) => (await server.api(undefined, 'GET', path)).status;
@@ -140,3 +129,8 @@ it.skipIf(!hasPostgres({ own: true }))(
     expect((await server.cuecard.runs.list()).items).toHaveLength(3);
   },
 );
+
+it('takes a limit that is undefined as not given', async () => {
+  const server = await closing(startTestServer({ limits: { requestsPerSecond: undefined, bodyBytes: undefined } }));
+  expect((await server.api('app', 'GET', '/api/me')).status).toBe(200);
+});
