@@ -10,12 +10,17 @@ const MAX_DEPTH = 100;
 export async function parseValues(source: Source, text = source.text()): Promise<unknown[]> {
   const values = /\.ya?ml$/i.test(source.name)
     ? (await readYaml(text, source.path)).map(({ value }) => value)
-    : parseJson(text);
+    : parseJson(text).flatMap((value) => (isQuotedJson(value) ? parseJson(value) : [value]));
   for (const value of values) checkDepth(value, 0);
   return values.flatMap((value) => {
     const { data, prompts = data } = recordOrEmpty(value);
     return Array.isArray(prompts) ? prompts : (value ?? []);
   });
+}
+
+/** LangChain's `dumps()` gives text, which people then save with `json.dump()`. */
+function isQuotedJson(value: unknown): value is string {
+  return typeof value === 'string' && /^\{\s*"lc":/.test(value);
 }
 
 function parseJson(text: string): unknown[] {

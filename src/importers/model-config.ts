@@ -1,5 +1,6 @@
 import { CuecardError } from '../core/index.js';
 import { isRecord } from '../data/index.js';
+import { parseModelName } from '../model/index.js';
 import { type PromptDraft, toPromptContent } from '../prompt/index.js';
 import { withoutSecrets } from './secrets.js';
 import { isEmpty, recordOrEmpty, textOrNone } from './values.js';
@@ -62,6 +63,25 @@ export function readModelConfig(config: unknown, notes: string[], provider?: str
   if (isEmpty(kept)) return fields;
   notes.push(`Kept in metadata.config, and not sent to the model: ${Object.keys(kept).join(', ')}.`);
   return { ...fields, metadata: { config: kept } };
+}
+
+/** A bare `gemini-2.5-flash` gains its provider. Any other name stays, with a note if no call could use it. */
+export function withProvider(written: string | undefined, notes: string[]): string | undefined {
+  if (!written || written === 'simulated') return written;
+  const model = written.includes('/') ? written : (readModel(written, undefined)?.model ?? written);
+  try {
+    parseModelName(model);
+  } catch (error) {
+    if (!(error instanceof CuecardError)) throw error;
+    notes.push(error.message);
+  }
+  return model;
+}
+
+/** A common setting in any tool's spelling, such as `max_tokens`. */
+export function readSetting(key: string, value: unknown): ModelFields['settings'] {
+  const { settings } = readEntry(fold(key), value, undefined) ?? {};
+  return settings && !settings.providerOptions && isUsable({ settings }) ? settings : undefined;
 }
 
 function readEntry(key: string, value: unknown, server: string | undefined): ModelFields | undefined {

@@ -33,6 +33,9 @@ const DATA_FORMATS = [
 const UNKNOWN =
   'is not a prompt of Langfuse, LangChain, LangSmith or OpenAI. Other prompts can be .prompt, .md, .txt or .csv ' +
   'files; agents go in with `cuecard push`.';
+/** The tags of MkDocs and CloudFormation, and the directives of Helm. Only those tools can read such a file. */
+const FOREIGN_YAML = /[:-] +!!?[A-Za-z]|\{\{-? *(?:\.Values|include |if )/;
+const NAMES_A_PROMPT = /\b(?:prompt|_type|input_variables|kwargs|openai_prompt_id)["']?:/;
 const BEGINS_AS_JSON = /^\s*[[{]/;
 
 type Recognised = SourceDocument & { format: (typeof DATA_FORMATS)[number][0] };
@@ -90,7 +93,11 @@ function checkName(file: string): void {
 async function recognise(source: Source, text: string): Promise<Recognised[]> {
   if (isArchive(text)) throw new NoPromptError('This is a Cuecard export. Import it alone, by its own path.');
   if (!DATA.test(source.name) && !BEGINS_AS_JSON.test(text)) throw new NoPromptError(`This ${UNKNOWN}`);
-  const values = (await parseValues(source, text)).map(recordOrEmpty);
+  const parsed = await parseValues(source, text).catch((cause) => {
+    if (source.chosen || !FOREIGN_YAML.test(text) || NAMES_A_PROMPT.test(text)) throw cause;
+    throw new NoPromptError(`This ${UNKNOWN}`, { cause });
+  });
+  const values = parsed.map(recordOrEmpty);
   const documents = values.map((value, index) => {
     const [format] = DATA_FORMATS.find(([, matches]) => matches(value)) ?? [];
     return format && { source, value, format, position: values.length > 1 ? index + 1 : undefined };

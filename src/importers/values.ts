@@ -18,6 +18,11 @@ export function asRecord(value: unknown, what: string): Record<string, unknown> 
   return value;
 }
 
+/** `1.2` or `v1.0.3`: an author's own numbering, which has no place among whole version numbers. `2.0` is a spreadsheet's 2. */
+export function isDottedVersion(value: unknown): boolean {
+  return /^v?\d+\.(?!0$)\d[\w.+-]*$/i.test(String(value).trim());
+}
+
 export function textOrNone(value: unknown): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
 }

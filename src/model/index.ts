@@ -20,7 +20,7 @@ export { readChatFrames, readChatStream, readResponsesFrames, readResponsesStrea
 export { toChatMessage, toChatToolCall } from './openai/write-chat.js';
 export { toChatFields, toResponsesFields } from './openai/write-fields.js';
 export { toResponsesInput } from './openai/write-request.js';
-export type { ProviderConfig } from './providers.js';
+export { type ProviderConfig, parseModelName } from './providers.js';
 export { type ModelIdentity, providerError, refusesSchema, toModelError } from './read-failure.js';
 export { redactKeys } from './redact.js';
 export { toAnthropicSchema, toOpenAiSchema } from './schema-dialects.js';

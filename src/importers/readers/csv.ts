@@ -1,12 +1,14 @@
 import { findColumn, parseTable } from '../../files/index.js';
 import { versionNumber } from '../../prompt/index.js';
+import { withProvider } from '../model-config.js';
 import { type Findings, NoPromptError, type Source } from '../source.js';
+import { isDottedVersion } from '../values.js';
 import { readText } from './text.js';
 
 /** Each field, and the headings that it may have, the likeliest first. */
 const HEADINGS = {
   name: ['name', 'prompt_name', 'title', 'act', 'id'],
-  prompt: ['prompt', 'system_prompt', 'template', 'text', 'content'],
+  prompt: ['prompt', 'system_prompt', 'prompt_text', 'prompt_template', 'template', 'text', 'content', 'instructions'],
   version: ['version'],
   labels: ['labels', 'label'],
   description: ['description'],
@@ -28,6 +30,8 @@ export async function readCsv(source: Source, findings: Findings): Promise<void>
     );
   }
   if (rows.length === 0) throw new NoPromptError('The table has no rows.');
+  const isDotted = rows.some(({ cells }) => found[2] && isDottedVersion(cells[found[2]]));
+  if (isDotted) found[2] = undefined;
 
   const textsByName = new Map<string, Map<string, number>>();
   for (const { cells, line } of rows) {
@@ -50,12 +54,13 @@ export async function readCsv(source: Source, findings: Findings): Promise<void>
     if (!version) textsByName.set(name, texts.set(text, copy));
     const { prompt, notes } = readText(copy === 1 ? name : `${name} (${copy})`, text);
     if (copy > 1) notes.push(`An earlier row is also called "${name}". Add a version column if they are one prompt.`);
+    if (isDotted) notes.push("The table's versions are not whole numbers, so they are only kept in metadata.");
     const rest = Object.entries(cells).filter(([column, cell]) => cell && !found.includes(column));
     for (const [column] of rest.filter(([column]) => HOLDS_A_MESSAGE.test(column))) {
       notes.push(`The column "${column}" is kept in metadata, and not sent to the model. "${found[1]}" is the prompt.`);
     }
     await findings.add({ path, name: prompt.name || undefined, format: 'csv' }, () => ({
-      prompt: { ...prompt, description, model, metadata: Object.fromEntries(rest) },
+      prompt: { ...prompt, description, model: withProvider(model, notes), metadata: Object.fromEntries(rest) },
       version: version ? versionNumber(version.replace(/[.,]0$/, '')) : undefined,
       labels: labels?.split(/[,;\s]+/).filter(Boolean),
       notes,

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { parsePromptFile } from '../../prompt/index.js';
 import { parseTemplate, printTemplate } from '../../template/index.js';
+import { readSetting, withProvider } from '../model-config.js';
 import { renamedFrom, storableName } from '../names.js';
 import { type Converted, nameOf, type Source } from '../source.js';
 import { mapLeaves } from '../templates.js';
@@ -15,9 +16,11 @@ export async function readDotprompt(source: Source, partials: PartialIndex): Pro
   const prompt = await parsePromptFile(source.text(), {
     name,
     path: source.path,
+    respell: readSetting,
     onSkip: (error) => notes.push(`Left out: ${error.message}`),
   });
-  return { prompt: { ...prompt, template: withFullPartialNames(prompt.template, source, partials) }, notes };
+  const template = withFullPartialNames(prompt.template, source, partials);
+  return { prompt: { ...prompt, template, model: withProvider(prompt.model, notes) }, notes };
 }
 
 /** With no `_tone` at the top, `{{> tone}}` means the one beside the prompt, or else the only one in any folder. */

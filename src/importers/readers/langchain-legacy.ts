@@ -5,9 +5,12 @@ import { asList, asRecord, asText, recordOrEmpty } from '../values.js';
 
 type Fields = Record<string, unknown>;
 
-/** The files of `prompt.save()` and `load_prompt()`. */
+/** The files of `prompt.save()` and `load_prompt()`, and saved chains. A saved model has a `_type` too, and no prompt. */
 export function isLegacy(value: Fields): boolean {
-  return '_type' in value || ('input_variables' in value && ('template' in value || 'template_path' in value));
+  return (
+    /prompt|few_shot|^chat$|chain$/.test(String(value._type)) ||
+    ('input_variables' in value && ('template' in value || 'template_path' in value))
+  );
 }
 
 /** The same prompt as constructor JSON, with the files that it names read in. */
@@ -15,6 +18,7 @@ export async function fromLegacy(fields: Fields, source: Source): Promise<Fields
   const { _type: type = 'prompt' } = fields;
   if (type === 'prompt') return textPrompt(fields, source);
   if (type === 'few_shot') return fewShotPrompt(fields, source);
+  if (type === 'llm_chain') return chain(fields, source);
   if (type !== 'chat')
     throw new InputError(`A LangChain file of _type "${type}" is not a prompt that can be imported.`);
   const [first, ...more] = asList(fields.messages, 'messages');
@@ -22,6 +26,13 @@ export async function fromLegacy(fields: Fields, source: Source): Promise<Fields
     throw new InputError('This form does not say whose each message is. Save the prompt with dumps() instead.');
   }
   return textPrompt(asRecord(recordOrEmpty(first).prompt, 'prompt'), source);
+}
+
+async function chain({ prompt, llm }: Fields, source: Source): Promise<Fields> {
+  const { _type: type, ...settings } = recordOrEmpty(llm);
+  const model = node(/^openai(-chat)?$/.test(String(type)) ? 'OpenAI' : String(type), settings);
+  const first = await fromLegacy(asRecord(prompt, 'prompt'), source);
+  return node('RunnableSequence', { first, last: type === undefined ? undefined : model });
 }
 
 function textPrompt(fields: Fields, source: Source): Fields {

@@ -96,14 +96,15 @@ function parseAs(template: string, kwargs: Kwargs, notes: string[]): TemplateNod
   if (format === 'mustache') return fromMustache(template, notes);
   if (format === 'jinja2') return fromJinja(template);
   if (format !== 'f-string') throw new InputError(`The template format "${format}" is unknown.`);
-  // To LangChain's JavaScript `{x:.2f}` is a name, and it lists it as one. To its Python it is a format.
+  // To LangChain's JavaScript `{x:.2f}` is a name, and it lists it as one. To its Python it is a format, and `{x[0]}` an item.
   const listed = new Set([kwargs.input_variables].flat());
   return mapLeaves(parseTemplate(template, 'f-string'), (node) => {
     const [written = ''] = node.type === 'value' ? node.path.keys : [];
     const [name = ''] = written.split(/[:!]/);
-    if (name === written || listed.has(written)) return [node];
-    notes.push(`{${written}} loses its format. Send "${name}" already formatted.`);
-    return [{ type: 'value', path: pathTo(name) }];
+    if (node.type !== 'value' || listed.has(written)) return [node];
+    if (name !== written) notes.push(`{${written}} loses its format. Send "${name}" already formatted.`);
+    const keys = name.split(/[.[\]]/).filter(Boolean);
+    return [{ ...node, path: listed.has(keys[0]) ? pathTo(...keys) : pathTo(name) }];
   });
 }
 

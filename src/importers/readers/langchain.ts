@@ -2,7 +2,7 @@ import { InputError } from '../../core/index.js';
 import { compileTemplate, printTemplate } from '../../template/index.js';
 import { type ModelFields, readModelConfig } from '../model-config.js';
 import { type Converted, nameOf, type SourceDocument } from '../source.js';
-import { asList, isEmpty, recordOrEmpty } from '../values.js';
+import { asList, isEmpty, recordOrEmpty, textOrNone } from '../values.js';
 import { fromLegacy, isLegacy } from './langchain-legacy.js';
 import { type Conversion, fromPrompt, nodeOf } from './langchain-prompts.js';
 
@@ -20,7 +20,7 @@ export async function readLangChain({ source, value, position }: SourceDocument)
   for (const name of variables.size > 0 ? compileTemplate(template).variables : []) {
     if (!variables.has(name)) variables.set(name, {});
   }
-  const { schema_, schema = schema_, metadata, tags } = nodeOf(first).kwargs;
+  const { schema_, schema = schema_, metadata, tags, description } = nodeOf(first).kwargs;
   const fields = readModel([...after, ...(isEmpty(value.model_config) ? [] : [value.model_config])], notes);
   const name = position === undefined ? nameOf(source) : `${nameOf(source)}/${position}`;
   return {
@@ -28,6 +28,7 @@ export async function readLangChain({ source, value, position }: SourceDocument)
       ...fields,
       ...readModelConfig({ schema }, notes),
       name,
+      description: textOrNone(description),
       template,
       variables: Object.fromEntries(variables),
       metadata: { ...recordOrEmpty(metadata), ...(!isEmpty(tags) && { tags }), ...fields.metadata },

@@ -1,5 +1,5 @@
 import { InputError, LimitError } from '../../core/index.js';
-import { groupBy } from '../../data/index.js';
+import { groupBy, isRecord } from '../../data/index.js';
 import { type PinnedPartial, versionNumber } from '../../prompt/index.js';
 import { printTemplate, TEMPLATE_LIMITS, type TemplateNode } from '../../template/index.js';
 import { fromContent } from '../content-parts.js';
@@ -7,13 +7,16 @@ import { readModelConfig } from '../model-config.js';
 import { storableName } from '../names.js';
 import type { Converted, Findings, SourceDocument } from '../source.js';
 import { fromMustache, mapLeaves, message, placeholder, text } from '../templates.js';
-import { asList, asRecord, asText, isEmpty, textOrNone } from '../values.js';
+import { asList, asRecord, asText, isDottedVersion, isEmpty, textOrNone } from '../values.js';
 
 type Prompt = Record<string, unknown>;
 
 const TAG = /@@@langfusePrompt:name=([^|]{1,255})\|(version|label)=([^@|]{1,64})@@@/g;
 /** Langfuse's own limit, the root included. */
 const MAX_LEVELS = 5;
+/** Langfuse's own fields. A list that someone wrote by hand has a `name` and a `prompt` too, and other keys beside them. */
+const OWN_FIELD =
+  /^(id|name|prompt|type|config|labels|tags|description|project_?id|(created|updated)_?(at|by)|commit_?message|is_?(active|fallback)|resolution_?graph)$/i;
 
 export function isLangfuse({ name, prompt }: Prompt): boolean {
   return typeof name === 'string' && (typeof prompt === 'string' || Array.isArray(prompt));
@@ -44,17 +47,21 @@ function convert(prompt: Prompt, library: ReadonlyMap<string, Prompt[]>): Conver
             ? placeholder(asText(name, 'name'))
             : message(role, fromContent(content, parse));
         });
-  const fields = readModelConfig(prompt.config, notes);
+  const isNumbered = prompt.version != null && !isDottedVersion(prompt.version);
+  const others = Object.entries(prompt).filter(([key]) => (key === 'version' ? !isNumbered : !OWN_FIELD.test(key)));
+  const config = prompt.config ?? {};
+  const fields = readModelConfig(isRecord(config) ? { ...Object.fromEntries(others), ...config } : config, notes);
   const labels = prompt.labels == null ? undefined : asList(prompt.labels, 'labels');
   return {
     prompt: {
       ...fields,
       name: asText(prompt.name, 'name'),
+      description: textOrNone(prompt.description),
       template: printTemplate(tree),
       metadata: { ...fields.metadata, ...(!isEmpty(prompt.tags) && { tags: prompt.tags }) },
       ...(partials.size > 0 && { partials: Object.fromEntries(partials), keepPartials: true }),
     },
-    version: prompt.version == null ? undefined : versionNumber(prompt.version),
+    version: isNumbered ? versionNumber(prompt.version) : undefined,
     labels: labels?.map((label) => asText(label, 'labels')),
     createdAt: textOrNone(prompt.createdAt),
     createdBy: textOrNone(prompt.createdBy),

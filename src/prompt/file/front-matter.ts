@@ -1,13 +1,13 @@
 import { defined, isRecord, unlessEmpty } from '../../data/index.js';
-import type { ToolDefinition } from '../../model/index.js';
-import { type PromptDraft, readSettings } from '../content.js';
+import type { ModelSettings, ToolDefinition } from '../../model/index.js';
+import { type PromptDraft, readContent, readSettings } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
 import { likelyMeant, readList, readRecord, readText } from '../fields.js';
 import type { PromptContent } from '../version.js';
 import { readConfig } from './config.js';
 import { EXACT_KEY } from './exact-text.js';
-import { readInput, writeInput } from './input.js';
-import { fromPicoschema, type NamedSchemas, toPicoschema } from './picoschema.js';
+import { INPUT_KEYS, readInput, writeInput } from './input.js';
+import { fromPicoschema, type SchemaOptions, toPicoschema, unlessSkipped } from './picoschema.js';
 
 const PARTIALS_KEY = 'cuecard.partials';
 const KEYS = [
@@ -21,56 +21,71 @@ const FILE_SPELLINGS = new Map([
   ['partials', PARTIALS_KEY],
 ]);
 
-export interface FrontMatterOptions {
-  /** Schemas that Picoschema may use by name. */
-  schemas?: NamedSchemas;
-  /** When given, a setting or schema that cannot be carried over is left out and reported here, instead of thrown. */
-  onSkip?: (error: FieldError) => void;
+/** Keys of Cuecard's own, which a file written for another tool may use for something else. */
+const OWN_KEYS = ['bind', 'signals', 'examples'];
+
+export interface FrontMatterOptions extends SchemaOptions {
+  /** What an entry of `config` means, if it is a setting in another tool's spelling. */
+  respell?: (key: string, value: unknown) => ModelSettings | undefined;
 }
 
 /** The fields of a draft that the front matter gives. `readContent` has yet to check them. */
 export function readFrontMatter(
   matter: Record<string, unknown>,
-  { schemas, onSkip }: FrontMatterOptions,
+  { schemas, onSkip, respell }: FrontMatterOptions,
 ): Partial<Record<keyof PromptDraft, unknown>> {
-  function unlessSkipped<T>(read: () => T): T | undefined {
-    try {
-      return read();
-    } catch (error) {
-      if (!onSkip || !(error instanceof FieldError)) throw error;
-      onSkip(inFileTerms(error));
-      return undefined;
-    }
-  }
+  const options: SchemaOptions = { schemas, onSkip: onSkip && ((error) => onSkip(inFileTerms(error))) };
+  const ifUsable = (key: string, value: unknown): unknown =>
+    !onSkip || unlessSkipped(options, () => readContent({ template: '', [key]: value })) ? value : undefined;
 
-  const { description, bind, signals, examples, [PARTIALS_KEY]: partials } = matter;
+  const { description, [PARTIALS_KEY]: partials } = matter;
   const { model, config } = readConfig(matter);
+  const input = knownPart(matter.input, { path: ['input'], keys: INPUT_KEYS }, options);
   const { variables, inputSchema } =
-    unlessSkipped(() => readInput(matter.input, schemas)) ?? readInput({ ...Object(matter.input), schema: null });
+    unlessSkipped(options, () => readInput(input, options)) ?? readInput({ ...input, schema: null });
   const settings = Object.entries(config).flatMap(([key, value]) =>
-    Object.entries(unlessSkipped(() => readSettings({ [key]: value })) ?? {}),
+    Object.entries(respell?.(key, value) ?? unlessSkipped(options, () => readSettings({ [key]: value })) ?? {}),
   );
   return {
-    ...{ description, model, bind, signals, examples, partials, variables },
+    ...{ description, model, partials, variables },
+    ...Object.fromEntries(OWN_KEYS.map((key) => [key, ifUsable(key, matter[key])])),
     settings: Object.fromEntries(settings),
-    output: unlessSkipped(() => readOutput(matter.output, schemas)),
-    tools: readTools(matter, schemas),
+    output: ifUsable(
+      'output',
+      unlessSkipped(options, () => readOutput(matter.output, options)),
+    ),
+    tools: readTools(matter, options),
     metadata: {
       ...readRecord(matter.metadata ?? {}, ['metadata']),
-      ...foreignKeys(matter),
+      ...foreignKeys(matter, options),
       ...defined({ inputSchema, toolOutputSchemas: toolOutputSchemas(matter) }),
     },
   };
 }
 
+/** Each key is checked alone, so that skipping an unknown one does not cost the others. */
+function knownPart(
+  value: unknown,
+  { path, keys }: { path: FieldPath; keys: readonly string[] },
+  options: SchemaOptions,
+): Record<string, unknown> {
+  const entries = Object.entries(unlessSkipped(options, () => readRecord(value ?? {}, path)) ?? {});
+  return Object.fromEntries(
+    entries.filter(([key, item]) => unlessSkipped(options, () => readRecord({ [key]: item }, path, keys))),
+  );
+}
+
 /** Dotprompt allows any key. One that is nearly ours is refused, since keeping it would quietly ignore it. */
-function foreignKeys(matter: Record<string, unknown>): Record<string, unknown> {
-  const foreign = Object.entries(matter).filter(([key]) => !KEYS.includes(key));
-  for (const [key] of foreign) {
+function foreignKeys(matter: Record<string, unknown>, options: SchemaOptions): Record<string, unknown> {
+  function check(key: string): true {
     const meant = keyMeant(key);
     if (meant) throw new FieldError([key], `is not a known key. Write it as ${meant}, or keep it under "metadata".`);
+    return true;
   }
-  return Object.fromEntries(foreign);
+
+  return Object.fromEntries(
+    Object.entries(matter).filter(([key]) => !KEYS.includes(key) && unlessSkipped(options, () => check(key))),
+  );
 }
 
 function keyMeant(key: string): string | undefined {
@@ -82,28 +97,36 @@ function keyMeant(key: string): string | undefined {
   return meant && `"${meant}"`;
 }
 
-function readOutput(value: unknown, named?: NamedSchemas): unknown {
-  const { format, schema, jsonSchema } = readRecord(value ?? {}, ['output'], ['format', 'schema', 'jsonSchema']);
+function readOutput(value: unknown, options: SchemaOptions): unknown {
+  const keys = ['format', 'schema', 'jsonSchema'];
+  const { format, schema, jsonSchema } = knownPart(value, { path: ['output'], keys }, options);
   if (schema != null && jsonSchema != null) throw new FieldError(['output'], 'has two schemas. Keep one of them.');
   // With a schema, Genkit's `array` and `enum` give the value that JSON gives.
   const formats: unknown[] = (schema ?? jsonSchema) ? ['json', 'text', 'array', 'enum'] : ['json', 'text'];
   if (format != null && !formats.includes(format)) {
     throw new FieldError(['output', 'format'], 'must be json or text, or else array or enum with a schema.');
   }
-  if (schema != null) return fromPicoschema(schema, ['output', 'schema'], named);
+  if (schema != null) return fromPicoschema(schema, ['output', 'schema'], options);
   return jsonSchema ?? (format === 'json' ? { type: 'object' } : undefined);
 }
 
 /** `toolDefs` first, then each name in `tools` that they do not define. */
-function readTools(matter: Record<string, unknown>, named?: NamedSchemas): unknown[] {
+function readTools(matter: Record<string, unknown>, options: SchemaOptions): unknown[] {
   const definitions = readList(matter.toolDefs ?? [], ['toolDefs']).map((item, index) => {
     const path = ['toolDefs', index];
     const tool = readRecord(item, path, ['name', 'description', 'inputSchema', 'outputSchema', 'parameters']);
     const { name, description, inputSchema, parameters } = tool;
-    const schema = inputSchema == null ? parameters : fromPicoschema(inputSchema, [...path, 'inputSchema'], named);
+    const schema =
+      inputSchema == null
+        ? parameters
+        : unlessSkipped(options, () => fromPicoschema(inputSchema, [...path, 'inputSchema'], options));
     return { name, description, parameters: schema };
   });
-  const names = new Set(readList(matter.tools ?? [], ['tools']).map((name, index) => readText(name, ['tools', index])));
+  const names = new Set(
+    readList(matter.tools ?? [], ['tools']).flatMap(
+      (name, index) => unlessSkipped(options, () => readText(name, ['tools', index])) ?? [],
+    ),
+  );
   for (const { name } of definitions) names.delete(name as string);
   return [...definitions, ...[...names].map((name) => ({ name }))];
 }

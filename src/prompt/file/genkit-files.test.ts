@@ -99,3 +99,27 @@ input:
     expect(() => check({ ...values, ...wrong })).toThrow(message);
   });
 });
+
+describe('fields of Picoschema', () => {
+  const fields = async (schema) => (await read(`---\noutput:\n  schema: ${schema}\n---\nHi`)).output.properties;
+
+  it('may be JSON Schema, as in Firebase', async () => {
+    expect(await fields('{ age: { type: integer, minimum: 0 }, name: { type: string }, more: object }')).toEqual({
+      age: { type: 'integer', minimum: 0 },
+      name: { type: 'string' },
+      more: { type: 'object' },
+    });
+  });
+
+  it('may be called type or properties', async () => {
+    expect(await fields('{ id: string, car: { type: string }, properties: { hue: string } }')).toMatchObject({
+      car: { properties: { type: { type: 'string' } } },
+      properties: { properties: { hue: { type: 'string' } } },
+    });
+  });
+});
+
+it.each(['Be brief.', 'Role: pilot'])('takes %j between rules, under a heading, for text', async (line) => {
+  const text = `# Orders\n\n---\n\n${line}\n\n---\n\nGo.`;
+  expect(compilePrompt(await read(text)).template.render({})).toBe(text);
+});

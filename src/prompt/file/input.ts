@@ -3,7 +3,7 @@ import { defined, isRecord, jsonTypeOf, unlessEmpty } from '../../data/index.js'
 import type { JsonSchema } from '../../gate/index.js';
 import type { VariableDeclaration, VariableDeclarations } from '../../template/index.js';
 import { readList, readRecord, readText } from '../fields.js';
-import { fromPicoschema, type NamedSchemas, nullable, toPicoschema } from './picoschema.js';
+import { fromPicoschema, nullable, type SchemaOptions, toPicoschema } from './picoschema.js';
 
 export interface Input {
   variables: VariableDeclarations;
@@ -11,10 +11,12 @@ export interface Input {
   inputSchema?: JsonSchema;
 }
 
+export const INPUT_KEYS = ['schema', 'default', 'required'];
+
 /** Reads the `input` key of the front matter. */
-export function readInput(value: unknown, named?: NamedSchemas): Input {
-  const input = readRecord(value ?? {}, ['input'], ['schema', 'default', 'required']);
-  const schema = input.schema == null ? undefined : fromPicoschema(input.schema, ['input', 'schema'], named);
+export function readInput(value: unknown, options?: SchemaOptions): Input {
+  const input = readRecord(value ?? {}, ['input'], INPUT_KEYS);
+  const schema = input.schema == null ? undefined : fromPicoschema(input.schema, ['input', 'schema'], options);
   const properties = Object.entries(readRecord(schema?.properties ?? {}, ['input', 'schema', 'properties']));
   const listed = new Set(readList(schema?.required ?? [], ['input', 'schema', 'required']));
 

@@ -10,6 +10,7 @@ import type { PromptContent } from '../version.js';
 import { blankEscapes, readEscapes } from './escapes.js';
 import { EXACT_KEY, fromBody } from './exact-text.js';
 import { type FrontMatterOptions, fileField, inFileTerms, readFrontMatter } from './front-matter.js';
+import { unlessSkipped } from './picoschema.js';
 import { normalize, PromptFileError, positionInFile, splitSections } from './source.js';
 import { readYaml } from './yaml.js';
 
@@ -93,15 +94,19 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
 }
 
 function readPrompt(matter: Record<string, unknown>, body: string, options: PromptFileOptions): FilePrompt {
-  const name = nameOf(matter, options.name);
+  const name = nameOf(matter, options);
   const template = fromBody(body, isPartialName(name), matter[EXACT_KEY]);
   const content = readContent({ ...readFrontMatter(matter, options), template });
   return { name, ...content, ...(content.partials && { keepPartials: true }) };
 }
 
 /** A variant is a prompt of its own, `name.variant`, whether the file's name or its front matter says so. */
-function nameOf(matter: Record<string, unknown>, fromPath: string): string {
-  const stated = readOptionalText(matter.name, ['name']);
+function nameOf(matter: Record<string, unknown>, options: PromptFileOptions): string {
+  const { name: fromPath } = options;
+  const stated = unlessSkipped(options, () => {
+    const written = readOptionalText(matter.name, ['name']);
+    return written && checkName(written);
+  });
   const stem = fromPath.slice(fromPath.lastIndexOf('/') + 1);
   const variantInPath = stated && stem.startsWith(`${stated}.`) ? stem.slice(stated.length + 1) : undefined;
   const variant = readOptionalText(matter.variant, ['variant']) ?? variantInPath;

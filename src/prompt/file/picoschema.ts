@@ -4,27 +4,59 @@ import { FieldError, type FieldPath } from '../errors.js';
 import { kindOf, likelyMeant, readList } from '../fields.js';
 import { hintFor } from './yaml.js';
 
-export type NamedSchemas = Readonly<Record<string, JsonSchema>>;
+export interface SchemaOptions {
+  /** Schemas that Picoschema may use by name. */
+  schemas?: Readonly<Record<string, JsonSchema>>;
+  /** When given, what cannot be carried over is left out and reported here, instead of thrown. */
+  onSkip?: (error: FieldError) => void;
+}
 
 const SCALARS = ['string', 'number', 'integer', 'boolean', 'null', 'any'];
+const CONTAINERS = ['object', 'array'];
+const KEYWORD =
+  /^(type|title|description|default|examples|enum|const|format|pattern|nullable|required|items|uniqueItems|multipleOf|(additionalP|p)roperties|(any|one|all)Of|(min|max)(imum|Length|Items|Properties)|exclusiveM(in|ax)imum)$/;
 const WILDCARD = '(*)';
 const FIELD = /^([^(]*?)(\?)?(?:\((.*)\))?$/s;
 
 /** Reads Dotprompt's Picoschema, or plain JSON Schema, which it gives back as it is. */
-export function fromPicoschema(value: unknown, path: FieldPath, named: NamedSchemas = {}): JsonSchema {
-  if (!isRecord(value) || !isJsonSchema(value)) return readType(value, path, named);
+export function fromPicoschema(value: unknown, path: FieldPath, options: SchemaOptions = {}): JsonSchema {
+  if (!isRecord(value) || !isJsonSchema(value)) return readType(value, path, options);
   return value.type === undefined && value.properties ? { type: 'object', ...value } : value;
 }
 
 function isJsonSchema(value: Record<string, unknown>): boolean {
   const { type, ...others } = value;
-  if (isRecord(value.properties) || type === 'object' || type === 'array') return true;
+  if (type === 'object' || type === 'array') return true;
   if (typeof value.$ref === 'string' || typeof value.$schema === 'string') return true;
   if ([type, value.enum, value.anyOf, value.oneOf, value.allOf].some(Array.isArray)) return true;
-  // `type: string` is one field among others when any of them is written in Picoschema.
-  const isField = ([key, item]: [string, unknown]): boolean =>
-    /[?(]/.test(key) || (typeof item === 'string' && SCALARS.includes(split(item)[0]));
-  return SCALARS.includes(type as string) && type !== 'any' && !Object.entries(others).some(isField);
+  // `type: string` or `properties` is one field among others when any of them is written in Picoschema.
+  if (Object.entries(others).some(([key, item]) => /[?(]/.test(key) || isScalar(item))) return false;
+  return isRecord(value.properties) || (SCALARS.includes(type as string) && type !== 'any');
+}
+
+function isScalar(value: unknown): boolean {
+  return typeof value === 'string' && SCALARS.includes(split(value)[0]);
+}
+
+/** Firebase's templates write single fields as JSON Schema. */
+function mayBeJsonField(value: unknown): value is JsonSchema {
+  return isRecord(value) && Object.keys(value).every((key) => KEYWORD.test(key)) && isJsonSchema(value);
+}
+
+/** `{ type: string }` is also Picoschema, for an object with a field called `type`. With a bound or a description it is not. */
+function mustBeJsonField(value: unknown): boolean {
+  return mayBeJsonField(value) && Object.values(value).some((item) => !isRecord(item) && !isScalar(item));
+}
+
+/** Gives undefined for a fault that `onSkip` has taken. */
+export function unlessSkipped<T>({ onSkip }: SchemaOptions, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!onSkip || !(error instanceof FieldError)) throw error;
+    onSkip(error);
+    return undefined;
+  }
 }
 
 /** `type, description` */
@@ -33,8 +65,8 @@ function split(text: string): [type: string, description?: string] {
   return comma === -1 ? [text.trim()] : [text.slice(0, comma).trim(), text.slice(comma + 1).trim() || undefined];
 }
 
-function readType(value: unknown, path: FieldPath, named: NamedSchemas): JsonSchema {
-  if (isRecord(value)) return readObject(value, path, named);
+function readType(value: unknown, path: FieldPath, options: SchemaOptions): JsonSchema {
+  if (isRecord(value)) return readObject(value, path, options);
   // YAML reads a bare `null` as no value at all.
   if (typeof value !== 'string') {
     const hint = Array.isArray(value)
@@ -43,8 +75,10 @@ function readType(value: unknown, path: FieldPath, named: NamedSchemas): JsonSch
     throw new FieldError(path, `must be a type such as string, or fields, not ${kindOf(value)}. ${hint}`.trim());
   }
   const [type, description] = split(value);
-  if (SCALARS.includes(type)) return defined({ type: type === 'any' ? undefined : type, description });
-  if (Object.hasOwn(named, type)) return { ...named[type], ...defined({ description }) };
+  if (type === 'any') return defined({ description });
+  if (SCALARS.includes(type) || CONTAINERS.includes(type)) return defined({ type, description });
+  const { schemas = {} } = options;
+  if (Object.hasOwn(schemas, type)) return { ...schemas[type], ...defined({ description }) };
   const meant = likelyMeant(type, SCALARS);
   const hint = meant
     ? `Did you mean ${meant}?`
@@ -52,22 +86,24 @@ function readType(value: unknown, path: FieldPath, named: NamedSchemas): JsonSch
   throw new FieldError(path, `has the unknown type "${type}". ${hintFor(type) || hint}`);
 }
 
-function readObject(fields: Record<string, unknown>, path: FieldPath, named: NamedSchemas): JsonSchema {
+function readObject(fields: Record<string, unknown>, path: FieldPath, options: SchemaOptions): JsonSchema {
   const properties = new Map<string, JsonSchema>();
   const required: string[] = [];
   let additionalProperties: JsonSchema | false = false;
+  const hasJsonFields = Object.values(fields).some(mustBeJsonField);
+  const readField = (value: unknown, at: FieldPath): JsonSchema =>
+    hasJsonFields && mayBeJsonField(value) ? value : (unlessSkipped(options, () => readType(value, at, options)) ?? {});
   for (const [key, value] of Object.entries(fields)) {
     const at = [...path, key];
     if (key === WILDCARD) {
-      additionalProperties = readType(value, at, named);
+      additionalProperties = readField(value, at);
       continue;
     }
     const [, spelt = '', optional, container] = FIELD.exec(key) ?? [];
     const name = spelt.trim();
     if (name === '') throw new FieldError(at, 'is not a field. Write name, name? or name(array, description).');
     if (properties.has(name)) throw new FieldError(at, `repeats the field "${name}".`);
-    const schema =
-      container === undefined ? readType(value, at, named) : readContainer(container, { value, at, named });
+    const schema = container === undefined ? readField(value, at) : readContainer(container, { value, at, readField });
     properties.set(name, optional ? nullable(schema) : schema);
     if (!optional) required.push(name);
   }
@@ -81,12 +117,12 @@ function readObject(fields: Record<string, unknown>, path: FieldPath, named: Nam
 
 function readContainer(
   container: string,
-  { value, at, named }: { value: unknown; at: FieldPath; named: NamedSchemas },
+  { value, at, readField }: { value: unknown; at: FieldPath; readField(value: unknown, at: FieldPath): JsonSchema },
 ): JsonSchema {
   const [kind, description] = split(container);
   const described = defined({ description });
-  if (kind === 'array') return { type: 'array', items: readType(value, at, named), ...described };
-  if (kind === 'object') return { ...readType(value, at, named), ...described };
+  if (kind === 'array') return { type: 'array', items: readField(value, at), ...described };
+  if (kind === 'object') return { ...readField(value, at), ...described };
   if (kind === 'enum') return { enum: readList(value, at), ...described };
   throw new FieldError(at, `has "${kind}" in parentheses, where only array, object or enum may stand.`);
 }

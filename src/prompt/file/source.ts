@@ -41,18 +41,23 @@ export interface Sections {
   bodyStart: Position;
 }
 
+/** The first line that is neither blank nor a comment. */
+const FIRST_LINE = /^(?!#|[ \t]*$).*$/m;
+const BEGINS_FRONT_MATTER = /^\s*(---|[{#]|["']?[a-z][\w.-]*["']?:)/;
+
 /** Splits normalized text. As in Dotprompt, `#` lines may precede the front matter, and a body after it is trimmed. */
 export function splitSections(text: string, path: string): Sections {
-  const first = /^(?!#|[ \t]*$).*$/m.exec(text);
+  const first = FIRST_LINE.exec(text);
   const plain = { frontMatter: undefined, body: text, bodyStart: { line: 1, column: 1 } };
   if (!first || !/^---[ \t]*$/.test(first[0])) return plain;
 
   const start = first.index + first[0].length;
   const opening = positionAt(text, first.index);
   const closing = /\n---[ \t]*(?:\n|$)/.exec(text.slice(start));
+  // A Markdown heading above a rule, and prose below it.
+  const isProse = !closing || !BEGINS_FRONT_MATTER.test(FIRST_LINE.exec(text.slice(start))?.[0] ?? '');
+  if (isProse && text.slice(0, first.index).includes('#')) return plain;
   if (!closing) {
-    // A Markdown heading above a rule.
-    if (text.slice(0, first.index).includes('#')) return plain;
     throw new PromptFileError('The front matter is never closed. End it with a line of "---".', { path, ...opening });
   }
   const rest = text.slice(start + closing.index + closing[0].length).trimStart();
