@@ -64,7 +64,9 @@ eachSqlStore(({ freshUrl, execute }) => {
     onTestFinished(() => cuecard.close());
     await execute(url, text);
     await cuecard.refresh();
-    for (const { name } of (await cuecard.prompts.list()).items) await cuecard.render({ prompt: { id: name } }, 'Hi');
+    for (const { name } of (await cuecard.prompts.list()).items) {
+      expect((await cuecard.render({ prompt: { id: name } }, 'Hi')).prompt.name).toBe(name);
+    }
   });
 });
 
