@@ -1,4 +1,5 @@
 // Each measured figure stands once in the documentation, between a pair of markers that only these commands fill.
+import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, totalmem, type } from 'node:os';
 
@@ -12,6 +13,7 @@ export function replaceSection(path, name, text) {
   const [start, end] = [page.indexOf(open), page.indexOf(close)];
   if (start === -1 || end < start) throw new Error(`${path} has no ${open} … ${close}.`);
   writeFileSync(file, `${page.slice(0, start)}${open}\n\n${text}\n\n${page.slice(end)}`);
+  execFileSync('npx', ['--no', 'biome', 'format', '--write', path], { cwd: ROOT });
 }
 
 /** Fills a section of the performance page, and says where and when it was measured. */
