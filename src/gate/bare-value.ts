@@ -7,9 +7,14 @@ import { JSON_NUMBER, LITERALS } from './syntax.js';
 const DECORATIONS = [
   /^(`{3,}|~{3,})(?:(?:json|te?xt|plain(?:text)?|markdown)[ \t]*\r?\n)?(.*?)\1$/is,
   /^<(answer|output|result|label|response)>(.*)<\/\1>$/is,
+  // A chat template's own tokens, which some servers leave in.
+  /^(.*)(?:<[|｜][\w▁]+[|｜]>|<\/s>|<end_of_turn>|<eos>|\[end of text\])$/s,
+  /^<\|begin_of_(?:box|solution)\|>(.*)$/s,
+  /^(?:final )?answer:(.*)$/is,
+  /^\*\*(?:final )?answer(?::\*\*|\*\*:)(.*)$/is,
   /^(\*\*|__|[*_`"'$])(.*)\1$/s,
   /^[“‘](.*)[”’]$/s,
-  /^\\boxed\{(.*)\}$/s,
+  /^\\(?:boxed|text)\{(.*)\}$/s,
   /^#{1,6} (.*)$/,
   /^(.*[^.!])[.。]$/s,
   // Only around words: `5!`, `- 5` and `(5)` may be other numbers than 5.

@@ -28,6 +28,7 @@ const MARKER = new RegExp(
     // The quote of a string that may hold JSON.
     /(?<!\\)"(?=[{[])/.source,
     String.raw`</?(?:${REASONING_TAGS})(?: [^<>]{0,80})?>|\[/?think\]|◁/?think▷|<\|channel\|>(?=analysis)`,
+    /<\|channel>(?=thought)|<\|begin_of_thought\|>/.source,
   ].join('|'),
   'gi',
 );
@@ -105,10 +106,17 @@ export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejec
   return found;
 }
 
-/** Where the block that this tag opens is closed. The `analysis` channel of gpt-oss ends as each of its messages does. */
+/** The tokens that open and close reasoning in gpt-oss, Gemma and OpenThinker. */
+const CLOSING_TOKENS = new Map([
+  ['<|channel|>', /<\|end\|>/g],
+  ['<|channel>', /<channel\|>/g],
+  ['<|begin_of_thought|>', /<\|end_of_thought\|>/g],
+]);
+
+/** Where the block that this tag opens is closed. */
 function endOfReasoning(text: string, { start, end }: Span): number | undefined {
-  const tag = /\w+/.exec(text.slice(start, end))?.[0];
-  const closer = tag === 'channel' ? /<\|end\|>/g : new RegExp(`[<[◁]/${tag}\\s*[>\\]▷]`, 'gi');
+  const tag = text.slice(start, end);
+  const closer = CLOSING_TOKENS.get(tag) ?? new RegExp(`[<[◁]/${/[\w:]+/.exec(tag)?.[0]}\\s*[>\\]▷]`, 'gi');
   closer.lastIndex = end;
   return closer.test(text) ? closer.lastIndex : undefined;
 }

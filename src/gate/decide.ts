@@ -4,10 +4,11 @@ import { type Candidate, findCandidates, type Passages } from './candidates.js';
 import { type Context, contextOf, endsOnOpenFence, framingRepairs, isFragment, withoutReasoning } from './context.js';
 import { interpret, type Target } from './interpret.js';
 import { isExact } from './json.js';
-import { ends, isMention, isPresented, isPunctuation, isRetracted } from './mention.js';
+import { ends, isAside, isMention, isPresented, isPunctuation } from './mention.js';
 import { lossyNumber } from './read-json.js';
 import { clip, type GateResult, type Rejection, type Repair, reject } from './result.js';
 import { type Answer, differsFrom, isAttempt, type Judged, type Reply } from './rivals.js';
+import { isAbridged, isRetracted, isStandIn } from './second-thoughts.js';
 import { JSON_NUMBER } from './syntax.js';
 
 /** Finds the one answer in a reply. Anything else in it that could be the answer makes it a rejection. */
@@ -27,7 +28,7 @@ export function decide(text: string, target: Target): GateResult {
 function decideAmidProse(reply: Reply): GateResult {
   const { text, passages, target } = reply;
   const judged = passages.candidates.map((candidate) => judge(candidate, target, false));
-  const meant = judged.filter(({ candidate }) => !isPunctuation(text, candidate));
+  const meant = judged.filter(({ candidate }) => !isPunctuation(text, candidate) && !isAside(text, candidate));
   const answers = meant.filter(isAnswer);
   const [first] = answers;
   const last = answers.at(-1);
@@ -72,9 +73,11 @@ function misgiving(first: Answer, last: Answer, { text, passages }: Reply): Reje
   if (isRetracted(closing) || endsOnOpenFence(closing)) {
     return reject('conflict', 'The reply goes back on its JSON. Give only the final answer, as JSON.');
   }
+  if (isAbridged(closing)) return reject('truncated', 'The reply says that data is left out. Give all of it.');
   const isGiven = ({ candidate }: Answer, context: Context): boolean => {
     const hasKeys = !Array.isArray(candidate.value) || isObject(candidate.value[0]);
-    return !isMention(text, candidate, context) && (hasKeys || isPresented(text, candidate, context));
+    if (isMention(text, candidate, context) || isStandIn(context)) return false;
+    return hasKeys || isPresented(text, candidate, context);
   };
   if (isGiven(first, opening) || isGiven(last, closing)) return undefined;
   return reject('no_answer', 'The reply only mentions its JSON in passing. Give the answer itself, and nothing else.');

@@ -8,40 +8,55 @@ const SETS_ASIDE = new RegExp(
   `\\b${anyOf(
     /for (?:example|instance)|e\.g\.|such as|(?:(?:would|should|might) (?:look|be)|something) like(?: this)?/,
     /(?<=^|[.\n] ?)(?:example|input|(?:the|your) (?:\w+ )?(?:format|template|input) (?:is|was))/,
+    /an? (?:\w+ )?(?:answer|output|response) (?:would|could) be/,
     /given the input(?!:)|you (?:sent|gave|provided|wrote)(?: me)?(?: (?:this|these)(?: \w+)?)?/,
-    /(?<!or )not|instead of|rather than|(?:cannot|can't|won't|wouldn't|wrong to) (?:say|answer|return|give)/,
+    /(?<!(?:or|do|does|did) )not|instead of|rather than|(?:cannot|can't|won't|wouldn't|wrong to) (?:say|answer|return|give)/,
   )}${/[\s,:]*(?:`+\w*)?$/.source}`,
   'i',
 );
 /** Words just after a value that make it a hypothesis. */
-const HEDGES = /^[`*]*,? ?(?:(?:only )?if|unless|but|would be|(?:is|was) (?:not|wrong|incorrect|invalid))\b/;
-/** A later sentence that takes the value back. */
-const RETRACTS =
-  /(?:^|[.!\n])[ *]{0,4}(?:(?:but |no,? )?wait[,.!:—…]|actually[,:]|correction\b|oops\b|on second thought|scratch that|I made a mistake)/i;
+const HEDGES =
+  /^[`*]*,? ?(?:(?:only )?if(?! you need)|unless|but(?! let me know)|would be|(?:is|was) (?:not|wrong|incorrect|invalid))\b/;
+/** Words that would set a value aside, but that here bring in the answer: `the tags of the text you sent:`. */
+const BRINGS_IN = /\b(?:of|for|from|in|on) (?:the (?:\w+ ){1,3}|what )you \w+(?: me)?:\s*(?:`+\w*)?$/i;
+/** The same, before a value on lines of its own. */
+const BRINGS_IN_BLOCK =
+  /\b(?:the|your) (?:\w+ )?(?:JSON|output|result|answer|list|array)(?: \w+)? (?:would|should) look like(?: this)?:\s*(?:`+\w*)?$/i;
 
 /** Whether the sentence offers the value as an example, quotes it, denies it, or is code that goes on to use it. */
-export function isMention(text: string, { end }: Span, { before, after }: Context): boolean {
+export function isMention(text: string, span: Span, { before, after }: Context): boolean {
   const near = before.slice(-NEAR);
-  const hedged = HEDGES.test(text.slice(end, end + NEAR));
-  return hedged || SETS_ASIDE.test(near) || (/(?:=|\w\()$/.test(near) && !ends(after));
+  if (HEDGES.test(text.slice(span.end, span.end + NEAR))) return true;
+  if (SETS_ASIDE.test(near)) return !BRINGS_IN.test(near) && !(BRINGS_IN_BLOCK.test(near) && hasOwnLines(text, span));
+  return /(?:=|\w\()$/.test(near) && !ends(after);
 }
 
-export function isRetracted({ after }: Context): boolean {
-  return RETRACTS.test(after);
+/** Whether a note names a value as the form to follow, as what was left out, or as the answer to another case. */
+export function isAside(text: string, { start, end }: Span): boolean {
+  const before = text.slice(Math.max(0, start - NEAR), start);
+  if (/\b(?:follows the (?:format|schema|template):?|I(?: have|'ve)? (?:left out|excluded)) `?$/i.test(before))
+    return true;
+  if (text.slice(start, end) !== '[]') return false;
+  return (
+    /\bif there (?:were|had been) no[^.\n]*$/i.test(before) ||
+    /^`? if no(?:ne|thing)?\b/.test(text.slice(end, end + NEAR))
+  );
 }
 
-/** Whether nothing follows but closing marks, or a courtesy. */
+/** Whether nothing follows but closing marks, a courtesy or a note. */
 export function ends(after: string): boolean {
-  return /^(?:[\s;.!`~*$})]|\\[\])]|<\/?[\w|]+>){0,40}(?:$|let me know|(?:I )?hope|feel free)/i.test(after);
+  return /^(?:[\s;.!`~*$})]|\\[\])]|<\/?[\w|]+>){0,40}(?:$|let me know|(?:I )?hope|feel free|(?:note|explanation)\**:)/i.test(
+    after,
+  );
 }
 
 const NAMES_THE_ANSWER =
   /\b(?:(?:answer|result|output|solution)(?: ?=|\b[^.,;]* (?:is|are|be))|here(?: is| are|'s)(?: \w+){0,3})$/i;
 const LEADS_IN = /(?:[:：>→]| [-–—]|\\boxed\{)$/;
-const STATES = /(?:^|[.!]|\b(?:is|are|be|get|gives?|found))$/i;
+const STATES = /(?:^|[.!]|\b(?:is|are|be|get|gives?|found|includes?|I(?: will|'ll)? return))$/i;
 const WHOLE_ASSIGNMENT = /^(?:```\w*\s+)?(?:(?:const|let|var) )?\w+ =$/;
 const ENDS_CLAUSE =
-  /^[*`$]*[ \t]*(?:$|[\r\n<;!。—–}\\]|\.(?!\.)|\([A-Za-z]|[A-Z]|, (?:as|which|since|because)\b|because\b)/;
+  /^[*`$]*[ \t]*(?:$|[\r\n<;!。—–}\\]|\.(?!\.)|\([A-Za-z]|[A-Z]|, (?:as|which|where each|since|because)\b|because\b)/;
 
 /**
  * Whether a list is put forward as the answer. It has no keys to show that it is one, and prose and code are full of
@@ -49,13 +64,19 @@ const ENDS_CLAUSE =
  */
 export function isPresented(text: string, span: Span, { before, after }: Context): boolean {
   if (/^(?:\.\.\.|…)/.test(after)) return false;
-  if (hasOwnLines(text, span)) return true;
+  if (hasOwnLines(text, span) || opensReply(text, span)) return true;
   if (!ENDS_CLAUSE.test(text.slice(span.end, span.end + NEAR))) return false;
   const lead = before.slice(-NEAR).replace(/(?:[\s*`$]|(?<=`)json|\\[[(])+$/, '');
   if (LEADS_IN.test(lead) || NAMES_THE_ANSWER.test(lead)) return true;
   // Numbers after a full stop are a citation.
   if (lead.endsWith('.') && /^\[[\d, ]+\]$/.test(text.slice(span.start, span.end))) return false;
   return (STATES.test(lead) || WHOLE_ASSIGNMENT.test(before)) && ends(after);
+}
+
+/** Whether a list comes first, with a remark after it: `[] (nothing found)`. Numbers there may label a footnote. */
+function opensReply(text: string, { start, end }: Span): boolean {
+  if (start > NEAR || text.slice(0, start).trim() !== '' || /^\[[\d ]/.test(text.slice(start, end))) return false;
+  return /^ +(?:\(|[-–—#] |\/\/ |\[)[A-Za-z]/.test(text.slice(end, end + NEAR));
 }
 
 const SMALL = /^"?(?:\{\s*\}|\[[^"'{[,]*(?:,[^"'{[,]*)?\])"?$/;
@@ -72,6 +93,7 @@ export function isPunctuation(text: string, span: Span): boolean {
   if (isPlainList && IN_CODE.test(before) && !WHOLE_ASSIGNMENT.test(before.trim())) return true;
   if (end - start > 24 || !SMALL.test(text.slice(start, end))) return false;
   if (CITED.test(before)) return true;
+  if (opensReply(text, span) || (before.endsWith('. ') && text.slice(start) === '[]')) return false;
   return !hasOwnLines(text, span) && !INTRODUCED.test(before.slice(before.lastIndexOf('\n') + 1));
 }
 

@@ -4,7 +4,7 @@ import { isObject, type JsonType, jsonTypeOf } from '../data/index.js';
 import type { Candidate, Passages } from './candidates.js';
 import type { Interpretation, Target } from './interpret.js';
 import { canonical } from './json.js';
-import { endsLine, hasOwnLines, isPunctuation } from './mention.js';
+import { endsLine, hasOwnLines, isAside, isPunctuation } from './mention.js';
 import type { Read } from './read-json.js';
 import { allows, alternatives, knowsKeysOf } from './shape.js';
 
@@ -49,6 +49,7 @@ export function differsFrom(answer: Answer, reply: Reply): (other: Judged) => bo
     if (outcome?.kind === 'echo' || (earlier && 'issue' in candidate && candidate.placeholder)) return false;
     // Saying it twice is fine, but two equal lines where a list is wanted may be two items.
     if (outcome && equals(outcome.value, value)) return Array.isArray(value) && isObject(answer.candidate.value);
+    if (isAside(text, candidate) && hasOwnLines(text, answer.candidate)) return false;
     if (isPunctuation(text, candidate)) {
       if (outcome?.kind !== 'answer') return false;
       const isFootnote = /^\[[\d ]*\]$|^\{/.test(text.slice(candidate.start, candidate.end));

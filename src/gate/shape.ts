@@ -40,6 +40,20 @@ function speller(names: Iterable<unknown>): (text: string) => string | undefined
   return (text) => (exact.has(text) ? text : folded.size > 0 ? folded.get(fold(text)) : undefined);
 }
 
+/** English sets these prefixes apart to make another word: `re-sign`, `un-ionized`, `co-op`, `a part`. */
+const SET_APART =
+  /(?<!\p{L})(?:[Rr]e|[Uu]n|[Cc]o|[Aa])(?=\p{Lu}\p{Ll})|(?<!\p{L})(?:[Rr][Ee]|[Uu][Nn]|[Cc][Oo]|[Aa])(?=[\s\\_-]+\p{L})/u;
+
+/** A label is data, so unlike a key it is not respelled where that could change the word. */
+function labelSpeller(labels: unknown[]): (text: string) => string | undefined {
+  const spell = speller(labels);
+  return (text) => {
+    const label = spell(text);
+    if (label === undefined || label === text || label.toLowerCase() === text.toLowerCase()) return label;
+    return SET_APART.test(label) === SET_APART.test(text) ? label : undefined;
+  };
+}
+
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const propertiesOf = (schema: JsonSchema): JsonObject => (isObject(schema.properties) ? schema.properties : {});
 const tupleOf = (schema: JsonSchema): unknown[] => listOf(schema.prefixItems ?? schema.items);
@@ -124,7 +138,7 @@ function buildShapes(root: JsonSchema): Shapes {
       types: typesOf(schemas, unions),
       required: new Set(schemas.flatMap(({ required }) => listOf(required) as string[])),
       keyFor: speller(keys),
-      optionFor: speller(options ?? []),
+      optionFor: labelSpeller(options ?? []),
       member(key) {
         // Undeclared keys share one entry, as do the items after a tuple, so that replies cannot grow the cache.
         const slot = typeof key === 'number' ? Math.min(key, tupleLength) : keys.has(key) ? key : undefined;
