@@ -21,7 +21,7 @@ const HEDGES =
 const BRINGS_IN = /\b(?:of|for|from|in|on) (?:the (?:\w+ ){1,3}|what )you \w+(?: me)?:\s*(?:`+\w*)?$/i;
 /** The same, before a value on lines of its own. */
 const BRINGS_IN_BLOCK =
-  /\b(?:the|your) (?:\w+ )?(?:JSON|output|result|answer|list|array)(?: \w+)? (?:would|should) look like(?: this)?:\s*(?:`+\w*)?$/i;
+  /\b(?:the|your) (?:\w+ )?(?:JSON|output|result|answer|list|array)(?: \w+)? (?:would|should|might) look like(?: this)?:\s*(?:`+\w*)?$/i;
 
 /** Whether the sentence offers the value as an example, quotes it, denies it, or is code that goes on to use it. */
 export function isMention(text: string, span: Span, { before, after }: Context): boolean {

@@ -26,6 +26,9 @@ replies('notes after an answer', item, [
       'Actually the count should be 5.',
       '**Correction:** there are 5.',
       'Sorry, I meant 5.',
+      'Hold on, there are 5.',
+      'Upon closer inspection, qty should be 5.',
+      'Let me try again.',
       'I apologize, that was incorrect.',
       'No, that is wrong.',
       'Let me reconsider. The second shelf',
@@ -64,7 +67,12 @@ replies('remarks on a list', list(string), [
   ...all(
     ['oak'],
     [
-      ...noted(OAK, ['I only included trees.', 'I left out ["Ash"], a name.', 'If there were none I would return [].']),
+      ...noted(OAK, [
+        'I only included trees.',
+        'Continued growth is likely.',
+        'I left out ["Ash"], a name.',
+        'If there were none I would return [].',
+      ]),
       `Return [] if none is named. Here:\n${OAK}`,
       `${OAK} (the only tree)`,
       `${OAK} [end of text]`,
@@ -76,6 +84,8 @@ replies('remarks on a list', list(string), [
     ...noted(OAK, [
       'I have only listed the first few.',
       '... and 40 more',
+      'This is a partial list.',
+      'Due to length limits, I stopped here.',
       '(continued in the next message)',
       'The list is truncated for brevity.',
       'If you meant conifers, the answer is [].',

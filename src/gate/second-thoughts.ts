@@ -12,8 +12,9 @@ const RETRACTS = new RegExp(
         anyOf(
           /(?:(?:but|no|oh|hmm+|ok|okay),? )?wait(?:[,.!:—…]| [-–—]| (?:I|no|that|let)\b)/,
           /actually(?:[,:]| I\b|[^.\n]{0,60} should be)|correction\*{0,2}(?:[:,.!—]| [-–—]|$)|oops\b/,
+          /(?:hold on|my mistake)[,.!:—]|edit:|(?:up)?on closer \w+,[^.\n]{0,60} should be/,
           /on second thought|scratch that|I made (?:a mistake|an error)|(?:ignore|disregard) (?:that|the above)\b/,
-          /let me (?:reconsider|rethink|redo|(?:correct|fix|revise) (?:that|this|my))|(?:sorry|apologies), I meant/,
+          /let me (?:reconsider|rethink|redo|try again|(?:correct|fix|revise) (?:that|this|my))|(?:sorry|apologies), I meant/,
           /my (?:\w+ )?(?:answer|response) (?:above )?(?:is|was) (?:wrong|incorrect)/,
           /here(?:'s| is) the (?:corrected|revised|updated) [\w ]{1,30}:$/,
           new RegExp(`(?:hmm+|sorry|I apologi[sz]e|apologies)[,.] ${IS_WRONG}`),
@@ -32,7 +33,8 @@ export function isRetracted({ after }: Context): boolean {
 
 const LEAVES_OUT = new RegExp(
   anyOf(
-    /^[\s`]{0,12}[([]?(?:(?:\.\.\.|…)(?:$|[)\]\r\n]| ?(?:and|\d|\())|and so on|etc\b|continued\b)/,
+    /^[\s`]{0,12}[([]?(?:(?:\.\.\.|…)(?:$|[)\]\r\n]| ?(?:and|\d|\())|and so on|etc\b|continued(?:$|[.…)\]]| in | below))/,
+    /\bthis is (?:only |just )?a partial list|\bdue to (?:length|space|token) \w+, I(?: have|'ve)? (?:stopped|only)/,
     /\bonly (?:included|listed|shown|extracted) the first (?:few|\d+|two|three|four|five|ten)\b(?![^.\n]{0,60}as (?:requested|asked))/,
     /\b(?:list|output|response|JSON) (?:is|was|has been) (?:truncated|shortened) (?:for|due to) (?:brevity|length|space)/,
     /\b(?:items|entries|rows|records|rest) (?:(?:are|is|were|have been) )?omitted for brevity/,
@@ -56,7 +58,7 @@ const ASKS_FOR_INPUT = new RegExp(
   'i',
 );
 const SHOWS_A_FORM =
-  /\b(?:example|sample|hypothetical|template|(?:this|following) format|look like)\b[^.\n]*:[\s`]*\w*$/i;
+  /\b(?:example|sample|hypothetical|template|(?:will|would|can) \w+ in (?:this|the following) format|look like)\b[^.\n]*:[\s`]*\w*$/i;
 const OWNS_A_FORM = /\b(?:this is|these are) (?:just |only )?(?:an? )?(?:example|sample|placeholder|hypothetical)/i;
 
 /** Whether the reply lacks its input, and shows a made-up value in place of an answer. */
