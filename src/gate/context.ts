@@ -58,6 +58,11 @@ export function isFragment({ before, after }: Context): boolean {
   );
 }
 
+/** Whether the next line is nothing but a quoted text, as one more item of a list that was closed too early. */
+export function hasLooseItem({ before, after }: Context): boolean {
+  return !before.endsWith('"') && /^"[^"\n]*(?:",?[ \t\r]*(?:\n|$)|$)/.test(after);
+}
+
 /** Whether the reply ends on the opening of one more code block. */
 export function endsOnOpenFence({ after }: Context): boolean {
   return /\n(?:```|~~~)json$/i.test(after.slice(-8));

@@ -1,7 +1,15 @@
 import { isObject } from '../data/index.js';
 import { bareValues } from './bare-value.js';
 import { type Candidate, findCandidates, type Passages } from './candidates.js';
-import { type Context, contextOf, endsOnOpenFence, framingRepairs, isFragment, withoutReasoning } from './context.js';
+import {
+  type Context,
+  contextOf,
+  endsOnOpenFence,
+  framingRepairs,
+  hasLooseItem,
+  isFragment,
+  withoutReasoning,
+} from './context.js';
 import { interpret, type Target } from './interpret.js';
 import { isExact } from './json.js';
 import { ends, isAside, isMention, isPresented, isPunctuation } from './mention.js';
@@ -63,11 +71,10 @@ function conflict(answer: Answer, judged: Judged[], reply: Reply): Rejection | u
 function misgiving(first: Answer, last: Answer, { text, passages }: Reply): Rejection | undefined {
   const opening = contextOf(text, passages, first.candidate);
   const closing = last === first ? opening : contextOf(text, passages, last.candidate);
+  const isList = Array.isArray(first.outcome.value);
   // An object amid prose may be one of several items that the prose goes on to list.
-  const isLoneItem =
-    Array.isArray(first.outcome.value) &&
-    first.outcome.repairs.some(({ kind, path }) => kind === 'wrapped' && path === '');
-  if (isFragment(opening) || (isLoneItem && !ends(closing.after))) {
+  const isLoneItem = isList && first.outcome.repairs.some(({ kind, path }) => kind === 'wrapped' && path === '');
+  if (isFragment(opening) || (isList && hasLooseItem(closing)) || (isLoneItem && !ends(closing.after))) {
     return reject('syntax', 'The JSON seems to be a piece of a larger value. Give one whole value, and nothing else.');
   }
   if (isRetracted(closing) || endsOnOpenFence(closing)) {

@@ -75,6 +75,7 @@ replies('remarks on a list', list(string), [
       ]),
       `Return [] if none is named. Here:\n${OAK}`,
       `${OAK} (the only tree)`,
+      `${OAK}\n"Oak" is the only tree.`,
       `${OAK} [end of text]`,
       `The trees are ${OAK}.\n\nNote: Ash is a name.`,
     ],
@@ -92,6 +93,9 @@ replies('remarks on a list', list(string), [
     ]),
     `Here are the first few:\n${OAK}`,
     '[] Buy an oak',
+    `${OAK}\n"elm"\n"ash"`,
+    `${OAK}\r\n"elm",\r\n"as`,
+    `${OAK}\n"el`,
   ]),
 ]);
 
