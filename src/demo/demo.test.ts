@@ -34,7 +34,9 @@ it('fills a store with all that the console shows, every run marked as simulated
   expect((await prompts.releaseRequests({ state: 'open' })).items).toHaveLength(1);
   expect((await runs.series('support/triage')).length).toBeGreaterThan(13);
 
-  expect((await cuecard.evals.list()).items).toMatchObject([{ versions: [{ ref: 'grader@1' }, { ref: 'grader@3' }] }]);
+  expect((await cuecard.evals.list()).items).toMatchObject([
+    { versions: [{ ref: 'grader@1' }, { ref: 'grader@3' }], comparisons: [{ verdict: 'better' }] },
+  ]);
 
   const queue = (await runs.list({ review: 'pending' })).items;
   expect(queue.some(({ content }) => content?.ungrounded)).toBe(true);

@@ -40,7 +40,8 @@ export async function fillDemo(cuecard: Cuecard): Promise<void> {
   await fillTriage(cuecard, period);
   await fillWriting(cuecard, period);
   await reviewSome(cuecard);
-  await evaluateGrader(cuecard, random);
+  // Its own stream of chance: how much of the shared one the rollouts used varies from run to run.
+  await evaluateGrader(cuecard, seeded(2));
 }
 
 /** One rollout that was rolled back, and one that was promoted. */
