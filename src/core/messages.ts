@@ -6,6 +6,7 @@ export type Message = SystemTurn | UserTurn | AssistantTurn | ToolTurn;
 export interface SystemTurn {
   role: 'system';
   content: string;
+  cacheControl?: CacheControl;
 }
 
 export interface UserTurn {
@@ -42,6 +43,7 @@ export type Part = TextPart | MediaPart;
 export interface TextPart {
   type: 'text';
   text: string;
+  cacheControl?: CacheControl;
 }
 
 /** Cuecard never fetches `url`: it goes to the provider, which may. */
@@ -52,6 +54,14 @@ export interface MediaPart {
   mediaType?: string;
   filename?: string;
   detail?: 'low' | 'high' | 'auto';
+  cacheControl?: CacheControl;
+}
+
+/** Asks the provider to cache the conversation up to here. It is Anthropic's `cache_control`. */
+export interface CacheControl {
+  type: 'ephemeral';
+  /** Such as `5m` or `1h`. */
+  ttl?: string;
 }
 
 /** A message's text, without its images and files. */
