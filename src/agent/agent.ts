@@ -3,9 +3,8 @@ import { gateFor, type InferOutput, type Schema } from '../gate/index.js';
 import type { ModelChoice, ModelSettings } from '../model/index.js';
 import { checkReference, type PromptReference, type SignalFields } from '../prompt/index.js';
 import { AgentCodeError } from './errors.js';
-import type { ReviewPolicy } from './review.js';
-import type { Tool, Toolset } from './tool.js';
-import { listTools } from './tool.js';
+import type { RunRecord } from './run-record.js';
+import { listTools, type Tool, type Toolset } from './tool.js';
 
 /** What the application knows at the time of a call. Its own properties fill the template's placeholders. */
 export type Context = Readonly<Record<string, unknown>>;
@@ -18,13 +17,27 @@ export type PromptFunction<C = Context> = (call: {
   context: C;
 }) => MaybePromise<PromptReference | null | undefined>;
 
-/** Judges an output that fits the schema. Returning text turns it down, and the model is asked again with that text. */
+/** Checks an output that fits the schema. Returning text rejects it, and the model is asked again with that text. */
 export type OutputCheck<Output, C = Context> = (
   output: Output,
   call: { context: C; signal?: AbortSignal },
 ) => MaybePromise<string | readonly string[] | null | undefined>;
 
-/** Bounds on one run. A call's own win over the agent's, and those over the engine's. */
+/** When a run goes to the review queue. */
+export interface ReviewPolicy {
+  /** Its confidence is known, and below this. */
+  confidenceBelow?: number;
+  /** Every reply was rejected. Default true. */
+  failed?: boolean;
+  /** The hallucination proxy found a specific that is not in the sources. */
+  ungrounded?: boolean;
+  /** This fraction of runs, at random. */
+  sample?: number;
+  /** Called after the run has returned, with its whole record. If it throws, the run is flagged. */
+  when?: (run: RunRecord) => boolean;
+}
+
+/** Limits on one run. A call's options override the agent's, which override the engine's. */
 export interface RunLimits {
   /** How often a rejected reply is asked for again. Default 2. */
   maxReasks?: number;
@@ -47,6 +60,7 @@ export interface AgentFields {
   output?: Schema;
 }
 
+/** What `agent()` takes. */
 export interface AgentConfig<Output = string, C = Context> extends AgentFields, RunLimits {
   name: string;
   /** Defaults to the name. */
@@ -63,6 +77,7 @@ export interface AgentConfig<Output = string, C = Context> extends AgentFields, 
   review?: ReviewPolicy;
 }
 
+/** An agent made by `agent()`: frozen configuration, with no state. */
 export interface Agent<Output = string, C = Context> extends Readonly<Omit<AgentConfig<Output, C>, 'tools'>> {
   readonly id: string;
   readonly tools: readonly Tool[];
@@ -73,7 +88,13 @@ export interface Agent<Output = string, C = Context> extends Readonly<Omit<Agent
 /** An agent of any output and context, as the runner handles it. */
 export type SomeAgent = Agent<unknown, Context>;
 
-/** Describes an agent. It is plain configuration, and one agent may run on any number of engines at once. */
+/**
+ * Defines an agent. It is plain configuration, and one agent may run on any number of engines at once.
+ *
+ * @example
+ * const grader = agent({ name: 'Reply grader', output: z.object({ verdict: z.enum(['pass', 'fail']) }) });
+ * const { output } = await cuecard.run(grader, 'Thanks, that fixed it.');
+ */
 export function agent<const S extends Schema, C = Context>(
   config: AgentConfig<InferOutput<S>, C> & { output: S },
 ): Agent<InferOutput<S>, C>;

@@ -9,7 +9,7 @@ export interface Progress {
   usage: Usage;
 }
 
-/** The model answered, but the run has no output that it can stand behind. */
+/** The model answered, but the run has no valid output. */
 export abstract class UnansweredError extends CuecardError implements Progress {
   readonly attempts: Attempt[];
   readonly usage: Usage;
@@ -21,10 +21,10 @@ export abstract class UnansweredError extends CuecardError implements Progress {
   }
 }
 
-/** Every reply was turned down, by the gate or by a check. */
+/** Every reply was rejected, by the gate or by a check. */
 export class OutputError extends UnansweredError {
   override readonly name: string = 'OutputError';
-  /** Why the last one was. */
+  /** Why the last reply was rejected. */
   readonly issues: Issue[];
 
   constructor(issues: Issue[], progress: Progress) {

@@ -6,19 +6,18 @@ export {
   isAgent,
   type OutputCheck,
   type PromptFunction,
+  type ReviewPolicy,
   type RunLimits,
   type SomeAgent,
 } from './agent.js';
-export type { FallbackPolicy } from './choose-prompt.js';
 export { AgentCodeError, OutputError, RefusalError, ToolLoopError, UnansweredError } from './errors.js';
-export { schemaInstructions } from './frame.js';
-export { unsavedVersion } from './generic-prompt.js';
 export { type Explanation, explain, type Rendered, render, resolve } from './preview.js';
 export type { EndedRun } from './record.js';
-export type { ReviewPolicy } from './review.js';
+export { schemaInstructions } from './render.js';
+export { type FallbackPolicy, unsavedVersion } from './resolve.js';
 export type * from './run.js';
-export { newRunId } from './run-id.js';
+export type { RunRequest as Job, RunTarget as Target } from './run.js';
 export type * from './run-record.js';
-export { run, stream } from './runner.js';
-export type { Job, Runtime } from './runtime.js';
+export { newRunId } from './run-state.js';
+export { type Runtime, run, stream } from './runner.js';
 export { type Tool, type ToolScope, type Toolset, tool } from './tool.js';

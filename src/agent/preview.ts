@@ -2,12 +2,13 @@ import { type Candidate, explain as explainCandidates } from '../catalog/index.j
 import type { Message } from '../core/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { type ModelSettings, mergeSettings, type ToolDefinition } from '../model/index.js';
-import { type Call, startCall } from './call.js';
-import { pickVersion } from './choose-prompt.js';
-import { type Asked, identify } from './identify.js';
-import { renderCall } from './render.js';
+import { checkOptions } from './options.js';
+import { renderMessages } from './render.js';
+import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
+import type { RunRequest } from './run.js';
 import type { UsedPrompt } from './run-record.js';
-import type { Job, Runtime } from './runtime.js';
+import { type RunState, startRun } from './run-state.js';
+import type { Runtime } from './runner.js';
 
 /** What the model would be sent. */
 export interface Rendered {
@@ -31,39 +32,40 @@ export interface Explanation {
   candidates: Candidate[];
 }
 
-type Picked = ReturnType<typeof pickVersion> & { call: Call; asked: Asked; explain(): Candidate[] };
+type Previewed = ReturnType<typeof resolveVersion> & { state: RunState; wanted: PromptRequest; explain(): Candidate[] };
 
 /** The first stages of a run, with no model and no record. A rollout applies only if a unit or session is named. */
-async function pick(runtime: Runtime, { target, options }: Job): Promise<Picked> {
+async function preview(runtime: Runtime, { target, options }: RunRequest): Promise<Previewed> {
+  checkOptions(options);
   const catalog = await runtime.catalog();
-  const call = startCall(options);
-  const asked = await identify(call, target, catalog);
-  const picked = pickVersion(call, asked, { catalog, fallback: runtime.fallback });
-  return { ...picked, call, asked, explain: () => explainCandidates(catalog, asked.seeker, picked.resolution) };
+  const state = startRun(options);
+  const wanted = await readTarget(state, target, catalog);
+  const previewed = resolveVersion(state, wanted, { catalog, fallback: runtime.fallback });
+  return { ...previewed, state, wanted, explain: () => explainCandidates(catalog, wanted.query, previewed.resolution) };
 }
 
-export async function resolve(runtime: Runtime, job: Job): Promise<UsedPrompt> {
-  return (await pick(runtime, job)).prompt;
+export async function resolve(runtime: Runtime, args: RunRequest): Promise<UsedPrompt> {
+  return (await preview(runtime, args)).prompt;
 }
 
-export async function explain(runtime: Runtime, job: Job): Promise<Explanation> {
-  const picked = await pick(runtime, job);
-  const { domain = null, framework = null } = picked.asked.seeker;
-  const rollout = picked.resolution.rollout?.id ?? null;
-  return { prompt: picked.prompt, domain, framework, rollout, candidates: picked.explain() };
+export async function explain(runtime: Runtime, args: RunRequest): Promise<Explanation> {
+  const previewed = await preview(runtime, args);
+  const { domain = null, framework = null } = previewed.wanted.query;
+  const rollout = previewed.resolution.rollout?.id ?? null;
+  return { prompt: previewed.prompt, domain, framework, rollout, candidates: previewed.explain() };
 }
 
-export async function render(runtime: Runtime, job: Job): Promise<Rendered> {
-  const { input, options } = job;
-  const { call, asked, version, prompt } = await pick(runtime, job);
-  const { frame, assembly } = renderCall(call, asked, { version, input });
-  const model = options.model ?? asked.agent?.model ?? version.model ?? runtime.model;
+export async function render(runtime: Runtime, args: RunRequest): Promise<Rendered> {
+  const { input, options } = args;
+  const { state, wanted, version, prompt } = await preview(runtime, args);
+  const { prepared, rendered } = renderMessages(state, wanted, { version, input });
+  const model = options.model ?? wanted.agent?.model ?? version.model ?? runtime.model;
   return {
     prompt,
-    messages: assembly.messages,
+    messages: rendered.messages,
     model: typeof model === 'string' ? model : undefined,
-    settings: mergeSettings(frame.settings, options.settings ?? {}),
-    output: frame.gate?.jsonSchema,
-    tools: frame.toolbox?.definitions,
+    settings: mergeSettings(prepared.settings, options.settings ?? {}),
+    output: prepared.gate?.jsonSchema,
+    tools: prepared.toolbox?.definitions,
   };
 }

@@ -1,18 +1,19 @@
 import { AbortedError, CuecardError, type Message, messageOf, textOf } from '../core/index.js';
 import { findUngrounded } from '../stats/index.js';
-import { type Call, idOf } from './call.js';
-import { type ReviewPolicy, reviewReasons } from './review.js';
+import type { ReviewPolicy } from './agent.js';
+import { idOf } from './options.js';
 import type { Run } from './run.js';
-import type { RunContent, RunRecord } from './run-record.js';
+import type { ReviewReason, RunContent, RunRecord } from './run-record.js';
+import type { RunState } from './run-state.js';
 
-/** A run that has ended. The work of describing it waits for `toRecord`, off the caller's path. */
+/** A run that has ended. The costly part of its record is built by `toRecord`, after the caller has its result. */
 export interface EndedRun {
   /** Roughly how many characters it keeps in memory. */
   size: number;
   toRecord(): RunRecord;
 }
 
-export interface Ending {
+export interface RunEnding {
   run?: Run<unknown>;
   error?: unknown;
   latencyMs: number;
@@ -20,26 +21,26 @@ export interface Ending {
   review?: ReviewPolicy;
 }
 
-/** Notes at once whatever the caller could go on to change, and leaves the rest for later. */
-export function endRun(call: Call, { run, error, latencyMs, cost, review }: Ending): EndedRun {
-  const { options, agent, frame } = call;
+/** Copies now whatever the caller could mutate later, and defers the rest to `toRecord`. */
+export function endRun(state: RunState, { run, error, latencyMs, cost, review }: RunEnding): EndedRun {
+  const { options, agent, prepared } = state;
   const record: RunRecord = {
-    id: call.id,
-    createdAt: call.createdAt,
+    id: state.id,
+    createdAt: state.createdAt,
     source: options.source ?? 'live',
-    agentId: call.agentId ?? null,
-    prompt: call.prompt ? { ...call.prompt } : null,
+    agentId: state.agentId ?? null,
+    prompt: state.prompt ? { ...state.prompt } : null,
     sessionId: idOf(options.sessionId) ?? null,
     unit: idOf(options.unit) ?? null,
-    rollout: call.arm,
-    model: call.model?.id ?? null,
-    simulated: call.model?.simulated ?? false,
-    usage: { ...call.usage },
+    rollout: state.arm,
+    model: state.model?.id ?? null,
+    simulated: state.model?.simulated ?? false,
+    usage: { ...state.usage },
     cost,
     latencyMs,
     outcome: run?.outcome ?? 'failed',
     repairs: run ? [...run.repairs] : [],
-    retryCount: call.retryCount,
+    retryCount: state.retryCount,
     confidence: run?.confidence ?? null,
     confidenceSource: run?.confidenceSource ?? null,
     hallucinationRisk: null,
@@ -47,14 +48,14 @@ export function endRun(call: Call, { run, error, latencyMs, cost, review }: Endi
     manualReviewRequired: false,
     reviewReasons: [],
     error: run ? null : describeError(error),
-    variableNames: call.sent,
+    variableNames: state.variableNames,
     content: null,
   };
-  const content = contentOf(call, run);
-  const outputJson = run?.json !== undefined && frame?.gate ? JSON.stringify(run.json) : undefined;
-  const sources = sourcesOf(call, run);
-  const size = sizeOfCall(call, record);
-  const inputIsJson = call.input?.form === 'json';
+  const content = contentOf(state, run);
+  const outputJson = run?.json !== undefined && prepared?.gate ? JSON.stringify(run.json) : undefined;
+  const sources = sourcesOf(state, run);
+  const size = sizeOfRun(state, record);
+  const inputIsJson = state.input?.form === 'json';
 
   const toRecord = (): RunRecord => {
     if (record.content) return record;
@@ -63,7 +64,7 @@ export function endRun(call: Call, { run, error, latencyMs, cost, review }: Endi
     record.content = content;
     const { output } = content;
     const grounding =
-      output === undefined ? null : findUngrounded({ output, sources, fields: frame?.signals.grounding });
+      output === undefined ? null : findUngrounded({ output, sources, fields: prepared?.signals.grounding });
     if (grounding) {
       record.hallucinationRisk = grounding.spans.length > 0 ? 1 : 0;
       record.specifics = grounding.specifics;
@@ -76,23 +77,26 @@ export function endRun(call: Call, { run, error, latencyMs, cost, review }: Endi
   return { size, toRecord };
 }
 
-function contentOf({ input, history, used = {}, attempts, frame }: Call, run: Run<unknown> | undefined): RunContent {
-  const content: RunContent = { variables: used };
+function contentOf(
+  { input, history, usedVariables = {}, attempts, prepared }: RunState,
+  run: Run<unknown> | undefined,
+): RunContent {
+  const content: RunContent = { variables: usedVariables };
   if (input?.form === 'messages') content.messages = input.messages.map((message) => ({ ...message }));
   else if (input?.messages[0]) content.input = input.messages[0].content;
   if (history?.length) content.history = history.map((message) => ({ ...message }));
-  if (run?.json !== undefined && !frame?.gate) content.output = run.text;
+  if (run?.json !== undefined && !prepared?.gate) content.output = run.text;
   const plain = run?.outcome === 'clean' && attempts.length === 1 && run.toolCalls.length === 0;
   if (attempts.length > 0 && !plain) content.attempts = [...attempts];
-  if (frame?.setup) content.setup = frame.setup;
+  if (prepared?.setup) content.setup = prepared.setup;
   return content;
 }
 
 /** What the model was told, and so may repeat: everything but the examples and its own words. */
-function sourcesOf({ assembly }: Call, run: Run<unknown> | undefined): string[] {
+function sourcesOf({ rendered }: RunState, run: Run<unknown> | undefined): string[] {
   const sources: string[] = [];
-  if (!assembly || !run) return sources;
-  const { messages, examplesAt, stable } = assembly;
+  if (!rendered || !run) return sources;
+  const { messages, examplesAt, stable } = rendered;
   messages.forEach((message, index) => {
     if (message.role !== 'assistant' && (index < examplesAt || index >= stable)) sources.push(textOf(message));
   });
@@ -100,11 +104,11 @@ function sourcesOf({ assembly }: Call, run: Run<unknown> | undefined): string[] 
   return sources;
 }
 
-/** A call that failed holds its input and its rejected replies too, and a caller's names can be as long as any text. */
-function sizeOfCall({ assembly, input, history, attempts }: Call, record: RunRecord): number {
+/** Counts rejected replies, ids and variable names too, since any of them can be large. */
+function sizeOfRun({ rendered, input, history, attempts }: RunState, record: RunRecord): number {
   let size = (record.unit?.length ?? 0) + (record.sessionId?.length ?? 0) + (record.error?.message.length ?? 0);
   for (const name of record.variableNames) size += name.length;
-  for (const { content } of assembly?.messages ?? [...(history ?? []), ...(input?.messages ?? [])])
+  for (const { content } of rendered?.messages ?? [...(history ?? []), ...(input?.messages ?? [])])
     size += sizeOf(content);
   for (const { text, toolCalls = [] } of attempts) {
     size += text.length;
@@ -119,10 +123,30 @@ function sizeOf(content: Message['content']): number {
 }
 
 function describeError(error: unknown): RunRecord['error'] {
-  // Statistics leave aborts out, but a caller's deadline, as from `AbortSignal.timeout`, is missed by a slow version.
+  // Statistics ignore aborts, but a timeout from `AbortSignal.timeout` must count against a slow version.
   if (error instanceof AbortedError && error.cause instanceof Error && error.cause.name === 'TimeoutError') {
     return { code: 'caller_timeout', fault: 'caller', message: "The call ran past its caller's deadline." };
   }
   const { code, fault } = error instanceof CuecardError ? error : ({ code: 'unexpected', fault: 'caller' } as const);
   return { code, fault, message: messageOf(error) };
+}
+
+function reviewReasons(run: RunRecord, policy: ReviewPolicy): ReviewReason[] {
+  const { confidenceBelow = 0, failed = true, ungrounded, sample = 0, when } = policy;
+  const reasons: ReviewReason[] = [];
+  if (run.source !== 'live') return reasons;
+  if (run.confidence !== null && run.confidence < confidenceBelow) reasons.push('confidence');
+  if (failed && run.error?.code === 'invalid_output') reasons.push('failed');
+  if (ungrounded && run.hallucinationRisk === 1) reasons.push('ungrounded');
+  if (sample > 0 && Math.random() < sample) reasons.push('sample');
+  if (when && flaggedBy(when, run)) reasons.push('custom');
+  return reasons;
+}
+
+function flaggedBy(when: (run: RunRecord) => boolean, run: RunRecord): boolean {
+  try {
+    return when(run);
+  } catch {
+    return true;
+  }
 }

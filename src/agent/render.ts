@@ -1,28 +1,180 @@
-import { own } from '../data/index.js';
-import type { PromptVersion } from '../prompt/index.js';
+import type { AgentQuery } from '../catalog/index.js';
+import { InputError, type Message, messageOf } from '../core/index.js';
+import { asText, own, remember } from '../data/index.js';
+import { gateFor, type JsonSchema, orderKeys, type Schema } from '../gate/index.js';
+import { mergeSettings } from '../model/index.js';
+import { compilePrompt, type PromptVersion } from '../prompt/index.js';
 import { toMessages } from '../template/index.js';
-import { type Assembly, assemble, gatherVariables, readInput } from './assemble.js';
-import type { Call } from './call.js';
-import { type Frame, frameFor } from './frame.js';
-import type { Asked } from './identify.js';
-import type { RunInput } from './run.js';
+import { isPromptValue } from '../template/internal.js';
+import type { Context, SomeAgent } from './agent.js';
+import type { PromptRequest } from './resolve.js';
+import type { RunInput, RunOptions } from './run.js';
+import type { RunSetup } from './run-record.js';
+import type { ParsedInput, PreparedPrompt, RenderedMessages, RunState } from './run-state.js';
+import { joinTools } from './tool.js';
 
-/** The messages to send: the version's frame, filled with the call's variables, history and input. */
-export function renderCall(
-  call: Call,
-  { agent, reference, seeker }: Asked,
+const PLAIN_KINDS = ['Object', 'Number', 'Boolean', 'Date', 'URL'];
+
+const preparedPrompts = new WeakMap<PromptVersion, WeakMap<object, PreparedPrompt>>();
+
+/** The messages to send: the prepared prompt, filled with the call's variables, history and input. */
+export function renderMessages(
+  state: RunState,
+  { agent, reference, query }: PromptRequest,
   { version, input }: { version: PromptVersion; input: RunInput },
-): { frame: Frame; assembly: Assembly } {
-  const { context, history, inputKey, examples = true } = call.options;
-  call.input = readInput(input);
-  call.history = history && toMessages(history);
-  const frame = frameFor(version, agent, call.options);
-  call.frame = frame;
-  if (input === undefined && inputKey && !frame.prompt.template.variables.includes(inputKey)) {
-    call.input = readInput(own(context, inputKey) as RunInput);
+): { prepared: PreparedPrompt; rendered: RenderedMessages } {
+  const { context, history, inputKey, examples = true } = state.options;
+  state.input = readInput(input);
+  state.history = history && toMessages(history);
+  const prepared = preparePrompt(version, agent, state.options);
+  state.prepared = prepared;
+  if (input === undefined && inputKey && !prepared.prompt.template.variables.includes(inputKey)) {
+    state.input = readInput(own(context, inputKey) as RunInput);
   }
-  const values = gatherVariables(frame, { pinned: reference?.variables, context, seeker });
-  call.assembly = assemble(frame, { values, input: call.input, history: call.history ?? [], examples });
-  call.used = frame.prompt.template.usedValues(values);
-  return { frame, assembly: call.assembly };
+  const values = gatherVariables(prepared, { pinned: reference?.variables, context, query });
+  state.rendered = assembleMessages(prepared, { values, input: state.input, history: state.history ?? [], examples });
+  state.usedVariables = prepared.prompt.template.usedValues(values);
+  return { prepared, rendered: state.rendered };
+}
+
+function preparePrompt(version: PromptVersion, agent: SomeAgent | undefined, options: RunOptions): PreparedPrompt {
+  const build = (): PreparedPrompt => buildPreparedPrompt(version, agent, options);
+  if (options.output !== undefined || options.instructions !== undefined) return build();
+  return remember(
+    remember(preparedPrompts, version, () => new WeakMap()),
+    agent ?? version,
+    build,
+  );
+}
+
+function buildPreparedPrompt(
+  version: PromptVersion,
+  agent: SomeAgent | undefined,
+  options: RunOptions,
+): PreparedPrompt {
+  const prompt = compilePrompt(version);
+  const instructions = options.instructions ?? agent?.instructions;
+  const ownSchema: Schema | null | undefined = options.output === undefined ? agent?.output : options.output;
+  const schema = options.output === null ? undefined : (ownSchema ?? version.output);
+  const gate = schema && gateFor(schema);
+  const setup: RunSetup = {
+    ...(instructions && { instructions }),
+    ...(ownSchema !== undefined && { output: gate?.jsonSchema ?? null }),
+    ...(version.version === 0 && { draft: version }),
+  };
+  return {
+    prompt,
+    variables: [...new Set([...prompt.template.variables, ...Object.keys(version.variables ?? {})])],
+    instructions,
+    gate,
+    schemaText: gate && schemaInstructions(gate.jsonSchema),
+    examples: (version.examples ?? []).flatMap(({ input, output }): Message[] => [
+      Object.freeze({ role: 'user', content: asText(input) }),
+      Object.freeze({ role: 'assistant', content: asText(gate ? orderKeys(output, gate.jsonSchema) : output) }),
+    ]),
+    toolbox: joinTools(agent?.tools ?? [], version.tools),
+    settings: mergeSettings(version.settings ?? {}, agent?.settings ?? {}),
+    signals: { ...version.signals, ...agent?.signals },
+    setup: Object.keys(setup).length > 0 ? setup : undefined,
+  };
+}
+
+/** How a model is told the shape of its answer. */
+export function schemaInstructions(schema: JsonSchema): string {
+  return `Answer with JSON only, fitting this JSON Schema:\n${JSON.stringify(schema)}`;
+}
+
+function readInput(input: RunInput): ParsedInput {
+  if (input == null || input === '') return { form: 'none', messages: [] };
+  if (typeof input === 'string') return { form: 'text', messages: [{ role: 'user', content: input }] };
+  if (Array.isArray(input) || isPromptValue(input)) return { form: 'messages', messages: toMessages(input) };
+  try {
+    // JSON would make `{}` of a map, a promise or a response, and the model would answer that.
+    const kind = Object.prototype.toString.call(input).slice(8, -1);
+    const content = PLAIN_KINDS.includes(kind) ? JSON.stringify(input) : undefined;
+    if (content === undefined) throw new Error(`JSON cannot hold this ${kind}.`);
+    return { form: 'json', messages: [{ role: 'user', content }] };
+  } catch (cause) {
+    throw new InputError(`The input must be text, messages or plain data: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** The reference's variables, then the context, then the domain and framework, then the declared defaults. */
+function gatherVariables(
+  { variables, prompt }: PreparedPrompt,
+  sources: { pinned?: Context | null; context?: Context; query: AgentQuery },
+): Record<string, unknown> {
+  const values: Record<string, unknown> = Object.create(null);
+  const names = prompt.template.usesAll
+    ? [...variables, ...Object.keys(sources.context ?? {}), ...Object.keys(sources.pinned ?? {})]
+    : variables;
+  for (const name of names) {
+    let value = own(sources.pinned, name);
+    if (value === undefined) value = own(sources.context, name);
+    if (value === undefined && (name === 'domain' || name === 'framework')) value = sources.query[name];
+    if (value === undefined) value = own(prompt.defaults, name);
+    if (value !== undefined) values[name] = value;
+  }
+  prompt.check(values);
+  return values;
+}
+
+/** One system message, the examples, the template's other messages and the history, then the input. */
+function assembleMessages(
+  prepared: PreparedPrompt,
+  parts: { values: Context; input: ParsedInput; history: readonly Message[]; examples: boolean },
+): RenderedMessages {
+  const { template } = prepared.prompt;
+  const [inputSystem, conversation] = splitSystem(parts.input.messages);
+  const [historySystem, earlier] = splitSystem(parts.history);
+
+  // A template with a history tag takes the earlier turns of a conversation there. Its last question stays last.
+  const question = template.hasHistory ? Math.max(0, conversation.findLastIndex(isUserTurn)) : 0;
+  const history = question > 0 ? [...earlier, ...conversation.slice(0, question)] : earlier;
+  const input = conversation.slice(question);
+
+  // Without input the template asks the question, and then it is the template that knows where history goes.
+  const placesHistory = template.hasHistory || input.length === 0;
+  const [templateSystem, turns] = splitSystem(
+    template.renderMessages(parts.values, placesHistory ? history : undefined),
+  );
+
+  const opening = paragraphs([prepared.instructions, templateSystem, historySystem]);
+  const ownSystem = paragraphs([opening, prepared.schemaText]);
+  const system = inputSystem ? paragraphs([opening, inputSystem, prepared.schemaText]) : ownSystem;
+  const messages: Message[] = system ? [{ role: 'system', content: system }] : [];
+  const examplesAt = messages.length;
+  if (parts.examples) append(messages, prepared.examples);
+  const stable = messages.length;
+  append(messages, turns);
+  if (!placesHistory) append(messages, history);
+  append(messages, input);
+  return { messages, examplesAt, stable, origins: { system: ownSystem, input: parts.input.messages } };
+}
+
+/** The text of the leading system messages, and the messages after them. */
+function splitSystem(messages: readonly Message[]): [string, readonly Message[]] {
+  let text = '';
+  let count = 0;
+  for (const message of messages) {
+    if (message.role !== 'system') break;
+    text = paragraphs([text, message.content]);
+    count += 1;
+  }
+  return [text, count === 0 ? messages : messages.slice(count)];
+}
+
+/** Concatenates, where `join` would copy every part. */
+function paragraphs(parts: (string | undefined)[]): string {
+  let text = '';
+  for (const part of parts) if (part) text = text ? `${text}\n\n${part}` : part;
+  return text;
+}
+
+function append(messages: Message[], more: readonly Message[]): void {
+  for (const message of more) messages.push(message);
+}
+
+function isUserTurn({ role }: Message): boolean {
+  return role === 'user';
 }

@@ -6,7 +6,7 @@ import type { Context, RunLimits, SomeAgent } from './agent.js';
 import type { Attempt, ConfidenceSource, Outcome, RunSource, ToolUse, UsedPrompt } from './run-record.js';
 
 /** What to run: an agent, a stored agent's id, or a prompt, with or without an agent around it. */
-export type Target = SomeAgent | string | PromptTarget;
+export type RunTarget = SomeAgent | string | PromptTarget;
 
 export interface PromptTarget {
   prompt?: PromptReference;
@@ -22,6 +22,7 @@ export type RunInput = string | object | undefined;
 /** A serverless platform's way to keep the process running until work is done, though the response has gone out. */
 export type WaitUntil = (work: Promise<unknown>) => void;
 
+/** The options of `run`, `stream`, `render`, `resolve` and `explain`. An unknown option is an error. */
 export interface RunOptions<C = Context> extends RunLimits {
   context?: C;
   domain?: string;
@@ -66,6 +67,7 @@ export interface Origins {
   input: readonly Message[];
 }
 
+/** The result of a run that succeeded. */
 export interface Run<Output = string> {
   id: string;
   output: Output;
@@ -108,3 +110,10 @@ export type RunEvent<Output = string> =
   /** A frame of the provider's own protocol, from an adapter that relays them. */
   | { type: 'raw'; frame: unknown }
   | { type: 'done'; run: Run<Output> };
+
+/** The arguments of one call. */
+export interface RunRequest {
+  target: RunTarget;
+  input: RunInput;
+  options: RunOptions;
+}

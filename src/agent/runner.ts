@@ -1,105 +1,130 @@
-import { CuecardError, InputError } from '../core/index.js';
-import { type ModelRequest, mergeSettings } from '../model/index.js';
-import type { PromptVersion } from '../prompt/index.js';
-import { type Call, startCall } from './call.js';
-import { pickVersion } from './choose-prompt.js';
-import { type Conversation, converse } from './converse.js';
-import { unsavedVersion } from './generic-prompt.js';
-import { forwardAsGiven, forwardResolved, hostsPrompts } from './hosted-prompt.js';
-import { identify } from './identify.js';
-import { limitsFor } from './limits.js';
-import { endRun } from './record.js';
-import { renderCall } from './render.js';
-import { endingOf, toRun } from './result.js';
-import type { Run, RunEvent } from './run.js';
-import type { Job, Runtime } from './runtime.js';
+import { performance } from 'node:perf_hooks';
+import type { Catalog } from '../catalog/index.js';
+import { AbortedError, CuecardError, InputError, type Message } from '../core/index.js';
+import {
+  type ForwardedPrompt,
+  type ModelChoice,
+  type ModelRequest,
+  type Models,
+  mergeSettings,
+  type Usage,
+} from '../model/index.js';
+import type { PromptReference, PromptVersion } from '../prompt/index.js';
+import type { ReviewPolicy, RunLimits } from './agent.js';
+import { type AcceptedReply, type ModelLoop, runModelLoop } from './model-loop.js';
+import { checkOptions, limitsFor } from './options.js';
+import { type EndedRun, endRun, type RunEnding } from './record.js';
+import { renderMessages } from './render.js';
+import { type FallbackPolicy, readTarget, resolveVersion, unsavedVersion } from './resolve.js';
+import type { Run, RunEvent, RunRequest, WaitUntil } from './run.js';
+import { type RunState, startRun } from './run-state.js';
 import { requireToolCode } from './tool.js';
-import { type RunTrace, traced, UNTRACED } from './tracing.js';
+import { type RunTrace, type TraceContent, tracerFor, UNTRACED } from './tracing.js';
+import { confidenceOf } from './validate.js';
 
-export async function run(runtime: Runtime, job: Job): Promise<Run<unknown>> {
-  const { value } = await traced(runtime.traceContent, (trace) => execute(runtime, job, { trace })).next();
+/** What the engine gives the runner. */
+export interface Runtime extends RunLimits {
+  catalog(): Catalog | Promise<Catalog>;
+  models: Models;
+  /** For calls whose agent and prompt name no model. */
+  model?: ModelChoice;
+  fallback: FallbackPolicy;
+  review?: ReviewPolicy;
+  price(model: string, usage: Usage): number | null;
+  /** Queues the run and never throws. It gives a promise only when the call must not return yet. */
+  record(run: EndedRun, waitUntil?: WaitUntil): Promise<void> | undefined;
+  traceContent?: TraceContent;
+}
+
+/** Runs a call to its end. */
+export async function run(runtime: Runtime, args: RunRequest): Promise<Run<unknown>> {
+  checkOptions(args.options);
+  const traced = tracerFor(runtime.traceContent);
+  const { value } = await traced((trace) => execute(runtime, args, { trace })).next();
   return value as Run<unknown>;
 }
 
-export function stream(runtime: Runtime, job: Job): AsyncGenerator<RunEvent<unknown>, void, void> {
-  const events = traced(runtime.traceContent, (trace) => execute(runtime, job, { trace, streaming: true }));
+/** Runs a call and yields its events. Nothing happens until the first one is read. */
+export function stream(runtime: Runtime, args: RunRequest): AsyncGenerator<RunEvent<unknown>, void, void> {
+  const traced = tracerFor(runtime.traceContent);
   return (async function* () {
-    yield { type: 'done', run: yield* events };
+    checkOptions(args.options);
+    yield { type: 'done', run: yield* traced((trace) => execute(runtime, args, { trace, streaming: true })) };
   })();
 }
 
 /**
- * The path of one call: resolve, assign, render, model, gate, record. Unless streaming it yields nothing, so its
- * first step is its result. However it ends, a reader who stops early included, the run is recorded.
+ * The path of one call: resolve, assign, render, model, gate, record. It yields events only when streaming.
+ * The run is recorded however it ends, even if the reader of a stream stops early.
  */
 async function* execute(
   runtime: Runtime,
-  job: Job,
+  args: RunRequest,
   { trace, streaming = false }: { trace?: RunTrace; streaming?: boolean },
 ): AsyncGenerator<RunEvent<unknown>, Run<unknown>, void> {
-  const call = startCall(job.options);
+  const state = startRun(args.options);
   let result: Run<unknown> | undefined;
   let failure: unknown;
   try {
-    const conversation = await prepare(runtime, call, { job, streaming });
-    const { model, prompt, request } = conversation;
+    const loop = await prepare(runtime, state, { args, streaming });
+    const { model, prompt, request } = loop;
     const messages = [...request.messages];
-    if (streaming) yield { type: 'start', id: call.id, prompt, model: model.id, messages };
+    if (streaming) yield { type: 'start', id: state.id, prompt, model: model.id, messages };
 
-    const answer = yield* converse(conversation, trace?.stepsFor(call) ?? UNTRACED);
-    result = toRun(conversation, { answer, messages }, runtime);
+    const answer = yield* runModelLoop(loop, trace?.stepsFor(state) ?? UNTRACED);
+    result = toRun(loop, { answer, messages }, runtime);
     return result;
   } catch (error) {
-    if (error instanceof CuecardError) error.runId = call.id;
+    if (error instanceof CuecardError) error.runId = state.id;
     failure = error;
     throw error;
   } finally {
-    const ending = endingOf(call, { run: result, failure }, runtime);
-    const ended = endRun(call, ending);
-    const turn = runtime.record(ended, job.options.waitUntil);
-    trace?.end(call, ending, ended);
-    if (turn) await turn;
+    const ending = endingOf(state, { run: result, failure }, runtime);
+    const ended = endRun(state, ending);
+    const backpressure = runtime.record(ended, args.options.waitUntil);
+    trace?.end(state, ending, ended);
+    if (backpressure) await backpressure;
   }
 }
 
-/** Everything up to the first request. Whatever is wrong with the call is found here, before anything is paid for. */
+/** Everything up to the first request. A bad call fails here, before the model is called. */
 async function prepare(
   runtime: Runtime,
-  call: Call,
-  { job, streaming }: { job: Job; streaming: boolean },
-): Promise<Conversation> {
-  const { target, input, options } = job;
+  state: RunState,
+  { args, streaming }: { args: RunRequest; streaming: boolean },
+): Promise<ModelLoop> {
+  const { target, input, options } = args;
   const catalog = await runtime.catalog();
-  const asked = await identify(call, target, catalog);
-  const ownModel = options.model ?? asked.agent?.model;
-  const hosted = hostsPrompts(ownModel ?? runtime.model) ? asked.reference : undefined;
-  if (hosted) asked.draft = unsavedVersion(hosted.id, { template: '' });
+  const wanted = await readTarget(state, target, catalog);
+  const ownModel = options.model ?? wanted.agent?.model;
+  const hosted = hostsPrompts(ownModel ?? runtime.model) ? wanted.reference : undefined;
+  if (hosted) wanted.draft = unsavedVersion(hosted.id, { template: '' });
 
-  const anonymous = options.continues ?? call.id;
-  const { version, prompt } = pickVersion(call, asked, { catalog, fallback: runtime.fallback, anonymous });
-  const { frame, assembly } = renderCall(call, asked, { version, input });
-  if (options.executeTools !== false) requireToolCode(frame.toolbox, version.id);
+  const defaultUnit = options.continues ?? state.id;
+  const { version, prompt } = resolveVersion(state, wanted, { catalog, fallback: runtime.fallback, defaultUnit });
+  const { prepared, rendered } = renderMessages(state, wanted, { version, input });
+  if (options.executeTools !== false) requireToolCode(prepared.toolbox, version.id);
 
   const choice = ownModel ?? version.model ?? runtime.model;
-  const model = await (options.connect?.(choice, version, assembly.origins) ??
+  const model = await (options.connect?.(choice, version, rendered.origins) ??
     runtime.models.get(choice ?? noModel(version)));
-  call.model = model;
+  state.model = model;
 
   const request: ModelRequest = {
-    messages: assembly.messages,
-    stable: assembly.stable,
-    schema: frame.gate?.jsonSchema,
-    tools: frame.toolbox?.definitions,
-    settings: mergeSettings(frame.settings, options.settings),
+    messages: rendered.messages,
+    stable: rendered.stable,
+    schema: prepared.gate?.jsonSchema,
+    tools: prepared.toolbox?.definitions,
+    settings: mergeSettings(prepared.settings, options.settings),
     // A server that hosts prompts would add its own copy to a prompt that was rendered here.
     prompt: hosted
       ? forwardAsGiven(hosted)
       : model.hostsPrompts
         ? undefined
-        : forwardResolved(version, asked.reference),
+        : forwardResolved(version, wanted.reference),
     signal: options.signal,
   };
-  return { call, frame, model, prompt, streaming, request, limits: limitsFor(call, frame, runtime) };
+  return { state, prepared, model, prompt, streaming, request, limits: limitsFor(state, runtime) };
 }
 
 function noModel({ name }: PromptVersion): never {
@@ -107,4 +132,65 @@ function noModel({ name }: PromptVersion): never {
     `No model is set for '${name}'. Give the call, the agent or the prompt a \`model\`, or set CUECARD_MODEL. 'simulated' needs no key.`,
     { code: 'no_model' },
   );
+}
+
+/** What the caller gets. `messages` are those that the model was first sent. */
+function toRun(
+  { state, model, prompt }: ModelLoop,
+  { answer, messages }: { answer: AcceptedReply; messages: Message[] },
+  runtime: Runtime,
+): Run<unknown> {
+  const { reply, repairs } = answer;
+  const confidence = confidenceOf(state, answer);
+  prompt.version = reply.promptVersion ?? prompt.version;
+  return {
+    id: state.id,
+    output: answer.value,
+    text: reply.text,
+    json: answer.json,
+    prompt,
+    model: model.id,
+    simulated: model.simulated ?? false,
+    outcome: state.retryCount > 0 ? 'reasked' : repairs.length > 0 ? 'repaired' : 'clean',
+    repairs,
+    retryCount: state.retryCount,
+    attempts: state.attempts,
+    messages,
+    turns: answer.turns,
+    toolCalls: reply.toolCalls,
+    usage: state.usage,
+    cost: runtime.price(model.id, state.usage),
+    latencyMs: performance.now() - state.startedAt,
+    confidence: confidence?.value ?? null,
+    confidenceSource: confidence?.source ?? null,
+  };
+}
+
+/** With neither a run nor a failure, the caller has stopped reading a stream. */
+function endingOf(
+  { model, usage, startedAt }: RunState,
+  { run, failure }: { run?: Run<unknown>; failure: unknown },
+  runtime: Runtime,
+): RunEnding {
+  const { review } = runtime;
+  if (run) return { run, latencyMs: run.latencyMs, cost: run.cost, review };
+  const cost = model ? runtime.price(model.id, usage) : null;
+  return { error: failure ?? new AbortedError(), latencyMs: performance.now() - startedAt, cost, review };
+}
+
+/** Whether the model's server holds the prompts, and so is sent the reference in place of the text. */
+function hostsPrompts(choice: ModelChoice | undefined): boolean {
+  return typeof choice === 'object' && 'hostsPrompts' in choice && choice.hostsPrompts === true;
+}
+
+function forwardAsGiven({ id, version, label, variables }: PromptReference): ForwardedPrompt {
+  return { id, version: version?.toString(), label: label ?? undefined, variables: variables ?? undefined };
+}
+
+/** Tells a model which stored version its messages came from. */
+function forwardResolved({ name, version }: PromptVersion, reference?: PromptReference): ForwardedPrompt | undefined {
+  if (version === 0) return undefined;
+  const forwarded: ForwardedPrompt = { id: name, version: String(version) };
+  if (reference?.variables) forwarded.variables = reference.variables;
+  return forwarded;
 }

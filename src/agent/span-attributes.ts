@@ -2,8 +2,9 @@ import type { Attributes } from '@opentelemetry/api';
 import type { Message, Part } from '../core/index.js';
 import { asText, parseJson } from '../data/index.js';
 import type { ModelReply, ModelRequest, Usage } from '../model/index.js';
-import { type Call, idOf } from './call.js';
+import { idOf } from './options.js';
 import type { RunContent } from './run-record.js';
+import type { RunState } from './run-state.js';
 
 // Names follow OpenTelemetry's GenAI conventions. An undefined value is left off the span.
 
@@ -25,13 +26,13 @@ const FINISH_REASONS: Record<ModelReply['finish'], string> = {
 };
 
 /** What a run's span and its model calls' spans have in common. */
-export function callAttributes({ prompt, model, options, frame }: Call): Attributes {
+export function commonAttributes({ prompt, model, options, prepared }: RunState): Attributes {
   const [provider = '', ...name] = model?.id.split('/') ?? [];
   return {
     'gen_ai.provider.name': model && (PROVIDER_NAMES.get(provider) ?? provider),
     'gen_ai.request.model': model && (name.join('/') || provider),
     'gen_ai.conversation.id': idOf(options.sessionId),
-    'gen_ai.output.type': frame && (frame.gate ? 'json' : 'text'),
+    'gen_ai.output.type': prepared && (prepared.gate ? 'json' : 'text'),
     'gen_ai.prompt.name': prompt?.name,
     'gen_ai.prompt.version': prompt?.version ? String(prompt.version) : undefined,
   };
@@ -82,10 +83,10 @@ export function replyContent({ text, toolCalls, finish }: Omit<ModelReply, 'usag
 
 /** What the run's record holds of its input, variables and output. */
 export function recordContent({ input, messages = [], history = [], variables, output }: RunContent): Attributes {
-  const asked: Message[] = input === undefined ? messages : [{ role: 'user', content: asText(input) }];
+  const current: Message[] = input === undefined ? messages : [{ role: 'user', content: asText(input) }];
   const named = Object.entries(variables).map(([name, value]) => [`gen_ai.prompt.variable.${name}`, asText(value)]);
   return {
-    'gen_ai.input.messages': JSON.stringify([...history, ...asked].map(toConvention)),
+    'gen_ai.input.messages': JSON.stringify([...history, ...current].map(toConvention)),
     ...(output !== undefined && replyContent({ text: asText(output), toolCalls: [], finish: 'stop' })),
     ...Object.fromEntries(named),
   };
@@ -96,16 +97,16 @@ function toConvention(message: Message): { role: string; parts: object[] } {
   if (role === 'tool') {
     return { role, parts: [{ type: 'tool_call_response', id: message.toolCallId, response: content }] };
   }
-  const said: Part[] = typeof content !== 'string' ? content : content ? [{ type: 'text', text: content }] : [];
+  const parts: Part[] = typeof content !== 'string' ? content : content ? [{ type: 'text', text: content }] : [];
   const calls = (role === 'assistant' ? (message.toolCalls ?? []) : []).map((call) => ({
     type: 'tool_call',
     ...call,
     arguments: parseJson(call.arguments) ?? call.arguments,
   }));
-  return { role, parts: [...said.map(toConventionPart), ...calls] };
+  return { role, parts: [...parts.map(toConventionPart), ...calls] };
 }
 
-/** A file's bytes would swamp an exporter, so only its kind is told. */
+/** A file's bytes would swamp an exporter, so only its media type is kept. */
 function toConventionPart(part: Part): object {
   if (part.type === 'text') return { type: 'text', content: part.text };
   const uri = /^data:/i.test(part.url) ? part.url.slice(0, part.url.indexOf(',') + 1) : part.url;

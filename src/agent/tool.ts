@@ -3,12 +3,14 @@ import { describeIssues, type Gate, gateFor, type InferOutput, type Schema } fro
 import type { ToolDefinition } from '../model/index.js';
 import type { ToolUse } from './run-record.js';
 
+/** The second argument of a tool's `execute`. */
 export interface ToolScope {
   context: Readonly<Record<string, unknown>>;
   signal?: AbortSignal;
   toolCallId: string;
 }
 
+/** A function that the model may call. */
 export interface Tool<Arguments = unknown> {
   name: string;
   /** A stored version's description of the same tool wins, so that it can be improved without a deploy. */
@@ -22,7 +24,12 @@ export interface Tool<Arguments = unknown> {
 /** A list of tools, or tools by name. A bare function serves a tool that the stored version describes. */
 export type Toolset = readonly Tool[] | Readonly<Record<string, Omit<Tool, 'name'> | Tool['execute']>>;
 
-/** Defines a tool whose arguments are typed from its schema. */
+/**
+ * Defines a tool whose arguments are typed from its schema.
+ *
+ * @example
+ * const lookup = tool({ name: 'lookup', parameters: z.object({ id: z.string() }), execute: ({ id }) => orders.get(id) });
+ */
 export function tool<const S extends Schema>(
   definition: Tool<InferOutput<S>> & { parameters: S },
 ): Tool<InferOutput<S>> {

@@ -1,13 +1,22 @@
+import {
+  type Context,
+  context,
+  isSpanContextValid,
+  type Span,
+  SpanKind,
+  type SpanOptions,
+  SpanStatusCode,
+  trace,
+} from '@opentelemetry/api';
 import { AbortedError, CuecardError, messageOf } from '../core/index.js';
 import { callModel, type ModelReply, type ModelRequest, streamModel } from '../model/index.js';
-import type { Call } from './call.js';
-import { activeScope, iterateIn, markFailed, type SpanScope } from './open-telemetry.js';
-import type { EndedRun, Ending } from './record.js';
+import type { EndedRun, RunEnding } from './record.js';
 import type { RunRecord } from './run-record.js';
+import type { RunState } from './run-state.js';
 import * as attributes from './span-attributes.js';
 import { runTool } from './tool.js';
 
-/** Given when spans may hold content. */
+/** Set when spans may hold prompts and replies. */
 export interface TraceContent {
   /** Limits and redacts a record, as for the store. The run's span shows what is left. */
   capture(record: RunRecord): RunRecord;
@@ -18,53 +27,65 @@ export interface TraceContent {
   verbatim: boolean;
 }
 
-/** The steps of a run that wait on others, each of which is a span when the run is traced. */
-export interface Steps {
+/** The steps of a run that get a span of their own when it is traced. */
+export interface RunSteps {
   callModel: typeof callModel;
   streamModel: typeof streamModel;
   runTool: typeof runTool;
 }
 
-export const UNTRACED: Steps = { callModel, streamModel, runTool };
+export const UNTRACED: RunSteps = { callModel, streamModel, runTool };
 
 export interface RunTrace {
-  stepsFor(call: Call): Steps;
-  end(call: Call, ending: Ending, ended: EndedRun): void;
+  stepsFor(state: RunState): RunSteps;
+  end(state: RunState, ending: RunEnding, ended: EndedRun): void;
 }
 
-/** Runs `execute` under an `invoke_agent` span, a child of the span that is active now, if an SDK is registered. */
-export function traced<Event, Result>(
-  content: TraceContent | undefined,
-  execute: (trace?: RunTrace) => AsyncGenerator<Event, Result, void>,
-): AsyncGenerator<Event, Result, void> {
-  const parent = activeScope();
-  if (!parent) return execute();
-  return (async function* () {
-    const scope = parent.open('invoke_agent', 'internal', { 'gen_ai.operation.name': 'invoke_agent' });
-    return yield* iterateIn(scope, execute(traceRun(scope, content)));
-  })();
+/** A span, and the context in which it is the active one. */
+interface OpenSpan {
+  span: Span;
+  context: Context;
 }
 
-function traceRun(scope: SpanScope, content: TraceContent | undefined): RunTrace {
+/**
+ * Captures the caller's active span. The function that it returns runs `execute` under an `invoke_agent` span, a child
+ * of that one. The two are apart because a stream is read later, and perhaps under another span.
+ */
+export function tracerFor(content: TraceContent | undefined) {
+  const parent = context.active();
+  return <Event, Result>(execute: (trace?: RunTrace) => AsyncIterableIterator<Event, Result, void>) => {
+    const root = startSpan(parent, 'invoke_agent', { attributes: { 'gen_ai.operation.name': 'invoke_agent' } });
+    // With no SDK registered, a span has no valid id. Skip the work of building attributes.
+    if (!isSpanContextValid(root.span.spanContext())) return execute();
+    return iterateIn(root.context, execute(traceRun(root, content)));
+  };
+}
+
+function startSpan(parent: Context, name: string, options: SpanOptions): OpenSpan {
+  const span = trace.getTracer('cuecard').startSpan(name, options, parent);
+  return { span, context: trace.setSpan(parent, span) };
+}
+
+function traceRun(root: OpenSpan, content: TraceContent | undefined): RunTrace {
   return {
-    stepsFor: (call) => traceSteps(call, scope, content?.verbatim ?? false),
-    end(call, { run, error, cost }, ended) {
-      const { span } = scope;
-      const name = call.agent?.name ?? call.prompt?.name;
+    stepsFor: (state) => traceSteps(state, root, content?.verbatim ?? false),
+    end(state, { run, error, cost }, ended) {
+      const { span } = root;
+      const name = state.agent?.name ?? state.prompt?.name;
       if (name) span.updateName(`invoke_agent ${name}`);
       span.setAttributes({
-        'gen_ai.agent.id': call.agentId,
-        'gen_ai.agent.name': call.agent?.name,
-        'gen_ai.agent.description': call.agent?.description,
-        ...attributes.callAttributes(call),
-        ...attributes.usageAttributes(call.usage),
-        'cuecard.run.id': call.id,
+        'gen_ai.agent.id': state.agentId,
+        'gen_ai.agent.name': state.agent?.name,
+        'gen_ai.agent.description': state.agent?.description,
+        ...attributes.commonAttributes(state),
+        ...attributes.usageAttributes(state.usage),
+        'cuecard.run.id': state.id,
         'cuecard.run.outcome': run?.outcome ?? 'failed',
-        'cuecard.run.reasks': call.retryCount,
+        'cuecard.run.reasks': state.retryCount,
         'cuecard.run.cost': cost ?? undefined,
-        'cuecard.prompt.hash': call.prompt?.hash,
-        'cuecard.prompt.reason': call.prompt?.reason,
-        'cuecard.rollout.id': call.arm?.id,
+        'cuecard.prompt.hash': state.prompt?.hash,
+        'cuecard.prompt.reason': state.prompt?.reason,
+        'cuecard.rollout.id': state.arm?.id,
       });
       const record = span.isRecording() ? content?.capture(ended.toRecord()) : undefined;
       if (record?.content) span.setAttributes(attributes.recordContent(record.content));
@@ -74,24 +95,27 @@ function traceRun(scope: SpanScope, content: TraceContent | undefined): RunTrace
   };
 }
 
-function traceSteps(call: Call, parent: SpanScope, showsContent: boolean): Steps {
+function traceSteps(state: RunState, parent: OpenSpan, showsContent: boolean): RunSteps {
   const verbatim = showsContent && parent.span.isRecording();
 
-  const openChat = (request: ModelRequest, stream: boolean): SpanScope => {
-    const common = attributes.callAttributes(call);
-    return parent.open(`chat ${common['gen_ai.request.model']}`, 'client', {
-      'gen_ai.operation.name': 'chat',
-      'gen_ai.request.stream': stream,
-      ...common,
-      ...attributes.settingAttributes(request),
-      ...(verbatim && attributes.requestContent(request)),
+  const openChat = (request: ModelRequest, stream: boolean): OpenSpan => {
+    const common = attributes.commonAttributes(state);
+    return startSpan(parent.context, `chat ${common['gen_ai.request.model']}`, {
+      kind: SpanKind.CLIENT,
+      attributes: {
+        'gen_ai.operation.name': 'chat',
+        'gen_ai.request.stream': stream,
+        ...common,
+        ...attributes.settingAttributes(request),
+        ...(verbatim && attributes.requestContent(request)),
+      },
     });
   };
-  const closeChat = ({ span }: SpanScope, reply: ModelReply): void => {
+  const closeChat = ({ span }: OpenSpan, reply: ModelReply): void => {
     span.setAttributes({ ...attributes.replyAttributes(reply), ...(verbatim && attributes.replyContent(reply)) }).end();
   };
   // A provider's error can quote the input, so its text counts as content.
-  const failChat = ({ span }: SpanScope, error: unknown): void => {
+  const failChat = ({ span }: OpenSpan, error: unknown): void => {
     markFailed(span, typeOf(error), verbatim ? messageOf(error) : undefined);
     span.end();
   };
@@ -100,7 +124,7 @@ function traceSteps(call: Call, parent: SpanScope, showsContent: boolean): Steps
     async callModel(model, request, policy) {
       const chat = openChat(request, false);
       try {
-        const reply = await chat.enter(() => callModel(model, request, policy));
+        const reply = await context.with(chat.context, () => callModel(model, request, policy));
         closeChat(chat, reply);
         return reply;
       } catch (error) {
@@ -114,7 +138,7 @@ function traceSteps(call: Call, parent: SpanScope, showsContent: boolean): Steps
       let reply: ModelReply | undefined;
       let failure: unknown;
       try {
-        for await (const event of iterateIn(chat, streamModel(model, request, policy))) {
+        for await (const event of iterateIn(chat.context, streamModel(model, request, policy))) {
           if (event.type === 'finish') reply = event.reply;
           yield event;
         }
@@ -131,16 +155,18 @@ function traceSteps(call: Call, parent: SpanScope, showsContent: boolean): Steps
       const tool = toolbox?.definitions.find(({ name }) => name === toolCall.name);
       // A name that the model made up is its own text, and may be anything.
       const name = tool?.name ?? 'unknown';
-      const { span, enter } = parent.open(`execute_tool ${name}`, 'internal', {
-        'gen_ai.operation.name': 'execute_tool',
-        'gen_ai.tool.name': name,
-        'gen_ai.tool.type': 'function',
-        'gen_ai.tool.description': tool?.description,
-        'gen_ai.tool.call.id': toolCall.id,
-        'gen_ai.tool.call.arguments': verbatim ? toolCall.arguments : undefined,
-        'gen_ai.agent.name': call.agent?.name,
+      const { span, context: active } = startSpan(parent.context, `execute_tool ${name}`, {
+        attributes: {
+          'gen_ai.operation.name': 'execute_tool',
+          'gen_ai.tool.name': name,
+          'gen_ai.tool.type': 'function',
+          'gen_ai.tool.description': tool?.description,
+          'gen_ai.tool.call.id': toolCall.id,
+          'gen_ai.tool.call.arguments': verbatim ? toolCall.arguments : undefined,
+          'gen_ai.agent.name': state.agent?.name,
+        },
       });
-      const use = await enter(() => runTool(toolbox, toolCall, scope));
+      const use = await context.with(active, () => runTool(toolbox, toolCall, scope));
       if (use.isError) markFailed(span, 'tool_failed', verbatim ? use.result : undefined);
       else if (verbatim) span.setAttribute('gen_ai.tool.call.result', use.result);
       span.end();
@@ -151,4 +177,24 @@ function traceSteps(call: Call, parent: SpanScope, showsContent: boolean): Steps
 
 function typeOf(error: unknown): string {
   return error instanceof CuecardError ? error.code : '_OTHER';
+}
+
+function markFailed(span: Span, type: string, message?: string): void {
+  span.setAttribute('error.type', type).setStatus({ code: SpanStatusCode.ERROR, message });
+}
+
+/** A generator resumes in its reader's context, so each step has to set the active context again. */
+function iterateIn<Item, Result>(
+  active: Context,
+  items: AsyncIterable<Item, Result>,
+): AsyncIterableIterator<Item, Result, void> {
+  const iterator = items[Symbol.asyncIterator]();
+  return {
+    next: () => context.with(active, () => iterator.next()),
+    return: async (value) =>
+      (await context.with(active, () => iterator.return?.(value))) ?? { done: true, value: (await value) as Result },
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
 }

@@ -1,6 +1,6 @@
 import type { Binding, PromptVersion } from '../prompt/index.js';
 import { type Catalog, servedVersion } from './catalog.js';
-import type { Resolution, Seeker } from './resolve.js';
+import type { AgentQuery, Resolution } from './resolve.js';
 
 /** A prompt bound to the agent or to its type. */
 export interface Candidate {
@@ -12,15 +12,15 @@ export interface Candidate {
 }
 
 /** Every prompt that had a claim on the agent, the winner first. Unlike resolving, this reads the whole catalog. */
-export function explain(catalog: Catalog, seeker: Seeker, winner: Resolution): Candidate[] {
+export function explain(catalog: Catalog, query: AgentQuery, winner: Resolution): Candidate[] {
   const candidates = [candidate(winner.version, null)];
   for (const entry of catalog.prompts.values()) {
     const served = servedVersion(catalog, entry);
     const version = served ?? entry.versions.at(-1);
     if (!version?.bind || version === winner.version) continue;
     const { agentId, agentType } = version.bind;
-    if (agentId !== seeker.id && !(agentType && agentType === seeker.type)) continue;
-    const lost = served ? (unfit(version, seeker) ?? outranked(version, winner)) : 'it has no live version';
+    if (agentId !== query.id && !(agentType && agentType === query.type)) continue;
+    const lost = served ? (unfit(version, query) ?? outranked(version, winner)) : 'it has no live version';
     candidates.push(candidate(version, lost));
   }
   return candidates;
@@ -30,12 +30,12 @@ function candidate({ name, version, bind = {} }: PromptVersion, lost: string | n
   return { name, version, bind, lost };
 }
 
-function unfit({ active, bind = {} }: PromptVersion, seeker: Seeker): string | undefined {
+function unfit({ active, bind = {} }: PromptVersion, query: AgentQuery): string | undefined {
   if (!active) return 'its live version is inactive';
-  if (bind.agentId && bind.agentId !== seeker.id) return `it is bound to another agent, '${bind.agentId}'`;
+  if (bind.agentId && bind.agentId !== query.id) return `it is bound to another agent, '${bind.agentId}'`;
   for (const scope of ['domain', 'framework'] as const) {
-    if (!bind[scope] || bind[scope] === seeker[scope]) continue;
-    return `it is for ${scope} '${bind[scope]}', and the call has ${seeker[scope] ? `'${seeker[scope]}'` : 'none'}`;
+    if (!bind[scope] || bind[scope] === query[scope]) continue;
+    return `it is for ${scope} '${bind[scope]}', and the call has ${query[scope] ? `'${query[scope]}'` : 'none'}`;
   }
   return undefined;
 }

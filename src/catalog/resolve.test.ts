@@ -23,7 +23,7 @@ const changes = (prompts, revision = 1) => ({
   removedAgents: [],
 });
 const catalogOf = (prompts, label?) => applyChanges(emptyCatalog(label), changes(prompts));
-const seeker = { id: 'me', type: 'judge', domain: 'law', framework: 'iso' };
+const query = { id: 'me', type: 'judge', domain: 'law', framework: 'iso' };
 
 describe('a reference', () => {
   const versions = [1, 2, 3, 4].map((number) => version('p', number, { draft: true, active: number !== 4 }));
@@ -75,10 +75,10 @@ describe('an agent', () => {
     ];
     for (const [index, best] of ranked.entries()) {
       const catalog = catalogOf([...unfit, ...ranked.slice(index).reverse()]);
-      const resolution = resolveAgent(catalog, seeker);
+      const resolution = resolveAgent(catalog, query);
       expect([resolution.version.name, resolution.reason]).toEqual([best.name, index < 4 ? 'agent' : 'type']);
       expect(
-        explain(catalog, seeker, resolution)
+        explain(catalog, query, resolution)
           .slice(0, 4)
           .map(({ lost }) => lost),
       ).toEqual([
@@ -88,12 +88,12 @@ describe('an agent', () => {
         'it has no live version',
       ]);
     }
-    expect(resolveAgent(catalogOf(unfit), seeker)).toBeUndefined();
+    expect(resolveAgent(catalogOf(unfit), query)).toBeUndefined();
   });
 
   it('breaks a tie by version, then age, then id', () => {
     const bind = { agentType: 'judge' };
-    const winner = (...prompts) => resolveAgent(catalogOf(prompts), seeker).version.name;
+    const winner = (...prompts) => resolveAgent(catalogOf(prompts), query).version.name;
     const newer = bound('c', bind, { createdAt: '2027-02-01T00:00:00.000Z' });
     expect(winner(bound('a', bind), newer, bound('d', bind, { version: 2 }))).toBe('d');
     expect(winner(bound('a', bind), newer)).toBe('c');
@@ -105,7 +105,7 @@ describe('an agent', () => {
       entry([version('p', 1), version('p', 2), version('p', 3, { active: false })]),
       bound('typed', { agentType: 'judge' }),
     ]);
-    const pick = (id) => resolveAgent(catalog, { ...seeker, defaultPromptTemplateId: id });
+    const pick = (id) => resolveAgent(catalog, { ...query, defaultPromptTemplateId: id });
     expect(pick('p')).toMatchObject({ version: { version: 2 }, reason: 'default' });
     expect(pick('p@1').version.version).toBe(1);
     expect(() => pick('p@3')).toThrow(/inactive/);

@@ -14,7 +14,7 @@ export interface Resolution {
 }
 
 /** The agent as resolution sees it, with the call's domain and framework. */
-export interface Seeker {
+export interface AgentQuery {
   id: string;
   type?: string;
   defaultPromptTemplateId?: string;
@@ -44,10 +44,10 @@ export function resolveReference(catalog: Catalog, { id, version, label }: Promp
 }
 
 /** Steps 1 to 3: the agent's default, a binding to its id, a binding to its type. Undefined leaves the fallback. */
-export function resolveAgent(catalog: Catalog, seeker: Seeker): Resolution | undefined {
-  if (seeker.defaultPromptTemplateId) return resolveDefault(catalog, seeker.id, seeker.defaultPromptTemplateId);
-  const own = mostSpecific(catalog, seeker, { agentId: seeker.id });
-  const version = own ?? (seeker.type ? mostSpecific(catalog, seeker, { agentType: seeker.type }) : undefined);
+export function resolveAgent(catalog: Catalog, query: AgentQuery): Resolution | undefined {
+  if (query.defaultPromptTemplateId) return resolveDefault(catalog, query.id, query.defaultPromptTemplateId);
+  const own = mostSpecific(catalog, query, { agentId: query.id });
+  const version = own ?? (query.type ? mostSpecific(catalog, query, { agentType: query.type }) : undefined);
   const entry = version && catalog.prompts.get(version.name);
   return entry && serve(catalog, entry, own ? 'agent' : 'type');
 }
@@ -66,7 +66,7 @@ function resolveDefault(catalog: Catalog, agentId: string, id: string): Resoluti
 
 function mostSpecific(
   { bindings }: Catalog,
-  { domain, framework }: Seeker,
+  { domain, framework }: AgentQuery,
   { agentId, agentType }: { agentId?: string; agentType?: string },
 ): PromptVersion | undefined {
   const best = (domain?: string, framework?: string): PromptVersion | undefined =>

@@ -3,6 +3,7 @@ export { type PromptDraft, toPromptContent } from './content.js';
 export { diffVersions, type FieldChange } from './diff.js';
 export { FieldError, type FieldPath, MalformedPromptError } from './errors.js';
 export { exampleErrors, readExamples } from './examples.js';
+export { kindOf, likelyMeant } from './fields.js';
 export {
   type FilePrompt,
   inspectPromptFile,

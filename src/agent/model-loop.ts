@@ -1,0 +1,132 @@
+import { unlessAborted } from '../async/index.js';
+import type { AssistantTurn, Message, ToolCall } from '../core/index.js';
+import { createPartialReader, describeIssues, type Issue, type Repair } from '../gate/index.js';
+import { addUsage, type Model, type ModelEvent, type ModelReply, type ModelRequest } from '../model/index.js';
+import { OutputError, RefusalError, ToolLoopError } from './errors.js';
+import type { ResolvedLimits } from './options.js';
+import type { RunEvent } from './run.js';
+import type { Attempt, ToolUse, UsedPrompt } from './run-record.js';
+import type { PreparedPrompt, RunState } from './run-state.js';
+import type { RunSteps } from './tracing.js';
+import { validateReply, withoutStrictNulls } from './validate.js';
+
+/** Everything needed to make the first request. */
+export interface ModelLoop {
+  state: RunState;
+  prepared: PreparedPrompt;
+  model: Model;
+  prompt: UsedPrompt;
+  /** The first request. Later ones add turns to it. */
+  request: ModelRequest;
+  limits: ResolvedLimits;
+  streaming: boolean;
+}
+
+/** The accepted reply, its validated value, and the turns that led to it. */
+export interface AcceptedReply {
+  reply: ModelReply;
+  value: unknown;
+  json: unknown;
+  repairs: Repair[];
+  turns: Message[];
+}
+
+type Events<Result> = AsyncGenerator<RunEvent<unknown>, Result, void>;
+
+/** Calls the model, runs its tools and re-asks, until a reply is accepted. Yields nothing unless streaming. */
+export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<AcceptedReply> {
+  const { state, prepared, model, limits, streaming } = loop;
+  const turns: Message[] = [];
+  let { request } = loop;
+  let toolRounds = 0;
+
+  for (;;) {
+    const attempt: Attempt = { text: '' };
+    const reply = streaming
+      ? yield* streamReply(loop, steps.streamModel(model, request, limits), attempt)
+      : await steps.callModel(model, request, limits);
+    attempt.text = reply.text;
+    if (state.attempts.at(-1) !== attempt) state.attempts.push(attempt);
+    state.usage = addUsage(state.usage, reply.usage);
+    if (reply.finish === 'refusal' || reply.finish === 'filtered') throw new RefusalError(reply.finish, state);
+
+    const turn = assistantTurn(reply);
+    if (turn.toolCalls) {
+      attempt.toolCalls = reply.toolCalls;
+      if (streaming) for (const toolCall of reply.toolCalls) yield { type: 'tool-call', call: toolCall };
+      if (state.options.executeTools === false) {
+        return { reply, value: undefined, json: undefined, repairs: [], turns: [turn] };
+      }
+      if (++toolRounds > limits.maxToolRounds) throw new ToolLoopError(limits.maxToolRounds, state);
+      const uses = await runTools(loop, reply.toolCalls, steps);
+      attempt.toolCalls = uses.map((use) => withoutStrictNulls(use, reply));
+      if (streaming) for (const use of attempt.toolCalls) yield { type: 'tool-result', call: use };
+      const round = [turn, ...attempt.toolCalls.map(toolTurn)];
+      turns.push(...round);
+      request = afterTools(request, round);
+      continue;
+    }
+
+    const validation = await validateReply(state, prepared, reply);
+    if (validation.ok) {
+      turns.push(turn);
+      return { reply, value: validation.value, json: validation.json, repairs: validation.repairs, turns };
+    }
+    attempt.issues = validation.issues;
+    if (state.retryCount >= limits.maxReasks || state.options.mayReask?.() === false)
+      throw new OutputError(validation.issues, state);
+    state.retryCount += 1;
+    if (streaming) yield { type: 'reask', issues: validation.issues };
+    const rejected = reply.text.trim() ? [turn] : [];
+    request = { ...request, messages: [...request.messages, ...rejected, reaskTurn(prepared, validation.issues)] };
+  }
+}
+
+/** Streams one reply. `attempt` holds the text so far, for the record of a stream that breaks off. */
+async function* streamReply(
+  { state, prepared }: ModelLoop,
+  events: AsyncIterable<ModelEvent>,
+  attempt: Attempt,
+): Events<ModelReply> {
+  const reader = prepared.gate && createPartialReader(prepared.gate.jsonSchema);
+  state.attempts.push(attempt);
+  for await (const event of events) {
+    if (event.type === 'finish') return event.reply;
+    if (event.type === 'text') attempt.text += event.text;
+    yield event;
+    if (event.type === 'text' && reader?.push(event.text)) yield { type: 'partial', partial: reader.value };
+  }
+  throw new Error('streamModel ends with a finish event, or throws.');
+}
+
+/** Runs the calls side by side. An abort ends the wait even for a tool that ignores its signal. */
+function runTools({ state, prepared }: ModelLoop, toolCalls: ToolCall[], { runTool }: RunSteps): Promise<ToolUse[]> {
+  const { context = {}, signal } = state.options;
+  return unlessAborted(signal, () =>
+    Promise.all(toolCalls.map((toolCall) => runTool(prepared.toolbox, toolCall, { context, signal }))),
+  );
+}
+
+/** Drops `toolChoice`: if it forced a tool on every request, the model could never answer. */
+function afterTools(request: ModelRequest, round: Message[]): ModelRequest {
+  const { toolChoice: _, ...settings } = request.settings;
+  return { ...request, settings, messages: [...request.messages, ...round] };
+}
+
+/** The tool calls of a reply that was cut off may be incomplete, so they are dropped with it. */
+function assistantTurn({ text, toolCalls, finish, providerState }: ModelReply): AssistantTurn {
+  const turn: AssistantTurn = { role: 'assistant', content: text };
+  if (finish === 'length' || finish === 'broken') return turn;
+  if (toolCalls.length > 0) turn.toolCalls = toolCalls;
+  if (providerState !== undefined) turn.providerState = providerState;
+  return turn;
+}
+
+function toolTurn({ id, name, result = '', isError }: ToolUse): Message {
+  return { role: 'tool', toolCallId: id, toolName: name, content: result, ...(isError && { isError }) };
+}
+
+function reaskTurn({ gate }: PreparedPrompt, issues: Issue[]): Message {
+  const how = gate ? 'Answer again, in full, with only the corrected JSON.' : 'Answer again, in full.';
+  return { role: 'user', content: `That reply could not be used:\n${describeIssues(issues)}\n${how}` };
+}
