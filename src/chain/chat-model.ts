@@ -1,4 +1,4 @@
-import * as runner from '../agent/index.js';
+import { type RunLimits, type RunOptions, type Runtime, run, stream, unsavedVersion } from '../agent/index.js';
 import { emptyCatalog } from '../catalog/index.js';
 import type { AssistantTurn } from '../core/index.js';
 import type { DeepPartial, InferOutput, Schema } from '../gate/index.js';
@@ -11,10 +11,10 @@ import {
   type Usage,
 } from '../model/index.js';
 import { type Chain, type StepOptions, toMessages } from '../template/index.js';
-import { callBehind, modelChain, type PendingCall } from './stored-prompt.js';
+import { modelChain, type PendingCall, pendingCallOf } from './stored-prompt.js';
 
 /** Text, messages or a prompt value. */
-export type ChatInput = string | object;
+type ChatInput = string | object;
 
 /** The model's turn. It can go straight back into a conversation. */
 export interface ChatReply extends AssistantTurn {
@@ -25,11 +25,12 @@ export interface ChatReply extends AssistantTurn {
   runId?: string;
 }
 
-export interface ChatModelOptions extends ModelSettings, Omit<runner.RunLimits, 'maxToolRounds'> {
+export interface ChatModelOptions extends ModelSettings, Omit<RunLimits, 'maxToolRounds'> {
   /** Keys and base URLs. Behind a stored prompt, the engine's are used. */
   providers?: ProviderConfig;
 }
 
+/** What `chatModel` returns: a chain from a prompt to the model's reply. */
 export interface ChatModel extends Chain<ChatInput, ChatReply, AssistantTurn> {
   /**
    * Asks for a schema natively, checks the reply, and asks again if it must. Streamed, it gives partial objects, which
@@ -40,10 +41,15 @@ export interface ChatModel extends Chain<ChatInput, ChatReply, AssistantTurn> {
   ): Chain<ChatInput, InferOutput<S>, DeepPartial<InferOutput<S>>>;
 }
 
-/** A model as a step of a chain. Left out, the model is the stored prompt's, or else CUECARD_MODEL. */
+/**
+ * A model as a step of a chain. Without `model`, it is the stored prompt's, or else CUECARD_MODEL.
+ *
+ * @example
+ * const { content } = await chatModel('openai/gpt-5.6', { temperature: 0 }).invoke('Hello');
+ */
 export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): ChatModel {
   const { providers, timeoutMs, maxRetries, maxReasks, ...settings } = options;
-  const own: runner.RunOptions = {
+  const own: RunOptions = {
     model,
     timeoutMs,
     maxRetries,
@@ -52,14 +58,21 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
     executeTools: false,
   };
   const unrecorded = unrecordedCalls(providers);
-  const callFor = (input: ChatInput): PendingCall => callBehind(input) ?? unrecorded(input);
+  const callFor = (input: ChatInput): PendingCall => pendingCallOf(input) ?? unrecorded(input);
 
   const text = modelChain({
     async invoke(input: ChatInput, { signal }: StepOptions = {}): Promise<ChatReply> {
-      const run = await callFor(input).run({ ...own, signal });
-      const turn = run.turns.at(-1) as AssistantTurn;
-      const content = run.repairs.length > 0 && typeof run.json !== 'string' ? JSON.stringify(run.json) : turn.content;
-      return { ...turn, content, text: content, usage: run.usage, ...(callBehind(input) && { runId: run.id }) };
+      const result = await callFor(input).run({ ...own, signal });
+      const turn = result.turns.at(-1) as AssistantTurn;
+      const content =
+        result.repairs.length > 0 && typeof result.json !== 'string' ? JSON.stringify(result.json) : turn.content;
+      return {
+        ...turn,
+        content,
+        text: content,
+        usage: result.usage,
+        ...(pendingCallOf(input) && { runId: result.id }),
+      };
     },
     async *stream(input: ChatInput, { signal }: StepOptions = {}): AsyncGenerator<AssistantTurn> {
       // Text that has gone down the chain cannot be taken back, so a rejected reply is an error here.
@@ -88,8 +101,8 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
 /** The runner with no store: an empty prompt, and nowhere to record. */
 function unrecordedCalls(providers: ProviderConfig | undefined): (input: ChatInput) => PendingCall {
   const catalog = emptyCatalog();
-  const target = { draft: runner.unsavedVersion('chatModel', { template: '' }) };
-  const runtime: runner.Runtime = {
+  const target = { draft: unsavedVersion('chatModel', { template: '' }) };
+  const runtime: Runtime = {
     catalog: () => catalog,
     models: createModels(providers),
     model: process.env.CUECARD_MODEL || undefined,
@@ -100,8 +113,8 @@ function unrecordedCalls(providers: ProviderConfig | undefined): (input: ChatInp
   return (given) => {
     const input = toMessages(given, "The model's input");
     return {
-      run: (options) => runner.run(runtime, { target, input, options }),
-      stream: (options) => runner.stream(runtime, { target, input, options }),
+      run: (options) => run(runtime, { target, input, options }),
+      stream: (options) => stream(runtime, { target, input, options }),
     };
   };
 }

@@ -1,7 +1,6 @@
 import { messageOf } from '../core/index.js';
-import { standIn } from '../template/internal.js';
-import { createParser, type OutputParser, OutputParserError } from './parser.js';
-import { gateParser } from './structured-parser.js';
+import { callableClass } from '../template/internal.js';
+import { createParser, gateParser, type OutputParser, OutputParserError } from './parsers.js';
 
 const STRINGS = { type: 'array', items: { type: 'string' } };
 const MARKER = /^(\s*)(?:[-*+•]|\d+[.)])\s+/;
@@ -10,7 +9,7 @@ const LEAD_IN =
   /^(?:(?:sure|certainly|of course|okay)\W+)?here(?:['’]s| is| are| you go| it is| they are)\b[^:,\n]*:|^.*:\**[ \t]*\n/i;
 
 /** A list of texts: separated by commas, one to a line with or without a bullet or number, or a JSON array. */
-export const ListOutputParser = standIn<new () => OutputParser<string[]>>(() =>
+export const ListOutputParser = callableClass<new () => OutputParser<string[]>>(() =>
   createParser({
     instructions:
       'Answer with only a list of items separated by commas. Put double quotes around an item that holds a comma.',

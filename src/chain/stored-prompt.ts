@@ -3,7 +3,7 @@ import { checkReference, type PromptReference, parseRef } from '../prompt/index.
 import { type Chain, chain, type Invocable, type PromptValue, type StepOptions } from '../template/index.js';
 import { promptValue } from '../template/internal.js';
 
-/** A call that is ready but for its last options. */
+/** A call whose prompt and input are chosen. The model step adds its own options, and makes it. */
 export interface PendingCall {
   run(options: RunOptions): Promise<Run<unknown>>;
   stream(options: RunOptions): AsyncIterable<RunEvent<unknown>>;
@@ -16,16 +16,16 @@ export interface ChainEngine {
   stream(target: { prompt: PromptReference }, input: RunInput, options: RunOptions): AsyncIterable<RunEvent<unknown>>;
 }
 
-const callsBehind = new WeakMap<object, PendingCall>();
+const pendingCalls = new WeakMap<object, PendingCall>();
 
-/** The engine's call behind a stored prompt's value. Going through it gives a run the gate, rollouts and a record. */
-export function callBehind(value: unknown): PendingCall | undefined {
-  return typeof value === 'object' && value !== null ? callsBehind.get(value) : undefined;
+/** The call that a stored prompt attached to its output. It goes through the engine, so it is checked and recorded. */
+export function pendingCallOf(value: unknown): PendingCall | undefined {
+  return typeof value === 'object' && value !== null ? pendingCalls.get(value) : undefined;
 }
 
 const modelSteps = new WeakSet<object>();
 
-/** A chain whose one step makes the call behind its input, and so has no use for a stored prompt's messages. */
+/** Marks a step as a model, so that a stored prompt piped into it leaves rendering to the run. */
 export function modelChain<In, Out, Chunk>(step: Invocable<In, Out, Chunk>): Chain<In, Out, Chunk> {
   modelSteps.add(step);
   return chain(step);
@@ -36,14 +36,14 @@ export function storedPrompt(engine: ChainEngine, ref: string | PromptReference)
   const target = { prompt: typeof ref === 'string' ? parseRef(ref) : checkReference(ref) };
 
   function withCall<Value extends object>(value: Value, own: RunOptions): Value {
-    callsBehind.set(value, {
+    pendingCalls.set(value, {
       run: (options) => engine.run(target, undefined, { ...options, ...own }),
       stream: (options) => engine.stream(target, undefined, { ...options, ...own }),
     });
     return value;
   }
 
-  // Before a model, rendering is left to the run, so that a version which fails to render is charged with it.
+  // Before a model, rendering is left to the run, so that a failure to render is recorded against the version.
   const deferred = { invoke: (given: Context | string, step?: StepOptions) => withCall({}, optionsFor(given, step)) };
   return chain<Context | string, PromptValue>({
     async invoke(given, step) {

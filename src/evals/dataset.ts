@@ -5,7 +5,7 @@ import { findColumn, parseTable, readTable, type Table } from '../files/index.js
 import type { EvalRow } from '../store/index.js';
 import type { EvalData } from './options.js';
 
-export interface Row extends Omit<EvalRow, 'flipped' | 'results'> {
+export interface DataRow extends Omit<EvalRow, 'flipped' | 'results'> {
   /** What else shaped the call that a replayed row repeats. */
   setup?: Pick<RunOptions, 'history' | 'instructions' | 'output'>;
 }
@@ -13,7 +13,7 @@ export interface Row extends Omit<EvalRow, 'flipped' | 'results'> {
 export interface Dataset {
   /** Where the rows came from, in words. */
   name: string;
-  rows: Row[];
+  rows: DataRow[];
   /** The names among the rows' `variables`. */
   columns: string[];
   /** Set when every cell is text that a spreadsheet wrote. */
@@ -59,7 +59,7 @@ function toJson(rows: readonly object[]): string {
   }
 }
 
-export function placeOf({ name }: Dataset, { number, line, run }: Row): string {
+export function placeOf({ name }: Dataset, { number, line, run }: DataRow): string {
   if (run) return `Run ${run}`;
   return line === undefined ? `Row ${number} of ${name}` : `Line ${line} of ${name}`;
 }
@@ -68,12 +68,12 @@ export function placeOf({ name }: Dataset, { number, line, run }: Row): string {
 export function labelsIn(dataset: Dataset, name: string): string[] {
   const { rows, columns, replayed } = dataset;
   const column = findColumn(columns, name);
-  const special = findColumn(['input', 'expected', ...(replayed ? ['unit'] : [])], name) as keyof Row | undefined;
+  const special = findColumn(['input', 'expected', ...(replayed ? ['unit'] : [])], name) as keyof DataRow | undefined;
   if (column === undefined && special === undefined) {
     throw new InputError(`There is no column "${name}" in ${dataset.name}. ${describeColumns(dataset)}`);
   }
   return rows.map((row) => {
-    const value = (column === undefined ? row[special as keyof Row] : own(row.variables, column)) ?? '';
+    const value = (column === undefined ? row[special as keyof DataRow] : own(row.variables, column)) ?? '';
     return typeof value === 'string' ? value.trim() : JSON.stringify(value);
   });
 }
@@ -81,4 +81,10 @@ export function labelsIn(dataset: Dataset, name: string): string[] {
 export function describeColumns({ columns, rows }: Dataset): string {
   const special = (['input', 'expected'] as const).filter((name) => rows.some((row) => row[name] !== undefined));
   return `The columns are: ${[...special, ...columns].slice(0, 50).join(', ') || 'none'}.`;
+}
+
+/** The start of a value, for a message. */
+export function excerpt(value: unknown): string {
+  const json = JSON.stringify(value) ?? String(value);
+  return json.length > 80 ? `${json.slice(0, 79)}…` : json;
 }

@@ -1,4 +1,4 @@
-import { InputError, LimitError } from '../core/index.js';
+import { CuecardError, InputError, LimitError, messageOf } from '../core/index.js';
 import type { AnyAgent } from '../engine/index.js';
 import type { ModelChoice } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
@@ -33,6 +33,7 @@ export interface EvalProgress {
   failed: number;
 }
 
+/** Options of `evaluate`. */
 export interface EvalOptions {
   /** The first is the baseline. Without any, the prompt that `agent` resolves to. */
   versions?: readonly EvalTarget[];
@@ -68,18 +69,19 @@ export interface EvalOptions {
   onProgress?: (progress: EvalProgress) => void;
 }
 
+/** An eval's report, with every row's outputs and scores. */
 export interface EvalResult extends EvalReport {
   rows: EvalRow[];
 }
 
-export type Settings = EvalOptions & Required<Pick<EvalOptions, 'versions' | 'repeats' | 'concurrency'>>;
+export type EvalSettings = EvalOptions & Required<Pick<EvalOptions, 'versions' | 'repeats' | 'concurrency'>>;
 
 const KNOWN = [
   ...['versions', 'data', 'replay', 'agent', 'model', 'field', 'ignoreCase', 'judge', 'judgeModel', 'scorer'],
   ...['repeats', 'groupBy', 'by', 'concurrency', 'fresh', 'actor', 'signal', 'onProgress'],
 ] as const;
 
-export function readOptions(options: EvalOptions): Settings {
+export function readOptions(options: EvalOptions): EvalSettings {
   const { versions = [], repeats = 1, concurrency = 8, replay } = checkKeys(options, 'The options', KNOWN);
   const { data, agent, judge, judgeModel, scorer, field, ignoreCase } = options;
   if (!Array.isArray(versions) || (versions.length === 0 && agent === undefined)) {
@@ -101,4 +103,26 @@ export function readOptions(options: EvalOptions): Settings {
 export function checkCount(what: string, value: number, most: number): void {
   if (!Number.isInteger(value) || value < 1) throw new InputError(`${what} must be a whole number, 1 or more.`);
   if (value > most) throw new LimitError(`${what} may be ${most} at most, not ${value}.`);
+}
+
+/** The eval ended early, for a reason such as a wrong key or a scorer that threw. It has the code of its `cause`. */
+export class EvalStoppedError extends CuecardError {
+  override readonly name: string = 'EvalStoppedError';
+  /** How many calls had been scored, and of how many. */
+  readonly done: number;
+  readonly total: number;
+
+  constructor(cause: unknown, { done, total }: { done: number; total: number }) {
+    const { code, fault, retryable } =
+      cause instanceof CuecardError ? cause : ({ code: 'unexpected', fault: 'caller', retryable: false } as const);
+    const next = done > 0 ? ' Run it again to go on from there.' : '';
+    super(`${messageOf(cause)}\nThe eval stopped after ${done} of ${total} calls.${next}`, {
+      code,
+      fault,
+      retryable,
+      cause,
+    });
+    this.done = done;
+    this.total = total;
+  }
 }

@@ -1,11 +1,11 @@
 import { InputError } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
 import type { RunFilter, StoredRun } from '../store/index.js';
-import type { Dataset, Row } from './dataset.js';
+import type { DataRow, Dataset } from './dataset.js';
 
 const REPLAYED_COLUMNS = ['input', 'messages', 'history', 'variables', 'setup', 'output'];
 
-export interface Replay {
+interface Replay {
   count: number;
   /** Whose live runs: a prompt's, or an agent's. */
   of: Pick<RunFilter, 'prompt' | 'agent'>;
@@ -66,7 +66,7 @@ export async function replayRuns(cuecard: Cuecard, { count, of, needsExpected }:
     );
   }
 
-  const setups = new Map<string, Row['setup']>();
+  const setups = new Map<string, DataRow['setup']>();
   const rows = runs.map((run, index) => ({
     ...toRow(run, setups),
     number: index + 1,
@@ -89,8 +89,8 @@ function expectedOf({ review, content }: StoredRun): unknown {
 /** Equal setups become one object, so that their schema is compiled once. */
 function toRow(
   { id, unit, content, variableNames }: StoredRun,
-  setups: Map<string, Row['setup']>,
-): Omit<Row, 'number'> {
+  setups: Map<string, DataRow['setup']>,
+): Omit<DataRow, 'number'> {
   const { input, messages, history, variables = {}, setup: { instructions, output } = {} } = content ?? {};
   const key = JSON.stringify([instructions, output]);
   if (!setups.has(key)) setups.set(key, { instructions, output });

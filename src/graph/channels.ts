@@ -1,5 +1,4 @@
 import { GraphError, quoted } from './errors.js';
-import { START } from './wiring.js';
 
 /** How one key of the state starts, and how it takes updates. */
 export interface Channel<Value, Update = Value> {
@@ -9,12 +8,15 @@ export interface Channel<Value, Update = Value> {
   reducer?(current: Value, update: Update): Value;
 }
 
+/** A graph's state: a channel for each key. */
 export type Channels = Record<string, Channel<unknown, unknown>>;
 
+/** The state that nodes read. */
 export type StateOf<C extends Channels> = {
   [Key in keyof C]: C[Key] extends Channel<infer Value, infer _> ? Value : never;
 };
 
+/** What a node may return. */
 export type UpdateOf<C extends Channels> = {
   [Key in keyof C]?: C[Key] extends Channel<infer _, infer Update> ? Update : never;
 };
@@ -48,8 +50,9 @@ export type State = Readonly<Record<string, unknown>>;
 export type ChannelMap = ReadonlyMap<string, Channel<unknown, unknown>>;
 
 /** What a node returned. */
-export interface Write {
-  node: string;
+export interface NodeUpdate {
+  /** Absent for the run's input. */
+  node?: string;
   update: unknown;
 }
 
@@ -60,9 +63,9 @@ export function initialState(channels: ChannelMap): State {
 }
 
 /** The state after one step's writes, taken in order. It is frozen, because parallel nodes share it. */
-export function applyWrites(channels: ChannelMap, state: State, writes: readonly Write[]): State {
+export function applyWrites(channels: ChannelMap, state: State, writes: readonly NodeUpdate[]): State {
   const next = { ...state };
-  const replacedBy = writes.length > 1 ? new Map<string, string>() : undefined;
+  const replacedBy = writes.length > 1 ? new Map<string, string | undefined>() : undefined;
   for (const { node, update } of writes) {
     if (update === undefined || update === null) continue;
     if (typeof update !== 'object' || Array.isArray(update)) {
@@ -79,9 +82,9 @@ export function applyWrites(channels: ChannelMap, state: State, writes: readonly
         next[key] = isFirst ? value : channel.reducer(next[key], value);
         continue;
       }
-      const rival = replacedBy?.get(key);
-      if (rival !== undefined) {
-        throw invalid(node, `and node "${rival}" both wrote "${key}" in one step. Give that key a reducer.`);
+      const otherWriter = replacedBy?.get(key);
+      if (otherWriter !== undefined) {
+        throw invalid(node, `and node "${otherWriter}" both wrote "${key}" in one step. Give that key a reducer.`);
       }
       replacedBy?.set(key, node);
       next[key] = value;
@@ -90,6 +93,6 @@ export function applyWrites(channels: ChannelMap, state: State, writes: readonly
   return Object.freeze(next);
 }
 
-function invalid(node: string, complaint: string): GraphError {
-  return new GraphError('invalid_update', `${node === START ? 'The input' : `Node "${node}"`} ${complaint}`);
+function invalid(node: string | undefined, complaint: string): GraphError {
+  return new GraphError('invalid_update', `${node === undefined ? 'The input' : `Node "${node}"`} ${complaint}`);
 }

@@ -1,15 +1,52 @@
-import { unlessAborted } from '../async/index.js';
+import { allOrAbort, unlessAborted } from '../async/index.js';
 import { InputError } from '../core/index.js';
-import { applyWrites, type ChannelMap, initialState, type State, type Write } from './channels.js';
+import { applyWrites, type ChannelMap, initialState, type NodeUpdate, type State } from './channels.js';
 import { GraphError, quoted, StepLimitError } from './errors.js';
-import { END, type Join, type NodeOptions, START, type Vertex } from './wiring.js';
 
+/** The source of the edges at which a run begins. */
+export const START = '__start__';
+/** The target that ends a branch. */
+export const END = '__end__';
+
+/** The second argument of a node or a router. */
+export interface NodeOptions {
+  /** Fires when the run is aborted, or when a node running in parallel fails. */
+  signal: AbortSignal | undefined;
+}
+
+/** Reads the state, and returns the keys that it changes, or nothing. */
+export type GraphNode<State, Update = Partial<State>> = (
+  state: Readonly<State>,
+  options: NodeOptions,
+  // biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement is a node too
+) => Update | void | Promise<Update | void>;
+
+export type Action = (state: never, options: NodeOptions) => unknown;
+
+/** A node with its outgoing edges resolved to nodes. */
+export interface LinkedNode {
+  name: string;
+  /** Its place among the nodes as they were added, which is the order that parallel updates merge in. */
+  rank: number;
+  action: Action;
+  targets: LinkedNode[];
+  joins: Join[];
+  routes: { router: Action; paths: ReadonlyMap<string, LinkedNode> }[];
+}
+
+interface Join {
+  sources: number;
+  target: LinkedNode;
+}
+
+/** Options of `invoke` and `stream`. */
 export interface GraphRunOptions {
   signal?: AbortSignal;
   /** The most steps that a run may take. Nodes that run in parallel are one step. Default 25. */
   recursionLimit?: number;
 }
 
+/** A graph that is ready to run. */
 export interface CompiledGraph<Values, Update, Name extends string = string> {
   /** Runs to the end, and gives the final state. The input is an update to the state's defaults. */
   invoke(input?: Update, options?: GraphRunOptions): Promise<Values>;
@@ -24,7 +61,7 @@ export interface CompiledGraph<Values, Update, Name extends string = string> {
 
 export function compileGraph<Values, Update, Name extends string>(
   channels: ChannelMap,
-  start: Vertex,
+  start: LinkedNode,
 ): CompiledGraph<Values, Update, Name> {
   async function invoke(input: unknown, options: GraphRunOptions = {}): Promise<State> {
     let last: State | undefined;
@@ -39,7 +76,7 @@ export function compileGraph<Values, Update, Name extends string>(
     }
     for await (const { state, writes } of run({ channels, start }, input, options)) {
       if (streamMode === 'values') yield { ...state };
-      else for (const { node, update } of writes) yield { [node]: update ?? {} };
+      else for (const { node, update } of writes) yield { [node as string]: update ?? {} };
     }
   }
 
@@ -47,19 +84,19 @@ export function compileGraph<Values, Update, Name extends string>(
 }
 
 /** The sources that each waiting edge has seen since it last fired. */
-type Arrivals = Map<Join, Set<Vertex>>;
+type JoinProgress = Map<Join, Set<LinkedNode>>;
 
 /** In each step every due node reads the same state; then their updates merge, and the edges pick the next nodes. */
 async function* run(
-  { channels, start }: { channels: ChannelMap; start: Vertex },
+  { channels, start }: { channels: ChannelMap; start: LinkedNode },
   input: unknown,
   { signal, recursionLimit: limit = 25 }: GraphRunOptions,
-): AsyncGenerator<{ state: State; writes: readonly Write[] }, void> {
+): AsyncGenerator<{ state: State; writes: readonly NodeUpdate[] }, void> {
   if (!Number.isInteger(limit) || limit < 1) {
     throw new InputError(`recursionLimit must be a whole number of steps, 1 or more; got ${limit}.`);
   }
-  const arrivals: Arrivals = new Map();
-  let state = applyWrites(channels, initialState(channels), [{ node: START, update: input }]);
+  const arrivals: JoinProgress = new Map();
+  let state = applyWrites(channels, initialState(channels), [{ update: input }]);
   let due = [start];
   yield { state, writes: [] };
 
@@ -73,40 +110,29 @@ async function* run(
   }
 }
 
-async function runNodes(nodes: readonly Vertex[], state: State, signal: AbortSignal | undefined): Promise<Write[]> {
-  const runNode = async ({ name, action }: Vertex, options: NodeOptions): Promise<Write> => ({
+async function runNodes(
+  nodes: readonly LinkedNode[],
+  state: State,
+  signal: AbortSignal | undefined,
+): Promise<NodeUpdate[]> {
+  const runNode = async ({ name, action }: LinkedNode, signal?: AbortSignal): Promise<NodeUpdate> => ({
     node: name,
-    update: await action(state as never, options),
+    update: await action(state as never, { signal }),
   });
-  if (nodes.length === 1) return [await runNode(nodes[0] as Vertex, { signal })];
-
-  // Each node has a signal of its own, so that a wide step does not pile listeners on one.
-  const controllers = nodes.map(() => new AbortController());
-  const abortAll = (reason: unknown): void => {
-    for (const controller of controllers) controller.abort(reason);
-  };
-  const forward = (): void => abortAll(signal?.reason);
-  signal?.addEventListener('abort', forward, { once: true });
-  try {
-    return await Promise.all(nodes.map((node, index) => runNode(node, { signal: controllers[index]?.signal })));
-  } catch (error) {
-    abortAll(error);
-    throw error;
-  } finally {
-    signal?.removeEventListener('abort', forward);
-  }
+  if (nodes.length === 1) return [await runNode(nodes[0] as LinkedNode, signal)];
+  return allOrAbort(nodes, signal, runNode);
 }
 
 async function successors(
-  finished: readonly Vertex[],
+  finished: readonly LinkedNode[],
   state: State,
-  { arrivals, signal }: NodeOptions & { arrivals: Arrivals },
-): Promise<Vertex[]> {
-  const next = new Set<Vertex>();
+  { arrivals, signal }: NodeOptions & { arrivals: JoinProgress },
+): Promise<LinkedNode[]> {
+  const next = new Set<LinkedNode>();
   for (const node of finished) {
     for (const target of node.targets) next.add(target);
     for (const join of node.joins) {
-      const arrived = (arrivals.get(join) ?? new Set<Vertex>()).add(node);
+      const arrived = (arrivals.get(join) ?? new Set<LinkedNode>()).add(node);
       arrivals.set(join, arrived);
       if (arrived.size < join.sources) continue;
       arrived.clear();

@@ -9,6 +9,6 @@ export {
   type UpdateOf,
 } from './channels.js';
 export type { CompiledGraph, GraphRunOptions } from './compiled-graph.js';
+export { END, type GraphNode, type NodeOptions, START } from './compiled-graph.js';
 export { GraphError, StepLimitError } from './errors.js';
 export { StateGraph } from './state-graph.js';
-export { END, type GraphNode, type NodeOptions, START } from './wiring.js';

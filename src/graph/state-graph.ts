@@ -1,7 +1,35 @@
 import type { ChannelMap, Channels, StateOf, UpdateOf } from './channels.js';
-import { type CompiledGraph, compileGraph } from './compiled-graph.js';
-import { GraphError } from './errors.js';
-import { type Blueprint, END, type GraphNode, type NodeOptions, START, wire } from './wiring.js';
+import {
+  type Action,
+  type CompiledGraph,
+  compileGraph,
+  END,
+  type GraphNode,
+  type LinkedNode,
+  type NodeOptions,
+  START,
+} from './compiled-graph.js';
+import { GraphError, quoted } from './errors.js';
+
+/** An edge with several sources waits for them all. */
+interface Edge {
+  from: readonly string[];
+  to: string;
+}
+
+interface Branch {
+  from: string;
+  router: Action;
+  /** From the router's answers to node names. With none, it answers with the names themselves. */
+  paths?: ReadonlyMap<string, string>;
+}
+
+/** A graph as it was declared. */
+interface GraphDefinition {
+  nodes: Map<string, Action>;
+  edges: Edge[];
+  branches: Branch[];
+}
 
 type Source<Name> = Name | typeof START;
 type Target<Name> = Name | typeof END;
@@ -22,7 +50,7 @@ type Router<State, Answer> = (
  */
 export class StateGraph<C extends Channels, Name extends string = never> {
   readonly #channels: ChannelMap;
-  readonly #blueprint: Blueprint = { nodes: new Map(), edges: [], branches: [] };
+  readonly #definition: GraphDefinition = { nodes: new Map(), edges: [], branches: [] };
 
   constructor(channels: C) {
     this.#channels = new Map(Object.entries(channels));
@@ -39,9 +67,9 @@ export class StateGraph<C extends Channels, Name extends string = never> {
   addNode<Added extends string>(name: Added, given: NodeOrChain<StateOf<C>, UpdateOf<C>>): StateGraph<C, Name | Added> {
     const node = typeof given === 'function' ? given : given?.invoke?.bind(given);
     ensure(name !== START && name !== END, `The name "${name}" is reserved. Give the node another.`);
-    ensure(!this.#blueprint.nodes.has(name), `The graph already has a node "${name}". Give this one another name.`);
+    ensure(!this.#definition.nodes.has(name), `The graph already has a node "${name}". Give this one another name.`);
     ensure(typeof node === 'function', `Node "${name}" must be a function of the state, or a chain.`);
-    this.#blueprint.nodes.set(name, node);
+    this.#definition.nodes.set(name, node);
     return this as StateGraph<C, Name | Added>;
   }
 
@@ -49,7 +77,7 @@ export class StateGraph<C extends Channels, Name extends string = never> {
   addEdge(from: Source<Name> | readonly Name[], to: Target<Name>): this {
     const sources = [...new Set<string>(typeof from === 'string' ? [from] : from)];
     ensure(sources.length > 0, `The edge to "${to}" needs at least one source.`);
-    this.#blueprint.edges.push({ from: sources, to });
+    this.#definition.edges.push({ from: sources, to });
     return this;
   }
 
@@ -71,13 +99,13 @@ export class StateGraph<C extends Channels, Name extends string = never> {
   ): this {
     ensure(typeof router === 'function', `The router after "${from}" must be a function of the state.`);
     const pairs = Array.isArray(paths) ? paths.map((name) => [name, name] as const) : paths && Object.entries(paths);
-    this.#blueprint.branches.push({ from, router, paths: pairs && new Map(pairs) });
+    this.#definition.branches.push({ from, router, paths: pairs && new Map(pairs) });
     return this;
   }
 
   /** Checks the wiring. The result can serve any number of runs at once, and later changes here do not reach it. */
   compile(): CompiledGraph<StateOf<C>, UpdateOf<C>, Name> {
-    return compileGraph(this.#channels, wire(this.#blueprint));
+    return compileGraph(this.#channels, linkGraph(this.#definition));
   }
 }
 
@@ -90,4 +118,56 @@ function isChannel(value: unknown): boolean {
 
 function ensure(condition: boolean, message: string): void {
   if (!condition) throw new GraphError('invalid_graph', message);
+}
+
+/** Checks a graph's edges and resolves their names. Returns the START node. */
+function linkGraph({ nodes, edges, branches }: GraphDefinition): LinkedNode {
+  const start = linkedNode(START, -1);
+  const inner = [...nodes].map(([name, action], rank) => linkedNode(name, rank, action));
+  const sources = byName([start, ...inner]);
+  const targets = byName([...inner, linkedNode(END, inner.length)]);
+  const find = (among: ReadonlyMap<string, LinkedNode>, name: string): LinkedNode => {
+    const found = among.get(name);
+    if (found) return found;
+    const side = among === sources ? 'start at' : 'lead to';
+    throw new GraphError('invalid_graph', `An edge cannot ${side} "${name}". It can ${side} ${quoted(among.keys())}.`);
+  };
+
+  for (const { from, to } of edges) {
+    const join = { sources: from.length, target: find(targets, to) };
+    for (const name of from) {
+      if (from.length === 1) find(sources, name).targets.push(join.target);
+      else find(sources, name).joins.push(join);
+    }
+  }
+  for (const { from, router, paths } of branches) {
+    const resolved = paths && new Map([...paths].map(([answer, name]) => [answer, find(targets, name)]));
+    find(sources, from).routes.push({ router, paths: resolved ?? targets });
+  }
+
+  const reached = reachableFrom(start);
+  if (reached.size === 1) throw new GraphError('invalid_graph', 'The graph has no way in. Add an edge from START.');
+  const unreachable = inner.filter((node) => !reached.has(node)).map(({ name }) => name);
+  if (unreachable.length > 0) {
+    throw new GraphError('invalid_graph', `No path from START reaches ${quoted(unreachable)}. Add the missing edge.`);
+  }
+  return start;
+}
+
+function linkedNode(name: string, rank: number, action: Action = () => undefined): LinkedNode {
+  return { name, rank, action, targets: [], joins: [], routes: [] };
+}
+
+function byName(nodes: readonly LinkedNode[]): Map<string, LinkedNode> {
+  return new Map(nodes.map((it) => [it.name, it]));
+}
+
+function reachableFrom(start: LinkedNode): Set<LinkedNode> {
+  const reached = new Set([start]);
+  for (const { targets, joins, routes } of reached) {
+    for (const target of targets) reached.add(target);
+    for (const { target } of joins) reached.add(target);
+    for (const { paths } of routes) for (const target of paths.values()) reached.add(target);
+  }
+  return reached;
 }

@@ -3,12 +3,12 @@ import { InputError } from '../core/index.js';
 import { groupBy } from '../data/index.js';
 import { compilePrompt } from '../prompt/index.js';
 import { checkKeys, type PushBatch, type PushOptions, type PushResult, type Store } from '../store/index.js';
-import { type Planned, planImport } from './plan.js';
+import { type PlannedVersion, planImport } from './plan.js';
 import { readSources } from './read-sources.js';
-import { ImportError, type ImportedPrompt, type ImportReport } from './report.js';
-import { Findings, type SourceFile } from './source.js';
-import { sourcesInMemory, sourcesOnDisk } from './sources.js';
+import { ImportCollector, ImportError, type ImportedPrompt, type ImportReport, type SourceFile } from './source.js';
+import { sourcesInMemory, sourcesOnDisk } from './source-files.js';
 
+/** Options of `cuecard.import`. */
 export interface ImportOptions extends Pick<PushOptions, 'dryRun' | 'release' | 'force' | 'actor' | 'note'> {
   /** Import the prompts that can be, and report the others. */
   keepGoing?: boolean;
@@ -26,31 +26,31 @@ export async function importPrompts(
   checkKeys(options, 'The options', ['keepGoing', 'dryRun', 'release', 'force', 'actor', 'note']);
   if (!Array.isArray(files) || files.length === 0) throw new InputError('Give a list of files or folders to import.');
   const { keepGoing, ...pushOptions } = options;
-  const findings = new Findings();
+  const collector = new ImportCollector();
   const sources = files.every((file) => typeof file === 'string')
-    ? await sourcesOnDisk(files, findings)
+    ? await sourcesOnDisk(files, collector)
     : sourcesInMemory(files);
-  await readSources(sources, findings);
-  if (findings.found.length + findings.failures.length === 0) {
-    throw new ImportError(findings.skipped.map(({ path, reason }) => ({ path, message: reason })));
+  await readSources(sources, collector);
+  if (collector.found.length + collector.failures.length === 0) {
+    throw new ImportError(collector.skipped.map(({ path, reason }) => ({ path, message: reason })));
   }
 
   const entries = new Map((await store.catalog.changes()).prompts.map((entry) => [entry.name, entry]));
-  const accepted: Planned[][] = [];
-  for (const versions of await planImport(findings, entries)) {
-    const [{ name, path }] = versions as [Planned];
-    // Only the store can tell whether a prompt that it has may change. Asked alone, a refusal spares the others.
+  const accepted: PlannedVersion[][] = [];
+  for (const versions of await planImport(collector, entries)) {
+    const [{ name, path }] = versions as [PlannedVersion];
+    // With `keepGoing`, each existing prompt gets a dry run of its own, so that one refusal does not fail the batch.
     const ask = (): Promise<PushResult> =>
       store.prompts.push(toBatch(versions.map((version) => ({ ...version, keepPartials: true }))), {
         ...pushOptions,
         dryRun: true,
       });
-    if (!keepGoing || !entries.has(name) || (await findings.attempt({ path, name }, ask))) accepted.push(versions);
+    if (!keepGoing || !entries.has(name) || (await collector.attempt({ path, name }, ask))) accepted.push(versions);
   }
-  const { failures, skipped } = findings;
+  const { failures, skipped } = collector;
   if (failures.length > 0 && !keepGoing) throw new ImportError(failures);
 
-  // The store answers for the unnumbered versions first.
+  // `push` lists the unnumbered versions first in its result.
   const planned = accepted.flat().sort((a, b) => Number(a.version !== undefined) - Number(b.version !== undefined));
   const pushed = await store.prompts.push(toBatch(planned), { ...pushOptions, source: SOURCE });
   const prompts = describe(planned, pushed).sort((a, b) => (a.name === b.name ? 0 : a.name < b.name ? -1 : 1));
@@ -66,8 +66,8 @@ export async function importPrompts(
   return { dryRun: pushed.dryRun, release: pushed.release, prompts, failures, skipped };
 }
 
-function toBatch(planned: readonly Planned[]): PushBatch {
-  const draftOf = ({ name, content, keepPartials }: Planned) => ({ ...content, name, keepPartials });
+function toBatch(planned: readonly PlannedVersion[]): PushBatch {
+  const draftOf = ({ name, content, keepPartials }: PlannedVersion) => ({ ...content, name, keepPartials });
   return {
     prompts: planned.filter(({ version }) => version === undefined).map(draftOf),
     imports: planned.flatMap((item) => {
@@ -77,10 +77,10 @@ function toBatch(planned: readonly Planned[]): PushBatch {
   };
 }
 
-function describe(planned: readonly Planned[], pushed: PushResult): ImportedPrompt[] {
+function describe(planned: readonly PlannedVersion[], pushed: PushResult): ImportedPrompt[] {
   const moves = groupBy(pushed.labels, ({ name, version }) => `${name}@${version}`);
   return pushed.prompts.map(({ name, version, created }, index) => {
-    const { content, notes, path, format } = planned[index] as Planned;
+    const { content, notes, path, format } = planned[index] as PlannedVersion;
     const labels = moves.get(`${name}@${version}`)?.map(({ label }) => label) ?? [];
     const variables = [...compilePrompt(content).template.variables];
     return { name, version, created, labels, variables, notes, path, format };

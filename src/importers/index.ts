@@ -1,3 +1,3 @@
 export { type ImportOptions, importPrompts } from './import-prompts.js';
-export { describeFailure, type ImportedPrompt, type ImportReport } from './report.js';
-export type { ImportFailure, Skipped, SourceFile, SourceFormat } from './source.js';
+export type { ImportFailure, SourceFile } from './source.js';
+export { describeFailure, type ImportedPrompt, type ImportReport } from './source.js';

@@ -1,9 +1,8 @@
 import { CuecardError } from '../core/index.js';
-import { isRecord } from '../data/index.js';
+import { isRecord, objectOf } from '../data/index.js';
 import { parseModelName } from '../model/index.js';
 import { type PromptDraft, toPromptContent } from '../prompt/index.js';
-import { withoutSecrets } from './secrets.js';
-import { isEmpty, recordOrEmpty, textOrNone } from './values.js';
+import { isEmpty, textOrNone, withoutSecrets } from './values.js';
 
 export type ModelFields = Pick<PromptDraft, 'model' | 'settings' | 'output' | 'tools' | 'metadata'>;
 
@@ -107,7 +106,7 @@ function readEntry(key: string, value: unknown, server: string | undefined): Mod
     case 'schema':
     case 'jsonschema':
     case 'outputschema':
-      return readOutput(recordOrEmpty(value));
+      return readOutput(objectOf(value));
     default:
       return undefined;
   }
@@ -123,16 +122,16 @@ function readModel(model: unknown, server: string | undefined): ModelFields | un
 }
 
 function readToolChoice(value: unknown): ModelFields {
-  const choice = recordOrEmpty(value);
-  const name = textOrNone(recordOrEmpty(choice.function).name ?? choice.name);
+  const choice = objectOf(value);
+  const name = textOrNone(objectOf(choice.function).name ?? choice.name);
   const word = choice.type ?? value;
   return { settings: { toolChoice: name ? { name } : word === 'any' ? 'required' : (word as 'auto') } };
 }
 
 /** A function in OpenAI's or Anthropic's form. A provider's built-in tool has no counterpart. */
 function readTool(item: unknown): NonNullable<ModelFields['tools']> {
-  const { type = 'function', function: nested = item } = recordOrEmpty(item);
-  const { name, description, input_schema, parameters = input_schema } = recordOrEmpty(nested);
+  const { type = 'function', function: nested = item } = objectOf(item);
+  const { name, description, input_schema, parameters = input_schema } = objectOf(nested);
   if (type !== 'function' || typeof name !== 'string') return [];
   return [{ name, description: textOrNone(description), parameters: isRecord(parameters) ? parameters : undefined }];
 }

@@ -12,12 +12,11 @@ import {
   pinPartials,
   toPromptContent,
 } from '../prompt/index.js';
-import { renamedFrom, storableLabel, storableName } from './names.js';
-import { withoutSecrets } from './secrets.js';
-import type { Findings, Found } from './source.js';
+import type { FoundPrompt, ImportCollector } from './source.js';
+import { renamedFrom, validLabel, validName, withoutSecrets } from './values.js';
 
 /** A version that has been checked. Its number is its source's, or that of the stored version that says the same. */
-export interface Planned extends Omit<Found, 'prompt'> {
+export interface PlannedVersion extends Omit<FoundPrompt, 'prompt'> {
   name: string;
   content: PromptContent;
   keepPartials: boolean;
@@ -26,16 +25,16 @@ export interface Planned extends Omit<Found, 'prompt'> {
 type Entries = ReadonlyMap<string, PromptEntry>;
 
 /** Checks what the readers found against each other and the store. A prompt with any fault is left out whole. */
-export async function planImport(findings: Findings, entries: Entries): Promise<Planned[][]> {
-  const checked: Planned[] = [];
-  for (const found of findings.found) {
+export async function planImport(collector: ImportCollector, entries: Entries): Promise<PlannedVersion[][]> {
+  const checked: PlannedVersion[] = [];
+  for (const found of collector.found) {
     const { path, prompt, version } = found;
-    await findings.attempt({ path, name: prompt.name, version }, () => checked.push(check(found)));
+    await collector.attempt({ path, name: prompt.name, version }, () => checked.push(check(found)));
   }
   const prompts = groupBy(checked, ({ name }) => name);
-  for (const { name } of findings.failures) if (name !== undefined) prompts.delete(storableName(name));
+  for (const { name } of collector.failures) if (name !== undefined) prompts.delete(validName(name));
 
-  const renamed = groupBy(findings.found, ({ prompt }) => storableName(prompt.name));
+  const renamed = groupBy(collector.found, ({ prompt }) => validName(prompt.name));
   const lookup: PartialLookup = (name) => {
     const version = prompts.get(name)?.at(-1);
     if (version) return { name, version: version.version ?? 0, template: version.content.template };
@@ -44,13 +43,13 @@ export async function planImport(findings: Findings, entries: Entries): Promise<
   };
 
   // Leaving out a partial can fail a prompt that has passed already.
-  const planned = new Map<string, Planned[]>();
+  const planned = new Map<string, PlannedVersion[]>();
   for (let size = -1; size !== prompts.size; ) {
     size = prompts.size;
     planned.clear();
     for (const [name, versions] of prompts) {
-      const ready = await findings.attempt({ path: versions[0].path, name }, () => {
-        refuseRivals(renamed.get(name) ?? []);
+      const ready = await collector.attempt({ path: versions[0].path, name }, () => {
+        refuseNameClash(renamed.get(name) ?? []);
         return merge(versions).map((version) => reconcile(version, entries.get(name), lookup));
       });
       if (ready) planned.set(name, ready);
@@ -60,14 +59,14 @@ export async function planImport(findings: Findings, entries: Entries): Promise<
   return [...planned.values()];
 }
 
-function check({ prompt, ...found }: Found): Planned {
+function check({ prompt, ...found }: FoundPrompt): PlannedVersion {
   const notes = [...found.notes];
-  const name = checkName(storableName(prompt.name));
+  const name = checkName(validName(prompt.name));
   if (name !== prompt.name) notes.push(renamedFrom(prompt.name));
   const labels = found.labels
     ?.filter((label) => label !== 'latest')
     .map((given) => {
-      const label = checkLabel(storableLabel(given));
+      const label = checkLabel(validLabel(given));
       if (label !== given) notes.push(`The label "${given}" is now "${label}", since it would be read as a version.`);
       return label;
     });
@@ -81,18 +80,18 @@ function check({ prompt, ...found }: Found): Planned {
 }
 
 /** Prompts that had different names must not become one. */
-function refuseRivals([first, ...others]: Found[]): void {
-  const rival = others.find(({ prompt }) => prompt.name !== first?.prompt.name);
-  if (rival) throw new InputError(`"${first?.prompt.name}" and "${rival.prompt.name}" would get one name. Rename one.`);
+function refuseNameClash([first, ...others]: FoundPrompt[]): void {
+  const other = others.find(({ prompt }) => prompt.name !== first?.prompt.name);
+  if (other) throw new InputError(`"${first?.prompt.name}" and "${other.prompt.name}" would get one name. Rename one.`);
 }
 
 /** One prompt's versions in order. Overlapping exports may hold a version twice. */
-function merge(found: Planned[]): Planned[] {
+function merge(found: PlannedVersion[]): PlannedVersion[] {
   const versions = [...groupBy(found, ({ version }) => String(version)).values()].map(([first, ...repeats]) => {
-    const rival =
-      repeats.find(({ content }) => outline(content) !== outline(first.content)) ??
+    const other =
+      repeats.find(({ content }) => comparableHash(content) !== comparableHash(first.content)) ??
       found.find(({ version }) => first.version === undefined && version !== undefined);
-    if (rival) throw new InputError(`It is also in ${rival.path}, with other content. Rename or remove one of them.`);
+    if (other) throw new InputError(`It is also in ${other.path}, with other content. Rename or remove one of them.`);
     const labels = [first, ...repeats].flatMap((version) => version.labels ?? []);
     return { ...first, labels: first.labels && [...new Set(labels)] };
   });
@@ -104,7 +103,7 @@ function merge(found: Planned[]): Planned[] {
 }
 
 /** Pins the partials, and finds the stored version that an earlier import made of this one. */
-function reconcile(planned: Planned, entry: PromptEntry | undefined, lookup: PartialLookup): Planned {
+function reconcile(planned: PlannedVersion, entry: PromptEntry | undefined, lookup: PartialLookup): PlannedVersion {
   const { name, version, keepPartials } = planned;
   const content = pinPartials(planned.content, lookup, { name, keep: keepPartials });
   compilePrompt(content);
@@ -118,14 +117,18 @@ function reconcile(planned: Planned, entry: PromptEntry | undefined, lookup: Par
   }
   const stored = numberedVersion(entry, version);
   if (!stored) return { ...planned, content };
-  if (!stored.problem && outline(stored) === outline(content)) return asStored(planned, stored);
+  if (!stored.problem && comparableHash(stored) === comparableHash(content)) return asStored(planned, stored);
   throw new ConflictError(
     `The store has ${name}@${version} with other content, and never overwrites. Rename it, or use another store.`,
   );
 }
 
 /** The hash that importing would have given, had the store's own partials been those that `stored` pins. */
-function hashAsOf(stored: PromptVersion, { name, content, keepPartials }: Planned, lookup: PartialLookup): string {
+function hashAsOf(
+  stored: PromptVersion,
+  { name, content, keepPartials }: PlannedVersion,
+  lookup: PartialLookup,
+): string {
   const pins = Object.values(stored.partials ?? {});
   const asThen: PartialLookup = (partial) => {
     const now = lookup(partial);
@@ -139,11 +142,11 @@ function hashAsOf(stored: PromptVersion, { name, content, keepPartials }: Planne
   }
 }
 
-function asStored(planned: Planned, stored: PromptVersion): Planned {
+function asStored(planned: PlannedVersion, stored: PromptVersion): PlannedVersion {
   return { ...planned, content: toPromptContent(stored), keepPartials: true };
 }
 
 /** In its source a numbered version stays the same version when its tags change, or a label that it includes moves. */
-function outline(content: PromptContent): string {
+function comparableHash(content: PromptContent): string {
   return hashContent({ ...content, partials: undefined, metadata: { ...content.metadata, tags: [] } });
 }

@@ -1,17 +1,14 @@
 import { posix, resolve } from 'node:path';
 import { InputError } from '../core/index.js';
-import { groupBy } from '../data/index.js';
+import { groupBy, objectOf } from '../data/index.js';
 import { isPartialName } from '../prompt/index.js';
 import { isArchive } from '../store/index.js';
-import { parseValues } from './documents.js';
-import { readCsv } from './readers/csv.js';
-import { readDotprompt } from './readers/dotprompt.js';
 import { isLangChain, readLangChain } from './readers/langchain.js';
 import { isLangfuse, readLangfuse } from './readers/langfuse.js';
 import { isOpenAi, readOpenAi } from './readers/openai.js';
-import { readText } from './readers/text.js';
-import { type Findings, NoPromptError, nameOf, type Source, type SourceDocument } from './source.js';
-import { recordOrEmpty } from './values.js';
+import { readCsv, readDotprompt, readPlainText } from './readers/plain-files.js';
+import { type ImportCollector, NoPromptError, promptNameOf, type Source, type SourceDocument } from './source.js';
+import { parseValues } from './source-files.js';
 
 const DOTPROMPT = /\.prompt$/i;
 const TABLE = /\.[ct]sv$/i;
@@ -41,8 +38,8 @@ const BEGINS_AS_JSON = /^\s*[[{]/;
 type Recognised = SourceDocument & { format: (typeof DATA_FORMATS)[number][0] };
 
 /** Hands each file to its reader. */
-export async function readSources(sources: readonly Source[], findings: Findings): Promise<void> {
-  const partialNames = sources.filter(({ name }) => DOTPROMPT.test(name) || PROSE.test(name)).map(nameOf);
+export async function readSources(sources: readonly Source[], collector: ImportCollector): Promise<void> {
+  const partialNames = sources.filter(({ name }) => DOTPROMPT.test(name) || PROSE.test(name)).map(promptNameOf);
   const partials = groupBy(partialNames.filter(isPartialName), (name) => posix.basename(name));
   const documents: Recognised[] = [];
   /** The files that another one names, which are no prompts of their own. */
@@ -50,35 +47,36 @@ export async function readSources(sources: readonly Source[], findings: Findings
 
   async function read(source: Source): Promise<void> {
     const { path, name } = source;
-    if (!source.chosen) checkName(posix.basename(name));
+    if (!source.explicit) checkName(posix.basename(name));
     const text = source.text();
     const isPartial = DOTPROMPT.test(name) && isPartialName(name);
     if (text.trim() === '' && !isPartial) throw new NoPromptError('The file is empty.');
-    if (DOTPROMPT.test(name)) return findings.add({ path, format: 'dotprompt' }, () => readDotprompt(source, partials));
-    if (TABLE.test(name)) return readCsv(source, findings);
+    if (DOTPROMPT.test(name))
+      return collector.add({ path, format: 'dotprompt' }, () => readDotprompt(source, partials));
+    if (TABLE.test(name)) return readCsv(source, collector);
     const isProse = PROSE.test(name) || posix.extname(name) === '';
     const found = await (isProse ? recogniseInProse(source, text) : recognise(source, text));
-    if (!found) return findings.add({ path, format: 'text' }, () => readText(nameOf(source), text));
-    for (const document of found) documents.push({ ...document, source: noting(source, parts) });
+    if (!found) return collector.add({ path, format: 'text' }, () => readPlainText(promptNameOf(source), text));
+    for (const document of found) documents.push({ ...document, source: trackingIncludes(source, parts) });
   }
 
   for (const source of sources) {
-    await findings.attempt({ path: source.path }, () =>
+    await collector.attempt({ path: source.path }, () =>
       read(source).catch((error) => {
-        if (source.chosen || !(error instanceof NoPromptError)) throw error;
-        findings.skipped.push({ path: source.path, reason: error.message });
+        if (source.explicit || !(error instanceof NoPromptError)) throw error;
+        collector.skipped.push({ path: source.path, reason: error.message });
       }),
     );
   }
 
   const inFormat = (format: string): Recognised[] => documents.filter((document) => document.format === format);
   for (const document of inFormat('langchain')) {
-    await findings.add({ path: document.source.path, format: 'langchain' }, () => readLangChain(document));
+    await collector.add({ path: document.source.path, format: 'langchain' }, () => readLangChain(document));
   }
-  await readLangfuse(inFormat('langfuse'), findings);
-  await readOpenAi(inFormat('openai'), findings);
-  findings.forget((path) => parts.has(resolve(path)));
-  renameRivals(sources, findings);
+  await readLangfuse(inFormat('langfuse'), collector);
+  await readOpenAi(inFormat('openai'), collector);
+  collector.forget((path) => parts.has(resolve(path)));
+  renameClashing(sources, collector);
 }
 
 function checkName(file: string): void {
@@ -94,10 +92,10 @@ async function recognise(source: Source, text: string): Promise<Recognised[]> {
   if (isArchive(text)) throw new NoPromptError('This is a Cuecard export. Import it alone, by its own path.');
   if (!DATA.test(source.name) && !BEGINS_AS_JSON.test(text)) throw new NoPromptError(`This ${UNKNOWN}`);
   const parsed = await parseValues(source, text).catch((cause) => {
-    if (source.chosen || !FOREIGN_YAML.test(text) || NAMES_A_PROMPT.test(text)) throw cause;
+    if (source.explicit || !FOREIGN_YAML.test(text) || NAMES_A_PROMPT.test(text)) throw cause;
     throw new NoPromptError(`This ${UNKNOWN}`, { cause });
   });
-  const values = parsed.map(recordOrEmpty);
+  const values = parsed.map(objectOf);
   const documents = values.map((value, index) => {
     const [format] = DATA_FORMATS.find(([, matches]) => matches(value)) ?? [];
     return format && { source, value, format, position: values.length > 1 ? index + 1 : undefined };
@@ -123,25 +121,25 @@ async function recogniseInProse(source: Source, text: string): Promise<Recognise
   return isArchive(text) ? recognise(source, text) : recognise(source, text).catch(() => undefined);
 }
 
-function noting(source: Source, parts: Set<string>): Source {
+function trackingIncludes(source: Source, parts: Set<string>): Source {
   return {
     ...source,
-    neighbour(path) {
-      const found = source.neighbour(path);
+    relativeFile(path) {
+      const found = source.relativeFile(path);
       if (resolve(found.path) !== resolve(source.path)) parts.add(resolve(found.path));
-      return noting(found, parts);
+      return trackingIncludes(found, parts);
     },
   };
 }
 
 /** `a.md` beside `a.txt` keeps its extension. A `.prompt` file whose stated name is taken is named by its path. */
-function renameRivals(sources: readonly Source[], { found }: Findings): void {
+function renameClashing(sources: readonly Source[], { found }: ImportCollector): void {
   const byPath = new Map(sources.map((source) => [source.path, source]));
-  for (const [shared, rivals] of groupBy(found, ({ prompt }) => prompt.name)) {
-    for (const item of rivals.length > 1 ? rivals : []) {
+  for (const [shared, clashing] of groupBy(found, ({ prompt }) => prompt.name)) {
+    for (const item of clashing.length > 1 ? clashing : []) {
       const source = byPath.get(item.path);
       if (!source || (item.format !== 'text' && item.format !== 'dotprompt')) continue;
-      const name = item.format === 'text' ? source.name.normalize() : nameOf(source);
+      const name = item.format === 'text' ? source.name.normalize() : promptNameOf(source);
       item.prompt = { ...item.prompt, name };
       if (name !== shared) item.notes.push(`Named by its file, since another prompt is also called "${shared}".`);
     }

@@ -17,10 +17,10 @@ export interface Source {
   /** The relative path that names come from. */
   name: string;
   /** The user named this file, and not only a folder around it. */
-  chosen: boolean;
+  explicit: boolean;
   text(): string;
   /** A file that this one names by a relative path. It has to be within the folder that is being imported. */
-  neighbour(path: string): Source;
+  relativeFile(path: string): Source;
 }
 
 /** One JSON or YAML value of a file. */
@@ -32,17 +32,18 @@ export interface SourceDocument {
 }
 
 /** What every reader gives: one version, in Cuecard's terms. Without a number it becomes the prompt's next. */
-export interface Converted extends Omit<ImportedVersion, 'version'> {
+export interface ConvertedPrompt extends Omit<ImportedVersion, 'version'> {
   version?: number;
   /** What could not be carried over, or was changed on the way. A sentence each. */
   notes: string[];
 }
 
-export interface Found extends Converted {
+export interface FoundPrompt extends ConvertedPrompt {
   path: string;
   format: SourceFormat;
 }
 
+/** A file or a prompt that could not be imported, and why. */
 export interface ImportFailure {
   path: string;
   name?: string;
@@ -56,18 +57,18 @@ export interface Skipped {
   reason: string;
 }
 
-/** A file is sound, and holds no prompt. That is a fault only in a file that the user named. */
+/** A file is well-formed but holds no prompt. It is skipped, unless the user named it. */
 export class NoPromptError extends InputError {
   override readonly name: string = 'NoPromptError';
 }
 
 /** Collects what the readers find, so that one bad prompt never hides the next. */
-export class Findings {
-  found: Found[] = [];
+export class ImportCollector {
+  found: FoundPrompt[] = [];
   failures: ImportFailure[] = [];
   skipped: Skipped[] = [];
 
-  /** Drops all that was said of some files. */
+  /** Removes the prompts, failures and skips of some files. */
   forget(matches: (path: string) => boolean): void {
     const stays = ({ path }: { path: string }): boolean => !matches(path);
     this.found = this.found.filter(stays);
@@ -77,7 +78,7 @@ export class Findings {
 
   async add(
     origin: Omit<ImportFailure, 'message'> & { format: SourceFormat },
-    convert: () => Converted | Promise<Converted>,
+    convert: () => ConvertedPrompt | Promise<ConvertedPrompt>,
   ): Promise<void> {
     const { format, ...place } = origin;
     await this.attempt(place, async () => {
@@ -100,6 +101,53 @@ export class Findings {
 }
 
 /** The name that a file gives its prompt. macOS may hand back the accents in a path as separate characters. */
-export function nameOf({ name }: Source): string {
+export function promptNameOf({ name }: Source): string {
   return name.replace(/\.[^./]+$/, '').normalize();
+}
+
+/** What an import stored, left out and skipped. */
+export interface ImportReport {
+  dryRun: boolean;
+  /** The id that `rollbackRelease` takes. Null after a dry run, and when no label moved. */
+  release: string | null;
+  prompts: ImportedPrompt[];
+  /** What `keepGoing` left out. */
+  failures: ImportFailure[];
+  /** What held no prompt, and why. */
+  skipped: Skipped[];
+}
+
+/** One imported version. */
+export interface ImportedPrompt {
+  name: string;
+  version: number;
+  /** False when the store had it already. */
+  created: boolean;
+  /** The labels that this import pointed at it. */
+  labels: string[];
+  variables: string[];
+  /** What could not be carried over, or was changed on the way. A sentence each. */
+  notes: string[];
+  path: string;
+  format: SourceFormat;
+}
+
+const LISTED_FAILURES = 50;
+
+/** Nothing was imported. */
+export class ImportError extends InputError {
+  override readonly name: string = 'ImportError';
+
+  constructor(readonly failures: readonly ImportFailure[]) {
+    const lines = failures.slice(0, LISTED_FAILURES).map(describeFailure);
+    if (failures.length > LISTED_FAILURES) lines.push(`And ${failures.length - LISTED_FAILURES} more.`);
+    lines.push('Nothing was imported. Fix these, or import the rest with keepGoing (--keep-going).');
+    super(lines.join('\n'), { code: 'import_failed' });
+  }
+}
+
+export function describeFailure({ path, name, version, message }: ImportFailure): string {
+  if (message.startsWith(`${path}:`)) return message;
+  const ref = name !== undefined && (version === undefined ? name : `${name}@${version}`);
+  return [path, ref, message].filter(Boolean).join(': ');
 }

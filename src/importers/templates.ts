@@ -8,7 +8,9 @@ import {
   printTemplate,
   type TemplateNode,
   TemplateSyntaxError,
+  toMessages,
 } from '../template/index.js';
+import { ROLES } from '../template/internal.js';
 
 // Other tools' template languages, as Cuecard's syntax tree. Printing the tree then takes care of all escaping.
 
@@ -72,8 +74,6 @@ export function fromJinja(source: string): TemplateNode[] {
   return nodes;
 }
 
-const ROLES = new Set(['system', 'developer', 'user', 'human', 'assistant', 'ai', 'model', 'tool', 'function']);
-
 export function message(role: unknown, body: TemplateNode[]): TemplateNode[] {
   const spelling = String(role).trim().toLowerCase();
   if (!ROLES.has(spelling)) {
@@ -88,7 +88,7 @@ export function placeholder(name: string): TemplateNode[] {
 }
 
 /** An image or file whose address is text, a variable, or text and then a variable. */
-export function media(url: TemplateNode[], fields: Record<string, unknown>): TemplateNode[] {
+function media(url: TemplateNode[], fields: Record<string, unknown>): TemplateNode[] {
   const [first, second, ...more] = url;
   const last = second ?? first;
   const address = last?.type === 'value' ? last.path : last?.type === 'text' && !second && literal(last.text);
@@ -111,5 +111,15 @@ export function mapLeaves(
     if (node.type !== 'block') return replace(node);
     const otherwise = node.otherwise && mapLeaves(node.otherwise, replace);
     return [{ ...node, body: mapLeaves(node.body, replace), otherwise }];
+  });
+}
+
+/** A message's content as OpenAI's two APIs write it, which the other tools follow: text, or a list of parts. */
+export function fromContent(content: unknown, parse: (text: string) => TemplateNode[]): TemplateNode[] {
+  const parts = toMessages({ role: 'user', content }, 'A message')[0]?.content ?? [];
+  if (typeof parts === 'string') return parse(parts);
+  return parts.flatMap((part) => {
+    if (part.type === 'text') return parse(part.text);
+    return media(parse(part.url), { type: part.type, filename: part.filename, detail: part.detail });
   });
 }

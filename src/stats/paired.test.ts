@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { flipInterval, mcnemar, pairedInterval } from './paired.js';
+import { flipInterval, mcnemar, pairedInterval } from './intervals.js';
 
 test.each([
   [3, 12, 0.03516],

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findPhrases } from './phrase-search.js';
+import { findPhrases } from './ungrounded.js';
 
 test('finds exactly what a search for each phrase finds', () => {
   const lists = (maxLength) => fc.array(fc.array(fc.constantFrom('a', 'b', 'c'), { minLength: 1, maxLength }));

@@ -1,28 +1,28 @@
-import { InputError, type MediaPart, type Message, type Part, type Role } from '../core/index.js';
+import { InputError, type Message, type Part, type Role } from '../core/index.js';
 import { isObject, own } from '../data/index.js';
-import { isFinishedMessage } from './message-makers.js';
-import { toMessage, toMessages } from './messages.js';
+import { callableClass } from './callable-class.js';
+import { type Content, isLiteralMessage, readMessage, toMessages } from './messages.js';
 import { ROLES } from './parse-tag.js';
-import { type BasePromptTemplate, type Body, bodyOf, createPrompt, type InputOptions, standIn } from './prompt.js';
-import { addMedia, noteMissing, type Speaker } from './run.js';
-import type { TemplateFormat } from './syntax.js';
 import {
-  compileText,
-  type ExampleFields,
-  exampleScopes,
-  type FromTemplate,
-  inputsOf,
-  joinTexts,
-  type PromptOptions,
-  type Selection,
-  speaking,
-  type TextBody,
-  type Unfilled,
-} from './text-prompt.js';
+  asMessages,
+  type BasePromptTemplate,
+  bodyOf,
+  createPrompt,
+  type HasAsyncMethod,
+  joinBodies,
+  type PromptBody,
+} from './prompt.js';
+import {
+  addMedia,
+  type MessageHeader,
+  noteMissing,
+  type RenderState,
+  type VariableScope,
+  type Writer,
+} from './render-state.js';
+import type { TemplateFormat } from './syntax.js';
+import { compileText, type FromTemplate, type PromptOptions, type RequiredNames } from './text-prompt.js';
 import type { NamesIn, NamesOf } from './variable-names.js';
-import type { Waits } from './waiting.js';
-
-type Content = string | readonly (string | object)[];
 
 /** A pair, a `{ role, content }` or a string is a template. A message object is used as it is. */
 export type ChatEntry = readonly [role: string, content: Content] | string | BasePromptTemplate | Message | object;
@@ -52,14 +52,19 @@ interface ChatPromptTemplateClass extends FromTemplate {
     entries: Entries,
     options?: PromptOptions<Format, Given, Declared>,
   ): BasePromptTemplate<
-    Unfilled<EntryNames<Entries[number], Format>, Given, Declared>,
-    [AsyncEntries<Entries[number]>] extends [never] ? Waits<Given> : true
+    RequiredNames<EntryNames<Entries[number], Format>, Given, Declared>,
+    [AsyncEntries<Entries[number]>] extends [never] ? HasAsyncMethod<Given> : true
   >;
   fromMessages<Input extends object>(entries: readonly ChatEntry[], options?: PromptOptions): ChatPromptTemplate<Input>;
 }
 
-/** A template for a list of messages. */
-export const ChatPromptTemplate = standIn<ChatPromptTemplateClass>(
+/**
+ * A template for a list of messages, as in LangChain.
+ *
+ * @example
+ * ChatPromptTemplate.fromMessages([['system', 'Answer in {language}.'], ['user', '{question}']]);
+ */
+export const ChatPromptTemplate = callableClass<ChatPromptTemplateClass>(
   (fields: PromptOptions & { promptMessages: readonly ChatEntry[] }) => fromMessages(fields.promptMessages, fields),
   {
     fromMessages,
@@ -69,23 +74,20 @@ export const ChatPromptTemplate = standIn<ChatPromptTemplateClass>(
 
 function fromMessages(entries: readonly ChatEntry[], options: PromptOptions = {}): BasePromptTemplate {
   if (!Array.isArray(entries)) throw new InputError('fromMessages takes a list, such as [["user", "{question}"]].');
-  return createPrompt(
-    joinMessages(entries.map((entry, index) => compileEntry(entry, `messages[${index}]`, options))),
-    options,
-  );
+  const bodies = entries.map((entry, index) => compileEntry(entry, `messages[${index}]`, options));
+  return createPrompt(joinBodies(bodies, false), options);
 }
 
-function joinMessages(bodies: readonly Body[]): Body {
-  const speakers = bodies.map(({ speak }) => speak);
-  return {
-    ...inputsOf(bodies),
-    speak(scope, run, draft) {
-      for (const speak of speakers) speak(scope, run, draft);
-    },
+/** A body that adds messages as they are, without rendering them. */
+function literalBody(get: (scope: VariableScope, state: RenderState) => Message[]): PromptBody {
+  const write: Writer = (text, scope, state) => {
+    for (const message of get(scope, state)) state.messages?.push(message);
+    return text;
   };
+  return { variables: [], required: [], write, isText: false };
 }
 
-function compileEntry(entry: unknown, name: string, options: PromptOptions): Body {
+function compileEntry(entry: unknown, name: string, options: PromptOptions): PromptBody {
   const nested = bodyOf(entry);
   if (nested) return nested;
   if (Array.isArray(entry) && entry[0] === 'placeholder') {
@@ -99,23 +101,24 @@ function compileEntry(entry: unknown, name: string, options: PromptOptions): Bod
   if (isObject(entry) && 'inputVariables' in entry) {
     throw new InputError(`${name} is another library's template. Import its class from "cuecard/template" too.`);
   }
-  const message = toMessage(entry, name);
-  if (!isFinishedMessage(entry) && message.role !== 'tool' && !('toolCalls' in message)) {
+  const message = readMessage(entry, name);
+  if (!isLiteralMessage(entry) && message.role !== 'tool' && !('toolCalls' in message)) {
     return compileMessage({ role: message.role }, message.content, options);
   }
-  return { variables: [], required: [], speak: (_scope, _run, draft) => draft.messages.push({ ...message }) };
+  return literalBody(() => [{ ...message }]);
 }
 
-function compileMessage(speaker: Speaker, content: string | Part[], options: PromptOptions): Body {
-  const compilePart = (part: Part): TextBody =>
-    part.type === 'text' ? compileText(part.text, options) : compileMedia(part, options);
-  const text = Array.isArray(content) ? joinTexts(content.map(compilePart)) : compileText(content, options);
-  return { variables: text.variables, required: text.required, speak: speaking(text.write, speaker) };
+function compileMessage(header: MessageHeader, content: string | Part[], options: PromptOptions): PromptBody {
+  if (!Array.isArray(content)) return asMessages(compileText(content, options), header);
+  const parts = content.map((part) => compilePart(part, options));
+  return asMessages(joinBodies(parts, true), header);
 }
 
-function compileMedia(part: MediaPart, options: PromptOptions): TextBody {
+function compilePart(part: Part, options: PromptOptions): PromptBody {
+  if (part.type === 'text') return compileText(part.text, options);
   const url = compileText(part.url, options);
-  return { ...url, write: (text, scope, run) => addMedia(text, run, { ...part, url: url.write('', scope, run) }) };
+  const write: Writer = (text, scope, state) => addMedia(text, state, { ...part, url: url.write('', scope, state) });
+  return { ...url, write };
 }
 
 interface MessagesPlaceholderClass {
@@ -126,23 +129,20 @@ interface MessagesPlaceholderClass {
 export type MessagesPlaceholder<Name extends string = never> = BasePromptTemplate<Name>;
 
 /** Inserts the messages that a variable holds, whole and unrendered. */
-export const MessagesPlaceholder = standIn<MessagesPlaceholderClass>(
+export const MessagesPlaceholder = callableClass<MessagesPlaceholderClass>(
   (fields: string | { variableName: string; optional?: boolean }) => {
     const { variableName, optional = false } = typeof fields === 'string' ? { variableName: fields } : fields;
     return createPrompt(placeholder(variableName, optional), {});
   },
 );
 
-function placeholder(name: string, optional: boolean): Body {
-  return {
-    variables: [name],
-    required: optional ? [] : [name],
-    speak(scope, run, draft) {
-      const value = own(scope.value, name);
-      if (value === undefined && !optional) noteMissing(run, name);
-      for (const message of toMessages(value ?? [], name)) draft.messages.push(message);
-    },
-  };
+function placeholder(name: string, optional: boolean): PromptBody {
+  const body = literalBody((scope, state) => {
+    const value = own(scope.value, name);
+    if (value === undefined && !optional) noteMissing(state, name);
+    return toMessages(value ?? [], name);
+  });
+  return { ...body, variables: [name], required: optional ? [] : [name] };
 }
 
 interface MessagePromptTemplateClass extends FromTemplate {
@@ -152,33 +152,19 @@ interface MessagePromptTemplateClass extends FromTemplate {
 }
 
 function messagePromptTemplate(role: Role): MessagePromptTemplateClass {
-  return standIn(
+  return callableClass(
     (fields: BasePromptTemplate | { prompt: BasePromptTemplate }) => {
-      const { write, variables = [], required = [] } = bodyOf('prompt' in fields ? fields.prompt : fields) ?? {};
-      if (!write) throw new InputError("A message template is made from one of Cuecard's PromptTemplates.");
-      return createPrompt({ variables, required, speak: speaking(write, { role }) }, {});
+      const body = bodyOf('prompt' in fields ? fields.prompt : fields);
+      if (!body?.isText) throw new InputError("A message template is made from one of Cuecard's PromptTemplates.");
+      return createPrompt(asMessages(body, { role }), {});
     },
     { fromTemplate: (template: Content, options?: PromptOptions) => fromMessages([[role, template]], options) },
   );
 }
 
+/** A template for a system message. */
 export const SystemMessagePromptTemplate = messagePromptTemplate('system');
+/** A template for a user message. */
 export const HumanMessagePromptTemplate = messagePromptTemplate('user');
+/** A template for an assistant message. */
 export const AIMessagePromptTemplate = messagePromptTemplate('assistant');
-
-export type FewShotChatMessagePromptTemplate = BasePromptTemplate;
-
-/** The messages of `examplePrompt`, once for each example. It goes among the entries of `fromMessages`. */
-export const FewShotChatMessagePromptTemplate = standIn<
-  new <Selector = unknown>(
-    fields: ExampleFields<Selector> & InputOptions,
-  ) => BasePromptTemplate<never, Waits<Selection<Selector>>>
->((fields: ExampleFields & InputOptions) => {
-  const example = bodyOf(fields.examplePrompt);
-  if (!example) throw new InputError("examplePrompt must be one of Cuecard's templates.");
-  const scopes = exampleScopes(fields);
-  const speak: Body['speak'] = (scope, run, draft) => {
-    for (const values of scopes(scope, run)) example.speak(values, run, draft);
-  };
-  return createPrompt({ variables: [], required: [], speak }, fields);
-});

@@ -1,17 +1,16 @@
 import { type Message, NotFoundError, type Role } from '../core/index.js';
 import { own } from '../data/index.js';
-import { printsHistoryVariable } from './compile-helpers.js';
-import type { Context } from './compile-reader.js';
-import { compileTree } from './compile-tree.js';
+import { compileTree, printsHistoryVariable } from './compile-tree.js';
 import { limitError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
-import { inspectTree } from './inspect.js';
+import { inspectTree, type TemplateFacts } from './inspect.js';
+import type { CompileContext } from './lookup.js';
 import { parseTemplate } from './parse.js';
-import { type Answers, endMessage, finishRun, type Speak, startDraft, startRun, type Writer } from './run.js';
-import { enter } from './scope.js';
+import { endMessage, render, type Writer } from './render-state.js';
 import type { TemplateFormat, TemplateNode } from './syntax.js';
 import { copyRead, snapshot, startTrace } from './trace.js';
 import type { Values } from './values.js';
 
+/** Options of `compileTemplate`. */
 export interface TemplateOptions {
   /** Default: `mustache`. */
   format?: TemplateFormat;
@@ -26,17 +25,14 @@ export interface TemplateOptions {
 }
 
 /** What a template takes, its partials included. */
-export interface TemplateInputs {
+interface TemplateInputs extends Readonly<Pick<TemplateFacts, 'hasHistory' | 'usesAll'>> {
   /** Every name that may be looked up among the variables. */
   readonly variables: readonly string[];
   /** The names without which every render fails. */
   readonly required: readonly string[];
-  /** Whether there is a `{{history}}` tag without a name. */
-  readonly hasHistory: boolean;
-  /** Whether the variables are used as one object, as in `{{json this}}`, so that any of them may be printed. */
-  readonly usesAll: boolean;
 }
 
+/** A compiled template. */
 export interface Template extends TemplateInputs {
   /** One text, in which role tags print nothing. */
   render(values?: Values): string;
@@ -50,27 +46,33 @@ export interface Template extends TemplateInputs {
   usedValues(values: Values): Record<string, unknown>;
 }
 
-/** Parses and checks a template once, partials included, for any number of renders. */
+/**
+ * Parses and checks a template once, partials included, for any number of renders.
+ *
+ * @example
+ * compileTemplate('Hello, {{name}}!').render({ name: 'Ada' });
+ */
 export function compileTemplate(source: string, options: TemplateOptions = {}): Template {
   const tree = parseTemplate(source, options.format);
-  const { write, inputs } = compileProgram(tree, options);
-  const speaker = { role: options.role ?? 'user' };
-  const speak: Speak = (scope, run, draft) => {
-    draft.speaker = speaker;
-    endMessage(write('', scope, run), run, draft);
+  const { write, inputs } = compileWithPartials(tree, options);
+  const header = { role: options.role ?? 'user' };
+  const writeMessages: Writer = (text, scope, state) => {
+    state.header = header;
+    return endMessage(write(text, scope, state), state);
   };
   // A flat template prints each of its variables whole, so what it reads is known without rendering it.
   const flatNames = tree.every(isFlat) ? [...inputs.variables, ...(inputs.hasHistory ? ['history'] : [])] : undefined;
   return {
     ...inputs,
-    render: (values = {}) => renderText(write, values),
+    render: (values = {}) => render(write, values),
     renderMessages(values = {}, history = []) {
-      const messages = renderDraft(speak, values, { history });
+      const messages: Message[] = [];
+      render(writeMessages, values, { messages, history });
       if (history.length === 0 || (inputs.hasHistory && !printsHistoryVariable(values, history))) return messages;
       const at = messages.at(-1)?.role === 'user' ? messages.length - 1 : messages.length;
       return [...messages.slice(0, at), ...history, ...messages.slice(at)];
     },
-    usedValues: (values) => (flatNames ? copyNamed(values, flatNames) : copyTraced(values, speak)),
+    usedValues: (values) => (flatNames ? copyNamed(values, flatNames) : copyTraced(values, writeMessages)),
   };
 }
 
@@ -89,40 +91,17 @@ function copyNamed(values: Values, names: readonly string[]): Record<string, unk
   return used;
 }
 
-function copyTraced(values: Values, speak: Speak): Record<string, unknown> {
-  const draft = startDraft([]);
-  const run = startRun(draft);
-  run.trace = startTrace();
-  speak(enter(undefined, values), run, draft);
-  return copyRead(values, run.trace) as Record<string, unknown>;
+function copyTraced(values: Values, write: Writer): Record<string, unknown> {
+  const trace = startTrace();
+  render(write, values, { messages: [], trace });
+  return copyRead(values, trace) as Record<string, unknown>;
 }
 
-export function renderText(write: Writer, values: Values, answers?: Answers): string {
-  const run = startRun(undefined, answers);
-  const text = write('', enter(undefined, values), run);
-  finishRun(run, values);
-  return text;
-}
-
-export function renderDraft(
-  speak: Speak,
-  values: Values,
-  { history = [], answers }: { history?: readonly Message[]; answers?: Answers },
-): Message[] {
-  const draft = startDraft(history);
-  const run = startRun(draft, answers);
-  speak(enter(undefined, values), run, draft);
-  finishRun(run, values);
-  return draft.messages;
-}
-
-/** A compiled template that can be made part of a larger one. */
-export interface Program {
-  readonly inputs: TemplateInputs;
-  readonly write: Writer;
-}
-
-export function compileProgram(tree: readonly TemplateNode[], options: TemplateOptions): Program {
+/** Compiles a tree to a writer that can be made part of a larger template. */
+export function compileWithPartials(
+  tree: readonly TemplateNode[],
+  options: TemplateOptions,
+): { inputs: TemplateInputs; write: Writer } {
   const optional = new Set(options.optional);
   const mayBeAbsent = (keys: readonly string[]): boolean =>
     options.missing === 'empty' ||
@@ -130,7 +109,7 @@ export function compileProgram(tree: readonly TemplateNode[], options: TemplateO
 
   const partials = new Map<string, Writer>();
   let compiledSize = 0;
-  const context: Context = {
+  const context: CompileContext = {
     mayBeAbsent,
     params: [],
     depth: 0,
@@ -153,7 +132,7 @@ export function compileProgram(tree: readonly TemplateNode[], options: TemplateO
 function gatherInputs(
   root: readonly TemplateNode[],
   options: TemplateOptions,
-  mayBeAbsent: Context['mayBeAbsent'],
+  mayBeAbsent: CompileContext['mayBeAbsent'],
 ): TemplateInputs {
   // A partial is entered here as undefined while it is being read, which is what stops a recursive one.
   const seen = new Map<string, TemplateInputs | undefined>();

@@ -2,6 +2,7 @@ import { CuecardError, LimitError } from '../core/index.js';
 import { whole } from '../data/index.js';
 import type { Position } from './syntax.js';
 
+/** A template cannot be parsed. It says where, and how to fix it. */
 export class TemplateSyntaxError extends CuecardError {
   override readonly name: string = 'TemplateSyntaxError';
   /** What is wrong, without the place or the fix. */
@@ -23,6 +24,7 @@ export class TemplateSyntaxError extends CuecardError {
   }
 }
 
+/** A render lacked values for required variables. */
 export class MissingVariablesError extends CuecardError {
   override readonly name: string = 'MissingVariablesError';
   /** Every name or dotted path that had no value, in the order of first use. */
@@ -48,6 +50,7 @@ function letters(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, '');
 }
 
+/** Past any of these, parsing or rendering throws a `LimitError`. */
 export const TEMPLATE_LIMITS = {
   /** Characters in one template or partial. */
   source: 2 ** 20,

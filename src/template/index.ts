@@ -1,22 +1,6 @@
 export type { MediaPart, Message, Part, Role, TextPart, ToolCall } from '../core/index.js';
 export { CuecardError, InputError, LimitError } from '../core/index.js';
 export {
-  AIMessagePromptTemplate,
-  type ChatEntry,
-  ChatPromptTemplate,
-  FewShotChatMessagePromptTemplate,
-  HumanMessagePromptTemplate,
-  MessagesPlaceholder,
-  SystemMessagePromptTemplate,
-} from './chat-prompt.js';
-export { compileTemplate, type Template, type TemplateOptions } from './compile.js';
-export { checkVariables, type VariableDeclaration, type VariableDeclarations } from './declarations.js';
-export { MissingVariablesError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
-export { inspectTemplate, type PartialUse, type TemplateFacts, type VariableUse } from './inspect.js';
-export { AIMessage, type BaseMessage, HumanMessage, SystemMessage, ToolMessage } from './message-makers.js';
-export { type PromptValue, toMessages } from './messages.js';
-export { parseTemplate } from './parse.js';
-export {
   type BatchOptions,
   type Chain,
   chain,
@@ -25,7 +9,29 @@ export {
   type Step,
   type StepFunction,
   type StepOptions,
-} from './pipeline.js';
+} from './chain.js';
+export {
+  AIMessagePromptTemplate,
+  type ChatEntry,
+  ChatPromptTemplate,
+  HumanMessagePromptTemplate,
+  MessagesPlaceholder,
+  SystemMessagePromptTemplate,
+} from './chat-prompt.js';
+export { compileTemplate, type Template, type TemplateOptions } from './compile.js';
+export { MissingVariablesError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
+export { FewShotChatMessagePromptTemplate, FewShotPromptTemplate } from './few-shot.js';
+export { inspectTemplate, type PartialUse, type TemplateFacts, type VariableUse } from './inspect.js';
+export {
+  AIMessage,
+  type BaseMessage,
+  HumanMessage,
+  type PromptValue,
+  SystemMessage,
+  ToolMessage,
+  toMessages,
+} from './messages.js';
+export { parseTemplate } from './parse.js';
 export { escapeText, printTemplate } from './print.js';
 export type { BasePromptTemplate } from './prompt.js';
 export {
@@ -48,6 +54,13 @@ export type {
   TextNode,
   ValueNode,
 } from './syntax.js';
-export { FewShotPromptTemplate, type PromptOptions, PromptTemplate } from './text-prompt.js';
-export { type MediaValue, mediaValue, type Values } from './values.js';
+export { type PromptOptions, PromptTemplate } from './text-prompt.js';
+export {
+  checkVariables,
+  type MediaValue,
+  mediaValue,
+  type Values,
+  type VariableDeclaration,
+  type VariableDeclarations,
+} from './values.js';
 export type { NamesIn, ValuesFor } from './variable-names.js';

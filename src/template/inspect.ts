@@ -1,7 +1,7 @@
 import { parseTemplate } from './parse.js';
 import type { BlockNode, Expression, Position, TemplateFormat, TemplateNode } from './syntax.js';
 
-/** The position is that of the tag. */
+/** One use of a variable, at the position of its tag. */
 export interface VariableUse extends Position {
   /** The variable: `user` in `{{user.email}}`. */
   name: string;
@@ -16,6 +16,7 @@ export interface VariableUse extends Position {
   required: boolean;
 }
 
+/** One `{{> partial}}` tag. */
 export interface PartialUse extends Position {
   name: string;
   /** Names that the tag or the blocks around it supply to the partial. */
@@ -24,6 +25,7 @@ export interface PartialUse extends Position {
   required: boolean;
 }
 
+/** What `inspectTemplate` finds. */
 export interface TemplateFacts {
   variables: VariableUse[];
   partials: PartialUse[];
@@ -49,7 +51,7 @@ export function isCondition({ kind, otherwise }: BlockNode): boolean {
   return (kind !== 'each' && kind !== 'with') || otherwise !== undefined;
 }
 
-interface Place {
+interface VisitState {
   facts: TemplateFacts;
   /** How many items lie between here and the template's variables. */
   depth: number;
@@ -58,7 +60,7 @@ interface Place {
   always: boolean;
 }
 
-function visit(nodes: readonly TemplateNode[], place: Place): void {
+function visit(nodes: readonly TemplateNode[], place: VisitState): void {
   for (const node of nodes) {
     if (node.type === 'text') continue;
     const { line, column } = node.position ?? { line: 1, column: 1 };
@@ -89,7 +91,7 @@ function visit(nodes: readonly TemplateNode[], place: Place): void {
 
 function record(
   expression: Expression,
-  place: Place,
+  place: VisitState,
   use: Pick<VariableUse, 'as' | 'compared' | 'line' | 'column'>,
 ): void {
   if (expression.type === 'literal' || expression.from === 'loop') return;

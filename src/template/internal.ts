@@ -1,6 +1,8 @@
 // For Cuecard's other folders. What index.ts exports is public, as `cuecard/template`.
 
-export { optionalNames } from './declarations.js';
+export { callableClass } from './callable-class.js';
 export { isPromptValue } from './messages.js';
-export { promptValue, standIn } from './prompt.js';
+export { ROLES } from './parse-tag.js';
+export { promptValue } from './prompt.js';
 export { isMasked } from './trace.js';
+export { optionalNames } from './values.js';

@@ -1,7 +1,19 @@
-import { InputError, type MediaPart, type Message, type Part, type ToolCall, textOf } from '../core/index.js';
+import {
+  type AssistantTurn,
+  InputError,
+  type MediaPart,
+  type Message,
+  type Part,
+  type SystemTurn,
+  type ToolCall,
+  type ToolTurn,
+  textOf,
+  type UserTurn,
+} from '../core/index.js';
 import { isObject } from '../data/index.js';
+import { callableClass } from './callable-class.js';
 import { ROLES } from './parse-tag.js';
-import { kindOf, printJson, type Values } from './values.js';
+import { describeType, printJson, type Values } from './values.js';
 
 /** A rendered prompt that can go to any model, as text or as messages. */
 export interface PromptValue {
@@ -26,25 +38,25 @@ export function isPromptValue(value: unknown): value is PromptValue {
  */
 export function toMessages(input: unknown, name = 'messages'): Message[] {
   const list = isPromptValue(input) ? input.toChatMessages() : input;
-  if (!Array.isArray(list)) return [toMessage(list, name)];
-  return list.map((item, index) => toMessage(item, `${name}[${index}]`));
+  if (!Array.isArray(list)) return [readMessage(list, name)];
+  return list.map((item, index) => readMessage(item, `${name}[${index}]`));
 }
 
-const SPEAKERS = { system: 'System', user: 'Human', assistant: 'AI', tool: 'Tool' };
+const ROLE_LABELS = { system: 'System', user: 'Human', assistant: 'AI', tool: 'Tool' };
 
 /** Messages as one text, labelled the way LangChain labels them. */
 export function transcript(messages: readonly Message[]): string {
   const lines = messages.map((message) => {
     const calls = message.role === 'assistant' && message.toolCalls ? JSON.stringify(message.toolCalls) : '';
-    return `${SPEAKERS[message.role]}: ${textOf(message)}${calls}`;
+    return `${ROLE_LABELS[message.role]}: ${textOf(message)}${calls}`;
   });
   return lines.join('\n');
 }
 
-export function toMessage(input: unknown, name: string): Message {
+export function readMessage(input: unknown, name: string): Message {
   if (typeof input === 'string') return { role: 'user', content: input };
   const fields = Array.isArray(input) && input.length === 2 ? { role: input[0], content: input[1] } : input;
-  if (!isObject(fields)) refuse(name, `is ${kindOf(input)}. Pass { role, content } or [role, content]`);
+  if (!isObject(fields)) refuse(name, `is ${describeType(input)}. Pass { role, content } or [role, content]`);
   const spelled = fields.role ?? fields.type ?? (typeof fields._getType === 'function' ? fields._getType() : undefined);
   const role = ROLES.get(spelled);
   if (!role) {
@@ -61,7 +73,9 @@ function toAssistantTurn(fields: Values, name: string): Message {
   if (!Array.isArray(calls)) refuse(name, 'has tool calls that are not a list');
   // LangChain repeats a message's tool calls, and keeps the model's reasoning, among its content.
   const { content = null, providerState } = fields;
-  const said = Array.isArray(content) ? content.filter((part) => !isAside(part, calls.length > 0)) : content;
+  const said = Array.isArray(content)
+    ? content.filter((part) => !isReasoningOrToolUse(part, calls.length > 0))
+    : content;
   return {
     role: 'assistant',
     content: toText(said ?? fields.refusal ?? (calls.length > 0 ? '' : undefined), name),
@@ -70,7 +84,7 @@ function toAssistantTurn(fields: Values, name: string): Message {
   };
 }
 
-function isAside(part: unknown, hasCalls: boolean): boolean {
+function isReasoningOrToolUse(part: unknown, hasCalls: boolean): boolean {
   const type = isObject(part) ? String(part.type) : '';
   return /^(reasoning|thinking|redacted_thinking)$/.test(type) || (hasCalls && /^tool_(use|call)$/.test(type));
 }
@@ -109,13 +123,13 @@ function toText(content: unknown, name: string): string {
 
 function toContent(content: unknown, name: string): string | Part[] {
   if (typeof content === 'string') return content;
-  if (!Array.isArray(content)) refuse(name, `has ${kindOf(content)} for content. Pass text or a list of parts`);
+  if (!Array.isArray(content)) refuse(name, `has ${describeType(content)} for content. Pass text or a list of parts`);
   return content.map((part) => toPart(part, name));
 }
 
 function toPart(part: unknown, name: string): Part {
   if (typeof part === 'string') return { type: 'text', text: part };
-  if (!isObject(part)) refuse(name, `has ${kindOf(part)} among its parts`);
+  if (!isObject(part)) refuse(name, `has ${describeType(part)} among its parts`);
   const kind = String(part.type ?? ('text' in part ? 'text' : 'image_url')).replace(/^(in|out)put_/, '');
   if (kind === 'text' && typeof part.text === 'string') return { type: 'text', text: part.text };
   if (kind !== 'image' && kind !== 'image_url' && kind !== 'file') {
@@ -148,3 +162,54 @@ function toMediaPart(type: MediaPart['type'], part: Values, name: string): Media
 function refuse(name: string, problem: string): never {
   throw new InputError(`${name} ${problem}.`, { code: 'invalid_messages' });
 }
+
+export type Content = string | readonly (string | object)[];
+
+/** Makes a plain message, with or without `new`. `instanceof` tests the role. */
+interface MessageClass<Turn, Args extends unknown[]> {
+  new (...args: Args): Turn;
+  (...args: Args): Turn;
+}
+
+type Fields<More = unknown> = [fields: Content | ({ content: Content; name?: string; id?: string } & More)];
+type CallFields = { toolCalls?: readonly object[]; tool_calls?: readonly object[] };
+type ResultFields = ({ toolCallId: string } | { tool_call_id: string }) & {
+  toolName?: string;
+  isError?: boolean;
+  status?: 'success' | 'error';
+};
+
+const literalMessages = new WeakSet<object>();
+
+/** Whether this is an instance of a message class, ours or LangChain's. Its content is then text, never a template. */
+export function isLiteralMessage(value: unknown): boolean {
+  return isObject(value) && (literalMessages.has(value) || typeof value._getType === 'function');
+}
+
+function messageClass<Turn extends Message, Args extends unknown[]>(role: Turn['role']): MessageClass<Turn, Args> {
+  const make = (input: unknown, toolCallId?: string, toolName?: string): Message => {
+    const fields = isObject(input) ? input : { content: input };
+    const message = readMessage({ toolCallId, toolName, ...fields, role }, `The ${role} message`);
+    literalMessages.add(message);
+    return message;
+  };
+  return callableClass(make, {}, (value) => isObject(value) && value.role === role);
+}
+
+export type BaseMessage = Message;
+export type SystemMessage = SystemTurn;
+export type HumanMessage = UserTurn;
+export type AIMessage = AssistantTurn;
+export type ToolMessage = ToolTurn;
+
+/** Creates a system message. Its content is never read as a template. */
+export const SystemMessage = messageClass<SystemTurn, Fields>('system');
+/** Creates a user message. Its content is never read as a template. */
+export const HumanMessage = messageClass<UserTurn, Fields>('user');
+/** Creates an assistant message. Its content is never read as a template. */
+export const AIMessage = messageClass<AssistantTurn, Fields<CallFields>>('assistant');
+/** Creates the message that holds a tool call's result. */
+export const ToolMessage = messageClass<
+  ToolTurn,
+  Fields<ResultFields> | [content: Content, toolCallId: string, toolName?: string]
+>('tool');

@@ -1,17 +1,22 @@
 import { InputError, type Message, textOf } from '../core/index.js';
-import { isObject, own } from '../data/index.js';
-import { renderDraft, renderText } from './compile.js';
-import { checkVariables, type VariableDeclarations } from './declarations.js';
+import { own } from '../data/index.js';
+import { type Chain, chain, type Pipe } from './chain.js';
 import { type PromptValue, transcript } from './messages.js';
-import { type Chain, chain, type Pipe } from './pipeline.js';
-import type { Answers, Run, Speak, Writer } from './run.js';
-import { enter, type Scope } from './scope.js';
-import type { Values } from './values.js';
+import {
+  type CallbackResults,
+  endMessage,
+  type MessageHeader,
+  openScope,
+  type RenderState,
+  render,
+  type VariableScope,
+  type Writer,
+} from './render-state.js';
+import { checkVariables, type Values, type VariableDeclarations } from './values.js';
 import type { ValuesFor } from './variable-names.js';
-import { ask, type PromiseIf, type Waits, waiting } from './waiting.js';
 
 /**
- * The one shape behind all of LangChain's template names. `Name` is the variables that the compiler insists on.
+ * The interface of every LangChain-style template. `Name` is the union of its required variables.
  * `Async` is true when a partial function or an example selector is async, and rendering then gives a promise.
  */
 export interface BasePromptTemplate<Name extends string = never, Async extends boolean = false> {
@@ -25,7 +30,7 @@ export interface BasePromptTemplate<Name extends string = never, Async extends b
   /** A copy with some variables filled in. A function is called at each render; a value passed later wins. */
   partial<Given extends object>(
     values: Given,
-  ): BasePromptTemplate<Exclude<Name, keyof Given>, Async extends true ? true : Waits<Given>>;
+  ): BasePromptTemplate<Exclude<Name, keyof Given>, Async extends true ? true : HasAsyncMethod<Given>>;
   pipe: Pipe<ValuesFor<Name>, PromptValue>;
   batch: Chain<ValuesFor<Name>, PromptValue>['batch'];
 }
@@ -40,36 +45,63 @@ export interface InputOptions<Given extends object = object> {
   variables?: VariableDeclarations;
 }
 
-/** What a prompt renders, in a form that can be made part of another. */
-export interface Body {
+/** A compiled prompt, in a form that can be nested in another. */
+export interface PromptBody {
   variables: readonly string[];
   required: readonly string[];
-  speak: Speak;
-  /** Only a text template has this. */
-  write?: Writer;
+  write: Writer;
+  /** True if `write` returns text, and false if it adds whole messages. */
+  isText: boolean;
+}
+
+/** A text as one message, which is kept even if it is empty. Messages stay as they are. */
+export function asMessages(body: PromptBody, header: MessageHeader = { role: 'user' }): PromptBody {
+  if (!body.isText) return body;
+  const write: Writer = (text, scope, state) => {
+    const count = state.messages?.length;
+    state.header = header;
+    return endMessage(body.write(text, scope, state), state, state.messages?.length === count);
+  };
+  return { ...body, write, isText: false };
+}
+
+/** Several texts as one, or several lists of messages as one. */
+export function joinBodies(bodies: readonly PromptBody[], isText: boolean): PromptBody {
+  const writers = bodies.map((body) => (isText ? body : asMessages(body)).write);
+  return {
+    variables: [...new Set(bodies.flatMap(({ variables }) => variables))],
+    required: [...new Set(bodies.flatMap(({ required }) => required))],
+    write: (start, scope, state) => writers.reduce((text, write) => write(text, scope, state), start),
+    isText,
+  };
 }
 
 const BODY = Symbol('body');
 
-export function bodyOf(prompt: unknown): Body | undefined {
-  return (prompt as { [BODY]?: Body } | undefined)?.[BODY];
+export function bodyOf(prompt: unknown): PromptBody | undefined {
+  return (prompt as { [BODY]?: PromptBody } | undefined)?.[BODY];
 }
 
-export function createPrompt(bare: Body, options: InputOptions): BasePromptTemplate {
+export function createPrompt(bare: PromptBody, options: InputOptions): BasePromptTemplate {
   const body = withInputs(bare, options);
   checkListed(body, options);
-  const { speak, write } = body;
+  const { isText } = body;
+  const writeMessages = asMessages(body).write;
   const partialVariables = { ...options.partialVariables };
-  const messages = (values: Values, answers?: Answers): Message[] => renderDraft(speak, values, { answers });
-  const invoke = waiting((values, answers) => promptValue(messages(values, answers), write !== undefined));
-  const prompt: BasePromptTemplate & { [BODY]: Body } = {
+  function messages(values: Values, results?: CallbackResults): Message[] {
+    const written: Message[] = [];
+    render(writeMessages, values, { messages: written, results });
+    return written;
+  }
+  const invoke = awaitingCallbacks((values, results) => promptValue(messages(values, results), isText));
+  const prompt: BasePromptTemplate & { [BODY]: PromptBody } = {
     [BODY]: body,
     inputVariables: body.variables,
     partialVariables,
-    format: waiting((values, answers) =>
-      write ? renderText(write, values, answers) : transcript(messages(values, answers)),
+    format: awaitingCallbacks((values, results) =>
+      isText ? render(body.write, values, { results }) : transcript(messages(values, results)),
     ),
-    formatMessages: waiting(messages),
+    formatMessages: awaitingCallbacks(messages),
     formatPromptValue: invoke,
     invoke,
     partial: (values) =>
@@ -92,31 +124,30 @@ export function promptValue(messages: readonly Message[], isText = false): Promp
   return { messages, value, toString: () => value ?? transcript(messages), toMessages, toChatMessages: toMessages };
 }
 
-/** Puts partial variables and declarations in front of a body. */
-function withInputs(body: Body, { partialVariables = {}, variables }: InputOptions): Body {
+/** Wraps a body so that partial variables are filled in, and declarations checked, before it renders. */
+function withInputs(body: PromptBody, { partialVariables = {}, variables }: InputOptions): PromptBody {
   const partials = Object.entries(partialVariables).map(([name, value]) => ({ name, value }));
   if (partials.length === 0 && !variables) return body;
-  const fill = (scope: Scope, run: Run): Scope => {
+  const fill = (scope: VariableScope, state: RenderState): VariableScope => {
     const filled = partials
       .filter(({ name }) => own(scope.value, name) === undefined)
       .map((partial) => [
         partial.name,
-        typeof partial.value === 'function' ? ask(run, partial, partial.value) : partial.value,
+        typeof partial.value === 'function' ? callOnce(state, partial, partial.value) : partial.value,
       ]);
     const values = { ...(scope.value as Values), ...Object.fromEntries(filled) };
-    return enter(undefined, variables ? checkVariables(variables, values) : values);
+    return openScope(undefined, variables ? checkVariables(variables, values) : values);
   };
   const isOpen = (name: string): boolean => !Object.hasOwn(partialVariables, name);
-  const { speak, write } = body;
   return {
     variables: body.variables.filter(isOpen),
     required: body.required.filter((name) => isOpen(name) && own(own(variables, name), 'default') === undefined),
-    speak: (scope, run, draft) => speak(fill(scope, run), run, draft),
-    write: write && ((text, scope, run) => write(text, fill(scope, run), run)),
+    write: (text, scope, state) => body.write(text, fill(scope, state), state),
+    isText: body.isText,
   };
 }
 
-function checkListed({ required }: Body, { inputVariables, validateTemplate = true }: InputOptions): void {
+function checkListed({ required }: PromptBody, { inputVariables, validateTemplate = true }: InputOptions): void {
   if (!inputVariables || !validateTemplate) return;
   const listed = new Set(inputVariables);
   const unlisted = required.filter((name) => !listed.has(name));
@@ -126,24 +157,49 @@ function checkListed({ required }: Body, { inputVariables, validateTemplate = tr
   }
 }
 
-/**
- * Lets a function that makes plain data stand in for one of LangChain's classes: it works with or without `new`,
- * and `instanceof` asks `isInstance`, which by default recognises what the function or its statics made.
- */
-export function standIn<Class>(
-  make: (...args: never[]) => object,
-  statics: Record<string, (...args: never[]) => object> = {},
-  isInstance?: (value: unknown) => boolean,
-): Class {
-  const brand = Symbol();
-  const branding = (maker: typeof make): typeof make =>
-    function create(...args) {
-      const made = maker(...args);
-      return isInstance ? made : Object.assign(made, { [brand]: true });
-    };
-  const methods = Object.entries(statics).map(([name, maker]) => [name, branding(maker)]);
-  const value = isInstance ?? ((candidate: unknown) => isObject(candidate) && brand in candidate);
-  return Object.defineProperty(Object.assign(branding(make), Object.fromEntries(methods)), Symbol.hasInstance, {
-    value,
-  });
+// Rendering is synchronous. When a partial function or an example selector returns a promise, the render throws
+// `PendingCallback`, and is restarted once the promise has settled, with the callbacks' results so far.
+
+/** Whether any member of an object is an async function. */
+export type HasAsyncMethod<Members> = true extends {
+  [Key in keyof Members]: Members[Key] extends (...args: never[]) => PromiseLike<unknown> ? true : false;
+}[keyof Members]
+  ? true
+  : false;
+
+type PromiseIf<Async extends boolean, Result> = Async extends true ? Promise<Result> : Result;
+
+class PendingCallback extends Error {
+  readonly results: Promise<CallbackResults>;
+
+  constructor(results: Promise<CallbackResults>) {
+    super('The render is waiting for a promise.');
+    this.results = results;
+  }
+}
+
+/** Calls `callback` once for a render, however often the render starts again. */
+export function callOnce(state: RenderState, source: object, callback: () => unknown): unknown {
+  state.results ??= new Map();
+  const { results } = state;
+  if (results.has(source)) return results.get(source);
+  const result = callback();
+  if (result instanceof Promise) throw new PendingCallback(result.then((value) => results.set(source, value)));
+  results.set(source, result);
+  return result;
+}
+
+/** Wraps a render so that it returns a promise if a callback was async. `PromiseIf` is the matching type. */
+function awaitingCallbacks<Result>(
+  attemptRender: (values: Values, results?: CallbackResults) => Result,
+): (values?: object) => Result {
+  function attempt(values: object, results?: CallbackResults): Result {
+    try {
+      return attemptRender(values as Values, results);
+    } catch (error) {
+      if (!(error instanceof PendingCallback)) throw error;
+      return error.results.then((known) => attempt(values, known)) as Result;
+    }
+  }
+  return (values = {}) => attempt(values);
 }

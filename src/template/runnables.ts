@@ -1,17 +1,17 @@
 import { InputError } from '../core/index.js';
-import { type Chain, chain, type Invocable, type OutputsOf, type StepMap, type StepOptions } from './pipeline.js';
-import { standIn } from './prompt.js';
-
-// LangChain's names for ways to start a chain.
+import { callableClass } from './callable-class.js';
+import { type Chain, chain, type Invocable, type OutputsOf, type StepMap, type StepOptions } from './chain.js';
 
 type Takes<In> = ((input: In, options: StepOptions) => unknown) | Pick<Invocable<In, unknown>, 'invoke'>;
 type AnyStep = Takes<never> | StepMap<never>;
 type OutputOf<Last> = Last extends Takes<never> ? OutputsOf<{ last: Last }>['last'] : OutputsOf<Last>;
 
+/** LangChain's name for a chain of one function. */
 export const RunnableLambda = {
   from: <In, Out>(step: (input: In, options: StepOptions) => Out | Promise<Out>): Chain<In, Out> => chain(step),
 };
 
+/** LangChain's name for a chain built from a list of steps. */
 export const RunnableSequence = {
   /** The steps, piped. Only the two ends are typed; `pipe` also checks that each step fits the next. */
   from<In, Last extends AnyStep>(
@@ -23,12 +23,13 @@ export const RunnableSequence = {
   },
 };
 
+/** LangChain's name for an object of steps that run in parallel. */
 export const RunnableParallel = {
   from: <In, Steps>(steps: Steps & StepMap<In>): Chain<In, OutputsOf<Steps>> => chain<In, Steps>(steps),
 };
 
 /** Gives its input back. `assign` adds the outputs of more steps to it. */
-export const RunnablePassthrough = standIn<{
+export const RunnablePassthrough = callableClass<{
   new <Value = unknown>(): Chain<Value, Value>;
   assign<In extends object, Steps>(steps: Steps & StepMap<In>): Chain<In, In & OutputsOf<Steps>>;
 }>(() => chain((input) => input), {

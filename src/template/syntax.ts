@@ -1,6 +1,7 @@
+/** `{{name}}` or `{name}` syntax. */
 export type TemplateFormat = 'mustache' | 'f-string';
 
-/** Both count from 1. */
+/** A place in a template. Both numbers count from 1. */
 export interface Position {
   line: number;
   column: number;
@@ -9,11 +10,13 @@ export interface Position {
 /** Both formats parse to a list of these. A tree built by hand may leave the positions out. */
 export type TemplateNode = TextNode | ValueNode | BlockNode | PartialNode | HelperNode;
 
+/** Literal text. */
 export interface TextNode {
   type: 'text';
   text: string;
 }
 
+/** `{{path}}` */
 export interface ValueNode {
   type: 'value';
   path: Path;
@@ -22,6 +25,7 @@ export interface ValueNode {
 
 export type BlockKind = 'section' | 'inverted' | 'if' | 'unless' | 'each' | 'with' | 'ifEquals' | 'unlessEquals';
 
+/** `{{#if a}}…{{/if}}`, and the other blocks. */
 export interface BlockNode {
   type: 'block';
   kind: BlockKind;
@@ -34,6 +38,7 @@ export interface BlockNode {
   position?: Position;
 }
 
+/** `{{> name}}` */
 export interface PartialNode {
   type: 'partial';
   name: string;
@@ -46,6 +51,7 @@ export interface PartialNode {
 
 export type HelperName = 'role' | 'history' | 'media' | 'section' | 'json';
 
+/** `{{role "user"}}`, and the other built-in helpers. */
 export interface HelperNode {
   type: 'helper';
   name: HelperName;
@@ -57,8 +63,10 @@ export interface HelperNode {
 /** `name=value` arguments, in the order written. */
 export type Hash = [name: string, value: Expression][];
 
+/** A tag's argument. */
 export type Expression = Path | Literal;
 
+/** A reference to a value, such as `user.name`. */
 export interface Path {
   type: 'path';
   keys: string[];
@@ -71,6 +79,7 @@ export interface Path {
   up?: number;
 }
 
+/** A constant in a tag. */
 export interface Literal {
   type: 'literal';
   value: string | number | boolean | null;

@@ -1,7 +1,7 @@
 import { MediaValue, printJson, printValue, type Values } from './values.js';
 
 /** What one render read. Objects are known by identity, so it does not matter by which name they were reached. */
-export interface Trace {
+export interface ReadTrace {
   /** The keys that were read of each object. */
   fields: Map<unknown, Set<string>>;
   /** Lists and objects that a loop went through. */
@@ -12,11 +12,11 @@ export interface Trace {
   kept: Map<unknown, unknown>;
 }
 
-export function startTrace(): Trace {
+export function startTrace(): ReadTrace {
   return { fields: new Map(), looped: new Set(), reached: new Set(), kept: new Map() };
 }
 
-export function traceField({ fields }: Trace, holder: unknown, key: string): void {
+export function traceField({ fields }: ReadTrace, holder: unknown, key: string): void {
   fields.set(holder, (fields.get(holder) ?? new Set<string>()).add(key));
 }
 
@@ -40,7 +40,7 @@ function truthOf(value: unknown): unknown {
 }
 
 /** A copy of `value` with only what the trace says was read. */
-export function copyRead(value: unknown, trace: Trace, ancestors: readonly unknown[] = []): unknown {
+export function copyRead(value: unknown, trace: ReadTrace, ancestors: readonly unknown[] = []): unknown {
   if (trace.kept.has(value)) return snapshot(trace.kept.get(value));
   if (typeof value === 'function') return true;
   // Of a text, only the length may have been read.

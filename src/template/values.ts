@@ -1,4 +1,6 @@
 import { InputError, type MediaPart, messageOf } from '../core/index.js';
+import { isObject, own } from '../data/index.js';
+import { MissingVariablesError } from './errors.js';
 
 /** A template's variables. Only own properties count, and `undefined` counts as absent. */
 export type Values = Readonly<Record<string, unknown>>;
@@ -22,7 +24,7 @@ export function mediaValue(part: MediaPart): MediaValue {
 }
 
 /** What kind of value this is, for an error that must not quote the value itself. */
-export function kindOf(value: unknown): string {
+export function describeType(value: unknown): string {
   if (value === null || value === undefined) return String(value);
   if (typeof value !== 'object') return `a ${typeof value}`;
   return Array.isArray(value) ? 'an array' : 'an object';
@@ -50,4 +52,56 @@ function keepContents(_key: string, value: unknown): unknown {
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
   return typeof value === 'bigint' ? String(value) : value;
+}
+
+/** A variable's type, default and description. */
+export interface VariableDeclaration {
+  type?: 'string' | 'number' | 'integer' | 'boolean' | 'array' | 'object' | 'any';
+  default?: unknown;
+  /** True: it must have a value even if the template does not print it. False: it may be absent even if printed. */
+  required?: boolean;
+  description?: string;
+}
+
+/** Declarations by variable name. */
+export type VariableDeclarations = Readonly<Record<string, VariableDeclaration>>;
+
+const FITS: Record<NonNullable<VariableDeclaration['type']>, (value: unknown) => boolean> = {
+  string: (value) => typeof value === 'string',
+  number: Number.isFinite,
+  integer: Number.isInteger,
+  boolean: (value) => typeof value === 'boolean',
+  array: Array.isArray,
+  object: isObject,
+  any: () => true,
+};
+
+/**
+ * Checks values for presence and type, and returns them with the declared defaults filled in. Nothing is converted.
+ * Null fits any type unless the variable is `required`.
+ */
+export function checkVariables(declarations: VariableDeclarations, values: Values): Values {
+  const defaults: [string, unknown][] = [];
+  const missing: string[] = [];
+  const mistyped: string[] = [];
+  for (const [name, { type = 'any', required, default: fallback }] of Object.entries(declarations)) {
+    if (!Object.hasOwn(FITS, type)) {
+      throw new InputError(`"${name}" has the unknown type "${type}". Use ${Object.keys(FITS).join(', ')}.`);
+    }
+    const value = own(values, name);
+    if (value === undefined) {
+      if (fallback !== undefined) defaults.push([name, fallback]);
+      else if (required) missing.push(name);
+    } else if (!FITS[type](value) && (value !== null || required)) {
+      mistyped.push(`"${name}" must be of type ${type}, but is ${describeType(value)}`);
+    }
+  }
+  if (missing.length > 0) throw new MissingVariablesError(missing, Object.keys(values));
+  if (mistyped.length > 0) throw new InputError(`Variable ${mistyped.join('; ')}.`, { code: 'invalid_variables' });
+  return defaults.length > 0 ? { ...values, ...Object.fromEntries(defaults) } : values;
+}
+
+/** The names to pass as a template's `optional`. */
+export function optionalNames(declarations: VariableDeclarations): string[] {
+  return Object.keys(declarations).filter((name) => declarations[name]?.required === false);
 }

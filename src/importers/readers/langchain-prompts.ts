@@ -1,4 +1,5 @@
 import { InputError } from '../../core/index.js';
+import { objectOf } from '../../data/index.js';
 import {
   compileTemplate,
   parseTemplate,
@@ -6,10 +7,8 @@ import {
   type TemplateNode,
   type VariableDeclaration,
 } from '../../template/index.js';
-import { fromContent } from '../content-parts.js';
-import { withoutSecrets } from '../secrets.js';
-import { fromJinja, fromMustache, mapLeaves, message, pathTo, placeholder, text } from '../templates.js';
-import { asList, asRecord, asText, isEmpty, recordOrEmpty } from '../values.js';
+import { fromContent, fromJinja, fromMustache, mapLeaves, message, pathTo, placeholder, text } from '../templates.js';
+import { isEmpty, requireList, requireRecord, requireText, withoutSecrets } from '../values.js';
 
 type Kwargs = Record<string, unknown>;
 
@@ -23,8 +22,8 @@ const MESSAGE = /^(System|Human|AI|Chat)Message(PromptTemplate)?$/;
 
 /** A serialized object: the name of its class, and its arguments. */
 export function nodeOf(value: unknown): { kind: string; kwargs: Kwargs; serialized: boolean } {
-  const { id, type, kwargs } = asRecord(value, 'A LangChain object');
-  return { kind: String(asList(id, 'id').at(-1)), kwargs: recordOrEmpty(kwargs), serialized: type === 'constructor' };
+  const { id, type, kwargs } = requireRecord(value, 'A LangChain object');
+  return { kind: String(requireList(id, 'id').at(-1)), kwargs: objectOf(kwargs), serialized: type === 'constructor' };
 }
 
 /** LangChain gives a model the text of a string prompt as the user's message. */
@@ -58,9 +57,9 @@ function convert(value: unknown, conversion: Conversion): TemplateNode[] {
       return fromContent([{ type: 'image_url', image_url: kwargs.template }], parse);
     case 'ChatPromptTemplate':
     case 'StructuredPrompt':
-      return each(asList(kwargs.messages, 'messages'));
+      return each(requireList(kwargs.messages, 'messages'));
     case 'MessagesPlaceholder': {
-      const name = asText(kwargs.variable_name, 'variable_name');
+      const name = requireText(kwargs.variable_name, 'variable_name');
       if (kwargs.optional === true) conversion.variables.set(name, { required: false });
       if (kwargs.n_messages != null) conversion.notes.push(`All of "${name}" is inserted: n_messages is left out.`);
       return placeholder(name);
@@ -70,8 +69,12 @@ function convert(value: unknown, conversion: Conversion): TemplateNode[] {
       const examples = filledExamples(kwargs, conversion).map((nodes) =>
         compileTemplate(printTemplate(nodes)).render({}),
       );
-      const pieces = [asText(kwargs.prefix ?? '', 'prefix'), ...examples, asText(kwargs.suffix ?? '', 'suffix')];
-      return parse(pieces.filter(Boolean).join(asText(kwargs.example_separator ?? '\n\n', 'example_separator')));
+      const pieces = [
+        requireText(kwargs.prefix ?? '', 'prefix'),
+        ...examples,
+        requireText(kwargs.suffix ?? '', 'suffix'),
+      ];
+      return parse(pieces.filter(Boolean).join(requireText(kwargs.example_separator ?? '\n\n', 'example_separator')));
     }
     case 'FewShotChatMessagePromptTemplate':
       return filledExamples(kwargs, conversion).flat();
@@ -83,7 +86,7 @@ function convert(value: unknown, conversion: Conversion): TemplateNode[] {
 function readExtras(kwargs: Kwargs, { notes, variables }: Conversion): void {
   if (!isEmpty(kwargs.output_parser))
     notes.push('Its output parser is code, and is left out. Give it an output schema.');
-  const given = recordOrEmpty(kwargs.partial_variables);
+  const given = objectOf(kwargs.partial_variables);
   const kept = withoutSecrets(given, []);
   for (const name of Object.keys(given)) {
     if (Object.hasOwn(kept, name)) variables.set(name, { default: kept[name] });
@@ -116,8 +119,8 @@ function filledExamples(kwargs: Kwargs, { notes }: Conversion): TemplateNode[][]
   const template = compileTemplate(source);
   const defaults = Object.fromEntries([...own.variables].map(([name, variable]) => [name, variable.default]));
   const isText = nodeOf(kwargs.example_prompt).kind === 'PromptTemplate';
-  return asList(kwargs.examples, 'examples').map((example) => {
-    const values = { ...defaults, ...asRecord(example, 'examples') };
+  return requireList(kwargs.examples, 'examples').map((example) => {
+    const values = { ...defaults, ...requireRecord(example, 'examples') };
     if (isText) return text(template.render(values));
     return template.renderMessages(values).flatMap(({ role, content }) => message(role, fromContent(content, text)));
   });

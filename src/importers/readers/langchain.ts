@@ -1,17 +1,18 @@
 import { InputError } from '../../core/index.js';
+import { objectOf } from '../../data/index.js';
 import { compileTemplate, printTemplate } from '../../template/index.js';
 import { type ModelFields, readModelConfig } from '../model-config.js';
-import { type Converted, nameOf, type SourceDocument } from '../source.js';
-import { asList, isEmpty, recordOrEmpty, textOrNone } from '../values.js';
-import { fromLegacy, isLegacy } from './langchain-legacy.js';
+import { type ConvertedPrompt, promptNameOf, type Source, type SourceDocument } from '../source.js';
+import { parseValues } from '../source-files.js';
+import { isEmpty, requireList, requireRecord, requireText, textOrNone } from '../values.js';
 import { type Conversion, fromPrompt, nodeOf } from './langchain-prompts.js';
 
 export function isLangChain(value: Record<string, unknown>): boolean {
-  return 'lc' in value || 'lc' in recordOrEmpty(value.manifest) || isLegacy(value);
+  return 'lc' in value || 'lc' in objectOf(value.manifest) || isLegacy(value);
 }
 
 /** Reads a serialized prompt as data: a class is told by its name, and none is ever loaded or made. */
-export async function readLangChain({ source, value, position }: SourceDocument): Promise<Converted> {
+export async function readLangChain({ source, value, position }: SourceDocument): Promise<ConvertedPrompt> {
   const conversion: Conversion = { notes: [], variables: new Map() };
   const { notes, variables } = conversion;
   const [first, ...after] = stepsOf(isLegacy(value) ? await fromLegacy(value, source) : (value.manifest ?? value));
@@ -22,7 +23,7 @@ export async function readLangChain({ source, value, position }: SourceDocument)
   }
   const { schema_, schema = schema_, metadata, tags, description } = nodeOf(first).kwargs;
   const fields = readModel([...after, ...(isEmpty(value.model_config) ? [] : [value.model_config])], notes);
-  const name = position === undefined ? nameOf(source) : `${nameOf(source)}/${position}`;
+  const name = position === undefined ? promptNameOf(source) : `${promptNameOf(source)}/${position}`;
   return {
     prompt: {
       ...fields,
@@ -31,7 +32,7 @@ export async function readLangChain({ source, value, position }: SourceDocument)
       description: textOrNone(description),
       template,
       variables: Object.fromEntries(variables),
-      metadata: { ...recordOrEmpty(metadata), ...(!isEmpty(tags) && { tags }), ...fields.metadata },
+      metadata: { ...objectOf(metadata), ...(!isEmpty(tags) && { tags }), ...fields.metadata },
     },
     notes,
   };
@@ -41,20 +42,78 @@ function stepsOf(value: unknown): unknown[] {
   const { kind, kwargs } = nodeOf(value);
   if (kind !== 'RunnableSequence' && kind !== 'PromptPlayground') return [value];
   if (kwargs.first == null) throw new InputError(`The ${kind} has no "first" step, which should be the prompt.`);
-  return [kwargs.first, ...asList(kwargs.middle ?? [], 'middle'), kwargs.last].filter(Boolean).flatMap(stepsOf);
+  return [kwargs.first, ...requireList(kwargs.middle ?? [], 'middle'), kwargs.last].filter(Boolean).flatMap(stepsOf);
 }
 
 /** The first chat model among the steps after the prompt, with what is bound to it. */
 function readModel(steps: unknown[], notes: string[]): ModelFields {
   let fields: ModelFields | undefined;
-  for (const step of steps.filter((item) => 'lc' in recordOrEmpty(item))) {
+  for (const step of steps.filter((item) => 'lc' in objectOf(item))) {
     const outer = nodeOf(step);
     const { kind, kwargs } = outer.kwargs.bound ? nodeOf(outer.kwargs.bound) : outer;
-    const bound = outer.kwargs.bound
-      ? { ...recordOrEmpty(outer.kwargs.config), ...recordOrEmpty(outer.kwargs.kwargs) }
-      : {};
+    const bound = outer.kwargs.bound ? { ...objectOf(outer.kwargs.config), ...objectOf(outer.kwargs.kwargs) } : {};
     if (/Chat|OpenAI/.test(kind)) fields ??= readModelConfig({ ...kwargs, ...bound }, notes, kind);
     else if (kind !== 'StrOutputParser') notes.push(`The step ${kind} is code, and is left out.`);
   }
   return fields ?? {};
+}
+
+type Fields = Record<string, unknown>;
+
+/** The files of `prompt.save()` and `load_prompt()`, and saved chains. A saved model has a `_type` too, and no prompt. */
+function isLegacy(value: Fields): boolean {
+  return (
+    /prompt|few_shot|^chat$|chain$/.test(String(value._type)) ||
+    ('input_variables' in value && ('template' in value || 'template_path' in value))
+  );
+}
+
+/** The same prompt as constructor JSON, with the files that it names read in. */
+async function fromLegacy(fields: Fields, source: Source): Promise<Fields> {
+  const { _type: type = 'prompt' } = fields;
+  if (type === 'prompt') return textPrompt(fields, source);
+  if (type === 'few_shot') return fewShotPrompt(fields, source);
+  if (type === 'llm_chain') return chain(fields, source);
+  if (type !== 'chat')
+    throw new InputError(`A LangChain file of _type "${type}" is not a prompt that can be imported.`);
+  const [first, ...more] = requireList(fields.messages, 'messages');
+  if (more.length > 0) {
+    throw new InputError('This form does not say whose each message is. Save the prompt with dumps() instead.');
+  }
+  return textPrompt(requireRecord(objectOf(first).prompt, 'prompt'), source);
+}
+
+async function chain({ prompt, llm }: Fields, source: Source): Promise<Fields> {
+  const { _type: type, ...settings } = objectOf(llm);
+  const model = node(/^openai(-chat)?$/.test(String(type)) ? 'OpenAI' : String(type), settings);
+  const first = await fromLegacy(requireRecord(prompt, 'prompt'), source);
+  return node('RunnableSequence', { first, last: type === undefined ? undefined : model });
+}
+
+function textPrompt(fields: Fields, source: Source): Fields {
+  return node('PromptTemplate', { ...fields, template: requireText(textAt(fields, 'template', source), 'template') });
+}
+
+async function fewShotPrompt(fields: Fields, source: Source): Promise<Fields> {
+  const { examples, example_prompt, example_prompt_path: path } = fields;
+  const exampleSource = path == null ? source : source.relativeFile(requireText(path, 'example_prompt_path'));
+  const examplePrompt = path == null ? example_prompt : (await parseValues(exampleSource))[0];
+  return node('FewShotPromptTemplate', {
+    ...fields,
+    prefix: textAt(fields, 'prefix', source),
+    suffix: textAt(fields, 'suffix', source),
+    examples: typeof examples === 'string' ? await parseValues(source.relativeFile(examples)) : examples,
+    example_prompt: textPrompt(requireRecord(examplePrompt, 'example_prompt'), exampleSource),
+  });
+}
+
+function textAt(fields: Fields, key: string, source: Source): unknown {
+  const path = fields[`${key}_path`];
+  if (path == null) return fields[key];
+  if (typeof path !== 'string' || !/\.txt$/i.test(path)) throw new InputError(`"${key}_path" must name a .txt file.`);
+  return source.relativeFile(path).text();
+}
+
+function node(kind: string, kwargs: Fields): Fields {
+  return { lc: 1, type: 'constructor', id: [kind], kwargs };
 }

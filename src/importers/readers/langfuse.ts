@@ -2,12 +2,10 @@ import { InputError, LimitError } from '../../core/index.js';
 import { groupBy, isRecord } from '../../data/index.js';
 import { type PinnedPartial, versionNumber } from '../../prompt/index.js';
 import { printTemplate, TEMPLATE_LIMITS, type TemplateNode } from '../../template/index.js';
-import { fromContent } from '../content-parts.js';
 import { readModelConfig } from '../model-config.js';
-import { storableName } from '../names.js';
-import type { Converted, Findings, SourceDocument } from '../source.js';
-import { fromMustache, mapLeaves, message, placeholder, text } from '../templates.js';
-import { asList, asRecord, asText, isDottedVersion, isEmpty, textOrNone } from '../values.js';
+import type { ConvertedPrompt, ImportCollector, SourceDocument } from '../source.js';
+import { fromContent, fromMustache, mapLeaves, message, placeholder, text } from '../templates.js';
+import { isDottedVersion, isEmpty, requireList, requireRecord, requireText, textOrNone, validName } from '../values.js';
 
 type Prompt = Record<string, unknown>;
 
@@ -23,7 +21,7 @@ export function isLangfuse({ name, prompt }: Prompt): boolean {
 }
 
 /** Takes every file's prompts at once, since one may include another. */
-export async function readLangfuse(documents: readonly SourceDocument[], findings: Findings): Promise<void> {
+export async function readLangfuse(documents: readonly SourceDocument[], collector: ImportCollector): Promise<void> {
   const library = groupBy(
     documents.map(({ value }) => value),
     ({ name }) => String(name),
@@ -31,38 +29,38 @@ export async function readLangfuse(documents: readonly SourceDocument[], finding
   for (const { source, value } of documents) {
     const version = typeof value.version === 'number' ? value.version : undefined;
     const origin = { path: source.path, name: String(value.name), version };
-    await findings.add({ ...origin, format: 'langfuse' }, () => convert(value, library));
+    await collector.add({ ...origin, format: 'langfuse' }, () => convert(value, library));
   }
 }
 
-function convert(prompt: Prompt, library: ReadonlyMap<string, Prompt[]>): Converted {
+function convert(prompt: Prompt, library: ReadonlyMap<string, Prompt[]>): ConvertedPrompt {
   const notes: string[] = [];
-  const { parse, partials } = composer(library, notes);
+  const { parse, partials } = compositionResolver(library, notes);
   const tree =
     typeof prompt.prompt === 'string'
       ? parse(prompt.prompt)
-      : asList(prompt.prompt, 'prompt').flatMap((item) => {
-          const { type, name, role, content } = asRecord(item, 'prompt');
+      : requireList(prompt.prompt, 'prompt').flatMap((item) => {
+          const { type, name, role, content } = requireRecord(item, 'prompt');
           return type === 'placeholder'
-            ? placeholder(asText(name, 'name'))
+            ? placeholder(requireText(name, 'name'))
             : message(role, fromContent(content, parse));
         });
   const isNumbered = prompt.version != null && !isDottedVersion(prompt.version);
   const others = Object.entries(prompt).filter(([key]) => (key === 'version' ? !isNumbered : !OWN_FIELD.test(key)));
   const config = prompt.config ?? {};
   const fields = readModelConfig(isRecord(config) ? { ...Object.fromEntries(others), ...config } : config, notes);
-  const labels = prompt.labels == null ? undefined : asList(prompt.labels, 'labels');
+  const labels = prompt.labels == null ? undefined : requireList(prompt.labels, 'labels');
   return {
     prompt: {
       ...fields,
-      name: asText(prompt.name, 'name'),
+      name: requireText(prompt.name, 'name'),
       description: textOrNone(prompt.description),
       template: printTemplate(tree),
       metadata: { ...fields.metadata, ...(!isEmpty(prompt.tags) && { tags: prompt.tags }) },
       ...(partials.size > 0 && { partials: Object.fromEntries(partials), keepPartials: true }),
     },
     version: isNumbered ? versionNumber(prompt.version) : undefined,
-    labels: labels?.map((label) => asText(label, 'labels')),
+    labels: labels?.map((label) => requireText(label, 'labels')),
     createdAt: textOrNone(prompt.createdAt),
     createdBy: textOrNone(prompt.createdBy),
     note: textOrNone(prompt.commitMessage),
@@ -71,7 +69,7 @@ function convert(prompt: Prompt, library: ReadonlyMap<string, Prompt[]>): Conver
 }
 
 /** Turns one prompt's composition tags into partials, pinned to the versions that the tags select. */
-function composer(
+function compositionResolver(
   library: ReadonlyMap<string, Prompt[]>,
   notes: string[],
 ): { parse(source: string): TemplateNode[]; partials: Map<string, PinnedPartial> } {
@@ -115,7 +113,7 @@ function composer(
 
   function include([tag, name = '', by, wanted]: RegExpMatchArray): TemplateNode[] {
     const { version, source } = select(name, by, wanted);
-    const key = storableName(name);
+    const key = validName(name);
     const pin = partials.get(key) ?? { name: key, version, template: '' };
     // A template can pin one version of a name.
     if (pin.version !== version) return fromMustache(resolve(tag), []);

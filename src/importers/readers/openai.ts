@@ -1,12 +1,11 @@
 import { InputError } from '../../core/index.js';
-import { groupBy } from '../../data/index.js';
+import { groupBy, objectOf } from '../../data/index.js';
 import { versionNumber } from '../../prompt/index.js';
 import { compileTemplate, printTemplate, type TemplateNode } from '../../template/index.js';
-import { fromContent } from '../content-parts.js';
 import { readModelConfig } from '../model-config.js';
-import type { Converted, Findings, SourceDocument } from '../source.js';
-import { fromPlainText, mapLeaves, message, pathTo, text } from '../templates.js';
-import { asList, asRecord, asText, recordOrEmpty, textOrNone } from '../values.js';
+import type { ConvertedPrompt, ImportCollector, SourceDocument } from '../source.js';
+import { fromContent, fromPlainText, mapLeaves, message, pathTo, text } from '../templates.js';
+import { requireList, requireRecord, requireText, textOrNone } from '../values.js';
 
 type Fields = Record<string, unknown>;
 
@@ -32,24 +31,22 @@ export function isOpenAi(entry: Fields): boolean {
 /** A stream's event, a batch's line and most loggers hold the response under `response`. */
 function unwrap(entry: Fields): Fields {
   const { response } = entry;
-  return (
-    [response, recordOrEmpty(response).body].map(recordOrEmpty).find(({ object }) => object === 'response') ?? entry
-  );
+  return [response, objectOf(response).body].map(objectOf).find(({ object }) => object === 'response') ?? entry;
 }
 
 function isLogged({ prompt }: Fields): boolean {
-  return typeof recordOrEmpty(prompt).id === 'string';
+  return typeof objectOf(prompt).id === 'string';
 }
 
 /** A prompt is named by its `pmpt_` id. The migration file has the real text, so it wins over logged responses. */
-export async function readOpenAi(entries: readonly SourceDocument[], findings: Findings): Promise<void> {
+export async function readOpenAi(entries: readonly SourceDocument[], collector: ImportCollector): Promise<void> {
   const documents = entries.map((entry) => ({ ...entry, value: unwrap(entry.value) }));
   const written = new Set<string>();
   for (const { source, value } of documents.filter(({ value }) => 'openai_prompt_id' in value)) {
     const origin = { path: source.path, name: String(value.openai_prompt_id) };
-    for (const item of (await findings.attempt(origin, () => versionsOf(value))) ?? []) {
+    for (const item of (await collector.attempt(origin, () => versionsOf(value))) ?? []) {
       written.add(`${origin.name}@${item.version}`);
-      await findings.add({ ...origin, version: item.version, format: 'openai' }, () => fromMigration(value, item));
+      await collector.add({ ...origin, version: item.version, format: 'openai' }, () => fromMigration(value, item));
     }
   }
 
@@ -58,17 +55,17 @@ export async function readOpenAi(entries: readonly SourceDocument[], findings: F
   for (const [ref, group] of groupBy(logged, refOf)) {
     if (written.has(ref)) continue;
     const origin = { path: group[0].source.path, name: String(promptOf(group[0].value).id) };
-    await findings.add({ ...origin, format: 'openai' }, () => fromResponses(group.map(({ value }) => value)));
+    await collector.add({ ...origin, format: 'openai' }, () => fromResponses(group.map(({ value }) => value)));
   }
   const [first] = documents;
   if (first && logged.length === 0 && documents.every(({ value }) => value.object === 'response')) {
-    findings.skipped.push({ path: first.source.path, reason: 'None of these responses used a hosted prompt.' });
+    collector.skipped.push({ path: first.source.path, reason: 'None of these responses used a hosted prompt.' });
   }
 }
 
 function versionsOf(file: Fields): (Fields & { version: number })[] {
-  const versions = asList(file.versions, 'versions').map((item) => {
-    const fields = asRecord(item, 'versions');
+  const versions = requireList(file.versions, 'versions').map((item) => {
+    const fields = requireRecord(item, 'versions');
     return { ...fields, version: versionNumber(fields.version) };
   });
   if (versions.length === 0) throw new InputError('"versions" is empty.');
@@ -79,13 +76,13 @@ function versionsOf(file: Fields): (Fields & { version: number })[] {
   return versions;
 }
 
-function fromMigration(file: Fields, { version, messages, config }: Fields & { version: number }): Converted {
+function fromMigration(file: Fields, { version, messages, config }: Fields & { version: number }): ConvertedPrompt {
   const notes: string[] = [];
   const live = file.production_version;
   return {
     prompt: {
       ...readModelConfig(config, notes, 'openai'),
-      name: asText(file.openai_prompt_id, 'openai_prompt_id'),
+      name: requireText(file.openai_prompt_id, 'openai_prompt_id'),
       description: textOrNone(file.name),
       template: printTemplate(fromMessages(messages)),
     },
@@ -97,14 +94,14 @@ function fromMigration(file: Fields, { version, messages, config }: Fields & { v
 
 function fromMessages(messages: unknown): TemplateNode[] {
   if (typeof messages === 'string') return fromPlainText(messages);
-  return asList(messages, 'messages').flatMap((item) => {
-    const { role, content } = asRecord(item, 'messages');
+  return requireList(messages, 'messages').flatMap((item) => {
+    const { role, content } = requireRecord(item, 'messages');
     return message(role, fromContent(content, fromPlainText));
   });
 }
 
 /** A response holds the messages with the variables filled in. The template is the one that explains every response. */
-function fromResponses(all: Fields[]): Converted {
+function fromResponses(all: Fields[]): ConvertedPrompt {
   const withText = all.filter(({ instructions }) => instructions != null);
   if (withText.length === 0) throw new InputError('The responses have no "instructions", which is where its text was.');
   const samples = [...groupBy(withText, (response) => JSON.stringify(valuesOf(response))).values()]
@@ -113,14 +110,18 @@ function fromResponses(all: Fields[]): Converted {
   const render = (tree: TemplateNode[], values: Fields): string =>
     JSON.stringify(compileTemplate(printTemplate(tree), { role: 'system', missing: 'empty' }).renderMessages(values));
   const expected = samples.map(({ tree, values }) => render(tree, values));
-  const chosen = samples
-    .map(({ response, tree, values }) => ({ response, names: Object.keys(values), tree: unfill(tree, values) }))
+  const best = samples
+    .map(({ response, tree, values }) => ({
+      response,
+      names: Object.keys(values),
+      tree: restoreVariables(tree, values),
+    }))
     .find(({ tree }) => samples.every(({ values }, index) => render(tree, values) === expected[index]));
-  if (!chosen) {
+  if (!best) {
     throw new InputError('No one template explains all its logged responses. Write this version in a migration file.');
   }
 
-  const { response, names, tree } = chosen;
+  const { response, names, tree } = best;
   const { id, version } = promptOf(response);
   const notes = ["Rebuilt from logged responses, whose model and settings may have been the request's own."];
   if (names.length > 0) notes.push(`Variables were put back where their values stood: check ${names.join(', ')}.`);
@@ -135,19 +136,19 @@ function fromResponses(all: Fields[]): Converted {
 }
 
 function withoutDefaultVerbosity(config: Fields): Fields {
-  const { verbosity, ...rest } = recordOrEmpty(config.text);
+  const { verbosity, ...rest } = objectOf(config.text);
   return verbosity === 'medium' ? { ...config, text: rest } : config;
 }
 
 function promptOf(response: Fields): Fields {
-  return recordOrEmpty(response.prompt);
+  return objectOf(response.prompt);
 }
 
 /** Each variable's text, or the address of its image or file. */
 function valuesOf(response: Fields): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(recordOrEmpty(promptOf(response).variables)).map(([name, value]) => {
-      const { text = value, image_url, file_url, file_data, file_id } = recordOrEmpty(value);
+    Object.entries(objectOf(promptOf(response).variables)).map(([name, value]) => {
+      const { text = value, image_url, file_url, file_data, file_id } = objectOf(value);
       return [name, textOrNone(image_url ?? file_url ?? file_data ?? file_id ?? text) ?? ''];
     }),
   );
@@ -164,7 +165,7 @@ function messagesOf(response: Fields): TemplateNode[] {
 }
 
 /** Puts a variable wherever its value stands as whole words, longer values first. */
-function unfill(tree: TemplateNode[], values: Record<string, string>): TemplateNode[] {
+function restoreVariables(tree: TemplateNode[], values: Record<string, string>): TemplateNode[] {
   return Object.entries(values)
     .filter(([, value]) => value.trim() !== '')
     .sort(([, a], [, b]) => b.length - a.length)

@@ -1,7 +1,9 @@
+import { allOrAbort } from '../async/index.js';
 import { AbortedError, InputError } from '../core/index.js';
 import { isObject } from '../data/index.js';
-import { kindOf } from './values.js';
+import { describeType } from './values.js';
 
+/** Options that a chain passes to each of its steps. */
 export interface StepOptions {
   signal?: AbortSignal;
   /** For a stored prompt at the head of the chain: whom the call is for, and in which session. */
@@ -9,6 +11,7 @@ export interface StepOptions {
   sessionId?: string;
 }
 
+/** Options of `batch`. */
 export interface BatchOptions extends StepOptions {
   /** How many inputs are in progress at once. Default: 8. */
   maxConcurrency?: number;
@@ -25,8 +28,10 @@ export interface Invocable<In, Out, Chunk = Out> {
   before?(next: object): Invocable<In, unknown> | undefined;
 }
 
+/** A step that is a function. */
 export type StepFunction<In, Out> = (input: In, options: StepOptions) => Out | Promise<Out>;
 
+/** One step of a chain. */
 export type Step<In, Out, Chunk = Out> = StepFunction<In, Out> | Invocable<In, Out, Chunk>;
 
 /** Steps by name. They run side by side on one input, and give an object of their outputs. */
@@ -38,12 +43,14 @@ export type OutputsOf<Steps> = {
     : never;
 };
 
+/** The type of `pipe`: appends a step. */
 export interface Pipe<In, Out> {
   <Next>(step: StepFunction<Out, Next>): Chain<In, Next>;
   <Next, Chunk = Next>(step: Invocable<Out, Next, Chunk>): Chain<In, Next, Chunk>;
   <Steps extends StepMap<Out>>(steps: Steps & { invoke?: never }): Chain<In, OutputsOf<Steps>>;
 }
 
+/** Steps that run in order, each on the output of the one before. */
 export interface Chain<In, Out, Chunk = Out> {
   invoke(input: In, options?: StepOptions): Promise<Out>;
   /** A longer chain; this one is unchanged. */
@@ -59,7 +66,12 @@ type AnyStep = Invocable<unknown, unknown>;
 /** Kept so that a chain used as a step streams as if its steps had been piped one by one. */
 const stepsOfChain = new WeakMap<object, readonly AnyStep[]>();
 
-/** Starts a chain from a function, from anything with `invoke`, or from an object of such steps. */
+/**
+ * Starts a chain from a function, from anything with `invoke`, or from an object of steps that run in parallel.
+ *
+ * @example
+ * await chain((text: string) => text.trim()).pipe((text) => text.length).invoke(' hi ');
+ */
 export function chain<In, Out>(step: StepFunction<In, Out>): Chain<In, Out>;
 export function chain<In, Out, Chunk = Out>(step: Invocable<In, Out, Chunk>): Chain<In, Out, Chunk>;
 export function chain<In, Steps>(steps: Steps & StepMap<In>): Chain<In, OutputsOf<Steps>>;
@@ -72,18 +84,18 @@ function toSteps(step: unknown): readonly AnyStep[] {
   if (isObject(step) && typeof step.invoke === 'function')
     return stepsOfChain.get(step) ?? [step as unknown as AnyStep];
   if (isObject(step) && Object.getPrototypeOf(step) === Object.prototype && Object.keys(step).length > 0) {
-    return [sideBySide(step)];
+    return [parallelStep(step)];
   }
-  throw new InputError(`A step must be a function or have an invoke method, but this is ${kindOf(step)}.`);
+  throw new InputError(`A step must be a function or have an invoke method, but this is ${describeType(step)}.`);
 }
 
-function sideBySide(steps: object): AnyStep {
+function parallelStep(steps: object): AnyStep {
   const branches = Object.entries(steps).map(([name, step]) => ({ name, steps: toSteps(step) }));
   return {
     async invoke(input, options = {}) {
-      const outputs = await together(branches, options, async ({ name, steps }, own) => [
+      const outputs = await allOrAbort(branches, options.signal, async ({ name, steps }, signal) => [
         name,
-        await invokeAll(steps, input, own),
+        await invokeAll(steps, input, { ...options, signal }),
       ]);
       return Object.fromEntries(outputs);
     },
@@ -102,8 +114,8 @@ function chainOf(steps: readonly AnyStep[]): Chain<unknown, unknown> {
 }
 
 function joined(first: readonly AnyStep[], then: readonly AnyStep[]): AnyStep[] {
-  const standIn = then[0] && first.at(-1)?.before?.(then[0]);
-  return [...(standIn ? first.with(-1, standIn) : first), ...then];
+  const replacement = then[0] && first.at(-1)?.before?.(then[0]);
+  return [...(replacement ? first.with(-1, replacement) : first), ...then];
 }
 
 async function invokeAll(steps: readonly AnyStep[], input: unknown, options: StepOptions): Promise<unknown> {
@@ -121,27 +133,10 @@ async function batch(steps: readonly AnyStep[], inputs: readonly unknown[], opti
   const outputs = new Array<unknown>(inputs.length);
   const queue = inputs.entries();
   const workers = Array.from({ length: Math.min(maxConcurrency, inputs.length) });
-  await together(workers, rest, async (_, own) => {
-    for (const [index, input] of queue) outputs[index] = await invokeAll(steps, input, own);
+  await allOrAbort(workers, rest.signal, async (_, signal) => {
+    for (const [index, input] of queue) outputs[index] = await invokeAll(steps, input, { ...rest, signal });
   });
   return outputs;
-}
-
-/** Works on every item at once. The first failure aborts the others. */
-async function together<Item, Result>(
-  items: readonly Item[],
-  options: StepOptions,
-  work: (item: Item, options: StepOptions) => Promise<Result>,
-): Promise<Result[]> {
-  const failure = new AbortController();
-  const causes = options.signal ? [options.signal, failure.signal] : [failure.signal];
-  try {
-    // A signal for each item: Node warns when more than ten calls listen to one.
-    return await Promise.all(items.map((item) => work(item, { ...options, signal: AbortSignal.any(causes) })));
-  } catch (error) {
-    failure.abort(error);
-    throw error;
-  }
 }
 
 async function* stream(steps: readonly AnyStep[], input: unknown, options: StepOptions): AsyncGenerator<unknown> {

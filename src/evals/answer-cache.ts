@@ -5,17 +5,16 @@ import { parseJson } from '../data/index.js';
 import type { Cuecard } from '../engine/index.js';
 import { ModelError, NO_USAGE, type Usage } from '../model/index.js';
 import type { EvalAnswer, KeptAnswer } from '../store/index.js';
-import { batches } from './batches.js';
-import type { Question } from './contestant.js';
+import type { PreparedCall } from './versions.js';
 
-/** These fail every call, whatever its row. */
+/** Errors that every call would get. The first one stops the eval. */
 const SET_UP_FAULTS = ['model_unauthorized', 'model_not_found', 'model_quota_exhausted', 'model_call_invalid'];
-/** These may be a row's own, but not when they are all that a version has ever got. */
+/** Errors that one row may cause. They stop the eval only if a version gets nothing else. */
 const SUSPECT_FAULTS = ['model_unreachable', 'model_rejected', 'model_reply_invalid'];
 const SUSPECT_STREAK = 8;
 
-/** Asks the models, and stores each answer before it is used, so that an interrupted eval does not pay twice. */
-export class AnswerBook {
+/** Calls the models, and stores each answer before it is used, so that an interrupted eval does not pay twice. */
+export class AnswerCache {
   /** Answers that an earlier eval paid for, and calls that may well succeed if they are made again. */
   resumed = 0;
   transient = 0;
@@ -42,8 +41,8 @@ export class AnswerBook {
   }
 
   /** A call that fails gives an answer with an `error`. Only a fault that is no row's doing is thrown. */
-  async ask(question: Question): Promise<EvalAnswer> {
-    const { key, target, input, options, model } = question;
+  async ask(call: PreparedCall): Promise<EvalAnswer> {
+    const { key, target, input, options, model } = call;
     this.#used.push(key);
     const found = this.#found.get(key);
     if (found) {
@@ -120,4 +119,24 @@ export function failure({ code, message, runId }: CuecardError): EvalAnswer {
 
 function tokensOf({ inputTokens, outputTokens }: Usage): Pick<EvalAnswer, 'inputTokens' | 'outputTokens'> {
   return { inputTokens, outputTokens };
+}
+
+const MOST_ITEMS = 1000;
+/** In characters of JSON, so that a batch fits in one request to a server. */
+const MOST_TEXT = 1_000_000;
+
+/** Splits a list into batches that any store takes. */
+export function* batches<T>(items: readonly T[]): Generator<T[]> {
+  let batch: T[] = [];
+  let size = 0;
+  for (const item of items) {
+    const length = JSON.stringify(item).length;
+    if (batch.length === MOST_ITEMS || (batch.length > 0 && size + length > MOST_TEXT)) {
+      yield batch;
+      [batch, size] = [[], 0];
+    }
+    batch.push(item);
+    size += length;
+  }
+  if (batch.length > 0) yield batch;
 }

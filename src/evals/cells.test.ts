@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { notationOf, readNumber } from './cell-values.js';
+import { notationOf, readNumber } from './cells.js';
 
 it.each([
   ['42', 42],

@@ -3,19 +3,17 @@ import { isRecord, own, parseJson } from '../data/index.js';
 import { findColumn } from '../files/index.js';
 import { compilePrompt, type PromptVersion } from '../prompt/index.js';
 import { inspectTemplate, type VariableDeclaration, type VariableUse } from '../template/index.js';
-import { type Notation, notationOf, readBoolean, readNumber } from './cell-values.js';
-import { type Dataset, placeOf, type Row } from './dataset.js';
-import { quote } from './quote.js';
+import { type DataRow, type Dataset, excerpt, placeOf } from './dataset.js';
 
 type Type = NonNullable<VariableDeclaration['type']>;
 
-interface Reader {
+interface CellReader {
   read(text: string, notation: Notation): unknown;
   wanted: string;
 }
 
 const only =
-  (fits: (value: unknown) => boolean, read: Reader['read']): Reader['read'] =>
+  (fits: (value: unknown) => boolean, read: CellReader['read']): CellReader['read'] =>
   (text, notation) => {
     const value = read(text, notation);
     return fits(value) ? value : undefined;
@@ -23,7 +21,7 @@ const only =
 
 const readStructure = only((value) => typeof value === 'object', parseJson);
 
-const READERS: Record<Exclude<Type, 'string' | 'any'>, Reader> = {
+const READERS: Record<Exclude<Type, 'string' | 'any'>, CellReader> = {
   number: { read: readNumber, wanted: 'a number with one reading, such as 1234 or 1234.5' },
   integer: { read: only(Number.isInteger, readNumber), wanted: 'a whole number with one reading, such as 1234' },
   boolean: { read: readBoolean, wanted: 'true or false' },
@@ -38,13 +36,13 @@ export function variablesOf(version: PromptVersion | undefined): string[] {
 }
 
 /** Where one variable's value comes from, and how it is read. */
-interface Slot {
+interface VariableSource {
   name: string;
   /** Absent for `input`, which a row keeps apart. */
   column?: string;
   type?: Exclude<Type, 'any'>;
   /** For a variable with no declared type. What it cannot read stays text. */
-  guess?: Reader['read'];
+  guess?: CellReader['read'];
   notation: Notation;
   optional: boolean;
 }
@@ -53,20 +51,20 @@ interface Slot {
 export function variableReader(
   version: PromptVersion | undefined,
   dataset: Dataset,
-): (row: Row) => Record<string, unknown> {
+): (row: DataRow) => Record<string, unknown> {
   if (!version || dataset.replayed) return (row) => row.variables;
-  const slots = slotsOf(version, dataset);
+  const sources = variableSources(version, dataset);
   return (row) => {
     const variables = new Map(Object.entries(row.variables));
-    for (const slot of slots) {
-      if (slot.column !== undefined && slot.column !== slot.name) variables.delete(slot.column);
-      variables.set(slot.name, readCell(slot, row, dataset));
+    for (const source of sources) {
+      if (source.column !== undefined && source.column !== source.name) variables.delete(source.column);
+      variables.set(source.name, readCell(source, row, dataset));
     }
     return Object.fromEntries(variables);
   };
 }
 
-function slotsOf(version: PromptVersion, { rows, columns, delimiter }: Dataset): Slot[] {
+function variableSources(version: PromptVersion, { rows, columns, delimiter }: Dataset): VariableSource[] {
   const sources = [version.template, ...Object.values(version.partials ?? {}).map(({ template }) => template)];
   const allUses = sources.flatMap((source) => inspectTemplate(source).variables);
   const { required } = compilePrompt(version);
@@ -88,11 +86,15 @@ function slotsOf(version: PromptVersion, { rows, columns, delimiter }: Dataset):
   });
 }
 
-function cellOf(row: Row, column: string | undefined): unknown {
+function cellOf(row: DataRow, column: string | undefined): unknown {
   return column === undefined ? row.input : own(row.variables, column);
 }
 
-function readCell({ name, column, type, guess, notation, optional }: Slot, row: Row, dataset: Dataset): unknown {
+function readCell(
+  { name, column, type, guess, notation, optional }: VariableSource,
+  row: DataRow,
+  dataset: Dataset,
+): unknown {
   const cell = cellOf(row, column);
   const refuse = (why: string): never => {
     throw new InputError(`${placeOf(dataset, row)}: "${name}" ${why}.`);
@@ -108,12 +110,12 @@ function readCell({ name, column, type, guess, notation, optional }: Slot, row: 
   if (type === 'string') return cell;
   const { read, wanted } = READERS[type];
   return (
-    read(cell, notation) ?? refuse(`must be ${wanted}, but is ${empty ? 'empty and has no default' : quote(cell)}`)
+    read(cell, notation) ?? refuse(`must be ${wanted}, but is ${empty ? 'empty and has no default' : excerpt(cell)}`)
   );
 }
 
 /** Goes by a variable's default and its uses. Left as text, `FALSE` would pass an `{{#if}}` and `["a"]` be no list. */
-function guessReader(fallback: unknown, uses: readonly VariableUse[]): Reader['read'] | undefined {
+function guessReader(fallback: unknown, uses: readonly VariableUse[]): CellReader['read'] | undefined {
   const structured = uses.some(({ as, path }) => as === 'list' || as === 'messages' || path.length > 1);
   if (structured || (typeof fallback === 'object' && fallback !== null)) return readStructure;
   if (typeof fallback === 'boolean') return readBoolean;
@@ -124,4 +126,56 @@ function guessReader(fallback: unknown, uses: readonly VariableUse[]): Reader['r
   const onlyTested = uses.every(({ as, compared }) => as === 'condition' && !compared);
   return (text, notation) =>
     (onlyTested || /^\s*(true|false)\s*$/i.test(text) ? readBoolean(text) : undefined) ?? readStructure(text, notation);
+}
+
+// Parsers for values that a spreadsheet wrote as text. Each returns undefined for text that is invalid or ambiguous.
+
+const BOOLEANS = new Map([
+  ...['true', 'yes', 'y', '1', 'wahr', 'vrai', 'verdadero'].map((word) => [word, true] as const),
+  ...['false', 'no', 'n', '0', 'falsch', 'faux', 'falso'].map((word) => [word, false] as const),
+]);
+
+export function readBoolean(text: string): boolean | undefined {
+  return BOOLEANS.get(text.trim().toLowerCase());
+}
+
+const PLAIN = /^[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
+const GROUPED = /^([+-]?[1-9]\d{0,2}([.,\s'’])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?$/;
+const THOUSANDS_OR_DECIMALS = /^[+-]?[1-9]\d{0,2}([.,])\d{3}$/;
+
+/** What is known of the marks in one column's numbers. */
+export interface Notation {
+  decimal?: string;
+  thousands?: string;
+}
+
+/** `1234.5`, `1234,5`, `1,234.5`, `1.234,5` or `1 234`. What `1,234` or `1.234` is, only the notation can say. */
+export function readNumber(cell: string, { decimal, thousands }: Notation): number | undefined {
+  const text = cell
+    .trim()
+    .replace(/[\uFF0B-\uFF19]+/g, (wide) => wide.normalize('NFKC'))
+    .replace('\u2212', '-');
+  const mark = THOUSANDS_OR_DECIMALS.exec(text)?.[1];
+  if (mark && mark !== decimal) return mark === thousands ? Number(text.replace(mark, '')) : undefined;
+
+  const [, whole, , decimals = '0'] = GROUPED.exec(text) ?? [];
+  const digits = PLAIN.test(text) ? text.replace(',', '.') : `${whole?.replace(/[.,\s'’]/g, '')}.${decimals}`;
+  const number = Number(digits);
+  const losesDigits = /^[+-]?\d+$/.test(text) && !Number.isSafeInteger(number);
+  return Number.isFinite(number) && !losesDigits ? number : undefined;
+}
+
+/**
+ * A column's notation, as shown by those of its numbers that have one reading. Without any, a point is the decimal
+ * mark, except between semicolons: spreadsheets write those where the decimal mark is a comma.
+ */
+export function notationOf(cells: readonly unknown[], delimiter: string | undefined): Notation {
+  const marks = new Set<string>();
+  for (const cell of cells) {
+    if (typeof cell !== 'string' || readNumber(cell, {}) === undefined) continue;
+    const [, mark] = /([.,])\d+\s*$/.exec(cell) ?? [];
+    if (mark && cell.indexOf(mark) === cell.lastIndexOf(mark)) marks.add(mark);
+  }
+  if (marks.size === 1) return marks.has('.') ? { decimal: '.', thousands: ',' } : { decimal: ',', thousands: '.' };
+  return marks.size === 0 && delimiter !== ';' ? { decimal: '.' } : {};
 }

@@ -9,12 +9,12 @@ import type { JsonSchema } from '../gate/index.js';
 import type { ModelChoice } from '../model/index.js';
 import { compilePrompt, formatRef, type PromptVersion, parseRef } from '../prompt/index.js';
 import { MissingVariablesError } from '../template/index.js';
+import { variableReader, variablesOf } from './cells.js';
 import { type Dataset, describeColumns, placeOf } from './dataset.js';
 import type { EvalTarget } from './options.js';
-import { variableReader, variablesOf } from './variables.js';
 
 /** A version that is pinned, so that a promotion halfway through an eval changes nothing. */
-export interface Entrant {
+export interface PinnedVersion {
   ref: string;
   target: AnyTarget;
   prompt: UsedPrompt;
@@ -26,7 +26,7 @@ export interface Entrant {
 }
 
 /** One call, ready to be made. */
-export interface Question {
+export interface PreparedCall {
   target: AnyTarget;
   input: RunInput;
   options: RunOptions;
@@ -35,21 +35,21 @@ export interface Question {
   key: string;
 }
 
-export interface Contestant extends Entrant {
+export interface PreparedVersion extends PinnedVersion {
   modelId: string;
   simulated: boolean;
   /** Its output's schema, if it has one. */
   schema?: JsonSchema;
   /** For each row: its call, or why that cannot be made. */
-  questions: (Question | CuecardError)[];
+  calls: (PreparedCall | CuecardError)[];
   warnings: string[];
 }
 
-export async function enter(
+export async function pinVersion(
   cuecard: Cuecard,
   given: EvalTarget,
-  { agent, model }: Pick<Entrant, 'agent' | 'model'>,
-): Promise<Entrant> {
+  { agent, model }: Pick<PinnedVersion, 'agent' | 'model'>,
+): Promise<PinnedVersion> {
   const asked = typeof given === 'string' ? { ref: given, prompt: parseRef(given) } : given;
   const { draft, prompt: reference } = asked;
   const prompt = await cuecard.resolve({ agent, draft, prompt: reference }, { source: 'eval' });
@@ -67,14 +67,14 @@ export async function enter(
 }
 
 /** Renders a call without making it. Throws what the run would throw before its first request. */
-export async function prepareQuestion(
+export async function prepareCall(
   cuecard: Cuecard,
-  { target, agent, model, lastResort }: Entrant & { lastResort?: ModelChoice },
-  call: { input: RunInput; options: RunOptions },
-): Promise<{ question: Question; rendered: Rendered; simulated: boolean }> {
-  const rendered = await cuecard.render(target, call.input, { ...call.options, model, source: 'eval' });
+  { target, agent, model, fallbackModel }: PinnedVersion & { fallbackModel?: ModelChoice },
+  request: { input: RunInput; options: RunOptions },
+): Promise<{ call: PreparedCall; rendered: Rendered; simulated: boolean }> {
+  const rendered = await cuecard.render(target, request.input, { ...request.options, model, source: 'eval' });
   const ofAgent = (agent as { model?: ModelChoice } | undefined)?.model;
-  const choice = rendered.model ?? model ?? ofAgent ?? cuecard.defaultModel ?? lastResort;
+  const choice = rendered.model ?? model ?? ofAgent ?? cuecard.defaultModel ?? fallbackModel;
   if (choice === undefined) {
     const advice = "Name one for the eval, give the prompt a `model`, or set CUECARD_MODEL. 'simulated' needs no key.";
     throw new InputError(`No model is set for '${rendered.prompt.name}'. ${advice}`, { code: 'no_model' });
@@ -82,22 +82,26 @@ export async function prepareQuestion(
   const { id, simulated = false } = await cuecard.models.get(choice);
   const { prompt, messages, settings, output, tools } = rendered;
   const key = createHash('sha256')
-    .update(JSON.stringify([prompt.hash, id, settings, output, tools, messages, call.options.unit]))
+    .update(JSON.stringify([prompt.hash, id, settings, output, tools, messages, request.options.unit]))
     .digest('base64url');
-  const options: RunOptions = { ...call.options, model: choice, source: 'eval' };
-  return { question: { target, input: call.input, options, model: id, key }, rendered, simulated };
+  const options: RunOptions = { ...request.options, model: choice, source: 'eval' };
+  return { call: { target, input: request.input, options, model: id, key }, rendered, simulated };
 }
 
 /** Prepares every row's call, so that a fault in the set-up or the file is found before anything is paid for. */
-export async function prepareContestant(cuecard: Cuecard, entrant: Entrant, dataset: Dataset): Promise<Contestant> {
-  const { ref, version, agent } = entrant;
+export async function prepareVersion(
+  cuecard: Cuecard,
+  pinned: PinnedVersion,
+  dataset: Dataset,
+): Promise<PreparedVersion> {
+  const { ref, version, agent } = pinned;
   const readVariables = variableReader(version, dataset);
   const inputIsVariable = !dataset.replayed && variablesOf(version).includes('input');
   const executeTools = !dataset.replayed && Boolean((agent as { tools?: unknown[] } | undefined)?.tools?.length);
-  const asker = { ...entrant, lastResort: dataset.replayed?.model };
+  const caller = { ...pinned, fallbackModel: dataset.replayed?.model };
 
-  const questions: Contestant['questions'] = [];
-  let first: Awaited<ReturnType<typeof prepareQuestion>> | undefined;
+  const calls: PreparedVersion['calls'] = [];
+  let first: Awaited<ReturnType<typeof prepareCall>> | undefined;
   for (const row of dataset.rows) {
     // Rendering waits for nothing, and a server has other requests to answer.
     if (row.number % 500 === 0) await nextTurn();
@@ -105,34 +109,34 @@ export async function prepareContestant(cuecard: Cuecard, entrant: Entrant, data
     const options = { ...setup, context: readVariables(row), unit: row.unit, executeTools };
     try {
       const input = inputIsVariable ? undefined : toInput(row.input);
-      const prepared = await prepareQuestion(cuecard, asker, { input, options });
-      first ??= prepared;
-      questions.push(prepared.question);
+      const ready = await prepareCall(cuecard, caller, { input, options });
+      first ??= ready;
+      calls.push(ready.call);
     } catch (error) {
       if (!isRowFault(error)) throw error;
-      questions.push(error);
+      calls.push(error);
     }
   }
 
-  const faulty = questions.findIndex((question) => question instanceof CuecardError);
-  const fault = questions[faulty] as CuecardError;
+  const faulty = calls.findIndex((call) => call instanceof CuecardError);
+  const fault = calls[faulty] as CuecardError;
   if (!first) {
     const message = `${ref} cannot run on any row of ${dataset.name}. ${fault.message} ${describeColumns(dataset)}`;
     throw new InputError(message, { code: fault.code, cause: fault });
   }
   const row = dataset.rows[faulty];
   const warnings = row && [`${placeOf(dataset, row)} cannot run on ${ref}, and counts as a failure (${fault.code}).`];
-  const { question, rendered, simulated } = first;
-  if (ignoresData(entrant, dataset)) {
+  const { call, rendered, simulated } = first;
+  if (ignoresData(pinned, dataset)) {
     const advice = "Name a column `input`, or after one of the prompt's variables.";
     throw new InputError(`Nothing in ${dataset.name} reaches ${ref}. ${advice} ${describeColumns(dataset)}`);
   }
   return {
-    ...entrant,
-    modelId: question.model,
+    ...pinned,
+    modelId: call.model,
     simulated,
     schema: rendered.output,
-    questions,
+    calls,
     warnings: warnings ?? [],
   };
 }
@@ -143,7 +147,7 @@ function isRowFault(error: unknown): error is CuecardError {
 }
 
 /** Whether every row would ask the same thing, as when the column meant for `input` has another name. */
-function ignoresData({ version, agent }: Entrant, { rows, columns, replayed }: Dataset): boolean {
+function ignoresData({ version, agent }: PinnedVersion, { rows, columns, replayed }: Dataset): boolean {
   // An agent in code may read its context for itself.
   if (replayed || columns.length === 0 || typeof agent === 'object') return false;
   if (rows.some(({ input }) => input !== undefined) || (version && compilePrompt(version).template.usesAll))

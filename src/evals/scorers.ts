@@ -1,15 +1,55 @@
+import { AgentCodeError } from '../agent/index.js';
 import { InputError } from '../core/index.js';
 import { isRecord, own, parseJson } from '../data/index.js';
 import type { Cuecard } from '../engine/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { type Shape, shapesOf } from '../gate/internal.js';
-import type { AnswerBook } from './answer-book.js';
-import { type Entrant, prepareQuestion } from './contestant.js';
-import type { Dataset, Row } from './dataset.js';
-import type { Settings } from './options.js';
-import { quote } from './quote.js';
-import type { Scoring, Verdict } from './scoring.js';
-import { variableReader, variablesOf } from './variables.js';
+import type { EvalCall } from '../store/index.js';
+import type { AnswerCache } from './answer-cache.js';
+import { variableReader, variablesOf } from './cells.js';
+import { type DataRow, type Dataset, excerpt } from './dataset.js';
+import type { EvalSettings, Scorer } from './options.js';
+import { type PinnedVersion, type PreparedVersion, prepareCall } from './versions.js';
+
+type CallScore = Pick<EvalCall, 'score' | 'reason' | 'judgeCost' | 'error'>;
+
+/** An output to score. `key` names the call that gave it. */
+interface Answered {
+  prepared: PreparedVersion;
+  row: DataRow;
+  output: unknown;
+  key: string;
+}
+
+export interface Scoring {
+  /** How it scores, in words. */
+  name: string;
+  /** Read once every call is scored. */
+  warnings?: string[];
+  score(answered: Answered): CallScore | Promise<CallScore>;
+}
+
+export function scoreByFunction(scorer: Scorer): Scoring {
+  return {
+    name: scorer.name && !['default', 'scorer'].includes(scorer.name) ? `the function ${scorer.name}` : 'a function',
+    async score({ row: { number, input, variables, expected }, output }) {
+      let result: unknown;
+      try {
+        // A copy, since the row is scored again for every version, and then stored.
+        result = await scorer(structuredClone({ output, expected, input, variables }));
+      } catch (cause) {
+        throw new AgentCodeError(`On row ${number}, the scorer`, cause);
+      }
+      const { score, reason } = isRecord(result) ? result : { score: result, reason: undefined };
+      if (typeof score === 'boolean' || (typeof score === 'number' && score >= 0 && score <= 1)) {
+        return { score: Number(score), reason: reason == null ? undefined : String(reason) };
+      }
+      throw new InputError(
+        `On row ${number}, the scorer gave ${excerpt(result)}. It must give a boolean, a number from 0 to 1, or { score, reason }.`,
+      );
+    },
+  };
+}
 
 const SCORE_FIELDS = ['score', 'pass', 'passed', 'verdict', 'correct', 'grade', 'rating'];
 const REASON_FIELDS = ['reason', 'reasoning', 'explanation', 'rationale'];
@@ -20,26 +60,26 @@ const GRADES = new Map([
 const UNKNOWN = {};
 
 interface Judging {
-  judge: Entrant;
+  judge: PinnedVersion;
   dataset: Dataset;
-  book: AnswerBook;
-  settings: Settings;
+  answers: AnswerCache;
+  settings: EvalSettings;
 }
 
 /**
  * Has a prompt grade each output. It gets the row's columns, `input`, `expected` and `output` as variables; a judge
  * whose template does not use `output` gets them all as one JSON message instead.
  */
-export async function scoreByJudge(cuecard: Cuecard, { judge, dataset, book, settings }: Judging): Promise<Scoring> {
+export async function scoreByJudge(cuecard: Cuecard, { judge, dataset, answers, settings }: Judging): Promise<Scoring> {
   const readVariables = variableReader(judge.version, dataset);
   const placesOutput = variablesOf(judge.version).includes('output');
-  const asker = { ...judge, lastResort: settings.model ?? dataset.replayed?.model };
+  const caller = { ...judge, fallbackModel: settings.model ?? dataset.replayed?.model };
 
-  function prepare(row: Row, output: unknown): ReturnType<typeof prepareQuestion> {
+  function prepare(row: DataRow, output: unknown): ReturnType<typeof prepareCall> {
     const { input, expected, variables, unit } = row;
     const context = { input, ...readVariables(row), expected, output };
     const message = placesOutput ? undefined : { input, variables, expected, output };
-    return prepareQuestion(cuecard, asker, { input: message, options: { context, unit, executeTools: false } });
+    return prepareCall(cuecard, caller, { input: message, options: { context, unit, executeTools: false } });
   }
 
   let schema: JsonSchema | undefined;
@@ -48,18 +88,18 @@ export async function scoreByJudge(cuecard: Cuecard, { judge, dataset, book, set
 
   return {
     name: `the judge ${judge.ref}`,
-    async score({ row, output, key }): Promise<Verdict> {
-      const { question } = await prepare(row, output);
-      question.key = `${question.key}.${key}`;
-      if (!settings.fresh) await book.recall([question.key]);
-      const { output: reply, error, cost: judgeCost } = await book.ask(question);
+    async score({ row, output, key }): Promise<CallScore> {
+      const { call } = await prepare(row, output);
+      call.key = `${call.key}.${key}`;
+      if (!settings.fresh) await answers.recall([call.key]);
+      const { output: reply, error, cost: judgeCost } = await answers.ask(call);
       if (error) return { score: 0, judgeCost, error: { code: 'judge_failed', message: error.message } };
 
       const verdict = (typeof reply === 'string' && parseJson(reply)) || reply;
       const score = gradeOf(verdict, root);
       if (score === undefined) {
         throw new InputError(
-          `The judge ${judge.ref} answered ${quote(reply)}, which is no score. Give it an output schema with a boolean, ` +
+          `The judge ${judge.ref} answered ${excerpt(reply)}, which is no score. Give it an output schema with a boolean, ` +
             `pass or fail, or a number (from 0 to 1, or with a minimum and a maximum), alone or in a field named ${SCORE_FIELDS.join(', ')}.`,
           { code: 'unreadable_verdict' },
         );

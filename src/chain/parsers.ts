@@ -1,0 +1,128 @@
+import { schemaInstructions } from '../agent/index.js';
+import { CuecardError, InputError } from '../core/index.js';
+import {
+  createPartialReader,
+  type DeepPartial,
+  describeIssues,
+  gateFor,
+  type InferOutput,
+  type Issue,
+  type Schema,
+} from '../gate/index.js';
+import { type Chain, chain } from '../template/index.js';
+import { callableClass } from '../template/internal.js';
+
+/** A model's reply, or just its text. */
+type Parsable = string | { content: string };
+
+/** A step that turns a model's reply into a value. */
+export interface OutputParser<Output, Chunk = Output> extends Chain<Parsable, Output, Chunk> {
+  parse(text: string): Promise<Output>;
+  /** Tells the model what to write. Give it to a template as a partial variable. */
+  getFormatInstructions(): string;
+}
+
+/** A parser could not use a reply. A parser never asks again; `withStructuredOutput` and agents do. */
+export class OutputParserError extends CuecardError {
+  override readonly name: string = 'OutputParserError';
+  readonly text: string;
+  readonly issues: Issue[];
+
+  constructor(text: string, issues: Issue[]) {
+    super(`The reply could not be parsed:\n${describeIssues(issues)}`, { code: 'invalid_output', fault: 'model' });
+    this.text = text;
+    this.issues = issues;
+  }
+}
+
+interface ParserParts<Output, Chunk> {
+  instructions: string;
+  parse(text: string): Promise<Output>;
+  /** Left out, a streamed chain gives the whole output, once. */
+  transform?(texts: AsyncIterable<string>): AsyncIterable<Chunk>;
+}
+
+export function createParser<Output, Chunk = Output>(parts: ParserParts<Output, Chunk>): OutputParser<Output, Chunk> {
+  const { instructions, parse, transform } = parts;
+  const step = chain<Parsable, Output, Chunk>({
+    invoke: (reply) => parse(textIn(reply)),
+    transform: transform && ((replies: AsyncIterable<Parsable>) => transform(textsIn(replies))),
+  });
+  return Object.assign(step, { parse, getFormatInstructions: () => instructions });
+}
+
+function textIn(reply: Parsable): string {
+  const text = typeof reply === 'string' ? reply : reply?.content;
+  if (typeof text === 'string') return text;
+  throw new InputError("A parser takes a model's reply, or text. Put a model before it in the chain.");
+}
+
+async function* textsIn(replies: AsyncIterable<Parsable>): AsyncGenerator<string> {
+  for await (const reply of replies) yield textIn(reply);
+}
+
+/** Gives the reply's text, and streams it as it comes. */
+export const StringOutputParser = callableClass<new () => OutputParser<string>>(() =>
+  createParser({ instructions: '', parse: async (text) => text, transform: (texts) => texts }),
+);
+
+type ParserOf<Output> = OutputParser<Output, DeepPartial<Output>>;
+type FromSchema = <const S extends Schema>(schema: S) => ParserOf<InferOutput<S>>;
+
+const ANY_JSON = { type: ['object', 'array'] };
+
+/** The gate as a step. Streamed, it gives one object that grows in place, and last the validated output. */
+export function gateParser(schema: Schema, instructions?: string): ParserOf<unknown> {
+  const gate = gateFor(schema);
+  const parse = async (text: string): Promise<unknown> => {
+    const result = await gate.checkAsync(text);
+    if (result.ok) return result.value;
+    throw new OutputParserError(text, result.issues);
+  };
+  return createParser({
+    instructions: instructions ?? schemaInstructions(gate.jsonSchema),
+    parse,
+    async *transform(texts) {
+      const reader = createPartialReader(gate.jsonSchema);
+      let whole = '';
+      for await (const text of texts) {
+        whole += text;
+        if (reader.push(text)) yield reader.value;
+      }
+      yield await parse(whole);
+    },
+  });
+}
+
+/**
+ * Parses a reply into a value that fits a schema.
+ *
+ * @example
+ * await StructuredOutputParser.fromSchema(z.object({ city: z.string() })).parse('{"city": "Oslo"}');
+ */
+export const StructuredOutputParser = callableClass<{
+  new <const S extends Schema>(schema: S): ParserOf<InferOutput<S>>;
+  /** From JSON Schema, or a Standard Schema such as Zod's. */
+  fromSchema: FromSchema;
+  /** LangChain's name for `fromSchema`. */
+  fromZodSchema: FromSchema;
+  /** An object of text fields, from what each is for. */
+  fromNamesAndDescriptions<Name extends string>(fields: Record<Name, string>): ParserOf<Record<Name, string>>;
+}>(gateParser, {
+  fromSchema: gateParser,
+  fromZodSchema: gateParser,
+  fromNamesAndDescriptions: (fields: Record<string, string>) =>
+    gateParser({
+      type: 'object',
+      properties: Object.fromEntries(
+        Object.entries(fields).map(([name, description]) => [name, { type: 'string', description }]),
+      ),
+      required: Object.keys(fields),
+      additionalProperties: false,
+    }),
+});
+
+/** Any JSON object or array. The type argument is a claim, not a check. */
+export const JsonOutputParser = callableClass<new <Output = unknown>() => ParserOf<Output>>(() =>
+  gateParser(ANY_JSON, 'Answer with JSON only.'),
+);

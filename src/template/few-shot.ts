@@ -1,0 +1,105 @@
+import { InputError } from '../core/index.js';
+import { callableClass } from './callable-class.js';
+import {
+  asMessages,
+  type BasePromptTemplate,
+  bodyOf,
+  callOnce,
+  createPrompt,
+  type HasAsyncMethod,
+  type InputOptions,
+  joinBodies,
+} from './prompt.js';
+import { openScope, type RenderState, type VariableScope, type Writer } from './render-state.js';
+import type { TemplateFormat } from './syntax.js';
+import { compileText, type PromptOptions } from './text-prompt.js';
+import type { NamesIn } from './variable-names.js';
+
+interface ExampleSelector {
+  selectExamples(values: never): readonly object[] | Promise<readonly object[]>;
+}
+
+/** Just the method that a render calls, since a selector's others may be async when it is not. */
+type SelectMethod<Selector> = Pick<Selector, keyof Selector & 'selectExamples'>;
+
+interface ExampleFields<Selector = ExampleSelector> {
+  examples?: readonly object[];
+  /** Picks the examples for each render, in place of `examples`. */
+  exampleSelector?: Selector & ExampleSelector;
+  examplePrompt: BasePromptTemplate;
+}
+
+/** Each example is the variables of one render of `examplePrompt`, so braces in it are only text. */
+function exampleScopes({
+  examples,
+  exampleSelector,
+}: ExampleFields): (scope: VariableScope, state: RenderState) => VariableScope[] {
+  if (!examples === !exampleSelector) throw new InputError('Pass either examples or an exampleSelector.');
+  return (scope, state) => {
+    const chosen = exampleSelector
+      ? callOnce(state, exampleSelector, () => exampleSelector.selectExamples(scope.value as never))
+      : examples;
+    if (!Array.isArray(chosen)) throw new InputError('The examples must be a list.');
+    return chosen.map((example) => openScope(undefined, example));
+  };
+}
+
+interface FewShotFields<Selector = ExampleSelector> extends ExampleFields<Selector> {
+  /** Default: a blank line. */
+  exampleSeparator?: string;
+}
+
+interface FewShotPromptTemplateClass {
+  new <
+    Prefix extends string = '',
+    Suffix extends string = '',
+    Format extends TemplateFormat = 'f-string',
+    Given extends object = object,
+    Selector = unknown,
+  >(
+    fields: FewShotFields<Selector> & PromptOptions<Format, Given> & { prefix?: Prefix; suffix?: Suffix },
+  ): BasePromptTemplate<
+    Exclude<NamesIn<Prefix, Format> | NamesIn<Suffix, Format>, keyof Given>,
+    HasAsyncMethod<Given & SelectMethod<Selector>>
+  >;
+}
+
+export type FewShotPromptTemplate<Name extends string = never> = BasePromptTemplate<Name>;
+
+/** A prefix, the examples and a suffix, with the separator between them. */
+export const FewShotPromptTemplate = callableClass<FewShotPromptTemplateClass>(
+  (fields: FewShotFields & PromptOptions & { prefix?: string; suffix?: string }) => {
+    const { prefix = '', suffix = '', exampleSeparator = '\n\n' } = fields;
+    const example = bodyOf(fields.examplePrompt);
+    if (!example?.isText) throw new InputError("examplePrompt must be one of Cuecard's PromptTemplates.");
+    const scopes = exampleScopes(fields);
+    const write: Writer = (start, scope, state) => {
+      const examples = scopes(scope, state);
+      let text = prefix && (examples.length > 0 || suffix) ? start + exampleSeparator : start;
+      for (const [index, values] of examples.entries()) {
+        text = example.write(text, values, state);
+        if (suffix || index < examples.length - 1) text += exampleSeparator;
+      }
+      return text;
+    };
+    const middle = { variables: [], required: [], write, isText: true };
+    return createPrompt(joinBodies([compileText(prefix, fields), middle, compileText(suffix, fields)], true), fields);
+  },
+);
+
+export type FewShotChatMessagePromptTemplate = BasePromptTemplate;
+
+/** The messages of `examplePrompt`, once for each example. It goes among the entries of `fromMessages`. */
+export const FewShotChatMessagePromptTemplate = callableClass<
+  new <Selector = unknown>(
+    fields: ExampleFields<Selector> & InputOptions,
+  ) => BasePromptTemplate<never, HasAsyncMethod<SelectMethod<Selector>>>
+>((fields: ExampleFields & InputOptions) => {
+  const example = bodyOf(fields.examplePrompt);
+  if (!example) throw new InputError("examplePrompt must be one of Cuecard's templates.");
+  const scopes = exampleScopes(fields);
+  const writeExample = asMessages(example).write;
+  const write: Writer = (start, scope, state) =>
+    scopes(scope, state).reduce((text, values) => writeExample(text, values, state), start);
+  return createPrompt({ variables: [], required: [], write, isText: false }, fields);
+});
