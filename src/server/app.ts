@@ -1,61 +1,57 @@
-import { Hono } from 'hono';
+import { Hono, type MiddlewareHandler } from 'hono';
+import { within } from '../async/index.js';
 import type { Credentials } from '../store/index.js';
 import { Doorkeeper, refuseOtherOrigins } from './access/index.js';
-import { serveConsole } from './console.js';
-import type { Handler, Http, ServerEnv, Services } from './context.js';
+import { consoleRoutes } from './console.js';
+import type { Http, ServerEnv, Services } from './context.js';
 import { answerGatewayError, gatewayRoutes } from './gateway/index.js';
-import { readiness } from './health.js';
-import { answerError, noSuchRoute } from './http/index.js';
-import { Metrics } from './metrics.js';
-import { observe } from './observe.js';
+import { answerError, noSuchRoute, responseDefaults } from './http/index.js';
+import { createMetrics, observeRequests } from './observe.js';
 
-/** There is no middleware: Hono calls a request's only handler directly, which the gateway's speed depends on. */
+const READY_TIMEOUT_MS = 2_000;
+
+/** All of a server's routes. A request passes through them in this order, until one responds. */
 export function createApp(
   services: Services,
   { credentials, consoleDir }: { credentials: Credentials; consoleDir: string },
 ): Hono<ServerEnv> {
+  const { cuecard, closing } = services;
   const app = new Hono<ServerEnv>();
   const door = new Doorkeeper(credentials, services.limits);
-  const metrics = new Metrics(services.cuecard);
-  const watch = observe(services, metrics);
+  const metrics = createMetrics(cuecard);
+  const requireKey: MiddlewareHandler<ServerEnv> = async (http, next) => {
+    refuseOtherOrigins(http);
+    await door.admit(http);
+    await next();
+  };
 
-  function on(method: string, pattern: string, handle: Handler): void {
-    app.on(method, pattern, (http) => {
-      watch(http, pattern);
-      return handle(http);
-    });
-  }
+  app.use(observeRequests(services, metrics));
 
-  const withKey =
-    (handle: Handler): Handler =>
-    async (http) => {
-      refuseOtherOrigins(http);
-      await door.admit(http);
-      return await handle(http);
-    };
+  // The gateway writes straight to the socket, so it comes before the middleware that works on a `Response`.
+  for (const [method, path, handle] of gatewayRoutes(services)) app.on(method, `/v1${path}`, requireKey, handle);
+  app.all('/v1/*', noSuchRoute);
 
-  on('GET', '/healthz', (http) => http.json({ status: 'ok' }));
-  on('GET', '/readyz', readiness(services));
-  const headers = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' };
-  on(
-    'GET',
-    '/metrics',
-    withKey((http) => http.text(metrics.print(), 200, headers)),
+  app.use(...responseDefaults);
+  app.get('/healthz', (http) => http.json({ status: 'ok' }));
+  // It needs no key, so it does not say why the store is unreachable.
+  app.get('/readyz', async (http) => {
+    if (closing.aborted) return http.json({ status: 'closing' }, 503);
+    const isReady = await within(READY_TIMEOUT_MS, cuecard.refresh()).catch(() => false);
+    return isReady ? http.json({ status: 'ready' }) : http.json({ status: 'store unreachable' }, 503);
+  });
+  app.get('/metrics', requireKey, async (http) =>
+    http.body(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),
   );
-  for (const [method, path, handle] of gatewayRoutes(services)) on(method, `/v1${path}`, withKey(handle));
 
   // Zod and the API's schemas take about 10 MB, which a replica that serves only the gateway never needs.
   let api: typeof import('./api/index.js') | undefined;
-  on('ALL', '/api/*', async (http) => {
+  app.all('/api/*', async (http) => {
     api ??= await import('./api/index.js');
     return api.serveApi(http, { ...services, door });
   });
 
-  const showConsole = serveConsole(consoleDir);
-  app.notFound((http) => {
-    watch(http, isGateway(http) ? '/v1/*' : '/*');
-    return ['GET', 'HEAD'].includes(http.req.method) && !isGateway(http) ? showConsole(http) : noSuchRoute(http);
-  });
+  app.route('/', consoleRoutes(consoleDir));
+  app.all('*', noSuchRoute);
   return app.onError((error, http) => (isGateway(http) ? answerGatewayError : answerError)(error, http));
 }
 

@@ -1,22 +1,79 @@
+import type { MiddlewareHandler } from 'hono';
+import { routePath } from 'hono/route';
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { CuecardError, messageOf } from '../core/index.js';
-import type { Http, Services } from './context.js';
-import type { Metrics } from './metrics.js';
+import type { Cuecard } from '../engine/index.js';
+import type { Http, ServerEnv, Services } from './context.js';
 
-/** By custom, the status of a request whose client left before the answer was complete. */
+/** nginx's status for a request whose client left before the response. */
 const CLIENT_LEFT = 499;
 
-/** Times, counts and logs each request when its response ends. It runs on the gateway's path, so it does little. */
-export function observe({ log, closing }: Services, metrics: Metrics): (http: Http, pattern: string) => void {
-  return (http, pattern) => {
+interface Metrics {
+  registry: Registry;
+  requests: Counter<'route' | 'status'>;
+  duration: Histogram<'route'>;
+}
+
+/** One server's Prometheus metrics, in a registry of their own, so that the application's is left alone. */
+export function createMetrics(cuecard: Cuecard): Metrics {
+  const registry = new Registry();
+  const registers = [registry];
+
+  /** Registers a metric whose value is kept elsewhere, and read at each scrape. */
+  function mirror(Kind: typeof Counter | typeof Gauge, name: string, help: string, read: () => number): void {
+    const collect = (): void => {
+      metric.reset();
+      metric.inc(read());
+    };
+    const metric: Pick<Counter, 'reset' | 'inc'> = new Kind({ name, help, registers, collect });
+  }
+
+  mirror(Gauge, 'cuecard_records_queued', 'Runs and feedback waiting in memory.', () => cuecard.recording.queued);
+  mirror(Counter, 'cuecard_records_stored_total', 'Runs and feedback stored.', () => cuecard.recording.stored);
+  mirror(
+    Counter,
+    'cuecard_records_spooled_total',
+    'Records put on disk in an outage.',
+    () => cuecard.recording.spooled,
+  );
+  mirror(Counter, 'cuecard_records_lost_total', 'Records that could not be kept.', () => cuecard.recording.lost);
+  mirror(Gauge, 'cuecard_catalog_revision', 'The revision being served.', () => cuecard.catalog.revision ?? 0);
+  mirror(Gauge, 'cuecard_catalog_prompts', 'Prompts in the catalog.', () => cuecard.catalog.prompts.size);
+  mirror(Gauge, 'process_resident_memory_bytes', 'Resident memory.', () => process.memoryUsage.rss());
+  mirror(Counter, 'process_cpu_seconds_total', 'User and system CPU time.', () => {
+    const { user, system } = process.cpuUsage();
+    return (user + system) / 1e6;
+  });
+
+  const requests = new Counter({
+    name: 'cuecard_http_requests_total',
+    help: 'Requests answered.',
+    labelNames: ['route', 'status'],
+    registers,
+  });
+  const duration = new Histogram({
+    name: 'cuecard_http_request_duration_seconds',
+    help: 'Time to the last byte.',
+    labelNames: ['route'],
+    buckets: [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60],
+    registers,
+  });
+  return { registry, requests, duration };
+}
+
+/** Times, counts and logs each request when its last byte has gone out, which for a stream is long after `next`. */
+export function observeRequests({ log, closing }: Services, metrics: Metrics): MiddlewareHandler<ServerEnv> {
+  return (http, next) => {
     const { incoming, outgoing } = http.env;
     const startedAt = performance.now();
     if (closing.aborted) outgoing.setHeader('connection', 'close');
     outgoing.on('close', () => {
       const ms = performance.now() - startedAt;
       const status = outgoing.headersSent ? outgoing.statusCode : CLIENT_LEFT;
-      // The route's pattern, since a path is the caller's to choose: it has no bound, and may hold anything.
-      const route = http.get('route') ?? pattern;
-      metrics.count(route, status, ms / 1000);
+      // The route's pattern and not the path, which the caller chooses and which may hold anything.
+      const route = http.get('route') ?? routePath(http);
+      metrics.requests.inc({ route, status });
+      metrics.duration.observe({ route }, ms / 1000);
 
       const level = levelOf(http, status);
       if (!log.isLevelEnabled(level)) return;
@@ -24,10 +81,11 @@ export function observe({ log, closing }: Services, metrics: Metrics): (http: Ht
       const facts = { method: incoming.method, route, status, ms: Math.round(ms), key: caller?.name };
       log[level]({ ...facts, error: error && forLog(error) }, 'request');
     });
+    return next();
   };
 }
 
-/** Reads, model calls and their records are routine: a line for each would drown the changes. */
+/** Reads and model calls are logged at debug level, so that changes stand out at info. */
 function levelOf(http: Http, status: number): 'error' | 'warn' | 'info' | 'debug' {
   if (status >= 500) return 'error';
   if (status >= 400 || http.get('error')) return 'warn';

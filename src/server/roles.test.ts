@@ -50,7 +50,10 @@ describe('every route', () => {
       ...app.routes,
       ...API_ROUTES.map(({ method, path }) => ({ method, path: `/api${path}` })),
     ];
-    return [...new Set(all.map(({ method, path }) => `${method} ${path}`))].filter((route) => route !== 'ALL /api/*');
+    const middleware = ['ALL /*', 'ALL /v1/*', 'ALL /api/*'];
+    return [...new Set(all.map(({ method, path }) => `${method} ${path}`))].filter(
+      (route) => !middleware.includes(route),
+    );
   }
 
   async function statusOf(route: string, headers: Record<string, string>) {

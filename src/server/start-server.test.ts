@@ -52,7 +52,7 @@ it('logs and counts requests by route, with no key, name or content', async () =
   await server.api('app', 'GET', '/api/private');
   const { body: metrics } = await server.api('app', 'GET', '/metrics');
   expect(metrics).toContain('cuecard_http_requests_total{route="/api/prompts/get",status="404"} 1\n');
-  expect(metrics).toContain('cuecard_http_request_duration_seconds_bucket{route="/api/*",le="+Inf"} 1\n');
+  expect(metrics).toContain('cuecard_http_request_duration_seconds_bucket{le="+Inf",route="/api/*"} 1\n');
   expect(metrics).toContain('cuecard_records_lost_total 0\n');
   const entries = lines.map((line) => JSON.parse(line));
   expect(entries).toContainEqual(expect.objectContaining({ route: '/api/prompts/get', status: 404, key: 'app' }));
@@ -65,7 +65,8 @@ it("serves the console's files, and its page for any view", async () => {
   const consoleDir = join(root, 'console');
   mkdirSync(join(consoleDir, 'assets'), { recursive: true });
   writeFileSync(join(consoleDir, 'index.html'), '<meta nonce="__CSP_NONCE__">');
-  writeFileSync(join(consoleDir, 'assets/app-1a2b.js'), 'export {};');
+  const script = 'export {};'.repeat(2_000);
+  writeFileSync(join(consoleDir, 'assets/app-1a2b.js'), script);
   writeFileSync(join(root, 'outside.txt'), 'outside');
   const server = await closing(startTestServer({ consoleDir }));
   const get = (path) => server.api(undefined, 'GET', path);
@@ -76,7 +77,7 @@ it("serves the console's files, and its page for any view", async () => {
     expect(headers.get('content-security-policy')).toContain(`script-src 'self'; style-src 'self' 'nonce-${nonce}'`);
   }
   const asset = await get('/assets/app-1a2b.js');
-  expect(asset.body).toBe('export {};');
+  expect(asset.body).toBe(script);
   expect(Object.fromEntries(asset.headers)).toMatchObject({
     'cache-control': expect.stringContaining('immutable'),
     'content-encoding': 'gzip',
@@ -133,4 +134,20 @@ it.skipIf(!hasPostgres({ own: true }))(
 it('takes a limit that is undefined as not given', async () => {
   const server = await closing(startTestServer({ limits: { requestsPerSecond: undefined, bodyBytes: undefined } }));
   expect((await server.api('app', 'GET', '/api/me')).status).toBe(200);
+});
+
+it('sends security headers with every response, and compresses only large ones', async () => {
+  const server = await closing(startTestServer());
+  await server.cuecard.prompts.save({ name: 'long', template: 'Hello. '.repeat(5_000) });
+  const encodings = { '/api/me': null, '/api/nothing': null, '/api/prompts/get?name=long': 'gzip' };
+  for (const [path, encoding] of Object.entries(encodings)) {
+    const { headers } = await server.api('app', 'GET', path);
+    expect(headers.get('content-encoding'), path).toBe(encoding);
+    expect(Object.fromEntries(headers), path).toMatchObject({
+      'cache-control': 'no-store',
+      'content-security-policy': "default-src 'none'; frame-ancestors 'none'",
+      'x-content-type-options': 'nosniff',
+      'x-frame-options': 'DENY',
+    });
+  }
 });

@@ -3,7 +3,6 @@ import { ConflictError, CuecardError, LimitError, NotFoundError } from '../../co
 import { ModelError } from '../../model/index.js';
 import { describeError } from '../../store/index.js';
 import type { Http } from '../context.js';
-import { SECURITY_HEADERS } from './reply.js';
 
 const STATUS_BY_CODE = new Map<string, ContentfulStatusCode>([
   ['unauthorized', 401],
@@ -42,7 +41,7 @@ export function answerError(thrown: unknown, http: Http): Response {
   http.set('error', thrown);
   const status = statusOf(thrown);
   const error = describeError(toCuecardError(thrown));
-  return http.json({ error }, status, { ...SECURITY_HEADERS, ...adviceFor(status) });
+  return http.json({ error }, status, adviceFor(status));
 }
 
 export function noSuchRoute({ req }: Http): never {

@@ -1,5 +1,4 @@
+export { readJson } from './body.js';
 export { adviceFor, answerError, noSuchRoute, statusOf, toCuecardError } from './errors.js';
-export { EventStream, eventText } from './event-stream.js';
-export { acceptsGzip, compress, reply, SECURITY_HEADERS, sendJson } from './reply.js';
-export { disconnectSignal, readJson } from './request.js';
-export { streamEvents, streamText } from './streams.js';
+export { reply, responseDefaults, SECURE_HEADERS, streamEvents, streamText } from './responses.js';
+export { disconnectSignal, EventStream, eventText, sendJson } from './socket.js';

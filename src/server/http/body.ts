@@ -34,19 +34,3 @@ function readBody({ env: { incoming } }: Http, maxBytes: number): Promise<Buffer
     incoming.on('error', (cause) => reject(new AbortedError(cause)));
   });
 }
-
-const disconnects = new WeakMap<object, AbortSignal>();
-
-/** Fires when the client's connection closes. Its requests share one, since a signal is slow to make. */
-export function disconnectSignal({ env: { incoming } }: Http): AbortSignal {
-  const { socket } = incoming;
-  let signal = disconnects.get(socket);
-  if (!signal) {
-    const controller = new AbortController();
-    if (socket.destroyed) controller.abort();
-    socket.once('close', () => controller.abort());
-    signal = controller.signal;
-    disconnects.set(socket, signal);
-  }
-  return signal;
-}

@@ -1,11 +1,13 @@
+// For the gateway, which writes to Node's response directly: a web `Response` costs more than the rest of a request.
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Http } from '../context.js';
 
 /** Proxies close a connection that is silent for a minute. */
-const KEEP_ALIVE_MS = 15_000;
+export const KEEP_ALIVE_MS = 15_000;
 /** A client that stops reading must not keep what feeds it open for ever. */
 export const STALLED_MS = 120_000;
-/** They ask proxies, nginx among them, to pass each piece on as it comes. */
+/** Headers that stop proxies such as nginx from buffering a stream. */
 export const UNBUFFERED = { 'cache-control': 'no-store, no-transform', 'x-accel-buffering': 'no' };
 
 /** The text of one server-sent event. A name may be an upstream's, so it is kept to one line. */
@@ -72,4 +74,32 @@ export class EventStream {
       'content-type': 'text/event-stream; charset=utf-8',
     });
   }
+}
+
+/** Sends JSON text. It adds to `headers`. */
+export function sendJson(
+  outgoing: ServerResponse,
+  status: number,
+  headers: OutgoingHttpHeaders,
+  body: string | Uint8Array,
+): void {
+  headers['content-type'] = 'application/json';
+  headers['content-length'] = Buffer.byteLength(body);
+  outgoing.writeHead(status, headers).end(body);
+}
+
+const disconnects = new WeakMap<object, AbortSignal>();
+
+/** Fires when the client's connection closes. Its requests share one, since a signal is slow to make. */
+export function disconnectSignal({ env: { incoming } }: Http): AbortSignal {
+  const { socket } = incoming;
+  let signal = disconnects.get(socket);
+  if (!signal) {
+    const controller = new AbortController();
+    if (socket.destroyed) controller.abort();
+    socket.once('close', () => controller.abort());
+    signal = controller.signal;
+    disconnects.set(socket, signal);
+  }
+  return signal;
 }
