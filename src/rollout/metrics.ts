@@ -13,7 +13,7 @@ export interface RunSignals {
 }
 
 /** How the values of a kind of metric are compared and shown. */
-export interface Scale {
+interface Scale {
   tolerance: number;
   margin: number;
   /** The least sum of squares credited to an arm. */
@@ -24,7 +24,7 @@ export interface Scale {
   toDifference(difference: number): number;
 }
 
-export interface Metric extends Scale {
+interface Metric extends Scale {
   /** 1 if higher is better, -1 if lower is. */
   sign: 1 | -1;
   /** Whether a version may be unable to measure it at all, as with a model that has no price. */
@@ -59,7 +59,7 @@ const MAX_COST_MULTIPLE = 10;
 /** Stands in for a free call, which has no logarithm. */
 const LEAST_COST = 1e-9;
 /** A prompt can move these just by sounding surer or saying less. */
-const GAMEABLE_REVIEW_REASONS = ['low-confidence', 'ungrounded'];
+const GAMEABLE_REVIEW_REASONS = ['confidence', 'ungrounded'];
 
 const SIGNALS = {
   valid: ({ outcome }) => Number(outcome === 'clean' || outcome === 'repaired'),

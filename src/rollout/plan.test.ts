@@ -79,7 +79,7 @@ test('a run gives values for the signals that it knows', () => {
 });
 
 test('reviews that confidence triggers can block a promotion, but never drive one', () => {
-  const unsure = { ...run, reviewReasons: ['low-confidence'] };
+  const unsure = { ...run, reviewReasons: ['confidence'] };
   expect(signalValues(plan({ guardrails: ['review'] }), unsure).review).toBe(1);
   expect(signalValues(plan({ metric: 'review' }), unsure).review).toBe(0);
   expect(signalValues(plan({ metric: 'review' }), { ...run, reviewReasons: ['custom'] }).review).toBe(1);
