@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
-import { NotFoundError } from '../core/index.js';
+import { InputError, NotFoundError } from '../core/index.js';
 import type { Cuecard, CuecardOptions } from '../engine/index.js';
 import type { Store } from '../store/index.js';
 import { paint, safeJson, type Text, visible, yellow } from './output/text.js';
@@ -14,22 +14,22 @@ export interface Streams {
   readonly stderr: Terminal;
 }
 
-export interface GlobalOptions {
+interface GlobalOptions {
   store?: string;
   key?: string;
   json?: boolean;
 }
 
-export interface Opening {
-  /** What a SQLite file that does not exist is taken for. By default it is a typo, and an error. */
+interface OpenOptions {
+  /** What to do if the SQLite file does not exist. By default that is an error, since it may be a typo. */
   missing?: 'refuse' | 'empty' | 'create';
 }
 
-/** One command's view of the world. It owns what the command opens, and closes it when the command ends. */
+/** The state of one command: its streams and global options, and the store or engine that it closes when it ends. */
 export class Cli {
   /** The words that named the command, such as `cuecard rollout start`. */
   command = 'cuecard';
-  /** Set by a command that did its work and whose answer is no. The exit status is then 1. */
+  /** Set by a command that ran, but whose check failed. The exit status is then 1. */
   failed = false;
   #answered = false;
   #options: GlobalOptions = {};
@@ -62,12 +62,12 @@ export class Cli {
   }
 
   get storeIsMissing(): boolean {
-    // Whatever is not plainly a path is for `openStore` to judge.
+    // `openStore` checks anything that is not a file's path.
     return !/^$|^:memory:$|:\/\/|^postgres(ql)?:|\b(host|dbname|password)=/i.test(this.url) && !existsSync(this.url);
   }
 
-  /** The store alone, which is quicker to open than the engine. For commands that only look. */
-  async store({ missing, migrate }: Opening & { migrate?: boolean } = {}): Promise<Store> {
+  /** The store alone, which is quicker to open than the engine. For read-only commands. */
+  async store({ missing, migrate }: OpenOptions & { migrate?: boolean } = {}): Promise<Store> {
     const { openStore } = await import('../store/index.js');
     const store = await openStore(this.#address(missing), { ...this.#connection(), migrate });
     this.defer(() => store.close());
@@ -75,7 +75,7 @@ export class Cli {
   }
 
   /** The engine. Changes go through it, since it also sends their webhooks. */
-  async engine({ missing, ...options }: Opening & CuecardOptions = {}): Promise<Cuecard> {
+  async engine({ missing, ...options }: OpenOptions & CuecardOptions = {}): Promise<Cuecard> {
     const { openCuecard } = await import('../engine/index.js');
     const cuecard = await openCuecard(this.#address(missing), { ...this.#connection(), ...options });
     this.defer(() => cuecard.close());
@@ -93,7 +93,7 @@ export class Cli {
     writeLine(this.json ? this.streams.stderr : this.streams.stdout, text);
   }
 
-  /** Stdout holds one value, so a failure that comes after the answer is told on stderr alone. */
+  /** Stdout holds one value, so a failure that comes after the answer goes to stderr alone. */
   printJson(data: unknown): void {
     if (this.#answered) return;
     this.#answered = true;
@@ -131,7 +131,7 @@ export class Cli {
     return { key, onError: (error) => this.warn(error.message) };
   }
 
-  #address(missing: Opening['missing'] = 'refuse'): string {
+  #address(missing: OpenOptions['missing'] = 'refuse'): string {
     if (missing === 'create' || !this.storeIsMissing) return this.url;
     if (missing === 'empty') return ':memory:';
     throw new NotFoundError('store', this.noStoreMessage);
@@ -144,4 +144,13 @@ export class Cli {
 
 function writeLine(stream: Terminal, text: Text): void {
   stream.write(`${paint(text, stream.isTTY === true && stream.hasColors?.() === true)}\n`);
+}
+
+/** The command line itself is wrong. The exit status is 2. */
+export class UsageError extends InputError {
+  override readonly name: string = 'UsageError';
+
+  constructor(message: string) {
+    super(message, { code: 'usage' });
+  }
 }

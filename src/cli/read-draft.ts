@@ -11,7 +11,7 @@ import {
   pinPartials,
   toPromptContent,
 } from '../prompt/index.js';
-import { UsageError } from './usage-error.js';
+import { UsageError } from './cli.js';
 
 /** An unsaved file as `push` would store it: a partial's file, beside it or above it, wins over the stored partial. */
 export async function readDraft(cuecard: Cuecard, path: string): Promise<PromptVersion> {

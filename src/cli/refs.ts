@@ -2,10 +2,10 @@ import { liveVersion, numberedVersion, type PromptEntry, versionAt } from '../ca
 import { messageOf, NotFoundError } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
 import { formatRef, type PromptReference, type PromptVersion, parseRef } from '../prompt/index.js';
-import { UsageError } from './usage-error.js';
+import { UsageError } from './cli.js';
 
 /** What a REF names: a stored version, or an unsaved file. The engine runs either. */
-export type RefTarget = { prompt: PromptReference; draft?: undefined } | { draft: PromptVersion; prompt?: undefined };
+type RefTarget = { prompt: PromptReference; draft?: undefined } | { draft: PromptVersion; prompt?: undefined };
 
 export function isPromptFile(ref: string): boolean {
   return /\.prompt$/i.test(ref);

@@ -1,9 +1,8 @@
 import { CommanderError } from 'commander';
 import { CuecardError, messageOf } from '../core/index.js';
-import { Cli, type Streams } from './cli.js';
+import { Cli, type Streams, UsageError } from './cli.js';
 import { createProgram } from './grammar/program.js';
 import { red } from './output/text.js';
-import { UsageError } from './usage-error.js';
 
 /** Runs one command line and gives its exit status. 0: done; 1: failed, or a check said no; 2: wrong usage. */
 export async function runCli(argv: readonly string[], streams: Streams): Promise<number> {
@@ -25,10 +24,10 @@ export async function runCli(argv: readonly string[], streams: Streams): Promise
 
 function report(cli: Cli, error: unknown): number {
   const message = messageOf(error);
-  const isForeseen = error instanceof CuecardError || (error as NodeJS.ErrnoException | null)?.syscall !== undefined;
+  const isExpected = error instanceof CuecardError || (error as NodeJS.ErrnoException | null)?.syscall !== undefined;
   // Each line of a list of problems has its own place and severity.
   const isList = error instanceof CuecardError && 'problems' in error;
-  cli.note(!isList && red('error: '), isForeseen || !(error instanceof Error) ? message : (error.stack ?? message));
+  cli.note(!isList && red('error: '), isExpected || !(error instanceof Error) ? message : (error.stack ?? message));
   if (error instanceof UsageError) cli.note(`\`${cli.command} --help\` shows how to use it.`);
   const facts = error instanceof CuecardError ? { ...error } : { code: 'failed' };
   if (cli.json) cli.printJson({ error: { ...facts, message } });

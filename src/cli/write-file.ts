@@ -4,7 +4,7 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
 /** Writes a file that only its owner can read. If the writing fails, whatever was at `path` is still there. */
-export async function writeWhole(path: string, chunks: Iterable<string> | AsyncIterable<string>): Promise<void> {
+export async function writeAtomically(path: string, chunks: Iterable<string> | AsyncIterable<string>): Promise<void> {
   // A device or a pipe must be written to, not replaced.
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) return writeFile(path, chunks);
   const target = existsSync(path) ? realpathSync(path) : path;

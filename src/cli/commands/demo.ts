@@ -1,10 +1,26 @@
+import type { Run } from '../../agent/index.js';
+import { textOf } from '../../core/index.js';
+import { count, whole } from '../../data/index.js';
 import { fillDemo, type Scene, tour } from '../../demo/index.js';
 import { type Cuecard, openCuecard } from '../../engine/index.js';
-import type { Cli } from '../cli.js';
-import { bold, cyan, dim, lines, paragraphs } from '../output/text.js';
-import { describeEnding, describeOpening, describeScene } from '../output/tour.js';
-import { stopSignal } from '../stop-signal.js';
-import { UsageError } from '../usage-error.js';
+import { type Cli, UsageError } from '../cli.js';
+import { describeRepairs, known, percent, refOf } from '../output/format.js';
+import {
+  bold,
+  cyan,
+  dim,
+  green,
+  grid,
+  hang,
+  indent,
+  lines,
+  paragraphs,
+  red,
+  type Text,
+  yellow,
+} from '../output/text.js';
+import { describeDifference } from './rollouts.js';
+import { stopSignal } from './server.js';
 
 interface DemoOptions {
   model?: string;
@@ -18,12 +34,12 @@ export async function demo(cli: Cli, { model, serve, port }: DemoOptions): Promi
   for (const name of ['WEBHOOK_URL', 'LABEL', 'CAPTURE', 'ADMIN_KEY']) delete process.env[`CUECARD_${name}`];
   const cuecard = await openCuecard(':memory:', { model: model ?? 'simulated' });
   cli.defer(() => cuecard.close());
-  // A wrong name or a missing key is told before the story begins.
+  // Fail on a wrong model name or a missing key before printing anything.
   if (model) await cuecard.models.get(model);
-  return serve ? serveDemo(cli, cuecard, port) : tell(cli, cuecard, model === 'simulated' ? undefined : model);
+  return serve ? serveDemo(cli, cuecard, port) : printTour(cli, cuecard, model === 'simulated' ? undefined : model);
 }
 
-async function tell(cli: Cli, cuecard: Cuecard, model: string | undefined): Promise<void> {
+async function printTour(cli: Cli, cuecard: Cuecard, model: string | undefined): Promise<void> {
   const scenes: Scene[] = [];
   if (!cli.json) cli.print(describeOpening(model));
   for await (const scene of tour(cuecard, model)) {
@@ -50,4 +66,100 @@ async function serveDemo(cli: Cli, cuecard: Cuecard, port: number | undefined): 
     ),
   );
   await stopped;
+}
+
+const MARGIN = '   ';
+const LABEL_WIDTH = 10;
+const BAR_WIDTH = 24;
+
+function describeOpening(model: string | undefined): Text {
+  return paragraphs(
+    [bold('Cuecard'), ' makes an agent an expert, and keeps it one, without a deploy.'],
+    dim(
+      model
+        ? `Steps 1 and 2 call ${model}. After that the model and the users are simulated.`
+        : 'No model is called here: its replies and its users are simulated.',
+      '\nEverything else is the real engine, on a store in memory.',
+    ),
+  );
+}
+
+function describeEnding(): Text {
+  return lines(
+    [bold("The agent's code never changed."), ' Next:'],
+    '',
+    indent(
+      grid([
+        [cyan('cuecard init'), 'start a project with this agent and its prompt'],
+        [cyan('cuecard demo --serve'), 'explore the console'],
+        [cyan('cuecard demo --model provider/id'), 'run steps 1 and 2 on a real model'],
+      ]),
+      MARGIN,
+    ),
+  );
+}
+
+function describeScene(scene: Scene, step: number): Text {
+  const [title, ...body] = scene.scene === 'rollout' ? rolloutScene(scene) : runScene(scene);
+  return lines(bold(`${step}. `, title), '', indent(lines(...body), MARGIN));
+}
+
+function runScene({ scene, input, run }: Exclude<Scene, { scene: 'rollout' }>): Text[] {
+  const call = labelled('Input', input);
+  const output = labelled('Output', describeOutput(run.output));
+  if (scene === 'repair') {
+    const repairs = labelled('Repairs', yellow(describeRepairs(run.repairs)));
+    return [
+      'A malformed reply is repaired, with no second call',
+      call,
+      labelled('Reply', dim(run.text)),
+      repairs,
+      output,
+    ];
+  }
+  const title =
+    scene === 'fallback'
+      ? 'An agent with no prompt gets a generic one'
+      : 'An expert saves a prompt, and the next call uses it';
+  return [title, labelled('Prompt', describePrompt(run)), call, output];
+}
+
+function describePrompt({ prompt, messages }: Run<unknown>): Text {
+  const [system] = messages;
+  // The output schema follows the prompt's own text.
+  const text = system ? textOf(system).split(/\n\n(?=[^\n]*JSON)/)[0] : '';
+  const examples = messages.filter(({ role }) => role === 'assistant').length;
+  const origin = prompt.reason === 'fallback' ? 'the built-in fallback' : 'bound to this agent';
+  const facts = `, ${origin}${examples > 0 ? `, with ${count(examples, 'example')}` : ''}`;
+  return lines([cyan(refOf(prompt)), facts], dim(indent(text?.trim().replaceAll('\n\n', '\n'), '│ ')));
+}
+
+function describeOutput(output: unknown): Text {
+  const { verdict, reasoning } = output as { verdict: string; reasoning: string };
+  return ['{ verdict: ', bold(JSON.stringify(verdict)), `,\n  reasoning: ${JSON.stringify(reasoning)} }`];
+}
+
+function rolloutScene({ version, rule, rollout }: Extract<Scene, { scene: 'rollout' }>): Text[] {
+  const { name, control, state, units, arms, metric } = rollout;
+  const bars = arms.map(({ version, role, units, metrics: [primary] }) => {
+    const filled = Math.round((primary?.mean ?? 0) * BAR_WIDTH);
+    const colour = role === 'control' ? dim : primary?.verdict === 'better' ? green : red;
+    const bar = [colour('█'.repeat(filled)), dim('░'.repeat(BAR_WIDTH - filled))];
+    return [refOf({ name, version }), bar, `${known(primary?.mean, percent)} ${metric}`, dim(count(units, 'user'))];
+  });
+  const primary = arms[1]?.metrics[0];
+  const isPromoted = state === 'promoted';
+  const live = `Version ${isPromoted ? `${version} is now` : `${control} stays`} live.`;
+  const verdict = isPromoted ? green('Promoted') : red(state === 'rolled-back' ? 'Rolled back' : `Ended as ${state}`);
+  return [
+    isPromoted ? 'A better edit earns its promotion' : 'A harmful edit is rolled back by itself',
+    labelled('Edit', [cyan(refOf({ name, version })), ` adds "${rule}"`]),
+    labelled('Rollout', lines('Half of the simulated users get it, and all of them give feedback.', grid(bars))),
+    labelled('Effect', [primary && describeDifference(primary), isPromoted && ', with latency and failures in bounds']),
+    labelled('Decision', [bold(verdict), ` after ${whole(units)} users. ${live}`]),
+  ];
+}
+
+function labelled(label: string, text: Text): Text {
+  return [dim(label.padEnd(LABEL_WIDTH)), hang(text, ' '.repeat(LABEL_WIDTH))];
 }

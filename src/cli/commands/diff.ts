@@ -6,7 +6,7 @@ import { bold, cyan, green, join, lines, paragraphs, red, type Text } from '../o
 import { isPromptFile, versionOf } from '../refs.js';
 
 /** A line diff takes time by the square of the changes. Past this many, the two texts are shown whole. */
-const MOST_EDITS = 2000;
+const MAX_EDITS = 2000;
 
 export async function diff(cli: Cli, ref: string, other: string, { exitCode }: { exitCode?: boolean }): Promise<void> {
   const cuecard = await cli.engine({ missing: isPromptFile(ref) && isPromptFile(other) ? 'empty' : 'refuse' });
@@ -25,7 +25,7 @@ export async function diff(cli: Cli, ref: string, other: string, { exitCode }: {
 
 function describeChange({ field, before, after }: FieldChange): Text {
   const ended = (text: string): string => text && `${text}\n`;
-  const patch = structuredPatch('', '', ended(before), ended(after), '', '', { context: 3, maxEditLength: MOST_EDITS });
+  const patch = structuredPatch('', '', ended(before), ended(after), '', '', { context: 3, maxEditLength: MAX_EDITS });
   const changed = patch
     ? patch.hunks.flatMap((hunk) => [
         `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,

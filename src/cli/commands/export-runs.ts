@@ -1,12 +1,11 @@
 import { stringify } from 'csv-stringify/sync';
 import { count } from '../../data/index.js';
 import type { RunFilter, StoredRun } from '../../store/index.js';
-import type { Cli } from '../cli.js';
+import { type Cli, UsageError } from '../cli.js';
 import { safeJson } from '../output/text.js';
 import { pagesOf } from '../pages.js';
-import { runFilter } from '../run-filter.js';
-import { UsageError } from '../usage-error.js';
-import { writeWhole } from '../write-file.js';
+import { writeAtomically } from '../write-file.js';
+import { runFilter } from './runs.js';
 
 interface ExportOptions extends RunFilter {
   limit?: number;
@@ -76,7 +75,7 @@ export async function exportRuns(cli: Cli, options: ExportOptions): Promise<void
   }
 
   if (out !== undefined) {
-    await writeWhole(out, chunks());
+    await writeAtomically(out, chunks());
     return cli.result({ path: out, runs: written }, () => `Wrote ${count(written, 'run')} to ${out}.`);
   }
   for await (const chunk of chunks()) if (!(await cli.write(chunk))) return;

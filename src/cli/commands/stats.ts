@@ -2,8 +2,7 @@ import { whole } from '../../data/index.js';
 import type { Measure, TimeRange, VersionStats } from '../../store/index.js';
 import type { Cli } from '../cli.js';
 import { dollars, duration, known, pairs, percent, UNKNOWN } from '../output/format.js';
-import { grid } from '../output/table.js';
-import { bold, dim, paint, paragraphs, type Text } from '../output/text.js';
+import { bold, dim, grid, paint, paragraphs, type Text } from '../output/text.js';
 
 type Row = [title: string, cell: (version: VersionStats) => Text];
 

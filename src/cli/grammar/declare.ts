@@ -4,13 +4,17 @@ import type { Cli } from '../cli.js';
 /** It gets the command's arguments in order, then its options. */
 type Handler = (cli: Cli, ...args: never[]) => Promise<void>;
 
-export interface Declaration {
+/** Options that many commands have. Spread one into `.option()`. */
+export const NOTE = ['-m, --note <text>', 'Why, for the log'] as const;
+export const FORCE = ['--force', 'Override the safety check. The log says so'] as const;
+
+interface Declaration {
   /** One line, for the list of commands. */
   summary: string;
   /** More for the command's own help. */
   details?: string;
   examples: readonly string[];
-  /** Imports the command's code, which therefore costs nothing until it runs. */
+  /** Imports the command's handler, so that no other command pays for loading it. */
   load(): Promise<Handler>;
 }
 
@@ -28,8 +32,4 @@ export function declarer(cli: Cli): Declare {
         const handle = await load();
         await handle(cli, ...([...this.processedArgs, this.optsWithGlobals()] as never[]));
       });
-}
-
-export function withNote(command: Command): Command {
-  return command.option('-m, --note <text>', 'Why, for the log');
 }

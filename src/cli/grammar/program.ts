@@ -1,18 +1,12 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import type { Cli } from '../cli.js';
-import { UsageError } from '../usage-error.js';
-import { declareCalls } from './calls.js';
+import { type Cli, UsageError } from '../cli.js';
 import { declarer } from './declare.js';
-import { declareEvals } from './evals.js';
-import { declareFiles } from './files.js';
-import { declareMeasures } from './measures.js';
-import { declarePrompts } from './prompts.js';
-import { declareReleases } from './releases.js';
-import { declareRollouts } from './rollouts.js';
-import { declareServer } from './server.js';
-import { declareStart } from './start.js';
-import { declareTransfer } from './transfer.js';
+import { declareFiles, declareTransfer } from './files.js';
+import { declareCalls, declarePrompts } from './prompts.js';
+import { declareReleases, declareRollouts } from './releases.js';
+import { declareEvals, declareRuns } from './runs.js';
+import { declareServer, declareStart } from './setup.js';
 
 const ENDNOTE = `
 A REF is name, name@3, name@latest or name@staging. Where a command only reads
@@ -21,7 +15,7 @@ it, it may also be the path of an unsaved .prompt file.
 Exit status: 0 done; 1 failed, or a check said no; 2 wrong usage.
 New here? Try \`cuecard demo\`, then \`cuecard init\`.`;
 
-/** The whole command line. It holds only words: no command's code is loaded to build it. */
+/** The whole command line. Building it loads no command's handler. */
 export function createProgram(cli: Cli): Command {
   const { stdout, stderr } = cli.streams;
   const { version } = createRequire(import.meta.url)('cuecard/package.json');
@@ -49,7 +43,7 @@ export function createProgram(cli: Cli): Command {
   declareCalls(program.commandsGroup('Try:'), declare);
   declareReleases(program.commandsGroup('Release:'), declare);
   declareRollouts(program, declare);
-  declareMeasures(program.commandsGroup('Measure:'), declare);
+  declareRuns(program.commandsGroup('Measure:'), declare);
   declareEvals(program, declare);
   declareServer(program.commandsGroup('Share:'), declare);
   program.commandsGroup('Start:').helpCommand('help [command]', 'Show help for a command');
@@ -67,7 +61,7 @@ function addGlobalOptions(command: Command, cli: Cli): void {
     .option('--json', 'Print the answer, or the error, as JSON')
     .hook('preSubcommand', (_, chosen) => {
       cli.command += ` ${chosen.name()}`;
-      // Left unheeded, the filter in `runs --prompt a prune` would cost every other prompt its runs.
+      // If the filter in `runs --prompt a prune` were ignored, every prompt's runs would be deleted.
       const stray = own.find((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
       if (stray) throw new UsageError(`${stray.long} cannot stand before \`${chosen.name()}\`.`);
     });

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 
-/** Readers for options' values. What they refuse is wrong usage. */
+// Parsers for the values of options. A value that they reject is a usage error.
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text) || Number(text) < 1) throw new InvalidArgumentError('Give a whole number, 1 or more.');

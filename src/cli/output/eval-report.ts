@@ -1,15 +1,16 @@
 import { count, isRecord, whole } from '../../data/index.js';
+import type { EvalProgress } from '../../evals/index.js';
 import type { EvalComparison, EvalReport, EvalRow, EvalVersion } from '../../store/index.js';
+import type { Terminal } from '../cli.js';
 import { dollars, duration, excerpt, known, pairs, percent, UNKNOWN } from './format.js';
-import { type Column, table } from './table.js';
-import { bold, dim, green, join, lines, paragraphs, red, type Text } from './text.js';
+import { bold, type Column, dim, green, join, lines, paragraphs, red, type Text, table } from './text.js';
 
 const SHOWN_ROWS = 20;
 
 export interface EvalView {
   report: EvalReport;
   rows: readonly EvalRow[];
-  /** The checks that said no. */
+  /** The messages of the checks that failed. */
   failures: readonly string[];
 }
 
@@ -28,22 +29,21 @@ export function describeEval({ report, rows }: EvalView, allRows = false): Text 
 }
 
 function versionTable(versions: readonly EvalVersion[]): Text {
-  const right = 'right';
   return table(versions, [
     { title: 'VERSION', cell: ({ ref }) => ref },
     { title: 'MODEL', cell: ({ model }) => model },
-    { title: 'SCORE', cell: ({ score }) => bold(percent(score)), align: right },
+    { title: 'SCORE', cell: ({ score }) => bold(percent(score)), align: 'right' },
     { title: '95% INTERVAL', cell: (version) => range(version, percent) ?? UNKNOWN },
-    { title: 'FAILED', cell: ({ failed }) => whole(failed), align: right },
-    { title: 'COST', cell: ({ cost }) => known(cost, dollars), align: right },
+    { title: 'FAILED', cell: ({ failed }) => whole(failed), align: 'right' },
+    { title: 'COST', cell: ({ cost }) => known(cost, dollars), align: 'right' },
     {
       title: 'JUDGING',
       cell: ({ judgeCost }) => judgeCost != null && dollars(judgeCost),
-      align: right,
+      align: 'right',
       optional: true,
     },
-    { title: 'P50', cell: ({ latencyMs }) => known(latencyMs?.p50, duration), align: right },
-    { title: 'P95', cell: ({ latencyMs }) => known(latencyMs?.p95, duration), align: right },
+    { title: 'P50', cell: ({ latencyMs }) => known(latencyMs?.p50, duration), align: 'right' },
+    { title: 'P95', cell: ({ latencyMs }) => known(latencyMs?.p95, duration), align: 'right' },
     { title: 'ERRORS', cell: ({ errors }) => pairs(errors), optional: true },
   ]);
 }
@@ -108,7 +108,7 @@ function rowTable({ versions }: EvalReport, rows: readonly EvalRow[], all: boole
   );
 }
 
-/** What a reader would know the row by. */
+/** The value that best identifies a row. */
 export function labelOf({ input, variables }: EvalRow): unknown {
   return variables.id ?? input ?? Object.values(variables)[0];
 }
@@ -126,4 +126,26 @@ function shortFirst(output: unknown): unknown {
   if (!isRecord(output)) return output;
   const length = (value: unknown): number => JSON.stringify(value).length;
   return Object.fromEntries(Object.entries(output).sort(([, a], [, b]) => length(a) - length(b)));
+}
+
+const WIDTH = 24;
+const REDRAW_MS = 100;
+const CLEAR_LINE = '\r\x1b[K';
+
+/** A line that redraws itself. It writes nothing unless the stream is a terminal. */
+export function progressBar(stream: Terminal): { show(progress: EvalProgress): void; clear(): void } {
+  let drawnAt = 0;
+  return {
+    show({ done, total, failed }) {
+      if (!stream.isTTY || Date.now() - drawnAt < REDRAW_MS) return;
+      drawnAt = Date.now();
+      const bar = '█'.repeat(Math.floor((WIDTH * done) / total)).padEnd(WIDTH, '░');
+      const line = `${bar} ${whole(done)} of ${whole(total)} calls${failed > 0 ? `, ${whole(failed)} failed` : ''}`;
+      // A line that wraps could not be cleared.
+      stream.write(CLEAR_LINE + line.slice(0, (stream.columns || 80) - 1));
+    },
+    clear() {
+      if (drawnAt > 0) stream.write(CLEAR_LINE);
+    },
+  };
 }

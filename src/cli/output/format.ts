@@ -1,9 +1,14 @@
 import type { UsedPrompt } from '../../agent/index.js';
+import type { Message, Part, ToolCall } from '../../core/index.js';
 import { asText } from '../../data/index.js';
+import type { Repair } from '../../gate/index.js';
 import type { Binding } from '../../prompt/index.js';
+import type { LabelChange } from '../../store/index.js';
+import { bold, cyan, dim, indent, join, lines, type Text } from './text.js';
 
 /** What stands in a table for a figure that is not known. */
 export const UNKNOWN = '-';
+export const DRY_RUN = 'Dry run: nothing was changed.';
 
 export function percent(fraction: number): string {
   return `${(fraction * 100).toFixed(1)}%`;
@@ -47,4 +52,42 @@ export function pairs(record: object): string {
 export function bindingOf({ agentId, agentType, domain, framework }: Binding = {}): string {
   const parts = Object.entries({ agent: agentId, type: agentType, domain, framework });
   return pairs(Object.fromEntries(parts.filter(([, value]) => value)));
+}
+
+/** A heading over indented text. The indent keeps the text from passing for another heading. */
+export function section(title: Text, body: Text): Text {
+  return lines(bold(title), indent(body));
+}
+
+export function describeMessages(messages: readonly Message[]): Text {
+  return join(
+    messages.map((message) => section(cyan(message.role), describeContent(message))),
+    '\n\n',
+  );
+}
+
+function describeContent(message: Message): Text {
+  const { content } = message;
+  const calls = message.role === 'assistant' ? (message.toolCalls ?? []) : [];
+  const parts =
+    typeof content === 'string' ? [content.replace(/^(\r?\n)+/, '').trimEnd() || undefined] : content.map(describePart);
+  return lines(...parts, ...calls.map(describeToolCall));
+}
+
+function describePart(part: Part): Text {
+  return part.type === 'text' ? part.text : dim(`[${part.type}: ${excerpt(part.filename ?? part.url, 80)}]`);
+}
+
+export function describeToolCall(call: ToolCall): Text {
+  return `${call.name}(${call.arguments})`;
+}
+
+export function describeRepairs(repairs: readonly Repair[]): string {
+  return [...new Set(repairs.map(({ kind }) => kind))].join(', ');
+}
+
+export function describeMove({ name, label, version, previous }: LabelChange): Text {
+  if (version === null) return [bold(name), `: ${label} removed`, previous !== null && ` (was version ${previous})`];
+  if (version === previous) return [bold(name), `: ${label} is on version ${version}`];
+  return [bold(name), `: ${label} → version ${version}`, previous !== null && ` (was ${previous})`];
 }

@@ -4,13 +4,13 @@ import { describeComparison, type EvalView, labelOf } from './eval-report.js';
 import { excerpt } from './format.js';
 import { paint } from './text.js';
 
-interface Case {
+interface TestCase {
   name: string;
   seconds?: number;
   problem?: { tag: 'failure' | 'error'; message: string; detail?: string };
 }
 
-/** A suite for each version, with a case for each row; then one for the comparisons and the checks that said no. */
+/** A suite for each version, with a case for each row; then one for the comparisons and the failed checks. */
 export function* toJunit({ report, rows, failures }: EvalView): Generator<string> {
   yield '<?xml version="1.0" encoding="UTF-8"?>\n';
   yield `<testsuites${attributes({ name: 'cuecard eval', time: report.durationMs / 1000 })}>\n`;
@@ -22,18 +22,18 @@ export function* toJunit({ report, rows, failures }: EvalView): Generator<string
     );
   }
   const checks = [
-    ...report.comparisons.map((comparison): Case => {
+    ...report.comparisons.map((comparison): TestCase => {
       const name = `${comparison.candidate} is not worse than ${comparison.baseline}`;
       const message = paint(describeComparison(comparison));
       return comparison.verdict === 'worse' ? { name, problem: { tag: 'failure', message } } : { name };
     }),
-    ...failures.map((message): Case => ({ name: message, problem: { tag: 'failure', message } })),
+    ...failures.map((message): TestCase => ({ name: message, problem: { tag: 'failure', message } })),
   ];
   if (checks.length > 0) yield* suite('checks', checks, { eval: report.id });
   yield '</testsuites>\n';
 }
 
-function rowCase(row: EvalRow, at: number): Case {
+function rowCase(row: EvalRow, at: number): TestCase {
   const { score = 0, calls = [] } = row.results[at] ?? {};
   const name = `row ${row.number} ${excerpt(labelOf(row), 60)}`.trim();
   const seconds = Math.round(calls.reduce((sum, { latencyMs }) => sum + latencyMs, 0)) / 1000;
@@ -47,7 +47,7 @@ function rowCase(row: EvalRow, at: number): Case {
   return { name, seconds, problem: { tag: 'failure', message: `Scored ${Number(score.toFixed(3))}`, detail } };
 }
 
-function* suite(name: string, cases: readonly Case[], properties: object): Generator<string> {
+function* suite(name: string, cases: readonly TestCase[], properties: object): Generator<string> {
   const tagged = (tag: string): number => cases.filter(({ problem }) => problem?.tag === tag).length;
   yield `  <testsuite${attributes({ name, tests: cases.length, failures: tagged('failure'), errors: tagged('error') })}>\n`;
   const listed = Object.entries(properties).map(([key, value]) => `<property${attributes({ name: key, value })}/>`);

@@ -2,8 +2,7 @@ import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { describe, expect, it } from 'vitest';
 import { excerpt } from './format.js';
-import { grid, table } from './table.js';
-import { bold, indent, paint, red, safeJson } from './text.js';
+import { bold, grid, indent, paint, red, safeJson, table } from './text.js';
 
 const anyText = fc.string({
   unit: fc.oneof(

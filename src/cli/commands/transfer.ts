@@ -1,16 +1,14 @@
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream, realpathSync, statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { count, whole } from '../../data/index.js';
 import { describeFailure, type ImportOptions, type ImportReport } from '../../importers/index.js';
 import { isArchive, type RestoreReport } from '../../store/index.js';
-import type { Cli } from '../cli.js';
-import { refOf } from '../output/format.js';
-import { table } from '../output/table.js';
-import { dim, green, join, lines, paragraphs, red, type Text, yellow } from '../output/text.js';
-import { UsageError } from '../usage-error.js';
+import { type Cli, UsageError } from '../cli.js';
+import { DRY_RUN, refOf } from '../output/format.js';
+import { dim, green, join, lines, paragraphs, red, type Text, table, yellow } from '../output/text.js';
+import { writeAtomically } from '../write-file.js';
 
 const LISTED_SKIPS = 10;
-const DRY_RUN = 'Dry run: nothing was changed.';
 
 export async function importFiles(cli: Cli, paths: string[], options: ImportOptions): Promise<void> {
   const { keepGoing, dryRun, release, force, note } = options;
@@ -82,4 +80,27 @@ function describeRestore({ tables, dryRun }: RestoreReport): Text {
         ]),
     dryRun && DRY_RUN,
   );
+}
+
+export async function exportStore(
+  cli: Cli,
+  file: string | undefined,
+  { out = file, runs }: { out?: string; runs?: boolean },
+): Promise<void> {
+  if (file !== undefined && out !== file) throw new UsageError('Give the file once.');
+  const store = await cli.store();
+  const archive = store.archive.export({ runs });
+  if (out === undefined || out === '-') {
+    for await (const piece of archive) if (!(await cli.write(piece))) break;
+  } else {
+    const exists = statSync(out, { throwIfNoEntry: false }) !== undefined;
+    if (exists && store.kind === 'sqlite' && cli.url !== ':memory:' && realpathSync(out) === realpathSync(cli.url)) {
+      throw new UsageError(`${out} is the store itself. Export to another file.`);
+    }
+    await writeAtomically(out, archive);
+    cli.result({ file: out, runs: runs === true }, () => `Exported ${cli.storeName} to ${out}.`);
+  }
+  if (!runs && (await store.catalog.changes()).prompts.some(({ rollout }) => rollout)) {
+    cli.warn('A rollout is running. Without --runs, a restored copy of it gathers its evidence afresh.');
+  }
 }

@@ -1,9 +1,31 @@
 import type { AccessKey } from '../../store/index.js';
 import type { Cli } from '../cli.js';
 import { time } from '../output/format.js';
-import { table } from '../output/table.js';
-import { bold, dim } from '../output/text.js';
+import { bold, cyan, dim, facts, indent, lines, paragraphs, table } from '../output/text.js';
 import { collect } from '../pages.js';
+
+export async function serve(cli: Cli, { port, host }: { port?: number; host?: string }): Promise<void> {
+  const { startServer } = await import('../../server/index.js');
+  const server = await startServer({ url: cli.url, port, host });
+  cli.defer(() => server.close());
+  const stopped = stopSignal();
+  const { url, firstKey } = server;
+  const addresses = facts([
+    ['API', `${url}/api`],
+    ['Gateway', `${url}/v1`],
+  ]);
+  const access = facts([
+    ['Admin key', firstKey?.secret],
+    ['Sign in', cyan(firstKey?.signInLink)],
+  ]);
+  cli.result({ url, store: cli.storeName, firstKey }, () =>
+    paragraphs(
+      lines([bold('Cuecard'), ` is serving ${cli.storeName} at `, cyan(url)], indent(addresses)),
+      firstKey && lines('This is the first start. What follows is shown only once.', indent(access)),
+    ),
+  );
+  await stopped;
+}
 
 export async function listKeys(cli: Cli): Promise<void> {
   const store = await cli.store();
@@ -31,4 +53,17 @@ export async function createKey(cli: Cli, name: string, { role }: Pick<AccessKey
 export async function revokeKey(cli: Cli, name: string): Promise<void> {
   const key = await (await cli.store()).keys.revoke(name);
   cli.result(key, () => ['Revoked ', bold(key.name), '.']);
+}
+
+const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+/** Resolves at the first SIGINT or SIGTERM. A second one ends the process at once, as usual. */
+export function stopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      for (const signal of SIGNALS) process.off(signal, stop);
+      resolve();
+    };
+    for (const signal of SIGNALS) process.on(signal, stop);
+  });
 }

@@ -2,10 +2,10 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { STARTER, STARTER_FILES } from '../../demo/index.js';
 import { readPromptFiles } from '../../files/index.js';
-import type { Cli } from '../cli.js';
-import { grid } from '../output/table.js';
-import { bold, cyan, dim, green, indent, lines, paragraphs } from '../output/text.js';
-import { describePush, sourceOf } from './push.js';
+import { migrationSql } from '../../store/index.js';
+import { type Cli, UsageError } from '../cli.js';
+import { bold, cyan, dim, green, grid, indent, lines, paragraphs } from '../output/text.js';
+import { describePush, sourceOf } from './files.js';
 
 export async function init(cli: Cli, dir = 'prompts'): Promise<void> {
   const cuecard = await cli.engine({ missing: 'create' });
@@ -64,4 +64,17 @@ function commandLine(cli: Cli, words: string[]): string {
   // npm runs a local install without putting it on the user's PATH.
   const program = process.env.npm_command === 'exec' ? 'npx cuecard' : 'cuecard';
   return [program, ...words.map(quote), ...store].join(' ');
+}
+
+export async function migrate(cli: Cli, { sql }: { sql?: string | true }): Promise<void> {
+  if (sql === undefined) {
+    const { kind } = await cli.store({ missing: 'create', migrate: true });
+    const outcome = kind === 'remote' ? 'is a server, which upgrades its own store' : 'is up to date';
+    return cli.result({ store: cli.storeName, kind }, () => `${cli.storeName} ${outcome}.`);
+  }
+  if (sql !== true && sql !== 'sqlite' && sql !== 'postgres')
+    throw new UsageError('--sql takes sqlite, postgres or nothing.');
+  const script = await migrationSql(sql === true ? cli.url : sql);
+  if (cli.json) cli.printJson({ sql: script });
+  else await cli.write(script || '-- The store is up to date.\n');
 }

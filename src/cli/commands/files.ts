@@ -1,0 +1,197 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, relative, resolve, sep } from 'node:path';
+import { LATEST, type PromptEntry, servedVersion, versionAt } from '../../catalog/index.js';
+import { ConflictError, NotFoundError } from '../../core/index.js';
+import { count } from '../../data/index.js';
+import type { Cuecard } from '../../engine/index.js';
+import {
+  declarePrompts,
+  editedAgentFiles,
+  findFiles,
+  formatProblem,
+  lintPrompts,
+  readPromptFiles,
+  readTextFile,
+  writePromptFiles,
+} from '../../files/index.js';
+import {
+  hashContent,
+  type OutdatedPartial,
+  outdatedPartials,
+  type PartialLookup,
+  type PromptContent,
+  parsePromptFile,
+  type StoredAgent,
+} from '../../prompt/index.js';
+import type { PushOptions, PushResult, Store } from '../../store/index.js';
+import type { Cli } from '../cli.js';
+import { DRY_RUN, describeMove, refOf } from '../output/format.js';
+import { dim, green, grid, join, paragraphs, red, type Text, yellow } from '../output/text.js';
+import { collect } from '../pages.js';
+
+type Outdated = OutdatedPartial & { prompt: string };
+
+export async function push(cli: Cli, paths: string[], options: PushOptions): Promise<void> {
+  const { label, note, release, dryRun, prune, force, source = sourceOf(paths) } = options;
+  // Create a store only after the files have been validated.
+  const open = (): Promise<Cuecard> => cli.engine({ missing: dryRun ? 'empty' : 'create' });
+  const existing = cli.storeIsMissing ? undefined : await open();
+  const files = await readPromptFiles(paths, existing?.catalog.prompts);
+  const cuecard = existing ?? (await open());
+  const result = await cuecard.prompts.push(files, { label, note, release, dryRun, prune, force, source });
+  const outdated = dryRun ? [] : findOutdated(cuecard, result);
+
+  cli.result({ ...result, outdated }, () =>
+    paragraphs(describePush(result), ...nextStepsAfter(cuecard, result, label)),
+  );
+  for (const { prompt, name, pinned, current } of outdated) {
+    cli.warn(`${prompt} is live with ${name}@${pinned}, and that partial is now at version ${current}.`);
+  }
+}
+
+/** The same in every checkout of one repository, and different in another that shares the store. */
+export function sourceOf(paths: readonly string[]): string {
+  const named = paths.map((path) => {
+    const repository = repositoryAround(resolve(path));
+    return (repository ? relative(dirname(repository), path) : resolve(path)).replaceAll(sep, '/');
+  });
+  return [...new Set(named)].sort().join(', ');
+}
+
+function repositoryAround(path: string): string | undefined {
+  if (existsSync(resolve(path, '.git'))) return path;
+  return path === dirname(path) ? undefined : repositoryAround(dirname(path));
+}
+
+/** The live prompts that still hold an older text of a partial in this push. */
+function findOutdated({ catalog }: Cuecard, { prompts }: PushResult): Outdated[] {
+  const pushed = new Set(prompts.map(({ name }) => name));
+  const newest: PartialLookup = (name) => catalog.prompts.get(name)?.versions.findLast(({ active }) => active);
+  return [...catalog.prompts.values()]
+    .flatMap((entry) => servedVersion(catalog, entry) ?? [])
+    .flatMap((live) => outdatedPartials(live, newest).map((pin) => ({ prompt: refOf(live), ...pin })))
+    .filter(({ name }) => pushed.has(name));
+}
+
+export function describePush({ prompts, agents, labels, pruned }: PushResult): Text {
+  const changed = [
+    ...prompts.filter(({ created }) => created).map((prompt) => [green('saved'), refOf(prompt)]),
+    ...agents
+      .filter(({ change }) => change !== 'unchanged')
+      .map(({ id, change }) => [change === 'held' ? yellow('held back') : green(change), `agent ${id}`]),
+    ...labels.map((move) => [green('labelled'), describeMove(move)]),
+    ...pruned.map((name) => [red('retired'), name]),
+  ];
+  const samePrompts = prompts.filter(({ created }) => !created).length;
+  const sameAgents = agents.filter(({ change }) => change === 'unchanged').length;
+  const same = join(
+    [samePrompts > 0 && count(samePrompts, 'prompt'), sameAgents > 0 && count(sameAgents, 'agent')],
+    ', ',
+  );
+  return grid(samePrompts + sameAgents > 0 ? [...changed, [dim('unchanged'), dim(same)]] : changed);
+}
+
+function nextStepsAfter({ catalog }: Cuecard, { prompts, release, dryRun }: PushResult, label?: string): Text[] {
+  if (dryRun) return [DRY_RUN];
+  const waiting = prompts.filter(
+    ({ name, version, created }) => created && catalog.prompts.get(name)?.labels.production !== version,
+  );
+  return [
+    label === undefined &&
+      waiting.length > 0 &&
+      `Not live yet: ${waiting.map(refOf).join(', ')}. Use \`cuecard promote\` or \`cuecard rollout start\`.`,
+    release !== null && dim(`To undo: cuecard rollback --release ${release}`),
+  ];
+}
+
+export async function pull(
+  cli: Cli,
+  dir: string,
+  { label, force }: { label?: string; force?: boolean },
+): Promise<void> {
+  const store = await cli.store();
+  const { prompts, agents } = await store.catalog.changes();
+  const versions = prompts.flatMap((entry) => versionAt(entry, label ?? LATEST) ?? []);
+  if (label !== undefined && versions.length === 0)
+    throw new NotFoundError('label', `No prompt has the label '${label}'.`);
+
+  const pulled = new Set(versions.map(({ name }) => name));
+  const entries = prompts.filter(({ name }) => pulled.has(name));
+  const edited = force
+    ? []
+    : [
+        ...(await unpushedFiles(dir, entries)),
+        ...(await editedAgentFiles(dir, agents, (id) => pastDefinitions(store, id))),
+      ];
+  if (edited.length > 0) {
+    const message = `Pulling would overwrite edits that were never pushed, in ${edited.join(', ')}.`;
+    throw new ConflictError(`${message} Push them first, or add --force.`, { code: 'unpushed_edits' });
+  }
+
+  const files = await writePromptFiles(dir, withoutMalformed(cli, versions), withoutMalformed(cli, agents));
+  cli.result(
+    { files },
+    () => `${count(files.length, 'file')} in ${dir} ${files.length === 1 ? 'is' : 'are'} up to date.`,
+  );
+}
+
+/** Agents have no versions, but the log keeps each definition that Cuecard stored or replaced. */
+async function pastDefinitions({ prompts }: Store, agent: string): Promise<StoredAgent[]> {
+  const changes = await collect((page) => prompts.log({ ...page, agent }));
+  return changes.flatMap(({ detail }) => [detail?.before, detail?.after].filter(Boolean) as StoredAgent[]);
+}
+
+/** The files of these prompts that match none of their stored versions. */
+async function unpushedFiles(dir: string, entries: readonly PromptEntry[]): Promise<string[]> {
+  const stored = new Map(entries.map(({ name, versions }) => [name, versions]));
+  const ownHash = (content: PromptContent): string => hashContent({ ...content, partials: undefined });
+  const edited: string[] = [];
+  for (const { path, relative } of existsSync(dir) ? findFiles(dir, /\.prompt$/i) : []) {
+    const name = relative.replace(/\.prompt$/i, '').normalize();
+    const file = await parsePromptFile(readTextFile(path), { name, path }).catch(() => undefined);
+    const hash = file && ownHash(file);
+    if (stored.get(file?.name ?? name)?.every((version) => ownHash(version) !== hash)) edited.push(path);
+  }
+  return edited;
+}
+
+export async function check(cli: Cli, paths: string[], { strict }: { strict?: boolean }): Promise<void> {
+  const filesAlone = paths.length > 0 && cli.storeIsMissing;
+  if (filesAlone && cli.storeIsNamed) cli.warn(`There is no store at ${cli.storeName}, so only the files are checked.`);
+  const stored = filesAlone ? undefined : await (await cli.store()).catalog.changes();
+  const problems = await lintPrompts({ paths, entries: stored?.prompts, agents: stored?.agents });
+
+  const errors = problems.filter(({ severity }) => severity === 'error').length;
+  cli.failed = strict ? problems.length > 0 : errors > 0;
+  cli.result({ ok: !cli.failed, problems }, () => {
+    if (problems.length === 0) return green('No problems.');
+    const listed = problems.map((problem) => (problem.severity === 'error' ? red : yellow)(formatProblem(problem)));
+    return paragraphs(join(listed, '\n'), `${count(errors, 'error')}, ${count(problems.length - errors, 'warning')}.`);
+  });
+}
+
+export async function types(cli: Cli, { out, label }: { out?: string; label?: string }): Promise<void> {
+  const { catalog } = await cli.engine({ label });
+  const served = [...catalog.prompts.values()].flatMap(
+    (entry) => servedVersion(catalog, entry) ?? entry.versions.findLast(({ active }) => active) ?? [],
+  );
+  const versions = withoutMalformed(cli, served);
+  const declarations = declarePrompts(versions);
+  if (out !== undefined) {
+    await mkdir(dirname(out), { recursive: true });
+    await writeFile(out, declarations);
+    cli.result({ path: out }, () => `Declared ${count(versions.length, 'prompt')} in ${out}.`);
+  } else if (cli.json) cli.printJson({ declarations });
+  else await cli.write(declarations);
+}
+
+/** The rows that can be read. One that SQL seeded wrongly is left out with a warning, and fails the command. */
+function withoutMalformed<Row extends Pick<StoredAgent, 'id' | 'problem'>>(cli: Cli, rows: readonly Row[]): Row[] {
+  for (const { id, problem } of rows) {
+    if (!problem) continue;
+    cli.warn(`Left out the row '${id}', whose ${problem.column} is malformed: ${problem.message}`);
+    cli.failed = true;
+  }
+  return rows.filter(({ problem }) => !problem);
+}

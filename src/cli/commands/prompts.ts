@@ -1,0 +1,212 @@
+import { isSeeded, liveVersion, type PromptEntry } from '../../catalog/index.js';
+import { NotFoundError } from '../../core/index.js';
+import { asText } from '../../data/index.js';
+import type { PromptVersion } from '../../prompt/index.js';
+import type { LogEntry, PromptStore, PromptSummary } from '../../store/index.js';
+import type { VariableDeclaration } from '../../template/index.js';
+import type { Cli } from '../cli.js';
+import { bindingOf, pairs, refOf, section, time, UNKNOWN } from '../output/format.js';
+import {
+  bold,
+  dim,
+  facts,
+  green,
+  grid,
+  join,
+  lines,
+  paragraphs,
+  red,
+  type Text,
+  table,
+  yellow,
+} from '../output/text.js';
+import { collect } from '../pages.js';
+import { isPromptFile, versionOf } from '../refs.js';
+
+export async function list(cli: Cli, words: string[], { folder }: { folder?: string }): Promise<void> {
+  const store = await cli.store({ missing: 'empty' });
+  const search = words.join(' ') || undefined;
+  const prompts = await collect((page) => store.prompts.list({ ...page, search, folder }));
+  if (cli.storeIsMissing) cli.warn(cli.noStoreMessage);
+  cli.result(prompts, () => {
+    if (prompts.length === 0) return search || folder ? 'No prompt matches.' : 'No prompts. `cuecard push` saves some.';
+    return table(prompts, [
+      { title: 'NAME', cell: ({ name }) => name },
+      { title: 'LIVE', cell: ({ live }) => live ?? UNKNOWN, align: 'right' },
+      { title: 'LATEST', cell: ({ latest }) => latest, align: 'right' },
+      { title: 'LABELS', cell: ({ labels }) => pairs(labels), optional: true },
+      { title: 'BOUND TO', cell: ({ bind }) => bindingOf(bind), optional: true },
+      { title: 'UPDATED', cell: ({ updatedAt }) => time(updatedAt) },
+      { title: 'NOTES', cell: notesOn, optional: true },
+    ]);
+  });
+}
+
+function notesOn({ rollout, retired, hiddenVersion, problem }: PromptSummary): Text {
+  return join(
+    [
+      rollout && 'rollout running',
+      retired && 'retired',
+      hiddenVersion && yellow(`the production label hides seeded version ${hiddenVersion}`),
+      problem && red(`malformed ${problem.column}`),
+    ],
+    '; ',
+  );
+}
+
+export async function show(cli: Cli, ref: string): Promise<void> {
+  const cuecard = await cli.engine({ missing: isPromptFile(ref) ? 'empty' : 'refuse' });
+  const version = await versionOf(cuecard, ref);
+  const entry = cuecard.catalog.prompts.get(version.name);
+  const labels = Object.keys(entry?.labels ?? {}).filter((label) => entry?.labels[label] === version.version);
+  cli.result({ ...version, labels }, () =>
+    paragraphs(
+      lines([bold(refOf(version)), ' ', stateOf(version, entry)], describeRow(version, labels)),
+      ...describeVersion(version),
+    ),
+  );
+}
+
+function stateOf(version: PromptVersion, entry: PromptEntry | undefined): Text {
+  if (version.version === 0) return dim('(unsaved)');
+  if (!version.active) return red('(inactive)');
+  return entry && liveVersion(entry)?.id === version.id ? green('(live)') : dim('(not live)');
+}
+
+function describeRow(version: PromptVersion, labels: string[]): Text {
+  const { createdAt, createdBy, problem, partials = {} } = version;
+  return facts([
+    ['Description', version.description],
+    ['Labels', labels.join(', ')],
+    ['Bound to', bindingOf(version.bind)],
+    ['Model', version.model],
+    ['Settings', asText(version.settings)],
+    ['Signals', asText(version.signals)],
+    ['Metadata', asText(version.metadata)],
+    ['Partials', Object.values(partials).map(refOf).join(', ')],
+    ['Saved', version.version > 0 && [time(createdAt), createdBy && ` by ${createdBy}`]],
+    ['Note', version.note],
+    ['Hash', version.hash],
+    ['Malformed', problem && red(`${problem.column}: ${problem.message}`)],
+  ]);
+}
+
+function describeVersion({ template, variables, examples, output, tools }: PromptVersion): Text[] {
+  const exampleLines = examples?.map((example) =>
+    lines([dim('in  '), asText(example.input)], [dim('out '), asText(example.output)]),
+  );
+  return [
+    section('Template', template.trimEnd()),
+    variables && section('Variables', grid(Object.entries(variables).map(describeVariable))),
+    exampleLines && section('Examples', paragraphs(...exampleLines)),
+    output && section('Output', asText(output, 2)),
+    tools && section('Tools', grid(tools.map(({ name, description }) => [name, description]))),
+  ];
+}
+
+function describeVariable([name, declared]: [string, VariableDeclaration]): Text[] {
+  const { type, required, default: fallback, description } = declared;
+  const traits = [type, required && 'required', fallback !== undefined && `default ${JSON.stringify(fallback)}`];
+  return [name, join(traits, ', '), dim(description)];
+}
+
+interface LogOptions {
+  agent?: string;
+  release?: string;
+  limit?: number;
+}
+
+/** A version inserted with plain SQL has no log entry, so one is made from its row. */
+type Change = Omit<LogEntry, 'id' | 'action'> & { action: LogEntry['action'] | 'seed' };
+
+export async function log(cli: Cli, name: string | undefined, { agent, release, limit }: LogOptions): Promise<void> {
+  const { prompts } = await cli.store();
+  const logged = await collect((page) => prompts.log({ ...page, name, agent, release }), limit);
+  const seeded = name === undefined ? [] : await seedsOf(prompts, name, logged);
+  const entries = (agent ?? release) === undefined ? merge(logged, seeded).slice(0, limit) : logged;
+  cli.result(entries, () => {
+    if (entries.length === 0) return 'No change is logged.';
+    return table(entries, [
+      { title: 'WHEN', cell: ({ at }) => time(at) },
+      { title: 'WHO', cell: ({ actor }) => actor },
+      {
+        title: 'SUBJECT',
+        cell: (entry) => name === undefined && (entry.name ?? `agent ${entry.agent}`),
+        optional: true,
+      },
+      { title: 'CHANGE', cell: describeEntry },
+      { title: 'RELEASE', cell: (entry) => entry.release, optional: true },
+      { title: 'WHY', cell: ({ note }) => note, optional: true },
+    ]);
+  });
+}
+
+async function seedsOf(prompts: PromptStore, name: string, logged: readonly Change[]): Promise<Change[]> {
+  const entry = await prompts.get(name).catch((error: unknown) => {
+    // A mistyped name is an error, not an empty log. A prompt that SQL has deleted still has its log.
+    if (logged.length === 0 || !(error instanceof NotFoundError)) throw error;
+  });
+  return (entry?.versions ?? [])
+    .filter(isSeeded)
+    .map(({ createdAt, version }) => ({ at: createdAt, actor: 'SQL', action: 'seed', name, version }));
+}
+
+/** Newest first. The log keeps its own order, which the clocks of several machines may contradict. */
+function merge(logged: readonly Change[], seeded: readonly Change[]): Change[] {
+  const merged = [...logged];
+  for (const seed of seeded) {
+    const place = merged.findIndex(({ at }) => at <= seed.at);
+    merged.splice(place < 0 ? merged.length : place, 0, seed);
+  }
+  return merged;
+}
+
+function describeEntry({ action, label, version, previous, forced }: Change): Text {
+  const between = action.startsWith('rollout-') ? ' vs ' : ' → ';
+  const move = join([previous !== undefined && `v${previous}`, version !== undefined && `v${version}`], between);
+  return join([action, label, (version ?? previous) !== undefined && move, forced && yellow('(forced)')], ' ');
+}
+
+export async function listAgents(cli: Cli): Promise<void> {
+  const store = await cli.store();
+  const agents = await collect((page) => store.agents.list(page));
+  cli.result(agents, () => {
+    if (agents.length === 0) return 'No agents are stored. `cuecard push` saves them from YAML files.';
+    return table(agents, [
+      { title: 'ID', cell: ({ id }) => id },
+      { title: 'NAME', cell: ({ name }) => name },
+      { title: 'TYPE', cell: ({ type }) => type, optional: true },
+      { title: 'DOMAIN', cell: ({ domain }) => domain, optional: true },
+      { title: 'FRAMEWORK', cell: ({ framework }) => framework, optional: true },
+      { title: 'DEFAULT PROMPT', cell: (agent) => agent.defaultPromptTemplateId, optional: true },
+      { title: 'MODEL', cell: ({ model }) => model, optional: true },
+      { title: 'NOTES', cell: ({ problem }) => problem && red(`malformed ${problem.column}`), optional: true },
+    ]);
+  });
+}
+
+export async function showAgent(cli: Cli, id: string): Promise<void> {
+  const agent = await (await cli.store()).agents.get(id);
+  const { output, problem } = agent;
+  cli.result(agent, () =>
+    paragraphs(
+      facts([
+        ['Id', bold(agent.id)],
+        ['Name', agent.name],
+        ['Description', agent.description],
+        ['Type', agent.type],
+        ['Domain', agent.domain],
+        ['Framework', agent.framework],
+        ['Default prompt', agent.defaultPromptTemplateId],
+        ['Model', agent.model],
+        ['Malformed', problem && red(`${problem.column}: ${problem.message}`)],
+      ]),
+      output && section('Output', asText(output, 2)),
+    ),
+  );
+}
+
+export async function removeAgent(cli: Cli, id: string, { note }: { note?: string }): Promise<void> {
+  await (await cli.engine()).agents.remove(id, { note });
+  cli.result({ id, removed: true }, () => ['Removed the agent ', bold(id), '.']);
+}
