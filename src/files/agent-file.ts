@@ -30,7 +30,7 @@ const FIELD_OF_COLUMN = new Map([
 
 const AGENT_KEYS = new Set([...FIELD_OF_COLUMN.keys(), ...FIELD_OF_COLUMN.values(), 'description', 'model']);
 
-export interface AgentFile {
+interface AgentFile {
   agents: AgentInFile[];
   errors: PromptFileError[];
   /** True when nothing in the file even resembles an agent, as in a CI workflow or a data set. */

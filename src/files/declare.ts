@@ -1,7 +1,8 @@
 import { isRecord } from '../data/index.js';
+import type { JsonSchema } from '../gate/index.js';
+import { type Shape, shapesOf } from '../gate/internal.js';
 import { compilePrompt, isPartialName, type PromptContent } from '../prompt/index.js';
 import type { VariableDeclaration } from '../template/index.js';
-import { createTypeWriter, field, type TypeWriter } from './schema-types.js';
 
 type NamedPrompt = PromptContent & { name: string };
 
@@ -57,4 +58,78 @@ function block(head: string, lines: string[]): string[] {
 function comment(text: string | undefined): string[] {
   if (!text) return [];
   return [`/** ${text.replace(/[\s\u0085]+/g, ' ').replace(/(?<=\*)\/|@/g, '\\$&')} */`];
+}
+
+/** A longer type gets a name, so that a schema which uses one part many times does not grow as it is spelt out. */
+const MAX_INLINE_LENGTH = 400;
+
+interface TypeWriter {
+  /** The TypeScript type of the values that a schema admits, or of one of its properties. */
+  typeOf(schema: JsonSchema, key?: string): string;
+  /** The declarations that those types refer to. */
+  aliases: string[];
+}
+
+function createTypeWriter(): TypeWriter {
+  const aliases: string[] = [];
+  const written = new Map<Shape, string>();
+  const open = new Set<Shape>();
+  let count = 0;
+
+  function write(shape: Shape): string {
+    if (open.has(shape) && !written.has(shape)) written.set(shape, `Shape${++count}`);
+    const known = written.get(shape);
+    if (known) return known;
+
+    open.add(shape);
+    const text = typeText(shape);
+    open.delete(shape);
+    const name = written.get(shape) ?? (text.length > MAX_INLINE_LENGTH ? `Shape${++count}` : undefined);
+    if (name) aliases.push(`type ${name} = ${text};`);
+    written.set(shape, name ?? text);
+    return name ?? text;
+  }
+
+  function typeText(shape: Shape): string {
+    const { options, unions, types, keys } = shape;
+    if (options) return union(options.map((option) => JSON.stringify(option)));
+    const branches = unions.map((shapes) => union(shapes.map(write)));
+    if (branches.length > 0) {
+      const parts = keys.size > 0 ? [objectType(shape), ...branches] : branches;
+      return parts.length === 1 ? parts.join('') : parts.map((part) => `(${part})`).join(' & ');
+    }
+    const names = types ?? (keys.size > 0 ? ['object'] : ['unknown']);
+    return union(
+      [...names].map((type) => (type === 'object' ? objectType(shape) : type === 'array' ? arrayType(shape) : type)),
+    );
+  }
+
+  function objectType(shape: Shape): string {
+    const fields = [...shape.keys].map((key) => `${field(key, shape.required.has(key))}: ${write(shape.member(key))}`);
+    if (fields.length > 0) return `{ ${fields.join('; ')} }`;
+    return `{ [key: string]: ${write(shape.member(''))} }`;
+  }
+
+  function arrayType(shape: Shape): string {
+    const tuple = shape.schemas.map(({ prefixItems, items }) => prefixItems ?? items).find(Array.isArray);
+    if (!tuple) return `Array<${write(shape.member(0))}>`;
+    return `[${tuple.map((_, index) => write(shape.member(index))).join(', ')}, ...Array<${write(shape.member(tuple.length))}>]`;
+  }
+
+  return {
+    aliases,
+    typeOf(schema, key) {
+      const { root } = shapesOf(schema);
+      return write(key === undefined ? root : root.member(key));
+    },
+  };
+}
+
+/** A property's name as a string literal, so that no name can be anything but a name. */
+export function field(name: string, required: boolean): string {
+  return `${JSON.stringify(name)}${required ? '' : '?'}`;
+}
+
+function union(members: string[]): string {
+  return [...new Set(members)].join(' | ') || 'never';
 }

@@ -1,7 +1,6 @@
 import type { Options } from 'csv-parse/sync';
 import { InputError, messageOf } from '../core/index.js';
-import { columnKey } from './columns.js';
-import type { Table, TableRow } from './table.js';
+import { columnKey, type Table, type TableRow } from './columns.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 /** How many records are read to find the delimiter and the header. */
@@ -50,18 +49,18 @@ export async function parseDelimited(
 
 /** The header is the record with the most known names; failing that, the first that is as full as most. */
 function layoutOf(sample: string[][], delimiter: string, known: ReadonlySet<string>): Layout {
-  const widths = sample.map(filled).filter((width) => width > 0);
+  const widths = sample.map(countFilled).filter((width) => width > 0);
   const usual = widths.sort((a, b) => a - b)[widths.length >> 1] ?? 1;
   const candidates = sample.map((header, at) => {
     const names = new Set(header.map((cell) => columnKey(cell).replaceAll('"', '')));
     const recognised = [...names].filter((key) => known.has(key)).length;
-    return { at, header, recognised, rank: [recognised, Number(filled(header) >= usual)] };
+    return { at, header, recognised, rank: [recognised, Number(countFilled(header) >= usual)] };
   });
   if (candidates.length === 0) return { delimiter, at: 0, header: [], rank: [-1] };
 
   const { at, header, recognised } = best(candidates);
-  const overflowing = sample.slice(at + 1).filter((record) => filled(record.slice(header.length)) > 0).length;
-  return { delimiter, at, header, rank: [recognised, Math.min(filled(header), usual), -overflowing] };
+  const overflowing = sample.slice(at + 1).filter((record) => countFilled(record.slice(header.length)) > 0).length;
+  return { delimiter, at, header, rank: [recognised, Math.min(countFilled(header), usual), -overflowing] };
 }
 
 /** The first of those that rank highest. */
@@ -72,7 +71,7 @@ function best<T extends { rank: number[] }>(candidates: T[]): T {
   });
 }
 
-function filled(record: readonly string[]): number {
+function countFilled(record: readonly string[]): number {
   return record.reduce((count, cell) => count + Number(/\S/.test(cell)), 0);
 }
 
@@ -93,8 +92,8 @@ function toTable(records: string[][], headerAt: number, name: string): Table {
   for (const [at, record] of records.entries()) {
     const line = nextLine;
     nextLine += record.reduce((count, cell) => count + (cell.match(LINE_BREAK)?.length ?? 0), 1);
-    if (at <= headerAt || filled(record) === 0 || repeatsHeader(record)) continue;
-    if (filled(record.slice(width)) > 0) {
+    if (at <= headerAt || countFilled(record) === 0 || repeatsHeader(record)) continue;
+    if (countFilled(record.slice(width)) > 0) {
       throw new InputError(
         `${name}, line ${line} has more cells than the header has names (${[...columns].join(', ')}). ` +
           'Put quotes around a cell that holds the separator, or name the extra column.',

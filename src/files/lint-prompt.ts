@@ -1,46 +1,103 @@
+import { liveVersion, type PromptEntry } from '../catalog/index.js';
 import { CuecardError, NotFoundError } from '../core/index.js';
 import {
   compilePrompt,
+  type FieldPath,
   isPartialName,
   isUnknownField,
   MalformedPromptError,
   outdatedPartials,
   type PartialLookup,
   type PromptContent,
+  type PromptVersion,
   pinPartials,
+  type StoredAgent,
   variableShapes,
 } from '../prompt/index.js';
-import { inspectTemplate, type TemplateFacts, TemplateSyntaxError } from '../template/index.js';
-import type { Subject, World } from './lint-subject.js';
-import type { Problem } from './problem.js';
+import { inspectTemplate, type Position, type TemplateFacts, TemplateSyntaxError } from '../template/index.js';
+import type { Place, Problem } from './problem.js';
+import type { Scan } from './read.js';
+
+/** A prompt to check: a file, or else the live version of a stored name. */
+export interface LintTarget {
+  name: string;
+  content: PromptContent;
+  /** Absent for a file. */
+  stored?: PromptVersion;
+  /** The template as its author sees it. */
+  source: string;
+  /** The place of a field, or of a position in `source`. */
+  place(at: FieldPath | Position): Place;
+}
+
+interface AgentLintTarget {
+  agent: StoredAgent;
+  place(field?: keyof StoredAgent): Place;
+}
+
+/** What the store would hold if the files were pushed and released. */
+export interface Project {
+  prompts: ReadonlyMap<string, LintTarget>;
+  agents: ReadonlyMap<string, AgentLintTarget>;
+  /** Absent when no store was given, so that what the files lack may still exist. */
+  entries?: readonly PromptEntry[];
+}
+
+export function projectOf(
+  scan: Scan,
+  entries: readonly PromptEntry[] | undefined,
+  stored: readonly StoredAgent[],
+): Project {
+  const prompts = new Map<string, LintTarget>();
+  for (const entry of entries ?? []) {
+    const live = liveVersion(entry);
+    if (live?.active) prompts.set(entry.name, storedTarget(live));
+  }
+  for (const [name, { prompt, body, path, locate }] of scan.prompts) {
+    prompts.set(name, { name, content: prompt, source: body, place: (at) => ({ path, prompt: name, ...locate(at) }) });
+  }
+  const agents = new Map<string, AgentLintTarget>([
+    ...stored.map((agent) => [agent.id, { agent, place: () => ({ agent: agent.id }) }] as const),
+    ...scan.agents,
+  ]);
+  return { prompts, agents, entries };
+}
+
+export function storedTarget(stored: PromptVersion): LintTarget {
+  const { name, version, template } = stored;
+  const prompt = `${name}@${version}`;
+  const place = (at: FieldPath | Position): Place =>
+    'line' in at ? { prompt, line: at.line, column: at.column } : { prompt };
+  return { name, content: stored, stored, source: template, place };
+}
 
 /** The engine supplies these itself. */
 const BUILT_IN = ['domain', 'framework'];
 
 /** The problems of one prompt: its row, its partials and its variables. */
-export function lintPrompt(subject: Subject, world: World): Problem[] {
-  const { name, content, stored } = subject;
+export function lintPrompt(target: LintTarget, project: Project): Problem[] {
+  const { name, content, stored } = target;
   const lookup: PartialLookup = (partial) => {
-    const found = world.prompts.get(partial);
+    const found = project.prompts.get(partial);
     return found && { name: partial, version: found.stored?.version ?? 0, template: found.content.template };
   };
   try {
     const pinned = stored ?? pinPartials(content, lookup, { name, keep: true });
     compilePrompt(pinned);
-    const facts = inspectTemplate(subject.source);
+    const facts = inspectTemplate(target.source);
     return [
-      ...outdated(subject, facts, lookup),
-      ...undeclaredVariables(subject, facts, pinned),
-      ...undeclaredFields(subject, facts, pinned),
-      ...unusedVariables(subject, pinned),
+      ...outdatedPartialProblems(target, facts, lookup),
+      ...undeclaredVariables(target, facts, pinned),
+      ...undeclaredFields(target, facts, pinned),
+      ...unusedVariables(target, pinned),
     ];
   } catch (error) {
     if (!(error instanceof CuecardError)) throw error;
-    return unusable(subject, error, world);
+    return compileProblems(target, error, project);
   }
 }
 
-function unusable({ source, place }: Subject, error: CuecardError, { entries }: World): Problem[] {
+function compileProblems({ source, place }: LintTarget, error: CuecardError, { entries }: Project): Problem[] {
   const { message, cause } = error;
   if (error instanceof MalformedPromptError) {
     return [
@@ -55,18 +112,22 @@ function unusable({ source, place }: Subject, error: CuecardError, { entries }: 
   return [{ severity: entries ? 'error' : 'warning', rule: 'missing-partial', message, ...place(tag ?? ['template']) }];
 }
 
-function outdated({ name, content, stored, place }: Subject, facts: TemplateFacts, lookup: PartialLookup): Problem[] {
-  const cure = stored ? 'Save or push the prompt again' : 'Delete the key "cuecard.partials" and push';
+function outdatedPartialProblems(
+  { name, content, stored, place }: LintTarget,
+  facts: TemplateFacts,
+  lookup: PartialLookup,
+): Problem[] {
+  const fix = stored ? 'Save or push the prompt again' : 'Delete the key "cuecard.partials" and push';
   return outdatedPartials({ ...content, name }, lookup).map(({ partial, name: supplier, pinned }) => ({
     severity: 'warning',
     rule: 'outdated-partial',
-    message: `It uses version ${pinned} of "${supplier}", which has changed since. ${cure} to take the change.`,
+    message: `It uses version ${pinned} of "${supplier}", which has changed since. ${fix} to take the change.`,
     ...place(facts.partials.find((tag) => tag.name === partial) ?? ['partials', partial]),
   }));
 }
 
 /** Only a prompt that describes its variables, beyond giving defaults, is held to describing them all. */
-function undeclaredVariables({ stored, place }: Subject, facts: TemplateFacts, pinned: PromptContent): Problem[] {
+function undeclaredVariables({ stored, place }: LintTarget, facts: TemplateFacts, pinned: PromptContent): Problem[] {
   const { variables = {} } = pinned;
   if (Object.values(variables).every((variable) => Object.keys(variable).join() === 'default')) return [];
   const known = new Set([...Object.keys(variables), ...BUILT_IN]);
@@ -80,7 +141,7 @@ function undeclaredVariables({ stored, place }: Subject, facts: TemplateFacts, p
   });
 }
 
-function undeclaredFields({ stored, place }: Subject, facts: TemplateFacts, pinned: PromptContent): Problem[] {
+function undeclaredFields({ stored, place }: LintTarget, facts: TemplateFacts, pinned: PromptContent): Problem[] {
   const shapes = variableShapes(pinned);
   return facts.variables
     .filter(({ scoped, path }) => !scoped && isUnknownField(shapes, path))
@@ -92,7 +153,7 @@ function undeclaredFields({ stored, place }: Subject, facts: TemplateFacts, pinn
     }));
 }
 
-function unusedVariables({ name: prompt, place }: Subject, pinned: PromptContent): Problem[] {
+function unusedVariables({ name: prompt, place }: LintTarget, pinned: PromptContent): Problem[] {
   const { template } = compilePrompt(pinned);
   if (template.usesAll || isPartialName(prompt)) return [];
   const used = new Set([...template.variables, ...(template.hasHistory ? ['history'] : [])]);

@@ -46,7 +46,7 @@ it('places each problem in its file', async () => {
     'tie2.prompt': bound,
     'tie3.prompt': bound.replace('t }', 't, domain: d }'),
     'vars.prompt':
-      '---\ninput:\n  schema:\n    subject?(array, topics): any\n  default:\n    tnoe: kind\n---\n\nGrade {{subjcet}} {{subjcet}}',
+      '---\ninput:\n  schema:\n    target?(array, topics): any\n  default:\n    tnoe: kind\n---\n\nGrade {{subjcet}} {{subjcet}}',
   };
   expect(await lint(files, { entries: [] })).toEqual([
     'agent.yaml:2:1: error [dangling-default]',

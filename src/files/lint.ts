@@ -2,8 +2,7 @@ import { bindingKey, hiddenVersion, liveVersion, type PromptEntry } from '../cat
 import { remember } from '../data/index.js';
 import { type JsonSchema, SchemaError } from '../gate/index.js';
 import { exampleErrors, type StoredAgent } from '../prompt/index.js';
-import { lintPrompt } from './lint-prompt.js';
-import { type Subject, storedSubject, type World, worldOf } from './lint-subject.js';
+import { type LintTarget, lintPrompt, type Project, projectOf, storedTarget } from './lint-prompt.js';
 import type { Problem } from './problem.js';
 import { scanFiles } from './read.js';
 
@@ -18,17 +17,17 @@ export interface LintSources {
 /** Every problem in the files and the store, in order of place. */
 export async function lintPrompts({ paths = [], entries, agents = [] }: LintSources): Promise<Problem[]> {
   const scan = await scanFiles(paths, new Set(entries?.map(({ name }) => name)));
-  const world = worldOf(scan, entries, agents);
-  const subjects = [...world.prompts.values(), ...(entries ?? []).flatMap(otherLabelled)];
+  const project = projectOf(scan, entries, agents);
+  const targets = [...project.prompts.values(), ...(entries ?? []).flatMap(otherLabelled)];
   const problems = [
     ...scan.problems,
-    ...subjects.flatMap((subject) => lintPrompt(subject, world)),
-    ...subjects.flatMap(brokenExamples),
-    ...subjects.flatMap(idleScope),
-    ...agentExamples(world),
-    ...danglingDefaults(world),
-    ...ties(world),
-    ...(entries ?? []).flatMap(hidden),
+    ...targets.flatMap((target) => lintPrompt(target, project)),
+    ...targets.flatMap(brokenExamples),
+    ...targets.flatMap(idleScope),
+    ...agentExamples(project),
+    ...danglingDefaults(project),
+    ...bindingTies(project),
+    ...(entries ?? []).flatMap(hiddenVersionProblems),
   ];
   const where = ({ path, prompt, agent }: Problem): string => path ?? prompt ?? agent ?? '';
   return problems.sort(
@@ -38,36 +37,36 @@ export async function lintPrompts({ paths = [], entries, agents = [] }: LintSour
 }
 
 /** The versions besides the live one that a label can send a call to. */
-function otherLabelled(entry: PromptEntry): Subject[] {
+function otherLabelled(entry: PromptEntry): LintTarget[] {
   const labelled = new Set(Object.values(entry.labels));
   const live = liveVersion(entry);
   return entry.versions
     .filter((version) => version !== live && version.active && labelled.has(version.version))
-    .map(storedSubject);
+    .map(storedTarget);
 }
 
 /** A file's examples were checked against its own schema when it was read. */
-function brokenExamples(subject: Subject): Problem[] {
-  return subject.stored && subject.content.output ? misfits(subject, subject.content.output, '') : [];
+function brokenExamples(target: LintTarget): Problem[] {
+  return target.stored && target.content.output ? exampleProblems(target, target.content.output, '') : [];
 }
 
 /** An agent's schema wins over the prompt's, so the examples must also fit each agent that can be given the prompt. */
-function agentExamples({ prompts, agents }: World): Problem[] {
+function agentExamples({ prompts, agents }: Project): Problem[] {
   const withExamples = [...prompts.values()].filter(({ content }) => content.examples);
   return [...agents.values()].flatMap(({ agent, place }): Problem[] => {
     const { id, type, output, defaultPromptTemplateId: preferred } = agent;
     if (!output) return [];
-    const serves = ({ name, stored, content: { bind = {} } }: Subject): boolean => {
+    const serves = ({ name, stored, content: { bind = {} } }: LintTarget): boolean => {
       if (preferred) return preferred === name || preferred === stored?.id;
       return bind.agentId ? bind.agentId === id : type !== undefined && bind.agentType === type;
     };
     try {
       return withExamples
-        .filter((subject) => serves(subject) && JSON.stringify(subject.content.output) !== JSON.stringify(output))
-        .flatMap((subject) => {
+        .filter((target) => serves(target) && JSON.stringify(target.content.output) !== JSON.stringify(output))
+        .flatMap((target) => {
           // A prompt bound only to a type may never reach this agent.
-          const isCertain = preferred || subject.content.bind?.agentId;
-          const problems = misfits(subject, output, `For the agent "${id}", `);
+          const isCertain = preferred || target.content.bind?.agentId;
+          const problems = exampleProblems(target, output, `For the agent "${id}", `);
           return problems.map((problem) => ({ ...problem, severity: isCertain ? 'error' : 'warning' }));
         });
     } catch (error) {
@@ -77,7 +76,7 @@ function agentExamples({ prompts, agents }: World): Problem[] {
   });
 }
 
-function misfits({ content, place }: Subject, schema: JsonSchema, lead: string): Problem[] {
+function exampleProblems({ content, place }: LintTarget, schema: JsonSchema, lead: string): Problem[] {
   return exampleErrors(content.examples ?? [], schema).map(({ message, path }) => ({
     severity: 'error',
     rule: 'example-schema',
@@ -86,13 +85,13 @@ function misfits({ content, place }: Subject, schema: JsonSchema, lead: string):
   }));
 }
 
-function idleScope({ content: { bind }, place }: Subject): Problem[] {
+function idleScope({ content: { bind }, place }: LintTarget): Problem[] {
   if (!bind || bind.agentId || bind.agentType) return [];
   const message = 'A domain or framework has no effect without an agentType or agentId to bind to.';
   return [{ severity: 'warning', rule: 'idle-scope', message, ...place(['bind']) }];
 }
 
-function danglingDefaults({ prompts, agents, entries }: World): Problem[] {
+function danglingDefaults({ prompts, agents, entries }: Project): Problem[] {
   const rows = new Set(entries?.flatMap(({ versions }) => versions.filter(({ active }) => active).map(({ id }) => id)));
   return [...agents.values()].flatMap(({ agent: { id, defaultPromptTemplateId: preferred }, place }): Problem[] => {
     if (!preferred || prompts.has(preferred) || rows.has(preferred)) return [];
@@ -102,31 +101,31 @@ function danglingDefaults({ prompts, agents, entries }: World): Problem[] {
   });
 }
 
-function ties({ prompts }: World): Problem[] {
-  const groups = new Map<string, Subject[]>();
-  for (const subject of prompts.values()) {
-    const { bind } = subject.content;
+function bindingTies({ prompts }: Project): Problem[] {
+  const groups = new Map<string, LintTarget[]>();
+  for (const target of prompts.values()) {
+    const { bind } = target.content;
     if (!bind?.agentId && !bind?.agentType) continue;
-    remember(groups, bindingKey(bind), () => []).push(subject);
+    remember(groups, bindingKey(bind), () => []).push(target);
   }
   return [...groups.values()].filter(isTie).flatMap((group) =>
-    group.map((subject, index): Problem => {
-      const rival = group[index === 0 ? 1 : 0]?.name;
-      const message = `"${subject.name}" and "${rival}" have the same binding and scope, so their version numbers and ages decide which an agent gets. Narrow one with a domain, framework or agentId.`;
-      return { severity: 'error', rule: 'binding-tie', message, ...subject.place(['bind']) };
+    group.map((target, index): Problem => {
+      const other = group[index === 0 ? 1 : 0]?.name;
+      const message = `"${target.name}" and "${other}" have the same binding and scope, so their version numbers and ages decide which an agent gets. Narrow one with a domain, framework or agentId.`;
+      return { severity: 'error', rule: 'binding-tie', message, ...target.place(['bind']) };
     }),
   );
 }
 
 /** SQL seeds a successor as a row of its own with a higher version, which is a choice and not a tie. */
-function isTie(group: Subject[]): boolean {
+function isTie(group: LintTarget[]): boolean {
   if (group.length < 2) return false;
   if (group.some(({ stored }) => !stored || stored.draft)) return true;
   const [highest, next] = group.map(({ stored }) => stored?.version ?? 0).sort((a, b) => b - a);
   return highest === next;
 }
 
-function hidden(entry: PromptEntry): Problem[] {
+function hiddenVersionProblems(entry: PromptEntry): Problem[] {
   const version = hiddenVersion(entry);
   if (!version) return [];
   const message = `The production label on version ${liveVersion(entry)?.version} hides this newer seeded version. Promote it to make it live.`;

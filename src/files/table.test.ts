@@ -47,8 +47,8 @@ describe('a table', () => {
   });
 
   it('keeps the commas of a single column', async () => {
-    expect(await cellsOf('input\nHello, world\nA 5" disk')).toEqual([
-      { input: 'Hello, world' },
+    expect(await cellsOf('input\nHello, project\nA 5" disk')).toEqual([
+      { input: 'Hello, project' },
       { input: 'A 5" disk' },
     ]);
   });

@@ -1,27 +1,14 @@
 import { basename } from 'node:path';
 import { CuecardError, InputError, LimitError, messageOf } from '../core/index.js';
+import { isObject } from '../data/index.js';
+import type { Table, TableRow } from './columns.js';
 import { parseDelimited } from './delimited.js';
-import { parseJsonRows } from './json-rows.js';
+import { refuseTangledJson } from './tangled-json.js';
 import { readTextFile } from './walk.js';
 
 const TABLE_LIMITS = { bytes: 256 * 1024 * 1024, rows: 1_000_000 } as const;
 
-export interface Table {
-  /** As the header spells them, without the spaces around them. Look one up with `findColumn`. */
-  columns: string[];
-  rows: TableRow[];
-  /** Set when the cells were separated text, and so are all strings. */
-  delimiter?: string;
-}
-
-export interface TableRow {
-  /** The line on which it starts. A JSON document's rows have none. */
-  line?: number;
-  /** By column. Look them up as own properties. */
-  cells: Record<string, unknown>;
-}
-
-export interface TableOptions {
+interface TableOptions {
   /** Columns that the caller knows of. They tell the header from a title above it. */
   known?: readonly string[];
 }
@@ -51,4 +38,49 @@ export async function parseTable(source: string, options: TableOptions & { name?
     throw new LimitError(`${name} has more than ${TABLE_LIMITS.rows} rows. Split it, or take a sample.`);
   }
   return table;
+}
+
+/** JSON Lines, a JSON array of objects, or an object that wraps one such array. */
+function parseJsonRows(text: string, name: string): Table {
+  const lines = text.split(/\r\n|\n|\r/);
+  const [first = '', second] = lines.filter((line) => line.trim() !== '');
+  const wholeObject = /^\s*\{.*\}\s*$/s.test(first);
+  // A `.json` file with a single object on a single line is a wrapper, not a row.
+  const oneToALine = wholeObject
+    ? second !== undefined || !/\.json$/i.test(name)
+    : /\.(jsonl|ndjson)$/i.test(name) && !/^\s*\[/.test(first);
+
+  const rows: TableRow[] = oneToALine
+    ? lines.flatMap((json, index) => {
+        const where = `${name}, line ${index + 1}`;
+        return json.trim() === '' ? [] : { line: index + 1, cells: toCells(parseJson(json, where), where) };
+      })
+    : listIn(first === '' ? [] : parseJson(text, name), name).map((value, index) => ({
+        cells: toCells(value, `${name}, row ${index + 1}`),
+      }));
+
+  const columns = new Set<string>();
+  for (const { cells } of rows) for (const column of Object.keys(cells)) columns.add(column);
+  return { columns: [...columns], rows };
+}
+
+function parseJson(text: string, where: string): unknown {
+  refuseTangledJson(text, where);
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new InputError(`${where} is not valid JSON: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function listIn(document: unknown, name: string): unknown[] {
+  if (Array.isArray(document)) return document;
+  const [list, other] = Object.values(document ?? {}).filter((value) => Array.isArray(value) && isObject(value[0]));
+  if (Array.isArray(list) && !other) return list;
+  throw new InputError(`${name} must hold one array of rows, or one object on each line.`);
+}
+
+function toCells(value: unknown, where: string): TableRow['cells'] {
+  if (isObject(value)) return value;
+  throw new InputError(`${where} must be an object with a key for each column.`);
 }

@@ -3,7 +3,7 @@ import { LimitError } from '../core/index.js';
 const JSON_LIMITS = { depth: 1_000, values: 5_000_000 } as const;
 
 /**
- * Looks over JSON before it is parsed. Deeper values overflow the stack of whatever walks them, `JSON.stringify`
+ * Checks the depth and size of JSON before it is parsed. Deeper values overflow the stack of whatever walks them, `JSON.stringify`
  * included, and a text of empty objects takes twenty times its size in memory. Bad syntax is left to the parser.
  */
 export function refuseTangledJson(text: string, what: string): void {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, sep } from 'node:path';
 import {
@@ -11,7 +12,6 @@ import {
   type StoredAgent,
 } from '../prompt/index.js';
 import { printAgentFile } from './agent-file.js';
-import { fileNamer } from './file-names.js';
 import { PromptFilesError } from './problem.js';
 import { type Scan, scanFiles } from './read.js';
 
@@ -51,7 +51,7 @@ async function planPrompts(dir: string, versions: readonly PromptVersion[], pres
   for (const version of byName.values()) {
     const { id: row, name, problem } = version;
     if (problem) throw new MalformedPromptError({ row, column: problem.column, reason: problem.message });
-    const content = repinsAlike(version, (partial) => byName.get(partial))
+    const content = wouldPinTheSame(version, (partial) => byName.get(partial))
       ? { ...version, partials: undefined }
       : version;
     const old = present.prompts.get(name);
@@ -64,7 +64,7 @@ async function planPrompts(dir: string, versions: readonly PromptVersion[], pres
 }
 
 /** Whether pushing the folder would pin the same text again. If not, the file has to carry its pins. */
-function repinsAlike(version: PromptVersion, lookup: PartialLookup): boolean {
+function wouldPinTheSame(version: PromptVersion, lookup: PartialLookup): boolean {
   if (!version.partials) return true;
   const pinsOf = ({ partials }: PromptContent): string => hashContent({ template: '', partials });
   try {
@@ -119,4 +119,45 @@ export async function editedAgentFiles(
 function isSameAgent(a: StoredAgent, b: StoredAgent): boolean {
   const fields = Object.keys({ ...a, ...b }) as (keyof StoredAgent)[];
   return fields.every((field) => JSON.stringify(a[field]) === JSON.stringify(b[field]));
+}
+
+const MAX_PART_BYTES = 200;
+const PORTABLE_PART = /^[\p{L}\p{N}_][\p{L}\p{N}\p{M} ._+,()=&#'-]*(?<![. ])$/u;
+/** Windows devices, what a walk leaves out, and what could pass for one of our files. */
+const RESERVED_PART = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|^node_modules$|\.(prompt|ya?ml)$/i;
+
+/**
+ * Hands out paths below a folder, with `/` between their parts. A name gets `NAME.prompt` if every file system would
+ * give that back unchanged and nothing else has it. Any other gets a plain name that cannot leave the folder.
+ */
+function fileNamer(existing: Iterable<string>): (name: string) => string {
+  // Many file systems ignore letter case, so each file and folder is claimed in lower case.
+  const claimed = new Map<string, string>();
+  const claim = (path: string): string => {
+    for (const step of stepsTo(path)) claimed.set(step.toLowerCase(), step);
+    return path;
+  };
+  for (const path of existing) claim(path);
+
+  return (name) => {
+    const path = `${name}.prompt`;
+    const isFree =
+      !claimed.has(path.toLowerCase()) &&
+      stepsTo(path).every((step) => (claimed.get(step.toLowerCase()) ?? step) === step);
+    if (isFree && isPortable(name)) return claim(path);
+    const words = name.match(/[a-z\d]+/gi)?.join('-') ?? 'prompt';
+    const digest = createHash('sha256').update(name).digest('hex').slice(0, 12);
+    return claim(`${words.slice(0, 60)}~${digest}.prompt`);
+  };
+}
+
+function isPortable(name: string): boolean {
+  const fits = (part: string): boolean =>
+    PORTABLE_PART.test(part) && !RESERVED_PART.test(part) && Buffer.byteLength(part) <= MAX_PART_BYTES;
+  return name === name.normalize() && name.split('/').every(fits);
+}
+
+/** `a`, `a/b` and `a/b/c` for `a/b/c`. */
+function stepsTo(path: string): string[] {
+  return path.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
 }
