@@ -80,7 +80,7 @@ function reuse(catalog: Catalog, entry: PromptEntry): PromptEntry {
 
 function rebind(catalog: Catalog, { before, after }: Record<'before' | 'after', PromptEntry[]>): Catalog['bindings'] {
   const touched = new Map<string, Set<PromptVersion>>();
-  const file = (entries: PromptEntry[], action: 'add' | 'delete'): void => {
+  const update = (entries: PromptEntry[], action: 'add' | 'delete'): void => {
     for (const entry of entries) {
       const version = servedVersion(catalog, entry);
       if (!version?.active || !(version.bind?.agentId || version.bind?.agentType)) continue;
@@ -90,8 +90,8 @@ function rebind(catalog: Catalog, { before, after }: Record<'before' | 'after', 
       touched.set(key, rivals);
     }
   };
-  file(before, 'delete');
-  file(after, 'add');
+  update(before, 'delete');
+  update(after, 'add');
 
   const bindings = new Map(catalog.bindings);
   for (const [key, rivals] of touched) {

@@ -55,7 +55,7 @@ export function hiddenVersion(entry: PromptEntry): PromptVersion | undefined {
   return live && unlabelled && unlabelled.version > live.version ? unlabelled : undefined;
 }
 
-/** Whether SQL wrote it. Cuecard signs every version of its own. */
+/** Whether it was inserted with plain SQL. Cuecard sets `createdBy` on every version that it saves. */
 export function isSeeded(version: PromptVersion): boolean {
   return version.createdBy === undefined;
 }

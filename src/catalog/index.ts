@@ -1,4 +1,11 @@
 export { applyChanges, bindingKey, type Catalog, emptyCatalog, servedVersion } from './catalog.js';
 export * from './entry.js';
-export { type Candidate, explain } from './explain.js';
-export { type AgentQuery, type Resolution, type ResolutionReason, resolveAgent, resolveReference } from './resolve.js';
+export {
+  type AgentQuery,
+  type Candidate,
+  explain,
+  type Resolution,
+  type ResolutionReason,
+  resolveAgent,
+  resolveReference,
+} from './resolve.js';

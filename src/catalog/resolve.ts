@@ -1,9 +1,10 @@
 import { InputError, NotFoundError } from '../core/index.js';
-import { type PromptReference, type PromptVersion, versionNumber } from '../prompt/index.js';
+import { type Binding, type PromptReference, type PromptVersion, versionNumber } from '../prompt/index.js';
 import type { ActiveRollout } from '../rollout/index.js';
 import { bindingKey, type Catalog, servedVersion } from './catalog.js';
 import { LATEST, labelledVersion, liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from './entry.js';
 
+/** Which step of resolution chose the prompt. */
 export type ResolutionReason = 'reference' | 'default' | 'agent' | 'type' | 'fallback';
 
 export interface Resolution {
@@ -13,7 +14,7 @@ export interface Resolution {
   rollout?: ActiveRollout;
 }
 
-/** The agent as resolution sees it, with the call's domain and framework. */
+/** What a prompt is looked up by: the agent's id and type, and the call's domain and framework. */
 export interface AgentQuery {
   id: string;
   type?: string;
@@ -32,30 +33,34 @@ export function resolveReference(catalog: Catalog, { id, version, label }: Promp
   }
   if (version != null) {
     const found = version === LATEST ? labelledVersion(entry, LATEST) : numberedVersion(entry, versionNumber(version));
-    return { version: usable(found, entry, `version ${version}`), reason: 'reference' };
+    return { version: requireActive(found, entry, `version ${version}`), reason: 'reference' };
   }
   if (label === PRODUCTION) {
-    return { version: usable(liveVersion(entry), entry, 'live version'), reason: 'reference', rollout: entry.rollout };
+    return {
+      version: requireActive(liveVersion(entry), entry, 'live version'),
+      reason: 'reference',
+      rollout: entry.rollout,
+    };
   }
   if (label != null) {
-    return { version: usable(labelledVersion(entry, label), entry, `label '${label}'`), reason: 'reference' };
+    return { version: requireActive(labelledVersion(entry, label), entry, `label '${label}'`), reason: 'reference' };
   }
-  return serve(catalog, entry, 'reference');
+  return resolveServed(catalog, entry, 'reference');
 }
 
-/** Steps 1 to 3: the agent's default, a binding to its id, a binding to its type. Undefined leaves the fallback. */
+/** Tries the agent's default prompt, then a binding to its id, then one to its type. Undefined if there is none. */
 export function resolveAgent(catalog: Catalog, query: AgentQuery): Resolution | undefined {
   if (query.defaultPromptTemplateId) return resolveDefault(catalog, query.id, query.defaultPromptTemplateId);
   const own = mostSpecific(catalog, query, { agentId: query.id });
   const version = own ?? (query.type ? mostSpecific(catalog, query, { agentType: query.type }) : undefined);
   const entry = version && catalog.prompts.get(version.name);
-  return entry && serve(catalog, entry, own ? 'agent' : 'type');
+  return entry && resolveServed(catalog, entry, own ? 'agent' : 'type');
 }
 
 function resolveDefault(catalog: Catalog, agentId: string, id: string): Resolution {
   const entry = catalog.prompts.get(id);
   const row = catalog.rows.get(id);
-  if (entry && (!row || servedVersion(catalog, entry))) return serve(catalog, entry, 'default');
+  if (entry && (!row || servedVersion(catalog, entry))) return resolveServed(catalog, entry, 'default');
   if (row?.active) return { version: row, reason: 'default' };
   const state = row ? 'inactive' : "neither a prompt's name nor a row's id";
   throw new NotFoundError(
@@ -79,13 +84,13 @@ function mostSpecific(
   );
 }
 
-function serve(catalog: Catalog, entry: PromptEntry, reason: ResolutionReason): Resolution {
-  const version = usable(servedVersion(catalog, entry), entry, 'live version');
+function resolveServed(catalog: Catalog, entry: PromptEntry, reason: ResolutionReason): Resolution {
+  const version = requireActive(servedVersion(catalog, entry), entry, 'live version');
   const byLabel = catalog.label !== undefined && labelledVersion(entry, catalog.label);
   return { version, reason, rollout: byLabel ? undefined : entry.rollout };
 }
 
-function usable(version: PromptVersion | undefined, { name }: PromptEntry, sought: string): PromptVersion {
+function requireActive(version: PromptVersion | undefined, { name }: PromptEntry, sought: string): PromptVersion {
   if (version?.active) return version;
   throw new NotFoundError(
     'version',
@@ -93,4 +98,56 @@ function usable(version: PromptVersion | undefined, { name }: PromptEntry, sough
       ? `Version ${version.version} of '${name}' is inactive. Activate it, or use another version.`
       : `Prompt '${name}' has no ${sought}. \`cuecard log\` shows its versions, and \`cuecard promote\` labels one.`,
   );
+}
+
+/** A prompt bound to the agent or to its type. */
+export interface Candidate {
+  name: string;
+  version: number;
+  bind: Binding;
+  /** Why it was not chosen. Null for the winner. */
+  lost: string | null;
+}
+
+/** Every prompt that is bound to the agent or its type, the winner first. Unlike resolving, this reads the whole catalog. */
+export function explain(catalog: Catalog, query: AgentQuery, winner: Resolution): Candidate[] {
+  const candidates = [candidate(winner.version, null)];
+  for (const entry of catalog.prompts.values()) {
+    const served = servedVersion(catalog, entry);
+    const version = served ?? entry.versions.at(-1);
+    if (!version?.bind || version === winner.version) continue;
+    const { agentId, agentType } = version.bind;
+    if (agentId !== query.id && !(agentType && agentType === query.type)) continue;
+    const lost = served ? (whyNotEligible(version, query) ?? whyOutranked(version, winner)) : 'it has no live version';
+    candidates.push(candidate(version, lost));
+  }
+  return candidates;
+}
+
+function candidate({ name, version, bind = {} }: PromptVersion, lost: string | null): Candidate {
+  return { name, version, bind, lost };
+}
+
+function whyNotEligible({ active, bind = {} }: PromptVersion, query: AgentQuery): string | undefined {
+  if (!active) return 'its live version is inactive';
+  if (bind.agentId && bind.agentId !== query.id) return `it is bound to another agent, '${bind.agentId}'`;
+  for (const scope of ['domain', 'framework'] as const) {
+    if (!bind[scope] || bind[scope] === query[scope]) continue;
+    return `it is for ${scope} '${bind[scope]}', and the call has ${query[scope] ? `'${query[scope]}'` : 'none'}`;
+  }
+  return undefined;
+}
+
+function whyOutranked(loser: PromptVersion, { version: winner, reason }: Resolution): string {
+  if (reason === 'reference') return "the agent's own prompt comes first";
+  if (reason === 'default') return "the agent's default prompt comes first";
+  if (reason === 'agent' && !loser.bind?.agentId) return `'${winner.name}' is bound to this very agent`;
+  if (specificity(winner) > specificity(loser)) return `'${winner.name}' has a more specific scope`;
+  if (winner.version !== loser.version) return `'${winner.name}' is as specific, and has a higher version`;
+  if (winner.createdAt !== loser.createdAt) return `'${winner.name}' is as specific, and newer`;
+  return `'${winner.name}' is as specific and as new, and its id sorts first`;
+}
+
+function specificity({ bind }: PromptVersion): number {
+  return (bind?.framework ? 2 : 0) + (bind?.domain ? 1 : 0);
 }

@@ -1,10 +1,8 @@
 import type { Cuecard } from '../engine/index.js';
 import { evaluate } from '../evals/index.js';
-import { actor, type Random, seeded } from './actor.js';
-import { EDITS, GRADING, withRule } from './grading.js';
 import { AGENTS, BILLING_REPLY, REPLY, TONE, TRANSLATE, TRIAGE, TRIAGING, WRITING } from './help-desk.js';
-import { readStarter, STARTER } from './starter.js';
-import { rollOut, sendTraffic, type Traffic } from './traffic.js';
+import { EDITS, GRADING, readStarter, STARTER, withRule } from './starter.js';
+import { type Random, rollOut, seeded, sendTraffic, simulatedModel, type Traffic } from './traffic.js';
 
 const DAY = 86_400_000;
 const EDITOR = 'demo-editor';
@@ -40,7 +38,7 @@ export async function fillDemo(cuecard: Cuecard): Promise<void> {
   await fillTriage(cuecard, period);
   await fillWriting(cuecard, period);
   await reviewSome(cuecard);
-  // Its own stream of chance: how much of the shared one the rollouts used varies from run to run.
+  // Its own random generator, since the rollouts draw a varying amount from the shared one.
   await evaluateGrader(cuecard, seeded(2));
 }
 
@@ -106,9 +104,12 @@ async function evaluateGrader(cuecard: Cuecard, random: Random): Promise<void> {
     GRADING.cases.map((it) => ({ ...it, input: `${greeting} ${it.input}` })),
   );
   const versions = [1, 3].map((version) => {
-    const accuracy = GRADING.skills[`${STARTER.prompt}@${version}`]?.accuracy ?? 0;
+    const accuracy = GRADING.quality[`${STARTER.prompt}@${version}`]?.accuracy ?? 0;
     const replies = new Map(cases.map(({ input, right, wrong }) => [input, random() < accuracy ? right : wrong]));
-    return { prompt: { id: STARTER.prompt, version }, model: actor((input) => JSON.stringify(replies.get(input))) };
+    return {
+      prompt: { id: STARTER.prompt, version },
+      model: simulatedModel((input) => JSON.stringify(replies.get(input))),
+    };
   });
   const rows = cases.map(({ input, right }) => ({ input, expected: (right as { verdict: string }).verdict }));
   const data = { name: 'graded-replies.json', text: JSON.stringify(rows) };

@@ -1,7 +1,6 @@
 import type { PromptDraft } from '../prompt/index.js';
 import type { AgentDraft } from '../store/index.js';
-import type { Case } from './actor.js';
-import type { Audience } from './traffic.js';
+import type { Audience, DemoCase } from './traffic.js';
 
 /** The prompts, agents and users of an invented help desk. */
 
@@ -109,7 +108,7 @@ export const TRANSLATE: PromptDraft = {
   variables: { language: { type: 'string', default: 'French' }, text: { type: 'string', required: true } },
 };
 
-function ticket(input: string, right: { summary: string; queue: string; urgent: boolean }, doubt = 0.7): Case {
+function ticket(input: string, right: { summary: string; queue: string; urgent: boolean }, doubt = 0.7): DemoCase {
   return { input, right: { ...right, confidence: 0.93 }, wrong: { ...right, queue: 'other', confidence: doubt } };
 }
 
@@ -140,7 +139,7 @@ export const TRIAGING: Audience = {
       0.45,
     ),
   ],
-  skills: {
+  quality: {
     'support/triage@1': { accuracy: 0.84, latencyMs: 540, sloppy: 0.12, unusable: 0.04, outage: 0.005 },
     'support/triage@2': { accuracy: 0.87, latencyMs: 560, sloppy: 0.05, unusable: 0.02, outage: 0.005 },
     'support/triage@3': { accuracy: 0.92, latencyMs: 560, sloppy: 0.04, unusable: 0.02, outage: 0.005 },
@@ -172,7 +171,7 @@ export const WRITING: Audience = {
       wrong: 'It will be on your card within 48 hours.',
     },
   ],
-  skills: {
+  quality: {
     'support/reply@1': { accuracy: 0.95, latencyMs: 1400, outage: 0.01 },
     'billing/reply@1': { accuracy: 0.97, latencyMs: 1500, outage: 0.01 },
   },

@@ -1,16 +1,15 @@
 import { type EndedRun, type FeedbackRecord, newRunId, type RunRecord, type Runtime, run } from '../agent/index.js';
-import { CuecardError } from '../core/index.js';
+import { CuecardError, textOf } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
-import type { Model, Usage } from '../model/index.js';
+import { type Model, toUsage, type Usage } from '../model/index.js';
 import type { RolloutReport } from '../store/index.js';
-import { type Case, fallibleActor, pick, type Random, type Skill } from './actor.js';
 
 /** Simulated users of one agent. */
 export interface Audience {
   agent: string;
-  cases: readonly Case[];
+  cases: readonly DemoCase[];
   /** By `name@version`. */
-  skills: Readonly<Record<string, Skill>>;
+  quality: Readonly<Record<string, ModelQuality>>;
   /** The feedback that they give: 1 for a right answer, 0 for a wrong one. */
   metric: string;
 }
@@ -21,8 +20,8 @@ export interface Traffic {
   clock(): number;
 }
 
-const USERS_PER_LOOK = 50;
-const MOST_LOOKS = 200;
+const USERS_PER_CHECK = 50;
+const MAX_CHECKS = 200;
 const REVIEW = { confidenceBelow: 0.6, ungrounded: true };
 
 /**
@@ -53,11 +52,11 @@ export async function rollOut(
   audience: Audience,
   trial: Traffic & { name: string; version: number; note: string; users?: number; actor?: string; auto?: boolean },
 ): Promise<RolloutReport> {
-  const { name, version, note, actor, auto, users = USERS_PER_LOOK * MOST_LOOKS } = trial;
+  const { name, version, note, actor, auto, users = USERS_PER_CHECK * MAX_CHECKS } = trial;
   const plan = { version, share: 0.5, metric: audience.metric, guardrails: ['failure', 'latency'], feedbackWindow: 0 };
   let report = await cuecard.rollouts.start(name, { ...plan, auto, note, actor });
-  for (let sent = 0; sent < users && report.state === 'running'; sent += USERS_PER_LOOK) {
-    await sendTraffic(cuecard, audience, { ...trial, users: USERS_PER_LOOK });
+  for (let sent = 0; sent < users && report.state === 'running'; sent += USERS_PER_CHECK) {
+    await sendTraffic(cuecard, audience, { ...trial, users: USERS_PER_CHECK });
     report = await cuecard.rollouts.status(name);
   }
   return report;
@@ -65,7 +64,7 @@ export async function rollOut(
 
 async function callOnce(
   cuecard: Cuecard,
-  { agent, cases, skills }: Audience,
+  { agent, cases, quality }: Audience,
   random: Random,
 ): Promise<{ record: RunRecord; isRight: boolean }> {
   const { input, context, domain, right, wrong } = pick(cases, random);
@@ -85,19 +84,101 @@ async function callOnce(
   };
 
   const { name, version } = await cuecard.resolve(agent, { domain, unit });
-  const skill = skills[`${name}@${version}`] as Skill;
-  const isRight = random() < skill.accuracy;
-  const connect = (): Model => fallibleActor(isRight ? right : wrong, skill, random);
+  const modelQuality = quality[`${name}@${version}`] as ModelQuality;
+  const isRight = random() < modelQuality.accuracy;
+  const connect = (): Model => unreliableModel(isRight ? right : wrong, modelQuality, random);
   await run(runtime, { target: agent, input, options: { context, domain, unit, connect } }).catch((error: unknown) => {
     if (!(error instanceof CuecardError && error.fault === 'model')) throw error;
   });
 
   const record = (ended as EndedRun).toRecord();
-  const latencyMs = skill.latencyMs * (0.7 + 0.6 * random()) * (1 + record.retryCount);
+  const latencyMs = modelQuality.latencyMs * (0.7 + 0.6 * random()) * (1 + record.retryCount);
   return { record: { ...record, latencyMs }, isRight };
 }
 
 /** Made-up prices: $1 and $4 for a million tokens in and out. */
 function price(_: string, { inputTokens, outputTokens }: Usage): number | null {
   return inputTokens === null || outputTokens === null ? null : (inputTokens + 4 * outputTokens) / 1e6;
+}
+
+/** One call in a simulation, with what a model says when it gets it right and when it does not. */
+export interface DemoCase {
+  input: string;
+  context?: Record<string, unknown>;
+  domain?: string;
+  right: unknown;
+  wrong: unknown;
+}
+
+/** How well the simulated model does under one version. All but the latency are chances, from 0 to 1. */
+interface ModelQuality {
+  accuracy: number;
+  latencyMs: number;
+  /** The reply is malformed, in a way that the gate can repair. */
+  sloppy?: number;
+  /** The reply cannot be repaired. After a re-ask, this chance is one half. */
+  unusable?: number;
+  /** The provider is down. */
+  outage?: number;
+}
+
+export type Random = () => number;
+
+/** A linear congruential generator, with the constants of Numerical Recipes. */
+export function seeded(seed: number): Random {
+  let state = seed;
+  return () => {
+    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
+    return state / 2 ** 32;
+  };
+}
+
+function pick<Item>(items: readonly Item[], random: Random): Item {
+  return items[Math.floor(random() * items.length)] as Item;
+}
+
+/** A simulated model that replies with `reply(last message)`, whatever the prompt. */
+export function simulatedModel(reply: (input: string) => string): Model {
+  const generate: Model['generate'] = async ({ messages }) => {
+    const texts = messages.map(textOf);
+    const text = reply(texts.at(-1) ?? '');
+    const usage = toUsage({ input: Math.ceil(texts.join('').length / 4), output: Math.ceil(text.length / 4) });
+    return { text, toolCalls: [], finish: 'stop', usage };
+  };
+  return {
+    id: 'simulated',
+    simulated: true,
+    generate,
+    async *stream(request) {
+      yield { type: 'finish', reply: await generate(request) };
+    },
+  };
+}
+
+const MALFORMATIONS: ((json: string) => string)[] = [
+  (json) => `\`\`\`json\n${json}\n\`\`\``,
+  (json) => `Here is my answer:\n${json}`,
+  (json) => json.replace(/}$/, ',}'),
+  (json) => json.replace(/"(\w+)":/g, '$1: '),
+];
+
+/** A simulated model for one call, which gives `answer` with the given chances of faults. */
+function unreliableModel(
+  answer: unknown,
+  { sloppy = 0, unusable = 0, outage = 0 }: ModelQuality,
+  random: Random,
+): Model {
+  let tries = 0;
+  return simulatedModel(() => {
+    if (random() < outage) {
+      throw new CuecardError('The simulated provider is unavailable (503).', {
+        code: 'model_unavailable',
+        fault: 'model',
+      });
+    }
+    if (typeof answer === 'string') return answer;
+    const json = JSON.stringify(answer);
+    if (random() < (tries++ === 0 ? unusable : 0.5)) return json.slice(0, json.length / 2);
+    return random() < sloppy ? pick(MALFORMATIONS, random)(json) : json;
+  });
 }

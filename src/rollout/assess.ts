@@ -21,7 +21,7 @@ export interface Assessment {
 }
 
 /** One metric of one challenger. Only a guardrail has a tolerance. */
-interface Question {
+interface MetricTest {
   version: number;
   metric: string;
   alpha: number;
@@ -38,18 +38,18 @@ export function assess(plan: RolloutPlan, aggregates: RolloutAggregates, version
   const alpha = ALPHA / plan.challengers.length;
   return {
     version,
-    primary: examine(plan, aggregates, { version, metric: plan.metric, alpha }),
+    primary: compareMetric(plan, aggregates, { version, metric: plan.metric, alpha }),
     guardrails: plan.guardrails.map(({ metric, tolerance }) =>
-      examine(plan, aggregates, { version, metric, alpha: alpha / plan.guardrails.length, tolerance }),
+      compareMetric(plan, aggregates, { version, metric, alpha: alpha / plan.guardrails.length, tolerance }),
     ),
   };
 }
 
-function examine(plan: RolloutPlan, aggregates: RolloutAggregates, question: Question): Finding {
-  const { metric, alpha, tolerance } = question;
+function compareMetric(plan: RolloutPlan, aggregates: RolloutAggregates, test: MetricTest): Finding {
+  const { metric, alpha, tolerance } = test;
   const { sign, varianceFloor, optional } = describeMetric(metric, plan.costReference);
 
-  const all = contrast(strataOf(aggregates, plan.control, question), alpha, varianceFloor);
+  const all = contrast(strataOf(aggregates, plan.control, test), alpha, varianceFloor);
   if (all.units >= UNITS_TO_ROLL_BACK && sign * all.estimate + all.radius < -(tolerance ?? 0)) {
     return { metric, difference: all, verdict: 'worse', uneven: false };
   }
@@ -58,8 +58,8 @@ function examine(plan: RolloutPlan, aggregates: RolloutAggregates, question: Que
   let uneven = false;
   if (!isSignal(metric)) {
     const settled = settledTally(plan, aggregates);
-    const strata = strataOf(settled, plan.control, question);
-    const response = contrast(responseStrata(settled, plan.control, question), alpha, varianceFloor);
+    const strata = strataOf(settled, plan.control, test);
+    const response = contrast(responseStrata(settled, plan.control, test), alpha, varianceFloor);
     firm = contrast(strata, alpha, varianceFloor);
     uneven = Math.abs(response.estimate) > response.radius;
   }
@@ -82,7 +82,7 @@ export function settledTally(plan: RolloutPlan, aggregates: RolloutAggregates): 
   return plan.feedbackWindow === 0 ? aggregates : (aggregates.settled ?? { units: [], cells: [] });
 }
 
-function strataOf({ cells }: Tally, control: number, { version, metric }: Question): Stratum[] {
+function strataOf({ cells }: Tally, control: number, { version, metric }: MetricTest): Stratum[] {
   const strata: Stratum[] = [];
   for (const cell of cells) {
     if (cell.metric !== metric) continue;
@@ -93,11 +93,11 @@ function strataOf({ cells }: Tally, control: number, { version, metric }: Questi
 }
 
 /** The strata of "gave any feedback": 1 for a unit with a value, and 0 for the others. */
-function responseStrata(tally: Tally, control: number, question: Question): Stratum[] {
-  const strata = strataOf(tally, control, question);
+function responseStrata(tally: Tally, control: number, test: MetricTest): Stratum[] {
+  const strata = strataOf(tally, control, test);
   const responses: Stratum[] = [];
   for (const { version, epoch, n } of tally.units) {
-    if (version !== control && version !== question.version) continue;
+    if (version !== control && version !== test.version) continue;
     const arm = version === control ? 'control' : 'challenger';
     const answered = Math.min(n, stratumAt(strata, epoch)[arm].n);
     stratumAt(responses, epoch)[arm] = { n, sum: answered, sumSq: answered };
@@ -111,7 +111,7 @@ function stratumAt(strata: Stratum[], epoch: number): Stratum {
 }
 
 /** Whether some challenger has too many or too few units for its share, which means that records are being lost. */
-export function ratioIsOff(plan: RolloutPlan, { epochs, units }: RolloutAggregates): boolean {
+export function hasSampleRatioMismatch(plan: RolloutPlan, { epochs, units }: RolloutAggregates): boolean {
   return plan.challengers.some((version) => {
     const splits = epochs.map((split) => {
       const inEpoch = units.filter(({ epoch }) => epoch === split.epoch);

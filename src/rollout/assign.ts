@@ -79,12 +79,12 @@ function toRanges(buckets: readonly number[]): ActiveArm['ranges'] {
 
 /** Part of the stored format: a different hash would move the units of every running rollout. */
 function bucketOf(id: string, unit: string): number {
-  const hash = absorb(absorb(0x811c9dc5, id), unit);
+  const hash = hashText(hashText(0x811c9dc5, id), unit);
   return Math.floor(((hash >>> 0) / 2 ** 32) * BUCKETS);
 }
 
 /** Multiplies and folds each character in, then ends with MurmurHash3's finaliser so that similar keys land far apart. */
-function absorb(seed: number, text: string): number {
+function hashText(seed: number, text: string): number {
   let hash = seed;
   for (let index = 0; index < text.length; index++) {
     hash = Math.imul(hash ^ text.charCodeAt(index), 0x9e3779b1);

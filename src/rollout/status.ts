@@ -1,9 +1,8 @@
 import { whole } from '../data/index.js';
 import { assess, countUnits, runningChallengers, UNITS_TO_ROLL_BACK } from './assess.js';
 import { challengerShare } from './assign.js';
-import { decide } from './decide.js';
+import { applyRules, decide } from './decide.js';
 import { waitsForFeedback } from './metrics.js';
-import { applyRules } from './rules.js';
 import type { RolloutAggregates, RolloutPlan, RolloutRecord, RolloutStatus } from './types.js';
 
 interface Outlook {

@@ -6,10 +6,10 @@ const ALARM =
   'The split of units does not match the share, so some runs are probably not being recorded. Nothing will be promoted: find the cause, stop this rollout and start a new one.';
 
 /** A ruling in plain words. */
-export function explain(plan: RolloutPlan, ruling: Ruling, arms: readonly ArmReport[]): string {
+export function describeRuling(plan: RolloutPlan, ruling: Ruling, arms: readonly ArmReport[]): string {
   const challengers = arms.filter(({ role, dropped }) => role === 'challenger' && !dropped);
   const stays = `Version ${plan.control} stays live.`;
-  const sentences = challengers.map((arm) => standing(plan, arm));
+  const sentences = challengers.map((arm) => describeArm(plan, arm));
 
   if (ruling.state === 'promoted') sentences.unshift(`Promoted version ${ruling.version}.`);
   else if (ruling.state === 'rolled-back') sentences.unshift(`Rolled back ${versions(ruling.harmful)}.`, stays);
@@ -27,25 +27,28 @@ export function explain(plan: RolloutPlan, ruling: Ruling, arms: readonly ArmRep
 }
 
 /** Where one challenger stands against the control. */
-function standing(plan: RolloutPlan, { version, units, metrics }: ArmReport): string {
+function describeArm(plan: RolloutPlan, { version, units, metrics }: ArmReport): string {
   const primary = metrics[0] as MetricReport;
   const guardrails = (verdict: Verdict): MetricReport[] => metrics.slice(1).filter((it) => it.verdict === verdict);
   const subject = `Version ${version} (${count(units, 'unit')})`;
   const against = `version ${plan.control} on`;
 
   const harms = metrics.filter(({ verdict }) => verdict === 'worse');
-  if (harms.length > 0) return `${subject} is worse than ${against} ${harms.map(figure).join(' and ')}.`;
-  if (primary.verdict === 'same') return `${subject} is level with ${against} ${figure(primary)}.`;
+  if (harms.length > 0) return `${subject} is worse than ${against} ${harms.map(describeDifference).join(' and ')}.`;
+  if (primary.verdict === 'same') return `${subject} is level with ${against} ${describeDifference(primary)}.`;
   if (primary.verdict === 'better') {
     return [
-      `${subject} is better than ${against} ${figure(primary)}.`,
-      ...guardrails('open').map((it) => (it.n === 0 ? lacking(it) : `Not yet shown safe: ${figure(it)}.`)),
+      `${subject} is better than ${against} ${describeDifference(primary)}.`,
+      ...guardrails('open').map((it) =>
+        it.n === 0 ? describeMissingData(it) : `Not yet shown safe: ${describeDifference(it)}.`,
+      ),
       ...guardrails('unknown').map(({ metric }) => `The guardrail ${metric} is unknown, and was not checked.`),
     ].join(' ');
   }
-  if (isAhead(plan, primary)) return `${subject} leads ${against} ${figure(primary)}, but that is not final.`;
-  if (primary.difference !== null) return `${subject} is undecided against ${against} ${figure(primary)}.`;
-  return `${subject} has too little data to compare.${units > 0 && primary.n === 0 ? ` ${lacking(primary)}` : ''}`;
+  if (isAhead(plan, primary))
+    return `${subject} leads ${against} ${describeDifference(primary)}, but that is not final.`;
+  if (primary.difference !== null) return `${subject} is undecided against ${against} ${describeDifference(primary)}.`;
+  return `${subject} has too little data to compare.${units > 0 && primary.n === 0 ? ` ${describeMissingData(primary)}` : ''}`;
 }
 
 /** Whether the whole interval shows a gain. The verdict can still wait for more units, or for late feedback. */
@@ -53,13 +56,13 @@ function isAhead({ costReference }: RolloutPlan, { metric, low, high }: MetricRe
   return describeMetric(metric, costReference).sign > 0 ? (low ?? 0) > 0 : (high ?? 0) < 0;
 }
 
-function lacking({ metric }: MetricReport): string {
+function describeMissingData({ metric }: MetricReport): string {
   if (isSignal(metric)) return `None of its runs has a known ${metric}.`;
   return `No feedback named "${metric}" has arrived for it (the built-in signals are ${SIGNAL_NAMES.join(', ')}).`;
 }
 
 /** As in `valid: +5.0 points (+1.4 to +8.6)`. */
-function figure({ metric, difference, low, high, relative }: MetricReport): string {
+function describeDifference({ metric, difference, low, high, relative }: MetricReport): string {
   const [factor, digits, unit] = metric === 'retries' ? [1, 2, ' a run'] : [100, 1, relative ? '%' : ' points'];
   const signed = (value: number | null): string =>
     value === null ? 'unbounded' : `${value < 0 ? '' : '+'}${(value * factor).toFixed(digits)}`;
