@@ -32,6 +32,8 @@ export {
   JsonOutputParser,
   ListOutputParser,
   ListOutputParser as CommaSeparatedListOutputParser,
+  MarkdownListOutputParser,
+  NumberedListOutputParser,
   type OutputParser,
   OutputParserError,
   StringOutputParser,

@@ -81,6 +81,122 @@ const SNIPPETS = {
       .pipe(RunnableParallel.from({ sum: RunnableLambda.from(({ n, double }) => n + double) }))
       .pipe({ text: ({ sum }) => String(sum) })
       .invoke({ n: 2 }),
+  'a function that routes to a chain': async ({ RunnableLambda, PromptTemplate, StringOutputParser, model }) => {
+    const answer = (text) => PromptTemplate.fromTemplate('{q}').pipe(model(text));
+    const chain = RunnableLambda.from(({ q }) =>
+      answer(q.includes('pay') ? 'Billing will answer you within a day.' : 'Other.'),
+    ).pipe(new StringOutputParser());
+    const streamed = await collect(chain.stream({ q: 'pay' }));
+    return [await chain.batch([{ q: 'pay' }, { q: 'hi' }]), streamed.join(''), streamed.length > 1];
+  },
+  'content blocks': ({ StringOutputParser, JsonOutputParser }) => {
+    const blocks = [
+      { type: 'thinking', thinking: 'Hm.' },
+      { type: 'text', text: '{"a":' },
+      { type: 'text', text: '1}' },
+    ];
+    const reply = new messages.AIMessage({ content: blocks });
+    return Promise.all([new StringOutputParser().invoke(reply), new JsonOutputParser().invoke(reply)]);
+  },
+  'a cache mark': async ({ ChatPromptTemplate }) => {
+    const parts = [
+      { type: 'text', text: '{book}', cache_control: { type: 'ephemeral', ttl: '1h' } },
+      { type: 'text', text: '{q}' },
+    ];
+    const prompt = ChatPromptTemplate.fromMessages([['human', parts]]);
+    return template.toMessages(await prompt.invoke({ book: 'Long.', q: 'Why?' }));
+  },
+  'few-shot separators': ({
+    FewShotPromptTemplate,
+    FewShotChatMessagePromptTemplate,
+    PromptTemplate,
+    ChatPromptTemplate,
+  }) => {
+    const kinds = [
+      [FewShotPromptTemplate, PromptTemplate.fromTemplate('{a}={b}')],
+      [
+        FewShotChatMessagePromptTemplate,
+        ChatPromptTemplate.fromMessages([
+          ['human', '{a}'],
+          ['ai', '{b}'],
+        ]),
+      ],
+    ];
+    const ends = [
+      {},
+      { prefix: 'P {x}' },
+      { suffix: 'S {x}' },
+      { prefix: 'P', suffix: 'S {x}', exampleSeparator: '|' },
+    ];
+    const lists = [
+      [],
+      [
+        { a: '1', b: '2' },
+        { a: '3', b: '4' },
+      ],
+    ];
+    const cases = ends.flatMap((end) => lists.map((examples) => ({ ...end, examples, inputVariables: ['x'] })));
+    return Promise.all(
+      kinds.flatMap(([Kind, examplePrompt]) =>
+        cases.map((fields) => new Kind({ ...fields, examplePrompt }).format({ x: 'X' })),
+      ),
+    );
+  },
+  "a nested template's partial values": async ({ ChatPromptTemplate }) => {
+    const inner = await ChatPromptTemplate.fromMessages([['system', 'Be {tone}.']]).partial({ tone: () => 'dry' });
+    const outer = ChatPromptTemplate.fromMessages([inner, ['human', 'A {tone} {thing}.']]);
+    return [
+      outer.inputVariables,
+      await outer.format({ thing: 'joke' }),
+      await outer.format({ thing: 'pun', tone: 'sad' }),
+    ];
+  },
+  "a parser's transform": async ({ StringOutputParser, JsonOutputParser, CommaSeparatedListOutputParser }) => {
+    async function* pieces(...texts) {
+      yield* texts;
+    }
+    return [
+      await collect(new StringOutputParser().transform(pieces('a', 'b'), {})),
+      (await collect(new JsonOutputParser().transform(pieces('{"a":', '[1]}'), {}))).at(-1),
+      (await collect(new CommaSeparatedListOutputParser().transform(pieces('red, gr', 'een'), {}))).flat(),
+    ];
+  },
+  'numbered and Markdown lists': ({ NumberedListOutputParser, MarkdownListOutputParser }) =>
+    Promise.all([
+      new NumberedListOutputParser().parse('Fruit:\n\n1. apple, red\n\n2. pear'),
+      new MarkdownListOutputParser().parse('Fruit:\n- apple, red\n* pear'),
+      new MarkdownListOutputParser().parse(''),
+    ]),
+  withConfig: async ({ RunnableLambda }) => {
+    const who = RunnableLambda.from((_, { configurable }) => configurable.user);
+    const config = { runName: 'who', configurable: { user: 'ann' } };
+    const routed = RunnableLambda.from(() => who).withConfig(config);
+    return [
+      await who.withConfig(config).invoke(1),
+      await routed.invoke(1, { configurable: { user: 'bo' } }),
+      await collect(routed.stream(1)),
+    ];
+  },
+  pick: ({ RunnablePassthrough }) =>
+    Promise.all(
+      ['a', ['a', 'b', 'z'], ['z']].map((keys) => new RunnablePassthrough().pick(keys).invoke({ a: 1, b: null, c: 3 })),
+    ),
+  withFallbacks: async ({ RunnableLambda, StringOutputParser, model }) => {
+    const failing = (message) => RunnableLambda.from(() => Promise.reject(new Error(message)));
+    const saved = failing('one')
+      .withFallbacks([failing('two'), model('Saved.')])
+      .pipe(new StringOutputParser());
+    const lost = failing('one').withFallbacks({ fallbacks: [failing('two')] });
+    return [
+      await saved.invoke('Hi'),
+      (await collect(saved.stream('Hi'))).join(''),
+      await lost.invoke('Hi').catch(({ message }) => message),
+    ];
+  },
+  returnExceptions: async ({ RunnableLambda }) => {
+    const half = RunnableLambda.from((n) => (n % 2 ? Promise.reject(new Error(`${n} is odd`)) : n / 2));
+    return (await half.batch([2, 3, 4], undefined, { returnExceptions: true })).map((it) => it.message ?? it);
+  },
   "LangChain's own model after the prompt": async ({ ChatPromptTemplate }) =>
     (await ChatPromptTemplate.fromTemplate('{q}').pipe(new FakeChatModel({})).invoke({ q: 'Echo' })).content,
 };

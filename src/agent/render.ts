@@ -1,5 +1,5 @@
 import type { AgentQuery } from '../catalog/index.js';
-import { InputError, type Message, messageOf } from '../core/index.js';
+import { InputError, type Message, messageOf, type SystemTurn, textOf } from '../core/index.js';
 import { asText, own, remember } from '../data/index.js';
 import { gateFor, type JsonSchema, orderKeys, type Schema } from '../gate/index.js';
 import { mergeSettings } from '../model/index.js';
@@ -139,10 +139,10 @@ function assembleMessages(
     template.renderMessages(parts.values, placesHistory ? history : undefined),
   );
 
-  const opening = paragraphs([prepared.instructions, templateSystem, historySystem]);
-  const ownSystem = paragraphs([opening, prepared.schemaText]);
-  const system = inputSystem ? paragraphs([opening, inputSystem, prepared.schemaText]) : ownSystem;
-  const messages: Message[] = system ? [{ role: 'system', content: system }] : [];
+  const opening = [prepared.instructions, ...templateSystem, ...historySystem];
+  const messages: Message[] = joinSystem([...opening, ...inputSystem, prepared.schemaText]);
+  const ownTurns = inputSystem.length > 0 ? joinSystem([...opening, prepared.schemaText]) : messages;
+  const ownSystem = ownTurns.map(textOf).join('\n\n');
   const examplesAt = messages.length;
   if (parts.examples) append(messages, prepared.examples);
   const stable = messages.length;
@@ -152,23 +152,23 @@ function assembleMessages(
   return { messages, examplesAt, stable, origins: { system: ownSystem, input: parts.input.messages } };
 }
 
-/** The text of the leading system messages, and the messages after them. */
-function splitSystem(messages: readonly Message[]): [string, readonly Message[]] {
-  let text = '';
+/** The leading system messages, and the messages after them. */
+function splitSystem(messages: readonly Message[]): [SystemTurn[], readonly Message[]] {
   let count = 0;
-  for (const message of messages) {
-    if (message.role !== 'system') break;
-    text = paragraphs([text, message.content]);
-    count += 1;
-  }
-  return [text, count === 0 ? messages : messages.slice(count)];
+  while (messages[count]?.role === 'system') count += 1;
+  return [messages.slice(0, count) as SystemTurn[], count === 0 ? messages : messages.slice(count)];
 }
 
-/** Concatenates, where `join` would copy every part. */
-function paragraphs(parts: (string | undefined)[]): string {
-  let text = '';
-  for (const part of parts) if (part) text = text ? `${text}\n\n${part}` : part;
-  return text;
+/** Joins texts as the paragraphs of one system message. A cache mark ends its message, so that it keeps its place. */
+function joinSystem(parts: readonly (SystemTurn | string | undefined)[]): SystemTurn[] {
+  const turns: SystemTurn[] = [];
+  for (const part of parts) {
+    const turn: SystemTurn = typeof part === 'object' ? part : { role: 'system', content: part ?? '' };
+    if (!turn.content) continue;
+    const open = turns.at(-1)?.cacheControl ? undefined : turns.pop();
+    turns.push({ ...turn, content: open ? `${open.content}\n\n${turn.content}` : turn.content });
+  }
+  return turns;
 }
 
 function append(messages: Message[], more: readonly Message[]): void {

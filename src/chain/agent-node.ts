@@ -1,5 +1,6 @@
 import type { Context, Run, RunInput, RunOptions } from '../agent/index.js';
 import type { Message } from '../core/index.js';
+import { asText } from '../data/index.js';
 
 /** The keys of a graph's state that an agent's node reads. All are optional. */
 export interface AgentState {
@@ -12,7 +13,7 @@ export interface AgentState {
 export interface AgentNodeOptions<Output, State, Update> {
   /** What the agent is asked. Default: the state's `messages`. */
   input?: (state: State) => RunInput;
-  /** What the node writes. Default: the run's turns, as `messages`. */
+  /** What the node writes. Default: the run's turns, as `messages`, with the output in place of a repaired reply. */
   update?: (run: Run<Output>, state: State) => Update;
 }
 
@@ -30,6 +31,12 @@ export function agentNode<Output, State extends AgentState, Update>(
   return async (state, { signal } = {}) => {
     const { messages, context, sessionId, unit } = state;
     const result = await run(input ? input(state) : messages, { context: context as Context, sessionId, unit, signal });
-    return update ? update(result, state) : { messages: result.turns };
+    return update ? update(result, state) : { messages: cleanTurns(result) };
   };
+}
+
+/** A run's turns. If the last reply was repaired, its text is replaced by the output, which is what later steps need. */
+export function cleanTurns({ turns, repairs, json }: Run<unknown>): Message[] {
+  const last = turns.at(-1);
+  return last?.role === 'assistant' && repairs.length > 0 ? turns.with(-1, { ...last, content: asText(json) }) : turns;
 }

@@ -1,12 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { failureOf, openForTest } from '../../test/support/engines.js';
+import { unsavedVersion } from '../agent/index.js';
 import { append, merge, replace, START, StateGraph } from '../graph/index.js';
 import {
   agent,
   chatModel,
   JsonOutputParser,
   ListOutputParser,
+  NumberedListOutputParser,
   OutputParserError,
   StringOutputParser,
   StructuredOutputParser,
@@ -191,4 +193,26 @@ describe('with an engine', () => {
     expect(asked(model.calls[0])).toEqual(['For pro.', 'Hi']);
     expect((await cuecard.runs.list({ session: 's1' })).items).toMatchObject([{ prompt: { name: 'law' } }]);
   });
+});
+
+it('passes on the output of a repaired reply from a node', async () => {
+  const model = scriptedModel(["```json\n{topic: 'billing', words: [],}\n```"]);
+  const node = (await openForTest()).node(agent({ name: 'Sorter', model, output: schema }));
+  expect(await node({ messages: ['Hi'] })).toEqual({
+    messages: [{ role: 'assistant', content: '{"topic":"billing","words":[]}' }],
+  });
+});
+
+it('refuses a reply that is no list, or is not text', async () => {
+  await expect(new NumberedListOutputParser().parse('I cannot help with that.')).rejects.toThrow(OutputParserError);
+  await expect(new StringOutputParser().invoke({ content: [{ type: 'image', url: 'x' }] })).rejects.toThrow(/"image"/);
+});
+
+it("keeps a system message's cache mark in its place in a run", async () => {
+  const cacheControl = { type: 'ephemeral' };
+  const input = [{ role: 'system', content: 'Rules.', cacheControl }, { role: 'system', content: 'Today.' }, 'Hi'];
+  const { messages } = await (await openForTest()).run({ draft: unsavedVersion('p', { template: 'First.' }) }, input, {
+    model: scriptedModel(['Yes.']),
+  });
+  expect(messages.slice(0, 2)).toEqual([{ role: 'system', content: 'First.\n\nRules.', cacheControl }, input[1]]);
 });

@@ -11,6 +11,7 @@ import {
   type Usage,
 } from '../model/index.js';
 import { type Chain, type StepOptions, toMessages } from '../template/index.js';
+import { cleanTurns } from './agent-node.js';
 import { modelChain, type PendingCall, pendingCallOf } from './stored-prompt.js';
 
 /** Text, messages or a prompt value. */
@@ -63,16 +64,8 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
   const text = modelChain({
     async invoke(input: ChatInput, { signal }: StepOptions = {}): Promise<ChatReply> {
       const result = await callFor(input).run({ ...own, signal });
-      const turn = result.turns.at(-1) as AssistantTurn;
-      const content =
-        result.repairs.length > 0 && typeof result.json !== 'string' ? JSON.stringify(result.json) : turn.content;
-      return {
-        ...turn,
-        content,
-        text: content,
-        usage: result.usage,
-        ...(pendingCallOf(input) && { runId: result.id }),
-      };
+      const turn = cleanTurns(result).at(-1) as AssistantTurn;
+      return { ...turn, text: turn.content, usage: result.usage, ...(pendingCallOf(input) && { runId: result.id }) };
     },
     async *stream(input: ChatInput, { signal }: StepOptions = {}): AsyncGenerator<AssistantTurn> {
       // Text that has gone down the chain cannot be taken back, so a rejected reply is an error here.

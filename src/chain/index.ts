@@ -1,6 +1,6 @@
 export { type AddedMessages, type AgentNode, type AgentNodeOptions, type AgentState, agentNode } from './agent-node.js';
 export { type ChatModel, type ChatReply, chatModel } from './chat-model.js';
-export { ListOutputParser } from './list-parser.js';
+export { ListOutputParser, MarkdownListOutputParser, NumberedListOutputParser } from './list-parser.js';
 export {
   JsonOutputParser,
   type OutputParser,

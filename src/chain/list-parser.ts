@@ -17,11 +17,37 @@ export const ListOutputParser = callableClass<new () => OutputParser<string[]>>(
   }),
 );
 
-/** Like the gate, it leaves out only what is plainly not an item, and refuses what can be read in two ways. */
-async function parseList(reply: string): Promise<string[]> {
+/** A list with a number before each item, one to a line. */
+export const NumberedListOutputParser = markedListParser(
+  'Answer with only a numbered list, one item to a line, as in "1. First item".',
+);
+
+/** A list with a bullet before each item, one to a line. */
+export const MarkdownListOutputParser = markedListParser(
+  'Answer with only a Markdown list, one item to a line, as in "- First item".',
+);
+
+function markedListParser(instructions: string): new () => OutputParser<string[]> {
+  async function parse(reply: string): Promise<string[]> {
+    const lines = linesOf(unfenced(reply));
+    // Prose alone may be a refusal, so it is not an empty list.
+    if (lines.length > 0 && !lines.some((line) => MARKER.test(line)))
+      refuse(reply, 'No line has a bullet or a number.');
+    return markedItems(lines, reply);
+  }
+  return callableClass(() => createParser({ instructions, parse }));
+}
+
+/** The content of the reply's code block, if it has one. */
+function unfenced(reply: string): string {
   const [before = '', fenced, ...after] = reply.replace(/\r\n?/g, '\n').split(/^[ \t]*```.*$/m);
   if (after.length > 1) refuse(reply, 'The reply has several code blocks.');
-  const text = after.length === 1 || !before.trim() ? (fenced ?? '') : before + (fenced ?? '');
+  return after.length === 1 || !before.trim() ? (fenced ?? '') : before + (fenced ?? '');
+}
+
+/** Like the gate, it leaves out only what is plainly not an item, and refuses what can be read in two ways. */
+async function parseList(reply: string): Promise<string[]> {
+  const text = unfenced(reply);
   if (text.split('\n').some((line) => MARKER.test(line))) return markedItems(linesOf(text), reply);
 
   const list = text.trim().replace(LEAD_IN, '').trim();

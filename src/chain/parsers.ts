@@ -1,5 +1,6 @@
 import { schemaInstructions } from '../agent/index.js';
 import { CuecardError, InputError } from '../core/index.js';
+import { objectOf, stringOf } from '../data/index.js';
 import {
   createPartialReader,
   type DeepPartial,
@@ -12,12 +13,14 @@ import {
 import { type Chain, chain } from '../template/index.js';
 import { callableClass } from '../template/internal.js';
 
-/** A model's reply, or just its text. */
-type Parsable = string | { content: string };
+/** A model's reply, ours or LangChain's, or just its text. */
+type Parsable = string | { content: string | readonly (string | object)[] };
 
 /** A step that turns a model's reply into a value. */
 export interface OutputParser<Output, Chunk = Output> extends Chain<Parsable, Output, Chunk> {
   parse(text: string): Promise<Output>;
+  /** Parses a stream of replies or texts. */
+  transform(chunks: AsyncIterable<Parsable>): AsyncIterable<Chunk>;
   /** Tells the model what to write. Give it to a template as a partial variable. */
   getFormatInstructions(): string;
 }
@@ -48,13 +51,34 @@ export function createParser<Output, Chunk = Output>(parts: ParserParts<Output, 
     invoke: (reply) => parse(textIn(reply)),
     transform: transform && ((replies: AsyncIterable<Parsable>) => transform(textsIn(replies))),
   });
-  return Object.assign(step, { parse, getFormatInstructions: () => instructions });
+  async function* parseAtEnd(texts: AsyncIterable<string>): AsyncGenerator<Chunk> {
+    let whole = '';
+    for await (const text of texts) whole += text;
+    yield (await parse(whole)) as Chunk;
+  }
+  return Object.assign(step, {
+    parse,
+    transform: (replies: AsyncIterable<Parsable>) => (transform ?? parseAtEnd)(textsIn(replies)),
+    getFormatInstructions: () => instructions,
+  });
 }
 
 function textIn(reply: Parsable): string {
-  const text = typeof reply === 'string' ? reply : reply?.content;
-  if (typeof text === 'string') return text;
+  const content = typeof reply === 'string' ? reply : reply?.content;
+  if (typeof content === 'string') return content;
+  if (Array.isArray(content)) return content.map(textOfBlock).join('');
   throw new InputError("A parser takes a model's reply, or text. Put a model before it in the chain.");
+}
+
+/** Reasoning, tool calls and their results are not part of the answer. Media or a refusal cannot be left out. */
+function textOfBlock(block: unknown): string {
+  if (typeof block === 'string') return block;
+  const { type = 'text', text, thought } = objectOf(block);
+  if (/^(image|image_url|audio|video|file|media|inlineData|refusal)$/.test(String(type))) {
+    const message = `The reply holds a block of type "${type}", which is not text.`;
+    throw new OutputParserError('', [{ kind: 'syntax', path: '', message }]);
+  }
+  return /^(text|text_delta|output_text)$/.test(String(type)) && !thought ? (stringOf(text) ?? '') : '';
 }
 
 async function* textsIn(replies: AsyncIterable<Parsable>): AsyncGenerator<string> {

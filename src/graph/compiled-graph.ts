@@ -35,7 +35,7 @@ export interface LinkedNode {
 }
 
 interface Join {
-  sources: number;
+  sources: readonly string[];
   target: LinkedNode;
 }
 
@@ -102,11 +102,23 @@ async function* run(
 
   for (let steps = 0; ; steps++) {
     due = await unlessAborted(signal, () => successors(due, state, { arrivals, signal }));
-    if (due.length === 0) return;
+    if (due.length === 0) return refuseWaitingJoins(arrivals);
     if (steps === limit) throw new StepLimitError({ limit, next: due.map(({ name }) => name), state });
     const writes = await unlessAborted(signal, () => runNodes(due, state, signal));
     state = applyWrites(channels, state, writes);
     yield { state, writes };
+  }
+}
+
+/** A run that ends while a join still waits has skipped the join's target, and must not pass for a success. */
+function refuseWaitingJoins(progress: JoinProgress): void {
+  for (const [{ sources, target }, arrived] of progress) {
+    if (arrived.size === 0 || target.name === END) continue;
+    const missing = sources.filter((source) => ![...arrived].some(({ name }) => name === source));
+    throw new GraphError(
+      'invalid_route',
+      `The run ended without "${target.name}", which waits for ${quoted(sources)}: ${quoted(missing)} did not run. To run it after any of them, give each its own edge to it.`,
+    );
   }
 }
 
@@ -134,7 +146,7 @@ async function successors(
     for (const join of node.joins) {
       const arrived = (arrivals.get(join) ?? new Set<LinkedNode>()).add(node);
       arrivals.set(join, arrived);
-      if (arrived.size < join.sources) continue;
+      if (arrived.size < join.sources.length) continue;
       arrived.clear();
       next.add(join.target);
     }

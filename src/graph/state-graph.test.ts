@@ -175,3 +175,16 @@ test.each([
 ])('faulty wiring is refused before any run: %#', (build, message) => {
   expect(build).toThrow(message);
 });
+
+test('a run that is routed around one parent of a join fails, and names the join', async () => {
+  const graph = new StateGraph({ picked: replace(), done: replace(false) })
+    .addNode('a', () => {})
+    .addNode('b', () => {})
+    .addNode('join', () => ({ done: true }))
+    .addConditionalEdges(START, ({ picked }) => picked)
+    .addEdge(['a', 'b'], 'join')
+    .compile();
+  await expect(graph.invoke({ picked: ['a'] })).rejects.toThrow(/without "join".*"b" did not run/);
+  expect(await graph.invoke({ picked: ['a', 'b'] })).toMatchObject({ done: true });
+  expect(await graph.invoke({ picked: END })).toMatchObject({ done: false });
+});

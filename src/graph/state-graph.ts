@@ -134,7 +134,7 @@ function linkGraph({ nodes, edges, branches }: GraphDefinition): LinkedNode {
   };
 
   for (const { from, to } of edges) {
-    const join = { sources: from.length, target: find(targets, to) };
+    const join = { sources: from, target: find(targets, to) };
     for (const name of from) {
       if (from.length === 1) find(sources, name).targets.push(join.target);
       else find(sources, name).joins.push(join);

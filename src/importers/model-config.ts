@@ -136,11 +136,12 @@ function readTool(item: unknown): NonNullable<ModelFields['tools']> {
   return [{ name, description: textOrNone(description), parameters: isRecord(parameters) ? parameters : undefined }];
 }
 
-/** A response format, the `{ name, schema }` inside one, or a bare schema. */
+/** A response format, the `{ name, schema }` inside one, a function, or a bare schema. */
 function readOutput(format: Record<string, unknown>): ModelFields | undefined {
   if (format.type === 'text') return {};
   if (format.type === 'json_object') return { output: { type: 'object' } };
-  const inner = format.json_schema ?? format.schema;
+  // A function's form is how LangChain's `withStructuredOutput` and `StructuredPrompt` take a schema.
+  const inner = format.json_schema ?? format.schema ?? format.function ?? format.parameters ?? format.input_schema;
   if (isRecord(inner)) return readOutput(inner);
   const isSchema = ['type', 'properties', 'anyOf', 'oneOf', 'enum', '$ref'].some((key) => key in format);
   return isSchema ? { output: format } : undefined;

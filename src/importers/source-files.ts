@@ -116,13 +116,27 @@ const MAX_DEPTH = 100;
 /** The values in a JSON, JSON Lines or YAML file. A list counts as its items, also under `data` or `prompts`. */
 export async function parseValues(source: Source, text = source.text()): Promise<unknown[]> {
   const values = /\.ya?ml$/i.test(source.name)
-    ? (await readYaml(text, source.path)).map(({ value }) => value)
+    ? (await readYaml(indentQuotedLines(text), source.path)).map(({ value }) => value)
     : parseJson(text).flatMap((value) => (isQuotedJson(value) ? parseJson(value) : [value]));
   for (const value of values) checkDepth(value, 0);
   return values.flatMap((value) => {
     const { data, prompts = data } = objectOf(value);
     return Array.isArray(prompts) ? prompts : (value ?? []);
   });
+}
+
+/** A key or a list item, and then a block scalar with its lines, or a quoted string. */
+const BLOCK_OR_QUOTED =
+  /^( *)(?:- +)*(?:[\w-]+:\s+|- +)(?:[|>].*(?:\n(?:\1 .*| *)$)*|("[^"\\]*(?:\\[\s\S][^"\\]*)*"|'[^']*(?:''[^']*)*')(?= *(?:#.*)?$))/gm;
+
+/**
+ * PyYAML lets a quoted string go on at the start of the next line, which YAML does not. Indenting those lines keeps the
+ * value, since their leading spaces are dropped. Block scalars are matched only to be passed over.
+ */
+function indentQuotedLines(yaml: string): string {
+  return yaml.replace(BLOCK_OR_QUOTED, (match, _indent, quoted?: string) =>
+    quoted ? match.replaceAll('\n', `\n${' '.repeat(match.length - quoted.length)}`) : match,
+  );
 }
 
 /** LangChain's `dumps()` gives text, which people then save with `json.dump()`. */

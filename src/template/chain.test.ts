@@ -82,3 +82,34 @@ test('a branch that fails aborts the branches beside it', async () => {
   ).rejects.toThrow('broken');
   expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
 });
+
+test('an abort is neither recovered by a fallback nor returned by a batch', async () => {
+  const controller = new AbortController();
+  const { signal } = controller;
+  const aborting = chain(() => {
+    controller.abort();
+    throw new Error('stopped');
+  });
+  await expect(aborting.withFallbacks([() => 'late']).invoke(1, { signal })).rejects.toMatchObject({
+    name: 'AbortError',
+  });
+  await expect(aborting.batch([1], { signal, returnExceptions: true })).rejects.toMatchObject({ name: 'AbortError' });
+  await expect(chain(String).withConfig({ signal }).batch([1])).rejects.toMatchObject({ name: 'AbortError' });
+});
+
+test('a stream that fails after its first piece does not go on with a fallback', async () => {
+  const breaking = {
+    invoke: String,
+    async *stream() {
+      yield 'a';
+      throw new Error('broke');
+    },
+  };
+  await expect(collect(chain(breaking).withFallbacks([spell]).stream('xy'))).rejects.toThrow('broke');
+});
+
+test('a function that routes without end is stopped', async () => {
+  const again = chain(() => again);
+  await expect(again.invoke(1)).rejects.toThrow(/recursionLimit/);
+  await expect(collect(again.stream(1))).rejects.toThrow(/recursionLimit/);
+});

@@ -1,67 +1,24 @@
 import { allOrAbort } from '../async/index.js';
-import { AbortedError, InputError } from '../core/index.js';
-import { isObject } from '../data/index.js';
+import { AbortedError, InputError, LimitError } from '../core/index.js';
+import { defined, isObject, unlessEmpty } from '../data/index.js';
+import type {
+  BatchOptions,
+  Chain,
+  Fallbacks,
+  Invocable,
+  OutputsOf,
+  Routed,
+  RoutedChunk,
+  StepFunction,
+  StepMap,
+  StepOptions,
+} from './chain-types.js';
 import { describeType } from './values.js';
 
-/** Options that a chain passes to each of its steps. */
-export interface StepOptions {
-  signal?: AbortSignal;
-  /** For a stored prompt at the head of the chain: whom the call is for, and in which session. */
-  unit?: string;
-  sessionId?: string;
+interface AnyStep extends Invocable<unknown, unknown> {
+  /** Set for a function, which may return the step to run in its place. */
+  route?: StepFunction<unknown, unknown>;
 }
-
-/** Options of `batch`. */
-export interface BatchOptions extends StepOptions {
-  /** How many inputs are in progress at once. Default: 8. */
-  maxConcurrency?: number;
-}
-
-/** A step that is an object. `Chunk` is what it yields when the chain is streamed. */
-export interface Invocable<In, Out, Chunk = Out> {
-  invoke(input: In, options?: StepOptions): Out | Promise<Out>;
-  /** Gives the output in pieces, from a whole input. */
-  stream?(input: In, options?: StepOptions): AsyncIterable<Chunk> | Promise<AsyncIterable<Chunk>>;
-  /** Turns the pieces of the step before into pieces of its own, as they arrive. */
-  transform?(chunks: AsyncIterable<never>, options?: StepOptions): AsyncIterable<Chunk>;
-  /** Gives a step to run in place of this one, when `next` is piped straight after it and can take over its work. */
-  before?(next: object): Invocable<In, unknown> | undefined;
-}
-
-/** A step that is a function. */
-export type StepFunction<In, Out> = (input: In, options: StepOptions) => Out | Promise<Out>;
-
-/** One step of a chain. */
-export type Step<In, Out, Chunk = Out> = StepFunction<In, Out> | Invocable<In, Out, Chunk>;
-
-/** Steps by name. They run side by side on one input, and give an object of their outputs. */
-export type StepMap<In> = Readonly<Record<string, StepFunction<In, unknown> | Pick<Invocable<In, unknown>, 'invoke'>>>;
-
-export type OutputsOf<Steps> = {
-  [Name in keyof Steps]: Steps[Name] extends { invoke(...args: never[]): infer Out } | ((...args: never[]) => infer Out)
-    ? Awaited<Out>
-    : never;
-};
-
-/** The type of `pipe`: appends a step. */
-export interface Pipe<In, Out> {
-  <Next>(step: StepFunction<Out, Next>): Chain<In, Next>;
-  <Next, Chunk = Next>(step: Invocable<Out, Next, Chunk>): Chain<In, Next, Chunk>;
-  <Steps extends StepMap<Out>>(steps: Steps & { invoke?: never }): Chain<In, OutputsOf<Steps>>;
-}
-
-/** Steps that run in order, each on the output of the one before. */
-export interface Chain<In, Out, Chunk = Out> {
-  invoke(input: In, options?: StepOptions): Promise<Out>;
-  /** A longer chain; this one is unchanged. */
-  pipe: Pipe<In, Out>;
-  /** Outputs in the order of the inputs. The first failure aborts what is in progress and starts nothing more. */
-  batch(inputs: readonly In[], options?: BatchOptions): Promise<Out[]>;
-  /** Yields pieces if a step can `stream` and all after it can `transform`; otherwise the whole output, once. */
-  stream(input: In, options?: StepOptions): AsyncIterable<Chunk>;
-}
-
-type AnyStep = Invocable<unknown, unknown>;
 
 /** Kept so that a chain used as a step streams as if its steps had been piped one by one. */
 const stepsOfChain = new WeakMap<object, readonly AnyStep[]>();
@@ -72,7 +29,7 @@ const stepsOfChain = new WeakMap<object, readonly AnyStep[]>();
  * @example
  * await chain((text: string) => text.trim()).pipe((text) => text.length).invoke(' hi ');
  */
-export function chain<In, Out>(step: StepFunction<In, Out>): Chain<In, Out>;
+export function chain<In, Out>(step: StepFunction<In, Out>): Chain<In, Routed<Out>, RoutedChunk<Out>>;
 export function chain<In, Out, Chunk = Out>(step: Invocable<In, Out, Chunk>): Chain<In, Out, Chunk>;
 export function chain<In, Steps>(steps: Steps & StepMap<In>): Chain<In, OutputsOf<Steps>>;
 export function chain(step: unknown): Chain<unknown, unknown> {
@@ -80,13 +37,31 @@ export function chain(step: unknown): Chain<unknown, unknown> {
 }
 
 function toSteps(step: unknown): readonly AnyStep[] {
-  if (typeof step === 'function') return [{ invoke: (input, options = {}) => step(input, options) }];
-  if (isObject(step) && typeof step.invoke === 'function')
-    return stepsOfChain.get(step) ?? [step as unknown as AnyStep];
+  if (typeof step === 'function') return [functionStep(step as StepFunction<unknown, unknown>)];
+  if (isStep(step)) return stepsOfChain.get(step) ?? [step];
   if (isObject(step) && Object.getPrototypeOf(step) === Object.prototype && Object.keys(step).length > 0) {
     return [parallelStep(step)];
   }
   throw new InputError(`A step must be a function or have an invoke method, but this is ${describeType(step)}.`);
+}
+
+function isStep(value: unknown): value is AnyStep {
+  return isObject(value) && typeof value.invoke === 'function';
+}
+
+function functionStep(route: StepFunction<unknown, unknown>): AnyStep {
+  return {
+    route,
+    async invoke(input, options = {}) {
+      const result = await route(input, options);
+      return isStep(result) ? result.invoke(input, oneLevelDeeper(options)) : result;
+    },
+  };
+}
+
+function oneLevelDeeper({ recursionLimit = 25, ...options }: StepOptions): StepOptions {
+  if (recursionLimit >= 1) return { ...options, recursionLimit: recursionLimit - 1 };
+  throw new LimitError('Function steps keep returning other steps. End the recursion, or raise recursionLimit.');
 }
 
 function parallelStep(steps: object): AnyStep {
@@ -102,15 +77,99 @@ function parallelStep(steps: object): AnyStep {
   };
 }
 
-function chainOf(steps: readonly AnyStep[]): Chain<unknown, unknown> {
-  const made: Chain<unknown, unknown> = {
-    invoke: (input, options = {}) => invokeAll(steps, input, options),
-    pipe: ((step: unknown) => chainOf(joined(steps, toSteps(step)))) as Pipe<unknown, unknown>,
-    batch: (inputs, options = {}) => batch(steps, inputs, options),
-    stream: (input, options = {}) => stream(steps, input, options),
+function chainOf(steps: readonly AnyStep[], { maxConcurrency }: BatchOptions = {}): Chain<unknown, unknown> {
+  const made = {
+    invoke: (input: unknown, options = {}) => invokeAll(steps, input, options),
+    pipe: (step: unknown) => chainOf(joined(steps, toSteps(step))),
+    batch: (inputs: unknown[], options = {}, more = {}) =>
+      batch(steps, inputs, { maxConcurrency, ...more, ...options }),
+    stream: (input: unknown, options = {}) => streamSteps(steps, input, options),
+    withConfig: (config: BatchOptions) =>
+      chainOf(
+        steps.map((step) => configured(step, config)),
+        { maxConcurrency, ...config },
+      ),
+    withFallbacks(given: Fallbacks<unknown, unknown> | { fallbacks: Fallbacks<unknown, unknown> }) {
+      const fallbacks = 'fallbacks' in given ? given.fallbacks : given;
+      return chainOf([fallbackStep([steps, ...fallbacks.map(toSteps)])]);
+    },
+    pick: (keys: string | string[]) => chainOf([...steps, pickStep(keys)]),
   };
   stepsOfChain.set(made, steps);
-  return made;
+  return made as unknown as Chain<unknown, unknown>;
+}
+
+/** The call's own options win over `config`, and either one's signal aborts. */
+function configured(step: AnyStep, config: StepOptions): AnyStep {
+  const merged = (options: StepOptions = {}): StepOptions => ({
+    ...config,
+    ...defined(options),
+    ...(config.signal && options.signal && { signal: AbortSignal.any([config.signal, options.signal]) }),
+  });
+  const bind =
+    <In, Out>(method: (input: In, options: StepOptions) => Out) =>
+    (input: In, options?: StepOptions): Out => {
+      const all = merged(options);
+      stopIfAborted(all);
+      return method.call(step, input, all);
+    };
+  const { invoke, stream, transform, route } = step;
+  // The step that a function returns needs the options too, so the function streams through `stream`.
+  const routed = route && ((input: unknown, options: StepOptions) => streamSteps([step], input, options));
+  const pieces = routed ?? stream;
+  return { invoke: bind(invoke), stream: pieces && bind(pieces), transform: transform && bind(transform) };
+}
+
+function fallbackStep(alternatives: readonly (readonly AnyStep[])[]): AnyStep {
+  async function firstSuccess<Result>(
+    options: StepOptions,
+    attempt: (steps: readonly AnyStep[]) => Promise<Result>,
+  ): Promise<Result> {
+    const errors: unknown[] = [];
+    for (const steps of alternatives) {
+      try {
+        return await attempt(steps);
+      } catch (error) {
+        stopIfAborted(options);
+        errors.push(error);
+      }
+    }
+    throw errors[0];
+  }
+  return {
+    invoke: (input, options = {}) => firstSuccess(options, (steps) => invokeAll(steps, input, options)),
+    // Once a piece has been yielded it cannot be taken back, so a later failure is not recovered.
+    async *stream(input, options = {}) {
+      const { first, rest } = await firstSuccess(options, async (steps) => {
+        const rest = streamSteps(steps, input, options);
+        return { first: await rest.next(), rest };
+      });
+      try {
+        if (!first.done) yield first.value;
+        yield* rest;
+      } finally {
+        await rest.return(undefined);
+      }
+    },
+  };
+}
+
+function pickStep(keys: string | readonly string[]): AnyStep {
+  function invoke(value: unknown): unknown {
+    if (typeof value !== 'object' || value === null)
+      throw new InputError(`pick needs an object, but got ${describeType(value)}.`);
+    if (typeof keys === 'string') return Reflect.get(value, keys);
+    return unlessEmpty(defined(Object.fromEntries(keys.map((key) => [key, Reflect.get(value, key)]))));
+  }
+  return {
+    invoke,
+    async *transform(chunks) {
+      for await (const chunk of chunks) {
+        const picked = invoke(chunk);
+        if (picked !== undefined) yield picked;
+      }
+    },
+  };
 }
 
 function joined(first: readonly AnyStep[], then: readonly AnyStep[]): AnyStep[] {
@@ -128,19 +187,33 @@ async function invokeAll(steps: readonly AnyStep[], input: unknown, options: Ste
 }
 
 async function batch(steps: readonly AnyStep[], inputs: readonly unknown[], options: BatchOptions): Promise<unknown[]> {
-  const { maxConcurrency = 8, ...rest } = options;
+  const { maxConcurrency = 8, returnExceptions, ...rest } = options;
   if (!(maxConcurrency >= 1)) throw new InputError(`maxConcurrency must be at least 1, not ${maxConcurrency}.`);
   const outputs = new Array<unknown>(inputs.length);
   const queue = inputs.entries();
   const workers = Array.from({ length: Math.min(maxConcurrency, inputs.length) });
   await allOrAbort(workers, rest.signal, async (_, signal) => {
-    for (const [index, input] of queue) outputs[index] = await invokeAll(steps, input, { ...rest, signal });
+    for (const [index, input] of queue) {
+      outputs[index] = await invokeAll(steps, input, { ...rest, signal }).catch((error) => {
+        if (!returnExceptions || signal.aborted) throw error;
+        return error;
+      });
+    }
   });
   return outputs;
 }
 
-async function* stream(steps: readonly AnyStep[], input: unknown, options: StepOptions): AsyncGenerator<unknown> {
+async function* streamSteps(steps: readonly AnyStep[], input: unknown, options: StepOptions): AsyncGenerator<unknown> {
   const lastWhole = steps.findLastIndex((step) => !step.transform);
+  const route = steps[lastWhole]?.route;
+  if (route) {
+    const value = await invokeAll(steps.slice(0, lastWhole), input, options);
+    stopIfAborted(options);
+    const [result, rest] = [await route(value, options), steps.slice(lastWhole + 1)];
+    if (isStep(result)) yield* streamSteps([...toSteps(result), ...rest], value, oneLevelDeeper(options));
+    else yield* streamSteps(rest, result, options);
+    return;
+  }
   const head = steps.findIndex((step, index) => index >= lastWhole && step.stream);
   const source = steps[head];
   if (!source?.stream) {

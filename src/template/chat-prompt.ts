@@ -1,19 +1,20 @@
 import { InputError, type Message, type Part, type Role } from '../core/index.js';
 import { isObject, own } from '../data/index.js';
 import { callableClass } from './callable-class.js';
-import { type Content, isLiteralMessage, readMessage, toMessages } from './messages.js';
+import { type Content, isLiteralMessage, readMessages, toMessages } from './messages.js';
 import { ROLES } from './parse-tag.js';
 import {
   asMessages,
   type BasePromptTemplate,
   bodyOf,
   createPrompt,
+  type Filled,
   type HasAsyncMethod,
   joinBodies,
   type PromptBody,
 } from './prompt.js';
 import {
-  addMedia,
+  addPart,
   type MessageHeader,
   noteMissing,
   type RenderState,
@@ -22,6 +23,7 @@ import {
 } from './render-state.js';
 import type { TemplateFormat } from './syntax.js';
 import { compileText, type FromTemplate, type PromptOptions, type RequiredNames } from './text-prompt.js';
+import type { Values } from './values.js';
 import type { NamesIn, NamesOf } from './variable-names.js';
 
 /** A pair, a `{ role, content }` or a string is a template. A message object is used as it is. */
@@ -36,6 +38,10 @@ type EntryNames<Entry, Format extends TemplateFormat> = Entry extends readonly [
       : Entry extends string
         ? NamesIn<Entry, Format>
         : never;
+
+type FilledNames<Entry> = Entry extends { partialVariables: infer Given }
+  ? keyof { [Name in keyof Given as string extends Name ? never : Name]: true }
+  : never;
 
 type AsyncEntries<Entry> = Extract<Entry, { format(values: never): Promise<string> }>;
 
@@ -52,9 +58,10 @@ interface ChatPromptTemplateClass extends FromTemplate {
     entries: Entries,
     options?: PromptOptions<Format, Given, Declared>,
   ): BasePromptTemplate<
-    RequiredNames<EntryNames<Entries[number], Format>, Given, Declared>,
+    RequiredNames<Exclude<EntryNames<Entries[number], Format>, FilledNames<Entries[number]>>, Given, Declared>,
     [AsyncEntries<Entries[number]>] extends [never] ? HasAsyncMethod<Given> : true
-  >;
+  > &
+    Filled<Given>;
   fromMessages<Input extends object>(entries: readonly ChatEntry[], options?: PromptOptions): ChatPromptTemplate<Input>;
 }
 
@@ -75,7 +82,17 @@ export const ChatPromptTemplate = callableClass<ChatPromptTemplateClass>(
 function fromMessages(entries: readonly ChatEntry[], options: PromptOptions = {}): BasePromptTemplate {
   if (!Array.isArray(entries)) throw new InputError('fromMessages takes a list, such as [["user", "{question}"]].');
   const bodies = entries.map((entry, index) => compileEntry(entry, `messages[${index}]`, options));
-  return createPrompt(joinBodies(bodies, false), options);
+  const body = joinBodies(bodies, false);
+  const partialVariables = { ...nestedPartials(entries, body), ...options.partialVariables };
+  return createPrompt(body, { ...options, partialVariables });
+}
+
+/** Nested templates' partial variables fill the outer one too. Where two differ, each keeps its own if it can. */
+function nestedPartials(entries: readonly ChatEntry[], { variables }: PromptBody): Values {
+  const all = entries.filter(bodyOf).flatMap((entry) => Object.entries((entry as BasePromptTemplate).partialVariables));
+  const isShared = ([name, value]: [string, unknown]): boolean =>
+    variables.includes(name) || all.every((other) => other[0] !== name || other[1] === value);
+  return Object.fromEntries(all.filter(isShared));
 }
 
 /** A body that adds messages as they are, without rendering them. */
@@ -101,11 +118,13 @@ function compileEntry(entry: unknown, name: string, options: PromptOptions): Pro
   if (isObject(entry) && 'inputVariables' in entry) {
     throw new InputError(`${name} is another library's template. Import its class from "cuecard/template" too.`);
   }
-  const message = readMessage(entry, name);
-  if (!isLiteralMessage(entry) && message.role !== 'tool' && !('toolCalls' in message)) {
-    return compileMessage({ role: message.role }, message.content, options);
-  }
-  return literalBody(() => [{ ...message }]);
+  const bodies = readMessages(entry, name).map((message) => {
+    if (isLiteralMessage(entry) || message.role === 'tool' || 'toolCalls' in message)
+      return literalBody(() => [{ ...message }]);
+    const { role, content, cacheControl } = { cacheControl: undefined, ...message };
+    return compileMessage({ role, cacheControl }, content, options);
+  });
+  return bodies.length === 1 ? (bodies[0] as PromptBody) : joinBodies(bodies, false);
 }
 
 function compileMessage(header: MessageHeader, content: string | Part[], options: PromptOptions): PromptBody {
@@ -115,10 +134,13 @@ function compileMessage(header: MessageHeader, content: string | Part[], options
 }
 
 function compilePart(part: Part, options: PromptOptions): PromptBody {
-  if (part.type === 'text') return compileText(part.text, options);
-  const url = compileText(part.url, options);
-  const write: Writer = (text, scope, state) => addMedia(text, state, { ...part, url: url.write('', scope, state) });
-  return { ...url, write };
+  const inner = compileText(part.type === 'text' ? part.text : part.url, options);
+  if (part.type === 'text' && !part.cacheControl) return inner;
+  const write: Writer = (text, scope, state) =>
+    part.type === 'text'
+      ? addPart('', state, { ...part, text: inner.write(text, scope, state) })
+      : addPart(text, state, { ...part, url: inner.write('', scope, state) });
+  return { ...inner, write };
 }
 
 interface MessagesPlaceholderClass {

@@ -17,7 +17,7 @@ import {
 import { toMessages, transcript } from './messages.js';
 import { ROLES } from './parse-tag.js';
 import {
-  addMedia,
+  addPart,
   countSteps,
   endMessage,
   type Loop,
@@ -199,7 +199,7 @@ const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: CompileCon
     const read = compileFields(hash, context, 'url');
     return (text, scope, state) => {
       const fields = read(scope, state);
-      return (fields.url ?? null) === null ? text : addMedia(text, state, mediaPart(fields));
+      return (fields.url ?? null) === null ? text : addPart(text, state, mediaPart(fields));
     };
   },
 

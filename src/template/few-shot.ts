@@ -1,4 +1,4 @@
-import { InputError } from '../core/index.js';
+import { InputError, type Message, textOf } from '../core/index.js';
 import { callableClass } from './callable-class.js';
 import {
   asMessages,
@@ -7,8 +7,8 @@ import {
   callOnce,
   createPrompt,
   type HasAsyncMethod,
-  type InputOptions,
   joinBodies,
+  type PromptBody,
 } from './prompt.js';
 import { openScope, type RenderState, type VariableScope, type Writer } from './render-state.js';
 import type { TemplateFormat } from './syntax.js';
@@ -45,8 +45,25 @@ function exampleScopes({
 }
 
 interface FewShotFields<Selector = ExampleSelector> extends ExampleFields<Selector> {
+  prefix?: string;
+  suffix?: string;
   /** Default: a blank line. */
   exampleSeparator?: string;
+}
+
+/** The prefix, the examples' texts and the suffix. As in LangChain, even an empty prefix or suffix gets its separator. */
+function fewShotText(
+  fields: FewShotFields & PromptOptions,
+  textsOf: (example: VariableScope, state: RenderState) => string[],
+): PromptBody {
+  const { prefix = '', suffix = '', exampleSeparator = '\n\n' } = fields;
+  const scopes = exampleScopes(fields);
+  const write: Writer = (text, scope, state) => {
+    const examples = scopes(scope, state).flatMap((example) => textsOf(example, state));
+    return [text, ...examples, ''].join(exampleSeparator);
+  };
+  const middle = { variables: [], required: [], write, isText: true };
+  return joinBodies([compileText(prefix, fields), middle, compileText(suffix, fields)], true);
 }
 
 interface FewShotPromptTemplateClass {
@@ -68,38 +85,36 @@ export type FewShotPromptTemplate<Name extends string = never> = BasePromptTempl
 
 /** A prefix, the examples and a suffix, with the separator between them. */
 export const FewShotPromptTemplate = callableClass<FewShotPromptTemplateClass>(
-  (fields: FewShotFields & PromptOptions & { prefix?: string; suffix?: string }) => {
-    const { prefix = '', suffix = '', exampleSeparator = '\n\n' } = fields;
+  (fields: FewShotFields & PromptOptions) => {
     const example = bodyOf(fields.examplePrompt);
     if (!example?.isText) throw new InputError("examplePrompt must be one of Cuecard's PromptTemplates.");
-    const scopes = exampleScopes(fields);
-    const write: Writer = (start, scope, state) => {
-      const examples = scopes(scope, state);
-      let text = prefix && (examples.length > 0 || suffix) ? start + exampleSeparator : start;
-      for (const [index, values] of examples.entries()) {
-        text = example.write(text, values, state);
-        if (suffix || index < examples.length - 1) text += exampleSeparator;
-      }
-      return text;
-    };
-    const middle = { variables: [], required: [], write, isText: true };
-    return createPrompt(joinBodies([compileText(prefix, fields), middle, compileText(suffix, fields)], true), fields);
+    return createPrompt(
+      fewShotText(fields, (values, state) => [example.write('', values, state)]),
+      fields,
+    );
   },
 );
 
 export type FewShotChatMessagePromptTemplate = BasePromptTemplate;
 
-/** The messages of `examplePrompt`, once for each example. It goes among the entries of `fromMessages`. */
+/** The messages of `examplePrompt`, once for each example. Only `format` uses `prefix` and `suffix`. */
 export const FewShotChatMessagePromptTemplate = callableClass<
   new <Selector = unknown>(
-    fields: ExampleFields<Selector> & InputOptions,
+    fields: FewShotFields<Selector> & PromptOptions,
   ) => BasePromptTemplate<never, HasAsyncMethod<SelectMethod<Selector>>>
->((fields: ExampleFields & InputOptions) => {
+>((fields: FewShotFields & PromptOptions) => {
   const example = bodyOf(fields.examplePrompt);
   if (!example) throw new InputError("examplePrompt must be one of Cuecard's templates.");
   const scopes = exampleScopes(fields);
   const writeExample = asMessages(example).write;
   const write: Writer = (start, scope, state) =>
     scopes(scope, state).reduce((text, values) => writeExample(text, values, state), start);
-  return createPrompt({ variables: [], required: [], write, isText: false }, fields);
+  const { write: format } = fewShotText(fields, (values, state) => {
+    const messages: Message[] = [];
+    state.messages = messages;
+    writeExample('', values, state);
+    state.messages = undefined;
+    return messages.map(textOf);
+  });
+  return createPrompt({ variables: [], required: [], write, format, isText: false }, fields);
 });

@@ -1,15 +1,7 @@
-export type { MediaPart, Message, Part, Role, TextPart, ToolCall } from '../core/index.js';
+export type { CacheControl, MediaPart, Message, Part, Role, TextPart, ToolCall } from '../core/index.js';
 export { CuecardError, InputError, LimitError } from '../core/index.js';
-export {
-  type BatchOptions,
-  type Chain,
-  chain,
-  type Invocable,
-  type Pipe,
-  type Step,
-  type StepFunction,
-  type StepOptions,
-} from './chain.js';
+export { chain } from './chain.js';
+export type { BatchOptions, Chain, Invocable, Pipe, Step, StepFunction, StepOptions } from './chain-types.js';
 export {
   AIMessagePromptTemplate,
   type ChatEntry,

@@ -1,5 +1,5 @@
 import { own } from '../data/index.js';
-import { addMedia, type Loop, noteMissing, type RenderState, type VariableScope, type Writer } from './render-state.js';
+import { addPart, type Loop, noteMissing, type RenderState, type VariableScope, type Writer } from './render-state.js';
 import type { Expression, Hash, Path } from './syntax.js';
 import { type ReadTrace, traceField } from './trace.js';
 import { MediaValue, printValue, type Values } from './values.js';
@@ -122,7 +122,7 @@ export function compileValue(expression: Expression, context: CompileContext, op
   const name = expressionName(expression);
   return (text, scope, state) => {
     const value = markPrinted(read(scope, state), state);
-    return value instanceof MediaValue ? addMedia(text, state, value.toJSON()) : text + printValue(value, name);
+    return value instanceof MediaValue ? addPart(text, state, value.toJSON()) : text + printValue(value, name);
   };
 }
 

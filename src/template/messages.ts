@@ -1,5 +1,6 @@
 import {
   type AssistantTurn,
+  type CacheControl,
   InputError,
   type MediaPart,
   type Message,
@@ -38,8 +39,8 @@ export function isPromptValue(value: unknown): value is PromptValue {
  */
 export function toMessages(input: unknown, name = 'messages'): Message[] {
   const list = isPromptValue(input) ? input.toChatMessages() : input;
-  if (!Array.isArray(list)) return [readMessage(list, name)];
-  return list.map((item, index) => readMessage(item, `${name}[${index}]`));
+  if (!Array.isArray(list)) return readMessages(list, name);
+  return list.flatMap((item, index) => readMessages(item, `${name}[${index}]`));
 }
 
 const ROLE_LABELS = { system: 'System', user: 'Human', assistant: 'AI', tool: 'Tool' };
@@ -53,8 +54,9 @@ export function transcript(messages: readonly Message[]): string {
   return lines.join('\n');
 }
 
-export function readMessage(input: unknown, name: string): Message {
-  if (typeof input === 'string') return { role: 'user', content: input };
+/** One message, or several for a system message with a cache mark before its end. */
+export function readMessages(input: unknown, name: string): Message[] {
+  if (typeof input === 'string') return [{ role: 'user', content: input }];
   const fields = Array.isArray(input) && input.length === 2 ? { role: input[0], content: input[1] } : input;
   if (!isObject(fields)) refuse(name, `is ${describeType(input)}. Pass { role, content } or [role, content]`);
   const spelled = fields.role ?? fields.type ?? (typeof fields._getType === 'function' ? fields._getType() : undefined);
@@ -63,9 +65,31 @@ export function readMessage(input: unknown, name: string): Message {
     const problem = typeof spelled === 'string' ? `the unknown role "${spelled}"` : 'no role';
     refuse(name, `has ${problem}. Use system, user, assistant or tool`);
   }
-  if (role === 'user') return { role, content: toContent(fields.content, name) };
-  if (role === 'system') return { role, content: toText(fields.content, name) };
-  return role === 'assistant' ? toAssistantTurn(fields, name) : toToolTurn(fields, name);
+  if (role === 'user') return [{ role, content: toContent(fields.content, name) }];
+  if (role === 'system') return splitSystemMessages.get(fields) ?? toSystemTurns(fields, name);
+  return [role === 'assistant' ? toAssistantTurn(fields, name) : toToolTurn(fields, name)];
+}
+
+/** A system turn is one text, so it ends at each cache mark. What follows a mark usually changes with every call. */
+function toSystemTurns(fields: Values, name: string): SystemTurn[] {
+  if (!Array.isArray(fields.content))
+    return [{ role: 'system', content: toText(fields.content, name), ...cacheMarkOf(fields) }];
+  const turns: SystemTurn[] = [];
+  let turn: SystemTurn | undefined;
+  for (const part of fields.content) {
+    if (!turn || turn.cacheControl) {
+      turn = { role: 'system', content: '' };
+      turns.push(turn);
+    }
+    Object.assign(turn, { content: turn.content + toText([part], name) }, cacheMarkOf(part));
+  }
+  return [...turns.slice(0, -1), { role: 'system', content: '', ...turn, ...cacheMarkOf(fields) }];
+}
+
+function cacheMarkOf(holder: unknown): { cacheControl?: CacheControl } {
+  const mark = isObject(holder) ? (holder.cacheControl ?? holder.cache_control) : undefined;
+  if (!isObject(mark)) return {};
+  return { cacheControl: { type: 'ephemeral', ...(typeof mark.ttl === 'string' && { ttl: mark.ttl }) } };
 }
 
 function toAssistantTurn(fields: Values, name: string): Message {
@@ -131,7 +155,7 @@ function toPart(part: unknown, name: string): Part {
   if (typeof part === 'string') return { type: 'text', text: part };
   if (!isObject(part)) refuse(name, `has ${describeType(part)} among its parts`);
   const kind = String(part.type ?? ('text' in part ? 'text' : 'image_url')).replace(/^(in|out)put_/, '');
-  if (kind === 'text' && typeof part.text === 'string') return { type: 'text', text: part.text };
+  if (kind === 'text' && typeof part.text === 'string') return { type: 'text', text: part.text, ...cacheMarkOf(part) };
   if (kind !== 'image' && kind !== 'image_url' && kind !== 'file') {
     refuse(name, `has a part of type "${kind}" that cannot be read. Use text, image or file parts`);
   }
@@ -156,6 +180,7 @@ function toMediaPart(type: MediaPart['type'], part: Values, name: string): Media
     ...(mediaType && { mediaType }),
     ...(filename && { filename }),
     ...((detail === 'low' || detail === 'high' || detail === 'auto') && { detail }),
+    ...cacheMarkOf(part),
   };
 }
 
@@ -180,6 +205,8 @@ type ResultFields = ({ toolCallId: string } | { tool_call_id: string }) & {
 };
 
 const literalMessages = new WeakSet<object>();
+/** `new SystemMessage` must return one object, but a cache mark before its end makes it several turns. */
+const splitSystemMessages = new WeakMap<object, Message[]>();
 
 /** Whether this is an instance of a message class, ours or LangChain's. Its content is then text, never a template. */
 export function isLiteralMessage(value: unknown): boolean {
@@ -189,7 +216,10 @@ export function isLiteralMessage(value: unknown): boolean {
 function messageClass<Turn extends Message, Args extends unknown[]>(role: Turn['role']): MessageClass<Turn, Args> {
   const make = (input: unknown, toolCallId?: string, toolName?: string): Message => {
     const fields = isObject(input) ? input : { content: input };
-    const message = readMessage({ toolCallId, toolName, ...fields, role }, `The ${role} message`);
+    const turns = readMessages({ toolCallId, toolName, ...fields, role }, `The ${role} message`);
+    const message: Message =
+      turns.length > 1 ? { role: 'system', content: turns.map(textOf).join('') } : (turns[0] as Message);
+    if (turns.length > 1) splitSystemMessages.set(message, turns);
     literalMessages.add(message);
     return message;
   };

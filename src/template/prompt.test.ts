@@ -102,9 +102,9 @@ describe('few-shot templates', () => {
     const examplePrompt = PromptTemplate.fromTemplate('{q}={a}');
     const format = (fields) => new FewShotPromptTemplate({ examplePrompt, ...fields }).format({ q: 3 });
     expect(format({ examples, prefix: 'Go', suffix: '{q}=' })).toBe('Go\n\n{1}=x\n\n2=y\n\n3=');
-    expect(format({ examples, exampleSeparator: '|' })).toBe('{1}=x|2=y');
+    expect(format({ examples, exampleSeparator: '|' })).toBe('|{1}=x|2=y|');
     expect(format({ examples: [], prefix: 'Go', suffix: 'on' })).toBe('Go\n\non');
-    expect(format({ exampleSelector: { selectExamples: ({ q }) => [{ q, a: 'z' }] } })).toBe('3=z');
+    expect(format({ exampleSelector: { selectExamples: ({ q }) => [{ q, a: 'z' }] } })).toBe('\n\n3=z\n\n');
   });
 
   test('add turns', () => {
@@ -182,4 +182,31 @@ test('a template waits for async partial functions and selectors, and asks each 
   await expect(prompt.partial({ day: () => Promise.reject(new Error('Offline')) }).format({})).rejects.toThrow(
     'Offline',
   );
+});
+
+test('a system message ends at a cache mark, however it is written', () => {
+  const cacheControl = { type: 'ephemeral' };
+  const content = [
+    { type: 'text', text: 'Rules.', cache_control: cacheControl },
+    { type: 'text', text: 'Today.' },
+  ];
+  const turns = [
+    { role: 'system', content: 'Rules.', cacheControl },
+    { role: 'system', content: 'Today.' },
+  ];
+  for (const entry of [['system', content], { role: 'system', content }, new SystemMessage({ content })]) {
+    expect(toMessages([entry])).toEqual(turns);
+    expect(ChatPromptTemplate.fromMessages([entry]).formatMessages({})).toEqual(turns);
+  }
+  expect(toMessages(turns)).toEqual(turns);
+  const image = { type: 'image_url', image_url: '{url}', cache_control: cacheControl };
+  expect(ChatPromptTemplate.fromMessages([['user', [image]]]).formatMessages({ url: 'https://x.test/a.png' })).toEqual([
+    { role: 'user', content: [{ type: 'image', url: 'https://x.test/a.png', cacheControl }] },
+  ]);
+});
+
+test('nested templates with different partial values keep their own', () => {
+  const line = ChatPromptTemplate.fromTemplate('{who}');
+  const both = ChatPromptTemplate.fromMessages([line.partial({ who: 'Ann' }), line.partial({ who: 'Bo' })]);
+  expect(both.format({})).toBe('Human: Ann\nHuman: Bo');
 });

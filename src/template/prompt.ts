@@ -1,6 +1,7 @@
 import { InputError, type Message, textOf } from '../core/index.js';
 import { own } from '../data/index.js';
-import { type Chain, chain, type Pipe } from './chain.js';
+import { chain } from './chain.js';
+import type { Chain } from './chain-types.js';
 import { type PromptValue, transcript } from './messages.js';
 import {
   type CallbackResults,
@@ -19,7 +20,8 @@ import type { ValuesFor } from './variable-names.js';
  * The interface of every LangChain-style template. `Name` is the union of its required variables.
  * `Async` is true when a partial function or an example selector is async, and rendering then gives a promise.
  */
-export interface BasePromptTemplate<Name extends string = never, Async extends boolean = false> {
+export interface BasePromptTemplate<Name extends string = never, Async extends boolean = false>
+  extends Pick<Chain<ValuesFor<Name>, PromptValue>, 'pipe' | 'batch' | 'stream' | 'withConfig' | 'withFallbacks'> {
   readonly inputVariables: readonly string[];
   readonly partialVariables: Values;
   /** A text template's text. A chat template's messages, each after its speaker's name. */
@@ -30,9 +32,14 @@ export interface BasePromptTemplate<Name extends string = never, Async extends b
   /** A copy with some variables filled in. A function is called at each render; a value passed later wins. */
   partial<Given extends object>(
     values: Given,
-  ): BasePromptTemplate<Exclude<Name, keyof Given>, Async extends true ? true : HasAsyncMethod<Given>>;
-  pipe: Pipe<ValuesFor<Name>, PromptValue>;
-  batch: Chain<ValuesFor<Name>, PromptValue>['batch'];
+  ): BasePromptTemplate<Exclude<Name, keyof Given>, Async extends true ? true : HasAsyncMethod<Given>> &
+    Filled<Given> &
+    Pick<this, 'partialVariables'>;
+}
+
+/** Says in a template's type which partial variables it has, so that a template around it does not ask for them. */
+export interface Filled<Given> {
+  readonly partialVariables: { readonly [Name in keyof Given]: unknown };
 }
 
 export interface InputOptions<Given extends object = object> {
@@ -52,6 +59,8 @@ export interface PromptBody {
   write: Writer;
   /** True if `write` returns text, and false if it adds whole messages. */
   isText: boolean;
+  /** Writes messages as one text for `format`. Without it, that is their transcript. */
+  format?: Writer;
 }
 
 /** A text as one message, which is kept even if it is empty. Messages stay as they are. */
@@ -86,6 +95,7 @@ export function createPrompt(bare: PromptBody, options: InputOptions): BasePromp
   const body = withInputs(bare, options);
   checkListed(body, options);
   const { isText } = body;
+  const writeText = isText ? body.write : body.format;
   const writeMessages = asMessages(body).write;
   const partialVariables = { ...options.partialVariables };
   function messages(values: Values, results?: CallbackResults): Message[] {
@@ -94,12 +104,13 @@ export function createPrompt(bare: PromptBody, options: InputOptions): BasePromp
     return written;
   }
   const invoke = awaitingCallbacks((values, results) => promptValue(messages(values, results), isText));
+  const { pipe, batch, stream, withConfig, withFallbacks } = chain<object, PromptValue>({ invoke });
   const prompt: BasePromptTemplate & { [BODY]: PromptBody } = {
     [BODY]: body,
     inputVariables: body.variables,
     partialVariables,
     format: awaitingCallbacks((values, results) =>
-      isText ? render(body.write, values, { results }) : transcript(messages(values, results)),
+      writeText ? render(writeText, values, { results }) : transcript(messages(values, results)),
     ),
     formatMessages: awaitingCallbacks(messages),
     formatPromptValue: invoke,
@@ -109,8 +120,11 @@ export function createPrompt(bare: PromptBody, options: InputOptions): BasePromp
         ...prompt,
         ...createPrompt(bare, { ...options, partialVariables: { ...partialVariables, ...values } }),
       }) as never,
-    pipe: ((step: never) => chain<object, PromptValue>(prompt).pipe(step)) as BasePromptTemplate['pipe'],
-    batch: (inputs, batchOptions) => chain<object, PromptValue>(prompt).batch(inputs, batchOptions),
+    pipe,
+    batch,
+    stream,
+    withConfig,
+    withFallbacks,
   };
   return prompt;
 }
@@ -129,20 +143,25 @@ function withInputs(body: PromptBody, { partialVariables = {}, variables }: Inpu
   const partials = Object.entries(partialVariables).map(([name, value]) => ({ name, value }));
   if (partials.length === 0 && !variables) return body;
   const fill = (scope: VariableScope, state: RenderState): VariableScope => {
-    const filled = partials
+    const added = partials
       .filter(({ name }) => own(scope.value, name) === undefined)
       .map((partial) => [
         partial.name,
         typeof partial.value === 'function' ? callOnce(state, partial, partial.value) : partial.value,
       ]);
-    const values = { ...(scope.value as Values), ...Object.fromEntries(filled) };
+    const values = { ...(scope.value as Values), ...Object.fromEntries(added) };
     return openScope(undefined, variables ? checkVariables(variables, values) : values);
   };
+  const filled =
+    (write: Writer): Writer =>
+    (text, scope, state) =>
+      write(text, fill(scope, state), state);
   const isOpen = (name: string): boolean => !Object.hasOwn(partialVariables, name);
   return {
     variables: body.variables.filter(isOpen),
     required: body.required.filter((name) => isOpen(name) && own(own(variables, name), 'default') === undefined),
-    write: (text, scope, state) => body.write(text, fill(scope, state), state),
+    write: filled(body.write),
+    format: body.format && filled(body.format),
     isText: body.isText,
   };
 }

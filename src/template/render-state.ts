@@ -1,4 +1,4 @@
-import { InputError, type MediaPart, type Message, type Part, type Role } from '../core/index.js';
+import { type CacheControl, InputError, type Message, type Part, type Role } from '../core/index.js';
 import { objectOf } from '../data/index.js';
 import { limitError, MissingVariablesError, TEMPLATE_LIMITS } from './errors.js';
 import type { ReadTrace } from './trace.js';
@@ -53,6 +53,7 @@ export interface MessageHeader {
   role: Role;
   toolCallId?: string;
   toolName?: string;
+  cacheControl?: CacheControl;
 }
 
 /**
@@ -93,12 +94,14 @@ export function countSteps(state: RenderState, steps: number): void {
   if (state.steps > TEMPLATE_LIMITS.steps) throw limitError('steps');
 }
 
-export function addMedia(text: string, state: RenderState, part: MediaPart): string {
+/** Adds a part, after the text so far, to the user message being written. */
+export function addPart(text: string, state: RenderState, part: Part): string {
   if (!state.messages || state.header.role !== 'user') {
     const place = state.messages ? `a ${state.header.role} message` : 'plain text';
     throw new InputError(`An image or file cannot go in ${place}. Put it in a user message, and render to messages.`);
   }
-  state.charactersLeft -= text.length;
+  if (part.type === 'text' && !hasText(part.text)) return text;
+  state.charactersLeft -= text.length + (part.type === 'text' ? part.text.length : 0);
   state.parts ??= [];
   if (hasText(text)) state.parts.push({ type: 'text', text });
   state.parts.push(part);
@@ -113,7 +116,9 @@ export function endMessage(text: string, state: RenderState, keep = false): stri
   state.parts = undefined;
   if (parts) messages.push({ role: 'user', content: hasText(text) ? [...parts, { type: 'text', text }] : parts });
   else if (header.role !== 'tool') {
-    if (keep || hasText(text)) messages.push({ role: header.role, content: text });
+    const { role, cacheControl } = header;
+    if (cacheControl && hasText(text)) messages.push({ role: 'system', content: text, cacheControl });
+    else if (keep || hasText(text)) messages.push({ role, content: text });
   } else if (keep || header.toolCallId || hasText(text)) {
     // A call needs its result even when the result is empty.
     messages.push({ toolCallId: '', ...header, role: 'tool', content: text });

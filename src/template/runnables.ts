@@ -1,6 +1,7 @@
 import { InputError } from '../core/index.js';
 import { callableClass } from './callable-class.js';
-import { type Chain, chain, type Invocable, type OutputsOf, type StepMap, type StepOptions } from './chain.js';
+import { chain } from './chain.js';
+import type { Chain, Invocable, OutputsOf, Routed, RoutedChunk, StepMap, StepOptions } from './chain-types.js';
 
 type Takes<In> = ((input: In, options: StepOptions) => unknown) | Pick<Invocable<In, unknown>, 'invoke'>;
 type AnyStep = Takes<never> | StepMap<never>;
@@ -8,7 +9,9 @@ type OutputOf<Last> = Last extends Takes<never> ? OutputsOf<{ last: Last }>['las
 
 /** LangChain's name for a chain of one function. */
 export const RunnableLambda = {
-  from: <In, Out>(step: (input: In, options: StepOptions) => Out | Promise<Out>): Chain<In, Out> => chain(step),
+  from: <In, Out>(
+    step: (input: In, options: StepOptions) => Out | Promise<Out>,
+  ): Chain<In, Routed<Out>, RoutedChunk<Out>> => chain(step),
 };
 
 /** LangChain's name for a chain built from a list of steps. */

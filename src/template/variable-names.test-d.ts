@@ -81,3 +81,14 @@ ChatPromptTemplate.fromMessages([waits]).format({});
 const exampleSelector = { selectExamples: async () => [{}] };
 new FewShotChatMessagePromptTemplate({ exampleSelector, examplePrompt: chat }).format({}) satisfies Promise<string>;
 new FewShotChatMessagePromptTemplate({ examples: [], examplePrompt: chat }).format({}) satisfies string;
+
+// A nested template's partial variables are not asked for again, and a function that routes has its chain's output.
+const toned = ChatPromptTemplate.fromMessages([['system', 'Be {tone}.']]).partial({ tone: 'dry' });
+const outer = ChatPromptTemplate.fromMessages([toned, ['user', 'A {tone} {thing}.']]);
+outer.format({ thing: 'joke' });
+// @ts-expect-error `thing` is still needed
+outer.format({});
+(await outer
+  .pipe(() => outer.partial({ thing: 'pun' }).pipe(() => ({ n: 1 })))
+  .pick('n')
+  .invoke({ thing: '' })) satisfies number;

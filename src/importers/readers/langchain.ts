@@ -23,11 +23,12 @@ export async function readLangChain({ source, value, position }: SourceDocument)
   }
   const { schema_, schema = schema_, metadata, tags, description } = nodeOf(first).kwargs;
   const fields = readModel([...after, ...(isEmpty(value.model_config) ? [] : [value.model_config])], notes);
+  if (JSON.stringify(first).includes('"cache_control":')) notes.push('Its cache_control marks are left out.');
   const name = position === undefined ? promptNameOf(source) : `${promptNameOf(source)}/${position}`;
   return {
     prompt: {
       ...fields,
-      ...readModelConfig({ schema }, notes),
+      ...readSchema(schema, notes),
       name,
       description: textOrNone(description),
       template,
@@ -36,6 +37,17 @@ export async function readLangChain({ source, value, position }: SourceDocument)
     },
     notes,
   };
+}
+
+/** LangChain saves a Pydantic or Zod schema as the name of its class, without its fields. */
+function readSchema(schema: unknown, notes: string[]): ModelFields {
+  const { lc, _def, def = _def } = objectOf(schema);
+  if (lc === undefined && def === undefined) return readModelConfig({ schema }, notes);
+  notes.push(
+    'Its output schema is code (Pydantic or Zod), which LangChain does not save. Export the prompt with ' +
+      '`Model.model_json_schema()` or `z.toJSONSchema(schema)` as its schema, or add one here.',
+  );
+  return {};
 }
 
 function stepsOf(value: unknown): unknown[] {

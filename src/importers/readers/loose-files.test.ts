@@ -110,3 +110,34 @@ describe('LangChain', () => {
     expect(version).toMatchObject({ model: 'openai/gpt-4o', settings: { temperature: 0 }, description: 'Routes' });
   });
 });
+
+describe("LangChain's files", () => {
+  it.each([
+    ['template: "Tell me a\nlong joke.\n\nAbout \\"{x}\\"."', 'Tell me a long joke.\nAbout "cats".'],
+    ["template:\n  'It''s\n  about {x}.'", "It's about cats."],
+    ["template:\n    'It''s\nabout {x}.'", "It's about cats."],
+    ["template: 'It''s\nabout {x}.' # why", "It's about cats."],
+    ['template: |-\n  Say: "a\n  {x}"', 'Say: "a\ncats"'],
+  ])('reads %j as PyYAML does', async (yaml, text) => {
+    const { render } = await imported({ 'p.yaml': `_type: prompt\ninput_variables: [x]\n${yaml}\n` });
+    expect(await render({ x: 'cats' })).toBe(text);
+  });
+
+  const node = (kind, kwargs) => ({ lc: 1, type: 'constructor', id: [kind], kwargs });
+  const messages = [node('HumanMessage', { content: 'A joke.' })];
+  const structured = (schema_) => imported({ 'p.json': node('StructuredPrompt', { messages, schema_ }) });
+  const parameters = { type: 'object', properties: { joke: { type: 'string' } } };
+
+  it.each([
+    { name: 'Joke', parameters },
+    { name: 'Joke', input_schema: parameters },
+    { type: 'function', function: { name: 'Joke', parameters } },
+  ])('takes the output schema from %j', async (schema) => {
+    expect((await structured(schema)).version.output).toEqual(parameters);
+  });
+
+  it('says that a Pydantic class was not saved, and what to do', async () => {
+    const { notes } = await structured({ lc: 1, type: 'not_implemented', id: ['__main__', 'Joke'], repr: '<class>' });
+    expect(notes).toMatch(/^Its output schema is code.*model_json_schema[^\n]*$/);
+  });
+});
