@@ -1,4 +1,2 @@
-export { allOrAbort } from './all-or-abort.js';
-export { inRounds } from './in-rounds.js';
-export { unlessAborted } from './unless-aborted.js';
-export { within } from './within.js';
+export * from './in-rounds.js';
+export * from './wait.js';

@@ -1,3 +1,4 @@
+/** Who a message is from. */
 export type Role = Message['role'];
 
 /** One turn of a conversation, as plain data. A provider's own shape exists only inside `src/model`. */
@@ -31,6 +32,7 @@ export interface ToolTurn {
   isError?: boolean;
 }
 
+/** A model's request to run a tool. */
 export interface ToolCall {
   id: string;
   name: string;
@@ -38,8 +40,10 @@ export interface ToolCall {
   arguments: string;
 }
 
+/** A piece of a user's message: text, an image or a file. */
 export type Part = TextPart | MediaPart;
 
+/** The text of a message that has several parts. */
 export interface TextPart {
   type: 'text';
   text: string;

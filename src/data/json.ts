@@ -1,4 +1,32 @@
-import { isObject, type JsonObject } from './objects.js';
+export type JsonObject = Record<string, unknown>;
+
+/** Any object but an array. */
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A plain object, from any realm, as opposed to an instance of a class. */
+export function isRecord(value: unknown): value is JsonObject {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** An own property of an object or an array, so that a name such as `constructor` is simply missing. */
+export function own(holder: unknown, key: string | undefined): unknown {
+  if (key === undefined || typeof holder !== 'object' || holder === null) return undefined;
+  return Object.hasOwn(holder, key) ? (holder as JsonObject)[key] : undefined;
+}
+
+/** The object without its undefined fields. */
+export function defined<T extends object>(fields: T): T {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+}
+
+/** An empty list or object counts as absent, so that a value has one form. */
+export function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
+  return value && Object.keys(value).length > 0 ? value : undefined;
+}
 
 export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
 

@@ -166,6 +166,7 @@ export interface RolloutRecord {
   winner?: number | null;
 }
 
+/** A rollout's state, its figures for each version, and a summary in words. */
 export interface RolloutStatus {
   id: string;
   name: string;

@@ -1,5 +1,6 @@
 const MB = 1024 * 1024;
 
+/** A server's limits on requests. Set any of them in `ServerOptions.limits`. */
 export interface Limits {
   /** The largest request body, the gateway's included. */
   bodyBytes: number;
@@ -13,6 +14,7 @@ export interface Limits {
   shutdownMs: number;
 }
 
+/** The limits that apply unless others are given. */
 export const DEFAULT_LIMITS: Readonly<Limits> = {
   bodyBytes: 32 * MB,
   batchBytes: 128 * MB,

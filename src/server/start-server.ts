@@ -9,6 +9,7 @@ import { forLog } from './observe.js';
 import { readServerSettings, type ServerOptions, type ServerSettings } from './options.js';
 import { stayListed } from './stay-listed.js';
 
+/** A server that is listening. */
 export interface RunningServer {
   /** Such as `http://127.0.0.1:4983`. */
   readonly url: string;
@@ -21,7 +22,13 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
-/** Serves the API, the gateway and the console. It handles no signal: call `close` on SIGTERM. */
+/**
+ * Serves the API, the gateway and the console. It handles no signal: call `close` on SIGTERM.
+ *
+ * @example
+ * const server = await startServer({ url: 'cuecard.db', port: 8080 });
+ * process.once('SIGTERM', () => server.close());
+ */
 export async function startServer(options: ServerOptions = {}): Promise<RunningServer> {
   const settings = readServerSettings(options);
   const log = pino({ level: settings.logLevel }, settings.logStream ?? destination(2));

@@ -9,6 +9,7 @@ import type {
 import { InputError } from '../core/index.js';
 import type { ModelReply, Usage } from '../model/index.js';
 
+/** One reply of a scripted model, in full. */
 export interface ScriptedReply {
   text?: string;
   /** The pieces that a stream gives, in place of `text`. An error among them breaks the stream off there. */
@@ -24,6 +25,7 @@ type Played = string | ScriptedReply | Error;
 /** The reply's text, the reply in full, an error to throw, or a function of the call that gives one of these. */
 export type ScriptStep = Played | ((call: LanguageModelV3CallOptions) => Played | PromiseLike<Played>);
 
+/** What `scriptedModel` returns. Use it wherever a model is taken. */
 export interface ScriptedModel extends LanguageModelV3 {
   /** The options of every call so far, in order. */
   readonly calls: readonly LanguageModelV3CallOptions[];
@@ -46,6 +48,11 @@ const REPLY_FIELDS = ['text', 'chunks', 'toolCalls', 'finish', 'usage'];
 /**
  * An AI SDK model for tests. A list is played one reply to a call, and a call past its end fails.
  * A single function answers every call.
+ *
+ * @example
+ * const model = scriptedModel(['{"verdict": "pass"}']);
+ * await cuecard.run(grader, 'Thanks!', { model });
+ * model.assertDone();
  */
 export function scriptedModel(script: readonly ScriptStep[] | Extract<ScriptStep, CallableFunction>): ScriptedModel {
   const calls: LanguageModelV3CallOptions[] = [];

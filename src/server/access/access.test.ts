@@ -3,7 +3,7 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { startTestServer } from '../../../test/support/server.js';
 import { eachSqlStore } from '../../../test/support/stores.js';
 import { type RunningServer, startServer } from '../index.js';
-import { Keyring } from './keyring.js';
+import { KeyCache } from './key-cache.js';
 
 const servers: RunningServer[] = [];
 const started = async <Server extends RunningServer>(starting: Promise<Server>) => {
@@ -126,24 +126,24 @@ describe('limits', () => {
   });
 });
 
-describe('the keyring, on a simulated store', () => {
+describe('the key cache, on a simulated store', () => {
   afterEach(() => vi.useRealTimers());
 
   it('answers from memory, holds a known key while the store is away, and asks again after', async () => {
     vi.useFakeTimers({ toFake: ['performance'] });
     const key = { id: 'key_1' };
     const findKey = vi.fn().mockResolvedValue(key);
-    const keyring = new Keyring({ findKey });
-    for (let count = 0; count < 100; count++) await keyring.find('secret');
+    const cache = new KeyCache({ findKey });
+    for (let count = 0; count < 100; count++) await cache.find('secret');
     expect(findKey).toHaveBeenCalledTimes(1);
 
     findKey.mockRejectedValue(new Error('away'));
     vi.advanceTimersByTime(60_000);
-    expect(await keyring.find('secret')).toBe(key);
-    await expect(keyring.find('unseen')).rejects.toThrow('away');
+    expect(await cache.find('secret')).toBe(key);
+    await expect(cache.find('unseen')).rejects.toThrow('away');
 
     findKey.mockResolvedValue(undefined);
     vi.advanceTimersByTime(60_000);
-    expect(await keyring.find('secret')).toBeUndefined();
+    expect(await cache.find('secret')).toBeUndefined();
   });
 });

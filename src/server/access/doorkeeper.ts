@@ -4,24 +4,24 @@ import type { AccessKey, Credentials } from '../../store/index.js';
 import type { Http } from '../context.js';
 import type { Limits } from '../limits.js';
 import { STRONG_KEY_LENGTH } from './first-key.js';
-import { Keyring } from './keyring.js';
-import { type GuessLimit, limitGuesses, limitRate } from './throttles.js';
+import { KeyCache } from './key-cache.js';
+import { limitRate, limitWrongKeys, type WrongKeyLimit } from './rate-limits.js';
 
 const COOKIE = 'cuecard_session';
 const SESSION_MS = 14 * 24 * 3_600_000;
 
-/** Knows who is calling, by a bearer key or a browser's session, and holds each caller to the limits. */
+/** Authenticates requests by a bearer key or a session cookie, and applies the rate limits. */
 export class Doorkeeper {
   readonly #credentials: Credentials;
-  readonly #keyring: Keyring;
+  readonly #keys: KeyCache;
   readonly #countRequest: (key: AccessKey) => void;
-  readonly #guesses: GuessLimit;
+  readonly #wrongKeys: WrongKeyLimit;
 
   constructor(credentials: Credentials, limits: Limits) {
     this.#credentials = credentials;
-    this.#keyring = new Keyring(credentials);
+    this.#keys = new KeyCache(credentials);
     this.#countRequest = limitRate(limits.requestsPerSecond);
-    this.#guesses = limitGuesses(limits.failedSignIns);
+    this.#wrongKeys = limitWrongKeys(limits.failedSignIns);
   }
 
   /** Sets the request's `caller`, or throws. */
@@ -32,7 +32,7 @@ export class Doorkeeper {
     return caller;
   }
 
-  /** Whose request this is, as of now. A long response asks again from time to time. */
+  /** The request's key, without counting a request. A long stream calls it again, to notice a revocation. */
   async identify(http: Http): Promise<AccessKey> {
     const { authorization = '' } = http.env.incoming.headers;
     if (/^bearer /i.test(authorization)) {
@@ -42,7 +42,7 @@ export class Doorkeeper {
     }
     const token = http.req.path.startsWith('/api/') && getCookie(http, COOKIE);
     if (!token) throw new AccessError('unauthorized', 'This needs a key. Send it as `Authorization: Bearer KEY`.');
-    const key = await this.#credentials.findPass('session', token).catch(cannotCheck);
+    const key = await this.#credentials.findPass('session', token).catch(throwStoreUnreachable);
     if (!key) throw new AccessError('unauthorized', 'The session has ended. Sign in again.');
     return key;
   }
@@ -51,7 +51,7 @@ export class Doorkeeper {
   async signIn(http: Http, { key: secret, token = '' }: { key?: string; token?: string }): Promise<AccessKey> {
     const key =
       secret === undefined
-        ? await this.#credentials.takePass('link', token).catch(cannotCheck)
+        ? await this.#credentials.takePass('link', token).catch(throwStoreUnreachable)
         : await this.#verify(http, secret);
     if (!key) throw new AccessError('unauthorized', 'This link has been used, or has expired. Sign in with a key.');
     http.set('caller', key);
@@ -70,7 +70,7 @@ export class Doorkeeper {
   async signOut(http: Http): Promise<void> {
     const token = getCookie(http, COOKIE);
     http.env.outgoing.setHeader('set-cookie', generateCookie(COOKIE, '', { maxAge: 0 }));
-    if (token) await this.#credentials.takePass('session', token).catch(cannotCheck);
+    if (token) await this.#credentials.takePass('session', token).catch(throwStoreUnreachable);
   }
 
   /**
@@ -79,16 +79,16 @@ export class Doorkeeper {
    */
   async #verify(http: Http, secret: string): Promise<AccessKey> {
     const address = http.env.incoming.socket.remoteAddress ?? '';
-    const key = await this.#keyring.find(secret).catch(cannotCheck);
-    if (!key || secret.length < STRONG_KEY_LENGTH) this.#guesses.check(address);
+    const key = await this.#keys.find(secret).catch(throwStoreUnreachable);
+    if (!key || secret.length < STRONG_KEY_LENGTH) this.#wrongKeys.check(address);
     if (key) return key;
-    this.#guesses.note(address, secret);
+    this.#wrongKeys.note(address, secret);
     throw new AccessError('unauthorized', 'The key is unknown or revoked. Ask an admin for a new one.');
   }
 }
 
-/** The caller is not known yet, so is told nothing about the database. */
-function cannotCheck(cause: unknown): never {
+/** The caller is not authenticated yet, so the message says nothing about the database. */
+function throwStoreUnreachable(cause: unknown): never {
   const message = 'The server cannot reach its store to check the key. Try again shortly.';
   throw new StoreError(message, { code: 'store_unreachable', retryable: true, cause });
 }

@@ -7,12 +7,12 @@ export function hasRole(caller: AccessKey, role: Role): boolean {
   return RANKS[caller.role] >= RANKS[role];
 }
 
-/** `deed` completes "Only an admin key may …". */
-export function requireRole(caller: AccessKey, role: Role, deed: string): void {
+/** `action` completes "Only an admin key may …". */
+export function requireRole(caller: AccessKey, role: Role, action: string): void {
   if (hasRole(caller, role)) return;
   const who = role === 'editor' ? 'editor or admin' : role;
   throw new AccessError(
     'forbidden',
-    `Only an ${who} key may ${deed}. The key "${caller.name}" is an ${caller.role} key.`,
+    `Only an ${who} key may ${action}. The key "${caller.name}" is an ${caller.role} key.`,
   );
 }

@@ -71,12 +71,7 @@ export function streamEvents(http: Http, events: AsyncIterable<{ type: string }>
     try {
       for (;;) {
         const next = iterator.next();
-        while (
-          !(await within(
-            KEEP_ALIVE_MS,
-            next.then(() => {}),
-          ))
-        ) {
+        while (!(await within(KEEP_ALIVE_MS, next))) {
           isOpen = true;
           yield ': keep-alive\n\n';
         }

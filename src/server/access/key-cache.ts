@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { within } from '../../async/index.js';
 import { type AccessKey, type Credentials, KEY_LEASE_MS } from '../../store/index.js';
 
 /** How long a request with a known key waits for a store that has stopped answering. */
-const PATIENCE_MS = 1_000;
+const STORE_TIMEOUT_MS = 1_000;
 
 interface Lease {
   key: AccessKey | undefined;
@@ -17,9 +17,9 @@ interface Lease {
 /**
  * The keys in use, in memory. Each is trusted for a short lease, which traffic renews ahead of time; revoking waits
  * the lease out. So no request of a busy key waits for the store, and no replica has to be told of a revocation.
- * While the store is away a known key stays as it was, as the catalog does.
+ * While the store is unreachable, a known key keeps working.
  */
-export class Keyring {
+export class KeyCache {
   readonly #credentials: Pick<Credentials, 'findKey'>;
   readonly #leases = new Map<string, Lease>();
 
@@ -33,10 +33,10 @@ export class Keyring {
     const now = performance.now();
     if (!lease) {
       const key = await this.#credentials.findKey(secret);
-      if (key) this.#leases.set(digest, { key, ...term(now, KEY_LEASE_MS) });
+      if (key) this.#leases.set(digest, { key, ...leaseTimes(now, KEY_LEASE_MS) });
       return key;
     }
-    if (now >= lease.renewAt) lease.renewal ??= Promise.race([this.#renew(lease, secret), patience()]);
+    if (now >= lease.renewAt) lease.renewal ??= within(STORE_TIMEOUT_MS, this.#renew(lease, secret));
     if (now >= lease.endsAt) await lease.renewal;
     if (!lease.key) this.#leases.delete(digest);
     return lease.key;
@@ -45,17 +45,13 @@ export class Keyring {
   async #renew(lease: Lease, secret: string): Promise<void> {
     const askedAt = performance.now();
     const renewed = await this.#credentials.findKey(secret).then(
-      (key) => ({ key, ...term(askedAt, KEY_LEASE_MS) }),
-      () => term(performance.now(), 2 * PATIENCE_MS),
+      (key) => ({ key, ...leaseTimes(askedAt, KEY_LEASE_MS) }),
+      () => leaseTimes(performance.now(), 2 * STORE_TIMEOUT_MS),
     );
     Object.assign(lease, renewed, { renewal: undefined });
   }
 }
 
-function term(from: number, lengthMs: number): Pick<Lease, 'renewAt' | 'endsAt'> {
+function leaseTimes(from: number, lengthMs: number): Pick<Lease, 'renewAt' | 'endsAt'> {
   return { renewAt: from + KEY_LEASE_MS / 2, endsAt: from + lengthMs };
-}
-
-function patience(): Promise<void> {
-  return sleep(PATIENCE_MS, undefined, { ref: false });
 }

@@ -14,7 +14,7 @@ export function remember<Key, Value>(cache: Cache<Key, Value>, key: Key, make: (
   return value;
 }
 
-/** For keys that have no end. Past `limit` of them, the oldest is forgotten. */
+/** A cache that holds at most `limit` keys, and evicts the oldest. */
 export function boundedCache<Key, Value>(limit: number): Cache<Key, Value> {
   const values = new Map<Key, Value>();
   return {
@@ -25,4 +25,14 @@ export function boundedCache<Key, Value>(limit: number): Cache<Key, Value> {
       if (values.size > limit) values.delete(values.keys().next().value as Key);
     },
   };
+}
+
+/** Like `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
+  const groups = new Map<Key, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
 }

@@ -3,7 +3,7 @@ import { AccessError } from '../../core/index.js';
 import type { AccessKey } from '../../store/index.js';
 
 /** A map that empties itself at the start of each period. */
-class Window<Value> {
+class FixedWindow<Value> {
   readonly #periodMs: number;
   readonly #values = new Map<string, Value>();
   #endsAt = 0;
@@ -24,7 +24,7 @@ class Window<Value> {
 
 /** Gives a function that counts one request of a key, and throws past the limit. */
 export function limitRate(perSecond: number): (key: AccessKey) => void {
-  const second = new Window<number>(1_000);
+  const second = new FixedWindow<number>(1_000);
   return ({ id, name }) => {
     const counts = second.values;
     const count = (counts.get(id) ?? 0) + 1;
@@ -34,15 +34,15 @@ export function limitRate(perSecond: number): (key: AccessKey) => void {
   };
 }
 
-export interface GuessLimit {
+export interface WrongKeyLimit {
   /** Throws if the address has used up this minute's guesses. */
   check(address: string): void;
   /** The same wrong secret counts once: a client with an old key is not guessing. */
   note(address: string, secret: string): void;
 }
 
-export function limitGuesses(perMinute: number): GuessLimit {
-  const minute = new Window<Set<string>>(60_000);
+export function limitWrongKeys(perMinute: number): WrongKeyLimit {
+  const minute = new FixedWindow<Set<string>>(60_000);
   return {
     check(address) {
       if ((minute.values.get(address)?.size ?? 0) < perMinute) return;

@@ -1,5 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import { boundedCache, remember } from './remember.js';
+import { boundedCache, remember } from './maps.js';
 
 it('makes a value once, even if it is undefined', () => {
   const cache = new Map();
