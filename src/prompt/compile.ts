@@ -9,7 +9,7 @@ import {
 } from '../template/index.js';
 import { optionalNames } from '../template/internal.js';
 import { MalformedPromptError } from './errors.js';
-import { checkShapes, optionalFields, variableShapes } from './input-schema.js';
+import { checkShapes, optionalFields, variableShapes } from './variables.js';
 import type { PromptContent, PromptVersion } from './version.js';
 
 export interface CompiledPrompt {

@@ -4,13 +4,10 @@ import type { Schema } from '../gate/index.js';
 import { checkSettings, type ModelSettings, type ToolDefinition } from '../model/index.js';
 import { inspectTemplate } from '../template/index.js';
 import { FieldError, MalformedPromptError } from './errors.js';
-import { exampleErrors, readExamples } from './examples.js';
 import { readJson, readList, readOptionalText, readRecord, readText } from './fields.js';
-import { checkDefaults } from './input-schema.js';
-import { readIdentifier } from './names.js';
-import { versionNumber } from './reference.js';
-import { readSchema } from './schema.js';
-import { readVariables } from './variables.js';
+import { readIdentifier, versionNumber } from './names.js';
+import { exampleErrors, readExamples, readSchema } from './schema.js';
+import { checkDefaults, readVariables } from './variables.js';
 import type { Binding, Example, PinnedPartial, PromptContent, PromptVersion, SignalFields } from './version.js';
 
 /** What `prompts.save` takes. A version that was read is also a draft. */

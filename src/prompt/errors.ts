@@ -17,7 +17,7 @@ export class FieldError extends InputError {
   }
 }
 
-interface Malformation {
+interface MalformedRow {
   table?: 'prompt_templates' | 'agent_definitions';
   row: string;
   column: string;
@@ -32,7 +32,7 @@ export class MalformedPromptError extends CuecardError {
   readonly column: string;
   readonly reason: string;
 
-  constructor({ table = 'prompt_templates', row, column, reason, cause }: Malformation) {
+  constructor({ table = 'prompt_templates', row, column, reason, cause }: MalformedRow) {
     const remedy =
       table === 'prompt_templates'
         ? 'Versions cannot be edited: add a corrected one, and deactivate this one.'

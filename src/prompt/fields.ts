@@ -61,7 +61,7 @@ export function readJson(value: unknown, path: FieldPath): unknown {
   );
 }
 
-/** The known word that differs from `word` only by case, separators, or one slip of the hand. */
+/** The known word that differs from `word` only by case, separators, or one typo. */
 export function likelyMeant(word: string, known: readonly string[]): string | undefined {
   const fold = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
   const typed = fold(word);

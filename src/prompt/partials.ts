@@ -7,7 +7,7 @@ import type { PinnedPartial, PromptContent } from './version.js';
 /** Gives the version to use of a stored name: normally its live one. */
 export type PartialLookup = (name: string) => PinnedPartial | undefined;
 
-export interface PinOptions {
+interface PinOptions {
   /** The prompt that is being saved, so that a partial can include itself. */
   name?: string;
   /** Keep the pins that the content already has, for an exact restore. */
@@ -35,7 +35,7 @@ export function pinPartials(content: PromptContent, lookup: PartialLookup, optio
   const pins = new Map<string, PinnedPartial>();
   const reached = new Set(includedBy(content.template));
   for (const partial of reached) {
-    const source = kept.get(partial) ?? supplier(partial, find, options.name);
+    const source = kept.get(partial) ?? findPartial(partial, find, options.name);
     if (!source) {
       const stored = partialName(partial);
       throw new NotFoundError(
@@ -57,7 +57,7 @@ export function partialNames({ template }: Pick<PromptContent, 'template'>): str
 /** The pins whose text is no longer what saving the prompt again would pin. */
 export function outdatedPartials(content: PromptContent & { name?: string }, lookup: PartialLookup): OutdatedPartial[] {
   return Object.entries(content.partials ?? {}).flatMap(([partial, pin]) => {
-    const current = pin.version === ITSELF ? undefined : supplier(partial, lookup, content.name);
+    const current = pin.version === ITSELF ? undefined : findPartial(partial, lookup, content.name);
     if (!current || current.template === pin.template) return [];
     return { partial, name: current.name, pinned: pin.version, current: current.version };
   });
@@ -73,7 +73,7 @@ function candidates(partial: string): string[] {
 }
 
 /** A plain prompt never supplies itself: each save would then wrap the version before it. */
-function supplier(partial: string, lookup: PartialLookup, includer: string | undefined): PinnedPartial | undefined {
+function findPartial(partial: string, lookup: PartialLookup, includer: string | undefined): PinnedPartial | undefined {
   return candidates(partial)
     .filter((name) => name !== includer || isPartialName(name))
     .map((name) => lookup(name))

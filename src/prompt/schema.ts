@@ -1,19 +1,30 @@
 import { createHash } from 'node:crypto';
 import { boundedCache, remember } from '../data/index.js';
-import { createGate, type Gate, type JsonSchema, type Schema, SchemaError, toJsonSchema } from '../gate/index.js';
+import {
+  createGate,
+  describeIssues,
+  type Gate,
+  type Issue,
+  type JsonSchema,
+  type Schema,
+  SchemaError,
+  toJsonSchema,
+} from '../gate/index.js';
+import { cpuMs } from '../gate/internal.js';
 import { FieldError, type FieldPath } from './errors.js';
-import { readJson } from './fields.js';
+import { readJson, readList, readRecord } from './fields.js';
+import type { Example } from './version.js';
 
 /** A pushed file is checked as it is read, and again by the store. Digests are kept, since gates are large. */
-const PROVEN_SCHEMAS = 50_000;
-const proven = boundedCache<string, boolean>(PROVEN_SCHEMAS);
+const MAX_CHECKED_SCHEMAS = 50_000;
+const checked = boundedCache<string, boolean>(MAX_CHECKED_SCHEMAS);
 
-/** Any schema as plain JSON Schema, proven to compile. */
+/** Any schema as plain JSON Schema, checked to compile. */
 export function readSchema(value: unknown, path: FieldPath): JsonSchema {
   try {
     const schema = readJson(toJsonSchema(value as Schema), path) as JsonSchema;
     const digest = createHash('sha256').update(JSON.stringify(schema)).digest('base64');
-    remember(proven, digest, () => Boolean(gateOfText(schema)));
+    remember(checked, digest, () => Boolean(cachedGate(schema)));
     return schema;
   } catch (error) {
     if (error instanceof SchemaError) throw new FieldError(path, `is not valid. ${error.message}`, error);
@@ -21,10 +32,53 @@ export function readSchema(value: unknown, path: FieldPath): JsonSchema {
   }
 }
 
-const RECENT_SCHEMAS = 64;
-const recent = boundedCache<string, Gate>(RECENT_SCHEMAS);
+const MAX_CACHED_GATES = 64;
+const recent = boundedCache<string, Gate>(MAX_CACHED_GATES);
 
 /** Prompts in a folder often share a schema, and compiling it is most of the cost of checking one. */
-export function gateOfText(schema: JsonSchema): Gate {
+function cachedGate(schema: JsonSchema): Gate {
   return remember(recent, JSON.stringify(schema), () => createGate(schema));
+}
+
+/** In CPU time. The gate limits each check, but a prompt may bring thousands. */
+const MAX_CHECKING_MS = 3_000;
+
+/** Reads `[{ input, output }]`, each side a string or any JSON. */
+export function readExamples(json: unknown): Example[] {
+  return readList(json ?? [], ['examples']).map((item, index) => {
+    const example = readRecord(item, ['examples', index], ['input', 'output']);
+    const side = (key: keyof Example): unknown => {
+      if (example[key] === undefined) throw new FieldError(['examples', index], `needs an "${key}".`);
+      return readJson(example[key], ['examples', index, key]);
+    };
+    return { input: side('input'), output: side('output') };
+  });
+}
+
+/** An error for each example whose output the schema rejects: it would teach the model a wrong answer. */
+export function exampleErrors(examples: readonly Example[], schema: JsonSchema): FieldError[] {
+  if (examples.length === 0) return [];
+  const gate = cachedGate(schema);
+  const deadline = cpuMs() + MAX_CHECKING_MS;
+  const errors: FieldError[] = [];
+  for (const [index, { output }] of examples.entries()) {
+    if (cpuMs() > deadline) {
+      return [new FieldError(['examples'], 'take too much work to check. Use fewer, or a simpler output schema.')];
+    }
+    const issues = outputIssues(output, gate);
+    if (issues.length === 0) continue;
+    errors.push(
+      new FieldError(['examples', index, 'output'], `does not fit the output schema:\n${describeIssues(issues)}`),
+    );
+  }
+  return errors;
+}
+
+/** A string may be the answer itself, or the answer's JSON text. */
+function outputIssues(output: unknown, gate: Gate): Issue[] {
+  const issues = gate.validate(output);
+  if (issues.length === 0 || typeof output !== 'string') return issues;
+  const reply = gate.check(output);
+  if (!reply.ok) return reply.issues;
+  return reply.repairs.length === 0 ? [] : issues;
 }

@@ -4,8 +4,8 @@ import { type PromptDraft, readContent, readSettings } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
 import { likelyMeant, readList, readRecord, readText } from '../fields.js';
 import type { PromptContent } from '../version.js';
+import { EXACT_KEY } from './body.js';
 import { readConfig } from './config.js';
-import { EXACT_KEY } from './exact-text.js';
 import { INPUT_KEYS, readInput, writeInput } from './input.js';
 import { fromPicoschema, type SchemaOptions, toPicoschema, unlessSkipped } from './picoschema.js';
 

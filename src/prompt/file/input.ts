@@ -5,7 +5,7 @@ import type { VariableDeclaration, VariableDeclarations } from '../../template/i
 import { readList, readRecord, readText } from '../fields.js';
 import { fromPicoschema, nullable, type SchemaOptions, toPicoschema } from './picoschema.js';
 
-export interface Input {
+interface InputSection {
   variables: VariableDeclarations;
   /** The whole schema, when it says more than declarations can, such as the type of a list's items. */
   inputSchema?: JsonSchema;
@@ -14,13 +14,13 @@ export interface Input {
 export const INPUT_KEYS = ['schema', 'default', 'required'];
 
 /** Reads the `input` key of the front matter. */
-export function readInput(value: unknown, options?: SchemaOptions): Input {
+export function readInput(value: unknown, options?: SchemaOptions): InputSection {
   const input = readRecord(value ?? {}, ['input'], INPUT_KEYS);
   const schema = input.schema == null ? undefined : fromPicoschema(input.schema, ['input', 'schema'], options);
   const properties = Object.entries(readRecord(schema?.properties ?? {}, ['input', 'schema', 'properties']));
   const listed = new Set(readList(schema?.required ?? [], ['input', 'schema', 'required']));
 
-  const variables = new Map(properties.map(([name, field]) => [name, declare(field, listed.has(name))]));
+  const variables = new Map(properties.map(([name, field]) => [name, toDeclaration(field, listed.has(name))]));
   const isRicher =
     schema !== undefined &&
     (schema.type !== 'object' ||
@@ -37,7 +37,7 @@ export function readInput(value: unknown, options?: SchemaOptions): Input {
   return defined({ variables: Object.fromEntries(variables), inputSchema: isRicher ? schema : undefined });
 }
 
-function declare(field: unknown, listed: boolean): VariableDeclaration {
+function toDeclaration(field: unknown, listed: boolean): VariableDeclaration {
   const { type, enum: options, description, default: fallback } = isRecord(field) ? field : ({} as JsonSchema);
   const kinds = Array.isArray(options) ? options.map(jsonTypeOf) : [type].flat();
   const types = [...new Set(kinds)].filter((kind) => kind !== 'null');

@@ -35,7 +35,7 @@ function isJsonSchema(value: Record<string, unknown>): boolean {
 }
 
 function isScalar(value: unknown): boolean {
-  return typeof value === 'string' && SCALARS.includes(split(value)[0]);
+  return typeof value === 'string' && SCALARS.includes(splitDescription(value)[0]);
 }
 
 /** Firebase's templates write single fields as JSON Schema. */
@@ -48,7 +48,7 @@ function mustBeJsonField(value: unknown): boolean {
   return mayBeJsonField(value) && Object.values(value).some((item) => !isRecord(item) && !isScalar(item));
 }
 
-/** Gives undefined for a fault that `onSkip` has taken. */
+/** Runs `read`. If it fails and there is an `onSkip`, reports the error there and returns undefined. */
 export function unlessSkipped<T>({ onSkip }: SchemaOptions, read: () => T): T | undefined {
   try {
     return read();
@@ -60,7 +60,7 @@ export function unlessSkipped<T>({ onSkip }: SchemaOptions, read: () => T): T | 
 }
 
 /** `type, description` */
-function split(text: string): [type: string, description?: string] {
+function splitDescription(text: string): [type: string, description?: string] {
   const comma = text.indexOf(',');
   return comma === -1 ? [text.trim()] : [text.slice(0, comma).trim(), text.slice(comma + 1).trim() || undefined];
 }
@@ -74,7 +74,7 @@ function readType(value: unknown, path: FieldPath, options: SchemaOptions): Json
       : '';
     throw new FieldError(path, `must be a type such as string, or fields, not ${kindOf(value)}. ${hint}`.trim());
   }
-  const [type, description] = split(value);
+  const [type, description] = splitDescription(value);
   if (type === 'any') return defined({ description });
   if (SCALARS.includes(type) || CONTAINERS.includes(type)) return defined({ type, description });
   const { schemas = {} } = options;
@@ -119,7 +119,7 @@ function readContainer(
   container: string,
   { value, at, readField }: { value: unknown; at: FieldPath; readField(value: unknown, at: FieldPath): JsonSchema },
 ): JsonSchema {
-  const [kind, description] = split(container);
+  const [kind, description] = splitDescription(container);
   const described = defined({ description });
   if (kind === 'array') return { type: 'array', items: readField(value, at), ...described };
   if (kind === 'object') return { ...readField(value, at), ...described };

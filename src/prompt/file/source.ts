@@ -34,7 +34,7 @@ export function positionInFile(origin: Position, { line, column }: Position): Po
   return { line: origin.line + line - 1, column: line === 1 ? origin.column + column - 1 : column };
 }
 
-export interface Sections {
+interface Sections {
   /** The YAML, after as many blank lines as keep its line numbers those of the file. */
   frontMatter: string | undefined;
   body: string;

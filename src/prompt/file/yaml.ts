@@ -4,7 +4,7 @@ import type { Position } from '../../template/index.js';
 import type { FieldPath } from '../errors.js';
 import { normalize, PromptFileError } from './source.js';
 
-export interface YamlDocument {
+interface YamlDocument {
   value: unknown;
   /** Where a field is written; for one that is not, the nearest field around it. */
   locate(field: FieldPath): Position;
@@ -35,7 +35,7 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
     let node: unknown = document.contents;
     let offset = startOf(node) ?? 0;
     for (const step of field) {
-      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && spells(key.value, step)) : undefined;
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && keyMatches(key.value, step)) : undefined;
       const item = isSeq(node) ? node.items[Number(step)] : undefined;
       offset = startOf(pair?.key ?? item) ?? offset;
       node = pair?.value ?? item;
@@ -86,8 +86,8 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
   });
 }
 
-/** Slips that are hard to see, and that the parser's own messages do not name. */
-const SLIPS: [RegExp, string][] = [
+/** Mistakes that are hard to see, and that the parser's own messages do not name. */
+const COMMON_MISTAKES: [RegExp, string][] = [
   [/\u00a0/, 'The line holds a no-break space. Replace it with a plain one.'],
   [/^ *\t/, 'Indent with spaces, not tabs.'],
   [/^```/, 'Remove the Markdown fence.'],
@@ -95,10 +95,13 @@ const SLIPS: [RegExp, string][] = [
 ];
 
 export function hintFor(line: string): string {
-  return SLIPS.find(([pattern]) => pattern.test(line))?.[1] ?? '';
+  return COMMON_MISTAKES.find(([pattern]) => pattern.test(line))?.[1] ?? '';
 }
 
-/** The library makes an error for every fault, and a broken text can have one in each character. */
+/**
+ * The library makes an `Error` for every fault and cannot be told to stop at the first. With a stack trace for each,
+ * 500 KB of stray commas would take 500 MB. `work` is synchronous, so no other code sees the setting.
+ */
 function withoutStacks<T>(work: () => T): T {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
@@ -114,7 +117,7 @@ function startOf(node: unknown): number | undefined {
 }
 
 /** Picoschema writes the field `tags` as `tags?` or `tags(array)`. */
-function spells(key: unknown, field: string | number): boolean {
+function keyMatches(key: unknown, field: string | number): boolean {
   return key === field || String(key).replace(/ ?[?(].*/s, '') === field;
 }
 

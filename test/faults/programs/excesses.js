@@ -172,6 +172,7 @@ const FILES = [
   ['a long file', /32000000|33554432/, () => ({ name: 'excess.prompt', text: 'x'.repeat(32 * MB + 1) })],
   ['deep YAML', /500 deep/, () => prompt(`metadata: ${'['.repeat(MB)}`)],
   ['YAML with a fault in each character', /Invalid YAML/, () => prompt(']'.repeat(400_000))],
+  ['YAML with a fault in each item', /Invalid YAML/, () => prompt(`metadata: [${','.repeat(400_000)}]`)],
   ['YAML that doubles by alias', /alias/, () => prompt(`metadata:\n  a0: &a0 x\n${laughs}`)],
   ['long YAML', /500000/, () => prompt(`metadata: [${'1,'.repeat(8 * MB)}]`), 'slow'],
   ['JSON of empty objects', /5000000/, () => ({ name: 'excess.json', text: `[${'{},'.repeat(8 * MB)}{}]` })],

@@ -1,18 +1,17 @@
 import { CuecardError, LimitError } from '../../core/index.js';
-import { isRecord } from '../../data/index.js';
+import { defined, isRecord, unlessEmpty } from '../../data/index.js';
 import { inspectTemplate, type Position, TemplateSyntaxError } from '../../template/index.js';
 import { type PromptDraft, readContent } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
-import { exampleErrors } from '../examples.js';
 import { kindOf, readJson, readOptionalText } from '../fields.js';
 import { checkName, isPartialName, partialName } from '../names.js';
+import { exampleErrors } from '../schema.js';
 import type { PromptContent } from '../version.js';
-import { blankEscapes, readEscapes } from './escapes.js';
-import { EXACT_KEY, fromBody } from './exact-text.js';
-import { type FrontMatterOptions, fileField, inFileTerms, readFrontMatter } from './front-matter.js';
+import { blankEscapes, bodyOf, EXACT_KEY, fromBody, readEscapes, toBody, writeEscapes } from './body.js';
+import { type FrontMatterOptions, fileField, inFileTerms, readFrontMatter, writeFrontMatter } from './front-matter.js';
 import { unlessSkipped } from './picoschema.js';
 import { normalize, PromptFileError, positionInFile, splitSections } from './source.js';
-import { readYaml } from './yaml.js';
+import { readYaml, writeYaml } from './yaml.js';
 
 export const MAX_FILE_LENGTH = 32_000_000;
 const TOP: Position = { line: 1, column: 1 };
@@ -66,7 +65,7 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
     return target[0] === 'template' ? bodyStart : (document?.locate(fileField(target)) ?? TOP);
   }
 
-  function placed(cause: unknown): PromptFileError {
+  function toFileError(cause: unknown): PromptFileError {
     if (cause instanceof TemplateSyntaxError) {
       return new PromptFileError(`${cause.problem}. ${cause.fix}`, { path, ...locate(cause), cause });
     }
@@ -82,13 +81,13 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
     // An alias can make YAML contain itself, which this refuses before anything walks it.
     prompt = readPrompt(readJson(matter, []) as typeof matter, readEscapes(written), options);
   } catch (error) {
-    throw placed(error);
+    throw toFileError(error);
   }
-  const errors = prompt.output ? exampleErrors(prompt.examples ?? [], prompt.output).map(placed) : [];
+  const errors = prompt.output ? exampleErrors(prompt.examples ?? [], prompt.output).map(toFileError) : [];
   try {
     inspectTemplate(body);
   } catch (error) {
-    errors.push(placed(error));
+    errors.push(toFileError(error));
   }
   return { prompt, errors, body, locate };
 }
@@ -113,4 +112,24 @@ function nameOf(matter: Record<string, unknown>, options: PromptFileOptions): st
   const base = stated ?? fromPath;
   const name = variant === undefined || base.endsWith(`.${variant}`) ? base : `${base}.${variant}`;
   return checkName(isPartialName(fromPath) && !isPartialName(name) ? partialName(name) : name);
+}
+
+/**
+ * A Dotprompt file that `parsePromptFile` reads back as the same content. `name` tells a partial from a prompt, and is
+ * written down only with `withName`, for a file whose path cannot say it.
+ */
+export async function printPromptFile(
+  prompt: PromptContent & { name?: string },
+  { withName = false }: { withName?: boolean } = {},
+): Promise<string> {
+  const { name = '', template } = prompt;
+  const isPartial = isPartialName(name);
+  const matter = defined({ name: withName ? name : undefined, ...writeFrontMatter(prompt) });
+
+  const bare = isPartial ? template : bodyOf(template);
+  const isMisread = /^\uFEFF|\r|^---/m.test(bare) || fromBody(bare, isPartial) !== template;
+  if (!unlessEmpty(matter) && !isMisread) return writeEscapes(bare);
+
+  const { body, exact } = toBody(template, isPartial);
+  return `---\n${await writeYaml(defined({ ...matter, [EXACT_KEY]: unlessEmpty(exact) }))}---\n${writeEscapes(body)}\n`;
 }

@@ -1,13 +1,53 @@
 import { defined } from '../../data/index.js';
 import { FieldError } from '../errors.js';
 import { readList, readRecord, readText } from '../fields.js';
-import { bodyOf, templateOf } from './first-role.js';
+
+// A file's body is Handlebars, where `\{{` is a pair of braces and `\\{{` is a backslash before a tag.
+// In a template, as in Mustache, a backslash is only text.
+
+const ESCAPE = /(\\?)\\\{\{/g;
+
+export function readEscapes(body: string): string {
+  return body.replace(ESCAPE, (_, doubled) => (doubled ? '\\{{' : '{{"{{"}}'));
+}
+
+export function writeEscapes(template: string): string {
+  return template.replaceAll('\\{{', '\\\\{{');
+}
+
+/** The body with the same tags in the same places, and nothing else that looks like one. */
+export function blankEscapes(body: string): string {
+  return body.replace(ESCAPE, (found, doubled) => (doubled ? found : '___'));
+}
+
+// A stored template is system text until a role tag says otherwise, and a file's body is the user's.
+// These functions move text between the two without changing a byte of what it renders.
+
+const ROLE_FIRST = /^\s*\{\{~?\s*role\s/;
+/** A block, comment or partial tag that is alone on its line takes the line with it, so it must stay there. */
+const LINE_TAG = String.raw`\{\{~?\s*[#^>!=]`;
+const LINE_TAG_FIRST = new RegExp(String.raw`^[ \t]*${LINE_TAG}`);
+/** The tag that `bodyOf` adds. One that its author put on a line of its own is part of the template. */
+const ADDED_TAG = new RegExp(String.raw`^\{\{role "system"(?:\}\}(?!\s|${LINE_TAG})|~\}\}\n(?=${LINE_TAG}))`);
+
+export function bodyOf(template: string): string {
+  return withFirstRole(template, 'system');
+}
+
+function templateOf(body: string): string {
+  return withFirstRole(body, 'user').replace(ADDED_TAG, '');
+}
+
+function withFirstRole(text: string, role: 'system' | 'user'): string {
+  if (ROLE_FIRST.test(text)) return text;
+  return LINE_TAG_FIRST.test(text) ? `{{role "${role}"~}}\n${text}` : `{{role "${role}"}}${text}`;
+}
 
 export const EXACT_KEY = 'cuecard.exact';
 const LINE_BREAK = /\r\n?|\n/g;
 
 /** What a file's body cannot say about a template: it is trimmed, and editors and git change its line endings. */
-export interface ExactText {
+interface ExactText {
   start?: string;
   end?: string;
   /** The line endings in turn, repeating, when they are not all LF. */
@@ -16,7 +56,7 @@ export interface ExactText {
   roleTag?: true;
 }
 
-/** A partial has no role of its own: it speaks for whoever includes it. */
+/** A partial has no role of its own: it takes the role of the place that includes it. */
 export function toBody(template: string, isPartial: boolean): { body: string; exact: ExactText } {
   const trimmed = template.trim();
   const start = template.slice(0, template.length - template.trimStart().length);
