@@ -1,19 +1,32 @@
 // Builds the package's JavaScript. Loading a module costs Node more than running it, so the source is gathered into a
 // few shared chunks: each class exists once across the entry points, and what is imported lazily still loads lazily.
-import { defineConfig } from 'vite';
+import { readFileSync } from 'node:fs';
+import { defineConfig, type Plugin } from 'vite';
 import manifest from './package.json' with { type: 'json' };
 
 const published = [...Object.values(manifest.exports), ...Object.values(manifest.bin)]
   .map((target) => (typeof target === 'string' ? target : target.default))
   .flatMap((path) => /dist\/(.+)\.js$/.exec(path)?.[1] ?? []);
 
+/** Ships the gate's one CommonJS file as it is. Bundled, its `require` would become `createRequire`. */
+const keepCommonJs: Plugin = {
+  name: 'keep-commonjs',
+  enforce: 'pre',
+  resolveId: (id) => (id === './packages.cjs' ? { id: '../chunks/packages.cjs', external: true } : undefined),
+  buildStart() {
+    this.emitFile({ type: 'asset', fileName: 'chunks/packages.cjs', source: readFileSync('src/gate/packages.cjs') });
+  },
+};
+
 export default defineConfig({
+  plugins: [keepCommonJs],
   logLevel: 'warn',
   publicDir: false,
   // Kysely is over 250 modules, which would double the time to open a store. Other packages stay dependencies.
   ssr: { noExternal: ['kysely'] },
   build: {
     ssr: true,
+    emitAssets: true,
     target: 'es2023',
     license: { fileName: 'licenses.md' },
     rolldownOptions: {

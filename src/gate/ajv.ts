@@ -1,20 +1,16 @@
-import { createRequire } from 'node:module';
-import type { Ajv, CodeKeywordDefinition, Options } from 'ajv';
+import type { Ajv, Options } from 'ajv';
 import { isObject } from '../data/index.js';
-import type { Allowance } from './allowance.js';
 import { canonical } from './json.js';
-import { patternCompiler } from './patterns.js';
-import { type JsonSchema, SchemaError } from './schema.js';
-
-// Ajv takes longer to load than the rest of the gate together, and `check` is synchronous: hence `require`.
-const require = createRequire(import.meta.url);
+import { loadAjv2019, loadAjv2020, loadAjvFormats } from './packages.cjs';
+import type { Patterns } from './patterns.js';
+import { type JsonSchema, listSubschemas, SchemaError } from './schema.js';
 
 /** Draft 7 writes a tuple as a list in `items`. Ajv's 2019 class reads that; its 2020 class reads all the rest. */
 export type Dialect = '2019' | '2020';
 
 function newAjv(dialect: Dialect, options: Options): Ajv {
-  const Dialected: typeof Ajv = dialect === '2019' ? require('ajv/dist/2019.js') : require('ajv/dist/2020.js');
-  return new Dialected({ strict: false, logger: false, ...options });
+  const AjvClass = dialect === '2019' ? loadAjv2019() : loadAjv2020();
+  return new AjvClass({ strict: false, logger: false, ...options });
 }
 
 const schemaCheckers: Partial<Record<Dialect, Ajv>> = {};
@@ -27,30 +23,37 @@ export function assertValidSchema(schema: JsonSchema, dialect: Dialect): void {
   }
 }
 
-/** Ajv passes over a property called `__proto__`, so it gets a pattern for that key, hidden from the model. */
-export function exposeProtoProperty(schema: JsonSchema): void {
-  const declared = isObject(schema.properties) && Object.getOwnPropertyDescriptor(schema.properties, '__proto__');
-  if (!declared) return;
-  const value = { ...(schema.patternProperties as object), '^__proto__$': declared.value };
-  Object.defineProperty(schema, 'patternProperties', { value });
-}
+const STEP_KEYWORD = 'cuecardStep';
 
-/** The keywords that go through a whole value. */
-const OVER_VALUE = [
-  ...['minLength', 'maxLength', 'format', 'items', 'contains', 'unevaluatedItems', 'minProperties', 'maxProperties'],
-  ...['additionalProperties', 'patternProperties', 'unevaluatedProperties', 'propertyNames'],
-];
-/** Those that go through a list of their own. */
-const OVER_LIST = [
-  'enum',
-  'allOf',
-  'anyOf',
-  'oneOf',
-  'required',
-  'properties',
-  'dependentRequired',
-  'dependentSchemas',
-];
+/** A copy of the schema with what Ajv needs added, which the model is not shown. */
+export function prepareForAjv(schema: JsonSchema): JsonSchema {
+  const copy = structuredClone(schema);
+  const subschemas = listSubschemas(copy);
+  const paths = new Set(subschemas.values());
+
+  // Anywhere but in a literal, since a reference may point under a keyword that we do not know.
+  function countReferences(node: unknown): void {
+    if (typeof node !== 'object' || node === null) return;
+    for (const [key, member] of Object.entries(node)) {
+      const isLiteral = (key === 'const' || key === 'enum') && subschemas.has(node as JsonSchema);
+      if (!isLiteral) countReferences(member);
+      if (!/^\$(?:ref|dynamicRef|recursiveRef)$/.test(key) || typeof member !== 'string') continue;
+      const path = decodeURIComponent(member.slice(member.indexOf('#') + 1));
+      if (/\/(?:const|enum)(?:\/|$)/.test(path) && !paths.has(path)) {
+        throw new SchemaError(`${key} "${member}" points into a value. Put the schema in $defs.`);
+      }
+      Object.assign(node, { [STEP_KEYWORD]: true });
+    }
+  }
+  countReferences(copy);
+
+  for (const part of subschemas.keys()) {
+    // Ajv passes over a property called `__proto__`, but not over a pattern for that key.
+    const proto = isObject(part.properties) && Object.getOwnPropertyDescriptor(part.properties, '__proto__');
+    if (proto) part.patternProperties = { ...(part.patternProperties as object), '^__proto__$': proto.value };
+  }
+  return copy;
+}
 
 export interface AjvSetup {
   dialect: Dialect;
@@ -60,12 +63,13 @@ export interface AjvSetup {
   inheritedNames: boolean;
   /** Whether to find every error, with its data, rather than stop at the first. */
   thorough: boolean;
-  /** What validation draws on, at each `$ref` and each keyword that loops. */
-  allowance: Allowance;
+  patterns: Patterns;
+  /** Called before each reference is followed. */
+  step(): boolean;
 }
 
 /** An Ajv for one schema alone, so that `$id`s cannot collide and compiled code is freed with its gate. */
-export function createAjv({ dialect, strings, inheritedNames, thorough, allowance }: AjvSetup): Ajv {
+export function createAjv({ dialect, strings, inheritedNames, thorough, patterns, step }: AjvSetup): Ajv {
   const ajv = newAjv(dialect, {
     meta: false,
     validateSchema: false,
@@ -75,14 +79,13 @@ export function createAjv({ dialect, strings, inheritedNames, thorough, allowanc
     allErrors: thorough,
     verbose: thorough,
     validateFormats: strings,
-    code: { optimize: false, regExp: Object.assign(patternCompiler(allowance), { code: 'patternCompiler()' }) },
+    code: { optimize: false, regExp: Object.assign(patterns.compile, { code: 'patterns.compile' }) },
   });
   // Draft 4's `id` is an annotation now, and Zod may write one.
   ajv.removeKeyword('id');
   if (strings) {
-    const addFormats: typeof import('ajv-formats').default = require('ajv-formats');
     // The stock expression for `url` backtracks without bound.
-    addFormats(ajv, { keywords: false }).addFormat(
+    loadAjvFormats()(ajv, { keywords: false }).addFormat(
       'url',
       (text) => /^(?:https?|ftp):\/\/\S+$/i.test(text) && URL.canParse(text),
     );
@@ -96,46 +99,16 @@ export function createAjv({ dialect, strings, inheritedNames, thorough, allowanc
     type: 'array',
     errors: false,
     error: { message: 'must not hold the same item twice' },
-    validate(unique: boolean, items: unknown[]) {
-      const texts = unique ? items.map(canonical) : [];
-      for (const text of texts) allowance.pass(text);
-      return new Set(texts).size === texts.length;
-    },
+    validate: (unique: boolean, items: unknown[]) => !unique || new Set(items.map(canonical)).size === items.length,
   });
   ajv.removeKeyword('multipleOf').addKeyword({
     keyword: 'multipleOf',
     type: 'number',
     errors: false,
     error: { message: ({ schema }) => `must be a multiple of ${schema}` },
-    validate: (step: number, value: number) =>
-      Number.isInteger(step) ? value % step === 0 : Number((Math.round(value / step) * step).toPrecision(15)) === value,
+    validate: (unit: number, value: number) =>
+      Number.isInteger(unit) ? value % unit === 0 : Number((Math.round(value / unit) * unit).toPrecision(15)) === value,
   });
-
-  const { _ }: typeof import('ajv') = require('ajv/dist/core.js');
-  for (const keyword of ['$ref', '$dynamicRef', '$recursiveRef']) {
-    const stock = ajv.getKeyword(keyword) as CodeKeywordDefinition;
-    ajv.removeKeyword(keyword).addKeyword({
-      ...stock,
-      before: 'type',
-      code(context) {
-        context.gen.code(_`${context.gen.scopeValue('func', { ref: allowance.step })}(${context.data})`);
-        stock.code(context);
-      },
-    });
-  }
-  for (const keyword of [...OVER_VALUE, ...OVER_LIST]) {
-    // The definition is this Ajv's own copy. Changed in place, the keyword keeps its turn among the others.
-    const definition = ajv.getKeyword(keyword) as CodeKeywordDefinition | false;
-    if (!definition) continue;
-    const { code } = definition;
-    definition.code = (context, type) => {
-      const { gen, data, schema } = context;
-      const [ref, over] = OVER_LIST.includes(keyword)
-        ? [allowance.turn, Object.keys(schema).length]
-        : [allowance.pass, data];
-      gen.code(_`${gen.scopeValue('func', { ref })}(${over})`);
-      code(context, type);
-    };
-  }
+  ajv.addKeyword({ keyword: STEP_KEYWORD, before: '$dynamicAnchor', errors: false, validate: step });
   return ajv;
 }

@@ -26,7 +26,7 @@ interface Place {
  * refuse. It never changes `value` itself, since each branch of a union has to start from the same one.
  */
 export function fitValue(value: unknown, place: Place, fitting: Fitting): unknown {
-  fitting.validator.spend();
+  fitting.validator.step();
   const { shape, path } = place;
   let fitted = allows(shape, jsonTypeOf(value)) ? value : convert(value, place, fitting);
 

@@ -33,7 +33,7 @@ export function createGate(schema: Schema): Gate {
     if (text.length > GATE_LIMITS.replyLength) {
       return reject('limit', `The reply is longer than ${GATE_LIMITS.replyLength} characters. Give a shorter one.`);
     }
-    return validator.metered(text.length, () => decide(text, target));
+    return validator.limited(text.length, () => decide(text, target));
   }
 
   /** Runs a Standard Schema's refinements and transforms. */
@@ -69,7 +69,7 @@ export function createGate(schema: Schema): Gate {
       return result instanceof Promise ? result.then(complete) : complete(result);
     },
     validate(value) {
-      const issues = validator.metered(JSON.stringify(value)?.length ?? 0, () =>
+      const issues = validator.limited(JSON.stringify(value)?.length ?? 0, () =>
         validator.isValid(value) ? [] : validator.explain(value),
       );
       if (!Array.isArray(issues)) return issues.issues;

@@ -1,5 +1,5 @@
 // For Cuecard's other folders. What index.ts exports is public, as `cuecard/gate`.
 
-export { cpuMs } from './allowance.js';
 export { endOfBrackets } from './candidates.js';
 export { allows, alternatives, type Shape, shapesOf } from './shape.js';
+export { cpuMs } from './work-limit.js';

@@ -1,110 +1,100 @@
-import { createRequire } from 'node:module';
-import type { RE2JS as Program } from 're2js';
 import { messageOf } from '../core/index.js';
-import type { Allowance } from './allowance.js';
+import { remember } from '../data/index.js';
 import { GATE_LIMITS } from './limits.js';
+import { loadRe2 } from './packages.cjs';
 import { clip } from './result.js';
 import { SchemaError } from './schema.js';
 
-const require = createRequire(import.meta.url);
+type Program = InstanceType<ReturnType<typeof loadRe2>['RE2JS']>;
 
-export interface Pattern {
+interface Pattern {
   test(text: string): boolean;
   /** Ajv tells patterns apart by this. */
   toString(): string;
 }
 
+/** The regular expressions of one schema. */
+export interface Patterns {
+  compile(source: string): Pattern;
+  /** The most work that they can do for one character, on the scale of `SchemaSize`. */
+  cost(): number;
+  /** Drops the state that matching has built up. */
+  reset(): void;
+}
+
 /** Each program caches up to 8 MB of states as it matches. So after this much matching, all are made afresh. */
 const PROGRAM_LIFE_MS = 100;
+const COST_PER_INSTRUCTION = 20;
 
-/** Compiles one schema's regular expressions for RE2, whose time is at most the text's length times the pattern's. */
-export function patternCompiler(allowance: Allowance): (source: string) => Pattern {
+/**
+ * Patterns run on RE2, whose time is at most the text's length times the pattern's. One that RE2 cannot run, such as a
+ * lookahead, runs on JavaScript's engine, where only the timer of the work limit bounds it.
+ */
+export function createPatterns(): Patterns {
   const compiled = new Map<string, Pattern>();
   const programs = new Map<string, Program>();
   let instructions = 0;
+  let backtracks = false;
   let matchedMs = 0;
 
-  function programOf(pattern: string): Program {
-    let program = programs.get(pattern);
-    if (!program) {
-      const { RE2JS }: typeof import('re2js') = require('re2js');
-      program = RE2JS.compile(RE2JS.translateRegExp(withJavaScriptClasses(pattern)));
-      programs.set(pattern, program);
-    }
-    return program;
+  function programOf(source: string): Program {
+    const { RE2JS } = loadRe2();
+    return remember(programs, source, () => RE2JS.compile(RE2JS.translateRegExp(withJavaScriptClasses(source))));
   }
 
-  function matches(pattern: string, size: number, text: string): boolean {
-    const program = programOf(pattern);
+  function reset(): void {
+    matchedMs = 0;
+    programs.clear();
+  }
+
+  function matches(source: string, text: string): boolean {
+    const program = programOf(source);
     const startedAt = performance.now();
-    try {
-      return allowance.within(size * (text.length + 1), () => program.test(text));
-    } catch (error) {
-      programs.delete(pattern);
-      throw error;
-    } finally {
-      matchedMs += performance.now() - startedAt;
-      if (matchedMs > PROGRAM_LIFE_MS) {
-        matchedMs = 0;
-        programs.clear();
-      }
-    }
+    const matched = program.test(text);
+    matchedMs += performance.now() - startedAt;
+    if (matchedMs > PROGRAM_LIFE_MS) reset();
+    return matched;
   }
 
   function compile(source: string): Pattern {
-    const tests = conditionsOf(source).map(({ pattern, expected }) => {
-      const size = programOf(pattern).programSize();
-      instructions += size;
-      return (text: string): boolean => matches(pattern, size, text) === expected;
-    });
-    return { test: (text) => tests.every((test) => test(text)), toString: () => source };
-  }
-
-  return (source) => {
     if (source.length > GATE_LIMITS.patternLength) {
       throw new SchemaError(`a pattern is longer than ${GATE_LIMITS.patternLength} characters. Shorten it.`);
     }
     try {
-      if (!compiled.has(source)) compiled.set(source, compile(source));
-    } catch (error) {
-      compiled.set(source, zodPattern(source, error));
+      instructions += programOf(source).programSize();
+    } catch {
+      backtracks = true;
+      return nativePattern(source);
     }
     if (instructions > GATE_LIMITS.patternInstructions) {
       throw new SchemaError(
         'its patterns are too large once their repeats are written out. Use maxLength for lengths.',
       );
     }
-    return compiled.get(source) as Pattern;
-  };
-}
+    return { test: (text) => matches(source, text), toString: () => source };
+  }
 
-/** Two of the patterns that Zod writes into JSON Schema are beyond RE2, and known not to backtrack far. */
-function zodPattern(source: string, cause: unknown): Pattern {
-  const { regexes }: typeof import('zod/v4/core') = require('zod/v4/core');
-  const known = [regexes.duration, regexes.emoji()].find((pattern) => pattern.source === source);
-  if (known) return known;
-  throw new SchemaError(
-    `the pattern /${clip(source, 80)}/ cannot be matched in linear time (${messageOf(cause)}). ` +
-      'Write it without backreferences, lookbehinds or repeats above 1000, and put any lookahead right after the opening ^.',
-    cause,
-  );
+  return {
+    compile: (source) => remember(compiled, source, () => compile(source)),
+    cost: () => (backtracks ? Number.POSITIVE_INFINITY : instructions * COST_PER_INSTRUCTION),
+    reset,
+  };
 }
 
 /** An escape, a character class, or one character. */
 const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|./gsu;
 
-/** RE2 has no lookahead, but `^(?=a)(?!b)c` is three plain tests: `^a` matches, `^b` does not, and `^c` does. */
-function conditionsOf(source: string): { pattern: string; expected: boolean }[] {
-  let depth = 0;
-  let groupEnd = 0;
-  for (const { 0: token, index } of source.matchAll(TOKEN)) {
-    if (token === '(') depth++;
-    if (token === ')' && --depth === 0) groupEnd ||= index;
-    if (token === '|' && depth === 0) return [{ pattern: source, expected: true }];
+function nativePattern(source: string): RegExp {
+  const name = `the pattern /${clip(source, 80)}/`;
+  if (source.match(TOKEN)?.some((token) => /^\\[1-9k]$/.test(token))) {
+    throw new SchemaError(`${name} has a backreference, which cannot be matched in linear time. Write it without.`);
   }
-  if (!/^\^\(\?[=!]/.test(source) || groupEnd === 0) return [{ pattern: source, expected: true }];
-  const lookahead = { pattern: `^(?:${source.slice(4, groupEnd)})`, expected: source[3] === '=' };
-  return [lookahead, ...conditionsOf(`^${source.slice(groupEnd + 1)}`)];
+  try {
+    // The Unicode flag refuses common escapes such as `\-`, so only a pattern that needs the flag gets it.
+    return new RegExp(source, /\\[pPu]\{|[\ud800-\udbff]/.test(source) ? 'u' : '');
+  } catch (error) {
+    throw new SchemaError(`${name} is not valid (${messageOf(error)}).`, error);
+  }
 }
 
 const SPACE = String.raw`\t-\r\x{2028}\x{2029}\x{feff}\p{Zs}`;

@@ -15,6 +15,7 @@ describe('schemas that cannot be used', () => {
     ['a remote reference', { $ref: 'http://127.0.0.1:9/schema.json' }, /nothing is fetched/],
     ['a missing reference', { $ref: '#/$defs/gone' }, /"#\/\$defs\/gone" is not in it/],
     ['a reference to itself', { anyOf: [{ $ref: '#' }] }, /refers to itself/],
+    ['a reference into a value', { const: {}, items: { $ref: '#/const' } }, /points into a value/],
     ['a circular object', circular, /cannot be written/],
     ['a type with no JSON form', z.object({ at: z.date() }), /Date/],
     ['no Standard JSON Schema', { '~standard': { vendor: 'old', validate: () => ({}) } }, /this old schema/],
@@ -88,6 +89,7 @@ describe('patterns', () => {
   test.each([
     ...['^\\S+$', '^a\\sb$', '^[^\\s]+$', '^[\\S]+$', '^a.b$', '^.$', '^[^]+$', '^a$', '^\\u00e9$', '^\\p{L}+$', '[[]'],
     ...['^(?=.*\\d)(?!.*-)\\w+$', '^(?<first>a)', '^[\\w-.]+$', '^\\u{1F327}$', '^\\p{Script=Latin}$', '^[\\s-]+$'],
+    ...['^\\p{Letter}+$', 'a(?!b)', '(?<=a)b', '^(?![-+.]*$)[+-]?(?:\\w{0,2}|(?=[\\w.]{1,3}$)\\w*\\.\\w*)$'],
   ])('%s means what it does in JavaScript', (pattern) => {
     const native = new RegExp(pattern, pattern.includes('w-.') ? '' : 'u');
     const gate = createGate({ pattern });
@@ -117,6 +119,11 @@ describe('schemas that would stall the process', () => {
   test('backtracking patterns', () => {
     expect(passes({ pattern: '^(a+)+$' }, almost)).toBe(false);
     expect(passes({ patternProperties: { '^(a|a)*$': {} }, additionalProperties: false }, { [almost]: 1 })).toBe(false);
+  });
+
+  test('a backtracking pattern that RE2 cannot run, after which the gate still works', () => {
+    const gate = createGate({ pattern: '^(a+)+(?=b)' });
+    expect([gate.validate(almost), gate.validate('aab')]).toMatchObject([[{ kind: 'limit' }], []]);
   });
 
   test('unique objects', () => {

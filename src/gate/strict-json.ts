@@ -8,6 +8,7 @@ import { matchesAt } from './syntax.js';
  * a word, so text that may hold either gives `undefined` and is left to the tolerant reader, which looks closely.
  */
 export function parseStrict(text: string, start: number, end: number): object | undefined {
+  if (startsLoosely(text.slice(start, Math.min(end, start + HEAD_LENGTH)))) return undefined;
   const value = parse(text.slice(start, end)) as object | undefined;
   if (!value) return undefined;
   const census: Census = { keys: 0, numbers: 0, nearZero: false, extreme: false };
@@ -19,6 +20,15 @@ export function parseStrict(text: string, start: number, end: number): object | 
     (census.numbers > 0 && hasLongNumeral(text, start, end)) ||
     (census.nearZero && hasTinyExponent(text, start));
   return doubtful ? undefined : value;
+}
+
+const HEAD_LENGTH = 200;
+const STRICT_TOKENS = /(?:[\s\d{}[\]:,.eE+-]+|"[^"\\]*(?:\\.[^"\\]*)*"?|true|false|null)*/y;
+
+/** A failed `JSON.parse` costs as much as reading a small reply, and loose syntax nearly always shows at the start. */
+function startsLoosely(head: string): boolean {
+  // The last few characters may be a token that the slice cut short.
+  return matchesAt(STRICT_TOKENS, head, 0) && STRICT_TOKENS.lastIndex < head.length - 'false'.length;
 }
 
 /** What a value holds, at all levels. */
@@ -100,18 +110,10 @@ export function parseString(json: string): string | undefined {
   return json[0] === '"' ? (parse(json) as string | undefined) : undefined;
 }
 
-/** Not under `--frozen-intrinsics`, nor in every browser. */
-const CAN_SKIP_TRACES = Object.getOwnPropertyDescriptor(Error, 'stackTraceLimit')?.writable === true;
-
 function parse(json: string): unknown {
-  // The error is not wanted, and its stack trace would cost more than reading a small reply does.
-  const { stackTraceLimit } = Error;
-  if (CAN_SKIP_TRACES) Error.stackTraceLimit = 0;
   try {
     return JSON.parse(json);
   } catch {
     return undefined;
-  } finally {
-    if (CAN_SKIP_TRACES) Error.stackTraceLimit = stackTraceLimit;
   }
 }

@@ -1,17 +1,19 @@
 import type { Ajv, ErrorObject, ValidateFunction } from 'ajv';
 import { messageOf } from '../core/index.js';
-import { jsonTypeOf } from '../data/index.js';
-import { assertValidSchema, createAjv, exposeProtoProperty } from './ajv.js';
-import { createAllowance } from './allowance.js';
+import { jsonTypeOf, remember } from '../data/index.js';
+import { assertValidSchema, createAjv, prepareForAjv } from './ajv.js';
 import { pointer } from './json.js';
+import { createPatterns } from './patterns.js';
 import { clip, type Issue, type Rejection, reject } from './result.js';
 import { type JsonSchema, SchemaError } from './schema.js';
 import { resembles, type Shape, shapesOf } from './shape.js';
+import { createWorkLimit } from './work-limit.js';
 
 export interface Validator {
-  /** Runs `work`, which may call the rest, within an allowance that grows with the reply's length. */
-  metered<T>(length: number, work: () => T): T | Rejection;
-  spend(): void;
+  /** Runs `work`, which may call the other methods, within the work limit for a reply of this length. */
+  limited<T>(length: number, work: () => T): T | Rejection;
+  /** Counts one step against that limit. */
+  step(): void;
   isValid(value: unknown): boolean;
   accepts(shape: Shape, value: unknown): boolean;
   /** Why a value is not valid. */
@@ -29,36 +31,38 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
   const dialect = [...shapes.subschemas.keys()].some(({ items }) => Array.isArray(items)) ? '2019' : '2020';
   const text = JSON.stringify(schema);
   const inheritedNames = Object.getOwnPropertyNames(Object.prototype).some((name) => text.includes(`"${name}"`));
-  const allowance = createAllowance();
+  const patterns = createPatterns();
+  const limit = createWorkLimit(() => {
+    patterns.reset();
+    quick = compiler(false);
+    thorough = compiler(true);
+  });
+  let quick = compiler(false);
+  let thorough = compiler(true);
   let replyLength = 0;
 
-  /** Compiles any part of the schema on first use. */
-  function compiler(thorough: boolean): (part: JsonSchema) => ValidateFunction {
-    const compiled = new Map<JsonSchema, ValidateFunction>();
+  /** Compiles the part of the schema at a JSON Pointer, on first use. */
+  function compiler(thorough: boolean): (path: string) => ValidateFunction {
+    const compiled = new Map<string, ValidateFunction>();
+    const setup = { dialect, strings: !standard, inheritedNames, thorough, patterns, step: limit.step } as const;
     let ajv: Ajv | undefined;
-    return (part) => {
-      let validate = compiled.get(part);
-      if (!validate) {
-        ajv ??= createAjv({ dialect, strings: !standard, inheritedNames, thorough, allowance }).addSchema(schema, KEY);
-        const path = (shapes.subschemas.get(part) ?? '').split('/').map(encodeURIComponent).join('/');
-        validate = allowance.excused(() => ajv?.getSchema(path ? `${KEY}#${path}` : KEY) as ValidateFunction);
-        compiled.set(part, validate);
-      }
-      return validate;
-    };
+    return (path) =>
+      remember(compiled, path, () => {
+        ajv ??= createAjv(setup).addSchema(prepared, KEY);
+        const fragment = path.split('/').map(encodeURIComponent).join('/');
+        return ajv.getSchema(path ? `${KEY}#${fragment}` : KEY) as ValidateFunction;
+      });
   }
-  const quick = compiler(false);
-  const thorough = compiler(true);
 
+  let prepared: JsonSchema;
   let isValid: ValidateFunction;
   try {
     if (!standard) assertValidSchema(schema, dialect);
     if (schema.$async) throw new SchemaError('"$async" is no part of JSON Schema. Remove it.');
-    for (const part of shapes.subschemas.keys()) {
-      shapes.of(part);
-      exposeProtoProperty(part);
-    }
-    isValid = quick(schema);
+    // This refuses a schema that refers to itself without end.
+    for (const part of shapes.subschemas.keys()) shapes.of(part);
+    prepared = prepareForAjv(schema);
+    isValid = quick('');
   } catch (error) {
     if (error instanceof SchemaError) throw error;
     const missing = (error as { missingRef?: string }).missingRef?.replace(KEY, '');
@@ -68,8 +72,10 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
     throw new SchemaError(`${problem}.`, error);
   }
 
+  const size = { subschemas: shapes.subschemas.size, cost: text.length + patterns.cost() };
+
   /** Where a value is plainly meant for one branch of a union, the other branches' errors would only mislead. */
-  function explain(part: JsonSchema, value: unknown, base: string): Issue[] {
+  function explain(part: string, value: unknown, base: string): Issue[] {
     const validate = (replyLength > THOROUGH_LENGTH ? quick : thorough)(part);
     const errors = validate(value) ? [] : (validate.errors ?? []);
     const groups: Issue[][] = [];
@@ -86,24 +92,24 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
     return [...distinct.values()].slice(0, MAX_ISSUES);
   }
 
-  function intendedBranch({ keyword, schema: branches, data }: ErrorObject): JsonSchema | undefined {
+  function intendedBranch({ keyword, schema: branches, data }: ErrorObject): string | undefined {
     if ((keyword !== 'anyOf' && keyword !== 'oneOf') || !Array.isArray(branches)) return undefined;
-    const likely = branches.filter((branch) => shapes.subschemas.has(branch) && resembles(shapes.of(branch), data));
-    return likely.length === 1 ? likely[0] : undefined;
+    const { subschemas, of } = shapesOf(prepared);
+    const likely = branches.filter((branch) => subschemas.has(branch) && resembles(of(branch), data));
+    return likely.length === 1 ? subschemas.get(likely[0]) : undefined;
   }
 
   return {
-    spend: allowance.step,
+    step: limit.step,
     isValid,
-    accepts: (shape, value) => shape.schemas.every((part) => quick(part)(value)),
-    explain: (value) => explain(schema, value, ''),
-    metered(length, work) {
+    accepts: (shape, value) => shape.schemas.every((part) => quick(shapes.subschemas.get(part) ?? '')(value)),
+    explain: (value) => explain('', value, ''),
+    limited(length, work) {
       replyLength = length;
-      allowance.open(length);
       try {
-        return work();
+        return limit.run(size, length, work);
       } catch (error) {
-        // Out of its allowance, or out of stack.
+        // Out of steps, time or stack.
         if (!(error instanceof RangeError)) throw error;
         return reject('limit', 'The value takes too much work to check against the schema. Give a simpler one.');
       }

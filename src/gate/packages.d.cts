@@ -1,0 +1,4 @@
+export function loadAjv2019(): typeof import('ajv').Ajv;
+export function loadAjv2020(): typeof import('ajv').Ajv;
+export function loadAjvFormats(): typeof import('ajv-formats').default;
+export function loadRe2(): typeof import('re2js');
