@@ -1,9 +1,8 @@
-import { Char } from './char.js';
 import { GATE_LIMITS } from './limits.js';
 import { type IsLabel, type Read, readJson, type Unread } from './read-json.js';
 import { type Rejection, reject } from './result.js';
 import { parseStrict, parseString } from './strict-json.js';
-import { anyOf, matchesAt, REASONING_TAGS } from './syntax.js';
+import { anyOf, Char, matchesAt, REASONING_TAGS } from './syntax.js';
 
 /** A passage that is JSON, or set out to be. */
 export type Candidate = Read | Broken;
@@ -15,7 +14,7 @@ export interface Span {
   end: number;
 }
 
-export interface Passages {
+export interface Scan {
   ok: true;
   candidates: Candidate[];
   /** The reasoning blocks, in order. */
@@ -56,8 +55,8 @@ const DATA_START =
  * Lists a reply's outermost JSON values, from left to right in one pass. Nothing inside a reasoning block or a broken
  * value is a candidate, and a reply that stops in the middle of either is rejected whole.
  */
-export function findCandidates(text: string, isLabel: IsLabel): Passages | Rejection {
-  const found: Passages = { ok: true, candidates: [], reasoning: [] };
+export function findCandidates(text: string, isLabel: IsLabel): Scan | Rejection {
+  const found: Scan = { ok: true, candidates: [], reasoning: [] };
   const first = text.length - text.trimStart().length;
   const quoted = text[first] === '"' ? readQuoted(text, first) : undefined;
   if (quoted && text.slice(quoted.end).trim() === '') return { ...found, candidates: [quoted] };

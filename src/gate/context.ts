@@ -1,9 +1,9 @@
 // The text around a value: its frame, and the signs that the value is only a piece of something larger.
-import type { Passages, Span } from './candidates.js';
+import type { Scan, Span } from './candidates.js';
 import type { Repair } from './result.js';
 
 /** The reply on both sides of a candidate, without reasoning. */
-export interface Context {
+export interface Surroundings {
   before: string;
   after: string;
   /** Whether the value is all there is, a fence or an `<answer>` tag aside. */
@@ -11,7 +11,7 @@ export interface Context {
 }
 
 /** The part of a reply from `start` to `end`, without its reasoning blocks. */
-export function withoutReasoning(text: string, { reasoning }: Passages, { start, end }: Span): string {
+export function withoutReasoning(text: string, { reasoning }: Scan, { start, end }: Span): string {
   if (reasoning.length === 0) return text.slice(start, end);
   let kept = '';
   let at = start;
@@ -26,14 +26,14 @@ export function withoutReasoning(text: string, { reasoning }: Passages, { start,
 const OPENING = /^(?:(?:`+|~{3,}) ?[\w-]*|<(?:answer|output|result|json|response)>)$/i;
 const CLOSING = /^(?:`+|~{3,}|<\/\w+>)$/;
 
-export function contextOf(text: string, passages: Passages, { start, end }: Span): Context {
-  const before = withoutReasoning(text, passages, { start: 0, end: start }).trim();
-  const after = withoutReasoning(text, passages, { start: end, end: text.length }).trim();
+export function surroundingsOf(text: string, scan: Scan, { start, end }: Span): Surroundings {
+  const before = withoutReasoning(text, scan, { start: 0, end: start }).trim();
+  const after = withoutReasoning(text, scan, { start: end, end: text.length }).trim();
   return { before, after, alone: (before === '' || OPENING.test(before)) && (after === '' || CLOSING.test(after)) };
 }
 
 /** What had to be taken away from around the value. */
-export function framingRepairs({ before, after, alone }: Context, { reasoning }: Passages): Repair[] {
+export function framingRepairs({ before, after, alone }: Surroundings, { reasoning }: Scan): Repair[] {
   const isFenced = alone ? before !== '' || after !== '' : /(?:```|~~~)[\w-]*$/.test(before.slice(-24));
   const repairs: Repair[] = isFenced ? [{ kind: 'fence', path: '' }] : [];
   if (!alone) repairs.unshift({ kind: 'prose', path: '' });
@@ -46,7 +46,7 @@ export const NEAR = 60;
 const GOES_ON = /^,\s*(?:$|["'{[`\d.…-]|\w+\s*:\s*["'{[\d])|^["'][^"'\n]*["']\s*:|^[^{[]*?["”]\s*[}\]]/;
 
 /** Whether the text shows the value to be a piece of a larger one, which began earlier or goes on. */
-export function isFragment({ before, after }: Context): boolean {
+export function isFragment({ before, after }: Surroundings): boolean {
   if (GOES_ON.test(after)) return true;
   if (after.startsWith('"') && !before.endsWith('"') && /^"[ ,.]|[}\]]/.test(after)) return true;
   if (after.startsWith(']')) return true;
@@ -59,11 +59,11 @@ export function isFragment({ before, after }: Context): boolean {
 }
 
 /** Whether the next line is nothing but a quoted text, as one more item of a list that was closed too early. */
-export function hasLooseItem({ before, after }: Context): boolean {
+export function hasLooseItem({ before, after }: Surroundings): boolean {
   return !before.endsWith('"') && /^"[^"\n]*(?:",?[ \t\r]*(?:\n|$)|$)/.test(after);
 }
 
 /** Whether the reply ends on the opening of one more code block. */
-export function endsOnOpenFence({ after }: Context): boolean {
+export function endsOnOpenFence({ after }: Surroundings): boolean {
   return /\n(?:```|~~~)json$/i.test(after.slice(-8));
 }

@@ -1,16 +1,16 @@
 import { isObject } from '../data/index.js';
 import { bareValues } from './bare-value.js';
-import { type Candidate, findCandidates, type Passages } from './candidates.js';
+import { type Candidate, findCandidates, type Scan } from './candidates.js';
 import {
-  type Context,
-  contextOf,
   endsOnOpenFence,
   framingRepairs,
   hasLooseItem,
   isFragment,
+  type Surroundings,
+  surroundingsOf,
   withoutReasoning,
 } from './context.js';
-import { interpret, type Target } from './interpret.js';
+import { type CompiledSchema, interpret } from './interpret.js';
 import { isExact } from './json.js';
 import { ends, isAside, isMention, isPresented, isPunctuation } from './mention.js';
 import { lossyNumber } from './read-json.js';
@@ -20,40 +20,40 @@ import { isAbridged, isRetracted, isStandIn } from './second-thoughts.js';
 import { JSON_NUMBER } from './syntax.js';
 
 /** Finds the one answer in a reply. Anything else in it that could be the answer makes it a rejection. */
-export function decide(text: string, target: Target): GateResult {
-  const passages = findCandidates(text, target.isLabel);
-  if (!passages.ok) return passages;
-  const reply = { text, passages, target };
-  const { candidates } = passages;
+export function decide(text: string, compiled: CompiledSchema): GateResult {
+  const scan = findCandidates(text, compiled.isLabel);
+  if (!scan.ok) return scan;
+  const reply = { text, scan, compiled };
+  const { candidates } = scan;
   const only = candidates.length === 1 ? candidates[0] : undefined;
-  const context = only && contextOf(text, passages, only);
+  const context = only && surroundingsOf(text, scan, only);
   if (!only || !context?.alone) return decideAmidProse(reply);
 
-  const judged = judge(only, target, true);
-  return isAnswer(judged) ? accept(judged, context, passages) : (readBare(reply) ?? whyNot([judged], reply));
+  const judged = judge(only, compiled, true);
+  return isAnswer(judged) ? accept(judged, context, scan) : (readBare(reply) ?? explainRejection([judged], reply));
 }
 
 function decideAmidProse(reply: Reply): GateResult {
-  const { text, passages, target } = reply;
-  const judged = passages.candidates.map((candidate) => judge(candidate, target, false));
+  const { text, scan, compiled } = reply;
+  const judged = scan.candidates.map((candidate) => judge(candidate, compiled, false));
   const meant = judged.filter(({ candidate }) => !isPunctuation(text, candidate) && !isAside(text, candidate));
   const answers = meant.filter(isAnswer);
   const [first] = answers;
   const last = answers.at(-1);
-  if (!first || !last) return readBare(reply) ?? whyNot(meant, reply);
+  if (!first || !last) return readBare(reply) ?? explainRejection(meant, reply);
   // Without a conflict all the answers are equal, and the last is where the reply comes to rest.
-  const doubt = conflict(first, judged, reply) ?? misgiving(first, last, reply);
-  return doubt ?? accept(first, contextOf(text, passages, first.candidate), passages);
+  const doubt = conflict(first, judged, reply) ?? findObjection(first, last, reply);
+  return doubt ?? accept(first, surroundingsOf(text, scan, first.candidate), scan);
 }
 
-function judge(candidate: Candidate, target: Target, alone: boolean): Judged {
-  return { candidate, outcome: 'value' in candidate ? interpret(candidate.value, target, alone) : undefined };
+function judge(candidate: Candidate, compiled: CompiledSchema, alone: boolean): Judged {
+  return { candidate, outcome: 'value' in candidate ? interpret(candidate.value, compiled, alone) : undefined };
 }
 
 const isAnswer = (judged: Judged): judged is Answer => judged.outcome?.kind === 'answer';
 
-function accept({ candidate, outcome }: Answer, context: Context, passages: Passages): GateResult {
-  const repairs = joined(joined(framingRepairs(context, passages), candidate.repairs), outcome.repairs);
+function accept({ candidate, outcome }: Answer, context: Surroundings, scan: Scan): GateResult {
+  const repairs = joined(joined(framingRepairs(context, scan), candidate.repairs), outcome.repairs);
   return { ok: true, value: outcome.value, repairs };
 }
 
@@ -68,9 +68,9 @@ function conflict(answer: Answer, judged: Judged[], reply: Reply): Rejection | u
 }
 
 /** What the prose says against an answer, going by the first and the last place where it is written. */
-function misgiving(first: Answer, last: Answer, { text, passages }: Reply): Rejection | undefined {
-  const opening = contextOf(text, passages, first.candidate);
-  const closing = last === first ? opening : contextOf(text, passages, last.candidate);
+function findObjection(first: Answer, last: Answer, { text, scan }: Reply): Rejection | undefined {
+  const opening = surroundingsOf(text, scan, first.candidate);
+  const closing = last === first ? opening : surroundingsOf(text, scan, last.candidate);
   const isList = Array.isArray(first.outcome.value);
   // An object amid prose may be one of several items that the prose goes on to list.
   const isLoneItem = isList && first.outcome.repairs.some(({ kind, path }) => kind === 'wrapped' && path === '');
@@ -81,7 +81,7 @@ function misgiving(first: Answer, last: Answer, { text, passages }: Reply): Reje
     return reject('conflict', 'The reply goes back on its JSON. Give only the final answer, as JSON.');
   }
   if (isAbridged(closing)) return reject('truncated', 'The reply says that data is left out. Give all of it.');
-  const isGiven = ({ candidate }: Answer, context: Context): boolean => {
+  const isGiven = ({ candidate }: Answer, context: Surroundings): boolean => {
     const hasKeys = !Array.isArray(candidate.value) || isObject(candidate.value[0]);
     if (isMention(text, candidate, context) || isStandIn(context)) return false;
     return hasKeys || isPresented(text, candidate, context);
@@ -92,37 +92,37 @@ function misgiving(first: Answer, last: Answer, { text, passages }: Reply): Reje
 
 const excerpt = (text: string, { start, end }: Candidate): string => `\`${clip(text.slice(start, end), 80)}\``;
 
-function readBare({ text, passages, target }: Reply): GateResult | undefined {
-  const bare = withoutReasoning(text, passages, { start: 0, end: text.length }).trim();
-  let misfit: { value: unknown } | undefined;
-  for (const { value, repaired } of bareValues(bare, target.isLabel)) {
-    const outcome = interpret(value, target, true);
-    if (outcome.kind === 'misfit') misfit ??= outcome;
+function readBare({ text, scan, compiled }: Reply): GateResult | undefined {
+  const bare = withoutReasoning(text, scan, { start: 0, end: text.length }).trim();
+  let invalid: { value: unknown } | undefined;
+  for (const { value, repaired } of bareValues(bare, compiled.isLabel)) {
+    const outcome = interpret(value, compiled, true);
+    if (outcome.kind === 'invalid') invalid ??= outcome;
     if (outcome.kind !== 'answer') continue;
-    const repairs: Repair[] = framingRepairs({ before: '', after: '', alone: true }, passages);
+    const repairs: Repair[] = framingRepairs({ before: '', after: '', alone: true }, scan);
     if (repaired) repairs.push({ kind: 'bare_value', path: '' });
     return { ok: true, value: outcome.value, repairs: [...repairs, ...outcome.repairs] };
   }
   if (JSON_NUMBER.test(bare) && !isExact(bare, Number(bare))) return reject('lossy_number', lossyNumber(bare));
-  return misfit && rejectMisfit(misfit.value, target);
+  return invalid && rejectInvalid(invalid.value, compiled);
 }
 
-function rejectMisfit(value: unknown, { validator }: Target): Rejection | undefined {
+function rejectInvalid(value: unknown, { validator }: CompiledSchema): Rejection | undefined {
   const issues = validator.explain(value);
   return issues.length > 0 ? { ok: false, issues } : undefined;
 }
 
 /** The reasons of the candidate most likely meant as the answer: the last attempt, else the last of all. */
-function whyNot(meant: Judged[], reply: Reply): Rejection {
+function explainRejection(meant: Judged[], reply: Reply): Rejection {
   const own = meant.filter(({ outcome }) => outcome?.kind !== 'echo');
   const { candidate, outcome } = own.findLast((each) => isAttempt(each.candidate, reply)) ?? own.at(-1) ?? {};
   if (candidate && 'issue' in candidate) return { ok: false, issues: [candidate.issue] };
-  const rejection = outcome?.kind === 'misfit' && rejectMisfit(outcome.value, reply.target);
+  const rejection = outcome?.kind === 'invalid' && rejectInvalid(outcome.value, reply.compiled);
   if (rejection) return rejection;
   if (own.length < meant.length) {
     return reject('schema_echo', 'The reply repeats the schema. Give a value that fits it instead.');
   }
-  const { options, types } = reply.target.root;
+  const { options, types } = reply.compiled.root;
   const wanted = options
     ? `exactly one of ${clip(JSON.stringify(options).slice(1, -1), 400)}`
     : `one JSON ${types ? [...types].join(' or ') : 'value'} that fits the schema`;

@@ -3,7 +3,7 @@
 import { isObject, type JsonObject } from '../data/index.js';
 import { sameJson } from './json.js';
 import type { JsonSchema } from './schema.js';
-import { allows, alternatives, fold, type Shape } from './shape.js';
+import { allows, alternatives, normalizeName, type Shape } from './shape.js';
 
 const SCHEMA_KEYWORDS = new Set(['$schema', '$id', 'type', 'title', 'description', 'required', 'additionalProperties']);
 const DESCRIBES = ['type', '$ref', 'enum', 'const', 'anyOf', 'oneOf', 'allOf'];
@@ -52,8 +52,8 @@ export function openEnvelope(value: unknown, root: Shape): unknown {
   const [key] = keys;
   const shapes = alternatives(root);
   if (key === undefined || keys.length > 1 || shapes.some((shape) => shape.keyFor(key))) return undefined;
-  if (NEUTRAL.test(fold(key))) return value[key];
+  if (NEUTRAL.test(normalizeName(key))) return value[key];
   // Any other name might be data, as in `{"apples": {"count": 3}}` for a map, unless the schema is plainly about the inside.
   const specific = shapes.some(({ keys, options, types }) => keys.size > 0 || options || types?.has('array'));
-  return specific && !NOT_THE_ANSWER.test(fold(key)) ? value[key] : undefined;
+  return specific && !NOT_THE_ANSWER.test(normalizeName(key)) ? value[key] : undefined;
 }

@@ -2,13 +2,14 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { InputError } from '../core/index.js';
 import { remember } from '../data/index.js';
 import { decide } from './decide.js';
-import { createTarget } from './interpret.js';
+import { compileSchema } from './interpret.js';
 import { pointer } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import { type FullGateResult, type GateResult, type Issue, type Repair, reject } from './result.js';
 import { type InferOutput, isStandardSchema, type JsonSchema, type Schema, toJsonSchema } from './schema.js';
 import { createValidator } from './validator.js';
 
+/** Turns a model's reply into a value that fits one schema, or into the reasons why it cannot. */
 export interface Gate<T = unknown> {
   /** What the model is shown: the input side of the schema, in its own key order. */
   readonly jsonSchema: JsonSchema;
@@ -20,20 +21,27 @@ export interface Gate<T = unknown> {
   validate(value: unknown): Issue[];
 }
 
-/** Compiles a schema, once, into a gate. Throws `SchemaError` if the schema cannot be used. */
+/**
+ * Compiles a JSON Schema or a Standard Schema into a gate. Throws `SchemaError` if the schema cannot be used.
+ *
+ * @example
+ * const gate = createGate(z.object({ score: z.number() }));
+ * const result = gate.check("Sure! {score: '4'}");
+ * console.log(result.ok ? result.value.score : describeIssues(result.issues)); // 4
+ */
 export function createGate<S extends Schema>(schema: S): Gate<InferOutput<S>>;
 export function createGate(schema: Schema): Gate {
   const jsonSchema = toJsonSchema(schema);
   const standard = isStandardSchema(schema) ? schema['~standard'] : undefined;
   const validator = createValidator(jsonSchema, { standard: standard !== undefined });
-  const target = createTarget(jsonSchema, validator, standard !== undefined);
+  const compiled = compileSchema(jsonSchema, validator, standard !== undefined);
 
   function read(text: string): GateResult {
     if (typeof text !== 'string') throw new InputError('The gate reads text. To check a value, call validate(value).');
     if (text.length > GATE_LIMITS.replyLength) {
       return reject('limit', `The reply is longer than ${GATE_LIMITS.replyLength} characters. Give a shorter one.`);
     }
-    return validator.limited(text.length, () => decide(text, target));
+    return validator.limited(text.length, () => decide(text, compiled));
   }
 
   /** Runs a Standard Schema's refinements and transforms. */

@@ -5,12 +5,12 @@ import { pointer } from './json.js';
 import type { IsLabel } from './read-json.js';
 import type { Repair } from './result.js';
 import type { JsonSchema } from './schema.js';
-import { allows, fold, knowsKeysOf, optionsOf, type Shape, shapesOf } from './shape.js';
+import { allows, knowsKeysOf, normalizeName, optionsOf, type Shape, shapesOf } from './shape.js';
 import { LITERALS } from './syntax.js';
 import type { Validator } from './validator.js';
 
 /** A gate's schema, and what is worked out from it once. */
-export interface Target {
+export interface CompiledSchema {
   schema: JsonSchema;
   root: Shape;
   validator: Validator;
@@ -19,21 +19,29 @@ export interface Target {
   dropsKeys: boolean;
 }
 
-export function createTarget(schema: JsonSchema, validator: Validator, standard: boolean): Target {
+export function compileSchema(schema: JsonSchema, validator: Validator, standard: boolean): CompiledSchema {
   const { root, subschemas, of } = shapesOf(schema);
   const parts = [...subschemas.keys()];
-  const labels = new Set(parts.flatMap(optionsOf).flatMap((label) => (typeof label === 'string' ? fold(label) : [])));
+  const labels = new Set(
+    parts.flatMap(optionsOf).flatMap((label) => (typeof label === 'string' ? normalizeName(label) : [])),
+  );
   labels.delete('');
   const dropsKeys =
     standard &&
     parts.some((part) => part.additionalProperties === undefined && of(part).keys.size > of(part).required.size);
-  const literals = new Map([...LITERALS.keys()].map((word) => [word, labels.has(fold(word))]));
-  return { schema, root, validator, dropsKeys, isLabel: (word) => literals.get(word) ?? labels.has(fold(word)) };
+  const literals = new Map([...LITERALS.keys()].map((word) => [word, labels.has(normalizeName(word))]));
+  return {
+    schema,
+    root,
+    validator,
+    dropsKeys,
+    isLabel: (word) => literals.get(word) ?? labels.has(normalizeName(word)),
+  };
 }
 
-/** `misfit` holds the value as near to the schema as it could be brought. */
+/** `invalid` holds the value as near to the schema as it could be brought. */
 export type Interpretation =
-  { kind: 'answer'; value: unknown; repairs: Repair[] } | { kind: 'misfit'; value: unknown } | { kind: 'echo' };
+  { kind: 'answer'; value: unknown; repairs: Repair[] } | { kind: 'invalid'; value: unknown } | { kind: 'echo' };
 
 const MAX_ENVELOPES = 8;
 
@@ -41,11 +49,11 @@ const MAX_ENVELOPES = 8;
  * Decides whether one JSON value is an answer: as it is, once fitted, or inside its envelopes. A value amid other text
  * has more to prove than one that is `alone`: it may be a quotation, so it has to use the schema's keys.
  */
-export function interpret(value: unknown, target: Target, alone: boolean): Interpretation {
-  const { schema, root, validator, isLabel } = target;
+export function interpret(value: unknown, compiled: CompiledSchema, alone: boolean): Interpretation {
+  const { schema, root, validator, isLabel } = compiled;
   if (isEcho(value, schema, root)) return { kind: 'echo' };
   const validAsIs = !isSchemaShaped(value, root) && validator.isValid(value) && (alone || isRecognised(value, root));
-  if (validAsIs && !target.dropsKeys) return { kind: 'answer', value, repairs: [] };
+  if (validAsIs && !compiled.dropsKeys) return { kind: 'answer', value, repairs: [] };
 
   let nearest: unknown;
   const opened: Repair[] = [];
@@ -68,7 +76,7 @@ export function interpret(value: unknown, target: Target, alone: boolean): Inter
     layer = decoded ? decoded.value : openEnvelope(layer, root);
   }
   if (validAsIs) return { kind: 'answer', value, repairs: [] };
-  return (alone && asOnlyProperty(value, target)) || { kind: 'misfit', value: nearest ?? value };
+  return (alone && asOnlyProperty(value, compiled)) || { kind: 'invalid', value: nearest ?? value };
 }
 
 /** Whether a value has the schema's outline: an object with one of its keys, or a list of what it lists. */
@@ -79,7 +87,7 @@ function isRecognised(value: unknown, root: Shape): boolean {
 }
 
 /** A label, number, boolean or list that answers an object of one property. Free text could be a refusal. */
-function asOnlyProperty(value: unknown, { root, validator, isLabel }: Target): Interpretation | undefined {
+function asOnlyProperty(value: unknown, { root, validator, isLabel }: CompiledSchema): Interpretation | undefined {
   const [key] = root.keys;
   if (key === undefined || root.keys.size > 1 || value === null || isObject(value)) return undefined;
   const shape = root.member(key);

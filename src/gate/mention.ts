@@ -1,6 +1,6 @@
 // Whether prose gives a value as its answer or merely mentions it. The cues are English.
 import type { Span } from './candidates.js';
-import { type Context, NEAR } from './context.js';
+import { NEAR, type Surroundings } from './context.js';
 import { anyOf } from './syntax.js';
 
 /** Words just before a value that make it an example, a quotation or a denial. */
@@ -24,7 +24,7 @@ const BRINGS_IN_BLOCK =
   /\b(?:the|your) (?:\w+ )?(?:JSON|output|result|answer|list|array)(?: \w+)? (?:would|should|might) look like(?: this)?:\s*(?:`+\w*)?$/i;
 
 /** Whether the sentence offers the value as an example, quotes it, denies it, or is code that goes on to use it. */
-export function isMention(text: string, span: Span, { before, after }: Context): boolean {
+export function isMention(text: string, span: Span, { before, after }: Surroundings): boolean {
   const near = before.slice(-NEAR);
   if (HEDGES.test(text.slice(span.end, span.end + NEAR))) return true;
   if (SETS_ASIDE.test(near)) return !BRINGS_IN.test(near) && !(BRINGS_IN_BLOCK.test(near) && hasOwnLines(text, span));
@@ -62,7 +62,7 @@ const ENDS_CLAUSE =
  * Whether a list is put forward as the answer. It has no keys to show that it is one, and prose and code are full of
  * lists, so it has to stand on its own lines or end a clause that introduces it.
  */
-export function isPresented(text: string, span: Span, { before, after }: Context): boolean {
+export function isPresented(text: string, span: Span, { before, after }: Surroundings): boolean {
   if (/^(?:\.\.\.|…)/.test(after)) return false;
   if (hasOwnLines(text, span) || opensReply(text, span)) return true;
   if (!ENDS_CLAUSE.test(text.slice(span.end, span.end + NEAR))) return false;

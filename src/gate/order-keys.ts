@@ -2,7 +2,12 @@ import { isObject } from '../data/index.js';
 import type { JsonSchema } from './schema.js';
 import { resembles, type Shape, shapesOf } from './shape.js';
 
-/** A copy of `value` with every object's keys in the schema's order. Undeclared keys follow, in their own order. */
+/**
+ * A copy of `value` with every object's keys in the schema's order. Undeclared keys follow, in their own order.
+ *
+ * @example
+ * orderKeys({ score: 4, why: 'Clear.' }, { properties: { why: {}, score: {} } }); // { why: 'Clear.', score: 4 }
+ */
 export function orderKeys<T>(value: T, jsonSchema: JsonSchema): T {
   return order(value, [shapesOf(jsonSchema).root]) as T;
 }

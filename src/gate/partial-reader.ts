@@ -1,10 +1,9 @@
 import { type JsonObject, type JsonType, jsonTypeOf } from '../data/index.js';
-import { Char, isDigit, isLetter } from './char.js';
 import { setOwn } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 import type { JsonSchema } from './schema.js';
 import { allows, alternatives, type Shape, type Shapes, shapesOf } from './shape.js';
-import { ESCAPES, JSON_NUMBER, LITERALS, REASONING_TAGS } from './syntax.js';
+import { Char, ESCAPES, isDigit, isLetter, JSON_NUMBER, LITERALS, REASONING_TAGS } from './syntax.js';
 
 /** A value that is still arriving: any key may be missing, and any string, a label too, may be unfinished. */
 export type DeepPartial<T> = T extends string
@@ -15,6 +14,7 @@ export type DeepPartial<T> = T extends string
       ? { [Key in keyof T]?: DeepPartial<T[Key]> }
       : T;
 
+/** Reads one reply, piece by piece. */
 export interface PartialReader<T = unknown> {
   /** Reads the next piece of the reply, and says whether `value` grew. Never throws. */
   push(chunk: string): boolean;
@@ -22,7 +22,13 @@ export interface PartialReader<T = unknown> {
   readonly value: DeepPartial<T> | undefined;
 }
 
-/** Previews the object or array in a reply as it streams, looking at each character once. */
+/**
+ * Previews the object or array in a reply as it streams, in one pass.
+ *
+ * @example
+ * const reader = createPartialReader<{ title: string }>();
+ * if (reader.push('{"title": "Salt R')) console.log(reader.value); // { title: 'Salt R' }
+ */
 export function createPartialReader<T = unknown>(jsonSchema: JsonSchema = ANYTHING): PartialReader<T> {
   return new Reader(shapesOf(jsonSchema)) as PartialReader<T>;
 }

@@ -1,10 +1,9 @@
 import type { JsonObject } from '../data/index.js';
-import { Char, isDigit, isLetter } from './char.js';
 import { isExact, pointer, sameJson, setOwn } from './json.js';
 import { GATE_LIMITS } from './limits.js';
-import { decodeEscapes, findClosingQuote, isQuote, isStructure, type Place } from './read-string.js';
+import { decodeEscapes, findClosingQuote, isQuote, isStructure, type StringRole } from './read-string.js';
 import { clip, type Issue, type IssueKind, type Repair, type RepairKind } from './result.js';
-import { LITERALS, matchesAt } from './syntax.js';
+import { Char, isDigit, isLetter, LITERALS, matchesAt } from './syntax.js';
 
 export interface Read {
   start: number;
@@ -92,7 +91,7 @@ class Reader {
   }
 
   /** `holder` is the key that the value is under, or the nearest one. */
-  value(place: Place, holder: Key): unknown {
+  value(place: StringRole, holder: Key): unknown {
     const code = this.#skip();
     if (isQuote(code)) return this.#string(place);
     if (code === Char.OPEN_BRACE || code === Char.OPEN_BRACKET || code === Char.OPEN_PARENTHESIS) {
@@ -207,7 +206,7 @@ class Reader {
   }
 
   /** Most strings have nothing to decode or repair, and end at their first quote. */
-  #string(place: Place): string | undefined {
+  #string(place: StringRole): string | undefined {
     const text = this.#text;
     const start = this.at;
     const quote = text.charCodeAt(start);
@@ -219,7 +218,7 @@ class Reader {
     return text.slice(start + 1, end);
   }
 
-  #awkwardString(place: Place): string | undefined {
+  #awkwardString(place: StringRole): string | undefined {
     const text = this.#text;
     const start = this.at;
     const end = findClosingQuote(text, start, place);

@@ -1,5 +1,4 @@
-import { Char } from './char.js';
-import { ESCAPES, matchesAt } from './syntax.js';
+import { Char, ESCAPES, matchesAt } from './syntax.js';
 
 /** Each opening quote's closing quote. */
 const QUOTES = new Map(Object.entries({ '"': '"', "'": "'", '“': '”', '”': '”', '‘': '’', '„': '“' }));
@@ -9,7 +8,7 @@ export function isQuote(code: number): boolean {
 }
 
 /** A string's surroundings decide what may follow its closing quote. */
-export type Place = 'key' | 'object' | 'array';
+export type StringRole = 'key' | 'object' | 'array';
 
 const STRUCTURE = /\s*(?:[,:}\]，：｝］]|$)|\s+(?:\/[/*]|#\s)/y;
 const OPENS_QUOTATION = /(?<=[\s([{=:>/"'\u0080-\uffff-].)[^\s+)"']/y;
@@ -28,7 +27,7 @@ export function isStructure(text: string, at: number): boolean {
  * Finds the quote that closes the string opening at `start`. An unescaped quote is part of the text only if prose
  * would put it there (one of a pair, an apostrophe, an inch mark) and JSON's structure could not go on from it.
  */
-export function findClosingQuote(text: string, start: number, place: Place): number | { unclearAt: number } {
+export function findClosingQuote(text: string, start: number, place: StringRole): number | { unclearAt: number } {
   const opening = text.charCodeAt(start);
   const closing = (QUOTES.get(text.charAt(start)) as string).charCodeAt(0);
   let inQuotation = false;

@@ -1,3 +1,4 @@
+/** The changes that the gate may make to a reply. */
 export type RepairKind =
   // Around the answer
   | 'reasoning'
@@ -26,12 +27,14 @@ export type RepairKind =
   | 'key_spelling'
   | 'null_optional';
 
+/** One change that the gate made to get a valid value. */
 export interface Repair {
   kind: RepairKind;
   /** A JSON Pointer; `''` is the whole value. */
   path: string;
 }
 
+/** The gate's reasons to reject a reply. */
 export type IssueKind =
   | 'no_answer'
   | 'truncated'
@@ -44,6 +47,7 @@ export type IssueKind =
   | 'refinement'
   | 'limit';
 
+/** One reason why a reply was rejected. */
 export interface Issue {
   /** One of the gate's own kinds, or the kind of a check that a caller adds. */
   kind: IssueKind | (string & {});
@@ -58,6 +62,7 @@ export interface Rejection {
   issues: Issue[];
 }
 
+/** A valid value with the repairs that it needed, or the reasons why there is none. */
 export type GateResult<T = unknown> = { ok: true; value: T; repairs: Repair[] } | Rejection;
 
 /** A result that also holds `json`: the plain value that was accepted, before a Standard Schema's transforms. */
@@ -70,7 +75,12 @@ export function reject(kind: IssueKind, message: string, path = ''): Rejection {
 const LISTED_ISSUES = 20;
 const LINE_LENGTH = 600;
 
-/** A list for a model or a person, one issue a line, of bounded length whatever the reply held. */
+/**
+ * Lists issues for a model or a person, one a line. The list is of bounded length, whatever the reply held.
+ *
+ * @example
+ * describeIssues([{ kind: 'schema', path: '/score', message: 'Too high.' }]); // '- At /score: Too high.'
+ */
 export function describeIssues(issues: readonly Issue[]): string {
   const lines = issues
     .slice(0, LISTED_ISSUES)

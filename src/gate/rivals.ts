@@ -1,8 +1,8 @@
 // Whether the other JSON in a reply competes with its answer.
 
 import { isObject, type JsonType, jsonTypeOf } from '../data/index.js';
-import type { Candidate, Passages } from './candidates.js';
-import type { Interpretation, Target } from './interpret.js';
+import type { Candidate, Scan } from './candidates.js';
+import type { CompiledSchema, Interpretation } from './interpret.js';
 import { canonical } from './json.js';
 import { endsLine, hasOwnLines, isAside, isPunctuation } from './mention.js';
 import type { Read } from './read-json.js';
@@ -11,8 +11,8 @@ import { allows, alternatives, knowsKeysOf } from './shape.js';
 /** One reply on its way through the gate. */
 export interface Reply {
   text: string;
-  passages: Passages;
-  target: Target;
+  scan: Scan;
+  compiled: CompiledSchema;
 }
 
 export interface Judged {
@@ -28,7 +28,7 @@ export interface Answer extends Judged {
 
 /** Makes the test of whether another candidate, valid or not, is a different try at the answer. */
 export function differsFrom(answer: Answer, reply: Reply): (other: Judged) => boolean {
-  const { text, target } = reply;
+  const { text, compiled } = reply;
   const { value } = answer.outcome;
   // Worked out once, and only if there is something to compare it with.
   const prints = new Map<unknown, string>();
@@ -40,7 +40,7 @@ export function differsFrom(answer: Answer, reply: Reply): (other: Judged) => bo
   /** Whether an object, such as a quoted input, says what the answer does under each key that the schema declares. */
   const agrees = (other: unknown): boolean => {
     if (!isObject(other) || !isObject(value)) return false;
-    const declared = Object.keys(other).filter((key) => target.root.keys.has(key));
+    const declared = Object.keys(other).filter((key) => compiled.root.keys.has(key));
     return declared.length > 0 && declared.every((key) => Object.hasOwn(value, key) && equals(other[key], value[key]));
   };
 
@@ -70,7 +70,7 @@ const TYPE_BY_FIRST_CHARACTER: [RegExp, JsonType][] = [
 ];
 
 /** Whether a passage that is no valid answer was meant as one. It goes by the text, since it may not be readable. */
-export function isAttempt({ start, end }: Candidate, { text, target: { root } }: Reply): boolean {
+export function isAttempt({ start, end }: Candidate, { text, compiled: { root } }: Reply): boolean {
   const passage = text.slice(start, end);
   const keys = Object.fromEntries(Array.from(passage.matchAll(WRITTEN_KEY), ([, key]) => [key, true]));
   if (/[{｛]/.test(passage) && (knowsKeysOf(root, keys) || knowsKeysOf(root, [keys]))) return true;

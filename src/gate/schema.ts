@@ -4,6 +4,7 @@ import { isObject } from '../data/index.js';
 import { pointer } from './json.js';
 import { GATE_LIMITS } from './limits.js';
 
+/** A JSON Schema of draft 2020-12 or draft 7. */
 export type JsonSchema = { [key: string]: unknown };
 
 /** A Standard Schema that also offers Standard JSON Schema: Zod, ArkType, or Valibot through its converter. */
@@ -11,11 +12,13 @@ export interface StandardSchema<Output = unknown> {
   readonly '~standard': StandardSchemaV1.Props<unknown, Output> & StandardJSONSchemaV1.Props<unknown, Output>;
 }
 
+/** Any schema that a gate can be made from. */
 export type Schema = JsonSchema | StandardSchema;
 
 /** What a gate returns for a schema: `unknown` for plain JSON Schema. */
 export type InferOutput<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<S> : unknown;
 
+/** A schema is malformed, is past a limit, or cannot be checked correctly. Its code is `invalid_schema`. */
 export class SchemaError extends CuecardError {
   override readonly name: string = 'SchemaError';
 

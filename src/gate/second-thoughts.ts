@@ -1,5 +1,5 @@
 // Whether the prose around an answer takes it back, or owns that it is not all there. The cues are English.
-import { type Context, NEAR } from './context.js';
+import { NEAR, type Surroundings } from './context.js';
 import { anyOf } from './syntax.js';
 
 const SENTENCE_START = /(?:^|[.!\n])[ *(]{0,4}/.source;
@@ -27,7 +27,7 @@ const RETRACTS = new RegExp(
 );
 const QUOTATION = /(?<![^\s(])["“][^"“”\n]{1,300}["”]/g;
 
-export function isRetracted({ after }: Context): boolean {
+export function isRetracted({ after }: Surroundings): boolean {
   return RETRACTS.test(after) && RETRACTS.test(after.replace(QUOTATION, '""'));
 }
 
@@ -44,7 +44,7 @@ const LEAVES_OUT = new RegExp(
 );
 
 /** Whether the reply says that it gives only the start of its data. */
-export function isAbridged({ before, after }: Context): boolean {
+export function isAbridged({ before, after }: Surroundings): boolean {
   return LEAVES_OUT.test(after) || /\bhere are the first few\b[^.\n]*:[\s`]*\w*$/i.test(before.slice(-2 * NEAR));
 }
 
@@ -62,7 +62,7 @@ const SHOWS_A_FORM =
 const OWNS_A_FORM = /\b(?:this is|these are) (?:just |only )?(?:an? )?(?:example|sample|placeholder|hypothetical)/i;
 
 /** Whether the reply lacks its input, and shows a made-up value in place of an answer. */
-export function isStandIn({ before, after }: Context): boolean {
+export function isStandIn({ before, after }: Surroundings): boolean {
   if (!SHOWS_A_FORM.test(before.slice(-2 * NEAR)) && !OWNS_A_FORM.test(after)) return false;
   return ASKS_FOR_INPUT.test(before.slice(-5 * NEAR)) || ASKS_FOR_INPUT.test(after);
 }

@@ -24,20 +24,21 @@ export interface Shape {
 }
 
 /** One spelling for `first_name`, `firstName`, `First name` and Markdown's `first\_name`. Signs and gaps in digits count. */
-export function fold(text: string): string {
+export function normalizeName(text: string): string {
   return text
     .trim()
     .toLowerCase()
     .replace(/(?<=\p{L})(?:[\s_-]+|\\_)(?=[\p{L}\p{N}])|(?<=\p{N})[\s_-]+(?=\p{L})/gu, '');
 }
 
-function speller(names: Iterable<unknown>): (text: string) => string | undefined {
+function nameMatcher(names: Iterable<unknown>): (text: string) => string | undefined {
   const exact = new Set(names);
-  const folded = new Map<string, string | undefined>();
+  const normalized = new Map<string, string | undefined>();
   for (const name of exact) {
-    if (typeof name === 'string') folded.set(fold(name), folded.has(fold(name)) ? undefined : name);
+    if (typeof name === 'string')
+      normalized.set(normalizeName(name), normalized.has(normalizeName(name)) ? undefined : name);
   }
-  return (text) => (exact.has(text) ? text : folded.size > 0 ? folded.get(fold(text)) : undefined);
+  return (text) => (exact.has(text) ? text : normalized.size > 0 ? normalized.get(normalizeName(text)) : undefined);
 }
 
 /** English sets these prefixes apart to make another word: `re-sign`, `un-ionized`, `co-op`, `a part`. */
@@ -45,8 +46,8 @@ const SET_APART =
   /(?<!\p{L})(?:[Rr]e|[Uu]n|[Cc]o|[Aa])(?=\p{Lu}\p{Ll})|(?<!\p{L})(?:[Rr][Ee]|[Uu][Nn]|[Cc][Oo]|[Aa])(?=[\s\\_-]+\p{L})/u;
 
 /** A label is data, so unlike a key it is not respelled where that could change the word. */
-function labelSpeller(labels: unknown[]): (text: string) => string | undefined {
-  const spell = speller(labels);
+function labelMatcher(labels: unknown[]): (text: string) => string | undefined {
+  const spell = nameMatcher(labels);
   return (text) => {
     const label = spell(text);
     if (label === undefined || label === text || label.toLowerCase() === text.toLowerCase()) return label;
@@ -137,8 +138,8 @@ function buildShapes(root: JsonSchema): Shapes {
       unions,
       types: typesOf(schemas, unions),
       required: new Set(schemas.flatMap(({ required }) => listOf(required) as string[])),
-      keyFor: speller(keys),
-      optionFor: labelSpeller(options ?? []),
+      keyFor: nameMatcher(keys),
+      optionFor: labelMatcher(options ?? []),
       member(key) {
         // Undeclared keys share one entry, as do the items after a tuple, so that replies cannot grow the cache.
         const slot = typeof key === 'number' ? Math.min(key, tupleLength) : keys.has(key) ? key : undefined;

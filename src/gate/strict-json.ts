@@ -1,7 +1,6 @@
 import type { JsonObject } from '../data/index.js';
-import { Char, isDigit, isLetter } from './char.js';
 import { GATE_LIMITS } from './limits.js';
-import { matchesAt } from './syntax.js';
+import { Char, isDigit, isLetter, matchesAt } from './syntax.js';
 
 /**
  * `JSON.parse`, when it provably loses nothing. It keeps the last of two equal keys and rounds long numbers without
@@ -11,14 +10,14 @@ export function parseStrict(text: string, start: number, end: number): object | 
   if (startsLoosely(text.slice(start, Math.min(end, start + HEAD_LENGTH)))) return undefined;
   const value = parse(text.slice(start, end)) as object | undefined;
   if (!value) return undefined;
-  const census: Census = { keys: 0, numbers: 0, nearZero: false, extreme: false };
-  takeCensus(value, census, 1);
+  const counts: Counts = { keys: 0, numbers: 0, nearZero: false, extreme: false };
+  countMembers(value, counts, 1);
   // The scans read `text` in place, which is faster than reading a slice of it.
   const doubtful =
-    census.extreme ||
-    census.keys !== countKeyColons(text, start, end) ||
-    (census.numbers > 0 && hasLongNumeral(text, start, end)) ||
-    (census.nearZero && hasTinyExponent(text, start));
+    counts.extreme ||
+    counts.keys !== countKeyColons(text, start, end) ||
+    (counts.numbers > 0 && hasLongNumeral(text, start, end)) ||
+    (counts.nearZero && hasTinyExponent(text, start));
   return doubtful ? undefined : value;
 }
 
@@ -32,7 +31,7 @@ function startsLoosely(head: string): boolean {
 }
 
 /** What a value holds, at all levels. */
-interface Census {
+interface Counts {
   keys: number;
   numbers: number;
   /** A number may have underflowed. */
@@ -41,26 +40,26 @@ interface Census {
   extreme: boolean;
 }
 
-function takeCensus(container: object, census: Census, depth: number): void {
+function countMembers(container: object, counts: Counts, depth: number): void {
   if (depth > GATE_LIMITS.replyDepth) {
-    census.extreme = true;
+    counts.extreme = true;
   } else if (Array.isArray(container)) {
-    for (let index = 0; index < container.length; index++) countMember(container[index], census, depth);
+    for (let index = 0; index < container.length; index++) countMember(container[index], counts, depth);
   } else {
     for (const key in container) {
-      census.keys++;
-      countMember((container as JsonObject)[key], census, depth);
+      counts.keys++;
+      countMember((container as JsonObject)[key], counts, depth);
     }
   }
 }
 
-function countMember(value: unknown, census: Census, depth: number): void {
+function countMember(value: unknown, counts: Counts, depth: number): void {
   if (typeof value === 'number') {
-    census.numbers++;
-    if (Math.abs(value) < 1e-300) census.nearZero = true;
-    else if (!Number.isFinite(value)) census.extreme = true;
+    counts.numbers++;
+    if (Math.abs(value) < 1e-300) counts.nearZero = true;
+    else if (!Number.isFinite(value)) counts.extreme = true;
   } else if (typeof value === 'object' && value !== null) {
-    takeCensus(value, census, depth + 1);
+    countMembers(value, counts, depth + 1);
   }
 }
 
