@@ -32,7 +32,7 @@ export function createWorkLimit(onInterrupt: () => void): WorkLimit {
       if (finished) return finished.result;
       onInterrupt();
       // The timer runs on the wall clock. On a busy machine the check may not have had its time yet.
-      if (cpuMs() - startedAt > limitMs / 2) throw new RangeError('Out of time.');
+      if (cpuMs() - startedAt > limitMs / 4) throw new RangeError('Out of time.');
     }
   }
 
