@@ -1,3 +1,5 @@
+import { findNames } from './names.js';
+
 /** Scripts written without spaces, in which every character is a token. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
 /** Patterns for one letter, one character of a word, and a thousands separator, in a Unicode regular expression. */
@@ -7,17 +9,25 @@ export const SEPARATOR = String.raw`[,_'’\u00a0\u2009\u202f]`;
 /** A number ends its word, but for a short unit or ordinal: 250mg, 3rd. */
 const NUMBER_END = `(?=${LETTER}{0,3}(?!${WORD}))`;
 
-export type SpecificKind = 'number' | 'date' | 'url' | 'email' | 'id' | 'quote';
+export type SpecificKind = 'number' | 'date' | 'url' | 'email' | 'id' | 'quote' | 'name';
 
 /** A `quote` or `id` field must occur whole in the sources; an `exempt` one is not checked. */
 export type FieldRule = 'quote' | 'id' | 'exempt';
 
-/** A piece of an output that can be looked up. */
-export interface Specific {
+/** Rules by field. A path is dotted, has no array indexes, and covers all that is below it. */
+export type FieldRules = Readonly<Record<string, FieldRule>>;
+
+/** A piece of an output that can be looked up in the sources. */
+export interface Span {
   /** Dotted, as in `citations.0.id`; empty for an output that is one text. */
   path: string;
   text: string;
   kind: SpecificKind;
+}
+
+export interface Specific extends Span {
+  /** Set when it is the whole value of a `quote` or `id` field. */
+  declared?: true;
 }
 
 const MONTH =
@@ -45,8 +55,8 @@ const HINT = /[\p{Nd}@"“„«]|:\/\/|www\./u;
 const TWO_DIGITS = /\p{Nd}\P{Nd}?\p{Nd}/u;
 const FOUR_WORDS = /^\s*(?:\S+\s+){3}\S/;
 
-/** The specifics in an output's values. A rule is keyed by a path without array indexes, and covers all below it. */
-export function findSpecifics(output: unknown, fields: Readonly<Record<string, FieldRule>> = {}): Specific[] {
+/** The specifics in an output's values. */
+export function findSpecifics(output: unknown, fields: FieldRules = {}): Specific[] {
   const found: Specific[] = [];
 
   function visit(value: unknown, at: { path: string; field: string; rule?: FieldRule }): void {
@@ -55,8 +65,10 @@ export function findSpecifics(output: unknown, fields: Readonly<Record<string, F
     if (rule === 'exempt') return;
     if (typeof value === 'string' || typeof value === 'number') {
       const text = String(value);
-      if (!rule) scan(text, path, found);
-      else if (text.trim() !== '') found.push({ path, text, kind: rule });
+      if (!rule) {
+        scan(text, path, found);
+        for (const name of findNames(text)) found.push({ path, text: name, kind: 'name' });
+      } else if (text.trim() !== '') found.push({ path, text, kind: rule, declared: true });
     } else if (typeof value === 'object' && value !== null) {
       for (const [key, item] of Object.entries(value)) {
         visit(item, { path: join(path, key), field: Array.isArray(value) ? field : join(field, key), rule });

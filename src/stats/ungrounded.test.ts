@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findUngrounded } from './ungrounded.js';
+import { findMissingCitations, findUngrounded } from './ungrounded.js';
 
 const missing = (output, ...sources) => findUngrounded({ output, sources }).spans.map(({ text }) => text);
 
@@ -94,4 +94,21 @@ test('a cyclic source is read once', () => {
 test('among many specifics, only the missing one is reported', () => {
   const ids = Array.from({ length: 20_000 }, (_, index) => `ID-${index}`);
   expect(missing([...ids, 'ID-x1'], ids.join(' '))).toEqual(['ID-x1']);
+});
+
+test.each([
+  ['The deal was signed by Carla Voss in Lyon.', 'Carla Voss'],
+  ['Le contrat a été signé à Lyon par Durand.', 'Durand'],
+  ['El contrato se firmó en Toledo.', 'Toledo'],
+  ['Договор подписал Кузнецов.', 'Кузнецов'],
+  ['Umowę podpisano w Gdańsku.', 'Gdańsku'],
+])('%s holds a made-up name', (output, text) => {
+  const sources = ['The deal was signed in Lyon. Le contrat a été signé. El contrato se firmó.'];
+  expect(findUngrounded({ output, sources }).spans).toEqual([{ path: '', text, kind: 'name' }]);
+});
+
+test('a declared id must be whole', () => {
+  const sources = ['See INV-7-B, doc_12 and 550e8400-e29b.'];
+  const ids = ['INV-7', 'inv-7-b', '12', 'doc_12', '550e8400'];
+  expect(findMissingCitations(ids, sources, { '': 'id' }).map(({ text }) => text)).toEqual(['INV-7', '12', '550e8400']);
 });

@@ -1,34 +1,77 @@
-import { type FieldRule, findSpecifics, normalise, SEPARATOR, type Specific, tokenise, WORD } from './specifics.js';
+import { nameMatcher } from './names.js';
+import {
+  type FieldRules,
+  findSpecifics,
+  normalise,
+  SEPARATOR,
+  type Span,
+  type Specific,
+  tokenise,
+  WORD,
+} from './specifics.js';
 
 export interface Grounding {
   /** How many specifics the output has. A vaguer output has fewer, and so less to get wrong. */
   specifics: number;
   /** Those found in no source. */
-  spans: Specific[];
+  spans: Span[];
 }
 
 /** Up to this many specifics are each searched for. More share one pass over the sources, so time stays linear. */
 const FEW = 32;
 const PLAIN_TRIES = 8;
+const HYPHENATED = new RegExp(`${WORD}+(?:[-_]${WORD}+)*`, 'gu');
 const TOKEN_START = new RegExp(String.raw`(?<!${WORD}|\d\.|\d${SEPARATOR})`, 'uy');
 const TOKEN_END = new RegExp(String.raw`(?!${WORD}|\.\d|${SEPARATOR}\d)`, 'uy');
 
 /**
- * The hallucination proxy: the figures, dates, links, ids and quotations of an output that occur in none of the
+ * The hallucination proxy: the names, figures, dates, links, ids and quotations of an output that occur in none of the
  * sources, which may be texts or any JSON. Null when there is no source material.
  */
 export function findUngrounded(run: {
   output: unknown;
   sources: readonly unknown[];
-  fields?: Readonly<Record<string, FieldRule>>;
+  fields?: FieldRules;
+  /** Whether the value at a path is the model's own to choose, as a score is. A rule in `fields` wins. */
+  isExempt?: (path: string) => boolean;
 }): Grounding | null {
   if (textsOf(run.sources, 1).length === 0) return null;
-  const specifics = findSpecifics(run.output, run.fields);
+  const specifics = findSpecifics(run.output, run.fields).filter(
+    ({ path, declared }) => declared || !run.isExempt?.(path),
+  );
   if (specifics.length === 0) return { specifics: 0, spans: [] };
   const texts = textsOf(run.sources);
+  let missing = missingFrom(texts, specifics);
+  if (missing.some(({ kind }) => kind === 'name')) {
+    const isKnown = nameMatcher(texts, textsOf([run.output]).join(' '));
+    missing = missing.filter(({ kind, text }) => kind !== 'name' || !isKnown(text));
+  }
+  return { specifics: specifics.length, spans: missing.map(toSpan) };
+}
+
+/** The values of the fields declared as a `quote` or an `id` that occur in none of the sources. */
+export function findMissingCitations(output: unknown, sources: readonly unknown[], fields: FieldRules): Span[] {
+  const citations = findSpecifics(output, fields).filter(({ declared }) => declared);
+  return missingFrom(textsOf(sources), citations).map(toSpan);
+}
+
+function toSpan({ path, text, kind }: Specific): Span {
+  return { path, text, kind };
+}
+
+function missingFrom(texts: readonly string[], specifics: readonly Specific[]): Specific[] {
   const doubtful =
     specifics.length > FEW ? specifics : specifics.filter(({ text }) => !texts.some((it) => hasVerbatim(it, text)));
-  return { specifics: specifics.length, spans: doubtful.length === 0 ? [] : missingFrom(texts, doubtful) };
+  const missing = new Set([...missingPhrases(texts, doubtful), ...partialIds(texts, specifics)]);
+  return specifics.filter((specific) => missing.has(specific));
+}
+
+/** A declared id must be whole: `INV-7` is a run of tokens in `INV-7-B`, but it is another id. */
+function partialIds(texts: readonly string[], specifics: readonly Specific[]): Specific[] {
+  const idsIn = (text: string): string[] => text.normalize('NFKC').toLowerCase().match(HYPHENATED) ?? [];
+  const ids = specifics.filter(({ declared, kind }) => declared && kind === 'id');
+  const known = new Set(ids.length > 0 ? texts.flatMap(idsIn) : []);
+  return ids.filter(({ text }) => !idsIn(text).every((id) => known.has(id)));
 }
 
 /** True only where comparing tokens would agree. Most grounded specifics are settled here. */
@@ -42,7 +85,8 @@ function hasVerbatim(source: string, text: string): boolean {
   return false;
 }
 
-function missingFrom(texts: readonly string[], specifics: readonly Specific[]): Specific[] {
+function missingPhrases(texts: readonly string[], specifics: readonly Specific[]): Specific[] {
+  if (specifics.length === 0) return [];
   const phrases = specifics.map(({ text }) => tokenise(normalise(text)));
   const mayHoldOne = (source: string): boolean =>
     phrases.length > FEW ||
