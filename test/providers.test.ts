@@ -84,9 +84,11 @@ describe.each(Object.keys(PROVIDERS))('%s', (provider) => {
     test.each([
       ['a bare label', { enum: ['a', 'b'] }],
       ['a map', { type: 'object', additionalProperties: { type: 'number' } }],
-    ])('leaves %s to the prompt', async (_, schema) => {
+    ])('sends %s only to a server that builds a grammar', async (_, schema) => {
       await ask(await connect(provider, ['a']), { schema });
-      expect(server.calls.map((call) => call.schema)).toEqual([undefined]);
+      const [{ body, schema: taken }] = server.calls;
+      const sent = taken ?? body.response_format?.json_schema.schema;
+      expect(sent).toEqual(provider === 'compatible' ? expect.objectContaining(schema) : undefined);
     });
 
     test('carries parallel tool calls, and their signed reasoning, to the next turn', async () => {
@@ -344,10 +346,10 @@ test.each([
   await allClosed();
 });
 
-test("a provider option of the wrong type is the caller's fault, and is named", async () => {
-  const settings = { providerOptions: { openai: { textVerbosity: 'loud' } } };
-  const failure = { fault: 'caller', message: expect.stringContaining('textVerbosity') };
-  await expect(MODES.call(await connect('openai', []), { settings })).rejects.toMatchObject(failure);
+test("an option that a provider's package refuses is the caller's fault, and is named", async () => {
+  const settings = { providerOptions: { google: { mediaResolution: 'loud' } } };
+  const failure = { fault: 'caller', message: expect.stringContaining('mediaResolution') };
+  await expect(MODES.call(await connect('google', []), { settings })).rejects.toMatchObject(failure);
   expect(server.calls).toEqual([]);
 });
 

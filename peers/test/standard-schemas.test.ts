@@ -3,7 +3,7 @@ import { type } from 'arktype';
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
 import { createGate, SchemaError } from '../../src/gate/index.js';
-import { toOpenAiSchema } from '../../src/model/index.js';
+import { toOpenAiSchema } from '../../src/model/schema-dialects.js';
 
 // One schema in each library, with a label, an optional key, a default, a refinement and a transform.
 const isEven = (qty) => qty % 2 === 0;

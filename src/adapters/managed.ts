@@ -1,5 +1,4 @@
 import type { Job, Run, RunEvent, RunInput, RunOptions, UsedPrompt } from '../agent/index.js';
-import type { Message } from '../core/index.js';
 import { objectOf, stringOf } from '../data/index.js';
 import type { AnyTarget, Cuecard } from '../engine/index.js';
 
@@ -40,18 +39,6 @@ export function manage(cuecard: Cuecard, given: AnyTarget): Managed {
     run: (input, options) => cuecard.run(target, input, options),
     stream: (input, options) => cuecard.stream(target, input, options),
   };
-}
-
-/** The request in a framework's form: the caller's own messages exactly as they came, and ours as `write` has them. */
-export function inOriginalForm<Native>(
-  messages: readonly Message[],
-  { read, originals }: { read: readonly Message[]; originals: readonly (Native | undefined)[] },
-  write: (message: Message) => Native,
-): Native[] {
-  const sentAs = new Map(read.map((message, index) => [message, originals[index]]));
-  return messages
-    .map((message) => (sentAs.has(message) ? sentAs.get(message) : write(message)))
-    .filter((message) => message !== undefined);
 }
 
 /** The checked output as JSON text, where a schema applied. The model's own text may have needed repair. */

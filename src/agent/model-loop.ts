@@ -1,7 +1,8 @@
 import { unlessAborted } from '../async/index.js';
 import type { AssistantTurn, Message, ToolCall } from '../core/index.js';
 import { createPartialReader, describeIssues, type Issue, type Repair } from '../gate/index.js';
-import { addUsage, type Model, type ModelEvent, type ModelReply, type ModelRequest } from '../model/index.js';
+import { addUsage, type ModelEvent, type ModelReply, type ModelRequest } from '../model/index.js';
+import { fallBack, type ModelQueue } from './choose-model.js';
 import { OutputError, RefusalError, ToolLoopError } from './errors.js';
 import type { ResolvedLimits } from './options.js';
 import type { RunEvent } from './run.js';
@@ -14,12 +15,14 @@ import { validateReply, withoutStrictNulls } from './validate.js';
 export interface ModelLoop {
   state: RunState;
   prepared: PreparedPrompt;
-  model: Model;
+  models: ModelQueue;
   prompt: UsedPrompt;
   /** The first request. Later ones add turns to it. */
   request: ModelRequest;
   limits: ResolvedLimits;
   streaming: boolean;
+  /** Part of a reply has gone to the caller, so no other model may take over. */
+  streamed?: boolean;
 }
 
 /** The accepted reply, its validated value, and the turns that led to it. */
@@ -31,22 +34,35 @@ export interface AcceptedReply {
   turns: Message[];
 }
 
+/** With a fallback at hand, a provider that asks for a longer wait is not waited for. */
+const MAX_WAIT_BEFORE_FALLBACK_MS = 2_000;
+
 type Events<Result> = AsyncGenerator<RunEvent<unknown>, Result, void>;
 
 /** Calls the model, runs its tools and re-asks, until a reply is accepted. Yields nothing unless streaming. */
 export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<AcceptedReply> {
-  const { state, prepared, model, limits, streaming } = loop;
+  const { state, prepared, models, limits, streaming } = loop;
   const turns: Message[] = [];
   let { request } = loop;
   let toolRounds = 0;
 
   for (;;) {
     const attempt: Attempt = { text: '' };
-    const reply = streaming
-      ? yield* streamReply(loop, steps.streamModel(model, request, limits), attempt)
-      : await steps.callModel(model, request, limits);
+    const { model } = models;
+    const policy = models.untried.length > 0 ? { ...limits, maxWaitMs: MAX_WAIT_BEFORE_FALLBACK_MS } : limits;
+    let reply: ModelReply;
+    try {
+      reply = streaming
+        ? yield* streamReply(loop, steps.streamModel(model, request, policy), attempt)
+        : await steps.callModel(model, request, policy);
+    } catch (error) {
+      if (loop.streamed) throw error;
+      await fallBack(state, models, error);
+      continue;
+    }
     attempt.text = reply.text;
     if (state.attempts.at(-1) !== attempt) state.attempts.push(attempt);
+    state.replies.push({ model: model.id, usage: reply.usage });
     state.usage = addUsage(state.usage, reply.usage);
     if (reply.finish === 'refusal' || reply.finish === 'filtered') throw new RefusalError(reply.finish, state);
 
@@ -73,8 +89,9 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
       return { reply, value: validation.value, json: validation.json, repairs: validation.repairs, turns };
     }
     attempt.issues = validation.issues;
-    if (state.retryCount >= limits.maxReasks || state.options.mayReask?.() === false)
+    if (state.retryCount >= limits.maxReasks || model.mayReask?.(reply) === false) {
       throw new OutputError(validation.issues, state);
+    }
     state.retryCount += 1;
     if (streaming) yield { type: 'reask', issues: validation.issues };
     const rejected = reply.text.trim() ? [turn] : [];
@@ -83,15 +100,13 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
 }
 
 /** Streams one reply. `attempt` holds the text so far, for the record of a stream that breaks off. */
-async function* streamReply(
-  { state, prepared }: ModelLoop,
-  events: AsyncIterable<ModelEvent>,
-  attempt: Attempt,
-): Events<ModelReply> {
+async function* streamReply(loop: ModelLoop, events: AsyncIterable<ModelEvent>, attempt: Attempt): Events<ModelReply> {
+  const { state, prepared } = loop;
   const reader = prepared.gate && createPartialReader(prepared.gate.jsonSchema);
-  state.attempts.push(attempt);
   for await (const event of events) {
     if (event.type === 'finish') return event.reply;
+    if (state.attempts.at(-1) !== attempt) state.attempts.push(attempt);
+    loop.streamed = true;
     if (event.type === 'text') attempt.text += event.text;
     yield event;
     if (event.type === 'text' && reader?.push(event.text)) yield { type: 'partial', partial: reader.value };

@@ -32,8 +32,6 @@ const RULES: Record<keyof RunOptions, Rule | null> = {
   instructions: TEXT,
   settings: ['an object such as { temperature: 0 }', isObject],
   executeTools: BOOLEAN,
-  examples: BOOLEAN,
-  reaskText: BOOLEAN,
   waitUntil: FUNCTION,
   source: ["'live', 'eval' or 'playground'", (value) => value === 'live' || value === 'eval' || value === 'playground'],
   connect: FUNCTION,
@@ -41,7 +39,6 @@ const RULES: Record<keyof RunOptions, Rule | null> = {
   maxToolRounds: NUMBER,
   timeoutMs: NUMBER,
   maxRetries: NUMBER,
-  mayReask: FUNCTION,
 };
 
 /** Names that other libraries use, and what to write here. */
@@ -97,10 +94,9 @@ export interface ResolvedLimits extends CallPolicy {
 }
 
 /** The call's own limits, else its agent's, else the engine's. */
-export function limitsFor({ options, agent, prepared }: RunState, engine: RunLimits): ResolvedLimits {
-  const reasks = prepared?.gate !== undefined || options.reaskText !== false;
+export function limitsFor({ options, agent }: RunState, engine: RunLimits): ResolvedLimits {
   return {
-    maxReasks: reasks ? checkLimit('maxReasks', options.maxReasks ?? agent?.maxReasks ?? engine.maxReasks ?? 2) : 0,
+    maxReasks: checkLimit('maxReasks', options.maxReasks ?? agent?.maxReasks ?? engine.maxReasks ?? 2),
     maxToolRounds: checkLimit(
       'maxToolRounds',
       options.maxToolRounds ?? agent?.maxToolRounds ?? engine.maxToolRounds ?? 10,

@@ -1,7 +1,7 @@
 import { type Candidate, explain as explainCandidates } from '../catalog/index.js';
 import type { Message } from '../core/index.js';
 import type { JsonSchema } from '../gate/index.js';
-import { type ModelSettings, mergeSettings, type ToolDefinition } from '../model/index.js';
+import { listModels, type ModelSettings, mergeSettings, type ToolDefinition } from '../model/index.js';
 import { checkOptions } from './options.js';
 import { renderMessages } from './render.js';
 import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
@@ -14,7 +14,9 @@ import type { Runtime } from './runner.js';
 export interface Rendered {
   prompt: UsedPrompt;
   messages: Message[];
-  /** Present when the model is named by a string. */
+  /** How many leading messages, the system text and the examples, are worth caching. */
+  stable: number;
+  /** Present when the model is named by a string. Of a list, the first. */
   model?: string;
   settings: ModelSettings;
   output?: JsonSchema;
@@ -59,10 +61,11 @@ export async function render(runtime: Runtime, args: RunRequest): Promise<Render
   const { input, options } = args;
   const { state, wanted, version, prompt } = await preview(runtime, args);
   const { prepared, rendered } = renderMessages(state, wanted, { version, input });
-  const model = options.model ?? wanted.agent?.model ?? version.model ?? runtime.model;
+  const [model] = listModels(options.model ?? wanted.agent?.model ?? version.model ?? runtime.model);
   return {
     prompt,
     messages: rendered.messages,
+    stable: rendered.stable,
     model: typeof model === 'string' ? model : undefined,
     settings: mergeSettings(prepared.settings, options.settings ?? {}),
     output: prepared.gate?.jsonSchema,

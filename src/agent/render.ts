@@ -23,7 +23,7 @@ export function renderMessages(
   { agent, reference, query }: PromptRequest,
   { version, input }: { version: PromptVersion; input: RunInput },
 ): { prepared: PreparedPrompt; rendered: RenderedMessages } {
-  const { context, history, inputKey, examples = true } = state.options;
+  const { context, history, inputKey } = state.options;
   state.input = readInput(input);
   state.history = history && toMessages(history);
   const prepared = preparePrompt(version, agent, state.options);
@@ -32,7 +32,7 @@ export function renderMessages(
     state.input = readInput(own(context, inputKey) as RunInput);
   }
   const values = gatherVariables(prepared, { pinned: reference?.variables, context, query });
-  state.rendered = assembleMessages(prepared, { values, input: state.input, history: state.history ?? [], examples });
+  state.rendered = assembleMessages(prepared, { values, input: state.input, history: state.history ?? [] });
   state.usedVariables = prepared.prompt.template.usedValues(values);
   return { prepared, rendered: state.rendered };
 }
@@ -122,7 +122,7 @@ function gatherVariables(
 /** One system message, the examples, the template's other messages and the history, then the input. */
 function assembleMessages(
   prepared: PreparedPrompt,
-  parts: { values: Context; input: ParsedInput; history: readonly Message[]; examples: boolean },
+  parts: { values: Context; input: ParsedInput; history: readonly Message[] },
 ): RenderedMessages {
   const { template } = prepared.prompt;
   const [inputSystem, conversation] = splitSystem(parts.input.messages);
@@ -144,7 +144,7 @@ function assembleMessages(
   const ownTurns = inputSystem.length > 0 ? joinSystem([...opening, prepared.schemaText]) : messages;
   const ownSystem = ownTurns.map(textOf).join('\n\n');
   const examplesAt = messages.length;
-  if (parts.examples) append(messages, prepared.examples);
+  append(messages, prepared.examples);
   const stable = messages.length;
   append(messages, turns);
   if (!placesHistory) append(messages, history);

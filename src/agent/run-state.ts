@@ -33,6 +33,10 @@ export interface RunState {
   usedVariables?: Record<string, unknown>;
   rendered?: RenderedMessages;
   model?: Model;
+  /** The models that failed before `model`. */
+  fallbacks: string[];
+  /** The tokens of each reply, with the model that wrote it. */
+  replies: { model: string; usage: Usage }[];
   attempts: Attempt[];
   usage: Usage;
   retryCount: number;
@@ -77,6 +81,8 @@ export function startRun(options: RunOptions): RunState {
     options,
     arm: null,
     variableNames: [],
+    fallbacks: [],
+    replies: [],
     attempts: [],
     usage: NO_USAGE,
     retryCount: 0,

@@ -1,6 +1,6 @@
 import type { Message, ToolCall } from '../core/index.js';
 import type { DeepPartial, Issue, Repair, Schema } from '../gate/index.js';
-import type { Model, ModelChoice, ModelSettings, Usage } from '../model/index.js';
+import type { Model, ModelChoice, ModelSettings, OneModel, Usage } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import type { Context, RunLimits, SomeAgent } from './agent.js';
 import type { Attempt, ConfidenceSource, Outcome, RunSource, ToolUse, UsedPrompt } from './run-record.js';
@@ -45,18 +45,12 @@ export interface RunOptions<C = Context> extends RunLimits {
   settings?: ModelSettings;
   /** With `false`, a reply that calls tools ends the run: `toolCalls` holds them, and there is no output. */
   executeTools?: boolean;
-  /** With `false` the examples are left out, as for a provider that still holds them from an earlier turn. */
-  examples?: boolean;
-  /** With `false`, text that was cut off fails the run at once. A reply under a schema is still asked for again. */
-  reaskText?: boolean;
-  /** Asked before each re-ask. With `false` the run fails, as when its text has already gone out to a client. */
-  mayReask?(): boolean;
   /** On a serverless engine: this request's own, in place of the engine's. */
   waitUntil?: WaitUntil;
   /** Default `live`. */
   source?: RunSource;
   /** Makes the adapter for the model that was chosen, for callers that speak to it in their own way. */
-  connect?: (choice: ModelChoice | undefined, version: PromptVersion, origins: Origins) => Model | Promise<Model>;
+  connect?: (choice: OneModel | undefined, version: PromptVersion, origins: Origins) => Model | Promise<Model>;
 }
 
 /** Where a request's messages came from, for an adapter that sends the caller's own in the form they arrived in. */
@@ -76,7 +70,10 @@ export interface Run<Output = string> {
   /** The output as plain JSON: repaired, but before the schema's transforms. */
   json: unknown;
   prompt: UsedPrompt;
+  /** The model that answered. */
   model: string;
+  /** The models that were down, out of quota or too slow before it. */
+  fallbacks: string[];
   simulated: boolean;
   outcome: Exclude<Outcome, 'failed'>;
   repairs: Repair[];

@@ -11,6 +11,7 @@ import {
 } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import type { ReviewPolicy, RunLimits } from './agent.js';
+import { connectFirst, costOf, hostsPrompts } from './choose-model.js';
 import { type AcceptedReply, type ModelLoop, runModelLoop } from './model-loop.js';
 import { checkOptions, limitsFor } from './options.js';
 import { type EndedRun, endRun, type RunEnding } from './record.js';
@@ -67,9 +68,9 @@ async function* execute(
   let failure: unknown;
   try {
     const loop = await prepare(runtime, state, { args, streaming });
-    const { model, prompt, request } = loop;
+    const { models, prompt, request } = loop;
     const messages = [...request.messages];
-    if (streaming) yield { type: 'start', id: state.id, prompt, model: model.id, messages };
+    if (streaming) yield { type: 'start', id: state.id, prompt, model: models.model.id, messages };
 
     const answer = yield* runModelLoop(loop, trace?.stepsFor(state) ?? UNTRACED);
     result = toRun(loop, { answer, messages }, runtime);
@@ -105,10 +106,11 @@ async function prepare(
   const { prepared, rendered } = renderMessages(state, wanted, { version, input });
   if (options.executeTools !== false) requireToolCode(prepared.toolbox, version.id);
 
-  const choice = ownModel ?? version.model ?? runtime.model;
-  const model = await (options.connect?.(choice, version, rendered.origins) ??
-    runtime.models.get(choice ?? noModel(version)));
-  state.model = model;
+  const models = await connectFirst(
+    state,
+    ownModel ?? version.model ?? runtime.model,
+    (choice) => options.connect?.(choice, version, rendered.origins) ?? runtime.models.get(choice ?? noModel(version)),
+  );
 
   const request: ModelRequest = {
     messages: rendered.messages,
@@ -119,12 +121,12 @@ async function prepare(
     // A server that hosts prompts would add its own copy to a prompt that was rendered here.
     prompt: hosted
       ? forwardAsGiven(hosted)
-      : model.hostsPrompts
+      : models.model.hostsPrompts
         ? undefined
         : forwardResolved(version, wanted.reference),
     signal: options.signal,
   };
-  return { state, prepared, model, prompt, streaming, request, limits: limitsFor(state, runtime) };
+  return { state, prepared, models, prompt, streaming, request, limits: limitsFor(state, runtime) };
 }
 
 function noModel({ name }: PromptVersion): never {
@@ -136,7 +138,7 @@ function noModel({ name }: PromptVersion): never {
 
 /** What the caller gets. `messages` are those that the model was first sent. */
 function toRun(
-  { state, model, prompt }: ModelLoop,
+  { state, models: { model }, prompt }: ModelLoop,
   { answer, messages }: { answer: AcceptedReply; messages: Message[] },
   runtime: Runtime,
 ): Run<unknown> {
@@ -150,6 +152,7 @@ function toRun(
     json: answer.json,
     prompt,
     model: model.id,
+    fallbacks: state.fallbacks,
     simulated: model.simulated ?? false,
     outcome: state.retryCount > 0 ? 'reasked' : repairs.length > 0 ? 'repaired' : 'clean',
     repairs,
@@ -159,7 +162,7 @@ function toRun(
     turns: answer.turns,
     toolCalls: reply.toolCalls,
     usage: state.usage,
-    cost: runtime.price(model.id, state.usage),
+    cost: costOf(state, runtime.price),
     latencyMs: performance.now() - state.startedAt,
     confidence: confidence?.value ?? null,
     confidenceSource: confidence?.source ?? null,
@@ -168,19 +171,14 @@ function toRun(
 
 /** With neither a run nor a failure, the caller has stopped reading a stream. */
 function endingOf(
-  { model, usage, startedAt }: RunState,
+  state: RunState,
   { run, failure }: { run?: Run<unknown>; failure: unknown },
   runtime: Runtime,
 ): RunEnding {
   const { review } = runtime;
   if (run) return { run, latencyMs: run.latencyMs, cost: run.cost, review };
-  const cost = model ? runtime.price(model.id, usage) : null;
-  return { error: failure ?? new AbortedError(), latencyMs: performance.now() - startedAt, cost, review };
-}
-
-/** Whether the model's server holds the prompts, and so is sent the reference in place of the text. */
-function hostsPrompts(choice: ModelChoice | undefined): boolean {
-  return typeof choice === 'object' && 'hostsPrompts' in choice && choice.hostsPrompts === true;
+  const cost = costOf(state, runtime.price);
+  return { error: failure ?? new AbortedError(), latencyMs: performance.now() - state.startedAt, cost, review };
 }
 
 function forwardAsGiven({ id, version, label, variables }: PromptReference): ForwardedPrompt {

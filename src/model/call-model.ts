@@ -1,9 +1,8 @@
-import { AbortedError, InputError } from '../core/index.js';
+import { setMaxListeners } from 'node:events';
+import { AbortedError, type CuecardError, InputError } from '../core/index.js';
 import { ModelError, ModelTimeoutError, replyTooLargeError, streamCutError } from './errors.js';
-import { withLazySignal } from './lazy-signal.js';
 import type { Model, ModelEvent, ModelReply, ModelRequest } from './model.js';
-import { toModelError } from './read-failure.js';
-import { Watchdog } from './watchdog.js';
+import { toModelError } from './read-error.js';
 
 export interface CallPolicy {
   /** For the whole call, its retries and the waits between them included. Five minutes by default. */
@@ -12,34 +11,33 @@ export interface CallPolicy {
   idleTimeoutMs?: number;
   /** Further tries after a failure that may pass. Two by default. */
   maxRetries?: number;
+  /** A provider that asks for a longer wait gets no retry: the error has it as `retryAfterMs`. A minute by default. */
+  maxWaitMs?: number;
 }
 
 const DEFAULT_TIMEOUT_MS = 300_000;
 const DEFAULT_IDLE_MS = 120_000;
 const DEFAULT_RETRIES = 2;
+const DEFAULT_MAX_WAIT_MS = 60_000;
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 8_000;
-/** A provider that asks for longer gets no retry: the caller learns of it at once, through `retryAfterMs`. */
-const MAX_RETRY_AFTER_MS = 60_000;
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const MAX_STREAM_CHARACTERS = 16_000_000;
 
 /** One reply, within the policy's time and retries. Rejects only with a `CuecardError`. */
 export async function callModel(model: Model, request: ModelRequest, policy: CallPolicy = {}): Promise<ModelReply> {
-  const { timeoutMs, maxRetries } = checkPolicy(policy);
-  const watchdog = new Watchdog(model.id, timeoutMs, request.signal);
-  const watched = watch(request, watchdog);
+  const call = new TimedCall(model, checkPolicy(policy, model), request.signal);
   try {
-    for (let retries = 0; ; retries++) {
+    for (;;) {
       try {
-        return await watchdog.wait(model.generate(watched));
+        return await call.wait(model.generate({ ...request, signal: call.signal }));
       } catch (thrown) {
-        await backOff(watchdog.reason ?? toModelError(thrown, model), { watchdog, retries, maxRetries });
+        await call.backOff(thrown);
       }
     }
   } finally {
-    watchdog.close();
+    call.close();
   }
 }
 
@@ -52,85 +50,147 @@ export async function* streamModel(
   request: ModelRequest,
   policy: CallPolicy = {},
 ): AsyncIterable<ModelEvent> {
-  const { timeoutMs, idleTimeoutMs, maxRetries } = checkPolicy(policy);
-  const watchdog = new Watchdog(model.id, timeoutMs, request.signal);
+  const limits = checkPolicy(policy, model);
+  const call = new TimedCall(model, limits, request.signal);
   let started = false;
   let finished = false;
   // Only the model's silence counts as idle: not a slow reader, nor the wait before a retry.
   let listening = false;
   let size = 0;
-  watchdog.watchIdle(idleTimeoutMs, () => {
-    if (listening) watchdog.stop(new ModelTimeoutError(model.id, 'idle', idleTimeoutMs));
-  });
+  const idle = setTimeout(() => {
+    if (listening && !model.hidesKeepAlives) call.stop(new ModelTimeoutError(model.id, 'idle', limits.idleTimeoutMs));
+  }, limits.idleTimeoutMs);
   const onProgress = (characters: number): void => {
-    watchdog.touch();
+    if (listening) idle.refresh();
     size += characters;
     if (size <= MAX_STREAM_CHARACTERS) return;
     const error = replyTooLargeError(model.id, `${MAX_STREAM_CHARACTERS / 1e6} million characters`);
-    watchdog.stop(error);
+    call.stop(error);
     throw error;
   };
-  const watched = watch({ ...request, onProgress }, watchdog);
 
   try {
-    for (let retries = 0; !finished; retries++) {
+    while (!finished) {
       let events: AsyncIterator<ModelEvent> | undefined;
       try {
-        events = model.stream(watched)[Symbol.asyncIterator]();
+        events = model.stream({ ...request, onProgress, signal: call.signal })[Symbol.asyncIterator]();
         while (!finished) {
           listening = true;
-          watchdog.touch();
-          const { done, value: event } = await watchdog.wait(events.next());
+          idle.refresh();
+          const { done, value: event } = await call.wait(events.next());
           listening = false;
           if (done) throw streamCutError(model.id);
           if (event.type === 'text') onProgress(event.text.length);
           started = true;
           finished = event.type === 'finish';
-          if (finished) watchdog.close();
+          if (finished) call.close();
           yield event;
         }
       } catch (thrown) {
         listening = false;
-        const error = watchdog.reason ?? toModelError(thrown, model);
-        await backOff(error, { watchdog, retries, maxRetries: started ? 0 : maxRetries });
+        await call.backOff(thrown, { final: started });
       } finally {
         // Not awaited: a model that hangs would hang here too.
         events?.return?.().catch(() => {});
       }
     }
   } finally {
-    if (!finished) watchdog.stop(new AbortedError());
+    clearTimeout(idle);
+    if (!finished) call.stop(new AbortedError());
   }
 }
 
-function watch({ signal: _, ...request }: ModelRequest, watchdog: Watchdog): ModelRequest {
-  return withLazySignal<ModelRequest>(request, 'signal', watchdog);
+/**
+ * Ends one model call when its caller aborts or its time is up, whether or not the model heeds the signal.
+ * It owns the call's timers and its listener on the caller's signal; `close` releases them.
+ */
+class TimedCall {
+  readonly #model: Model;
+  readonly #policy: Required<CallPolicy>;
+  readonly #outer: AbortSignal | undefined;
+  readonly #deadline: number;
+  readonly #timeout: NodeJS.Timeout;
+  #pause: NodeJS.Timeout | undefined;
+  #attempt = new AbortController();
+  #retries = 0;
+  #reject: ((error: CuecardError) => void) | undefined;
+  #stopped: CuecardError | undefined;
+
+  constructor(model: Model, policy: Required<CallPolicy>, outer: AbortSignal | undefined) {
+    if (outer?.aborted) throw new AbortedError(outer.reason);
+    if (outer) {
+      // One signal often covers a whole batch of calls, which is not the leak that Node would warn of.
+      setMaxListeners(0, outer);
+      outer.addEventListener('abort', this.#onAbort);
+    }
+    const { timeoutMs } = policy;
+    this.#model = model;
+    this.#policy = policy;
+    this.#outer = outer;
+    this.#deadline = Date.now() + timeoutMs;
+    this.#timeout = setTimeout(() => this.stop(new ModelTimeoutError(model.id, 'total', timeoutMs)), timeoutMs);
+  }
+
+  /** The signal of the attempt in hand. */
+  get signal(): AbortSignal {
+    return this.#attempt.signal;
+  }
+
+  /** Settles as `work` does, or rejects as soon as the call is ended. One wait at a time. */
+  wait<T>(work: PromiseLike<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#reject = reject;
+      work.then(resolve, reject);
+      if (this.#stopped) reject(this.#stopped);
+    });
+  }
+
+  /** Aborts what a failed attempt left open, and waits before the next. Throws if there is to be none. */
+  async backOff(thrown: unknown, { final = false } = {}): Promise<void> {
+    const error = this.#stopped ?? toModelError(thrown, this.#model);
+    this.#attempt.abort(error);
+    const { maxRetries, maxWaitMs } = this.#policy;
+    if (final || this.#stopped || !(error instanceof ModelError) || !error.retryable || this.#retries >= maxRetries)
+      throw error;
+    const jitter = 1 - Math.random() / 4;
+    const delay = error.retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** this.#retries, MAX_BACKOFF_MS) * jitter;
+    if (delay > maxWaitMs || delay >= this.#deadline - Date.now()) throw error;
+    this.#retries += 1;
+    this.#attempt = new AbortController();
+    await this.wait(
+      new Promise((resolve) => {
+        this.#pause = setTimeout(resolve, delay);
+      }),
+    );
+  }
+
+  stop(reason: CuecardError): void {
+    this.#stopped ??= reason;
+    this.close();
+    this.#reject?.(this.#stopped);
+    this.#attempt.abort(this.#stopped);
+  }
+
+  close(): void {
+    clearTimeout(this.#timeout);
+    clearTimeout(this.#pause);
+    this.#outer?.removeEventListener('abort', this.#onAbort);
+  }
+
+  readonly #onAbort = (): void => this.stop(new AbortedError(this.#outer?.reason));
 }
 
-/** Waits before the next try, or throws `error` if there is to be none. */
-async function backOff(
-  error: Error,
-  { watchdog, retries, maxRetries }: { watchdog: Watchdog; retries: number; maxRetries: number },
-): Promise<void> {
-  watchdog.abandonAttempt(error);
-  if (watchdog.aborted || !(error instanceof ModelError) || !error.retryable || retries >= maxRetries) throw error;
-  const jitter = 1 - Math.random() / 4;
-  const delay = error.retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** retries, MAX_BACKOFF_MS) * jitter;
-  if (delay > MAX_RETRY_AFTER_MS || delay >= watchdog.remainingMs) throw error;
-  await watchdog.sleep(delay);
-}
-
-function checkPolicy(policy: CallPolicy): Required<CallPolicy> {
-  const timeoutMs = checkDuration('timeoutMs', policy.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+function checkPolicy(policy: CallPolicy, model: Model): Required<CallPolicy> {
+  const timeoutMs = checkDuration('timeoutMs', policy.timeoutMs ?? model.defaultTimeoutMs ?? DEFAULT_TIMEOUT_MS);
   const idleTimeoutMs = checkDuration(
     'idleTimeoutMs',
     policy.idleTimeoutMs ?? Math.max(DEFAULT_IDLE_MS, timeoutMs / 2),
   );
-  const maxRetries = policy.maxRetries ?? DEFAULT_RETRIES;
+  const { maxRetries = DEFAULT_RETRIES, maxWaitMs = DEFAULT_MAX_WAIT_MS } = policy;
   if (!Number.isInteger(maxRetries) || maxRetries < 0) {
     throw new InputError(`maxRetries must be a whole number, 0 or more; got ${maxRetries}.`);
   }
-  return { timeoutMs, idleTimeoutMs, maxRetries };
+  return { timeoutMs, idleTimeoutMs, maxRetries, maxWaitMs };
 }
 
 function checkDuration(name: string, ms: number): number {

@@ -44,14 +44,16 @@ test("the operator's configuration wins over the environment, field by field", (
   vi.stubEnv('OPENAI_API_KEY', 'from-env\n');
   vi.stubEnv('OPENAI_BASE_URL', 'http://127.0.0.1:2');
   const models = createModels({ openai: { baseURL: config.baseURL } });
-  expect(models.endpoint('openai/ft:a/b')).toEqual({
-    protocol: 'openai',
+  expect(models.endpoint('openai/ft:a/b', 'chat')).toMatchObject({
     provider: 'openai',
     baseURL: 'http://127.0.0.1:1/v1',
     apiKey: 'from-env',
     modelId: 'ft:a/b',
   });
-  expect([models.endpoint('anthropic/claude'), models.endpoint('simulated')]).toEqual([undefined, undefined]);
+  expect([models.endpoint('anthropic/claude', 'chat'), models.endpoint('simulated', 'chat')]).toEqual([
+    undefined,
+    undefined,
+  ]);
 });
 
 test.each([
@@ -61,7 +63,7 @@ test.each([
 ])('reads OLLAMA_HOST=%s', (host, baseURL) => {
   vi.stubEnv('OLLAMA_BASE_URL', '');
   vi.stubEnv('OLLAMA_HOST', host);
-  expect(createModels().endpoint('ollama/llama3:8b')).toMatchObject({ protocol: 'chat', baseURL });
+  expect(createModels().endpoint('ollama/llama3:8b', 'chat')).toMatchObject({ baseURL });
 });
 
 test('a minimal hand-written model gets the schema and the reference, and can be streamed', async () => {
@@ -75,7 +77,7 @@ test('a minimal hand-written model gets the schema and the reference, and can be
     prompt: { id: 'p', version: '2' },
   };
   const reply = await callModel(model, request);
-  expect(reply).toEqual({ text: 'Hi', toolCalls: [], finish: 'stop', usage: NO_USAGE });
+  expect(reply).toMatchObject({ text: 'Hi', toolCalls: [], finish: 'stop', usage: NO_USAGE });
   expect(doGenerate.mock.calls[0][0]).toMatchObject({
     responseFormat: { type: 'json', schema: request.schema },
     providerOptions: { cuecard: { prompt: request.prompt } },

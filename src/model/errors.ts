@@ -4,6 +4,7 @@ export interface ModelErrorFacts extends Partial<ErrorFacts> {
   model: string;
   status?: number;
   providerCode?: string;
+  providerMessage?: string;
   retryAfterMs?: number;
 }
 
@@ -15,6 +16,8 @@ export class ModelError extends CuecardError {
   readonly status?: number;
   /** The provider's own name for the failure, such as `insufficient_quota`. */
   readonly providerCode?: string;
+  /** What the provider said, with the parameter that it named. */
+  readonly providerMessage?: string;
   /** How long the provider asked us to wait. */
   readonly retryAfterMs?: number;
 
@@ -23,6 +26,7 @@ export class ModelError extends CuecardError {
     this.model = facts.model;
     this.status = facts.status;
     this.providerCode = facts.providerCode;
+    this.providerMessage = facts.providerMessage;
     this.retryAfterMs = facts.retryAfterMs;
   }
 }
@@ -58,4 +62,14 @@ export function invalidReplyError(model: string): ModelError {
 export function replyTooLargeError(model: string, limit: string): ModelError {
   const message = `The reply from ${model} is over the limit of ${limit}. Set maxOutputTokens to end it sooner.`;
   return new ModelError(message, { model, code: 'model_reply_too_large' });
+}
+
+const OUTAGES = new Set([
+  ...['model_unreachable', 'model_unavailable', 'model_stream_cut', 'model_reply_invalid'],
+  ...['model_rate_limited', 'model_quota_exhausted', 'model_timeout'],
+]);
+
+/** Whether a model is down, out of quota or too slow, so that another may do better. A wrong key or request is not. */
+export function isOutage(error: unknown): error is ModelError {
+  return error instanceof ModelError && OUTAGES.has(error.code);
 }

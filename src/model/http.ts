@@ -1,89 +1,140 @@
-import { ReadableStream as NodeWebStream } from 'node:stream/web';
-import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { parseJson } from '../data/index.js';
-import { invalidReplyError } from './errors.js';
-import type { Abortable } from './lazy-signal.js';
-import { type ModelIdentity, providerError } from './read-failure.js';
-import { Transfer } from './transfer.js';
+import type { Readable } from 'node:stream';
+import { createParser } from 'eventsource-parser';
+import type { Dispatcher } from 'undici';
+import { isObject, type JsonObject, parseJson } from '../data/index.js';
+import { invalidReplyError, replyTooLargeError } from './errors.js';
+import type { ModelIdentity, ModelRequest } from './model.js';
+import { DONE, type Frames, type Protocol, type Send } from './protocols/protocol.js';
+import { providerError } from './read-error.js';
 
-export interface ProviderRequest {
-  url: string;
-  method?: string;
+/** Where a provider is. The address and every header are the operator's. */
+export interface ProviderAddress extends ModelIdentity {
+  /** It may have a query, such as Azure's `?api-version=`. */
+  baseURL: string;
   headers: Record<string, string>;
+}
+
+export interface ProviderRequest extends Pick<ModelRequest, 'signal' | 'onProgress'> {
+  method?: string;
+  /** Under the base URL, with any query. */
+  path: string;
+  headers?: Record<string, string>;
   body?: string;
-  signal?: Abortable;
 }
 
 export interface ProviderResponse {
   status: number;
-  headers(): Record<string, string | string[] | undefined>;
-  /** Throws past the limit on a reply's size. Leaving the loop early closes the connection. */
-  body: AsyncIterable<Uint8Array>;
-  /** Reads the whole of `body`, within the same limit. */
-  text(): Promise<string>;
+  contentType: string;
+  /** Throws past the limit on a reply's size. Leaving the loop early lets go of the connection. */
+  body: AsyncIterable<Buffer>;
 }
+
+/** A stream spends some hundreds of bytes on each token, so this is far above the longest text. */
+const MAX_BODY_MB = 64;
+/** A stream's last frame comes just before the end of its body. Waiting for that keeps the connection for the next call. */
+const LINGER_MS = 200;
 
 let undici: typeof import('undici') | undefined;
 
-/** One request to a provider, whatever its status. Redirects are not followed, so a key goes to one host only. */
-export async function send(
-  model: ModelIdentity,
-  { url, method = 'POST', headers, body, signal }: ProviderRequest,
+/** One request to a provider. Any status outside 2xx is thrown. Redirects are not followed, so a key goes to one host. */
+export async function requestProvider(
+  provider: ProviderAddress,
+  { method = 'POST', path, headers, body, signal, onProgress }: ProviderRequest,
 ): Promise<ProviderResponse> {
   undici ??= await import('undici');
-  const { origin, pathname, search } = new URL(url);
-  // The call's policy sets the time limits, through the signal.
-  const options = { origin, path: pathname + search, method, headers, body, headersTimeout: 0, bodyTimeout: 0 };
-  const transfer = new Transfer(model.id, signal);
-  undici.getGlobalDispatcher().dispatch(options, transfer);
-  await transfer.opened();
-  const { parseHeaders } = undici.util;
-  return {
-    status: transfer.status,
-    headers: () => parseHeaders(transfer.rawHeaders),
-    body: transfer,
-    text: () => transfer.text(),
-  };
+  const [base, query] = provider.baseURL.split('?');
+  const url = base + path + (query ? (path.includes('?') ? '&' : '?') + query : '');
+  const answer = await undici.request(url, {
+    method: method as Dispatcher.HttpMethod,
+    headers: { ...(body && { 'content-type': 'application/json' }), ...headers, ...provider.headers },
+    body,
+    signal,
+    // The call's own time limits end it, through the signal.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+  const { statusCode: status } = answer;
+  const contentType = String(answer.headers['content-type']);
+  const response = { status, contentType, body: chunksOf(answer.body, provider, onProgress) };
+  if (status < 300) return response;
+  const text = await readText(response);
+  throw providerError({ status, headers: answer.headers, body: parseJson(text) ?? text }, provider);
 }
 
-/** As `send`, but any status outside 2xx is thrown as a `ModelError`. */
-export async function sendOrThrow(model: ModelIdentity, request: ProviderRequest): Promise<ProviderResponse> {
-  const response = await send(model, request);
-  if (response.status < 300) return response;
-  const body = await response.text();
-  throw providerError({ status: response.status, headers: response.headers(), body: parseJson(body) ?? body }, model);
-}
-
-export async function readJson(model: ModelIdentity, response: ProviderResponse): Promise<unknown> {
-  const value = parseJson(await response.text());
-  if (value === undefined) throw invalidReplyError(model.id);
-  return value;
-}
-
-/** The server-sent events of a response, each with its `event` name and its `data` as text. */
-export async function* readEvents({ body }: ProviderResponse): AsyncIterable<EventSourceMessage> {
-  const events: EventSourceMessage[] = [];
-  const parser = createParser({ onEvent: (event) => events.push(event) });
-  const decoder = new TextDecoder();
-  for await (const chunk of body) {
-    parser.feed(decoder.decode(chunk, { stream: true }));
-    for (const event of events.splice(0)) yield event;
+async function* chunksOf(
+  body: Readable,
+  { id }: ModelIdentity,
+  onProgress?: (characters: number) => void,
+): AsyncIterable<Buffer> {
+  let bytes = 0;
+  try {
+    for await (const chunk of body.iterator({ destroyOnReturn: false })) {
+      bytes += chunk.length;
+      if (bytes > MAX_BODY_MB * 2 ** 20) throw replyTooLargeError(id, `${MAX_BODY_MB} MB`);
+      // Pings and comments show that the provider is still at work.
+      onProgress?.(0);
+      yield chunk;
+    }
+  } finally {
+    if (!body.destroyed) {
+      const timer = setTimeout(() => body.destroy(), LINGER_MS).unref();
+      body
+        .on('error', () => {})
+        .on('close', () => clearTimeout(timer))
+        .resume();
+    }
   }
 }
 
-/** The `fetch` that the provider packages are given, so that their requests have the same limits as ours. */
-export function providerFetch(model: ModelIdentity): typeof fetch {
-  return async (url, init) => {
-    const { status, headers, body } = await sendOrThrow(model, {
-      url: String(url),
-      method: init?.method,
-      headers: init?.headers as Record<string, string>,
-      body: init?.body as string,
-      signal: init?.signal ?? undefined,
+export async function readText({ body }: ProviderResponse): Promise<string> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of body) chunks.push(chunk);
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+/** The data of the server-sent events in each chunk of a response. */
+export async function* readEventData({ body }: ProviderResponse): AsyncIterable<string[]> {
+  const events: string[] = [];
+  const parser = createParser({ onEvent: ({ data }) => data && events.push(data) });
+  const decoder = new TextDecoder();
+  for await (const chunk of body) {
+    parser.feed(decoder.decode(chunk, { stream: true }));
+    yield events.splice(0);
+  }
+}
+
+/** The frames of a streamed response, parsed. */
+export async function* readFrames(
+  response: ProviderResponse,
+  protocol: Protocol,
+  model: ModelIdentity,
+): AsyncIterable<JsonObject> {
+  for await (const events of readEventData(response)) {
+    for (const data of events) {
+      if (data === '[DONE]') return yield DONE;
+      yield parseBody(data, protocol, model);
+    }
+  }
+}
+
+function parseBody(text: string, { quoteArguments = String }: Protocol, { id }: ModelIdentity): JsonObject {
+  const body = parseJson(quoteArguments(text));
+  if (!isObject(body)) throw invalidReplyError(id);
+  return body;
+}
+
+/** Sends a protocol's requests over HTTP. */
+export function httpSend(provider: ProviderAddress, protocol: Protocol): Send {
+  return async (body, plan): Promise<JsonObject | Frames> => {
+    const response = await requestProvider(provider, {
+      path: protocol.path,
+      headers: protocol.headers?.(plan),
+      body: JSON.stringify(body),
+      signal: plan.signal,
+      onProgress: plan.onProgress,
     });
-    return new Response(NodeWebStream.from(body) as ReadableStream, {
-      status,
-      headers: { 'content-type': String(headers()['content-type']) },
-    });
+    if (body.stream && !response.contentType.startsWith('application/json'))
+      return readFrames(response, protocol, provider);
+    return parseBody(await readText(response), protocol, provider);
   };
 }

@@ -1,28 +1,34 @@
-export type { AiSdkCallOptions, AiSdkModel } from './ai-sdk/adapter.js';
-export { alternateTurns } from './ai-sdk/alternate-turns.js';
-export * as aiSdk from './ai-sdk/conversions.js';
+export { type AiSdkCallOptions, type AiSdkModel, aiSdkTransport, knowAiSdkModel } from './ai-sdk/transport.js';
 export { type CallPolicy, callModel, streamModel } from './call-model.js';
-export { createModels, type Endpoint, type ModelChoice, type Models } from './create-models.js';
-export { invalidReplyError, ModelError, ModelTimeoutError } from './errors.js';
 export {
-  type ProviderRequest,
-  type ProviderResponse,
-  readJson,
-  send,
-  sendOrThrow,
-} from './http.js';
-export { type Abortable, abortableOf } from './lazy-signal.js';
+  anthropicCapabilities,
+  type Capabilities,
+  capabilitiesOf,
+  compatibleCapabilities,
+  openAiCapabilities,
+  unknownCapabilities,
+} from './capabilities.js';
+export {
+  createModels,
+  type Endpoint,
+  listModels,
+  type ModelChoice,
+  type Models,
+  type OneModel,
+} from './create-models.js';
+export { isOutage, ModelError, ModelTimeoutError } from './errors.js';
+export { type HostedPromptsOptions, hostedPrompts } from './hosted-prompts.js';
+export { httpSend, type ProviderResponse, readFrames, readText, requestProvider } from './http.js';
 export type * from './model.js';
-export type { NativeSchema } from './native-schema.js';
-export { type HostedPromptsOptions, hostedPrompts } from './openai/hosted-prompts.js';
-export { readChatCompletion, readResponse } from './openai/read-reply.js';
-export { readChatFrames, readChatStream, readResponsesFrames, readResponsesStream } from './openai/read-stream.js';
-export { toChatMessage, toChatToolCall } from './openai/write-chat.js';
-export { toChatFields, toResponsesFields } from './openai/write-fields.js';
-export { toResponsesInput } from './openai/write-request.js';
+export { originalsOf, type Plan, planRequest } from './plan.js';
+export { type KnownModel, plannedModel, type Transport } from './planned-model.js';
+export { ANTHROPIC } from './protocols/anthropic.js';
+export { CHAT, writeChatMessage, writeChatToolCall } from './protocols/chat.js';
+export { BREAKPOINT } from './protocols/openai.js';
+export { isWhole, type Protocol, protocolTransport, type Send } from './protocols/protocol.js';
+export { RESPONSES } from './protocols/responses.js';
 export { type ProviderConfig, parseModelName } from './providers.js';
-export { type ModelIdentity, providerError, refusesSchema, toModelError } from './read-failure.js';
-export { redactKeys } from './redact.js';
-export { toAnthropicSchema, toOpenAiSchema } from './schema-dialects.js';
+export { redactKeys, toModelError } from './read-error.js';
+export { readFinish, toReply, toToolCall } from './reply.js';
 export { checkOwnSettings, checkSettings, mergeSettings } from './settings.js';
 export { addUsage, createPricing, NO_USAGE, type Price, type Prices, type Pricing, toUsage } from './usage.js';

@@ -1,9 +1,11 @@
 import type { Message, ToolCall } from '../core/index.js';
+import type { JsonObject } from '../data/index.js';
 import type { JsonSchema } from '../gate/index.js';
+import type { TurnPart } from './turn-parts.js';
 
 /**
- * What the runner needs of a model. AI SDK models, the simulated and hosted ones and the gateway's pass-through
- * are all adapters to this. An adapter makes one attempt; timeouts and retries are `callModel`'s.
+ * What the runner needs of a model. Real ones are made by `plannedModel`. A model makes one attempt; timeouts and
+ * retries are `callModel`'s.
  */
 export interface Model {
   /** `provider/id`, as recorded with each run. */
@@ -12,6 +14,12 @@ export interface Model {
   readonly simulated?: boolean;
   /** Its server holds the prompts: the runner sends the reference, and looks nothing up. */
   readonly hostsPrompts?: boolean;
+  /** An SDK reads its streams and drops their pings, so silence says nothing and only the total time is limited. */
+  readonly hidesKeepAlives?: boolean;
+  /** The time limit where neither the call, the agent nor the engine sets one. */
+  readonly defaultTimeoutMs?: number;
+  /** Asked before a rejected reply is asked for again. One whose text has gone out to a client cannot be. */
+  mayReask?(reply: ModelReply): boolean;
   /** Removes this model's key from a text. Providers echo keys, so every failure's text goes through it. */
   redact?(text: string): string;
   generate(request: ModelRequest): Promise<ModelReply>;
@@ -19,8 +27,13 @@ export interface Model {
   stream(request: ModelRequest): AsyncIterable<ModelEvent>;
 }
 
+/** As much of a model as it takes to report its failures. */
+export type ModelIdentity = Pick<Model, 'id' | 'redact'>;
+
 export interface ModelRequest {
   messages: readonly Message[];
+  /** Those of `messages` that are the caller's own and say more than our form can. They are sent as they came. */
+  originals?: ReadonlyMap<Message, JsonObject>;
   /** How many leading messages (the system text and the examples) are the prefix worth caching. */
   stable: number;
   /** The shape wanted, which `messages` already states. An adapter also sends it natively where it can. */
@@ -48,6 +61,8 @@ export interface ToolDefinition {
   name: string;
   description?: string;
   parameters: JsonSchema;
+  /** Asks the provider to enforce `parameters`. By default only OpenAI is asked. */
+  strict?: boolean;
 }
 
 /** Generation settings. Those from a stored prompt or a request have passed `checkSettings`. */
@@ -77,9 +92,12 @@ export interface ModelReply {
   /** The provider's id for the reply, and its name for the model that wrote it. */
   id?: string;
   model?: string;
+  /** Everything in it, in order, and the reply as the provider or the framework gave it. */
+  parts?: TurnPart[];
+  raw?: JsonObject;
   /** Handed back with the assistant's turn when the conversation goes on. */
   providerState?: unknown;
-  /** The provider was told to write null for an absent optional field, in the reply or a tool's arguments. */
+  /** The provider was told to write null for an absent optional field. */
   nullForAbsent?: boolean;
   /** Present where the provider returned log-probabilities. */
   logprobs?: { token: string; logprob: number }[];

@@ -3,7 +3,8 @@ import type { JsonSchema } from '../gate/index.js';
 
 /** What one provider's structured output can take. */
 export interface SchemaDialect {
-  roots: readonly string[];
+  /** The types that the root may have, if not any. */
+  roots?: readonly string[];
   /** Keywords about values that it enforces. The rest are left out, and the gate enforces them. */
   constraints: readonly string[];
   formats: readonly string[];
@@ -11,6 +12,10 @@ export interface SchemaDialect {
   allRequired?: boolean;
   stringEnumsOnly?: boolean;
   recursion?: boolean;
+  /** An object may have members that it does not name. */
+  maps?: boolean;
+  /** Narrows `constraints`: whether it can enforce this keyword of this node. */
+  enforces?(keyword: string, node: JsonObject): boolean;
   limits: Partial<Tally>;
 }
 
@@ -27,7 +32,7 @@ interface Tally {
 }
 
 export interface NativeSchema {
-  schema: JsonObject;
+  schema: JsonSchema;
   /** Optional properties were made nullable, so the reply has null where the original wants nothing. */
   nullForAbsent: boolean;
 }
@@ -71,7 +76,7 @@ export function adaptSchema(schema: JsonSchema, dialect: SchemaDialect): NativeS
   try {
     const adapted = adapt(typeof root.$ref === 'string' ? targetOf(root.$ref, root) : root, walk, 0);
     const fits = Object.entries(dialect.limits).every(([name, limit]) => tally[name as keyof Tally] <= limit);
-    if (!fits || !dialect.roots.includes(adapted.type as string)) return undefined;
+    if (!fits || dialect.roots?.includes(adapted.type as string) === false) return undefined;
     if (walk.definitions.size > 0) adapted.$defs = Object.fromEntries(walk.definitions);
     return { schema: adapted, nullForAbsent: dialect.allRequired === true && tally.optional > 0 };
   } catch (error) {
@@ -104,6 +109,7 @@ function adapt(node: unknown, walk: Walk, depth: number): JsonObject {
   if (types.includes('array')) adapted.items = adapt(node.items, walk, depth + 1);
   for (const keyword of walk.dialect.constraints) {
     const value = node[keyword];
+    if (walk.dialect.enforces?.(keyword, node) === false) continue;
     if (typeof value === 'number' || (typeof value === 'string' && !FANCY_PATTERN.test(value)))
       adapted[keyword] = value;
   }
@@ -134,7 +140,7 @@ function adaptObject(node: JsonObject, walk: Walk, depth: number): JsonObject {
   const names = Object.keys(declared);
   const required = new Set<string>(Array.isArray(node.required) ? node.required : []);
   const extra = node.additionalProperties ?? node.unevaluatedProperties ?? names.length === 0;
-  if (extra !== false || [...required].some((name) => !Object.hasOwn(declared, name))) throw UNFIT;
+  if ((extra !== false && !dialect.maps) || [...required].some((name) => !Object.hasOwn(declared, name))) throw UNFIT;
   tally.depth = Math.max(tally.depth, depth);
   tally.properties += names.length;
   tally.optional += names.length - required.size;
@@ -146,7 +152,8 @@ function adaptObject(node: JsonObject, walk: Walk, depth: number): JsonObject {
   return {
     properties: Object.fromEntries(properties),
     required: dialect.allRequired ? names : [...required],
-    additionalProperties: false,
+    additionalProperties:
+      isObject(extra) && Object.keys(extra).length > 0 ? adapt(extra, walk, depth) : extra !== false,
   };
 }
 

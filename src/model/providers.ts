@@ -1,16 +1,16 @@
-import type { LanguageModelV3 } from '@ai-sdk/provider';
 import { InputError } from '../core/index.js';
-import { keepingArguments } from './ai-sdk/written-arguments.js';
+import { defined } from '../data/index.js';
 
 export type ProviderName = 'openai' | 'anthropic' | 'google' | 'ollama' | 'compatible';
 
-export interface Connection {
+/** Where a provider is, and the operator's key for it. */
+export interface ProviderAccount {
   baseURL: string;
   apiKey: string | undefined;
 }
 
 /** The operator's base URLs and keys. What is left out comes from the providers' usual environment variables. */
-export type ProviderConfig = { readonly [Name in ProviderName]?: Partial<Connection> };
+export type ProviderConfig = { readonly [Name in ProviderName]?: Partial<ProviderAccount> };
 
 interface Provider {
   /** Environment variables, in order of precedence. */
@@ -20,19 +20,22 @@ interface Provider {
   defaultURL?: string;
   /** Added to a base URL that has no path, because the provider's own tools leave it out. */
   apiPath?: string;
-  /** `openai` speaks Responses and Chat Completions; `chat` only the latter. */
-  protocol?: 'openai' | 'chat';
-  load(modelId: string, options: Connection & { fetch: typeof fetch }): Promise<LanguageModelV3>;
+  headers(apiKey: string | undefined): Record<string, string | undefined>;
 }
 
-export const PROVIDERS: Record<ProviderName, Provider> = {
+const bearer: Provider['headers'] = (apiKey) => ({ authorization: apiKey && `Bearer ${apiKey}` });
+
+const PROVIDERS: Record<ProviderName, Provider> = {
   openai: {
     keyVariables: ['OPENAI_API_KEY'],
     urlVariables: ['OPENAI_BASE_URL'],
     needsKey: true,
     defaultURL: 'https://api.openai.com/v1',
-    protocol: 'openai',
-    load: async (id, options) => (await import('@ai-sdk/openai')).createOpenAI(options)(id),
+    headers: (apiKey) => ({
+      ...bearer(apiKey),
+      'openai-organization': fromEnvironment(['OPENAI_ORG_ID']),
+      'openai-project': fromEnvironment(['OPENAI_PROJECT_ID']),
+    }),
   },
   anthropic: {
     keyVariables: ['ANTHROPIC_API_KEY'],
@@ -40,8 +43,7 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
     needsKey: true,
     defaultURL: 'https://api.anthropic.com',
     apiPath: '/v1',
-    load: async (id, options) =>
-      (await import('@ai-sdk/anthropic')).createAnthropic({ ...options, fetch: keepingArguments(options.fetch) })(id),
+    headers: (apiKey) => ({ 'x-api-key': apiKey, 'anthropic-version': '2023-06-01' }),
   },
   google: {
     keyVariables: ['GOOGLE_GENERATIVE_AI_API_KEY', 'GEMINI_API_KEY', 'GOOGLE_API_KEY'],
@@ -49,10 +51,7 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
     needsKey: true,
     defaultURL: 'https://generativelanguage.googleapis.com',
     apiPath: '/v1beta',
-    load: async (id, options) =>
-      (await import('@ai-sdk/google')).createGoogleGenerativeAI({ ...options, fetch: keepingArguments(options.fetch) })(
-        id,
-      ),
+    headers: (apiKey) => ({ 'x-goog-api-key': apiKey }),
   },
   ollama: {
     keyVariables: ['OLLAMA_API_KEY'],
@@ -60,15 +59,13 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
     needsKey: false,
     defaultURL: 'http://127.0.0.1:11434',
     apiPath: '/v1',
-    protocol: 'chat',
-    load: loadCompatible('ollama'),
+    headers: bearer,
   },
   compatible: {
     keyVariables: ['CUECARD_COMPATIBLE_API_KEY'],
     urlVariables: ['CUECARD_COMPATIBLE_BASE_URL'],
     needsKey: false,
-    protocol: 'chat',
-    load: loadCompatible('compatible'),
+    headers: bearer,
   },
 };
 
@@ -97,9 +94,12 @@ export function parseModelName(name: string): { provider: ProviderName; modelId:
   return { provider: provider as ProviderName, modelId };
 }
 
-/** Where a provider is and the key for it, or an error that says what to set. */
-export function connectionOf(name: ProviderName, config: ProviderConfig): Connection {
-  const { keyVariables, urlVariables, needsKey, defaultURL, apiPath } = PROVIDERS[name];
+/** A provider's account and the headers that go with it, or an error that says what to set. */
+export function accountOf(
+  name: ProviderName,
+  config: ProviderConfig,
+): ProviderAccount & { headers: Record<string, string> } {
+  const { keyVariables, urlVariables, needsKey, defaultURL, apiPath, headers } = PROVIDERS[name];
   const apiKey = config[name]?.apiKey?.trim() || fromEnvironment(keyVariables);
   const url = config[name]?.baseURL?.trim() || fromEnvironment(urlVariables) || defaultURL;
   const missing = (what: string, variable: string | undefined, field: string): InputError =>
@@ -109,27 +109,20 @@ export function connectionOf(name: ProviderName, config: ProviderConfig): Connec
   if (needsKey && !apiKey) throw missing('an API key', keyVariables[0], 'apiKey');
   const baseURL = url && toBaseURL(name === 'ollama' ? withOllamaDefaults(url) : url, apiPath);
   if (!baseURL) throw missing('an http or https base URL', urlVariables[0], 'baseURL');
-  return { baseURL, apiKey };
+  return { baseURL, apiKey, headers: defined(headers(apiKey)) as Record<string, string> };
 }
 
-/** An http(s) URL with no trailing slash, or undefined. `apiPath` stands in for a missing path. */
+/** An http(s) URL whose path has no trailing slash, or undefined. `apiPath` stands in for a missing path. */
 export function toBaseURL(url: string, apiPath = ''): string | undefined {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
   if (parsed?.protocol !== 'http:' && parsed?.protocol !== 'https:') return undefined;
-  return parsed.origin + (parsed.pathname.replace(/\/+$/, '') || apiPath);
+  return parsed.origin + (parsed.pathname.replace(/\/+$/, '') || apiPath) + parsed.search;
 }
 
 /** `OLLAMA_HOST` may be a bare host, with or without a port. */
 function withOllamaDefaults(host: string): string {
   if (host.includes('://')) return host;
   return `http://${host}${/:\d+/.test(host) ? '' : ':11434'}`;
-}
-
-function loadCompatible(name: string): Provider['load'] {
-  return async (id, options) => {
-    const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
-    return createOpenAICompatible({ ...options, name, supportsStructuredOutputs: true, includeUsage: true })(id);
-  };
 }
 
 function fromEnvironment(variables: readonly string[]): string | undefined {

@@ -42,11 +42,13 @@ export const toGeminiSchema = adapterFor({
   limits: { properties: 1_000, enumValues: 1_000 },
 });
 
-/** What llama.cpp, vLLM and Ollama all turn into a grammar. */
+/** What llama.cpp, vLLM and Ollama all turn into a grammar. llama.cpp takes only anchored patterns, and bounds on integers. */
 export const toGrammarSchema = adapterFor({
-  roots: ['object'],
-  constraints: ['minItems', 'maxItems'],
+  constraints: ['minItems', 'maxItems', 'pattern', 'minimum', 'maximum'],
+  enforces: (keyword, { type, pattern }) =>
+    keyword === 'pattern' ? /^\^.*\$$/s.test(String(pattern)) : keyword.endsWith('Items') || type === 'integer',
   formats: [],
+  maps: true,
   limits: {},
 });
 

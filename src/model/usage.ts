@@ -1,4 +1,5 @@
 import { InputError } from '../core/index.js';
+import { objectOf } from '../data/index.js';
 import type { Usage } from './model.js';
 
 export const NO_USAGE: Usage = Object.freeze(toUsage({}));
@@ -21,6 +22,30 @@ export function toUsage(counts: {
     cacheWriteTokens: countOf(counts.cacheWrite),
     reasoningTokens: countOf(counts.reasoning),
   };
+}
+
+/** Reads the `usage` of either of OpenAI's protocols. */
+export function readOpenAiUsage(value: unknown): Usage {
+  const usage = objectOf(value);
+  const input = countOf(usage.input_tokens ?? usage.prompt_tokens);
+  const output = countOf(usage.output_tokens ?? usage.completion_tokens);
+  const total = countOf(usage.total_tokens);
+  const { cached_tokens, cache_write_tokens } = objectOf(usage.input_tokens_details ?? usage.prompt_tokens_details);
+  const reasoning = countOf(objectOf(usage.output_tokens_details ?? usage.completion_tokens_details).reasoning_tokens);
+  // xAI and Gemini leave reasoning out of the output's count, and bill it as output. The total has it.
+  const withReasoning =
+    total !== null && input !== null
+      ? total - input
+      : output !== null && reasoning !== null && reasoning > output
+        ? output + reasoning
+        : 0;
+  return toUsage({
+    input,
+    output: output === null ? null : Math.max(output, withReasoning),
+    cacheRead: cached_tokens,
+    cacheWrite: cache_write_tokens,
+    reasoning,
+  });
 }
 
 /** Adds the counts that are known. A count stays null only if neither side has it. */

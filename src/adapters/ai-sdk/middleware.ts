@@ -4,8 +4,8 @@ import { type JsonObject, objectOf, objectsOf } from '../../data/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import type { AiSdkModel, Usage } from '../../model/index.js';
 import { type AdapterOptions, checkedText, manage, type RunTag, tagOf } from '../managed.js';
-import { type Asked, callReader } from './read-call.js';
-import { type Exchange, wrappedModel } from './wrapped-model.js';
+import { callReader, type SdkCall } from './read-call.js';
+import { type SdkOutcome, wrappedModel } from './wrapped-model.js';
 
 interface Wrapped {
   params: object;
@@ -22,40 +22,44 @@ export interface AiSdkMiddleware {
 /**
  * Puts a managed prompt in front of every call of a model, and records each as a run. A call's own `context`, `unit`,
  * `sessionId`, `domain` and `framework` go in `providerOptions.cuecard`, and never reach the provider.
+ *
+ * @example
+ * const middleware = aiSdkMiddleware(cuecard, { prompt: { id: 'support' } });
+ * const model = wrapLanguageModel({ model: openai('gpt-5.6'), middleware });
  */
 export function aiSdkMiddleware(cuecard: Cuecard, target: AnyTarget, defaults: AdapterOptions = {}): AiSdkMiddleware {
   const managed = manage(cuecard, target);
   const read = callReader(defaults);
 
-  function begin({ params, model }: Wrapped): { asked: Asked; options: RunOptions; exchange: Exchange } {
-    const asked = read(params as JsonObject);
-    const exchange: Exchange = {};
-    const connect: RunOptions['connect'] = (_, __, origins) => wrappedModel(model, { asked, origins, exchange });
-    return { asked, exchange, options: { ...asked.options, model, connect } };
+  function begin({ params, model }: Wrapped): { call: SdkCall; options: RunOptions; outcome: SdkOutcome } {
+    const call = read(params as JsonObject);
+    const outcome: SdkOutcome = {};
+    const connect: RunOptions['connect'] = (_, __, origins) => wrappedModel(model, { call, origins, outcome });
+    return { call, outcome, options: { ...call.options, model, connect } };
   }
 
   return {
     specificationVersion: 'v3',
 
-    async wrapGenerate(call) {
-      const { asked, options, exchange } = begin(call);
+    async wrapGenerate(wrapped) {
+      const { call, options, outcome } = begin(wrapped);
       try {
-        const run = await managed.run(asked.input, options);
-        return toResult(run, exchange, tagOf(run, options.continues)) as never;
+        const run = await managed.run(call.input, options);
+        return toResult(run, outcome, tagOf(run, options.continues)) as never;
       } catch (error) {
-        if (isOwnFinish(error, exchange)) return exchange.result as never;
-        throw originalOf(error, exchange, options);
+        if (isOwnFinish(error, outcome)) return outcome.reply?.raw as never;
+        throw originalOf(error, outcome, options);
       }
     },
 
-    async wrapStream(call) {
-      const { asked, options, exchange } = begin(call);
+    async wrapStream(wrapped) {
+      const { call, options, outcome } = begin(wrapped);
       const cancelled = new AbortController();
       const signal = options.signal ? AbortSignal.any([options.signal, cancelled.signal]) : cancelled.signal;
       // What has been relayed cannot be taken back, so a reply that the gate turns down ends in an error.
-      const parts = relay(managed.stream(asked.input, { ...options, signal, maxReasks: 0 }), exchange, options);
+      const parts = relay(managed.stream(call.input, { ...options, signal, maxReasks: 0 }), outcome, options);
       // A request that fails must reject here, where the SDK retries it.
-      await parts.next();
+      const { value: result } = await parts.next();
       const stream = new ReadableStream({
         async pull(controller) {
           const { done, value } = await parts.next();
@@ -68,45 +72,48 @@ export function aiSdkMiddleware(cuecard: Cuecard, target: AnyTarget, defaults: A
           await parts.return();
         },
       });
-      return { ...exchange.result, stream } as never;
+      return { ...result, stream } as never;
     },
   };
 }
 
-function toResult(run: Run<unknown>, { result, structured }: Exchange, cuecard: RunTag): JsonObject {
+function toResult(run: Run<unknown>, { reply, structured }: SdkOutcome, cuecard: RunTag): JsonObject {
+  const result = reply?.raw ?? {};
   const isChecked = structured && run.toolCalls.length === 0;
-  const parts = objectsOf(result?.content);
+  const parts = objectsOf(result.content);
   const content = isChecked
     ? [...parts.filter(({ type }) => type !== 'text'), { type: 'text', text: checkedText(run) }]
     : parts;
   return {
-    ...tagged(result ?? {}, cuecard),
+    ...tagged(result, cuecard),
     content: content.map((part) => (part.type === 'tool-call' ? tagged(part, cuecard) : part)),
     ...(isChecked && { structuredOutputText: undefined }),
     ...(run.retryCount > 0 && { usage: toSdkUsage(run.usage) }),
   };
 }
 
-/** Yields nothing once, when the provider has answered, and then its parts. The last waits for the run's verdict. */
+/** Yields the result of `doStream` when the provider has answered, and then its parts. The last waits for the run's verdict. */
 async function* relay(
   events: AsyncIterable<RunEvent<unknown>>,
-  exchange: Exchange,
+  outcome: SdkOutcome,
   options: RunOptions,
-): AsyncGenerator<JsonObject | undefined, void, void> {
+): AsyncGenerator<JsonObject, void, void> {
   let tag: RunTag | undefined;
   let finish: JsonObject | undefined;
+  let answered = false;
   try {
     for await (const event of events) {
       if (event.type === 'start') tag = tagOf(event, options.continues);
       if (event.type !== 'raw') continue;
-      const part = event.frame as JsonObject | undefined;
-      if (part?.type === 'finish') finish = tagged(part, tag);
-      else yield part?.type === 'tool-call' ? tagged(part, tag) : part;
+      const part = event.frame as JsonObject;
+      answered = true;
+      if (part.type === 'finish') finish = tagged(part, tag);
+      else yield part.type === 'tool-call' ? tagged(part, tag) : part;
     }
   } catch (error) {
-    if (!exchange.result || options.signal?.aborted) throw originalOf(error, exchange, options);
-    if (!isOwnFinish(error, exchange)) {
-      yield { type: 'error', error: originalOf(error, exchange, options) };
+    if (!answered || options.signal?.aborted) throw originalOf(error, outcome, options);
+    if (!isOwnFinish(error, outcome)) {
+      yield { type: 'error', error: originalOf(error, outcome, options) };
       finish &&= { ...finish, finishReason: { unified: 'error', raw: objectOf(finish.finishReason).raw } };
     }
   }
@@ -119,13 +126,13 @@ function tagged(part: JsonObject, cuecard: RunTag | undefined): JsonObject {
 }
 
 /** Plain text that was cut off or refused is a failed run, but the SDK's caller learns of it from `finishReason`. */
-function isOwnFinish(error: unknown, { structured }: Exchange): boolean {
-  if (structured || !(error instanceof UnansweredError)) return false;
+function isOwnFinish(error: unknown, { structured, reply }: SdkOutcome): boolean {
+  if (structured || reply?.problem || !(error instanceof UnansweredError)) return false;
   return !error.attempts.at(-1)?.issues?.some(({ kind }) => kind === 'check');
 }
 
 /** The SDK knows its own errors, and decides by them whether to retry. */
-function originalOf(error: unknown, { failure }: Exchange, { signal }: RunOptions): unknown {
+function originalOf(error: unknown, { failure }: SdkOutcome, { signal }: RunOptions): unknown {
   if (signal?.aborted) return signal.reason;
   return error instanceof CuecardError && error.code === 'model_timeout' ? error : (failure ?? error);
 }

@@ -2,15 +2,16 @@ import type { RunOptions } from '../../agent/index.js';
 import type { Message } from '../../core/index.js';
 import { asText, boundedCache, type JsonObject, objectOf, objectsOf, remember } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
+import { toToolCall } from '../../model/index.js';
 import { type AdapterOptions, firstRunIn } from '../managed.js';
 
 /** An AI SDK call, as the runner is to see it. */
-export interface Asked {
+export interface SdkCall {
   /** The call's options, without ours. */
   params: JsonObject;
   /** The conversation in our form, for the record and for placing the prompt's turns. The model gets `originals`. */
   input: Message[];
-  /** The message that each of `input` came from. One with several tool results stands at the first of them. */
+  /** The message that each of `input` came from, unless plain text says it all. */
   originals: (JsonObject | undefined)[];
   options: RunOptions;
 }
@@ -18,21 +19,20 @@ export interface Asked {
 const MAX_SCHEMAS = 64;
 
 /** Gives a reader that keeps one object for each schema: the SDK makes a new one for each call, and gates go by identity. */
-export function callReader(defaults: AdapterOptions): (params: JsonObject) => Asked {
+export function callReader(defaults: AdapterOptions): (params: JsonObject) => SdkCall {
   const schemas = boundedCache<string, JsonSchema>(MAX_SCHEMAS);
   const intern = (schema: JsonSchema): JsonSchema => remember(schemas, JSON.stringify(schema), () => schema);
 
   return (params) => {
     const { cuecard, ...providerOptions } = objectOf(params.providerOptions);
     const { context, unit, sessionId, domain, framework } = objectOf(cuecard) as AdapterOptions;
-    const prompt = objectsOf(params.prompt);
-    const read = prompt.map(toMessages);
+    const prompt = objectsOf(params.prompt).flatMap(byToolResult);
     const { schema } = objectOf(params.responseFormat);
     const replies = prompt.filter(({ role }) => role === 'assistant').flatMap(({ content }) => objectsOf(content));
     return {
       params: { ...params, providerOptions },
-      input: read.flat(),
-      originals: read.flatMap((messages, at) => messages.map((_, index) => (index === 0 ? prompt[at] : undefined))),
+      input: prompt.map(toMessage),
+      originals: prompt.map((message) => (isPlainText(message) ? undefined : message)),
       options: {
         ...defaults,
         context: { ...defaults.context, ...context },
@@ -43,40 +43,39 @@ export function callReader(defaults: AdapterOptions): (params: JsonObject) => As
         continues: firstRunIn(replies.map((part) => part.providerOptions)),
         output: schema ? intern(schema as JsonSchema) : undefined,
         signal: params.abortSignal as AbortSignal | undefined,
-        // The SDK runs the tools and retries failed requests, and it lets its caller see that text was cut off.
+        // The SDK runs the tools and retries failed requests.
         executeTools: false,
         maxRetries: 0,
-        reaskText: false,
       },
     };
   };
 }
 
-/** At least one message. Files, reasoning and approvals are left out. */
-function toMessages({ role, content }: JsonObject): Message[] {
-  if (role === 'system') return [{ role, content: String(content) }];
+/** One of our messages holds one tool result. They are joined again when they are sent. */
+function byToolResult(message: JsonObject): JsonObject[] {
+  const results = message.role === 'tool' ? objectsOf(message.content) : [];
+  return results.length > 1 ? results.map((result) => ({ ...message, content: [result] })) : [message];
+}
+
+function isPlainText({ content, providerOptions }: JsonObject): boolean {
+  const [part, ...more] = objectsOf(content);
+  return part?.type === 'text' && more.length === 0 && !providerOptions && !part.providerOptions;
+}
+
+/** Files, reasoning and approvals are left out. */
+function toMessage({ role, content }: JsonObject): Message {
+  if (role === 'system') return { role, content: String(content) };
   const parts = (kind: string): JsonObject[] => objectsOf(content).filter(({ type }) => type === kind);
-  const text = parts('text')
-    .map((part) => part.text)
-    .join('');
-  if (role === 'user') return [{ role, content: text }];
+  const text = parts('text').reduce((all, part) => all + part.text, '');
+  if (role === 'user') return { role, content: text };
   if (role === 'assistant') {
-    const toolCalls = parts('tool-call').map(({ toolCallId, toolName, input }) => ({
-      id: String(toolCallId),
-      name: String(toolName),
-      arguments: JSON.stringify(input ?? {}),
-    }));
-    return [{ role, content: text, toolCalls }];
+    const toolCalls = parts('tool-call').map(({ toolCallId, toolName, input }) =>
+      toToolCall(toolCallId, toolName, input),
+    );
+    return { role, content: text, toolCalls };
   }
-  const results = parts('tool-result').map(({ toolCallId, toolName, output }): Message => {
-    const { type, value = '' } = objectOf(output);
-    return {
-      role: 'tool',
-      toolCallId: String(toolCallId),
-      toolName: String(toolName),
-      content: asText(value),
-      isError: String(type).startsWith('error'),
-    };
-  });
-  return results.length > 0 ? results : [{ role: 'tool', toolCallId: '', content: '' }];
+  const [{ toolCallId = '', toolName = '', output } = {}] = parts('tool-result');
+  const { type, value = '' } = objectOf(output);
+  const isError = String(type).startsWith('error');
+  return { role: 'tool', toolCallId: String(toolCallId), toolName: String(toolName), content: asText(value), isError };
 }

@@ -1,19 +1,42 @@
+// One of LangChain's chat models behind the runner.
 import type { Origins } from '../../agent/index.js';
-import type { AssistantTurn, Message } from '../../core/index.js';
-import { type JsonObject, objectOf, objectsOf, parseJson, stringOf } from '../../data/index.js';
+import type { AssistantTurn, Message, ToolTurn } from '../../core/index.js';
+import { type JsonObject, objectOf, objectsOf, parseJson, remember, stringOf } from '../../data/index.js';
 import {
+  capabilitiesOf,
+  type KnownModel,
   type Model,
+  type ModelEvent,
   type ModelReply,
   type ModelRequest,
+  type ModelSettings,
+  originalsOf,
+  type Plan,
+  plannedModel,
+  readFinish,
   redactKeys,
-  toChatMessage,
+  toReply,
+  toToolCall,
   toUsage,
+  writeChatMessage,
 } from '../../model/index.js';
-import { inOriginalForm } from '../managed.js';
-import { readClientError } from '../sdks/client.js';
-import { innermost, type LangChainModel } from './model-shape.js';
 import { joinChunks, type LangChainConfig } from './runnable.js';
-import { withSettings } from './settings.js';
+
+/** One of LangChain's chat models, with or without tools bound. `Reply` is its `AIMessage`. */
+export interface LangChainModel<Reply = unknown> {
+  invoke(messages: never, config?: never): Promise<Reply>;
+  stream(messages: never, config?: never): Promise<AsyncIterable<unknown>>;
+}
+
+export function isChatModel(value: unknown): value is LangChainModel {
+  return typeof innermost(value)._llmType === 'function';
+}
+
+/** `bindTools`, `withConfig` and `withRetry` wrap a model as `bound`, and `withFallbacks` as `runnable`. */
+function innermost(value: unknown): JsonObject {
+  const { bound, runnable } = objectOf(value);
+  return bound || runnable ? innermost(bound ?? runnable) : objectOf(value);
+}
 
 export interface ModelCall {
   config: LangChainConfig;
@@ -24,106 +47,162 @@ export interface ModelCall {
   bindsTools: boolean;
 }
 
-/** LangChain's model behind the runner. Each reply's own message travels as its `providerState`. */
-export function fromLangChain(model: LangChainModel, { config, origins, originals, bindsTools }: ModelCall): Model {
-  const identity = identityOf(model);
+/** Each reply's own message travels as its `providerState`. */
+export async function fromLangChain(
+  model: LangChainModel,
+  { config, origins, originals, bindsTools }: ModelCall,
+): Promise<Model> {
+  function prepare(request: ModelRequest): ModelRequest {
+    const own = originalsOf(origins.input, originals as JsonObject[]);
+    for (const message of request.messages) {
+      const made = message.role === 'assistant' && objectOf(message.providerState).langChain;
+      if (made) own.set(message, made as JsonObject);
+    }
+    // Given a schema, LangChain's models parse the reply themselves, and throw what the gate would repair.
+    return { ...request, originals: own, schema: undefined, tools: bindsTools ? request.tools : undefined };
+  }
 
-  function prepare({ messages, tools, settings, signal }: ModelRequest): [LangChainModel, never, never] {
-    const definitions = tools?.map((tool) => ({ type: 'function', function: tool }));
+  function write(plan: Plan): [LangChainModel, never, never] {
+    const definitions = plan.tools?.map((tool) => ({ type: 'function', function: tool }));
     const binder = model as LangChainModel & { bindTools(tools: unknown): LangChainModel };
+    const writeMessage = (message: Message): JsonObject =>
+      message.role === 'system' || message.role === 'user' ? writeChatMessage(message, plan) : toLangChain(message);
+    const { reasoningEffort } = plan.options;
     return [
-      withSettings(bindsTools && definitions ? binder.bindTools(definitions) : model, settings),
-      inOriginalForm(messages, { read: origins.input, originals }, toLangChain) as never,
+      withSettings(definitions ? binder.bindTools(definitions) : model, plan.settings),
+      plan.messages.map((message) => plan.originals?.get(message) ?? writeMessage(message)) as never,
       // A run's id and name belong to one step, and this may be several.
-      { ...config, runId: undefined, runName: undefined, signal } as never,
+      { reasoningEffort, ...config, runId: undefined, runName: undefined, signal: plan.signal } as never,
     ];
   }
 
+  const planned = plannedModel(await knowModel(model), {
+    format: 'langchain',
+    hidesKeepAlives: true,
+    async generate(plan) {
+      const [bound, messages, options] = write(plan);
+      return readMessage(objectOf(await bound.invoke(messages, options)));
+    },
+    async stream(plan) {
+      const [bound, messages, options] = write(plan);
+      return readChunks(await bound.stream(messages, options));
+    },
+  });
   return {
-    ...identity,
-    async generate(request) {
-      const [bound, messages, options] = prepare(request);
-      try {
-        return toReply(objectOf(await bound.invoke(messages, options)));
-      } catch (thrown) {
-        throw readClientError(thrown, identity);
-      }
-    },
-    async *stream(request) {
-      const [bound, messages, options] = prepare(request);
-      let whole: unknown;
-      try {
-        for await (const chunk of await bound.stream(messages, options)) {
-          whole = joinChunks(whole, chunk);
-          yield { type: 'raw', frame: chunk };
-          yield { type: 'text', text: textIn(objectOf(chunk)) };
-        }
-      } catch (thrown) {
-        throw readClientError(thrown, identity);
-      }
-      if (whole) yield { type: 'finish', reply: toReply(objectOf(whole)) };
-    },
+    ...planned,
+    generate: (request) => planned.generate(prepare(request)),
+    stream: (request) => planned.stream(prepare(request)),
   };
 }
 
-/** The message that LangChain's model made, if one did, and else a form that LangChain reads as a message. */
-export function toLangChain(message: Message): JsonObject {
-  if (message.role === 'tool') {
-    return { ...toChatMessage(message), name: message.toolName, status: message.isError ? 'error' : 'success' };
-  }
-  if (message.role !== 'assistant') return toChatMessage(message);
-  return (objectOf(message.providerState).langChain as JsonObject | undefined) ?? toAiMessage(message);
+const known = new WeakMap<object, Promise<KnownModel>>();
+
+function knowModel(model: LangChainModel): Promise<KnownModel> {
+  const inner = innermost(model) as { getLsParams?(options: object): JsonObject } & JsonObject;
+  return remember(known, inner, async () => {
+    const { ls_provider = 'langchain', ls_model_name = inner.model ?? 'model' } = inner.getLsParams?.({}) ?? {};
+    const isOpenAi = ls_provider === 'openai' || ls_provider === 'azure';
+    const provider = isOpenAi ? `openai.${inner.useResponsesApi ? 'responses' : 'chat'}` : String(ls_provider);
+    const { cacheMarks, ...capabilities } = await capabilitiesOf(provider, String(ls_model_name));
+    return {
+      id: `${ls_provider}/${ls_model_name}`,
+      redact: (text: string) => redactKeys(text, [stringOf(inner.apiKey)]),
+      capabilities: { ...capabilities, cacheMarks: cacheMarks && { ...cacheMarks, onAssistant: false } },
+      refused: new Set<string>(),
+    };
+  });
 }
 
-function toAiMessage({ role, content, toolCalls = [] }: AssistantTurn): JsonObject {
-  const tool_calls = toolCalls.map(({ id, name, arguments: written }) => ({
+/** The message that LangChain's model made, if one did, and else a form that LangChain reads as a message. */
+export function toLangChain(message: AssistantTurn | ToolTurn): JsonObject {
+  const { role, content } = message;
+  if (role === 'tool') {
+    const { toolCallId, toolName, isError } = message;
+    return { role, content, tool_call_id: toolCallId, name: toolName, status: isError ? 'error' : 'success' };
+  }
+  const tool_calls = (message.toolCalls ?? []).map(({ id, name, arguments: written }) => ({
     type: 'tool_call',
     id,
     name,
     args: objectOf(parseJson(written)),
   }));
-  return { role, content, tool_calls };
+  return (objectOf(message.providerState).langChain as JsonObject | undefined) ?? { role, content, tool_calls };
 }
 
-/** LangChain passes on each provider's own word for how a reply ended, under that provider's own key. */
-const CUT_OFF = /^(length|max_(output_)?tokens|model_context_window_exceeded)$/i;
-const WITHHELD = /^(content_filter(ed)?|safety|recitation|blocklist|prohibited_content|guardrail_intervened)$/i;
+async function* readChunks(chunks: AsyncIterable<unknown>): AsyncIterable<ModelEvent> {
+  let whole: unknown;
+  for await (const chunk of chunks) {
+    whole = joinChunks(whole, chunk);
+    yield { type: 'raw', frame: chunk };
+    yield { type: 'text', text: textIn(objectOf(chunk)) };
+  }
+  if (whole) yield { type: 'finish', reply: readMessage(objectOf(whole)) };
+}
 
-function toReply(message: JsonObject): ModelReply {
+function readMessage(message: JsonObject): ModelReply {
   const facts = { ...objectOf(message.additional_kwargs), ...objectOf(message.response_metadata) };
   const { finish_reason, finishReason, stop_reason, stopReason, done_reason, incomplete_details, refusal } = facts;
-  const reason = String(
-    objectOf(incomplete_details).reason ?? finish_reason ?? finishReason ?? stop_reason ?? stopReason ?? done_reason,
-  );
-  const toolCalls = [...objectsOf(message.tool_calls), ...objectsOf(message.invalid_tool_calls)].map(
-    ({ id, name, args }) => ({ id: String(id), name: String(name), arguments: stringOf(args) ?? JSON.stringify(args) }),
-  );
-  let finish: ModelReply['finish'] = toolCalls.length > 0 ? 'tool-calls' : 'stop';
-  if (refusal || reason === 'refusal') finish = 'refusal';
-  else if (CUT_OFF.test(reason)) finish = 'length';
-  else if (WITHHELD.test(reason)) finish = 'filtered';
-
+  // LangChain passes on each provider's own word for how a reply ended, under that provider's own key.
+  const reason =
+    objectOf(incomplete_details).reason ?? finish_reason ?? finishReason ?? stop_reason ?? stopReason ?? done_reason;
+  const calls = [...objectsOf(message.tool_calls), ...objectsOf(message.invalid_tool_calls)];
   const { input_tokens, output_tokens, input_token_details, output_token_details } = objectOf(message.usage_metadata);
   const { cache_read: cacheRead, cache_creation: cacheWrite } = objectOf(input_token_details);
   const { reasoning } = objectOf(output_token_details);
-  return {
-    text: textIn(message) || (stringOf(refusal) ?? ''),
-    toolCalls,
-    finish,
-    usage: toUsage({ input: input_tokens, output: output_tokens, cacheRead, cacheWrite, reasoning }),
-    providerState: { langChain: message },
-    // Where the provider gave no id, LangChain makes up one that begins with `run-`.
-    id: stringOf(message.id)?.startsWith('run-') ? undefined : stringOf(message.id),
-    model: stringOf(facts.model_name ?? facts.model),
-  };
+  return toReply(
+    [
+      { type: 'text', text: textIn(message) || (stringOf(refusal) ?? '') },
+      ...calls.map(({ id, name, args }) => ({ type: 'call' as const, call: toToolCall(id, name, args) })),
+    ],
+    {
+      finish: refusal ? 'refusal' : (readFinish(reason) ?? 'stop'),
+      usage: toUsage({ input: input_tokens, output: output_tokens, cacheRead, cacheWrite, reasoning }),
+      providerState: { langChain: message },
+      // Where the provider gave no id, LangChain makes up one that begins with `run-`.
+      id: stringOf(message.id)?.startsWith('run-') ? undefined : stringOf(message.id),
+      model: stringOf(facts.model_name ?? facts.model),
+    },
+  );
 }
 
-function textIn({ text }: JsonObject): string {
-  return stringOf(text) ?? '';
+/** The message's text, without any that OpenAI marks as commentary. */
+function textIn({ text, content }: JsonObject): string {
+  const blocks = objectsOf(content).filter(({ type }) => type === 'text');
+  const answer = blocks.filter(({ phase }) => phase !== 'commentary');
+  return answer.length < blocks.length ? answer.map((block) => block.text).join('') : (stringOf(text) ?? '');
 }
 
-function identityOf(model: LangChainModel): Pick<Model, 'id' | 'redact'> {
-  const inner = innermost(model) as { getLsParams?(options: object): JsonObject } & JsonObject;
-  const { ls_provider = 'langchain', ls_model_name = inner.model ?? 'model' } = inner.getLsParams?.({}) ?? {};
-  return { id: `${ls_provider}/${ls_model_name}`, redact: (text) => redactKeys(text, [stringOf(inner.apiKey)]) };
+/** The fields in which LangChain's chat models hold each setting. */
+const FIELDS = {
+  temperature: ['temperature'],
+  topP: ['topP'],
+  topK: ['topK'],
+  maxOutputTokens: ['maxTokens', 'maxOutputTokens', 'maxCompletionTokens', 'numPredict'],
+  stopSequences: ['stopSequences', 'stop'],
+  presencePenalty: ['presencePenalty'],
+  frequencyPenalty: ['frequencyPenalty'],
+  seed: ['seed'],
+} satisfies { [Setting in keyof ModelSettings]: string[] };
+
+/**
+ * The model with a prompt's settings, wherever it was constructed without its own. LangChain has no call options for
+ * them, and other calls share the model, so they go on a copy.
+ */
+function withSettings<Runnable>(runnable: Runnable, settings: ModelSettings): Runnable {
+  const model = objectOf(runnable);
+  const own = objectOf(model.lc_kwargs);
+  const changes: JsonObject = {};
+  for (const [setting, fields] of innermost(model) === model ? Object.entries(FIELDS) : []) {
+    const value = settings[setting as keyof typeof FIELDS];
+    if (value === undefined || fields.some((field) => own[field] !== undefined)) continue;
+    for (const field of fields) if (field in model) changes[field] = value;
+  }
+  // A binding wraps its model, and `ChatOpenAI` hands each call to one of two models within it.
+  for (const [field, inner] of Object.entries(model)) {
+    if (!isChatModel(inner)) continue;
+    const changed = withSettings(inner, settings);
+    if (changed !== inner) changes[field] = changed;
+  }
+  if (Object.keys(changes).length === 0) return runnable;
+  return Object.assign(Object.create(Object.getPrototypeOf(model)), model, changes);
 }

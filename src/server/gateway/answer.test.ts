@@ -243,9 +243,11 @@ test('a tool loop is translated for Gemini', async () => {
   const question = { role: 'user', content: 'q' };
   const body = { model: 'google/gemini-3.5-flash', tools: [{ type: 'function', name: 'f' }] };
   const { output } = (await call('/responses', { ...body, input: [question] })).body;
-  const results = output.map(({ call_id }: Wire) => ({ type: 'function_call_output', call_id, output: 'r' }));
+  const calls = output.filter(({ type }: Wire) => type === 'function_call');
+  const results = calls.map(({ call_id }: Wire) => ({ type: 'function_call_output', call_id, output: 'r' }));
   expect(textIn(await call('/responses', { ...body, input: [question, ...output, ...results] }))).toBe('done');
   expect(google.calls[1]?.body.contents.map(({ parts }: Wire) => parts.length)).toEqual([1, 2, 2]);
+  expect(google.calls[1]?.body.contents[1].parts[0].thoughtSignature).toBe('c2lnbmF0dXJl');
 });
 
 test("a provider's key is masked even in a success", async () => {

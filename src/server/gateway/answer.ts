@@ -2,17 +2,16 @@ import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
 import { type Run, UnansweredError } from '../../agent/index.js';
 import { CuecardError } from '../../core/index.js';
-import { isObject, type JsonObject, objectOf, parseJson } from '../../data/index.js';
+import { isObject, type JsonObject, objectOf, objectsOf, parseJson } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import { gateFor, type JsonSchema } from '../../gate/index.js';
 import { EventStream, sendJson } from '../http/index.js';
-import { sendFailure, toFailure } from './errors.js';
-import type { Exchange } from './exchange.js';
+import { sendFailure, toFailure, withoutKey } from './errors.js';
 import { HeldFrames } from './held-frames.js';
 import type { GatewayCall } from './read-call.js';
-import { withoutKey } from './upstream.js';
+import type { Exchange } from './served-api.js';
 
-export interface Job {
+export interface Answering {
   cuecard: Cuecard;
   call: GatewayCall;
   exchange: Exchange;
@@ -22,34 +21,32 @@ export interface Job {
 
 // Both answer the client whatever happens, and resolve with the error that they reported, if there was one.
 
-export async function answer({ cuecard, call, exchange, outgoing }: Job): Promise<unknown> {
-  // Without a schema, a reply that was cut off is reported as one.
-  call.options.mayReask = () => exchange.schema !== undefined;
+export async function answer({ cuecard, call, exchange, outgoing }: Answering): Promise<unknown> {
   try {
-    const run = await cuecard.run(call.target, exchange.asked.messages, call.options).catch(unlessRelayed(exchange));
+    const run = await cuecard.run(call.target, exchange.request.messages, call.options).catch(unlessRelayed(exchange));
     if (run) exchange.runId = run.id;
     const reply = amend(exchange, run)?.reply ?? objectOf(exchange.reply);
     echoPrompt(exchange, reply);
     sendJson(outgoing, 200, headersOf(exchange), withoutKey(JSON.stringify(reply), exchange.providerKey));
     return undefined;
   } catch (error) {
-    sendFailure(outgoing, toFailure(error, exchange.rejection), headersOf(exchange));
+    sendFailure(outgoing, toFailure(error, exchange.passedThrough), headersOf(exchange));
     return error;
   }
 }
 
-export async function streamAnswer({ cuecard, call, exchange, outgoing, signal }: Job): Promise<unknown> {
-  const encoder = exchange.protocol.encoder(exchange.body);
+export async function streamAnswer({ cuecard, call, exchange, outgoing, signal }: Answering): Promise<unknown> {
+  const encoder = exchange.api.encoder(exchange.body);
   const events = new EventStream(outgoing, signal, () => headersOf(exchange));
   const send = (frame: JsonObject): Promise<unknown> | undefined => {
+    exchange.committed = true;
     if (isObject(frame.response)) echoPrompt(exchange, frame.response);
     return events.send(withoutKey(encoder.frame(frame), exchange.providerKey));
   };
   let held = new HeldFrames(exchange);
-  call.options.mayReask = () => exchange.schema !== undefined && !held.isCommitted;
 
   async function relay(): Promise<Run<unknown> | undefined> {
-    for await (const event of cuecard.stream(call.target, exchange.asked.messages, call.options)) {
+    for await (const event of cuecard.stream(call.target, exchange.request.messages, call.options)) {
       if (event.type === 'start') exchange.runId = event.id;
       else if (event.type === 'done') return event.run;
       else if (event.type === 'reask') held = new HeldFrames(exchange);
@@ -70,7 +67,7 @@ export async function streamAnswer({ cuecard, call, exchange, outgoing, signal }
     events.end(encoder.end());
     return undefined;
   } catch (error) {
-    const failure = toFailure(error, exchange.rejection);
+    const failure = toFailure(error, exchange.passedThrough);
     if (events.opened) events.end(withoutKey(encoder.fail(failure.error), exchange.providerKey));
     else sendFailure(outgoing, failure, headersOf(exchange));
     return error;
@@ -91,15 +88,17 @@ function unlessRelayed(exchange: Exchange): (error: unknown) => undefined {
 
 /** The reply with the gate's output as its text, or undefined if it is right as the model gave it. */
 function amend(
-  { protocol, schema, reply = {} }: Exchange,
+  { api, schema, reply = {} }: Exchange,
   run: Run<unknown> | undefined,
 ): { reply: JsonObject; text: string } | undefined {
   if (!schema) return undefined;
   // A refusal has no output, whatever else was written beside it.
-  if (!run) return { reply: protocol.amend(reply, { text: '' }), text: '' };
+  if (!run) return { reply: api.amend(reply, { text: '' }), text: '' };
   const text = outputOf(run, schema);
-  if (text === run.text && run.retryCount === 0) return undefined;
-  return { reply: protocol.amend(reply, { text, usage: run.retryCount > 0 ? run.usage : undefined }), text };
+  // A client would parse commentary as part of the output.
+  const hasCommentary = objectsOf(reply.output).some(({ phase }) => phase === 'commentary');
+  if (text === run.text && run.retryCount === 0 && !hasCommentary) return undefined;
+  return { reply: api.amend(reply, { text, usage: run.retryCount > 0 ? run.usage : undefined }), text };
 }
 
 /** The model's own text if that is valid as it stands. */
@@ -112,8 +111,8 @@ function outputOf({ text, json, repairs, toolCalls }: Run<unknown>, schema: Json
   return verdict.ok && verdict.repairs.length === 0 ? text : '';
 }
 
-function echoPrompt({ protocol, version, body }: Exchange, response: JsonObject): void {
-  if (protocol.name !== 'responses' || !version?.version) return;
+function echoPrompt({ api, version, body }: Exchange, response: JsonObject): void {
+  if (api.name !== 'responses' || !version?.version) return;
   const variables = objectOf(body.prompt).variables ?? null;
   response.prompt = { id: version.name, version: String(version.version), variables };
 }

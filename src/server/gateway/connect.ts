@@ -1,10 +1,24 @@
 import type { RunOptions } from '../../agent/index.js';
-import type { Model, ModelRequest, Models } from '../../model/index.js';
+import { type JsonObject, objectOf, objectsOf } from '../../data/index.js';
+import type { JsonSchema } from '../../gate/index.js';
+import {
+  checkSettings,
+  type Endpoint,
+  type Model,
+  type ModelRequest,
+  type Models,
+  mergeSettings,
+} from '../../model/index.js';
+import { compilePrompt, type PromptVersion } from '../../prompt/index.js';
 import { RequestError } from './errors.js';
-import type { Exchange } from './exchange.js';
 import { passThrough } from './pass-through.js';
 import { missingModel } from './read-call.js';
-import { translated } from './translated.js';
+import type { Exchange } from './served-api.js';
+import { canTranslate, translated } from './translated.js';
+
+/** OpenAI's SDKs wait ten minutes. Giving up before they do would fail calls that work without the gateway. */
+const DEFAULT_TIMEOUT_MS = 900_000;
+const MAX_METADATA_LENGTH = 512;
 
 /**
  * Makes the runner's adapter for the model that it chose. Either kind leaves each reply in `exchange.reply`, and
@@ -12,35 +26,76 @@ import { translated } from './translated.js';
  */
 export function connect(models: Models, exchange: Exchange): NonNullable<RunOptions['connect']> {
   return async (choice, version, origins) => {
-    exchange.version = version;
     if (choice === undefined) throw missingModel();
-    const endpoint = typeof choice === 'string' ? models.endpoint(choice) : undefined;
-    const speaks = endpoint && (endpoint.protocol === 'openai' || exchange.protocol.name === 'chat');
-    const adapter = speaks ? passThrough(exchange, endpoint, origins) : translated(exchange, await models.get(choice));
+    exchange.version = version;
+    exchange.metadata = forwardedMetadata(exchange, version);
+    const named = typeof choice === 'string';
+    const endpoint = named ? models.endpoint(choice, exchange.api.name) : undefined;
+    const passes = endpoint && !needsResponses(exchange, endpoint, version);
+    const adapter = passes
+      ? passThrough(exchange, endpoint, origins)
+      : translated(exchange, await models.get(choice), named);
+    exchange.passedThrough = passes === true;
+    exchange.providerKey = endpoint?.apiKey;
     return {
-      id: adapter.id,
-      simulated: adapter.simulated,
-      redact: adapter.redact,
-      generate: (request) => adapter.generate(admit(exchange, request)),
-      stream: (request) => adapter.stream(admit(exchange, request)),
+      ...adapter,
+      defaultTimeoutMs: DEFAULT_TIMEOUT_MS,
+      // Without a schema, a reply that was cut off is reported as one.
+      mayReask: ({ problem }) => !exchange.committed && (exchange.schema !== undefined || problem !== undefined),
+      generate: (request) => adapter.generate(withClientSettings(exchange, request)),
+      stream: (request) => adapter.stream(withClientSettings(exchange, request)),
     } satisfies Model;
   };
 }
 
-/** Refuses what the gate could not check, and drops the stored settings that no longer apply. */
-function admit(exchange: Exchange, request: ModelRequest): ModelRequest {
-  const { background, n, tools } = exchange.body;
+/** Keys that may be the prompt's variables are for us. OpenAI takes only short texts there. */
+function forwardedMetadata({ body, plain }: Exchange, version: PromptVersion): JsonObject | undefined {
+  if (plain || body.metadata == null) return undefined;
+  const { variables, usesAll } = compilePrompt(version).template;
+  const isVariable = (key: string): boolean =>
+    usesAll || variables.includes(key) || Object.hasOwn(version.variables ?? {}, key);
+  const kept = Object.entries(objectOf(body.metadata)).filter(
+    ([key, value]) => !isVariable(key) && typeof value === 'string' && value.length <= MAX_METADATA_LENGTH,
+  );
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** A Chat request with tools goes to the Responses API where passing it through would stop the model reasoning. */
+function needsResponses(exchange: Exchange, { capabilities }: Endpoint, { tools, settings }: PromptVersion): boolean {
+  const { api, body, plain } = exchange;
+  if (plain || api.name !== 'chat' || !capabilities.toolsNeedResponses) return false;
+  const effort =
+    body.reasoning_effort ?? settings?.providerOptions?.openai?.reasoningEffort ?? settings?.reasoningEffort;
+  return objectsOf(body.tools ?? tools).length > 0 && effort !== 'none' && canTranslate(exchange);
+}
+
+/** The runner's request with the client's settings over the stored ones, as a call's own would be. */
+function withClientSettings(exchange: Exchange, request: ModelRequest): ModelRequest {
+  const { api, body, plain } = exchange;
+  refuseUnchecked(body, request.schema);
   exchange.schema = request.schema;
   exchange.reply = undefined;
-  if (request.schema && (background || (n ?? 1) !== 1)) {
-    const [param, why] = background ? ['background', 'is not seen by the gateway'] : ['n', 'would go unchecked'];
-    const what = background ? 'a background reply' : 'every choice but the first';
-    const message = `\`${param}\` cannot be used with an output schema: ${what} ${why}. Leave it out.`;
-    throw new RequestError(param, message, 'unsupported_parameter');
+  exchange.firstLength ??= request.messages.length;
+
+  const own = plain && exchange.passedThrough ? {} : checkSettings(api.readSettings(body));
+  const { toolChoice, ...settings } = mergeSettings(request.settings, own);
+  if (own.reasoningEffort && settings.providerOptions?.openai?.reasoningEffort) {
+    const openai = { ...settings.providerOptions.openai, reasoningEffort: own.reasoningEffort };
+    settings.providerOptions = { ...settings.providerOptions, openai };
   }
   // A stored choice is about the stored tools. One that forced a call has been honoured once a result comes back.
-  if (request.settings.toolChoice === undefined) return request;
-  const { toolChoice, ...settings } = request.settings;
-  const answered = toolChoice !== 'none' && exchange.asked.messages.at(-1)?.role === 'tool';
-  return tools != null || answered ? { ...request, settings } : request;
+  const answered = toolChoice !== 'none' && exchange.request.messages.at(-1)?.role === 'tool';
+  return { ...request, settings: body.tools != null || answered ? settings : { ...settings, toolChoice } };
+}
+
+function refuseUnchecked({ background, n }: JsonObject, schema: JsonSchema | undefined): void {
+  if (!schema || (!background && (n ?? 1) === 1)) return;
+  const [param, why] = background
+    ? ['background', 'a background reply is not seen by the gateway']
+    : ['n', 'every choice but the first would go unchecked'];
+  throw new RequestError(
+    param,
+    `\`${param}\` cannot be used with an output schema: ${why}. Leave it out.`,
+    'unsupported_parameter',
+  );
 }

@@ -4,7 +4,7 @@ import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from '../../
 import type { ToolDefinition } from '../../model/index.js';
 import { toMessages } from '../../template/index.js';
 import { mistyped, RequestError, untranslatable } from './errors.js';
-import type { Asked } from './protocol.js';
+import type { ClientRequest } from './served-api.js';
 
 /** Null counts as absent, as it does for OpenAI. */
 export function optionalString(value: unknown, param: string): string | undefined {
@@ -22,7 +22,7 @@ export function readItems(
   items: unknown[],
   param: string,
   read: (item: JsonObject) => Message,
-): Pick<Asked, 'items' | 'messages' | 'untranslatable'> {
+): Pick<ClientRequest, 'items' | 'messages' | 'untranslatable'> {
   let problem: RequestError | undefined;
   const messages = items.map((item, index) => {
     if (!isObject(item)) throw mistyped(`${param}[${index}]`, 'an object');
@@ -38,12 +38,12 @@ export function readItems(
 }
 
 /** A message in either protocol's shape. An earlier refusal is read as what the assistant said. */
-export function readMessage(item: JsonObject): Message {
+export function readMessage(item: JsonObject, providerState?: JsonObject): Message {
   const { role, content } = item;
   if (role === 'user' && typeof content === 'string') return { role, content };
   const parts = Array.isArray(content) && content.map((part) => (part?.type === 'refusal' ? part.refusal : part));
-  // `providerState` would reach a provider as options, which only its own replies may set.
-  return toMessages({ ...item, content: parts || content, providerState: undefined }, 'it')[0] as Message;
+  // The item's own `providerState` is not trusted: it would reach a provider unchecked.
+  return toMessages({ ...item, content: parts || content, providerState }, 'it')[0] as Message;
 }
 
 /** Keeps an item's place in the conversation, and whatever text it has, for the run's record. */
@@ -60,7 +60,7 @@ const NEUTRAL = [
   ...['model', 'prompt', 'stream', 'stream_options', 'user', 'safety_identifier', 'metadata', 'store', 'service_tier'],
   ...['prompt_cache_key', 'prompt_cache_options', 'prompt_cache_retention'],
 ];
-const TRANSLATED = ['tools', 'tool_choice', 'parallel_tool_calls', 'temperature', 'top_p'];
+const TRANSLATED = ['tools', 'tool_choice', 'parallel_tool_calls'];
 
 /** Refuses a field that asks for something, unless it is one of those that both protocols, or `own`, translate. */
 export function refuseOtherFields(body: JsonObject, own: readonly string[]): void {
@@ -78,12 +78,13 @@ export function readTools(tools: unknown): ToolDefinition[] | undefined {
     const param = `tools[${index}]`;
     const { type, function: nested = tool } = objectOf(tool);
     if (type !== 'function') throw untranslatable(param, `A tool of type ${JSON.stringify(type)}`);
-    const { name, description, parameters } = objectOf(nested);
+    const { name, description, parameters, strict } = objectOf(nested);
     if (typeof name !== 'string') throw new RequestError(param, `\`${param}\` needs a name.`);
     return {
       name,
       description: stringOf(description),
       parameters: optionalObject(parameters, `${param}.parameters`) ?? { type: 'object', properties: {} },
+      strict: strict === true,
     };
   });
 }
@@ -93,4 +94,17 @@ export function readToolChoice(choice: unknown): unknown {
   if (choice.type !== 'function')
     throw untranslatable('tool_choice', `A choice of type ${JSON.stringify(choice.type)}`);
   return { name: objectOf(choice.function ?? choice).name };
+}
+
+/** `prompt` is ours. An upstream that is itself a proxy would take the others as an address, a header or a key. */
+const WITHHELD = /^(prompt|__proto__|(api_?)?base(_?url)?|api_?(key|url)|(extra_)?headers)$/i;
+
+export function withoutWithheld(body: JsonObject): JsonObject {
+  const sent: JsonObject = {};
+  for (const key of Object.keys(body)) if (!WITHHELD.test(key)) sent[key] = body[key];
+  return sent;
+}
+
+export function withoutNulls(fields: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
 }

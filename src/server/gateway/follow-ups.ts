@@ -1,15 +1,22 @@
 import type { ServerResponse } from 'node:http';
 import { AbortedError } from '../../core/index.js';
 import { type JsonObject, objectOf, parseJson } from '../../data/index.js';
-import { type Endpoint, type Models, type ProviderResponse, toModelError } from '../../model/index.js';
+import {
+  type Endpoint,
+  type Models,
+  type ProviderResponse,
+  RESPONSES,
+  readFrames,
+  readText,
+  requestProvider,
+  toModelError,
+} from '../../model/index.js';
 import { EventStream, sendJson } from '../http/index.js';
-import { RequestError, sendFailure, toFailure } from './errors.js';
-import { optionalString } from './fields.js';
+import { RequestError, sendFailure, toFailure, withoutKey } from './errors.js';
+import { optionalString, withoutWithheld } from './fields.js';
 import type { Owner } from './owner.js';
 import { qualify } from './read-call.js';
-import { responses } from './responses/index.js';
-import { callUpstream, identityOf, withoutKey } from './upstream.js';
-import { withoutWithheld } from './upstream-body.js';
+import { responses } from './responses.js';
 
 /** The other routes that OpenAI's SDKs call. `:id` must be the key's own, and an item is reached only through it. */
 export const FOLLOW_UPS = [
@@ -48,19 +55,18 @@ export async function followUp(request: FollowUp): Promise<unknown> {
   const { id = '', item = '' } = params;
   if (id) await owner.require(route.startsWith('/responses') ? 'Response' : 'Conversation', id);
   if (!/^[\w-]*$/.test(item)) throw new RequestError('item_id', "That is not an item's id.");
-  if (body) await owner.admit(body, [body.input, body.items].flat());
+  if (body) await owner.checkReferences(body, [body.input, body.items].flat());
 
   const model = optionalString(body?.model, 'model');
   const endpoint = endpointOf(request.models, model);
   const path = route.replace(':item', item).replace(':id', encodeURIComponent(id)) + request.query;
   const sent = body && { ...withoutWithheld(body), model: model && endpoint.modelId };
-  const notes: { rejection?: JsonObject } = {};
   try {
-    const response = await callUpstream(endpoint, { method, path, body: sent, signal }, notes);
-    if (String(response.headers()['content-type']).startsWith('text/event-stream')) {
+    const response = await requestProvider(endpoint, { method, path, body: sent && JSON.stringify(sent), signal });
+    if (response.contentType.startsWith('text/event-stream')) {
       return await resume(request, response, endpoint);
     }
-    const text = await response.text();
+    const text = await readText(response);
     const reply = objectOf(parseJson(text));
     if (route === '/conversations') await owner.claimConversation(reply.id, '');
     else if (method === 'DELETE' && !item) owner.release(id);
@@ -68,15 +74,15 @@ export async function followUp(request: FollowUp): Promise<unknown> {
     sendJson(outgoing, response.status, {}, withoutKey(text, endpoint.apiKey));
     return undefined;
   } catch (thrown) {
-    const error = signal.aborted ? new AbortedError() : toModelError(thrown, identityOf(endpoint));
-    sendFailure(outgoing, toFailure(error, notes.rejection));
+    const error = signal.aborted ? new AbortedError() : toModelError(thrown, endpoint);
+    sendFailure(outgoing, toFailure(error, true));
     return error;
   }
 }
 
 function endpointOf(models: Models, model: string | undefined): Endpoint {
   const name = model ? qualify(model) : 'openai/responses';
-  const endpoint = name.startsWith('openai/') ? models.endpoint(name) : undefined;
+  const endpoint = name.startsWith('openai/') ? models.endpoint(name, 'responses') : undefined;
   if (endpoint) return endpoint;
   throw new RequestError('model', 'Only an openai/ model can serve this route. Name one.', 'unsupported_parameter');
 }
@@ -87,11 +93,10 @@ async function resume(
   response: ProviderResponse,
   endpoint: Endpoint,
 ): Promise<unknown> {
-  const identity = identityOf(endpoint);
   const events = new EventStream(outgoing, signal, () => ({}));
   const encoder = responses.encoder({});
   try {
-    for await (const event of responses.readStream(identity, response)) {
+    for await (const event of RESPONSES.readFrames(readFrames(response, RESPONSES, endpoint), endpoint)) {
       if (event.type !== 'raw') continue;
       const frame = objectOf(event.frame);
       owner.claimItems(objectOf(frame.response));
@@ -100,7 +105,7 @@ async function resume(
     events.end();
     return undefined;
   } catch (thrown) {
-    const error = signal.aborted ? new AbortedError() : toModelError(thrown, identity);
+    const error = signal.aborted ? new AbortedError() : toModelError(thrown, endpoint);
     events.end(encoder.fail(toFailure(error).error));
     return error;
   } finally {

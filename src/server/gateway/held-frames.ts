@@ -1,8 +1,7 @@
 import { CuecardError } from '../../core/index.js';
-import type { JsonObject } from '../../data/index.js';
-import type { Exchange } from './exchange.js';
+import { type JsonObject, objectOf } from '../../data/index.js';
 import { followJson, restAfter } from './json-prefix.js';
-import { splitAtText } from './protocol.js';
+import { type Exchange, splitAtText } from './served-api.js';
 
 /**
  * The frames of one attempt under a schema. Text cannot be taken back, so it goes out only while it is plain JSON.
@@ -12,7 +11,7 @@ export class HeldFrames {
   readonly #exchange: Exchange;
   readonly #isPlain = followJson();
   #frames: JsonObject[] = [];
-  #concluded = false;
+  #waits = false;
   #text = '';
   /** The last frame that went out. It carried text, so the rest of the text goes in one like it. */
   #carrier: JsonObject | undefined;
@@ -22,20 +21,16 @@ export class HeldFrames {
     this.#exchange = exchange;
   }
 
-  /** Once text has gone out, the model cannot be asked again. */
-  get isCommitted(): boolean {
-    return this.#carrier !== undefined;
-  }
-
   hold(frame: JsonObject): void {
     this.#frames.push(frame);
-    this.#concluded ||= this.#exchange.protocol.concludes(frame);
+    // Commentary is taken out, which changes the number of every item after it.
+    this.#waits ||= this.#exchange.api.concludes(frame) || objectOf(frame.item).phase === 'commentary';
   }
 
   /** Takes the text of the last frame, and gives the frames that may go out now. */
   release(text: string): JsonObject[] {
     this.#text += text;
-    if (!this.#isPlain(text) || this.#concluded || this.#exchange.holdsAll) return [];
+    if (!this.#isPlain(text) || this.#waits || this.#exchange.holdsAll) return [];
     this.#carrier = this.#frames.at(-1);
     this.#sent = this.#text;
     return this.#frames.splice(0);
@@ -43,17 +38,17 @@ export class HeldFrames {
 
   /** The frames that end the stream, once the gate has passed the reply as it was, or as `amended`. */
   finish(amended?: { reply: JsonObject; text: string }): JsonObject[] {
-    const { protocol } = this.#exchange;
+    const { api } = this.#exchange;
     if (!amended) return this.#frames;
-    if (!this.#carrier) return protocol.toFrames(amended.reply);
+    if (!this.#carrier) return api.toFrames(amended.reply);
     const rest = restAfter(this.#sent, amended.text);
     if (rest === undefined) {
       const message =
         'The text that was streamed does not fit the schema as it stands. With `x-cuecard-stream: checked`, a reply is repaired before any of it is sent.';
       throw new CuecardError(message, { code: 'invalid_output', fault: 'model' });
     }
-    const { after } = splitAtText(protocol, protocol.amend(amended.reply, { text: this.#sent + rest }));
-    const carrier = rest && protocol.withText({ ...this.#carrier, sequence_number: undefined }, rest);
+    const { after } = splitAtText(api, api.amend(amended.reply, { text: this.#sent + rest }));
+    const carrier = rest && api.withText({ ...this.#carrier, sequence_number: undefined }, rest);
     return carrier ? [carrier, ...after] : after;
   }
 }

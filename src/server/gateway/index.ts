@@ -4,17 +4,16 @@ import { isObject, type JsonObject } from '../../data/index.js';
 import type { Handler, Http, Services } from '../context.js';
 import { disconnectSignal, readJson } from '../http/index.js';
 import { answer, streamAnswer } from './answer.js';
-import { chat } from './chat/index.js';
+import { chat } from './chat.js';
 import { connect } from './connect.js';
 import { mistyped, sendFailure, toFailure } from './errors.js';
-import type { Exchange } from './exchange.js';
 import { FOLLOW_UPS, followUp } from './follow-ups.js';
 import { findModel, listModels } from './models.js';
 import { Owner } from './owner.js';
 import { Ownership } from './ownership.js';
-import type { Protocol } from './protocol.js';
 import { jsonModeOutput, readCall } from './read-call.js';
-import { responses } from './responses/index.js';
+import { responses } from './responses.js';
+import type { Exchange, ServedApi } from './served-api.js';
 
 export type GatewayRoute = [method: string, path: string, handle: Handler];
 
@@ -31,20 +30,20 @@ export function gatewayRoutes({ cuecard, log, limits, closing }: Services): Gate
     return body;
   }
 
-  async function create(http: Http, protocol: Protocol): Promise<Response> {
+  async function create(http: Http, api: ServedApi): Promise<Response> {
     const { incoming, outgoing } = http.env;
     const signal = disconnectSignal(http);
     const body = await readBody(http);
     if (typeof (body.stream ?? false) !== 'boolean') throw mistyped('stream', 'a boolean');
-    const asked = protocol.read(body);
-    const call = readCall(body, asked, incoming.headers);
+    const request = api.read(body);
+    const call = readCall(body, request, incoming.headers);
     const owner = new Owner(ownership, http.get('caller').id);
-    const chain = protocol === responses ? await owner.admit(body, asked.items) : undefined;
+    const chain = api === responses ? await owner.checkReferences(body, request.items) : undefined;
     const holdsAll = incoming.headers['x-cuecard-stream'] === 'checked';
-    const exchange: Exchange = { protocol, body, asked, plain: call.plain, holdsAll, owner, chain };
+    const exchange: Exchange = { api, body, request, plain: call.plain, holdsAll, owner, chain };
 
     const { options } = call;
-    if (asked.format.type === 'json_object') options.output = await jsonModeOutput(cuecard, call);
+    if (request.format.type === 'json_object') options.output = await jsonModeOutput(cuecard, call);
     options.signal = signal;
     options.connect = connect(cuecard.models, exchange);
     return sent(http, await (body.stream ? streamAnswer : answer)({ cuecard, call, exchange, outgoing, signal }));
@@ -62,8 +61,8 @@ export function gatewayRoutes({ cuecard, log, limits, closing }: Services): Gate
   }
 
   return [
-    ['POST', responses.path, (http) => create(http, responses)],
-    ['POST', chat.path, (http) => create(http, chat)],
+    ['POST', responses.protocol.path, (http) => create(http, responses)],
+    ['POST', chat.protocol.path, (http) => create(http, chat)],
     ['GET', '/models', (http) => http.json({ object: 'list', data: listModels(cuecard.catalog) })],
     ['GET', '/models/:id{.+}', (http) => http.json(findModel(cuecard.catalog, http.req.param('id') ?? ''))],
     ...FOLLOW_UPS.map(([method, route]): GatewayRoute => [method, route, (http) => follow(http, method, route)]),

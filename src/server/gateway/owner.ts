@@ -31,7 +31,7 @@ export class Owner {
   }
 
   /** Throws unless this key created everything that a request refers to. Gives the chain, if it continues one. */
-  async admit(body: JsonObject, items: unknown): Promise<Chain | undefined> {
+  async checkReferences(body: JsonObject, items: unknown): Promise<Chain | undefined> {
     const previous = optionalString(body.previous_response_id, 'previous_response_id') || undefined;
     const conversation = conversationOf(body);
     const itemIds = objectsOf(Array.isArray(items) ? items : [items])
@@ -109,7 +109,7 @@ function conversationOf({ conversation }: JsonObject): string | undefined {
 }
 
 /** Whether the provider would fill the item in from its own storage, as it does for a reference or for reasoning. */
-function isLookedUp(item: JsonObject): boolean {
+export function isLookedUp(item: JsonObject): boolean {
   if (item.id == null) return false;
   const type = String(item.type ?? (item.role ? 'message' : 'item_reference'));
   if (type === 'item_reference') return true;

@@ -94,24 +94,28 @@ test("the request's settings go over the stored ones key by key", async () => {
   const providerOptions = { openai: { store: false, reasoningSummary: 'auto' } };
   const settings = { temperature: 0.2, topP: 0.5, maxOutputTokens: 100, reasoningEffort: 'high', providerOptions };
   await cuecard.prompts.save({ name: 'p', template: 'x', output: VERDICT, model, settings });
-  const own = { prompt: { id: 'p' }, model: 'gpt-6', temperature: 0, top_p: null };
+  const own = { prompt: { id: 'p' }, model: 'gpt-5.4', temperature: 0, top_p: null };
   await call('/responses', {
     ...own,
     input: 'q',
     text: { verbosity: 'low', format: null },
     reasoning: { effort: 'none' },
   });
-  await call('/chat/completions', { ...own, messages: [], max_tokens: 20 });
+  await call('/chat/completions', { ...own, messages: [], max_tokens: 20, reasoning_effort: 'none' });
 
-  const shared = { model: 'gpt-6', temperature: 0, top_p: 0.5, store: false };
+  const shared = { model: 'gpt-5.4', temperature: 0, top_p: 0.5, store: false };
   expect(openai.calls[0]?.body).toMatchObject({
     ...shared,
     max_output_tokens: 100,
     reasoning: { effort: 'none', summary: 'auto' },
     text: { verbosity: 'low', format: { type: 'json_schema', strict: true } },
   });
-  expect(openai.calls[1]?.body).toMatchObject({ ...shared, max_tokens: 20, response_format: { type: 'json_schema' } });
-  expect(openai.calls[1]?.body).not.toHaveProperty('max_completion_tokens');
+  expect(openai.calls[1]?.body).toMatchObject({
+    ...shared,
+    max_completion_tokens: 20,
+    response_format: { type: 'json_schema' },
+  });
+  expect(openai.calls[1]?.body).not.toHaveProperty('max_tokens');
 });
 
 test.each(['gpt-5.6', 'anthropic/claude'])(

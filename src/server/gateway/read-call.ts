@@ -8,7 +8,7 @@ import { type PromptReference, parseRef } from '../../prompt/index.js';
 import { mediaValue, toMessages } from '../../template/index.js';
 import { mistyped, RequestError } from './errors.js';
 import { optionalObject, optionalString } from './fields.js';
-import type { Asked } from './protocol.js';
+import type { ClientRequest } from './served-api.js';
 import { sharedSchema } from './shared-schema.js';
 
 /** What runs are recorded under when the request names no prompt. */
@@ -22,7 +22,7 @@ export interface GatewayCall {
 }
 
 /** Reads what a request says to Cuecard, as opposed to the model. */
-export function readCall(body: JsonObject, asked: Asked, headers: IncomingHttpHeaders): GatewayCall {
+export function readCall(body: JsonObject, asked: ClientRequest, headers: IncomingHttpHeaders): GatewayCall {
   const header = (name: string): string | undefined => stringOf(headers[`x-cuecard-${name}`]) || undefined;
   const named = optionalString(body.model, 'model') || undefined;
   const agent = named?.startsWith('agent/') ? named.slice('agent/'.length) : undefined;
@@ -98,7 +98,7 @@ function readValue(name: string, value: unknown): unknown {
   return mediaValue(message?.content[0] as MediaPart);
 }
 
-function readOutput({ type, schema }: Asked['format']): JsonSchema | null | undefined {
+function readOutput({ type, schema }: ClientRequest['format']): JsonSchema | null | undefined {
   if (type === undefined || type === null || type === 'json_object') return undefined;
   if (type !== 'json_schema') return null;
   if (schema == null) return ANY_OBJECT;

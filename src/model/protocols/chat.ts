@@ -1,0 +1,251 @@
+// Chat Completions, as OpenAI has it and as other servers imitate it. The readers mend an imitator's replies in place,
+// so that the gateway relays what OpenAI's own clients can read.
+import { InputError, type Message, type Part, type ToolCall } from '../../core/index.js';
+import {
+  defined,
+  isObject,
+  type JsonObject,
+  objectOf,
+  objectsOf,
+  parseJson,
+  stringOf,
+  unlessEmpty,
+} from '../../data/index.js';
+import { invalidReplyError } from '../errors.js';
+import { sourceOf, textIn, urlOf } from '../media.js';
+import type { ModelEvent, ModelIdentity, ModelReply } from '../model.js';
+import type { Plan } from '../plan.js';
+import { providerError } from '../read-error.js';
+import { newCallId, readFinish, readLogprobs, toReply, toToolCall } from '../reply.js';
+import type { TurnPart } from '../turn-parts.js';
+import { readOpenAiUsage } from '../usage.js';
+import { argumentQuoter } from '../written-arguments.js';
+import { openAiFields, writeContent } from './openai.js';
+import { DONE, type Frames, type Protocol } from './protocol.js';
+
+export const CHAT: Protocol = {
+  name: 'chat',
+  path: '/chat/completions',
+  write,
+  quoteArguments: argumentQuoter('arguments'),
+  read,
+  readFrames,
+};
+
+function write(plan: Plan, stream: boolean): JsonObject {
+  const { settings, schema, tools } = plan;
+  const { toolChoice } = settings;
+  const { reasoningEffort, textVerbosity, strictJsonSchema: strict = true, ...options } = plan.options;
+  const isOpenAi = plan.capabilities.provider === 'openai';
+  const { logprobs } = options;
+  return {
+    temperature: settings.temperature,
+    top_p: settings.topP,
+    top_k: settings.topK,
+    [isOpenAi ? 'max_completion_tokens' : 'max_tokens']: settings.maxOutputTokens,
+    stop: settings.stopSequences,
+    seed: settings.seed,
+    presence_penalty: settings.presencePenalty,
+    frequency_penalty: settings.frequencyPenalty,
+    reasoning_effort: reasoningEffort,
+    verbosity: textVerbosity,
+    response_format: schema && { type: 'json_schema', json_schema: { name: 'response', strict, schema } },
+    // Other servers take options that no list could foresee.
+    ...(isOpenAi ? openAiFields(options, ['logitBias', 'prediction']) : options),
+    ...(isOpenAi && Boolean(logprobs) && { logprobs: true, top_logprobs: logprobs === true ? 0 : logprobs }),
+    messages: plan.messages.map((message) => plan.originals?.get(message) ?? writeChatMessage(message, plan)),
+    tools: tools?.map((tool) => ({
+      type: 'function',
+      function: { ...tool, strict: tool.strict || (isOpenAi ? false : undefined) },
+    })),
+    tool_choice: tools && (typeof toolChoice === 'object' ? { type: 'function', function: toolChoice } : toolChoice),
+    ...(stream && { stream, stream_options: plan.streamUsage ? { include_usage: true } : undefined }),
+  };
+}
+
+export function writeChatMessage(message: Message, plan: Plan): JsonObject {
+  const { role, content } = message;
+  if (role === 'tool') return { role, content, tool_call_id: message.toolCallId };
+  if (role !== 'assistant') return { role, content: writeContent(message, plan, (part) => writePart(part, plan)) };
+  if (!message.toolCalls?.length) return { role, content };
+
+  const parts = plan.partsOf(message);
+  const calls = parts.flatMap((part) => (part.type === 'call' ? writeChatToolCall(part.call, part.native) : []));
+  const reasoning = parts.find(({ type }) => type === 'reasoning')?.native ?? {};
+  return { role, content: content || null, ...reasoningIn(reasoning), tool_calls: calls };
+}
+
+export function writeChatToolCall({ id, name, arguments: written }: ToolCall, native?: JsonObject): JsonObject {
+  return { id, type: 'function', function: { name, arguments: written }, extra_content: native?.extra_content };
+}
+
+const AUDIO_FORMATS = new Map([
+  ['audio/wav', 'wav'],
+  ['audio/mp3', 'mp3'],
+  ['audio/mpeg', 'mp3'],
+]);
+
+function writePart(part: Part, { capabilities }: Plan): JsonObject {
+  if (part.type === 'text') return { type: 'text', text: part.text };
+  const source = sourceOf(part);
+  const { detail, filename = 'file' } = part;
+  const isImage = source.mediaType.startsWith('image/');
+  if (source.kind === 'upload' && !isImage) return { type: 'file', file: { file_id: source.id } };
+  if (source.kind !== 'upload' && isImage) return { type: 'image_url', image_url: { url: urlOf(source), detail } };
+  if (source.kind !== 'data') {
+    const what = isImage ? 'an image by its file id' : 'a file by its URL';
+    throw new InputError(`Chat Completions cannot take ${what}. Send its data, or use the Responses API.`);
+  }
+  const format = AUDIO_FORMATS.get(source.mediaType);
+  if (format) return { type: 'input_audio', input_audio: { data: source.base64, format } };
+  const inline = source.mediaType.startsWith('text/') && capabilities.provider !== 'openai';
+  return inline
+    ? { type: 'text', text: textIn(source) }
+    : { type: 'file', file: { filename, file_data: urlOf(source) } };
+}
+
+/** Where servers put their reasoning: Ollama and vLLM, DeepSeek and llama.cpp, and OpenRouter. */
+function reasoningIn({ reasoning, reasoning_content, reasoning_details }: JsonObject): JsonObject {
+  return defined({
+    reasoning: reasoning || undefined,
+    reasoning_content: reasoning_content || undefined,
+    reasoning_details: unlessEmpty(objectsOf(reasoning_details)),
+  });
+}
+
+function read(completion: JsonObject, model: ModelIdentity): ModelReply {
+  const choice = firstChoice(completion, model);
+  if (!choice) throw invalidReplyError(model.id);
+  const message = objectOf(choice.message);
+  const content = readContent(message);
+  const native = unlessEmpty(reasoningIn(message));
+  const parts: TurnPart[] = native ? [{ type: 'reasoning', native }] : [];
+  parts.push({ type: 'text', text: stringOf(message.refusal) || content });
+  for (const written of objectsOf(message.tool_calls)) {
+    const { id, function: called, extra_content } = written;
+    const call = toToolCall(id, objectOf(called).name, objectOf(called).arguments);
+    Object.assign(written, writeChatToolCall(call, written));
+    parts.push({ type: 'call', call, native: extra_content ? { extra_content } : undefined });
+  }
+  // Some servers give no reason with a whole reply. One that we do not know is not trusted.
+  const finish = choice.finish_reason ? (readFinish(choice.finish_reason) ?? 'broken') : 'stop';
+  return toReply(parts, {
+    finish: message.refusal ? 'refusal' : finish,
+    usage: readOpenAiUsage(completion.usage),
+    id: stringOf(completion.id),
+    model: stringOf(completion.model),
+    logprobs: readLogprobs(objectOf(choice.logprobs).content),
+    raw: completion,
+  });
+}
+
+/** Throws the error that a reply or a chunk reports. OpenRouter does so with status 200, and may put it in a choice. */
+function firstChoice(body: JsonObject, model: ModelIdentity): JsonObject | undefined {
+  const choice = objectsOf(body.choices).find(({ index }) => !index);
+  if (body.error || choice?.error) throw providerError({ body: body.error ? body : choice }, model);
+  return choice;
+}
+
+/** The text of a message or a delta. Mistral gives a list of thinking and text parts. */
+function readContent(holder: JsonObject): string {
+  if (Array.isArray(holder.content)) {
+    holder.content = objectsOf(holder.content).reduce(
+      (all, { type, text }) => (type === 'text' ? all + text : all),
+      '',
+    );
+  }
+  return stringOf(holder.content) ?? '';
+}
+
+async function* readFrames(frames: Frames, model: ModelIdentity): AsyncIterable<ModelEvent> {
+  const message = { role: 'assistant', content: '', refusal: '', reasoning: '', reasoning_content: '' };
+  const details: JsonObject[] = [];
+  const calls = new StreamedCalls();
+  const logprobs: unknown[] = [];
+  let begun = false;
+  let finish: unknown;
+  let usage: unknown;
+  let last: JsonObject = {};
+
+  for await (let frame of frames) {
+    if (frame === DONE) {
+      if (finish || !begun) break;
+      // Some servers end properly and never say why, which OpenAI's clients insist on hearing.
+      const finish_reason = calls.all.length > 0 ? 'tool_calls' : 'stop';
+      frame = { ...last, choices: [{ index: 0, delta: {}, finish_reason }], usage: undefined };
+    }
+    const choice = firstChoice(frame, model) ?? {};
+    const delta = objectOf(choice.delta);
+    // They insist on a role too, and on a number for each choice and call.
+    choice.index ??= 0;
+    if (!begun && choice.delta) delta.role ??= 'assistant';
+    begun ||= choice.delta !== undefined;
+    usage = frame.usage ?? usage;
+    if (frame.id) last = frame;
+    finish = choice.finish_reason || finish;
+    const text = readContent(delta);
+    message.content += text;
+    for (const field of ['refusal', 'reasoning', 'reasoning_content'] as const)
+      message[field] += stringOf(delta[field]) ?? '';
+    for (const detail of objectsOf(delta.reasoning_details)) addDetail(details, detail);
+    for (const piece of objectsOf(delta.tool_calls)) calls.add(piece);
+    if (choice.logprobs) logprobs.push(objectOf(choice.logprobs).content);
+    yield { type: 'raw', frame };
+    if (text) yield { type: 'text', text };
+  }
+  if (!finish) return;
+  const whole = {
+    role: message.role,
+    content: message.content || null,
+    refusal: message.refusal || null,
+    ...reasoningIn({ ...message, reasoning_details: details }),
+    tool_calls: unlessEmpty(calls.all),
+  };
+  const choice = { index: 0, message: whole, finish_reason: finish, logprobs: { content: logprobs.flat() } };
+  yield { type: 'finish', reply: read({ ...last, object: 'chat.completion', choices: [choice], usage }, model) };
+}
+
+/** OpenRouter streams a block of reasoning in pieces, and wants it back whole. */
+function addDetail(details: JsonObject[], piece: JsonObject): void {
+  const open = details.at(-1);
+  const field = piece.type === 'reasoning.text' ? 'text' : piece.type === 'reasoning.summary' ? 'summary' : undefined;
+  if (!field || !open || open.type !== piece.type || open.index !== piece.index) details.push({ ...piece });
+  else
+    Object.assign(open, {
+      [field]: `${open[field] ?? ''}${piece[field] ?? ''}`,
+      signature: piece.signature || open.signature,
+    });
+}
+
+interface StreamedCall {
+  id: string;
+  function: { name: unknown; arguments: string };
+  extra_content?: unknown;
+}
+
+/** Gathers a stream's tool calls, and numbers its pieces: Ollama gives every call the index 0, and others give none. */
+class StreamedCalls {
+  readonly all: StreamedCall[] = [];
+  /** The latest call at each of the server's own indexes. */
+  readonly #latest = new Map<unknown, StreamedCall>();
+
+  add(piece: JsonObject): void {
+    const called = objectOf(piece.function);
+    if (isObject(called.arguments)) called.arguments = JSON.stringify(called.arguments);
+    const written = stringOf(called.arguments) ?? '';
+    let call = this.all.findLast(({ id }) => id === piece.id) ?? this.#latest.get(piece.index);
+    const hasOtherId = Boolean(piece.id) && piece.id !== call?.id;
+    // A piece with a name opens a call, unless its server repeats the name on every piece.
+    if (!call || (called.name && (hasOtherId || (written && isObject(parseJson(call.function.arguments)))))) {
+      const id = hasOtherId ? String(piece.id) : newCallId();
+      call = { id, function: { name: called.name, arguments: '' } };
+      this.all.push(call);
+      Object.assign(piece, { id, type: piece.type ?? 'function' });
+    } else if (piece.id) piece.id = call.id;
+    call.function.name ||= called.name;
+    call.function.arguments += written;
+    call.extra_content ??= piece.extra_content;
+    this.#latest.set(piece.index, call);
+    piece.index = this.all.indexOf(call);
+  }
+}

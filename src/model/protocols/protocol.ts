@@ -1,0 +1,80 @@
+import { isObject, type JsonObject } from '../../data/index.js';
+import type { ModelEvent, ModelIdentity, ModelReply } from '../model.js';
+import type { Plan } from '../plan.js';
+import type { Transport } from '../planned-model.js';
+
+/** A provider's wire format. The library, the gateway and the SDK adapters all write and read it through this. */
+export interface Protocol {
+  readonly name: 'responses' | 'chat' | 'anthropic';
+  /** Under the base URL. */
+  readonly path: string;
+  /** The request's body, but for its model. */
+  write(plan: Plan, stream: boolean): JsonObject;
+  /** The headers that this request needs, besides the key. */
+  headers?(plan: Plan): Record<string, string>;
+  /** Prepares the text of a body or a frame for parsing, so that tool arguments stay as they were written. */
+  quoteArguments?(json: string): string;
+  /** Throws if the body reports an error, or is no reply at all. */
+  read(body: JsonObject, model: ModelIdentity, plan?: Plan): ModelReply;
+  /**
+   * Yields each frame as a `raw` event, then the text or the finish that it holds. A frame that reports an error is
+   * thrown instead, so that a key in it is never relayed.
+   */
+  readFrames(frames: Frames, model: ModelIdentity, plan?: Plan): AsyncIterable<ModelEvent>;
+}
+
+export type Frames = AsyncIterable<JsonObject> | Iterable<JsonObject>;
+
+/** Stands for `[DONE]` among a stream's frames. */
+export const DONE: JsonObject = Object.freeze({});
+
+/** Sends a body, and gives the reply or its frames. Some servers ignore `stream`, and answer whole. */
+export type Send = (body: JsonObject, plan: Plan) => Promise<JsonObject | Frames>;
+
+/** A protocol over any way of sending. With `relay`, a stream's frames are passed on. */
+export function protocolTransport(
+  protocol: Protocol,
+  { model, send, relay }: { model: ModelIdentity; send: Send; relay?: boolean },
+): Transport {
+  async function* eventsOf(answer: JsonObject | Frames, plan: Plan): AsyncIterable<ModelEvent> {
+    if (isWhole(answer)) return yield* asEvents(protocol.read(answer, model, plan));
+    for await (const event of protocol.readFrames(answer, model, plan)) {
+      if (event.type !== 'raw' || relay) yield event;
+      else plan.onProgress?.(1);
+    }
+  }
+
+  return {
+    format: protocol.name,
+    generate: async (plan) => protocol.read((await send(protocol.write(plan, false), plan)) as JsonObject, model, plan),
+    stream: async (plan) => eventsOf(await send(protocol.write(plan, true), plan), plan),
+  };
+}
+
+export function isWhole(answer: JsonObject | Frames): answer is JsonObject {
+  return isObject(answer) && !(Symbol.asyncIterator in answer);
+}
+
+/** A whole reply as a stream of one piece. */
+export async function* asEvents(reply: ModelReply): AsyncIterable<ModelEvent> {
+  if (reply.text) yield { type: 'text', text: reply.text };
+  yield { type: 'finish', reply };
+}
+
+/** The options with these names as request fields: the AI SDK's `serviceTier` is the API's `service_tier`. */
+export function toFields(options: JsonObject, names: readonly string[]): JsonObject {
+  const fields: JsonObject = {};
+  for (const name of names) if (options[name] != null) fields[snakeCase(name)] = options[name];
+  return fields;
+}
+
+/** The same spelling for every key of a value, at any depth. */
+export function withSnakeKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withSnakeKeys);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [snakeCase(key), withSnakeKeys(inner)]));
+}
+
+function snakeCase(name: string): string {
+  return name.replace(/[A-Z]/g, '_$&').toLowerCase();
+}

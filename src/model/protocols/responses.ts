@@ -1,0 +1,147 @@
+// OpenAI's Responses API.
+import type { Message, Part } from '../../core/index.js';
+import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from '../../data/index.js';
+import { invalidReplyError } from '../errors.js';
+import { sourceOf, urlOf } from '../media.js';
+import type { ModelEvent, ModelIdentity, ModelReply } from '../model.js';
+import type { Plan } from '../plan.js';
+import { providerError } from '../read-error.js';
+import { readFinish, readLogprobs, toReply, toToolCall } from '../reply.js';
+import type { TurnPart } from '../turn-parts.js';
+import { readOpenAiUsage } from '../usage.js';
+import { openAiFields, writeContent } from './openai.js';
+import type { Frames, Protocol } from './protocol.js';
+
+export const RESPONSES: Protocol = { name: 'responses', path: '/responses', write, read, readFrames };
+
+const MIN_OUTPUT_TOKENS = 16;
+const MAX_TOP_LOGPROBS = 20;
+const OWN_OPTIONS = ['instructions', 'conversation', 'previousResponseId', 'truncation', 'maxToolCalls'];
+
+function write(plan: Plan, stream: boolean): JsonObject {
+  const { temperature, topP, toolChoice } = plan.settings;
+  const { options, schema, tools } = plan;
+  const {
+    reasoningEffort: effort,
+    reasoningSummary: summary,
+    reasoningMode: mode,
+    reasoningContext: context,
+  } = options;
+  const { textVerbosity: verbosity, strictJsonSchema: strict = true, logprobs, include } = options;
+  const format = schema && { type: 'json_schema', name: 'response', strict, schema };
+  return {
+    input: plan.messages.flatMap((message) => plan.originals?.get(message) ?? writeMessage(message, plan)),
+    temperature,
+    top_p: topP,
+    max_output_tokens: outputLimit(plan),
+    reasoning: effort || summary || mode || context ? { effort, summary, mode, context } : undefined,
+    text: format || verbosity ? { format, verbosity } : undefined,
+    tools: tools?.map((tool) => ({ type: 'function', ...tool })),
+    tool_choice: tools && (typeof toolChoice === 'object' ? { type: 'function', ...toolChoice } : toolChoice),
+    top_logprobs: logprobs === true ? MAX_TOP_LOGPROBS : logprobs || undefined,
+    include: logprobs ? [include ?? [], 'message.output_text.logprobs'].flat() : include,
+    ...openAiFields(options, OWN_OPTIONS),
+    stream: stream || undefined,
+  };
+}
+
+function outputLimit({ settings: { maxOutputTokens } }: Plan): number | undefined {
+  return maxOutputTokens && Math.max(maxOutputTokens, MIN_OUTPUT_TOKENS);
+}
+
+function writeMessage(message: Message, plan: Plan): JsonObject[] {
+  if (message.role === 'tool') {
+    return [{ type: 'function_call_output', call_id: message.toolCallId, output: message.content }];
+  }
+  if (message.role !== 'assistant') return [{ role: message.role, content: writeContent(message, plan, writePart) }];
+
+  const parts = plan.partsOf(message);
+  // An item's id ties it to the reasoning before it, and is refused without that.
+  const keepsIds = parts.some(({ type }) => type === 'reasoning');
+  return parts.map((part) => {
+    if (part.type === 'reasoning') return { ...part.native, type: 'reasoning' };
+    const id = keepsIds ? part.native?.id : undefined;
+    if (part.type === 'call') return { type: 'function_call', ...part.call, id, call_id: part.call.id };
+    // llama.cpp cannot read an assistant's item without its type.
+    const type = id || plan.capabilities.isImitation ? 'message' : undefined;
+    const content = id ? [{ type: 'output_text', text: part.text }] : part.text;
+    return { type, id, role: 'assistant', phase: part.native?.phase, content };
+  });
+}
+
+function writePart(part: Part): JsonObject {
+  if (part.type === 'text') return { type: 'input_text', text: part.text };
+  const source = sourceOf(part);
+  const { filename = 'file', detail = 'auto' } = part;
+  const isImage = source.mediaType.startsWith('image/');
+  const kind = isImage ? { type: 'input_image', detail } : { type: 'input_file' };
+  if (source.kind === 'upload') return { ...kind, file_id: source.id };
+  if (isImage) return { ...kind, image_url: urlOf(source) };
+  return source.kind === 'url' ? { ...kind, file_url: source.url } : { ...kind, filename, file_data: urlOf(source) };
+}
+
+function read(response: JsonObject, model: ModelIdentity, plan?: Plan): ModelReply {
+  if (response.error || response.status === 'failed') throw providerError({ body: response.error }, model);
+  if (!Array.isArray(response.output)) throw invalidReplyError(model.id);
+  const usage = readOpenAiUsage(response.usage);
+  // llama.cpp calls a reply complete that it has cut off.
+  if (plan?.capabilities.isImitation && (usage.outputTokens ?? 0) >= (outputLimit(plan) ?? Infinity)) {
+    Object.assign(response, { status: 'incomplete', incomplete_details: { reason: 'max_output_tokens' } });
+  }
+  const items = objectsOf(response.output);
+  const reasoned = items.some(({ type }) => type === 'function_call') && items.some(({ type }) => type === 'reasoning');
+  const answers = items.filter(({ type, phase }) => type === 'message' && phase !== 'commentary');
+  const content = answers.flatMap((item) => objectsOf(item.content));
+  const unfinished = response.status !== undefined && response.status !== 'completed';
+  const cut = readFinish(objectOf(response.incomplete_details).reason) ?? 'broken';
+  return toReply(
+    items.flatMap((item) => readItem(item, reasoned ? item.id : undefined) ?? []),
+    {
+      finish: content.some(({ type }) => type === 'refusal') ? 'refusal' : unfinished ? cut : 'stop',
+      usage,
+      id: stringOf(response.id),
+      model: stringOf(response.model),
+      logprobs: readLogprobs(content.map(({ logprobs }) => logprobs)),
+      raw: response,
+    },
+  );
+}
+
+/** `id` is given where the item has to go back with it. */
+function readItem(item: JsonObject, id: unknown): TurnPart | undefined {
+  const { type, phase, summary = [], content, encrypted_content } = item;
+  const native = id || phase ? { id, phase: phase ?? undefined } : undefined;
+  if (type === 'function_call')
+    return { type: 'call', call: toToolCall(item.call_id, item.name, item.arguments), native };
+  if (type === 'reasoning') return { type, native: { type, id: item.id, summary, content, encrypted_content } };
+  if (type !== 'message') return undefined;
+  const text = objectsOf(content).reduce((all, part) => all + (stringOf(part.text ?? part.refusal) ?? ''), '');
+  return { type: phase === 'commentary' ? phase : 'text', text, native };
+}
+
+async function* readFrames(frames: Frames, model: ModelIdentity, plan?: Plan): AsyncIterable<ModelEvent> {
+  /** The items opened so far, by id. llama.cpp numbers none, and OpenAI's clients insist on it. */
+  const opened = new Map<unknown, { index: number; commentary: boolean }>();
+  for await (const frame of frames) {
+    const { type } = frame;
+    if (frame.error || type === 'error' || type === 'response.failed') throw providerError({ body: frame }, model);
+    if (type === undefined) continue;
+    if (type === 'response.completed' || type === 'response.incomplete') {
+      const reply = read(objectOf(frame.response), model, plan);
+      if (reply.finish === 'length') frame.type = 'response.incomplete';
+      yield { type: 'raw', frame };
+      return yield { type: 'finish', reply };
+    }
+    const { id, call_id, phase } = objectOf(frame.item);
+    if (type === 'response.output_item.added') {
+      opened.set(id ?? call_id, { index: opened.size, commentary: phase === 'commentary' });
+    }
+    const item = opened.get(frame.item_id ?? id ?? call_id);
+    if (item) frame.output_index ??= item.index;
+    if (/^response\.(content_part|output_text|reasoning_text)\./.test(String(type))) frame.content_index ??= 0;
+    if (isObject(frame.response)) frame.response.output ??= [];
+    yield { type: 'raw', frame };
+    const text = type === 'response.output_text.delta' && !item?.commentary && stringOf(frame.delta);
+    if (text) yield { type: 'text', text };
+  }
+}
