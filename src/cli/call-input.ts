@@ -6,7 +6,7 @@ import { isRecord } from '../data/index.js';
 import { type PromptContent, readYaml } from '../prompt/index.js';
 import type { VariableDeclaration } from '../template/index.js';
 import { type Cli, UsageError } from './cli.js';
-import type { Pair } from './grammar/values.js';
+import type { Pair } from './option-values.js';
 
 const ROUNDED = 'holds a number with too many digits to stay exact. Give it as a string.';
 

@@ -1,12 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Readable, Writable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { InputError, NotFoundError } from '../core/index.js';
 import type { Cuecard, CuecardOptions } from '../engine/index.js';
 import type { Store } from '../store/index.js';
-import { paint, safeJson, type Text, visible, yellow } from './output/text.js';
-
-export type Terminal = Writable & { isTTY?: boolean; columns?: number; hasColors?(): boolean };
+import { type Column, paint, safeJson, type Terminal, type Text, table, visible, yellow } from './output/text.js';
 
 export interface Streams {
   readonly stdin: Readable & { isTTY?: boolean; fd?: number };
@@ -86,6 +84,11 @@ export class Cli {
   result(data: unknown, describe: () => Text): void {
     if (this.json) this.printJson(data);
     else this.print(describe());
+  }
+
+  /** A list as the command's answer: a table, or the text `ifEmpty`. */
+  list<Row>(rows: readonly Row[], ifEmpty: string, columns: readonly Column<NoInfer<Row>>[]): void {
+    this.result(rows, () => (rows.length === 0 ? ifEmpty : table(rows, columns)));
   }
 
   /** A line for people on stdout. With `--json` it goes to stderr, since stdout holds nothing but the answer. */

@@ -5,7 +5,7 @@ import { asText, count } from '../../data/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import { readPipedInput, readVariablesFile, typedVariables } from '../call-input.js';
 import { type Cli, UsageError } from '../cli.js';
-import type { Pair } from '../grammar/values.js';
+import type { Pair } from '../option-values.js';
 import {
   bindingOf,
   describeMessages,

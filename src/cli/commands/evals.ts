@@ -16,7 +16,7 @@ import { type Cli, UsageError } from '../cli.js';
 import { describeEval, type EvalView, progressBar, verdictOf } from '../output/eval-report.js';
 import { excerpt, percent, time } from '../output/format.js';
 import { toJunit } from '../output/junit.js';
-import { join, red, type Text, table } from '../output/text.js';
+import { join, red, type Text } from '../output/text.js';
 import { collect } from '../pages.js';
 import { isPromptFile, targetOf } from '../refs.js';
 import { writeAtomically } from '../write-file.js';
@@ -93,16 +93,13 @@ export interface ReportOptions {
 export async function listEvals(cli: Cli, { prompt, limit = 50 }: { prompt?: string; limit?: number }): Promise<void> {
   const store = await cli.store();
   const reports = await collect((page) => store.evals.list({ ...page, prompt }), limit);
-  cli.result(reports, () => {
-    if (reports.length === 0) return 'No evals. `cuecard eval` runs one.';
-    return table(reports, [
-      { title: 'ID', cell: ({ id }) => id },
-      { title: 'WHEN', cell: ({ createdAt }) => time(createdAt) },
-      { title: 'DATA', cell: ({ data }) => excerpt(data, 32) },
-      { title: 'ROWS', cell: ({ rowCount }) => whole(rowCount), align: 'right' },
-      { title: 'SCORES', cell: scoresOf },
-    ]);
-  });
+  cli.list(reports, 'No evals. `cuecard eval` runs one.', [
+    { title: 'ID', cell: ({ id }) => id },
+    { title: 'WHEN', cell: ({ createdAt }) => time(createdAt) },
+    { title: 'DATA', cell: ({ data }) => excerpt(data, 32) },
+    { title: 'ROWS', cell: ({ rowCount }) => whole(rowCount), align: 'right' },
+    { title: 'SCORES', cell: scoresOf },
+  ]);
 }
 
 function scoresOf({ versions, comparisons }: EvalReport): Text {

@@ -6,20 +6,7 @@ import type { LogEntry, PromptStore, PromptSummary } from '../../store/index.js'
 import type { VariableDeclaration } from '../../template/index.js';
 import type { Cli } from '../cli.js';
 import { bindingOf, pairs, refOf, section, time, UNKNOWN } from '../output/format.js';
-import {
-  bold,
-  dim,
-  facts,
-  green,
-  grid,
-  join,
-  lines,
-  paragraphs,
-  red,
-  type Text,
-  table,
-  yellow,
-} from '../output/text.js';
+import { bold, dim, facts, green, grid, join, lines, paragraphs, red, type Text, yellow } from '../output/text.js';
 import { collect } from '../pages.js';
 import { isPromptFile, versionOf } from '../refs.js';
 
@@ -28,18 +15,16 @@ export async function list(cli: Cli, words: string[], { folder }: { folder?: str
   const search = words.join(' ') || undefined;
   const prompts = await collect((page) => store.prompts.list({ ...page, search, folder }));
   if (cli.storeIsMissing) cli.warn(cli.noStoreMessage);
-  cli.result(prompts, () => {
-    if (prompts.length === 0) return search || folder ? 'No prompt matches.' : 'No prompts. `cuecard push` saves some.';
-    return table(prompts, [
-      { title: 'NAME', cell: ({ name }) => name },
-      { title: 'LIVE', cell: ({ live }) => live ?? UNKNOWN, align: 'right' },
-      { title: 'LATEST', cell: ({ latest }) => latest, align: 'right' },
-      { title: 'LABELS', cell: ({ labels }) => pairs(labels), optional: true },
-      { title: 'BOUND TO', cell: ({ bind }) => bindingOf(bind), optional: true },
-      { title: 'UPDATED', cell: ({ updatedAt }) => time(updatedAt) },
-      { title: 'NOTES', cell: notesOn, optional: true },
-    ]);
-  });
+  const ifEmpty = search || folder ? 'No prompt matches.' : 'No prompts. `cuecard push` saves some.';
+  cli.list(prompts, ifEmpty, [
+    { title: 'NAME', cell: ({ name }) => name },
+    { title: 'LIVE', cell: ({ live }) => live ?? UNKNOWN, align: 'right' },
+    { title: 'LATEST', cell: ({ latest }) => latest, align: 'right' },
+    { title: 'LABELS', cell: ({ labels }) => pairs(labels), optional: true },
+    { title: 'BOUND TO', cell: ({ bind }) => bindingOf(bind), optional: true },
+    { title: 'UPDATED', cell: ({ updatedAt }) => time(updatedAt) },
+    { title: 'NOTES', cell: notesOn, optional: true },
+  ]);
 }
 
 function notesOn({ rollout, retired, hiddenVersion, problem }: PromptSummary): Text {
@@ -124,21 +109,18 @@ export async function log(cli: Cli, name: string | undefined, { agent, release, 
   const logged = await collect((page) => prompts.log({ ...page, name, agent, release }), limit);
   const seeded = name === undefined ? [] : await seedsOf(prompts, name, logged);
   const entries = (agent ?? release) === undefined ? merge(logged, seeded).slice(0, limit) : logged;
-  cli.result(entries, () => {
-    if (entries.length === 0) return 'No change is logged.';
-    return table(entries, [
-      { title: 'WHEN', cell: ({ at }) => time(at) },
-      { title: 'WHO', cell: ({ actor }) => actor },
-      {
-        title: 'SUBJECT',
-        cell: (entry) => name === undefined && (entry.name ?? `agent ${entry.agent}`),
-        optional: true,
-      },
-      { title: 'CHANGE', cell: describeEntry },
-      { title: 'RELEASE', cell: (entry) => entry.release, optional: true },
-      { title: 'WHY', cell: ({ note }) => note, optional: true },
-    ]);
-  });
+  cli.list(entries, 'No change is logged.', [
+    { title: 'WHEN', cell: ({ at }) => time(at) },
+    { title: 'WHO', cell: ({ actor }) => actor },
+    {
+      title: 'SUBJECT',
+      cell: (entry) => name === undefined && (entry.name ?? `agent ${entry.agent}`),
+      optional: true,
+    },
+    { title: 'CHANGE', cell: describeEntry },
+    { title: 'RELEASE', cell: (entry) => entry.release, optional: true },
+    { title: 'WHY', cell: ({ note }) => note, optional: true },
+  ]);
 }
 
 async function seedsOf(prompts: PromptStore, name: string, logged: readonly Change[]): Promise<Change[]> {
@@ -170,19 +152,16 @@ function describeEntry({ action, label, version, previous, forced }: Change): Te
 export async function listAgents(cli: Cli): Promise<void> {
   const store = await cli.store();
   const agents = await collect((page) => store.agents.list(page));
-  cli.result(agents, () => {
-    if (agents.length === 0) return 'No agents are stored. `cuecard push` saves them from YAML files.';
-    return table(agents, [
-      { title: 'ID', cell: ({ id }) => id },
-      { title: 'NAME', cell: ({ name }) => name },
-      { title: 'TYPE', cell: ({ type }) => type, optional: true },
-      { title: 'DOMAIN', cell: ({ domain }) => domain, optional: true },
-      { title: 'FRAMEWORK', cell: ({ framework }) => framework, optional: true },
-      { title: 'DEFAULT PROMPT', cell: (agent) => agent.defaultPromptTemplateId, optional: true },
-      { title: 'MODEL', cell: ({ model }) => model, optional: true },
-      { title: 'NOTES', cell: ({ problem }) => problem && red(`malformed ${problem.column}`), optional: true },
-    ]);
-  });
+  cli.list(agents, 'No agents are stored. `cuecard push` saves them from YAML files.', [
+    { title: 'ID', cell: ({ id }) => id },
+    { title: 'NAME', cell: ({ name }) => name },
+    { title: 'TYPE', cell: ({ type }) => type, optional: true },
+    { title: 'DOMAIN', cell: ({ domain }) => domain, optional: true },
+    { title: 'FRAMEWORK', cell: ({ framework }) => framework, optional: true },
+    { title: 'DEFAULT PROMPT', cell: (agent) => agent.defaultPromptTemplateId, optional: true },
+    { title: 'MODEL', cell: ({ model }) => model, optional: true },
+    { title: 'NOTES', cell: ({ problem }) => problem && red(`malformed ${problem.column}`), optional: true },
+  ]);
 }
 
 export async function showAgent(cli: Cli, id: string): Promise<void> {

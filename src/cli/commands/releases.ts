@@ -1,7 +1,7 @@
 import type { Authorship, MovePreview, ReleaseRequest, VersionSelector } from '../../store/index.js';
 import { type Cli, UsageError } from '../cli.js';
 import { DRY_RUN, describeMove, refOf, time } from '../output/format.js';
-import { bold, lines, red, type Text, table } from '../output/text.js';
+import { bold, lines, red, type Text } from '../output/text.js';
 import { collect } from '../pages.js';
 
 interface MoveOptions {
@@ -77,17 +77,14 @@ export const deactivate: Handler = handlerFor('deactivate');
 export async function listRequests(cli: Cli, { all }: { all?: boolean }): Promise<void> {
   const { prompts } = await cli.store();
   const requests = await collect((page) => prompts.releaseRequests({ ...page, state: all ? undefined : 'open' }));
-  cli.result(requests, () => {
-    if (requests.length === 0) return 'Nobody is waiting for a release.';
-    return table(requests, [
-      { title: 'ID', cell: ({ id }) => id },
-      { title: 'VERSION', cell: refOf },
-      { title: 'STATE', cell: ({ state }) => state },
-      { title: 'ASKED', cell: ({ requestedAt }) => time(requestedAt) },
-      { title: 'BY', cell: ({ requestedBy }) => requestedBy },
-      { title: 'WHY', cell: ({ note }) => note, optional: true },
-    ]);
-  });
+  cli.list(requests, 'Nobody is waiting for a release.', [
+    { title: 'ID', cell: ({ id }) => id },
+    { title: 'VERSION', cell: refOf },
+    { title: 'STATE', cell: ({ state }) => state },
+    { title: 'ASKED', cell: ({ requestedAt }) => time(requestedAt) },
+    { title: 'BY', cell: ({ requestedBy }) => requestedBy },
+    { title: 'WHY', cell: ({ note }) => note, optional: true },
+  ]);
 }
 
 export async function openRequest(

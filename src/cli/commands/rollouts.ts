@@ -33,18 +33,15 @@ export async function status(cli: Cli, name: string | undefined, { id }: { id?: 
   if (name !== undefined) return printRollout(cli, await rollouts.status(name, { id }));
 
   const all = await collect((page) => rollouts.list(page));
-  cli.result(all, () => {
-    if (all.length === 0) return 'No rollouts. `cuecard rollout start` begins one.';
-    return table(all, [
-      { title: 'PROMPT', cell: (rollout) => rollout.name },
-      { title: 'VERSIONS', cell: ({ arms }) => arms.map(({ version }) => version).join(' vs ') },
-      { title: 'STATE', cell: describeState },
-      { title: 'METRIC', cell: ({ metric }) => metric },
-      { title: 'UNITS', cell: ({ units }) => whole(units), align: 'right' },
-      { title: 'STARTED', cell: ({ startedAt }) => time(startedAt) },
-      { title: 'ID', cell: (rollout) => rollout.id },
-    ]);
-  });
+  cli.list(all, 'No rollouts. `cuecard rollout start` begins one.', [
+    { title: 'PROMPT', cell: (rollout) => rollout.name },
+    { title: 'VERSIONS', cell: ({ arms }) => arms.map(({ version }) => version).join(' vs ') },
+    { title: 'STATE', cell: describeState },
+    { title: 'METRIC', cell: ({ metric }) => metric },
+    { title: 'UNITS', cell: ({ units }) => whole(units), align: 'right' },
+    { title: 'STARTED', cell: ({ startedAt }) => time(startedAt) },
+    { title: 'ID', cell: (rollout) => rollout.id },
+  ]);
 }
 
 export async function share(cli: Cli, name: string, fraction: number, { note }: Authorship): Promise<void> {

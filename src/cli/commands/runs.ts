@@ -2,7 +2,7 @@ import type { Attempt, RunContent } from '../../agent/index.js';
 import { asText, count, whole } from '../../data/index.js';
 import type { RunFilter, Store, StoredRun } from '../../store/index.js';
 import { type Cli, UsageError } from '../cli.js';
-import type { Pair } from '../grammar/values.js';
+import type { Pair } from '../option-values.js';
 import {
   describeMessages,
   describeRepairs,

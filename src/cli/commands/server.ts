@@ -1,7 +1,7 @@
 import type { AccessKey } from '../../store/index.js';
 import type { Cli } from '../cli.js';
 import { time } from '../output/format.js';
-import { bold, cyan, dim, facts, indent, lines, paragraphs, table } from '../output/text.js';
+import { bold, cyan, dim, facts, indent, lines, paragraphs } from '../output/text.js';
 import { collect } from '../pages.js';
 
 export async function serve(cli: Cli, { port, host }: { port?: number; host?: string }): Promise<void> {
@@ -30,17 +30,14 @@ export async function serve(cli: Cli, { port, host }: { port?: number; host?: st
 export async function listKeys(cli: Cli): Promise<void> {
   const store = await cli.store();
   const keys = await collect((page) => store.keys.list(page));
-  cli.result(keys, () => {
-    if (keys.length === 0) return 'No keys. `cuecard keys create` makes one, and so does the first `cuecard serve`.';
-    return table(keys, [
-      { title: 'NAME', cell: ({ name }) => name },
-      { title: 'ROLE', cell: ({ role }) => role },
-      { title: 'KEY', cell: ({ hint }) => hint },
-      { title: 'CREATED', cell: ({ createdAt }) => time(createdAt) },
-      { title: 'BY', cell: ({ createdBy }) => createdBy },
-      { title: 'REVOKED', cell: ({ revokedAt }) => revokedAt && time(revokedAt), optional: true },
-    ]);
-  });
+  cli.list(keys, 'No keys. `cuecard keys create` makes one, and so does the first `cuecard serve`.', [
+    { title: 'NAME', cell: ({ name }) => name },
+    { title: 'ROLE', cell: ({ role }) => role },
+    { title: 'KEY', cell: ({ hint }) => hint },
+    { title: 'CREATED', cell: ({ createdAt }) => time(createdAt) },
+    { title: 'BY', cell: ({ createdBy }) => createdBy },
+    { title: 'REVOKED', cell: ({ revokedAt }) => revokedAt && time(revokedAt), optional: true },
+  ]);
 }
 
 /** Stdout gets the secret alone, so that a script can take it. */

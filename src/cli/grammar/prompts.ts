@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { duration, each, pair, wholeNumber } from '../option-values.js';
 import { type Declare, NOTE } from './declare.js';
-import { duration, each, pair, wholeNumber } from './values.js';
 
 export function declarePrompts(program: Command, declare: Declare): void {
   declare(program, 'list [words...]', {

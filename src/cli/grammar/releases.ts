@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
+import { duration, each, fraction, version, versionOrLatest, wholeNumber } from '../option-values.js';
 import { type Declare, FORCE, NOTE } from './declare.js';
-import { duration, each, fraction, version, versionOrLatest, wholeNumber } from './values.js';
 
 export function declareReleases(program: Command, declare: Declare): void {
   const promote = declare(program, 'promote', {

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
+import { each, fraction, moment, type Pair, pair, version, wholeNumber } from '../option-values.js';
 import { type Declare, NOTE } from './declare.js';
-import { each, fraction, moment, type Pair, pair, version, wholeNumber } from './values.js';
 
 export function declareRuns(program: Command, declare: Declare): void {
   declareRunList(program, declare);

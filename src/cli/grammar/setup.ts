@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
+import { port } from '../option-values.js';
 import type { Declare } from './declare.js';
-import { port } from './values.js';
 
 export function declareStart(program: Command, declare: Declare): void {
   declare(program, 'demo', {

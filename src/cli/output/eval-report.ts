@@ -1,9 +1,20 @@
 import { count, isRecord, whole } from '../../data/index.js';
 import type { EvalProgress } from '../../evals/index.js';
 import type { EvalComparison, EvalReport, EvalRow, EvalVersion } from '../../store/index.js';
-import type { Terminal } from '../cli.js';
 import { dollars, duration, excerpt, known, pairs, percent, UNKNOWN } from './format.js';
-import { bold, type Column, dim, green, join, lines, paragraphs, red, type Text, table } from './text.js';
+import {
+  bold,
+  type Column,
+  dim,
+  green,
+  join,
+  lines,
+  paragraphs,
+  red,
+  type Terminal,
+  type Text,
+  table,
+} from './text.js';
 
 const SHOWN_ROWS = 20;
 

@@ -1,4 +1,7 @@
 import { createRequire } from 'node:module';
+import type { Writable } from 'node:stream';
+
+export type Terminal = Writable & { isTTY?: boolean; columns?: number; hasColors?(): boolean };
 
 /**
  * What a command prints. Every string in it is data: control characters are made visible when it is painted, so a

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { duration, fraction, moment, pair, wholeNumber } from './values.js';
+import { duration, fraction, moment, pair, wholeNumber } from './option-values.js';
 
 it('reads shares, durations and pairs', () => {
   expect(['0.25', '25%', '7%', '.5', '1', '100%'].map(fraction)).toEqual([0.25, 0.25, 0.07, 0.5, 1, 1]);
