@@ -48,6 +48,14 @@ function reach(starts, next) {
   return reached;
 }
 
+/** The imports that are part of a cycle among the groups that `groupOf` puts modules in. Types count too. */
+function inCycles(imports, groupOf) {
+  const edges = imports.filter(({ from, to }) => to && groupOf(from) && groupOf(to) && groupOf(from) !== groupOf(to));
+  const next = (group) => edges.filter(({ from }) => groupOf(from) === group).map(({ to }) => groupOf(to));
+  const below = new Map([...new Set(edges.map(({ to }) => groupOf(to)))].map((at) => [at, reach([at], next)]));
+  return edges.filter(({ from, to }) => below.get(groupOf(to)).has(groupOf(from)));
+}
+
 /** Each rule gives the imports that break it. */
 const RULES = {
   'goes up a floor': (imports) => [
@@ -59,16 +67,14 @@ const RULES = {
 
   'goes round a door': (imports) =>
     crossings(imports).filter(({ from, to }) => {
-      const doors = ['index', ...(folderOf(from) && !inConsole(from) ? ['internal'] : [])];
+      const doors = ['index', ...(folderOf(from) && !inConsole(from) ? ['internal', 'schemas'] : [])];
       return !doors.some((door) => to === `${folderOf(to)}/${door}`) && !(inConsole(from) && FOR_BROWSERS.includes(to));
     }),
 
-  'closes a cycle of folders'(imports) {
-    const edges = crossings(imports).filter(({ from, to }) => folderOf(from) && folderOf(to));
-    const next = (folder) => edges.filter(({ from }) => folderOf(from) === folder).map(({ to }) => folderOf(to));
-    const below = new Map([...new Set(edges.map(({ to }) => folderOf(to)))].map((at) => [at, reach([at], next)]));
-    return edges.filter(({ from, to }) => below.get(folderOf(to)).has(folderOf(from)));
-  },
+  'closes a cycle of folders': (imports) => inCycles(imports, folderOf),
+
+  'closes a cycle inside the store': (imports) =>
+    inCycles(imports, (path) => path.startsWith('src/store/') && posix.dirname(path)),
 
   'takes server code or a package into a browser'(imports) {
     const loaded = imports.filter(({ typesOnly }) => !typesOnly);
@@ -108,6 +114,7 @@ it.each([
   ['goes round a door', 'console/src/api/types', "export type { Run } from '../../../src/agent/run.js';"],
   ['closes a cycle of folders', 'src/model/model', "import type { Catalog } from '../catalog/index.js';"],
   ['closes a cycle of folders', 'console/src/ui/page', "import { RunPage } from '../runs/index.js';"],
+  ['closes a cycle inside the store', 'src/store/sql/db/tables', "import type { Saved } from '../prompts/save.js';"],
   ['takes server code or a package into a browser', 'src/core/errors', "import { inspect } from 'node:util';"],
   [
     'takes server code or a package into a browser',

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assert, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openCuecard, StoreError } from '../src/index.js';
-import { openPostgres } from '../src/store/sql/postgres.js';
+import { openPostgres } from '../src/store/sql/db/postgres.js';
 import { openForTest } from './support/engines.js';
 import { faultyNetwork } from './support/faulty-network.js';
 import { eachStore } from './support/stores.js';
@@ -106,7 +106,9 @@ eachStore(({ kind, freshUrl, open, execute, key }) => {
       const { url, operator } = await released();
       const waitUntil = vi.fn();
       const cuecard = await serverless(url, { waitUntil, onError: () => {} });
-      vi.spyOn(cuecard.store.runs, 'write').mockRejectedValueOnce(new StoreError('Failing over.', { retryable: true }));
+      vi.spyOn(cuecard.store.handlers.runs, 'write').mockRejectedValueOnce(
+        new StoreError('Failing over.', { retryable: true }),
+      );
       const run = await cuecard.run(SUPPORT, 'Hi');
       await waitUntil.mock.calls[0][0];
       expect((await operator.runs.get(run.id)).id).toBe(run.id);

@@ -1,28 +1,32 @@
 import * as runner from '../agent/index.js';
 import type { Cuecard } from './cuecard.js';
-import type { Lifetime } from './lifetime.js';
-import type { Settings } from './options.js';
-import type { Parts } from './parts.js';
+import type { Lifecycle } from './lifecycle.js';
+import type { EngineSettings } from './options.js';
+import type { EngineParts } from './parts.js';
 import { toFeedback } from './recording/feedback.js';
 
 /** The settings, with the models and prices that they describe. */
-export type Setup = Settings & Pick<runner.Runtime, 'models' | 'price'>;
+export type EngineSetup = EngineSettings & Pick<runner.Runtime, 'models' | 'price'>;
 
 type Calls = Pick<Cuecard, 'run' | 'stream' | 'render' | 'resolve' | 'explain' | 'feedback'>;
 
 /** The runner, fed from the engine's catalog and writing to its recorder. */
-export function createCalls({ catalog, recorder, capture, handOver }: Parts, lifetime: Lifetime, setup: Setup): Calls {
+export function createCalls(
+  { catalog, recorder, capture, finishWrites }: EngineParts,
+  lifecycle: Lifecycle,
+  setup: EngineSetup,
+): Calls {
   function record(
     item: runner.EndedRun | runner.FeedbackRecord,
     waitUntil?: runner.WaitUntil,
   ): Promise<void> | undefined {
-    lifetime.guardRecords();
+    lifecycle.saveOnSignal();
     const turn = recorder.add(item);
-    return handOver?.(waitUntil) ?? turn;
+    return finishWrites?.(waitUntil) ?? turn;
   }
 
   function job(target: unknown, input: runner.RunInput, options?: runner.RunOptions): runner.Job {
-    lifetime.ensureOpen();
+    lifecycle.ensureOpen();
     return { target: target as runner.Target, input, options: options ?? {} };
   }
   type Arguments = Parameters<typeof job>;
@@ -37,13 +41,13 @@ export function createCalls({ catalog, recorder, capture, handOver }: Parts, lif
   };
 
   return {
-    run: (async (...args: Arguments) => lifetime.track(runner.run(runtime, job(...args)))) as Calls['run'],
+    run: (async (...args: Arguments) => lifecycle.track(runner.run(runtime, job(...args)))) as Calls['run'],
     stream: ((...args: Arguments) => runner.stream(runtime, job(...args))) as Calls['stream'],
     render: (async (...args: Arguments) => runner.render(runtime, job(...args))) as Calls['render'],
     resolve: async (target, options) => runner.resolve(runtime, job(target, undefined, options)),
     explain: async (target, options) => runner.explain(runtime, job(target, undefined, options)),
     async feedback(runId, metrics, options) {
-      lifetime.ensureOpen();
+      lifecycle.ensureOpen();
       await Promise.all(toFeedback(runId, metrics, Date.now()).map((score) => record(score, options?.waitUntil)));
     },
   };

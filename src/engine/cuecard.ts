@@ -1,25 +1,19 @@
 import type { Agent, Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
 import type { Catalog } from '../catalog/index.js';
 import type { AddedMessages, AgentNode, AgentNodeOptions, AgentState } from '../chain/index.js';
+import type { ArchiveStore, PromptStore, Store, StoreMethods } from '../contract/index.js';
 import type { ImportOptions, ImportReport, SourceFile } from '../importers/index.js';
 import type { ModelChoice, Models, Pricing } from '../model/index.js';
 import type { PromptDraft, PromptVersion } from '../prompt/index.js';
-import type {
-  AgentStore,
-  ArchiveStore,
-  EvalStore,
-  KeyStore,
-  PromptStore,
-  RolloutStore,
-  RunStore,
-  Store,
-} from '../store/index.js';
 import type { Metrics } from './recording/feedback.js';
 import type { RecordingCounts } from './recording/recorder.js';
 import type { AnyTarget, Callable, ChainHead } from './stored-prompts.js';
 
-/** A store, wired to the runner. Open one for a process, and share it. */
-export interface Cuecard {
+/** Each group of the contract's operations is a property, such as `runs`. Reads include this process's queued runs. */
+export type CuecardStoreMethods = Readonly<Omit<StoreMethods, 'archive' | 'processes'>>;
+
+/** An open store and the methods that run its prompts. Open one for a process with `openCuecard`, and share it. */
+export interface Cuecard extends CuecardStoreMethods {
   /** Resolves the prompt, renders it, calls the model, checks the answer and records the run. */
   run: Callable<'run'>;
   /** The same, as events. Nothing starts until the first is asked for, and stopping early aborts the model call. */
@@ -45,18 +39,12 @@ export interface Cuecard {
     /** Checks a prompt as `save` would and pins its partials, but stores nothing. Run it with `{ draft }`. */
     draft(draft: PromptDraft): PromptVersion;
   };
-  readonly agents: AgentStore;
-  /** Reads here include this process's queued runs. */
-  readonly runs: RunStore;
-  readonly rollouts: RolloutStore;
-  /** The results of `evaluate`. */
-  readonly evals: EvalStore;
-  /** The keys that open a server on this store. */
-  readonly keys: KeyStore;
 
   /** Imports other tools' prompts from files and folders, or from files' contents, all or nothing. */
   import(files: readonly string[] | readonly SourceFile[], options?: ImportOptions): Promise<ImportReport>;
+  /** The whole store as JSON Lines, in pieces. Keys are never part of it. */
   readonly export: ArchiveStore['export'];
+  /** Adds what the store lacks from an export, all or nothing, and never overwrites. */
   readonly restore: ArchiveStore['restore'];
 
   /** The prompts and agents that calls are served from at this moment. */

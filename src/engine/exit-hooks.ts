@@ -10,7 +10,7 @@ export interface ExitWork {
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 const registered = new Set<ExitWork>();
-let hearsSignals = false;
+let listensForSignals = false;
 
 const onIdle = (): void => registered.forEach((work) => void work.idle());
 const onExit = (): void => registered.forEach((work) => void work.exit());
@@ -29,9 +29,9 @@ function onSignal(signal: NodeJS.Signals): void {
 }
 
 /** A signal that is listened for waits for the event loop. So this is put off until there is something to lose. */
-export function hearSignals(): void {
-  if (hearsSignals || registered.size === 0) return;
-  hearsSignals = true;
+export function listenForSignals(): void {
+  if (listensForSignals || registered.size === 0) return;
+  listensForSignals = true;
   for (const signal of SIGNALS) process.prependOnceListener(signal, onSignal);
 }
 
@@ -44,6 +44,6 @@ export function atExit(work: ExitWork): () => void {
     if (registered.size > 0) return;
     process.off('beforeExit', onIdle).off('exit', onExit);
     for (const signal of SIGNALS) process.off(signal, onSignal);
-    hearsSignals = false;
+    listensForSignals = false;
   };
 }

@@ -1,6 +1,8 @@
-import { inRounds } from '../async/index.js';
+import { inRounds, within } from '../async/index.js';
 import { applyChanges, type Catalog, emptyCatalog } from '../catalog/index.js';
+import { StoreError } from '../core/index.js';
 import type { CatalogFeed } from '../store/index.js';
+import { STORE_BACKOFF_MS, STORE_WAIT_MS } from './serverless.js';
 
 export interface LiveCatalog {
   /** The catalog as last read. */
@@ -57,5 +59,60 @@ export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOpt
       unwatch();
       await finished();
     },
+  };
+}
+
+/**
+ * A catalog for where nothing can watch the store: a call looks at the store first, unless one did in the last
+ * `maxAgeMs`. Ages go by the wall clock, since a monotonic one may stand still while a process is frozen.
+ */
+export async function openPolledCatalog(
+  feed: CatalogFeed,
+  { label, maxAgeMs = 1_000, onError }: LiveCatalogOptions & { maxAgeMs?: number },
+): Promise<LiveCatalog> {
+  let catalog = emptyCatalog(label);
+  let polledAt = 0;
+  let polling: Promise<Catalog> | undefined;
+  let timedOutAt = 0;
+
+  // Reads do not queue, or one that a freeze cut off would hold up all the rest. So a late one must not go back.
+  const refresh = async (): Promise<void> => {
+    const base = catalog;
+    const changes = await feed.changes(base.revision);
+    if (catalog === base || changes.revision > (catalog.revision ?? 0)) catalog = applyChanges(base, changes);
+    timedOutAt = 0;
+  };
+
+  const look = (): void => {
+    polledAt = Date.now();
+    const startedAt = polledAt;
+    const wait = within(STORE_WAIT_MS, refresh().catch(onError)).then((inTime) => {
+      if (polling === wait) polling = undefined;
+      // A deadline that is noticed late fell during a freeze, and says nothing of the store.
+      if (!inTime && Date.now() - startedAt < 1.2 * STORE_WAIT_MS) {
+        timedOutAt = Date.now();
+        const message = `The store did not answer within ${STORE_WAIT_MS} ms, so calls get the prompts last read.`;
+        onError(new StoreError(message, { code: 'catalog_stale', retryable: true }));
+      }
+      return catalog;
+    });
+    polling = wait;
+  };
+
+  polledAt = Date.now();
+  await refresh();
+
+  return {
+    get latest(): Catalog {
+      return catalog;
+    },
+    current() {
+      const now = Date.now();
+      const backingOff = now - timedOutAt < STORE_BACKOFF_MS;
+      if (Math.abs(now - polledAt) >= maxAgeMs && !(backingOff && polling)) look();
+      return backingOff ? catalog : (polling ?? catalog);
+    },
+    refresh,
+    close: async () => {},
   };
 }

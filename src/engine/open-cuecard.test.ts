@@ -173,7 +173,7 @@ describe('an engine', () => {
     const promise = new Promise((settle) => {
       resolve = settle;
     });
-    const write = vi.spyOn(cuecard.store.runs, 'write').mockReturnValue(promise);
+    const write = vi.spyOn(cuecard.store.handlers.runs, 'write').mockReturnValue(promise);
     await cuecard.run(judge, 'x');
     expect((await cuecard.runs.list()).items).toEqual([]);
     expect(write).toHaveBeenCalledOnce();

@@ -2,17 +2,22 @@ import type { Target } from '../agent/index.js';
 import { agentNode, storedPrompt } from '../chain/index.js';
 import { createModels, createPricing } from '../model/index.js';
 import { openStore } from '../store/index.js';
-import { createCalls, type Setup } from './calls.js';
+import { createCalls, type EngineSetup } from './calls.js';
 import type { Cuecard } from './cuecard.js';
-import { startLifetime } from './lifetime.js';
+import { startLifecycle } from './lifecycle.js';
 import { type CuecardOptions, readSettings } from './options.js';
-import { type Parts, startParts } from './parts.js';
-import { capturedEvals } from './recording/captured-evals.js';
-import { storeViews } from './store-views.js';
+import { type EngineParts, startParts } from './parts.js';
+import { createStoreMethods } from './store-methods.js';
 
 /**
  * Opens a store: a SQLite file's path, `:memory:`, a `postgres://` URL or a Cuecard server's URL.
  * The default is CUECARD_URL, else `./cuecard.db`.
+ *
+ * @example
+ * const cuecard = await openCuecard('cuecard.db');
+ * await cuecard.prompts.save({ name: 'greeter', template: 'Greet {{name}}.', model: 'openai/gpt-5.6' });
+ * const run = await cuecard.run({ prompt: { id: 'greeter', variables: { name: 'Ada' } } }, 'Hello');
+ * await cuecard.close();
  */
 export function openCuecard(url?: string | URL, options?: CuecardOptions): Promise<Cuecard>;
 export function openCuecard(options: CuecardOptions & { url?: string }): Promise<Cuecard>;
@@ -35,12 +40,12 @@ export async function openCuecard(
   }
 }
 
-function assembleEngine(parts: Parts, setup: Setup): Cuecard {
-  const { store, catalog, recorder, capture } = parts;
-  const lifetime = startLifetime(parts, setup);
+function assembleEngine(parts: EngineParts, setup: EngineSetup): Cuecard {
+  const { store, catalog, recorder } = parts;
+  const lifecycle = startLifecycle(parts, setup);
   const engine: Cuecard = {
-    ...storeViews(parts),
-    ...createCalls(parts, lifetime, setup),
+    ...createStoreMethods(parts),
+    ...createCalls(parts, lifecycle, setup),
     prompt: ((reference: string) => storedPrompt(engine, reference)) as Cuecard['prompt'],
     node: ((target: Target, options: object) =>
       agentNode((...args) => engine.run(target, ...args), options)) as Cuecard['node'],
@@ -50,15 +55,13 @@ function assembleEngine(parts: Parts, setup: Setup): Cuecard {
     get recording() {
       return recorder.counts;
     },
-    keys: store.keys,
-    evals: capturedEvals(store.evals, capture),
     models: setup.models,
     defaultModel: setup.model,
     price: setup.price,
     store,
     refresh: catalog.refresh,
-    flush: lifetime.flush,
-    close: lifetime.close,
+    flush: lifecycle.flush,
+    close: lifecycle.close,
   };
   return engine;
 }

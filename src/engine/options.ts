@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import type { FallbackPolicy, ReviewPolicy, RunLimits, WaitUntil } from '../agent/index.js';
 import { CuecardError, InputError, messageOf } from '../core/index.js';
 import type { ModelChoice, Prices, ProviderConfig } from '../model/index.js';
-import type { CaptureOptions } from './recording/capture.js';
+import type { CaptureOptions } from '../record/index.js';
 
 export interface CuecardOptions extends CaptureOptions, RunLimits {
   /** The key for a Cuecard server. Default CUECARD_KEY. */
@@ -42,7 +42,7 @@ export interface CuecardOptions extends CaptureOptions, RunLimits {
   onError?: (error: Error) => void;
 }
 
-export interface Settings extends Omit<CuecardOptions, 'onError'> {
+export interface EngineSettings extends Omit<CuecardOptions, 'onError'> {
   url: string;
   /** This store's own folder on disk, unless it may have none. */
   folder?: string;
@@ -50,7 +50,7 @@ export interface Settings extends Omit<CuecardOptions, 'onError'> {
 }
 
 /** The options with the environment's defaults filled in. */
-export function readSettings(given: string | undefined, options: CuecardOptions): Settings {
+export function readSettings(given: string | undefined, options: CuecardOptions): EngineSettings {
   const env = (name: string): string | undefined => process.env[`CUECARD_${name}`] || undefined;
   const url = given ?? env('URL') ?? 'cuecard.db';
   const key = options.key ?? env('KEY');
@@ -75,7 +75,7 @@ export function readSettings(given: string | undefined, options: CuecardOptions)
     prices: options.prices ?? readPrices(env('PRICES')),
     webhook: options.webhook ?? (hookUrl ? { url: hookUrl, secret: env('WEBHOOK_SECRET') ?? '' } : undefined),
     folder: options.serverless ? undefined : folderFor(String(url), key, options.cacheDir ?? env('CACHE_DIR')),
-    onError: guarded(options.onError ?? warnSparingly()),
+    onError: guarded(options.onError ?? warnOncePerMinute()),
   };
 }
 
@@ -114,7 +114,7 @@ function guarded(handler: (error: Error) => void): (error: unknown) => void {
   };
 }
 
-function warnSparingly(): (error: Error) => void {
+function warnOncePerMinute(): (error: Error) => void {
   const lastWarned = new Map<string, number>();
   return (error) => {
     const kind = error instanceof CuecardError ? error.code : error.name;

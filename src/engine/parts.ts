@@ -1,45 +1,44 @@
+import type { Capture } from '../record/index.js';
+import { createCapture } from '../record/index.js';
 import type { Store } from '../store/index.js';
-import { openCheckedCatalog } from './checked-catalog.js';
 import type { LiveCatalog } from './live-catalog.js';
-import { openLiveCatalog } from './live-catalog.js';
-import type { Settings } from './options.js';
-import type { Capture } from './recording/capture.js';
-import { createCapture } from './recording/capture.js';
+import { openLiveCatalog, openPolledCatalog } from './live-catalog.js';
+import type { Maintenance } from './maintenance.js';
+import { startMaintenance } from './maintenance.js';
+import type { EngineSettings } from './options.js';
 import { Recorder } from './recording/recorder.js';
 import { openSpool, spoolIn } from './recording/spool.js';
-import type { HandOver } from './serverless.js';
-import { createHandOver } from './serverless.js';
-import type { Upkeep } from './upkeep.js';
-import { startUpkeep } from './upkeep.js';
+import type { FinishWrites } from './serverless.js';
+import { createFinishWrites } from './serverless.js';
 
 /** What works in the background of an engine, around its store. */
-export interface Parts {
+export interface EngineParts {
   store: Store;
   catalog: LiveCatalog;
   recorder: Recorder;
-  upkeep: Upkeep;
+  maintenance: Maintenance;
   capture: Capture;
   /** Set on a serverless engine. */
-  handOver?: HandOver;
+  finishWrites?: FinishWrites;
 }
 
-export async function startParts(store: Store, settings: Settings): Promise<Parts> {
+export async function startParts(store: Store, settings: EngineSettings): Promise<EngineParts> {
   const { serverless, waitUntil, folder, onError } = settings;
   const capture = createCapture(settings, onError);
   const webhook =
     settings.webhook &&
     (await import('./webhook.js')).createWebhook(store, { ...settings.webhook, serverless, onError });
 
-  const catalog = await (serverless ? openCheckedCatalog : openLiveCatalog)(store.catalog, settings);
-  const upkeep = startUpkeep({ store, catalog, webhook, serverless, onError });
+  const catalog = await (serverless ? openPolledCatalog : openLiveCatalog)(store.catalog, settings);
+  const maintenance = startMaintenance({ store, catalog, webhook, serverless, onError });
   const recorder = new Recorder({
-    store: store.runs,
+    store: { write: (batch) => store.handlers.runs.write({ batch }) },
     spool: folder === undefined ? undefined : openSpool(spoolIn(folder)),
     describe: (run) => capture(run.toRecord()),
-    afterWrite: upkeep.nudge,
+    afterWrite: maintenance.schedule,
     serverless,
     onError,
   });
-  const handOver = serverless ? createHandOver({ recorder, upkeep, waitUntil, onError }) : undefined;
-  return { store, catalog, recorder, upkeep, capture, handOver };
+  const finishWrites = serverless ? createFinishWrites({ recorder, maintenance, waitUntil, onError }) : undefined;
+  return { store, catalog, recorder, maintenance, capture, finishWrites };
 }

@@ -1,24 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WaitUntil } from '../agent/index.js';
 import { within } from '../async/index.js';
+import type { Maintenance } from './maintenance.js';
 import type { Recorder } from './recording/recorder.js';
-import type { Upkeep } from './upkeep.js';
 
 /** The longest that a call waits for the store, where it has to wait at all. */
-export const PATIENCE_MS = 3_000;
+export const STORE_WAIT_MS = 3_000;
 /** After the store has let a call down, calls stop waiting for it for this long. */
-export const RESPITE_MS = 10_000;
+export const STORE_BACKOFF_MS = 10_000;
 /** The longest that a platform is asked to keep a process running, and billed, for a store that does not answer. */
 const KEEP_ALIVE_MS = 15_000;
 /** With no disk, the process's remaining life is a record's only other chance. */
 const RETRY_PAUSES_MS = [250, 1_000, 4_000];
 
 /** Sees the work that a call left behind to its end. A promise means that the caller has to wait for it. */
-export type HandOver = (waitUntil?: WaitUntil) => Promise<void> | undefined;
+export type FinishWrites = (waitUntil?: WaitUntil) => Promise<void> | undefined;
 
-export interface HandOverOptions {
+export interface FinishWritesOptions {
   recorder: Recorder;
-  upkeep: Upkeep;
+  maintenance: Maintenance;
   /** For calls that bring none of their own. */
   waitUntil?: WaitUntil;
   onError(error: unknown): void;
@@ -28,8 +28,13 @@ export interface HandOverOptions {
  * A process may be frozen for good once it has answered. So its writes, with the decisions and webhooks that follow
  * from them, go to `waitUntil` as one promise while the request is still open. With no `waitUntil`, the call waits.
  */
-export function createHandOver({ recorder, upkeep, waitUntil: shared, onError }: HandOverOptions): HandOver {
-  let letDownAt = 0;
+export function createFinishWrites({
+  recorder,
+  maintenance,
+  waitUntil: shared,
+  onError,
+}: FinishWritesOptions): FinishWrites {
+  let timedOutAt = 0;
 
   async function finish(): Promise<void> {
     await recorder.settle();
@@ -38,7 +43,7 @@ export function createHandOver({ recorder, upkeep, waitUntil: shared, onError }:
       await sleep(pause);
       await recorder.settle();
     }
-    await upkeep.finished();
+    await maintenance.finished();
   }
 
   return (waitUntil = shared) => {
@@ -49,9 +54,9 @@ export function createHandOver({ recorder, upkeep, waitUntil: shared, onError }:
       // Platforms throw outside a request.
       onError(error);
     }
-    if (Date.now() - letDownAt < RESPITE_MS) return undefined;
-    return within(PATIENCE_MS, work).then((inTime) => {
-      if (!inTime) letDownAt = Date.now();
+    if (Date.now() - timedOutAt < STORE_BACKOFF_MS) return undefined;
+    return within(STORE_WAIT_MS, work).then((inTime) => {
+      if (!inTime) timedOutAt = Date.now();
     });
   };
 }

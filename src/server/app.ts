@@ -2,6 +2,7 @@ import { Hono, type MiddlewareHandler } from 'hono';
 import { within } from '../async/index.js';
 import type { Credentials } from '../store/index.js';
 import { Doorkeeper, refuseOtherOrigins } from './access/index.js';
+import { apiRoutes } from './api/index.js';
 import { consoleRoutes } from './console.js';
 import type { Http, ServerEnv, Services } from './context.js';
 import { answerGatewayError, gatewayRoutes } from './gateway/index.js';
@@ -43,13 +44,7 @@ export function createApp(
     http.body(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),
   );
 
-  // Zod and the API's schemas take about 10 MB, which a replica that serves only the gateway never needs.
-  let api: typeof import('./api/index.js') | undefined;
-  app.all('/api/*', async (http) => {
-    api ??= await import('./api/index.js');
-    return api.serveApi(http, { ...services, door });
-  });
-
+  app.route('/api', apiRoutes({ ...services, door }));
   app.route('/', consoleRoutes(consoleDir));
   app.all('*', noSuchRoute);
   return app.onError((error, http) => (isGateway(http) ? answerGatewayError : answerError)(error, http));

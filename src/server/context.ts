@@ -19,8 +19,6 @@ export interface ServerEnv {
   Variables: {
     /** Set on every route that needs a key. */
     caller: AccessKey;
-    /** Which of the API's routes it is. They share one entry in the router. */
-    route?: string;
     /** What made the request fail, for the log. */
     error?: unknown;
     /** The request changes the store in someone's name. */

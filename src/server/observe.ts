@@ -71,7 +71,7 @@ export function observeRequests({ log, closing }: Services, metrics: Metrics): M
       const ms = performance.now() - startedAt;
       const status = outgoing.headersSent ? outgoing.statusCode : CLIENT_LEFT;
       // The route's pattern and not the path, which the caller chooses and which may hold anything.
-      const route = http.get('route') ?? routePath(http);
+      const route = routePath(http);
       metrics.requests.inc({ route, status });
       metrics.duration.observe({ route }, ms / 1000);
 

@@ -1,8 +1,13 @@
+import { createMethods, type Store, type StoreDriver, type StoreOptions } from '../contract/index.js';
 import { InputError } from '../core/index.js';
-import type { Store, StoreOptions } from './store.js';
 
 /** Opens a server's URL, or a SQLite file, `:memory:` or a `postgres://` URL, which it sets up if it is empty. */
 export async function openStore(url: string, options: StoreOptions = {}): Promise<Store> {
+  const driver = await openDriver(url, options);
+  return { ...driver, ...createMethods(driver.handlers) };
+}
+
+async function openDriver(url: string, options: StoreOptions): Promise<StoreDriver> {
   if (/^https?:\/\//i.test(url)) return (await import('./remote/remote-store.js')).openRemoteStore(url, options);
   const dialect = dialectAt(url);
   const { openSqlStore } = await import('./sql/sql-store.js');

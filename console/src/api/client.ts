@@ -1,5 +1,4 @@
-import type { Input, Output, Routes } from './routes.js';
-import type { Attempt } from './types.js';
+import type { Attempt, Input, Output, Route } from './types.js';
 
 /** An error as the server describes it. */
 export interface ErrorFacts {
@@ -41,7 +40,7 @@ export function queryString(fields: object): string {
 }
 
 /** Gives a response that succeeded, or throws an `ApiError`. */
-export async function send(route: string, input: object, signal?: AbortSignal): Promise<Response> {
+export async function send(route: Route, input: object, signal?: AbortSignal): Promise<Response> {
   const [method, path] = route.split(' ');
   const sent =
     method === 'GET'
@@ -61,11 +60,7 @@ export async function send(route: string, input: object, signal?: AbortSignal): 
   throw new ApiError(response.status, body?.error ?? UNREACHABLE);
 }
 
-export async function request<R extends keyof Routes>(
-  route: R,
-  input: Input<R>,
-  signal?: AbortSignal,
-): Promise<Output<R>> {
+export async function request<R extends Route>(route: R, input: Input<R>, signal?: AbortSignal): Promise<Output<R>> {
   const response = await send(route, input, signal);
-  return response.status === 204 ? undefined : response.json();
+  return response.status === 204 ? (undefined as Output<R>) : response.json();
 }

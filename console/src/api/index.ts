@@ -5,6 +5,5 @@ export { ApiError, hasCode, hasStatus, request } from './client.js';
 export { MeContext, useIsAdmin, useMe } from './me.js';
 export { type PromptTab, pathTo, promptPath } from './paths.js';
 export { type Pages, queryClient, readOptions, usePages, useRead, useWrite } from './queries.js';
-export type { Call, Me } from './routes.js';
 export { streamEval, streamRun } from './streams.js';
 export type * from './types.js';

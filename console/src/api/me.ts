@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { Me } from './routes.js';
+import type { Me } from './types.js';
 
 export const MeContext = createContext<Me | undefined>(undefined);
 

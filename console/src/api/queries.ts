@@ -11,8 +11,7 @@ import {
   useQuery,
 } from '@tanstack/react-query';
 import { ApiError, hasStatus, request } from './client.js';
-import type { Input, Output, Reads, Writes } from './routes.js';
-import type { Page } from './types.js';
+import type { Input, Output, Page, ReadRoute, WriteRoute } from './types.js';
 
 export const queryClient: QueryClient = new QueryClient({
   queryCache: new QueryCache({ onError: (error, { queryKey }) => queryKey[0] !== 'GET /me' && noticeSignOut(error) }),
@@ -38,11 +37,11 @@ type ReadOptions<Data> = Pick<
   'enabled' | 'refetchInterval' | 'placeholderData' | 'gcTime' | 'staleTime'
 >;
 
-export function readOptions<R extends keyof Reads>(route: R, input: Input<R>): UseQueryOptions<Output<R>> {
+export function readOptions<R extends ReadRoute>(route: R, input: Input<R>): UseQueryOptions<Output<R>> {
   return { queryKey: [route, input], queryFn: ({ signal }) => request(route, input, signal) };
 }
 
-export function useRead<R extends keyof Reads>(
+export function useRead<R extends ReadRoute>(
   route: R,
   input: Input<R>,
   options?: ReadOptions<Output<R>>,
@@ -50,7 +49,7 @@ export function useRead<R extends keyof Reads>(
   return useQuery({ ...readOptions(route, input), ...options });
 }
 
-type PagedRoute = { [R in keyof Reads]: Output<R> extends Page<unknown> ? R : never }[keyof Reads];
+type PagedRoute = { [R in ReadRoute]: Output<R> extends Page<unknown> ? R : never }[ReadRoute];
 
 export interface Pages<P extends Page<unknown>> {
   /** The items of every page so far. */
@@ -84,7 +83,7 @@ export function usePages<R extends PagedRoute>(route: R, input: Input<R>, refetc
 }
 
 /** A change. What is on screen is read again before it settles, after a refusal too: that often means stale data. */
-export function useWrite<R extends keyof Writes>(
+export function useWrite<R extends WriteRoute>(
   route: R,
   onDone?: (result: Output<R>) => void,
 ): UseMutationResult<Output<R>, Error, Input<R>> {

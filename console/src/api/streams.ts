@@ -1,7 +1,6 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { ApiError, send, UNREACHABLE } from './client.js';
-import type { Call, EvalRequest } from './routes.js';
-import type { EvalReport, Run, RunEvent } from './types.js';
+import type { EvalReport, EvalRequest, Route, Run, RunEvent, RunRequest } from './types.js';
 
 interface Listener<Event> {
   signal: AbortSignal;
@@ -9,7 +8,7 @@ interface Listener<Event> {
 }
 
 /** Runs a call in the playground, which enters no statistics. */
-export async function streamRun(call: Call, listener: Listener<RunEvent<unknown>>): Promise<Run<unknown>> {
+export async function streamRun(call: RunRequest, listener: Listener<RunEvent<unknown>>): Promise<Run<unknown>> {
   const done: { run: Run<unknown> } = await follow('POST /run/stream', { ...call, source: 'playground' }, listener);
   return done.run;
 }
@@ -23,7 +22,7 @@ export async function streamEval(
 }
 
 /** Passes each event on, and gives the last: `done`. An `error` event, or a stream that just stops, throws. */
-async function follow<Event, Done>(route: string, input: object, { signal, onEvent }: Listener<Event>): Promise<Done> {
+async function follow<Event, Done>(route: Route, input: object, { signal, onEvent }: Listener<Event>): Promise<Done> {
   const { body, status } = await send(route, input, signal);
   const frames = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()).getReader();
   for (;;) {

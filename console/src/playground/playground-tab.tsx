@@ -96,7 +96,7 @@ export function PlaygroundTab(): ReactNode {
         {otherModel && (
           <Notice
             tone="warn"
-            action={<Button onClick={() => draft.edit({ model: call.model })}>Use it in the draft</Button>}
+            action={<Button onClick={() => draft.edit({ model: trial.model.trim() })}>Use it in the draft</Button>}
           >
             You are testing on {call.model}, but the draft would be saved with {draft.form.model}.
           </Notice>

@@ -1,6 +1,6 @@
 import { CircleStop, X } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import { ApiError, type Call, liveVersion, type PromptDraft, type PromptEntry } from '../api/index.js';
+import { ApiError, liveVersion, type PromptDraft, type PromptEntry, type RunRequest } from '../api/index.js';
 import { Answer, Attempts, Repairs, ToolCalls } from '../transcript/index.js';
 import { TrialError, type TrialState } from '../trial/index.js';
 import { Badge, Facts, IconButton, OutcomeBadge, SelectField } from '../ui/index.js';
@@ -19,7 +19,7 @@ interface Props {
 }
 
 export function ReplyCard({ entry, state, round, draft, version, onPick }: Props): ReactNode {
-  const call = useMemo<Call>(
+  const call = useMemo<RunRequest>(
     () => ({ ...state.call, ...(version ? { prompt: { id: entry.name, version } } : { draft }) }),
     [state.call, entry.name, version, draft],
   );

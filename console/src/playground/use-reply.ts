@@ -1,9 +1,9 @@
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
-import { type Call, type Run, type RunEvent, streamRun } from '../api/index.js';
+import { type Run, type RunEvent, type RunRequest, streamRun } from '../api/index.js';
 
 export interface Reply {
   /** What was run. */
-  call: Call;
+  call: RunRequest;
   state: 'running' | 'done' | 'stopped';
   text: string;
   partial?: unknown;
@@ -13,7 +13,7 @@ export interface Reply {
 }
 
 /** Runs the call each time `round` goes up. */
-export function useReply(call: Call, round: number): { reply?: Reply; stop(): void } {
+export function useReply(call: RunRequest, round: number): { reply?: Reply; stop(): void } {
   const [reply, setReply] = useState<Reply>();
   const running = useRef<AbortController>(null);
   const [firstRound] = useState(round);

@@ -1,5 +1,5 @@
 import { useMemo } from 'react';
-import type { Call, StoredRun } from '../api/index.js';
+import type { RunRequest, StoredRun } from '../api/index.js';
 import { createShelf, useShelved } from '../browser/index.js';
 import { fromValueText, toValueText, type ValueText, valueProblem } from '../draft/index.js';
 
@@ -10,7 +10,7 @@ export interface Trial {
   agent: string;
   model: string;
   /** What the agent of a recorded run added to its prompt. */
-  replay?: { run: string } & Pick<Call, 'history' | 'instructions' | 'output'>;
+  replay?: { run: string } & Pick<RunRequest, 'history' | 'instructions' | 'output'>;
 }
 
 export const BLANK: ValueText = { text: '', json: false };
@@ -22,7 +22,7 @@ const trials = createShelf<Trial>('sessionStorage', 'cuecard:trial:');
 export interface TrialState {
   trial: Trial;
   /** Absent while some JSON in it is not valid. */
-  call?: Call;
+  call?: RunRequest;
   change(change: Partial<Trial>): void;
 }
 
@@ -32,7 +32,7 @@ export function useTrial(name: string): TrialState {
   return { trial, call, change: (change) => trials.set(name, { ...trial, ...change }) };
 }
 
-function callOf({ input, values, agent, model, replay }: Trial): Call | undefined {
+function callOf({ input, values, agent, model, replay }: Trial): RunRequest | undefined {
   const given = Object.entries(values).filter(([, { text, json }]) => text || !json);
   if ((input.text && valueProblem(input)) || given.some(([, value]) => valueProblem(value))) return undefined;
   const { run: _, ...added } = replay ?? {};

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RunRecord } from '../../agent/index.js';
-import type { EvalAnswer, EvalCall, EvalRow, EvalStore, EvalVersion } from '../../store/index.js';
-import type { Capture } from './capture.js';
+import type { Capture } from '../../record/index.js';
+import type { EvalAnswer, EvalCall, EvalRow, EvalVersion, StoreHandlers } from '../../store/index.js';
 
 /** Stores evals under the limits that `capture` and `redact` put on runs. */
-export function capturedEvals(evals: EvalStore, capture: Capture): EvalStore {
+export function capturedEvals(evals: StoreHandlers['evals'], capture: Capture): StoreHandlers['evals'] {
   /** What a run with this content and error would keep of them. */
   function limit<Content extends object>(
     content: Content,
@@ -41,8 +41,9 @@ export function capturedEvals(evals: EvalStore, capture: Capture): EvalStore {
 
   return {
     ...evals,
-    addRows: (id, rows) => evals.addRows(id, rows.map(limitRow)),
-    save: (report, options) => evals.save({ ...report, versions: report.versions.map(limitVersion) }, options),
-    keepAnswers: (answers) => evals.keepAnswers(answers.filter(({ answer }) => survives(answer))),
+    addRows: ({ id, rows }) => evals.addRows({ id, rows: rows.map(limitRow) }),
+    save: ({ report, actor }) =>
+      evals.save({ report: { ...report, versions: report.versions.map(limitVersion) }, actor }),
+    keepAnswers: ({ answers }) => evals.keepAnswers({ answers: answers.filter(({ answer }) => survives(answer)) }),
   };
 }

@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
 
 /** The longest that an exit is held up. What is not stored by then stays in the spool. */
-const PATIENCE_MS = 5_000;
+const EXIT_WAIT_MS = 5_000;
 
 export interface SpoolAddress {
   url: string;
@@ -21,7 +21,7 @@ export function sendSpoolNow(address: SpoolAddress): void {
     const done = new Int32Array(new SharedArrayBuffer(4));
     const module = import.meta.url.replace(/[^/]*$/, 'send-spool.js');
     new Worker(THREAD, { eval: true, execArgv: [], workerData: { module, address, done } }).unref();
-    Atomics.wait(done, 0, 0, PATIENCE_MS);
+    Atomics.wait(done, 0, 0, EXIT_WAIT_MS);
   } catch {
     // Threads may be forbidden here. The next process to open the store sends the spool.
   }

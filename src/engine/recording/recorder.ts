@@ -2,10 +2,10 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import type { EndedRun, FeedbackRecord, RunRecord } from '../../agent/index.js';
 import { within } from '../../async/index.js';
 import { CuecardError, messageOf, StoreError } from '../../core/index.js';
-import type { RunBatch, RunStore } from '../../store/index.js';
+import type { RunBatch } from '../../store/index.js';
 import { BATCH, countOf, RunQueue } from './run-queue.js';
 import type { Spool } from './spool.js';
-import { type Written, writeBatch } from './write-batch.js';
+import { type RunWriter, type Written, writeBatch } from './write-batch.js';
 
 /** How long a record waits for others to share its batch. */
 const LINGER_MS = 100;
@@ -14,7 +14,7 @@ const RETRY_MS = 1_000;
 const LOOK_MS = 1_000;
 
 export interface RecorderOptions {
-  store: Pick<RunStore, 'write'>;
+  store: RunWriter;
   spool?: Spool;
   describe(run: EndedRun): RunRecord;
   /** No timer may run: records wait until `settle` or `flush`. */

@@ -7,7 +7,7 @@ import { openSpool } from './spool.js';
 export async function sendSpool({ url, key, directory }: SpoolAddress): Promise<void> {
   const store = await openStore(url, { key, serverless: true });
   await new Recorder({
-    store: store.runs,
+    store: { write: (batch) => store.handlers.runs.write({ batch }) },
     spool: openSpool(directory),
     describe: (run) => run.toRecord(),
     serverless: true,

@@ -1,9 +1,13 @@
 import { CuecardError } from '../../core/index.js';
-import { halves, type RunBatch, type RunStore } from '../../store/index.js';
+import { halves, type Rejection, type RunBatch } from '../../store/index.js';
 import { countOf } from './run-queue.js';
 
 /** The codes with which a store turns down what it was sent, as opposed to being away. */
 const REFUSALS = ['limit_exceeded', 'invalid_input', 'value_refused'];
+
+export interface RunWriter {
+  write(batch: RunBatch): Promise<{ rejected: Rejection[] }>;
+}
 
 /** What became of a batch: how many records were stored, and why each of the others was not. */
 export interface Written {
@@ -12,7 +16,7 @@ export interface Written {
 }
 
 /** Writes all that the store will take. Throws only if the store itself is in trouble. */
-export async function writeBatch(store: Pick<RunStore, 'write'>, batch: RunBatch): Promise<Written> {
+export async function writeBatch(store: RunWriter, batch: RunBatch): Promise<Written> {
   try {
     const { rejected } = await store.write(batch);
     const refusals = rejected.map(({ id, reason }) => `the store refused ${id}: ${reason}`);

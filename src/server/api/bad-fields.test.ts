@@ -1,5 +1,6 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { startTestServer } from '../../../test/support/server.js';
+import { loadSchemas } from '../../contract/index.js';
 import { API_ROUTES } from './index.js';
 
 const ODD = [null, -1, 1e99, 0.5, true, '', 'a\0b', '\ud800', [], [null], {}, { toString: 1 }];
@@ -11,8 +12,8 @@ it('answers no value of any field of any route with a server error', { timeout: 
   await server.cuecard.prompts.push({ prompts: [{ name: 'p', template: 'Hi' }], agents: [{ name: 'a' }] });
 
   const failures = [];
-  for (const { method, path, input } of API_ROUTES) {
-    const names = Object.keys(input.shape);
+  for (const { method, path, operation } of API_ROUTES) {
+    const names = Object.keys(operation.input(await loadSchemas()));
     const base = Object.fromEntries(Object.entries(PLAUSIBLE).filter(([name]) => names.includes(name)));
     for (const fields of names.flatMap((name) => ODD.map((value) => ({ ...base, [name]: value })))) {
       const query = Object.entries(fields).map(([name, value]) => [name, typeof value === 'object' ? '' : value]);

@@ -1,159 +1,51 @@
-import { z } from 'zod';
 import type { RunEvent, RunInput, RunOptions } from '../../agent/index.js';
-import { InputError } from '../../core/index.js';
-import { isRecord } from '../../data/index.js';
-import type { Cuecard } from '../../engine/index.js';
-import type { JsonSchema } from '../../gate/index.js';
+import { numberedVersion } from '../../catalog/index.js';
+import type { CheckedInput, StoredRun } from '../../contract/index.js';
+import { ConflictError, InputError, type Message } from '../../core/index.js';
+import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import { checkSettings } from '../../model/index.js';
-import { checkReference, type PromptDraft as Draft, parseRef } from '../../prompt/index.js';
+import { checkReference, parseRef } from '../../prompt/index.js';
 import { requireRole } from '../access/index.js';
-import { streamEvents } from '../http/index.js';
-import { type Route, route, type Scope } from './route.js';
-import {
-  anything,
-  Binding,
-  flag,
-  maybeAnything,
-  maybeFlag,
-  maybeText,
-  messages,
-  named,
-  number,
-  PromptDraft,
-  Run,
-  Settings,
-  source,
-  text,
-  textOrNull,
-  tools,
-  UsedPrompt,
-} from './shapes/index.js';
+import type { RequestContext, RouteHandlers } from './handler.js';
 
 /** Each partial repeats the whole output so far, so sending them all would take quadratic time. */
 const PARTIAL_EVERY_MS = 100;
 
-/** Left as it came, since a copy would drop a key named `__proto__`. The engine checks it. */
-const described = (description: string): typeof maybeAnything => maybeAnything.describe(description);
+export const callHandlers = {
+  'POST /render': (request, context) => context.cuecard.render(...toRunArguments(request, context)),
+  'POST /run': (request, context) => context.cuecard.run(...toRunArguments(request, context)),
+  'POST /run/stream': (request, context) =>
+    throttlePartials(context.cuecard.stream(...toRunArguments(request, context))),
+  'POST /explain'(request, context) {
+    const [target, , options] = toRunArguments(request, context);
+    return context.cuecard.explain(target, options);
+  },
+  'POST /feedback': ({ runId, metrics }, { cuecard }) => cuecard.feedback(runId, metrics),
+  'GET /runs/messages': async ({ id }, { cuecard }) => ({
+    messages: await renderAgain(cuecard, await cuecard.runs.get(id)),
+  }),
+} satisfies RouteHandlers;
 
-const Call = named(
-  'Call',
-  z.strictObject({
-    agent: maybeText,
-    prompt: described('A reference {id, version?, label?, variables?}, or text such as name@3.'),
-    draft: described('An unsaved PromptDraft. It needs an editor key.'),
-    input: described('Text, a list of messages, or any other JSON.'),
-    context: described("The template's variables, by name."),
-    history: z.array(anything).optional(),
-    domain: maybeText,
-    framework: maybeText,
-    unit: maybeText,
-    sessionId: maybeText,
-    model: maybeText,
-    settings: described('ModelSettings, merged over the stored ones.'),
-    output: described('A JSON Schema, in place of the stored one.').refine(
-      (schema) => schema == null || isRecord(schema),
-      'expected an object',
-    ),
-    instructions: maybeText,
-    examples: maybeFlag,
-    source: source.optional(),
-  }),
-);
-
-const call = { method: 'POST', role: 'app', input: Call } as const;
-
-export const callRoutes: Route[] = [
-  route({
-    ...call,
-    path: '/render',
-    summary: 'See the messages that a run would send',
-    output: z.object({
-      prompt: UsedPrompt,
-      messages,
-      model: maybeText,
-      settings: Settings,
-      output: maybeAnything,
-      tools,
-    }),
-    handle: (request, scope) => scope.cuecard.render(...toJob(request, scope)),
-  }),
-  route({
-    method: 'POST',
-    path: '/prompts/pin',
-    role: 'editor',
-    summary: 'See the partials that a draft would be saved with. Send them back with keepPartials to hold them',
-    input: z.strictObject({ prompt: described('An unsaved PromptDraft.') }),
-    output: PromptDraft.pick({ partials: true }),
-    handle: ({ prompt }, { cuecard }) => ({ partials: cuecard.prompts.draft(prompt as Draft).partials }),
-  }),
-  route({
-    ...call,
-    path: '/explain',
-    summary: 'See which prompt a call gets, and why each other lost',
-    output: z.object({
-      prompt: UsedPrompt,
-      domain: textOrNull,
-      framework: textOrNull,
-      rollout: textOrNull,
-      candidates: z.array(z.object({ name: text, version: number, bind: Binding, lost: textOrNull })),
-    }),
-    handle(request, scope) {
-      const [target, , options] = toJob(request, scope);
-      return scope.cuecard.explain(target, options);
-    },
-  }),
-  route({
-    ...call,
-    path: '/run',
-    summary: 'Run a prompt or an agent. Tool calls are returned, not executed',
-    output: Run,
-    handle: (request, scope) => scope.cuecard.run(...toJob(request, scope)),
-  }),
-  route({
-    ...call,
-    path: '/run/stream',
-    summary: 'The same as events. The last is `done`, with the run, or `error`',
-    streams: true,
-    output: z.looseObject({ type: z.enum(['start', 'text', 'partial', 'reask', 'tool-call', 'done', 'error']) }),
-    handle: (request, scope) => streamEvents(scope.http, thinned(scope.cuecard.stream(...toJob(request, scope)))),
-  }),
-  route({
-    method: 'POST',
-    path: '/feedback',
-    role: 'app',
-    summary: 'Score a run, from 0 to 1 for each metric',
-    input: z.strictObject({ runId: text, metrics: z.record(text, z.union([number, flag])) }),
-    handle: ({ runId, metrics }, { cuecard }) => cuecard.feedback(runId, metrics),
-  }),
-];
-
-type Target = Parameters<Cuecard['resolve']>[0];
-
-function toJob(request: z.infer<typeof Call>, { cuecard, caller, signal }: Scope): [Target, RunInput, RunOptions] {
-  const { agent, prompt, draft, input, context, settings, output, ...rest } = request;
-  const options: RunOptions = {
-    ...rest,
-    context: (context ?? undefined) as RunOptions['context'],
-    output: (output ?? undefined) as JsonSchema | undefined,
-    settings: checkSettings(settings),
-    executeTools: false,
-    signal,
-  };
+function toRunArguments(
+  { agent, prompt, draft, input, settings, ...rest }: CheckedInput<'POST /run'>,
+  { cuecard, caller, signal }: RequestContext,
+): [AnyTarget, RunInput, RunOptions] {
+  const options = { ...rest, settings: checkSettings(settings), executeTools: false, signal } as RunOptions;
   const given = (input ?? undefined) as RunInput;
-  if (draft != null) {
+  if (draft !== undefined) {
     requireRole(caller, 'editor', 'use an unsaved draft');
-    if (prompt != null) throw new InputError('Give `prompt` or `draft`, not both.');
+    if (prompt !== undefined) throw new InputError('Give `prompt` or `draft`, not both.');
     const source = rest.source === 'eval' ? 'eval' : 'playground';
-    return [{ agent, draft: cuecard.prompts.draft(draft as Draft) }, given, { ...options, source }];
+    return [{ agent, draft: cuecard.prompts.draft(draft) }, given, { ...options, source }];
   }
-  if (prompt != null) {
+  if (prompt !== undefined) {
     return [{ agent, prompt: typeof prompt === 'string' ? parseRef(prompt) : checkReference(prompt) }, given, options];
   }
   if (agent === undefined) throw new InputError('Say what to run: an `agent`, a `prompt` or a `draft`.');
   return [agent, given, options];
 }
 
-async function* thinned(events: AsyncIterable<RunEvent<unknown>>): AsyncGenerator<RunEvent<unknown>> {
+async function* throttlePartials(events: AsyncIterable<RunEvent<unknown>>): AsyncGenerator<RunEvent<unknown>> {
   let partialAt = 0;
   for await (const event of events) {
     if (event.type === 'raw') continue;
@@ -163,4 +55,22 @@ async function* thinned(events: AsyncIterable<RunEvent<unknown>>): AsyncGenerato
     }
     yield event;
   }
+}
+
+/** Messages are not stored, since a run's version, variables and input render to the same bytes again. */
+export async function renderAgain(cuecard: Cuecard, { prompt, content }: StoredRun): Promise<Message[]> {
+  if (!prompt || !content) throw notKept(prompt ? 'its content was not recorded' : 'it failed before it had a prompt');
+  const { setup = {}, variables, history } = content;
+  // Passed as a draft, because a version that has since been deactivated cannot be named.
+  const draft = setup.draft
+    ? { ...setup.draft, ...prompt, id: prompt.name, active: true, draft: true, createdAt: '' }
+    : numberedVersion(await cuecard.prompts.get(prompt.name), prompt.version);
+  if (!draft) throw notKept(`version ${prompt.version} of "${prompt.name}" is not in this store`);
+  const options = { context: variables, history, instructions: setup.instructions, output: setup.output };
+  const input = (content.messages ?? content.input) as RunInput;
+  return (await cuecard.render({ draft: { ...draft, active: true } }, input, options)).messages;
+}
+
+function notKept(why: string): ConflictError {
+  return new ConflictError(`This run's messages cannot be shown: ${why}.`, { code: 'content_not_kept' });
 }

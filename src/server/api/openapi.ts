@@ -1,93 +1,70 @@
 import { z } from 'zod';
+import { inputOf, loadSchemas, OPERATIONS, type Operation, type Schemas } from '../../contract/index.js';
+import type { JsonObject } from '../../data/index.js';
 import { VERSION } from '../version.js';
-import { type Route, route } from './route.js';
-import { anyObject, flag, NAMES, named, nothing, text } from './shapes/index.js';
 
-type Schema = z.core.JSONSchema.BaseSchema;
+type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 const JSON_LINES = { 'application/jsonl': { schema: { type: 'string' } } };
+const json = (schema: JsonSchema): object => ({ 'application/json': { schema } });
 
-const Failure = named(
-  'Failure',
-  z.object({
-    error: z.looseObject({
-      name: text,
-      code: text,
-      message: text,
-      fault: z.enum(['caller', 'prompt', 'model', 'store']),
-      retryable: flag,
-    }),
-  }),
-);
+let document: JsonObject | undefined;
 
-export function openApiRoute(routes: () => readonly Route[]): Route {
-  let document: Record<string, unknown> | undefined;
-  return route({
-    method: 'GET',
-    path: '/openapi.json',
-    role: 'anyone',
-    summary: 'This document',
-    input: nothing,
-    output: anyObject,
-    handle: () => (document ??= describeApi(routes())),
-  });
+export async function openApiDocument(): Promise<JsonObject> {
+  document ??= describeApi(await loadSchemas());
+  return document;
 }
 
-function describeApi(routes: readonly Route[]): Record<string, unknown> {
-  // Converted together, so that they share one set of named shapes.
-  const shapes = routes.flatMap(({ input, output = nothing }, index) => [
-    [`in${index}`, input],
-    [`out${index}`, output],
-  ]);
-  const whole = z.toJSONSchema(z.object({ ...Object.fromEntries(shapes), Failure }), {
-    metadata: NAMES,
-    io: 'input',
-    override({ zodSchema, jsonSchema }) {
-      jsonSchema.description ??= z.globalRegistry.get(zodSchema)?.description;
-    },
-  });
-  const { properties, $defs } = JSON.parse(JSON.stringify(whole).replaceAll('"#/$defs/', '"#/components/schemas/'));
+function describeApi(s: Schemas): JsonObject {
+  // Zod converts a registry's schemas together, and refers to one of them by its id wherever another uses it.
+  const registry = z.registry<{ id: string }>();
+  const named = Object.entries(s).filter(([name]) => /^[A-Z]/.test(name)) as [string, z.ZodType][];
+  for (const [id, schema] of named) registry.add(schema, { id });
+  for (const operation of OPERATIONS) {
+    const input = z.strictObject(inputOf(operation, s).shape);
+    registry.add(z.object({ input, output: operation.output?.(s) ?? z.null() }), { id: operation.route });
+  }
+  const uri = (id: string): string => `#/components/schemas/${id}`;
+  const { schemas } = z.toJSONSchema(registry, { io: 'input', unrepresentable: 'any', uri });
 
   const paths: Record<string, object> = {};
-  routes.forEach((each, index) => {
-    const schemas = { input: properties[`in${index}`], output: properties[`out${index}`], failure: properties.Failure };
-    const path = `/api${each.path}`;
-    paths[path] = { ...paths[path], [each.method.toLowerCase()]: describeRoute(each, schemas) };
-  });
+  for (const operation of OPERATIONS) {
+    const [method = '', path = ''] = operation.route.split(' ');
+    const parts = schemas[operation.route]?.properties as Record<'input' | 'output', JsonSchema>;
+    paths[`/api${path}`] = { ...paths[`/api${path}`], [method.toLowerCase()]: describeOperation(operation, parts) };
+  }
+  const components = named.map(([id]) => [id, { ...schemas[id], $id: undefined, $schema: undefined }]);
   return {
     openapi: '3.1.0',
     info: { title: 'Cuecard', version: VERSION },
     paths,
     security: [{ key: [] }],
-    components: { schemas: $defs, securitySchemes: { key: { type: 'http', scheme: 'bearer' } } },
+    components: {
+      schemas: Object.fromEntries(components),
+      securitySchemes: { key: { type: 'http', scheme: 'bearer' } },
+    },
   };
 }
 
-function describeRoute(
-  each: Route,
-  { input, output, failure }: Record<'input' | 'output' | 'failure', Schema>,
-): object {
-  const { method, path, role, summary, lines } = each;
-  const json = (schema: Schema): object => ({ 'application/json': { schema } });
-  const parameters = Object.entries(input.properties ?? {}).map(([name, schema]) => ({
-    name,
-    in: 'query',
-    required: input.required?.includes(name) ?? false,
-    schema,
-  }));
-  const result = each.streams ? { 'text/event-stream': { schema: output } } : json(output);
-  const content = lines === 'response' ? JSON_LINES : each.output && result;
+function describeOperation(operation: Operation, { input, output }: Record<'input' | 'output', JsonSchema>): object {
+  const { route, role, summary, upload, stream } = operation;
+  const isPost = route.startsWith('POST');
+  const parameters = Object.entries(input.properties ?? {})
+    .filter(([name]) => name !== upload)
+    .map(([name, schema]) => ({ name, in: 'query', required: input.required?.includes(name) ?? false, schema }));
+  const streams = { events: { 'text/event-stream': { schema: output } }, jsonl: JSON_LINES };
+  const content = stream ? streams[stream] : json(output);
   return {
-    operationId: method.toLowerCase() + path.replace(/\W(\w)/g, (_, initial: string) => initial.toUpperCase()),
+    operationId: route.toLowerCase().replace(/\W+(\w)/g, (_, initial: string) => initial.toUpperCase()),
     summary,
-    tags: [path.split('/')[1]],
+    tags: [route.split('/')[1]],
     'x-role': role,
     ...(role === 'anyone' ? { security: [] } : { description: `Needs at least the ${role} role.` }),
-    ...((method === 'GET' || lines) && { parameters }),
-    ...(method === 'POST' && { requestBody: { required: true, content: lines ? JSON_LINES : json(input) } }),
+    ...((!isPost || upload) && { parameters }),
+    ...(isPost && { requestBody: { required: true, content: upload ? JSON_LINES : json(input) } }),
     responses: {
-      ...(content ? { 200: { description: 'The result', content } } : { 204: { description: 'Done' } }),
-      default: { description: 'A failure', content: json(failure) },
+      ...(operation.output ? { 200: { description: 'The result', content } } : { 204: { description: 'Done' } }),
+      default: { description: 'A failure', content: json({ $ref: '#/components/schemas/Failure' }) },
     },
   };
 }

@@ -1,77 +1,32 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import type { CheckedInput, EvalReport } from '../../contract/index.js';
 import { InputError } from '../../core/index.js';
 import { type EvalOptions, type EvalProgress, evaluate } from '../../evals/index.js';
-import type { PromptDraft } from '../../prompt/index.js';
-import type { EvalReport as Report } from '../../store/index.js';
-import { streamEvents } from '../http/index.js';
-import { type Route, route, type Scope } from './route.js';
-import { anything, EvalReport, maybeFlag, maybeNumber, maybeText, named, text } from './shapes/index.js';
+import type { RequestContext, RouteHandlers } from './handler.js';
 
 const PROGRESS_EVERY_MS = 250;
 
-/** Rows come as content, and scorers are the built-in ones: a request can name no file and no module. */
-const RunEval = named(
-  'RunEval',
-  z.strictObject({
-    versions: z
-      .array(z.union([text, z.strictObject({ ref: maybeText, draft: anything })]))
-      .optional()
-      .describe('REFs, or unsaved PromptDrafts. The first is the baseline.'),
-    rows: z.array(anything).optional().describe('Objects with a key for each column.'),
-    file: z.strictObject({ name: maybeText, text }).optional().describe('The text of a CSV, JSON Lines or JSON file.'),
-    replay: maybeNumber,
-    agent: maybeText,
-    model: maybeText,
-    field: maybeText,
-    ignoreCase: maybeFlag,
-    judge: maybeText,
-    judgeModel: maybeText,
-    repeats: maybeNumber,
-    groupBy: maybeText,
-    by: maybeText,
-    concurrency: maybeNumber,
-    fresh: maybeFlag,
-  }),
-);
+type EvalRequest = CheckedInput<'POST /evals/run'>;
+type EvalEvent = ({ type: 'progress' } & EvalProgress) | { type: 'done'; report: EvalReport };
 
-type Request = z.infer<typeof RunEval>;
-type EvalEvent = ({ type: 'progress' } & EvalProgress) | { type: 'done'; report: Report };
+export const evalHandlers = { 'POST /evals/run': run, 'POST /evals/run/stream': runAsEvents } satisfies RouteHandlers;
 
-const running = { method: 'POST', role: 'editor', input: RunEval, maxBody: 'batch' } as const;
-
-export const runEvalRoutes: Route[] = [
-  route({
-    ...running,
-    path: '/evals/run',
-    summary: 'Run an eval. Leaving stops it, and the same request resumes it',
-    output: EvalReport,
-    handle: (request, scope) => run(request, scope),
-  }),
-  route({
-    ...running,
-    path: '/evals/run/stream',
-    summary: 'The same as events: `progress`, then `done` with the report, or `error`',
-    streams: true,
-    output: z.looseObject({ type: z.enum(['progress', 'done', 'error']) }),
-    handle: (request, scope) => streamEvents(scope.http, watch(request, scope)),
-  }),
-];
-
-async function run(request: Request, scope: Scope, onProgress?: EvalOptions['onProgress']): Promise<Report> {
+async function run(
+  request: EvalRequest,
+  context: RequestContext,
+  onProgress?: EvalOptions['onProgress'],
+): Promise<EvalReport> {
   const { versions, rows, file, ...options } = request;
-  const { cuecard, caller, signal } = scope;
+  const { cuecard, caller, signal } = context;
   if ([rows, file, options.replay].filter((source) => source !== undefined).length !== 1) {
     throw new InputError('Give one of `rows`, `file` and `replay`.');
   }
   const { rows: _, ...report } = await evaluate(cuecard, {
     ...options,
     versions: versions?.map((version) =>
-      typeof version === 'string'
-        ? version
-        : { ...version, draft: cuecard.prompts.draft(version.draft as PromptDraft) },
+      typeof version === 'string' ? version : { ...version, draft: cuecard.prompts.draft(version.draft) },
     ),
-    data: (rows as object[] | undefined) ?? file,
+    data: rows ?? file,
     actor: caller.name,
     signal,
     onProgress,
@@ -79,9 +34,9 @@ async function run(request: Request, scope: Scope, onProgress?: EvalOptions['onP
   return report;
 }
 
-async function* watch(request: Request, scope: Scope): AsyncGenerator<EvalEvent> {
+async function* runAsEvents(request: EvalRequest, context: RequestContext): AsyncGenerator<EvalEvent> {
   let progress: EvalProgress | undefined;
-  const finished = run(request, scope, (latest) => {
+  const finished = run(request, context, (latest) => {
     progress = latest;
   });
   for (;;) {

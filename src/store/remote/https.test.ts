@@ -1,13 +1,13 @@
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { globalAgent } from 'node:https';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { createServer } from 'node:tls';
-import { expect, it, onTestFinished, vi } from 'vitest';
+import { promisify } from 'node:util';
+import { expect, it, onTestFinished } from 'vitest';
 import { openForTest } from '../../../test/support/engines.js';
 import { startTestServer } from '../../../test/support/server.js';
 
@@ -22,7 +22,6 @@ it('follows a server through a TLS proxy, once its certificate is trusted', asyn
   );
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(async () => {
-    globalAgent.options.ca = undefined;
     await server.close();
     proxy.close();
   });
@@ -33,8 +32,21 @@ it('follows a server through a TLS proxy, once its certificate is trusted', asyn
 
   await expect(open()).rejects.toThrow(/self.signed certificate/);
 
-  globalAgent.options.ca = pem;
-  const client = await open();
-  await server.cuecard.prompts.save({ name: 'grader', template: 'You grade.' });
-  await vi.waitFor(() => expect(client.catalog.prompts.has('grader')).toBe(true), 5_000);
-});
+  // Node reads the certificates that it trusts when it starts.
+  writeFileSync(join(cacheDir, 'trusted.pem'), pem);
+  const script = `import { openCuecard } from 'cuecard';
+    const client = await openCuecard();
+    await client.store.prompts.save({ name: 'grader', template: 'You grade.' });
+    while (!client.catalog.prompts.has('grader')) await new Promise((resolve) => setTimeout(resolve, 10));
+    console.log('followed');`;
+  const trust = { NODE_EXTRA_CA_CERTS: join(cacheDir, 'trusted.pem') };
+  const env = {
+    ...process.env,
+    ...trust,
+    CUECARD_URL: url,
+    CUECARD_KEY: server.keys.admin,
+    CUECARD_CACHE_DIR: cacheDir,
+  };
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], { env });
+  expect(stdout).toBe('followed\n');
+}, 15_000);

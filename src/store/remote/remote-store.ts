@@ -1,48 +1,74 @@
-import { toStoredAgent } from '../../prompt/index.js';
-import type { EvalStore } from '../eval-store.js';
-import type { KeyStore } from '../key-store.js';
-import type { ProcessStore } from '../process-store.js';
-import type { AgentStore, PromptStore } from '../prompt-store.js';
-import type { RolloutStore } from '../rollout-store.js';
-import type { RunStore } from '../run-store.js';
-import type { Store, StoreOptions } from '../store.js';
-import { Connection } from './connection.js';
-import { ENDPOINTS, type Endpoint, toFields } from './endpoints.js';
-import { plainBatch, plainDraft } from './plain-drafts.js';
-import { createRemoteArchive } from './remote-archive.js';
-import { createRemoteFeed } from './remote-feed.js';
-import { sendRuns } from './send-runs.js';
+import { Readable } from 'node:stream';
+import {
+  type AnyHandler,
+  type ArchiveText,
+  halves,
+  mapOperations,
+  type Operation,
+  type Rejection,
+  type Route,
+  type RunBatch,
+  STORE_OPERATIONS,
+  type StoreDriver,
+  type StoreHandlers,
+  type StoreOptions,
+} from '../../contract/index.js';
+import { InputError, LimitError, messageOf } from '../../core/index.js';
+import { ApiClient } from './client.js';
+import { createRemoteFeed } from './feed.js';
+
+const RUNS_TIMEOUT_MS = 30_000;
+/** A server is silent while it works through an upload, and a large one takes long. */
+const UPLOAD_TIMEOUT_MS = 3_600_000;
 
 /** A Cuecard server as a store. Nothing is sent until it is used, so it opens while the server is down. */
-export function openRemoteStore(url: string, options: StoreOptions): Store {
-  const connection = new Connection(url, options.key, options.serverless);
-
-  function remote<Methods>(endpoints: Record<keyof Methods, Endpoint>): Methods {
-    const methods = Object.entries<Endpoint>(endpoints).map(([name, endpoint]) => [
-      name,
-      async (...args: unknown[]) => connection.call(endpoint, toFields(endpoint, args)),
-    ]);
-    return Object.fromEntries(methods);
-  }
-
-  const feed = createRemoteFeed(connection, options);
-  const prompts = remote<PromptStore>(ENDPOINTS.prompts);
-  const agents = remote<AgentStore>(ENDPOINTS.agents);
+export function openRemoteStore(url: string, options: StoreOptions): StoreDriver {
+  const client = new ApiClient(url, options.key, options.serverless);
+  const catalog = createRemoteFeed(client, options);
+  const handlers = mapOperations<StoreHandlers>(STORE_OPERATIONS, (operation) => remoteHandler(client, operation));
   return {
     kind: 'remote',
-    catalog: feed,
-    prompts: {
-      ...prompts,
-      save: async (draft, options) => prompts.save(plainDraft(draft), options),
-      push: async (batch, options) => prompts.push(plainBatch(batch), options),
-    },
-    agents: { ...agents, save: async (agent, options) => agents.save(toStoredAgent(agent), options) },
-    runs: { ...remote<RunStore>(ENDPOINTS.runs), write: (batch) => sendRuns(connection, batch) },
-    rollouts: remote<RolloutStore>(ENDPOINTS.rollouts),
-    evals: remote<EvalStore>(ENDPOINTS.evals),
-    archive: createRemoteArchive(connection),
-    keys: remote<KeyStore>(ENDPOINTS.keys),
-    processes: remote<ProcessStore>(ENDPOINTS.processes),
-    close: () => feed.close().then(() => connection.close()),
+    catalog,
+    handlers: { ...handlers, runs: { ...handlers.runs, write: ({ batch }) => sendRuns(client, batch) } },
+    close: () => catalog.close().then(() => client.close()),
   };
+}
+
+function remoteHandler(client: ApiClient, { upload, stream, ...operation }: Operation): AnyHandler {
+  const route = operation.route as Route;
+  if (stream) return (input) => client.stream(route, input);
+  if (!upload) return (input) => client.call(route, input);
+  return ({ [upload]: content, ...query }) =>
+    client.call(route, query, {
+      upload: Readable.from(piecesOf(content as ArchiveText)),
+      idleTimeoutMs: UPLOAD_TIMEOUT_MS,
+    });
+}
+
+/** A failure to read must not be taken for the server's. */
+async function* piecesOf(content: ArchiveText): AsyncGenerator<string | Uint8Array> {
+  try {
+    yield* typeof content === 'string' || content instanceof Uint8Array ? [content] : content;
+  } catch (cause) {
+    throw new InputError(`The export could not be read: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/**
+ * Posts a batch. One that is too large for the server or its proxy, or that holds a record which JSON cannot carry,
+ * is halved until the record at fault stands alone. Sending a part twice is harmless.
+ */
+async function sendRuns(client: ApiClient, batch: RunBatch): Promise<{ rejected: Rejection[] }> {
+  try {
+    return await client.call('POST /runs', { batch }, { idleTimeoutMs: RUNS_TIMEOUT_MS });
+  } catch (error) {
+    if (!(error instanceof LimitError || error instanceof InputError)) throw error;
+    const { runs, feedback } = batch;
+    if (runs.length + feedback.length <= 1) {
+      return { rejected: [{ id: String(runs[0]?.id ?? feedback[0]?.runId), reason: error.message }] };
+    }
+    const rejected: Rejection[] = [];
+    for (const half of halves(batch)) rejected.push(...(await sendRuns(client, half)).rejected);
+    return { rejected };
+  }
 }

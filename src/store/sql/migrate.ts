@@ -1,11 +1,11 @@
 import { sql } from 'kysely';
 import { StoreError } from '../../core/index.js';
 import { remember } from '../../data/index.js';
-import type { Dialect } from './backend.js';
-import type { Database } from './database.js';
+import type { Dialect } from './db/backend.js';
+import type { Database } from './db/database.js';
+import type { Queries } from './db/queries.js';
 import { MIGRATIONS } from './migrations/index.js';
 import { columnTypes, type ExistingColumn, type Migration, type Schema } from './migrations/migration.js';
-import { dialectOf, type Queries } from './query-builder.js';
 
 /** "cuec" in ASCII. */
 const POSTGRES_LOCK = 'select pg_advisory_xact_lock(1668638051)';
@@ -72,7 +72,7 @@ async function inspect(tx: Queries): Promise<{ schema: Schema; pending: readonly
 
 async function readSchema(tx: Queries): Promise<Schema> {
   type Row = ExistingColumn & { owner: string };
-  const dialect = dialectOf(tx);
+  const dialect = tx.dialect;
   const columns =
     dialect === 'postgres'
       ? sql<Row>`

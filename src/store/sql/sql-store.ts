@@ -1,21 +1,22 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Store, StoreOptions } from '../store.js';
-import { createCredentials, createKeyStore, createProcessStore } from './access/index.js';
-import { createAgentStore } from './agents.js';
-import { createArchiveStore } from './archive/index.js';
-import type { Dialect } from './backend.js';
-import { createCatalogFeed } from './catalog-feed.js';
-import { Database } from './database.js';
-import { createEvalStore, withEvalCopies } from './evals/index.js';
+import type { StoreDriver, StoreOptions } from '../../contract/index.js';
+import { archiveHandlers } from './archive/index.js';
+import { agentHandlers } from './catalog/agents.js';
+import { createCatalogFeed } from './catalog/feed.js';
+import { createOutbox } from './catalog/outbox.js';
+import type { Dialect } from './db/backend.js';
+import { Database } from './db/database.js';
+import { evalHandlers } from './evals.js';
+import { createCredentials, keyHandlers } from './keys.js';
 import { migrate, pendingScript } from './migrate.js';
-import { createPromptStore } from './prompts/index.js';
-import { createRolloutStore } from './rollouts/index.js';
-import { createRunStore } from './runs/index.js';
-import { createOutbox } from './sql-outbox.js';
-import { createUpstreamIds } from './upstream-ids/index.js';
+import { processHandlers } from './processes.js';
+import { promptHandlers } from './prompts/index.js';
+import { rolloutHandlers } from './rollouts/index.js';
+import { runHandlers } from './runs/index.js';
+import { createUpstreamIds } from './upstream-ids.js';
 
-export async function openSqlStore(dialect: Dialect, url: string, options: StoreOptions): Promise<Store> {
+export async function openSqlStore(dialect: Dialect, url: string, options: StoreOptions): Promise<StoreDriver> {
   const db = await openDatabase(dialect, url, options);
   try {
     await migrate(db, { upgrade: dialect === 'sqlite' || options.migrate === true });
@@ -28,15 +29,17 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
   return {
     kind: dialect,
     catalog: createCatalogFeed(db, options),
-    prompts: createPromptStore(db),
-    agents: createAgentStore(db),
-    runs: withEvalCopies(createRunStore(db), db),
-    rollouts: createRolloutStore(db),
-    evals: createEvalStore(db),
-    archive: createArchiveStore(db, url === ':memory:' ? undefined : openReader),
+    handlers: {
+      prompts: promptHandlers(db),
+      agents: agentHandlers(db),
+      runs: runHandlers(db),
+      rollouts: rolloutHandlers(db),
+      evals: evalHandlers(db),
+      keys: keyHandlers(db),
+      archive: archiveHandlers(db, url === ':memory:' ? undefined : openReader),
+      processes: processHandlers(db),
+    },
     outbox: createOutbox(db.queries),
-    keys: createKeyStore(db),
-    processes: createProcessStore(db),
     credentials: createCredentials(db),
     upstreamIds: createUpstreamIds(db),
     close: () => db.close(),
@@ -56,7 +59,7 @@ async function openDatabase(
 ): Promise<Database> {
   return new Database(
     dialect === 'postgres'
-      ? (await import('./postgres.js')).openPostgres(url, options)
-      : await (await import('./sqlite.js')).openSqlite(url, options),
+      ? (await import('./db/postgres.js')).openPostgres(url, options)
+      : await (await import('./db/sqlite.js')).openSqlite(url, options),
   );
 }

@@ -1,8 +1,8 @@
 import { InputError } from '../../../core/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
-import { toAgent } from '../agents.js';
-import { toColumn } from '../stored-json.js';
-import { toVersion } from '../version-rows.js';
+import { toColumn } from '../../../record/index.js';
+import { toAgent } from '../catalog/agents.js';
+import { toVersion } from '../catalog/version-rows.js';
 import type { Row } from './tables.js';
 
 // Anyone's SQL may have written the two public tables, in spellings that only one of the databases takes.
@@ -25,12 +25,12 @@ export function withExactCopies(row: Row): Row {
 }
 
 /** What a row means, whatever its spelling and whenever it was stored. */
-export function meaningOfVersion(row: Row): Row {
+export function comparableVersion(row: Row): Row {
   const { id, hash, draft, active, problem } = versionIn(row);
   return { prompt_template_id: id, content: `${hash} ${problem?.column}`, is_draft: draft, is_active: active };
 }
 
-export function meaningOfAgent(row: Row): Row {
+export function comparableAgent(row: Row): Row {
   const { problem, ...agent } = agentIn(row);
   return { definition: `${JSON.stringify(agent)} ${problem?.column}` };
 }

@@ -1,6 +1,6 @@
+import { type ArchiveText, isArchive } from '../../../contract/index.js';
 import { InputError, LimitError } from '../../../core/index.js';
 import { isObject } from '../../../data/index.js';
-import { type ArchiveText, isArchive } from '../../archive-store.js';
 import { versionIn } from './public-rows.js';
 import { ARCHIVED, type ArchivedTable, type Row } from './tables.js';
 

@@ -1,11 +1,12 @@
-import { sql } from 'kysely';
-import type { ArchiveText, RestoredTable } from '../../archive-store.js';
-import { dialectOf, type Queries } from '../query-builder.js';
+import { type RawBuilder, sql } from 'kysely';
+import type { ArchiveText, RestoredTable } from '../../../contract/index.js';
+import { ConflictError, InputError } from '../../../core/index.js';
+import { withoutWebhooks } from '../catalog/outbox.js';
+import { bulkInsert, type Queries } from '../db/queries.js';
 import { lockTotals } from '../runs/index.js';
-import { withoutAnnouncing } from '../sql-outbox.js';
+import { comparableAgent, comparableVersion, forPostgres } from './public-rows.js';
 import { readArchive } from './read-archive.js';
-import { openRestorer, type TableRestorer } from './table-restorer.js';
-import type { ArchivedTable } from './tables.js';
+import { type ArchivedTable, type Row, readColumns, toArchived } from './tables.js';
 
 /** Call it inside `changeCatalog`. */
 export async function restoreArchive(tx: Queries, archive: ArchiveText): Promise<RestoredTable[]> {
@@ -16,12 +17,12 @@ export async function restoreArchive(tx: Queries, archive: ArchiveText): Promise
     return events.some(({ tally }) => tally.unchanged > 0) && events.every(({ tally }) => tally.added === 0);
   }
 
-  await withoutAnnouncing(tx, async () => {
+  await withoutWebhooks(tx, async () => {
     for await (const { table, rows } of readArchive(archive)) {
       let restorer = restorers.get(table);
       if (!restorer) {
         if (table.history === 'runs') await lockTotals(tx);
-        restorer = table.name === 'cuecard_changes' ? numberKeeper(tx, table) : await openRestorer(tx, table);
+        restorer = table.name === 'cuecard_changes' ? highestVersionRestorer(tx, table) : await openRestorer(tx, table);
         restorers.set(table, restorer);
       }
       await restorer.restore(rows, isAhead(table));
@@ -30,14 +31,14 @@ export async function restoreArchive(tx: Queries, archive: ArchiveText): Promise
 
   for (const { table, tally, wasEmpty } of restorers.values()) {
     if (tally.added === 0) continue;
-    if (table.serial && dialectOf(tx) === 'postgres') await advanceSequence(tx, table.name, table.serial);
+    if (table.serial && tx.dialect === 'postgres') await advanceSequence(tx, table.name, table.serial);
     if (table.name === 'observability_events' && !wasEmpty) await recountSetups(tx);
   }
   return Array.from(restorers.values(), ({ tally }) => tally);
 }
 
 /** A version's number is never used again, even if SQL deleted the version. Of two highest numbers the higher holds. */
-function numberKeeper(tx: Queries, table: ArchivedTable): TableRestorer {
+function highestVersionRestorer(tx: Queries, table: ArchivedTable): TableRestorer {
   const tally = { table: table.name, added: 0, unchanged: 0, superseded: 0 };
   return {
     table,
@@ -67,4 +68,93 @@ async function recountSetups(tx: Queries): Promise<void> {
   await sql`update cuecard_run_setups set runs = counted.runs
     from (select setup_hash, count(*) as runs from observability_events group by setup_hash) as counted
     where counted.setup_hash = cuecard_run_setups.hash`.execute(tx);
+}
+
+export interface TableRestorer {
+  readonly table: ArchivedTable;
+  readonly tally: RestoredTable;
+  readonly wasEmpty: boolean;
+  /** `ahead`: the store has every event of the archive's, so where its state differs, its own is the later one. */
+  restore(rows: Row[], ahead: boolean): Promise<void>;
+}
+
+const COMPARABLE: Partial<Record<string, (row: Row) => Row>> = {
+  prompt_templates: comparableVersion,
+  agent_definitions: comparableAgent,
+};
+
+export async function openRestorer(tx: Queries, table: ArchivedTable): Promise<TableRestorer> {
+  const { name, key, serial, state = [], loose = [], local = [] } = table;
+  const columns = await readColumns(tx, table);
+  const wasEmpty = (await sql`select 1 from ${sql.id(name)} limit 1`.execute(tx)).rows.length === 0;
+  const tally = { table: name, added: 0, unchanged: 0, superseded: 0 };
+  const keyOf = (row: Row): string => JSON.stringify(key.map((column) => row[column]));
+  const inserted = [...columns.keys()].filter((column) => wasEmpty || column !== serial);
+  const needsTypes = name in COMPARABLE && tx.dialect === 'postgres';
+  const insert = bulkInsert((queries, rows: object[]) => queries.insertInto(name).values(rows as never));
+
+  function toInsert(row: Row): object {
+    const unknown = Object.keys(row).find((column) => !columns.has(column));
+    if (unknown)
+      throw new InputError(`The export has a column ${name}.${unknown} that this store lacks. Upgrade Cuecard.`);
+    const typed = needsTypes ? forPostgres(row) : row;
+    const values: Record<string, unknown> = {};
+    for (const column of inserted) values[column] = typed[column] ?? null;
+    for (const column of local) values[column] = 0;
+    return values;
+  }
+
+  async function findStored(rows: Row[]): Promise<Map<string, Row>> {
+    if (wasEmpty) return new Map();
+    const matches = key.map((column) => among(column, rows));
+    const found = await sql<Row>`select * from ${sql.id(name)} where ${sql.join(matches, sql` and `)}`.execute(tx);
+    return new Map(found.rows.map((stored) => toArchived(stored, columns)).map((row) => [keyOf(row), row]));
+  }
+
+  function differences(stored: Row, archived: Row): string[] {
+    const [a = stored, b = archived] = [stored, archived].map((row) => COMPARABLE[name]?.(row));
+    const all = Object.keys({ ...a, ...b });
+    return all.filter((column) => a[column] !== b[column] && column !== serial && !loose.includes(column));
+  }
+
+  /** SQL seeds and changes agents without a word in the log, so only one that the log knows of can have moved on. */
+  async function isExplained(row: Row): Promise<boolean> {
+    if (name !== 'agent_definitions') return true;
+    const entries = tx.selectFrom('cuecard_log').select('id').where('agent', '=', String(row.agent_definition_id));
+    return (await entries.limit(1).executeTakeFirst()) !== undefined;
+  }
+
+  async function restore(rows: Row[], ahead: boolean): Promise<void> {
+    const known = await findStored(rows);
+    const missing: Row[] = [];
+    for (const row of rows) {
+      const stored = known.get(keyOf(row));
+      const changed = stored ? differences(stored, row) : [];
+      const isState = state === 'all' || (stored !== undefined && changed.every((column) => state.includes(column)));
+      if (stored && changed.length === 0) tally.unchanged += 1;
+      else if (ahead && isState && (await isExplained(row))) tally.superseded += 1;
+      else if (stored) throw clash(table, row, changed);
+      else missing.push(row);
+    }
+    await insert(tx, missing.map(toInsert));
+    tally.added += missing.length;
+  }
+
+  return { table, tally, wasEmpty, restore };
+}
+
+/** True of every row that has one of these rows' values in the column. */
+function among(column: string, rows: readonly Row[]): RawBuilder<unknown> {
+  const values = new Set(rows.map((row) => row[column]));
+  const tests = values.delete(undefined) ? [sql`${sql.id(column)} is null`] : [];
+  if (values.size > 0) tests.push(sql`${sql.id(column)} in (${sql.join([...values])})`);
+  return sql`(${sql.join(tests, sql` or `)})`;
+}
+
+function clash({ noun, key }: ArchivedTable, row: Row, columns: string[]): ConflictError {
+  return new ConflictError(
+    `The store already has the ${noun} ${key.map((column) => row[column]).join('@')}, with another ` +
+      `${columns.join(', ')}. An import never overwrites, so nothing was restored. Restore into an empty store.`,
+    { code: 'archive_clash' },
+  );
 }

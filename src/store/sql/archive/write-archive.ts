@@ -1,9 +1,8 @@
 import { type RawBuilder, sql } from 'kysely';
-import { dialectOf, type Queries } from '../query-builder.js';
-import { readColumns, toArchived } from './columns.js';
+import type { Queries } from '../db/queries.js';
 import { versionIn, withExactCopies } from './public-rows.js';
 import { FORMAT } from './read-archive.js';
-import { ARCHIVED, type ArchivedTable } from './tables.js';
+import { ARCHIVED, type ArchivedTable, readColumns, toArchived } from './tables.js';
 
 const PAGE = 200;
 
@@ -15,7 +14,7 @@ export async function* writeArchive(tx: Queries, { runs }: { runs: boolean }): A
   let rows = 0;
   for (const table of ARCHIVED.filter(({ history }) => runs || history !== 'runs')) {
     const columns = await readColumns(tx, table);
-    for await (const page of dialectOf(tx) === 'sqlite' ? seek(tx, table) : scroll(tx, table, columns)) {
+    for await (const page of tx.dialect === 'sqlite' ? seek(tx, table) : scroll(tx, table, columns)) {
       rows += page.length;
       for (const stored of page) {
         const row = withExactCopies(toArchived(stored, columns));

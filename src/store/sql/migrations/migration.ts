@@ -1,5 +1,5 @@
 import { StoreError } from '../../../core/index.js';
-import type { Dialect } from '../backend.js';
+import type { Dialect } from '../db/backend.js';
 
 export interface Migration {
   name: string;

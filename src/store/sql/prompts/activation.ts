@@ -1,18 +1,18 @@
 import type { PromptEntry } from '../../../catalog/index.js';
+import type { StoreHandlers } from '../../../contract/index.js';
 import { ConflictError } from '../../../core/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
-import { authorOf, checkKeys } from '../../arguments.js';
-import type { PromptStore } from '../../prompt-store.js';
-import { appendLog, type Signature } from '../change-log.js';
-import type { Database } from '../database.js';
-import { requireEntry, requireVersion } from '../entries.js';
-import { chunks, type Queries } from '../query-builder.js';
+import { appendLog } from '../catalog/change-log.js';
+import { requireEntry, requireVersion } from '../catalog/entries.js';
+import { type Author, authorOf } from '../db/author.js';
+import type { Database } from '../db/database.js';
+import { chunks, type Queries } from '../db/queries.js';
 
-export function activation(db: Database): Pick<PromptStore, 'activate' | 'deactivate'> {
+export function activationHandlers(db: Database): Pick<StoreHandlers['prompts'], 'activate' | 'deactivate'> {
   const setTo =
-    (active: boolean): PromptStore['activate'] =>
-    async (name, selector, options = {}) => {
-      const by = authorOf(checkKeys(options, 'The options', ['actor', 'note']));
+    (active: boolean): StoreHandlers['prompts']['activate'] =>
+    async ({ name, version: selector, ...options }) => {
+      const by = authorOf(options);
       return db.changeCatalog(async (tx) => {
         const entry = await requireEntry(tx, name);
         const version = requireVersion(entry, selector);
@@ -28,7 +28,7 @@ export function activation(db: Database): Pick<PromptStore, 'activate' | 'deacti
 export async function setActive(
   tx: Queries,
   versions: readonly PromptVersion[],
-  { active, by }: { active: boolean; by: Signature },
+  { active, by }: { active: boolean; by: Author },
 ): Promise<void> {
   const changing = versions.filter((version) => version.active !== active);
   const update = tx.updateTable('prompt_templates').set({ is_active: active, updated_at: new Date().toISOString() });

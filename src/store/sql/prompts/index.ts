@@ -1,25 +1,25 @@
-import type { PromptStore } from '../../prompt-store.js';
-import { readLog } from '../change-log.js';
-import type { Database } from '../database.js';
-import { requireEntry } from '../entries.js';
-import { activation } from './activation.js';
-import { listing } from './listing.js';
-import { promotion } from './promotion.js';
-import { pushing } from './push.js';
-import { releaseRequests } from './release-requests.js';
-import { releaseRollback } from './release-rollback.js';
-import { saving } from './save.js';
+import type { StoreHandlers } from '../../../contract/index.js';
+import { readLog } from '../catalog/change-log.js';
+import { requireEntry } from '../catalog/entries.js';
+import type { Database } from '../db/database.js';
+import { activationHandlers } from './activation.js';
+import { listHandler } from './listing.js';
+import { labelHandlers } from './promotion.js';
+import { pushHandler } from './push.js';
+import { releaseRequestHandlers } from './release-requests.js';
+import { releaseRollbackHandler } from './release-rollback.js';
+import { saveHandler } from './save.js';
 
-export function createPromptStore(db: Database): PromptStore {
+export function promptHandlers(db: Database): StoreHandlers['prompts'] {
   return {
-    ...saving(db),
-    ...pushing(db),
-    ...promotion(db),
-    ...releaseRollback(db),
-    ...activation(db),
-    ...releaseRequests(db),
-    ...listing(db),
-    get: (name) => db.read((tx) => requireEntry(tx, name)),
-    log: (query = {}) => readLog(db.queries, query),
+    ...saveHandler(db),
+    ...pushHandler(db),
+    ...labelHandlers(db),
+    ...releaseRollbackHandler(db),
+    ...activationHandlers(db),
+    ...releaseRequestHandlers(db),
+    ...listHandler(db),
+    get: ({ name }) => db.read((tx) => requireEntry(tx, name)),
+    log: (query) => readLog(db.queries, query),
   };
 }

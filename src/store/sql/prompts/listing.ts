@@ -1,12 +1,12 @@
 import { hiddenVersion, liveVersion, type PromptEntry } from '../../../catalog/index.js';
+import type { PromptPage, PromptSummary, StoreHandlers } from '../../../contract/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
-import { checkKeys, optionalText, pageLimit, toPage } from '../../arguments.js';
-import type { PromptPage, PromptStore, PromptSummary } from '../../prompt-store.js';
-import { readRevision } from '../catalog-feed.js';
-import type { Database } from '../database.js';
-import { readEntries } from '../entries.js';
-import type { Queries } from '../query-builder.js';
-import { withoutNulls } from '../stored-json.js';
+import { readEntries } from '../catalog/entries.js';
+import { readRevision } from '../catalog/feed.js';
+import type { Database } from '../db/database.js';
+import type { Queries } from '../db/queries.js';
+import { toPage } from '../db/queries.js';
+import { withoutNulls } from '../db/stored-json.js';
 
 interface NameIndex {
   revision: number;
@@ -14,7 +14,7 @@ interface NameIndex {
 }
 
 /** Names are sorted and searched here, because the databases agree neither on order nor on letter case beyond ASCII. */
-export function listing(db: Database): Pick<PromptStore, 'list'> {
+export function listHandler(db: Database): Pick<StoreHandlers['prompts'], 'list'> {
   let index: NameIndex | undefined;
 
   async function currentNames(tx: Queries): Promise<NameIndex['names']> {
@@ -27,11 +27,9 @@ export function listing(db: Database): Pick<PromptStore, 'list'> {
   }
 
   return {
-    async list(query = {}) {
-      const limit = pageLimit(checkKeys(query, 'The query', ['search', 'folder', 'cursor', 'limit']));
-      const words = fold(optionalText(query.search, 'search') ?? '').split(/\s+/);
-      const prefix = optionalText(query.folder, 'folder')?.replace(/\/?$/, '/') ?? '';
-      const cursor = optionalText(query.cursor, 'cursor');
+    async list({ search = '', folder, cursor, limit }) {
+      const words = fold(search).split(/\s+/);
+      const prefix = folder?.replace(/\/?$/, '/') ?? '';
 
       return db.read(async (tx) => {
         const matches = (await currentNames(tx))

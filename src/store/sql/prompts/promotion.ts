@@ -1,29 +1,27 @@
 import { labelledVersion, numberedVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
+import type { CheckedInput, LabelChange, StoreHandlers } from '../../../contract/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
-import { checkLabel, type PromptVersion } from '../../../prompt/index.js';
-import { authorOf, checkKeys, optionalFlag } from '../../arguments.js';
-import type { LabelChange, LabelOptions, PromoteOptions, PromptStore, VersionSelector } from '../../prompt-store.js';
-import type { Database } from '../database.js';
-import { requireEntry, requireUsable } from '../entries.js';
-import { describeMove, type LabelMove, readHistories } from '../labels.js';
-import type { Queries } from '../query-builder.js';
+import type { PromptVersion } from '../../../prompt/index.js';
+import { requireEntry, requireUsable } from '../catalog/entries.js';
+import { closeFulfilledRequests, describeMove, type LabelMove, moveLabels, readHistories } from '../catalog/labels.js';
+import { refuseRisks, risksOf } from '../catalog/safety.js';
+import { type Author, authorOf } from '../db/author.js';
+import type { Database } from '../db/database.js';
+import type { Queries } from '../db/queries.js';
 import { endRollout } from '../rollouts/index.js';
-import { applyMoves, promoteAll, promotionRisksOf } from './moves.js';
 import { expectVersion } from './save.js';
 
-export function promotion(
-  db: Database,
-): Pick<PromptStore, 'promote' | 'previewPromotion' | 'rollback' | 'previewRollback' | 'removeLabel'> {
-  return {
-    async promote(name, version, options = {}) {
-      checkKeys(options, 'The options', ['label', 'force', 'expectedVersion', 'actor', 'note']);
-      return db.changeCatalog((tx) => promote(tx, { name, version }, options));
-    },
+type LabelOperation = 'promote' | 'previewPromotion' | 'rollback' | 'previewRollback' | 'removeLabel';
+/** A prompt's label, and the version that the caller believes it to give. */
+type LabelTarget = CheckedInput<'GET /prompts/preview-rollback'>;
 
-    async previewPromotion(name, selector, options = {}) {
-      checkKeys(options, 'The options', ['label']);
+export function labelHandlers(db: Database): Pick<StoreHandlers['prompts'], LabelOperation> {
+  return {
+    promote: (input) => db.changeCatalog((tx) => promote(tx, input)),
+
+    async previewPromotion({ name, version: selector, label }) {
       return db.read(async (tx) => {
-        const { entry, label } = await findLabel(tx, name, options);
+        const entry = await requireEntry(tx, name);
         const to = requireUsable(entry, selector);
         return {
           ...describeMove({ entry, label, version: to.version }),
@@ -33,27 +31,26 @@ export function promotion(
       });
     },
 
-    async rollback(name, options = {}) {
-      const by = authorOf(checkKeys(options, 'The options', ['label', 'expectedVersion', 'actor', 'note']));
+    async rollback(input) {
+      const by = authorOf(input);
       return db.changeCatalog(async (tx) => {
-        const move = await planRollback(tx, name, options);
+        const move = await planRollback(tx, input);
         const change = describeMove(move);
-        if (change.version === change.previous) await endRollout(tx, name, `${by.actor} rolled it back.`, by);
+        if (change.version === change.previous) await endRollout(tx, input.name, `${by.actor} rolled it back.`, by);
         else await applyMoves(tx, [move], by);
         return change;
       });
     },
 
-    async previewRollback(name, options = {}) {
-      checkKeys(options, 'The options', ['label', 'expectedVersion']);
-      const move = await db.read((tx) => planRollback(tx, name, options));
+    async previewRollback(input) {
+      const move = await db.read((tx) => planRollback(tx, input));
       return { ...describeMove(move), endsRollout: endsRollout(move) };
     },
 
-    async removeLabel(name, given, options = {}) {
-      const by = authorOf(checkKeys(options, 'The options', ['expectedVersion', 'actor', 'note']));
+    async removeLabel(input) {
+      const by = authorOf(input);
       return db.changeCatalog(async (tx) => {
-        const { entry, label } = await findLabel(tx, name, { ...options, label: checkLabel(given) });
+        const { entry, label } = await findLabel(tx, input);
         if (!labelledVersion(entry, label)) throw noLabel(entry, label);
         const move = { entry, label, version: null, action: 'remove-label' } as const;
         await applyMoves(tx, [move], by);
@@ -63,20 +60,17 @@ export function promotion(
   };
 }
 
-export async function promote(
-  tx: Queries,
-  { name, version }: { name: string; version: VersionSelector },
-  options: PromoteOptions,
-): Promise<LabelChange> {
-  const { entry, label } = await findLabel(tx, name, options);
-  const to = requireUsable(entry, version);
-  await promoteAll(tx, [{ entry, label, to }], { by: authorOf(options), force: optionalFlag(options.force, 'force') });
+export async function promote(tx: Queries, input: CheckedInput<'POST /prompts/promote'>): Promise<LabelChange> {
+  const { entry, label } = await findLabel(tx, input);
+  const to = requireUsable(entry, input.version);
+  await promoteAll(tx, [{ entry, label, to }], { by: authorOf(input), force: input.force });
   return describeMove({ entry, label, version: to.version });
 }
 
 /** With no earlier version the label stays where it is, and all that is left to undo is the rollout. */
-async function planRollback(tx: Queries, name: string, options: LabelOptions): Promise<LabelMove> {
-  const { entry, label } = await findLabel(tx, name, options);
+async function planRollback(tx: Queries, input: LabelTarget): Promise<LabelMove> {
+  const { entry, label } = await findLabel(tx, input);
+  const { name } = entry;
   const current = versionAt(entry, label);
   const earlier = earlierVersion(entry, current, (await readHistories(tx, [name]))(name, label));
   const target = earlier ?? current;
@@ -96,12 +90,10 @@ function endsRollout({ entry, label }: Pick<LabelMove, 'entry' | 'label'>): bool
 
 async function findLabel(
   tx: Queries,
-  name: string,
-  options: LabelOptions,
+  { name, label, expectedVersion }: LabelTarget,
 ): Promise<{ entry: PromptEntry; label: string }> {
-  const label = checkLabel(options.label ?? PRODUCTION);
   const entry = await requireEntry(tx, name);
-  expectVersion(options.expectedVersion, versionAt(entry, label)?.version, `${name}@${label}`);
+  expectVersion(expectedVersion, versionAt(entry, label)?.version, `${name}@${label}`);
   return { entry, label };
 }
 
@@ -120,4 +112,64 @@ function earlierVersion(
 function noLabel({ name, labels }: PromptEntry, label: string): NotFoundError {
   const known = Object.keys(labels).join(', ') || 'none';
   return new NotFoundError('label', `"${name}" has no ${label} version. Its labels: ${known}.`);
+}
+
+export interface Promotion {
+  entry: PromptEntry;
+  label: string;
+  to: PromptVersion;
+}
+
+/** Compares with what the label gives now. A label that is new has no callers yet, so it can break none. */
+export function promotionRisksOf(tx: Queries, { entry, label, to }: Promotion): Promise<string[]> {
+  return risksOf(tx, { from: versionAt(entry, label), to });
+}
+
+/** Moves labels forward if every one passes the safety check, or with `force` logs what did not. */
+export async function promoteAll(
+  tx: Queries,
+  promotions: readonly Promotion[],
+  { by, force }: { by: Author; force?: boolean },
+): Promise<LabelChange[]> {
+  const moves: LabelMove[] = [];
+  const allRisks: string[] = [];
+  for (const promotion of promotions) {
+    const { entry, label, to } = promotion;
+    const risks = await promotionRisksOf(tx, promotion);
+    allRisks.push(...risks);
+    moves.push({
+      entry,
+      label,
+      version: to.version,
+      action: 'promote',
+      ...(risks.length > 0 && { forced: true, detail: { risks } }),
+    });
+  }
+  refuseRisks(allRisks, force);
+  return applyMoves(tx, moves, by);
+}
+
+/** Moves labels by hand, with what follows from moving `production`: rollouts end, and requests for it are met. */
+export async function applyMoves(tx: Queries, moves: readonly LabelMove[], by: Author): Promise<LabelChange[]> {
+  const releases = moves.filter(({ label }) => label === PRODUCTION);
+  for (const { entry, version, action } of releases) {
+    if (!entry.rollout) continue;
+    const change = action === 'promote' ? `promoted version ${version}` : 'rolled the prompt back';
+    await endRollout(tx, entry.name, `${by.actor} ${version === null ? 'removed the production label' : change}.`, by);
+  }
+  const real = moves.filter(
+    ({ entry, label, version }) => (labelledVersion(entry, label)?.version ?? null) !== version,
+  );
+  await moveLabels(
+    tx,
+    // Undoing a release has to know whether the version that was live had the label, or was live without it.
+    real.map((move) => (by.release && !labelledVersion(move.entry, move.label) ? markNew(move) : move)),
+    by,
+  );
+  if (releases.length > 0) await closeFulfilledRequests(tx, by);
+  return moves.map(describeMove);
+}
+
+function markNew(move: LabelMove): LabelMove {
+  return { ...move, detail: { ...move.detail, newLabel: true } };
 }

@@ -1,26 +1,28 @@
 import type { Selectable } from 'kysely';
-import { liveVersion } from '../../../catalog/index.js';
-import { ConflictError, InputError, NotFoundError } from '../../../core/index.js';
-import { authorOf, checkKeys, optionalText } from '../../arguments.js';
-import type { PromptStore, ReleaseRequest } from '../../prompt-store.js';
-import { appendLog } from '../change-log.js';
-import type { Database } from '../database.js';
-import { requireEntry, requireUsable } from '../entries.js';
-import { newestFirst } from '../newest-first.js';
-import type { Queries } from '../query-builder.js';
-import { withoutNulls } from '../stored-json.js';
-import type { ReleaseRequestsTable } from '../tables.js';
+import { liveVersion, PRODUCTION } from '../../../catalog/index.js';
+import type { ReleaseRequest, StoreHandlers } from '../../../contract/index.js';
+import { ConflictError, NotFoundError } from '../../../core/index.js';
+import { appendLog } from '../catalog/change-log.js';
+import { requireEntry, requireUsable } from '../catalog/entries.js';
+import { authorOf } from '../db/author.js';
+import type { Database } from '../db/database.js';
+import type { Queries } from '../db/queries.js';
+import { newestFirst } from '../db/queries.js';
+import { withoutNulls } from '../db/stored-json.js';
+import type { ReleaseRequestsTable } from '../db/tables.js';
 import { promote } from './promotion.js';
 
 const TABLE = 'cuecard_release_requests';
-const STATES = ['open', 'approved', 'declined'];
 
-type Requests = Pick<PromptStore, 'requestRelease' | 'releaseRequests' | 'approveRelease' | 'declineRelease'>;
+type Requests = Pick<
+  StoreHandlers['prompts'],
+  'requestRelease' | 'releaseRequests' | 'approveRelease' | 'declineRelease'
+>;
 
-export function releaseRequests(db: Database): Requests {
+export function releaseRequestHandlers(db: Database): Requests {
   return {
-    async requestRelease(name, selector, options = {}) {
-      const by = authorOf(checkKeys(options, 'The options', ['actor', 'note']));
+    async requestRelease({ name, version: selector, ...options }) {
+      const by = authorOf(options);
       return db.changeCatalog(async (tx) => {
         const entry = await requireEntry(tx, name);
         const { version } = requireUsable(entry, selector);
@@ -38,30 +40,25 @@ export function releaseRequests(db: Database): Requests {
       });
     },
 
-    async releaseRequests(query = {}) {
-      checkKeys(query, 'The query', ['name', 'state', 'cursor', 'limit']);
-      const filter = { name: optionalText(query.name, 'name'), state: query.state ?? undefined };
-      if (filter.state !== undefined && !STATES.includes(filter.state)) {
-        throw new InputError(`state must be one of: ${STATES.join(', ')}.`);
-      }
+    async releaseRequests({ name, state, ...paging }) {
       const select = db.queries
         .selectFrom(TABLE)
         .selectAll()
-        .where((eb) => eb.and(filter));
-      const { items, next } = await newestFirst(select, 'id', query);
+        .where((eb) => eb.and({ name, state }));
+      const { items, next } = await newestFirst(select, 'id', paging);
       return { items: items.map(toRequest), next };
     },
 
-    async approveRelease(id, options = {}) {
-      checkKeys(options, 'The options', ['force', 'expectedVersion', 'actor', 'note']);
+    async approveRelease({ id, ...options }) {
       return db.changeCatalog(async (tx) => {
-        await promote(tx, await requireOpen(tx, id), options);
+        const { name, version } = await requireOpen(tx, id);
+        await promote(tx, { ...options, name, version, label: PRODUCTION });
         return requireRequest(tx, id);
       });
     },
 
-    async declineRelease(id, options = {}) {
-      const by = authorOf(checkKeys(options, 'The options', ['actor', 'note']));
+    async declineRelease({ id, ...options }) {
+      const by = authorOf(options);
       return db.changeCatalog(async (tx) => {
         const { name, version } = await requireOpen(tx, id);
         await appendLog(tx, [{ action: 'decline-release', name, version }], by);

@@ -1,33 +1,29 @@
 import { labelledVersion, numberedVersion, type PromptEntry } from '../../../catalog/index.js';
+import type { LogEntry, StoreHandlers } from '../../../contract/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion, StoredAgent } from '../../../prompt/index.js';
-import { checkKeys, checkText, optionalFlag } from '../../arguments.js';
-import type { LogEntry, PromptStore } from '../../prompt-store.js';
-import { type AgentChange, changeAgents, readAgents, sameAgent } from '../agents.js';
-import { toLogEntry } from '../change-log.js';
-import type { Database } from '../database.js';
-import { readEntries } from '../entries.js';
-import type { LabelMove } from '../labels.js';
+import { type AgentChange, changeAgents, readAgents, sameAgent } from '../catalog/agents.js';
+import { toLogEntry } from '../catalog/change-log.js';
+import { readEntries } from '../catalog/entries.js';
+import type { LabelMove } from '../catalog/labels.js';
+import type { Database } from '../db/database.js';
 import { setActive } from './activation.js';
-import { applyMoves } from './moves.js';
-import { signRelease } from './push.js';
+import { applyMoves } from './promotion.js';
+import { authorOfRelease } from './push.js';
 
-interface Undoing {
+interface RollbackPlan {
   moves: LabelMove[];
   agents: AgentChange[];
   activate: PromptVersion[];
   deactivate: PromptVersion[];
   /** What has changed again since the release, and would be overwritten. */
-  overtaken: string[];
+  changedSince: string[];
 }
 
-export function releaseRollback(db: Database): Pick<PromptStore, 'rollbackRelease'> {
+export function releaseRollbackHandler(db: Database): Pick<StoreHandlers['prompts'], 'rollbackRelease'> {
   return {
-    async rollbackRelease(id, options = {}) {
-      checkText(id, "A release's id");
-      const by = signRelease(checkKeys(options, 'The options', ['force', 'actor', 'note']));
-      const force = optionalFlag(options.force, 'force');
-
+    async rollbackRelease({ id, force, ...author }) {
+      const by = authorOfRelease(author);
       return db.changeCatalog(async (tx) => {
         const rows = await tx
           .selectFrom('cuecard_log')
@@ -47,10 +43,10 @@ export function releaseRollback(db: Database): Pick<PromptStore, 'rollbackReleas
           tx,
           log.flatMap(({ agent }) => agent ?? []),
         );
-        const { moves, agents, activate, deactivate, overtaken } = planUndoing(log, entries, stored);
-        if (overtaken.length > 0 && !force) {
+        const { moves, agents, activate, deactivate, changedSince } = planRollback(log, entries, stored);
+        if (changedSince.length > 0 && !force) {
           throw new ConflictError(
-            `Since release ${id}, these have changed again: ${overtaken.join(', ')}. ` +
+            `Since release ${id}, these have changed again: ${changedSince.join(', ')}. ` +
               'Roll the later change back first, or use force (--force) to undo it too.',
           );
         }
@@ -66,12 +62,12 @@ export function releaseRollback(db: Database): Pick<PromptStore, 'rollbackReleas
 }
 
 /** Leaves out whatever is already as it was before the release, so that rolling back twice does no harm. */
-function planUndoing(
+function planRollback(
   log: readonly LogEntry[],
   entries: ReadonlyMap<string, PromptEntry>,
   agents: ReadonlyMap<string, StoredAgent>,
-): Undoing {
-  const plan: Undoing = { moves: [], agents: [], activate: [], deactivate: [], overtaken: [] };
+): RollbackPlan {
+  const plan: RollbackPlan = { moves: [], agents: [], activate: [], deactivate: [], changedSince: [] };
   for (const change of log) {
     const entry = entries.get(change.name ?? '');
     if (change.agent !== undefined) undoAgent(plan, change.agent, { ...change.detail, now: agents.get(change.agent) });
@@ -91,7 +87,7 @@ function planUndoing(
 }
 
 function undoMove(
-  plan: Undoing,
+  plan: RollbackPlan,
   entry: PromptEntry,
   { action, label, version, previous, detail }: LogEntry & { label: string },
 ): void {
@@ -102,10 +98,10 @@ function undoMove(
   if (before !== undefined && !target) {
     throw new NotFoundError('version', `${entry.name}@${before} has been deleted, so ${label} cannot go back to it.`);
   }
-  if (now !== version) plan.overtaken.push(`${entry.name}@${label}`);
+  if (now !== version) plan.changedSince.push(`${entry.name}@${label}`);
   // A label never points at an inactive version. One that was pruned with its label is no surprise; any other is.
   if (target && !target.active && version !== undefined) {
-    plan.overtaken.push(`${entry.name}@${target.version} (deactivated)`);
+    plan.changedSince.push(`${entry.name}@${target.version} (deactivated)`);
     if (!plan.activate.includes(target)) plan.activate.push(target);
   }
   // Where no label was, none is left, unless a version seeded since would then go live in place of the earlier one.
@@ -115,9 +111,13 @@ function undoMove(
   plan.moves.push({ entry, label, version: to, action: action === 'rollback' ? 'promote' : 'rollback' });
 }
 
-function undoAgent(plan: Undoing, id: string, states: Partial<Record<'before' | 'after' | 'now', StoredAgent>>): void {
+function undoAgent(
+  plan: RollbackPlan,
+  id: string,
+  states: Partial<Record<'before' | 'after' | 'now', StoredAgent>>,
+): void {
   const { before, after, now } = states;
   if (sameAgent(now, before)) return;
-  if (!sameAgent(now, after)) plan.overtaken.push(`the agent "${id}"`);
+  if (!sameAgent(now, after)) plan.changedSince.push(`the agent "${id}"`);
   plan.agents.push({ id, before: now, after: before });
 }

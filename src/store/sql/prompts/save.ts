@@ -1,26 +1,42 @@
-import { PRODUCTION } from '../../../catalog/index.js';
-import { ConflictError } from '../../../core/index.js';
-import { authorOf, checkInteger, checkKeys, optionalFlag } from '../../arguments.js';
-import type { PromptStore } from '../../prompt-store.js';
-import type { Database } from '../database.js';
-import { readEntries } from '../entries.js';
-import { moveLabels } from '../labels.js';
-import { checkDraft } from './batch.js';
-import { type Saved, saveVersions } from './versions.js';
+import {
+  isSeeded,
+  LATEST,
+  labelledVersion,
+  liveVersion,
+  numberedVersion,
+  PRODUCTION,
+  type PromptEntry,
+  versionAt,
+} from '../../../catalog/index.js';
+import { about, type CheckedDraft, type CheckedInput, type StoreHandlers } from '../../../contract/index.js';
+import { ConflictError, InputError } from '../../../core/index.js';
+import {
+  hashContent,
+  type PartialLookup,
+  type PromptContent,
+  type PromptVersion,
+  partialNames,
+  pinPartials,
+} from '../../../prompt/index.js';
+import { appendLog } from '../catalog/change-log.js';
+import { readEntries } from '../catalog/entries.js';
+import { moveLabels } from '../catalog/labels.js';
+import { toRow } from '../catalog/version-rows.js';
+import { type Author, authorOf } from '../db/author.js';
+import type { Database } from '../db/database.js';
+import { chunks, type Queries } from '../db/queries.js';
+import { withoutNulls } from '../db/stored-json.js';
 
-export function saving(db: Database): Pick<PromptStore, 'save'> {
+export function saveHandler(db: Database): Pick<StoreHandlers['prompts'], 'save'> {
   return {
-    async save(draft, options = {}) {
-      checkKeys(options, 'The options', ['actor', 'note', 'force', 'expectedVersion', 'release']);
-      const by = authorOf(options);
-      const force = optionalFlag(options.force, 'force');
-      const mayRelease = optionalFlag(options.release, 'release') ?? true;
-      const submission = checkDraft(draft);
+    async save({ prompt, expectedVersion, release: mayRelease, force, ...author }) {
+      const by = authorOf(author);
+      const submission = toSubmission(prompt);
       const { name } = submission;
 
       return db.changeCatalog(async (tx) => {
         const entries = await readEntries(tx, [name]);
-        expectVersion(options.expectedVersion, entries.get(name)?.versions.at(-1)?.version, `The newest of "${name}"`);
+        expectVersion(expectedVersion, entries.get(name)?.versions.at(-1)?.version, `The newest of "${name}"`);
         const [{ entry, stored, created }] = (await saveVersions(tx, [submission], { entries, by, force })) as [Saved];
         if (mayRelease && entry.versions.length === 0) {
           await moveLabels(tx, [{ entry, label: PRODUCTION, version: stored.version, action: 'promote' }], by);
@@ -33,10 +49,203 @@ export function saving(db: Database): Pick<PromptStore, 'save'> {
 
 /** Refuses a change whose author was looking at another version than the one that `subject` now is. 0 means none. */
 export function expectVersion(expected: number | undefined, actual: number | undefined, subject: string): void {
-  if (expected == null || checkInteger(expected, 'expectedVersion', 0) === (actual ?? 0)) return;
+  if (expected === undefined || expected === (actual ?? 0)) return;
   const spell = (version?: number): string => (version ? `version ${version}` : 'none');
   throw new ConflictError(
     `${subject} is ${spell(actual)}, but ${spell(expected)} was expected: someone else came first. ` +
       'Look at their change, then try again.',
   );
+}
+
+/** A draft that has been checked, and whose partials are not yet pinned. */
+export interface Submission {
+  name: string;
+  content: PromptContent;
+  keepPartials: boolean;
+  /** Only an imported version has the rest. */
+  version?: number;
+  labels?: string[];
+  origin?: Partial<Pick<PromptVersion, 'createdAt' | 'createdBy' | 'note'>>;
+}
+
+export function toSubmission({ name, keepPartials = false, ...content }: CheckedDraft): Submission {
+  return { name, content, keepPartials };
+}
+
+/** A batch's prompts, then its imports. It refuses a batch that has anything twice. */
+export function toSubmissions({ prompts, imports, agents }: CheckedInput<'POST /prompts/push'>['batch']): Submission[] {
+  const imported = imports.map(({ prompt, version, labels, createdAt, ...origin }) => ({
+    ...toSubmission(prompt),
+    version,
+    labels,
+    origin: withoutNulls({ ...origin, createdAt: createdAt && new Date(createdAt).toISOString() }),
+  }));
+  const seen = new Set<string>();
+  for (const key of [
+    ...[...prompts.map(({ name }) => name), ...new Set(imported.map(({ name }) => name))].map((name) => `"${name}"`),
+    ...imported.map(({ name, version }) => `${name}@${version}`),
+    ...imported.flatMap(({ name, labels = [] }) => labels.map((label) => `the label ${name}@${label}`)),
+    ...agents.map(({ id }) => `the agent "${id}"`),
+  ]) {
+    if (seen.has(key)) throw new InputError(`The batch has ${key} twice. Rename or remove one of them.`);
+    seen.add(key);
+  }
+  return [...prompts.map(toSubmission), ...imported];
+}
+
+export interface Saved {
+  submission: Submission;
+  /** The prompt as it was before; a new one has no versions. */
+  entry: PromptEntry;
+  stored: PromptVersion;
+  created: boolean;
+}
+
+export interface SaveContext {
+  /** The submitted prompts that exist. */
+  entries: ReadonlyMap<string, PromptEntry>;
+  by: Author;
+  force?: boolean;
+  /** The label that is being pushed: its partials are pinned, and its versions need no copy. */
+  label?: string;
+}
+
+/** Stores and logs each submission that says something new. It moves no label. Call it inside `changeCatalog`. */
+export async function saveVersions(tx: Queries, submissions: Submission[], context: SaveContext): Promise<Saved[]> {
+  const { entries, by, force } = context;
+  const pin = await preparePinning(tx, submissions, context);
+  const highest = await highestVersions(
+    tx,
+    submissions.map(({ name }) => name),
+  );
+
+  // A hash covers a partial's text but not its number. So hashes settle every number, and the numbers then go in the pins.
+  const planned = submissions.map((submission) => {
+    const { name } = submission;
+    const entry = entries.get(name) ?? { name, versions: [], labels: {} };
+    const hash = hashContent(pin(submission));
+    const same = findSame(entry, { ...submission, hash, label: context.label });
+    const version = same?.version ?? submission.version ?? (highest.get(name) ?? 0) + 1;
+    if (!same && !force) refuseSeeded(entry);
+    return { submission, entry, hash, same, version };
+  });
+  const numbers = new Map(planned.map(({ submission, version }) => [submission, version]));
+
+  const signature = { createdAt: new Date().toISOString(), createdBy: by.actor, ...(by.note && { note: by.note }) };
+  const saved = planned.map(({ submission, entry, hash, same, version }): Saved => {
+    if (same) return { submission, entry, stored: same, created: false };
+    const { name, origin } = submission;
+    const row = { id: `${name}@${version}`, name, version, hash, active: true, draft: true, ...signature, ...origin };
+    return { submission, entry, stored: { ...row, ...pin(submission, numbers) }, created: true };
+  });
+
+  const added = saved.filter(({ created }) => created);
+  for (const chunk of chunks(added)) {
+    await tx
+      .insertInto('prompt_templates')
+      .values(chunk.map(({ stored }) => toRow(stored)))
+      .execute();
+  }
+  await appendLog(
+    tx,
+    added.map(({ entry, stored: { name, version } }) => ({
+      action: 'save',
+      name,
+      version,
+      forced: entry.versions.some(isSeeded),
+    })),
+    by,
+  );
+  return saved;
+}
+
+/**
+ * The stored version that makes a submission needless: the one that the pushed label gives already, the newest, the
+ * newest active, or an import's own number. So a deploy of unchanged files neither buries a draft nor ends its rollout.
+ */
+function findSame(
+  entry: PromptEntry,
+  { version, hash, label }: { version?: number; hash: string; label?: string },
+): PromptVersion | undefined {
+  const isSame = (stored?: PromptVersion): boolean => stored?.hash === hash && !stored.problem;
+  if (version === undefined) {
+    const labelled = label === undefined ? undefined : versionAt(entry, label);
+    return [labelled?.active ? labelled : undefined, entry.versions.at(-1), labelledVersion(entry, LATEST)].find(
+      isSame,
+    );
+  }
+  const existing = numberedVersion(entry, version);
+  if (!existing || isSame(existing)) return existing;
+  throw new ConflictError(
+    `${entry.name}@${version} exists with other content, and versions are immutable. ` +
+      'Import it under another name, or into another store.',
+    { code: 'version_exists' },
+  );
+}
+
+function refuseSeeded({ name, versions }: PromptEntry): void {
+  if (!versions.some(isSeeded)) return;
+  throw new ConflictError(
+    `"${name}" was seeded by SQL, and the next migration that seeds it could collide with a version saved here. ` +
+      'Add the version in a migration, save it under another name, or use force (--force).',
+    { code: 'seeded_prompt' },
+  );
+}
+
+/** The highest number that each name has ever had, deleted rows included. */
+async function highestVersions(tx: Queries, names: readonly string[]): Promise<Map<string, number>> {
+  const highest = new Map<string, number>();
+  const select = tx.selectFrom('cuecard_changes').select(['name', 'highest_version']).where('kind', '=', 'prompt');
+  for (const chunk of chunks(names)) {
+    for (const row of await select.where('name', 'in', chunk).execute()) highest.set(row.name, row.highest_version);
+  }
+  return highest;
+}
+
+/** Pins a submission's partials, given the numbers that the batch's own versions have been given so far. */
+export type Pin = (submission: Submission, numbers?: ReadonlyMap<Submission, number>) => PromptContent;
+
+/** A partial comes from the batch if it is there, and else is the stored version that `label` gives, or the live one. */
+export async function preparePinning(
+  tx: Queries,
+  submissions: readonly Submission[],
+  { entries, label = PRODUCTION }: { entries: ReadonlyMap<string, PromptEntry>; label?: string },
+): Promise<Pin> {
+  const inBatch = leadingSubmissions(submissions);
+  const stored = new Map<string, ReturnType<PartialLookup>>();
+  let wanted = submissions.flatMap(({ content }) => partialNames(content));
+  while (wanted.length > 0) {
+    const names = wanted.filter((name) => !stored.has(name) && !inBatch.has(name));
+    const found = await readEntries(tx, names);
+    wanted = [...new Set(names)].flatMap((name) => {
+      const entry = found.get(name);
+      const version = entry && (versionAt(entry, label) ?? liveVersion(entry));
+      stored.set(name, version?.active ? version : undefined);
+      return version?.active ? about(`The partial "${name}"`, () => partialNames(version)) : [];
+    });
+  }
+
+  return (submission, numbers) => {
+    const { name, content, keepPartials, version } = submission;
+    const lookup: PartialLookup = (partial) => {
+      const leading = inBatch.get(partial);
+      if (!leading) return stored.get(partial);
+      return { name: partial, version: numbers?.get(leading) ?? 0, template: leading.content.template };
+    };
+    // A version that is imported again is compared as it was pinned the first time, whatever is live now.
+    const entry = entries.get(name);
+    const earlier = entry && !keepPartials ? numberedVersion(entry, version)?.partials : undefined;
+    return about(`"${name}"`, () =>
+      pinPartials(earlier ? { ...content, partials: earlier } : content, lookup, {
+        name,
+        keep: keepPartials || !!earlier,
+      }),
+    );
+  };
+}
+
+/** For each name, the submission that stands for it: of imported versions, the `production` one or else the highest. */
+export function leadingSubmissions(submissions: readonly Submission[]): Map<string, Submission> {
+  const rank = ({ labels, version = 0 }: Submission): number => (labels?.includes(PRODUCTION) ? 2 ** 31 : version);
+  return new Map(submissions.toSorted((a, b) => rank(a) - rank(b)).map((submission) => [submission.name, submission]));
 }

@@ -1,29 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { liveVersion } from '../../../catalog/index.js';
+import type { CheckedInput, VersionSelector } from '../../../contract/index.js';
 import { ConflictError } from '../../../core/index.js';
 import type { Binding, PromptVersion } from '../../../prompt/index.js';
 import { openRollout, planRollout, type RolloutFacts } from '../../../rollout/index.js';
-import { authorOf, checkKeys, optionalFlag } from '../../arguments.js';
-import type { VersionSelector } from '../../prompt-store.js';
-import type { StartRollout } from '../../rollout-store.js';
-import { appendLog } from '../change-log.js';
-import { requireEntry, requireUsable, setActiveRollout } from '../entries.js';
-import type { Queries } from '../query-builder.js';
+import { appendLog } from '../catalog/change-log.js';
+import { requireEntry, requireUsable, setActiveRollout } from '../catalog/entries.js';
+import { refuseRisks, risksOf } from '../catalog/safety.js';
+import { authorOf } from '../db/author.js';
+import type { Queries } from '../db/queries.js';
 import { listRuns, readStats } from '../runs/index.js';
-import { refuseRisks, risksOf } from '../safety.js';
 import { revisionOf } from './rollout-rows.js';
 
-const OPTIONS = [
-  ...(['version', 'versions', 'share', 'metric', 'guardrails', 'feedbackWindow', 'auto'] as const),
-  ...(['maxUnits', 'maxDays', 'force', 'actor', 'note'] as const),
-];
 const WEEK = 7 * 86_400_000;
 /** Fewer runs say too little of how rare invalid replies are. */
 const RUNS_FOR_A_RATE = 100;
 
 /** Returns the new rollout's id. Call it inside `changeCatalog`. */
-export async function startRollout(tx: Queries, name: string, options: StartRollout): Promise<string> {
-  checkKeys(options, 'The options', OPTIONS);
+export async function startRollout(tx: Queries, options: CheckedInput<'POST /rollouts/start'>): Promise<string> {
+  const { name, version, versions } = options;
   const entry = await requireEntry(tx, name);
   if (entry.rollout) {
     throw new ConflictError(`"${name}" has a rollout running already. Wait for its decision, or stop it.`, {
@@ -37,10 +32,9 @@ export async function startRollout(tx: Queries, name: string, options: StartRoll
     });
   }
   const numberOf = (selector: VersionSelector): number => requireUsable(entry, selector).version;
-  const { version, versions } = options;
   const challengers = {
     version: version === undefined ? undefined : numberOf(version),
-    versions: Array.isArray(versions) ? versions.map(numberOf) : undefined,
+    versions: versions?.map(numberOf),
   };
   const plan = planRollout(
     { ...options, ...challengers },
@@ -56,7 +50,7 @@ export async function startRollout(tx: Queries, name: string, options: StartRoll
   for (const to of plan.challengers.map((challenger) => requireUsable(entry, challenger))) {
     risks.push(...(await risksOf(tx, { from: control, to })), ...bindingRisks(control, to));
   }
-  refuseRisks(risks, optionalFlag(options.force, 'force'));
+  refuseRisks(risks, options.force);
 
   const split = openRollout(randomUUID(), plan);
   await setActiveRollout(tx, name, split);
@@ -98,7 +92,7 @@ async function recentFigures(
   tx: Queries,
   { name, version }: PromptVersion,
 ): Promise<Pick<RolloutFacts, 'meanCost' | 'validRate'>> {
-  const { versions } = await readStats(tx, name, { since: Date.now() - WEEK });
+  const { versions } = await readStats(tx, { name, since: Date.now() - WEEK });
   const stats = versions.find((it) => it.version === version);
   return {
     meanCost: stats?.cost.estimate,
@@ -123,7 +117,7 @@ async function hasSchema(tx: Queries, { id, name, output, bind }: PromptVersion)
     .limit(1)
     .executeTakeFirst();
   if (agent) return true;
-  const { items } = await listRuns(tx, { prompt: name, source: 'live', limit: 20 });
+  const { items } = await listRuns(tx, { prompt: name, source: 'live', content: true, limit: 20 });
   if (items.some(({ content, repairs }) => content?.setup?.output || repairs.length > 0)) return true;
   return items.some(({ content }) => content) ? false : undefined;
 }

@@ -1,35 +1,32 @@
 import { setImmediate as yieldThread } from 'node:timers/promises';
 import { sql } from 'kysely';
-import { InputError } from '../../../core/index.js';
-import { checkKeys } from '../../arguments.js';
-import type { RunFilter } from '../../run-store.js';
-import type { Database } from '../database.js';
-import type { Queries } from '../query-builder.js';
-import { checkTime } from './checks.js';
+import type { RunFilter } from '../../../contract/index.js';
+import { firstIdAt, storableName } from '../../../record/index.js';
+import type { Database } from '../db/database.js';
+import type { Queries } from '../db/queries.js';
 import { findRunIds } from './find-runs.js';
-import { firstIdAt } from './run-id.js';
-import { storableName } from './storable.js';
-import { lockTotals } from './totals-lock.js';
-import { forgetUnit } from './unit-cells.js';
+import { forgetUnit } from './rollout-units.js';
+import { lockTotals } from './totals.js';
 
 /** Rows deleted in one transaction, so that recording never waits long. */
 const CHUNK = 500;
 
-export async function pruneRuns(db: Database, options: { before: number }): Promise<{ runs: number }> {
-  const before = checkTime('before', checkKeys(options, 'The options', ['before']).before);
+export async function pruneRuns(db: Database, before: number): Promise<{ runs: number }> {
   const runs = await deleteRuns(db, { until: before });
   await inChunks(db, (tx) => deleteOrphanFeedback(tx, before));
   await inChunks(db, (tx) => deleteEndedUnits(tx, before));
+  await db.write((tx) => deleteEvalCopies(tx, before));
   return { runs };
 }
 
-export async function eraseUnit(db: Database, options: { unit: string }): Promise<{ runs: number }> {
-  const { unit } = checkKeys(options, 'The options', ['unit']);
-  if (typeof unit !== 'string' || unit === '') throw new InputError('Name the `unit` whose runs are to be erased.');
+export async function eraseUnit(db: Database, unit: string): Promise<{ runs: number }> {
   const runs = await deleteRuns(db, { unit });
+  const stored = storableName(unit);
   await db.write(async (tx) => {
     await lockTotals(tx);
-    await forgetUnit(tx, storableName(unit));
+    await forgetUnit(tx, stored);
+    await tx.deleteFrom('cuecard_eval_rows').where('unit', '=', stored).execute();
+    await tx.deleteFrom('cuecard_eval_answers').where('unit', '=', stored).execute();
   });
   // The write-ahead log holds earlier copies of the pages.
   if (db.dialect === 'sqlite') await sql`pragma wal_checkpoint(truncate)`.execute(db.queries);
@@ -115,4 +112,15 @@ async function deleteEndedUnits(tx: Queries, before: number): Promise<number> {
     .where(sql<boolean>`(rollout_id, unit) in ${units}`)
     .executeTakeFirst();
   return Number(result.numDeletedRows);
+}
+
+/** An eval that replays runs holds copies of them. */
+async function deleteEvalCopies(tx: Queries, before: number): Promise<void> {
+  const firstKept = firstIdAt(before);
+  const rows = tx.deleteFrom('cuecard_eval_rows');
+  await rows.where('run_id', '<', firstKept).execute();
+  // Left by a process that died between its rows and its report.
+  const saved = tx.selectFrom('cuecard_evals').select('id');
+  await rows.where('eval_id', '<', firstKept).where('eval_id', 'not in', saved).execute();
+  await tx.deleteFrom('cuecard_eval_answers').where('kept_at', '<', Math.ceil(before)).execute();
 }

@@ -1,17 +1,13 @@
 import { sql } from 'kysely';
-import type { FeedbackRecord } from '../../../agent/index.js';
 import { InputError } from '../../../core/index.js';
-import { chunks, type Queries } from '../query-builder.js';
-import { bulkInsert } from './bulk-insert.js';
-import { checkTime } from './checks.js';
-import { isRunId } from './run-id.js';
-import type { PreparedRun, RunRow } from './run-row.js';
-import { storableText } from './storable.js';
-import type { FeedbackRow } from './tables.js';
+import type { FeedbackRecord, PreparedRun, RunRow } from '../../../record/index.js';
+import { checkTime, isRunId, storableText } from '../../../record/index.js';
+import { bulkInsert, chunks, type Queries } from '../db/queries.js';
+import type { FeedbackRow } from '../db/tables.js';
 
 const MAX_METRIC = 200;
 
-const JUDGED_COLUMNS = [
+const SCORED_COLUMNS = [
   'event_id',
   'created_at',
   'source',
@@ -23,11 +19,11 @@ const JUDGED_COLUMNS = [
   'rollout_arm',
 ] as const;
 
-type JudgedRun = Pick<RunRow, (typeof JUDGED_COLUMNS)[number]>;
+type ScoredRun = Pick<RunRow, (typeof SCORED_COLUMNS)[number]>;
 
 /** Feedback that has met its run, with the value that it replaces. */
-export interface Judgement {
-  run: JudgedRun;
+export interface MatchedFeedback {
+  run: ScoredRun;
   metric: string;
   value: number;
   before: number | null;
@@ -43,7 +39,7 @@ export function prepareFeedback({ runId, metric, value, createdAt }: FeedbackRec
   if (typeof value !== 'number' || !(value >= 0 && value <= 1)) {
     throw new InputError(`The feedback "${metric}" must be a number from 0 to 1; got ${String(value)}.`);
   }
-  return { run_id: runId, metric, value, created_at: Math.floor(checkTime('createdAt', createdAt)), early: 1 };
+  return { run_id: runId, metric, value, created_at: Math.floor(checkTime(createdAt)), early: 1 };
 }
 
 const upsertFeedback = bulkInsert((tx, rows: FeedbackRow[]) =>
@@ -63,27 +59,31 @@ const upsertFeedback = bulkInsert((tx, rows: FeedbackRow[]) =>
  * Stores feedback, and returns what now has to be counted: that whose run is there, and that which was waiting for one
  * of the new runs. Needs the totals lock, and `newRuns` in order of id.
  */
-export async function saveFeedback(tx: Queries, given: FeedbackRow[], newRuns: PreparedRun[]): Promise<Judgement[]> {
+export async function saveFeedback(
+  tx: Queries,
+  given: FeedbackRow[],
+  newRuns: PreparedRun[],
+): Promise<MatchedFeedback[]> {
   const arrived = [...(await waitingFor(tx, newRuns)), ...given];
   const stored = new Map<string, FeedbackRow>();
-  const runs = new Map<string, JudgedRun>();
+  const runs = new Map<string, ScoredRun>();
   for (const ids of chunks([...new Set(arrived.map(({ run_id }) => run_id))])) {
     for (const row of await readFeedback(tx, ids)) stored.set(row.run_id + row.metric, row);
-    const select = tx.selectFrom('observability_events').select(JUDGED_COLUMNS).where('event_id', 'in', ids);
+    const select = tx.selectFrom('observability_events').select(SCORED_COLUMNS).where('event_id', 'in', ids);
     for (const run of await select.execute()) runs.set(run.event_id, run);
   }
 
   const changed = new Map<string, FeedbackRow>();
-  const judgements: Judgement[] = [];
+  const matched: MatchedFeedback[] = [];
   for (const { run_id, metric, value, created_at } of arrived) {
     const old = changed.get(run_id + metric) ?? stored.get(run_id + metric);
     if (old && old.created_at > created_at) continue;
     const run = runs.get(run_id);
-    if (run) judgements.push({ run, metric, value, before: old && !old.early ? old.value : null, at: created_at });
+    if (run) matched.push({ run, metric, value, before: old && !old.early ? old.value : null, at: created_at });
     changed.set(run_id + metric, { run_id, metric, value, created_at, early: run ? 0 : 1 });
   }
   await upsertFeedback(tx, [...changed.values()]);
-  return judgements;
+  return matched;
 }
 
 export function readFeedback(queries: Queries, runIds: string[]): Promise<FeedbackRow[]> {

@@ -1,16 +1,9 @@
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
-import { InputError } from '../../../core/index.js';
-import { checkInteger } from '../../arguments.js';
-import type { ReviewState, RunFilter } from '../../run-store.js';
-import { chunks, type Queries } from '../query-builder.js';
-import type { Tables } from '../tables.js';
-import { checkTime, oneOf } from './checks.js';
-import { firstIdAt, isRunId } from './run-id.js';
-import { OUTCOMES, SOURCES } from './run-row.js';
-import { storableName } from './storable.js';
-import type { GroupRow } from './tables.js';
+import type { ReviewState, RunFilter } from '../../../contract/index.js';
+import { firstIdAt, storableName } from '../../../record/index.js';
+import { chunks, type Queries } from '../db/queries.js';
+import type { GroupRow, Tables } from '../db/tables.js';
 
-const REVIEW_STATES = ['pending', 'approved', 'corrected'] as const;
 /** Sorts after every id. */
 const END = 'g';
 const GROUPS_AT_ONCE = 25;
@@ -29,23 +22,18 @@ export async function findRunIds(
   filter: RunFilter,
   { limit, cursor }: { limit: number; cursor?: string },
 ): Promise<string[]> {
-  if (cursor && !isRunId(cursor)) throw new InputError("cursor must be the `next` of this list's last page.");
-  const until = filter.until == null ? END : firstIdAt(checkTime('until', filter.until));
-  const window: Window = {
-    from: firstIdAt(checkTime('since', filter.since ?? 0)),
-    before: cursor && cursor < until ? cursor : until,
-    limit,
-    review: choice('review', filter.review, REVIEW_STATES),
-  };
+  const { since = 0, review, source, version, outcome } = filter;
+  const until = filter.until === undefined ? END : firstIdAt(filter.until);
+  const window: Window = { from: firstIdAt(since), before: cursor && cursor < until ? cursor : until, limit, review };
   const group = {
-    source: choice('source', filter.source, SOURCES),
-    agent_id: name('agent', filter.agent),
-    prompt_name: name('prompt', filter.prompt),
-    prompt_version: filter.version == null ? undefined : checkInteger(filter.version, 'version', 0),
-    outcome: choice('outcome', filter.outcome, OUTCOMES),
-    rollout_id: name('rollout', filter.rollout),
+    source,
+    agent_id: stored(filter.agent),
+    prompt_name: stored(filter.prompt),
+    prompt_version: version,
+    outcome,
+    rollout_id: stored(filter.rollout),
   };
-  const owner = { unit: name('unit', filter.unit), session_id: name('session', filter.session) };
+  const owner = { unit: stored(filter.unit), session_id: stored(filter.session) };
   if (anySet(group) && !anySet(owner)) return mergeGroups(tx, group, window);
 
   const rows = await tx
@@ -109,12 +97,6 @@ function anySet(filter: object): boolean {
   return Object.values(filter).some((value) => value !== undefined);
 }
 
-function choice<T extends string>(field: string, value: T | undefined, allowed: readonly T[]): T | undefined {
-  return value == null ? undefined : oneOf(field, value, allowed);
-}
-
-function name(field: string, value: string | undefined): string | undefined {
-  if (value == null) return undefined;
-  if (typeof value !== 'string') throw new InputError(`${field} must be a string.`);
-  return storableName(value);
+function stored(name: string | undefined): string | undefined {
+  return name && storableName(name);
 }

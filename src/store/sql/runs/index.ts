@@ -1,9 +1,25 @@
-export { bulkInsert } from './bulk-insert.js';
+import type { StoreHandlers } from '../../../contract/index.js';
+import type { Database } from '../db/database.js';
+import { eraseUnit, pruneRuns } from './delete-runs.js';
+import { getRun, listRuns, reviewRun } from './read-runs.js';
+import { readHealth, readSeries, readStats } from './read-stats.js';
+import { writeBatch } from './write-batch.js';
+
 export { listRuns, recentVariableNames } from './read-runs.js';
 export { readStats } from './read-stats.js';
-export { firstIdAt, isRunId } from './run-id.js';
-export { createRunStore } from './sql-run-store.js';
-export { storableName } from './storable.js';
-export type { RolloutTable, RunTables } from './tables.js';
-export { lockTotals } from './totals-lock.js';
-export { readTallies, settleUnits } from './unit-cells.js';
+export { readTallies, settleUnits } from './rollout-units.js';
+export { lockTotals } from './totals.js';
+
+export function runHandlers(db: Database): StoreHandlers['runs'] {
+  return {
+    write: ({ batch }) => writeBatch(db, batch),
+    get: ({ id }) => db.read((tx) => getRun(tx, id)),
+    list: (query) => db.read((tx) => listRuns(tx, query)),
+    review: (review) => db.write((tx) => reviewRun(tx, review)),
+    prune: ({ before }) => pruneRuns(db, before),
+    erase: ({ unit }) => eraseUnit(db, unit),
+    stats: (query) => readStats(db.queries, query),
+    series: (query) => readSeries(db.queries, query),
+    health: ({ names }) => readHealth(db.queries, names),
+  };
+}

@@ -1,22 +1,22 @@
-import type { Selectable } from 'kysely';
-import type { RunContent, RunRecord, RunSetup, UsedPrompt } from '../../../agent/index.js';
-import { NotFoundError } from '../../../core/index.js';
-import { groupBy, isObject } from '../../../data/index.js';
-import { checkKeys, optionalFlag, pageLimit, toPage } from '../../arguments.js';
-import type { RunQuery, StoredRun } from '../../run-store.js';
-import type { Page } from '../../store.js';
-import type { Queries } from '../query-builder.js';
+import type { CheckedInput, Page, StoredRun } from '../../../contract/index.js';
+import { InputError, NotFoundError } from '../../../core/index.js';
+import { groupBy } from '../../../data/index.js';
+import {
+  CONTENT_COLUMNS,
+  FIELD_COLUMNS,
+  isRunId,
+  MAX_JSON,
+  type RunSetup,
+  readStrings,
+  storableJson,
+  toRecord,
+} from '../../../record/index.js';
+import { authorOf } from '../db/author.js';
+import { type Queries, toPage } from '../db/queries.js';
 import { readFeedback } from './feedback.js';
 import { findRunIds } from './find-runs.js';
-import { isRunId } from './run-id.js';
-import { CONTENT_COLUMNS, type EventTable, FACT_COLUMNS } from './tables.js';
+import { countScore, lockTotals, saveTotals, type TotalChanges } from './totals.js';
 
-type Row = Pick<Selectable<EventTable>, (typeof FACT_COLUMNS)[number]> & Partial<Selectable<EventTable>>;
-
-const QUERY_KEYS = [
-  ...(['prompt', 'version', 'agent', 'outcome', 'unit', 'session', 'source', 'review', 'rollout'] as const),
-  ...(['since', 'until', 'content', 'limit', 'cursor'] as const),
-];
 const RECENT_RUNS = 100;
 
 export async function getRun(tx: Queries, id: string): Promise<StoredRun> {
@@ -28,12 +28,10 @@ export async function getRun(tx: Queries, id: string): Promise<StoredRun> {
   );
 }
 
-export async function listRuns(tx: Queries, query: RunQuery): Promise<Page<StoredRun>> {
-  checkKeys(query, 'The query', QUERY_KEYS);
-  const limit = pageLimit(query);
-  const ids = await findRunIds(tx, query, { limit: limit + 1, cursor: query.cursor });
-  const { items, next } = toPage(ids, limit, (id) => id);
-  return { items: await readRuns(tx, items, optionalFlag(query.content, 'content') ?? true), next };
+export async function listRuns(tx: Queries, query: CheckedInput<'GET /runs'>): Promise<Page<StoredRun>> {
+  const { limit, cursor, content } = query;
+  const { items, next } = toPage(await findRunIds(tx, query, { limit: limit + 1, cursor }), limit, (id) => id);
+  return { items: await readRuns(tx, items, content), next };
 }
 
 /** The variables that every one of the prompt's recent successful live calls sent. Undefined if there were none. */
@@ -48,15 +46,15 @@ export async function recentVariableNames(tx: Queries, name: string): Promise<st
     .select('variable_names')
     .where('event_id', 'in', ids.sort().slice(-RECENT_RUNS))
     .execute();
-  const [first = [], ...others] = rows.map((row) => new Set(list<string>(row.variable_names)));
+  const [first = [], ...others] = rows.map((row) => new Set(readStrings(row.variable_names)));
   return [...first].filter((variable) => others.every((sent) => sent.has(variable)));
 }
 
 async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promise<StoredRun[]> {
   if (ids.length === 0) return [];
-  const rows: Row[] = await tx
+  const rows = await tx
     .selectFrom('observability_events')
-    .select(FACT_COLUMNS)
+    .select([...FIELD_COLUMNS, 'review_state', 'review', 'altered'])
     .$if(withContent, (select) => select.select([...CONTENT_COLUMNS, 'setup_hash']))
     .where('event_id', 'in', ids)
     .orderBy('event_id', 'desc')
@@ -65,75 +63,42 @@ async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promi
   const setups = await readSetups(tx, rows);
 
   return rows.map((row) => ({
-    ...toRecord(row),
-    content: toContent(row, setups),
+    ...toRecord(row, setups.get(row.setup_hash)),
     feedback: Object.fromEntries(feedback.get(row.event_id)?.map(({ metric, value }) => [metric, value]) ?? []),
     review: row.review_state && { state: row.review_state, ...JSON.parse(row.review ?? '{}') },
-    altered: list(row.altered),
+    altered: readStrings(row.altered),
   }));
 }
 
-async function readSetups(tx: Queries, rows: readonly Row[]): Promise<Map<unknown, RunSetup>> {
+async function readSetups(tx: Queries, rows: { setup_hash?: string | null }[]): Promise<Map<unknown, RunSetup>> {
   const hashes = [...new Set(rows.flatMap(({ setup_hash }) => setup_hash ?? []))];
   if (hashes.length === 0) return new Map();
   const setups = await tx.selectFrom('cuecard_run_setups').selectAll().where('hash', 'in', hashes).execute();
   return new Map(setups.map(({ hash, setup }) => [hash, JSON.parse(setup)]));
 }
 
-function toRecord(row: Row): Omit<RunRecord, 'content'> {
-  const prompt = { name: row.prompt_name, version: row.prompt_version, hash: row.prompt_hash };
-  const rollout = { id: row.rollout_id, epoch: row.rollout_epoch, arm: row.rollout_arm, unit: row.rollout_unit };
-  const error = { code: row.error_code, fault: row.error_fault, message: row.error_message };
-  return {
-    id: row.event_id,
-    createdAt: Date.parse(row.created_at),
-    source: row.source,
-    agentId: row.agent_id,
-    prompt: prompt.name === null ? null : ({ ...prompt, reason: row.resolution_step } as UsedPrompt),
-    sessionId: row.session_id,
-    unit: row.unit,
-    rollout: rollout.id === null ? null : (rollout as RunRecord['rollout']),
-    model: row.model,
-    simulated: Boolean(row.simulated),
-    usage: {
-      inputTokens: row.input_tokens,
-      outputTokens: row.output_tokens,
-      totalTokens: row.total_tokens,
-      cacheReadTokens: row.cache_read_tokens,
-      cacheWriteTokens: row.cache_write_tokens,
-      reasoningTokens: row.reasoning_tokens,
-    },
-    cost: row.cost,
-    latencyMs: row.latency_ms,
-    outcome: row.outcome,
-    repairs: list(row.repairs),
-    retryCount: row.retry_count,
-    confidence: row.confidence,
-    confidenceSource: row.confidence_source,
-    hallucinationRisk: row.hallucination_risk as RunRecord['hallucinationRisk'],
-    specifics: row.specifics,
-    manualReviewRequired: Boolean(row.manual_review_required),
-    reviewReasons: list(row.review_reasons),
-    error: error.code === null ? null : (error as RunRecord['error']),
-    variableNames: list(row.variable_names),
-  };
-}
+const SCORES = { pending: null, approved: 1, corrected: 0 } as const;
 
-function toContent(row: Row, setups: Map<unknown, RunSetup>): RunContent | null {
-  if (row.variables == null) return null;
-  const content: RunContent = { variables: {} };
-  for (const column of CONTENT_COLUMNS) {
-    const json = row[column];
-    if (json != null) content[column] = JSON.parse(json);
+export async function reviewRun(tx: Queries, input: CheckedInput<'POST /runs/review'>): Promise<StoredRun> {
+  const { id, verdict, correction } = input;
+  if ((verdict === 'corrected') !== (correction !== undefined)) {
+    throw new InputError('The verdict `corrected` needs a `correction`, the right output; `approved` takes none.');
   }
-  // Variables that could not be stored left a note in their place.
-  if (!isObject(content.variables)) content.variables = {};
-  const setup = setups.get(row.setup_hash);
-  return setup ? { ...content, setup } : content;
-}
+  const review = storableJson({ correction, ...authorOf(input), reviewedAt: Date.now() });
+  if (review.altered) {
+    throw new InputError(`A correction must be JSON of under ${MAX_JSON} characters, with no NUL or lone surrogate.`);
+  }
 
-/** A list too large to store became a note in its column, and reads as empty. */
-function list<T>(json: string | null): T[] {
-  const value: unknown = JSON.parse(json ?? '[]');
-  return Array.isArray(value) ? value : [];
+  await lockTotals(tx);
+  const before = (await getRun(tx, id)).review?.state ?? 'pending';
+  const run = await tx
+    .updateTable('observability_events')
+    .set({ review_state: verdict, review: review.json })
+    .where('event_id', '=', id)
+    .returning(['source', 'prompt_name', 'prompt_version', 'created_at'])
+    .executeTakeFirstOrThrow();
+  const totals: TotalChanges = new Map();
+  countScore(totals, run, { signal: 'approved', before: SCORES[before], value: SCORES[verdict] });
+  await saveTotals(tx, totals);
+  return getRun(tx, id);
 }

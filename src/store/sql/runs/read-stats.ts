@@ -1,22 +1,35 @@
+import type {
+  CheckedInput,
+  Measure,
+  PromptHealth,
+  PromptStats,
+  SeriesPoint,
+  TimeRange,
+  VersionStats,
+} from '../../../contract/index.js';
 import { InputError, LimitError } from '../../../core/index.js';
 import { groupBy, remember } from '../../../data/index.js';
-import type { PromptHealth, PromptStats, SeriesPoint, SeriesQuery, TimeRange } from '../../run-store.js';
-import type { Queries } from '../query-builder.js';
-import { checkTime, oneOf } from './checks.js';
-import { addMoments, noMoments } from './moments.js';
-import { coverHours, HOUR, hourOf, type Periods, periodStart, SPANS } from './periods.js';
-import { LAST_TIME } from './run-id.js';
-import { storableName } from './storable.js';
-import type { TotalRow } from './tables.js';
-import type { Signals } from './totals.js';
-import { versionStats } from './version-stats.js';
+import { LAST_TIME, storableName } from '../../../record/index.js';
+import { meanInterval, rateInterval } from '../../../stats/index.js';
+import type { Queries } from '../db/queries.js';
+import type { MomentColumns, TotalRow } from '../db/tables.js';
+import {
+  addMoments,
+  coverHours,
+  HOUR,
+  hourOf,
+  noMoments,
+  type Periods,
+  periodStart,
+  type Signals,
+  SPANS,
+} from './totals.js';
 
 const MAX_STEPS = 1000;
-const MAX_NAMES = 1000;
 const STEPS = { hour: { span: 1, steps: 48 }, day: { span: 24, steps: 90 } };
 const END_OF_TIME = periodStart(hourOf(LAST_TIME), SPANS[2]) + SPANS[2];
 
-export async function readStats(db: Queries, name: string, range: TimeRange = {}): Promise<PromptStats> {
+export async function readStats(db: Queries, { name, ...range }: CheckedInput<'GET /stats'>): Promise<PromptStats> {
   const { from, to } = wholeHours(range);
   const rows = await readTotals(db, name, coverHours(from ?? 0, to ?? END_OF_TIME));
   return {
@@ -27,15 +40,15 @@ export async function readStats(db: Queries, name: string, range: TimeRange = {}
   };
 }
 
-export async function readSeries(db: Queries, name: string, query: SeriesQuery = {}): Promise<SeriesPoint[]> {
-  const { span, steps } = STEPS[oneOf('step', query.step ?? 'day', ['hour', 'day'])];
+export async function readSeries(db: Queries, query: CheckedInput<'GET /stats/series'>): Promise<SeriesPoint[]> {
+  const { span, steps } = STEPS[query.step];
   const hours = wholeHours(query);
   const to = hours.to ?? hourOf(Date.now()) + 1;
   const from = periodStart(hours.from ?? to - 1 - (steps - 1) * span, span);
   if (to - from > MAX_STEPS * span) {
     throw new LimitError(`A series has at most ${MAX_STEPS} steps. Shorten the range, or take a longer step.`);
   }
-  const periods = groupBy(await readTotals(db, name, [{ span, from, to }]), ({ period }) => period);
+  const periods = groupBy(await readTotals(db, query.name, [{ span, from, to }]), ({ period }) => period);
   return [...periods]
     .sort(([a], [b]) => a - b)
     .flatMap(([period, rows]) =>
@@ -44,7 +57,6 @@ export async function readSeries(db: Queries, name: string, query: SeriesQuery =
 }
 
 export async function readHealth(db: Queries, names: readonly string[]): Promise<PromptHealth[]> {
-  if (names.length > MAX_NAMES) throw new LimitError(`Ask for the health of at most ${MAX_NAMES} prompts at a time.`);
   if (names.length === 0) return [];
   const first = hourOf(Date.now()) - 23;
   const rows = await db
@@ -74,8 +86,8 @@ export async function readHealth(db: Queries, names: readonly string[]): Promise
 function wholeHours({ since, until }: TimeRange): { from: number | null; to: number | null } {
   if (since != null && until != null && since > until) throw new InputError('`since` is after `until`. Swap them.');
   return {
-    from: since == null ? null : hourOf(checkTime('since', since)),
-    to: until == null ? null : Math.ceil(checkTime('until', until) / HOUR),
+    from: since == null ? null : hourOf(since),
+    to: until == null ? null : Math.ceil(until / HOUR),
   };
 }
 
@@ -101,4 +113,57 @@ function sumBy(rows: readonly TotalRow[], column: 'version' | 'period' | 'span')
     addMoments(remember(signals, row.signal, noMoments), row);
   }
   return [...sums].sort(([a], [b]) => a - b);
+}
+
+/** Reads a version's totals as rates and means with their intervals. */
+export function versionStats(version: number, signals: Signals): VersionStats {
+  const of = (signal: string): MomentColumns => signals.get(signal) ?? noMoments();
+  const runs = of('runs').n;
+  const family = <T>(prefix: string, read: (moments: MomentColumns) => T): Record<string, T> =>
+    Object.fromEntries(
+      [...signals]
+        .filter(([signal]) => signal.startsWith(prefix))
+        .sort(([a], [b]) => (a < b ? -1 : 1))
+        .map(([signal, moments]) => [signal.slice(prefix.length), read(moments)]),
+    );
+
+  return {
+    version,
+    runs,
+    aborted: of('aborted').n,
+    simulated: of('simulated').n,
+    valid: rate({ n: runs, sum: runs - of('reasked').n - of('failed').n }),
+    repaired: rate({ n: runs, sum: of('repaired').n }),
+    repairKinds: family('repair:', ({ n }) => n),
+    failure: rate({ n: runs, sum: of('failed').n }),
+    retries: mean({ ...of('retries'), n: runs }),
+    latencyMs: mean(of('latency')),
+    inputTokens: mean(of('input_tokens')),
+    outputTokens: mean(of('output_tokens')),
+    cost: mean(of('cost')),
+    confidence: family('confidence:', score),
+    ungrounded: rate(of('ungrounded')),
+    specifics: mean(of('specifics')),
+    review: rate({ n: runs, sum: of('flagged').n }),
+    approved: rate(of('approved')),
+    feedback: family('feedback:', score),
+  };
+}
+
+function rate({ n, sum }: { n: number; sum: number }): Measure {
+  return { n, ...rateInterval({ n, sum }) };
+}
+
+/** No signal is negative, so neither is its interval. */
+function mean({ n, sum, sum_sq }: MomentColumns): Measure {
+  const { estimate, low, high } = meanInterval({ n, sum, sumSq: sum_sq });
+  return { n, estimate, low: low === null ? null : Math.max(low, 0), high };
+}
+
+/** Values from 0 to 1. Where all are 0 or 1 they are a rate, whose interval does not shrink to nothing when all agree. */
+function score(moments: MomentColumns): Measure {
+  if (Math.abs(moments.sum - moments.sum_sq) < 1e-9 * moments.n)
+    return rate({ ...moments, sum: Math.round(moments.sum) });
+  const measure = mean(moments);
+  return { ...measure, high: measure.high === null ? null : Math.min(measure.high, 1) };
 }

@@ -1,12 +1,77 @@
-import type { RunSource } from '../../../agent/index.js';
+import { type RawBuilder, sql } from 'kysely';
 import { remember } from '../../../data/index.js';
-import type { Queries } from '../query-builder.js';
-import { bulkInsert } from './bulk-insert.js';
-import { addedMoments, addMoments, addValue, noMoments } from './moments.js';
-import { hourOf, periodStart, SPANS } from './periods.js';
-import type { PreparedRun } from './run-row.js';
-import { storableName } from './storable.js';
-import type { MomentColumns, TotalRow } from './tables.js';
+import { type PreparedRun, type RunSource, storableName } from '../../../record/index.js';
+import { LOCK_TIMEOUT_MS } from '../db/backend.js';
+import { bulkInsert, type Queries } from '../db/queries.js';
+import type { MomentColumns, TotalRow } from '../db/tables.js';
+
+export const HOUR = 3_600_000;
+
+/** The lengths, in hours, of the periods that totals are kept for. Each divides the next. */
+export const SPANS = [1, 24, 768] as const;
+
+/** The periods of one length that start in `[from, to)`. Both are in hours since the epoch. */
+export interface Periods {
+  span: number;
+  from: number;
+  to: number;
+}
+
+export function hourOf(time: number): number {
+  return Math.floor(time / HOUR);
+}
+
+export function periodStart(hour: number, span: number): number {
+  return Math.floor(hour / span) * span;
+}
+
+/** Covers the hours `[from, to)` exactly, with long periods in the middle and short ones at the edges. */
+export function coverHours(from: number, to: number, spans: readonly number[] = SPANS): Periods[] {
+  const span = spans.at(-1);
+  if (span === undefined || from >= to) return [];
+  const shorter = spans.slice(0, -1);
+  const start = Math.ceil(from / span) * span;
+  const end = periodStart(to, span);
+  if (start >= end) return coverHours(from, to, shorter);
+  return [...coverHours(from, start, shorter), { span, from: start, to: end }, ...coverHours(end, to, shorter)];
+}
+
+/** Adds one value to running moments, or with a weight of -1 takes it out again. */
+export function addValue(moments: MomentColumns, value: number, weight = 1): void {
+  moments.n += weight;
+  moments.sum += weight * value;
+  moments.sum_sq += weight * value * value;
+}
+
+/** The assignments of an upsert that adds the new row's moments to the stored ones. */
+export function addedMoments(table: string): Record<keyof MomentColumns, RawBuilder<number>> {
+  const added = (column: string) => sql<number>`${sql.id(table, column)} + ${sql.id('excluded', column)}`;
+  return { n: added('n'), sum: added('sum'), sum_sq: added('sum_sq') };
+}
+
+export function noMoments(): MomentColumns {
+  return { n: 0, sum: 0, sum_sq: 0 };
+}
+
+export function addMoments(moments: MomentColumns, { n, sum, sum_sq }: MomentColumns): void {
+  moments.n += n;
+  moments.sum += sum;
+  moments.sum_sq += sum_sq;
+}
+
+/**
+ * Held until the transaction ends by whoever changes feedback, reviews or anything derived from runs. With one lock
+ * there is no order to get wrong, and of a run and its feedback that arrive together, the second always sees the first.
+ * SQLite's write lock does the same already.
+ */
+export async function lockTotals(tx: Queries): Promise<void> {
+  if (tx.dialect === 'sqlite') return;
+  // The server ends a holder that has frozen, rather than let it stop everyone's recording.
+  const statements = `set local lock_timeout = ${LOCK_TIMEOUT_MS};
+    set local idle_in_transaction_session_timeout = ${LOCK_TIMEOUT_MS};
+    select pg_advisory_xact_lock('cuecard_run_totals'::regclass::oid::bigint)`;
+  await sql.raw(statements).execute(tx);
+}
 
 /** What places a run in the totals. */
 export interface Counted {
@@ -62,7 +127,7 @@ export function countRun(changes: TotalChanges, { record, row }: PreparedRun): v
 }
 
 /** Counts a later judgement of a run, in the run's own period and in place of the one before. */
-export function countJudgement(
+export function countScore(
   changes: TotalChanges,
   run: Counted & { created_at: string },
   { signal, before, value }: { signal: string; before: number | null; value: number },

@@ -1,16 +1,14 @@
 import { sql } from 'kysely';
+import type { Rejection, RunBatch } from '../../../contract/index.js';
 import { messageOf } from '../../../core/index.js';
 import { remember } from '../../../data/index.js';
-import type { Rejection, RunBatch } from '../../run-store.js';
-import type { Database } from '../database.js';
-import { bulkInsert } from './bulk-insert.js';
+import { digest, type PreparedRun, prepareRun, type RunRow } from '../../../record/index.js';
+import type { Database } from '../db/database.js';
+import { bulkInsert, type Queries } from '../db/queries.js';
+import type { GroupRow, SetupRow } from '../db/tables.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
-import { assignGroups, saveGroups } from './groups.js';
-import { type PreparedRun, prepareRun, type RunRow } from './run-row.js';
-import type { SetupRow } from './tables.js';
-import { countJudgement, countRun, saveTotals, type TotalChanges } from './totals.js';
-import { lockTotals } from './totals-lock.js';
-import { creditUnits } from './unit-ledger.js';
+import { creditUnits } from './rollout-units.js';
+import { countRun, countScore, lockTotals, saveTotals, type TotalChanges } from './totals.js';
 
 const insertRuns = bulkInsert((tx, rows: RunRow[]) =>
   tx
@@ -58,14 +56,14 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
     await lockTotals(tx);
     await saveGroups(tx, groups);
     await addSetups(tx, setupsOf(newRuns));
-    const judgements = await saveFeedback(tx, feedback, newRuns);
+    const matched = await saveFeedback(tx, feedback, newRuns);
     const totals: TotalChanges = new Map();
     for (const run of newRuns) countRun(totals, run);
-    for (const { run, metric, before, value } of judgements) {
-      countJudgement(totals, run, { signal: `feedback:${metric}`, before, value });
+    for (const { run, metric, before, value } of matched) {
+      countScore(totals, run, { signal: `feedback:${metric}`, before, value });
     }
     await saveTotals(tx, totals);
-    await creditUnits(tx, newRuns, judgements);
+    await creditUnits(tx, newRuns, matched);
   });
   return { rejected };
 }
@@ -89,3 +87,45 @@ function setupsOf(runs: readonly PreparedRun[]): SetupRow[] {
   }
   return [...rows.values()];
 }
+
+/*
+ * Runs that agree on source, agent, prompt, version, outcome and rollout form a group. One index, on group and id, then
+ * serves every mix of those filters, where an index for each would slow every write and still serve no mix. A group's
+ * id is a hash, so that processes agree on it without asking.
+ */
+
+/** Sets each run's `group_id`, and returns the groups. */
+export function assignGroups(runs: readonly PreparedRun[]): GroupRow[] {
+  const groups = new Map<string, GroupRow>();
+  let group: GroupRow | undefined;
+  for (const { row } of runs) {
+    if (!group || !sameGroup(group, row)) {
+      const { source, agent_id, prompt_name, prompt_version, outcome, rollout_id } = row;
+      const key = JSON.stringify([source, agent_id, prompt_name, prompt_version, outcome, rollout_id]);
+      group = remember(groups, key, () => {
+        const group_id = Number.parseInt(digest(key).slice(0, 13), 16);
+        return { group_id, source, agent_id, prompt_name, prompt_version, outcome, rollout_id };
+      });
+    }
+    row.group_id = group.group_id;
+  }
+  return [...groups.values()];
+}
+
+function sameGroup(a: GroupRow, b: GroupRow): boolean {
+  return (
+    a.outcome === b.outcome &&
+    a.prompt_version === b.prompt_version &&
+    a.prompt_name === b.prompt_name &&
+    a.agent_id === b.agent_id &&
+    a.rollout_id === b.rollout_id &&
+    a.source === b.source
+  );
+}
+
+export const saveGroups = bulkInsert((tx: Queries, rows: GroupRow[]) =>
+  tx
+    .insertInto('cuecard_run_groups')
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing()),
+);

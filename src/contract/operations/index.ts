@@ -1,0 +1,34 @@
+// The table of operations. ARCHITECTURE.md shows how to add one.
+import type { Operation, Operations } from '../operation.js';
+import { evals } from './evals.js';
+import { agents, prompts } from './prompts.js';
+import { rollouts, runs } from './runs.js';
+import { SERVER_OPERATIONS } from './server.js';
+import { archive, keys, processes } from './store-admin.js';
+
+export { SERVER_OPERATIONS };
+
+/** What every store does. Each is a method of the library and a route of the API. */
+export const STORE_OPERATIONS = {
+  /** Versions, their labels, and the log of every change. An unknown name or version is a `NotFoundError`. */
+  prompts,
+  /** Stored agents. */
+  agents,
+  /** Recorded runs, their reviews and their statistics. Times are milliseconds since the epoch. */
+  runs,
+  /** A prompt has at most one running rollout, so each is addressed by the prompt's name. */
+  rollouts,
+  /** The results of `evaluate`, and the answers that unfinished evals have paid for. */
+  evals,
+  /** The keys that open a server on this store. */
+  keys,
+  /** A whole store as JSON Lines, which any other store restores exactly. Keys are never part of it. */
+  archive,
+  /** Which catalog each server, and each application that follows one, is serving from. */
+  processes,
+};
+
+const GROUPS: Operations[] = [...Object.values(STORE_OPERATIONS), SERVER_OPERATIONS];
+
+/** Every operation of the API. */
+export const OPERATIONS: readonly Operation[] = GROUPS.flatMap((group) => Object.values(group));

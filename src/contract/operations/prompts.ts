@@ -1,0 +1,247 @@
+import { PRODUCTION } from '../../catalog/index.js';
+import { checkLabel } from '../../prompt/index.js';
+import type { Operation, Operations } from '../operation.js';
+
+type EditorRule = NonNullable<Operation['forEditor']>;
+
+/** An editor's save, push or import changes nothing that is live, and overrides nothing. */
+export const withoutRelease: EditorRule = (fields, requireAdmin) => {
+  if (fields.force) requireAdmin('force a save');
+  if (fields.label === PRODUCTION) requireAdmin('move production');
+  if (fields.prune && fields.label == null) requireAdmin('retire prompts');
+  return { ...fields, release: false };
+};
+
+/** A pull request's job asks what its release would do, and must not need a key that could make it. */
+const withoutReleaseUnlessDryRun: EditorRule = (fields, requireAdmin) =>
+  fields.dryRun === true && fields.label === PRODUCTION && !fields.force
+    ? fields
+    : withoutRelease(fields, requireAdmin);
+
+const exceptProduction: EditorRule = (fields, requireAdmin) => {
+  if (checkLabel(fields.label ?? PRODUCTION) === PRODUCTION) requireAdmin('move production');
+  return fields;
+};
+
+export const prompts = {
+  /** Stores the next version, unless the newest one already has the same content. */
+  save: {
+    route: 'POST /prompts/save',
+    role: 'editor',
+    summary: 'Save the next version of a prompt',
+    args: ['prompt'],
+    input: (s) => ({
+      prompt: s.draft,
+      /** The newest version that the caller knows of, or 0 for none. Any other is a `ConflictError`. */
+      expectedVersion: s.expectedVersion,
+      /** Whether a first version is labelled `production`. Default true. */
+      release: s.flag.default(true),
+      /** Save although SQL seeded this name. */
+      force: s.flag.optional(),
+      ...s.authorship,
+    }),
+    output: (s) => s.SavedVersion,
+    changesCatalog: true,
+    forEditor: withoutRelease,
+  },
+  push: {
+    route: 'POST /prompts/push',
+    role: 'editor',
+    summary: 'Save many prompts and agents and move their labels, all or nothing',
+    args: ['batch'],
+    input: (s) => ({
+      batch: s.PushBatch,
+      /** Point this label at every pushed prompt, with the safety check. */
+      label: s.label.optional(),
+      /** False changes nothing live: `production` stays where it is, and agents are held back. Default true. */
+      release: s.flag.default(true),
+      /** Give the result, or the refusal, and change nothing. */
+      dryRun: s.flag.default(false),
+      /** Retire the prompts that `source` pushed before and that this batch lacks. */
+      prune: s.flag.optional(),
+      /** Names the set of files, so that several can share a store without pruning each other. */
+      source: s.storedText.default(''),
+      /** Override the safety check, and save names that SQL seeded. */
+      force: s.flag.optional(),
+      ...s.authorship,
+    }),
+    output: (s) => s.PushResult,
+    readsRuns: true,
+    changesCatalog: true,
+    forEditor: withoutReleaseUnlessDryRun,
+    maxBody: 'batch',
+  },
+  /** Points a label at a version, after the safety check. Moving `production` ends the prompt's rollout. */
+  promote: {
+    route: 'POST /prompts/promote',
+    role: 'editor',
+    summary: 'Point a label at a version. Only an admin moves production',
+    args: ['name', 'version'],
+    input: (s) => ({ ...s.promptVersion, ...s.labelMove, force: s.flag.optional(), ...s.authorship }),
+    output: (s) => s.LabelChange,
+    readsRuns: true,
+    changesCatalog: true,
+    forEditor: exceptProduction,
+  },
+  /** What `promote` would do. Each of `risks` is a sentence; with any, `promote` needs `force`. */
+  previewPromotion: {
+    route: 'GET /prompts/preview-promotion',
+    role: 'editor',
+    summary: 'See what a promotion would do, and why it would be refused',
+    args: ['name', 'version'],
+    input: (s) => ({ ...s.promptVersion, label: s.labelMove.label }),
+    output: (s) => s.MovePreview.extend({ risks: s.texts }),
+    readsRuns: true,
+  },
+  /** Returns a label to where it was before, and further back each time. For `production` it ends the rollout. */
+  rollback: {
+    route: 'POST /prompts/rollback',
+    role: 'editor',
+    summary: 'Return a label to where it was. Only an admin moves production',
+    args: ['name'],
+    input: (s) => ({ name: s.storedText, ...s.labelMove, ...s.authorship }),
+    output: (s) => s.LabelChange,
+    changesCatalog: true,
+    forEditor: exceptProduction,
+  },
+  /** What `rollback` would do. It throws what `rollback` would throw. */
+  previewRollback: {
+    route: 'GET /prompts/preview-rollback',
+    role: 'editor',
+    summary: 'See which version a rollback would return to',
+    args: ['name'],
+    input: (s) => ({ name: s.storedText, ...s.labelMove }),
+    output: (s) => s.MovePreview,
+  },
+  /** Undoes what one push did to labels, activation and agents. Its versions stay. The rollback is a release too. */
+  rollbackRelease: {
+    route: 'POST /releases/rollback',
+    role: 'admin',
+    summary: 'Undo what one push did',
+    args: ['id'],
+    input: (s) => ({ id: s.storedText, force: s.flag.optional(), ...s.authorship }),
+    output: (s) => s.PushResult.pick({ release: true, labels: true }).extend({ agents: s.texts }),
+    changesCatalog: true,
+  },
+  removeLabel: {
+    route: 'POST /prompts/remove-label',
+    role: 'editor',
+    summary: 'Remove a label. Only an admin removes production',
+    args: ['name', 'label'],
+    input: (s) => ({ name: s.storedText, ...s.labelMove, label: s.label, ...s.authorship }),
+    output: (s) => s.LabelChange,
+    changesCatalog: true,
+    forEditor: exceptProduction,
+  },
+  activate: {
+    route: 'POST /prompts/activate',
+    role: 'admin',
+    summary: 'Let a version be used again',
+    args: ['name', 'version'],
+    input: (s) => ({ ...s.promptVersion, ...s.authorship }),
+    output: (s) => s.PromptVersion,
+    changesCatalog: true,
+  },
+  /** Refuses a version that has a label or takes part in a rollout. */
+  deactivate: {
+    route: 'POST /prompts/deactivate',
+    role: 'admin',
+    summary: 'Keep a version from ever reaching a model',
+    args: ['name', 'version'],
+    input: (s) => ({ ...s.promptVersion, ...s.authorship }),
+    output: (s) => s.PromptVersion,
+    changesCatalog: true,
+  },
+  get: {
+    route: 'GET /prompts/get',
+    role: 'app',
+    summary: "Read a prompt's versions and labels",
+    args: ['name'],
+    input: (s) => ({ name: s.storedText }),
+    output: (s) => s.PromptEntry,
+  },
+  /** `search` is words that the name must all contain, in any letter case. `folder` includes its subfolders. */
+  list: {
+    route: 'GET /prompts',
+    role: 'app',
+    summary: 'List prompts, in order of name',
+    input: (s) => ({ search: s.optionalText, folder: s.optionalText, ...s.paging }),
+    output: (s) => s.PromptPage,
+  },
+  log: {
+    route: 'GET /log',
+    role: 'editor',
+    summary: 'Read the change log, newest first',
+    input: (s) => ({ name: s.optionalText, agent: s.optionalText, release: s.optionalText, ...s.pagingByNumber }),
+    output: (s) => s.page(s.LogEntry),
+  },
+  /** Asking again while a request is open gives the same request. */
+  requestRelease: {
+    route: 'POST /release-requests',
+    role: 'editor',
+    summary: 'Ask for a version to become production',
+    args: ['name', 'version'],
+    input: (s) => ({ ...s.promptVersion, ...s.authorship }),
+    output: (s) => s.ReleaseRequest,
+  },
+  releaseRequests: {
+    route: 'GET /release-requests',
+    role: 'editor',
+    summary: 'List requests for a release, newest first',
+    input: (s) => ({ name: s.optionalText, state: s.ReleaseRequest.shape.state.optional(), ...s.pagingByNumber }),
+    output: (s) => s.page(s.ReleaseRequest),
+  },
+  approveRelease: {
+    route: 'POST /release-requests/approve',
+    role: 'admin',
+    summary: 'Promote a requested version, with the safety check',
+    args: ['id'],
+    input: (s) => ({ id: s.requestId, expectedVersion: s.expectedVersion, force: s.flag.optional(), ...s.authorship }),
+    output: (s) => s.ReleaseRequest,
+    readsRuns: true,
+    changesCatalog: true,
+  },
+  declineRelease: {
+    route: 'POST /release-requests/decline',
+    role: 'admin',
+    summary: 'Decline a request for a release',
+    args: ['id'],
+    input: (s) => ({ id: s.requestId, ...s.authorship }),
+    output: (s) => s.ReleaseRequest,
+  },
+} as const satisfies Operations;
+
+export const agents = {
+  save: {
+    route: 'POST /agents/save',
+    role: 'admin',
+    summary: 'Create an agent, or replace it whole',
+    args: ['agent'],
+    input: (s) => ({ agent: s.agentDraft, ...s.authorship }),
+    output: (s) => s.StoredAgent,
+    changesCatalog: true,
+  },
+  get: {
+    route: 'GET /agents/get',
+    role: 'app',
+    summary: 'Read a stored agent',
+    args: ['id'],
+    input: (s) => ({ id: s.storedText }),
+    output: (s) => s.StoredAgent,
+  },
+  list: {
+    route: 'GET /agents',
+    role: 'app',
+    summary: 'List stored agents, in order of id',
+    input: (s) => s.paging,
+    output: (s) => s.page(s.StoredAgent),
+  },
+  remove: {
+    route: 'POST /agents/remove',
+    role: 'admin',
+    summary: 'Remove a stored agent',
+    args: ['id'],
+    input: (s) => ({ id: s.storedText, ...s.authorship }),
+    changesCatalog: true,
+  },
+} as const satisfies Operations;

@@ -1,0 +1,178 @@
+import type { Operations } from '../operation.js';
+
+export const runs = {
+  /** Stores a batch in one transaction. It throws only when the store itself is in trouble. */
+  write: {
+    route: 'POST /runs',
+    role: 'app',
+    summary: 'Record runs and feedback. A record sent twice counts once, and a bad one is rejected alone',
+    args: ['batch'],
+    input: (s) => ({ batch: s.RunBatch }),
+    output: (s) => s.object({ rejected: s.array(s.object({ id: s.text, reason: s.text })) }),
+    maxBody: 'batch',
+  },
+  /** Throws `run_not_found`. */
+  get: {
+    route: 'GET /runs/get',
+    role: 'editor',
+    summary: 'Read one run',
+    args: ['id'],
+    input: (s) => ({ id: s.text }),
+    output: (s) => s.StoredRun,
+    readsRuns: true,
+  },
+  /** Newest first. With `content: false`, every run's `content` is null. */
+  list: {
+    route: 'GET /runs',
+    role: 'editor',
+    summary: 'List runs, newest first. With review=pending it is the review queue',
+    input: (s) => ({ ...s.runFilter, content: s.flag.default(true), ...s.pagingByRunId }),
+    output: (s) => s.page(s.StoredRun),
+    readsRuns: true,
+  },
+  /** Any run may be reviewed, flagged or not. A second review replaces the first. */
+  review: {
+    route: 'POST /runs/review',
+    role: 'editor',
+    summary: 'Approve or correct a run',
+    args: ['id'],
+    input: (s) => ({
+      id: s.text,
+      verdict: s.oneOf(['approved', 'corrected']),
+      /** The output that the run should have given. Required with `corrected`. */
+      correction: s.anything.optional(),
+      ...s.authorship,
+    }),
+    output: (s) => s.StoredRun,
+    readsRuns: true,
+  },
+  /** Deletes older runs with their feedback and reviews. Statistics keep counting them. */
+  prune: {
+    route: 'POST /runs/prune',
+    role: 'admin',
+    summary: 'Delete the runs before a time',
+    input: (s) => ({ before: s.time }),
+    output: (s) => s.object({ runs: s.number }),
+    readsRuns: true,
+  },
+  /** Deletes a unit's runs, feedback and reviews, and its part in rollouts. */
+  erase: {
+    route: 'POST /runs/erase',
+    role: 'admin',
+    summary: "Delete all of one unit's runs",
+    input: (s) => ({ unit: s.text.min(1) }),
+    output: (s) => s.object({ runs: s.number }),
+  },
+  stats: {
+    route: 'GET /stats',
+    role: 'editor',
+    summary: "Compare a prompt's versions on their live runs",
+    args: ['name'],
+    input: (s) => ({ name: s.text, ...s.timeRange }),
+    output: (s) => s.PromptStats,
+    readsRuns: true,
+  },
+  /** Oldest first, in UTC, leaving out steps without a run. Without `since`, the last 48 hours or 90 days. */
+  series: {
+    route: 'GET /stats/series',
+    role: 'editor',
+    summary: "Read a prompt's statistics over time, in at most 1,000 steps",
+    args: ['name'],
+    input: (s) => ({ name: s.text, step: s.oneOf(['hour', 'day']).default('day'), ...s.timeRange }),
+    output: (s) => s.array(s.SeriesPoint),
+    readsRuns: true,
+  },
+  health: {
+    route: 'POST /stats/health',
+    role: 'editor',
+    summary: 'Read the last 24 hours of up to 1,000 prompts, in the order asked',
+    args: ['names'],
+    input: (s) => ({ names: s.listOf(s.text) }),
+    output: (s) => s.array(s.PromptHealth),
+    readsRuns: true,
+  },
+} as const satisfies Operations;
+
+export const rollouts = {
+  /** Refuses a challenger that would break its callers, unless forced. */
+  start: {
+    route: 'POST /rollouts/start',
+    role: 'admin',
+    summary: 'Start a rollout',
+    args: ['name'],
+    input: (s) => ({
+      name: s.storedText,
+      /** The challenger: `2`, `"v2"` or `"latest"`. Give this or `versions`. */
+      version: s.selector.optional(),
+      versions: s.listOf(s.selector).optional(),
+      /** The fraction of units that the challengers get together, split evenly. Default 0.1. */
+      share: s.number.optional(),
+      /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
+      metric: s.text.optional(),
+      /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `latency` and `cost`. */
+      guardrails: s.listOf(s.text).optional(),
+      /** Milliseconds to wait for a unit's feedback; 0 counts all of it at once. Default 24 hours. */
+      feedbackWindow: s.number.optional(),
+      /** Whether decisions are carried out, or only recommended. Default true. */
+      auto: s.auto.optional(),
+      /** Default 20,000. */
+      maxUnits: s.number.optional(),
+      /** Default 28. */
+      maxDays: s.number.optional(),
+      /** Overrides the safety check. The log says so. */
+      force: s.flag.optional(),
+      ...s.authorship,
+    }),
+    output: (s) => s.RolloutReport,
+    readsRuns: true,
+    changesCatalog: true,
+  },
+  /** Throws `rollout_not_found`. */
+  status: {
+    route: 'GET /rollouts/status',
+    role: 'editor',
+    summary: "Read a prompt's running rollout, else its latest, or the one with this id",
+    args: ['name'],
+    input: (s) => ({ name: s.storedText, id: s.optionalText }),
+    output: (s) => s.RolloutReport,
+    readsRuns: true,
+  },
+  list: {
+    route: 'GET /rollouts',
+    role: 'editor',
+    summary: 'List rollouts, newest first',
+    input: (s) => ({ name: s.optionalText, state: s.rolloutState.optional(), ...s.pagingByNumber }),
+    output: (s) => s.page(s.RolloutStatus),
+  },
+  share: {
+    route: 'POST /rollouts/share',
+    role: 'admin',
+    summary: 'Set the fraction of units that the challengers get together',
+    args: ['name', 'share'],
+    input: (s) => ({ name: s.storedText, share: s.number, ...s.authorship }),
+    output: (s) => s.RolloutReport,
+    readsRuns: true,
+    changesCatalog: true,
+  },
+  stop: {
+    route: 'POST /rollouts/stop',
+    role: 'admin',
+    summary: 'End a rollout and keep the control',
+    args: ['name'],
+    input: (s) => ({ name: s.storedText, ...s.authorship }),
+    output: (s) => s.RolloutReport,
+    readsRuns: true,
+    changesCatalog: true,
+  },
+  /** Returns the decisions that this call made. Each is made once, however many processes ask. */
+  decide: {
+    route: 'POST /rollouts/decide',
+    role: 'app',
+    summary: 'Apply the decisions that are due, for these prompts or all. The server would soon do so by itself',
+    args: ['names'],
+    input: (s) => ({ names: s.listOf(s.text, 100_000).optional() }),
+    output: (s) => s.array(s.AppliedDecision),
+    readsRuns: true,
+    changesCatalog: true,
+  },
+} as const satisfies Operations;

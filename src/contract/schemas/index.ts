@@ -1,0 +1,9 @@
+// The only part of the contract that loads Zod. A schema whose name has a capital is listed in the OpenAPI document.
+export { array, enum as oneOf, object } from 'zod';
+export * from '../../record/schemas.js';
+export * from './common.js';
+export * from './evals.js';
+export * from './parse.js';
+export * from './prompts.js';
+export * from './runs.js';
+export * from './server.js';

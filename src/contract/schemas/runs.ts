@@ -1,0 +1,187 @@
+import { z } from 'zod';
+import { type FeedbackRecord, UUID_V7 } from '../../record/index.js';
+import { RunRecord } from '../../record/schemas.js';
+import type * as rollout from '../../rollout/index.js';
+import {
+  anything,
+  describes,
+  documentedAs,
+  flag,
+  integerFrom,
+  interval,
+  listOf,
+  number,
+  pagingBy,
+  text,
+  texts,
+  time,
+} from './common.js';
+import { fields } from './parse.js';
+
+const MAX_RECORDS = 100_000;
+const CLOCK_SLACK_MS = 24 * 3_600_000;
+
+/** Each record is checked when it is written, so that a bad one is rejected alone. */
+export const RunBatch = fields({
+  runs: listOf(documentedAs<RunRecord>('RunRecord'), MAX_RECORDS).default([]),
+  feedback: listOf(documentedAs<FeedbackRecord>('FeedbackRecord'), MAX_RECORDS).default([]),
+});
+
+/** A record from the future would outlive pruning, and no later feedback could replace it. */
+const createdAt = number.refine((at) => at < Date.now() + CLOCK_SLACK_MS, "is in the future. Check the sender's clock");
+
+/** What a server checks of a record that it is sent. The store checks the rest, column by column. */
+export const postedRun = RunRecord.pick({ repairs: true, content: true }).extend({ createdAt, usage: z.object({}) });
+export const postedFeedback = z.object({ createdAt });
+
+const reviewState = z.enum(['pending', 'approved', 'corrected']);
+
+export const StoredRun = RunRecord.extend({
+  /** Each metric's latest value. */
+  feedback: z.record(text, number),
+  /** Null when the run is neither waiting for a review nor has had one. */
+  review: z
+    .object({
+      state: reviewState,
+      correction: anything.optional(),
+      reviewedAt: number.optional(),
+      actor: text.optional(),
+      note: text.optional(),
+    })
+    .nullable(),
+  /** The columns that were shortened or cleaned to be stored. */
+  altered: texts,
+});
+
+/** From `since` up to, but not including, `until`, in milliseconds since the epoch. */
+export const timeRange = { since: time.optional(), until: time.optional() };
+
+export const runFilter = {
+  prompt: text.optional(),
+  version: integerFrom(0).optional(),
+  agent: text.optional(),
+  outcome: RunRecord.shape.outcome.optional(),
+  unit: text.optional(),
+  session: text.optional(),
+  source: RunRecord.shape.source.optional(),
+  review: reviewState.optional(),
+  /** A rollout's id. */
+  rollout: text.optional(),
+  ...timeRange,
+};
+export const pagingByRunId = pagingBy(UUID_V7);
+
+/** A mean or a rate over `n` runs, with its 95% interval. Null is "unknown". */
+export const Measure = z.object({ n: number, estimate: number.nullable(), ...interval });
+
+export const VersionStats = z.object({
+  version: number,
+  /** Live runs, not counting those that their caller aborted. */
+  runs: number,
+  aborted: number,
+  /** How many of `runs` came from a simulated model. */
+  simulated: number,
+  /** Valid at the first try, with or without repairs. */
+  valid: Measure,
+  repaired: Measure,
+  /** For each kind of repair, the number of runs that needed it. */
+  repairKinds: z.record(text, number),
+  failure: Measure,
+  retries: Measure,
+  latencyMs: Measure,
+  inputTokens: Measure,
+  outputTokens: Measure,
+  /** US dollars a run. */
+  cost: Measure,
+  /** Sources are never mixed. */
+  confidence: z.partialRecord(RunRecord.shape.confidenceSource.unwrap(), Measure),
+  /** The share of runs with an ungrounded specific. Read it beside `specifics`: a vaguer prompt scores better. */
+  ungrounded: Measure,
+  specifics: Measure,
+  /** The share of runs flagged for review. */
+  review: Measure,
+  /** The share of reviewed runs that were approved. */
+  approved: Measure,
+  feedback: z.record(text, Measure),
+});
+
+export const PromptStats = z.object({
+  name: text,
+  /** The range covered: the one asked for, widened to whole hours. */
+  since: number.nullable(),
+  until: number.nullable(),
+  /** Those with runs, in rising order. */
+  versions: z.array(VersionStats),
+});
+
+/** `at` is the start of the step. */
+export const SeriesPoint = VersionStats.extend({ at: number });
+
+export const PromptHealth = z.object({
+  name: text,
+  runs: number,
+  /** Rates and a mean; null without runs. */
+  valid: number.nullable(),
+  failure: number.nullable(),
+  latencyMs: number.nullable(),
+  /** Runs in each of the 24 hours, the present one last. */
+  traffic: z.array(number),
+});
+
+export const rolloutState = z.enum(['running', 'promoted', 'rolled-back', 'no-difference', 'inconclusive', 'stopped']);
+export const auto = z.union(
+  [flag, z.strictObject({ promote: flag.optional(), rollback: flag.optional() })],
+  'must be true, false, or { promote, rollback } with a boolean for each',
+);
+const difference = { difference: number.nullable(), ...interval };
+
+const metricReport = describes<rollout.MetricReport>({
+  metric: text,
+  role: z.enum(['primary', 'guardrail']),
+  n: number,
+  mean: number.nullable(),
+  relative: flag,
+  verdict: text.nullable(),
+  ...difference,
+});
+
+const armReport = describes<rollout.ArmReport>({
+  version: number,
+  role: z.enum(['control', 'challenger']),
+  share: number,
+  dropped: flag,
+  units: number,
+  metrics: z.array(metricReport),
+});
+
+export const RolloutStatus = describes<rollout.RolloutStatus>({
+  id: text,
+  name: text,
+  state: rolloutState,
+  control: number,
+  metric: text,
+  guardrails: texts,
+  share: number,
+  units: number,
+  unitsNeeded: number.nullable(),
+  alarm: flag,
+  recommended: z.enum(['promote', 'roll-back']).nullable(),
+  winner: number.nullable(),
+  summary: text,
+  arms: z.array(armReport),
+  startedAt: number,
+  endedAt: number.nullable(),
+});
+
+/** `arms` has each challenger minus the control, with its interval. */
+export const RolloutPoint = z.object({
+  at: number,
+  units: number,
+  arms: z.array(z.object({ version: number, ...difference })),
+});
+
+/** `history` is the primary metric over time, oldest first: at most 200 points, further apart as units accrue. */
+export const RolloutReport = RolloutStatus.and(z.object({ history: z.array(RolloutPoint) }));
+
+/** `state` is still `running` when a harmful challenger was dropped and others go on. */
+export const AppliedDecision = z.object({ id: text, name: text, state: rolloutState, reason: text });

@@ -1,0 +1,220 @@
+// Keys, processes, imports and exports, and the calls that a server makes for its clients.
+import { z } from 'zod';
+import type * as agent from '../../agent/index.js';
+import type { CatalogChanges } from '../../catalog/index.js';
+import { isRecord } from '../../data/index.js';
+import type { JsonSchema } from '../../gate/index.js';
+import type { PromptReference } from '../../prompt/index.js';
+import { Attempt, Message, RunRecord, ToolCall, UsedPrompt } from '../../record/schemas.js';
+import {
+  anything,
+  describes,
+  documentedAs,
+  flag,
+  integerFrom,
+  jsonObject,
+  number,
+  optionalText,
+  storedText,
+  text,
+  texts,
+} from './common.js';
+import { Binding, ModelSettings, model, PromptEntry, StoredAgent, tools, unsavedDraft } from './prompts.js';
+
+export const role = z.enum(['app', 'editor', 'admin']);
+export const keyName = storedText.regex(
+  /^(?!\s)[^\p{C}]{1,100}(?<!\s)$/u,
+  'must have 1 to 100 printable characters, and no space at either end',
+);
+
+export const AccessKey = z.object({
+  id: text,
+  /** What the change log calls it. No two keys in use share one. */
+  name: text,
+  role,
+  /** The secret's first characters, to tell keys apart. Empty when an operator chose the secret. */
+  hint: text,
+  /** ISO 8601. */
+  createdAt: text,
+  createdBy: text,
+  revokedAt: text.optional(),
+  revokedBy: text.optional(),
+});
+export const NewKey = AccessKey.extend({ secret: text });
+
+export const Me = z.object({ id: text, name: text, role, store: text, version: text, label: text.optional() });
+
+const shortText = storedText.regex(/^.{1,255}$/s, 'must have 1 to 255 characters');
+
+export const processReport = {
+  id: shortText,
+  host: shortText,
+  pid: integerFrom(0),
+  /** The revision of the catalog that it holds. */
+  revision: integerFrom(0),
+  /** The name of the key that a client came with, filled in by its server. */
+  key: optionalText,
+};
+
+export const ConnectedProcess = z.object({
+  ...processReport,
+  kind: z.enum(['server', 'client']),
+  /** It holds the store's present revision. */
+  current: flag,
+  /** It has not missed three heartbeats. */
+  connected: flag,
+  /** ISO 8601. */
+  startedAt: text,
+  seenAt: text,
+});
+
+export const catalogChanges = describes<CatalogChanges & { fingerprint?: number }>({
+  revision: number,
+  complete: flag,
+  prompts: z.array(PromptEntry),
+  agents: z.array(StoredAgent),
+  removedAgents: texts,
+  fingerprint: number.optional(),
+});
+
+/** An export whole, or in pieces of any size, such as a file's read stream. */
+export type ArchiveText = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
+export const archiveText = z.custom<ArchiveText>(
+  (value) => Symbol.iterator in Object(value) || Symbol.asyncIterator in Object(value),
+  'must be text, bytes or a stream',
+);
+
+export const RestoreReport = z.object({
+  dryRun: flag,
+  /** One for each table with rows in the export. A `superseded` row has since been changed or removed, and stays so. */
+  tables: z.array(z.object({ table: text, added: number, unchanged: number, superseded: number })),
+});
+
+export const ImportReport = z.object({
+  dryRun: flag,
+  release: text.nullable(),
+  prompts: z.array(
+    z.object({
+      name: text,
+      version: number,
+      created: flag,
+      labels: texts,
+      variables: texts,
+      notes: texts,
+      path: text,
+      format: text,
+    }),
+  ),
+  failures: z.array(z.object({ path: text, name: text.optional(), version: number.optional(), message: text })),
+  skipped: z.array(z.object({ path: text, reason: text })),
+});
+
+const versionName = z.object({ name: text, version: number });
+export const PromptFile = versionName.extend({ text });
+export const VersionDiff = z.object({
+  from: versionName,
+  to: versionName,
+  changes: z.array(z.object({ field: text, before: text, after: text })),
+});
+
+export const Problem = z.object({
+  severity: z.enum(['error', 'warning']),
+  rule: text,
+  message: text,
+  prompt: text.optional(),
+  agent: text.optional(),
+  line: number.optional(),
+  column: number.optional(),
+});
+
+/** What to render, explain or run. The runner checks the fields that are only described here. */
+export const callRequest = {
+  agent: text.optional(),
+  prompt: z
+    .custom<PromptReference | string>()
+    .optional()
+    .describe('A reference {id, version?, label?, variables?}, or text such as name@3.'),
+  draft: unsavedDraft.optional().describe('An unsaved prompt. It needs an editor key.'),
+  input: anything.optional().describe('Text, a list of messages, or any other JSON.'),
+  context: jsonObject.optional().describe("The template's variables, by name."),
+  history: z.array(anything).optional(),
+  domain: text.optional(),
+  framework: text.optional(),
+  unit: text.optional(),
+  sessionId: text.optional(),
+  model: model.optional(),
+  settings: documentedAs<unknown>('ModelSettings').optional().describe('Merged over the stored ones.'),
+  output: z
+    .custom<JsonSchema | null>(isRecord, 'must be an object')
+    .optional()
+    .describe('In place of the stored schema.'),
+  instructions: text.optional(),
+  examples: flag.optional(),
+  source: RunRecord.shape.source.optional(),
+};
+export const metrics = z.record(text, z.union([number, flag], 'must be a number or a boolean'));
+
+export const messages = z.array(Message);
+const { id, simulated, outcome, repairs, retryCount, usage, cost, latencyMs, confidence, confidenceSource } =
+  RunRecord.shape;
+
+export const Run = describes<agent.Run<unknown>>({
+  ...{ id, simulated, outcome, repairs, retryCount, usage, cost, latencyMs, confidence, confidenceSource },
+  prompt: UsedPrompt,
+  model: text,
+  output: anything.optional(),
+  json: anything.optional(),
+  text,
+  attempts: z.array(Attempt),
+  messages,
+  turns: messages,
+  toolCalls: z.array(ToolCall),
+});
+
+export const Rendered = describes<agent.Rendered>({
+  prompt: UsedPrompt,
+  messages,
+  model: model.optional(),
+  settings: ModelSettings,
+  output: anything.optional(),
+  tools,
+});
+
+export const Explanation = describes<agent.Explanation>({
+  prompt: UsedPrompt,
+  domain: text.nullable(),
+  framework: text.nullable(),
+  rollout: text.nullable(),
+  candidates: z.array(z.object({ name: text, version: number, bind: Binding, lost: text.nullable() })),
+});
+
+/** Rows come as content, and scorers are the built-in ones: a request can name no file and no module. */
+export const evalRequest = {
+  versions: z
+    .array(z.union([text, z.strictObject({ ref: text.optional(), draft: unsavedDraft })]))
+    .optional()
+    .describe('REFs, or unsaved prompts. The first is the baseline.'),
+  rows: z.array(z.custom<object>()).optional().describe('Objects with a key for each column.'),
+  file: z.strictObject({ name: text.optional(), text }).optional().describe('A CSV, JSON Lines or JSON file.'),
+  replay: number.optional(),
+  agent: text.optional(),
+  model: text.optional(),
+  field: text.optional(),
+  ignoreCase: flag.optional(),
+  judge: text.optional(),
+  judgeModel: text.optional(),
+  repeats: number.optional(),
+  groupBy: text.optional(),
+  by: text.optional(),
+  concurrency: number.optional(),
+  fresh: flag.optional(),
+};
+
+/** A server-sent event of one of these types. */
+export function event(...types: [string, ...string[]]): z.ZodType<{ type: string }> {
+  return z.looseObject({ type: z.enum(types) });
+}
+
+export const Failure = z.object({
+  error: RunRecord.shape.error.unwrap().extend({ name: text, retryable: flag }).loose(),
+});

@@ -1,0 +1,91 @@
+// Names for the types that come from the schemas and the table.
+import type { z } from 'zod';
+import type { StoreMethods } from './methods.js';
+import type { CheckedInputOf, InputOf, Operation, OptionsOf, OutputOf, Schemas } from './operation.js';
+import type { SERVER_OPERATIONS, STORE_OPERATIONS } from './operations/index.js';
+
+export type { AgentDraft, ArchiveText, CheckedDraft } from './schemas/index.js';
+
+type Table = typeof STORE_OPERATIONS;
+type Of<Name extends keyof Schemas> = z.output<Schemas[Name]>;
+type Given<Shape extends z.ZodRawShape> = z.input<z.ZodObject<Shape>>;
+type AnyOperation =
+  | { [Group in keyof Table]: Table[Group][keyof Table[Group]] }[keyof Table]
+  | (typeof SERVER_OPERATIONS)[keyof typeof SERVER_OPERATIONS];
+
+/** Every operation by its route, such as `GET /stats`. */
+export type Routes = { [Op in AnyOperation as Op['route']]: Op extends Operation ? Op : never };
+export type Route = keyof Routes;
+/** What a client sends to a route, what its handler is given, and what comes back. */
+export type Input<R extends Route> = InputOf<Routes[R]>;
+export type CheckedInput<R extends Route> = CheckedInputOf<Routes[R]>;
+export type Output<R extends Route> = OutputOf<Routes[R]>;
+
+export type PromptStore = StoreMethods['prompts'];
+export type RunStore = StoreMethods['runs'];
+export type ArchiveStore = StoreMethods['archive'];
+
+/** One page of a list. Pass `next` as `cursor` for the page after it. */
+export interface Page<T> {
+  items: T[];
+  next: string | null;
+}
+export type PageQuery = Given<Schemas['paging']>;
+/** Who makes a change and why, for the change log. */
+export type Authorship = Given<Schemas['authorship']>;
+
+export type VersionSelector = Of<'selector'>;
+export type PushBatch = z.input<Schemas['PushBatch']>;
+export type ImportedVersion = z.input<Schemas['ImportedVersion']>;
+export type PushOptions = OptionsOf<Table['prompts']['push']>;
+export type PushResult = Of<'PushResult'>;
+export type LabelChange = Of<'LabelChange'>;
+export type MovePreview = Of<'MovePreview'>;
+export type PromotionPreview = Output<'GET /prompts/preview-promotion'>;
+export type PromptSummary = Of<'PromptSummary'>;
+export type PromptPage = Of<'PromptPage'>;
+export type ReleaseRequest = Of<'ReleaseRequest'>;
+/** One change in the log: who did what to which prompt or agent, and when. */
+export type LogEntry = Of<'LogEntry'>;
+export type LogAction = LogEntry['action'];
+
+export type RunBatch = Of<'RunBatch'>;
+/** A record that was not stored, by its run's id, and why. */
+export type Rejection = Output<'POST /runs'>['rejected'][number];
+export type TimeRange = Given<Schemas['timeRange']>;
+export type RunFilter = Given<Schemas['runFilter']>;
+/** A recorded run, with its feedback and review. */
+export type StoredRun = Of<'StoredRun'>;
+export type ReviewState = NonNullable<StoredRun['review']>['state'];
+export type Measure = Of<'Measure'>;
+export type VersionStats = Of<'VersionStats'>;
+/** How each version of a prompt has done on its live runs. */
+export type PromptStats = Of<'PromptStats'>;
+export type SeriesPoint = Of<'SeriesPoint'>;
+export type PromptHealth = Of<'PromptHealth'>;
+export type RolloutReport = Of<'RolloutReport'>;
+export type RolloutPoint = Of<'RolloutPoint'>;
+export type AppliedDecision = Of<'AppliedDecision'>;
+
+/** What an eval found. Once stored it holds nothing of any replayed run, so erasing a unit leaves it whole. */
+export type EvalReport = Of<'EvalReport'>;
+export type EvalVersion = Of<'EvalVersion'>;
+export type EvalComparison = Of<'EvalComparison'>;
+/** One row of an eval's data, with each version's answers and scores. */
+export type EvalRow = Of<'EvalRow'>;
+export type EvalAnswer = Of<'EvalAnswer'>;
+export type EvalCall = Of<'EvalCall'>;
+export type KeptAnswer = Of<'KeptAnswer'>;
+
+/** Each role may do all that the one before it may: `app`, `editor`, `admin`. */
+export type Role = Of<'role'>;
+/** What is known of a key. Its secret is not kept. */
+export type AccessKey = Of<'AccessKey'>;
+/** A key that was just made, with its secret, which is shown this once. */
+export type NewKey = Of<'NewKey'>;
+export type ConnectedProcess = Of<'ConnectedProcess'>;
+/** What `cuecard.export` includes. */
+export type ExportOptions = OptionsOf<Table['archive']['export']>;
+/** What `cuecard.restore` added to each table. */
+export type RestoreReport = Of<'RestoreReport'>;
+export type RestoredTable = RestoreReport['tables'][number];

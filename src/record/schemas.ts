@@ -1,0 +1,141 @@
+// The record of a run: its schemas, and the types that come from them. row.ts maps it to the database's columns.
+import { z } from 'zod';
+import type { ResolutionReason } from '../catalog/index.js';
+import type { Message as CoreMessage } from '../core/index.js';
+import type { Repair as GateRepair, Issue, JsonSchema } from '../gate/index.js';
+import type { Usage as ModelUsage } from '../model/index.js';
+import type { PromptContent } from '../prompt/index.js';
+import { CONFIDENCE_SOURCES, OUTCOMES, SOURCES } from './column-types.js';
+
+const text = z.string();
+const number = z.number();
+const tokens = number.nullable();
+
+export const ToolCall = z.object({ id: text, name: text, arguments: text });
+
+export const Repair = z.object({ kind: text, path: text }) as z.ZodType<GateRepair>;
+
+export const Message = z.object({
+  role: z.enum(['system', 'user', 'assistant', 'tool']),
+  content: z.union([text, z.array(z.object({ type: text, text: text.optional(), url: text.optional() }))]),
+  toolCalls: z.array(ToolCall).optional(),
+  toolCallId: text.optional(),
+  toolName: text.optional(),
+  isError: z.boolean().optional(),
+}) as z.ZodType<CoreMessage>;
+
+export const Usage = z.object({
+  inputTokens: tokens,
+  outputTokens: tokens,
+  totalTokens: tokens,
+  cacheReadTokens: tokens,
+  cacheWriteTokens: tokens,
+  reasoningTokens: tokens,
+}) as z.ZodType<ModelUsage>;
+
+export const UsedPrompt = z.object({
+  name: text,
+  /** 0 for what is not stored here: the generic fallback, an unsaved draft, a hosted prompt of unknown version. */
+  version: number,
+  hash: text,
+  reason: z.enum(['reference', 'default', 'agent', 'type', 'fallback']) satisfies z.ZodType<ResolutionReason>,
+});
+/** Which prompt a run used, and which step of resolution chose it. */
+export type UsedPrompt = z.infer<typeof UsedPrompt>;
+
+const ToolUse = ToolCall.extend({
+  result: text.optional(),
+  isError: z.boolean().optional(),
+  /** What the gate repaired in the arguments. */
+  repairs: z.array(Repair).optional(),
+});
+/** A tool call. It has a result if the run executed it. */
+export type ToolUse = z.infer<typeof ToolUse>;
+
+export const Attempt = z.object({
+  text,
+  /** Why the reply was rejected. */
+  issues: z.array(z.object({ kind: text, path: text, message: text }) as z.ZodType<Issue>).optional(),
+  toolCalls: z.array(ToolUse).optional(),
+});
+/** One reply of the model, and what became of it. */
+export type Attempt = z.infer<typeof Attempt>;
+
+const RunSetup = z.object({
+  instructions: text.optional(),
+  output: z.custom<JsonSchema | null>().optional(),
+  /** The prompt itself, when it is not a stored version. */
+  draft: z.custom<PromptContent>().optional(),
+});
+/**
+ * What shaped a run's messages besides its stored version, variables and input. Messages are not stored, since these
+ * render to the same bytes again. Runs of one agent share one such object, so a store can keep it once.
+ */
+export type RunSetup = z.infer<typeof RunSetup>;
+
+const RunContent = z.object({
+  /** Text or an object; absent when the input was `messages`, or nothing. */
+  input: z.unknown().optional(),
+  /** The input, when it was a list of messages. */
+  messages: z.array(Message).optional(),
+  history: z.array(Message).optional(),
+  /** Only those that the template used: a context can hold secrets. */
+  variables: z.record(text, z.unknown()),
+  /** The accepted text or JSON. */
+  output: z.unknown().optional(),
+  /** Every reply. Absent when there was one and it needed no repair. */
+  attempts: z.array(Attempt).optional(),
+  ungrounded: z.array(z.object({ path: text, text, kind: text })).optional(),
+  setup: RunSetup.optional(),
+});
+export type RunContent = z.infer<typeof RunContent>;
+
+export const RunRecord = z.object({
+  /** Ordered by time. */
+  id: text,
+  /** Milliseconds since the epoch. */
+  createdAt: number,
+  /** Only live runs enter statistics, rollouts and the review queue. */
+  source: z.enum(SOURCES),
+  agentId: text.nullable(),
+  /** Null when the run failed before a prompt was found. */
+  prompt: UsedPrompt.nullable(),
+  sessionId: text.nullable(),
+  unit: text.nullable(),
+  /** The arm is the version assigned. `unit` is the key that was hashed: the run's unit, else its session, else its id. */
+  rollout: z.object({ id: text, epoch: number, arm: number, unit: text }).nullable(),
+  model: text.nullable(),
+  simulated: z.boolean(),
+  usage: Usage,
+  /** US dollars. */
+  cost: number.nullable(),
+  latencyMs: number,
+  /** `reasked`: valid in the end, but not at the first try. */
+  outcome: z.enum(OUTCOMES),
+  repairs: z.array(Repair),
+  /** How often the model was asked again because the gate or a check said no. */
+  retryCount: number,
+  confidence: number.nullable(),
+  confidenceSource: z.enum(CONFIDENCE_SOURCES).nullable(),
+  /** 1 if any specific in the output is missing from the sources, else 0. */
+  hallucinationRisk: z.literal([0, 1]).nullable(),
+  /** How many specifics the output holds. */
+  specifics: number.nullable(),
+  manualReviewRequired: z.boolean(),
+  reviewReasons: z.array(z.enum(['confidence', 'failed', 'ungrounded', 'sample', 'custom'])),
+  error: z.object({ code: text, fault: z.enum(['caller', 'prompt', 'model', 'store']), message: text }).nullable(),
+  /** The name of every variable that the call sent, used or not. */
+  variableNames: z.array(text),
+  /** Null under `capture: 'metrics'`. */
+  content: RunContent.nullable(),
+});
+/** What is recorded of one call, as plain JSON. Null means "unknown" or "none". */
+export type RunRecord = z.infer<typeof RunRecord>;
+export type RunSource = RunRecord['source'];
+export type Outcome = RunRecord['outcome'];
+export type ConfidenceSource = NonNullable<RunRecord['confidenceSource']>;
+export type ReviewReason = RunRecord['reviewReasons'][number];
+
+export const FeedbackRecord = z.object({ runId: text, metric: text, value: number, createdAt: number });
+/** One score for one run, from 0 to 1; higher is better. A later one for the same run and metric replaces it. */
+export type FeedbackRecord = z.infer<typeof FeedbackRecord>;

@@ -1,0 +1,48 @@
+import {
+  callMethod,
+  inputOf,
+  loadSchemas,
+  type Operation,
+  type Output,
+  type Route,
+  type SERVER_OPERATIONS,
+} from '../../contract/index.js';
+import type { JsonObject } from '../../data/index.js';
+import type { Cuecard } from '../../engine/index.js';
+import type { AccessKey } from '../../store/index.js';
+import { VERSION } from '../version.js';
+import { callHandlers } from './calls.js';
+import type { RequestContext, RouteHandlers } from './handler.js';
+import { openApiDocument } from './openapi.js';
+import { promptFileHandlers } from './prompt-files.js';
+import { remoteStoreHandlers } from './remote-store.js';
+import { evalHandlers } from './run-eval.js';
+
+type ServerRoute = (typeof SERVER_OPERATIONS)[keyof typeof SERVER_OPERATIONS]['route'];
+
+/** One for each of the server's own operations, and for the few of the store's to which a server adds something. */
+const HANDLERS: RouteHandlers & Record<ServerRoute, unknown> = {
+  ...callHandlers,
+  ...evalHandlers,
+  ...promptFileHandlers,
+  ...remoteStoreHandlers,
+  'POST /session': async (proof, { door, http, cuecard }) => describeCaller(await door.signIn(http, proof), cuecard),
+  'POST /session/end': (_, { door, http }) => door.signOut(http),
+  'GET /me': (_, { caller, cuecard }) => describeCaller(caller, cuecard),
+  'GET /openapi.json': openApiDocument,
+};
+
+/** Checks the fields and answers the request: with its handler if it has one, else with the library's own method. */
+export async function callOperation(
+  operation: Operation,
+  fields: JsonObject,
+  context: RequestContext,
+): Promise<unknown> {
+  const handle = HANDLERS[operation.route as Route];
+  if (!handle) return callMethod({ ...context.cuecard.store, ...context.cuecard }, operation, fields);
+  return handle(inputOf(operation, await loadSchemas()).parse(fields) as never, context);
+}
+
+function describeCaller({ id, name, role }: AccessKey, { store, catalog }: Cuecard): Output<'GET /me'> {
+  return { id, name, role, store: store.kind, version: VERSION, label: catalog.label };
+}

@@ -1,0 +1,114 @@
+// The routes that a remote store needs, where a server does more than call the library's method.
+import { createReadStream } from 'node:fs';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { z } from 'zod';
+import { HEARTBEAT_MS, KEY_LEASE_MS, loadSchemas, type Rejection } from '../../contract/index.js';
+import { AbortedError, LimitError, messageOf } from '../../core/index.js';
+import { objectOf, stringOf } from '../../data/index.js';
+import { fingerprintOf } from '../../store/index.js';
+import type { RequestContext, RouteHandlers } from './handler.js';
+
+const MAX_ARCHIVE_BYTES = 16 * 1024 ** 3;
+
+export const remoteStoreHandlers = {
+  async 'GET /catalog'({ since }, { cuecard }) {
+    const changes = await cuecard.store.catalog.changes(since);
+    if (changes.complete) return changes;
+    if (cuecard.catalog.revision !== changes.revision) await cuecard.refresh();
+    // If the store has moved on meanwhile, the client is about to ask again.
+    const { catalog } = cuecard;
+    return { ...changes, fingerprint: catalog.revision === changes.revision ? fingerprintOf(catalog) : undefined };
+  },
+  'GET /catalog/events': (_, context) => catalogEvents(context),
+  'POST /processes/report': (report, { cuecard, caller }) =>
+    cuecard.store.processes.report({ ...report, key: caller.name }),
+  'POST /processes/leave': ({ id }, { cuecard, caller }) => cuecard.store.processes.leave(id, { key: caller.name }),
+
+  // Stores the records that have the right shape, and rejects each of the others alone.
+  async 'POST /runs'({ batch }, { cuecard }) {
+    const { parse, postedRun, postedFeedback } = await loadSchemas();
+    const malformed: Rejection[] = [];
+    const fits = (schema: z.ZodType, record: unknown): boolean => {
+      try {
+        return Boolean(parse(schema, record));
+      } catch (error) {
+        const { id, runId } = objectOf(record);
+        malformed.push({ id: stringOf(id ?? runId) ?? '', reason: messageOf(error) });
+        return false;
+      }
+    };
+    const { rejected } = await cuecard.runs.write({
+      runs: batch.runs.filter((run) => fits(postedRun, run)),
+      feedback: batch.feedback.filter((item) => fits(postedFeedback, item)),
+    });
+    return { rejected: [...malformed, ...rejected] };
+  },
+
+  'GET /export': (options, { cuecard }) => cuecard.export(options),
+  // A restore holds the store's locks, so it starts only once a client of any speed has sent everything.
+  async 'POST /restore'({ archive, ...options }, { cuecard }) {
+    const folder = await mkdtemp(join(tmpdir(), 'cuecard-restore-'));
+    try {
+      const file = join(folder, 'export.jsonl');
+      await writeFile(file, limitSize(archive as AsyncIterable<Buffer>));
+      return await cuecard.restore(createReadStream(file), options);
+    } finally {
+      await rm(folder, { recursive: true });
+    }
+  },
+} satisfies RouteHandlers;
+
+/**
+ * An event for each new revision, and as a heartbeat. It ends when the client leaves or the server closes, and throws
+ * once the caller's key is revoked.
+ */
+async function* catalogEvents(context: RequestContext): AsyncGenerator<{ type: 'change'; revision: number }> {
+  const { cuecard, door, http, signal, closing } = context;
+  let isDue = false;
+  let resume = (): void => {};
+  const wake = (): void => {
+    isDue = true;
+    resume();
+  };
+  const unwatch = cuecard.store.catalog.watch(() => void cuecard.refresh().then(wake, () => {}));
+  const timer = setInterval(wake, 4 * KEY_LEASE_MS);
+  for (const source of [signal, closing]) source.addEventListener('abort', wake);
+
+  try {
+    let sent: { revision: number; at: number } | undefined;
+    while (!signal.aborted && !closing.aborted) {
+      isDue = false;
+      await door.identify(http);
+      const { revision = 0 } = cuecard.catalog;
+      if (revision !== sent?.revision || Date.now() - sent.at >= HEARTBEAT_MS) {
+        sent = { revision, at: Date.now() };
+        yield { type: 'change', revision };
+      }
+      if (isDue) continue;
+      await new Promise<void>((resolve) => {
+        resume = resolve;
+      });
+    }
+  } finally {
+    unwatch();
+    clearInterval(timer);
+    for (const source of [signal, closing]) source.removeEventListener('abort', wake);
+  }
+}
+
+async function* limitSize(body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let size = 0;
+  try {
+    for await (const chunk of body) {
+      size += chunk.length;
+      if (size > MAX_ARCHIVE_BYTES) break;
+      yield chunk;
+    }
+  } catch (cause) {
+    throw new AbortedError(cause);
+  }
+  if (size > MAX_ARCHIVE_BYTES)
+    throw new LimitError('The export is over 16 GB. Restore it straight into the database.');
+}

@@ -1,0 +1,143 @@
+import type { Insertable, Selectable } from 'kysely';
+import type { StoreHandlers } from '../../../contract/index.js';
+import { messageOf, NotFoundError } from '../../../core/index.js';
+import { isObject } from '../../../data/index.js';
+import type { JsonSchema } from '../../../gate/index.js';
+import type { StoredAgent } from '../../../prompt/index.js';
+import { toColumn } from '../../../record/index.js';
+import { type Author, authorOf } from '../db/author.js';
+import type { Database } from '../db/database.js';
+import { chunks, type Queries, toPage } from '../db/queries.js';
+import { parseColumn, withoutNulls } from '../db/stored-json.js';
+import type { AgentDefinitionsTable } from '../db/tables.js';
+import { appendLog } from './change-log.js';
+import { castToText } from './version-rows.js';
+
+const COLUMNS = [
+  'agent_definition_id',
+  'agent_name',
+  'agent_type',
+  'description',
+  'domain_id',
+  'framework_id',
+  'default_prompt_template_id',
+  'model',
+  'cuecard_output',
+  castToText('output_schema_json').as('output_schema_json'),
+] as const;
+
+/** An absent side means that there is no such agent. */
+export interface AgentChange {
+  id: string;
+  before?: StoredAgent;
+  after?: StoredAgent;
+}
+
+export function agentHandlers(db: Database): StoreHandlers['agents'] {
+  return {
+    async save({ agent: after, ...options }) {
+      const by = authorOf(options);
+      await db.changeCatalog(async (tx) => {
+        const before = (await readAgents(tx, [after.id])).get(after.id);
+        if (!sameAgent(before, after)) await changeAgents(tx, [{ id: after.id, before, after }], by);
+      });
+      return after;
+    },
+
+    get: ({ id }) => requireAgent(db.queries, id),
+
+    async list({ limit, cursor = '' }) {
+      const rows = await db.queries
+        .selectFrom('agent_definitions')
+        .select(COLUMNS)
+        .where('agent_definition_id', '>', cursor)
+        .orderBy('agent_definition_id')
+        .limit(limit + 1)
+        .execute();
+      return toPage(rows.map(toAgent), limit, ({ id }) => id);
+    },
+
+    async remove({ id, ...options }) {
+      const by = authorOf(options);
+      await db.changeCatalog(async (tx) => changeAgents(tx, [{ id, before: await requireAgent(tx, id) }], by));
+    },
+  };
+}
+
+/** The agents with these ids that exist, or all agents. */
+export async function readAgents(queries: Queries, ids?: readonly string[]): Promise<Map<string, StoredAgent>> {
+  const agents = new Map<string, StoredAgent>();
+  const select = queries.selectFrom('agent_definitions').select(COLUMNS);
+  for (const chunk of ids ? chunks(ids) : [undefined]) {
+    const rows = await (chunk ? select.where('agent_definition_id', 'in', chunk) : select).execute();
+    for (const row of rows) agents.set(row.agent_definition_id, toAgent(row));
+  }
+  return agents;
+}
+
+/** Writes and logs. An update leaves alone any columns that an application has added to the table. */
+export async function changeAgents(tx: Queries, changes: readonly AgentChange[], by: Author): Promise<void> {
+  for (const { id, before, after } of changes) {
+    if (!after) await tx.deleteFrom('agent_definitions').where('agent_definition_id', '=', id).execute();
+    else if (!before) await tx.insertInto('agent_definitions').values(toRow(after)).execute();
+    else await tx.updateTable('agent_definitions').set(toRow(after)).where('agent_definition_id', '=', id).execute();
+  }
+  await appendLog(
+    tx,
+    changes.map(({ id, ...detail }) => ({ action: detail.after ? 'save-agent' : 'remove-agent', agent: id, detail })),
+    by,
+  );
+}
+
+export function sameAgent(a: StoredAgent | undefined, b: StoredAgent | undefined): boolean {
+  return JSON.stringify(a && toRow(a)) === JSON.stringify(b && toRow(b)) && a?.problem?.column === b?.problem?.column;
+}
+
+async function requireAgent(queries: Queries, id: string): Promise<StoredAgent> {
+  const agent = (await readAgents(queries, [id])).get(id);
+  if (!agent) throw new NotFoundError('agent', `The store has no agent "${id}". Push its definition first.`);
+  return agent;
+}
+
+export function toAgent(row: Selectable<AgentDefinitionsTable>): StoredAgent {
+  const agent = withoutNulls({
+    id: row.agent_definition_id,
+    name: row.agent_name || row.agent_definition_id,
+    type: row.agent_type || null,
+    description: row.description || null,
+    domain: row.domain_id || null,
+    framework: row.framework_id || null,
+    defaultPromptTemplateId: row.default_prompt_template_id || null,
+    model: row.model || null,
+  });
+  try {
+    return { ...agent, ...withoutNulls({ output: readOutput(row) }) };
+  } catch (error) {
+    return { ...agent, problem: { column: 'output_schema_json', message: messageOf(error) } };
+  }
+}
+
+/** SQL may have changed the public column since Cuecard wrote both. The ordered copy counts only while they agree. */
+function readOutput({ output_schema_json, cuecard_output }: Selectable<AgentDefinitionsTable>): JsonSchema | undefined {
+  const schema = parseColumn(output_schema_json);
+  if (schema === undefined) return undefined;
+  if (!isObject(schema)) throw new Error('It must be a JSON Schema, which is an object.');
+  const agree = cuecard_output && JSON.stringify(parseColumn(cuecard_output)) === JSON.stringify(schema);
+  return agree ? JSON.parse(cuecard_output) : schema;
+}
+
+function toRow(agent: StoredAgent): Insertable<AgentDefinitionsTable> {
+  const output = toColumn(agent.output);
+  return {
+    agent_definition_id: agent.id,
+    agent_name: agent.name,
+    agent_type: agent.type ?? null,
+    description: agent.description ?? null,
+    domain_id: agent.domain ?? null,
+    framework_id: agent.framework ?? null,
+    output_schema_json: output,
+    default_prompt_template_id: agent.defaultPromptTemplateId ?? null,
+    model: agent.model ?? null,
+    cuecard_output: output,
+  };
+}

@@ -1,0 +1,49 @@
+import type { Selectable } from 'kysely';
+import type { CheckedInput, LogEntry, Page } from '../../../contract/index.js';
+import type { Author } from '../db/author.js';
+import { chunks, newestFirst, type Queries } from '../db/queries.js';
+import { withoutNulls } from '../db/stored-json.js';
+import type { LogTable } from '../db/tables.js';
+
+export type LoggedChange = Omit<LogEntry, 'id' | 'at' | 'forced' | keyof Author> & { forced?: boolean };
+
+export async function appendLog(tx: Queries, changes: readonly LoggedChange[], by: Author): Promise<void> {
+  const shared = {
+    at: new Date().toISOString(),
+    actor: by.actor,
+    note: by.note ?? null,
+    release_id: by.release ?? null,
+  };
+  for (const chunk of chunks(changes)) {
+    const rows = chunk.map((change) => ({
+      ...shared,
+      action: change.action,
+      name: change.name ?? null,
+      agent: change.agent ?? null,
+      label: change.label ?? null,
+      version: change.version ?? null,
+      previous: change.previous ?? null,
+      forced: change.forced ?? false,
+      detail: change.detail ? JSON.stringify(change.detail) : null,
+    }));
+    await tx.insertInto('cuecard_log').values(rows).execute();
+  }
+}
+
+export async function readLog(queries: Queries, query: CheckedInput<'GET /log'>): Promise<Page<LogEntry>> {
+  const filter = { name: query.name, agent: query.agent, release_id: query.release };
+  const select = queries
+    .selectFrom('cuecard_log')
+    .selectAll()
+    .where((eb) => eb.and(filter));
+  const { items, next } = await newestFirst(select, 'id', query);
+  return { items: items.map(toLogEntry), next };
+}
+
+export function toLogEntry({ release_id, forced, detail, ...row }: Selectable<LogTable>): LogEntry {
+  return {
+    ...withoutNulls({ ...row, release: release_id }),
+    ...(forced ? { forced: true } : {}),
+    ...(detail ? { detail: JSON.parse(detail) } : {}),
+  };
+}

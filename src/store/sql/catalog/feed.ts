@@ -1,0 +1,47 @@
+import type { CatalogChanges } from '../../../catalog/index.js';
+import type { CatalogFeed, StoreOptions } from '../../../contract/index.js';
+import { InputError } from '../../../core/index.js';
+import type { Database } from '../db/database.js';
+import type { Queries } from '../db/queries.js';
+import { readAgents } from './agents.js';
+import { readEntries } from './entries.js';
+
+export function createCatalogFeed(db: Database, { serverless }: StoreOptions): CatalogFeed {
+  return {
+    async changes(since) {
+      if (since !== undefined && !Number.isSafeInteger(since)) {
+        throw new InputError('since must be the revision of an earlier result.');
+      }
+      return db.read((tx) => readChanges(tx, since));
+    },
+    watch: (listener) => (serverless ? () => {} : db.watch(listener)),
+  };
+}
+
+export async function readRevision(queries: Queries): Promise<number> {
+  return (await queries.selectFrom('cuecard_revision').select('revision').executeTakeFirstOrThrow()).revision;
+}
+
+async function readChanges(tx: Queries, since: number | undefined): Promise<CatalogChanges> {
+  const revision = await readRevision(tx);
+  // A reader that is ahead of the store has outlived a restore from a backup.
+  if (since === undefined || since > revision) {
+    const prompts = [...(await readEntries(tx)).values()];
+    return { revision, complete: true, prompts, agents: [...(await readAgents(tx)).values()], removedAgents: [] };
+  }
+  const changed =
+    since === revision
+      ? []
+      : await tx.selectFrom('cuecard_changes').select(['kind', 'name']).where('revision', '>', since).execute();
+  const names = changed.filter(({ kind }) => kind === 'prompt').map(({ name }) => name);
+  const ids = changed.filter(({ kind }) => kind === 'agent').map(({ name }) => name);
+  const entries = await readEntries(tx, names);
+  const agents = await readAgents(tx, ids);
+  return {
+    revision,
+    complete: false,
+    prompts: names.map((name) => entries.get(name) ?? { name, versions: [], labels: {} }),
+    agents: [...agents.values()],
+    removedAgents: ids.filter((id) => !agents.has(id)),
+  };
+}

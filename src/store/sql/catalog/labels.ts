@@ -1,0 +1,87 @@
+import { PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
+import type { LabelChange, LogAction } from '../../../contract/index.js';
+import type { Author } from '../db/author.js';
+import { chunks, type Queries } from '../db/queries.js';
+import { appendLog } from './change-log.js';
+
+/** How many rollbacks in a row a label remembers. */
+const HISTORY = 200;
+
+export interface LabelMove {
+  /** The prompt as it is before the move. */
+  entry: PromptEntry;
+  label: string;
+  /** Null removes the label. */
+  version: number | null;
+  /** `rollback` steps back through the label's history. Any other adds to it. */
+  action: LogAction;
+  forced?: boolean;
+  detail?: Record<string, unknown>;
+}
+
+export function describeMove({ entry, label, version }: Pick<LabelMove, 'entry' | 'label' | 'version'>): LabelChange {
+  return { name: entry.name, label, version, previous: versionAt(entry, label)?.version ?? null };
+}
+
+/** Moves labels and logs it, with no checks. Call it inside `changeCatalog`, with each label at most once. */
+export async function moveLabels(tx: Queries, moves: readonly LabelMove[], by: Author): Promise<void> {
+  for (const chunk of chunks(moves)) {
+    const historyOf = await readHistories(
+      tx,
+      chunk.map(({ entry }) => entry.name),
+    );
+    const rows = [];
+    for (const move of chunk) {
+      const { name, label, version, previous } = describeMove(move);
+      if (version === null) {
+        await tx.deleteFrom('cuecard_labels').where('name', '=', name).where('label', '=', label).execute();
+        continue;
+      }
+      let history = historyOf(name, label);
+      if (move.action === 'rollback') history = history.slice(0, Math.max(history.lastIndexOf(version), 0));
+      else if (previous !== null && previous !== version) history = [...history, previous].slice(-HISTORY);
+      rows.push({ name, label, version, history: JSON.stringify(history) });
+    }
+    if (rows.length === 0) continue;
+    await tx
+      .insertInto('cuecard_labels')
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict
+          .columns(['name', 'label'])
+          .doUpdateSet((eb) => ({ version: eb.ref('excluded.version'), history: eb.ref('excluded.history') })),
+      )
+      .execute();
+  }
+  const changes = moves.map(({ action, forced, detail, ...move }) => {
+    const { name, label, version, previous } = describeMove(move);
+    return { action, name, label, version: version ?? undefined, previous: previous ?? undefined, forced, detail };
+  });
+  await appendLog(tx, changes, by);
+}
+
+/** Looks up the versions that a label of one of these prompts gave before, oldest first. */
+export async function readHistories(tx: Queries, names: string[]): Promise<(name: string, label: string) => number[]> {
+  const rows = await tx.selectFrom('cuecard_labels').selectAll().where('name', 'in', names).execute();
+  const histories = new Map(rows.map(({ name, label, history }) => [`${name}@${label}`, history]));
+  return (name, label) => JSON.parse(histories.get(`${name}@${label}`) ?? '[]');
+}
+
+/** Closes the release requests whose version has gone live. */
+export async function closeFulfilledRequests(tx: Queries, { actor, note }: Author): Promise<void> {
+  await tx
+    .updateTable('cuecard_release_requests')
+    .set({ state: 'approved', decided_at: new Date().toISOString(), decided_by: actor, decision_note: note ?? null })
+    .where('state', '=', 'open')
+    .where((eb) =>
+      eb.exists(
+        eb
+          .selectFrom('cuecard_labels as live')
+          .select('live.name')
+          .where('live.label', '=', PRODUCTION)
+          .whereRef('live.name', '=', 'cuecard_release_requests.name')
+          .whereRef('live.version', '=', 'cuecard_release_requests.version'),
+      ),
+    )
+    .execute();
+}

@@ -1,0 +1,44 @@
+import { remember } from '../../../data/index.js';
+import type { PromptVersion } from '../../../prompt/index.js';
+import { chunks, type Queries } from '../db/queries.js';
+import type { VersionRow } from '../db/tables.js';
+import { toVersion, VERSION_COLUMNS } from './version-rows.js';
+
+/**
+ * The versions of up to one chunk of names, or of all, by name and number. Each is a new object.
+ *
+ * A name may have thousands of versions, or very long ones, and each change to it needs them all. A trigger gives a row
+ * a new stamp whenever it is written, so a row whose stamp is in the cache is neither fetched nor hashed again.
+ */
+export async function readVersions(tx: Queries, names?: string[]): Promise<PromptVersion[]> {
+  const rows = tx.selectFrom('prompt_templates').leftJoin('cuecard_stamps', 'row_id', 'prompt_template_id');
+  const ordered = rows.select('stamp').orderBy('name').orderBy('version');
+  if (!names) {
+    const all = await ordered.select(VERSION_COLUMNS).execute();
+    tx.versionCache.clear();
+    return all.map((row) => toCachedVersion(tx, row));
+  }
+
+  const listed = await ordered.select(['prompt_template_id as id', 'name']).where('name', 'in', names).execute();
+  const cached = listed.map(({ name, stamp }) => tx.versionCache.get(name)?.get(stamp ?? ''));
+  const fetched = new Map<string, VersionRow & { stamp: string | null }>();
+  for (const ids of chunks(listed.filter((_, index) => !cached[index]).map(({ id }) => id))) {
+    const select = rows.select(['stamp', ...VERSION_COLUMNS]).where('prompt_template_id', 'in', ids);
+    for (const row of await select.execute()) fetched.set(row.prompt_template_id, row);
+  }
+  // Each name's cache is filled afresh, so rows that were changed or deleted do not pile up.
+  for (const name of names) tx.versionCache.delete(name);
+  return listed.flatMap(({ id }, index) => {
+    const row = cached[index]?.row ?? fetched.get(id);
+    return row ? toCachedVersion(tx, row, cached[index]?.hash) : [];
+  });
+}
+
+function toCachedVersion(tx: Queries, row: VersionRow & { stamp?: string | null }, hash?: string): PromptVersion {
+  const version = toVersion(row, hash);
+  // Most names have only a first version, and holding its row would cost more memory than it saves time.
+  if (row.stamp && version.version > 1) {
+    remember(tx.versionCache, row.name, () => new Map()).set(row.stamp, { row, hash: version.hash });
+  }
+  return version;
+}

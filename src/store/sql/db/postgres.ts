@@ -1,0 +1,168 @@
+import type { QueryResult } from 'kysely';
+import pg from 'pg';
+import type { StoreOptions } from '../../../contract/index.js';
+import { InputError, messageOf, StoreError } from '../../../core/index.js';
+import type { Backend, SqlConnection, TransactionMode } from './backend.js';
+import { listenForChanges } from './postgres-listener.js';
+
+const POOL_SIZE = 10;
+const CONNECT_TIMEOUT_MS = 10_000;
+/** A connection that died silently would otherwise stall the catalog, or recording, until the kernel gave up on it. */
+const ANSWER_TIMEOUT_MS = 60_000;
+
+/**
+ * A serverless process may be frozen at any moment, and nothing tells it which sockets died meanwhile. So a connection
+ * that has been idle for long is not used again, any other has to answer its first statement quickly, and the server
+ * ends a transaction whose process has gone quiet, with the locks that it holds.
+ */
+const SERVERLESS = {
+  maxIdleMs: 30_000,
+  firstAnswerMs: 1_000,
+  appendTimeoutMs: 10_000,
+  afterBegin: '; set local idle_in_transaction_session_timeout = 5000',
+};
+
+const BEGIN: Record<TransactionMode, string> = {
+  read: 'begin isolation level repeatable read read only',
+  write: 'begin isolation level read committed',
+  append: 'begin isolation level read committed',
+};
+
+/** SQLSTATE classes that pass: connection, deadlock, resources, lock timeout, shutdown, a standby in a failover. */
+const TRANSIENT = /^(08|40|53|55P03|57|25006)/;
+/** Those that blame a value: bad data, too large. */
+const BAD_VALUE = /^(22|54)/;
+const CHECK_VIOLATION = '23514';
+const UNIQUE_VIOLATION = '23505';
+
+export function openPostgres(url: string, { serverless, onError = () => {} }: StoreOptions): Backend {
+  const { config, place } = readUrl(url);
+  const explain = (cause: unknown): StoreError => storeError(cause, place);
+  const pool = new pg.Pool({
+    ...config,
+    max: POOL_SIZE,
+    allowExitOnIdle: true,
+    idleTimeoutMillis: serverless ? 0 : 30_000,
+    types: valueParsers(),
+  });
+  // An idle connection that breaks is replaced on the next use, and a busy one fails its query. Unheard, either
+  // event would end the process.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+
+  const idleSince = new WeakMap<pg.PoolClient, number>();
+  let lastLossAt = 0;
+  if (serverless) pool.on('release', (_, client) => idleSince.set(client, Date.now()));
+
+  async function checkOut(): Promise<pg.PoolClient> {
+    for (;;) {
+      const client = await pool.connect().catch((error) => Promise.reject(explain(error)));
+      const since = idleSince.get(client);
+      if (since === undefined || since > Math.max(Date.now() - SERVERLESS.maxIdleMs, lastLossAt)) return client;
+      client.release(true);
+    }
+  }
+
+  async function connect(mode?: TransactionMode): Promise<SqlConnection> {
+    const appendTimeout = serverless ? SERVERLESS.appendTimeoutMs : ANSWER_TIMEOUT_MS;
+    const timeout = mode === 'read' ? ANSWER_TIMEOUT_MS : mode === 'append' ? appendTimeout : undefined;
+    const begin = mode && BEGIN[mode] + (serverless ? SERVERLESS.afterBegin : '');
+    for (let attempt = 0; ; attempt++) {
+      const client = await checkOut();
+      const connection = toConnection(client, explain, timeout);
+      try {
+        if (idleSince.has(client)) await connection.execute(begin ?? 'select 1', [], SERVERLESS.firstAnswerMs);
+        else if (begin) await connection.execute(begin);
+        return connection;
+      } catch (error) {
+        // After a restart, every connection in the pool may be dead without having noticed.
+        connection.release();
+        lastLossAt = Date.now();
+        if (attempt === POOL_SIZE) throw error;
+      }
+    }
+  }
+
+  return {
+    dialect: 'postgres',
+    connect,
+    watch: (listener) => listenForChanges(config, listener, (error) => onError(explain(error))),
+    close: () => pool.end(),
+  };
+}
+
+interface TimedConnection extends SqlConnection {
+  execute<Row>(text: string, parameters?: readonly unknown[], timeoutMs?: number): Promise<QueryResult<Row>>;
+}
+
+function toConnection(
+  client: pg.PoolClient,
+  explain: (cause: unknown) => StoreError,
+  timeout?: number,
+): TimedConnection {
+  let lost: StoreError | undefined;
+  return {
+    async execute(text, parameters = [], timeoutMs = timeout) {
+      if (lost) throw lost;
+      try {
+        const query = { text, values: [...parameters], query_timeout: timeoutMs };
+        const { rows = [], rowCount } = await client.query(query);
+        return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
+      } catch (cause) {
+        const error = explain(cause);
+        if (error.code === 'store_unreachable') lost = error;
+        throw error;
+      }
+    },
+    release: () => client.release(lost),
+  };
+}
+
+/** `place` names the database without its credentials. */
+function readUrl(text: string): { config: pg.ClientConfig; place: string } {
+  // The driver also takes a user with no host, for a Unix socket, which is not a valid URL.
+  const address = text.replace(/@\/(?=[^@]*$)/, '@localhost/');
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  // An unescaped delimiter in a password pushes the rest of it, and the `@`, out of the credentials.
+  if (!url || `${url.pathname}${url.search.split('=')[0]}${url.hash}`.includes('@')) {
+    throw new InputError('The Postgres URL is not valid. Percent-encode any of : / ? # @ in its user and password.');
+  }
+  const schema = url.searchParams.get('schema');
+  const searchPath = schema && `-c search_path=${pg.escapeIdentifier(schema).replace(/[\\\s]/g, '\\$&')}`;
+  return {
+    place: `${url.host}${url.pathname}`,
+    config: {
+      connectionString: text,
+      connectionTimeoutMillis: Number(url.searchParams.get('connect_timeout')) * 1000 || CONNECT_TIMEOUT_MS,
+      fallback_application_name: 'cuecard',
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+      ...(searchPath && { options: searchPath }),
+    },
+  };
+}
+
+/** Values as SQLite gives them, set for this pool alone because the application may share the driver. */
+function valueParsers(): pg.CustomTypesConfig {
+  const { INT8, NUMERIC, JSON: JSON_TEXT, JSONB, TIMESTAMP, TIMESTAMPTZ } = pg.types.builtins;
+  const parsers = new pg.TypeOverrides();
+  for (const type of [INT8, NUMERIC]) parsers.setTypeParser(type, Number);
+  for (const type of [JSON_TEXT, JSONB]) parsers.setTypeParser(type, String);
+  parsers.setTypeParser(TIMESTAMPTZ, (text) => new Date(text).toJSON() ?? text);
+  parsers.setTypeParser(TIMESTAMP, (text) => new Date(`${text}Z`).toJSON() ?? text);
+  return parsers;
+}
+
+function storeError(cause: unknown, place: string): StoreError {
+  const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+  if (!(cause instanceof pg.DatabaseError) || /^(08|57P)/.test(cause.code ?? '')) {
+    const message = `Postgres at ${place} cannot be reached: ${reason}. Check that it is running and the URL is right.`;
+    return new StoreError(message, { code: 'store_unreachable', retryable: true, cause });
+  }
+  const retryable = TRANSIENT.test(cause.code ?? '');
+  const duplicate = cause.code === UNIQUE_VIOLATION ? ` ${cause.detail ?? ''}` : '';
+  // A missing partition is a check violation too, but names no constraint, and an operator can mend it.
+  const failedCheck = cause.code === CHECK_VIOLATION && cause.constraint !== undefined;
+  const code = failedCheck || BAD_VALUE.test(cause.code ?? '') ? 'value_refused' : undefined;
+  return new StoreError(`Postgres at ${place} refused: ${reason}.${duplicate}`, { code, retryable, cause });
+}

@@ -1,0 +1,233 @@
+import type { ColumnType, Generated, Selectable } from 'kysely';
+import type { LogAction, PassKind, ReleaseRequest, Role } from '../../../contract/index.js';
+import type { RunRow } from '../../../record/index.js';
+import type { RolloutState } from '../../../rollout/index.js';
+
+/** Written as a boolean. SQLite gives back a number. */
+export type Flag = ColumnType<boolean | number, boolean, boolean>;
+
+/** JSON and timestamps are text on both databases. */
+export interface Tables {
+  prompt_templates: PromptTemplatesTable;
+  agent_definitions: AgentDefinitionsTable;
+  cuecard_migrations: { name: string; applied_at: Generated<string> };
+  /** One row. Its lock is held from a change until its commit, so revisions become visible in order. */
+  cuecard_revision: { revision: number };
+  /** Kept by triggers. `highest_version` outlives a deleted row, so that its number is never used again. */
+  cuecard_changes: { kind: 'prompt' | 'agent'; name: string; revision: number; highest_version: number };
+  /** Kept by triggers. A version's row gets a new random stamp whenever it is written. */
+  cuecard_stamps: { row_id: string; stamp: string };
+  /** `history` is a JSON array of the versions that the label gave before, oldest first. */
+  cuecard_labels: { name: string; label: string; version: number; history: string };
+  cuecard_active_rollouts: { name: string; rollout: string };
+  /** Which set of files last pushed a prompt, and so may prune it. */
+  cuecard_sources: { name: string; source: string };
+  cuecard_log: LogTable;
+  cuecard_webhooks: WebhooksTable;
+  cuecard_release_requests: ReleaseRequestsTable;
+
+  cuecard_keys: KeysTable;
+  cuecard_passes: { hash: string; kind: PassKind; key_id: string; expires_at: number };
+  cuecard_processes: {
+    id: string;
+    /** Empty for a server. */
+    key_name: string;
+    host: string;
+    pid: number;
+    revision: number;
+    started_at: number;
+    seen_at: number;
+  };
+
+  cuecard_evals: { id: string; report: string };
+  cuecard_eval_prompts: { name: string; eval_id: string };
+  /** `run_id` and `unit` are set on a replayed row, which is deleted with the run that it copies. */
+  cuecard_eval_rows: {
+    eval_id: string;
+    number: number;
+    flipped: number;
+    run_id: string | null;
+    unit: string | null;
+    content: string;
+  };
+  cuecard_eval_answers: { key: string; unit: string | null; kept_at: number; answer: string };
+
+  cuecard_upstream_ids: { id: string; key_id: string; turns: string; expires_at: number };
+
+  observability_events: RunRow & { review: Generated<string | null> };
+  cuecard_run_groups: GroupRow;
+  cuecard_run_setups: SetupRow;
+  cuecard_run_totals: TotalRow;
+  cuecard_feedback: FeedbackRow;
+  cuecard_rollouts: RolloutTable;
+  cuecard_rollout_units: UnitRow;
+  cuecard_rollout_cells: CellRow;
+}
+
+export interface PromptTemplatesTable {
+  prompt_template_id: string;
+  name: string;
+  agent_type: string | null;
+  agent_definition_id: string | null;
+  domain_id: string | null;
+  framework_id: string | null;
+  system_prompt: string;
+  few_shot_json: string | null;
+  variables_json: string | null;
+  version: number;
+  is_active: Flag;
+  is_draft: Flag;
+  created_at: string;
+  updated_at: string;
+  /** All of a version but its template, as JSON text that keeps its key order. Null on a seeded row. */
+  cuecard_content: string | null;
+}
+
+export type VersionRow = Omit<Selectable<PromptTemplatesTable>, 'updated_at'>;
+
+export interface AgentDefinitionsTable {
+  agent_definition_id: string;
+  agent_name: string | null;
+  agent_type: string | null;
+  description: string | null;
+  domain_id: string | null;
+  framework_id: string | null;
+  output_schema_json: string | null;
+  default_prompt_template_id: string | null;
+  model: string | null;
+  /** The output schema as text that keeps its key order. */
+  cuecard_output: string | null;
+}
+
+export interface LogTable {
+  id: Generated<number>;
+  at: string;
+  actor: string;
+  action: LogAction;
+  name: string | null;
+  agent: string | null;
+  label: string | null;
+  version: number | null;
+  previous: number | null;
+  note: string | null;
+  release_id: string | null;
+  forced: Flag;
+  detail: string | null;
+}
+
+export interface ReleaseRequestsTable {
+  id: Generated<number>;
+  name: string;
+  version: number;
+  state: ReleaseRequest['state'];
+  requested_at: string;
+  requested_by: string;
+  note: string | null;
+  decided_at: string | null;
+  decided_by: string | null;
+  decision_note: string | null;
+}
+
+/** How far each endpoint has come through the log. */
+export interface WebhooksTable {
+  endpoint: string;
+  /** Random, to keep the ids of two stores' messages apart. */
+  id: string;
+  delivered: number;
+  /** The log entry being sent, and how often it has been tried. */
+  claimed: number;
+  attempts: number;
+  busy_until: number;
+  lease: string | null;
+}
+
+export interface KeysTable {
+  position: Generated<number>;
+  id: string;
+  name: string;
+  role: Role;
+  hash: string;
+  hint: string;
+  created_at: string;
+  created_by: string;
+  revoked_at: string | null;
+  revoked_by: string | null;
+}
+
+export type GroupRow = Pick<
+  RunRow,
+  'group_id' | 'source' | 'agent_id' | 'prompt_name' | 'prompt_version' | 'outcome' | 'rollout_id'
+>;
+
+export interface FeedbackRow {
+  run_id: string;
+  metric: string;
+  value: number;
+  created_at: number;
+  /** 1 while its run has not arrived. */
+  early: number;
+}
+
+export interface SetupRow {
+  hash: string;
+  setup: string;
+  /** How many stored runs refer to it. */
+  runs: number;
+}
+
+export interface MomentColumns {
+  n: number;
+  sum: number;
+  sum_sq: number;
+}
+
+export interface TotalRow extends MomentColumns {
+  prompt_name: string;
+  /** The period's length in hours. */
+  span: number;
+  /** Its start, in hours since the epoch. */
+  period: number;
+  version: number;
+  signal: string;
+}
+
+export interface RolloutTable {
+  position: Generated<number>;
+  id: string;
+  name: string;
+  state: RolloutState;
+  plan: string;
+  /** Every split so far. */
+  epochs: string;
+  alarm: Flag;
+  /** The prompt's revision when its versions were last found fit for the rollout. */
+  checked_revision: number;
+  history: string;
+  /** How much data there was at the history's last point. */
+  charted: number;
+  ended_at: number | null;
+  reason: string | null;
+  winner: number | null;
+  /** The aggregates at the end, which later data does not change. */
+  evidence: string | null;
+}
+
+export interface UnitRow {
+  rollout_id: string;
+  unit: string;
+  version: number;
+  epoch: number;
+  first_seen: number;
+  /** 1 until its feedback window has closed and it has been counted as settled. */
+  waiting: number;
+  scores: string;
+}
+
+export interface CellRow extends MomentColumns {
+  rollout_id: string;
+  /** 1 for the cells of settled units, 0 for those of all. */
+  settled: number;
+  version: number;
+  epoch: number;
+  metric: string;
+}

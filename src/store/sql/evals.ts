@@ -1,0 +1,185 @@
+import { sql } from 'kysely';
+import type { CheckedInput, EvalReport, EvalRow, KeptAnswer, Page, StoreHandlers } from '../../contract/index.js';
+import { ConflictError, NotFoundError } from '../../core/index.js';
+import { storableName } from '../../record/index.js';
+import { authorOf } from './db/author.js';
+import type { Database } from './db/database.js';
+import { bulkInsert, type Queries, toPage } from './db/queries.js';
+import type { Tables } from './db/tables.js';
+
+type RowRecord = Tables['cuecard_eval_rows'];
+
+const insertRows = bulkInsert((tx, rows: RowRecord[]) =>
+  tx
+    .insertInto('cuecard_eval_rows')
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
+export function evalHandlers(db: Database): StoreHandlers['evals'] {
+  return {
+    ...answerHandlers(db),
+    list: (query) => listReports(db.queries, query),
+    get: ({ id }) => requireReport(db.queries, id),
+    rows: (query) => db.read((tx) => listRows(tx, query)),
+    remove: ({ id }) => db.write((tx) => removeEval(tx, id)),
+    addRows: ({ id, rows }) => db.append((tx) => addRows(tx, id, rows)),
+    save: ({ report, ...by }) => db.write((tx) => saveReport(tx, { ...report, createdBy: authorOf(by).actor })),
+  };
+}
+
+async function listReports(
+  tx: Queries,
+  { prompt, cursor, limit }: CheckedInput<'GET /evals'>,
+): Promise<Page<EvalReport>> {
+  let select = tx.selectFrom('cuecard_evals').select('report');
+  if (cursor) select = select.where('id', '<', cursor);
+  if (prompt) {
+    select = select.where(
+      'id',
+      'in',
+      tx.selectFrom('cuecard_eval_prompts').select('eval_id').where('name', '=', prompt),
+    );
+  }
+  const found = await select
+    .orderBy('id', 'desc')
+    .limit(limit + 1)
+    .execute();
+  const reports = found.map(({ report }): EvalReport => JSON.parse(report));
+  return toPage(reports, limit, ({ id }) => id);
+}
+
+async function findReport(tx: Queries, id: string): Promise<EvalReport | undefined> {
+  const select = tx.selectFrom('cuecard_evals').select('report');
+  const found = await select.where('id', '=', id).executeTakeFirst();
+  return found && JSON.parse(found.report);
+}
+
+async function requireReport(tx: Queries, id: string): Promise<EvalReport> {
+  const report = await findReport(tx, id);
+  if (!report) throw new NotFoundError('eval', `There is no eval '${id}'. \`cuecard evals\` lists them.`);
+  return report;
+}
+
+async function listRows(tx: Queries, query: CheckedInput<'GET /evals/rows'>): Promise<Page<EvalRow>> {
+  const { id, flipped, cursor, limit } = query;
+  await requireReport(tx, id);
+  let select = tx.selectFrom('cuecard_eval_rows').select('content').where('eval_id', '=', id);
+  // A literal, or the partial index could not be used.
+  if (flipped) select = select.where('flipped', '=', sql.lit(1));
+  const found = await select
+    .where('number', '>', Number(cursor ?? 0))
+    .orderBy('number')
+    .limit(limit + 1)
+    .execute();
+  const rows = found.map(({ content }): EvalRow => JSON.parse(content));
+  return toPage(rows, limit, ({ number }) => String(number));
+}
+
+async function removeEval(tx: Queries, id: string): Promise<void> {
+  await requireReport(tx, id);
+  await tx.deleteFrom('cuecard_evals').where('id', '=', id).execute();
+  await tx.deleteFrom('cuecard_eval_prompts').where('eval_id', '=', id).execute();
+  await tx.deleteFrom('cuecard_eval_rows').where('eval_id', '=', id).execute();
+}
+
+async function requireUnsaved(tx: Queries, id: string): Promise<void> {
+  if (await findReport(tx, id)) throw new ConflictError(`The eval '${id}' is finished, and cannot change.`);
+}
+
+async function addRows(tx: Queries, id: string, rows: readonly EvalRow[]): Promise<void> {
+  await requireUnsaved(tx, id);
+  const records = rows.map((row) => ({
+    eval_id: id,
+    number: row.number,
+    flipped: Number(row.flipped),
+    run_id: row.run || null,
+    unit: row.unit === undefined ? null : storableName(row.unit),
+    content: JSON.stringify(row),
+  }));
+  await insertRows(tx, records);
+}
+
+async function saveReport(tx: Queries, report: EvalReport): Promise<EvalReport> {
+  const { id, versions } = report;
+  await requireUnsaved(tx, id);
+  const names = new Set(versions.map(({ name }) => name));
+  await tx
+    .insertInto('cuecard_evals')
+    .values({ id, report: JSON.stringify(report) })
+    .execute();
+  await tx
+    .insertInto('cuecard_eval_prompts')
+    .values([...names].map((name) => ({ name, eval_id: id })))
+    .execute();
+  // A run may have been erased while the eval that replays it was under way.
+  const original = tx
+    .selectFrom('observability_events')
+    .select('event_id')
+    .where('event_id', '=', sql.ref<string>('cuecard_eval_rows.run_id'));
+  await tx
+    .deleteFrom('cuecard_eval_rows')
+    .where('eval_id', '=', id)
+    .where('run_id', 'is not', null)
+    .where((eb) => eb.not(eb.exists(original)))
+    .execute();
+  return report;
+}
+
+/** A model's name can come to mean another model, so an answer is not trusted for ever. */
+const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
+
+type AnswerRow = Tables['cuecard_eval_answers'];
+
+const insertAnswers = bulkInsert((tx, rows: AnswerRow[]) =>
+  tx
+    .insertInto('cuecard_eval_answers')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.column('key').doUpdateSet((eb) => ({
+        kept_at: eb.ref('excluded.kept_at'),
+        answer: eb.ref('excluded.answer'),
+      })),
+    ),
+);
+
+export function answerHandlers(
+  db: Database,
+): Pick<StoreHandlers['evals'], 'keepAnswers' | 'findAnswers' | 'dropAnswers'> {
+  return {
+    async keepAnswers({ answers }) {
+      // In order of key, so that two evals that keep the same answers cannot deadlock.
+      const rows = answers.map(toRow).sort((a, b) => (a.key < b.key ? -1 : 1));
+      await db.append((tx) => insertAnswers(tx, rows));
+    },
+
+    async findAnswers({ keys }) {
+      if (keys.length === 0) return [];
+      const rows = await db.queries
+        .selectFrom('cuecard_eval_answers')
+        .select(['key', 'answer'])
+        .where('key', 'in', keys)
+        .where('kept_at', '>', Date.now() - KEPT_MS)
+        .execute();
+      return rows.map(({ key, answer }) => ({ key, answer: JSON.parse(answer) }));
+    },
+
+    async dropAnswers({ keys }) {
+      if (keys.length === 0) return;
+      await db.append(async (tx) => {
+        const answers = tx.deleteFrom('cuecard_eval_answers');
+        await answers.where('key', 'in', keys).execute();
+        await answers.where('kept_at', '<=', Date.now() - KEPT_MS).execute();
+      });
+    },
+  };
+}
+
+function toRow({ key, unit, answer }: KeptAnswer): AnswerRow {
+  return {
+    key,
+    unit: unit === undefined ? null : storableName(unit),
+    kept_at: Date.now(),
+    answer: JSON.stringify(answer),
+  };
+}

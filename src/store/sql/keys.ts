@@ -1,0 +1,155 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Selectable, SelectQueryBuilder } from 'kysely';
+import {
+  type AccessKey,
+  type Credentials,
+  KEY_LEASE_MS,
+  type NewKey,
+  type PassKind,
+  type Role,
+  type StoreHandlers,
+} from '../../contract/index.js';
+import { ConflictError, NotFoundError } from '../../core/index.js';
+import { authorOf } from './db/author.js';
+import type { Database } from './db/database.js';
+import { newestFirst, type Queries } from './db/queries.js';
+import { withoutNulls } from './db/stored-json.js';
+import type { KeysTable, Tables } from './db/tables.js';
+
+export function keyHandlers(db: Database): StoreHandlers['keys'] {
+  return {
+    async create({ name, role, ...by }) {
+      const made = await db.write((tx) => insertKey(tx, { name, role, actor: authorOf(by).actor }));
+      if (made) return made;
+      throw new ConflictError(`A key named "${name}" is in use. Revoke it, or choose another name.`, {
+        code: 'key_exists',
+      });
+    },
+
+    async list(query) {
+      const { items, next } = await newestFirst(db.queries.selectFrom('cuecard_keys').selectAll(), 'position', query);
+      return { items: items.map(toKey), next };
+    },
+
+    async revoke({ id, ...by }) {
+      const key = await db.write((tx) => revokeKey(tx, id, authorOf(by).actor));
+      await sleep(KEY_LEASE_MS);
+      return key;
+    },
+  };
+}
+
+/** Gives nothing when the name or the secret is taken. */
+export async function insertKey(
+  tx: Queries,
+  { name, role, actor, chosen }: { name: string; role: Role; actor: string; chosen?: string },
+): Promise<NewKey | undefined> {
+  const secret = chosen ?? `cue_${randomToken()}`;
+  const row = await tx
+    .insertInto('cuecard_keys')
+    .values({
+      id: `key_${randomBytes(8).toString('hex')}`,
+      name,
+      role,
+      hash: digest(secret),
+      hint: chosen ? '' : secret.slice(0, 8),
+      created_at: new Date().toISOString(),
+      created_by: actor,
+    })
+    .onConflict((conflict) => conflict.doNothing())
+    .returningAll()
+    .executeTakeFirst();
+  return row && { ...toKey(row), secret };
+}
+
+async function revokeKey(tx: Queries, idOrName: string, actor: string): Promise<AccessKey> {
+  const newest = tx.selectFrom('cuecard_keys').selectAll().orderBy('position', 'desc').limit(1);
+  const row =
+    (await newest.where('id', '=', idOrName).executeTakeFirst()) ??
+    (await newest.where('name', '=', idOrName).executeTakeFirst());
+  // What was given is not repeated, since it may be a secret pasted by mistake.
+  if (!row) throw new NotFoundError('key', 'No key has that id or name. List the keys to find it.');
+  if (row.revoked_at) return toKey(row);
+  const revoked = { revoked_at: new Date().toISOString(), revoked_by: actor };
+  await tx.updateTable('cuecard_keys').set(revoked).where('id', '=', row.id).execute();
+  return toKey({ ...row, ...revoked });
+}
+
+export function toKey(row: Selectable<KeysTable>): AccessKey {
+  const { id, name, role, hint, created_at: createdAt, created_by: createdBy } = row;
+  const revocation = withoutNulls({ revokedAt: row.revoked_at, revokedBy: row.revoked_by });
+  return { id, name, role, hint, createdAt, createdBy, ...revocation };
+}
+
+export function randomToken(): string {
+  return randomBytes(24).toString('hex');
+}
+
+/** A fast hash is enough: 192 random bits cannot be found by trying. */
+export function digest(secret: string): string {
+  return createHash('sha256').update(secret).digest('hex');
+}
+
+type KeyQuery = SelectQueryBuilder<Tables, 'cuecard_keys', Selectable<KeysTable>>;
+
+export function createCredentials(db: Database): Credentials {
+  return {
+    findKey: (secret) => first(keysInUse(db.queries).where('hash', '=', digest(secret))),
+
+    ensureAdmin: (secret) =>
+      db.changeCatalog(async (tx) => {
+        const oldest = await first(keysInUse(tx).where('role', '=', 'admin').orderBy('position').limit(1));
+        return oldest ?? makeAdmin(tx, secret);
+      }),
+
+    async issuePass(kind, key, lifeMs) {
+      const token = randomToken();
+      const pass = { hash: digest(token), kind, key_id: key.id, expires_at: Date.now() + lifeMs };
+      await db.write(async (tx) => {
+        await tx.deleteFrom('cuecard_passes').where('expires_at', '<', Date.now()).execute();
+        await tx.insertInto('cuecard_passes').values(pass).execute();
+      });
+      return token;
+    },
+
+    findPass: (kind, token) => keyOfPass(db.queries, kind, token),
+
+    takePass: (kind, token) =>
+      db.write(async (tx) => {
+        const key = await keyOfPass(tx, kind, token);
+        if (!key) return undefined;
+        const remove = tx.deleteFrom('cuecard_passes').where('hash', '=', digest(token));
+        return (await remove.returning('hash').executeTakeFirst()) && key;
+      }),
+  };
+}
+
+async function makeAdmin(tx: Queries, secret: string | undefined): Promise<NewKey> {
+  const known =
+    secret && (await tx.selectFrom('cuecard_keys').select('id').where('hash', '=', digest(secret)).execute());
+  const chosen = known?.length === 0 ? secret || undefined : undefined;
+  for (let count = 1; ; count++) {
+    const name = count === 1 ? 'admin' : `admin-${count}`;
+    const key = await insertKey(tx, { name, role: 'admin', actor: 'cuecard', chosen });
+    if (key) return key;
+  }
+}
+
+function keyOfPass(queries: Queries, kind: PassKind, token: string): Promise<AccessKey | undefined> {
+  const pass = queries
+    .selectFrom('cuecard_passes')
+    .select('key_id')
+    .where((eb) => eb.and({ hash: digest(token), kind }))
+    .where('expires_at', '>', Date.now());
+  return first(keysInUse(queries).where('id', 'in', pass));
+}
+
+function keysInUse(queries: Queries): KeyQuery {
+  return queries.selectFrom('cuecard_keys').selectAll().where('revoked_at', 'is', null);
+}
+
+async function first(query: KeyQuery): Promise<AccessKey | undefined> {
+  const row = await query.executeTakeFirst();
+  return row && toKey(row);
+}

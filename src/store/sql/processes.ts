@@ -1,0 +1,76 @@
+import { type ConnectedProcess, HEARTBEAT_MS, type StoreHandlers } from '../../contract/index.js';
+import { readRevision } from './catalog/feed.js';
+import type { Database } from './db/database.js';
+import { toPage } from './db/queries.js';
+import type { Tables } from './db/tables.js';
+
+const LISTED_MS = 10 * 60_000;
+
+export function processHandlers(db: Database): StoreHandlers['processes'] {
+  let sweptAt = 0;
+  return {
+    async report({ id, host, pid, revision, key = '' }) {
+      const now = Date.now();
+      const updates = { revision, seen_at: now };
+      const row = { ...updates, id, key_name: key, host, pid, started_at: now };
+      await db.append((tx) =>
+        tx
+          .insertInto('cuecard_processes')
+          .values(row)
+          .onConflict((conflict) =>
+            conflict.column('id').doUpdateSet(updates).where('cuecard_processes.key_name', '=', row.key_name),
+          )
+          .execute(),
+      );
+      if (now - sweptAt < LISTED_MS) return;
+      sweptAt = now;
+      await db.append((tx) =>
+        tx
+          .deleteFrom('cuecard_processes')
+          .where('seen_at', '<', now - LISTED_MS)
+          .execute(),
+      );
+    },
+
+    async leave({ id, key = '' }) {
+      const own = { id, key_name: key };
+      await db.append((tx) =>
+        tx
+          .deleteFrom('cuecard_processes')
+          .where((eb) => eb.and(own))
+          .execute(),
+      );
+    },
+
+    async list({ limit, cursor = '' }) {
+      return db.read(async (tx) => {
+        const revision = await readRevision(tx);
+        const rows = await tx
+          .selectFrom('cuecard_processes')
+          .selectAll()
+          .where('seen_at', '>=', Date.now() - LISTED_MS)
+          .where('id', '>', cursor)
+          .orderBy('id')
+          .limit(limit + 1)
+          .execute();
+        const processes = rows.map((row) => toProcess(row, revision));
+        return { ...toPage(processes, limit, ({ id }) => id), revision };
+      });
+    },
+  };
+}
+
+function toProcess(row: Tables['cuecard_processes'], storeRevision: number): ConnectedProcess {
+  const { id, host, pid, revision, key_name: key } = row;
+  return {
+    id,
+    host,
+    pid,
+    revision,
+    ...(key ? { kind: 'client', key } : { kind: 'server' }),
+    current: revision === storeRevision,
+    connected: Date.now() - row.seen_at < 3 * HEARTBEAT_MS,
+    startedAt: new Date(row.started_at).toISOString(),
+    seenAt: new Date(row.seen_at).toISOString(),
+  };
+}

@@ -1,0 +1,146 @@
+import { sql } from 'kysely';
+import { liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
+import type { AppliedDecision, RolloutPoint } from '../../../contract/index.js';
+import { type ArmReport, decide, dropArms } from '../../../rollout/index.js';
+import { appendLog } from '../catalog/change-log.js';
+import { readEntries } from '../catalog/entries.js';
+import { closeFulfilledRequests, moveLabels } from '../catalog/labels.js';
+import type { Database } from '../db/database.js';
+import type { Queries } from '../db/queries.js';
+import { settleUnits } from '../runs/index.js';
+import {
+  closeRollout,
+  ENGINE,
+  endRollout,
+  openEpoch,
+  ROLLOUT_COLUMNS,
+  type Rollout,
+  revisionOf,
+  runningRollout,
+  stoppedBecause,
+  toRollout,
+} from './rollout-rows.js';
+
+type Applied = Pick<AppliedDecision, 'state' | 'reason'>;
+
+/** Looks without a lock, since usually nothing is due. What seems due is worked out again under the catalog's lock. */
+export async function applyDecisions(db: Database, names?: readonly string[]): Promise<AppliedDecision[]> {
+  const select = db.queries.selectFrom('cuecard_rollouts').select(ROLLOUT_COLUMNS);
+  const running = await select.where('state', '=', sql.lit('running')).execute();
+  const wanted = names && new Set(names);
+  const applied: AppliedDecision[] = [];
+  for (const row of running.filter(({ name }) => wanted?.has(name) ?? true)) {
+    await settleUnits(db, row.id, JSON.parse(row.plan));
+    const { plan, aggregates } = await toRollout(db.queries, row);
+    const { action, alarm, evidence } = decide(plan, aggregates, Date.now());
+    await extendHistory(db.queries, row, evidence);
+    const promptChanged = (await revisionOf(db.queries, row.name)) !== row.checked_revision;
+    if (action === 'continue' && alarm === aggregates.alarm && !promptChanged) continue;
+    const decision = await db.changeCatalog((tx) => applyDue(tx, row.name));
+    if (decision) applied.push(decision);
+  }
+  return applied;
+}
+
+async function applyDue(tx: Queries, name: string): Promise<AppliedDecision | undefined> {
+  const rollout = await runningRollout(tx, name);
+  if (!rollout) return undefined;
+  const entry = (await readEntries(tx, [name])).get(name) ?? { name, versions: [], labels: {} };
+  const applied = (await applyPromptChanges(tx, rollout, entry)) ?? (await applyDecision(tx, rollout, entry));
+  const checked_revision = await revisionOf(tx, name);
+  await tx.updateTable('cuecard_rollouts').set({ checked_revision }).where('id', '=', rollout.id).execute();
+  return applied && { id: rollout.id, name, ...applied };
+}
+
+/** Plain SQL can seed a version that takes over, or deactivate or delete one that the rollout serves. */
+async function applyPromptChanges(tx: Queries, rollout: Rollout, entry: PromptEntry): Promise<Applied | undefined> {
+  const { id, name, split } = rollout;
+  const stop = async (why: string): Promise<Applied> => {
+    await endRollout(tx, name, why);
+    return { state: 'stopped', reason: stoppedBecause(why) };
+  };
+  const live = liveVersion(entry);
+  if (!live?.active || live.version !== split.control) return stop(`version ${split.control} is no longer live.`);
+
+  const gone = split.arms.map(({ version }) => version).filter((version) => !numberedVersion(entry, version)?.active);
+  if (gone.length === 0) return undefined;
+  if (gone.length === split.arms.length) return stop('no challenger is active any more.');
+  const reason = `Dropped what is no longer active: version ${gone.join(', ')}.`;
+  await openEpoch(tx, rollout, dropArms(split, gone));
+  const detail = { rollout: id, state: 'running', reason, dropped: gone };
+  await appendLog(tx, [{ action: 'rollout-drop', name, detail }], { actor: ENGINE });
+  return { state: 'running', reason };
+}
+
+async function applyDecision(tx: Queries, rollout: Rollout, entry: PromptEntry): Promise<Applied | undefined> {
+  const { id, name, plan, aggregates, split } = rollout;
+  const decision = decide(plan, aggregates, Date.now());
+  const { state, reason, evidence, alarm, harmful } = decision;
+  const detail = { rollout: id, state, reason, evidence };
+  const by = { actor: ENGINE, note: reason };
+
+  if (alarm && !aggregates.alarm) {
+    await tx.updateTable('cuecard_rollouts').set({ alarm }).where('id', '=', id).execute();
+    await appendLog(tx, [{ action: 'rollout-alarm', name, detail }], by);
+  }
+  if (decision.action === 'continue') return undefined;
+  if (decision.action !== 'end') {
+    await openEpoch(tx, rollout, dropArms(split, harmful));
+    await appendLog(tx, [{ action: 'rollout-drop', name, detail: { ...detail, dropped: harmful } }], by);
+    return { state, reason };
+  }
+
+  const winner = decision.version;
+  await closeRollout(tx, rollout, { state: decision.state, reason, winner });
+  await appendLog(tx, [{ action: 'rollout-decision', name, version: winner, previous: plan.control, detail }], by);
+  if (winner !== undefined) {
+    await moveLabels(
+      tx,
+      [{ entry, label: PRODUCTION, version: winner, action: 'promote', detail: { rollout: id } }],
+      by,
+    );
+    await closeFulfilledRequests(tx, by);
+  }
+  return { state, reason };
+}
+
+const MAX_POINTS = 200;
+/** A new point is kept when the data has grown by this factor. */
+const GROWTH = 1.05;
+
+export function pointOf(arms: readonly ArmReport[], at: number): RolloutPoint {
+  return {
+    at,
+    units: arms.reduce((total, { units }) => total + units, 0),
+    arms: arms
+      .filter(({ role }) => role === 'challenger')
+      .map(({ version, metrics: [primary] }) => {
+        const { difference = null, low = null, high = null } = primary ?? {};
+        return { version, difference, low, high };
+      }),
+  };
+}
+
+export async function readHistory(queries: Queries, id: string): Promise<RolloutPoint[]> {
+  const select = queries.selectFrom('cuecard_rollouts').select('history').where('id', '=', id);
+  return JSON.parse((await select.executeTakeFirstOrThrow()).history);
+}
+
+/** Adds a point if enough has happened since the last. Of processes that try at once, one does. */
+export async function extendHistory(
+  queries: Queries,
+  { id, charted }: { id: string; charted: number },
+  { arms, at }: { arms: readonly ArmReport[]; at: number },
+): Promise<void> {
+  // Feedback can come long after the units do, so both count as news.
+  const amount = arms.reduce((total, { units, metrics }) => total + units + (metrics[0]?.n ?? 0), 0);
+  if (amount <= charted * GROWTH) return;
+  let history = [...(await readHistory(queries, id)), pointOf(arms, at)];
+  if (history.length >= MAX_POINTS) history = history.filter((_, index) => index % 2 === 1);
+  await queries
+    .updateTable('cuecard_rollouts')
+    .set({ history: JSON.stringify(history), charted: amount })
+    .where('id', '=', id)
+    .where('charted', '=', charted)
+    .execute();
+}

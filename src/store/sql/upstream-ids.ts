@@ -1,0 +1,51 @@
+import { setImmediate } from 'node:timers/promises';
+import type { UpstreamId, UpstreamIds } from '../../contract/index.js';
+import type { Database } from './db/database.js';
+import { bulkInsert, chunks } from './db/queries.js';
+import type { Tables } from './db/tables.js';
+
+const TABLE = 'cuecard_upstream_ids';
+/** SQLite blocks the thread for the length of a statement. */
+const PRUNE_ROWS = 1_000;
+
+const upsert = bulkInsert((tx, rows: Tables[typeof TABLE][]) =>
+  tx
+    .insertInto(TABLE)
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict
+        .column('id')
+        .doUpdateSet((eb) => ({ turns: eb.ref('excluded.turns'), expires_at: eb.ref('excluded.expires_at') }))
+        .whereRef(`${TABLE}.key_id`, '=', 'excluded.key_id'),
+    ),
+);
+
+export function createUpstreamIds(db: Database): UpstreamIds {
+  return {
+    async write(ids) {
+      const rows = ids.map(({ id, keyId, turns, expiresAt }) => ({ id, key_id: keyId, turns, expires_at: expiresAt }));
+      await db.append((tx) => upsert(tx, rows));
+    },
+
+    async find(ids) {
+      const found: UpstreamId[] = [];
+      const columns = ['id', 'key_id as keyId', 'turns', 'expires_at as expiresAt'] as const;
+      for (const some of chunks([...ids])) {
+        found.push(...(await db.queries.selectFrom(TABLE).select(columns).where('id', 'in', some).execute()));
+      }
+      return found;
+    },
+
+    async prune(before) {
+      for (let deleted = PRUNE_ROWS; deleted === PRUNE_ROWS; await setImmediate()) {
+        const { numDeletedRows } = await db.append((tx) =>
+          tx
+            .deleteFrom(TABLE)
+            .where('id', 'in', tx.selectFrom(TABLE).select('id').where('expires_at', '<', before).limit(PRUNE_ROWS))
+            .executeTakeFirst(),
+        );
+        deleted = Number(numDeletedRows);
+      }
+    },
+  };
+}
