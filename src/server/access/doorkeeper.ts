@@ -1,4 +1,4 @@
-import { generateCookie, getCookie } from 'hono/cookie';
+import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { AccessError, StoreError } from '../../core/index.js';
 import type { AccessKey, Credentials } from '../../store/index.js';
 import type { Http } from '../context.js';
@@ -57,19 +57,17 @@ export class Doorkeeper {
     http.set('caller', key);
     this.#countRequest(key);
     const { origin, 'x-forwarded-proto': protocol } = http.env.incoming.headers;
-    const cookie = generateCookie(COOKIE, await this.#credentials.issuePass('session', key, SESSION_MS), {
+    setCookie(http, COOKIE, await this.#credentials.issuePass('session', key, SESSION_MS), {
       httpOnly: true,
       sameSite: 'Strict',
       secure: String(origin ?? protocol).startsWith('https'),
       maxAge: SESSION_MS / 1000,
     });
-    http.env.outgoing.setHeader('set-cookie', cookie);
     return key;
   }
 
   async signOut(http: Http): Promise<void> {
-    const token = getCookie(http, COOKIE);
-    http.env.outgoing.setHeader('set-cookie', generateCookie(COOKIE, '', { maxAge: 0 }));
+    const token = deleteCookie(http, COOKIE);
     if (token) await this.#credentials.takePass('session', token).catch(throwStoreUnreachable);
   }
 
