@@ -2,8 +2,8 @@ import { InputError, messageOf } from '../core/index.js';
 import { gateFor, type InferOutput, type Schema } from '../gate/index.js';
 import type { ModelChoice, ModelSettings } from '../model/index.js';
 import { checkReference, type PromptReference, type SignalFields } from '../prompt/index.js';
+import type { RunRecord } from '../record/index.js';
 import { AgentCodeError } from './errors.js';
-import type { RunRecord } from './run-record.js';
 import { listTools, type Tool, type Toolset } from './tool.js';
 
 /** What the application knows at the time of a call. Its own properties fill the template's placeholders. */

@@ -1,7 +1,7 @@
 import { CuecardError, messageOf } from '../core/index.js';
 import { describeIssues, type Issue } from '../gate/index.js';
 import type { Usage } from '../model/index.js';
-import type { Attempt } from './run-record.js';
+import type { Attempt } from '../record/index.js';
 
 /** What the model had said, and what that had cost, when the run gave up. */
 export interface Progress {

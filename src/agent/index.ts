@@ -1,3 +1,14 @@
+export type {
+  Attempt,
+  FeedbackRecord,
+  Outcome,
+  ReviewReason,
+  RunContent,
+  RunRecord,
+  RunSource,
+  ToolUse,
+  UsedPrompt,
+} from '../record/index.js';
 export {
   type Agent,
   type AgentConfig,
@@ -17,7 +28,6 @@ export { schemaInstructions } from './render.js';
 export { type FallbackPolicy, unsavedVersion } from './resolve.js';
 export type * from './run.js';
 export type { RunRequest as Job, RunTarget as Target } from './run.js';
-export type * from './run-record.js';
 export { newRunId } from './run-state.js';
 export { type Runtime, run, stream } from './runner.js';
 export { type Tool, type ToolScope, type Toolset, tool } from './tool.js';

@@ -2,11 +2,11 @@ import { type Candidate, explain as explainCandidates } from '../catalog/index.j
 import type { Message } from '../core/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { listModels, type ModelSettings, mergeSettings, type ToolDefinition } from '../model/index.js';
+import type { UsedPrompt } from '../record/index.js';
 import { checkOptions } from './options.js';
 import { renderMessages } from './render.js';
 import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
 import type { RunRequest } from './run.js';
-import type { UsedPrompt } from './run-record.js';
 import { type RunState, startRun } from './run-state.js';
 import type { Runtime } from './runner.js';
 

@@ -1,9 +1,9 @@
 import { AbortedError, CuecardError, type Message, messageOf, textOf } from '../core/index.js';
+import type { ReviewReason, RunContent, RunRecord } from '../record/index.js';
 import { findUngrounded } from '../stats/index.js';
 import type { ReviewPolicy } from './agent.js';
 import { idOf } from './options.js';
 import type { Run } from './run.js';
-import type { ReviewReason, RunContent, RunRecord } from './run-record.js';
 import type { RunState } from './run-state.js';
 
 /** A run that has ended. The costly part of its record is built by `toRecord`, after the caller has its result. */

@@ -4,12 +4,12 @@ import { asText, own, remember } from '../data/index.js';
 import { gateFor, type JsonSchema, orderKeys, type Schema } from '../gate/index.js';
 import { mergeSettings } from '../model/index.js';
 import { compilePrompt, type PromptVersion } from '../prompt/index.js';
+import type { RunSetup } from '../record/index.js';
 import { toMessages } from '../template/index.js';
 import { isPromptValue } from '../template/internal.js';
 import type { Context, SomeAgent } from './agent.js';
 import type { PromptRequest } from './resolve.js';
 import type { RunInput, RunOptions } from './run.js';
-import type { RunSetup } from './run-record.js';
 import type { ParsedInput, PreparedPrompt, RenderedMessages, RunState } from './run-state.js';
 import { joinTools } from './tool.js';
 

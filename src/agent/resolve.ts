@@ -18,12 +18,12 @@ import {
   type PromptVersion,
   type StoredAgent,
 } from '../prompt/index.js';
+import type { RunRecord, UsedPrompt } from '../record/index.js';
 import { assign } from '../rollout/index.js';
 import { escapeText } from '../template/index.js';
 import { type AgentFields, agent, type Context, isAgent, ownReference, type SomeAgent } from './agent.js';
 import { idOf } from './options.js';
 import type { PromptTarget, RunOptions, RunTarget } from './run.js';
-import type { RunRecord, UsedPrompt } from './run-record.js';
 import type { RunState } from './run-state.js';
 
 /** What happens when no stored prompt serves an agent. */

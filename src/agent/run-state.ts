@@ -4,9 +4,9 @@ import type { Message } from '../core/index.js';
 import type { Gate } from '../gate/index.js';
 import { type Model, type ModelSettings, NO_USAGE, type Usage } from '../model/index.js';
 import type { CompiledPrompt, PromptReference, SignalFields } from '../prompt/index.js';
+import type { Attempt, RunRecord, RunSetup, UsedPrompt } from '../record/index.js';
 import type { SomeAgent } from './agent.js';
 import type { Origins, RunOptions } from './run.js';
-import type { Attempt, RunRecord, RunSetup, UsedPrompt } from './run-record.js';
 import type { Toolbox } from './tool.js';
 
 /**

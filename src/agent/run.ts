@@ -2,8 +2,8 @@ import type { Message, ToolCall } from '../core/index.js';
 import type { DeepPartial, Issue, Repair, Schema } from '../gate/index.js';
 import type { Model, ModelChoice, ModelSettings, OneModel, Usage } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
+import type { Attempt, ConfidenceSource, Outcome, RunSource, ToolUse, UsedPrompt } from '../record/index.js';
 import type { Context, RunLimits, SomeAgent } from './agent.js';
-import type { Attempt, ConfidenceSource, Outcome, RunSource, ToolUse, UsedPrompt } from './run-record.js';
 
 /** What to run: an agent, a stored agent's id, or a prompt, with or without an agent around it. */
 export type RunTarget = SomeAgent | string | PromptTarget;

@@ -1,7 +1,7 @@
 import { InputError, messageOf, type ToolCall } from '../core/index.js';
 import { describeIssues, type Gate, gateFor, type InferOutput, type Schema } from '../gate/index.js';
 import type { ToolDefinition } from '../model/index.js';
-import type { ToolUse } from './run-record.js';
+import type { ToolUse } from '../record/index.js';
 
 /** The second argument of a tool's `execute`. */
 export interface ToolScope {

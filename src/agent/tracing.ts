@@ -10,8 +10,8 @@ import {
 } from '@opentelemetry/api';
 import { AbortedError, CuecardError, messageOf } from '../core/index.js';
 import { callModel, type ModelReply, type ModelRequest, streamModel } from '../model/index.js';
+import type { RunRecord } from '../record/index.js';
 import type { EndedRun, RunEnding } from './record.js';
-import type { RunRecord } from './run-record.js';
 import type { RunState } from './run-state.js';
 import * as attributes from './span-attributes.js';
 import { runTool } from './tool.js';

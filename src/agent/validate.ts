@@ -1,9 +1,9 @@
 import { own } from '../data/index.js';
 import type { FullGateResult, Issue, JsonSchema, Repair } from '../gate/index.js';
 import type { ModelReply } from '../model/index.js';
+import type { ConfidenceSource } from '../record/index.js';
 import { runAgentCode } from './agent.js';
 import { AgentCodeError } from './errors.js';
-import type { ConfidenceSource } from './run-record.js';
 import type { PreparedPrompt, RunState } from './run-state.js';
 
 type Validation = FullGateResult<unknown>;
