@@ -1,7 +1,7 @@
 import type { Insertable, Selectable } from 'kysely';
 import type { StoreHandlers } from '../../../contract/index.js';
 import { messageOf, NotFoundError } from '../../../core/index.js';
-import { isObject } from '../../../data/index.js';
+import { asText, isObject, parseJson } from '../../../data/index.js';
 import type { JsonSchema } from '../../../gate/index.js';
 import type { StoredAgent } from '../../../prompt/index.js';
 import { toColumn } from '../../../record/index.js';
@@ -108,13 +108,20 @@ export function toAgent(row: Selectable<AgentDefinitionsTable>): StoredAgent {
     domain: row.domain_id || null,
     framework: row.framework_id || null,
     defaultPromptTemplateId: row.default_prompt_template_id || null,
-    model: row.model || null,
+    model: readModel(row.model),
   });
   try {
     return { ...agent, ...withoutNulls({ output: readOutput(row) }) };
   } catch (error) {
     return { ...agent, problem: { column: 'output_schema_json', message: messageOf(error) } };
   }
+}
+
+/** The column holds one model's id, or a JSON list of several. */
+function readModel(text: string | null): StoredAgent['model'] {
+  const list = text?.trimStart().startsWith('[') && parseJson(text);
+  const isList = Array.isArray(list) && list.length > 0 && list.every((id) => typeof id === 'string');
+  return (isList ? list : text || undefined) as StoredAgent['model'];
 }
 
 /** SQL may have changed the public column since Cuecard wrote both. The ordered copy counts only while they agree. */
@@ -137,7 +144,7 @@ function toRow(agent: StoredAgent): Insertable<AgentDefinitionsTable> {
     framework_id: agent.framework ?? null,
     output_schema_json: output,
     default_prompt_template_id: agent.defaultPromptTemplateId ?? null,
-    model: agent.model ?? null,
+    model: agent.model === undefined ? null : asText(agent.model),
     cuecard_output: output,
   };
 }
