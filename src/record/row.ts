@@ -25,6 +25,7 @@ const COLUMNS = {
   rollout_arm: [types.count, 'rollout', 'arm'],
   rollout_unit: [types.name, 'rollout', 'unit'],
   model: [types.name, 'model'],
+  fallbacks: [strings, 'fallbacks'],
   simulated: [types.flag, 'simulated'],
   input_tokens: [types.count, 'usage', 'inputTokens'],
   output_tokens: [types.count, 'usage', 'outputTokens'],

@@ -105,6 +105,8 @@ export const RunRecord = z.object({
   /** The arm is the version assigned. `unit` is the key that was hashed: the run's unit, else its session, else its id. */
   rollout: z.object({ id: text, epoch: number, arm: number, unit: text }).nullable(),
   model: text.nullable(),
+  /** The ids of the models that were tried and failed before `model` answered. */
+  fallbacks: z.array(text).default([]),
   simulated: z.boolean(),
   usage: Usage,
   /** US dollars. */

@@ -5,7 +5,17 @@ import { access } from './0004-access.js';
 import { upstreamIds } from './0005-upstream-ids.js';
 import { evals } from './0006-evals.js';
 import { stamps } from './0007-stamps.js';
+import { fallbacks } from './0008-fallbacks.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
-export const MIGRATIONS: readonly Migration[] = [promptTemplates, runs, rollouts, access, upstreamIds, evals, stamps];
+export const MIGRATIONS: readonly Migration[] = [
+  promptTemplates,
+  runs,
+  rollouts,
+  access,
+  upstreamIds,
+  evals,
+  stamps,
+  fallbacks,
+];
