@@ -28,6 +28,7 @@ eachStore(({ open, freshUrl }) => {
         sessionId: 's',
         unit: 'u',
         rollout: { id: 'r', epoch: 1, arm: 2, unit: 'u' },
+        fallbacks: ['a/first', 'b/second'],
         simulated: true,
         cost: 0.000123,
         latencyMs: 12.5,
@@ -60,6 +61,13 @@ eachStore(({ open, freshUrl }) => {
       expect(Object.keys(stored.content.output)).toEqual(['zebra', 'a']);
       expect(await store.runs.get(bare.id)).toEqual({ ...bare, feedback: {}, review: null, altered: [] });
       await expect(store.runs.get('nothing')).rejects.toMatchObject({ code: 'run_not_found' });
+    });
+
+    it('takes a record from before a field existed, and rejects one with the wrong type in it', async () => {
+      const store = await open();
+      const [old, wrong] = [runRecord({ fallbacks: undefined }), runRecord({ fallbacks: [7] })];
+      expect((await write(store, [old, wrong])).rejected).toMatchObject([{ id: wrong.id }]);
+      expect((await store.runs.get(old.id)).fallbacks).toEqual([]);
     });
 
     it('counts a record once, however often it is sent', async () => {

@@ -113,6 +113,7 @@ async function findRuns({ runs }) {
     Array(4).fill({
       agentId: 'reply-grader',
       outcome: 'repaired',
+      fallbacks: [],
       feedback: { correct: 0.75 },
       content: { input: 'Fixed!', variables: { subject: 'a note' }, output: PASS, setup: { output: VERDICT } },
     }),

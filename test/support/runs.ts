@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { RunRecord } from '../../src/agent/index.js';
+import type { RunRecord } from '../../src/record/index.js';
 
 let made = 0;
 
@@ -23,6 +23,7 @@ export function runRecord(overrides: Partial<RunRecord> & { name?: string; versi
     unit: null,
     rollout: null,
     model: 'test/model',
+    fallbacks: [],
     simulated: false,
     usage: {
       inputTokens: 100,
