@@ -1,8 +1,9 @@
 import { GATE_LIMITS } from './limits.js';
 import { type IsLabel, type Read, readJson, type Unread } from './read-json.js';
+import { endOfReasoning, LONE_CLOSING_TAG, OPENING_TAG } from './reasoning.js';
 import { type Rejection, reject } from './result.js';
 import { parseStrict, parseString } from './strict-json.js';
-import { anyOf, Char, matchesAt, REASONING_TAGS } from './syntax.js';
+import { anyOf, Char, matchesAt } from './syntax.js';
 
 /** A passage that is JSON, or set out to be. */
 export type Candidate = Read | Broken;
@@ -21,18 +22,8 @@ export interface Scan {
   reasoning: Span[];
 }
 
-const MARKER = new RegExp(
-  [
-    /[{｛[](?!\/?think\])/.source,
-    // The quote of a string that may hold JSON.
-    /(?<!\\)"(?=[{[])/.source,
-    String.raw`</?(?:${REASONING_TAGS})(?: [^<>]{0,80})?>|\[/?think\]|◁/?think▷|<\|channel\|>(?=analysis)`,
-    /<\|channel>(?=thought)|<\|begin_of_thought\|>/.source,
-  ].join('|'),
-  'gi',
-);
-/** The first character of a reasoning tag, by its last. */
-const TAG_STARTS = new Map(Object.entries({ '>': '<', ']': '[', '▷': '◁' }));
+/** A reasoning tag, a bracket, or the quote of a string that may hold JSON. */
+const MARKER = new RegExp(String.raw`(${OPENING_TAG})|(${LONE_CLOSING_TAG})|[{｛[]|(?<!\\)"(?=[{[])`, 'gi');
 /** Brackets that open no value, and that prose and code need not close. */
 const PROSE_BRACKETS = new RegExp(
   anyOf(
@@ -64,21 +55,20 @@ export function findCandidates(text: string, isLabel: IsLabel): Scan | Rejection
   let triedStrict = false;
   for (let at = first, markers = 0; at < text.length; markers++) {
     MARKER.lastIndex = at;
-    if (!MARKER.test(text)) break;
+    const marker = MARKER.exec(text);
+    if (!marker) break;
     if (markers === GATE_LIMITS.candidates) {
       return reject('limit', `The reply has more than ${GATE_LIMITS.candidates} bracketed passages. Give one value.`);
     }
     at = MARKER.lastIndex;
-    const mark = text.charAt(at - 1);
-    const tagStart = TAG_STARTS.get(mark);
-    const start = tagStart ? text.lastIndexOf(tagStart, at - 1) : at - 1;
+    const { 0: mark, 1: openingTag, 2: closingTag, index: start } = marker;
 
-    if (tagStart && text[start + 1] === '/') {
-      // Some chat templates write the opening tag into the prompt.
+    if (closingTag) {
+      if (!endsReasoning(text, { start, end: at }, found)) continue;
       found.candidates = [];
       found.reasoning = [{ start: 0, end: at }];
-    } else if (tagStart) {
-      const end = endOfReasoning(text, { start, end: at });
+    } else if (openingTag) {
+      const end = endOfReasoning(openingTag, text, at);
       if (end === undefined)
         return reject('truncated', 'The reply ends inside its reasoning. Give the answer after it.');
       at = end;
@@ -105,19 +95,14 @@ export function findCandidates(text: string, isLabel: IsLabel): Scan | Rejection
   return found;
 }
 
-/** The tokens that open and close reasoning in gpt-oss, Gemma and OpenThinker. */
-const CLOSING_TOKENS = new Map([
-  ['<|channel|>', /<\|end\|>/g],
-  ['<|channel>', /<channel\|>/g],
-  ['<|begin_of_thought|>', /<\|end_of_thought\|>/g],
-]);
-
-/** Where the block that this tag opens is closed. */
-function endOfReasoning(text: string, { start, end }: Span): number | undefined {
-  const tag = text.slice(start, end);
-  const closer = CLOSING_TOKENS.get(tag) ?? new RegExp(`[<[◁]/${/[\w:]+/.exec(tag)?.[0]}\\s*[>\\]▷]`, 'gi');
-  closer.lastIndex = end;
-  return closer.test(text) ? closer.lastIndex : undefined;
+/**
+ * Whether a lone closing tag ends reasoning, as it does where the chat template wrote the opening tag into the prompt.
+ * Reasoning does not open with an answer, and a tag that follows a word or a quote is being talked about.
+ */
+function endsReasoning(text: string, { start, end }: Span, { candidates: [first], reasoning }: Scan): boolean {
+  if (reasoning.length > 0 || /(?:[^\s.!?。}\]] +|["'`“«「(])$/.test(text.slice(Math.max(0, start - 8), start)))
+    return false;
+  return !first || !/^\s*(?:```\w*\s*)?$/.test(text.slice(0, first.start)) || text.slice(end).trim() === '';
 }
 
 const LONG_REPLY = 1_000_000;

@@ -1,22 +1,23 @@
-import { isObject } from '../data/index.js';
+import { jsonTypeOf } from '../data/index.js';
 import { bareValues } from './bare-value.js';
 import { type Candidate, findCandidates, type Scan } from './candidates.js';
-import {
-  endsOnOpenFence,
-  framingRepairs,
-  hasLooseItem,
-  isFragment,
-  type Surroundings,
-  surroundingsOf,
-  withoutReasoning,
-} from './context.js';
+import { isAbridged, isPlaceholder, isRetracted, isSetAside, isStockLeadIn, isStockSignOff } from './cues.js';
+import { looksLikeSchema } from './envelope.js';
 import { type CompiledSchema, interpret } from './interpret.js';
 import { isExact } from './json.js';
-import { ends, isAside, isMention, isPresented, isPunctuation } from './mention.js';
+import {
+  framingRepairs,
+  isFragment,
+  isPartOfText,
+  type Surroundings,
+  standsApart,
+  surroundingsOf,
+  textWithout,
+} from './prose.js';
 import { lossyNumber } from './read-json.js';
-import { clip, type GateResult, type Rejection, type Repair, reject } from './result.js';
-import { type Answer, differsFrom, isAttempt, type Judged, type Reply } from './rivals.js';
-import { isAbridged, isRetracted, isStandIn } from './second-thoughts.js';
+import { type Acceptance, clip, type GateResult, type Rejection, type Repair, reject } from './result.js';
+import { type Answer, differsFrom, isAttempt, isCitation, type Judged, type Reply } from './rivals.js';
+import { asksFor } from './shape.js';
 import { JSON_NUMBER } from './syntax.js';
 
 /** Finds the one answer in a reply. Anything else in it that could be the answer makes it a rejection. */
@@ -26,25 +27,42 @@ export function decide(text: string, compiled: CompiledSchema): GateResult {
   const reply = { text, scan, compiled };
   const { candidates } = scan;
   const only = candidates.length === 1 ? candidates[0] : undefined;
-  const context = only && surroundingsOf(text, scan, only);
-  if (!only || !context?.alone) return decideAmidProse(reply);
+  const surroundings = only && surroundingsOf(text, scan, only);
+  if (!only || !surroundings?.alone) return decideAmidProse(reply);
 
   const judged = judge(only, compiled, true);
-  return isAnswer(judged) ? accept(judged, context, scan) : (readBare(reply) ?? explainRejection([judged], reply));
+  return isAnswer(judged) ? accept(judged, surroundings, scan) : (readBare(reply) ?? explainRejection([judged], reply));
 }
 
 function decideAmidProse(reply: Reply): GateResult {
   const { text, scan, compiled } = reply;
   const judged = scan.candidates.map((candidate) => judge(candidate, compiled, false));
-  const meant = judged.filter(({ candidate }) => !isPunctuation(text, candidate) && !isAside(text, candidate));
+  const meant = judged.filter(({ candidate }) => !isPartOfText(text, candidate) && !isCitation(text, candidate));
   const answers = meant.filter(isAnswer);
   const [first] = answers;
   const last = answers.at(-1);
   if (!first || !last) return readBare(reply) ?? explainRejection(meant, reply);
-  // Without a conflict all the answers are equal, and the last is where the reply comes to rest.
-  const doubt = conflict(first, judged, reply) ?? findObjection(first, last, reply);
-  return doubt ?? accept(first, surroundingsOf(text, scan, first.candidate), scan);
+  const rival = conflict(first, judged, reply);
+  if (rival) return rival;
+
+  // With no conflict all answers are equal. The last is where the reply comes to rest, unless it is only a mention.
+  const opening = surroundingsOf(text, scan, first.candidate);
+  const given = [surroundingsOf(text, scan, last.candidate), opening].find(
+    (place) =>
+      standsApart(first.outcome.value, place) && !isSetAside(place.before.trim()) && !isPlaceholder(place.after),
+  );
+  if (isFragment(first.outcome.value, opening)) return reject('syntax', FRAGMENT);
+  if (!given)
+    return reject(
+      'no_answer',
+      'The reply only mentions its JSON in passing. Give the answer itself, and nothing else.',
+    );
+  const result = accept(first, opening, scan);
+  if (isStockLeadIn(opening.before) && isStockSignOff(opening.after)) return result;
+  return findObjection(first, given, compiled) ?? { ...result, amidProse: true };
 }
+
+const FRAGMENT = 'The JSON seems to be a piece of a larger value. Give one whole value, and nothing else.';
 
 function judge(candidate: Candidate, compiled: CompiledSchema, alone: boolean): Judged {
   return { candidate, outcome: 'value' in candidate ? interpret(candidate.value, compiled, alone) : undefined };
@@ -52,8 +70,8 @@ function judge(candidate: Candidate, compiled: CompiledSchema, alone: boolean): 
 
 const isAnswer = (judged: Judged): judged is Answer => judged.outcome?.kind === 'answer';
 
-function accept({ candidate, outcome }: Answer, context: Surroundings, scan: Scan): GateResult {
-  const repairs = joined(joined(framingRepairs(context, scan), candidate.repairs), outcome.repairs);
+function accept({ candidate, outcome }: Answer, surroundings: Surroundings, scan: Scan): Acceptance {
+  const repairs = joined(joined(framingRepairs(surroundings, scan), candidate.repairs), outcome.repairs);
   return { ok: true, value: outcome.value, repairs };
 }
 
@@ -67,38 +85,32 @@ function conflict(answer: Answer, judged: Judged[], reply: Reply): Rejection | u
   return reject('conflict', `The reply holds more than one answer: ${first} and ${second}. Give exactly one.`);
 }
 
-/** What the prose says against an answer, going by the first and the last place where it is written. */
-function findObjection(first: Answer, last: Answer, { text, scan }: Reply): Rejection | undefined {
-  const opening = surroundingsOf(text, scan, first.candidate);
-  const closing = last === first ? opening : surroundingsOf(text, scan, last.candidate);
-  const isList = Array.isArray(first.outcome.value);
-  // An object amid prose may be one of several items that the prose goes on to list.
-  const isLoneItem = isList && first.outcome.repairs.some(({ kind, path }) => kind === 'wrapped' && path === '');
-  if (isFragment(opening) || (isList && hasLooseItem(closing)) || (isLoneItem && !ends(closing.after))) {
-    return reject('syntax', 'The JSON seems to be a piece of a larger value. Give one whole value, and nothing else.');
+/** What the prose around an answer holds against it. */
+function findObjection({ outcome }: Answer, place: Surroundings, { labelsIn }: CompiledSchema): Rejection | undefined {
+  const { value, repairs } = outcome;
+  const after = place.after.trim();
+  // An object amid prose may be the first of several items that the prose goes on to list.
+  const isLoneItem = Array.isArray(value) && repairs.some(({ kind, path }) => kind === 'wrapped' && path === '');
+  if (isLoneItem && !isStockSignOff(after)) return reject('syntax', FRAGMENT);
+  const json = JSON.stringify(value);
+  const label = labelsIn(after).find((name) => !json.includes(JSON.stringify(name)));
+  if (label !== undefined || isRetracted(after) || /\n(?:```|~~~)json$/i.test(after.slice(-8))) {
+    const how = label === undefined ? 'goes back on its JSON' : `names "${clip(label, 80)}" after its JSON`;
+    return reject('conflict', `The reply ${how}. Give only the final answer, as JSON.`);
   }
-  if (isRetracted(closing) || endsOnOpenFence(closing)) {
-    return reject('conflict', 'The reply goes back on its JSON. Give only the final answer, as JSON.');
-  }
-  if (isAbridged(closing)) return reject('truncated', 'The reply says that data is left out. Give all of it.');
-  const isGiven = ({ candidate }: Answer, context: Surroundings): boolean => {
-    const hasKeys = !Array.isArray(candidate.value) || isObject(candidate.value[0]);
-    if (isMention(text, candidate, context) || isStandIn(context)) return false;
-    return hasKeys || isPresented(text, candidate, context);
-  };
-  if (isGiven(first, opening) || isGiven(last, closing)) return undefined;
-  return reject('no_answer', 'The reply only mentions its JSON in passing. Give the answer itself, and nothing else.');
+  if (!isAbridged(place.before.trim(), after)) return undefined;
+  return reject('truncated', 'The reply says that data is left out. Give all of it.');
 }
 
 const excerpt = (text: string, { start, end }: Candidate): string => `\`${clip(text.slice(start, end), 80)}\``;
 
 function readBare({ text, scan, compiled }: Reply): GateResult | undefined {
-  const bare = withoutReasoning(text, scan, { start: 0, end: text.length }).trim();
+  const bare = textWithout(text, scan.reasoning, { start: 0, end: text.length }).trim();
   let invalid: { value: unknown } | undefined;
   for (const { value, repaired } of bareValues(bare, compiled.isLabel)) {
     const outcome = interpret(value, compiled, true);
     if (outcome.kind === 'invalid') invalid ??= outcome;
-    if (outcome.kind !== 'answer') continue;
+    if (outcome.kind !== 'answer' || (repaired && !asksFor(compiled.root, jsonTypeOf(outcome.value)))) continue;
     const repairs: Repair[] = framingRepairs({ before: '', after: '', alone: true }, scan);
     if (repaired) repairs.push({ kind: 'bare_value', path: '' });
     return { ok: true, value: outcome.value, repairs: [...repairs, ...outcome.repairs] };
@@ -114,7 +126,9 @@ function rejectInvalid(value: unknown, { validator }: CompiledSchema): Rejection
 
 /** The reasons of the candidate most likely meant as the answer: the last attempt, else the last of all. */
 function explainRejection(meant: Judged[], reply: Reply): Rejection {
-  const own = meant.filter(({ outcome }) => outcome?.kind !== 'echo');
+  const own = meant.filter(
+    ({ outcome }) => outcome?.kind !== 'echo' && !looksLikeSchema(outcome?.value, reply.compiled.root),
+  );
   const { candidate, outcome } = own.findLast((each) => isAttempt(each.candidate, reply)) ?? own.at(-1) ?? {};
   if (candidate && 'issue' in candidate) return { ok: false, issues: [candidate.issue] };
   const rejection = outcome?.kind === 'invalid' && rejectInvalid(outcome.value, reply.compiled);

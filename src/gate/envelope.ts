@@ -34,13 +34,19 @@ export function isEcho(value: unknown, schema: JsonSchema, root: Shape): boolean
   );
 }
 
+const ANY_KEYWORD = new Set([...SCHEMA_KEYWORDS, ...DESCRIBES, 'properties', 'items']);
+
+/** Whether a value that is no answer is a schema of some kind, if not the one given. */
+export function looksLikeSchema(value: unknown, root: Shape): boolean {
+  if (!isObject(value) || isSchemaShaped(value, root) || !DESCRIBES.some((keyword) => keyword in value)) return false;
+  return Object.keys(value).every(
+    (key) => ANY_KEYWORD.has(key) && !alternatives(root).some(({ keys }) => keys.has(key)),
+  );
+}
+
 /** Names that say nothing of what they hold. */
 const NEUTRAL = /^(?:final)?(?:answer|output|result|response|data|value|json|properties|arguments|parameters)s?$/;
-/** Names that say that what they hold is not the answer. */
-const NOT_THE_ANSWER =
-  /^(?:not?|old|bad|un(?:known|sure|available))$|error|exception|warning|refus|reject|exclu|invalid|incorrect|wrong|missing|example|sample|default|input|request|previous|original|before|draft|schema|template|enum|option|choice|candidate|alternative|required/;
-
-/** What is inside one envelope: a list of one, an object of one undeclared key, or a schema filled in with values. */
+/** What is inside one envelope: a list of one, an object of one neutral key, or a schema filled in with values. */
 export function openEnvelope(value: unknown, root: Shape): unknown {
   if (Array.isArray(value)) return value.length === 1 ? value[0] : undefined;
   if (!isObject(value)) return undefined;
@@ -52,8 +58,8 @@ export function openEnvelope(value: unknown, root: Shape): unknown {
   const [key] = keys;
   const shapes = alternatives(root);
   if (key === undefined || keys.length > 1 || shapes.some((shape) => shape.keyFor(key))) return undefined;
-  if (NEUTRAL.test(normalizeName(key))) return value[key];
-  // Any other name might be data, as in `{"apples": {"count": 3}}` for a map, unless the schema is plainly about the inside.
-  const specific = shapes.some(({ keys, options, types }) => keys.size > 0 || options || types?.has('array'));
-  return specific && !NOT_THE_ANSWER.test(normalizeName(key)) ? value[key] : undefined;
+  // Any other name may change the meaning, as in `{"not_allowed": ["peanuts"]}`.
+  const name = normalizeName(key);
+  const isOwnName = root.schemas.some(({ title }) => typeof title === 'string' && normalizeName(title) === name);
+  return NEUTRAL.test(name) || isOwnName || (name === 'items' && Array.isArray(value[key])) ? value[key] : undefined;
 }

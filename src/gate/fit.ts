@@ -106,13 +106,23 @@ function fitObject(object: JsonObject, { shape, path }: Place, fitting: Fitting)
     const value = object[name];
     if (key !== name) fitting.repairs.push({ kind: 'key_spelling', path: place.path });
     const optional = value === null && shape.keys.has(key) && !shape.required.has(key);
-    if (optional && !fitting.validator.accepts(place.shape, null)) {
+    if (isCopiedKeyword(key, value, shape)) {
+      fitting.repairs.push({ kind: 'unwrapped', path: place.path });
+    } else if (optional && !fitting.validator.accepts(place.shape, null)) {
       fitting.repairs.push({ kind: 'null_optional', path: place.path });
     } else {
       setOwn(fitted, key, fitValue(value, place, fitting));
     }
   }
   return fitted;
+}
+
+/** Small models copy `"additionalProperties": false` and the like into their answer. Where no such key may be, it is no data. */
+function isCopiedKeyword(key: string, value: unknown, { keys, schemas }: Shape): boolean {
+  if (keys.has(key) || !['type', 'required', 'additionalProperties'].includes(key)) return false;
+  return schemas.some(
+    (schema) => schema.additionalProperties === false && !schema.patternProperties && sameJson(schema[key], value),
+  );
 }
 
 /** The declared key for each written one that spells it otherwise, unless two of them would land on the same key. */

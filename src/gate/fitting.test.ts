@@ -10,15 +10,14 @@ replies('lists of numbers', list(integer), [
     [10, 20],
     [
       'Readings: [10, 20]',
-      'The readings are [10, 20].',
-      'As in [1] and [2], the readings are [10, 20].',
+      'As in [1] and [2], the readings are: [10, 20]',
+      '{"result": [10, 20]}',
       'As in [2, 3]:\n[10, 20]',
       '[10, 20]\n\nSee [1].',
       '[10, 20]\n\nSources: [1]',
       '```\n[10,\n20,]\n```',
       '[10\n20]',
       '["10", "20"]',
-      '{"readings": [10, 20]}',
       '"[10, 20]"',
     ],
   ),
@@ -26,6 +25,9 @@ replies('lists of numbers', list(integer), [
   ['None found: []', []],
   ['[7]', [7]],
   ...all(NO, [
+    'The readings are [10, 20].',
+    'As in [1] and [2], the readings are [10, 20].',
+    '{"readings": [10, 20]}',
     'According to [1], there are no readings.',
     'I cannot tell. Sources: [1]',
     'I found [2, 3]; left out: [4, 6]',
@@ -108,8 +110,6 @@ replies('labels', { enum: ['Output (a)', 'Output (b)', 'A', 'C++', 'None', 'N.A.
     '<answer>Output (a)</answer>',
     '# Output (a)',
     '\u200bOutput (a)',
-    '{"winner": "Output (a)"}',
-    'I pick {"winner": "Output (a)"}',
     '["Output (a)"]',
     'Not Output (b).</think> Output (a)',
   ]),
@@ -118,6 +118,8 @@ replies('labels', { enum: ['Output (a)', 'Output (b)', 'A', 'C++', 'None', 'N.A.
   ['None', 'None'],
   ['n.a.', 'N.A.'],
   ...all(NO, [
+    '{"winner": "Output (a)"}',
+    'I pick {"winner": "Output (a)"}',
     'Output (a) is worse.',
     'Output (a)\nOutput (b)',
     'Output (a)?',
@@ -136,13 +138,25 @@ replies('labels', { enum: ['Output (a)', 'Output (b)', 'A', 'C++', 'None', 'N.A.
 ]);
 
 replies('a bare number', { type: 'integer', maximum: 5 }, [
-  ...all(4, ['4', ' 4.\n', '**4**', '"4"', raw`$\boxed{4}$`, '{"result": 4}', '<think>3?</think>4', '```json\n4\n```']),
-  ...all(NO, ['4/5', '4 or 5', 'About 4', '4.5', '6', 'See [1]', '{"retry_after": 4}', '4...', '- 4', '```4\n5```']),
+  ...all(4, ['4', ' 4.\n', '**4**', '"4"', raw`$\boxed{4}$`, '<think>3?</think>4', '```json\n4\n```']),
+  ...all(NO, [
+    '4/5',
+    '4 or 5',
+    'About 4',
+    '4.5',
+    '6',
+    'See [1]',
+    '{"retry_after": 4}',
+    '{"result": 4}',
+    '4...',
+    '- 4',
+    '```4\n5```',
+  ]),
 ]);
 
 replies('a bare boolean', { type: 'boolean' }, [
-  ...all(false, ['false', 'False.', '`FALSE`', '"false"', '{"answer": false}']),
-  ...all(NO, ['no', '0', 'not true', 'true or false', '{"error": true}', 'tru']),
+  ...all(false, ['false', 'False.', '`FALSE`', '"false"']),
+  ...all(NO, ['no', '0', 'not true', 'true or false', '{"error": true}', '{"answer": false}', 'tru']),
 ]);
 
 replies('one value for a list', object({ tags: list(string) }), [

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
+import * as mini from 'zod/mini';
+import { z as z3 } from 'zod/v3';
 import { createGate, describeIssues, GATE_LIMITS, gateFor, orderKeys } from './index.js';
 
 const jsonLines = (file) =>
@@ -71,6 +73,14 @@ describe('results', () => {
     ]);
   });
 
+  test.each([
+    [{ type: 'integer' }, '{"type": "integer"}'],
+    [{ enum: ['yes', 'no'] }, '{"type": "string", "enum": ["maybe"]}'],
+    [order, '{"type": "object", "properties": {"launch": {"type": "date"}}}'],
+  ])('a schema in place of a value is named as such: %#', (schema, reply) => {
+    expect(kinds(createGate(schema).check(reply))).toEqual(['schema_echo']);
+  });
+
   test('the description is bounded', () => {
     const issues = Array.from({ length: 500 }, () => ({
       kind: 'schema',
@@ -120,6 +130,45 @@ describe('Standard Schemas', () => {
     expect(gate.check('{"maxItems": 5}').value).toEqual({ max_items: 5 });
     expect(gate.check('{"output": {"max_items": 5}}').value).toEqual({ max_items: 5 });
     expect(gate.check('{}')).toEqual({ ok: true, value: {}, repairs: [] });
+  });
+
+  test.each([
+    ['Zod 3', z3.object({ size: z3.enum(['S', 'M']), qty: z3.number() })],
+    ['zod/mini', mini.object({ size: mini.enum(['S', 'M']), qty: mini.number() })],
+  ])('%s', (_, schema) => {
+    const gate = createGate(schema);
+    expect(gate.jsonSchema.properties.size.enum).toEqual(['S', 'M']);
+    expect(gate.check(`{size: 's', "qty": "4", "extra": 1}`).value).toEqual({ size: 'S', qty: 4 });
+    expect(gate.check('{"size": "L", "qty": 4}').issues).toContainEqual(expect.objectContaining({ path: '/size' }));
+  });
+
+  test.each([
+    ['z.date()', z.object({ at: z.array(z.date()) })],
+    ['z.coerce.date()', z.object({ at: z.array(z.coerce.date()) })],
+    ["Zod 3's z.date()", z3.object({ at: z3.array(z3.date()) })],
+  ])('%s is asked for as text, and given as a Date', (_, schema) => {
+    const gate = createGate(schema);
+    expect(gate.jsonSchema.properties.at.items).toEqual({ type: 'string', format: 'date-time' });
+    expect(gate.checkAsync('{"at": ["2030-01-31T09:00:00+01:00"]}')).toMatchObject({
+      value: { at: [new Date('2030-01-31T08:00:00Z')] },
+      json: { at: ['2030-01-31T09:00:00+01:00'] },
+    });
+    expect(gate.check('{"at": ["soon"]}').ok).toBe(false);
+  });
+
+  test.each(['2030-02-30', '2030-01-31T09:00:00', '5'])('z.date() does not guess at %s', (text) => {
+    expect(createGate(z.date()).check(`"${text}"`).issues[0].message).toContain('with its zone');
+  });
+
+  test('where fitting fails, the schema has the last word', () => {
+    const tags = z.preprocess((value) => (typeof value === 'string' ? value.split(', ') : value), z.array(z.string()));
+    const gate = createGate(z.object({ kind: z.enum(['bug', 'other']).catch('other'), tags, qty: z.int() }));
+    const reply = '{"kind": "praise", "tags": "a, b", "qty": "4"}';
+    expect(gate.check(reply).value).toEqual({ kind: 'other', tags: ['a', 'b'], qty: 4 });
+    expect(gate.checkAsync(`Perhaps:\n${reply}`)).toMatchObject({ ok: true, amidProse: true });
+    expect(gate.validate({ kind: 'praise', tags: 'a', qty: 4 })).toEqual([]);
+    expect(kinds(gate.check(reply.replace('"4"', '"many"')))).toContain('schema');
+    expect(gate.check(`I will not return ${reply}.`).ok).toBe(false);
   });
 
   test('gateFor compiles a schema once', () => {

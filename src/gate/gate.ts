@@ -1,13 +1,12 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { InputError } from '../core/index.js';
 import { remember } from '../data/index.js';
 import { decide } from './decide.js';
 import { compileSchema } from './interpret.js';
-import { pointer } from './json.js';
 import { GATE_LIMITS } from './limits.js';
-import { type FullGateResult, type GateResult, type Issue, type Repair, reject } from './result.js';
-import { type InferOutput, isStandardSchema, type JsonSchema, type Schema, toJsonSchema } from './schema.js';
-import { createValidator } from './validator.js';
+import { type Acceptance, type FullGateResult, type GateResult, type Issue, type Rejection, reject } from './result.js';
+import { type InferOutput, type JsonSchema, type Schema, toJsonSchema } from './schema.js';
+import { isStandardSchema, runStandardSchema } from './standard-schema.js';
+import { createValidator, type StringChecker } from './validator.js';
 
 /** Turns a model's reply into a value that fits one schema, or into the reasons why it cannot. */
 export interface Gate<T = unknown> {
@@ -29,34 +28,49 @@ export interface Gate<T = unknown> {
  * const result = gate.check("Sure! {score: '4'}");
  * console.log(result.ok ? result.value.score : describeIssues(result.issues)); // 4
  */
-export function createGate<S extends Schema>(schema: S): Gate<InferOutput<S>>;
-export function createGate(schema: Schema): Gate {
+export function createGate<S extends Schema | true>(schema: S): Gate<InferOutput<S>>;
+export function createGate(schema: Schema | true): Gate {
+  return buildGate(schema, isStandardSchema(schema) ? 'library' : 'gate');
+}
+
+type Checked = FullGateResult | Promise<FullGateResult>;
+
+function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
   const jsonSchema = toJsonSchema(schema);
-  const standard = isStandardSchema(schema) ? schema['~standard'] : undefined;
-  const validator = createValidator(jsonSchema, { standard: standard !== undefined });
+  const standard = isStandardSchema(schema) ? schema : undefined;
+  const validator = createValidator(jsonSchema, stringChecker);
   const compiled = compileSchema(jsonSchema, validator, standard !== undefined);
 
-  function read(text: string): GateResult {
+  function read(text: string, lenient = false): GateResult {
     if (typeof text !== 'string') throw new InputError('The gate reads text. To check a value, call validate(value).');
     if (text.length > GATE_LIMITS.replyLength) {
       return reject('limit', `The reply is longer than ${GATE_LIMITS.replyLength} characters. Give a shorter one.`);
     }
-    return validator.limited(text.length, () => decide(text, compiled));
+    return validator.limited(text.length, () => decide(text, lenient ? { ...compiled, lenient } : compiled));
   }
 
   /** Runs a Standard Schema's refinements and transforms. */
-  function refine(json: unknown, repairs: Repair[]): GateResult | Promise<GateResult> {
-    const conclude = (outcome: StandardSchemaV1.Result<unknown>): GateResult =>
-      outcome.issues ? { ok: false, issues: outcome.issues.map(toIssue) } : { ok: true, value: outcome.value, repairs };
-    const outcome = standard ? standard.validate(json) : { value: json };
-    return outcome instanceof Promise ? outcome.then(conclude) : conclude(outcome);
+  function refine(accepted: Acceptance): Checked {
+    const json = accepted.value;
+    return andThen(standard ? runStandardSchema(standard, json) : { value: json }, (outcome) =>
+      outcome.issues ? { ok: false, issues: outcome.issues } : { ...accepted, value: outcome.value, json },
+    );
   }
 
-  function refineNow(json: unknown, repairs: Repair[]): GateResult | undefined {
-    const result = refine(json, repairs);
-    if (!(result instanceof Promise)) return result;
+  /** `.catch()` and `z.preprocess` take values that their JSON Schema does not, so the library has the last word. */
+  function appeal(rejection: Rejection, reread: () => GateResult): Checked {
+    const unfitted = standard && rejection.issues[0]?.kind === 'schema' ? reread() : rejection;
+    if (!unfitted.ok) return rejection;
+    const settle = (result: FullGateResult): FullGateResult => (result.ok ? result : rejection);
+    const result = refine(unfitted);
+    return result instanceof Promise ? result.then(settle, () => rejection) : settle(result);
+  }
+
+  /** The result, unless it has to be waited for. */
+  function now(checked: Checked): FullGateResult | undefined {
+    if (!(checked instanceof Promise)) return checked;
     // Nobody will wait for it, and an unhandled rejection would end the process.
-    result.catch(() => {});
+    checked.catch(() => {});
     return undefined;
   }
 
@@ -64,32 +78,34 @@ export function createGate(schema: Schema): Gate {
     jsonSchema,
     check(text) {
       const plain = read(text);
-      const result = plain.ok && standard ? refineNow(plain.value, plain.repairs) : plain;
-      if (result) return result;
-      throw new InputError('The schema has an async refinement, or one that threw. Call checkAsync instead of check.');
+      if (!standard) return plain;
+      const result = plain.ok ? now(refine(plain)) : (now(appeal(plain, () => read(text, true))) ?? plain);
+      if (!result) {
+        throw new InputError(
+          'The schema has an async refinement, or one that threw. Call checkAsync instead of check.',
+        );
+      }
+      if (!result.ok) return result;
+      const { json: _, ...accepted } = result;
+      return accepted;
     },
     checkAsync(text) {
       const plain = read(text);
-      if (!plain.ok) return plain;
-      const complete = (result: GateResult): FullGateResult =>
-        result.ok ? { ok: true, value: result.value, repairs: result.repairs, json: plain.value } : result;
-      const result = refine(plain.value, plain.repairs);
-      return result instanceof Promise ? result.then(complete) : complete(result);
+      return plain.ok ? refine(plain) : appeal(plain, () => read(text, true));
     },
     validate(value) {
-      const issues = validator.limited(JSON.stringify(value)?.length ?? 0, () =>
-        validator.isValid(value) ? [] : validator.explain(value),
+      const asItIs: Acceptance = { ok: true, value, repairs: [] };
+      const plain = validator.limited<GateResult>(JSON.stringify(value)?.length ?? 0, () =>
+        validator.isValid(value) ? asItIs : { ok: false, issues: validator.explain(value) },
       );
-      if (!Array.isArray(issues)) return issues.issues;
-      const refined = issues.length === 0 ? refineNow(value, []) : undefined;
-      return refined?.ok === false ? refined.issues : issues;
+      const result = now(plain.ok ? refine(plain) : appeal(plain, () => asItIs)) ?? plain;
+      return result.ok ? [] : result.issues;
     },
   };
 }
 
-function toIssue({ message, path = [] }: StandardSchemaV1.Issue): Issue {
-  const keys = Array.from(path, (segment) => String(typeof segment === 'object' ? segment.key : segment));
-  return { kind: 'refinement', path: keys.reduce(pointer, ''), message };
+function andThen<T, U>(value: T | Promise<T>, next: (value: T) => U): U | Promise<U> {
+  return value instanceof Promise ? value.then(next) : next(value);
 }
 
 const gates = new WeakMap<Schema, Gate>();
@@ -98,4 +114,12 @@ const gates = new WeakMap<Schema, Gate>();
 export function gateFor<S extends Schema>(schema: S): Gate<InferOutput<S>>;
 export function gateFor(schema: Schema): Gate {
   return remember(gates, schema, () => createGate(schema));
+}
+
+/**
+ * Compiles the schema that a gateway's client sent with its request, and makes that the gate of this object. Formats,
+ * and patterns that cannot be run here, are left to the client, whose library gives them its own meaning.
+ */
+export function gateForClientSchema(schema: JsonSchema): Gate {
+  return remember(gates, schema, () => buildGate(schema, 'client'));
 }

@@ -16,6 +16,6 @@ export {
   type JsonSchema,
   type Schema,
   SchemaError,
-  type StandardSchema,
   toJsonSchema,
 } from './schema.js';
+export type { StandardSchema } from './standard-schema.js';

@@ -2,10 +2,11 @@ import { isObject, jsonTypeOf } from '../data/index.js';
 import { isEcho, isSchemaShaped, openEnvelope } from './envelope.js';
 import { decode, fitValue } from './fit.js';
 import { pointer } from './json.js';
+import { labelFinder } from './prose.js';
 import type { IsLabel } from './read-json.js';
 import type { Repair } from './result.js';
 import type { JsonSchema } from './schema.js';
-import { allows, knowsKeysOf, normalizeName, optionsOf, type Shape, shapesOf } from './shape.js';
+import { allows, asksFor, knowsKeysOf, normalizeName, optionsOf, type Shape, shapesOf } from './shape.js';
 import { LITERALS } from './syntax.js';
 import type { Validator } from './validator.js';
 
@@ -17,14 +18,16 @@ export interface CompiledSchema {
   isLabel: IsLabel;
   /** Whether a valid value may still lose a misspelt optional key: Zod drops the keys that it does not know. */
   dropsKeys: boolean;
+  labelsIn(text: string): string[];
+  /** Whether a value that cannot be fitted is an answer all the same, for a Standard Schema to judge. */
+  lenient?: boolean;
 }
 
 export function compileSchema(schema: JsonSchema, validator: Validator, standard: boolean): CompiledSchema {
   const { root, subschemas, of } = shapesOf(schema);
   const parts = [...subschemas.keys()];
-  const labels = new Set(
-    parts.flatMap(optionsOf).flatMap((label) => (typeof label === 'string' ? normalizeName(label) : [])),
-  );
+  const written = [...new Set(parts.flatMap(optionsOf))].filter((label) => typeof label === 'string');
+  const labels = new Set(written.map(normalizeName));
   labels.delete('');
   const dropsKeys =
     standard &&
@@ -35,6 +38,7 @@ export function compileSchema(schema: JsonSchema, validator: Validator, standard
     root,
     validator,
     dropsKeys,
+    labelsIn: labelFinder(written),
     isLabel: (word) => literals.get(word) ?? labels.has(normalizeName(word)),
   };
 }
@@ -55,34 +59,39 @@ export function interpret(value: unknown, compiled: CompiledSchema, alone: boole
   const validAsIs = !isSchemaShaped(value, root) && validator.isValid(value) && (alone || isRecognised(value, root));
   if (validAsIs && !compiled.dropsKeys) return { kind: 'answer', value, repairs: [] };
 
-  let nearest: unknown;
+  let nearest: { value: unknown; repairs: Repair[] } | undefined;
   const opened: Repair[] = [];
-  // Amid prose, `[positive]` and `"[1]"` are not a label and a number; `{"label": "positive"}` is.
-  const needsContainer = !alone && !isObject(value);
+  // Amid prose `[positive]` is not a label, and `[2]` is not a number where it could be a list.
+  let mayBeScalar = alone && !(Array.isArray(value) && allows(root, 'array'));
   for (let layer = value; layer !== undefined && opened.length <= MAX_ENVELOPES; ) {
     if (layer !== value && isEcho(layer, schema, root)) return { kind: 'echo' };
     const isScalar = typeof layer !== 'object' || layer === null;
     const decoded = typeof layer === 'string' && !allows(root, 'string') ? decode(layer, isLabel) : undefined;
-    const fits = isScalar
-      ? !decoded && !needsContainer && (layer !== null || layer === value)
-      : isRecognised(layer, root);
+    const fits = isScalar ? !decoded && mayBeScalar && (layer !== null || layer === value) : isRecognised(layer, root);
     if (fits && !isSchemaShaped(layer, root)) {
       const repairs = [...opened];
       const fitted = fitValue(layer, { shape: root, path: '', mayWrap: !isScalar }, { validator, isLabel, repairs });
-      if (validator.isValid(fitted)) return { kind: 'answer', value: fitted, repairs };
-      if (!isScalar || layer === value) nearest ??= fitted;
+      const isAsked = layer === value || asksFor(root, jsonTypeOf(fitted));
+      if (isAsked && validator.isValid(fitted)) return { kind: 'answer', value: fitted, repairs };
+      if (!isScalar || layer === value) nearest ??= { value: fitted, repairs };
     }
+    // An object never becomes a scalar: its key says what the scalar is, and that may not be the answer.
+    if (isObject(layer)) mayBeScalar = false;
     opened.push({ kind: decoded ? 'double_encoded' : 'unwrapped', path: '' });
     layer = decoded ? decoded.value : openEnvelope(layer, root);
   }
   if (validAsIs) return { kind: 'answer', value, repairs: [] };
-  return (alone && asOnlyProperty(value, compiled)) || { kind: 'invalid', value: nearest ?? value };
+  const wrapped = alone && asOnlyProperty(value, compiled);
+  if (wrapped) return wrapped;
+  if (compiled.lenient && (nearest || alone)) return { kind: 'answer', value, repairs: [], ...nearest };
+  return { kind: 'invalid', value: nearest ? nearest.value : value };
 }
 
 /** Whether a value has the schema's outline: an object with one of its keys, or a list of what it lists. */
 function isRecognised(value: unknown, root: Shape): boolean {
   if (isObject(value)) return knowsKeysOf(root, value) || knowsKeysOf(root, [value]);
   if (!Array.isArray(value) || !allows(root, 'array')) return false;
+  if (!asksFor(root, 'array') && asksFor(root, 'object')) return false;
   return !isObject(value[0]) || knowsKeysOf(root, [value[0]]);
 }
 

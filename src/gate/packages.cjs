@@ -4,3 +4,4 @@ exports.loadAjv2019 = () => require('ajv/dist/2019.js');
 exports.loadAjv2020 = () => require('ajv/dist/2020.js');
 exports.loadAjvFormats = () => require('ajv-formats');
 exports.loadRe2 = () => require('re2js');
+exports.loadProviderUtils = () => require('@ai-sdk/provider-utils');

@@ -31,6 +31,11 @@ test('one object grows in place', () => {
 test.each([
   '```json\n{"text": "a"}\n```',
   '<think>{"text": "draft"} <b> </think>{"text": "a"}',
+  '[THINK]{"text": "draft"}[/THINK]{"text": "a"}',
+  '◁think▷{"text": "draft"}◁/think▷{"text": "a"}',
+  '<thinking mode="deep">{"text": "draft"}</thinking>{"text": "a"}',
+  '<|channel|>analysis<|message|>{"text": "draft"}<|end|><|start|>assistant<|channel|>final<|message|>{"text": "a"}',
+  '<|channel>thought\n{"text": "draft"}<channel|>{"text": "a"}',
   'As [1] and {a, b} say, you sent {"id": 3}. So: {"text": "a"} and {"text": "b"}',
   "{text: 'a', /* } */ // }\n}",
 ])('finds the answer in %j', (reply) => {
@@ -42,6 +47,10 @@ test('a citation is not the start of a list of objects', () => {
     undefined,
     '[{"text":"a"}]',
   ]);
+});
+
+test('[THINK] is not the start of a list', () => {
+  expect(snapshots([...'[THINK]["draft"][/THINK]["a"]']).filter(Boolean)).toEqual(['[""]', '["a"]']);
 });
 
 test('__proto__ is an own key', () => {

@@ -1,9 +1,10 @@
 import { type JsonObject, type JsonType, jsonTypeOf } from '../data/index.js';
 import { setOwn } from './json.js';
 import { GATE_LIMITS } from './limits.js';
+import { createReasoningTracker } from './reasoning.js';
 import type { JsonSchema } from './schema.js';
 import { allows, alternatives, type Shape, type Shapes, shapesOf } from './shape.js';
-import { Char, ESCAPES, isDigit, isLetter, JSON_NUMBER, LITERALS, REASONING_TAGS } from './syntax.js';
+import { Char, ESCAPES, isDigit, isLetter, JSON_NUMBER, LITERALS } from './syntax.js';
 
 /** A value that is still arriving: any key may be missing, and any string, a label too, may be unfinished. */
 export type DeepPartial<T> = T extends string
@@ -34,8 +35,6 @@ export function createPartialReader<T = unknown>(jsonSchema: JsonSchema = ANYTHI
 }
 
 const ANYTHING: JsonSchema = {};
-const TAG = new RegExp(`^<(/?)(${REASONING_TAGS})>$`, 'i');
-const LONGEST_TAG = 16;
 
 type Container = JsonObject | unknown[];
 type State = 'prose' | 'between' | 'string' | 'escape' | 'word' | 'comment' | 'done';
@@ -47,9 +46,7 @@ class Reader {
   #absentIfNull: Set<string> | undefined;
   #state: State = 'prose';
   #grew = false;
-  /** In prose: the tag being read, and the reasoning block that is open. */
-  #tag = '';
-  #reasoning: string | undefined;
+  readonly #isInReasoning = createReasoningTracker();
   /** The open containers. The outermost becomes `value` once it looks like the answer. */
   #open: Container[] = [];
   #top: Container = [];
@@ -83,14 +80,7 @@ class Reader {
   }
 
   #readProse(char: string): void {
-    if (char === '<') this.#tag = char;
-    else if (this.#tag) this.#tag = this.#tag.length < LONGEST_TAG ? this.#tag + char : '';
-    if (char === '>') {
-      const [, closing, name] = TAG.exec(this.#tag.toLowerCase()) ?? [];
-      if (!closing) this.#reasoning ??= name;
-      else if (name === this.#reasoning) this.#reasoning = undefined;
-    }
-    if (this.#reasoning || (char !== '{' && char !== '[')) return;
+    if (this.#isInReasoning(char) || (char !== '{' && char !== '[')) return;
     const root = char === '{' ? {} : [];
     if (!allows(this.#shapes[0] as Shape, jsonTypeOf(root))) return;
     this.#open = [root];
@@ -174,7 +164,11 @@ class Reader {
       return at;
     }
     const value = JSON_NUMBER.test(word) ? Number(word) : LITERALS.get(word);
-    if (value === undefined) return this.#giveUp(at);
+    if (value === undefined) {
+      // What looked like a list may be the tag `[THINK]`.
+      for (const char of word) this.#isInReasoning(char);
+      return this.#giveUp(at);
+    }
     if (value !== null || !this.#nullMeansAbsent()) this.#add(value);
     this.#key = undefined;
     return at;

@@ -30,7 +30,7 @@ const COST_PER_INSTRUCTION = 20;
  * Patterns run on RE2, whose time is at most the text's length times the pattern's. One that RE2 cannot run, such as a
  * lookahead, runs on JavaScript's engine, where only the timer of the work limit bounds it.
  */
-export function createPatterns(): Patterns {
+export function createPatterns({ skipUnusable }: { skipUnusable: boolean }): Patterns {
   const compiled = new Map<string, Pattern>();
   const programs = new Map<string, Program>();
   let instructions = 0;
@@ -74,8 +74,17 @@ export function createPatterns(): Patterns {
     return { test: (text) => matches(source, text), toString: () => source };
   }
 
+  function compileOrSkip(source: string): Pattern {
+    try {
+      return compile(source);
+    } catch (error) {
+      if (!skipUnusable) throw error;
+      return { test: () => true, toString: () => source };
+    }
+  }
+
   return {
-    compile: (source) => remember(compiled, source, () => compile(source)),
+    compile: (source) => remember(compiled, source, () => compileOrSkip(source)),
     cost: () => (backtracks ? Number.POSITIVE_INFINITY : instructions * COST_PER_INSTRUCTION),
     reset,
   };

@@ -23,11 +23,13 @@ describe.skipIf(!folder)('LLMBar', () => {
   });
 
   test('real prose around an answer neither hides it nor stands in for it', () => {
-    // After an answer, "Actually, …" reads as taking it back.
-    for (const text of texts().filter((each) => !each.startsWith('Actually,'))) {
-      expect(gate.check(`${text}\n{"why": "x", "verdict": "a"}\n${text}`).value).toEqual({ why: 'x', verdict: 'a' });
-      expect(gate.check(text).ok).toBe(false);
-    }
+    const results = texts().map((text) => gate.check(`${text}\n{"why": "x", "verdict": "a"}\n${text}`));
+    const accepted = results.filter(({ ok }) => ok);
+    expect(accepted.filter(({ value }) => value.why !== 'x' || value.verdict !== 'a')).toEqual([]);
+    // After an answer, "(b)" names the other label, and "Actually, …" takes the answer back.
+    expect(results.filter(({ issues }) => issues && issues[0].kind !== 'conflict')).toEqual([]);
+    expect(accepted.length / results.length).toBeGreaterThan(0.98);
+    expect(texts().filter((text) => gate.check(text).ok)).toEqual([]);
   });
 
   test.each(['"', "'"])('real text between %s with nothing escaped is read exactly, or rejected', (quote) => {

@@ -62,11 +62,19 @@ export interface Rejection {
   issues: Issue[];
 }
 
+export interface Acceptance<T = unknown> {
+  ok: true;
+  value: T;
+  repairs: Repair[];
+  /** Set if the value came with more prose than a stock lead-in or sign-off. The gate cannot tell what that means. */
+  amidProse?: true;
+}
+
 /** A valid value with the repairs that it needed, or the reasons why there is none. */
-export type GateResult<T = unknown> = { ok: true; value: T; repairs: Repair[] } | Rejection;
+export type GateResult<T = unknown> = Acceptance<T> | Rejection;
 
 /** A result that also holds `json`: the plain value that was accepted, before a Standard Schema's transforms. */
-export type FullGateResult<T = unknown> = { ok: true; value: T; repairs: Repair[]; readonly json: unknown } | Rejection;
+export type FullGateResult<T = unknown> = (Acceptance<T> & { readonly json: unknown }) | Rejection;
 
 export function reject(kind: IssueKind, message: string, path = ''): Rejection {
   return { ok: false, issues: [{ kind, path, message }] };

@@ -2,9 +2,10 @@
 
 import { isObject, type JsonType, jsonTypeOf } from '../data/index.js';
 import type { Candidate, Scan } from './candidates.js';
+import { isCited } from './cues.js';
 import type { CompiledSchema, Interpretation } from './interpret.js';
 import { canonical } from './json.js';
-import { endsLine, hasOwnLines, isAside, isPunctuation } from './mention.js';
+import { isPartOfText } from './prose.js';
 import type { Read } from './read-json.js';
 import { allows, alternatives, knowsKeysOf } from './shape.js';
 
@@ -26,6 +27,9 @@ export interface Answer extends Judged {
   outcome: Interpretation & { kind: 'answer' };
 }
 
+export const isCitation = (text: string, { start, end }: Candidate): boolean =>
+  /^\[[\d, ]+\]$/.test(text.slice(start, end)) && isCited(text.slice(Math.max(0, start - 20), start));
+
 /** Makes the test of whether another candidate, valid or not, is a different try at the answer. */
 export function differsFrom(answer: Answer, reply: Reply): (other: Judged) => boolean {
   const { text, compiled } = reply;
@@ -46,16 +50,12 @@ export function differsFrom(answer: Answer, reply: Reply): (other: Judged) => bo
 
   return ({ candidate, outcome }) => {
     const earlier = candidate.start < answer.candidate.start;
-    if (outcome?.kind === 'echo' || (earlier && 'issue' in candidate && candidate.placeholder)) return false;
+    // After the answer, `{"qty": ...}` may be a correction that was cut short.
+    const isFormat = 'issue' in candidate && candidate.placeholder && (earlier || candidate.issue.kind !== 'truncated');
+    if (outcome?.kind === 'echo' || isFormat) return false;
     // Saying it twice is fine, but two equal lines where a list is wanted may be two items.
     if (outcome && equals(outcome.value, value)) return Array.isArray(value) && isObject(answer.candidate.value);
-    if (isAside(text, candidate) && hasOwnLines(text, answer.candidate)) return false;
-    if (isPunctuation(text, candidate)) {
-      if (outcome?.kind !== 'answer') return false;
-      const isFootnote = /^\[[\d ]*\]$|^\{/.test(text.slice(candidate.start, candidate.end));
-      if (isFootnote) return !earlier && !endsLine(text, answer.candidate.end);
-      return !earlier || !hasOwnLines(text, answer.candidate);
-    }
+    if (isCitation(text, candidate) || (earlier && isPartOfText(text, candidate))) return false;
     return outcome?.kind === 'answer' || (isAttempt(candidate, reply) && !(earlier && agrees(outcome?.value)));
   };
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { createGate, GATE_LIMITS } from './index.js';
+import { gateForClientSchema } from './internal.js';
 
 const passes = (schema, value) => createGate(schema).validate(value).length === 0;
 const nest = (depth) => (depth === 0 ? {} : { items: nest(depth - 1) });
@@ -17,7 +18,17 @@ describe('schemas that cannot be used', () => {
     ['a reference to itself', { anyOf: [{ $ref: '#' }] }, /refers to itself/],
     ['a reference into a value', { const: {}, items: { $ref: '#/const' } }, /points into a value/],
     ['a circular object', circular, /cannot be written/],
-    ['a type with no JSON form', z.object({ at: z.date() }), /Date/],
+    ['a type with no JSON form', z.object({ id: z.bigint() }), /BigInt/],
+    ['false', false, /no value fits/],
+    ['a Zod type from before Standard Schema', { _def: {}, parse() {} }, /Zod 3.24/],
+    ['a dynamic reference', { items: { $dynamicRef: '#item' } }, /\$dynamicRef/],
+    ['$id beside $ref', { definitions: { a: { $id: 'https://example.com/a', $ref: 'b' } } }, /\$id beside \$ref/],
+    ['unevaluatedItems with contains', { contains: {}, unevaluatedItems: false }, /unevaluatedItems with contains/],
+    [
+      'unevaluatedProperties with a test of other keys',
+      { if: { properties: { a: {} } }, unevaluatedProperties: false },
+      /does not declare/,
+    ],
     ['no Standard JSON Schema', { '~standard': { vendor: 'old', validate: () => ({}) } }, /this old schema/],
     ['a backreference', { pattern: '(a)\\1' }, /linear time/],
     ['a malformed pattern', { pattern: '(' }, /pattern/],
@@ -43,6 +54,27 @@ describe('dialects', () => {
     });
     expect(gate.jsonSchema).not.toHaveProperty('$schema');
     expect([gate.check('["1"]').value, gate.check('[1, 2]').ok]).toEqual([[1], false]);
+  });
+
+  test("true, draft 7's anchors and nested $ids", () => {
+    expect(createGate(true).check('[1]').value).toEqual([1]);
+    const anchored = createGate({ items: { $ref: '#n' }, definitions: { n: { $id: '#n', type: 'integer' } } });
+    expect([anchored.check('["1"]').value, anchored.check('["x"]').ok]).toEqual([[1], false]);
+    const inner = { $id: 'inner.json', $defs: { n: { type: 'integer' } }, items: { $ref: '#/$defs/n' } };
+    const nested = { $id: 'https://example.com/outer.json', $defs: { inner }, items: { $ref: 'inner.json' } };
+    expect([passes(nested, [[1]]), passes(nested, [['x']])]).toEqual([true, false]);
+  });
+
+  test.each(['date-time', 'time'])('a %s with no zone is told that it needs one', (format) => {
+    const value = '2030-01-31T09:00:00'.slice(format === 'time' ? 11 : 0);
+    expect(createGate({ format }).validate(value)[0].message).toContain('time zone');
+  });
+
+  test("a client's own schema leaves it formats and the patterns that cannot be run, and nothing else", () => {
+    const properties = { at: { format: 'date-time' }, twice: { pattern: '(a)\\1' }, code: { pattern: '^[A-Z]+$' } };
+    const gate = gateForClientSchema({ properties });
+    expect(gate.validate({ at: '2030-01-31T09:00:00', twice: 'aa', code: 'A' })).toEqual([]);
+    expect(gate.validate({ code: 'a' })).toMatchObject([{ path: '/code' }]);
   });
 
   test('schemas with one $id stay apart', () => {

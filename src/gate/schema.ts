@@ -1,16 +1,12 @@
-import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { CuecardError, messageOf } from '../core/index.js';
 import { isObject } from '../data/index.js';
 import { pointer } from './json.js';
 import { GATE_LIMITS } from './limits.js';
+import { inputJsonSchema, isStandardSchema, type StandardSchema } from './standard-schema.js';
 
 /** A JSON Schema of draft 2020-12 or draft 7. */
 export type JsonSchema = { [key: string]: unknown };
-
-/** A Standard Schema that also offers Standard JSON Schema: Zod, ArkType, or Valibot through its converter. */
-export interface StandardSchema<Output = unknown> {
-  readonly '~standard': StandardSchemaV1.Props<unknown, Output> & StandardJSONSchemaV1.Props<unknown, Output>;
-}
 
 /** Any schema that a gate can be made from. */
 export type Schema = JsonSchema | StandardSchema;
@@ -27,38 +23,26 @@ export class SchemaError extends CuecardError {
   }
 }
 
-export function isStandardSchema(schema: unknown): schema is StandardSchema {
-  const props = (schema as Partial<StandardSchema> | null | undefined)?.['~standard'];
-  return typeof props?.validate === 'function';
-}
-
-/** By vendor. Valibot's converter refuses a refinement unless told to leave it out. The schema's own validation still runs it. */
-const LIBRARY_OPTIONS = new Map<string, Record<string, unknown>>([
-  ['valibot', { overrideAction: ({ jsonSchema }: { jsonSchema: unknown }) => jsonSchema }],
-]);
-
 /** A private copy of the JSON Schema that a reply has to fit, without `$schema`. */
-export function toJsonSchema(schema: Schema): JsonSchema {
-  if (!isStandardSchema(schema) && !isObject(schema)) {
-    throw new SchemaError('give a JSON Schema object, or a Standard Schema such as a Zod 4 type.');
+export function toJsonSchema(schema: Schema | true): JsonSchema {
+  if (schema === true) return {};
+  if ((schema as unknown) === false) throw new SchemaError('no value fits `false`.');
+  // Before 3.24, a Zod schema is no Standard Schema, and as JSON Schema it would allow anything.
+  if (!isStandardSchema(schema) && (!isObject(schema) || typeof schema.parse === 'function')) {
+    throw new SchemaError('give a JSON Schema object, or a Standard Schema such as a type of Zod 3.24 or later.');
   }
-  if (isStandardSchema(schema) && !schema['~standard'].jsonSchema) {
-    throw new SchemaError(
-      `this ${schema['~standard'].vendor} schema offers no Standard JSON Schema to show the model. ` +
-        "Use Zod 4.2 or later (not zod/mini), ArkType, Valibot's toStandardJsonSchema, or plain JSON Schema.",
-    );
-  }
-  let text: string;
+  let text: string | undefined;
   try {
-    const source = isStandardSchema(schema)
-      ? schema['~standard'].jsonSchema.input({
-          target: 'draft-2020-12',
-          libraryOptions: LIBRARY_OPTIONS.get(schema['~standard'].vendor),
-        })
-      : schema;
-    text = JSON.stringify({ ...source, $schema: undefined });
+    const source = isStandardSchema(schema) ? inputJsonSchema(schema) : schema;
+    text = source && JSON.stringify({ ...source, $schema: undefined });
   } catch (error) {
     throw new SchemaError(`it cannot be written as JSON Schema (${messageOf(error)}).`, error);
+  }
+  if (text === undefined) {
+    throw new SchemaError(
+      `this ${(schema as StandardSchema)['~standard'].vendor} schema offers no Standard JSON Schema to show the model. ` +
+        "Use Zod, ArkType, Valibot's toStandardJsonSchema, or plain JSON Schema.",
+    );
   }
   if (text.length > GATE_LIMITS.schemaLength) {
     throw new SchemaError(`it is longer than ${GATE_LIMITS.schemaLength} characters. Shorten it.`);

@@ -41,17 +41,21 @@ function nameMatcher(names: Iterable<unknown>): (text: string) => string | undef
   return (text) => (exact.has(text) ? text : normalized.size > 0 ? normalized.get(normalizeName(text)) : undefined);
 }
 
-/** English sets these prefixes apart to make another word: `re-sign`, `un-ionized`, `co-op`, `a part`. */
-const SET_APART =
-  /(?<!\p{L})(?:[Rr]e|[Uu]n|[Cc]o|[Aa])(?=\p{Lu}\p{Ll})|(?<!\p{L})(?:[Rr][Ee]|[Uu][Nn]|[Cc][Oo]|[Aa])(?=[\s\\_-]+\p{L})/u;
+/** The words of a label, whether spaces, hyphens, underscores or capitals part them. */
+const wordsOf = (label: string): string =>
+  label
+    .trim()
+    .split(/(?<=\p{L})[\s\\_-]+(?=\p{L})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})/u)
+    .map(normalizeName)
+    .join(' ');
 
-/** A label is data, so unlike a key it is not respelled where that could change the word. */
+/** A label is data, so unlike a key it has to break into the same words: `now here` is not `nowhere`. */
 function labelMatcher(labels: unknown[]): (text: string) => string | undefined {
-  const spell = nameMatcher(labels);
+  const match = nameMatcher(labels);
   return (text) => {
-    const label = spell(text);
-    if (label === undefined || label === text || label.toLowerCase() === text.toLowerCase()) return label;
-    return SET_APART.test(label) === SET_APART.test(text) ? label : undefined;
+    const label = match(text);
+    if (label === undefined || label.toLowerCase() === text.trim().toLowerCase()) return label;
+    return wordsOf(label) === wordsOf(text) ? label : undefined;
   };
 }
 
@@ -159,6 +163,17 @@ function buildShapes(root: JsonSchema): Shapes {
 
 export function allows(shape: Shape, type: JsonType): boolean {
   return shape.types?.has(type) ?? true;
+}
+
+const IMPLIED_BY: Partial<Record<JsonType, string[]>> = {
+  object: ['properties', 'required', 'additionalProperties', 'patternProperties'],
+  array: ['items', 'prefixItems'],
+};
+
+/** Whether a schema asks for a type. One with `properties` and no `type` allows any string, but asks for an object. */
+export function asksFor(shape: Shape, type: JsonType): boolean {
+  const implies = (schema: JsonSchema): boolean => IMPLIED_BY[type]?.some((keyword) => keyword in schema) ?? false;
+  return alternatives(shape).some(({ types, schemas }) => types?.has(type) ?? schemas.some(implies));
 }
 
 /** A shape, and the branches of its unions at any depth. */

@@ -1,6 +1,3 @@
-/** The tags in which models think aloud, as part of a regular expression. What they hold is never the answer. */
-export const REASONING_TAGS = 'think|seed:think|thinking|thought|thoughts|reasoning|reflection|analysis|scratchpad';
-
 /** What the character after a backslash stands for in JSON, `\u` aside. */
 export const ESCAPES = new Map(
   Object.entries({ '"': '"', '\\': '\\', '/': '/', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' }),

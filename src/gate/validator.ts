@@ -1,7 +1,7 @@
 import type { Ajv, ErrorObject, ValidateFunction } from 'ajv';
 import { messageOf } from '../core/index.js';
 import { jsonTypeOf, remember } from '../data/index.js';
-import { assertValidSchema, createAjv, prepareForAjv } from './ajv.js';
+import { assertCheckable, assertValidSchema, createAjv, prepareForAjv } from './ajv.js';
 import { pointer } from './json.js';
 import { createPatterns } from './patterns.js';
 import { clip, type Issue, type Rejection, reject } from './result.js';
@@ -25,13 +25,18 @@ const THOROUGH_LENGTH = 50_000;
 const MAX_ISSUES = 100;
 const KEY = 'cuecard:schema';
 
-/** A Standard Schema checks its own strings: its JSON Schema loses the flags of a regular expression. */
-export function createValidator(schema: JsonSchema, { standard }: { standard: boolean }): Validator {
+/**
+ * Who checks formats and patterns. A Standard Schema's `library` checks both, since its JSON Schema loses the flags of a
+ * regular expression. A `client` checks formats, and the patterns that the gate would refuse.
+ */
+export type StringChecker = 'gate' | 'library' | 'client';
+
+export function createValidator(schema: JsonSchema, stringChecker: StringChecker): Validator {
   const shapes = shapesOf(schema);
   const dialect = [...shapes.subschemas.keys()].some(({ items }) => Array.isArray(items)) ? '2019' : '2020';
   const text = JSON.stringify(schema);
   const inheritedNames = Object.getOwnPropertyNames(Object.prototype).some((name) => text.includes(`"${name}"`));
-  const patterns = createPatterns();
+  const patterns = createPatterns({ skipUnusable: stringChecker === 'client' });
   const limit = createWorkLimit(() => {
     patterns.reset();
     quick = compiler(false);
@@ -44,7 +49,8 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
   /** Compiles the part of the schema at a JSON Pointer, on first use. */
   function compiler(thorough: boolean): (path: string) => ValidateFunction {
     const compiled = new Map<string, ValidateFunction>();
-    const setup = { dialect, strings: !standard, inheritedNames, thorough, patterns, step: limit.step } as const;
+    const checks = { checkPatterns: stringChecker !== 'library', checkFormats: stringChecker === 'gate' };
+    const setup = { dialect, ...checks, inheritedNames, thorough, patterns, step: limit.step } as const;
     let ajv: Ajv | undefined;
     return (path) =>
       remember(compiled, path, () => {
@@ -57,11 +63,10 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
   let prepared: JsonSchema;
   let isValid: ValidateFunction;
   try {
-    if (!standard) assertValidSchema(schema, dialect);
     if (schema.$async) throw new SchemaError('"$async" is no part of JSON Schema. Remove it.');
-    // This refuses a schema that refers to itself without end.
-    for (const part of shapes.subschemas.keys()) shapes.of(part);
+    assertCheckable(shapes);
     prepared = prepareForAjv(schema);
+    if (stringChecker !== 'library') assertValidSchema(prepared, dialect);
     isValid = quick('');
   } catch (error) {
     if (error instanceof SchemaError) throw error;
@@ -117,6 +122,15 @@ export function createValidator(schema: JsonSchema, { standard }: { standard: bo
   };
 }
 
+/** Models often leave the zone out, and "must match format" does not tell them so. */
+const FORMAT_RULES = new Map([
+  [
+    'date-time',
+    'must be a date and time with its time zone, such as 2030-01-31T09:00:00Z or 2030-01-31T09:00:00+01:00',
+  ],
+  ['time', 'must be a time with its time zone, such as 09:00:00Z or 09:00:00+01:00'],
+]);
+
 function toIssue(error: ErrorObject, base: string): Issue {
   const { keyword, params, data } = error;
   const path = base + error.instancePath;
@@ -134,7 +148,7 @@ function toIssue(error: ErrorObject, base: string): Issue {
     ? `must be ${allowed.length > 1 ? 'one of ' : ''}${clip(JSON.stringify(allowed).slice(1, -1), 400)}`
     : keyword === 'type'
       ? `must be of type ${[params.type].flat().join(' or ')}`
-      : error.message;
+      : (keyword === 'format' && FORMAT_RULES.get(params.format)) || error.message;
   if (data === undefined) return issue(`The value ${rule}.`);
   const found = typeof data === 'object' && data !== null ? `an ${jsonTypeOf(data)}` : clip(JSON.stringify(data), 60);
   return issue(`The value ${rule}; found ${found}.`);
