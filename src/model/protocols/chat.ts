@@ -123,8 +123,10 @@ function read(completion: JsonObject, model: ModelIdentity): ModelReply {
   parts.push({ type: 'text', text: stringOf(message.refusal) || content });
   for (const written of objectsOf(message.tool_calls)) {
     const { id, function: called, extra_content } = written;
-    const call = toToolCall(id, objectOf(called).name, objectOf(called).arguments);
-    Object.assign(written, writeChatToolCall(call, written));
+    const isTaken = parts.some((part) => part.type === 'call' && part.call.id === id);
+    const { name, arguments: args, input } = objectOf(called ?? written.custom);
+    const call = toToolCall(isTaken ? undefined : id, name, args ?? input);
+    if (called) Object.assign(written, writeChatToolCall(call, written));
     parts.push({ type: 'call', call, native: extra_content ? { extra_content } : undefined });
   }
   // Some servers give no reason with a whole reply. One that we do not know is not trusted.
@@ -189,6 +191,7 @@ async function* readFrames(frames: Frames, model: ModelIdentity): AsyncIterable<
       message[field] += stringOf(delta[field]) ?? '';
     for (const detail of objectsOf(delta.reasoning_details)) addDetail(details, detail);
     for (const piece of objectsOf(delta.tool_calls)) calls.add(piece);
+    if (choice.finish_reason) calls.close(choice);
     if (choice.logprobs) logprobs.push(objectOf(choice.logprobs).content);
     yield { type: 'raw', frame };
     if (text) yield { type: 'text', text };
@@ -247,5 +250,18 @@ class StreamedCalls {
     call.extra_content ??= piece.extra_content;
     this.#latest.set(piece.index, call);
     piece.index = this.all.indexOf(call);
+  }
+
+  /** Adds `{}` to the stream's last choice for each call that got no arguments, since clients parse them. */
+  close(choice: JsonObject): void {
+    for (const [index, call] of this.all.entries()) {
+      if (call.function.arguments || !call.function.name) continue;
+      call.function.arguments = '{}';
+      const delta = objectOf(choice.delta);
+      choice.delta = {
+        ...delta,
+        tool_calls: [...objectsOf(delta.tool_calls), { index, function: { arguments: '{}' } }],
+      };
+    }
   }
 }

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { getModelCapabilities } from '@ai-sdk/anthropic/internal';
 import {
   type Answers,
   enforce,
@@ -67,6 +69,7 @@ function read({ path, headers, body }: ProviderCall, signatures: Map<string, str
   const stray = Object.keys(body).find((key) => !PARAMETERS.includes(key));
   enforce(!stray, `${stray}: Extra inputs are not permitted`);
   enforce(body.max_tokens > 0, 'max_tokens: Field required');
+  enforceModel(body);
   enforce(body.messages.length > 0, 'messages: at least one message is required');
   enforce(body.messages.at(-1).role === 'user', 'The conversation must end with a user message.');
   enforce(
@@ -81,9 +84,13 @@ function read({ path, headers, body }: ProviderCall, signatures: Map<string, str
       if (block.type !== 'tool_use') continue;
       const answered = body.messages[at + 1]?.content.some((next: Wire) => next.tool_use_id === block.id);
       enforce(answered, `tool_use ids were found without tool_result blocks immediately after: ${block.id}`);
+      const [{ signature }] = content;
+      if (!bindsThinking(body)) {
+        enforce(signature === signatures.get(block.id), `messages.${at}.content.0: Expected its thinking block.`);
+      }
       enforce(
-        content[0].signature === signatures.get(block.id),
-        `messages.${at}.content.0: Expected its thinking block.`,
+        !signature || !bindsThinking(body) || signature === signatureOf(body, at),
+        `messages.${at}.content.0: Invalid \`signature\` in \`thinking\` block. The block is bound to a different conversation.`,
       );
     }
   });
@@ -102,6 +109,50 @@ function read({ path, headers, body }: ProviderCall, signatures: Map<string, str
   });
   if (body.system) messages.unshift({ role: 'system', text: textIn(body.system) });
   return { model: body.model, stream: body.stream === true, messages, schema: schema ?? jsonTool(body)?.input_schema };
+}
+
+/** What each model takes, by the table of `@ai-sdk/anthropic` and the thinking modes in its version 4. */
+function enforceModel({ model, thinking, output_config, tool_choice, max_tokens, ...body }: Wire): void {
+  const facts = getModelCapabilities(model);
+  const { type = 'unset', budget_tokens } = thinking ?? {};
+  const sampling = ['temperature', 'top_p', 'top_k'].find((name) => name in body);
+  const thinks = type === 'adaptive' || type === 'enabled';
+  enforce(!sampling || !(facts.rejectsSamplingParameters || thinks), `\`${sampling}\` is deprecated for this model.`);
+  enforce(
+    !(type === 'disabled' && facts.rejectsThinkingDisabled),
+    '"thinking.type.disabled" is not supported for this model.',
+  );
+  enforce(
+    !(type === 'enabled' && facts.rejectsBudgetThinking),
+    '"thinking.type.enabled" is not supported for this model.',
+  );
+  enforce(
+    type !== 'enabled' || max_tokens > budget_tokens,
+    '`max_tokens` must be greater than `thinking.budget_tokens`.',
+  );
+  const takesBudgetOnly = /claude-(haiku|sonnet)-4-5/.test(model);
+  enforce(
+    !takesBudgetOnly || !(output_config?.effort || type === 'adaptive'),
+    'This model does not support the effort parameter.',
+  );
+  const forced = tool_choice?.type === 'any' || tool_choice?.type === 'tool';
+  enforce(
+    !forced || !(facts.rejectsForcedToolUse || type === 'enabled'),
+    'tool_choice: this model cannot be made to use a tool.',
+  );
+}
+
+function bindsThinking({ model }: Wire): boolean {
+  return /claude-(opus|sonnet)-5-5/.test(model);
+}
+
+/** A thinking block is signed over the system text, the tools and the messages before it. */
+function signatureOf({ system, tools, messages }: Wire, at: number): string {
+  const names = tools?.map(({ name }: Wire) => name);
+  const prefix = JSON.stringify([system, names, messages.slice(0, at)], (key, value) =>
+    key === 'cache_control' ? undefined : value,
+  );
+  return createHash('sha256').update(prefix).digest('base64');
 }
 
 function enforceSchema(schema: Wire): void {
@@ -128,7 +179,7 @@ function toMessage(reply: Reply, { body }: ProviderCall, signatures: Map<string,
   const { serial, reasoning, usage } = reply;
   const viaTool = jsonTool(body) && reply.toolCalls.length === 0 && !reply.finish;
   const calls = viaTool ? [{ id: `toolu_${serial}`, name: 'json', arguments: reply.text }] : reply.toolCalls;
-  const signature = `signature-${serial}`;
+  const signature = signatureOf(body, body.messages.length);
   if (reasoning) for (const { id } of calls) signatures.set(id, signature);
   return {
     id: `msg_${serial}`,

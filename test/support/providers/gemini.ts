@@ -72,6 +72,14 @@ function read({ path, body }: ProviderCall): Partial<ProviderCall> {
   enforce(!stray, `Invalid JSON payload received. Unknown name "${stray}": Cannot find field.`);
   const { contents, systemInstruction, generationConfig: config = {} } = body;
   const beforeThree = /^gemini-[12]\./.test(model);
+  // By the model catalog of `@ai-sdk/google` 4.
+  const { thinkingLevel: level, thinkingBudget: budget } = config.thinkingConfig ?? {};
+  const levels = ['low', 'medium', 'high', ...(/-pro|^gemini-3\.7-flash$/.test(model) ? [] : ['minimal'])];
+  enforce(
+    !level || (!beforeThree && levels.includes(level)),
+    `Thinking level ${level} is not supported for this model.`,
+  );
+  enforce(budget !== 0 || !model.includes('-pro'), 'Budget 0 is invalid. This model only works in thinking mode.');
   enforce(contents.length > 0, 'contents is not specified');
   enforce(contents.at(-1).role === 'user', 'Requests ending with a model turn are not supported.');
   contents.forEach(({ role, parts }: Wire, at: number) => {

@@ -27,6 +27,8 @@ export interface Answer {
   toolCalls?: { name: string; arguments?: unknown; id?: string }[];
   /** Sent signed, and demanded back with the results of the tool calls. */
   reasoning?: string;
+  /** A message before the final answer, on the Responses API. */
+  commentary?: string;
   finish?: 'stop' | 'length' | 'refusal' | 'filtered';
   usage?: { input?: number; output?: number; cached?: number };
   logprobs?: { token: string; logprob: number }[];

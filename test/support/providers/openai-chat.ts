@@ -20,8 +20,8 @@ export function read({ body }: ProviderCall): Partial<ProviderCall> {
     messages.flatMap((message: Wire) => message.tool_call_id ?? []),
   );
   enforce(body.stream || !body.stream_options, "'stream_options' is only allowed when 'stream' is enabled.");
-  if (format?.type === 'json_schema') enforceSchema(format.json_schema);
-  for (const tool of tools) enforceSchema({ ...tool.function, schema: tool.function.parameters });
+  if (format?.type === 'json_schema') enforceSchema(format.json_schema, 'response_format');
+  for (const tool of tools) enforceSchema({ ...tool.function, schema: tool.function.parameters }, 'function');
   return {
     schema: format?.json_schema?.schema,
     messages: messages.map(({ role, content }: Wire) => ({

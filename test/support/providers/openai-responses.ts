@@ -21,12 +21,14 @@ export function read({ body }: ProviderCall, stored: Stored): Partial<ProviderCa
   enforce(!body.stream_options?.include_usage, "Unknown parameter: 'stream_options.include_usage'.", {
     code: 'unknown_parameter',
   });
-  if (text?.format?.type === 'json_schema') enforceSchema(text.format);
-  for (const tool of tools) if (tool.type === 'function') enforceSchema({ ...tool, schema: tool.parameters });
+  if (text?.format?.type === 'json_schema') enforceSchema(text.format, 'response_format');
+  for (const tool of tools)
+    if (tool.type === 'function') enforceSchema({ ...tool, schema: tool.parameters }, 'function');
 
   const items = itemsOf(body).map((item) =>
     (item.type ?? item.role ?? 'item_reference') === 'item_reference' ? findItem(item.id, stored) : item,
   );
+  for (const item of items) if (item.type === 'reasoning' && !item.encrypted_content) findItem(item.id, stored);
   for (const { role, content } of items) {
     const types = role === 'assistant' ? ['output_text', 'refusal'] : ['input_text', 'input_image', 'input_file'];
     for (const part of role && Array.isArray(content) ? content : []) {
@@ -72,6 +74,16 @@ export function body(reply: Reply, { body: request }: ProviderCall, stored: Stor
       : { type: 'output_text', text, annotations: [], logprobs };
   const reason = finish === 'length' ? 'max_output_tokens' : finish === 'filtered' ? 'content_filter' : undefined;
   const status = reason ? 'incomplete' : 'completed';
+  const summary = [{ type: 'summary_text', text: reply.reasoning }];
+  const encrypted_content = request.include?.includes('reasoning.encrypted_content') ? `sealed-${serial}` : undefined;
+  const message = { type: 'message', role: 'assistant', status };
+  const aside = {
+    ...message,
+    id: `msg_${serial}_0`,
+    phase: 'commentary',
+    content: [{ ...part, text: reply.commentary }],
+  };
+  const phase = reply.commentary ? 'final_answer' : undefined;
   const response = {
     id: `resp_${serial}`,
     object: 'response',
@@ -81,12 +93,9 @@ export function body(reply: Reply, { body: request }: ProviderCall, stored: Stor
     error: null,
     incomplete_details: reason ? { reason } : null,
     output: [
-      ...(reply.reasoning
-        ? [{ type: 'reasoning', id: `rs_${serial}`, summary: [{ type: 'summary_text', text: reply.reasoning }] }]
-        : []),
-      ...(text || toolCalls.length === 0
-        ? [{ type: 'message', id: `msg_${serial}`, role: 'assistant', status, content: [part] }]
-        : []),
+      ...(reply.reasoning ? [{ type: 'reasoning', id: `rs_${serial}`, summary, encrypted_content }] : []),
+      ...(reply.commentary ? [aside] : []),
+      ...(text || toolCalls.length === 0 ? [{ ...message, id: `msg_${serial}`, phase, content: [part] }] : []),
       ...toolCalls.map(({ id, ...call }) => ({ type: 'function_call', id: `fc_${id}`, call_id: id, status, ...call })),
     ],
     instructions: request.instructions ?? null,

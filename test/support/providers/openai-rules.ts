@@ -21,11 +21,45 @@ export function enforceParameters(body: Wire, route: keyof typeof PARAMETERS): v
   enforce(!param, `Unknown parameter: '${param}'.`, { code: 'unknown_parameter', param });
 }
 
+const EFFORTS: Record<string, string> = {
+  'gpt-4.1': '',
+  'gpt-5': 'minimal low medium high',
+  'gpt-5.4': 'none low medium high xhigh',
+  'gpt-5.6': 'none low medium high xhigh max',
+  'gpt-6-astra': 'low medium high xhigh max',
+};
+
+/** What each model takes, as the capability tables of `@ai-sdk/openai` have it, and the limits on `metadata`. */
+export function enforceModel(body: Wire, route: keyof typeof PARAMETERS): void {
+  const unsupported = (param: string, holds: unknown): void =>
+    enforce(holds, `Unsupported parameter: '${param}' is not supported with this model.`, {
+      code: 'unsupported_parameter',
+      param,
+    });
+  const { model, metadata, store, tools } = body;
+  enforce(!metadata || route !== 'chat' || store, "The 'metadata' parameter is only allowed when 'store' is enabled.");
+  enforce(
+    Object.values(metadata ?? {}).every((value) => typeof value === 'string' && value.length <= 512),
+    "Invalid 'metadata': string too long.",
+  );
+  const efforts = EFFORTS[model];
+  if (efforts === undefined) return;
+  const effort = body.reasoning_effort ?? body.reasoning?.effort;
+  unsupported('reasoning.effort', !effort || efforts.split(' ').includes(effort));
+  if (!efforts) return;
+  for (const param of ['temperature', 'top_p']) unsupported(param, body[param] == null || effort === 'none');
+  unsupported('max_tokens', body.max_tokens == null);
+  enforce(
+    route !== 'chat' || model !== 'gpt-5.6' || !tools?.length || effort === 'none',
+    'Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions.',
+  );
+}
+
 /** The rules for an output format or a function, each of which has a name, a schema and perhaps `strict`. */
-export function enforceSchema({ name, strict, schema }: Wire): void {
+export function enforceSchema({ name, strict, schema }: Wire, kind: 'response_format' | 'function'): void {
   enforce(/^[\w-]{1,64}$/.test(name ?? ''), `Invalid name '${name}'.`, { code: 'invalid_value' });
   const rule = (holds: unknown, problem: string): void =>
-    enforce(holds, `Invalid schema for '${name}': ${problem}.`, { code: 'invalid_json_schema' });
+    enforce(holds, `Invalid schema for ${kind} '${name}': ${problem}.`, { code: 'invalid_json_schema' });
   if (schema === undefined && !strict) return;
   rule(schema.type === 'object' && !schema.anyOf, "the root must be of type 'object'");
   if (!strict) return;
@@ -45,6 +79,7 @@ export function enforceSchema({ name, strict, schema }: Wire): void {
       names.every((property) => node.required?.includes(property)),
       "'required' must name every property",
     );
+    rule(!node.enum?.some((value: Wire) => String(value).includes('"')), '" is not allowed in string literals');
     rule(depth <= 10, 'it is nested more than 10 levels deep');
     properties += names.length;
     enumValues += node.enum?.length ?? 0;

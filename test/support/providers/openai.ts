@@ -9,7 +9,7 @@ import {
 } from './loopback.js';
 import * as chat from './openai-chat.js';
 import * as responses from './openai-responses.js';
-import { enforceParameters } from './openai-rules.js';
+import { enforceModel, enforceParameters } from './openai-rules.js';
 
 export interface OpenAiOptions {
   apiKey?: string;
@@ -17,12 +17,14 @@ export interface OpenAiOptions {
   hostsPrompts?: boolean;
   /** Takes parameters that OpenAI does not know. */
   lenient?: boolean;
+  /** Keeps no response, as for an organisation with Zero Data Retention. */
+  zeroRetention?: boolean;
 }
 
 /** Simulates OpenAI's Responses and Chat Completions APIs. */
 export function startOpenAi(
   answers: Answers,
-  { apiKey = 'sk-loopback-openai-key', hostsPrompts, lenient }: OpenAiOptions = {},
+  { apiKey = 'sk-loopback-openai-key', hostsPrompts, lenient, zeroRetention }: OpenAiOptions = {},
 ): Promise<ProviderServer> {
   const stored: responses.Stored = new Map();
   const isChat = ({ path }: ProviderCall): boolean => path === '/v1/chat/completions';
@@ -61,6 +63,8 @@ export function startOpenAi(
         "'tool_choice' is only allowed with 'tools'.",
       );
       if (!lenient) enforceParameters(body, isChat(call) ? 'chat' : 'responses');
+      enforceModel(body, isChat(call) ? 'chat' : 'responses');
+      if (zeroRetention) stored.clear();
       return { model: body.model, stream: body.stream === true, ...routeOf(call).read(call, stored) };
     },
     body: (reply, call) => routeOf(call).body(reply, call, stored),
