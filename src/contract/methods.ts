@@ -2,9 +2,8 @@ import type { z } from 'zod';
 import { InputError } from '../core/index.js';
 import { isObject, type JsonObject, remember } from '../data/index.js';
 import type { Handler, Method, Operation, Operations, Schemas } from './operation.js';
-import { STORE_OPERATIONS } from './operations/index.js';
+import { STORE_OPERATIONS, type StoreOperations as Table } from './operations/index.js';
 
-type Table = typeof STORE_OPERATIONS;
 type HandlersOf<Group extends Operations> = { [Name in keyof Group]: Handler<Group[Name]> };
 type MethodsOf<Group extends Operations> = { -readonly [Name in keyof Group]: Method<Group[Name]> };
 

@@ -2,11 +2,10 @@
 import type { z } from 'zod';
 import type { StoreMethods } from './methods.js';
 import type { CheckedInputOf, InputOf, Operation, OptionsOf, OutputOf, Schemas } from './operation.js';
-import type { SERVER_OPERATIONS, STORE_OPERATIONS } from './operations/index.js';
+import type { SERVER_OPERATIONS, StoreOperations as Table } from './operations/index.js';
 
 export type { AgentDraft, ArchiveText, CheckedDraft } from './schemas/index.js';
 
-type Table = typeof STORE_OPERATIONS;
 type Of<Name extends keyof Schemas> = z.output<Schemas[Name]>;
 type Given<Shape extends z.ZodRawShape> = z.input<z.ZodObject<Shape>>;
 type AnyOperation =
@@ -22,7 +21,6 @@ export type CheckedInput<R extends Route> = CheckedInputOf<Routes[R]>;
 export type Output<R extends Route> = OutputOf<Routes[R]>;
 
 export type PromptStore = StoreMethods['prompts'];
-export type RunStore = StoreMethods['runs'];
 export type ArchiveStore = StoreMethods['archive'];
 
 /** One page of a list. Pass `next` as `cursor` for the page after it. */

@@ -14,15 +14,20 @@ export type CuecardStoreMethods = Readonly<Omit<StoreMethods, 'archive' | 'proce
 
 /** An open store and the methods that run its prompts. Open one for a process with `openCuecard`, and share it. */
 export interface Cuecard extends CuecardStoreMethods {
-  /** Resolves the prompt, renders it, calls the model, checks the answer and records the run. */
+  /**
+   * Resolves the prompt, renders it, calls the model, checks the answer and records the run.
+   *
+   * @example
+   * const { output } = await cuecard.run({ prompt: { id: 'grader' } }, 'Thanks, fixed!', { unit: 'user-17' });
+   */
   run: Callable<'run'>;
-  /** The same, as events. Nothing starts until the first is asked for, and stopping early aborts the model call. */
+  /** Like `run`, as events. Nothing starts until the first is asked for, and stopping early aborts the model call. */
   stream: Callable<'stream'>;
   /** What `run` would send, with no model call and no record. */
   render: Callable<'render'>;
   /** Which version `run` would use. */
   resolve(target: AnyTarget, options?: RunOptions): Promise<UsedPrompt>;
-  /** The same with its reasons: each candidate, and why it lost. */
+  /** Which version `run` would use, with each other candidate and why it lost. */
   explain(target: AnyTarget, options?: RunOptions): Promise<Explanation>;
   /** Queued like a run, and may arrive before it. A later score for the same run and metric replaces an earlier one. */
   feedback(runId: string, metrics: Metrics, options?: Pick<RunOptions, 'waitUntil'>): Promise<void>;
@@ -49,7 +54,9 @@ export interface Cuecard extends CuecardStoreMethods {
 
   /** The prompts and agents that calls are served from at this moment. */
   readonly catalog: Catalog;
+  /** How many runs and scores are queued, stored, spooled to disk or lost. */
   readonly recording: RecordingCounts;
+  /** Finds the adapter for a model's id. */
   readonly models: Models;
   /** For calls whose agent and prompt name none. */
   readonly defaultModel: ModelChoice | undefined;
@@ -66,8 +73,8 @@ export interface Cuecard extends CuecardStoreMethods {
    */
   flush(options?: { timeoutMs?: number }): Promise<void>;
   /**
-   * Gives runs in flight half of the time to end, flushes, then lets go of the store. What an absent store cannot take
-   * stays on disk; only a loss rejects.
+   * Waits up to half of the timeout for running calls, flushes, then closes the store. Runs that an unreachable store
+   * cannot take stay on disk. It rejects only if a run is lost.
    */
   close(options?: { timeoutMs?: number }): Promise<void>;
 }

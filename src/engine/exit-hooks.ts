@@ -16,8 +16,8 @@ const onIdle = (): void => registered.forEach((work) => void work.idle());
 const onExit = (): void => registered.forEach((work) => void work.exit());
 
 /**
- * Hears a signal first and only once, so that it then does what it would have done without Cuecard: it reaches the
- * application's listeners, which find themselves alone, or it ends the process.
+ * Runs before other listeners and only once, so that the signal then does what it would have done without Cuecard: it
+ * reaches the application's listeners, which see no listener but their own, or it ends the process.
  */
 function onSignal(signal: NodeJS.Signals): void {
   if (process.listenerCount(signal) > 0) {

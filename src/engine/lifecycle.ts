@@ -11,13 +11,13 @@ import { spoolIn } from './recording/spool.js';
 
 export const FLUSH_MS = 10_000;
 
-/** Sees an engine's runs into the store, whether it is closed or its process just ends. */
+/** Makes sure that an engine's runs are stored, whether it is closed or its process just ends. */
 export interface Lifecycle extends Pick<Cuecard, 'flush' | 'close'> {
   /** Throws once closing has begun. */
   ensureOpen(): void;
   /** Makes closing wait for a call. */
   track<T>(call: Promise<T>): Promise<T>;
-  /** From now on there is something that a signal could lose. */
+  /** Called once there are queued runs, which must then be saved if a signal ends the process. */
   saveOnSignal(): void;
 }
 
@@ -62,7 +62,7 @@ export function startLifecycle(parts: EngineParts, settings: EngineSettings): Li
   };
 }
 
-/** Returns the function that calls it off, or nothing where an exit could save nothing. */
+/** Returns the function that removes the hooks. A serverless or in-memory engine needs none. */
 function registerExitHooks(parts: EngineParts, settings: EngineSettings): (() => void) | undefined {
   if (settings.serverless || settings.url === ':memory:') return undefined;
   // The working directory may have changed by the time that the process ends.
@@ -74,7 +74,7 @@ function registerExitHooks(parts: EngineParts, settings: EngineSettings): (() =>
   });
 }
 
-/** For a process that is ending now. Its runs are safe on disk before the store is tried, unless that is known to be away. */
+/** For a process that is ending now. Its runs go to disk first, then to the store unless that is unreachable. */
 function finishOnExit(recorder: Recorder, { url, key, folder }: EngineSettings): void {
   if (!recorder.unsent) return;
   recorder.park();
@@ -90,7 +90,7 @@ async function finishWhenIdle({ recorder, maintenance }: EngineParts): Promise<v
 }
 
 /** Counts the runs that have begun and are not yet recorded, so that closing can wait for them. */
-export class CallsInFlight {
+class CallsInFlight {
   #count = 0;
   #onNone: (() => void) | undefined;
 

@@ -7,7 +7,7 @@ import { STORE_BACKOFF_MS, STORE_WAIT_MS } from './serverless.js';
 export interface LiveCatalog {
   /** The catalog as last read. */
   readonly latest: Catalog;
-  /** The catalog for a call. A promise only where nothing watches the store and the last look is too old. */
+  /** The catalog for a call. A promise only where nothing watches the store and the last poll is too old. */
   current(): Catalog | Promise<Catalog>;
   /** Resolves once the catalog shows everything that the store held when this was called. */
   refresh(): Promise<void>;
@@ -21,7 +21,7 @@ export interface LiveCatalogOptions {
 
 const RETRY_MS = 1_000;
 
-/** Keeps an immutable catalog in step with a store. While the store is away, the last catalog goes on serving. */
+/** Keeps an immutable catalog in step with a store. While the store is unreachable, the last catalog goes on serving. */
 export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOptions): Promise<LiveCatalog> {
   const { label, onError } = options;
   let catalog = emptyCatalog(label);
@@ -63,7 +63,7 @@ export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOpt
 }
 
 /**
- * A catalog for where nothing can watch the store: a call looks at the store first, unless one did in the last
+ * A catalog for where nothing can watch the store: a call polls the store first, unless one did in the last
  * `maxAgeMs`. Ages go by the wall clock, since a monotonic one may stand still while a process is frozen.
  */
 export async function openPolledCatalog(
@@ -83,7 +83,7 @@ export async function openPolledCatalog(
     timedOutAt = 0;
   };
 
-  const look = (): void => {
+  const poll = (): void => {
     polledAt = Date.now();
     const startedAt = polledAt;
     const wait = within(STORE_WAIT_MS, refresh().catch(onError)).then((inTime) => {
@@ -109,7 +109,7 @@ export async function openPolledCatalog(
     current() {
       const now = Date.now();
       const backingOff = now - timedOutAt < STORE_BACKOFF_MS;
-      if (Math.abs(now - polledAt) >= maxAgeMs && !(backingOff && polling)) look();
+      if (Math.abs(now - polledAt) >= maxAgeMs && !(backingOff && polling)) poll();
       return backingOff ? catalog : (polling ?? catalog);
     },
     refresh,

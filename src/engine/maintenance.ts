@@ -2,20 +2,20 @@ import { inRounds } from '../async/index.js';
 import type { Store } from '../store/index.js';
 import type { LiveCatalog } from './live-catalog.js';
 
-/** Under traffic, rollouts are looked at this often. */
+/** Under traffic, rollouts are checked this often. */
 const BUSY_MS = 1_000;
 /** Without traffic, since feedback windows close, rollouts expire and webhooks come due with time alone. */
 const QUIET_MS = 30_000;
 
 /** Applies rollout decisions that are due and sends the webhook, so that neither needs a server. */
 export interface Maintenance {
-  /** Whether something was stored that no round has looked at yet. */
+  /** Whether something was stored that no round has checked yet. */
   readonly due: boolean;
-  /** Something was stored: look soon. */
+  /** Starts a round soon, because something was stored. */
   schedule(): void;
   /** A whole round that starts after this call. Never rejects. */
   run(): Promise<void>;
-  /** Where no timer runs: resolves when the rounds that nudges have started are over. */
+  /** Where no timer runs: resolves when the scheduled rounds are over. */
   finished(): Promise<void>;
   close(): void;
 }
@@ -24,7 +24,7 @@ export interface MaintenanceOptions {
   store: Store;
   catalog: LiveCatalog;
   webhook?: { deliver(): Promise<void> };
-  /** No timer may run, so each nudge is followed by a round at once. */
+  /** No timer may run, so a scheduled round starts at once. */
   serverless?: boolean;
   onError(error: unknown): void;
 }

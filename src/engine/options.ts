@@ -6,6 +6,7 @@ import { CuecardError, InputError, messageOf } from '../core/index.js';
 import type { ModelChoice, Prices, ProviderConfig } from '../model/index.js';
 import type { CaptureOptions } from '../record/index.js';
 
+/** The options of `openCuecard`. */
 export interface CuecardOptions extends CaptureOptions, RunLimits {
   /** The key for a Cuecard server. Default CUECARD_KEY. */
   key?: string;
@@ -25,7 +26,7 @@ export interface CuecardOptions extends CaptureOptions, RunLimits {
   webhook?: { url: string; secret: string };
   /** Also upgrade a Postgres store that is older than this program. */
   migrate?: boolean;
-  /** Where runs wait while a store is away, and a server's catalog is kept. Default CUECARD_CACHE_DIR, else the user's cache. */
+  /** Where runs wait while a store is unreachable, and a server's catalog is kept. Default CUECARD_CACHE_DIR, else the user's cache. */
   cacheDir?: string;
   /** Use no listener, timer or disk. */
   serverless?: boolean;

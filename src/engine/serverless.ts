@@ -6,14 +6,14 @@ import type { Recorder } from './recording/recorder.js';
 
 /** The longest that a call waits for the store, where it has to wait at all. */
 export const STORE_WAIT_MS = 3_000;
-/** After the store has let a call down, calls stop waiting for it for this long. */
+/** After a call has timed out on the store, calls stop waiting for it for this long. */
 export const STORE_BACKOFF_MS = 10_000;
 /** The longest that a platform is asked to keep a process running, and billed, for a store that does not answer. */
 const KEEP_ALIVE_MS = 15_000;
 /** With no disk, the process's remaining life is a record's only other chance. */
 const RETRY_PAUSES_MS = [250, 1_000, 4_000];
 
-/** Sees the work that a call left behind to its end. A promise means that the caller has to wait for it. */
+/** Finishes the writes that a call queued. It returns a promise if the caller has to wait for them. */
 export type FinishWrites = (waitUntil?: WaitUntil) => Promise<void> | undefined;
 
 export interface FinishWritesOptions {

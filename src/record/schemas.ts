@@ -1,4 +1,5 @@
 // The record of a run: its schemas, and the types that come from them. row.ts maps it to the database's columns.
+// A public type's fields stand in an object of their own, which keeps their comments in the published declarations.
 import { z } from 'zod';
 import type { ResolutionReason } from '../catalog/index.js';
 import type { Message as CoreMessage } from '../core/index.js';
@@ -33,13 +34,14 @@ export const Usage = z.object({
   reasoningTokens: tokens,
 }) as z.ZodType<ModelUsage>;
 
-export const UsedPrompt = z.object({
+const usedPrompt = {
   name: text,
   /** 0 for what is not stored here: the generic fallback, an unsaved draft, a hosted prompt of unknown version. */
   version: number,
   hash: text,
   reason: z.enum(['reference', 'default', 'agent', 'type', 'fallback']) satisfies z.ZodType<ResolutionReason>,
-});
+};
+export const UsedPrompt: z.ZodObject<typeof usedPrompt> = z.object(usedPrompt);
 /** Which prompt a run used, and which step of resolution chose it. */
 export type UsedPrompt = z.infer<typeof UsedPrompt>;
 
@@ -90,7 +92,7 @@ const RunContent = z.object({
 });
 export type RunContent = z.infer<typeof RunContent>;
 
-export const RunRecord = z.object({
+const runRecord = {
   /** Ordered by time. */
   id: text,
   /** Milliseconds since the epoch. */
@@ -130,7 +132,8 @@ export const RunRecord = z.object({
   variableNames: z.array(text),
   /** Null under `capture: 'metrics'`. */
   content: RunContent.nullable(),
-});
+};
+export const RunRecord: z.ZodObject<typeof runRecord> = z.object(runRecord);
 /** What is recorded of one call, as plain JSON. Null means "unknown" or "none". */
 export type RunRecord = z.infer<typeof RunRecord>;
 export type RunSource = RunRecord['source'];

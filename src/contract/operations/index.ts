@@ -9,24 +9,26 @@ import { archive, keys, processes } from './store-admin.js';
 export { SERVER_OPERATIONS };
 
 /** What every store does. Each is a method of the library and a route of the API. */
-export const STORE_OPERATIONS = {
+export type StoreOperations = {
   /** Versions, their labels, and the log of every change. An unknown name or version is a `NotFoundError`. */
-  prompts,
+  prompts: typeof prompts;
   /** Stored agents. */
-  agents,
+  agents: typeof agents;
   /** Recorded runs, their reviews and their statistics. Times are milliseconds since the epoch. */
-  runs,
+  runs: typeof runs;
   /** A prompt has at most one running rollout, so each is addressed by the prompt's name. */
-  rollouts,
+  rollouts: typeof rollouts;
   /** The results of `evaluate`, and the answers that unfinished evals have paid for. */
-  evals,
+  evals: typeof evals;
   /** The keys that open a server on this store. */
-  keys,
+  keys: typeof keys;
   /** A whole store as JSON Lines, which any other store restores exactly. Keys are never part of it. */
-  archive,
+  archive: typeof archive;
   /** Which catalog each server, and each application that follows one, is serving from. */
-  processes,
+  processes: typeof processes;
 };
+
+export const STORE_OPERATIONS: StoreOperations = { prompts, agents, runs, rollouts, evals, keys, archive, processes };
 
 const GROUPS: Operations[] = [...Object.values(STORE_OPERATIONS), SERVER_OPERATIONS];
 

@@ -52,7 +52,7 @@ export const EvalComparison = z.object({
   verdict: z.enum(['better', 'worse', 'no-difference']),
 });
 
-export const EvalReport = z.object({
+const evalReport = {
   /** Ordered by time. */
   id: evalId,
   /** Milliseconds since the epoch. */
@@ -73,7 +73,8 @@ export const EvalReport = z.object({
   /** Each later version against the baseline. */
   comparisons: z.array(EvalComparison),
   warnings: texts,
-});
+};
+export const EvalReport: z.ZodObject<typeof evalReport> = z.object(evalReport);
 
 /** What one call gave: an output, or an error. */
 export const EvalAnswer = z.object({
@@ -89,7 +90,7 @@ export const EvalAnswer = z.object({
 /** `reason` is the scorer's explanation. */
 export const EvalCall = EvalAnswer.extend({ score: number, reason: text.optional(), judgeCost });
 
-export const EvalRow = z.object({
+const evalRow = {
   /** From 1, in the data's order. */
   number: integerFrom(1),
   /** Its line in a file. */
@@ -104,7 +105,8 @@ export const EvalRow = z.object({
   flipped: flag,
   /** One for each of the report's versions, in its order. `score` is the mean over `calls`, one for each repeat. */
   results: z.array(z.object({ score: number, calls: z.array(EvalCall) })),
-});
+};
+export const EvalRow: z.ZodObject<typeof evalRow> = z.object(evalRow);
 
 /** `key` is a hash of everything that the call depended on. */
 export const KeptAnswer = z.object({ key: storedText, unit: text.optional(), answer: EvalAnswer });

@@ -213,7 +213,7 @@ export const PromptPage = page(PromptSummary).extend({
   folders: z.array(z.object({ path: text, count: number })),
 });
 
-export const LogEntry = z.object({
+const logEntry = {
   id: number,
   /** ISO 8601. */
   at: text,
@@ -235,7 +235,8 @@ export const LogEntry = z.object({
   forced: z.literal(true).optional(),
   /** Overridden `risks`, a decision's evidence, or an agent as it was. */
   detail: jsonObject.optional(),
-});
+};
+export const LogEntry: z.ZodObject<typeof logEntry> = z.object(logEntry);
 
 export const requestId = z.union([text, number], "must be a request's id").transform(String);
 

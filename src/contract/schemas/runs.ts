@@ -74,7 +74,7 @@ export const pagingByRunId = pagingBy(UUID_V7);
 /** A mean or a rate over `n` runs, with its 95% interval. Null is "unknown". */
 export const Measure = z.object({ n: number, estimate: number.nullable(), ...interval });
 
-export const VersionStats = z.object({
+const versionStats = {
   version: number,
   /** Live runs, not counting those that their caller aborted. */
   runs: number,
@@ -103,7 +103,8 @@ export const VersionStats = z.object({
   /** The share of reviewed runs that were approved. */
   approved: Measure,
   feedback: z.record(text, Measure),
-});
+};
+export const VersionStats: z.ZodObject<typeof versionStats> = z.object(versionStats);
 
 export const PromptStats = z.object({
   name: text,

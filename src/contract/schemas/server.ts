@@ -27,7 +27,7 @@ export const keyName = storedText.regex(
   'must have 1 to 100 printable characters, and no space at either end',
 );
 
-export const AccessKey = z.object({
+const accessKey = {
   id: text,
   /** What the change log calls it. No two keys in use share one. */
   name: text,
@@ -39,7 +39,8 @@ export const AccessKey = z.object({
   createdBy: text,
   revokedAt: text.optional(),
   revokedBy: text.optional(),
-});
+};
+export const AccessKey: z.ZodObject<typeof accessKey> = z.object(accessKey);
 export const NewKey = AccessKey.extend({ secret: text });
 
 export const Me = z.object({ id: text, name: text, role, store: text, version: text, label: text.optional() });

@@ -210,7 +210,7 @@ const CLASSES = new Map<string, { prototype: CuecardError }>(
 );
 
 /** The server's error as an instance of its own class. Its constructor is not called, since that would change the message. */
-export function reviveError({ message, ...fields }: WireError): CuecardError {
+function reviveError({ message, ...fields }: WireError): CuecardError {
   const error = Object.assign(new CuecardError(message, fields), fields);
   return Object.setPrototypeOf(error, (CLASSES.get(fields.name) ?? CuecardError).prototype);
 }

@@ -9,7 +9,7 @@ import type { ApiClient } from './client.js';
 import { fingerprintOf } from './fingerprint.js';
 import { createPresence } from './presence.js';
 
-/** How long a start waits for a silent server before it turns to the last good catalog. */
+/** How long a start waits for a silent server before it uses the catalog on disk. */
 const START_TIMEOUT_MS = 5_000;
 /** Otherwise there is nothing better to do than wait, and a large change takes a server some time. */
 const CHANGES_TIMEOUT_MS = 15_000;
@@ -45,7 +45,7 @@ export function createRemoteFeed(client: ApiClient, options: StoreOptions): Cata
     return changes;
   }
 
-  /** A start asks only for what has changed since the catalog on disk, and makes do with that if the server is away. */
+  /** A start asks only for what has changed since the catalog on disk, and uses that one if the server is unreachable. */
   async function start(kept: CatalogChanges): Promise<CatalogChanges> {
     copy = applyChanges(copy, kept);
     await fetchChanges(copy.revision, START_TIMEOUT_MS).catch((error: unknown) => {
@@ -94,9 +94,9 @@ const LAST_RETRY_MS = 1_000;
 
 /**
  * Calls `listener` for every event of the server's stream, which opens with one and repeats it as a heartbeat, and
- * connects again whenever the stream breaks. `onError` hears of an outage once. Nothing here keeps the process alive.
+ * connects again whenever the stream breaks. `onError` is called once for each outage. Nothing here keeps the process alive.
  */
-export function watchServer(client: ApiClient, listener: () => void, onError: (error: unknown) => void): () => void {
+function watchServer(client: ApiClient, listener: () => void, onError: (error: unknown) => void): () => void {
   const stop = new AbortController();
   const { signal } = stop;
   let retryMs = FIRST_RETRY_MS;

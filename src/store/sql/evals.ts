@@ -4,17 +4,10 @@ import { ConflictError, NotFoundError } from '../../core/index.js';
 import { storableName } from '../../record/index.js';
 import { authorOf } from './db/author.js';
 import type { Database } from './db/database.js';
-import { bulkInsert, type Queries, toPage } from './db/queries.js';
+import { bulkInsert, type Queries, readPage } from './db/queries.js';
 import type { Tables } from './db/tables.js';
 
-type RowRecord = Tables['cuecard_eval_rows'];
-
-const insertRows = bulkInsert((tx, rows: RowRecord[]) =>
-  tx
-    .insertInto('cuecard_eval_rows')
-    .values(rows)
-    .onConflict((conflict) => conflict.doNothing()),
-);
+const insertRows = bulkInsert('cuecard_eval_rows', { onConflict: 'skip' });
 
 export function evalHandlers(db: Database): StoreHandlers['evals'] {
   return {
@@ -28,25 +21,14 @@ export function evalHandlers(db: Database): StoreHandlers['evals'] {
   };
 }
 
-async function listReports(
-  tx: Queries,
-  { prompt, cursor, limit }: CheckedInput<'GET /evals'>,
-): Promise<Page<EvalReport>> {
-  let select = tx.selectFrom('cuecard_evals').select('report');
-  if (cursor) select = select.where('id', '<', cursor);
-  if (prompt) {
-    select = select.where(
-      'id',
-      'in',
-      tx.selectFrom('cuecard_eval_prompts').select('eval_id').where('name', '=', prompt),
-    );
+async function listReports(tx: Queries, query: CheckedInput<'GET /evals'>): Promise<Page<EvalReport>> {
+  let select = tx.selectFrom('cuecard_evals').selectAll();
+  if (query.prompt) {
+    const ids = tx.selectFrom('cuecard_eval_prompts').select('eval_id').where('name', '=', query.prompt);
+    select = select.where('id', 'in', ids);
   }
-  const found = await select
-    .orderBy('id', 'desc')
-    .limit(limit + 1)
-    .execute();
-  const reports = found.map(({ report }): EvalReport => JSON.parse(report));
-  return toPage(reports, limit, ({ id }) => id);
+  const { items, next } = await readPage(select, ['id', 'desc'], query);
+  return { items: items.map(({ report }) => JSON.parse(report)), next };
 }
 
 async function findReport(tx: Queries, id: string): Promise<EvalReport | undefined> {
@@ -62,18 +44,13 @@ async function requireReport(tx: Queries, id: string): Promise<EvalReport> {
 }
 
 async function listRows(tx: Queries, query: CheckedInput<'GET /evals/rows'>): Promise<Page<EvalRow>> {
-  const { id, flipped, cursor, limit } = query;
+  const { id, flipped } = query;
   await requireReport(tx, id);
-  let select = tx.selectFrom('cuecard_eval_rows').select('content').where('eval_id', '=', id);
+  let select = tx.selectFrom('cuecard_eval_rows').select(['number', 'content']).where('eval_id', '=', id);
   // A literal, or the partial index could not be used.
   if (flipped) select = select.where('flipped', '=', sql.lit(1));
-  const found = await select
-    .where('number', '>', Number(cursor ?? 0))
-    .orderBy('number')
-    .limit(limit + 1)
-    .execute();
-  const rows = found.map(({ content }): EvalRow => JSON.parse(content));
-  return toPage(rows, limit, ({ number }) => String(number));
+  const { items, next } = await readPage(select, ['number', 'asc'], query);
+  return { items: items.map(({ content }) => JSON.parse(content)), next };
 }
 
 async function removeEval(tx: Queries, id: string): Promise<void> {
@@ -129,23 +106,9 @@ async function saveReport(tx: Queries, report: EvalReport): Promise<EvalReport> 
 /** A model's name can come to mean another model, so an answer is not trusted for ever. */
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 
-type AnswerRow = Tables['cuecard_eval_answers'];
+const insertAnswers = bulkInsert('cuecard_eval_answers', { onConflict: ['key'], replace: ['kept_at', 'answer'] });
 
-const insertAnswers = bulkInsert((tx, rows: AnswerRow[]) =>
-  tx
-    .insertInto('cuecard_eval_answers')
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict.column('key').doUpdateSet((eb) => ({
-        kept_at: eb.ref('excluded.kept_at'),
-        answer: eb.ref('excluded.answer'),
-      })),
-    ),
-);
-
-export function answerHandlers(
-  db: Database,
-): Pick<StoreHandlers['evals'], 'keepAnswers' | 'findAnswers' | 'dropAnswers'> {
+function answerHandlers(db: Database): Pick<StoreHandlers['evals'], 'keepAnswers' | 'findAnswers' | 'dropAnswers'> {
   return {
     async keepAnswers({ answers }) {
       // In order of key, so that two evals that keep the same answers cannot deadlock.
@@ -175,7 +138,7 @@ export function answerHandlers(
   };
 }
 
-function toRow({ key, unit, answer }: KeptAnswer): AnswerRow {
+function toRow({ key, unit, answer }: KeptAnswer): Tables['cuecard_eval_answers'] {
   return {
     key,
     unit: unit === undefined ? null : storableName(unit),

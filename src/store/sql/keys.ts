@@ -13,7 +13,7 @@ import {
 import { ConflictError, NotFoundError } from '../../core/index.js';
 import { authorOf } from './db/author.js';
 import type { Database } from './db/database.js';
-import { newestFirst, type Queries } from './db/queries.js';
+import { type Queries, readPage } from './db/queries.js';
 import { withoutNulls } from './db/stored-json.js';
 import type { KeysTable, Tables } from './db/tables.js';
 
@@ -28,7 +28,11 @@ export function keyHandlers(db: Database): StoreHandlers['keys'] {
     },
 
     async list(query) {
-      const { items, next } = await newestFirst(db.queries.selectFrom('cuecard_keys').selectAll(), 'position', query);
+      const { items, next } = await readPage(
+        db.queries.selectFrom('cuecard_keys').selectAll(),
+        ['position', 'desc'],
+        query,
+      );
       return { items: items.map(toKey), next };
     },
 
@@ -41,7 +45,7 @@ export function keyHandlers(db: Database): StoreHandlers['keys'] {
 }
 
 /** Gives nothing when the name or the secret is taken. */
-export async function insertKey(
+async function insertKey(
   tx: Queries,
   { name, role, actor, chosen }: { name: string; role: Role; actor: string; chosen?: string },
 ): Promise<NewKey | undefined> {
@@ -76,13 +80,13 @@ async function revokeKey(tx: Queries, idOrName: string, actor: string): Promise<
   return toKey({ ...row, ...revoked });
 }
 
-export function toKey(row: Selectable<KeysTable>): AccessKey {
+function toKey(row: Selectable<KeysTable>): AccessKey {
   const { id, name, role, hint, created_at: createdAt, created_by: createdBy } = row;
   const revocation = withoutNulls({ revokedAt: row.revoked_at, revokedBy: row.revoked_by });
   return { id, name, role, hint, createdAt, createdBy, ...revocation };
 }
 
-export function randomToken(): string {
+function randomToken(): string {
   return randomBytes(24).toString('hex');
 }
 

@@ -1,7 +1,7 @@
 import { type ConnectedProcess, HEARTBEAT_MS, type StoreHandlers } from '../../contract/index.js';
 import { readRevision } from './catalog/feed.js';
 import type { Database } from './db/database.js';
-import { toPage } from './db/queries.js';
+import { readPage } from './db/queries.js';
 import type { Tables } from './db/tables.js';
 
 const LISTED_MS = 10 * 60_000;
@@ -42,21 +42,13 @@ export function processHandlers(db: Database): StoreHandlers['processes'] {
       );
     },
 
-    async list({ limit, cursor = '' }) {
-      return db.read(async (tx) => {
+    list: (paging) =>
+      db.read(async (tx) => {
         const revision = await readRevision(tx);
-        const rows = await tx
-          .selectFrom('cuecard_processes')
-          .selectAll()
-          .where('seen_at', '>=', Date.now() - LISTED_MS)
-          .where('id', '>', cursor)
-          .orderBy('id')
-          .limit(limit + 1)
-          .execute();
-        const processes = rows.map((row) => toProcess(row, revision));
-        return { ...toPage(processes, limit, ({ id }) => id), revision };
-      });
-    },
+        const recent = tx.selectFrom('cuecard_processes').where('seen_at', '>=', Date.now() - LISTED_MS);
+        const { items, next } = await readPage(recent.selectAll(), ['id', 'asc'], paging);
+        return { items: items.map((row) => toProcess(row, revision)), next, revision };
+      }),
   };
 }
 

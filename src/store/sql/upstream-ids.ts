@@ -2,23 +2,12 @@ import { setImmediate } from 'node:timers/promises';
 import type { UpstreamId, UpstreamIds } from '../../contract/index.js';
 import type { Database } from './db/database.js';
 import { bulkInsert, chunks } from './db/queries.js';
-import type { Tables } from './db/tables.js';
 
 const TABLE = 'cuecard_upstream_ids';
 /** SQLite blocks the thread for the length of a statement. */
 const PRUNE_ROWS = 1_000;
 
-const upsert = bulkInsert((tx, rows: Tables[typeof TABLE][]) =>
-  tx
-    .insertInto(TABLE)
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict
-        .column('id')
-        .doUpdateSet((eb) => ({ turns: eb.ref('excluded.turns'), expires_at: eb.ref('excluded.expires_at') }))
-        .whereRef(`${TABLE}.key_id`, '=', 'excluded.key_id'),
-    ),
-);
+const upsert = bulkInsert(TABLE, { onConflict: ['id'], replace: ['turns', 'expires_at'], ifSame: 'key_id' });
 
 export function createUpstreamIds(db: Database): UpstreamIds {
   return {

@@ -83,7 +83,7 @@ const COMPARABLE: Partial<Record<string, (row: Row) => Row>> = {
   agent_definitions: comparableAgent,
 };
 
-export async function openRestorer(tx: Queries, table: ArchivedTable): Promise<TableRestorer> {
+async function openRestorer(tx: Queries, table: ArchivedTable): Promise<TableRestorer> {
   const { name, key, serial, state = [], loose = [], local = [] } = table;
   const columns = await readColumns(tx, table);
   const wasEmpty = (await sql`select 1 from ${sql.id(name)} limit 1`.execute(tx)).rows.length === 0;
@@ -91,7 +91,7 @@ export async function openRestorer(tx: Queries, table: ArchivedTable): Promise<T
   const keyOf = (row: Row): string => JSON.stringify(key.map((column) => row[column]));
   const inserted = [...columns.keys()].filter((column) => wasEmpty || column !== serial);
   const needsTypes = name in COMPARABLE && tx.dialect === 'postgres';
-  const insert = bulkInsert((queries, rows: object[]) => queries.insertInto(name).values(rows as never));
+  const insert = bulkInsert(name);
 
   function toInsert(row: Row): object {
     const unknown = Object.keys(row).find((column) => !columns.has(column));
@@ -117,7 +117,7 @@ export async function openRestorer(tx: Queries, table: ArchivedTable): Promise<T
     return all.filter((column) => a[column] !== b[column] && column !== serial && !loose.includes(column));
   }
 
-  /** SQL seeds and changes agents without a word in the log, so only one that the log knows of can have moved on. */
+  /** SQL seeds and changes agents without a log entry, so only one that the log knows of can have moved on. */
   async function isExplained(row: Row): Promise<boolean> {
     if (name !== 'agent_definitions') return true;
     const entries = tx.selectFrom('cuecard_log').select('id').where('agent', '=', String(row.agent_definition_id));
@@ -136,7 +136,7 @@ export async function openRestorer(tx: Queries, table: ArchivedTable): Promise<T
       else if (stored) throw clash(table, row, changed);
       else missing.push(row);
     }
-    await insert(tx, missing.map(toInsert));
+    await insert(tx, missing.map(toInsert) as never[]);
     tally.added += missing.length;
   }
 

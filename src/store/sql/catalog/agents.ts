@@ -7,7 +7,7 @@ import type { StoredAgent } from '../../../prompt/index.js';
 import { toColumn } from '../../../record/index.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
-import { chunks, type Queries, toPage } from '../db/queries.js';
+import { chunks, type Queries, readPage } from '../db/queries.js';
 import { parseColumn, withoutNulls } from '../db/stored-json.js';
 import type { AgentDefinitionsTable } from '../db/tables.js';
 import { appendLog } from './change-log.js';
@@ -46,15 +46,10 @@ export function agentHandlers(db: Database): StoreHandlers['agents'] {
 
     get: ({ id }) => requireAgent(db.queries, id),
 
-    async list({ limit, cursor = '' }) {
-      const rows = await db.queries
-        .selectFrom('agent_definitions')
-        .select(COLUMNS)
-        .where('agent_definition_id', '>', cursor)
-        .orderBy('agent_definition_id')
-        .limit(limit + 1)
-        .execute();
-      return toPage(rows.map(toAgent), limit, ({ id }) => id);
+    async list(paging) {
+      const select = db.queries.selectFrom('agent_definitions').select(COLUMNS);
+      const { items, next } = await readPage(select, ['agent_definition_id', 'asc'], paging);
+      return { items: items.map(toAgent), next };
     },
 
     async remove({ id, ...options }) {

@@ -1,7 +1,7 @@
 import type { Selectable } from 'kysely';
 import type { CheckedInput, LogEntry, Page } from '../../../contract/index.js';
 import type { Author } from '../db/author.js';
-import { chunks, newestFirst, type Queries } from '../db/queries.js';
+import { chunks, type Queries, readPage } from '../db/queries.js';
 import { withoutNulls } from '../db/stored-json.js';
 import type { LogTable } from '../db/tables.js';
 
@@ -36,7 +36,7 @@ export async function readLog(queries: Queries, query: CheckedInput<'GET /log'>)
     .selectFrom('cuecard_log')
     .selectAll()
     .where((eb) => eb.and(filter));
-  const { items, next } = await newestFirst(select, 'id', query);
+  const { items, next } = await readPage(select, ['id', 'desc'], query);
   return { items: items.map(toLogEntry), next };
 }
 

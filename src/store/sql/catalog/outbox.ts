@@ -50,7 +50,7 @@ export function createOutbox(queries: Queries): Outbox {
   };
 }
 
-/** The log entries that `work` adds are history, not news: an endpoint that is up to date skips them. */
+/** No webhook is sent for the log entries that `work` adds: an endpoint that is up to date skips them. */
 export async function withoutWebhooks(tx: Queries, work: () => Promise<void>): Promise<void> {
   const lastAnnounced = async (): Promise<number> => {
     const entries = tx.selectFrom('cuecard_log').select('id').where('action', 'in', ANNOUNCED);

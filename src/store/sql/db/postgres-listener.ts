@@ -7,7 +7,7 @@ const LAST_RETRY_MS = 1000;
 
 /**
  * Calls `listener` on each notification, after each (re)connection, and every few seconds besides, since poolers drop
- * notifications. `onError` hears of an outage once. Nothing here keeps the process alive.
+ * notifications. `onError` is called once for each outage. Nothing here keeps the process alive.
  */
 export function listenForChanges(
   config: pg.ClientConfig,

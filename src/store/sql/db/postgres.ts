@@ -28,7 +28,7 @@ const BEGIN: Record<TransactionMode, string> = {
   append: 'begin isolation level read committed',
 };
 
-/** SQLSTATE classes that pass: connection, deadlock, resources, lock timeout, shutdown, a standby in a failover. */
+/** Transient SQLSTATE classes: connection, deadlock, resources, lock timeout, shutdown, a standby in a failover. */
 const TRANSIENT = /^(08|40|53|55P03|57|25006)/;
 /** Those that blame a value: bad data, too large. */
 const BAD_VALUE = /^(22|54)/;
@@ -45,7 +45,7 @@ export function openPostgres(url: string, { serverless, onError = () => {} }: St
     idleTimeoutMillis: serverless ? 0 : 30_000,
     types: valueParsers(),
   });
-  // An idle connection that breaks is replaced on the next use, and a busy one fails its query. Unheard, either
+  // An idle connection that breaks is replaced on the next use, and a busy one fails its query. With no listener, either
   // event would end the process.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
@@ -161,7 +161,7 @@ function storeError(cause: unknown, place: string): StoreError {
   }
   const retryable = TRANSIENT.test(cause.code ?? '');
   const duplicate = cause.code === UNIQUE_VIOLATION ? ` ${cause.detail ?? ''}` : '';
-  // A missing partition is a check violation too, but names no constraint, and an operator can mend it.
+  // A missing partition is a check violation too, but names no constraint, and an operator can fix it.
   const failedCheck = cause.code === CHECK_VIOLATION && cause.constraint !== undefined;
   const code = failedCheck || BAD_VALUE.test(cause.code ?? '') ? 'value_refused' : undefined;
   return new StoreError(`Postgres at ${place} refused: ${reason}.${duplicate}`, { code, retryable, cause });

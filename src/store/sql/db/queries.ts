@@ -1,12 +1,13 @@
 import {
-  type Compilable,
   type CompiledQuery,
   type DatabaseConnection,
   type Driver,
+  type Insertable,
   Kysely,
   PostgresAdapter,
   PostgresIntrospector,
   PostgresQueryCompiler,
+  type RawBuilder,
   type SelectQueryBuilder,
   SqliteAdapter,
   SqliteIntrospector,
@@ -14,7 +15,7 @@ import {
   sql,
 } from 'kysely';
 import type { Page } from '../../../contract/index.js';
-import { remember } from '../../../data/index.js';
+import { type JsonObject, remember } from '../../../data/index.js';
 import type { Dialect, SqlConnection } from './backend.js';
 import type { Tables, VersionRow } from './tables.js';
 
@@ -64,27 +65,21 @@ export function* chunks<T>(items: readonly T[], size = 500): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 
-/** A page's size and start, once the contract has checked them. */
-export interface Paging {
-  limit: number;
-  cursor?: string;
-}
-
 /** Makes a page from up to `limit + 1` items; the extra one shows that there are more. */
 export function toPage<T>(items: readonly T[], limit: number, cursorOf: (last: T) => string): Page<T> {
   const last = items.length > limit ? items[limit - 1] : undefined;
   return { items: items.slice(0, limit), next: last === undefined ? null : cursorOf(last) };
 }
 
-/** One page of a selection, in falling order of a column that numbers its rows. */
-export async function newestFirst<Tables, From extends keyof Tables, Row>(
+/** One page of a selection, in the order of a column whose values are unique. The last one is the next cursor. */
+export async function readPage<Tables, From extends keyof Tables, Row>(
   select: SelectQueryBuilder<Tables, From, Row>,
-  column: keyof NoInfer<Row> & string,
-  { limit, cursor }: Paging,
+  [column, order]: [keyof NoInfer<Row> & string, 'asc' | 'desc'],
+  { limit, cursor }: { limit: number; cursor?: string },
 ): Promise<Page<Row>> {
-  const earlier = cursor === undefined ? select : select.where(sql.ref(column), '<', Number(cursor));
-  const rows = await earlier
-    .orderBy(sql.ref(column), 'desc')
+  const rest = cursor === undefined ? select : select.where(sql.ref(column), order === 'asc' ? '>' : '<', cursor);
+  const rows = await rest
+    .orderBy(sql.ref(column), order)
     .limit(limit + 1)
     .execute();
   return toPage(rows as Row[], limit, (row) => String(row[column]));
@@ -92,46 +87,77 @@ export async function newestFirst<Tables, From extends keyof Tables, Row>(
 
 const MOST_ROWS = 64;
 
+interface InsertOptions<Column extends string> {
+  /** `skip` leaves a row that exists as it is. Otherwise, the key by which it is found and updated. */
+  onConflict?: 'skip' | Column[];
+  /** The columns that an update overwrites, and those that it adds to. */
+  replace?: Column[];
+  add?: Column[];
+  /** Update only a row that has the same value in this column. */
+  ifSame?: Column;
+  /** Give this column of each row that was written. */
+  returning?: Column;
+}
+
+function compileInsert(tx: Queries, table: string, rows: JsonObject[], options: InsertOptions<string>): CompiledQuery {
+  const { onConflict, replace = [], add = [], ifSame, returning } = options;
+  const stored = (column: string): RawBuilder<unknown> => sql.id(table, column);
+  const given = (column: string): RawBuilder<unknown> => sql.id('excluded', column);
+  const changes = Object.fromEntries([
+    ...replace.map((column) => [column, given(column)]),
+    ...add.map((column) => [column, sql`${stored(column)} + ${given(column)}`]),
+  ]);
+  let insert = (tx as unknown as Kysely<Record<string, JsonObject>>).insertInto(table).values(rows);
+  if (onConflict) {
+    insert = insert.onConflict((conflict) => {
+      if (onConflict === 'skip') return conflict.doNothing();
+      const update = conflict.columns(onConflict).doUpdateSet(changes);
+      return ifSame ? update.where(stored(ifSame), '=', given(ifSame)) : update;
+    });
+  }
+  return (returning ? insert.returning(returning) : insert).compile();
+}
+
 /**
  * Makes an insert that is compiled once and then only bound, since compiling costs more than the insert itself. Rows
  * go in chunks whose sizes are powers of two, so that few statements are ever prepared, and a column is left out until
- * some row has a value for it. Every row must have the same keys in the same order, a column's default must be null,
- * and `build` may bind nothing but the rows.
+ * some row has a value for it. Every row must have the same keys in the same order, and a column's default must be null.
  */
-export function bulkInsert<Row extends object, Result>(
-  build: (tx: Queries, rows: Row[]) => Compilable<Result>,
-): (tx: Queries, rows: readonly Row[]) => Promise<Result[]> {
-  const compiled = new Map<string, CompiledQuery<Result>>();
+export function bulkInsert<Table extends keyof Tables, Row extends Insertable<Tables[Table]> & object>(
+  table: Table,
+  options: InsertOptions<keyof Tables[Table] & string> = {},
+): (tx: Queries, rows: readonly Row[]) => Promise<JsonObject[]> {
+  const compiled = new Map<string, CompiledQuery>();
   /** The positions of the columns that have ever had a value. It only grows, so its size names it. */
   const used = new Set<number>();
 
-  function statement(tx: Queries, sample: Row, size: number): CompiledQuery<Result> {
+  function statement(tx: Queries, sample: Row, size: number): CompiledQuery {
     return remember(compiled, `${tx.dialect} ${used.size} ${size}`, () => {
       // Compiled from blanks, so that no user content stays in memory with the statement.
       const columns = Object.keys(sample);
       const blank = Object.fromEntries([...used].map((position) => [columns[position], 0]));
-      return build(tx, Array(size).fill(blank)).compile();
+      return compileInsert(tx, table, Array(size).fill(blank), options);
     });
   }
 
   function parametersOf(rows: readonly Row[]): unknown[] {
-    const table: unknown[][] = rows.map((row) => Object.values(row));
-    for (const position of table[0]?.keys() ?? []) {
-      if (!used.has(position) && table.some((values) => values[position] !== null)) used.add(position);
+    const matrix: unknown[][] = rows.map((row) => Object.values(row));
+    for (const position of matrix[0]?.keys() ?? []) {
+      if (!used.has(position) && matrix.some((values) => values[position] !== null)) used.add(position);
     }
     const positions = [...used];
     const parameters: unknown[] = [];
-    for (const values of table) for (const position of positions) parameters.push(values[position]);
+    for (const values of matrix) for (const position of positions) parameters.push(values[position]);
     return parameters;
   }
 
   return async (tx, rows) => {
-    const results: Result[] = [];
+    const results: JsonObject[] = [];
     for (let start = 0, size = MOST_ROWS; start < rows.length; start += size) {
       while (size > rows.length - start) size /= 2;
       const parameters = parametersOf(rows.slice(start, start + size));
       const query = { ...statement(tx, rows[start] as Row, size), parameters };
-      results.push(...(await tx.executeQuery<Result>(query)).rows);
+      results.push(...(await tx.executeQuery<JsonObject>(query)).rows);
     }
     return results;
   };

@@ -121,7 +121,7 @@ export interface Promotion {
 }
 
 /** Compares with what the label gives now. A label that is new has no callers yet, so it can break none. */
-export function promotionRisksOf(tx: Queries, { entry, label, to }: Promotion): Promise<string[]> {
+function promotionRisksOf(tx: Queries, { entry, label, to }: Promotion): Promise<string[]> {
   return risksOf(tx, { from: versionAt(entry, label), to });
 }
 

@@ -90,7 +90,7 @@ export interface ReleasePolicy {
 }
 
 /** The labels that a push has to move. A pruned prompt whose file is back is reactivated, and counts as new. */
-export async function planLabels(tx: Queries, saved: readonly Saved[], policy: ReleasePolicy): Promise<Promotion[]> {
+async function planLabels(tx: Queries, saved: readonly Saved[], policy: ReleasePolicy): Promise<Promotion[]> {
   const { by, label: pushed, mayRelease } = policy;
   const leading = new Set(leadingSubmissions(saved.map(({ submission }) => submission)).values());
   const selfLabelled = new Set(saved.filter(({ submission }) => submission.labels).map(({ entry }) => entry.name));
@@ -131,7 +131,7 @@ async function labelsNeverSet(tx: Queries, { name, version }: Saved['stored'], l
 }
 
 /** Notes which set of files the prompts came from. Only that set may prune them; imported prompts belong to none. */
-export async function setSource(tx: Queries, saved: readonly Saved[], source: string): Promise<void> {
+async function setSource(tx: Queries, saved: readonly Saved[], source: string): Promise<void> {
   const rows = saved.flatMap(({ submission: { name, version } }) => (version === undefined ? { name, source } : []));
   for (const chunk of chunks(rows)) {
     await tx
@@ -179,7 +179,7 @@ export async function prune(
 }
 
 /** Whether a release retired the prompt, as opposed to someone deactivating it on purpose. */
-export async function wasPruned(tx: Queries, { name, versions }: PromptEntry): Promise<boolean> {
+async function wasPruned(tx: Queries, { name, versions }: PromptEntry): Promise<boolean> {
   if (versions.length === 0 || versions.some(({ active }) => active)) return false;
   const last = await tx
     .selectFrom('cuecard_log')

@@ -7,7 +7,7 @@ import { requireEntry, requireUsable } from '../catalog/entries.js';
 import { authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
-import { newestFirst } from '../db/queries.js';
+import { readPage } from '../db/queries.js';
 import { withoutNulls } from '../db/stored-json.js';
 import type { ReleaseRequestsTable } from '../db/tables.js';
 import { promote } from './promotion.js';
@@ -45,7 +45,7 @@ export function releaseRequestHandlers(db: Database): Requests {
         .selectFrom(TABLE)
         .selectAll()
         .where((eb) => eb.and({ name, state }));
-      const { items, next } = await newestFirst(select, 'id', paging);
+      const { items, next } = await readPage(select, ['id', 'desc'], paging);
       return { items: items.map(toRequest), next };
     },
 

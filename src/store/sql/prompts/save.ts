@@ -68,7 +68,7 @@ export interface Submission {
   origin?: Partial<Pick<PromptVersion, 'createdAt' | 'createdBy' | 'note'>>;
 }
 
-export function toSubmission({ name, keepPartials = false, ...content }: CheckedDraft): Submission {
+function toSubmission({ name, keepPartials = false, ...content }: CheckedDraft): Submission {
   return { name, content, keepPartials };
 }
 
@@ -110,7 +110,7 @@ export interface SaveContext {
   label?: string;
 }
 
-/** Stores and logs each submission that says something new. It moves no label. Call it inside `changeCatalog`. */
+/** Stores and logs each submission whose content is new. It moves no label. Call it inside `changeCatalog`. */
 export async function saveVersions(tx: Queries, submissions: Submission[], context: SaveContext): Promise<Saved[]> {
   const { entries, by, force } = context;
   const pin = await preparePinning(tx, submissions, context);
@@ -160,8 +160,8 @@ export async function saveVersions(tx: Queries, submissions: Submission[], conte
 }
 
 /**
- * The stored version that makes a submission needless: the one that the pushed label gives already, the newest, the
- * newest active, or an import's own number. So a deploy of unchanged files neither buries a draft nor ends its rollout.
+ * The stored version that has a submission's content: the one that the pushed label gives already, the newest, the
+ * newest active, or an import's own number. So a deploy of unchanged files neither supersedes a draft nor ends its rollout.
  */
 function findSame(
   entry: PromptEntry,
@@ -206,7 +206,7 @@ async function highestVersions(tx: Queries, names: readonly string[]): Promise<M
 export type Pin = (submission: Submission, numbers?: ReadonlyMap<Submission, number>) => PromptContent;
 
 /** A partial comes from the batch if it is there, and else is the stored version that `label` gives, or the live one. */
-export async function preparePinning(
+async function preparePinning(
   tx: Queries,
   submissions: readonly Submission[],
   { entries, label = PRODUCTION }: { entries: ReadonlyMap<string, PromptEntry>; label?: string },

@@ -23,7 +23,7 @@ import {
 
 type Applied = Pick<AppliedDecision, 'state' | 'reason'>;
 
-/** Looks without a lock, since usually nothing is due. What seems due is worked out again under the catalog's lock. */
+/** Checks without a lock, since usually nothing is due. What seems due is worked out again under the catalog's lock. */
 export async function applyDecisions(db: Database, names?: readonly string[]): Promise<AppliedDecision[]> {
   const select = db.queries.selectFrom('cuecard_rollouts').select(ROLLOUT_COLUMNS);
   const running = await select.where('state', '=', sql.lit('running')).execute();
@@ -127,12 +127,12 @@ export async function readHistory(queries: Queries, id: string): Promise<Rollout
 }
 
 /** Adds a point if enough has happened since the last. Of processes that try at once, one does. */
-export async function extendHistory(
+async function extendHistory(
   queries: Queries,
   { id, charted }: { id: string; charted: number },
   { arms, at }: { arms: readonly ArmReport[]; at: number },
 ): Promise<void> {
-  // Feedback can come long after the units do, so both count as news.
+  // Feedback can come long after the units do, so both count as new data.
   const amount = arms.reduce((total, { units, metrics }) => total + units + (metrics[0]?.n ?? 0), 0);
   if (amount <= charted * GROWTH) return;
   let history = [...(await readHistory(queries, id)), pointOf(arms, at)];

@@ -5,7 +5,7 @@ import { changeShare, type RolloutStatus, rolloutStatus } from '../../../rollout
 import { appendLog } from '../catalog/change-log.js';
 import { authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
-import { newestFirst, type Queries } from '../db/queries.js';
+import { type Queries, readPage } from '../db/queries.js';
 import { settleUnits } from '../runs/index.js';
 import { applyDecisions, pointOf, readHistory } from './decisions.js';
 import { endRollout, openEpoch, ROLLOUT_COLUMNS, type Rollout, runningRollout, toRollout } from './rollout-rows.js';
@@ -76,7 +76,7 @@ async function listRollouts(tx: Queries, query: CheckedInput<'GET /rollouts'>): 
     .selectFrom('cuecard_rollouts')
     .select(ROLLOUT_COLUMNS)
     .where((eb) => eb.and({ name: query.name, state: query.state }));
-  const page = await newestFirst(select, 'position', query);
+  const page = await readPage(select, ['position', 'desc'], query);
   const items: RolloutStatus[] = [];
   for (const row of page.items) items.push(rolloutStatus(await toRollout(tx, row), Date.now()));
   return { items, next: page.next };

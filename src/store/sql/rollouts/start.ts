@@ -40,7 +40,7 @@ export async function startRollout(tx: Queries, options: CheckedInput<'POST /rol
     { ...options, ...challengers },
     {
       control: control.version,
-      // An agent in code may bring a schema that the store has not seen, so whoever names the metric is believed.
+      // An agent in code may bring a schema that the store has not seen, so a metric that was named is accepted.
       hasSchema: (await hasSchema(tx, control)) ?? options.metric !== undefined,
       ...(await recentFigures(tx, control)),
       now: Date.now(),
@@ -100,7 +100,7 @@ async function recentFigures(
   };
 }
 
-/** Whether the prompt's replies meet a schema: its own, a stored agent's, or one seen in its runs. Undefined: no telling. */
+/** Whether the prompt's replies meet a schema: its own, a stored agent's, or one seen in its runs. Undefined if unknown. */
 async function hasSchema(tx: Queries, { id, name, output, bind }: PromptVersion): Promise<boolean | undefined> {
   if (output) return true;
   const agent = await tx

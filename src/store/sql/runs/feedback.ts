@@ -21,7 +21,7 @@ const SCORED_COLUMNS = [
 
 type ScoredRun = Pick<RunRow, (typeof SCORED_COLUMNS)[number]>;
 
-/** Feedback that has met its run, with the value that it replaces. */
+/** Feedback whose run is stored, with the value that it replaces. */
 export interface MatchedFeedback {
   run: ScoredRun;
   metric: string;
@@ -42,18 +42,10 @@ export function prepareFeedback({ runId, metric, value, createdAt }: FeedbackRec
   return { run_id: runId, metric, value, created_at: Math.floor(checkTime(createdAt)), early: 1 };
 }
 
-const upsertFeedback = bulkInsert((tx, rows: FeedbackRow[]) =>
-  tx
-    .insertInto('cuecard_feedback')
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict.columns(['run_id', 'metric']).doUpdateSet((eb) => ({
-        value: eb.ref('excluded.value'),
-        created_at: eb.ref('excluded.created_at'),
-        early: eb.ref('excluded.early'),
-      })),
-    ),
-);
+const upsertFeedback = bulkInsert('cuecard_feedback', {
+  onConflict: ['run_id', 'metric'],
+  replace: ['value', 'created_at', 'early'],
+});
 
 /**
  * Stores feedback, and returns what now has to be counted: that whose run is there, and that which was waiting for one

@@ -116,7 +116,7 @@ function sumBy(rows: readonly TotalRow[], column: 'version' | 'period' | 'span')
 }
 
 /** Reads a version's totals as rates and means with their intervals. */
-export function versionStats(version: number, signals: Signals): VersionStats {
+function versionStats(version: number, signals: Signals): VersionStats {
   const of = (signal: string): MomentColumns => signals.get(signal) ?? noMoments();
   const runs = of('runs').n;
   const family = <T>(prefix: string, read: (moments: MomentColumns) => T): Record<string, T> =>

@@ -12,7 +12,7 @@ import type { Database } from '../db/database.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
 import type { CellRow, UnitRow } from '../db/tables.js';
 import type { MatchedFeedback } from './feedback.js';
-import { addedMoments, addValue, lockTotals, noMoments } from './totals.js';
+import { addValue, lockTotals, noMoments } from './totals.js';
 
 /** One unit's values on one metric. `timely` is the part that arrived inside the feedback window. */
 export interface Score {
@@ -32,12 +32,12 @@ export type CellChanges = Map<string, Omit<CellRow, 'rollout_id'>>;
 const UNITS = '';
 const SETTLED_AT_ONCE = 500;
 
-export function readUnit(row: UnitRow): Unit {
+function readUnit(row: UnitRow): Unit {
   return { ...row, scores: new Map(JSON.parse(row.scores)) };
 }
 
-/** Adds a unit's means to its cells, or takes them out. Every change to a unit is the one and then the other. */
-export function countUnit(
+/** Adds a unit's means to its cells, or takes them out. To change a unit, take it out and add it again. */
+function countUnit(
   cells: CellChanges,
   { unit, plan, weight }: { unit: Unit; plan: RolloutPlan; weight: 1 | -1 },
 ): void {
@@ -55,18 +55,12 @@ export function countUnit(
   }
 }
 
-const addCells = bulkInsert((tx, rows: CellRow[]) =>
-  tx
-    .insertInto('cuecard_rollout_cells')
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict
-        .columns(['rollout_id', 'settled', 'version', 'epoch', 'metric'])
-        .doUpdateSet(addedMoments('cuecard_rollout_cells')),
-    ),
-);
+const addCells = bulkInsert('cuecard_rollout_cells', {
+  onConflict: ['rollout_id', 'settled', 'version', 'epoch', 'metric'],
+  add: ['n', 'sum', 'sum_sq'],
+});
 
-export async function saveCells(tx: Queries, id: string, cells: CellChanges): Promise<void> {
+async function saveCells(tx: Queries, id: string, cells: CellChanges): Promise<void> {
   await addCells(
     tx,
     [...cells.values()].map((cell) => ({ rollout_id: id, ...cell })),
@@ -145,20 +139,13 @@ export async function forgetUnit(tx: Queries, unit: string): Promise<void> {
 
 export type Assignment = Pick<RunRow, 'source' | 'rollout_id' | 'rollout_unit' | 'rollout_epoch' | 'rollout_arm'>;
 
-/** The news of one unit in one batch. */
+/** One unit's new runs and feedback in one batch. */
 interface UnitUpdates {
   runs: PreparedRun[];
   matched: MatchedFeedback[];
 }
 
-const saveUnits = bulkInsert((tx, rows: UnitRow[]) =>
-  tx
-    .insertInto('cuecard_rollout_units')
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict.columns(['rollout_id', 'unit']).doUpdateSet((eb) => ({ scores: eb.ref('excluded.scores') })),
-    ),
-);
+const saveUnits = bulkInsert('cuecard_rollout_units', { onConflict: ['rollout_id', 'unit'], replace: ['scores'] });
 
 /** Credits new runs and feedback to their units in running rollouts. Needs the totals lock. */
 export async function creditUnits(tx: Queries, runs: PreparedRun[], matched: MatchedFeedback[]): Promise<void> {
@@ -217,7 +204,7 @@ function firstSeen({ record, row }: PreparedRun, plan: RolloutPlan): Unit | unde
   };
 }
 
-/** Only the runs of its first epoch count, so a unit that moves never speaks for two versions. */
+/** Only the runs of its first epoch count, so a unit that moves never counts for two versions. */
 function countsFor(unit: Unit, run: Assignment): boolean {
   return run.rollout_epoch === unit.epoch && run.rollout_arm === unit.version;
 }

@@ -1,4 +1,4 @@
-import { type RawBuilder, sql } from 'kysely';
+import { sql } from 'kysely';
 import { remember } from '../../../data/index.js';
 import { type PreparedRun, type RunSource, storableName } from '../../../record/index.js';
 import { LOCK_TIMEOUT_MS } from '../db/backend.js';
@@ -41,12 +41,6 @@ export function addValue(moments: MomentColumns, value: number, weight = 1): voi
   moments.n += weight;
   moments.sum += weight * value;
   moments.sum_sq += weight * value * value;
-}
-
-/** The assignments of an upsert that adds the new row's moments to the stored ones. */
-export function addedMoments(table: string): Record<keyof MomentColumns, RawBuilder<number>> {
-  const added = (column: string) => sql<number>`${sql.id(table, column)} + ${sql.id('excluded', column)}`;
-  return { n: added('n'), sum: added('sum'), sum_sq: added('sum_sq') };
 }
 
 export function noMoments(): MomentColumns {
@@ -126,7 +120,7 @@ export function countRun(changes: TotalChanges, { record, row }: PreparedRun): v
   count(signals, 'specifics', row.specifics);
 }
 
-/** Counts a later judgement of a run, in the run's own period and in place of the one before. */
+/** Counts a run's feedback or review, in the run's own period and in place of the one before. */
 export function countScore(
   changes: TotalChanges,
   run: Counted & { created_at: string },
@@ -138,16 +132,10 @@ export function countScore(
   count(signals, signal, value);
 }
 
-const addTotals = bulkInsert((db: Queries, rows: TotalRow[]) =>
-  db
-    .insertInto('cuecard_run_totals')
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict
-        .columns(['prompt_name', 'span', 'period', 'version', 'signal'])
-        .doUpdateSet(addedMoments('cuecard_run_totals')),
-    ),
-);
+const addTotals = bulkInsert('cuecard_run_totals', {
+  onConflict: ['prompt_name', 'span', 'period', 'version', 'signal'],
+  add: ['n', 'sum', 'sum_sq'],
+});
 
 export async function saveTotals(tx: Queries, changes: TotalChanges): Promise<void> {
   const rows = new Map<string, TotalRow>();

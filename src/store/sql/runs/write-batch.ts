@@ -1,31 +1,17 @@
-import { sql } from 'kysely';
 import type { Rejection, RunBatch } from '../../../contract/index.js';
 import { messageOf } from '../../../core/index.js';
 import { remember } from '../../../data/index.js';
-import { digest, type PreparedRun, prepareRun, type RunRow } from '../../../record/index.js';
+import { digest, type PreparedRun, prepareRun } from '../../../record/index.js';
 import type { Database } from '../db/database.js';
-import { bulkInsert, type Queries } from '../db/queries.js';
+import { bulkInsert } from '../db/queries.js';
 import type { GroupRow, SetupRow } from '../db/tables.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
 import { creditUnits } from './rollout-units.js';
 import { countRun, countScore, lockTotals, saveTotals, type TotalChanges } from './totals.js';
 
-const insertRuns = bulkInsert((tx, rows: RunRow[]) =>
-  tx
-    .insertInto('observability_events')
-    .values(rows)
-    .onConflict((conflict) => conflict.doNothing())
-    .returning('event_id'),
-);
-
-const addSetups = bulkInsert((tx, rows: SetupRow[]) =>
-  tx
-    .insertInto('cuecard_run_setups')
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict.column('hash').doUpdateSet({ runs: sql`cuecard_run_setups.runs + excluded.runs` }),
-    ),
-);
+const insertRuns = bulkInsert('observability_events', { onConflict: 'skip', returning: 'event_id' });
+const saveGroups = bulkInsert('cuecard_run_groups', { onConflict: 'skip' });
+const addSetups = bulkInsert('cuecard_run_setups', { onConflict: ['hash'], add: ['runs'] });
 
 export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejected: Rejection[] }> {
   const rejected: Rejection[] = [];
@@ -75,7 +61,7 @@ function inOrderOnce(runs: PreparedRun[]): PreparedRun[] {
     .filter(({ row }, index) => row.event_id !== runs[index - 1]?.row.event_id);
 }
 
-function among(runs: readonly PreparedRun[], rows: readonly { event_id: string }[]): PreparedRun[] {
+function among(runs: readonly PreparedRun[], rows: readonly { event_id?: unknown }[]): PreparedRun[] {
   const ids = new Set(rows.map(({ event_id }) => event_id));
   return runs.filter(({ row }) => ids.has(row.event_id));
 }
@@ -95,7 +81,7 @@ function setupsOf(runs: readonly PreparedRun[]): SetupRow[] {
  */
 
 /** Sets each run's `group_id`, and returns the groups. */
-export function assignGroups(runs: readonly PreparedRun[]): GroupRow[] {
+function assignGroups(runs: readonly PreparedRun[]): GroupRow[] {
   const groups = new Map<string, GroupRow>();
   let group: GroupRow | undefined;
   for (const { row } of runs) {
@@ -122,10 +108,3 @@ function sameGroup(a: GroupRow, b: GroupRow): boolean {
     a.source === b.source
   );
 }
-
-export const saveGroups = bulkInsert((tx: Queries, rows: GroupRow[]) =>
-  tx
-    .insertInto('cuecard_run_groups')
-    .values(rows)
-    .onConflict((conflict) => conflict.doNothing()),
-);
