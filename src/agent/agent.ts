@@ -41,6 +41,11 @@ export interface ReviewPolicy {
 export interface RunLimits {
   /** How often a rejected reply is asked for again. Default 2. */
   maxReasks?: number;
+  /**
+   * What becomes of a value that comes with prose. `'confirm'`, the default, asks the model to confirm it, which counts
+   * as a re-ask; a stock phrase such as "Here is the JSON:" needs none. `'accept'` takes it, and `'reject'` allows no prose.
+   */
+  prose?: 'confirm' | 'accept' | 'reject';
   /** How many rounds of tool calls the model may make. Default 10. */
   maxToolRounds?: number;
   /** For each request to the model. */

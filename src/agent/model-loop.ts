@@ -1,9 +1,11 @@
 import { unlessAborted } from '../async/index.js';
 import type { AssistantTurn, Message, ToolCall } from '../core/index.js';
 import { createPartialReader, describeIssues, type Issue, type Repair } from '../gate/index.js';
+import { createReasoningFilter } from '../gate/internal.js';
 import { addUsage, type ModelEvent, type ModelReply, type ModelRequest } from '../model/index.js';
 import type { Attempt, ToolUse, UsedPrompt } from '../record/index.js';
 import { fallBack, type ModelQueue } from './choose-model.js';
+import { createProseCheck, FOLLOW_UP } from './confirm.js';
 import { OutputError, RefusalError, ToolLoopError } from './errors.js';
 import type { ResolvedLimits } from './options.js';
 import type { RunEvent } from './run.js';
@@ -45,6 +47,8 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
   const turns: Message[] = [];
   let { request } = loop;
   let toolRounds = 0;
+  const { gate } = prepared;
+  const checkProse = gate && createProseCheck(gate, limits.prose, () => [...loop.request.messages, ...turns]);
 
   for (;;) {
     const attempt: Attempt = { text: '' };
@@ -66,6 +70,7 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
     state.usage = addUsage(state.usage, reply.usage);
     if (reply.finish === 'refusal' || reply.finish === 'filtered') throw new RefusalError(reply.finish, state);
 
+    if (!gate) reply = withoutReasoning(reply);
     const turn = assistantTurn(reply);
     if (turn.toolCalls) {
       attempt.toolCalls = reply.toolCalls;
@@ -83,13 +88,15 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
       continue;
     }
 
-    const validation = await validateReply(state, prepared, reply);
+    const validation = await validateReply(state, reply, checkProse);
     if (validation.ok) {
       turns.push(turn);
       return { reply, value: validation.value, json: validation.json, repairs: validation.repairs, turns };
     }
     attempt.issues = validation.issues;
-    if (state.retryCount >= limits.maxReasks || model.mayReask?.(reply) === false) {
+    // A model that has said it has no answer is not pressed for one.
+    const declined = validation.issues[0]?.kind === 'declined';
+    if (declined || state.retryCount >= limits.maxReasks || model.mayReask?.(reply) === false) {
       throw new OutputError(validation.issues, state);
     }
     state.retryCount += 1;
@@ -103,15 +110,34 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
 async function* streamReply(loop: ModelLoop, events: AsyncIterable<ModelEvent>, attempt: Attempt): Events<ModelReply> {
   const { state, prepared } = loop;
   const reader = prepared.gate && createPartialReader(prepared.gate.jsonSchema);
+  const filter = prepared.gate ? undefined : createReasoningFilter();
   for await (const event of events) {
-    if (event.type === 'finish') return event.reply;
+    if (event.type === 'finish') {
+      const text = filter?.push('', true);
+      if (text) yield { type: 'text', text };
+      return event.reply;
+    }
     if (state.attempts.at(-1) !== attempt) state.attempts.push(attempt);
     loop.streamed = true;
-    if (event.type === 'text') attempt.text += event.text;
-    yield event;
-    if (event.type === 'text' && reader?.push(event.text)) yield { type: 'partial', partial: reader.value };
+    if (event.type !== 'text') {
+      yield event;
+      continue;
+    }
+    attempt.text += event.text;
+    const text = filter?.push(event.text) ?? event.text;
+    if (text || !filter) yield { type: 'text', text };
+    if (reader?.push(text)) yield { type: 'partial', partial: reader.value };
   }
   throw new Error('streamModel ends with a finish event, or throws.');
+}
+
+/** A `<think>` block before a text answer is no part of it. The gate passes over those before JSON. */
+function withoutReasoning(reply: ModelReply): ModelReply {
+  const filter = createReasoningFilter();
+  const text = filter.push(reply.text, true);
+  if (text === reply.text) return reply;
+  const neverAnswered = filter.isInReasoning() && reply.finish === 'stop' && reply.toolCalls.length === 0;
+  return { ...reply, text, finish: neverAnswered ? 'broken' : reply.finish };
 }
 
 /** Runs the calls side by side. An abort ends the wait even for a tool that ignores its signal. */
@@ -142,6 +168,7 @@ function toolTurn({ id, name, result = '', isError }: ToolUse): Message {
 }
 
 function reaskTurn({ gate }: PreparedPrompt, issues: Issue[]): Message {
+  if (issues[0]?.kind === 'unconfirmed') return { role: 'user', content: FOLLOW_UP };
   const how = gate ? 'Answer again, in full, with only the corrected JSON.' : 'Answer again, in full.';
   return { role: 'user', content: `That reply could not be used:\n${describeIssues(issues)}\n${how}` };
 }

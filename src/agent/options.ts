@@ -37,6 +37,7 @@ const RULES: Record<keyof RunOptions, Rule | null> = {
   connect: FUNCTION,
   maxReasks: NUMBER,
   maxToolRounds: NUMBER,
+  prose: null,
   timeoutMs: NUMBER,
   maxRetries: NUMBER,
 };
@@ -91,6 +92,7 @@ export function idOf(value: unknown): string | undefined {
 export interface ResolvedLimits extends CallPolicy {
   maxReasks: number;
   maxToolRounds: number;
+  prose: RunLimits['prose'];
 }
 
 /** The call's own limits, else its agent's, else the engine's. */
@@ -101,6 +103,7 @@ export function limitsFor({ options, agent }: RunState, engine: RunLimits): Reso
       'maxToolRounds',
       options.maxToolRounds ?? agent?.maxToolRounds ?? engine.maxToolRounds ?? 10,
     ),
+    prose: checkProse(options.prose ?? agent?.prose ?? engine.prose ?? 'confirm'),
     timeoutMs: options.timeoutMs ?? agent?.timeoutMs ?? engine.timeoutMs,
     maxRetries: options.maxRetries ?? agent?.maxRetries ?? engine.maxRetries,
   };
@@ -110,4 +113,9 @@ export function limitsFor({ options, agent }: RunState, engine: RunLimits): Reso
 function checkLimit(name: keyof RunLimits, count: number): number {
   if (count >= 0) return count;
   throw new InputError(`\`${name}\` must be a number, 0 or more, not ${count}.`);
+}
+
+function checkProse(prose: unknown): RunLimits['prose'] {
+  if (prose === 'confirm' || prose === 'accept' || prose === 'reject') return prose;
+  throw new InputError(`\`prose\` must be 'confirm', 'accept' or 'reject', not ${describe(prose)}.`);
 }

@@ -3,8 +3,9 @@ import type { FullGateResult, Issue, JsonSchema, Repair } from '../gate/index.js
 import type { ModelReply } from '../model/index.js';
 import type { ConfidenceSource } from '../record/index.js';
 import { runAgentCode } from './agent.js';
+import type { ProseCheck } from './confirm.js';
 import { AgentCodeError } from './errors.js';
-import type { PreparedPrompt, RunState } from './run-state.js';
+import type { RunState } from './run-state.js';
 
 type Validation = FullGateResult<unknown>;
 
@@ -14,30 +15,19 @@ const UNFINISHED: Partial<Record<ModelReply['finish'], string>> = {
 };
 
 /** Whether a reply is the run's answer: it must have ended properly, pass the gate, and pass the agent's checks. */
-export function validateReply(
-  state: RunState,
-  { gate }: PreparedPrompt,
-  reply: ModelReply,
-): Validation | Promise<Validation> {
+export async function validateReply(state: RunState, reply: ModelReply, checkProse?: ProseCheck): Promise<Validation> {
   const unfinished = reply.problem ?? UNFINISHED[reply.finish];
   if (unfinished) return { ok: false, issues: [{ kind: 'truncated', path: '', message: unfinished }] };
 
   const { text } = reply;
-  const validation: Validation | Promise<Validation> = gate?.checkAsync(text) ?? {
+  const { agent, options, prepared } = state;
+  const gated: Validation = (await prepared?.gate?.checkAsync(text)) ?? {
     ok: true,
     value: text,
     json: text,
     repairs: [],
   };
-  return state.agent?.checks?.length || reply.nullForAbsent ? runChecks(state, reply, validation) : validation;
-}
-
-async function runChecks(
-  { agent, options }: RunState,
-  reply: ModelReply,
-  pending: Validation | Promise<Validation>,
-): Promise<Validation> {
-  const validation = await pending;
+  const validation = checkProse?.(gated, text) ?? gated;
   if (!validation.ok) return validation;
 
   const issues: Issue[] = [];

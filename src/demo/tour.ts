@@ -9,7 +9,7 @@ export type Scene =
   | { scene: 'fallback' | 'expert' | 'repair'; input: string; run: Run<unknown> }
   | { scene: 'rollout'; version: number; rule: string; rollout: RolloutReport };
 
-const MALFORMED = `Sure! Here is my grade:
+const MALFORMED = `Sure! Here is my answer:
 \`\`\`json
 {reasoning: 'It owns the fault and gives a date.', verdict: "PASS",}
 \`\`\``;

@@ -7,10 +7,10 @@ const AGREES = /(?:sure(?: thing)?|certainly|of course|okay|ok|absolutely|alrigh
 const THE_ANSWER = `(?:the |my |your )?(?:(?:final|requested|corrected|extracted|valid) )?(?:(?:json|answer|result|output|response|object|array|list|data)s? ){1,3}`;
 const AS_ASKED = /(?:(?:that )?you (?:asked for|requested) |as requested |(?:in|as) json (?:format )?)/.source;
 const LEAD_IN = new RegExp(
-  `^(?:${AGREES}){0,2}(?:here you go |here it is |(?:(?:here|below) (?:is|s|are) )?${THE_ANSWER}${AS_ASKED}{0,2}(?:is |are )?)?$`,
+  `^(?:${AGREES}){0,2}(?:here (?:you go |it is )?|(?:(?:here|below) (?:is|s|are) )?${THE_ANSWER}${AS_ASKED}{0,2}(?:is |are )?)?$`,
 );
 const SIGN_OFF =
-  /^(?:done |as requested |(?:i )?hope (?:this|that|it) helps |(?:please )?let me know if you (?:need|have|want|d like|would like) (?:(?:any|anything|else|more|further|other|help|assistance|questions|changes) ){1,3}){0,2}$/;
+  /^(?:done |as requested |anything else\? |(?:i )?hope (?:this|that|it) helps |(?:please )?let me know if you (?:need|have|want|d like|would like) (?:(?:any|anything|else|more|further|other|help|assistance|questions|changes) ){1,3}){0,2}$/;
 /** Plain punctuation, fences, and the tags and tokens that frame an answer. */
 const NOT_WORDS =
   /(?:(?:```|~~~)[a-z]*|<\/?(?:answer|output|result|json|response|s)>|<\|\w+\|>|[\s\u200b.,:;!*`#'’])+/g;

@@ -56,50 +56,41 @@ export function createReasoningTracker(): (char: string) => boolean {
   };
 }
 
-/** A text reply, or a piece of one, with the reasoning that came before its answer set apart. */
-export interface SplitText {
-  reasoning: string;
-  text: string;
-}
-
-export interface ReasoningSplitter {
+/** Passes on a text reply, whole or as it streams, without the reasoning blocks that open it. A tag further on is text. */
+export interface ReasoningFilter {
   /** What may be the start of a tag is held back until a later piece settles it, or until `isLast`. */
-  push(chunk: string, isLast?: boolean): SplitText;
+  push(chunk: string, isLast?: boolean): string;
   isInReasoning(): boolean;
 }
 
-/** Sets apart the reasoning blocks that open a text reply, whole or as it streams. A tag further on is text. */
-export function createReasoningSplitter(): ReasoningSplitter {
+const OWN_OPENINGS = [...OWN_TAGS.keys()];
+
+export function createReasoningFilter(): ReasoningFilter {
   let held = '';
   let open: string | undefined;
   let state: 'start' | 'after reasoning' | 'text' = 'start';
-  const openings = [...OWN_TAGS.keys()];
 
-  function push(chunk: string, isLast = false): SplitText {
-    let reasoning = '';
+  function push(chunk: string, isLast = false): string {
     held += chunk;
     while (state !== 'text') {
       if (open) {
         const end = endOfReasoning(open, held);
-        const closing = OWN_TAGS.get(open) as string;
-        const settled = Math.max(0, (end ?? held.length) - (end || !isLast ? closing.length : 0));
-        reasoning += held.slice(0, settled);
-        held = held.slice(end ?? settled);
-        if (!end) return { reasoning, text: '' };
+        held = held.slice(end ?? -LONGEST_TAG);
+        if (!end) return '';
         open = undefined;
         state = 'after reasoning';
       }
       const rest = held.trimStart();
       const head = rest.slice(0, LONGEST_TAG).toLowerCase();
-      open = openings.find((tag) => head.startsWith(tag));
+      open = OWN_OPENINGS.find((tag) => head.startsWith(tag));
       if (open || state === 'after reasoning') held = rest.slice(open?.length);
       if (open) continue;
-      if (!isLast && openings.some((tag) => tag.startsWith(head))) return { reasoning, text: '' };
+      if (!isLast && OWN_OPENINGS.some((tag) => tag.startsWith(head))) return '';
       state = 'text';
     }
     const text = held;
     held = '';
-    return { reasoning, text };
+    return text;
   }
 
   return { push, isInReasoning: () => open !== undefined };

@@ -25,9 +25,11 @@ describe('the tarball', () => {
   const place = { cwd: join(scratch, 'unpacked'), node: THIS_NODE };
   const read = (file) => readFileSync(join(place.cwd, 'package', file), 'utf8');
   const importsOf = (file) =>
-    [...read(file).matchAll(/(?:^import |^(?:import|export) .* from |\b(?:import|require(?:\$\d)?)\()"([^"]+)"/gm)].map(
-      ([, specifier]) => specifier,
-    );
+    [
+      ...read(file).matchAll(
+        /(?:^import |^(?:import|export) .* from |\b(?:import|require(?:\$\d)?)\()["']([^"']+)["']/gm,
+      ),
+    ].map(([, specifier]) => specifier);
   let files: string[];
   beforeAll(async () => {
     mkdirSync(place.cwd);
@@ -51,7 +53,7 @@ describe('the tarball', () => {
 
   it('depends on every package that it loads, and otherwise only on types', () => {
     const loaded = files
-      .filter((file) => /^dist\/(?!console\/).*\.js$/.test(file))
+      .filter((file) => /^dist\/(?!console\/).*\.c?js$/.test(file))
       .flatMap(importsOf)
       .filter((specifier) => !specifier.startsWith('.') && !isBuiltin(specifier))
       .map((specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0]);
