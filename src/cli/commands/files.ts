@@ -25,7 +25,7 @@ import {
   type StoredAgent,
 } from '../../prompt/index.js';
 import type { PushOptions, PushResult, Store } from '../../store/index.js';
-import type { Cli } from '../cli.js';
+import { type Cli, UsageError } from '../cli.js';
 import { DRY_RUN, describeMove, refOf } from '../output/format.js';
 import { dim, green, grid, join, paragraphs, red, type Text, yellow } from '../output/text.js';
 import { collect } from '../pages.js';
@@ -156,7 +156,17 @@ async function unpushedFiles(dir: string, entries: readonly PromptEntry[]): Prom
   return edited;
 }
 
-export async function check(cli: Cli, paths: string[], { strict }: { strict?: boolean }): Promise<void> {
+export async function check(
+  cli: Cli,
+  paths: string[],
+  { strict, model }: { strict?: boolean; model?: string },
+): Promise<void> {
+  if (model !== undefined) {
+    if (paths.length > 0 || strict)
+      throw new UsageError('--model checks a model alone. Check prompts in another command.');
+    return (await import('./check-model.js')).reportOnModel(cli, model);
+  }
+
   const filesAlone = paths.length > 0 && cli.storeIsMissing;
   if (filesAlone && cli.storeIsNamed) cli.warn(`There is no store at ${cli.storeName}, so only the files are checked.`);
   const stored = filesAlone ? undefined : await (await cli.store()).catalog.changes();

@@ -30,11 +30,13 @@ export function declareFiles(program: Command, declare: Declare): void {
     .option('--force', 'Also overwrite files with edits that were never pushed');
 
   declare(program, 'check [path...]', {
-    summary: 'Find mistakes in prompts and bindings',
+    summary: 'Find mistakes in prompts and bindings, or try a model',
     details: 'Checks the store, with any files given standing in for the stored prompts of their names.',
-    examples: ['cuecard check prompts', 'cuecard check --strict'],
+    examples: ['cuecard check prompts', 'cuecard check --strict', 'cuecard check --model openai/gpt-5.6'],
     load: async () => (await import('../commands/files.js')).check,
-  }).option('--strict', 'Fail on warnings too');
+  })
+    .option('--strict', 'Fail on warnings too')
+    .option('--model <model>', 'Instead, try text, a schema, a stream and a tool on this model');
 
   declare(program, 'types', {
     summary: 'Write TypeScript declarations for the stored prompts',

@@ -1,0 +1,1 @@
+export { checkModel, type FeatureResult, type ModelReport } from './check-model.js';
