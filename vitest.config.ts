@@ -3,8 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
-    // `npm run test:package` runs these, which install from the registry.
-    exclude: ['test/package/**'],
+    // `npm run test:package` and `npm run test:live` run these, which download packages or a model.
+    exclude: ['test/package/**', 'test/live/**'],
     globalSetup: ['test/support/global-setup.ts'],
     // Much of the time is spent waiting for other processes, so no core is kept free.
     maxWorkers: '100%',
