@@ -1,5 +1,5 @@
-// node peers/score-gate.js
-// Scores the gate's cases with Cuecard and its peers, and prints the table in docs/gate.md. Build first.
+// node peers/score-gate.js [gate | real-replies]
+// Scores a file of test/fixtures with Cuecard and its peers, and prints the manual's table. Build first.
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { JsonOutputParser } from '@langchain/core/output_parsers';
@@ -7,14 +7,15 @@ import { Ajv } from 'ajv';
 import { createGate } from 'cuecard/gate';
 import { jsonrepair } from 'jsonrepair';
 
-const cases = readFileSync(new URL('../test/fixtures/gate.jsonl', import.meta.url), 'utf8')
+const [fixture = 'gate'] = process.argv.slice(2);
+const cases = readFileSync(new URL(`../test/fixtures/${fixture}.jsonl`, import.meta.url), 'utf8')
   .trim()
   .split('\n')
   .map((line) => JSON.parse(line));
 
 /** The peers only parse, so Ajv checks their output: a value that breaks the schema is not held against them. */
 const validated = (parse) => async (text, schema) => {
-  const validate = new Ajv({ strict: false, ownProperties: true }).compile(schema);
+  const validate = new Ajv({ strict: false, ownProperties: true, validateFormats: false }).compile(schema);
   try {
     const value = await parse(text);
     return { ok: validate(value), value };
