@@ -1,6 +1,6 @@
 import { type Contrast, contrast, type Moments, type Stratum, sampleRatioAlarm } from '../stats/index.js';
 import { shareOf } from './assign.js';
-import { describeMetric, isSignal } from './metrics.js';
+import { describeMetric, FALLBACK, isSignal } from './metrics.js';
 import { UNITS_TO_CONCLUDE } from './plan.js';
 import type { RolloutAggregates, RolloutPlan, Tally, UnitCount, Verdict } from './types.js';
 
@@ -126,6 +126,12 @@ export function countUnits(counts: readonly UnitCount[], version?: number): numb
   let total = 0;
   for (const count of counts) if (version === undefined || count.version === version) total += count.n;
   return total;
+}
+
+/** The part of a version's evidence that came from fallback models, from 0 to 1. */
+export function fallbackShare({ units, cells }: Tally, version: number): number {
+  const own = cells.filter((cell) => cell.metric === FALLBACK && cell.version === version);
+  return own.reduce((total, { sum }) => total + sum, 0) / Math.max(1, countUnits(units, version));
 }
 
 /** The challengers that have not been dropped. */

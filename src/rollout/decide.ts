@@ -3,6 +3,7 @@ import {
   assess,
   countUnits,
   type Finding,
+  fallbackShare,
   hasSampleRatioMismatch,
   runningChallengers,
   settledTally,
@@ -35,7 +36,9 @@ export function applyRules(plan: RolloutPlan, aggregates: RolloutAggregates, now
       : { action: 'drop', state: 'running', harmful, alarm };
   }
 
-  const winner = alarm ? undefined : bestOf(plan, arms.filter(isPromotable));
+  const ranOwnModel = ({ version }: Assessment): boolean =>
+    [plan.control, version].every((arm) => fallbackShare(aggregates, arm) < 0.5);
+  const winner = alarm ? undefined : bestOf(plan, arms.filter(isPromotable).filter(ranOwnModel));
   if (winner !== undefined) {
     return plan.auto.promote
       ? { action: 'end', state: 'promoted', version: winner, harmful, alarm }
@@ -43,7 +46,7 @@ export function applyRules(plan: RolloutPlan, aggregates: RolloutAggregates, now
   }
   if (harmful.length > 0) return { action: 'continue', state: 'running', recommended: 'roll-back', harmful, alarm };
 
-  if (!alarm && arms.every(({ primary }) => primary.verdict === 'same')) {
+  if (!alarm && arms.every((arm) => arm.primary.verdict === 'same' && ranOwnModel(arm))) {
     return { action: 'end', state: 'no-difference', harmful, alarm };
   }
   if (!alarm && hasReachedLimit(plan, aggregates, now)) return { action: 'end', state: 'inconclusive', harmful, alarm };
@@ -86,6 +89,7 @@ function reportArms(plan: RolloutPlan, aggregates: RolloutAggregates): ArmReport
       share: split ? shareOf(split, version) : 0,
       dropped: assessment !== undefined && !running.includes(version),
       units: countUnits(aggregates.units, version),
+      fallbackShare: fallbackShare(aggregates, version),
       metrics: metricsOf(plan).map((metric, index) => {
         const cells = aggregates.cells.filter((cell) => cell.metric === metric && cell.version === version);
         const totals = { n: countUnits(cells), sum: cells.reduce((total, { sum }) => total + sum, 0) };

@@ -1,6 +1,7 @@
 export { assign, changeShare, dropArms, openRollout } from './assign.js';
 export { decide } from './decide.js';
 export {
+  FALLBACK,
   feedbackMetrics,
   isFeedbackName,
   isSignal,

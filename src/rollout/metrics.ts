@@ -55,6 +55,9 @@ function multipleOf(reference: number): Scale {
   return { ...LOGARITHM, tolerance: 0.2, margin: 0.05, toMean: (value) => value * reference, toDifference: unchanged };
 }
 
+/** Counted like a metric: 1 for a run that a fallback model served. The tab keeps it apart from any metric's name. */
+export const FALLBACK = '\tfallback';
+
 const MAX_COST_MULTIPLE = 10;
 /** Stands in for a free call, which has no logarithm. */
 const LEAST_COST = 1e-9;

@@ -129,6 +129,8 @@ export interface ArmReport {
   share: number;
   dropped: boolean;
   units: number;
+  /** The part of its evidence that came from fallback models, from 0 to 1. */
+  fallbackShare: number;
   /** The primary metric, then the guardrails. */
   metrics: MetricReport[];
 }

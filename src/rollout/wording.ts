@@ -22,8 +22,14 @@ export function describeRuling(plan: RolloutPlan, ruling: Ruling, arms: readonly
   } else if (ruling.recommended === 'roll-back') {
     sentences.push(`Automatic rollback is off: stop the rollout to take ${versions(ruling.harmful)} out of traffic.`);
   }
+  sentences.push(...arms.filter(({ dropped, fallbackShare }) => !dropped && fallbackShare > 0).map(describeFallbacks));
   if (ruling.alarm && ruling.state === 'running') sentences.unshift(ALARM);
   return sentences.join(' ');
+}
+
+function describeFallbacks({ version, fallbackShare }: ArmReport): string {
+  const served = `Fallback models served ${Math.max(1, Math.round(fallbackShare * 100))}% of version ${version}'s runs`;
+  return fallbackShare < 0.5 ? `${served}.` : `${served}, too many to promote on. Find out why its own model fails.`;
 }
 
 /** Where one challenger stands against the control. */

@@ -228,6 +228,20 @@ eachStore(({ open, freshUrl }) => {
       expect(history.at(-1).arms[0].low).toBeGreaterThan(0);
     });
 
+    it.each([
+      [10, 'running', /Fallback models served 9\d% of version 2's runs, too many/],
+      [1.1, 'promoted', /Fallback models served 1?\d% of version 2's runs\./],
+    ])('promotes only if the challenger mostly ran on its own model (%d)', async (every, state, summary) => {
+      const store = await withVersions(await open());
+      await store.rollouts.start('grader', EVEN);
+      const runs = await traffic(store, { failing: [1] });
+      const challengers = runs.filter((run) => run.rollout.arm === 2);
+      for (const run of challengers.slice(challengers.length / every - 1)) run.fallbacks = ['test/down'];
+      await write(store, runs);
+      await store.rollouts.decide();
+      expect(await store.rollouts.status('grader')).toMatchObject({ state, summary: expect.stringMatching(summary) });
+    });
+
     it("raises the alarm once when an arm's records go missing", async () => {
       const store = await withVersions(await open());
       await store.rollouts.start('grader', EVEN);

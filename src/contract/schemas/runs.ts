@@ -152,6 +152,7 @@ const armReport = describes<rollout.ArmReport>({
   share: number,
   dropped: flag,
   units: number,
+  fallbackShare: number,
   metrics: z.array(metricReport),
 });
 

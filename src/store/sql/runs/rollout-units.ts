@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { remember } from '../../../data/index.js';
 import type { PreparedRun, RunRow } from '../../../record/index.js';
 import {
+  FALLBACK,
   feedbackMetrics,
   type RolloutPlan,
   signalValues,
@@ -218,6 +219,7 @@ function creditRun(unit: Unit, { record, row }: PreparedRun, plan: RolloutPlan):
     reviewReasons: row.review_reasons === null ? [] : record.reviewReasons,
     ungrounded: row.hallucination_risk,
   });
+  values[FALLBACK] = Number(row.fallbacks !== null);
   for (const [metric, value] of Object.entries(values)) {
     // An abort is not the prompt's failure. The wait before it counts, or a version that hangs would go unnoticed.
     if (row.error_code === 'aborted' && metric !== 'latency') continue;
