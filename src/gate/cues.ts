@@ -1,11 +1,11 @@
 // What the gate knows of English. The stock phrases spare a run its follow-up, so a wording that is missing costs a
 // call. The rest only ever reject: they are what protects a caller who cannot ask the model again.
+import type { Span } from './candidates.js';
 import { anyOf } from './syntax.js';
 
-const AGREES = /(?:sure(?: thing)?|certainly|of course|okay|ok|absolutely|alright|got it|yes|so|therefore|thus) /
-  .source;
+const AGREES = '(?:sure(?: thing)?|certainly|of course|okay|ok|absolutely|alright|got it|yes|so|therefore|thus) ';
 const THE_ANSWER = `(?:the |my |your )?(?:(?:final|requested|corrected|extracted|valid) )?(?:(?:json|answer|result|output|response|object|array|list|data)s? ){1,3}`;
-const AS_ASKED = /(?:(?:that )?you (?:asked for|requested) |as requested |(?:in|as) json (?:format )?)/.source;
+const AS_ASKED = '(?:(?:that )?you (?:asked for|requested) |as requested |(?:in|as) json (?:format )?)';
 const LEAD_IN = new RegExp(
   `^(?:${AGREES}){0,2}(?:here (?:you go |it is )?|(?:(?:here|below) (?:is|s|are) )?${THE_ANSWER}${AS_ASKED}{0,2}(?:is |are )?)?$`,
 );
@@ -80,12 +80,16 @@ const SETS_ASIDE = new RegExp(
   'i',
 );
 
-/** Whether the text before a value makes it an example or a quotation. */
-export const isSetAside = (before: string): boolean => SETS_ASIDE.test(before.slice(-120));
-/** Whether the text before a list makes it a citation. */
-export const isCited = (before: string): boolean => /\b(?:sources?|references?|see)\W*$/i.test(before);
-/** Whether the text after a value says that it is made up. */
-export const isPlaceholder = (after: string): boolean =>
-  /\b(?:this is|these are) (?:just |only )?(?:an? )?(?:placeholder|hypothetical|(?:example|sample)(?! of))/i.test(
-    after,
-  );
+const IS_MADE_UP =
+  /\b(?:this is|these are) (?:just |only )?(?:an? )?(?:placeholder|hypothetical|(?:example|sample)(?! \w))/i;
+
+/** Whether the text around a value makes it an example or a quotation. */
+export function isSetAside({ before, after }: { before: string; after: string }): boolean {
+  return SETS_ASIDE.test(before.trim().slice(-120)) || IS_MADE_UP.test(after);
+}
+
+/** Whether a list is a citation, as in `Sources: [1, 2]`. */
+export function isCitation(text: string, { start, end }: Span): boolean {
+  const before = text.slice(Math.max(0, start - 20), start);
+  return /^\[[\d, ]+\]$/.test(text.slice(start, end)) && /\b(?:sources?|references?|see)\W*$/i.test(before);
+}

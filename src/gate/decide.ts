@@ -1,7 +1,7 @@
 import { jsonTypeOf } from '../data/index.js';
 import { bareValues } from './bare-value.js';
 import { type Candidate, findCandidates, type Scan } from './candidates.js';
-import { isAbridged, isPlaceholder, isRetracted, isSetAside, isStockLeadIn, isStockSignOff } from './cues.js';
+import { isAbridged, isCitation, isRetracted, isSetAside, isStockLeadIn, isStockSignOff } from './cues.js';
 import { looksLikeSchema } from './envelope.js';
 import { type CompiledSchema, interpret } from './interpret.js';
 import { isExact } from './json.js';
@@ -16,7 +16,7 @@ import {
 } from './prose.js';
 import { lossyNumber } from './read-json.js';
 import { type Acceptance, clip, type GateResult, type Rejection, type Repair, reject } from './result.js';
-import { type Answer, differsFrom, isAttempt, isCitation, type Judged, type Reply } from './rivals.js';
+import { type Answer, isAttempt, isRival, type Judged, type Reply } from './rivals.js';
 import { asksFor } from './shape.js';
 import { JSON_NUMBER } from './syntax.js';
 
@@ -42,26 +42,25 @@ function decideAmidProse(reply: Reply): GateResult {
   const [first] = answers;
   const last = answers.at(-1);
   if (!first || !last) return readBare(reply) ?? explainRejection(meant, reply);
-  const rival = conflict(first, judged, reply);
-  if (rival) return rival;
+  const rival = judged.find((other) => other !== first && isRival(other, first, reply));
+  if (rival) {
+    const both = [first, rival].map(({ candidate: { start, end } }) => `\`${clip(text.slice(start, end), 80)}\``);
+    return reject('conflict', `The reply holds more than one answer: ${both.join(' and ')}. Give exactly one.`);
+  }
 
   // With no conflict all answers are equal. The last is where the reply comes to rest, unless it is only a mention.
+  const { value } = first.outcome;
   const opening = surroundingsOf(text, scan, first.candidate);
-  const given = [surroundingsOf(text, scan, last.candidate), opening].find(
-    (place) =>
-      standsApart(first.outcome.value, place) && !isSetAside(place.before.trim()) && !isPlaceholder(place.after),
-  );
-  if (isFragment(first.outcome.value, opening)) return reject('syntax', FRAGMENT);
-  if (!given)
-    return reject(
-      'no_answer',
-      'The reply only mentions its JSON in passing. Give the answer itself, and nothing else.',
-    );
+  const closing = surroundingsOf(text, scan, last.candidate);
+  const given = [closing, opening].find((place) => standsApart(value, place) && !isSetAside(place));
+  if (isFragment(value, opening)) return reject('syntax', FRAGMENT);
+  if (!given) return reject('no_answer', MENTION);
   const result = accept(first, opening, scan);
   if (isStockLeadIn(opening.before) && isStockSignOff(opening.after)) return result;
   return findObjection(first, given, compiled) ?? { ...result, amidProse: true };
 }
 
+const MENTION = 'The reply only mentions its JSON in passing. Give the answer itself, and nothing else.';
 const FRAGMENT = 'The JSON seems to be a piece of a larger value. Give one whole value, and nothing else.';
 
 function judge(candidate: Candidate, compiled: CompiledSchema, alone: boolean): Judged {
@@ -71,18 +70,8 @@ function judge(candidate: Candidate, compiled: CompiledSchema, alone: boolean): 
 const isAnswer = (judged: Judged): judged is Answer => judged.outcome?.kind === 'answer';
 
 function accept({ candidate, outcome }: Answer, surroundings: Surroundings, scan: Scan): Acceptance {
-  const repairs = joined(joined(framingRepairs(surroundings, scan), candidate.repairs), outcome.repairs);
+  const repairs = framingRepairs(surroundings, scan).concat(candidate.repairs, outcome.repairs);
   return { ok: true, value: outcome.value, repairs };
-}
-
-const joined = (a: Repair[], b: Repair[]): Repair[] => (a.length === 0 ? b : b.length === 0 ? a : a.concat(b));
-
-function conflict(answer: Answer, judged: Judged[], reply: Reply): Rejection | undefined {
-  const differs = differsFrom(answer, reply);
-  const rival = judged.find((other) => other !== answer && differs(other));
-  if (!rival) return undefined;
-  const [first, second] = [answer, rival].map(({ candidate }) => excerpt(reply.text, candidate));
-  return reject('conflict', `The reply holds more than one answer: ${first} and ${second}. Give exactly one.`);
 }
 
 /** What the prose around an answer holds against it. */
@@ -101,8 +90,6 @@ function findObjection({ outcome }: Answer, place: Surroundings, { labelsIn }: C
   if (!isAbridged(place.before.trim(), after)) return undefined;
   return reject('truncated', 'The reply says that data is left out. Give all of it.');
 }
-
-const excerpt = (text: string, { start, end }: Candidate): string => `\`${clip(text.slice(start, end), 80)}\``;
 
 function readBare({ text, scan, compiled }: Reply): GateResult | undefined {
   const bare = textWithout(text, scan.reasoning, { start: 0, end: text.length }).trim();

@@ -23,7 +23,7 @@ export function textWithout(text: string, omitted: Span[], { start, end }: Span)
   return kept + text.slice(at, end);
 }
 
-const OPENING = /^\s*(?:(?:`+|~{3,})(?: ?json\w?|[a-z]{1,10})?|<(?:answer|output|result|json|response)>)?$/i;
+const OPENING = /^(?:(?:`{3,}|~{3,}) ?[\w-]*|`{1,2}|<(?:answer|output|result|json|response)>)?$/i;
 const CLOSING = /^(?:`+|~{3,}|<\/(?:answer|output|result|json|response|s)>)?$/i;
 
 export function surroundingsOf(text: string, { reasoning }: Scan, { start, end }: Span): Surroundings {

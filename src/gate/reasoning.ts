@@ -85,7 +85,7 @@ export function createReasoningFilter(): ReasoningFilter {
       open = OWN_OPENINGS.find((tag) => head.startsWith(tag));
       if (open || state === 'after reasoning') held = rest.slice(open?.length);
       if (open) continue;
-      if (!isLast && OWN_OPENINGS.some((tag) => tag.startsWith(head))) return '';
+      if (!isLast && held.length < LONGEST_TAG && OWN_OPENINGS.some((tag) => tag.startsWith(head))) return '';
       state = 'text';
     }
     const text = held;
