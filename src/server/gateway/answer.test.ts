@@ -52,6 +52,15 @@ describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream })
     expect(text).toMatch(chat ? /"id":"call_1".*"finish_reason":"tool_calls"/s : /"call_id":"call_1"/);
   });
 
+  test('a value amid prose is confirmed, or is an error', async () => {
+    const explained = `Vielleicht so:\n${PASS}`;
+    const { ask, calls } = await start([explained, PASS, explained, 'NO_ANSWER']);
+    expect([textIn(await ask('grader')), calls().length]).toEqual([PASS, 2]);
+    const { text } = await ask('grader');
+    expect(text).toContain('"code":"invalid_output"');
+    expect(text).not.toMatch(SUCCESS);
+  });
+
   test("the output is the gate's: untouched if valid, else repaired or asked for again", async () => {
     const { ask, cuecard } = await start([
       `{ "verdict": "pass" }`,
@@ -191,6 +200,12 @@ describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream })
     expect(reply.frames.map((frame) => frame.sequence_number)).toEqual([...reply.frames.keys()]);
   });
 
+  test('prose after a value that was sent ends in an error', async () => {
+    const { ask, calls } = await start([`${PASS}\nAttendez, non : elle échoue.`]);
+    const { text } = await ask('grader');
+    expect([text.includes('"code":"invalid_output"'), SUCCESS.test(text), calls().length]).toEqual([true, false, 1]);
+  });
+
   test.each(['{"verdict":"maybe"}', '{"verdict":"PASS"}'])('%s, once sent, ends in an error', async (written) => {
     const { ask, calls } = await start([written]);
     const reply = await ask('grader');
@@ -198,6 +213,24 @@ describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream })
     expect(reply.text).toContain('"code":"invalid_output"');
     expect(reply.text).not.toMatch(SUCCESS);
   });
+});
+
+test("in a request's own schema, formats and the patterns that cannot be run are the client's to check", async () => {
+  const properties = {
+    // As Pydantic writes a `datetime`, and a `Decimal` with `max_digits`.
+    at: { type: 'string', format: 'date-time' },
+    price: { type: 'string', pattern: '^(?!^[-+.]*$)[+-]?0*(?:\\d{0,3}|(?=[\\d.]{1,6}0*$)\\d{0,3}\\.\\d{0,2}0*$)' },
+    pair: { type: 'string', pattern: '^(.)\\1$' },
+  };
+  const schema = { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
+  const written = '{"at":"2030-01-31T09:00:00","price":"19.99","pair":"aa"}';
+  const { call, openai } = await startGateway([written]);
+  const { status, body } = await call('/chat/completions', {
+    model: 'gpt-5.6',
+    messages: [{ role: 'user', content: 'q' }],
+    response_format: { type: 'json_schema', json_schema: { name: 'sale', schema } },
+  });
+  expect([status, body.choices?.[0].message.content, openai.calls.length]).toEqual([200, written, 1]);
 });
 
 test('without a schema, a refusal is a refusal', async () => {

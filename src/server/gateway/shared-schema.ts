@@ -1,4 +1,5 @@
-import { gateFor, type JsonSchema, SchemaError } from '../../gate/index.js';
+import { type JsonSchema, SchemaError } from '../../gate/index.js';
+import { gateForClientSchema } from '../../gate/internal.js';
 import { RequestError } from './errors.js';
 
 const MAX_SCHEMAS = 256;
@@ -17,7 +18,7 @@ export function sharedSchema(schema: JsonSchema): JsonSchema {
     return known;
   }
   try {
-    gateFor(schema);
+    gateForClientSchema(schema);
   } catch (error) {
     throw error instanceof SchemaError ? new RequestError('schema', error.message, 'invalid_json_schema') : error;
   }
