@@ -1,4 +1,4 @@
-import type { Job, Run, RunEvent, RunInput, RunOptions, UsedPrompt } from '../agent/index.js';
+import type { Run, RunEvent, RunInput, RunOptions, RunRequest, UsedPrompt } from '../agent/index.js';
 import { objectOf, stringOf } from '../data/index.js';
 import type { AnyTarget, Cuecard } from '../engine/index.js';
 
@@ -34,7 +34,7 @@ export interface Managed {
 }
 
 export function manage(cuecard: Cuecard, given: AnyTarget): Managed {
-  const target = given as Extract<Job['target'], string>;
+  const target = given as Extract<RunRequest['target'], string>;
   return {
     run: (input, options) => cuecard.run(target, input, options),
     stream: (input, options) => cuecard.stream(target, input, options),

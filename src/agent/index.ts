@@ -27,7 +27,7 @@ export type { EndedRun } from './record.js';
 export { schemaInstructions } from './render.js';
 export { type FallbackPolicy, unsavedVersion } from './resolve.js';
 export type * from './run.js';
-export type { RunRequest as Job, RunTarget as Target } from './run.js';
+export type { RunTarget as Target } from './run.js';
 export { newRunId } from './run-state.js';
 export { type Runtime, run, stream } from './runner.js';
 export { type Tool, type ToolScope, type Toolset, tool } from './tool.js';

@@ -25,9 +25,9 @@ export function createCalls(
     return finishWrites?.(waitUntil) ?? turn;
   }
 
-  function job(target: unknown, input: runner.RunInput, options?: runner.RunOptions): runner.Job {
+  function job(target: unknown, input: runner.RunInput, options?: runner.RunOptions): runner.RunRequest {
     lifecycle.ensureOpen();
-    return { target: target as runner.Target, input, options: options ?? {} };
+    return { target: target as runner.RunTarget, input, options: options ?? {} };
   }
   type Arguments = Parameters<typeof job>;
 

@@ -1,4 +1,4 @@
-import type { Target } from '../agent/index.js';
+import type { RunTarget } from '../agent/index.js';
 import { agentNode, storedPrompt } from '../chain/index.js';
 import { createModels, createPricing } from '../model/index.js';
 import { openStore } from '../store/index.js';
@@ -47,7 +47,7 @@ function assembleEngine(parts: EngineParts, setup: EngineSetup): Cuecard {
     ...createStoreMethods(parts),
     ...createCalls(parts, lifecycle, setup),
     prompt: ((reference: string) => storedPrompt(engine, reference)) as Cuecard['prompt'],
-    node: ((target: Target, options: object) =>
+    node: ((target: RunTarget, options: object) =>
       agentNode((...args) => engine.run(target, ...args), options)) as Cuecard['node'],
     get catalog() {
       return catalog.latest;

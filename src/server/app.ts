@@ -1,7 +1,7 @@
 import { Hono, type MiddlewareHandler } from 'hono';
 import { within } from '../async/index.js';
 import type { Credentials } from '../store/index.js';
-import { Doorkeeper, refuseOtherOrigins } from './access/index.js';
+import { Authenticator, refuseOtherOrigins } from './access/index.js';
 import { apiRoutes } from './api/index.js';
 import { consoleRoutes } from './console.js';
 import type { Http, ServerEnv, Services } from './context.js';
@@ -18,11 +18,11 @@ export function createApp(
 ): Hono<ServerEnv> {
   const { cuecard, closing } = services;
   const app = new Hono<ServerEnv>();
-  const door = new Doorkeeper(credentials, services.limits);
+  const auth = new Authenticator(credentials, services.limits);
   const metrics = createMetrics(cuecard);
   const requireKey: MiddlewareHandler<ServerEnv> = async (http, next) => {
     refuseOtherOrigins(http);
-    await door.admit(http);
+    await auth.authenticate(http);
     await next();
   };
 
@@ -44,7 +44,7 @@ export function createApp(
     http.body(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),
   );
 
-  app.route('/api', apiRoutes({ ...services, door }));
+  app.route('/api', apiRoutes({ ...services, auth }));
   app.route('/', consoleRoutes(consoleDir));
   app.all('*', noSuchRoute);
   return app.onError((error, http) => (isGateway(http) ? answerGatewayError : answerError)(error, http));

@@ -26,8 +26,8 @@ const HANDLERS: RouteHandlers & Record<ServerRoute, unknown> = {
   ...evalHandlers,
   ...promptFileHandlers,
   ...remoteStoreHandlers,
-  'POST /session': async (proof, { door, http, cuecard }) => describeCaller(await door.signIn(http, proof), cuecard),
-  'POST /session/end': (_, { door, http }) => door.signOut(http),
+  'POST /session': async (proof, { auth, http, cuecard }) => describeCaller(await auth.signIn(http, proof), cuecard),
+  'POST /session/end': (_, { auth, http }) => auth.signOut(http),
   'GET /me': (_, { caller, cuecard }) => describeCaller(caller, cuecard),
   'GET /openapi.json': openApiDocument,
 };

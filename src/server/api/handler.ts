@@ -1,10 +1,10 @@
 import type { CheckedInput, ResultOf, Route, Routes } from '../../contract/index.js';
 import type { AccessKey } from '../../store/index.js';
-import type { Doorkeeper } from '../access/index.js';
+import type { Authenticator } from '../access/index.js';
 import type { Http, Services } from '../context.js';
 
 export interface ApiServices extends Services {
-  door: Doorkeeper;
+  auth: Authenticator;
 }
 
 /** What a handler has to work with. A route that is open to anyone has no `caller`. */

@@ -18,7 +18,8 @@ export function apiRoutes(services: ApiServices): Hono<ServerEnv> {
   for (const { method, path, operation } of API_ROUTES) {
     api.on(method, path, async (http) => {
       refuseOtherOrigins(http);
-      if (operation.role !== 'anyone') requireRole(await services.door.admit(http), operation.role, `use /api${path}`);
+      if (operation.role !== 'anyone')
+        requireRole(await services.auth.authenticate(http), operation.role, `use /api${path}`);
       const fields = await readFields(http, operation, services);
 
       // The handlers and Zod take over 10 MB, which a replica that serves only the gateway never needs.

@@ -65,7 +65,7 @@ export const remoteStoreHandlers = {
  * once the caller's key is revoked.
  */
 async function* catalogEvents(context: RequestContext): AsyncGenerator<{ type: 'change'; revision: number }> {
-  const { cuecard, door, http, signal, closing } = context;
+  const { cuecard, auth, http, signal, closing } = context;
   let isDue = false;
   let resume = (): void => {};
   const wake = (): void => {
@@ -80,7 +80,7 @@ async function* catalogEvents(context: RequestContext): AsyncGenerator<{ type: '
     let sent: { revision: number; at: number } | undefined;
     while (!signal.aborted && !closing.aborted) {
       isDue = false;
-      await door.identify(http);
+      await auth.findKey(http);
       const { revision = 0 } = cuecard.catalog;
       if (revision !== sent?.revision || Date.now() - sent.at >= HEARTBEAT_MS) {
         sent = { revision, at: Date.now() };

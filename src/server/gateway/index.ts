@@ -2,7 +2,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { InputError } from '../../core/index.js';
 import { isObject, type JsonObject } from '../../data/index.js';
 import type { Handler, Http, Services } from '../context.js';
-import { disconnectSignal, readJson } from '../http/index.js';
+import { disconnectSignal, readJsonFromSocket } from '../http/index.js';
 import { answer, streamAnswer } from './answer.js';
 import { chat } from './chat.js';
 import { connect } from './connect.js';
@@ -25,7 +25,7 @@ export function gatewayRoutes({ cuecard, log, limits, closing }: Services): Gate
   const ownership = new Ownership(upstreamIds, { closing, onError });
 
   async function readBody(http: Http): Promise<JsonObject> {
-    const body = (await readJson(http, limits.bodyBytes)) ?? {};
+    const body = (await readJsonFromSocket(http, limits.bodyBytes)) ?? {};
     if (!isObject(body)) throw new InputError('The body must be a JSON object.', { code: 'invalid_type' });
     return body;
   }

@@ -1,12 +1,29 @@
-import { AbortedError, InputError, LimitError, messageOf } from '../../core/index.js';
+import { bodyLimit } from 'hono/body-limit';
+import { AbortedError, CuecardError, InputError, LimitError, messageOf } from '../../core/index.js';
 import { refuseTangledJson } from '../../files/index.js';
 import type { Http } from '../context.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** The body's JSON, whatever its content type; an empty body is `{}`. It reads the socket itself, which is quickest. */
-export async function readJson(http: Http, maxBytes: number): Promise<unknown> {
-  const bytes = await readBody(http, maxBytes);
+/** The body's JSON, whatever its content type. An empty body is `{}`. */
+export async function readJson(http: Http, maxSize: number): Promise<unknown> {
+  // `bodyLimit` copies the request, which fails for the adapter's lightweight one unless it replaces the global class.
+  const { url, method, headers, body } = http.req.raw;
+  http.req.raw = new Request(url, { method, headers, body, duplex: 'half' });
+  try {
+    await bodyLimit({ maxSize, onError: () => Promise.reject(tooLarge(maxSize)) })(http, async () => {});
+    return parseBody(new Uint8Array(await http.req.arrayBuffer()));
+  } catch (error) {
+    throw error instanceof CuecardError ? error : new AbortedError(error);
+  }
+}
+
+/** The same for the gateway, without the cost of a web `Request`. */
+export async function readJsonFromSocket(http: Http, maxBytes: number): Promise<unknown> {
+  return parseBody(await readSocket(http, maxBytes));
+}
+
+function parseBody(bytes: Uint8Array): unknown {
   try {
     const text = utf8.decode(bytes);
     refuseTangledJson(text, "The request's body");
@@ -17,10 +34,13 @@ export async function readJson(http: Http, maxBytes: number): Promise<unknown> {
   }
 }
 
-function readBody({ env: { incoming } }: Http, maxBytes: number): Promise<Buffer> {
+function tooLarge(maxBytes: number): LimitError {
+  return new LimitError(`The request's body is larger than ${maxBytes} bytes. Send less at a time.`);
+}
+
+function readSocket({ env: { incoming } }: Http, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const refuse = (): void =>
-      reject(new LimitError(`The request's body is larger than ${maxBytes} bytes. Send less at a time.`));
+    const refuse = (): void => reject(tooLarge(maxBytes));
     if (Number(incoming.headers['content-length']) > maxBytes) return refuse();
     if (incoming.destroyed) return reject(new AbortedError());
     const chunks: Buffer[] = [];

@@ -11,7 +11,7 @@ const COOKIE = 'cuecard_session';
 const SESSION_MS = 14 * 24 * 3_600_000;
 
 /** Authenticates requests by a bearer key or a session cookie, and applies the rate limits. */
-export class Doorkeeper {
+export class Authenticator {
   readonly #credentials: Credentials;
   readonly #keys: KeyCache;
   readonly #countRequest: (key: AccessKey) => void;
@@ -25,15 +25,15 @@ export class Doorkeeper {
   }
 
   /** Sets the request's `caller`, or throws. */
-  async admit(http: Http): Promise<AccessKey> {
-    const caller = await this.identify(http);
+  async authenticate(http: Http): Promise<AccessKey> {
+    const caller = await this.findKey(http);
     http.set('caller', caller);
     this.#countRequest(caller);
     return caller;
   }
 
   /** The request's key, without counting a request. A long stream calls it again, to notice a revocation. */
-  async identify(http: Http): Promise<AccessKey> {
+  async findKey(http: Http): Promise<AccessKey> {
     const { authorization = '' } = http.env.incoming.headers;
     if (/^bearer /i.test(authorization)) {
       // Node reads a header as one character a byte.
