@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { expect, it } from 'vitest';
+import { groupBy } from '../src/data/index.js';
 
-// ARCHITECTURE.md is the rule, and its table gives the floors. Biome finds cycles between files; this, between folders.
+// ARCHITECTURE.md is the rule, and its table gives the floors. Unlike Biome, this counts imports of types in a cycle.
 const ROOT = new URL('../', import.meta.url);
 const read = (path) => readFileSync(new URL(path, ROOT), 'utf8');
 
@@ -51,7 +52,8 @@ function reach(starts, next) {
 /** The imports that are part of a cycle among the groups that `groupOf` puts modules in. Types count too. */
 function inCycles(imports, groupOf) {
   const edges = imports.filter(({ from, to }) => to && groupOf(from) && groupOf(to) && groupOf(from) !== groupOf(to));
-  const next = (group) => edges.filter(({ from }) => groupOf(from) === group).map(({ to }) => groupOf(to));
+  const leaving = groupBy(edges, ({ from }) => groupOf(from));
+  const next = (group) => leaving.get(group)?.map(({ to }) => groupOf(to)) ?? [];
   const below = new Map([...new Set(edges.map(({ to }) => groupOf(to)))].map((at) => [at, reach([at], next)]));
   return edges.filter(({ from, to }) => below.get(groupOf(to)).has(groupOf(from)));
 }
@@ -72,6 +74,10 @@ const RULES = {
     }),
 
   'closes a cycle of folders': (imports) => inCycles(imports, folderOf),
+
+  'closes a cycle of subfolders': (imports) => inCycles(imports, (path) => /^src\/\w+\/[\w-]+(?=\/)/.exec(path)?.[0]),
+
+  'closes a cycle of files': (imports) => inCycles(imports, (path) => path.startsWith('src/') && path),
 
   'closes a cycle inside the store': (imports) =>
     inCycles(imports, (path) => path.startsWith('src/store/') && posix.dirname(path)),
@@ -114,6 +120,8 @@ it.each([
   ['goes round a door', 'console/src/api/types', "export type { Run } from '../../../src/agent/run.js';"],
   ['closes a cycle of folders', 'src/model/model', "import type { Catalog } from '../catalog/index.js';"],
   ['closes a cycle of folders', 'console/src/ui/page', "import { RunPage } from '../runs/index.js';"],
+  ['closes a cycle of subfolders', 'src/cli/output/text', "import { NOTE } from '../grammar/declare.js';"],
+  ['closes a cycle of files', 'src/files/columns', "import type { TableOptions } from './table.js';"],
   ['closes a cycle inside the store', 'src/store/sql/db/tables', "import type { Saved } from '../prompts/save.js';"],
   ['takes server code or a package into a browser', 'src/core/errors', "import { inspect } from 'node:util';"],
   [

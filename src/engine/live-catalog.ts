@@ -2,7 +2,11 @@ import { inRounds, within } from '../async/index.js';
 import { applyChanges, type Catalog, emptyCatalog } from '../catalog/index.js';
 import { StoreError } from '../core/index.js';
 import type { CatalogFeed } from '../store/index.js';
-import { STORE_BACKOFF_MS, STORE_WAIT_MS } from './serverless.js';
+
+/** The longest that a call waits for the store, where it has to wait at all. */
+export const STORE_WAIT_MS = 3_000;
+/** After a call has timed out on the store, calls stop waiting for it for this long. */
+export const STORE_BACKOFF_MS = 10_000;
 
 export interface LiveCatalog {
   /** The catalog as last read. */

@@ -1,13 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WaitUntil } from '../agent/index.js';
 import { within } from '../async/index.js';
+import { STORE_BACKOFF_MS, STORE_WAIT_MS } from './live-catalog.js';
 import type { Maintenance } from './maintenance.js';
 import type { Recorder } from './recording/recorder.js';
 
-/** The longest that a call waits for the store, where it has to wait at all. */
-export const STORE_WAIT_MS = 3_000;
-/** After a call has timed out on the store, calls stop waiting for it for this long. */
-export const STORE_BACKOFF_MS = 10_000;
 /** The longest that a platform is asked to keep a process running, and billed, for a store that does not answer. */
 const KEEP_ALIVE_MS = 15_000;
 /** With no disk, the process's remaining life is a record's only other chance. */

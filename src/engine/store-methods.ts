@@ -7,9 +7,9 @@ import { messageOf, StoreError } from '../core/index.js';
 import { checkName, type PromptVersion, pinPartials, toPromptContent } from '../prompt/index.js';
 import type { Cuecard, CuecardStoreMethods } from './cuecard.js';
 import { FLUSH_MS } from './lifecycle.js';
+import { STORE_WAIT_MS } from './live-catalog.js';
 import type { EngineParts } from './parts.js';
 import { capturedEvals } from './recording/captured-evals.js';
-import { STORE_WAIT_MS } from './serverless.js';
 
 type AsyncFunction<Args extends unknown[], Result> = (...args: Args) => Promise<Result>;
 

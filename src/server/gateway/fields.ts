@@ -4,7 +4,6 @@ import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from '../../
 import type { ToolDefinition } from '../../model/index.js';
 import { toMessages } from '../../template/index.js';
 import { mistyped, RequestError, untranslatable } from './errors.js';
-import type { ClientRequest } from './served-api.js';
 
 /** Null counts as absent, as it does for OpenAI. */
 export function optionalString(value: unknown, param: string): string | undefined {
@@ -22,7 +21,7 @@ export function readItems(
   items: unknown[],
   param: string,
   read: (item: JsonObject) => Message,
-): Pick<ClientRequest, 'items' | 'messages' | 'untranslatable'> {
+): { items: unknown[]; messages: Message[]; untranslatable?: RequestError } {
   let problem: RequestError | undefined;
   const messages = items.map((item, index) => {
     if (!isObject(item)) throw mistyped(`${param}[${index}]`, 'an object');
