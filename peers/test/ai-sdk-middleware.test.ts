@@ -119,6 +119,20 @@ describe.each([
     expect(await runs()).toMatchObject([{ id, content: { output: text } }, { outcome: 'failed' }]);
   });
 
+  it('confirms a value amid prose, and ends a stream, which cannot ask, with an error', async () => {
+    const explained = 'Así sería:\n{"verdict":"pass"}';
+    const { cuecard, bare, model } = await setUp([explained, '{"verdict":"fail"}', explained, explained]);
+    expect((await ai.generateText({ model, prompt: 'Hi', output })).output).toEqual({ verdict: 'fail' });
+
+    const onError = vi.fn();
+    await ai.streamText({ model, prompt: 'Hi', output, onError }).consumeStream();
+    expect(onError.mock.calls[0][0].error.issues).toMatchObject([{ kind: 'unconfirmed' }]);
+
+    const middleware = aiSdkMiddleware(cuecard, SUPPORT, { context: ACME, prose: 'accept' });
+    const accepting = ai.wrapLanguageModel({ model: bare, middleware });
+    expect((await ai.generateText({ model: accepting, prompt: 'Hi', output })).output).toEqual({ verdict: 'pass' });
+  });
+
   it.each(['generateText', 'streamText'])("%s: leaves retries and finish reasons the SDK's", async (how) => {
     const { server, model, runs } = await setUp([
       { status: 429, headers: { 'retry-after-ms': '1' } },

@@ -5,7 +5,16 @@ import type { AnyTarget, Cuecard } from '../engine/index.js';
 /** What an adapter takes of a run's options. The framework supplies the model, the conversation and the signal. */
 export type AdapterOptions = Pick<
   RunOptions,
-  'context' | 'domain' | 'framework' | 'unit' | 'sessionId' | 'instructions' | 'maxReasks' | 'timeoutMs' | 'waitUntil'
+  | 'context'
+  | 'domain'
+  | 'framework'
+  | 'unit'
+  | 'sessionId'
+  | 'instructions'
+  | 'maxReasks'
+  | 'prose'
+  | 'timeoutMs'
+  | 'waitUntil'
 >;
 
 /** Put on a framework's reply, under `cuecard`. */
