@@ -1,7 +1,7 @@
-import { AbortedError, CuecardError, type Message, messageOf, textOf } from '../core/index.js';
+import { AbortedError, CuecardError, type Message, messageOf } from '../core/index.js';
 import type { ReviewReason, RunContent, RunRecord } from '../record/index.js';
-import { findUngrounded } from '../stats/index.js';
 import type { ReviewPolicy } from './agent.js';
+import { groundingOf, sourcesOf } from './grounding.js';
 import { idOf } from './options.js';
 import type { Run } from './run.js';
 import type { RunState } from './run-state.js';
@@ -54,7 +54,7 @@ export function endRun(state: RunState, { run, error, latencyMs, cost, review }:
   };
   const content = contentOf(state, run);
   const outputJson = run?.json !== undefined && prepared?.gate ? JSON.stringify(run.json) : undefined;
-  const sources = sourcesOf(state, run);
+  const sources = run ? sourcesOf(state) : [];
   const size = sizeOfRun(state, record);
   const inputIsJson = state.input?.form === 'json';
 
@@ -63,9 +63,7 @@ export function endRun(state: RunState, { run, error, latencyMs, cost, review }:
     if (inputIsJson) content.input = JSON.parse(content.input as string);
     if (outputJson !== undefined) content.output = JSON.parse(outputJson);
     record.content = content;
-    const { output } = content;
-    const grounding =
-      output === undefined ? null : findUngrounded({ output, sources, fields: prepared?.signals.grounding });
+    const grounding = groundingOf(content.output, sources, prepared);
     if (grounding) {
       record.hallucinationRisk = grounding.spans.length > 0 ? 1 : 0;
       record.specifics = grounding.specifics;
@@ -91,18 +89,6 @@ function contentOf(
   if (attempts.length > 0 && !plain) content.attempts = [...attempts];
   if (prepared?.setup) content.setup = prepared.setup;
   return content;
-}
-
-/** What the model was told, and so may repeat: everything but the examples and its own words. */
-function sourcesOf({ rendered }: RunState, run: Run<unknown> | undefined): string[] {
-  const sources: string[] = [];
-  if (!rendered || !run) return sources;
-  const { messages, examplesAt, stable } = rendered;
-  messages.forEach((message, index) => {
-    if (message.role !== 'assistant' && (index < examplesAt || index >= stable)) sources.push(textOf(message));
-  });
-  for (const turn of run.turns) if (turn.role === 'tool') sources.push(turn.content);
-  return sources;
 }
 
 /** Counts rejected replies, ids and variable names too, since any of them can be large. */

@@ -57,9 +57,12 @@ function buildPreparedPrompt(
   const ownSchema: Schema | null | undefined = options.output === undefined ? agent?.output : options.output;
   const schema = options.output === null ? undefined : (ownSchema ?? version.output);
   const gate = schema && gateFor(schema);
+  const toolbox = joinTools(agent?.tools ?? [], version.tools);
+  const codeTools = toolbox?.definitions.filter(({ name }) => toolbox.byName.get(name)?.code);
   const setup: RunSetup = {
     ...(instructions && { instructions }),
     ...(ownSchema !== undefined && { output: gate?.jsonSchema ?? null }),
+    ...(codeTools?.length && { tools: codeTools }),
     ...(version.version === 0 && { draft: version }),
   };
   return {
@@ -72,7 +75,7 @@ function buildPreparedPrompt(
       Object.freeze({ role: 'user', content: asText(input) }),
       Object.freeze({ role: 'assistant', content: asText(gate ? orderKeys(output, gate.jsonSchema) : output) }),
     ]),
-    toolbox: joinTools(agent?.tools ?? [], version.tools),
+    toolbox,
     settings: mergeSettings(version.settings ?? {}, agent?.settings ?? {}),
     signals: { ...version.signals, ...agent?.signals },
     setup: Object.keys(setup).length > 0 ? setup : undefined,

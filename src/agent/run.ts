@@ -2,7 +2,7 @@ import type { Message, ToolCall } from '../core/index.js';
 import type { DeepPartial, Issue, Repair, Schema } from '../gate/index.js';
 import type { Model, ModelChoice, ModelSettings, OneModel, Usage } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
-import type { Attempt, ConfidenceSource, Outcome, RunSource, ToolUse, UsedPrompt } from '../record/index.js';
+import type { Attempt, ConfidenceSource, Outcome, RunSource, Span, ToolUse, UsedPrompt } from '../record/index.js';
 import type { Context, RunLimits, SomeAgent } from './agent.js';
 
 /** What to run: an agent, a stored agent's id, or a prompt, with or without an agent around it. */
@@ -83,6 +83,8 @@ export interface Run<Output = string> {
   messages: Message[];
   /** What the run added to the conversation: tool calls, their results and the answer, but no rejected reply. */
   turns: Message[];
+  /** The whole conversation: the call's history, its input and `turns`. Pass it as the next call's `history`. */
+  history: Message[];
   /** Calls left for the caller to execute. Empty unless `executeTools` is false. */
   toolCalls: ToolCall[];
   /** Summed over every attempt. */
@@ -92,6 +94,8 @@ export interface Run<Output = string> {
   latencyMs: number;
   confidence: number | null;
   confidenceSource: ConfidenceSource | null;
+  /** The names, figures, ids and quotations in the output that are in no source. Found when it is first read. */
+  readonly ungrounded: Span[];
 }
 
 /** A stream opens with `start` and ends with `done`, or throws. Only `done` holds a validated output. */

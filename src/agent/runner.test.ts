@@ -165,3 +165,20 @@ describe('a reply', () => {
     expect((await cuecard.runs.get(run.id)).content.output).toEqual({ at: '2027-01-02' });
   });
 });
+
+it.each([
+  ['the input', 'Be kind.', (text) => [text, {}]],
+  ['the template', '{{role "system"}}Be kind.{{role "user"}}{{q}}', (q) => [undefined, { context: { q } }]],
+])("`run.history` keeps the whole conversation when the user's turn comes from %s", async (_, template, call) => {
+  const cuecard = await openForTest();
+  const target = { draft: cuecard.prompts.draft({ name: 'chat', template }) };
+  const model = scriptedModel(['One.', 'Two.']);
+  let run = { history: [] };
+  for (const text of ['Hi', 'More']) {
+    const [input, options] = call(text);
+    run = await cuecard.run(target, input, { ...options, model, history: run.history });
+  }
+  expect(run.messages.map(({ content }) => content)).toEqual(['Be kind.', 'Hi', 'One.', 'More']);
+  expect(run.history.map(({ content }) => content)).toEqual(['Hi', 'One.', 'More', 'Two.']);
+  expect(run.turns).toEqual([{ role: 'assistant', content: 'Two.' }]);
+});

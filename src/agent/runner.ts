@@ -12,6 +12,7 @@ import {
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import type { ReviewPolicy, RunLimits } from './agent.js';
 import { connectFirst, costOf, hostsPrompts } from './choose-model.js';
+import { groundingOf, sourcesOf } from './grounding.js';
 import { type AcceptedReply, type ModelLoop, runModelLoop } from './model-loop.js';
 import { checkOptions, limitsFor } from './options.js';
 import { type EndedRun, endRun, type RunEnding } from './record.js';
@@ -144,6 +145,7 @@ function toRun(
 ): Run<unknown> {
   const { reply, repairs } = answer;
   const confidence = confidenceOf(state, answer);
+  let ungrounded: Run['ungrounded'] | undefined;
   prompt.version = reply.promptVersion ?? prompt.version;
   return {
     id: state.id,
@@ -160,13 +162,27 @@ function toRun(
     attempts: state.attempts,
     messages,
     turns: answer.turns,
+    history: [...conversationOf(state, messages), ...answer.turns],
     toolCalls: reply.toolCalls,
     usage: state.usage,
     cost: costOf(state, runtime.price),
     latencyMs: performance.now() - state.startedAt,
     confidence: confidence?.value ?? null,
     confidenceSource: confidence?.source ?? null,
+    get ungrounded() {
+      ungrounded ??= groundingOf(answer.json, sourcesOf(state), state.prepared)?.spans ?? [];
+      return ungrounded;
+    },
   };
+}
+
+/** The history and the input. With no input, the user's turn is the one that the template ends with. */
+function conversationOf({ history = [], input }: RunState, sent: readonly Message[]): Message[] {
+  const given = input?.messages ?? [];
+  // A caller who sends the same system message with every input must not gather copies of it.
+  if (given.length > 0) return [...history, ...given.filter(({ role }) => role !== 'system' || history.length === 0)];
+  const last = sent.at(-1);
+  return last?.role === 'user' && !history.includes(last) ? [...history, last] : [...history];
 }
 
 /** With neither a run nor a failure, the caller has stopped reading a stream. */

@@ -1,10 +1,11 @@
 import { own } from '../data/index.js';
-import type { FullGateResult, Issue, JsonSchema, Repair } from '../gate/index.js';
+import type { FullGateResult, JsonSchema, Repair } from '../gate/index.js';
 import type { ModelReply } from '../model/index.js';
 import type { ConfidenceSource } from '../record/index.js';
 import { runAgentCode } from './agent.js';
 import type { ProseCheck } from './confirm.js';
 import { AgentCodeError } from './errors.js';
+import { checkCitations } from './grounding.js';
 import type { RunState } from './run-state.js';
 
 type Validation = FullGateResult<unknown>;
@@ -30,7 +31,7 @@ export async function validateReply(state: RunState, reply: ModelReply, checkPro
   const validation = checkProse?.(gated, text) ?? gated;
   if (!validation.ok) return validation;
 
-  const issues: Issue[] = [];
+  const issues = checkCitations(state, validation.json);
   const checkInput = { context: options.context ?? {}, signal: options.signal };
   for (const check of agent?.checks ?? []) {
     const result = await runAgentCode(`A check of agent '${agent?.name}'`, () => check(validation.value, checkInput));

@@ -4,10 +4,10 @@ import { asText } from '../data/index.js';
 
 /** The keys of a graph's state that an agent's node reads. All are optional. */
 export interface AgentState {
-  messages?: readonly unknown[];
-  context?: object;
-  sessionId?: string;
-  unit?: string;
+  messages?: readonly unknown[] | undefined;
+  context?: object | undefined;
+  sessionId?: string | undefined;
+  unit?: string | undefined;
 }
 
 export interface AgentNodeOptions<Output, State, Update> {

@@ -129,15 +129,20 @@ function readBinding(value: unknown): Binding {
 }
 
 function readSignals(value: unknown): SignalFields {
-  const signals = readRecord(readJson(value, ['signals']), ['signals'], ['confidence', 'grounding']);
+  const signals = readRecord(readJson(value, ['signals']), ['signals'], ['confidence', 'grounding', 'sources']);
   const grounding = readRecord(signals.grounding ?? {}, ['signals', 'grounding']);
   for (const [field, rule] of Object.entries(grounding)) {
     if (rule !== 'quote' && rule !== 'id' && rule !== 'exempt') {
       throw new FieldError(['signals', 'grounding', field], 'must be "quote", "id" or "exempt".');
     }
   }
+  const { sources = [] } = signals;
+  if (!Array.isArray(sources) || sources.some((name) => typeof name !== 'string')) {
+    throw new FieldError(['signals', 'sources'], 'must be a list of names of variables or tools.');
+  }
   return defined({
     confidence: readOptionalText(signals.confidence, ['signals', 'confidence']),
     grounding: unlessEmpty(grounding as SignalFields['grounding']),
+    sources: unlessEmpty(sources),
   });
 }

@@ -46,8 +46,10 @@ export interface Binding {
 export interface SignalFields {
   /** The field in which the model states its confidence, from 0 to 1. */
   confidence?: string;
-  /** How the hallucination proxy treats a field: as a verbatim quote, as an id from a supplied list, or not at all. */
+  /** A `quote` or an `id` must be in the sources, or the model is asked again. An `exempt` field is never flagged. */
   grounding?: Record<string, 'quote' | 'id' | 'exempt'>;
+  /** The only sources: these variables, `input` if listed, and tool results, which naming a tool limits too. */
+  sources?: readonly string[];
 }
 
 /** One stored row. Only `active` ever changes. */

@@ -63,9 +63,15 @@ export const Attempt = z.object({
 /** One reply of the model, and what became of it. */
 export type Attempt = z.infer<typeof Attempt>;
 
+/** A piece of an output that is in no source. */
+export const Span = z.object({ path: text, text, kind: text });
+export type Span = z.infer<typeof Span>;
+
 const RunSetup = z.object({
   instructions: text.optional(),
   output: z.custom<JsonSchema | null>().optional(),
+  /** The tools that code supplied, as the model was offered them. */
+  tools: z.array(z.object({ name: text, description: text.optional(), parameters: z.custom<JsonSchema>() })).optional(),
   /** The prompt itself, when it is not a stored version. */
   draft: z.custom<PromptContent>().optional(),
 });
@@ -87,7 +93,7 @@ const RunContent = z.object({
   output: z.unknown().optional(),
   /** Every reply. Absent when there was one and it needed no repair. */
   attempts: z.array(Attempt).optional(),
-  ungrounded: z.array(z.object({ path: text, text, kind: text })).optional(),
+  ungrounded: z.array(Span).optional(),
   setup: RunSetup.optional(),
 });
 export type RunContent = z.infer<typeof RunContent>;

@@ -74,7 +74,9 @@ const content = {
   model: model.optional(),
   settings: ModelSettings.optional(),
   bind: Binding.optional(),
-  signals: z.object({ confidence: text.optional(), grounding: jsonObject.optional() }).optional(),
+  signals: z
+    .object({ confidence: text.optional(), grounding: jsonObject.optional(), sources: texts.optional() })
+    .optional(),
   description: text.optional(),
   metadata: jsonObject.optional(),
 };

@@ -5,7 +5,7 @@ import type { CatalogChanges } from '../../catalog/index.js';
 import { isRecord } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import type { PromptReference } from '../../prompt/index.js';
-import { Attempt, Message, RunRecord, ToolCall, UsedPrompt } from '../../record/schemas.js';
+import { Attempt, Message, RunRecord, Span, ToolCall, UsedPrompt } from '../../record/schemas.js';
 import {
   anything,
   describes,
@@ -169,6 +169,8 @@ export const Run = describes<agent.Run<unknown>>({
   attempts: z.array(Attempt),
   messages,
   turns: messages,
+  history: messages,
+  ungrounded: z.array(Span),
   toolCalls: z.array(ToolCall),
 });
 
@@ -190,6 +192,13 @@ export const Explanation = describes<agent.Explanation>({
 });
 
 /** Rows come as content, and scorers are the built-in ones: a request can name no file and no module. */
+const scorerOptions = {
+  field: text.optional(),
+  ignoreCase: flag.optional(),
+  judge: text.optional(),
+  judgeModel: text.optional(),
+};
+
 export const evalRequest = {
   versions: z
     .array(z.union([text, z.strictObject({ ref: text.optional(), draft: unsavedDraft })]))
@@ -197,13 +206,16 @@ export const evalRequest = {
     .describe('REFs, or unsaved prompts. The first is the baseline.'),
   rows: z.array(z.custom<object>()).optional().describe('Objects with a key for each column.'),
   file: z.strictObject({ name: text.optional(), text }).optional().describe('A CSV, JSON Lines or JSON file.'),
+  input: text.optional().describe("The input's column, if it has another name."),
+  expected: text.optional().describe("The expected value's column, if it has another name."),
   replay: number.optional(),
   agent: text.optional(),
   model: text.optional(),
-  field: text.optional(),
-  ignoreCase: flag.optional(),
-  judge: text.optional(),
-  judgeModel: text.optional(),
+  ...scorerOptions,
+  scorers: z
+    .record(text, z.strictObject({ ...scorerOptions, minScore: number.optional() }))
+    .optional()
+    .describe('In place of one way to score: several, by name.'),
   repeats: number.optional(),
   groupBy: text.optional(),
   by: text.optional(),
