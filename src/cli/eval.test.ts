@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { cli, project, spawnCli, startCli } from '../../test/support/cli.js';
+import { openForTest } from '../../test/support/engines.js';
 import { modelServer, numberedRows } from '../../test/support/evals.js';
 
 const jsonLines = (rows) => rows.map((row) => JSON.stringify(row)).join('\n');
@@ -68,6 +69,63 @@ describe('cuecard eval', () => {
     const xml = readFileSync(path('out.xml'), 'utf8');
     expect(xml).toContain('tests="1" failures="1" errors="0"');
     expect(xml).toContain('output: &#60;/failure&#62;]]&#62;&#38;&#34;\uFFFD[2J</failure>');
+  });
+
+  it.each(['model', 'judge'])(
+    'gives no verdict, and fails, when the %s is down',
+    async (who) => {
+      const { evaluate, good, bad, write } = await setUp((system) =>
+        who === 'model' || system.includes('Judge') ? { status: 503, headers: { 'retry-after': '0' } } : 'yes',
+      );
+      write('rows.jsonl', jsonLines(numberedRows(2)));
+      const judge = write('judge.prompt', '{{role "system"}}Judge {{output}}');
+      const { status, stdout } = await evaluate(good, bad, '--judge', judge, '--fail-on-regression');
+      expect({ status, stdout }).toEqual({ status: 1, stdout: '' });
+    },
+    30_000,
+  );
+
+  it('takes several scorers, and shows the field that differs', async () => {
+    const { evaluate, run, write, path } = await setUp((system) =>
+      system.includes('Judge')
+        ? 'pass'
+        : JSON.stringify({ why: 'A long reason, which fills the cell.', ok: system.includes('Good') }),
+    );
+    const [good, bad] = ['Good', 'Bad'].map((word) =>
+      write(`${word}.prompt`, `---\noutput: { schema: { why: string, ok: boolean } }\n---\n{{role "system"}}${word}`),
+    );
+    write(
+      'rows.jsonl',
+      jsonLines(numberedRows(8).map(({ input }) => ({ text: input, want: { why: 'So.', ok: true } }))),
+    );
+    const judge = write('judge.prompt', '{{role "system"}}Judge {{output}}');
+    const args = [good, bad, '--input', 'text', '--expected', 'want', '--match', '--judge', `kind=${judge}`];
+
+    const { stdout, stderr, status } = await evaluate(...args, '--min-score', 'match=50%', '--junit', path('out.xml'));
+    expect(stdout).toContain('scored by match: match on ok (not why); kind: the judge');
+    expect(stdout).toMatch(/ok: true +match right, kind right ok: true +match wrong, kind right ok: false/);
+    expect([status, stderr]).toEqual([1, expect.stringContaining('scored 0 on match, below the minimum of 0.5')]);
+    expect(readFileSync(path('out.xml'), 'utf8').match(/<testsuite /g)).toHaveLength(5);
+    expect((await run('evals')).stdout).toMatch(/match: .*\(worse\); kind: /);
+    expect((await evaluate(...args, '--min-score', 'knid=1')).status).toBe(2);
+  });
+
+  it.each(['runs.jsonl', 'runs.json', 'runs.csv'])('reads exported runs from %s', async (name) => {
+    const { run, write, path, store } = await setUp((system, last) => `${system} ${last}`);
+    await run('push', write('echo.prompt', '---\nmodel: openai/m\n---\n{{role "system"}}{{n}}'));
+    const cuecard = await openForTest(store);
+    const ids = [];
+    for (const input of ['=1+1', 'b', 'c'])
+      ids.push((await cuecard.run({ prompt: { id: 'echo' } }, input, { context: { n: 7 } })).id);
+    await cuecard.runs.review(ids[0], { verdict: 'approved' });
+    await cuecard.runs.review(ids[1], { verdict: 'corrected', correction: 'other' });
+
+    await run('runs', 'export', '--out', path(name));
+    const { json } = await run('eval', 'echo', '--data', path(name), '--json', '--all-rows');
+    expect(json.rows.map(({ input, expected, results }) => [input, expected, results[0].score])).toEqual([
+      ['b', 'other', 0],
+      ['=1+1', '7 =1+1', 1],
+    ]);
   });
 
   it("scores with a user's module", async () => {

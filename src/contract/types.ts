@@ -71,6 +71,8 @@ export type EvalVersion = Of<'EvalVersion'>;
 export type EvalComparison = Of<'EvalComparison'>;
 /** One row of an eval's data, with each version's answers and scores. */
 export type EvalRow = Of<'EvalRow'>;
+export type EvalScore = Of<'EvalScore'>;
+export type EvalScorer = Of<'EvalScorer'>;
 export type EvalAnswer = Of<'EvalAnswer'>;
 export type EvalCall = Of<'EvalCall'>;
 export type KeptAnswer = Of<'KeptAnswer'>;

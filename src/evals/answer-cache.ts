@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { UnansweredError } from '../agent/index.js';
-import type { CuecardError } from '../core/index.js';
-import { parseJson } from '../data/index.js';
+import type { CuecardError, ToolCall } from '../core/index.js';
+import { parseJson, remember } from '../data/index.js';
 import type { Cuecard } from '../engine/index.js';
 import { ModelError, NO_USAGE, type Usage } from '../model/index.js';
 import type { EvalAnswer, KeptAnswer } from '../store/index.js';
@@ -9,22 +9,35 @@ import type { PreparedCall } from './versions.js';
 
 /** Errors that every call would get. The first one stops the eval. */
 const SET_UP_FAULTS = ['model_unauthorized', 'model_not_found', 'model_quota_exhausted', 'model_call_invalid'];
-/** Errors that one row may cause. They stop the eval only if a version gets nothing else. */
-const SUSPECT_FAULTS = ['model_unreachable', 'model_rejected', 'model_reply_invalid'];
-const SUSPECT_STREAK = 8;
+/** How many failures in a row, beyond the calls in flight, stop the eval. */
+const STREAK = 8;
+
+/** Whether a call failed through no fault of the version or the row, and so says nothing of either. */
+function isOutage(error: CuecardError): boolean {
+  return error.retryable || error.code === 'model_unreachable';
+}
+
+/** What a call gave. After an outage there is nothing to score. */
+interface CallResult {
+  answer: EvalAnswer;
+  outage?: boolean;
+}
+
+/** Gives an error for an answer that is of no use. That answer is not stored, so a rerun asks for it again. */
+type AnswerCheck = (answer: EvalAnswer) => CuecardError | undefined;
 
 /** Calls the models, and stores each answer before it is used, so that an interrupted eval does not pay twice. */
 export class AnswerCache {
-  /** Answers that an earlier eval paid for, and calls that may well succeed if they are made again. */
+  /** How many answers an earlier eval had paid for. */
   resumed = 0;
-  transient = 0;
   readonly #cuecard: Cuecard;
   readonly #signal: AbortSignal | undefined;
   readonly #concurrency: number;
   readonly #found = new Map<string, EvalAnswer>();
   readonly #used: string[] = [];
-  /** For each target, its suspect faults so far; null once it has had any other outcome. */
-  readonly #suspects = new Map<unknown, ModelError[] | null>();
+  /** The versions and judges that have answered, and each one's failures since its last answer. */
+  readonly #answered = new Set<unknown>();
+  readonly #failures = new Map<unknown, CuecardError[]>();
   #batch: { answers: KeptAnswer[]; stored: Promise<void> } | undefined;
 
   constructor(cuecard: Cuecard, { signal, concurrency }: { signal?: AbortSignal; concurrency: number }) {
@@ -40,61 +53,58 @@ export class AnswerCache {
     }
   }
 
-  /** A call that fails gives an answer with an `error`. Only a fault that is no row's doing is thrown. */
-  async ask(call: PreparedCall): Promise<EvalAnswer> {
-    const { key, target, input, options, model } = call;
+  /** A call that fails gives an answer with an `error`. It throws only when further calls would be in vain. */
+  async ask(call: PreparedCall, check?: AnswerCheck): Promise<CallResult> {
+    const { key, target, options } = call;
     this.#used.push(key);
     const found = this.#found.get(key);
-    if (found) {
-      this.resumed += 1;
-      this.#suspects.set(target, null);
-      return found;
+    const isResumed = found !== undefined && !check?.(found);
+    const { answer, error } = isResumed ? { answer: found, error: undefined } : await this.#run(call);
+    const fault = error ?? check?.(answer);
+    if (fault) {
+      this.#noteFailure(target, fault);
+      return { answer: { ...answer, error: failure(fault).error }, outage: isOutage(fault) };
     }
-
-    const startedAt = performance.now();
-    let answer: EvalAnswer;
-    try {
-      const run = await this.#cuecard.run(target, input, { ...options, signal: this.#signal });
-      const calls = run.toolCalls.map(({ name, arguments: text }) => ({ name, arguments: parseJson(text) ?? text }));
-      const result = calls.length > 0 ? { output: calls, calledTools: true } : { output: run.json };
-      answer = { runId: run.id, ...result, latencyMs: run.latencyMs, cost: run.cost, ...tokensOf(run.usage) };
-    } catch (error) {
-      const latencyMs = performance.now() - startedAt;
-      if (error instanceof ModelError) {
-        this.#noteFault(target, error);
-        return { ...failure(error), latencyMs };
-      }
-      if (!(error instanceof UnansweredError)) throw error;
-      answer = {
-        ...failure(error),
-        latencyMs,
-        cost: this.#cuecard.price(model, error.usage),
-        ...tokensOf(error.usage),
-      };
-    }
-    this.#suspects.set(target, null);
-    await this.#keep({ key, unit: options.unit, answer });
-    return answer;
+    this.#answered.add(target);
+    this.#failures.delete(target);
+    if (isResumed) this.resumed += 1;
+    else await this.#keep({ key, unit: options.unit, answer });
+    return { answer };
   }
 
-  /** The fault of a target that has had nothing but suspect ones, for an eval too short to make a streak. */
-  get unanswerable(): ModelError | undefined {
-    return [...this.#suspects.values()].find(Boolean)?.[0];
+  /** The first error of a version or judge that has never answered, for an eval too short to make a streak. */
+  get neverAnswered(): CuecardError | undefined {
+    return [...this.#failures].find(([target]) => !this.#answered.has(target))?.[1][0];
   }
 
-  /** After this, the same eval asks every question anew. */
+  /** After this, the same eval makes every call anew. */
   async forget(): Promise<void> {
     for (const batch of batches(this.#used)) await this.#cuecard.evals.dropAnswers(batch);
   }
 
-  #noteFault(target: unknown, error: ModelError): void {
+  /** `error` is set when the model gave no reply. A refusal or an invalid reply is an answer, with its own `error`. */
+  async #run({ target, input, options, model }: PreparedCall): Promise<{ answer: EvalAnswer; error?: ModelError }> {
+    const startedAt = performance.now();
+    try {
+      const run = await this.#cuecard.run(target, input, { ...options, signal: this.#signal });
+      const result =
+        run.toolCalls.length > 0 ? { output: callsAsOutput(run.toolCalls), calledTools: true } : { output: run.json };
+      return { answer: { runId: run.id, ...result, latencyMs: run.latencyMs, cost: run.cost, ...tokensOf(run.usage) } };
+    } catch (error) {
+      const latencyMs = performance.now() - startedAt;
+      if (error instanceof ModelError) return { answer: { ...failure(error), latencyMs }, error };
+      if (!(error instanceof UnansweredError)) throw error;
+      const cost = this.#cuecard.price(model, error.usage);
+      return { answer: { ...failure(error), latencyMs, cost, ...tokensOf(error.usage) } };
+    }
+  }
+
+  #noteFailure(target: unknown, error: CuecardError): void {
     if (SET_UP_FAULTS.includes(error.code)) throw error;
-    if (error.retryable) this.transient += 1;
-    const earlier = this.#suspects.get(target);
-    const faults = earlier !== null && SUSPECT_FAULTS.includes(error.code) ? [...(earlier ?? []), error] : null;
-    this.#suspects.set(target, faults);
-    // Refusals come back sooner than answers, so the streak must be longer than the calls that are in flight.
-    if (faults && faults.length >= SUSPECT_STREAK + this.#concurrency) throw error;
+    if (this.#answered.has(target) && !isOutage(error)) return;
+    const failures = remember(this.#failures, target, (): CuecardError[] => []);
+    // Errors come back sooner than answers, so the streak must be longer than the calls that are in flight.
+    if (failures.push(error) >= STREAK + this.#concurrency) throw error;
   }
 
   /** Answers that arrive in one turn of the event loop share a write. */
@@ -110,6 +120,11 @@ export class AnswerCache {
     this.#batch.answers.push(kept);
     return this.#batch.stored;
   }
+}
+
+/** How a reply that asks for tools is scored and shown. */
+export function callsAsOutput(calls: readonly ToolCall[]): { name: string; arguments: unknown }[] {
+  return calls.map(({ name, arguments: text }) => ({ name, arguments: parseJson(text) ?? text }));
 }
 
 /** A call that was not paid for. */

@@ -1,13 +1,16 @@
 import type { RunOptions } from '../agent/index.js';
 import { InputError, messageOf } from '../core/index.js';
-import { isRecord, own } from '../data/index.js';
+import { isRecord, own, parseJson, unlessEmpty } from '../data/index.js';
 import { findColumn, parseTable, readTable, type Table } from '../files/index.js';
+import type { ToolDefinition } from '../model/index.js';
 import type { EvalRow } from '../store/index.js';
-import type { EvalData } from './options.js';
+import type { EvalData, EvalOptions } from './options.js';
 
 export interface DataRow extends Omit<EvalRow, 'flipped' | 'results'> {
   /** What else shaped the call that a replayed row repeats. */
-  setup?: Pick<RunOptions, 'history' | 'instructions' | 'output'>;
+  setup?: Pick<RunOptions, 'history' | 'instructions' | 'output'> & { tools?: ToolDefinition[] };
+  /** The tools that a replayed run called first. */
+  expectedCalls?: unknown[];
 }
 
 export interface Dataset {
@@ -23,21 +26,95 @@ export interface Dataset {
   warnings: string[];
 }
 
-/** `known` are the columns that the eval will look for. */
-export async function readDataset(data: EvalData, known: readonly string[]): Promise<Dataset> {
-  const { name, table } = await openTable(data, ['input', 'expected', ...known]);
+/** Langfuse calls the second "Expected Output". */
+const EXPECTED_COLUMNS = ['expected', 'expected_output'];
+
+type SpecialColumns = Pick<EvalOptions, 'input' | 'expected'>;
+
+/** A table with its name, and its columns for the input and the expected value. */
+export type DataFile = Table & SpecialColumns & { name: string };
+
+/** `known` are the other columns that the eval will look for. */
+export async function readDataFile(data: EvalData, named: SpecialColumns, known: readonly string[]): Promise<DataFile> {
+  const inputNames = [named.input ?? 'input'];
+  const expectedNames = named.expected === undefined ? EXPECTED_COLUMNS : [named.expected];
+  const { name, table } = await openTable(data, [...inputNames, ...expectedNames, ...known]);
   if (table.rows.length === 0) throw new InputError(`${name} has no rows. It needs a header, and a row for each case.`);
 
-  const [input, expected] = ['input', 'expected'].map((special) => findColumn(table.columns, special));
-  const columns = table.columns.filter((column) => column !== input && column !== expected);
+  const find = (names: string[], given: string | undefined): string | undefined => {
+    const column = names.map((each) => findColumn(table.columns, each)).find(Boolean);
+    if (column !== undefined || given === undefined) return column;
+    throw new InputError(
+      `There is no column "${given}" in ${name}. The columns are: ${table.columns.slice(0, 50).join(', ')}.`,
+    );
+  };
+  const [input, expected] = [find(inputNames, named.input), find(expectedNames, named.expected)];
+  const misspelt = input
+    ? undefined
+    : table.columns.find((column) => isTypoOfInput(column) && !findColumn(known, column));
+  if (misspelt) {
+    const line = table.rows.find(({ cells }) => Object.hasOwn(cells, misspelt))?.line;
+    const place = line && !table.delimiter ? `Line ${line} of ${name}` : name;
+    throw new InputError(`${place} has "${misspelt}" but no \`input\`. Rename it, or pass --input ${misspelt}.`);
+  }
+  return { ...table, name, input, expected };
+}
+
+/** One letter added, dropped, changed or moved. */
+function isTypoOfInput(column: string): boolean {
+  const lessOne = (word: string): string[] => [
+    word,
+    ...Array.from(word, (_, at) => word.slice(0, at) + word.slice(at + 1)),
+  ];
+  // `input1` and `input_a` are variables.
+  return /^[a-z]{4,6}$/i.test(column) && lessOne(column.toLowerCase()).some((word) => lessOne('input').includes(word));
+}
+
+/** A row for each of the file's. Columns other than the input and the expected value are variables. */
+export function toDataset({ name, input, expected, delimiter, ...table }: DataFile): Dataset {
+  const isVariable = (column: string): boolean => column !== input && column !== expected;
   const rows = table.rows.map(({ line, cells }, index) => ({
     number: index + 1,
     line,
     input: own(cells, input),
-    variables: Object.fromEntries(Object.entries(cells).filter(([key]) => key !== input && key !== expected)),
+    variables: Object.fromEntries(Object.entries(cells).filter(([column]) => isVariable(column))),
     expected: own(cells, expected),
   }));
-  return { name, rows, columns, delimiter: table.delimiter, warnings: [] };
+  const dataset = { name, rows, columns: table.columns.filter(isVariable), delimiter, warnings: [] };
+  const empty = input === undefined ? undefined : rows.find((row) => row.input === undefined);
+  if (!empty) return dataset;
+  const keys = Object.keys(table.rows[empty.number - 1]?.cells ?? {})
+    .slice(0, 50)
+    .join(', ');
+  throw new InputError(
+    `${placeOf(dataset, empty)} has no "${input}", though other rows do. Its keys are: ${keys}. For a row with no input, write null.`,
+  );
+}
+
+/**
+ * Langfuse and LangSmith keep a row's variables in its input object. This moves out those among `names` that have no
+ * column. What is left stays the input; all of it does if `input` is itself among the names.
+ */
+export function withInputVariables(dataset: Dataset, names: readonly string[]): Dataset {
+  const wanted = names.filter((name) => name !== 'input' && findColumn(dataset.columns, name) === undefined);
+  if (dataset.replayed || wanted.length === 0) return dataset;
+  const columns = new Set(dataset.columns);
+  const rows = dataset.rows.map((row) => {
+    const fields = structured(row.input);
+    if (!isRecord(fields) || !wanted.some((name) => Object.hasOwn(fields, name))) return row;
+    const moved = Object.entries(fields).filter(([key]) => wanted.includes(key));
+    const rest = Object.fromEntries(Object.entries(fields).filter(([key]) => !wanted.includes(key)));
+    for (const [key] of moved) columns.add(key);
+    const input =
+      Object.keys(rest).join() === 'input' ? rest.input : names.includes('input') ? row.input : unlessEmpty(rest);
+    return { ...row, input, variables: { ...row.variables, ...Object.fromEntries(moved) } };
+  });
+  return { ...dataset, rows, columns: [...columns] };
+}
+
+/** The object that text spells, or else the value as it is. */
+export function structured(value: unknown): unknown {
+  return (typeof value === 'string' && /^\s*\{/.test(value) && parseJson(value)) || value;
 }
 
 async function openTable(data: EvalData, known: string[]): Promise<{ name: string; table: Table }> {

@@ -1,9 +1,9 @@
 import type { Cuecard } from '../engine/index.js';
 import type { EvalOptions, EvalResult } from './options.js';
 
-export type { EvalOptions, EvalProgress, EvalResult, EvalTarget, Scorer } from './options.js';
+export { failedChecks, scorersOf, scoreUnder, type Thresholds } from './checks.js';
+export type { EvalOptions, EvalProgress, EvalResult, EvalTarget, NamedScorer, Scorer } from './options.js';
 export { EvalStoppedError } from './options.js';
-export { failedChecks, type Thresholds } from './report.js';
 
 /**
  * Runs prompt versions on the same rows, scores them, compares each with the first, and stores the result.

@@ -1,9 +1,18 @@
 import { InputError } from '../core/index.js';
-import { asText, isRecord, own, parseJson } from '../data/index.js';
+import { asText, isRecord, own, parseJson, unlessEmpty } from '../data/index.js';
 import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js';
 import { type Notation, notationOf, readBoolean, readNumber } from './cells.js';
-import { type Dataset, describeColumns, excerpt, placeOf } from './dataset.js';
-import type { Scoring } from './scorers.js';
+import { type Dataset, describeColumns, excerpt, placeOf, structured } from './dataset.js';
+import {
+  type DecisiveFields,
+  decisiveFields,
+  differences,
+  isFreeText,
+  type Matching,
+  optionFor,
+} from './differences.js';
+import type { ScorerOptions } from './options.js';
+import type { Answered, ScorerContext, Scoring } from './scorer-types.js';
 import type { PreparedVersion } from './versions.js';
 
 const TEXT = { type: 'string' };
@@ -13,20 +22,21 @@ const CASE_WARNING = 'Some outputs miss their expected value only by letter case
 /** With the notation of its expected values. */
 type Data = Dataset & { notation: Notation };
 
-/** The part of one version's output that is compared. */
+/** A part of one version's output that is compared. */
 interface ComparedPart {
   path: string[];
   shape: Shape;
+  /** Set when only its decisive fields count. */
+  decisive?: DecisiveFields;
 }
 
 /** Compares each output with `expected`. Whatever would make that meaningless is refused here, before any call. */
 export function scoreByMatch(
-  versions: readonly PreparedVersion[],
-  dataset: Dataset,
-  { field, ignoreCase }: { field?: string; ignoreCase?: boolean },
+  { versions, dataset }: ScorerContext,
+  { field, ignoreCase }: Pick<ScorerOptions, 'field' | 'ignoreCase'>,
 ): Scoring {
   if (dataset.rows.every(({ expected }) => expected === undefined)) {
-    const advice = 'Add one, or score with a judge or a function.';
+    const advice = 'Name the column with --expected, or score with a judge or a function.';
     throw new InputError(`There is no \`expected\` column in ${dataset.name}. ${advice} ${describeColumns(dataset)}`);
   }
   const notation = notationOf(
@@ -34,36 +44,69 @@ export function scoreByMatch(
     dataset.delimiter,
   );
   const data = { ...dataset, notation };
-  const how: Matching = { ignoreCase, notation };
-  const parts = new Map(versions.map((prepared) => [prepared, comparedPart(prepared, data, field)]));
-  const warnings = [...parts].flatMap(([{ ref }, part]) => checkExpected(data, ref, part));
-  const fields = new Set([...parts.values()].map(({ path }) => path.join('.')).filter(Boolean));
+  const partsOf = new Map(versions.map((version) => [version, comparedParts(version, data, field)]));
+  const warnings = [...partsOf].flatMap(([{ ref }, parts]) => parts.flatMap((part) => checkExpected(data, ref, part)));
+
+  function differing({ version, row, output, calledTools }: Answered, how: Matching): string[] {
+    // A replay stops at the first tool call, so it is held to the calls that the recorded run made at that point.
+    if (calledTools && row.expectedCalls) return differences(output, row.expectedCalls, shapesOf(ANYTHING).root, how);
+    return (partsOf.get(version) ?? []).flatMap(({ path, shape, decisive }) => {
+      const wanted = expectedAt(row.expected, path);
+      const skips = decisive?.skipsFor(structured(wanted));
+      return differences(partOf(output, path), wanted, shape, { ...how, skips }).map((at) =>
+        [...path, at].filter(Boolean).join('.'),
+      );
+    });
+  }
 
   return {
-    name: fields.size > 0 ? `match on ${[...fields].join(', ')}` : 'match',
+    description: describeParts([...partsOf.values()].flat()),
     warnings,
-    score({ prepared, row, output }) {
-      const { path, shape } = parts.get(prepared) as ComparedPart;
-      const [got, wanted] = [partOf(output, path), expectedAt(row.expected, path)];
-      if (matches(got, wanted, shape, how)) return { score: 1 };
-      if (!matches(got, wanted, shape, { ...how, ignoreCase: true })) return { score: 0 };
+    score(answered) {
+      const paths = differing(answered, { ignoreCase, notation });
+      if (paths.length === 0) return { score: 1 };
+      const differs = unlessEmpty(paths.filter(Boolean).slice(0, 10));
+      if (differing(answered, { ignoreCase: true, notation }).length > 0) return { score: 0, differs };
       if (!warnings.includes(CASE_WARNING)) warnings.push(CASE_WARNING);
-      return { score: 0, reason: 'Only the letter case differs.' };
+      return { score: 0, differs, reason: 'Only the letter case differs.' };
     },
   };
 }
 
-function comparedPart({ ref, schema }: PreparedVersion, dataset: Data, field: string | undefined): ComparedPart {
-  const { root } = shapesOf(schema ?? (field ? ANYTHING : TEXT));
-  const path =
-    field === undefined ? impliedPath(root, ref, dataset) : root.keys.has(field) ? [field] : field.split('.');
+function describeParts(parts: readonly ComparedPart[]): string {
+  const list = (names: string[]): string => [...new Set(names)].filter(Boolean).join(', ');
+  const compared = list(parts.flatMap(({ path, decisive }) => decisive?.compared ?? path.join('.')));
+  const skipped = list(parts.flatMap(({ decisive }) => decisive?.skipped ?? []));
+  return `match${compared && ` on ${compared}`}${skipped && ` (not ${skipped})`}`;
+}
+
+function comparedParts(
+  { ref, schema, confidenceField }: PreparedVersion,
+  dataset: Data,
+  field: string | undefined,
+): ComparedPart[] {
+  const { root } = shapesOf(schema ?? (field && field !== '*' ? ANYTHING : TEXT));
+  if (field === '*') return [{ path: [], shape: root }];
+  if (field !== undefined) {
+    const paths = root.keys.has(field) ? [[field]] : field.split(',').map((name) => name.trim().split('.'));
+    return paths.map((path) => partAt(root, path, ref));
+  }
+  const path = impliedPath(root, ref, dataset);
+  return [
+    path.length > 0 ? partAt(root, path, ref) : { path, shape: root, decisive: decisiveFields(root, confidenceField) },
+  ];
+}
+
+function partAt(root: Shape, path: string[], ref: string): ComparedPart {
   const shape = path.reduce((outer, key) => {
     if (/^\d+$/.test(key) && allows(outer, 'array')) return outer.member(Number(key));
     const branches = alternatives(outer);
     const owner = branches.find(({ keys }) => keys.has(key));
     const known = branches.flatMap(({ keys }) => [...keys]);
     if (owner || (known.length === 0 && allows(outer, 'object'))) return (owner ?? outer).member(key);
-    throw new InputError(`The output of ${ref} has no field "${field}". There it has: ${known.join(', ') || 'none'}.`);
+    throw new InputError(
+      `The output of ${ref} has no field "${path.join('.')}". There it has: ${known.join(', ') || 'none'}.`,
+    );
   }, root);
   return { path, shape };
 }
@@ -127,11 +170,6 @@ function canBe(shape: Shape, value: unknown, notation: Notation): boolean {
   );
 }
 
-function isFreeText(shape: Shape): boolean {
-  const open = (branch: Shape): boolean => branch.unions.length === 0 && !branch.options && allows(branch, 'string');
-  return !shape.options && alternatives(shape).some(open);
-}
-
 /** `expected` is the field's own value, or a whole output that holds it. */
 function expectedAt(expected: unknown, path: readonly string[]): unknown {
   const whole = structured(expected);
@@ -143,79 +181,6 @@ function partOf(value: unknown, path: readonly string[]): unknown {
   return path.reduce(own, path.length > 0 ? structured(value) : value);
 }
 
-/** The object that text spells, or else the value as it is. */
-function structured(value: unknown): unknown {
-  return (typeof value === 'string' && /^\s*\{/.test(value) && parseJson(value)) || value;
-}
-
 function isBlank(value: unknown): boolean {
   return value === undefined || (typeof value === 'string' && value.trim() === '');
-}
-
-interface Matching {
-  ignoreCase?: boolean;
-  /** That of the expected values, where they are text. */
-  notation: Notation;
-}
-
-/**
- * Whether an output is the expected value. Expected text is read as whatever the output is: a number, a boolean,
- * null or JSON. An expected object may leave out fields that the schema requires, such as a `reasoning`.
- */
-function matches(output: unknown, expected: unknown, shape: Shape, how: Matching): boolean {
-  if (typeof output === 'string') return matchesText(output, expected, shape, how);
-  const wanted = typeof expected === 'string' ? readAs(output, expected, how) : expected;
-
-  if (Array.isArray(output)) {
-    return (
-      Array.isArray(wanted) &&
-      wanted.length === output.length &&
-      output.every((item, index) => matches(item, wanted[index], shape.member(index), how))
-    );
-  }
-  if (isRecord(output)) {
-    if (!isRecord(wanted)) return false;
-    const named = Object.keys(wanted);
-    const excused = (key: string): boolean =>
-      output[key] === null || (named.length > 0 && alternatives(shape).some(({ required }) => required.has(key)));
-    return (
-      named.every((key) => matches(own(output, key), wanted[key], shape.member(key), how)) &&
-      Object.keys(output).every((key) => Object.hasOwn(wanted, key) || excused(key))
-    );
-  }
-  if (typeof output === 'boolean' && typeof wanted === 'number') return Number(output) === wanted;
-  return (output ?? null) === wanted;
-}
-
-function readAs(output: unknown, text: string, { notation }: Matching): unknown {
-  if (typeof output === 'number') return readNumber(text, notation);
-  if (typeof output === 'boolean') return readBoolean(text);
-  if (output == null) return /^(null)?$/i.test(text.trim()) ? null : undefined;
-  return parseJson(text);
-}
-
-function matchesText(output: string, expected: unknown, shape: Shape, how: Matching): boolean {
-  if (typeof expected !== 'string') {
-    const value = typeof expected === 'boolean' ? readBoolean(output) : parseJson(output);
-    return value !== undefined && typeof value !== 'string' && matches(value, expected, shape, how);
-  }
-  const option = optionFor(shape, expected);
-  if (option !== undefined) return option === output;
-  // A spreadsheet rewrites `true` as `TRUE`.
-  const ignoreCase = how.ignoreCase || /^(TRUE|FALSE)$/.test(expected);
-  if (normalise(output, ignoreCase) === normalise(expected, ignoreCase)) return true;
-  // JSON that was written as text is the same whatever its spacing and the order of its keys.
-  const json = /^\s*[[{]/.test(expected) ? parseJson(expected) : undefined;
-  return json !== undefined && matchesText(output, json, shape, how);
-}
-
-/** The schema's label that `text` spells, in any letter case. */
-function optionFor(shape: Shape, text: string): string | undefined {
-  const options = alternatives(shape).flatMap((branch) => branch.optionFor(text) ?? []);
-  return options.includes(text) ? text : options[0];
-}
-
-function normalise(text: string, ignoreCase: boolean | undefined): string {
-  const plain = text.trim().replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ').normalize('NFC');
-  return ignoreCase ? plain.toLowerCase() : plain;
 }

@@ -1,10 +1,11 @@
 import { CuecardError, InputError, LimitError, messageOf } from '../core/index.js';
+import { isRecord } from '../data/index.js';
 import type { AnyAgent } from '../engine/index.js';
 import type { ModelChoice } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import { checkKeys, type EvalReport, type EvalRow } from '../store/index.js';
 
-export const EVAL_LIMITS = { versions: 20, repeats: 100, concurrency: 256, calls: 500_000 } as const;
+export const EVAL_LIMITS = { versions: 20, scorers: 20, repeats: 100, concurrency: 256, calls: 500_000 } as const;
 
 /** A REF such as `grader@3`; or a stored or unsaved version, with the name that the report gives it. */
 export type EvalTarget =
@@ -13,6 +14,7 @@ export type EvalTarget =
 /** A file's path, a file's text, or rows. Columns are variables; `input` and `expected` are special. */
 export type EvalData = string | { name?: string; text: string } | readonly object[];
 
+/** What a scorer is told of one answer. */
 export interface ScorerInput {
   output: unknown;
   /** As the data gave it: from a CSV, text. */
@@ -22,10 +24,28 @@ export interface ScorerInput {
 }
 
 /** Pass or fail, or a number from 0 to 1. */
-export type Score = boolean | number | { score: boolean | number; reason?: string };
+type Score = boolean | number | { score: boolean | number; reason?: string };
 
 /** Called for each answered call. If it throws the eval stops, and keeps the answers for the next try. */
 export type Scorer = (call: ScorerInput) => Score | Promise<Score>;
+
+/** One way to score an answer: a judge, a function, or else matching with `expected`. */
+export interface ScorerOptions {
+  /** Match these fields of the output, text included: dotted paths with commas between them, or `*` for all. */
+  field?: string;
+  ignoreCase?: boolean;
+  /** A prompt that grades each output. */
+  judge?: EvalTarget;
+  judgeModel?: ModelChoice;
+  /** Your own function. */
+  scorer?: Scorer;
+}
+
+/** One of an eval's named scorers. */
+export interface NamedScorer extends ScorerOptions {
+  /** From 0 to 1. A version that scores less is listed in the result's `failures`. */
+  minScore?: number;
+}
 
 export interface EvalProgress {
   done: number;
@@ -34,24 +54,21 @@ export interface EvalProgress {
 }
 
 /** Options of `evaluate`. */
-export interface EvalOptions {
+export interface EvalOptions extends ScorerOptions {
   /** The first is the baseline. Without any, the prompt that `agent` resolves to. */
   versions?: readonly EvalTarget[];
   data?: EvalData;
+  /** The columns of `data` that hold the input and the expected value, if they have other names. */
+  input?: string;
+  expected?: string;
   /** In place of `data`: up to this many recorded runs, newest first. No tool is executed. */
   replay?: number;
   /** Lends every version its schema, model, tools and instructions. */
   agent?: AnyAgent | string;
   model?: ModelChoice;
 
-  /** Match only this field of the output: a name, or a dotted path. */
-  field?: string;
-  ignoreCase?: boolean;
-  /** In place of matching: a prompt that grades each output. */
-  judge?: EvalTarget;
-  judgeModel?: ModelChoice;
-  /** In place of matching: your own function. */
-  scorer?: Scorer;
+  /** In place of one way to score: several, by name. Each gets its own scores and comparisons. */
+  scorers?: Readonly<Record<string, Scorer | NamedScorer>>;
 
   /** Calls for each row and version, whose scores are averaged. Default 1. */
   repeats?: number;
@@ -72,32 +89,71 @@ export interface EvalOptions {
 /** An eval's report, with every row's outputs and scores. */
 export interface EvalResult extends EvalReport {
   rows: EvalRow[];
+  /** Why it should fail a build: a score below its scorer's `minScore`, or a comparison with no verdict. */
+  failures: string[];
 }
 
-export type EvalSettings = EvalOptions & Required<Pick<EvalOptions, 'versions' | 'repeats' | 'concurrency'>>;
+export interface EvalSettings extends Omit<EvalOptions, 'scorers'> {
+  versions: readonly EvalTarget[];
+  repeats: number;
+  concurrency: number;
+  /** One or more. Only the `scorers` option gives them names. */
+  scorers: (NamedScorer & { name?: string })[];
+}
 
-const KNOWN = [
-  ...['versions', 'data', 'replay', 'agent', 'model', 'field', 'ignoreCase', 'judge', 'judgeModel', 'scorer'],
+const SCORER_KEYS = ['field', 'ignoreCase', 'judge', 'judgeModel', 'scorer'] as const;
+const KEYS = [
+  ...['versions', 'data', 'input', 'expected', 'replay', 'agent', 'model', 'scorers', ...SCORER_KEYS],
   ...['repeats', 'groupBy', 'by', 'concurrency', 'fresh', 'actor', 'signal', 'onProgress'],
 ] as const;
 
 export function readOptions(options: EvalOptions): EvalSettings {
-  const { versions = [], repeats = 1, concurrency = 8, replay } = checkKeys(options, 'The options', KNOWN);
-  const { data, agent, judge, judgeModel, scorer, field, ignoreCase } = options;
+  checkKeys(options, 'The options', KEYS);
+  const { versions = [], repeats = 1, concurrency = 8, replay, data, agent } = options;
   if (!Array.isArray(versions) || (versions.length === 0 && agent === undefined)) {
     throw new InputError('Say what to evaluate: a list of `versions`, an `agent`, or both.');
   }
   if ((data === undefined) === (replay === undefined)) throw new InputError('Give either `data` or `replay`.');
-  if ([judge, scorer, field || ignoreCase].filter(Boolean).length > 1) {
-    throw new InputError('Choose one way to score: matching (with `field` and `ignoreCase`), `judge` or `scorer`.');
+  if (data === undefined && (options.input ?? options.expected) !== undefined) {
+    throw new InputError('`input` and `expected` name columns of `data`, which a replay does not have.');
   }
-  if (judgeModel && !judge) throw new InputError('`judgeModel` needs a `judge`.');
-  if (scorer !== undefined && typeof scorer !== 'function') throw new InputError('`scorer` must be a function.');
   checkCount('The number of versions', versions.length || 1, EVAL_LIMITS.versions);
   checkCount('`repeats`', repeats, EVAL_LIMITS.repeats);
   checkCount('`concurrency`', concurrency, EVAL_LIMITS.concurrency);
   checkCount('`replay`', replay ?? 1, EVAL_LIMITS.calls);
-  return { ...options, versions, repeats, concurrency };
+  return { ...options, versions, repeats, concurrency, scorers: readScorers(options) };
+}
+
+function readScorers(options: EvalOptions): EvalSettings['scorers'] {
+  const { scorers, field, ignoreCase, judge, judgeModel, scorer } = options;
+  if (scorers === undefined) return [checkScorer({ field, ignoreCase, judge, judgeModel, scorer })];
+  const stray = SCORER_KEYS.find((key) => options[key] !== undefined);
+  if (stray) throw new InputError(`With \`scorers\`, \`${stray}\` goes inside one of them.`);
+  if (!isRecord(scorers)) throw new InputError('`scorers` must be an object with a key for each scorer.');
+  checkCount('The number of scorers', Object.keys(scorers).length, EVAL_LIMITS.scorers);
+  return Object.entries(scorers).map(([name, given]) => {
+    if (!/^\p{L}[\p{L}\p{N}_./@,-]{0,63}$/u.test(name)) {
+      throw new InputError(
+        `"${name}" cannot name a scorer. Begin with a letter, and use up to 64 characters and no spaces.`,
+      );
+    }
+    const scorer = typeof given === 'function' ? { scorer: given } : given;
+    checkKeys(scorer, `The scorer "${name}"`, [...SCORER_KEYS, 'minScore']);
+    return { ...checkScorer(scorer), name };
+  });
+}
+
+function checkScorer(options: NamedScorer): NamedScorer {
+  const { judge, judgeModel, scorer, field, ignoreCase, minScore = 0 } = options;
+  if ([judge, scorer, field || ignoreCase].filter(Boolean).length > 1) {
+    throw new InputError(
+      'Choose one way to score: matching (with `field` and `ignoreCase`), `judge` or `scorer`. For several, use `scorers`.',
+    );
+  }
+  if (judgeModel && !judge) throw new InputError('`judgeModel` needs a `judge`.');
+  if (scorer !== undefined && typeof scorer !== 'function') throw new InputError('`scorer` must be a function.');
+  if (!(minScore >= 0 && minScore <= 1)) throw new InputError('`minScore` must be a number from 0 to 1.');
+  return options;
 }
 
 export function checkCount(what: string, value: number, most: number): void {

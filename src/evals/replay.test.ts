@@ -66,6 +66,52 @@ describe('a replay', () => {
     expect((await evaluate(cuecard, { agent: support, data })).versions[0].score).toBe(1);
   });
 
+  it('offers the tools that a run had in code, and expects its first calls', async () => {
+    const execute = vi.fn(() => 'refunded');
+    const refund = tool({ name: 'refund', description: 'Pays back.', parameters: { type: 'object' }, execute });
+    const { cuecard, server } = await evalEngine([{ template: 'Old' }, { template: 'New' }], (system, last) =>
+      last === 'Refund me'
+        ? { toolCalls: [{ name: 'refund', arguments: system === 'Old' ? '{}' : '{"all":true}' }] }
+        : 'Done',
+    );
+    await cuecard.run(agent({ name: 'Support', prompt: { id: 'p' }, tools: [refund] }), 'Refund me');
+
+    const { versions } = await evaluate(cuecard, { versions: ['p@1', 'p@2'], replay: 1 });
+    expect(versions.map(({ score }) => score)).toEqual([1, 0]);
+    expect(server.calls.at(-1).body.tools).toEqual(server.calls[0].body.tools);
+    expect(server.calls[0].body.tools).toHaveLength(1);
+    expect(execute).toHaveBeenCalledTimes(1);
+  });
+
+  it('passes an approved verdict whose reasoning is reworded', async () => {
+    const output = {
+      type: 'object',
+      properties: { reasoning: { type: 'string' }, verdict: { enum: ['pass', 'fail'] } },
+    };
+    let calls = 0;
+    const { cuecard } = await evalEngine([{ output }], () =>
+      JSON.stringify({ reasoning: `Try ${++calls}.`, verdict: 'pass' }),
+    );
+    await cuecard.runs.review((await cuecard.run({ prompt: { id: 'p' } }, 'Hi')).id, { verdict: 'approved' });
+    expect((await evaluate(cuecard, { versions: ['p'], replay: 1 })).versions[0].score).toBe(1);
+  });
+
+  it.each(['prompt', 'agent'])("never expects a correction that breaks the %s's schema", async (owner) => {
+    const properties = { reasoning: { type: 'string' }, verdict: { enum: ['pass', 'fail'] } };
+    const output = { type: 'object', properties, required: ['reasoning', 'verdict'] };
+    const { cuecard } = await evalEngine([owner === 'prompt' ? { output } : {}], (_, last) => last);
+    const grader = agent({ name: 'G', prompt: { id: 'p' }, ...(owner === 'agent' && { output }) });
+    const { id } = await cuecard.run(grader, '{"reasoning":"Fine.","verdict":"pass"}');
+    const { runId } = await cuecard.run(grader, 'No JSON').catch((error) => error);
+    for (const run of [id, runId]) {
+      const correct = (correction) => cuecard.runs.review(run, { verdict: 'corrected', correction });
+      for (const wrong of [{ verdcit: 'FAILED' }, { verdict: 'FAILED' }, { reasoning: 1 }, {}, 'fail']) {
+        await expect(correct(wrong)).rejects.toThrow(/does not fit the run's output schema/);
+      }
+      expect((await correct({ verdict: 'fail' })).review.state).toBe('corrected');
+    }
+  });
+
   it('is erased with its unit, even while it runs', async () => {
     const { cuecard } = await recorded();
     const scorer = async () => Boolean(await cuecard.runs.erase({ unit: 'user-a' }));

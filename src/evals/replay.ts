@@ -1,9 +1,19 @@
 import { InputError } from '../core/index.js';
+import { isRecord, objectOf, own, parseJson, remember } from '../data/index.js';
 import type { Cuecard } from '../engine/index.js';
 import type { RunFilter, StoredRun } from '../store/index.js';
-import type { DataRow, Dataset } from './dataset.js';
+import { callsAsOutput } from './answer-cache.js';
+import type { DataFile, DataRow, Dataset } from './dataset.js';
 
 const REPLAYED_COLUMNS = ['input', 'messages', 'history', 'variables', 'setup', 'output'];
+
+/** What a replay needs of a run. One from a file has a line in place of an id, since the store may not have it. */
+interface RecordedRun
+  extends Pick<StoredRun, 'unit' | 'model' | 'content'>,
+    Partial<Pick<StoredRun, 'id' | 'altered' | 'variableNames'>> {
+  review?: { state?: string; correction?: unknown } | null;
+  line?: number;
+}
 
 interface Replay {
   count: number;
@@ -16,7 +26,6 @@ interface Replay {
 /** The newest live runs, as rows. A correction is the expected value, and so is an output that was approved. */
 export async function replayRuns(cuecard: Cuecard, { count, of, needsExpected }: Replay): Promise<Dataset> {
   const whose = of.agent === undefined ? `'${of.prompt}'` : `the agent '${of.agent}'`;
-  const warnings: string[] = [];
   let unusable = 0;
 
   async function newest(review?: RunFilter['review']): Promise<StoredRun[]> {
@@ -42,64 +51,145 @@ export async function replayRuns(cuecard: Cuecard, { count, of, needsExpected }:
     return runs;
   }
 
-  const reviewed = needsExpected ? [...(await newest('corrected')), ...(await newest('approved'))] : [];
-  let runs = reviewed.filter((run) => expectedOf(run) !== undefined);
-  const unreviewed = needsExpected && runs.length === 0;
+  let runs = needsExpected ? [...(await newest('corrected')), ...(await newest('approved'))].filter(isReviewed) : [];
   if (runs.length === 0) {
     unusable = 0;
     runs = await newest();
   }
-  if (unreviewed) runs = runs.filter((run) => run.content?.output !== undefined);
   runs = runs.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, count);
-
-  const lacking = `${unusable} of the live runs of ${whose} hold no content to replay: they were recorded with capture 'metrics', were too long to keep whole, or failed before a model was asked.`;
-  if (runs.length === 0) {
-    const message = unusable > 0 ? lacking : `There are no answered live runs of ${whose} to replay.`;
-    throw new InputError(message, { code: 'nothing_to_replay' });
+  const dataset = datasetOfRuns(runs, {
+    name: `the recorded runs of ${whose}`,
+    source: `live runs of ${whose}`,
+    needsExpected,
+    unusable,
+  });
+  const reviewed = needsExpected && runs.some(isReviewed);
+  if (runs.length < count && (reviewed || !needsExpected)) {
+    dataset.warnings.push(
+      `Only ${runs.length} of the ${count} runs asked for ${reviewed ? 'have been reviewed' : 'exist'}.`,
+    );
   }
-  if (unusable > 0) warnings.push(lacking);
-  if (unreviewed) {
+  return dataset;
+}
+
+/** Whether a file is what `cuecard runs export` writes, in any of its formats. */
+export function isRunsExport({ columns }: DataFile): boolean {
+  const has = (...names: string[]): boolean => names.every((name) => columns.includes(name));
+  return has('id', 'outcome', 'review') && (has('content', 'variableNames') || has('input', 'variables', 'correction'));
+}
+
+/** Exported runs, as a replay of them would read them. A column of expected values wins over their reviews. */
+export function replayExport({ name, rows, expected, delimiter }: DataFile, needsExpected: boolean): Dataset {
+  const runs = rows.map(({ cells, line }): RecordedRun => {
+    const run = { ...(delimiter ? fromCsv(cells) : (cells as unknown as RecordedRun)), id: undefined, line };
+    if (expected === undefined) return run;
+    const correction = own(cells, expected);
+    return { ...run, review: correction === '' ? null : { state: 'corrected', correction } };
+  });
+  const usable = runs.filter(canReplay);
+  const dataset = datasetOfRuns(usable, {
+    name,
+    source: `runs in ${name}`,
+    needsExpected,
+    unusable: runs.length - usable.length,
+  });
+  if (dataset.rows.length < usable.length)
+    dataset.warnings.push(`Only ${dataset.rows.length} of its ${usable.length} runs have an expected value.`);
+  if (delimiter)
+    dataset.warnings.push(
+      'A CSV export has no history, instructions, schema or tools. If the runs had any, export them as JSON Lines.',
+    );
+  return dataset;
+}
+
+function fromCsv(cells: Record<string, unknown>): RecordedRun {
+  // The export puts an apostrophe before text that a spreadsheet would take for a formula.
+  const text = (column: string): string | undefined =>
+    String(cells[column] ?? '').replace(/^'(?=[=+\-@\t\r＝＋－＠])/, '') || undefined;
+  const variables = parseJson(text('variables') ?? '');
+  const messages = parseJson(text('input') ?? '');
+  const input = Array.isArray(messages) && own(messages[0], 'role') ? { messages } : { input: text('input') };
+  return {
+    unit: text('unit') ?? null,
+    model: text('model') ?? null,
+    content: isRecord(variables) ? { ...input, variables, output: text('output') } : null,
+    variableNames: Object.keys(objectOf(variables)),
+    review: { state: text('review'), correction: text('correction') },
+  };
+}
+
+function datasetOfRuns(
+  all: readonly RecordedRun[],
+  { name, source, needsExpected, unusable }: { name: string; source: string; needsExpected: boolean; unusable: number },
+): Dataset {
+  const unreviewed = needsExpected && !all.some(isReviewed);
+  const expectedFor = (run: RecordedRun): unknown => (unreviewed ? run.content?.output : expectedOf(run));
+  const runs = needsExpected ? all.filter((run) => expectedFor(run) !== undefined) : all;
+
+  const lacking = `${unusable} of the ${source} hold no content to replay: they were recorded with capture 'metrics', were too long to keep whole, or failed before a model was asked.`;
+  if (runs.length === 0) {
+    throw new InputError(unusable > 0 ? lacking : `There are no answered ${source} to replay.`, {
+      code: 'nothing_to_replay',
+    });
+  }
+  const warnings = unusable > 0 ? [lacking] : [];
+  if (unreviewed)
     warnings.push('No run has been reviewed, so the scores are agreement with the recorded outputs, not accuracy.');
-  } else if (runs.length < count) {
+
+  if (runs.some(({ content }) => content?.attempts?.some(({ toolCalls }) => toolCalls) && !content.setup?.tools)) {
     warnings.push(
-      `Only ${runs.length} of the ${count} runs asked for ${needsExpected ? 'have been reviewed' : 'exist'}.`,
+      'Some runs called tools without recording them. Unless the prompt describes those, pass the agent that has them.',
     );
   }
 
   const setups = new Map<string, DataRow['setup']>();
-  const rows = runs.map((run, index) => ({
-    ...toRow(run, setups),
-    number: index + 1,
-    expected: unreviewed ? run.content?.output : expectedOf(run),
-  }));
+  const rows = runs.map((run, index) => ({ ...toRow(run, setups), number: index + 1, expected: expectedFor(run) }));
   const columns = new Set(rows.flatMap(({ variables }) => Object.keys(variables)));
   const model = runs.find((run) => run.model)?.model ?? undefined;
-  return { name: `the recorded runs of ${whose}`, rows, columns: [...columns], replayed: { model }, warnings };
+  return { name, rows, columns: [...columns], replayed: { model }, warnings };
 }
 
-function canReplay({ content, altered, model }: StoredRun): boolean {
-  return content !== null && model !== null && !altered.some((column) => REPLAYED_COLUMNS.includes(column));
+function canReplay({ content, altered = [], model }: RecordedRun): boolean {
+  return isRecord(content) && model !== null && !altered.some((column) => REPLAYED_COLUMNS.includes(column));
 }
 
-function expectedOf({ review, content }: StoredRun): unknown {
+function isReviewed(run: RecordedRun): boolean {
+  return expectedOf(run) !== undefined;
+}
+
+function expectedOf({ review, content }: RecordedRun): unknown {
   if (review?.state === 'corrected') return review.correction;
   return review?.state === 'approved' ? content?.output : undefined;
 }
 
-/** Equal setups become one object, so that their schema is compiled once. */
+/** Equal setups become one object, so that their schemas are compiled once. */
 function toRow(
-  { id, unit, content, variableNames }: StoredRun,
+  { id, line, unit, content, variableNames = [], review }: RecordedRun,
   setups: Map<string, DataRow['setup']>,
 ): Omit<DataRow, 'number'> {
-  const { input, messages, history, variables = {}, setup: { instructions, output } = {} } = content ?? {};
-  const key = JSON.stringify([instructions, output]);
-  if (!setups.has(key)) setups.set(key, { instructions, output });
+  const {
+    input,
+    messages,
+    history,
+    variables = {},
+    attempts,
+    setup: { instructions, output, tools } = {},
+  } = content ?? {};
+  const setup = remember(setups, JSON.stringify([instructions, output, tools]), () => ({
+    instructions,
+    output,
+    tools,
+  }));
+  // The calls of a run that had to be corrected may be what was wrong.
+  const firstCalls = review?.state === 'corrected' ? undefined : attempts?.[0]?.toolCalls;
   return {
     run: id,
+    line,
     unit: unit ?? undefined,
     input: messages ?? input,
     // The others were that version's defaults, and each version here must use its own.
     variables: Object.fromEntries(Object.entries(variables).filter(([name]) => variableNames.includes(name))),
-    setup: { ...setups.get(key), history },
+    setup: { ...setup, history },
+    expectedCalls: firstCalls && callsAsOutput(firstCalls),
   };
 }

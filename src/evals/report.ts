@@ -1,65 +1,113 @@
 import { groupBy } from '../data/index.js';
-import { flipInterval, meanInterval, momentsOf, pairedInterval, rateInterval } from '../stats/index.js';
-import type { EvalCall, EvalComparison, EvalReport, EvalRow, EvalVersion } from '../store/index.js';
+import { meanInterval, momentsOf, rateInterval } from '../stats/index.js';
+import type { EvalCall, EvalReport, EvalRow, EvalScorer, EvalVersion } from '../store/index.js';
+import { scoreUnder } from './checks.js';
+import { compare, type ItemScore, isPassFail } from './compare.js';
 import type { PreparedVersion } from './versions.js';
 
 const FEW_ITEMS = 30;
-
-interface Partitions {
+const ALPHA = 0.05;
+interface SummaryOptions {
+  versions: readonly PreparedVersion[];
+  scorers: readonly { name?: string; description: string; minScore?: number }[];
   /** For each row, the source that it shares with others, and the slice that it is reported in. */
   groups?: readonly string[];
   slices?: readonly string[];
 }
 
-type Summary = Pick<EvalReport, 'itemCount' | 'versions' | 'comparisons' | 'warnings'>;
+type Summary = Pick<EvalReport, 'scorer' | 'itemCount' | 'versions' | 'comparisons' | 'scorers' | 'warnings'>;
 
-export function summarise(
-  rows: readonly EvalRow[],
-  versions: readonly PreparedVersion[],
-  { groups, slices }: Partitions,
-): Summary {
+/** Scores and compares the versions under each scorer. The report's own figures are the first scorer's. */
+export function summarise(rows: readonly EvalRow[], { versions, scorers, groups, slices }: SummaryOptions): Summary {
   // A row with no source is an item of its own.
   const items = [...groupBy(rows, ({ number }) => groups?.[number - 1] || number).values()];
   const sliced = slices && [...groupBy(rows, ({ number }) => slices[number - 1] as string)];
-  const scoreOf = (members: readonly EvalRow[], at: number): number =>
-    mean(members.map((row) => row.results[at]?.score ?? 0));
+  // All comparisons share one 5% chance of a false finding (Bonferroni).
+  const tests = (versions.length - 1) * scorers.length;
 
-  const itemScores = versions.map(({ ref }, at) => ({ ref, scores: items.map((item) => scoreOf(item, at)) }));
-  const summaries = versions.map(
-    ({ ref, prompt: { name, version, hash }, modelId, simulated }, at): EvalVersion => ({
-      ...{ ref, name, version, hash, model: modelId, simulated },
-      ...scoreWithInterval(itemScores[at]?.scores ?? []),
-      slices: sliced?.map(([value, members]) => ({ value, rows: members.length, score: scoreOf(members, at) })),
+  const summaries = scorers.map(({ name, description, minScore }): EvalScorer => {
+    const scoresOf = (members: readonly EvalRow[], at: number): (number | null)[] =>
+      members.flatMap((row) => row.results[at]?.calls ?? []).map((call) => scoreUnder(name, call).score);
+    const itemScores = versions.map((_, at) => items.map((item) => itemScore(scoresOf(item, at))));
+    return {
+      name: name ?? '',
+      description,
+      minScore,
+      versions: versions.map(({ ref }, at) => ({
+        ref,
+        ...scoreWithInterval(itemScores[at]?.flatMap(({ score }) => score ?? []) ?? []),
+        unscored: scoresOf(rows, at).filter((score) => score === null).length,
+        slices: sliced?.map(([value, members]) => ({
+          value,
+          rows: members.length,
+          score: meanOfScored(scoresOf(members, at)),
+        })),
+      })),
+      comparisons: versions.slice(1).map(({ ref }, at) => ({
+        baseline: versions[0]?.ref ?? '',
+        candidate: ref,
+        ...compare(itemScores[0] ?? [], itemScores[at + 1] ?? [], ALPHA / tests),
+      })),
+    };
+  });
+
+  const [first] = summaries as [EvalScorer];
+  const named = scorers[0]?.name !== undefined;
+  return {
+    scorer: named ? summaries.map(({ name, description }) => `${name}: ${description}`).join('; ') : first.description,
+    itemCount: items.length,
+    versions: versions.map(({ prompt: { name, version, hash }, modelId: model, simulated }, at) => ({
+      ...(first.versions[at] as EvalScorer['versions'][number]),
+      ...{ name, version, hash, model, simulated },
       ...callFigures(rows.flatMap((row) => row.results[at]?.calls ?? [])),
-    }),
-  );
-  const comparisons = compare(itemScores);
+    })),
+    comparisons: first.comparisons,
+    scorers: named ? summaries : undefined,
+    warnings: warningsFor(rows, summaries, { items: items.length, simulated: versions.some((it) => it.simulated) }),
+  };
+}
 
-  const warnings: string[] = [];
-  if (comparisons.length > 0 && items.length < FEW_ITEMS) {
-    warnings.push(
-      `With fewer than ${FEW_ITEMS} items (${items.length}), only a very large difference can be found, and the intervals are rough.`,
-    );
-  }
-  if (comparisons.some(({ p, verdict }) => p < ALPHA && verdict === 'no-difference')) {
-    warnings.push(
-      `With ${comparisons.length} comparisons, each needs p below ${(ALPHA / comparisons.length).toPrecision(2)} to count.`,
-    );
-  }
-  if (summaries.some(({ simulated }) => simulated))
-    warnings.push('The model is simulated, so these scores say nothing of a real one.');
+function warningsFor(
+  rows: readonly EvalRow[],
+  scorers: readonly EvalScorer[],
+  { items, simulated }: { items: number; simulated: boolean },
+): string[] {
+  const comparisons = scorers.flatMap((scorer) => scorer.comparisons);
+  const calls = rows.flatMap(({ results }) => results.flatMap((result) => result.calls));
+  const unscored = calls.filter(isUnscored).length;
   const toolRows = rows.filter(({ results }) =>
     results.some(({ calls }) => calls.some((call) => call.calledTools)),
   ).length;
-  if (toolRows > 0) {
-    warnings.push(
+  return [
+    unscored > 0 &&
+      `${unscored} of the calls have no score, since the model or the judge gave no answer, and are left out. Run the eval again to retry only those.`,
+    comparisons.length > 0 &&
+      items < FEW_ITEMS &&
+      `With fewer than ${FEW_ITEMS} items (${items}), only a very large difference can be found, and the intervals are rough.`,
+    comparisons.some(({ p, verdict }) => p < ALPHA && verdict === 'no-difference') &&
+      `With ${comparisons.length} comparisons, each needs p below ${(ALPHA / comparisons.length).toPrecision(2)} to count.`,
+    simulated && 'The model is simulated, so these scores say nothing of a real one.',
+    toolRows > 0 &&
       `On ${toolRows} of the rows the model asked for tools. They were not executed: the calls were scored as the output.`,
-    );
-  }
-  return { itemCount: items.length, versions: summaries, comparisons, warnings };
+  ].filter((warning) => warning !== false);
 }
 
-export function mean(values: readonly number[]): number {
+/** Whether any scorer has no score for a call. */
+export function isUnscored(call: EvalCall): boolean {
+  return [call, ...Object.values(call.scores ?? {})].some(({ score }) => score === null);
+}
+
+export function meanOfScored(scores: readonly (number | null)[]): number | null {
+  const scored = scores.filter((score) => score !== null);
+  return scored.length > 0 ? mean(scored) : null;
+}
+
+function itemScore(scores: readonly (number | null)[]): ItemScore {
+  const filled = (missing: number): number => mean(scores.map((score) => score ?? missing));
+  return { score: meanOfScored(scores), least: filled(0), most: filled(1) };
+}
+
+function mean(values: readonly number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
@@ -98,70 +146,4 @@ function callFigures(calls: readonly EvalCall[]): Pick<EvalVersion, CallFigures>
     outputTokens: total('outputTokens'),
     latencyMs: answered.length > 0 ? { mean: mean(latencies), p50: quantile(0.5), p95: quantile(0.95) } : null,
   };
-}
-
-const ALPHA = 0.05;
-
-/** Means of the same scores in another order can differ in their last digits. */
-const TOLERANCE = 1e-12;
-
-interface ItemScores {
-  ref: string;
-  /** One for each item, in the same order for every version. */
-  scores: readonly number[];
-}
-
-export function differenceOf(after: number, before: number): number {
-  return Math.abs(after - before) < TOLERANCE ? 0 : after - before;
-}
-
-function isPassFail(scores: readonly number[]): boolean {
-  return scores.every((score) => score === 0 || score === 1);
-}
-
-/** Tests each later version against the first. They share one 5% chance of a false finding (Bonferroni). */
-function compare([baseline, ...candidates]: readonly ItemScores[]): EvalComparison[] {
-  if (!baseline) return [];
-  return candidates.map(({ ref, scores }) => {
-    const differences = scores.map((score, item) => differenceOf(score, baseline.scores[item] as number));
-    const improved = differences.filter((difference) => difference > 0).length;
-    const regressed = differences.filter((difference) => difference < 0).length;
-    // Equal differences have no spread, from which a t test would conclude certainty. Only their signs say anything.
-    const uniform = differences.every((difference) => differenceOf(difference, differences[0] as number) === 0);
-    const test = uniform || (isPassFail(scores) && isPassFail(baseline.scores)) ? 'mcnemar' : 'paired-t';
-    const { estimate, low, high, p } = (test === 'mcnemar' ? flipInterval : pairedInterval)(differences);
-    const difference = estimate ?? 0;
-    return {
-      baseline: baseline.ref,
-      candidate: ref,
-      test,
-      difference,
-      low: uniform || low === null ? null : Math.max(low, -1),
-      high: uniform || high === null ? null : Math.min(high, 1),
-      p,
-      improved,
-      regressed,
-      verdict: p >= ALPHA / candidates.length ? 'no-difference' : difference > 0 ? 'better' : 'worse',
-    };
-  });
-}
-
-export interface Thresholds {
-  /** Only a significant loss is a regression: a gate that failed on noise would soon be ignored. */
-  failOnRegression?: boolean;
-  /** From 0 to 1. The baseline is exempt unless it is alone, since it may be what a change is meant to fix. */
-  minScore?: number;
-}
-
-/** Why an eval should fail a build, as a sentence each. */
-export function failedChecks(
-  { versions, comparisons }: EvalReport,
-  { failOnRegression, minScore = 0 }: Thresholds,
-): string[] {
-  const worse = comparisons.filter(({ verdict }) => failOnRegression && verdict === 'worse');
-  const low = versions.slice(versions.length > 1 ? 1 : 0).filter(({ score }) => score < minScore - 1e-9);
-  return [
-    ...worse.map(({ candidate, baseline, p }) => `${candidate} is worse than ${baseline} (p = ${p.toPrecision(2)}).`),
-    ...low.map(({ ref, score }) => `${ref} scored ${Number(score.toFixed(4))}, below the minimum of ${minScore}.`),
-  ];
 }

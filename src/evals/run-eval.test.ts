@@ -15,7 +15,7 @@ describe('comparing', () => {
     const prices = { 'openai/m': { input: 1, output: 2 } };
     const reply = (system, row) => ({ text: threeAgainstTwelve(system, row), usage: { input: 1000, output: 500 } });
     const { cuecard } = await evalEngine(TWO, reply, { prices });
-    const { rows, ...report } = await evaluate(cuecard, { versions, data: numberedRows(40) });
+    const { rows, failures: _, ...report } = await evaluate(cuecard, { versions, data: numberedRows(40) });
 
     expect(report.versions.map(({ ref, score }) => [ref, score])).toEqual([
       ['p@1', 0.7],
@@ -124,7 +124,7 @@ describe('faults', () => {
     const { cuecard } = await evalEngine([{ template: '{{x}}' }], (_, row) => replies[row] ?? 'yes');
     const data = numberedRows(8).map((row, index) => (index === 7 ? row : { ...row, x: 'x' }));
     const [version] = (await evaluate(cuecard, { versions: ['p'], data })).versions;
-    expect(version).toMatchObject({ score: 0.5, failed: 4 });
+    expect(version).toMatchObject({ score: 4 / 7, failed: 4, unscored: 1 });
     expect(version.errors).toEqual({
       model_unavailable: 1,
       content_filtered: 1,
@@ -155,12 +155,97 @@ describe('faults', () => {
     [401, 500, 'model_unauthorized', 4],
     [400, 500, 'model_rejected', 16],
     [400, 3, 'model_rejected', 3],
+    [503, 500, 'model_unavailable', 16],
+    [429, 3, 'model_rate_limited', 3],
   ])('stop early when every call gets a %i, of %i rows', async (status, rows, code, most) => {
     const { cuecard, server } = await evalEngine([{}], () => ({ status }));
     const error = await failureOf(evaluate(cuecard, { versions: ['p'], data: numberedRows(rows), concurrency: 4 }));
     expect(error).toMatchObject({ name: 'EvalStoppedError', code });
     expect(server.calls.length).toBeLessThanOrEqual(most);
     expect((await cuecard.evals.list()).items).toEqual([]);
+  });
+});
+
+describe('calls that were not answered', () => {
+  it.each([
+    [
+      'cannot change a clear verdict',
+      (system, row) => (row === '1' ? { status: 503 } : system === 'New.' ? 'no' : 'yes'),
+      'worse',
+    ],
+    ['are not losses', (system, row) => (system === 'New.' && row <= 2 ? { status: 503 } : 'yes'), 'no-difference'],
+    [
+      'void a verdict that they could change',
+      (system, row) => (system === 'Old.' || row > 6 ? 'yes' : row === '6' ? { status: 503 } : 'no'),
+      'incomplete',
+    ],
+    [
+      'void any verdict when they are many',
+      (system, row) => (row % 2 ? { status: 429 } : system === 'New.' ? 'yes' : 'no'),
+      'incomplete',
+    ],
+  ])('%s', async (_, reply, verdict) => {
+    const { cuecard } = await evalEngine(TWO, reply);
+    const { comparisons, failures } = await evaluate(cuecard, { versions, data: numberedRows(40), concurrency: 1 });
+    expect(comparisons[0].verdict).toBe(verdict);
+    expect(failures).toHaveLength(verdict === 'incomplete' ? 1 : 0);
+  });
+
+  it('cannot pass a minimum', async () => {
+    const { cuecard } = await evalEngine([{}], (_, row) => (row > 2 ? { status: 503 } : 'yes'));
+    const { failures } = await evaluate(cuecard, {
+      versions: ['p'],
+      data: numberedRows(4),
+      scorers: { a: { minScore: 0.9 } },
+    });
+    expect(failures).toEqual(['p may be below the minimum of 0.9 on a: 2 of its calls have no score.']);
+  });
+
+  it('stop the eval when a judge scores none of one version', async () => {
+    const prompts = [...TWO, { name: 'judge', template: 'Judge {{output}}' }];
+    const { cuecard } = await evalEngine(
+      prompts,
+      (system) => ({ 'Judge Old.': 'pass', 'Judge New.': { status: 503 } })[system] ?? system,
+    );
+    await expect(evaluate(cuecard, { versions, data: numberedRows(3), judge: 'judge' })).rejects.toThrow(
+      /No call of p@2 has a score/,
+    );
+  });
+});
+
+describe('columns', () => {
+  async function sent(template, name, text, options = {}) {
+    const { cuecard } = await evalEngine([{ template }], (system, last) =>
+      system === last ? system : `${system}/${last}`,
+    );
+    const { rows } = await evaluate(cuecard, { versions: ['p'], data: { name, text }, ...options });
+    return rows.map(({ results, expected }) => [results[0].calls[0].output, expected]);
+  }
+
+  it.each([
+    ['S', 'a.csv', 'A title\ntext,category\nHi,a', { input: 'text', expected: 'Category' }, 'S/Hi'],
+    ['S', 'a.csv', 'Input,Expected Output,Metadata\nHi,a,', {}, 'S/Hi'],
+    ['S {{q}}', 'a.csv', 'Input,Expected Output\n"{""q"":""007""}",a', {}, 'S 007'],
+    ['S {{q}}', 'a.jsonl', '{"input":{"q":1,"input":"Hi"},"expectedOutput":"a"}', {}, 'S 1/Hi'],
+    [
+      'S {{q}}',
+      'a.jsonl',
+      '{"inputs":{"q":1,"r":2},"outputs":"a"}',
+      { input: 'inputs', expected: 'outputs' },
+      'S 1/{"r":2}',
+    ],
+    ['S {{input.q}}', 'a.jsonl', '{"input":{"q":1},"expected":"a"}', {}, 'S 1'],
+    ['S', 'a.jsonl', '{"input":{"q":1},"expected":"a"}', {}, 'S/{"q":1}'],
+  ])('fill %j from %s: %j', async (template, name, text, options, output) => {
+    expect(await sent(template, name, text, options)).toEqual([[output, 'a']]);
+  });
+
+  it.each([
+    ['{"input":"a","expected":"a"}\n\n{"inptu":"b","expected":"b"}', {}, /Line 3 of a.jsonl has no "input".*inptu/],
+    ['{"imput":"a","q":1,"expected":"a"}', {}, /Line 1 of a.jsonl has "imput" but no `input`/],
+    ['{"text":"a","expected":"a"}', { input: 'txt' }, /no column "txt".*text, expected/],
+  ])('are refused when the input would be lost: %j', async (text, options, message) => {
+    await expect(sent('S {{#q}}!{{/q}}', 'a.jsonl', text, options)).rejects.toThrow(message);
   });
 });
 
@@ -219,7 +304,7 @@ describe('limits on what is stored', () => {
       const { items } = await cuecard.evals.rows(id);
       expect(items[0].results[0].score).toBe(1);
       expect(JSON.stringify([items, await cuecard.evals.get(id)])).not.toContain('secret');
-      expect(await run()).toMatchObject({ resumed: 0, versions: [{ score: 0.5 }] });
+      expect(await run()).toMatchObject({ resumed: 0, versions: [{ score: 1, unscored: 1 }] });
     },
   );
 });

@@ -62,6 +62,124 @@ describe('matching', () => {
   });
 });
 
+describe('decisive fields', () => {
+  const item = object({ why: text, size: { type: 'number' } });
+  const report = object({
+    reasoning: text,
+    verdict,
+    day: { type: 'string', format: 'date' },
+    items: { type: 'array', items: item },
+    tags: { type: 'array', items: text },
+    sure: { type: 'number' },
+  });
+  const right = {
+    reasoning: 'Fine.',
+    verdict: 'pass',
+    day: '2024-03-05',
+    items: [{ why: 'Big.', size: 2 }],
+    tags: ['a'],
+    sure: 0.9,
+  };
+
+  async function compared(change, options = {}, expected = right) {
+    const prompt = { output: report, signals: { confidence: 'sure' } };
+    const { cuecard } = await evalEngine([prompt], () => JSON.stringify({ ...right, ...change }));
+    const { rows, scorer } = await evaluate(cuecard, { versions: ['p'], data: [{ input: 'x', expected }], ...options });
+    return { scorer, ...rows[0].results[0].calls[0] };
+  }
+
+  it('are all that is compared by default, and the report says which they are', async () => {
+    expect(
+      await compared({ reasoning: 'Good.', items: [{ why: 'Large.', size: 2 }], tags: [], sure: 0.7 }),
+    ).toMatchObject({
+      score: 1,
+      scorer: 'match on verdict, day, items (not reasoning, tags, sure)',
+    });
+  });
+
+  it.each([
+    [{ verdict: 'fail' }, {}, ['verdict']],
+    [{ day: '2024-03-06', items: [{ why: 'Big.', size: 3 }] }, {}, ['day', 'items.0.size']],
+    [{ items: [] }, {}, ['items']],
+    [{ reasoning: 'Good.' }, { field: '*' }, ['reasoning']],
+    [{ verdict: 'fail', tags: ['b'], day: '2024-03-06' }, { field: 'verdict, tags' }, ['verdict', 'tags.0']],
+  ])('show where %j differs, under %j', async (change, options, differs) => {
+    expect(await compared(change, options)).toMatchObject({ score: 0, differs });
+  });
+
+  it('give way to the text when nothing else is expected, and never hide a misspelt key', async () => {
+    expect(await compared({}, {}, { reasoning: 'Poor.' })).toMatchObject({ score: 0, differs: ['reasoning'] });
+    expect(await compared({}, {}, { verdict: 'pass', dya: '2024-03-05' })).toMatchObject({
+      score: 0,
+      differs: ['dya'],
+    });
+  });
+
+  it('are found in each branch of a union', async () => {
+    const output = {
+      anyOf: [object({ kind: { const: 'a' }, note: text }), object({ kind: { const: 'b' }, n: { type: 'number' } })],
+    };
+    expect(await score(output, '{"kind":"a","note":"x"}', csv('{"kind":"a","note":"y"}'))).toBe(1);
+    expect(await score(output, '{"kind":"b","n":1}', csv('{"kind":"b","n":2}'))).toBe(0);
+  });
+});
+
+describe('named scorers', () => {
+  it('share the calls, and each has its own comparison and threshold', async () => {
+    const prompts = [{ template: 'Old.' }, { template: 'New.' }, { name: 'judge', template: 'Judge {{output}}' }];
+    const { cuecard, server } = await evalEngine(
+      prompts,
+      (system) => ({ 'Old.': 'no', 'New.': 'yes' })[system] ?? 'pass',
+    );
+    const scorers = {
+      right: {},
+      short: { scorer: ({ output }) => output.length < 3, minScore: 0.5 },
+      kind: { judge: 'judge' },
+    };
+    const { rows, failures, ...report } = await evaluate(cuecard, {
+      versions: ['p@1', 'p@2'],
+      data: numberedRows(10),
+      scorers,
+    });
+
+    expect(
+      report.scorers.map(({ name, versions, comparisons }) => [name, versions[1].score, comparisons[0].verdict]),
+    ).toEqual([
+      ['right', 1, 'better'],
+      ['short', 0, 'worse'],
+      ['kind', 1, 'no-difference'],
+    ]);
+    expect(failures).toEqual(['p@2 scored 0 on short, below the minimum of 0.5.']);
+    expect(rows[0].results[1].scores).toEqual({ right: 1, short: 0, kind: 1 });
+    expect(server.calls).toHaveLength(40);
+    expect(await cuecard.evals.get(report.id)).toEqual(report);
+    expect((await cuecard.evals.rows(report.id)).items).toEqual(rows);
+  });
+
+  it.each([{ capture: 'metrics' }, { redact: (text) => text.replace(/secret/g, '***') }])(
+    'are stored within %o',
+    async (options) => {
+      const { cuecard } = await evalEngine([{}], () => '{"secret":1}', options);
+      const scorers = { a: {}, b: () => ({ score: 1, reason: 'secret' }) };
+      const data = [{ input: 'x', note: 'secret', expected: { secret: 2 } }];
+      const { id } = await evaluate(cuecard, { versions: ['p'], data, by: 'note', scorers });
+      const { items } = await cuecard.evals.rows(id);
+      expect(items[0].results[0].scores).toEqual({ a: 0, b: 1 });
+      expect(JSON.stringify([items, await cuecard.evals.get(id)])).not.toContain('secret');
+    },
+  );
+
+  it.each([
+    [{ scorers: {} }, /number of scorers/],
+    [{ scorers: { a: {} }, field: 'x' }, /`field` goes inside/],
+    [{ scorers: { a: { min: 1 } } }, /"a".*"min"/],
+    [{ scorers: { a: { minScore: 90 } } }, /from 0 to 1/],
+  ])('are checked: %j', async (options, message) => {
+    const { cuecard } = await evalEngine([{}], () => 'yes');
+    await expect(evaluate(cuecard, { versions: ['p'], data: numberedRows(1), ...options })).rejects.toThrow(message);
+  });
+});
+
 describe('a judge', () => {
   const judging = (judge, reply) =>
     evalEngine([{}, { name: 'judge', template: 'Judge {{output}} for {{input}}.', ...judge }], (system, last) =>
@@ -95,12 +213,21 @@ describe('a judge', () => {
     expect((await run(cuecard)).rows.map((row) => row.results[0].score)).toEqual([1, 0]);
   });
 
-  it('stops the eval with a verdict that is no score, and costs a row when it refuses', async () => {
+  it('stops the eval if it never gives a score, and leaves a row unscored when it refuses', async () => {
     await expect(run((await judging({}, () => '7')).cuecard)).rejects.toThrow(/answered "7", which is no score/);
     const { cuecard } = await judging({}, (system) =>
       system.includes('1') ? { text: '', finish: 'filtered' } : 'pass',
     );
-    expect((await run(cuecard)).versions[0]).toMatchObject({ score: 0.5, errors: { judge_failed: 1 } });
+    expect((await run(cuecard)).versions[0]).toMatchObject({ score: 1, unscored: 1, errors: { judge_failed: 1 } });
+  });
+
+  it('is asked again on a rerun for its one odd verdict, and for nothing else', async () => {
+    let odd = true;
+    const { cuecard, server } = await judging({}, (system) => (odd && system.includes('1') ? 'Hard to say' : 'pass'));
+    expect((await run(cuecard)).rows.map((row) => row.results[0].score)).toEqual([null, 1]);
+    odd = false;
+    expect((await run(cuecard)).versions[0]).toMatchObject({ score: 1, unscored: 0, failed: 0 });
+    expect(server.calls).toHaveLength(5);
   });
 });
 

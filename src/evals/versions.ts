@@ -1,22 +1,30 @@
 import { createHash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Rendered, RunInput, RunOptions, UsedPrompt } from '../agent/index.js';
+import {
+  type Agent,
+  agent as defineAgent,
+  type Rendered,
+  type RunInput,
+  type RunOptions,
+  type UsedPrompt,
+} from '../agent/index.js';
 import { numberedVersion } from '../catalog/index.js';
 import { CuecardError, InputError } from '../core/index.js';
+import { remember } from '../data/index.js';
 import type { AnyAgent, AnyTarget, Cuecard } from '../engine/index.js';
 import { findColumn } from '../files/index.js';
 import type { JsonSchema } from '../gate/index.js';
-import type { ModelChoice } from '../model/index.js';
+import type { ModelChoice, ToolDefinition } from '../model/index.js';
 import { compilePrompt, formatRef, type PromptVersion, parseRef } from '../prompt/index.js';
 import { MissingVariablesError } from '../template/index.js';
 import { variableReader, variablesOf } from './cells.js';
-import { type Dataset, describeColumns, placeOf } from './dataset.js';
+import { type Dataset, describeColumns, placeOf, withInputVariables } from './dataset.js';
 import type { EvalTarget } from './options.js';
 
 /** A version that is pinned, so that a promotion halfway through an eval changes nothing. */
 export interface PinnedVersion {
   ref: string;
-  target: AnyTarget;
+  target: Exclude<AnyTarget, string | AnyAgent>;
   prompt: UsedPrompt;
   /** Absent for the generic prompt. */
   version?: PromptVersion;
@@ -40,6 +48,8 @@ export interface PreparedVersion extends PinnedVersion {
   simulated: boolean;
   /** Its output's schema, if it has one. */
   schema?: JsonSchema;
+  /** The output field in which it states its confidence. */
+  confidenceField?: string;
   /** For each row: its call, or why that cannot be made. */
   calls: (PreparedCall | CuecardError)[];
   warnings: string[];
@@ -89,27 +99,30 @@ export async function prepareCall(
 }
 
 /** Prepares every row's call, so that a fault in the set-up or the file is found before anything is paid for. */
-export async function prepareVersion(
-  cuecard: Cuecard,
-  pinned: PinnedVersion,
-  dataset: Dataset,
-): Promise<PreparedVersion> {
+export async function prepareVersion(cuecard: Cuecard, pinned: PinnedVersion, data: Dataset): Promise<PreparedVersion> {
   const { ref, version, agent } = pinned;
+  const dataset = withInputVariables(data, variablesOf(version));
   const readVariables = variableReader(version, dataset);
   const inputIsVariable = !dataset.replayed && variablesOf(version).includes('input');
   const executeTools = !dataset.replayed && Boolean((agent as { tools?: unknown[] } | undefined)?.tools?.length);
   const caller = { ...pinned, fallbackModel: dataset.replayed?.model };
 
+  const withTools = new Map<object, PinnedVersion['target']>();
   const calls: PreparedVersion['calls'] = [];
   let first: Awaited<ReturnType<typeof prepareCall>> | undefined;
   for (const row of dataset.rows) {
     // Rendering waits for nothing, and a server has other requests to answer.
     if (row.number % 500 === 0) await nextTurn();
-    const setup = agent ? { history: row.setup?.history } : row.setup;
+    const { tools, ...recorded } = row.setup ?? {};
+    const setup = agent ? { history: recorded.history } : recorded;
+    const target =
+      tools && typeof agent !== 'object'
+        ? remember(withTools, tools, () => offering(cuecard, pinned, tools))
+        : pinned.target;
     const options = { ...setup, context: readVariables(row), unit: row.unit, executeTools };
     try {
       const input = inputIsVariable ? undefined : toInput(row.input);
-      const ready = await prepareCall(cuecard, caller, { input, options });
+      const ready = await prepareCall(cuecard, { ...caller, target }, { input, options });
       first ??= ready;
       calls.push(ready.call);
     } catch (error) {
@@ -128,7 +141,7 @@ export async function prepareVersion(
   const warnings = row && [`${placeOf(dataset, row)} cannot run on ${ref}, and counts as a failure (${fault.code}).`];
   const { call, rendered, simulated } = first;
   if (ignoresData(pinned, dataset)) {
-    const advice = "Name a column `input`, or after one of the prompt's variables.";
+    const advice = "Name the input's column with --input, or a column after one of the prompt's variables.";
     throw new InputError(`Nothing in ${dataset.name} reaches ${ref}. ${advice} ${describeColumns(dataset)}`);
   }
   return {
@@ -136,9 +149,21 @@ export async function prepareVersion(
     modelId: call.model,
     simulated,
     schema: rendered.output,
+    confidenceField: (agent as Agent | undefined)?.signals?.confidence ?? version?.signals?.confidence,
     calls,
     warnings: warnings ?? [],
   };
+}
+
+/** The version under an agent that offers the tools which a recorded run had in code. A replay never executes them. */
+function offering(
+  cuecard: Cuecard,
+  { target, agent: stored }: PinnedVersion,
+  definitions: readonly ToolDefinition[],
+): PinnedVersion['target'] {
+  const id = typeof stored === 'string' ? stored : 'replay';
+  const tools = definitions.map((definition) => ({ ...definition, execute: () => undefined }));
+  return { ...target, agent: defineAgent({ id, name: cuecard.catalog.agents.get(id)?.name ?? id, tools }) };
 }
 
 function isRowFault(error: unknown): error is CuecardError {

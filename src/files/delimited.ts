@@ -44,7 +44,44 @@ export async function parseDelimited(
     const advice = 'A quoted cell must be closed, and a quote inside it doubled.';
     throw new InputError(`${name} is not valid CSV. ${messageOf(cause)}. ${advice}`, { cause });
   }
+  refuseStrayQuotes(records, { source: unified, delimiter, width: header.length, name });
   return { ...toTable(records, at, name), delimiter };
+}
+
+/**
+ * A text that merely begins with a quote runs on to the next one, such as an inch mark, and swallows the cells between.
+ * That shows as a cell with a separator or line break in it, which is not quoted as a CSV writer would quote it. With
+ * tabs, which are rare in text, it also shows as a record whose every line would be a full row by itself.
+ */
+function refuseStrayQuotes(
+  records: string[][],
+  { source, delimiter, width, name }: { source: string; delimiter: string; width: number; name: string },
+): void {
+  if (!source.includes('"')) return;
+  const lines = source.split(LINE_BREAK);
+  const isFullRow = (line: string): boolean => line.split('\t').length === width && !/^"?\t/.test(line);
+  let next = 0;
+  for (const record of records) {
+    const start = next;
+    next += countLines(record);
+    const own = lines.slice(start, next);
+    const written = own.join('\n');
+    const spanning = record.filter((cell) => cell.includes(delimiter) || /[\r\n]/.test(cell));
+    const isQuoted = (cell: string): boolean =>
+      written.includes(`"${cell.replace(LINE_BREAK, '\n').replaceAll('"', '""')}"`);
+    const isRows =
+      delimiter === '\t' && width > 1 && own.length > 1 && own.every((line) => line === '' || isFullRow(line));
+    if (!isRows && spanning.every(isQuoted)) continue;
+    throw new InputError(
+      `${name}, line ${start + 1}: a cell opens with a quote (") that runs on to another on line ${next}, over other cells. ` +
+        (isRows ? 'If that is one cell, save the file with commas. Otherwise put' : 'Put') +
+        ' each text that holds a quote in quotes, and double those inside it.',
+    );
+  }
+}
+
+function countLines(record: readonly string[]): number {
+  return record.reduce((count, cell) => count + (cell.match(LINE_BREAK)?.length ?? 0), 1);
 }
 
 /** The header is the record with the most known names; failing that, the first that is as full as most. */
@@ -91,7 +128,7 @@ function toTable(records: string[][], headerAt: number, name: string): Table {
   let nextLine = 1;
   for (const [at, record] of records.entries()) {
     const line = nextLine;
-    nextLine += record.reduce((count, cell) => count + (cell.match(LINE_BREAK)?.length ?? 0), 1);
+    nextLine += countLines(record);
     if (at <= headerAt || countFilled(record) === 0 || repeatsHeader(record)) continue;
     if (countFilled(record.slice(width)) > 0) {
       throw new InputError(

@@ -73,6 +73,10 @@ describe('a table', () => {
     const table = fc.array(fc.record({ input: cell, expected: cell }, { noNullPrototype: true }), { minLength: 1 });
     await fc.assert(
       fc.asyncProperty(table, fc.constantFrom(',', ';', '\t'), async (rows, delimiter) => {
+        // With tabs, such a cell reads just like two rows with stray quotes, and is refused.
+        fc.pre(
+          delimiter !== '\t' || !rows.flatMap(Object.values).some((text) => text.includes('\t') && text.includes('\n')),
+        );
         const write = (text) =>
           /["\n]/.test(text) || text.includes(delimiter) ? `"${text.replaceAll('"', '""')}"` : text;
         const records = [known, ...rows.map((row) => [row.input, row.expected])];
@@ -107,5 +111,24 @@ describe('findColumn', () => {
     expect(findColumn(['Name', 'name'], 'name')).toBe('name');
     expect(findColumn(['x'], 'y')).toBeUndefined();
     expect(() => findColumn(['Name', 'NAME'], 'name')).toThrow(/could both be/);
+  });
+});
+
+describe('a text that opens with a quote', () => {
+  it.each([
+    ['a.tsv', 'text\tlabel\nFine\tpos\n"Never again\tneg\nOK\tpos\nA 5" screen\tpos\n', /line 3.*quote.*line 5/],
+    ['a.tsv', 'text\tlabel\n"Never again\tneg\nIt is 5"\tpos\n', /line 2.*quote.*line 3/],
+    ['a.tsv', 'a\tb\tc\n"One\t5" wide\tpos\n', /line 2.*quote/],
+    ['a.csv', 'text,label\r\n"Never again,neg\r\nA 5" screen,pos\r\n', /line 2.*quote.*line 3/],
+  ])('does not swallow the cells after it (%#)', async (name, text, message) => {
+    await expect(parseTable(text, { name })).rejects.toThrow(message);
+  });
+
+  it.each([
+    ['a.tsv', 'text\tlabel\n"Never" again\tneg\nA 5" screen\tpos\n', ['"Never" again', 'A 5" screen']],
+    ['a.tsv', 'text\tlabel\n"if x:\n\tsay(""hi"")"\tpos\n', ['if x:\n\tsay("hi")']],
+    ['a.csv', 'sep=,\ntext,label\n"Hi, you\n5"" tall",pos\n', ['Hi, you\n5" tall']],
+  ])('is read where it has one reading (%#)', async (name, text, texts) => {
+    expect((await parseTable(text, { name })).rows.map(({ cells }) => cells.text)).toEqual(texts);
   });
 });

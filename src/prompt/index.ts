@@ -28,7 +28,7 @@ export {
 } from './names.js';
 export { type OutdatedPartial, outdatedPartials, type PartialLookup, partialNames, pinPartials } from './partials.js';
 export { type Promotion, type PromotionRisk, promotionRisks } from './risks.js';
-export { exampleErrors, readExamples } from './schema.js';
+export { correctionIssues, exampleErrors, readExamples } from './schema.js';
 export { toStoredAgent } from './stored-agent.js';
 export { isUnknownField, readVariables, variableShapes } from './variables.js';
 export type * from './version.js';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { boundedCache, remember } from '../data/index.js';
+import { boundedCache, isRecord, objectOf, own, remember } from '../data/index.js';
 import {
   createGate,
   describeIssues,
@@ -10,7 +10,7 @@ import {
   SchemaError,
   toJsonSchema,
 } from '../gate/index.js';
-import { cpuMs } from '../gate/internal.js';
+import { alternatives, cpuMs, shapesOf } from '../gate/internal.js';
 import { FieldError, type FieldPath } from './errors.js';
 import { readJson, readList, readRecord } from './fields.js';
 import type { Example } from './version.js';
@@ -81,4 +81,29 @@ function outputIssues(output: unknown, gate: Gate): Issue[] {
   const reply = gate.check(output);
   if (!reply.ok) return reply.issues;
   return reply.repairs.length === 0 ? [] : issues;
+}
+
+/**
+ * Why a reviewer's correction could not be a run's output. It may leave out fields, such as a `reasoning`, but may have
+ * none that both the schema and the recorded output lack, since that is most likely a misspelling.
+ */
+export function correctionIssues(correction: unknown, output: unknown, schema: JsonSchema): Issue[] {
+  const gate = cachedGate(schema);
+  if (!isRecord(correction) || Object.keys(correction).length === 0) return gate.validate(correction);
+  const declared = alternatives(shapesOf(schema).root).filter(({ keys }) => keys.size > 0);
+  const isOpen =
+    declared.length === 0 ||
+    declared.some(({ schemas }) => schemas.some((it) => it.additionalProperties || it.patternProperties));
+  const unknown = Object.keys(correction).filter(
+    (key) => !isOpen && own(output, key) === undefined && !declared.some(({ keys }) => keys.has(key)),
+  );
+  if (unknown.length > 0)
+    return unknown.map((key) => ({ kind: 'schema', path: `/${key}`, message: 'The schema has no such key.' }));
+  if (gate.validate({ ...objectOf(output), ...correction }).length === 0) return [];
+  const valueAt = (pointer: string): unknown =>
+    pointer
+      .split('/')
+      .slice(1)
+      .reduce((value, key) => own(value, key.replaceAll('~1', '/').replaceAll('~0', '~')), correction as unknown);
+  return gate.validate(correction).filter(({ path }) => valueAt(path) !== undefined);
 }

@@ -19,7 +19,7 @@ export interface CaptureOptions {
 export type Capture = (record: RunRecord) => RunRecord;
 
 /** Where keys are data too, as in a table by email address. Elsewhere they are the record's own, or variables' names. */
-const USERS_DATA = /^(input|output|variables\.|draft\.examples\.)/;
+const USERS_DATA = /^(input|output|expected|variables\.|draft\.examples\.)/;
 
 export function createCapture(
   { capture = 'full', redact }: CaptureOptions,

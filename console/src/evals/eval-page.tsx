@@ -1,38 +1,50 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
 import { type EvalComparison, type EvalReport, type EvalVersion, useRead } from '../api/index.js';
-import { type Column, Loaded, Notice, Page, Section, Table } from '../ui/index.js';
+import { Badge, type Column, Loaded, Notice, Page, Section, Table } from '../ui/index.js';
 import { count, dollars, duration, percent, sentence, signed, timeAgo, whole } from '../wording/index.js';
 import { EvalRows } from './eval-rows.js';
-import { VERDICTS } from './verdicts.js';
+import { scorersOf, VERDICTS } from './verdicts.js';
 
-const COLUMNS: Column<EvalVersion>[] = [
-  {
-    title: 'Version',
-    kind: 'fill',
-    cell: ({ ref, model }) => (
-      <>
-        {ref}
-        <span className="hint clip">{model}</span>
-      </>
-    ),
-  },
-  {
-    title: 'Score',
-    kind: 'number',
-    cell: ({ score, low, high }) => (
-      <>
-        <strong>{percent(score)}</strong>
-        <span className="hint clip">
-          {percent(low)} to {percent(high)}
-        </span>
-      </>
-    ),
-  },
-  { title: 'Failed calls', kind: 'number', cell: ({ failed }) => whole(failed) },
-  { title: 'Response time', kind: 'number', minor: true, cell: ({ latencyMs }) => duration(latencyMs?.p50) },
-  { title: 'Cost', kind: 'number', minor: true, cell: ({ cost }) => dollars(cost) },
-];
+type Scorer = ReturnType<typeof scorersOf>[number];
+
+function columnsFor(scorers: Scorer[], versions: EvalVersion[]): Column<EvalVersion>[] {
+  const scores = scorers.map(
+    ({ name, minScore, versions: scored }): Column<EvalVersion> => ({
+      title: name || 'Score',
+      kind: 'number',
+      cell(version) {
+        const { score, low, high, unscored } = scored[versions.indexOf(version)] ?? version;
+        return (
+          <>
+            <strong>{percent(score)}</strong>
+            <span className="hint clip">
+              {percent(low)} to {percent(high)}
+            </span>
+            {Boolean(unscored) && <span className="hint clip">{whole(unscored ?? 0)} not scored</span>}
+            {minScore !== undefined && score < minScore && <Badge tone="bad">Below {percent(minScore)}</Badge>}
+          </>
+        );
+      },
+    }),
+  );
+  return [
+    {
+      title: 'Version',
+      kind: 'fill',
+      cell: ({ ref, model }) => (
+        <>
+          {ref}
+          <span className="hint clip">{model}</span>
+        </>
+      ),
+    },
+    ...scores,
+    { title: 'Failed calls', kind: 'number', minor: scores.length > 1, cell: ({ failed }) => whole(failed) },
+    { title: 'Response time', kind: 'number', minor: true, cell: ({ latencyMs }) => duration(latencyMs?.p50) },
+    { title: 'Cost', kind: 'number', minor: true, cell: ({ cost }) => dollars(cost) },
+  ];
+}
 
 export function EvalPage(): ReactNode {
   const { id = '' } = useParams();
@@ -45,13 +57,16 @@ export function EvalPage(): ReactNode {
 }
 
 function Findings({ report }: { report: EvalReport }): ReactNode {
-  const { comparisons, warnings, versions, data, scorer, createdBy, createdAt } = report;
+  const { warnings, versions, data, scorer, createdBy, createdAt } = report;
+  const scorers = scorersOf(report);
   return (
     <div className="pad measure stack loose">
       <div className="stack tight">
-        {comparisons.map((comparison) => (
-          <Verdict key={comparison.candidate} {...comparison} />
-        ))}
+        {scorers.flatMap(({ name, comparisons }) =>
+          comparisons.map((comparison) => (
+            <Verdict key={`${name} ${comparison.candidate}`} scorer={name} {...comparison} />
+          )),
+        )}
         {warnings.map((warning) => (
           <Notice key={warning} tone="warn">
             {warning}
@@ -59,15 +74,17 @@ function Findings({ report }: { report: EvalReport }): ReactNode {
         ))}
       </div>
       <Section title="Scores" hint={`Cases: ${data}. ${sentence(scorer)}. Run by ${createdBy} ${timeAgo(createdAt)}.`}>
-        <Table framed label="Scores" rows={versions} columns={COLUMNS} />
+        <Table framed label="Scores" rows={versions} columns={columnsFor(scorers, versions)} />
       </Section>
-      <Slices versions={versions} />
+      {scorers.map((each) => (
+        <Slices key={each.name} {...each} />
+      ))}
       <EvalRows report={report} />
     </div>
   );
 }
 
-function Slices({ versions }: { versions: EvalVersion[] }): ReactNode {
+function Slices({ name, versions }: Scorer): ReactNode {
   const groups = versions[0]?.slices;
   if (!groups) return null;
   const columns: Column<(typeof groups)[number]>[] = [
@@ -79,8 +96,8 @@ function Slices({ versions }: { versions: EvalVersion[] }): ReactNode {
     columns.push({ title: ref, kind: 'number', cell: ({ value }) => percent(scores.get(value)) });
   }
   return (
-    <Section title="By group">
-      <Table framed label="Scores by group" rows={groups} columns={columns} />
+    <Section title={name ? `By group: ${name}` : 'By group'}>
+      <Table framed label={`${name || 'Scores'} by group`} rows={groups} columns={columns} />
     </Section>
   );
 }
@@ -94,24 +111,30 @@ function Verdict({
   high,
   improved,
   regressed,
-}: EvalComparison): ReactNode {
+  scorer,
+}: EvalComparison & { scorer: string }): ReactNode {
   const points = (value: number): string => signed(value * 100);
   const bounded = low !== null && high !== null;
   return (
     <div className="verdict" data-tone={VERDICTS[verdict].tone}>
       <h2>
         {candidate} {VERDICTS[verdict].verb} {baseline}
+        {scorer && ` on ${scorer}`}
       </h2>
-      <p>
-        It did better on {count(improved, 'case')} and worse on {whole(regressed)}. The score moved by{' '}
-        {points(difference)} points
-        {verdict === 'no-difference' && ', which could be chance'}.
-        {bounded && ` The true change very likely lies between ${points(low)} and ${points(high)}.`}
-        {bounded &&
-          verdict === 'no-difference' &&
-          (low > 0 || high < 0) &&
-          ' With several versions compared at once, it takes more than that to be sure.'}
-      </p>
+      {verdict === 'incomplete' ? (
+        <p>Too many calls have no score. Run the eval again to retry only those.</p>
+      ) : (
+        <p>
+          It did better on {count(improved, 'case')} and worse on {whole(regressed)}. The score moved by{' '}
+          {points(difference)} points
+          {verdict === 'no-difference' && ', which could be chance'}.
+          {bounded && ` The true change very likely lies between ${points(low)} and ${points(high)}.`}
+          {bounded &&
+            verdict === 'no-difference' &&
+            (low > 0 || high < 0) &&
+            ' With several versions compared at once, it takes more than that to be sure.'}
+        </p>
+      )}
     </div>
   );
 }

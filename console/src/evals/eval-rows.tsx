@@ -49,28 +49,43 @@ function Case({
   row: EvalRow;
   refs: string[];
 }): ReactNode {
-  const change = (results.at(-1)?.score ?? 0) - (results[0]?.score ?? 0);
+  const [before, after] = [results[0], results.at(-1)].map((result) => new Map(scoresIn(result)));
+  const changes = [...(after ?? [])].flatMap(([name, score]) => {
+    const change = score === null ? 0 : score - (before?.get(name) ?? score);
+    return change === 0 ? [] : { name, change };
+  });
   return (
     <article className="card">
       <div className="card-head">
         <h3>Case {number}</h3>
-        {change !== 0 && <Badge tone={change > 0 ? 'good' : 'bad'}>{change > 0 ? 'Improved' : 'Got worse'}</Badge>}
+        {changes.map(({ name, change }) => (
+          <Badge key={name} tone={change > 0 ? 'good' : 'bad'}>
+            {name && `${name}: `}
+            {change > 0 ? 'Improved' : 'Got worse'}
+          </Badge>
+        ))}
       </div>
       <div className="message columns">
         <Answer value={{ ...(input !== undefined && { Input: input }), ...variables }} />
         {expected !== undefined && <Answer value={{ Expected: expected }} />}
       </div>
       <div className="message columns">
-        {results.map(({ score, calls }, index) => (
+        {results.map((result, index) => (
           <div key={index} className="stack tight">
-            <div className="row">
+            <div className="row wrap">
               <strong>{refs[index]}</strong>
-              <Score score={score} />
+              {scoresIn(result).map(([name, score]) => (
+                <Score key={name} name={name} score={score} />
+              ))}
             </div>
-            {calls.map(({ error, output, reason }, repeat) => (
+            {result.calls.map((call, repeat) => (
               <div key={repeat}>
-                <Answer value={error?.message ?? output} />
-                {reason && <p className="hint">{reason}</p>}
+                <Answer value={call.output === undefined ? call.error?.message : call.output} />
+                {notesOn(call).map((note) => (
+                  <p key={note} className="hint">
+                    {note}
+                  </p>
+                ))}
               </div>
             ))}
           </div>
@@ -80,20 +95,27 @@ function Case({
   );
 }
 
-function Score({ score }: { score: number }): ReactNode {
-  if (score === 1)
-    return (
-      <Badge dot tone="good">
-        Right
-      </Badge>
-    );
-  return score === 0 ? (
-    <Badge dot tone="bad">
-      Wrong
-    </Badge>
-  ) : (
-    <Badge dot tone="warn">
-      {percent(score)}
+type Result = EvalRow['results'][number];
+
+function scoresIn(result: Result | undefined): [name: string, score: number | null][] {
+  return result?.scores ? Object.entries(result.scores) : [['', result?.score ?? null]];
+}
+
+/** What each scorer says of an answer: the fields that differ, its reason, or why it has no score. */
+function notesOn(call: Result['calls'][number]): string[] {
+  if (call.output === undefined && call.error) return [];
+  return Object.entries(call.scores ?? { '': call }).flatMap(([name, { differs, reason, error }]) => {
+    const note = [differs && `Differs in ${differs.join(', ')}.`, reason, error?.message].filter(Boolean).join(' ');
+    return note ? `${name && `${name}: `}${note}` : [];
+  });
+}
+
+function Score({ name, score }: { name: string; score: number | null }): ReactNode {
+  const tone = score === null ? 'neutral' : score === 1 ? 'good' : score === 0 ? 'bad' : 'warn';
+  return (
+    <Badge dot tone={tone}>
+      {name && `${name}: `}
+      {{ neutral: 'No score', good: 'Right', bad: 'Wrong', warn: percent(score) }[tone]}
     </Badge>
   );
 }

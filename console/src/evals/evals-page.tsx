@@ -5,7 +5,7 @@ import { useView } from '../browser/index.js';
 import { Badge, Button, type Column, Empty, Page, PagedTable, Time } from '../ui/index.js';
 import { percent, whole } from '../wording/index.js';
 import { RunEvalDialog } from './run-eval-dialog.js';
-import { VERDICTS } from './verdicts.js';
+import { scorersOf, VERDICTS } from './verdicts.js';
 
 const COLUMNS: Column<EvalReport>[] = [
   {
@@ -22,17 +22,26 @@ const COLUMNS: Column<EvalReport>[] = [
     title: 'Scores',
     kind: 'number',
     minor: true,
-    cell: ({ versions }) => versions.map(({ score }) => percent(score)).join(' → '),
+    cell: (report) =>
+      scorersOf(report).map(({ name, versions }) => (
+        <div key={name}>
+          {name && `${name}: `}
+          {versions.map(({ score }) => percent(score)).join(' → ')}
+        </div>
+      )),
   },
   {
     title: 'Verdict',
-    cell: ({ comparisons }) => (
+    cell: (report) => (
       <span className="row tight">
-        {comparisons.map(({ candidate, verdict }) => (
-          <Badge key={candidate} tone={VERDICTS[verdict].tone}>
-            {VERDICTS[verdict].label}
-          </Badge>
-        ))}
+        {scorersOf(report).flatMap(({ name, comparisons }) =>
+          comparisons.map(({ candidate, verdict }) => (
+            <Badge key={`${name} ${candidate}`} tone={VERDICTS[verdict].tone}>
+              {name && `${name}: `}
+              {VERDICTS[verdict].label}
+            </Badge>
+          )),
+        )}
       </span>
     ),
   },

@@ -21,6 +21,8 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
   const [source, setSource] = useState('file');
   const [file, setFile] = useState<File>();
   const [replay, setReplay] = useState('100');
+  const [input, setInput] = useState('');
+  const [expected, setExpected] = useState('');
   const [field, setField] = useState('');
   const [model, setModel] = useState('');
   const [progress, setProgress] = useState({ done: 0, total: 0 });
@@ -32,7 +34,11 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
       running.current = new AbortController();
       const cases =
         source === 'file' && file
-          ? { file: { name: file.name, text: await readText(file) } }
+          ? {
+              file: { name: file.name, text: await readText(file) },
+              input: input.trim() || undefined,
+              expected: expected.trim() || undefined,
+            }
           : { replay: Number(replay) };
       const versions = [...new Set([baseline, candidate])].filter((ref) => options.some(([known]) => known === ref));
       const asked = { versions, ...cases, field: field.trim() || undefined, model: model.trim() || undefined };
@@ -97,14 +103,20 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
           type="file"
           required
           accept=".csv,.tsv,.txt,.json,.jsonl"
-          hint="A spreadsheet saved as CSV, with the columns “input” and “expected”. Other columns are variables."
+          hint="A spreadsheet saved as CSV, with columns for the input and the expected answer. Other columns are variables."
           onInput={(event) => setFile(event.currentTarget.files?.[0])}
         />
       ) : (
         <TextField label="How many runs" type="number" required min={1} value={replay} onChange={setReplay} />
       )}
+      {source === 'file' && (
+        <div className="columns triples">
+          <TextField label="Input column" placeholder="input" value={input} onChange={setInput} />
+          <TextField label="Expected column" placeholder="expected" value={expected} onChange={setExpected} />
+        </div>
+      )}
       <div className="columns triples">
-        <TextField label="Field to score" placeholder="The whole answer" value={field} onChange={setField} />
+        <TextField label="Field to score" placeholder="Labels and numbers" value={field} onChange={setField} />
         <TextField label="Model" placeholder="The prompt’s own" value={model} onChange={setModel} />
       </div>
       {run.isPending && (

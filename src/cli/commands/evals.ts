@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { parse, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { InputError, messageOf } from '../../core/index.js';
 import { whole } from '../../data/index.js';
@@ -8,11 +8,13 @@ import {
   type EvalTarget,
   evaluate,
   failedChecks,
+  type NamedScorer,
   type Scorer,
-  type Thresholds,
+  scorersOf,
 } from '../../evals/index.js';
 import type { EvalReport } from '../../store/index.js';
 import { type Cli, UsageError } from '../cli.js';
+import type { Pair } from '../option-values.js';
 import { describeEval, type EvalView, progressBar, verdictOf } from '../output/eval-report.js';
 import { excerpt, percent, time } from '../output/format.js';
 import { toJunit } from '../output/junit.js';
@@ -21,24 +23,30 @@ import { collect } from '../pages.js';
 import { isPromptFile, targetOf } from '../refs.js';
 import { writeAtomically } from '../write-file.js';
 
-type Passed = 'replay' | 'field' | 'ignoreCase' | 'repeats' | 'groupBy' | 'by' | 'concurrency' | 'fresh';
+type Passed = 'input' | 'expected' | 'replay' | 'ignoreCase' | 'repeats' | 'groupBy' | 'by' | 'concurrency' | 'fresh';
 
-interface RunEvalOptions extends ReportOptions, Thresholds, Pick<EvalOptions, Passed> {
+interface RunEvalOptions extends ReportOptions, Pick<EvalOptions, Passed> {
   data?: string;
   agent?: string;
   model?: string;
-  judge?: string;
+  /** Each of these three is `VALUE` or `NAME=VALUE`. */
+  field?: string[];
+  judge?: string[];
+  scorer?: string[];
+  match?: boolean;
   judgeModel?: string;
-  scorer?: string;
+  failOnRegression?: boolean;
+  /** By the scorer's name. The empty name is for all others. */
+  minScore?: Pair<number>[];
 }
 
 export async function runEval(cli: Cli, refs: string[], options: RunEvalOptions): Promise<void> {
-  const { data, replay, agent, model, field, ignoreCase, judge, judgeModel } = options;
-  const { repeats, groupBy, by, concurrency, fresh } = options;
+  const { data, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh, failOnRegression } =
+    options;
   if (refs.length === 0 && agent === undefined) throw new UsageError('Name at least one REF, or an --agent.');
   if (data === undefined && replay === undefined) throw new UsageError('Give the rows with --data FILE or --replay N.');
-  if (judgeModel && !judge) throw new UsageError('--judge-model needs a --judge.');
-  if (options.failOnRegression && refs.length < 2)
+  if (options.judgeModel && !options.judge) throw new UsageError('--judge-model needs a --judge.');
+  if (failOnRegression && refs.length < 2)
     throw new UsageError('--fail-on-regression needs a baseline and another REF.');
   checkReportOptions(cli, options);
 
@@ -47,16 +55,19 @@ export async function runEval(cli: Cli, refs: string[], options: RunEvalOptions)
   const cuecard = await cli.engine({ missing: needsNothingStored ? 'create' : 'refuse' });
   const setup = {
     versions: await Promise.all(refs.map((ref) => evalTargetOf(cuecard, ref))),
-    judge: judge === undefined ? undefined : await evalTargetOf(cuecard, judge),
-    scorer: options.scorer === undefined ? undefined : await importScorer(options.scorer),
-    ...{ data, replay, agent, model, field, ignoreCase, judgeModel, repeats, groupBy, by, concurrency, fresh },
+    ...(await scorersFor(cuecard, options)),
+    ...{ data, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh },
   };
 
   const bar = progressBar(cli.streams.stderr);
   const interruption = new AbortController();
   const interrupt = (): void => interruption.abort();
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-  const { rows, ...report } = await evaluate(cuecard, {
+  const {
+    rows,
+    failures: _,
+    ...report
+  } = await evaluate(cuecard, {
     ...setup,
     signal: interruption.signal,
     onProgress: bar.show,
@@ -65,9 +76,44 @@ export async function runEval(cli: Cli, refs: string[], options: RunEvalOptions)
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   });
 
-  const failures = failedChecks(report, options);
+  const failures = failedChecks(report, { failOnRegression, minScore: new Map(options.minScore).get('') });
   cli.failed = failures.length > 0;
   await presentEval(cli, { report, rows, failures }, options);
+}
+
+/** One scorer with no name gives the plain options. Otherwise each is named: as given, or after its field, REF or file. */
+async function scorersFor(cuecard: Cuecard, options: RunEvalOptions): Promise<Partial<EvalOptions>> {
+  const { field = [], judge = [], scorer = [], match, ignoreCase, judgeModel } = options;
+  const listed: { given?: string; name: string; scorer: NamedScorer }[] = [];
+  const named = (texts: string[]): [string | undefined, string][] =>
+    texts.map((text) => {
+      const [, name, value = text] = /^(\p{L}[\p{L}\p{N}_-]*)=(.+)$/u.exec(text) ?? [];
+      return [name, value];
+    });
+  if (match || field.length + judge.length + scorer.length === 0)
+    listed.push({ name: 'match', scorer: { ignoreCase } });
+  for (const [given, path] of named(field))
+    listed.push({ given, name: path === '*' ? 'all' : path, scorer: { field: path, ignoreCase } });
+  if (ignoreCase && listed.length === 0) throw new UsageError('--ignore-case needs --match or a --field.');
+  for (const [given, ref] of named(judge)) {
+    const name = isPromptFile(ref) ? parse(ref).name : ref;
+    listed.push({ given, name, scorer: { judge: await evalTargetOf(cuecard, ref), judgeModel } });
+  }
+  for (const [given, path] of named(scorer))
+    listed.push({ given, name: parse(path).name, scorer: { scorer: await importScorer(path) } });
+
+  const minScores = new Map(options.minScore?.filter(([name]) => name !== ''));
+  if (listed.length === 1 && !listed[0]?.given && minScores.size === 0) return listed[0]?.scorer ?? {};
+  const scorers = new Map<string, NamedScorer>();
+  for (const { given, name: fallback, scorer } of listed) {
+    const name = given ?? fallback;
+    if (scorers.has(name)) throw new UsageError(`Two scorers are called ${name}. Name each, as in --judge polite=REF.`);
+    scorers.set(name, { ...scorer, minScore: minScores.get(name) });
+  }
+  const unknown = [...minScores.keys()].find((name) => !scorers.has(name));
+  if (unknown)
+    throw new UsageError(`--min-score names ${unknown}, but the scorers are ${[...scorers.keys()].join(', ')}.`);
+  return { scorers: Object.fromEntries(scorers) };
 }
 
 async function evalTargetOf(cuecard: Cuecard, ref: string): Promise<EvalTarget> {
@@ -102,12 +148,15 @@ export async function listEvals(cli: Cli, { prompt, limit = 50 }: { prompt?: str
   ]);
 }
 
-function scoresOf({ versions, comparisons }: EvalReport): Text {
-  const scores = versions.map(({ ref, score }, at) => {
-    const comparison = comparisons[at - 1];
-    return [`${ref} ${percent(score)}`, comparison && [' (', verdictOf(comparison), ')']];
+function scoresOf(report: EvalReport): Text {
+  const scorers = scorersOf(report).map(({ name, versions, comparisons }) => {
+    const scores = versions.map(({ ref, score }, at) => {
+      const comparison = comparisons[at - 1];
+      return [`${ref} ${percent(score)}`, comparison && [' (', verdictOf(comparison), ')']];
+    });
+    return [name && `${name}: `, join(scores, ', ')];
   });
-  return join(scores, ', ');
+  return join(scorers, '; ');
 }
 
 export async function showEval(cli: Cli, id: string, options: ReportOptions): Promise<void> {
@@ -116,7 +165,7 @@ export async function showEval(cli: Cli, id: string, options: ReportOptions): Pr
   const report = await store.evals.get(id);
   const flipped = !options.allRows && !options.junit && report.versions.length > 1;
   const rows = await collect((page) => store.evals.rows(id, { ...page, flipped }));
-  await presentEval(cli, { report, rows, failures: [] }, options);
+  await presentEval(cli, { report, rows, failures: failedChecks(report) }, options);
 }
 
 export async function removeEval(cli: Cli, id: string): Promise<void> {

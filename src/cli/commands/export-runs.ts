@@ -34,12 +34,17 @@ const COLUMNS: Record<string, (run: StoredRun) => unknown> = {
   hallucination_risk: ({ hallucinationRisk }) => hallucinationRisk,
   input: ({ content }) => content?.input ?? content?.messages,
   variables: ({ content }) => content?.variables,
-  output: ({ content }) => content?.output,
+  output: ({ content }) => spelt(content?.output),
   error: ({ error }) => error?.message,
   feedback: ({ feedback }) => feedback,
   review: ({ review }) => review?.state,
-  correction: ({ review }) => review?.correction,
+  correction: ({ review }) => spelt(review?.correction),
 };
+
+/** The CSV writer would make `1` of true, and an empty cell of false or null. */
+function spelt(value: unknown): unknown {
+  return typeof value === 'boolean' || value === null ? String(value) : value;
+}
 
 /** How each format begins, writes a page, and ends. `first` is true until a run has been written. */
 const FORMATS = {

@@ -100,11 +100,17 @@ function score(text: string): Pair<number> {
   return [metric, fraction(value)];
 }
 
+/** `0.9`, or `polite=0.9` for one scorer. */
+function minScore(text: string): Pair<number> {
+  return text.includes('=') ? score(text) : ['', fraction(text)];
+}
+
 export function declareEvals(program: Command, declare: Declare): void {
   const evaluate = declare(program, 'eval [ref...]', {
     summary: 'Score versions on the same rows, and tell a gain from noise',
     details:
       'The first REF is the baseline. Columns are variables; `input` and `expected` are special. ' +
+      '--field, --judge and --scorer may be repeated and named, as in --judge polite=REF --min-score polite=0.9. ' +
       'An interrupted eval goes on where it stopped when it is run again.',
     examples: [
       'cuecard eval grader@1 grader@2 --data cases.csv',
@@ -117,20 +123,25 @@ export function declareEvals(program: Command, declare: Declare): void {
     .option('--replay <number>', 'Take the rows from recorded runs instead. No tool is executed', wholeNumber)
     .option('--agent <id>', 'A stored agent that lends its schema and model; without REF, its own prompt')
     .option('--model <model>', "Over the agent's and the prompts' own, such as openai/gpt-5.6")
-    .option('--field <path>', 'Match only this field of the output with `expected`')
+    .option('--input <column>', "The input's column, if it has another name")
+    .option('--expected <column>', "The expected value's column, if it has another name")
+    .option('--field <path>', "Match these fields with `expected`: a path, several with commas, or '*'", each(String))
     .option('--ignore-case', 'Match text in any letter case')
-    .addOption(new Option('--judge <ref>', 'Score with this prompt').conflicts(['field', 'ignoreCase', 'scorer']))
-    .option('--judge-model <model>', "The judge's model")
-    .addOption(
-      new Option('--scorer <module>', "Score with this module's default export").conflicts(['field', 'ignoreCase']),
-    )
+    .option('--match', 'Match with `expected` as well as using a judge or a scorer')
+    .option('--judge <ref>', 'Score with this prompt', each(String))
+    .option('--judge-model <model>', "The judges' model")
+    .option('--scorer <module>', "Score with this module's default export", each(String))
     .option('--repeats <number>', 'Calls for each row, averaged (default: 1)', wholeNumber)
     .option('--group-by <column>', 'Count rows that share a value, such as a source document, as one item')
     .option('--by <column>', 'Also show the scores for each value of this column')
     .option('--concurrency <number>', 'Calls in flight at once (default: 8)', wholeNumber)
     .option('--fresh', 'Do not reuse the answers of an unfinished eval')
     .option('--fail-on-regression', 'Exit 1 if a version is significantly worse than the baseline')
-    .option('--min-score <score>', 'Exit 1 if a version after the baseline (or the only one) scores less', fraction);
+    .option(
+      '--min-score <score>',
+      'Exit 1 if a version after the baseline (or the only one) scores less',
+      each(minScore),
+    );
   withReportOptions(evaluate);
 
   const evals = declare(program, 'evals', {

@@ -1,6 +1,6 @@
-import { count, isRecord, whole } from '../../data/index.js';
-import type { EvalProgress } from '../../evals/index.js';
-import type { EvalComparison, EvalReport, EvalRow, EvalVersion } from '../../store/index.js';
+import { asText, count, isRecord, own, parseJson, whole } from '../../data/index.js';
+import { type EvalProgress, scorersOf } from '../../evals/index.js';
+import type { EvalComparison, EvalReport, EvalRow, EvalScorer, EvalVersion } from '../../store/index.js';
 import { dollars, duration, excerpt, known, pairs, percent, UNKNOWN } from './format.js';
 import {
   bold,
@@ -26,25 +26,35 @@ export interface EvalView {
 }
 
 export function describeEval({ report, rows }: EvalView, allRows = false): Text {
-  const { id, data, scorer, rowCount, itemCount, repeats, versions, comparisons } = report;
+  const { id, data, scorer, rowCount, itemCount, repeats, versions } = report;
   const grouping = itemCount === rowCount ? '' : ` in ${count(itemCount, 'group')}`;
   const repeating = repeats === 1 ? '' : `, ${repeats} times each`;
   return paragraphs(
     `${count(rowCount, 'row')}${grouping} of ${data}${repeating}, scored by ${scorer}.`,
-    versionTable(versions),
-    sliceTable(versions),
-    comparisons.length > 0 && lines(...comparisons.map(describeComparison)),
+    versionTable(versions, report.scorers === undefined),
+    ...scorersOf(report).flatMap(({ name, versions, comparisons }) => [
+      name && table(versions, [{ title: name, cell: ({ ref }) => ref }, ...SCORE_COLUMNS]),
+      sliceTable(versions),
+      comparisons.length > 0 && lines(...comparisons.map(describeComparison)),
+    ]),
     rowTable(report, rows, allRows),
     dim(`cuecard evals show ${id}`),
   );
 }
 
-function versionTable(versions: readonly EvalVersion[]): Text {
-  return table(versions, [
+type VersionScore = EvalScorer['versions'][number];
+
+const SCORE_COLUMNS: Column<VersionScore>[] = [
+  { title: 'SCORE', cell: ({ score }) => bold(percent(score)), align: 'right' },
+  { title: '95% INTERVAL', cell: (version) => range(version, percent) ?? UNKNOWN },
+  { title: 'UNSCORED', cell: ({ unscored = 0 }) => unscored > 0 && whole(unscored), align: 'right', optional: true },
+];
+
+function versionTable(versions: readonly EvalVersion[], withScores: boolean): Text {
+  return table<EvalVersion>(versions, [
     { title: 'VERSION', cell: ({ ref }) => ref },
     { title: 'MODEL', cell: ({ model }) => model },
-    { title: 'SCORE', cell: ({ score }) => bold(percent(score)), align: 'right' },
-    { title: '95% INTERVAL', cell: (version) => range(version, percent) ?? UNKNOWN },
+    ...(withScores ? SCORE_COLUMNS : []),
     { title: 'FAILED', cell: ({ failed }) => whole(failed), align: 'right' },
     { title: 'COST', cell: ({ cost }) => known(cost, dollars), align: 'right' },
     {
@@ -59,7 +69,7 @@ function versionTable(versions: readonly EvalVersion[]): Text {
   ]);
 }
 
-function sliceTable(versions: readonly EvalVersion[]): Text {
+function sliceTable(versions: readonly VersionScore[]): Text {
   const slices = versions[0]?.slices?.map((slice, at) => ({ ...slice, at }));
   if (!slices) return undefined;
   type Slice = (typeof slices)[number];
@@ -77,13 +87,20 @@ function sliceTable(versions: readonly EvalVersion[]): Text {
 }
 
 export function verdictOf({ verdict }: EvalComparison): Text {
-  return { better: green('better'), worse: red('worse'), 'no-difference': 'no difference found' }[verdict];
+  return {
+    better: green('better'),
+    worse: red('worse'),
+    'no-difference': 'no difference found',
+    incomplete: red('no verdict'),
+  }[verdict];
 }
 
 export function describeComparison(comparison: EvalComparison): Text {
   const { baseline, candidate, difference, test, p, improved, regressed } = comparison;
   const points = (value: number): string => `${value > 0 ? '+' : ''}${(100 * value).toFixed(1)}`;
   const interval = range(comparison, points);
+  if (comparison.verdict === 'incomplete')
+    return [`${candidate} against ${baseline}: `, verdictOf(comparison), ', since too many calls have no score'];
   return [
     [`${candidate} against ${baseline}: `, verdictOf(comparison), '\n'],
     `  ${points(difference)} points${interval ? ` (${interval})` : ''}; ${whole(improved)} improved, ${whole(regressed)} regressed; `,
@@ -101,7 +118,11 @@ function range(
 /** The rows that flipped; with one version, those that it missed. */
 function rowTable({ versions }: EvalReport, rows: readonly EvalRow[], all: boolean): Text {
   const alone = versions.length === 1;
-  const notable = all ? rows : rows.filter(({ flipped, results }) => (alone ? results[0]?.score !== 1 : flipped));
+  const notable = all
+    ? rows
+    : rows.filter(({ flipped, results: [first] }) =>
+        alone ? scoresIn(first).some(([, score]) => score !== 1) : flipped,
+      );
   if (notable.length === 0) return undefined;
   const shown = all ? notable : notable.slice(0, SHOWN_ROWS);
   const more = shown.length < notable.length ? ` (the first ${SHOWN_ROWS}; --all-rows shows all)` : '';
@@ -111,9 +132,9 @@ function rowTable({ versions }: EvalReport, rows: readonly EvalRow[], all: boole
       { title: 'ROW', cell: ({ number }) => number, align: 'right' },
       { title: 'LINE', cell: ({ line }) => line, align: 'right', optional: true },
       { title: 'INPUT', cell: (row) => excerpt(labelOf(row), 36), optional: true },
-      { title: 'EXPECTED', cell: ({ expected }) => excerpt(expected, 24), optional: true },
+      { title: 'EXPECTED', cell: expectedCell, optional: true },
       ...versions.map(
-        ({ ref }, at): Column<EvalRow> => ({ title: ref, cell: ({ results }) => resultCell(results[at]) }),
+        ({ ref }, at): Column<EvalRow> => ({ title: ref, cell: (row) => resultCell(row.results[at], row) }),
       ),
     ]),
   );
@@ -124,12 +145,43 @@ export function labelOf({ input, variables }: EvalRow): unknown {
   return variables.id ?? input ?? Object.values(variables)[0];
 }
 
-function resultCell(result: EvalRow['results'][number] | undefined): Text {
+type Result = EvalRow['results'][number];
+
+function scoresIn(result: Result | undefined): [name: string, score: number | null][] {
+  return result?.scores ? Object.entries(result.scores) : [['', result?.score ?? null]];
+}
+
+function differingFields(calls: Result['calls']): string[] {
+  return [
+    ...new Set(
+      calls.flatMap((call) => [call, ...Object.values(call.scores ?? {})].flatMap(({ differs = [] }) => differs)),
+    ),
+  ];
+}
+
+/** `verdict: fail`, for each of these fields. Undefined if there are none, or if the value is not an object or a list. */
+function fieldsOf(value: unknown, paths: readonly string[]): string | undefined {
+  const whole = typeof value === 'string' ? parseJson(value) : value;
+  if (paths.length === 0 || typeof whole !== 'object' || whole === null) return undefined;
+  return paths.map((path) => `${path}: ${asText(path.split('.').reduce(own, whole)) || UNKNOWN}`).join(', ');
+}
+
+function expectedCell({ expected, results }: EvalRow): Text {
+  return excerpt(fieldsOf(expected, differingFields(results.flatMap(({ calls }) => calls))) ?? expected, 32);
+}
+
+function resultCell(result: Result | undefined, row: EvalRow): Text {
   if (!result) return UNKNOWN;
-  const { score, calls } = result;
-  const mark = score === 1 ? green('right') : score === 0 ? red('wrong') : score.toFixed(2);
-  const call = calls.find((each) => each.score < 1) ?? calls[0];
-  return join([mark, call?.error ? dim(call.error.code) : excerpt(shortFirst(call?.output), 28)], ' ');
+  const marks = scoresIn(result).map(([name, score]) => [
+    name && `${name} `,
+    score === null ? dim('no score') : score === 1 ? green('right') : score === 0 ? red('wrong') : score.toFixed(2),
+  ]);
+  const call = result.calls.find(({ score }) => score !== 1) ?? result.calls[0];
+  const fields = fieldsOf(call?.output, differingFields(row.results.flatMap(({ calls }) => calls)));
+  return join(
+    [join(marks, ', '), call?.error ? dim(call.error.code) : excerpt(fields ?? shortFirst(call?.output), 32)],
+    ' ',
+  );
 }
 
 /** Only the start of an output fits, and a label or a figure tells more there than the reasoning before it. */

@@ -1,4 +1,5 @@
 import { asText } from '../../data/index.js';
+import { scorersOf, scoreUnder } from '../../evals/index.js';
 import type { EvalRow } from '../../store/index.js';
 import { describeComparison, type EvalView, labelOf } from './eval-report.js';
 import { excerpt } from './format.js';
@@ -14,36 +15,42 @@ interface TestCase {
 export function* toJunit({ report, rows, failures }: EvalView): Generator<string> {
   yield '<?xml version="1.0" encoding="UTF-8"?>\n';
   yield `<testsuites${attributes({ name: 'cuecard eval', time: report.durationMs / 1000 })}>\n`;
-  for (const [at, { ref, score, model }] of report.versions.entries()) {
-    yield* suite(
-      ref,
-      rows.map((row) => rowCase(row, at)),
-      { score, model, eval: report.id },
-    );
+  const scorers = scorersOf(report);
+  for (const { name, versions } of scorers) {
+    for (const [at, { ref, score }] of versions.entries()) {
+      const cases = rows.map((row) => rowCase(row, at, name));
+      yield* suite(name ? `${ref} ${name}` : ref, cases, { score, model: report.versions[at]?.model, eval: report.id });
+    }
   }
   const checks = [
-    ...report.comparisons.map((comparison): TestCase => {
-      const name = `${comparison.candidate} is not worse than ${comparison.baseline}`;
-      const message = paint(describeComparison(comparison));
-      return comparison.verdict === 'worse' ? { name, problem: { tag: 'failure', message } } : { name };
-    }),
+    ...scorers.flatMap(({ name: scorer, comparisons }) =>
+      comparisons.map((comparison): TestCase => {
+        const name = `${comparison.candidate} is not worse than ${comparison.baseline}${scorer && ` on ${scorer}`}`;
+        const tag =
+          comparison.verdict === 'worse' ? 'failure' : comparison.verdict === 'incomplete' ? 'error' : undefined;
+        return { name, problem: tag && { tag, message: paint(describeComparison(comparison)) } };
+      }),
+    ),
     ...failures.map((message): TestCase => ({ name: message, problem: { tag: 'failure', message } })),
   ];
   if (checks.length > 0) yield* suite('checks', checks, { eval: report.id });
   yield '</testsuites>\n';
 }
 
-function rowCase(row: EvalRow, at: number): TestCase {
-  const { score = 0, calls = [] } = row.results[at] ?? {};
+function rowCase(row: EvalRow, at: number, scorer: string): TestCase {
+  const result = row.results[at];
+  const calls = result?.calls ?? [];
   const name = `row ${row.number} ${excerpt(labelOf(row), 60)}`.trim();
   const seconds = Math.round(calls.reduce((sum, { latencyMs }) => sum + latencyMs, 0)) / 1000;
-  const missed = calls.find((call) => call.score < 1);
+  const missed = calls.find((call) => scoreUnder(scorer, call).score !== 1);
   if (!missed) return { name, seconds };
-  const { error, output, reason } = missed;
+  const { output } = missed;
+  const { error = output === undefined ? missed.error : undefined, reason, differs } = scoreUnder(scorer, missed);
   if (error) return { name, seconds, problem: { tag: 'error', message: error.code, detail: error.message } };
-  const detail = Object.entries({ expected: row.expected, output, reason })
+  const detail = Object.entries({ differs: differs?.join(', '), expected: row.expected, output, reason })
     .flatMap(([label, value]) => (value === undefined ? [] : `${label}: ${asText(value)}`))
     .join('\n');
+  const score = result?.scores?.[scorer] ?? result?.score ?? 0;
   return { name, seconds, problem: { tag: 'failure', message: `Scored ${Number(score.toFixed(3))}`, detail } };
 }
 

@@ -12,22 +12,28 @@ const spending = {
 };
 const judgeCost = number.nullable().optional();
 
-export const EvalVersion = z.object({
+/** One version under one scorer. */
+const VersionScore = z.object({
   /** As it was asked for: a REF, or a file's path. */
   ref: text,
+  /** From 0 to 1, with its 95% interval. */
+  score: number,
+  ...interval,
+  /** Calls that are left out of the score, since the model or the judge gave no answer. */
+  unscored: number.optional(),
+  /** The score for each value of the `by` column. */
+  slices: z.array(z.object({ value: text, rows: number, score: number.nullable() })).optional(),
+});
+
+export const EvalVersion = VersionScore.extend({
   name: storedText,
   /** 0 for an unsaved prompt. */
   version: number,
   hash: text,
   model: text,
   simulated: flag,
-  /** From 0 to 1, with its 95% interval. */
-  score: number,
-  ...interval,
-  /** The score for each value of the `by` column. */
-  slices: z.array(z.object({ value: text, rows: number, score: number })).optional(),
   calls: number,
-  /** Calls that gave no answer to score. Each scored 0. */
+  /** Calls that ended in an error, the model's or a judge's. */
   failed: number,
   /** For each error code, the number of calls. */
   errors: z.record(text, number),
@@ -49,7 +55,18 @@ export const EvalComparison = z.object({
   /** Items on which the candidate scored higher, and lower. */
   improved: number,
   regressed: number,
-  verdict: z.enum(['better', 'worse', 'no-difference']),
+  /** `incomplete` when so many calls have no score that they could change it. */
+  verdict: z.enum(['better', 'worse', 'no-difference', 'incomplete']),
+});
+
+/** One named scorer's results. */
+export const EvalScorer = z.object({
+  name: text,
+  /** How it scores, in words. */
+  description: text,
+  minScore: number.optional(),
+  versions: z.array(VersionScore),
+  comparisons: z.array(EvalComparison),
 });
 
 const evalReport = {
@@ -72,6 +89,8 @@ const evalReport = {
   versions: z.array(EvalVersion).min(1).max(1000),
   /** Each later version against the baseline. */
   comparisons: z.array(EvalComparison),
+  /** Present when the scorers were named. `versions` and `comparisons` then repeat the first one's. */
+  scorers: z.array(EvalScorer).optional(),
   warnings: texts,
 };
 export const EvalReport: z.ZodObject<typeof evalReport> = z.object(evalReport);
@@ -87,8 +106,20 @@ export const EvalAnswer = z.object({
   ...spending,
 });
 
-/** `reason` is the scorer's explanation. */
-export const EvalCall = EvalAnswer.extend({ score: number, reason: text.optional(), judgeCost });
+/** What one scorer made of one answer. */
+export const EvalScore = z.object({
+  /** Null when the model or the judge gave no answer. */
+  score: number.nullable(),
+  /** The scorer's explanation. */
+  reason: text.optional(),
+  /** The first few fields of the output that do not match, as dotted paths. */
+  differs: texts.optional(),
+  error: EvalAnswer.shape.error,
+  judgeCost,
+});
+
+/** An answer with the first scorer's score, and every named scorer's under `scores`. */
+export const EvalCall = EvalAnswer.extend({ ...EvalScore.shape, scores: z.record(text, EvalScore).optional() });
 
 const evalRow = {
   /** From 1, in the data's order. */
@@ -103,8 +134,14 @@ const evalRow = {
   variables: jsonObject,
   expected: anything.optional(),
   flipped: flag,
-  /** One for each of the report's versions, in its order. `score` is the mean over `calls`, one for each repeat. */
-  results: z.array(z.object({ score: number, calls: z.array(EvalCall) })),
+  /** One for each of the report's versions, in its order. A score is the mean over `calls`, one for each repeat. */
+  results: z.array(
+    z.object({
+      score: number.nullable(),
+      scores: z.record(text, number.nullable()).optional(),
+      calls: z.array(EvalCall),
+    }),
+  ),
 };
 export const EvalRow: z.ZodObject<typeof evalRow> = z.object(evalRow);
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RunRecord } from '../../agent/index.js';
 import type { Capture } from '../../record/index.js';
-import type { EvalAnswer, EvalCall, EvalRow, EvalVersion, StoreHandlers } from '../../store/index.js';
+import type { EvalAnswer, EvalCall, EvalRow, EvalScore, EvalVersion, StoreHandlers } from '../../store/index.js';
 
 /** Stores evals under the limits that `capture` and `redact` put on runs. */
 export function capturedEvals(evals: StoreHandlers['evals'], capture: Capture): StoreHandlers['evals'] {
@@ -14,9 +14,20 @@ export function capturedEvals(evals: StoreHandlers['evals'], capture: Capture): 
     return { content: kept.content as Content | null, error: kept.error ?? undefined };
   }
 
-  function limitCall<Call extends EvalAnswer & Partial<EvalCall>>({ output, reason, error, ...figures }: Call): Call {
-    const kept = limit({ output, reason }, error);
-    return { ...figures, ...kept.content, error: kept.error } as Call;
+  function limitScore<Score extends EvalScore & Pick<EvalAnswer, 'output'>>({
+    output,
+    reason,
+    differs,
+    error,
+    ...figures
+  }: Score): Score {
+    const kept = limit({ output, reason, differs }, error);
+    return { ...figures, ...kept.content, error: kept.error } as Score;
+  }
+
+  function limitCall({ scores, ...call }: EvalCall): EvalCall {
+    const limited = scores && Object.entries(scores).map(([name, score]) => [name, limitScore(score)]);
+    return { ...limitScore(call), scores: limited && Object.fromEntries(limited) };
   }
 
   function limitRow({ input, variables, expected, results, ...facts }: EvalRow): EvalRow {
@@ -24,12 +35,13 @@ export function capturedEvals(evals: StoreHandlers['evals'], capture: Capture): 
       ...facts,
       variables: {},
       ...limit({ input, variables, expected }).content,
-      results: results.map(({ score, calls }) => ({ score, calls: calls.map(limitCall) })),
+      results: results.map(({ calls, ...scores }) => ({ ...scores, calls: calls.map(limitCall) })),
     };
   }
 
   /** A slice is named by a row's value. */
-  function limitVersion({ slices, ...version }: EvalVersion): EvalVersion {
+  function limitVersion<Version extends Pick<EvalVersion, 'slices'>>(version: Version): Version {
+    const { slices } = version;
     const names = slices && limit({ names: slices.map(({ value }) => value) }).content?.names;
     return { ...version, slices: names && slices.map((slice, at) => ({ ...slice, value: names[at] ?? '' })) };
   }
@@ -42,8 +54,10 @@ export function capturedEvals(evals: StoreHandlers['evals'], capture: Capture): 
   return {
     ...evals,
     addRows: ({ id, rows }) => evals.addRows({ id, rows: rows.map(limitRow) }),
-    save: ({ report, actor }) =>
-      evals.save({ report: { ...report, versions: report.versions.map(limitVersion) }, actor }),
+    save({ report, actor }) {
+      const scorers = report.scorers?.map((scorer) => ({ ...scorer, versions: scorer.versions.map(limitVersion) }));
+      return evals.save({ report: { ...report, versions: report.versions.map(limitVersion), scorers }, actor });
+    },
     keepAnswers: ({ answers }) => evals.keepAnswers({ answers: answers.filter(({ answer }) => survives(answer)) }),
   };
 }

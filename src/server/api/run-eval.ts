@@ -21,7 +21,11 @@ async function run(
   if ([rows, file, options.replay].filter((source) => source !== undefined).length !== 1) {
     throw new InputError('Give one of `rows`, `file` and `replay`.');
   }
-  const { rows: _, ...report } = await evaluate(cuecard, {
+  const {
+    rows: _,
+    failures: __,
+    ...report
+  } = await evaluate(cuecard, {
     ...options,
     versions: versions?.map((version) =>
       typeof version === 'string' ? version : { ...version, draft: cuecard.prompts.draft(version.draft) },

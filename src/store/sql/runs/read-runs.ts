@@ -1,6 +1,8 @@
 import type { CheckedInput, Page, StoredRun } from '../../../contract/index.js';
 import { InputError, NotFoundError } from '../../../core/index.js';
-import { groupBy } from '../../../data/index.js';
+import { groupBy, own, parseJson } from '../../../data/index.js';
+import { describeIssues, type JsonSchema } from '../../../gate/index.js';
+import { correctionIssues } from '../../../prompt/index.js';
 import {
   CONTENT_COLUMNS,
   FIELD_COLUMNS,
@@ -90,7 +92,9 @@ export async function reviewRun(tx: Queries, input: CheckedInput<'POST /runs/rev
   }
 
   await lockTotals(tx);
-  const before = (await getRun(tx, id)).review?.state ?? 'pending';
+  const stored = await getRun(tx, id);
+  if (correction !== undefined) await checkCorrection(tx, stored, correction);
+  const before = stored.review?.state ?? 'pending';
   const run = await tx
     .updateTable('observability_events')
     .set({ review_state: verdict, review: review.json })
@@ -101,4 +105,22 @@ export async function reviewRun(tx: Queries, input: CheckedInput<'POST /runs/rev
   countScore(totals, run, { signal: 'approved', before: SCORES[before], value: SCORES[verdict] });
   await saveTotals(tx, totals);
   return getRun(tx, id);
+}
+
+/** A correction becomes an eval's expected value, so it must fit the schema that the run had. */
+async function checkCorrection(tx: Queries, { prompt, content }: StoredRun, correction: unknown): Promise<void> {
+  let schema = content?.setup?.output;
+  if (schema === undefined) schema = content?.setup?.draft?.output;
+  if (schema === undefined && prompt) {
+    const version = await tx
+      .selectFrom('prompt_templates')
+      .select('cuecard_content')
+      .where('name', '=', prompt.name)
+      .where('version', '=', prompt.version)
+      .executeTakeFirst();
+    schema = own(parseJson(version?.cuecard_content ?? ''), 'output') as JsonSchema | undefined;
+  }
+  const issues = schema ? correctionIssues(correction, content?.output, schema) : [];
+  if (issues.length > 0)
+    throw new InputError(`The correction does not fit the run's output schema:\n${describeIssues(issues)}`);
 }

@@ -1,0 +1,36 @@
+import type { Cuecard } from '../engine/index.js';
+import type { ModelChoice } from '../model/index.js';
+import type { EvalScore } from '../store/index.js';
+import type { AnswerCache } from './answer-cache.js';
+import type { DataRow, Dataset } from './dataset.js';
+import type { PreparedVersion } from './versions.js';
+
+/** One version's output for one row. */
+export interface Answered {
+  version: PreparedVersion;
+  row: DataRow;
+  output: unknown;
+  /** Set when `output` lists the tools that the model asked for. */
+  calledTools?: boolean;
+  /** Identifies the call, so that each repeat gets a verdict of its own. */
+  key: string;
+}
+
+/** A scorer that is ready for a dataset. */
+export interface Scoring {
+  /** How it scores, in words. */
+  description: string;
+  /** Read once every call is scored. */
+  warnings?: string[];
+  score(answered: Answered): EvalScore | Promise<EvalScore>;
+}
+
+/** What a scorer may need. `model` is a judge's if it has none of its own. */
+export interface ScorerContext {
+  cuecard: Cuecard;
+  dataset: Dataset;
+  versions: readonly PreparedVersion[];
+  answers: AnswerCache;
+  model?: ModelChoice;
+  fresh?: boolean;
+}
