@@ -34,7 +34,7 @@ export function endRun(state: RunState, { run, error, latencyMs, cost, review }:
     unit: idOf(options.unit) ?? null,
     rollout: state.arm,
     model: state.model?.id ?? null,
-    fallbacks: [],
+    fallbacks: [...state.fallbacks],
     simulated: state.model?.simulated ?? false,
     usage: { ...state.usage },
     cost,

@@ -10,6 +10,12 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// Node itself does not read these variables.
+if (['HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy'].some((name) => process.env[name])) {
+  const { EnvHttpProxyAgent, setGlobalDispatcher } = await import('undici');
+  setGlobalDispatcher(new EnvHttpProxyAgent());
+}
+
 // `process.exit` would cut off whatever a slow reader has not taken yet.
 const status = await runCli(process.argv.slice(2), process);
 process.exitCode ||= status;

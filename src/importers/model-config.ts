@@ -67,7 +67,7 @@ export function readModelConfig(config: unknown, notes: string[], provider?: str
 /** A bare `gemini-2.5-flash` gains its provider. Any other name stays, with a note if no call could use it. */
 export function withProvider(written: string | undefined, notes: string[]): string | undefined {
   if (!written || written === 'simulated') return written;
-  const model = written.includes('/') ? written : (readModel(written, undefined)?.model ?? written);
+  const model = written.includes('/') ? written : String(readModel(written, undefined)?.model ?? written);
   try {
     parseModelName(model);
   } catch (error) {

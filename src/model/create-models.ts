@@ -84,7 +84,9 @@ export function createModels(providers: ProviderConfig = {}): Models {
 const MAX_FALLBACKS = 9;
 
 /** The models of a choice, in order. A misspelt fallback is reported now, and not during the outage that needs it. */
-export function listModels(choice: ModelChoice | undefined): readonly OneModel[] {
+export function listModels(given: ModelChoice | undefined): readonly OneModel[] {
+  // A flag or an environment variable has no other way to give a list.
+  const choice = typeof given === 'string' && given.includes(',') ? given.split(',').map((name) => name.trim()) : given;
   if (!Array.isArray(choice)) return choice === undefined ? [] : [choice as OneModel];
   if (choice.length === 0 || choice.length > MAX_FALLBACKS + 1) {
     throw new InputError(`A list of models needs 1 to ${MAX_FALLBACKS + 1} of them.`, { code: 'unknown_model' });

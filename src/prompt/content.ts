@@ -4,7 +4,7 @@ import type { Schema } from '../gate/index.js';
 import { checkSettings, type ModelSettings, type ToolDefinition } from '../model/index.js';
 import { inspectTemplate } from '../template/index.js';
 import { FieldError, MalformedPromptError } from './errors.js';
-import { readJson, readList, readOptionalText, readRecord, readText } from './fields.js';
+import { readJson, readList, readModels, readOptionalText, readRecord, readText } from './fields.js';
 import { readIdentifier, versionNumber } from './names.js';
 import { exampleErrors, readExamples, readSchema } from './schema.js';
 import { checkDefaults, readVariables } from './variables.js';
@@ -31,7 +31,7 @@ const READERS: { [K in Exclude<keyof PromptContent, 'template'>]-?: (value: unkn
   variables: (value) => unlessEmpty(readVariables(value)),
   output: (value) => readSchema(value, ['output']),
   tools: (value) => unlessEmpty(readTools(value)),
-  model: (value) => readOptionalText(value, ['model']),
+  model: (value) => readModels(value, ['model']),
   settings: (value) => unlessEmpty(readSettings(value)),
   bind: (value) => unlessEmpty(readBinding(value)),
   signals: (value) => unlessEmpty(readSignals(value)),

@@ -74,3 +74,11 @@ export function likelyMeant(word: string, known: readonly string[]): string | un
     return agree(1, 1) || agree(0, 1) || agree(1, 0) || swapped;
   });
 }
+
+/** A model's name, or a list whose later names are fallbacks. A list of one is that name, so that it has one hash. */
+export function readModels(value: unknown, path: FieldPath): string | string[] | undefined {
+  if (!Array.isArray(value)) return readOptionalText(value, path);
+  const names = value.map((name, index) => readText(name, [...path, index]));
+  if (names.includes('')) throw new FieldError([...path, names.indexOf('')], 'is empty. Name a model, or remove it.');
+  return names.length > 1 ? names : names[0];
+}

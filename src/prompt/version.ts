@@ -12,7 +12,8 @@ export interface PromptContent {
   variables?: Record<string, VariableDeclaration>;
   output?: JsonSchema;
   tools?: ToolDefinition[];
-  model?: string;
+  /** Of a list, the later ones are fallbacks. */
+  model?: string | string[];
   settings?: ModelSettings;
   bind?: Binding;
   signals?: SignalFields;
@@ -89,7 +90,8 @@ export interface StoredAgent {
   framework?: string;
   output?: JsonSchema;
   defaultPromptTemplateId?: string;
-  model?: string;
+  /** Of a list, the later ones are fallbacks. */
+  model?: string | string[];
   /** Set when a seeded row could not be read. It fails only the calls that use this agent. */
   problem?: { column: string; message: string };
 }

@@ -54,7 +54,7 @@ export function Resolution({ agent }: { agent: StoredAgent }): ReactNode {
             ['Type', agent.type],
             ['Domain', agent.domain],
             ['Framework', agent.framework],
-            ['Model', agent.model],
+            ['Model', Array.isArray(agent.model) ? agent.model.join(', ') : agent.model],
             ['Default prompt', agent.defaultPromptTemplateId],
           ]}
         />

@@ -45,7 +45,7 @@ export function SetupForm({ draft: { form, edit } }: { draft: Draft }): ReactNod
           ))}
         </div>
       </Section>
-      <Section title="Model" hint="An agent’s own model comes first.">
+      <Section title="Model" hint="An agent’s own model comes first. Fallbacks follow, after commas.">
         <TextField
           label="Provider and model"
           placeholder="provider/model"

@@ -30,7 +30,7 @@ export function PlaygroundTab(): ReactNode {
 
   const recorded = useRead('GET /runs/get', { id: view.run ?? '' }, { enabled: Boolean(view.run) });
   const adopt = useEffectEvent((run: StoredRun) => {
-    change(trialOf(run, numberedVersion(entry, run.prompt?.version)?.model));
+    change(trialOf(run, [numberedVersion(entry, run.prompt?.version)?.model].flat()[0]));
     setView({ run: undefined, with: run.prompt?.version || undefined });
   });
   useEffect(() => void (recorded.data && adopt(recorded.data)), [recorded.data]);

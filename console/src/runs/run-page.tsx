@@ -85,6 +85,7 @@ function RunFacts({ run }: { run: StoredRun }): ReactNode {
         <Facts
           facts={[
             ['Name', run.model],
+            ['Failed first', run.fallbacks.join(', ') || undefined],
             ['Took', duration(run.latencyMs)],
             ['Tokens', `${whole(usage.inputTokens)} in, ${whole(usage.outputTokens)} out`],
             ['Cost', run.cost !== null && dollars(run.cost)],

@@ -64,7 +64,7 @@ function describeRow(version: PromptVersion, labels: string[]): Text {
     ['Description', version.description],
     ['Labels', labels.join(', ')],
     ['Bound to', bindingOf(version.bind)],
-    ['Model', version.model],
+    ['Model', modelNames(version)],
     ['Settings', asText(version.settings)],
     ['Signals', asText(version.signals)],
     ['Metadata', asText(version.metadata)],
@@ -159,7 +159,7 @@ export async function listAgents(cli: Cli): Promise<void> {
     { title: 'DOMAIN', cell: ({ domain }) => domain, optional: true },
     { title: 'FRAMEWORK', cell: ({ framework }) => framework, optional: true },
     { title: 'DEFAULT PROMPT', cell: (agent) => agent.defaultPromptTemplateId, optional: true },
-    { title: 'MODEL', cell: ({ model }) => model, optional: true },
+    { title: 'MODEL', cell: modelNames, optional: true },
     { title: 'NOTES', cell: ({ problem }) => problem && red(`malformed ${problem.column}`), optional: true },
   ]);
 }
@@ -177,7 +177,7 @@ export async function showAgent(cli: Cli, id: string): Promise<void> {
         ['Domain', agent.domain],
         ['Framework', agent.framework],
         ['Default prompt', agent.defaultPromptTemplateId],
-        ['Model', agent.model],
+        ['Model', modelNames(agent)],
         ['Malformed', problem && red(`${problem.column}: ${problem.message}`)],
       ]),
       output && section('Output', asText(output, 2)),
@@ -188,4 +188,8 @@ export async function showAgent(cli: Cli, id: string): Promise<void> {
 export async function removeAgent(cli: Cli, id: string, { note }: { note?: string }): Promise<void> {
   await (await cli.engine()).agents.remove(id, { note });
   cli.result({ id, removed: true }, () => ['Removed the agent ', bold(id), '.']);
+}
+
+function modelNames({ model }: { model?: string | string[] }): string | undefined {
+  return Array.isArray(model) ? model.join(', ') : model;
 }

@@ -4,9 +4,12 @@ import { time } from '../output/format.js';
 import { bold, cyan, dim, facts, indent, lines, paragraphs } from '../output/text.js';
 import { collect } from '../pages.js';
 
-export async function serve(cli: Cli, { port, host }: { port?: number; host?: string }): Promise<void> {
+export async function serve(
+  cli: Cli,
+  { port, host, timeout }: { port?: number; host?: string; timeout?: number },
+): Promise<void> {
   const { startServer } = await import('../../server/index.js');
-  const server = await startServer({ url: cli.url, port, host });
+  const server = await startServer({ url: cli.url, port, host, timeoutMs: timeout });
   cli.defer(() => server.close());
   const stopped = stopSignal();
   const { url, firstKey } = server;

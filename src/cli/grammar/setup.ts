@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { port } from '../option-values.js';
+import { duration, port } from '../option-values.js';
 import type { Declare } from './declare.js';
 
 export function declareStart(program: Command, declare: Declare): void {
@@ -38,7 +38,12 @@ export function declareServer(program: Command, declare: Declare): void {
     load: async () => (await import('../commands/server.js')).serve,
   })
     .option('--port <number>', 'The port, or 0 for any free one', port)
-    .option('--host <address>', 'The address to listen on (default: 127.0.0.1)');
+    .option('--host <address>', 'The address to listen on (default: 127.0.0.1)')
+    .option(
+      '--timeout <duration>',
+      'How long each request to a model may take (default: 15m in the gateway, else 5m)',
+      duration,
+    );
 
   const keys = declare(program, 'keys', {
     summary: "List, make and revoke a server's keys",

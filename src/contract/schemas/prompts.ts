@@ -196,7 +196,7 @@ export const PromptSummary = z.object({
   labels,
   description: text.optional(),
   bind: Binding.optional(),
-  model: model.optional() as z.ZodOptional<z.ZodType<prompt.PromptVersion['model']>>,
+  model: model.optional(),
   /** When the highest version was made. */
   updatedAt: text,
   /** The id of the rollout that is running. */

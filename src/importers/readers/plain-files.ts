@@ -99,7 +99,8 @@ export async function readDotprompt(source: Source, partials: PartialIndex): Pro
     onSkip: (error) => notes.push(`Left out: ${error.message}`),
   });
   const template = withFullPartialNames(prompt.template, source, partials);
-  return { prompt: { ...prompt, template, model: withProvider(prompt.model, notes) }, notes };
+  const model = Array.isArray(prompt.model) ? prompt.model : withProvider(prompt.model, notes);
+  return { prompt: { ...prompt, template, model }, notes };
 }
 
 /** With no `_tone` at the top, `{{> tone}}` means the one beside the prompt, or else the only one in any folder. */

@@ -1,5 +1,5 @@
-import { defined } from '../../data/index.js';
-import { readOptionalText, readRecord } from '../fields.js';
+import { defined, stringOf } from '../../data/index.js';
+import { readRecord } from '../fields.js';
 
 /** Options of Gemini's own, which Genkit's files give beside the common settings. */
 const GEMINI_OPTIONS = ['safetySettings', 'thinkingConfig', 'responseModalities', 'mediaResolution', 'imageConfig'];
@@ -17,7 +17,7 @@ export function readConfig(matter: Record<string, unknown>): { model: unknown; c
   }
 
   // `version` names one release of the model, such as gemini-2.0-flash-001.
-  const provider = /^[^/]+\//.exec(readOptionalText(matter.model, ['model']) ?? '')?.[0];
+  const provider = /^[^/]+\//.exec(stringOf(matter.model) ?? '')?.[0];
   if (provider && typeof version === 'string') return { model: provider + version, config };
   return { model: matter.model, config: defined({ ...config, version }) };
 }

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { type RunOptions, type Target, unsavedVersion } from '../../agent/index.js';
+import { type RunOptions, type RunTarget, unsavedVersion } from '../../agent/index.js';
 import type { MediaPart } from '../../core/index.js';
 import { isObject, type JsonObject, objectOf, stringOf } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
@@ -16,7 +16,7 @@ const NO_PROMPT = { draft: unsavedVersion('(none)', { template: '' }) };
 const ANY_OBJECT = { type: 'object' };
 
 export interface GatewayCall {
-  target: Target;
+  target: RunTarget;
   plain: boolean;
   options: RunOptions;
 }
@@ -24,7 +24,7 @@ export interface GatewayCall {
 /** Reads what a request says to Cuecard, as opposed to the model. */
 export function readCall(body: JsonObject, asked: ClientRequest, headers: IncomingHttpHeaders): GatewayCall {
   const header = (name: string): string | undefined => stringOf(headers[`x-cuecard-${name}`]) || undefined;
-  const named = optionalString(body.model, 'model') || undefined;
+  const named = optionalString(Array.isArray(body.model) ? body.model.join() : body.model, 'model') || undefined;
   const agent = named?.startsWith('agent/') ? named.slice('agent/'.length) : undefined;
   const ref = named?.startsWith('prompt/') ? named.slice('prompt/'.length) : undefined;
   const field = optionalObject(body.prompt, 'prompt');
@@ -38,7 +38,7 @@ export function readCall(body: JsonObject, asked: ClientRequest, headers: Incomi
     target: plain ? NO_PROMPT : { agent, prompt: prompt && { variables, ...prompt } },
     plain,
     options: {
-      model: agent === undefined && ref === undefined && named ? qualify(named) : undefined,
+      model: agent === undefined && ref === undefined && named ? named.split(/, */).map(qualify).join() : undefined,
       context: plain ? undefined : prompt ? metadata : { ...metadata, ...variables },
       instructions: asked.instructions || undefined,
       output: readOutput(asked.format),
