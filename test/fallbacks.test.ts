@@ -145,6 +145,9 @@ test('a list of one is that model, with the hash that it always had', async () =
 });
 
 test('a prompt file holds a list', async () => {
-  const draft = await parsePromptFile(`---\nmodel: [${FIRST}, ${SECOND}]\n---\nHelp.`, { path: 'p.prompt' });
-  expect((await parsePromptFile(await printPromptFile(draft), { path: 'p.prompt' })).model).toEqual([FIRST, SECOND]);
+  const draft = await parsePromptFile(`---\nmodel: [${FIRST}, ${SECOND}]\n---\nHelp.`, { file: 'p.prompt', name: 'p' });
+  expect((await parsePromptFile(await printPromptFile(draft), { file: 'p.prompt', name: 'p' })).model).toEqual([
+    FIRST,
+    SECOND,
+  ]);
 });
