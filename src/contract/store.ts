@@ -21,7 +21,13 @@ export interface StoreDriver {
   close(): Promise<void>;
 }
 
-export interface Store extends StoreDriver, StoreMethods {}
+export interface Store extends StoreDriver, StoreMethods {
+  /**
+   * Asks the store for its id: 32 hex digits, the same at any address, with any key or user, and through a server.
+   * A backup of the database keeps it. A store that an export is restored into has its own. Throws if it is unreachable.
+   */
+  identity(): Promise<string>;
+}
 
 export interface CatalogFeed {
   /** What changed after `since`, from one consistent snapshot. Without `since`, everything. */

@@ -4,7 +4,8 @@ import { InputError } from '../core/index.js';
 /** Opens a server's URL, or a SQLite file, `:memory:` or a `postgres://` URL, which it sets up if it is empty. */
 export async function openStore(url: string, options: StoreOptions = {}): Promise<Store> {
   const driver = await openDriver(url, options);
-  return { ...driver, ...createMethods(driver.handlers) };
+  const identity = async (): Promise<string> => (await driver.handlers.processes.identify({})).id;
+  return { ...driver, ...createMethods(driver.handlers), identity };
 }
 
 async function openDriver(url: string, options: StoreOptions): Promise<StoreDriver> {

@@ -1,6 +1,7 @@
 // The table of operations. ARCHITECTURE.md shows how to add one.
 import type { Operation, Operations } from '../operation.js';
 import { evals } from './evals.js';
+import { identity } from './identity.js';
 import { agents, prompts } from './prompts.js';
 import { rollouts, runs } from './runs.js';
 import { SERVER_OPERATIONS } from './server.js';
@@ -25,10 +26,19 @@ export type StoreOperations = {
   /** A whole store as JSON Lines, which any other store restores exactly. Keys are never part of it. */
   archive: typeof archive;
   /** Which catalog each server, and each application that follows one, is serving from. */
-  processes: typeof processes;
+  processes: typeof processes & typeof identity;
 };
 
-export const STORE_OPERATIONS: StoreOperations = { prompts, agents, runs, rollouts, evals, keys, archive, processes };
+export const STORE_OPERATIONS: StoreOperations = {
+  prompts,
+  agents,
+  runs,
+  rollouts,
+  evals,
+  keys,
+  archive,
+  processes: { ...processes, ...identity },
+};
 
 const GROUPS: Operations[] = [...Object.values(STORE_OPERATIONS), SERVER_OPERATIONS];
 
