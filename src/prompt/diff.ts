@@ -1,4 +1,4 @@
-import { canonicalFields } from './hash.js';
+import { canonicalFields, hashContent } from './hash.js';
 import type { PromptContent } from './version.js';
 
 /** One field that differs between two versions, as text for a line diff. An absent side is the empty text. */
@@ -25,4 +25,16 @@ function fieldTexts(content: PromptContent): Map<string, string | undefined> {
   }
   for (const [name, { template }] of Object.entries(content.partials ?? {})) texts.set(`partials.${name}`, template);
   return texts;
+}
+
+/** The model that a version tries first. */
+export function firstModel({ model }: PromptContent): string | undefined {
+  return Array.isArray(model) ? model[0] : model;
+}
+
+/** Whether two versions would send the same request, to different models. */
+export function changesOnlyModel(from: PromptContent, to: PromptContent): boolean {
+  const request = (content: PromptContent): string =>
+    hashContent({ ...content, model: undefined, description: undefined, metadata: undefined });
+  return firstModel(from) !== firstModel(to) && request(from) === request(to);
 }

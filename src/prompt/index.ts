@@ -1,6 +1,6 @@
 export { type CompiledPrompt, compilePrompt } from './compile.js';
 export { type PromptDraft, toPromptContent } from './content.js';
-export { diffVersions, type FieldChange } from './diff.js';
+export { changesOnlyModel, diffVersions, type FieldChange, firstModel } from './diff.js';
 export { FieldError, type FieldPath, MalformedPromptError } from './errors.js';
 export { kindOf, likelyMeant } from './fields.js';
 export { fromPicoschema } from './file/picoschema.js';

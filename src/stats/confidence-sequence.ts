@@ -64,6 +64,14 @@ export function contrast(strata: readonly Stratum[], alpha: number, varianceFloo
   };
 }
 
+/**
+ * The least part of `alpha` that a sequence has not spent when it ends at this information. The mixture martingale has
+ * mean 1, is 1/α where it crosses and never less than 1/√(1 + H/25), which bounds the chance that it has crossed.
+ */
+export function unspentAlpha(information: number, alpha: number): number {
+  return (alpha * (1 - alpha)) / Math.sqrt(1 + information / MIXTURE);
+}
+
 /** Whether an arm's units are further from its share than chance allows, however often this is asked. */
 export function sampleRatioAlarm(splits: readonly Split[], alpha: number): boolean {
   let excess = 0;

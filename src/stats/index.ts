@@ -1,4 +1,12 @@
-export { type Contrast, contrast, type Stratum, sampleRatioAlarm } from './confidence-sequence.js';
-export { flipInterval, type Moments, meanInterval, momentsOf, pairedInterval, rateInterval } from './intervals.js';
+export { type Contrast, contrast, type Stratum, sampleRatioAlarm, unspentAlpha } from './confidence-sequence.js';
+export {
+  flipInterval,
+  type Moments,
+  meanInterval,
+  momentsOf,
+  pairedInterval,
+  rateInterval,
+  squaredDeviations,
+} from './intervals.js';
 export type { FieldRule, Span, Specific, SpecificKind } from './specifics.js';
 export { findMissingCitations, findUngrounded, type Grounding } from './ungrounded.js';
