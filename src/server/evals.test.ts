@@ -15,6 +15,24 @@ async function serve(answer = (system, row) => (system === 'New.' || row > 2 ? '
 const versions = ['p', { ref: 'mine', draft: { name: 'p', template: 'New.' } }];
 
 describe('evals over the API', () => {
+  it('take named scorers and columns', async () => {
+    const { server } = await serve();
+    const rows = [{ text: '1', want: 'YES' }];
+    const scorers = { exact: { minScore: 1 }, loose: { ignoreCase: true } };
+    const { body } = await server.api('editor', 'POST', '/api/evals/run', {
+      versions,
+      rows,
+      input: 'text',
+      expected: 'want',
+      scorers,
+    });
+    expect(body.scorers).toMatchObject([
+      { name: 'exact', minScore: 1, versions: [{ score: 0 }, { score: 0 }] },
+      { name: 'loose', versions: [{ score: 0 }, { score: 1 }] },
+    ]);
+    expect((await server.api('editor', 'GET', `/api/evals/get?id=${body.id}`)).body).toEqual(body);
+  });
+
   it('run on rows, and are then served', async () => {
     const { server } = await serve();
     const { body: report } = await server.api('editor', 'POST', '/api/evals/run', { versions, rows: numberedRows(4) });

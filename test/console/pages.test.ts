@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
 import { fillDemo } from '../../src/demo/index.js';
+import { evaluate } from '../../src/index.js';
+import { modelServer } from '../support/evals.js';
 import { describeInBrowser, follow, PATIENCE, press, sees, startConsole, visit } from './browser.js';
 
 async function demo(path: string) {
@@ -66,6 +68,26 @@ describeInBrowser('the pages', () => {
     await sees(page, 'grader@3 is not clearly different from grader@1');
     await page.getByRole('radio', { name: 'All' }).click();
     await sees(page, 'Café');
+  });
+
+  it("show each of an eval's scorers, the field that differs, and no verdict after an outage", async () => {
+    const model = await modelServer((system, row) =>
+      row === '2' ? { status: 503 } : JSON.stringify({ why: 'So.', ok: system.startsWith('New') }),
+    );
+    const server = await startConsole({ model: 'openai/m', providers: { openai: model.config }, maxRetries: 0 });
+    const output = { type: 'object', properties: { why: { type: 'string' }, ok: { type: 'boolean' } } };
+    for (const template of ['Old', 'New']) await server.cuecard.prompts.save({ name: 'p', template, output });
+    const data = ['1', '2'].map((input) => ({ input, expected: { ok: true } }));
+    const { id } = await evaluate(server.cuecard, {
+      versions: ['p@1', 'p@2'],
+      data,
+      scorers: { label: { minScore: 0.5 }, kind: () => true },
+    });
+
+    const page = await visit(server, { role: 'admin', path: `/evals/${id}?rows=all` });
+    await sees(page, 'p@2 could not be compared with p@1 on kind');
+    await sees(page, 'label: Differs in ok.');
+    await sees(page, 'label: No score');
   });
 
   it('make a key that works, show it once, and revoke it', async () => {

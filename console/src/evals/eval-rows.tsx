@@ -72,7 +72,7 @@ function Case({
       <div className="message columns">
         {results.map((result, index) => (
           <div key={index} className="stack tight">
-            <div className="row wrap">
+            <div className="row">
               <strong>{refs[index]}</strong>
               {scoresIn(result).map(([name, score]) => (
                 <Score key={name} name={name} score={score} />
