@@ -37,6 +37,18 @@ describe('the messages of a call', () => {
     ]);
   });
 
+  it.each([
+    [{ enum: ['pass', 'fail'] }, 'pass', '"pass"'],
+    [{ type: 'string' }, 'He said "no".', String.raw`"He said \"no\"."`],
+    [{ type: 'string' }, '42', '"42"'],
+    [{ type: 'string' }, '"Quoted"', '"Quoted"'],
+    [{ type: 'object' }, '{"a": 1}', '{"a": 1}'],
+    [undefined, 'pass', 'pass'],
+  ])('show an example as a reply that needs no repair: %j, %s', async (schema, output, shown) => {
+    const cuecard = await storeWith({ template: 'S', output: schema, examples: [{ input: 'Q', output }] });
+    expect((await cuecard.render({ prompt }, 'x')).messages[2]).toEqual(assistant(shown));
+  });
+
   it('take variables from the reference, then the context, then the scope, then the defaults', async () => {
     const cuecard = await storeWith({
       template: '{{a}} {{b}} {{domain}} {{c}} [{{d}}]',

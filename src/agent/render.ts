@@ -1,7 +1,7 @@
 import type { AgentQuery } from '../catalog/index.js';
 import { InputError, type Message, messageOf, type SystemTurn, textOf } from '../core/index.js';
-import { asText, own, remember } from '../data/index.js';
-import { gateFor, type JsonSchema, orderKeys, type Schema } from '../gate/index.js';
+import { asText, own, parseJson, remember } from '../data/index.js';
+import { type Gate, gateFor, type JsonSchema, orderKeys, type Schema } from '../gate/index.js';
 import { mergeSettings } from '../model/index.js';
 import { compilePrompt, type PromptVersion } from '../prompt/index.js';
 import type { RunSetup } from '../record/index.js';
@@ -73,13 +73,20 @@ function buildPreparedPrompt(
     schemaText: gate && schemaInstructions(gate.jsonSchema),
     examples: (version.examples ?? []).flatMap(({ input, output }): Message[] => [
       Object.freeze({ role: 'user', content: asText(input) }),
-      Object.freeze({ role: 'assistant', content: asText(gate ? orderKeys(output, gate.jsonSchema) : output) }),
+      Object.freeze({ role: 'assistant', content: gate ? exampleReply(output, gate) : asText(output) }),
     ]),
     toolbox,
     settings: mergeSettings(version.settings ?? {}, agent?.settings ?? {}),
     signals: { ...version.signals, ...agent?.signals },
     setup: Object.keys(setup).length > 0 ? setup : undefined,
   };
+}
+
+/** An example's output as the JSON that a model should write. Text may be the value itself, or already that JSON. */
+function exampleReply(output: unknown, gate: Gate<unknown>): string {
+  if (typeof output !== 'string') return asText(orderKeys(output, gate.jsonSchema));
+  const fits = (value: unknown): boolean => value !== undefined && gate.validate(value).length === 0;
+  return fits(output) && !fits(parseJson(output)) ? JSON.stringify(output) : output;
 }
 
 /** How a model is told the shape of its answer. */
