@@ -85,7 +85,27 @@ it("cannot release with a pull request's key", async () => {
   expect(await live()).toEqual(FIRST);
 });
 
+it('starts a canary on a merge, and says at the next one what it held back', async () => {
+  const { write, server, play, live } = await setUp();
+  const canary = (job) =>
+    JSON.parse(JSON.stringify(job).replaceAll('--label production', '--rollout --metric correct'));
+  write('prompts/grader.prompt', grader(' Be brief.'));
+  expect(await play(canary(jobs.test))).toMatchObject({ step: 'eval', status: 0 });
+  expect((await play(canary(jobs.release))).said).toMatch(/rolling out +grader@2/);
+
+  write('prompts/old.prompt', 'Newer.');
+  expect(await play(jobs.release)).toMatchObject({
+    status: 0,
+    said: expect.stringMatching(/held back +grader@2: A rollout is running/),
+  });
+  expect([await live(), (await server.cuecard.rollouts.status('grader')).state]).toEqual([
+    { ...FIRST, old: 2 },
+    'running',
+  ]);
+});
+
 it.each([
+  ['check', 'prompts/agents.yaml', 'name: judge\nmodel: opnai/gpt-5.6', /unknown provider "opnai"/],
   ['check', 'prompts/grader.prompt', grader('{{#if x}}'), /never closed/],
   ['push', 'prompts/grader.prompt', grader('{{needed}}'), /needed/],
   ['eval', 'prompts/_rubric.prompt', 'Guess.', /worse/],

@@ -1,9 +1,11 @@
 import { bindingKey, hiddenVersion, liveVersion, type PromptEntry } from '../catalog/index.js';
+import { InputError } from '../core/index.js';
 import { remember } from '../data/index.js';
 import { type JsonSchema, SchemaError } from '../gate/index.js';
-import { exampleErrors, type StoredAgent } from '../prompt/index.js';
+import { listModels } from '../model/index.js';
+import { exampleErrors, promotionRisks, type StoredAgent } from '../prompt/index.js';
 import { type LintTarget, lintPrompt, type Project, projectOf, storedTarget } from './lint-prompt.js';
-import type { Problem } from './problem.js';
+import type { Place, Problem } from './problem.js';
 import { scanFiles } from './read.js';
 
 export interface LintSources {
@@ -27,6 +29,8 @@ export async function lintPrompts({ paths = [], entries, agents = [] }: LintSour
     ...agentExamples(project),
     ...danglingDefaults(project),
     ...bindingTies(project),
+    ...unknownModels(project),
+    ...changedOutputs(project, agents),
     ...(entries ?? []).flatMap(hiddenVersionProblems),
   ];
   const where = ({ path, prompt, agent }: Problem): string => path ?? prompt ?? agent ?? '';
@@ -98,6 +102,38 @@ function danglingDefaults({ prompts, agents, entries }: Project): Problem[] {
     const message = `The default prompt of "${id}", "${preferred}", is neither a live prompt nor an active row.`;
     const severity = entries ? 'error' : 'warning';
     return [{ severity, rule: 'dangling-default', message, ...place('defaultPromptTemplateId') }];
+  });
+}
+
+/** A warning for a prompt, whose callers may all bring their own model, as those of a Genkit file do. */
+function unknownModels({ prompts, agents }: Project): Problem[] {
+  function check(model: StoredAgent['model'], severity: Problem['severity'], place: () => Place): Problem[] {
+    try {
+      if (model) listModels([model].flat());
+      return [];
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      return [{ severity, rule: 'unknown-model', message: error.message, ...place() }];
+    }
+  }
+  return [
+    ...[...prompts.values()].flatMap(({ content, place }) => check(content.model, 'warning', () => place(['model']))),
+    ...[...agents.values()].flatMap(({ agent, place }) => check(agent.model, 'error', () => place('model'))),
+  ];
+}
+
+/** A warning, since only the safety check knows who reads the output. */
+function changedOutputs({ agents }: Project, stored: readonly StoredAgent[]): Problem[] {
+  return stored.flatMap(({ id, output }) => {
+    const file = agents.get(id);
+    if (!output || !file?.agent.output || file.agent.output === output) return [];
+    const [live, next] = [
+      { template: '', output },
+      { template: '', output: file.agent.output },
+    ];
+    return promotionRisks({ live, next }).map(({ message }): Problem => {
+      return { severity: 'warning', rule: 'changed-output', message, ...file.place('output') };
+    });
   });
 }
 

@@ -12,7 +12,9 @@ export type Rule =
   | 'idle-scope'
   | 'missing-partial'
   | 'outdated-partial'
-  | 'hidden-version';
+  | 'hidden-version'
+  | 'unknown-model'
+  | 'changed-output';
 
 export interface Place {
   /** The file. Absent for what is only in the store. */

@@ -3,7 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { LATEST, type PromptEntry, servedVersion, versionAt } from '../../catalog/index.js';
 import { ConflictError, NotFoundError } from '../../core/index.js';
-import { count } from '../../data/index.js';
+import { count, defined, unlessEmpty } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import {
   declarePrompts,
@@ -32,18 +32,34 @@ import { collect } from '../pages.js';
 
 type Outdated = OutdatedPartial & { prompt: string };
 
-export async function push(cli: Cli, paths: string[], options: PushOptions): Promise<void> {
-  const { label, note, release, dryRun, prune, force, source = sourceOf(paths) } = options;
+type PushFlags = PushOptions & { share?: number; metric?: string; feedbackWindow?: number };
+
+export async function push(cli: Cli, paths: string[], options: PushFlags): Promise<void> {
+  const { label, note, release, hold, dryRun, prune, force, source = sourceOf(paths) } = options;
+  const { share, metric, feedbackWindow } = options;
+  const settings = unlessEmpty(defined({ share, metric, feedbackWindow }));
+  if (settings && !options.rollout) throw new UsageError('--share, --metric and --feedback-window need --rollout.');
+  const rollout = settings ?? options.rollout;
   // Create a store only after the files have been validated.
   const open = (): Promise<Cuecard> => cli.engine({ missing: dryRun ? 'empty' : 'create' });
   const existing = cli.storeIsMissing ? undefined : await open();
   const files = await readPromptFiles(paths, existing?.catalog.prompts);
   const cuecard = existing ?? (await open());
-  const result = await cuecard.prompts.push(files, { label, note, release, dryRun, prune, force, source });
+  const result = await cuecard.prompts.push(files, {
+    label,
+    note,
+    release,
+    rollout,
+    hold,
+    dryRun,
+    prune,
+    force,
+    source,
+  });
   const outdated = dryRun ? [] : findOutdated(cuecard, result);
 
   cli.result({ ...result, outdated }, () =>
-    paragraphs(describePush(result), ...nextStepsAfter(cuecard, result, label)),
+    paragraphs(describePush(result), ...nextStepsAfter(cuecard, result, Boolean(label || rollout))),
   );
   for (const { prompt, name, pinned, current } of outdated) {
     cli.warn(`${prompt} is live with ${name}@${pinned}, and that partial is now at version ${current}.`);
@@ -74,14 +90,21 @@ function findOutdated({ catalog }: Cuecard, { prompts }: PushResult): Outdated[]
     .filter(({ name }) => pushed.has(name));
 }
 
-export function describePush({ prompts, agents, labels, pruned }: PushResult): Text {
+export function describePush({ prompts, agents, labels, pruned, rollouts, held }: PushResult): Text {
+  const heldAgents = new Set(held.filter(({ kind }) => kind === 'agent').map(({ name }) => name));
   const changed = [
     ...prompts.filter(({ created }) => created).map((prompt) => [green('saved'), refOf(prompt)]),
     ...agents
-      .filter(({ change }) => change !== 'unchanged')
+      .filter(({ id, change }) => change !== 'unchanged' && !heldAgents.has(id))
       .map(({ id, change }) => [change === 'held' ? yellow('held back') : green(change), `agent ${id}`]),
     ...labels.map((move) => [green('labelled'), describeMove(move)]),
+    ...rollouts.map((challenger) => [green('rolling out'), refOf(challenger)]),
     ...pruned.map((name) => [red('retired'), name]),
+    ...held.map(({ kind, name, version, reason }) => {
+      const what =
+        kind === 'agent' ? `agent ${name}` : version === null ? `retiring ${name}` : refOf({ name, version });
+      return [yellow('held back'), `${what}: ${reason}`];
+    }),
   ];
   const samePrompts = prompts.filter(({ created }) => !created).length;
   const sameAgents = agents.filter(({ change }) => change === 'unchanged').length;
@@ -92,13 +115,18 @@ export function describePush({ prompts, agents, labels, pruned }: PushResult): T
   return grid(samePrompts + sameAgents > 0 ? [...changed, [dim('unchanged'), dim(same)]] : changed);
 }
 
-function nextStepsAfter({ catalog }: Cuecard, { prompts, release, dryRun }: PushResult, label?: string): Text[] {
+function nextStepsAfter(
+  { catalog }: Cuecard,
+  { prompts, release, dryRun, held }: PushResult,
+  labelled: boolean,
+): Text[] {
   if (dryRun) return [DRY_RUN];
   const waiting = prompts.filter(
     ({ name, version, created }) => created && catalog.prompts.get(name)?.labels.production !== version,
   );
   return [
-    label === undefined &&
+    held.length > 0 && 'To release what was held back, use `cuecard promote`, or push with --no-hold.',
+    !labelled &&
       waiting.length > 0 &&
       `Not live yet: ${waiting.map(refOf).join(', ')}. Use \`cuecard promote\` or \`cuecard rollout start\`.`,
     release !== null && dim(`To undo: cuecard rollback --release ${release}`),

@@ -1,18 +1,26 @@
 import type { Command } from 'commander';
+import { duration, fraction } from '../option-values.js';
 import { type Declare, NOTE } from './declare.js';
 
 export function declareFiles(program: Command, declare: Declare): void {
   declare(program, 'push <path...>', {
     summary: 'Save .prompt files and agent definitions, all or nothing',
-    details: 'A changed file becomes a new version. Only a first version, or --label, changes which one is live.',
+    details:
+      'A changed file becomes a new version. Only a first version, --label or --rollout changes which one is live.',
     examples: [
       'cuecard push prompts',
       'cuecard push prompts --label production -m "Stricter rubric"',
       'cuecard push prompts --label production --prune --dry-run',
+      'cuecard push prompts --rollout --metric correct',
     ],
     load: async () => (await import('../commands/files.js')).push,
   })
     .option('--label <label>', 'Point this label at every pushed prompt, after the safety check')
+    .option('--rollout', 'Release each changed prompt as a rollout')
+    .option('--share <fraction>', "With --rollout: the new version's share (default: 10%)", fraction)
+    .option('--metric <name>', 'With --rollout: the signal or feedback that decides (default: valid)')
+    .option('--feedback-window <duration>', 'With --rollout: how long to wait for feedback (default: 24h)', duration)
+    .option('--no-hold', 'Also release what would end a running rollout, or was rolled back')
     .option(...NOTE)
     .option('--no-release', 'Change nothing that is live')
     .option('--dry-run', 'Show the plan and change nothing')

@@ -8,13 +8,14 @@ type EditorRule = NonNullable<Operation['forEditor']>;
 export const withoutRelease: EditorRule = (fields, requireAdmin) => {
   if (fields.force) requireAdmin('force a save');
   if (fields.label === PRODUCTION) requireAdmin('move production');
+  if (fields.rollout) requireAdmin('start a rollout');
   if (fields.prune && fields.label == null) requireAdmin('retire prompts');
   return { ...fields, release: false };
 };
 
 /** A pull request's job asks what its release would do, and must not need a key that could make it. */
 const withoutReleaseUnlessDryRun: EditorRule = (fields, requireAdmin) =>
-  fields.dryRun === true && fields.label === PRODUCTION && !fields.force
+  fields.dryRun === true && (fields.label === PRODUCTION || fields.rollout) && !fields.force
     ? fields
     : withoutRelease(fields, requireAdmin);
 
@@ -55,6 +56,10 @@ export const prompts = {
       label: s.label.optional(),
       /** False changes nothing live: `production` stays where it is, and agents are held back. Default true. */
       release: s.flag.default(true),
+      /** Release each changed prompt as a rollout: `true`, or some of the options of `rollouts.start`. */
+      rollout: s.pushRollout.optional(),
+      /** False also releases what would end a running rollout or was rolled back. Default true. */
+      hold: s.flag.default(true),
       /** Give the result, or the refusal, and change nothing. */
       dryRun: s.flag.default(false),
       /** Retire the prompts that `source` pushed before and that this batch lacks. */

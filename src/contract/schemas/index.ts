@@ -5,5 +5,6 @@ export * from './common.js';
 export * from './evals.js';
 export * from './parse.js';
 export * from './prompts.js';
+export * from './releases.js';
 export * from './runs.js';
 export * from './server.js';

@@ -164,27 +164,6 @@ export const PushBatch = fields({
   imports: batchOf('imports', 'ImportedVersion', ImportedVersion).default([]),
 });
 
-export const LabelChange = z.object({
-  name: text,
-  label: text,
-  /** Null when the label was removed. */
-  version: number.nullable(),
-  /** What the label gave before. For `production` that is the live version, labelled or not. */
-  previous: number.nullable(),
-});
-export const MovePreview = LabelChange.extend({ endsRollout: flag });
-
-export const PushResult = z.object({
-  /** The id that `rollbackRelease` takes. Null after a dry run, and when there is nothing to undo. */
-  release: text.nullable(),
-  dryRun: flag,
-  /** In the batch's order: `prompts`, then `imports`. */
-  prompts: z.array(z.object({ name: text, version: number, hash: text, created: flag })),
-  agents: z.array(z.object({ id: text, change: z.enum(['created', 'updated', 'unchanged', 'held']) })),
-  labels: z.array(LabelChange),
-  pruned: texts,
-});
-
 /** `description`, `bind` and `model` are the live version's, or else the newest one's. */
 export const PromptSummary = z.object({
   name: text,

@@ -31,6 +31,8 @@ export interface AgentChange {
   id: string;
   before?: StoredAgent;
   after?: StoredAgent;
+  /** It undoes a release, so a later push does not bring `before` back. */
+  rollback?: boolean;
 }
 
 export function agentHandlers(db: Database): StoreHandlers['agents'] {

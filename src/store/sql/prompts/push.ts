@@ -1,122 +1,183 @@
 import { randomBytes } from 'node:crypto';
-import { isSeeded, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
-import type { Authorship, LabelChange, PushResult, StoreHandlers } from '../../../contract/index.js';
-import { InputError } from '../../../core/index.js';
-import type { StoredAgent } from '../../../prompt/index.js';
-import { changeAgents, readAgents, sameAgent } from '../catalog/agents.js';
+import { isSeeded, liveVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
+import type { Authorship, CheckedInput, LabelChange, PushResult, StoreHandlers } from '../../../contract/index.js';
+import { CuecardError, InputError } from '../../../core/index.js';
+import { isPartialName, type StoredAgent } from '../../../prompt/index.js';
+import { type AgentChange, changeAgents, readAgents, sameAgent } from '../catalog/agents.js';
 import { readEntries, requireUsable } from '../catalog/entries.js';
 import type { LabelMove } from '../catalog/labels.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import { chunks, type Queries } from '../db/queries.js';
+import { endRollout, startRollout } from '../rollouts/index.js';
 import { setActive } from './activation.js';
+import { IN_ROLLOUT, readHolds, whyAgentIsHeld } from './held-back.js';
 import { applyMoves, type Promotion, promoteAll } from './promotion.js';
 import { leadingSubmissions, type Saved, saveVersions, toSubmissions } from './save.js';
 
+type PushInput = CheckedInput<'POST /prompts/push'>;
+
+/** A push's options, and what it has held back so far. */
+interface Push extends PushInput {
+  by: Author & { release: string };
+  held: PushResult['held'];
+}
+
 export function pushHandler(db: Database): Pick<StoreHandlers['prompts'], 'push'> {
   return {
-    async push({ batch, label, release: mayRelease, dryRun, prune: prunes, source, force, ...author }) {
-      const submissions = toSubmissions(batch);
-      if (!mayRelease && (label ?? (prunes && PRODUCTION)) === PRODUCTION) {
-        throw new InputError(
-          `A push that does not release cannot ${label ? 'move production' : 'prune'}, which changes what is live. ` +
-            'Give another label, such as staging.',
-        );
-      }
-      if (prunes && submissions.length === 0) {
-        throw new InputError('A push with no prompts cannot prune: it would retire them all. Check the path.');
-      }
-      const push = { by: authorOfRelease(author), label, mayRelease, force, source };
+    async push(input) {
+      const label = input.label ?? (input.rollout ? PRODUCTION : undefined);
+      const push: Push = { ...input, label, by: authorOfRelease(input), held: [] };
+      const submissions = toSubmissions(push.batch);
+      checkOptions(push);
 
       async function apply(tx: Queries): Promise<PushResult> {
         const names = submissions.map(({ name }) => name);
-        const agents = await pushAgents(tx, batch.agents, push);
-        const saved = await saveVersions(tx, submissions, { ...push, entries: await readEntries(tx, names) });
-        const promoted = await promoteAll(tx, await planLabels(tx, saved, push), push);
+        const agents = await pushAgents(tx, push.batch.agents, push);
+        const entries = await readEntries(tx, names);
+        const saved = await saveVersions(tx, submissions, { ...push, entries });
+        const promotions = await planLabels(tx, saved, push);
+        const direct = promotions.filter((promotion) => !needsRollout(promotion, push));
+        const promoted = await promoteAll(tx, direct, push);
         // A prompt's source decides what a later release prunes, so a push that may not release sets it only on new ones.
-        const owned = saved.filter(({ entry }) => mayRelease || entry.versions.length === 0);
-        await setSource(tx, owned, source);
-        const pruned = prunes ? await prune(tx, new Set(names), push) : { names: [], labels: [] };
+        const owned = saved.filter(({ entry }) => push.release || entry.versions.length === 0);
+        await setSource(tx, owned, push.source);
+        const pruned = push.prune ? await prune(tx, new Set(names), push) : { names: [], labels: [] };
+        const rollouts = await startRollouts(tx, promotions, push);
         const labels = [...promoted, ...pruned.labels];
         const released =
-          labels.length + pruned.names.length > 0 ||
+          labels.length + pruned.names.length + rollouts.length > 0 ||
           agents.some(({ change }) => change === 'created' || change === 'updated');
         return {
-          release: released && !dryRun ? push.by.release : null,
-          dryRun,
+          release: released && !push.dryRun ? push.by.release : null,
+          dryRun: push.dryRun,
           prompts: saved.map(({ stored: { name, version, hash }, created }) => ({ name, version, hash, created })),
           agents,
           labels,
           pruned: pruned.names,
+          rollouts,
+          held: push.held,
         };
       }
 
-      return db.changeCatalog(apply, { dryRun });
+      return db.changeCatalog(apply, { dryRun: push.dryRun });
     },
   };
+}
+
+function checkOptions({ batch, label, release, prune, rollout }: Push): void {
+  if (rollout && (label !== PRODUCTION || !release)) {
+    throw new InputError(
+      'A rollout is a release to production. Leave out the label and `release: false` (--no-release).',
+    );
+  }
+  if (!release && (label ?? (prune && PRODUCTION)) === PRODUCTION) {
+    throw new InputError(
+      `A push that does not release cannot ${label ? 'move production' : 'prune'}, which changes what is live. ` +
+        'Give another label, such as staging.',
+    );
+  }
+  if (prune && batch.prompts.length + batch.imports.length === 0) {
+    throw new InputError('A push with no prompts cannot prune: it would retire them all. Check the path.');
+  }
 }
 
 export function authorOfRelease(options: Authorship): Author & { release: string } {
   return { ...authorOf(options), release: `rel_${randomBytes(6).toString('hex')}` };
 }
 
-async function pushAgents(
-  tx: Queries,
-  agents: StoredAgent[],
-  { mayRelease, by }: ReleasePolicy,
-): Promise<PushResult['agents']> {
+async function pushAgents(tx: Queries, agents: StoredAgent[], push: Push): Promise<PushResult['agents']> {
   const stored = await readAgents(
     tx,
     agents.map(({ id }) => id),
   );
-  const changes = agents.map((after) => ({ id: after.id, before: stored.get(after.id), after }));
-  if (mayRelease)
-    await changeAgents(
-      tx,
-      changes.filter(({ before, after }) => !sameAgent(before, after)),
-      by,
-    );
-  return changes.map(({ id, before, after }) => {
-    if (sameAgent(before, after)) return { id, change: 'unchanged' };
-    if (!mayRelease) return { id, change: 'held' };
-    return { id, change: before ? 'updated' : 'created' };
-  });
-}
-
-export interface ReleasePolicy {
-  by: Author;
-  label?: string;
-  mayRelease: boolean;
+  const changes: AgentChange[] = [];
+  const results: PushResult['agents'] = [];
+  for (const after of agents) {
+    const { id } = after;
+    const before = stored.get(id);
+    if (sameAgent(before, after)) {
+      results.push({ id, change: 'unchanged' });
+      continue;
+    }
+    const reason = push.release && push.hold && (await whyAgentIsHeld(tx, after));
+    if (reason) push.held.push({ kind: 'agent', name: id, version: null, reason });
+    const held = reason || !push.release;
+    if (!held) changes.push({ id, before, after });
+    results.push({ id, change: held ? 'held' : before ? 'updated' : 'created' });
+  }
+  await changeAgents(tx, changes, push.by);
+  return results;
 }
 
 /** The labels that a push has to move. A pruned prompt whose file is back is reactivated, and counts as new. */
-async function planLabels(tx: Queries, saved: readonly Saved[], policy: ReleasePolicy): Promise<Promotion[]> {
-  const { by, label: pushed, mayRelease } = policy;
+async function planLabels(tx: Queries, saved: readonly Saved[], push: Push): Promise<Promotion[]> {
   const leading = new Set(leadingSubmissions(saved.map(({ submission }) => submission)).values());
   const selfLabelled = new Set(saved.filter(({ submission }) => submission.labels).map(({ entry }) => entry.name));
-  const pushedOrNone = pushed === undefined ? [] : [pushed];
-  const promotions = new Map<string, Promotion>();
+  const pushedOrNone = push.label === undefined ? [] : [push.label];
+  const wanted = new Map<string, Promotion>();
+  const revivable = new Set<Promotion['to']>();
 
-  for (const { submission, entry, stored, created } of saved) {
+  for (const { submission, entry, stored: to, created } of saved) {
     const leads = leading.has(submission);
-    const revived = leads && mayRelease && submission.version === undefined && (await wasPruned(tx, entry));
-    if (revived) await setActive(tx, [stored], { active: true, by });
-    const to = revived ? { ...stored, active: true } : stored;
-    const isNew = revived || (entry.versions.length === 0 && !selfLabelled.has(entry.name));
+    if (leads && push.release && submission.version === undefined && (await wasPruned(tx, entry))) revivable.add(to);
+    const isNew = revivable.has(to) || (entry.versions.length === 0 && !selfLabelled.has(entry.name));
 
     const own = submission.labels ?? [];
     const labels = [
-      ...(created ? own : await labelsNeverSet(tx, stored, own)),
+      ...(created ? own : await labelsNeverSet(tx, to, own)),
       ...(leads && isNew ? [PRODUCTION] : []),
       ...(leads ? pushedOrNone : []),
     ];
     for (const label of labels) {
-      if ((label === PRODUCTION && !mayRelease) || versionAt(entry, label)?.version === to.version) continue;
-      if (!created) requireUsable({ ...entry, versions: [to] }, to.version);
-      promotions.set(`${entry.name}@${label}`, { entry, label, to });
+      if ((label === PRODUCTION && !push.release) || versionAt(entry, label)?.version === to.version) continue;
+      wanted.set(`${entry.name}@${label}`, { entry, label, to });
     }
   }
-  return [...promotions.values()];
+
+  const promotions = push.hold ? await holdBack(tx, [...wanted.values()], push) : [...wanted.values()];
+  const revived = new Set(promotions.map(({ to }) => to).filter((to) => revivable.has(to)));
+  await setActive(tx, [...revived], { active: true, by: push.by });
+  for (const { entry, to } of promotions) {
+    if (entry.versions.includes(to) && !revived.has(to)) requireUsable(entry, to.version);
+  }
+  return promotions;
+}
+
+/** The promotions that would neither end a rollout nor undo a rollback. The others are added to `held`. */
+async function holdBack(tx: Queries, promotions: Promotion[], { held }: Push): Promise<Promotion[]> {
+  const whyHeld = await readHolds(
+    tx,
+    promotions.flatMap(({ entry }) => (entry.versions.length > 0 ? entry.name : [])),
+  );
+  return promotions.filter((promotion) => {
+    const reason = whyHeld(promotion);
+    if (reason) held.push({ kind: 'prompt', name: promotion.to.name, version: promotion.to.version, reason });
+    return !reason;
+  });
+}
+
+/** A new prompt has nothing to be compared with, and a partial is tried through the prompts that pin it. */
+function needsRollout({ entry, label }: Promotion, { rollout }: Push): boolean {
+  return Boolean(rollout && label === PRODUCTION && liveVersion(entry)?.active && !isPartialName(entry.name));
+}
+
+async function startRollouts(tx: Queries, promotions: Promotion[], push: Push): Promise<PushResult['rollouts']> {
+  const { rollout, force, by } = push;
+  const started: PushResult['rollouts'] = [];
+  for (const { entry, to } of promotions.filter((promotion) => needsRollout(promotion, push))) {
+    const { name, version } = to;
+    if (entry.rollout?.arms.some((arm) => arm.version === version)) continue;
+    try {
+      await endRollout(tx, name, `${by.actor} pushed version ${version}.`, by);
+      await startRollout(tx, { ...(rollout === true ? {} : rollout), name, version, force }, by);
+    } catch (error) {
+      if (error instanceof CuecardError) error.message = `"${name}": ${error.message}`;
+      throw error;
+    }
+    started.push({ name, version });
+  }
+  return started;
 }
 
 /** Importing again must not put back a label that someone has moved since. */
@@ -148,10 +209,10 @@ async function setSource(tx: Queries, saved: readonly Saved[], source: string): 
  * Retires the source's prompts that are not in `kept`: their labels go and their versions are deactivated. A push to
  * any label but `production` takes away only that label. Prompts that SQL seeded are their migrations' to retire.
  */
-export async function prune(
+async function prune(
   tx: Queries,
   kept: ReadonlySet<string>,
-  { source, label = PRODUCTION, by }: { source: string; label?: string; by: Author },
+  { source, label = PRODUCTION, by, hold, held }: Push,
 ): Promise<{ names: string[]; labels: LabelChange[] }> {
   const owned = await tx.selectFrom('cuecard_sources').select('name').where('source', '=', source).execute();
   const gone = await readEntries(
@@ -161,7 +222,12 @@ export async function prune(
   const whole = label === PRODUCTION;
   const entries = [...gone.values()]
     .filter(({ versions }) => !versions.some(isSeeded))
-    .filter(({ versions, labels }) => (whole ? versions.some(({ active }) => active) : Object.hasOwn(labels, label)));
+    .filter(({ versions, labels }) => (whole ? versions.some(({ active }) => active) : Object.hasOwn(labels, label)))
+    .filter(({ name, rollout }) => {
+      const isHeld = hold && whole && rollout;
+      if (isHeld) held.push({ kind: 'prompt', name, version: null, reason: IN_ROLLOUT });
+      return !isHeld;
+    });
 
   const moves = entries.flatMap((entry) =>
     (whole ? Object.keys(entry.labels) : [label]).map(

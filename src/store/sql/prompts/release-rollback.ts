@@ -1,4 +1,4 @@
-import { labelledVersion, numberedVersion, type PromptEntry } from '../../../catalog/index.js';
+import { labelledVersion, liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { LogEntry, StoreHandlers } from '../../../contract/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion, StoredAgent } from '../../../prompt/index.js';
@@ -7,6 +7,7 @@ import { toLogEntry } from '../catalog/change-log.js';
 import { readEntries } from '../catalog/entries.js';
 import type { LabelMove } from '../catalog/labels.js';
 import type { Database } from '../db/database.js';
+import { endRollout } from '../rollouts/index.js';
 import { setActive } from './activation.js';
 import { applyMoves } from './promotion.js';
 import { authorOfRelease } from './push.js';
@@ -16,6 +17,8 @@ interface RollbackPlan {
   agents: AgentChange[];
   activate: PromptVersion[];
   deactivate: PromptVersion[];
+  /** The prompts whose rollouts the release started, and that still run. */
+  rollouts: string[];
   /** What has changed again since the release, and would be overwritten. */
   changedSince: string[];
 }
@@ -43,18 +46,19 @@ export function releaseRollbackHandler(db: Database): Pick<StoreHandlers['prompt
           tx,
           log.flatMap(({ agent }) => agent ?? []),
         );
-        const { moves, agents, activate, deactivate, changedSince } = planRollback(log, entries, stored);
+        const { moves, agents, activate, deactivate, rollouts, changedSince } = planRollback(log, entries, stored);
         if (changedSince.length > 0 && !force) {
           throw new ConflictError(
             `Since release ${id}, these have changed again: ${changedSince.join(', ')}. ` +
               'Roll the later change back first, or use force (--force) to undo it too.',
           );
         }
+        for (const name of rollouts) await endRollout(tx, name, `${by.actor} rolled its release back.`, by);
         await setActive(tx, activate, { active: true, by });
         const labels = await applyMoves(tx, moves, by);
         await setActive(tx, deactivate, { active: false, by });
         await changeAgents(tx, agents, by);
-        const changed = moves.length + agents.length + activate.length + deactivate.length > 0;
+        const changed = moves.length + agents.length + activate.length + deactivate.length + rollouts.length > 0;
         return { release: changed ? by.release : null, labels, agents: agents.map((agent) => agent.id) };
       });
     },
@@ -67,11 +71,12 @@ function planRollback(
   entries: ReadonlyMap<string, PromptEntry>,
   agents: ReadonlyMap<string, StoredAgent>,
 ): RollbackPlan {
-  const plan: RollbackPlan = { moves: [], agents: [], activate: [], deactivate: [], changedSince: [] };
+  const plan: RollbackPlan = { moves: [], agents: [], activate: [], deactivate: [], rollouts: [], changedSince: [] };
   for (const change of log) {
     const entry = entries.get(change.name ?? '');
     if (change.agent !== undefined) undoAgent(plan, change.agent, { ...change.detail, now: agents.get(change.agent) });
     else if (entry && change.label !== undefined) undoMove(plan, entry, { ...change, label: change.label });
+    else if (entry && change.action === 'rollout-start') undoRollout(plan, entry, change);
     else if (entry) {
       const version = numberedVersion(entry, change.version);
       if (change.action === 'deactivate' && version?.active === false) plan.activate.push(version);
@@ -111,13 +116,20 @@ function undoMove(
   plan.moves.push({ entry, label, version: to, action: action === 'rollback' ? 'promote' : 'rollback' });
 }
 
+function undoRollout(plan: RollbackPlan, entry: PromptEntry, { version, previous, detail }: LogEntry): void {
+  if (entry.rollout?.id === detail?.rollout) plan.rollouts.push(entry.name);
+  else if (liveVersion(entry)?.version === version && numberedVersion(entry, previous)?.active) {
+    plan.moves.push({ entry, label: PRODUCTION, version: previous ?? null, action: 'rollback' });
+  } else if (liveVersion(entry)?.version !== previous) plan.changedSince.push(`${entry.name}@${PRODUCTION}`);
+}
+
 function undoAgent(
   plan: RollbackPlan,
   id: string,
-  states: Partial<Record<'before' | 'after' | 'now', StoredAgent>>,
+  states: Partial<Record<'before' | 'after' | 'now', StoredAgent>> & { rollback?: boolean },
 ): void {
-  const { before, after, now } = states;
+  const { before, after, now, rollback } = states;
   if (sameAgent(now, before)) return;
   if (!sameAgent(now, after)) plan.changedSince.push(`the agent "${id}"`);
-  plan.agents.push({ id, before: now, after: before });
+  plan.agents.push({ id, before: now, after: before, rollback: !rollback });
 }

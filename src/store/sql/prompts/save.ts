@@ -160,8 +160,8 @@ export async function saveVersions(tx: Queries, submissions: Submission[], conte
 }
 
 /**
- * The stored version that has a submission's content: the one that the pushed label gives already, the newest, the
- * newest active, or an import's own number. So a deploy of unchanged files neither supersedes a draft nor ends its rollout.
+ * The stored version that has a submission's content: the one that the pushed label gives or is trying out, the newest,
+ * the newest active, or an import's own number. So a deploy of unchanged files supersedes no draft.
  */
 function findSame(
   entry: PromptEntry,
@@ -170,9 +170,13 @@ function findSame(
   const isSame = (stored?: PromptVersion): boolean => stored?.hash === hash && !stored.problem;
   if (version === undefined) {
     const labelled = label === undefined ? undefined : versionAt(entry, label);
-    return [labelled?.active ? labelled : undefined, entry.versions.at(-1), labelledVersion(entry, LATEST)].find(
-      isSame,
-    );
+    const challengers = label === PRODUCTION ? (entry.rollout?.arms ?? []) : [];
+    return [
+      labelled?.active ? labelled : undefined,
+      ...challengers.map((arm) => numberedVersion(entry, arm.version)),
+      entry.versions.at(-1),
+      labelledVersion(entry, LATEST),
+    ].find(isSame);
   }
   const existing = numberedVersion(entry, version);
   if (!existing || isSame(existing)) return existing;

@@ -12,6 +12,7 @@ import { endRollout, openEpoch, ROLLOUT_COLUMNS, type Rollout, runningRollout, t
 import { startRollout } from './start.js';
 
 export { endRollout } from './rollout-rows.js';
+export { startRollout } from './start.js';
 
 export function rolloutHandlers(db: Database): StoreHandlers['rollouts'] {
   /** Makes a change to the running rollout, and reports on it as it is afterwards. */

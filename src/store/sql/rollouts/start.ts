@@ -7,7 +7,7 @@ import { openRollout, planRollout, type RolloutFacts } from '../../../rollout/in
 import { appendLog } from '../catalog/change-log.js';
 import { requireEntry, requireUsable, setActiveRollout } from '../catalog/entries.js';
 import { refuseRisks, risksOf } from '../catalog/safety.js';
-import { authorOf } from '../db/author.js';
+import { type Author, authorOf } from '../db/author.js';
 import type { Queries } from '../db/queries.js';
 import { listRuns, readStats } from '../runs/index.js';
 import { revisionOf } from './rollout-rows.js';
@@ -17,7 +17,11 @@ const WEEK = 7 * 86_400_000;
 const RUNS_FOR_A_RATE = 100;
 
 /** Returns the new rollout's id. Call it inside `changeCatalog`. */
-export async function startRollout(tx: Queries, options: CheckedInput<'POST /rollouts/start'>): Promise<string> {
+export async function startRollout(
+  tx: Queries,
+  options: CheckedInput<'POST /rollouts/start'>,
+  by: Author = authorOf(options),
+): Promise<string> {
   const { name, version, versions } = options;
   const entry = await requireEntry(tx, name);
   if (entry.rollout) {
@@ -71,7 +75,7 @@ export async function startRollout(tx: Queries, options: CheckedInput<'POST /rol
   const forced = risks.length > 0;
   const detail = { rollout: split.id, plan, ...(forced && { risks }) };
   const move = { version: plan.challengers[0], previous: plan.control };
-  await appendLog(tx, [{ action: 'rollout-start', name, ...move, forced, detail }], authorOf(options));
+  await appendLog(tx, [{ action: 'rollout-start', name, ...move, forced, detail }], by);
   return split.id;
 }
 

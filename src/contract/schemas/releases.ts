@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { flag, listOf, number, text, texts } from './common.js';
+import { fields } from './parse.js';
+import { auto } from './runs.js';
+
+export const pushRollout = z.union(
+  [
+    flag,
+    fields({
+      share: number.optional(),
+      metric: text.optional(),
+      guardrails: listOf(text).optional(),
+      feedbackWindow: number.optional(),
+      auto: auto.optional(),
+      maxUnits: number.optional(),
+      maxDays: number.optional(),
+    }),
+  ],
+  'must be true, or some of { share, metric, guardrails, feedbackWindow, auto, maxUnits, maxDays }',
+);
+
+export const LabelChange = z.object({
+  name: text,
+  label: text,
+  /** Null when the label was removed. */
+  version: number.nullable(),
+  /** What the label gave before. For `production` that is the live version, labelled or not. */
+  previous: number.nullable(),
+});
+export const MovePreview = LabelChange.extend({ endsRollout: flag });
+
+export const PushResult = z.object({
+  /** The id that `rollbackRelease` takes. Null after a dry run, and when there is nothing to undo. */
+  release: text.nullable(),
+  dryRun: flag,
+  /** In the batch's order: `prompts`, then `imports`. */
+  prompts: z.array(z.object({ name: text, version: number, hash: text, created: flag })),
+  agents: z.array(z.object({ id: text, change: z.enum(['created', 'updated', 'unchanged', 'held']) })),
+  labels: z.array(LabelChange),
+  pruned: texts,
+  /** The rollouts that it started, each by its challenger. */
+  rollouts: z.array(z.object({ name: text, version: number })),
+  /** What it did not release, so as not to end a rollout or undo a rollback. An agent or a retirement has no version. */
+  held: z.array(z.object({ kind: z.enum(['prompt', 'agent']), name: text, version: number.nullable(), reason: text })),
+});

@@ -1,0 +1,84 @@
+// Files say what should be live, but know nothing of rollouts and rollbacks. A push must not overrule those unasked.
+import { numberedVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
+import type { LogEntry } from '../../../contract/index.js';
+import { groupBy } from '../../../data/index.js';
+import { hashContent, type PromptVersion, type StoredAgent } from '../../../prompt/index.js';
+import type { RolloutPlan } from '../../../rollout/index.js';
+import { sameAgent } from '../catalog/agents.js';
+import { toLogEntry } from '../catalog/change-log.js';
+import { chunks, type Queries } from '../db/queries.js';
+import type { Promotion } from './promotion.js';
+
+export const IN_ROLLOUT = 'A rollout is running.';
+
+/** Gives a function that says why a push should not make a promotion, if there is a reason. */
+export async function readHolds(
+  tx: Queries,
+  names: readonly string[],
+): Promise<(promotion: Promotion) => string | undefined> {
+  const logs = groupBy(await readSetbacks(tx, names), ({ name }) => name);
+  return ({ entry, label, to }) => {
+    if (label === PRODUCTION && entry.rollout) return IN_ROLLOUT;
+    const current = versionAt(entry, label);
+    for (const [version, reason] of rejectedVersions(entry, label, logs.get(entry.name) ?? [])) {
+      if (bringsBack(version, { to, current })) return reason;
+    }
+    return undefined;
+  };
+}
+
+/** The label moves and rollouts, oldest first, of those prompts that ever had a rollback or a rollout. */
+async function readSetbacks(tx: Queries, names: readonly string[]): Promise<LogEntry[]> {
+  const log: LogEntry[] = [];
+  for (const chunk of chunks(names)) {
+    const setBack = tx
+      .selectFrom('cuecard_log')
+      .select('name')
+      .where('name', 'in', chunk)
+      .where('action', 'in', ['rollback', 'rollout-start']);
+    const rows = await tx
+      .selectFrom('cuecard_log')
+      .selectAll()
+      .where('name', 'in', setBack)
+      .where('action', 'in', ['promote', 'rollback', 'rollout-start'])
+      .orderBy('id')
+      .execute();
+    for (const row of rows) log.push(toLogEntry(row));
+  }
+  return log;
+}
+
+/** The versions that were rolled back or did not win a rollout, and have not had the label since, each with why. */
+function rejectedVersions(entry: PromptEntry, label: string, log: readonly LogEntry[]): Map<PromptVersion, string> {
+  const rejected = new Map<PromptVersion, string>();
+  const reject = (number: number | undefined, reason: string): void => {
+    const version = numberedVersion(entry, number);
+    if (version) rejected.set(version, reason);
+  };
+  for (const { action, actor, version, previous, detail, label: moved } of log) {
+    if (action === 'rollout-start' && label === PRODUCTION) {
+      for (const challenger of (detail as { plan: RolloutPlan }).plan.challengers) {
+        reject(challenger, `The rollout of version ${challenger} rolled it back, or ended without promoting it.`);
+      }
+    } else if (moved === label) {
+      if (action === 'rollback') reject(previous, `${actor} rolled version ${previous} back.`);
+      const accepted = numberedVersion(entry, version)?.hash;
+      for (const other of rejected.keys()) if (other.hash === accepted) rejected.delete(other);
+    }
+  }
+  return rejected;
+}
+
+/** An edit to a shared partial gives the rejected text a new hash, and must not carry it back in. */
+function bringsBack(rejected: PromptVersion, { to, current }: { to: PromptVersion; current?: PromptVersion }): boolean {
+  const ownText = (version?: PromptVersion): unknown => version && hashContent({ ...version, partials: undefined });
+  return to.hash === rejected.hash || (ownText(to) === ownText(rejected) && ownText(to) !== ownText(current));
+}
+
+/** Why a push should not store this definition: the agent's last change was a rollback of it. */
+export async function whyAgentIsHeld(tx: Queries, agent: StoredAgent): Promise<string | undefined> {
+  const select = tx.selectFrom('cuecard_log').selectAll().where('agent', '=', agent.id);
+  const row = await select.orderBy('id', 'desc').limit(1).executeTakeFirst();
+  const { rollback, before } = (row && toLogEntry(row).detail) ?? {};
+  return rollback && sameAgent(before as StoredAgent, agent) ? `${row?.actor} rolled this definition back.` : undefined;
+}
