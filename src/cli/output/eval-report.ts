@@ -33,7 +33,7 @@ export function describeEval({ report, rows }: EvalView, allRows = false): Text 
     `${count(rowCount, 'row')}${grouping} of ${data}${repeating}, scored by ${scorer}.`,
     versionTable(versions, report.scorers === undefined),
     ...scorersOf(report).flatMap(({ name, versions, comparisons }) => [
-      name && table(versions, [{ title: name, cell: ({ ref }) => ref }, ...SCORE_COLUMNS]),
+      name !== '' && table(versions, [{ title: name, cell: ({ ref }) => ref }, ...SCORE_COLUMNS]),
       sliceTable(versions),
       comparisons.length > 0 && lines(...comparisons.map(describeComparison)),
     ]),
