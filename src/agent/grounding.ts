@@ -3,6 +3,7 @@ import { own } from '../data/index.js';
 import type { Issue } from '../gate/index.js';
 import { alternatives, type Shape, shapesOf } from '../gate/internal.js';
 import { findMissingCitations, findUngrounded, type Grounding } from '../stats/index.js';
+import type { Run } from './run.js';
 import type { PreparedPrompt, RunState } from './run-state.js';
 
 /** What the output may repeat. By default that is all the model was told, but for the examples and its own words. */
@@ -36,6 +37,27 @@ export function groundingOf(
     path === signals.confidence ||
     (gate !== undefined && shapesAt(shapesOf(gate.jsonSchema).root, path).some(isChosen));
   return findUngrounded({ output, sources, fields: signals.grounding, isExempt });
+}
+
+const FIND = Symbol('find');
+
+/** All runs share one getter. One for each run would keep the run from being collected early, and slow every call. */
+const UNGROUNDED = {
+  enumerable: true,
+  get(this: { [FIND](): unknown }): unknown {
+    return this[FIND]();
+  },
+};
+
+/** Gives a run its `ungrounded`, which is found when it is first read, so that other callers do not wait for it. */
+export function withUngrounded(state: RunState, run: Omit<Run<unknown>, 'ungrounded'>): Run<unknown> {
+  let spans: Grounding['spans'] | undefined;
+  function find(): Grounding['spans'] {
+    spans ??= groundingOf(run.json, sourcesOf(state), state.prepared)?.spans ?? [];
+    return spans;
+  }
+  Object.defineProperty(run, FIND, { value: find });
+  return Object.defineProperty(run, 'ungrounded', UNGROUNDED) as Run<unknown>;
 }
 
 function shapesAt(root: Shape, path: string): Shape[] {

@@ -12,7 +12,7 @@ import {
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import type { ReviewPolicy, RunLimits } from './agent.js';
 import { connectFirst, costOf, hostsPrompts } from './choose-model.js';
-import { groundingOf, sourcesOf } from './grounding.js';
+import { withUngrounded } from './grounding.js';
 import { type AcceptedReply, type ModelLoop, runModelLoop } from './model-loop.js';
 import { checkOptions, limitsFor } from './options.js';
 import { type EndedRun, endRun, type RunEnding } from './record.js';
@@ -145,9 +145,8 @@ function toRun(
 ): Run<unknown> {
   const { reply, repairs } = answer;
   const confidence = confidenceOf(state, answer);
-  let ungrounded: Run['ungrounded'] | undefined;
   prompt.version = reply.promptVersion ?? prompt.version;
-  return {
+  return withUngrounded(state, {
     id: state.id,
     output: answer.value,
     text: reply.text,
@@ -169,11 +168,7 @@ function toRun(
     latencyMs: performance.now() - state.startedAt,
     confidence: confidence?.value ?? null,
     confidenceSource: confidence?.source ?? null,
-    get ungrounded() {
-      ungrounded ??= groundingOf(answer.json, sourcesOf(state), state.prepared)?.spans ?? [];
-      return ungrounded;
-    },
-  };
+  });
 }
 
 /** The history and the input. With no input, the user's turn is the one that the template ends with. */
