@@ -6,6 +6,8 @@ import type { AnyTarget, Cuecard } from '../engine/index.js';
 export type AdapterOptions = Pick<
   RunOptions,
   | 'context'
+  | 'tenant'
+  | 'tags'
   | 'domain'
   | 'framework'
   | 'unit'

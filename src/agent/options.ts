@@ -2,6 +2,7 @@ import { InputError } from '../core/index.js';
 import { isObject } from '../data/index.js';
 import type { CallPolicy } from '../model/index.js';
 import { kindOf, likelyMeant } from '../prompt/index.js';
+import { areTags, TAGS_RULE } from '../record/index.js';
 import type { RunLimits } from './agent.js';
 import type { RunOptions } from './run.js';
 import type { RunState } from './run-state.js';
@@ -19,10 +20,12 @@ const ID: Rule = ['an id as text or a number, such as `user.id`', isId];
 /** Null marks an option that is checked where it is used. */
 const RULES: Record<keyof RunOptions, Rule | null> = {
   context: ['an object that holds values by name', isObject],
+  tenant: ID,
   domain: TEXT,
   framework: TEXT,
   unit: ID,
   sessionId: ID,
+  tags: [TAGS_RULE, areTags],
   continues: TEXT,
   inputKey: TEXT,
   history: null,
@@ -44,6 +47,8 @@ const RULES: Record<keyof RunOptions, Rule | null> = {
 
 /** Names that other libraries use, and what to write here. */
 const HINTS: [names: RegExp, hint: string][] = [
+  [/^(tenant|org|organi[sz]ation|workspace)(_?id)?$/i, 'Did you mean `tenant`?'],
+  [/^(environment|env)$/, 'It is the `label` that the engine is opened with.'],
   [/^(user|customer|account|distinct|unit)(_?id)?$/i, 'Did you mean `unit`?'],
   [/^(session|thread|conversation|chat)(_?id)?$/i, 'Did you mean `sessionId`?'],
   [/^(variables|vars|values|params)$/, 'Did you mean `context`?'],
@@ -84,7 +89,7 @@ function isId(value: unknown): boolean {
   return typeof value === 'string' || typeof value === 'bigint' || Number.isFinite(value);
 }
 
-/** A unit or session as text. An empty string means none. */
+/** A unit, session or tenant as text. An empty string means none. */
 export function idOf(value: unknown): string | undefined {
   return isId(value) && value !== '' ? String(value) : undefined;
 }

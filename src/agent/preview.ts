@@ -26,6 +26,8 @@ export interface Rendered {
 /** Why a call gets the prompt that it does. */
 export interface Explanation {
   prompt: UsedPrompt;
+  environment: string;
+  tenant: string | null;
   domain: string | null;
   framework: string | null;
   /** The id of a rollout that gives some units another version. */
@@ -52,9 +54,17 @@ export async function resolve(runtime: Runtime, args: RunRequest): Promise<UsedP
 
 export async function explain(runtime: Runtime, args: RunRequest): Promise<Explanation> {
   const previewed = await preview(runtime, args);
-  const { domain = null, framework = null } = previewed.wanted.query;
+  const { tenant = null, domain = null, framework = null } = previewed.wanted.query;
   const rollout = previewed.resolution.rollout?.id ?? null;
-  return { prompt: previewed.prompt, domain, framework, rollout, candidates: previewed.explain() };
+  return {
+    prompt: previewed.prompt,
+    environment: previewed.state.environment,
+    tenant,
+    domain,
+    framework,
+    rollout,
+    candidates: previewed.explain(),
+  };
 }
 
 export async function render(runtime: Runtime, args: RunRequest): Promise<Rendered> {

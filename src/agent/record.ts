@@ -1,5 +1,5 @@
 import { AbortedError, CuecardError, type Message, messageOf } from '../core/index.js';
-import type { ReviewReason, RunContent, RunRecord } from '../record/index.js';
+import { type ReviewReason, type RunContent, type RunRecord, tagsAsText } from '../record/index.js';
 import type { ReviewPolicy } from './agent.js';
 import { groundingOf, sourcesOf } from './grounding.js';
 import { idOf } from './options.js';
@@ -28,6 +28,9 @@ export function endRun(state: RunState, { run, error, latencyMs, cost, review }:
     id: state.id,
     createdAt: state.createdAt,
     source: options.source ?? 'live',
+    environment: state.environment,
+    tenant: idOf(options.tenant) ?? null,
+    tags: tagsAsText(options.tags),
     agentId: state.agentId ?? null,
     prompt: state.prompt ? { ...state.prompt } : null,
     sessionId: idOf(options.sessionId) ?? null,

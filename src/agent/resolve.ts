@@ -1,10 +1,12 @@
 import {
   type AgentQuery,
   type Catalog,
+  environmentOf,
   numberedVersion,
   type Resolution,
   resolveAgent,
   resolveReference,
+  servedAgent,
 } from '../catalog/index.js';
 import { InputError, messageOf, NotFoundError } from '../core/index.js';
 import { own, remember } from '../data/index.js';
@@ -55,6 +57,7 @@ const genericPrompts = new WeakMap<SomeAgent, PromptVersion>();
 /** Finds the agent, and calls the agent's prompt function if it has one. */
 export async function readTarget(state: RunState, target: RunTarget, catalog: Catalog): Promise<PromptRequest> {
   const { options } = state;
+  state.environment = environmentOf(catalog);
   const { agent: given, prompt, draft } = normalizeTarget(target);
   state.agentId = typeof given === 'string' ? given : given?.id;
   const agent = given === undefined ? undefined : effectiveAgent(catalog, given);
@@ -80,12 +83,13 @@ function namesIn(values: Context): string[] {
   });
 }
 
-/** The call's domain and framework come from its options, else its context, else the agent. */
+/** The call's domain and framework come from its options, else its context, else the agent. Its tenant is only ever an option. */
 function queryFor(agent: SomeAgent | undefined, options: RunOptions): AgentQuery {
   return {
     id: agent?.id ?? '',
     type: agent?.type,
     defaultPromptTemplateId: agent?.defaultPromptTemplateId,
+    tenant: idOf(options.tenant),
     domain: options.domain ?? textIn(options.context, 'domain') ?? agent?.domain,
     framework: options.framework ?? textIn(options.context, 'framework') ?? agent?.framework,
   };
@@ -105,7 +109,7 @@ function normalizeTarget(target: RunTarget): PromptTarget {
 
 /** The stored agent with this id; or the agent from code, with its unset fields taken from the row with its id. */
 function effectiveAgent(catalog: Catalog, given: SomeAgent | string): SomeAgent {
-  const row = catalog.agents.get(typeof given === 'string' ? given : given.id);
+  const row = servedAgent(catalog, typeof given === 'string' ? given : given.id);
   if (row && (typeof given === 'string' || !given.output)) checkStoredAgent(row);
   if (typeof given === 'string') {
     if (row) return remember(fromRow, row, () => agent<unknown>(row));

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { performance } from 'node:perf_hooks';
+import { PRODUCTION } from '../catalog/index.js';
 import type { Message } from '../core/index.js';
 import type { Gate } from '../gate/index.js';
 import { type Model, type ModelSettings, NO_USAGE, type Usage } from '../model/index.js';
@@ -19,6 +20,7 @@ export interface RunState {
   /** By the monotonic clock. */
   readonly startedAt: number;
   readonly options: RunOptions;
+  environment: string;
   agentId?: string;
   agent?: SomeAgent;
   reference?: PromptReference;
@@ -79,6 +81,7 @@ export function startRun(options: RunOptions): RunState {
     createdAt,
     startedAt: performance.now(),
     options,
+    environment: PRODUCTION,
     arm: null,
     variableNames: [],
     fallbacks: [],

@@ -2,7 +2,16 @@ import type { Message, ToolCall } from '../core/index.js';
 import type { DeepPartial, Issue, Repair, Schema } from '../gate/index.js';
 import type { Model, ModelChoice, ModelSettings, OneModel, Usage } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
-import type { Attempt, ConfidenceSource, Outcome, RunSource, Span, ToolUse, UsedPrompt } from '../record/index.js';
+import type {
+  Attempt,
+  ConfidenceSource,
+  Outcome,
+  RunSource,
+  Span,
+  Tags,
+  ToolUse,
+  UsedPrompt,
+} from '../record/index.js';
 import type { Context, RunLimits, SomeAgent } from './agent.js';
 
 /** What to run: an agent, a stored agent's id, or a prompt, with or without an agent around it. */
@@ -25,11 +34,15 @@ export type WaitUntil = (work: Promise<unknown>) => void;
 /** The options of `run`, `stream`, `render`, `resolve` and `explain`. An unknown option is an error. */
 export interface RunOptions<C = Context> extends RunLimits {
   context?: C;
+  /** The customer that the call is for. It chooses prompts and sorts runs; it is not access control. */
+  tenant?: string;
   domain?: string;
   framework?: string;
   /** Who the call is for, such as a user's id. A rollout always gives one unit the same version. */
   unit?: string;
   sessionId?: string;
+  /** Stored with the run, which can then be found by them: `{ feature: 'export' }`. */
+  tags?: Tags;
   /** The id of the run that began this tool loop. With no unit or session, a rollout keeps to that run's version. */
   continues?: string;
   /** With no input given, this key of the context is the input, unless the template prints it. */

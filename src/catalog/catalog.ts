@@ -1,5 +1,13 @@
+import { own, remember } from '../data/index.js';
 import type { Binding, PromptVersion, StoredAgent } from '../prompt/index.js';
-import { type CatalogChanges, labelledVersion, liveVersion, PRODUCTION, type PromptEntry } from './entry.js';
+import {
+  type AgentLabels,
+  type CatalogChanges,
+  labelledVersion,
+  liveVersion,
+  PRODUCTION,
+  type PromptEntry,
+} from './entry.js';
 
 /** Every prompt and stored agent at one revision. It never changes: a change makes a new catalog. */
 export interface Catalog {
@@ -8,7 +16,9 @@ export interface Catalog {
   /** Preferred wherever the live version would be taken. */
   readonly label?: string;
   readonly prompts: ReadonlyMap<string, PromptEntry>;
+  /** Production's definitions. `servedAgent` gives the one that a call gets. */
   readonly agents: ReadonlyMap<string, StoredAgent>;
+  readonly agentLabels: ReadonlyMap<string, AgentLabels>;
   /** Every version, by its row's id. */
   readonly rows: ReadonlyMap<string, PromptVersion>;
   /** The served versions that share one binding and scope, the winner first. */
@@ -16,8 +26,44 @@ export interface Catalog {
 }
 
 export function emptyCatalog(label?: string): Catalog {
-  const preferred = label === PRODUCTION ? undefined : label;
-  return { label: preferred, prompts: new Map(), agents: new Map(), rows: new Map(), bindings: new Map() };
+  return {
+    label: label === PRODUCTION ? undefined : label || undefined,
+    prompts: new Map(),
+    agents: new Map(),
+    agentLabels: new Map(),
+    rows: new Map(),
+    bindings: new Map(),
+  };
+}
+
+/** The environment that a catalog's calls are made in. */
+export function environmentOf({ label }: Catalog): string {
+  return label ?? PRODUCTION;
+}
+
+const views = new WeakMap<Catalog, Map<string, Catalog>>();
+
+/** The same prompts and agents, as another environment resolves them. */
+export function catalogFor(catalog: Catalog, environment: string): Catalog {
+  if (environment === environmentOf(catalog)) return catalog;
+  const known = remember(views, catalog, () => new Map<string, Catalog>());
+  return remember(known, environment, () => {
+    const empty = emptyCatalog(environment);
+    const bindings = rebind(empty, { before: [], after: [...catalog.prompts.values()] });
+    return { ...catalog, label: empty.label, bindings };
+  });
+}
+
+/** The definition that a call gets: the one under the catalog's label, else production's. */
+export function servedAgent({ label, agents, agentLabels }: Catalog, id: string): StoredAgent | undefined {
+  const labelled = label === undefined ? undefined : own(agentLabels.get(id)?.labels, label);
+  return (labelled as StoredAgent | undefined) ?? agents.get(id);
+}
+
+/** The prompt with this name, or the one that an unnamed row with this id is a version of. */
+export function findPrompt({ prompts, rows }: Catalog, id: string): PromptEntry | undefined {
+  const row = rows.get(id);
+  return prompts.get(id) ?? (row?.unnamed ? prompts.get(row.name) : undefined);
 }
 
 /** The version that a call gets when it names none. */
@@ -26,8 +72,13 @@ export function servedVersion({ label }: Catalog, entry: PromptEntry): PromptVer
 }
 
 /** A binding to one agent outranks a binding to a type, so a version is filed under one of the two. */
-export function bindingKey({ agentId, agentType, domain, framework }: Binding): string {
-  return `${agentId ? `a${agentId}` : `t${agentType}`}\0${domain ?? ''}\0${framework ?? ''}`;
+export function bindingKey({ agentId, agentType, tenant, domain, framework }: Binding): string {
+  return `${agentId ? `a${agentId}` : `t${agentType}`}\0${foldScope(tenant)}\0${foldScope(domain)}\0${foldScope(framework)}`;
+}
+
+/** A tenant, domain or framework in the form that is compared, since scopes match in any letter case. */
+export function foldScope(scope: string | undefined): string {
+  return scope ? scope.toLowerCase() : '';
 }
 
 /** Among equally specific versions: the higher version, then the newer row, then the id. */
@@ -36,7 +87,8 @@ function breakTie(a: PromptVersion, b: PromptVersion): number {
 }
 
 /** The catalog after `changes`. Whatever did not change keeps its identity, and so its compiled template. */
-export function applyChanges(catalog: Catalog, changes: CatalogChanges): Catalog {
+export function applyChanges(current: Catalog, changes: CatalogChanges): Catalog {
+  const catalog = catalogFor(current, changes.environment ?? environmentOf(current));
   if (!changes.complete && changes.revision === catalog.revision) return catalog;
   const base = changes.complete ? emptyCatalog(catalog.label) : catalog;
 
@@ -57,8 +109,12 @@ export function applyChanges(catalog: Catalog, changes: CatalogChanges): Catalog
   for (const id of changes.removedAgents) agents.delete(id);
   for (const agent of changes.agents) agents.set(agent.id, agent);
 
+  const agentLabels = new Map(base.agentLabels);
+  for (const id of [...changes.removedAgents, ...changes.agents.map(({ id }) => id)]) agentLabels.delete(id);
+  for (const labelled of changes.agentLabels ?? []) agentLabels.set(labelled.id, labelled);
+
   const bindings = rebind(base, { before, after });
-  return { revision: changes.revision, label: catalog.label, prompts, agents, rows, bindings };
+  return { revision: changes.revision, label: catalog.label, prompts, agents, agentLabels, rows, bindings };
 }
 
 function reuse(catalog: Catalog, entry: PromptEntry): PromptEntry {
@@ -70,6 +126,7 @@ function reuse(catalog: Catalog, entry: PromptEntry): PromptEntry {
       known.version === version.version &&
       known.active === version.active &&
       known.draft === version.draft &&
+      known.unnamed === version.unnamed &&
       known.createdAt === version.createdAt &&
       !known.problem &&
       !version.problem;

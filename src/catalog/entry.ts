@@ -13,6 +13,13 @@ export interface PromptEntry {
   rollout?: ActiveRollout;
 }
 
+/** How one stored agent differs by label. Plain JSON. */
+export interface AgentLabels {
+  id: string;
+  /** The whole definition under each label that has its own. Production's is never among them. */
+  labels: Readonly<Record<string, StoredAgent>>;
+}
+
 /** What changed in a store after some revision. Plain JSON. */
 export interface CatalogChanges {
   revision: number;
@@ -20,8 +27,13 @@ export interface CatalogChanges {
   complete: boolean;
   /** Each changed name, whole. One with no versions is gone. */
   prompts: PromptEntry[];
+  /** Production's definitions. */
   agents: StoredAgent[];
   removedAgents: string[];
+  /** Of the agents that changed, those that differ by label. Any other that changed no longer does. */
+  agentLabels?: AgentLabels[];
+  /** Set by a server whose key was made with an environment. It replaces the reader's own label. */
+  environment?: string;
 }
 
 /** The version that a label points at. */

@@ -1,4 +1,15 @@
-export { applyChanges, bindingKey, type Catalog, emptyCatalog, servedVersion } from './catalog.js';
+export {
+  applyChanges,
+  bindingKey,
+  type Catalog,
+  catalogFor,
+  emptyCatalog,
+  environmentOf,
+  findPrompt,
+  foldScope,
+  servedAgent,
+  servedVersion,
+} from './catalog.js';
 export * from './entry.js';
 export {
   type AgentQuery,

@@ -1,7 +1,7 @@
 import { InputError, NotFoundError } from '../core/index.js';
 import { type Binding, type PromptReference, type PromptVersion, versionNumber } from '../prompt/index.js';
 import type { ActiveRollout } from '../rollout/index.js';
-import { bindingKey, type Catalog, servedVersion } from './catalog.js';
+import { bindingKey, type Catalog, findPrompt, foldScope, servedVersion } from './catalog.js';
 import { LATEST, labelledVersion, liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from './entry.js';
 
 /** Which step of resolution chose the prompt. */
@@ -14,18 +14,19 @@ export interface Resolution {
   rollout?: ActiveRollout;
 }
 
-/** What a prompt is looked up by: the agent's id and type, and the call's domain and framework. */
+/** What a prompt is looked up by: the agent's id and type, and the call's tenant, domain and framework. */
 export interface AgentQuery {
   id: string;
   type?: string;
   defaultPromptTemplateId?: string;
+  tenant?: string;
   domain?: string;
   framework?: string;
 }
 
 /** The version that a reference names. One that is missing or inactive is an error, never a quiet fallback. */
 export function resolveReference(catalog: Catalog, { id, version, label }: PromptReference): Resolution {
-  const entry = catalog.prompts.get(id);
+  const entry = findPrompt(catalog, id);
   if (!entry)
     throw new NotFoundError('prompt', `Prompt with id '${id}' not found. \`cuecard list\` shows what is stored.`);
   if (version != null && label != null) {
@@ -45,14 +46,26 @@ export function resolveReference(catalog: Catalog, { id, version, label }: Promp
   if (label != null) {
     return { version: requireActive(labelledVersion(entry, label), entry, `label '${label}'`), reason: 'reference' };
   }
+  const row = pinnedRow(catalog, id);
+  if (row) return { version: requireActive(row, entry, `row '${id}'`), reason: 'reference' };
   return resolveServed(catalog, entry, 'reference');
+}
+
+/** Where several unnamed rows make one prompt, the id of each means that row, though the first one's is also its name. */
+function pinnedRow({ prompts, rows }: Catalog, id: string): PromptVersion | undefined {
+  const row = rows.get(id);
+  if (!row?.unnamed) return undefined;
+  const isAlone = row.name === id && !prompts.get(id)?.versions.some((other) => other.unnamed && other !== row);
+  return isAlone || (row.name !== id && prompts.has(id)) ? undefined : row;
 }
 
 /** Tries the agent's default prompt, then a binding to its id, then one to its type. Undefined if there is none. */
 export function resolveAgent(catalog: Catalog, query: AgentQuery): Resolution | undefined {
   if (query.defaultPromptTemplateId) return resolveDefault(catalog, query.id, query.defaultPromptTemplateId);
-  const own = mostSpecific(catalog, query, { agentId: query.id });
-  const version = own ?? (query.type ? mostSpecific(catalog, query, { agentType: query.type }) : undefined);
+  const bound = (to: Binding): PromptVersion | undefined =>
+    (query.tenant && mostSpecific(catalog, query, { ...to, tenant: query.tenant })) || mostSpecific(catalog, query, to);
+  const own = bound({ agentId: query.id });
+  const version = own ?? (query.type ? bound({ agentType: query.type }) : undefined);
   const entry = version && catalog.prompts.get(version.name);
   return entry && resolveServed(catalog, entry, own ? 'agent' : 'type');
 }
@@ -60,7 +73,8 @@ export function resolveAgent(catalog: Catalog, query: AgentQuery): Resolution | 
 function resolveDefault(catalog: Catalog, agentId: string, id: string): Resolution {
   const entry = catalog.prompts.get(id);
   const row = catalog.rows.get(id);
-  if (entry && (!row || servedVersion(catalog, entry))) return resolveServed(catalog, entry, 'default');
+  if (entry && !pinnedRow(catalog, id) && (!row || servedVersion(catalog, entry)))
+    return resolveServed(catalog, entry, 'default');
   if (row?.active) return { version: row, reason: 'default' };
   const state = row ? 'inactive' : "neither a prompt's name nor a row's id";
   throw new NotFoundError(
@@ -72,10 +86,10 @@ function resolveDefault(catalog: Catalog, agentId: string, id: string): Resoluti
 function mostSpecific(
   { bindings }: Catalog,
   { domain, framework }: AgentQuery,
-  { agentId, agentType }: { agentId?: string; agentType?: string },
+  { agentId, agentType, tenant }: Binding,
 ): PromptVersion | undefined {
   const best = (domain?: string, framework?: string): PromptVersion | undefined =>
-    bindings.get(bindingKey({ agentId, agentType, domain, framework }))?.[0];
+    bindings.get(bindingKey({ agentId, agentType, tenant, domain, framework }))?.[0];
   return (
     (domain && framework && best(domain, framework)) ||
     (framework && best(undefined, framework)) ||
@@ -131,8 +145,8 @@ function candidate({ name, version, bind = {} }: PromptVersion, lost: string | n
 function whyNotEligible({ active, bind = {} }: PromptVersion, query: AgentQuery): string | undefined {
   if (!active) return 'its live version is inactive';
   if (bind.agentId && bind.agentId !== query.id) return `it is bound to another agent, '${bind.agentId}'`;
-  for (const scope of ['domain', 'framework'] as const) {
-    if (!bind[scope] || bind[scope] === query[scope]) continue;
+  for (const scope of ['tenant', 'domain', 'framework'] as const) {
+    if (!bind[scope] || foldScope(bind[scope]) === foldScope(query[scope])) continue;
     return `it is for ${scope} '${bind[scope]}', and the call has ${query[scope] ? `'${query[scope]}'` : 'none'}`;
   }
   return undefined;
@@ -149,5 +163,5 @@ function whyOutranked(loser: PromptVersion, { version: winner, reason }: Resolut
 }
 
 function specificity({ bind }: PromptVersion): number {
-  return (bind?.framework ? 2 : 0) + (bind?.domain ? 1 : 0);
+  return (bind?.tenant ? 4 : 0) + (bind?.framework ? 2 : 0) + (bind?.domain ? 1 : 0);
 }

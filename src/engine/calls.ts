@@ -48,7 +48,11 @@ export function createCalls(
     explain: async (target, options) => runner.explain(runtime, job(target, undefined, options)),
     async feedback(runId, metrics, options) {
       lifecycle.ensureOpen();
-      await Promise.all(toFeedback(runId, metrics, Date.now()).map((score) => record(score, options?.waitUntil)));
+      const environment = catalog.latest.label;
+      const scores = toFeedback(runId, metrics, Date.now()).map((score) =>
+        environment ? { ...score, environment } : score,
+      );
+      await Promise.all(scores.map((score) => record(score, options?.waitUntil)));
     },
   };
 }

@@ -39,6 +39,9 @@ export interface Cuecard extends CuecardStoreMethods {
     options?: AgentNodeOptions<Output, State, Update>,
   ): AgentNode<State, Update>;
 
+  /** This engine as if it had been opened with another label. The two share their store, so closing one closes both. */
+  forEnvironment(environment: string): Cuecard;
+
   /** A write resolves once this process's catalog shows it. */
   readonly prompts: PromptStore & {
     /** Checks a prompt as `save` would and pins its partials, but stores nothing. Run it with `{ draft }`. */

@@ -1,5 +1,5 @@
 import { inRounds, within } from '../async/index.js';
-import { applyChanges, type Catalog, emptyCatalog } from '../catalog/index.js';
+import { applyChanges, type Catalog, catalogFor, emptyCatalog } from '../catalog/index.js';
 import { StoreError } from '../core/index.js';
 import type { CatalogFeed } from '../store/index.js';
 
@@ -24,6 +24,22 @@ export interface LiveCatalogOptions {
 }
 
 const RETRY_MS = 1_000;
+
+/** The same catalog, as another environment resolves it. */
+export function liveCatalogFor(live: LiveCatalog, environment: string): LiveCatalog {
+  const view = (catalog: Catalog): Catalog => catalogFor(catalog, environment);
+  return {
+    get latest(): Catalog {
+      return view(live.latest);
+    },
+    current() {
+      const catalog = live.current();
+      return catalog instanceof Promise ? catalog.then(view) : view(catalog);
+    },
+    refresh: live.refresh,
+    close: live.close,
+  };
+}
 
 /** Keeps an immutable catalog in step with a store. While the store is unreachable, the last catalog goes on serving. */
 export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOptions): Promise<LiveCatalog> {

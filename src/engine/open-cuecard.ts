@@ -1,10 +1,13 @@
 import type { RunTarget } from '../agent/index.js';
 import { agentNode, storedPrompt } from '../chain/index.js';
+import { remember } from '../data/index.js';
 import { createModels, createPricing } from '../model/index.js';
+import { checkLabel } from '../prompt/index.js';
 import { openStore } from '../store/index.js';
 import { createCalls, type EngineSetup } from './calls.js';
 import type { Cuecard } from './cuecard.js';
-import { startLifecycle } from './lifecycle.js';
+import { type Lifecycle, startLifecycle } from './lifecycle.js';
+import { liveCatalogFor } from './live-catalog.js';
 import { type CuecardOptions, readSettings } from './options.js';
 import { type EngineParts, startParts } from './parts.js';
 import { createStoreMethods } from './store-methods.js';
@@ -33,17 +36,33 @@ export async function openCuecard(
   try {
     const price = createPricing(settings.prices);
     const models = createModels(settings.providers);
-    return assembleEngine(await startParts(store, settings), { ...settings, models, price });
+    return assembleEngines(await startParts(store, settings), { ...settings, models, price });
   } catch (error) {
     await store.close();
     throw error;
   }
 }
 
-function assembleEngine(parts: EngineParts, setup: EngineSetup): Cuecard {
-  const { store, catalog, recorder } = parts;
+/** The engine, and through it one for each other environment that is asked for. They differ only in their catalog. */
+function assembleEngines(parts: EngineParts, setup: EngineSetup): Cuecard {
   const lifecycle = startLifecycle(parts, setup);
+  const others = new Map<string, Cuecard>();
+  const forEnvironment = (environment: string): Cuecard =>
+    remember(others, environment, () => {
+      const catalog = liveCatalogFor(parts.catalog, checkLabel(environment));
+      return assembleEngine({ ...parts, catalog }, setup, { lifecycle, forEnvironment });
+    });
+  return assembleEngine(parts, setup, { lifecycle, forEnvironment });
+}
+
+function assembleEngine(
+  parts: EngineParts,
+  setup: EngineSetup,
+  { lifecycle, forEnvironment }: Pick<Cuecard, 'forEnvironment'> & { lifecycle: Lifecycle },
+): Cuecard {
+  const { store, catalog, recorder } = parts;
   const engine: Cuecard = {
+    forEnvironment,
     ...createStoreMethods(parts),
     ...createCalls(parts, lifecycle, setup),
     prompt: ((reference: string) => storedPrompt(engine, reference)) as Cuecard['prompt'],

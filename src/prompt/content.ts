@@ -42,7 +42,19 @@ const READERS: { [K in Exclude<keyof PromptContent, 'template'>]-?: (value: unkn
 const CONTENT_KEYS = ['name', 'template', ...Object.keys(READERS)];
 /** What a file and a stored row add to a draft. None of it is content. */
 const FILE_KEYS = ['path', 'keepPartials'];
-const ROW_KEYS = ['id', 'version', 'hash', 'active', 'draft', 'createdAt', 'createdBy', 'note', 'created', 'labels'];
+const ROW_KEYS = [
+  'id',
+  'version',
+  'hash',
+  'active',
+  'draft',
+  'createdAt',
+  'createdBy',
+  'note',
+  'created',
+  'labels',
+  'unnamed',
+];
 
 /** Checks a draft from anywhere, and gives its content in the one plain-JSON form. The name is `checkName`'s. */
 export function toPromptContent(draft: unknown): PromptContent {
@@ -121,7 +133,7 @@ export function readSettings(value: unknown): ModelSettings {
   return Object.fromEntries(entries);
 }
 
-const BINDING_KEYS = ['agentType', 'agentId', 'domain', 'framework'];
+const BINDING_KEYS = ['agentType', 'agentId', 'tenant', 'domain', 'framework'];
 
 function readBinding(value: unknown): Binding {
   const bind = readRecord(value, ['bind'], BINDING_KEYS);

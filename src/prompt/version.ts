@@ -35,10 +35,12 @@ export interface Example {
   output: unknown;
 }
 
-/** Which agents a prompt serves, and in which scope. An absent scope matches any. */
+/** Which agents a prompt serves, and in which scope. An absent scope matches any, and letter case does not count. */
 export interface Binding {
   agentType?: string;
   agentId?: string;
+  /** One customer. Its prompt beats every shared one that is bound the same way. */
+  tenant?: string;
   domain?: string;
   framework?: string;
 }
@@ -66,6 +68,8 @@ export interface PromptVersion extends PromptContent {
   createdAt: string;
   createdBy?: string;
   note?: string;
+  /** Seeded with no name, and so a version of the same prompt as other such rows with its binding and scope. */
+  unnamed?: true;
   /** Set when a seeded row could not be read. It fails only the calls that resolve to it. */
   problem?: { column: string; message: string };
 }

@@ -1,6 +1,8 @@
+import { PRODUCTION } from '../catalog/index.js';
 import { InputError } from '../core/index.js';
 import { checkTime, isRunId } from './run-id.js';
 import { MAX_INTEGER, storableJson, storableName, storableText } from './storable.js';
+import { areTags, TAGS_RULE, tagsAsText } from './tags.js';
 
 export const SOURCES = ['live', 'eval', 'playground'] as const;
 export const OUTCOMES = ['clean', 'repaired', 'reasked', 'failed'] as const;
@@ -49,6 +51,21 @@ export const json: ColumnType<string | null> = {
     if (stored.altered) altered.push(column);
     return stored.json;
   },
+};
+
+/** A record that names no environment is production's. */
+export const environment: ColumnType<string> = {
+  write: (value, column, altered) => name.write(value, column, altered) || PRODUCTION,
+};
+
+export const tags: Required<ColumnType<string | null>> = {
+  write(value) {
+    if (value == null) return null;
+    if (!areTags(value)) throw new InputError(`tags must be ${TAGS_RULE}.`);
+    const stored = JSON.stringify(tagsAsText(value));
+    return stored === '{}' ? null : stored;
+  },
+  read: (stored) => JSON.parse(stored ?? '{}'),
 };
 
 /** An empty list is stored as null, so a row or a record from before the column existed has an empty one. */

@@ -105,6 +105,10 @@ const runRecord = {
   createdAt: number,
   /** Only live runs enter statistics, rollouts and the review queue. */
   source: z.enum(SOURCES),
+  /** The engine's label, or its key's environment. Only production's runs feed rollouts. */
+  environment: text.default('production'),
+  tenant: text.nullable().default(null),
+  tags: z.record(text, text).default({}),
   agentId: text.nullable(),
   /** Null when the run failed before a prompt was found. */
   prompt: UsedPrompt.nullable(),
@@ -147,6 +151,13 @@ export type Outcome = RunRecord['outcome'];
 export type ConfidenceSource = NonNullable<RunRecord['confidenceSource']>;
 export type ReviewReason = RunRecord['reviewReasons'][number];
 
-export const FeedbackRecord = z.object({ runId: text, metric: text, value: number, createdAt: number });
+export const FeedbackRecord = z.object({
+  runId: text,
+  metric: text,
+  value: number,
+  createdAt: number,
+  /** Set outside production. The score then counts only for a run of this environment. */
+  environment: text.optional(),
+});
 /** One score for one run, from 0 to 1; higher is better. A later one for the same run and metric replaces it. */
 export type FeedbackRecord = z.infer<typeof FeedbackRecord>;

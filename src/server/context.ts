@@ -14,6 +14,11 @@ export interface Services {
   closing: AbortSignal;
 }
 
+/** The engine that serves a key: the server's own, unless the key was made with an environment. */
+export function engineFor(cuecard: Cuecard, key: AccessKey | undefined): Cuecard {
+  return key?.environment === undefined ? cuecard : cuecard.forEnvironment(key.environment);
+}
+
 export interface ServerEnv {
   Bindings: HttpBindings;
   Variables: {

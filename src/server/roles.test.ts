@@ -19,6 +19,7 @@ const ROLES = {
     POST /api/prompts/remove-label, GET /api/prompts/preview-promotion, GET /api/release-requests,
     GET /api/prompts/preview-rollback, POST /api/prompts/pin,
     POST /api/release-requests, GET /api/log, GET /api/runs, GET /api/runs/get, GET /api/runs/messages,
+    GET /api/stats/generic,
     POST /api/runs/review, GET /api/stats, GET /api/stats/series, POST /api/stats/health, GET /api/rollouts,
     GET /api/rollouts/status, GET /api/processes, GET /api/evals, GET /api/evals/get, GET /api/evals/rows,
     POST /api/evals/run, POST /api/evals/run/stream, POST /api/evals/rows, POST /api/evals, POST /api/evals/answers,

@@ -2,6 +2,7 @@
 export interface StepOptions {
   signal?: AbortSignal;
   /** For a stored prompt at the head of the chain: whom the call is for, and in which session. */
+  tenant?: string;
   unit?: string;
   sessionId?: string;
   /** How many times in a row a function may return another step. Default: 25. */

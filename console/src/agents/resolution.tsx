@@ -33,12 +33,12 @@ const COLUMNS: Column<Explanation['candidates'][number]>[] = [
   },
 ];
 
-/** Which prompt an agent gets in a domain and framework, and why no other. */
+/** Which prompt an agent gets for a tenant, domain and framework, and why no other. */
 export function Resolution({ agent }: { agent: StoredAgent }): ReactNode {
-  const [{ domain, framework }, setView] = useView();
+  const [{ tenant, domain, framework }, setView] = useView();
   const explained = useRead(
     'POST /explain',
-    { agent: agent.id, domain, framework },
+    { agent: agent.id, tenant, domain, framework },
     { placeholderData: keepPreviousData },
   );
   return (
@@ -61,9 +61,10 @@ export function Resolution({ agent }: { agent: StoredAgent }): ReactNode {
       </Section>
       <Section
         title="Which prompt does it get?"
-        hint="Type the domain or framework of a call. Left empty, each is the agent’s own."
+        hint="Type a call’s tenant, domain or framework. Left empty, the last two are the agent’s own."
         actions={
           <>
+            <FilterField label="Tenant" value={tenant} onChange={(text) => setView({ tenant: text })} />
             <FilterField label="Domain" value={domain} onChange={(text) => setView({ domain: text })} />
             <FilterField label="Framework" value={framework} onChange={(text) => setView({ framework: text })} />
           </>

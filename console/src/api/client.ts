@@ -36,7 +36,8 @@ export const UNREACHABLE: ErrorFacts = {
 
 export function queryString(fields: object): string {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== '');
-  return given.length > 0 ? `?${new URLSearchParams(given)}` : '';
+  const texts = given.map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]);
+  return given.length > 0 ? `?${new URLSearchParams(texts)}` : '';
 }
 
 /** Gives a response that succeeded, or throws an `ApiError`. */

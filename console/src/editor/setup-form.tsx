@@ -6,6 +6,7 @@ import { AreaField, Section, TextField } from '../ui/index.js';
 const BINDINGS: [keyof Binding, string, string][] = [
   ['agentType', 'Type of agent', 'None'],
   ['agentId', 'One agent’s id', 'None'],
+  ['tenant', 'Tenant', 'Any'],
   ['domain', 'Domain', 'Any'],
   ['framework', 'Framework', 'Any'],
 ];

@@ -4,7 +4,7 @@ import { useOutletContext } from 'react-router';
 import { type PromptEntry, type SeriesPoint, useRead, type VersionStats } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { BandChart, type Series } from '../charts/index.js';
-import { type Column, Empty, Loaded, Section, SelectField, Table } from '../ui/index.js';
+import { type Column, Empty, FilterField, Loaded, Section, SelectField, Table } from '../ui/index.js';
 import { count, DAY, HOUR, PERIODS, startOf } from '../wording/index.js';
 import { type Gauge, gaugesOf } from './measures.js';
 
@@ -14,18 +14,21 @@ const days = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric'
 
 export function MetricsTab(): ReactNode {
   const { name } = useOutletContext<PromptEntry>();
-  const [{ period = '30d', metric }, setView] = useView();
+  const [{ period = '30d', metric, environment }, setView] = useView();
   const since = startOf(period);
   const step = period === '1d' ? 'hour' : 'day';
-  const stats = useRead('GET /stats', { name, since });
-  const series = useRead('GET /stats/series', { name, since, step });
+  const stats = useRead('GET /stats', { name, since, environment });
+  const series = useRead('GET /stats/series', { name, since, step, environment });
   const all = stats.data?.versions ?? [];
   const versions = all.slice(-MOST_VERSIONS);
   const gauges = gaugesOf(versions);
   const gauge = gauges.find(({ id }) => id === metric) ?? gauges[0];
   const notes = [
     all.length > versions.length && `The newest ${versions.length} of ${all.length} versions with runs.`,
-    versions.some(({ simulated }) => simulated > 0) && 'Includes runs of a simulated model.',
+    versions.some(({ simulated }) => simulated > 0) &&
+      (versions.every(({ runs, simulated }) => simulated === runs)
+        ? 'These are runs of a simulated model.'
+        : 'Beside real runs, simulated ones are left out.'),
   ];
 
   return (
@@ -47,6 +50,7 @@ export function MetricsTab(): ReactNode {
           options={PERIODS}
           onChange={(next) => setView({ period: next })}
         />
+        <FilterField label="Environment" value={environment} onChange={(text) => setView({ environment: text })} />
         <span className="hint">{notes.filter(Boolean).join(' ')}</span>
       </div>
       <Loaded query={stats}>

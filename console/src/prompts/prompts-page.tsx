@@ -2,10 +2,10 @@ import { useQueries } from '@tanstack/react-query';
 import { FileText, Folder, PencilLine, Plus, SearchX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
-import { type PromptPage, pathTo, promptPath, readOptions, useMe, usePages } from '../api/index.js';
+import { type PromptPage, pathTo, promptPath, readOptions, useMe, usePages, useRead } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { draftedNames } from '../draft/index.js';
-import { Button, Empty, FilterField, Page, PagedTable } from '../ui/index.js';
+import { Button, Empty, FilterField, Notice, Page, PagedTable } from '../ui/index.js';
 import { count, whole } from '../wording/index.js';
 import { promptColumns } from './columns.js';
 import { NewPromptDialog } from './new-prompt-dialog.js';
@@ -40,6 +40,7 @@ export function PromptsPage(): ReactNode {
           {first && count(first.total, 'prompt')}
         </span>
       </div>
+      <GenericCalls />
       {drafted.length > 0 && (
         <div className="toolbar">
           <span className="muted">Your unsaved drafts</span>
@@ -71,6 +72,23 @@ export function PromptsPage(): ReactNode {
       />
       {view.new && <NewPromptDialog folder={folder} onClose={() => setView({ new: undefined })} />}
     </Page>
+  );
+}
+
+function GenericCalls(): ReactNode {
+  const { data } = useRead('GET /stats/generic', {});
+  if (!data?.runs) return null;
+  return (
+    <div className="pad">
+      <Notice tone="warn" title={`${count(data.runs, 'call')} got the generic prompt in the last 24 hours`}>
+        No stored prompt served them.{' '}
+        {data.agents.slice(0, 5).map(({ id, runs }) => (
+          <Link key={id} className="chip" to={pathTo('/runs', { prompt: 'generic', agent: id })}>
+            {id}: {whole(runs)}
+          </Link>
+        ))}
+      </Notice>
+    </div>
   );
 }
 

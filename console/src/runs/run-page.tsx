@@ -69,6 +69,8 @@ function RunFacts({ run }: { run: StoredRun }): ReactNode {
               name && rollout && link(`Given version ${rollout.arm}`, promptPath(name, 'rollout', { id: rollout.id })),
             ],
             ['Agent', link(run.agentId, pathTo('/runs', { agent: run.agentId }))],
+            ['Environment', link(run.environment, pathTo('/runs', { environment: run.environment }))],
+            ['Tenant', link(run.tenant, pathTo('/runs', { tenant: run.tenant }))],
             ['Unit', link(run.unit, pathTo('/runs', { unit: run.unit }))],
             ['Session', link(run.sessionId, pathTo('/runs', { session: run.sessionId }))],
             ['Source', sentence(run.source)],
@@ -93,6 +95,16 @@ function RunFacts({ run }: { run: StoredRun }): ReactNode {
           ]}
         />
       </Section>
+      {Object.keys(run.tags).length > 0 && (
+        <Section title="Tags">
+          <Facts
+            facts={Object.entries(run.tags).map(([tag, value]) => [
+              tag,
+              link(value, pathTo('/runs', { tag: `${tag}=${value}` })),
+            ])}
+          />
+        </Section>
+      )}
       {feedback.length > 0 && (
         <Section title="Feedback" hint="From 0 to 1. Higher is better.">
           <Facts facts={feedback.map(([metric, value]) => [metric, decimal(value)])} />

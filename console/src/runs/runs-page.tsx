@@ -46,6 +46,7 @@ const COLUMNS: Column<StoredRun>[] = [
         <span className="hint clip">
           {promptOf(run)}
           {run.agentId && ` · ${run.agentId}`}
+          {run.tenant && ` · ${run.tenant}`}
         </span>
       </>
     ),
@@ -57,7 +58,7 @@ const COLUMNS: Column<StoredRun>[] = [
   {
     title: 'Feedback',
     minor: true,
-    cell: ({ feedback, review, source }) => (
+    cell: ({ feedback, review, source, environment }) => (
       <span className="row tight">
         {Object.entries(feedback)
           .slice(0, 2)
@@ -69,6 +70,7 @@ const COLUMNS: Column<StoredRun>[] = [
         {review &&
           (review.state === 'pending' ? <Badge tone="warn">To review</Badge> : <Badge>{sentence(review.state)}</Badge>)}
         {source !== 'live' && <Badge>{sentence(source)}</Badge>}
+        {environment !== 'production' && <Badge>{environment}</Badge>}
       </span>
     ),
   },
@@ -85,14 +87,36 @@ const COLUMNS: Column<StoredRun>[] = [
   },
 ];
 
+/** Reads `feature=export`. */
+function tagIn(text: string | undefined): RunFilter['tags'] {
+  if (!text) return undefined;
+  const [name = '', ...value] = text.split('=');
+  return { [name.trim()]: value.join('=').trim() };
+}
+
 export function RunsPage(): ReactNode {
   const [view, setView] = useView();
-  const { prompt, agent, unit, session, rollout, outcome, review, source = 'live', period = '' } = view;
+  const {
+    prompt,
+    agent,
+    tenant,
+    environment,
+    unit,
+    session,
+    rollout,
+    outcome,
+    review,
+    source = 'live',
+    period = '',
+  } = view;
   const version = Number(view.version?.replace(/^v/i, '')) || undefined;
   const filter = {
     prompt,
     version,
     agent,
+    tenant,
+    environment,
+    tags: tagIn(view.tag),
     unit,
     session,
     rollout,
@@ -125,6 +149,9 @@ export function RunsPage(): ReactNode {
         {prompt && text('version', 'Version')}
         {text('agent', 'Agent id')}
         {text('unit', 'Unit')}
+        {text('tenant', 'Tenant')}
+        {text('environment', 'Environment')}
+        {text('tag', 'Tag: name=value')}
         {Object.entries(CHOICES).map(([key, options]) => (
           <SelectField
             key={key}

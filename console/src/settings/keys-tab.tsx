@@ -39,7 +39,7 @@ function Keys(): ReactNode {
         </>
       ),
     },
-    { title: 'Role', cell: ({ role }) => ROLES[role].label },
+    { title: 'Role', cell: ({ role, environment }) => ROLES[role].label + (environment ? `, ${environment}` : '') },
     {
       title: 'Made',
       minor: true,

@@ -12,6 +12,7 @@ export const ROLES: Record<Role, { label: string; may: string }> = {
 export function NewKeyDialog({ onClose }: { onClose(): void }): ReactNode {
   const [name, setName] = useState('');
   const [role, setRole] = useState<Role>('editor');
+  const [environment, setEnvironment] = useState('');
   const create = useWrite('POST /keys');
   if (create.data) return <SecretDialog made={create.data} onClose={onClose} />;
   return (
@@ -19,7 +20,7 @@ export function NewKeyDialog({ onClose }: { onClose(): void }): ReactNode {
       title="New key"
       action="Make the key"
       write={create}
-      onSubmit={() => create.mutate({ name: name.trim(), role })}
+      onSubmit={() => create.mutate({ name: name.trim(), role, environment: environment.trim() || undefined })}
       onClose={onClose}
     >
       <TextField
@@ -35,6 +36,13 @@ export function NewKeyDialog({ onClose }: { onClose(): void }): ReactNode {
         value={role}
         options={Object.entries(ROLES).map(([id, { label }]) => [id, label])}
         onChange={(next) => setRole(next as Role)}
+      />
+      <TextField
+        label="Environment"
+        hint="A label such as staging. Its calls then never count as production’s."
+        placeholder="Any"
+        value={environment}
+        onChange={setEnvironment}
       />
     </FormDialog>
   );

@@ -21,7 +21,7 @@ export interface AiSdkMiddleware {
 
 /**
  * Puts a managed prompt in front of every call of a model, and records each as a run. A call's own `context`, `unit`,
- * `sessionId`, `domain` and `framework` go in `providerOptions.cuecard`, and never reach the provider.
+ * `sessionId`, `tags` and scopes go in `providerOptions.cuecard`, and never reach the provider.
  *
  * @example
  * const middleware = aiSdkMiddleware(cuecard, { prompt: { id: 'support' } });

@@ -25,7 +25,7 @@ export function callReader(defaults: AdapterOptions): (params: JsonObject) => Sd
 
   return (params) => {
     const { cuecard, ...providerOptions } = objectOf(params.providerOptions);
-    const { context, unit, sessionId, domain, framework } = objectOf(cuecard) as AdapterOptions;
+    const { context, unit, sessionId, tenant, tags, domain, framework } = objectOf(cuecard) as AdapterOptions;
     const prompt = objectsOf(params.prompt).flatMap(byToolResult);
     const { schema } = objectOf(params.responseFormat);
     const replies = prompt.filter(({ role }) => role === 'assistant').flatMap(({ content }) => objectsOf(content));
@@ -38,6 +38,8 @@ export function callReader(defaults: AdapterOptions): (params: JsonObject) => Sd
         context: { ...defaults.context, ...context },
         unit: unit ?? defaults.unit,
         sessionId: sessionId ?? defaults.sessionId,
+        tenant: tenant ?? defaults.tenant,
+        tags: { ...defaults.tags, ...tags },
         domain: domain ?? defaults.domain,
         framework: framework ?? defaults.framework,
         continues: firstRunIn(replies.map((part) => part.providerOptions)),

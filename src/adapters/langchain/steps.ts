@@ -123,7 +123,7 @@ function optionsFor(
   { target, model, ...defaults }: Setup,
   { input, variables, config }: { input: RunInput; variables: object; config: LangChainConfig },
 ): RunOptions {
-  const { thread_id, unit, user_id } = (config.configurable ?? {}) as Record<string, string | undefined>;
+  const { thread_id, unit, user_id, tenant } = (config.configurable ?? {}) as Record<string, string | undefined>;
   const originals = isPromptValue(input) ? input.toChatMessages() : Array.isArray(input) ? input : undefined;
   // Tools that the agent does not bring are the graph's to run, as a `ToolNode` does.
   const { agent = target } = objectOf(target);
@@ -132,6 +132,7 @@ function optionsFor(
     ...defaults,
     context: { ...defaults.context, ...objectOf(config.context), ...variables },
     unit: unit ?? user_id ?? defaults.unit,
+    tenant: tenant ?? defaults.tenant,
     sessionId: thread_id ?? defaults.sessionId,
     continues: firstRunIn(originals?.map((message) => objectOf(message).response_metadata) ?? []),
     signal: config.signal,

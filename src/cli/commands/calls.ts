@@ -32,11 +32,11 @@ export async function resolve(
   named: string | undefined,
   given: ScopeOptions & { type?: string },
 ): Promise<void> {
-  const { type, label, domain, framework, unit } = given;
+  const { type, label, tenant, domain, framework, unit } = given;
   const id = named ?? given.agent;
   if (!id) throw new UsageError('Name the agent by its id. `cuecard agents` lists the stored ones.');
   const cuecard = await cli.engine({ label });
-  const explanation = await cuecard.explain(type ? agent({ name: id, type }) : id, { domain, framework, unit });
+  const explanation = await cuecard.explain(type ? agent({ name: id, type }) : id, { tenant, domain, framework, unit });
 
   const { prompt, rollout, candidates } = explanation;
   cli.result(explanation, () =>
@@ -44,6 +44,7 @@ export async function resolve(
       facts([
         ['Prompt', bold(refOf(prompt))],
         ['Reason', `${prompt.reason}: ${REASONS[prompt.reason]}`],
+        ['Tenant', explanation.tenant],
         ['Domain', explanation.domain],
         ['Framework', explanation.framework],
         ['Rollout', rollout && (unit ? `${unit} is assigned this version` : 'some units get another version')],
@@ -105,6 +106,7 @@ function describeRun(run: Run<unknown>): Text {
 
 interface ScopeOptions {
   agent?: string;
+  tenant?: string;
   domain?: string;
   framework?: string;
   label?: string;
@@ -114,6 +116,7 @@ interface ScopeOptions {
 interface CallOptions extends ScopeOptions {
   var?: Pair[];
   vars?: string;
+  tag?: Pair[];
   model?: string;
   session?: string;
   timeout?: number;
@@ -132,7 +135,7 @@ async function prepareCall(
   { purpose, words }: { purpose: 'render' | 'run'; words: [string?, string?] },
   given: CallOptions,
 ): Promise<PreparedCall> {
-  const { agent, domain, framework, label, unit, model, session: sessionId, timeout: timeoutMs } = given;
+  const { agent, tenant, domain, framework, label, unit, model, session: sessionId, timeout: timeoutMs } = given;
   const [ref, typed] = agent !== undefined && words[1] === undefined ? [undefined, words[0]] : words;
   if (ref === undefined && agent === undefined) throw new UsageError('Name a prompt, a .prompt file or an --agent.');
 
@@ -148,7 +151,16 @@ async function prepareCall(
   const target = { ...named, agent };
 
   const fromFile = given.vars === undefined ? {} : await readVariablesFile(given.vars);
-  const scope = { domain, framework, unit, sessionId, model, timeoutMs };
+  const scope = {
+    tags: Object.fromEntries(given.tag ?? []),
+    tenant,
+    domain,
+    framework,
+    unit,
+    sessionId,
+    model,
+    timeoutMs,
+  };
   const used = await cuecard.resolve(target, {
     ...scope,
     context: { ...fromFile, ...Object.fromEntries(given.var ?? []) },

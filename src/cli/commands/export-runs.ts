@@ -38,6 +38,9 @@ const COLUMNS: Record<string, (run: StoredRun) => unknown> = {
   error: ({ error }) => error?.message,
   feedback: ({ feedback }) => feedback,
   review: ({ review }) => review?.state,
+  environment: ({ environment }) => environment,
+  tenant: ({ tenant }) => tenant,
+  tags: ({ tags }) => tags,
   correction: ({ review }) => spelt(review?.correction),
 };
 

@@ -1,4 +1,5 @@
 import type { Attempt, RunContent } from '../../agent/index.js';
+import { PRODUCTION } from '../../catalog/index.js';
 import { asText, count, whole } from '../../data/index.js';
 import type { RunFilter, Store, StoredRun } from '../../store/index.js';
 import { type Cli, UsageError } from '../cli.js';
@@ -37,6 +38,8 @@ function runsTable(runs: readonly StoredRun[]): Text {
     { title: 'WHEN', cell: ({ createdAt }) => time(createdAt) },
     { title: 'PROMPT', cell: ({ prompt }) => prompt && refOf(prompt) },
     { title: 'SOURCE', cell: ({ source }) => source !== 'live' && source, optional: true },
+    { title: 'ENVIRONMENT', cell: ({ environment }) => environment !== PRODUCTION && environment, optional: true },
+    { title: 'TENANT', cell: ({ tenant }) => tenant, optional: true },
     { title: 'OUTCOME', cell: describeOutcome },
     { title: 'TOKENS', cell: ({ usage }) => known(usage.totalTokens, whole), align: 'right' },
     { title: 'LATENCY', cell: ({ latencyMs }) => duration(latencyMs), align: 'right' },
@@ -65,9 +68,14 @@ export async function eraseRuns(cli: Cli, { unit }: { unit: string }): Promise<v
 }
 
 /** The filters of `runs`, where `--prompt` may name a version. */
-export async function runFilter({ prompts }: Store, options: RunFilter): Promise<RunFilter> {
+export async function runFilter({ prompts }: Store, options: RunFilter & { tag?: Pair[] }): Promise<RunFilter> {
   const { prompt, version, agent, outcome, unit, session, source, review, rollout, since, until } = options;
-  const filter = { prompt, version, agent, outcome, unit, session, source, review, rollout, since, until };
+  const scope = {
+    environment: options.environment,
+    tenant: options.tenant,
+    tags: options.tag && Object.fromEntries(options.tag),
+  };
+  const filter = { ...scope, prompt, version, agent, outcome, unit, session, source, review, rollout, since, until };
   if (!prompt?.includes('@')) return filter;
   if (version !== undefined) throw new UsageError('Give the version either in --prompt or as --version.');
 
@@ -105,6 +113,9 @@ function describeFacts(run: StoredRun): Text {
     ['Cost', cost !== null && dollars(cost)],
     ['Latency', duration(run.latencyMs)],
     ['Confidence', confidence !== null && `${confidence.toFixed(2)} (${run.confidenceSource})`],
+    ['Environment', run.environment !== PRODUCTION && run.environment],
+    ['Tenant', run.tenant],
+    ['Tags', pairs(run.tags)],
     ['Unit', run.unit],
     ['Session', run.sessionId],
     ['Rollout', run.rollout?.id],

@@ -36,6 +36,7 @@ export async function listKeys(cli: Cli): Promise<void> {
   cli.list(keys, 'No keys. `cuecard keys create` makes one, and so does the first `cuecard serve`.', [
     { title: 'NAME', cell: ({ name }) => name },
     { title: 'ROLE', cell: ({ role }) => role },
+    { title: 'ENVIRONMENT', cell: ({ environment }) => environment, optional: true },
     { title: 'KEY', cell: ({ hint }) => hint },
     { title: 'CREATED', cell: ({ createdAt }) => time(createdAt) },
     { title: 'BY', cell: ({ createdBy }) => createdBy },
@@ -44,8 +45,12 @@ export async function listKeys(cli: Cli): Promise<void> {
 }
 
 /** Stdout gets the secret alone, so that a script can take it. */
-export async function createKey(cli: Cli, name: string, { role }: Pick<AccessKey, 'role'>): Promise<void> {
-  const key = await (await cli.store({ missing: 'create' })).keys.create({ name, role });
+export async function createKey(
+  cli: Cli,
+  name: string,
+  { role, environment }: Pick<AccessKey, 'role' | 'environment'>,
+): Promise<void> {
+  const key = await (await cli.store({ missing: 'create' })).keys.create({ name, role, environment });
   cli.result(key, () => key.secret);
   cli.note(dim(`This is the ${role} key "${key.name}" of ${cli.storeName}. Keep it now: it cannot be shown again.`));
 }

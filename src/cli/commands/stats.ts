@@ -1,4 +1,5 @@
 import { whole } from '../../data/index.js';
+import { describeGenericCalls } from '../../files/index.js';
 import type { Measure, TimeRange, VersionStats } from '../../store/index.js';
 import type { Cli } from '../cli.js';
 import { dollars, duration, known, pairs, percent, UNKNOWN } from '../output/format.js';
@@ -6,20 +7,34 @@ import { bold, dim, grid, paint, paragraphs, type Text } from '../output/text.js
 
 type Row = [title: string, cell: (version: VersionStats) => Text];
 
-export async function stats(cli: Cli, name: string, { since, until }: TimeRange): Promise<void> {
+export async function stats(
+  cli: Cli,
+  name: string | undefined,
+  { environment, since, until }: TimeRange & { environment?: string },
+): Promise<void> {
   const { prompts, runs } = await cli.store();
-  const found = await runs.stats(name, { since, until });
+  const generic = await runs.generic({ environment, since, until });
+  const period = since ? 'in that time' : `in the ${until ? '24 hours before that' : 'last 24 hours'}`;
+  const genericCalls = generic.runs > 0 && describeGenericCalls(generic, period);
+  if (name === undefined)
+    return cli.result({ generic }, () => genericCalls || `No call got the generic prompt ${period}.`);
+
+  const found = await runs.stats(name, { environment, since, until });
   const { versions } = found;
   // A mistyped name is an error, not a prompt with no runs.
   if (versions.length === 0) await prompts.get(name);
-  cli.result(found, () => {
-    if (versions.length === 0) return `${name} has no live runs${since || until ? ' in that time' : ''}.`;
+  if (genericCalls && !cli.json) cli.warn(genericCalls);
+  cli.result({ ...found, generic }, () => {
+    if (versions.length === 0)
+      return `${name} has no live runs${environment ? ` in ${environment}` : ''}${since || until ? ' in that time' : ''}.`;
     const rows = rowsFor(versions)
       .filter(([, cell]) => versions.some((version) => paint(cell(version)) !== ''))
       .map(([title, cell]) => [dim(title), ...versions.map((version) => cell(version) || UNKNOWN)]);
     const head = [bold(name), ...versions.map(({ version }) => bold(`version ${version}`))];
     return paragraphs(
       grid([head, ...rows]),
+      versions.some(({ runs, simulated }) => simulated > 0 && simulated !== runs) &&
+        dim('Beside real runs, simulated ones are left out of the figures.'),
       dim('In brackets: 95% intervals. Only a rollout or an eval compares like with like.'),
     );
   });

@@ -78,12 +78,14 @@ export function declareCalls(program: Command, declare: Declare): void {
   });
   withValues(withScope(run))
     .option('--session <id>', 'The session to record the run under')
+    .option('--tag <name=value>', 'A tag to record the run under. May be repeated', each(pair))
     .option('--timeout <duration>', 'How long each request to the model may take, such as 30s', duration);
 }
 
 function withScope(command: Command): Command {
   return command
     .option('--agent <id>', 'A stored agent')
+    .option('--tenant <id>', 'The customer that the call is for')
     .option('--domain <domain>', "The call's domain")
     .option('--framework <framework>', "The call's framework")
     .option('--label <label>', 'Prefer this label to the live version (default: CUECARD_LABEL)')

@@ -15,12 +15,13 @@ export function declareRuns(program: Command, declare: Declare): void {
     .argument('<metric=score...>', 'From 0 to 1; higher is better', each(score));
 
   withRange(
-    declare(program, 'stats <name>', {
+    declare(program, 'stats [name]', {
       summary: "Compare a prompt's versions on their live runs",
+      details: 'Without NAME, counts the calls that got the generic prompt.',
       examples: ['cuecard stats grader', 'cuecard stats grader --since 7d --json'],
       load: async () => (await import('../commands/stats.js')).stats,
     }),
-  );
+  ).option('--environment <label>', 'Whose runs (default: production)');
 }
 
 function declareRunList(program: Command, declare: Declare): void {
@@ -81,6 +82,9 @@ function withFilters(command: Command): Command {
     .option('--prompt <ref>', 'A name, or one version of it')
     .option('--version <version>', 'A version of that prompt', version)
     .option('--agent <id>', 'An agent')
+    .option('--environment <label>', 'An environment (default: any, or with --review, production)')
+    .option('--tenant <id>', 'A tenant')
+    .option('--tag <name=value>', 'A tag. May be repeated', each(pair))
     .option('--unit <id>', 'A unit')
     .option('--session <id>', 'A session')
     .option('--rollout <id>', 'A rollout')

@@ -57,9 +57,11 @@ export function declareServer(program: Command, declare: Declare): void {
   });
   declare(keys, 'create <name>', {
     summary: 'Make a key, and show it once',
-    examples: ['cuecard keys create checkout --role app'],
+    examples: ['cuecard keys create checkout --role app', 'cuecard keys create preview --environment staging'],
     load: async () => (await import('../commands/server.js')).createKey,
-  }).addOption(new Option('--role <role>', 'What it may do').choices(['app', 'editor', 'admin']).default('app'));
+  })
+    .addOption(new Option('--role <role>', 'What it may do').choices(['app', 'editor', 'admin']).default('app'))
+    .option('--environment <label>', 'Resolve its calls with this label, and record them under it');
   declare(keys, 'revoke <name>', {
     summary: 'Make a key useless at once',
     examples: ['cuecard keys revoke checkout'],

@@ -49,8 +49,8 @@ export function pairs(record: object): string {
     .join(' ');
 }
 
-export function bindingOf({ agentId, agentType, domain, framework }: Binding = {}): string {
-  const parts = Object.entries({ agent: agentId, type: agentType, domain, framework });
+export function bindingOf({ agentId, agentType, tenant, domain, framework }: Binding = {}): string {
+  const parts = Object.entries({ agent: agentId, type: agentType, tenant, domain, framework });
   return pairs(Object.fromEntries(parts.filter(([, value]) => value)));
 }
 

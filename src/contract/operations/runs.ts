@@ -21,7 +21,7 @@ export const runs = {
     output: (s) => s.StoredRun,
     readsRuns: true,
   },
-  /** Newest first. With `content: false`, every run's `content` is null. */
+  /** Newest first. With `content: false`, every run's `content` is null. With `review`, by default only production's. */
   list: {
     route: 'GET /runs',
     role: 'editor',
@@ -68,7 +68,7 @@ export const runs = {
     role: 'editor',
     summary: "Compare a prompt's versions on their live runs",
     args: ['name'],
-    input: (s) => ({ name: s.text, ...s.timeRange }),
+    input: (s) => ({ name: s.text, ...s.statsScope }),
     output: (s) => s.PromptStats,
     readsRuns: true,
   },
@@ -78,8 +78,17 @@ export const runs = {
     role: 'editor',
     summary: "Read a prompt's statistics over time, in at most 1,000 steps",
     args: ['name'],
-    input: (s) => ({ name: s.text, step: s.oneOf(['hour', 'day']).default('day'), ...s.timeRange }),
+    input: (s) => ({ name: s.text, step: s.oneOf(['hour', 'day']).default('day'), ...s.statsScope }),
     output: (s) => s.array(s.SeriesPoint),
+    readsRuns: true,
+  },
+  /** Without `since`, the last 24 hours. */
+  generic: {
+    route: 'GET /stats/generic',
+    role: 'editor',
+    summary: 'Count the calls that no stored prompt served, and that got the generic one',
+    input: (s) => s.statsScope,
+    output: (s) => s.object({ runs: s.number, agents: s.array(s.object({ id: s.text, runs: s.number })) }),
     readsRuns: true,
   },
   health: {

@@ -5,7 +5,13 @@ export const keys = {
     route: 'POST /keys',
     role: 'admin',
     summary: 'Make a key. Its secret is shown this once',
-    input: (s) => ({ name: s.keyName, role: s.role, ...s.actor }),
+    input: (s) => ({
+      name: s.keyName,
+      role: s.role,
+      /** The label that its calls are resolved with and recorded under. Default: the client's or the server's own. */
+      environment: s.label.optional(),
+      ...s.actor,
+    }),
     output: (s) => s.NewKey,
   },
   list: {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { type FeedbackRecord, UUID_V7 } from '../../record/index.js';
+import { parseJson } from '../../data/index.js';
+import { areTags, type FeedbackRecord, TAGS_RULE, type Tags, UUID_V7 } from '../../record/index.js';
 import { RunRecord } from '../../record/schemas.js';
 import type * as rollout from '../../rollout/index.js';
 import {
@@ -11,6 +12,7 @@ import {
   interval,
   listOf,
   number,
+  optionalText,
   pagingBy,
   text,
   texts,
@@ -56,7 +58,24 @@ export const StoredRun = RunRecord.extend({
 /** From `since` up to, but not including, `until`, in milliseconds since the epoch. */
 export const timeRange = { since: time.optional(), until: time.optional() };
 
+export const statsScope = {
+  /** Default `production`. */
+  environment: optionalText,
+  ...timeRange,
+};
+
+/** In a URL they are JSON text. */
+const tags = z.preprocess(
+  (given: Tags) => (typeof given === 'string' ? (parseJson(given) ?? given) : given),
+  z.custom<Tags>(areTags, `must be ${TAGS_RULE}`).meta({ type: 'string', description: 'A JSON object of tags.' }),
+);
+
 export const runFilter = {
+  environment: optionalText,
+  /** In any letter case. */
+  tenant: text.optional(),
+  /** A run must have them all. */
+  tags: tags.optional(),
   prompt: text.optional(),
   version: integerFrom(0).optional(),
   agent: text.optional(),
@@ -79,7 +98,7 @@ const versionStats = {
   /** Live runs, not counting those that their caller aborted. */
   runs: number,
   aborted: number,
-  /** How many of `runs` came from a simulated model. */
+  /** Runs of a simulated model. They are in the other figures only if no version has a real run in the range. */
   simulated: number,
   /** Valid at the first try, with or without repairs. */
   valid: Measure,
@@ -108,6 +127,7 @@ export const VersionStats: z.ZodObject<typeof versionStats> = z.object(versionSt
 
 export const PromptStats = z.object({
   name: text,
+  environment: text,
   /** The range covered: the one asked for, widened to whole hours. */
   since: number.nullable(),
   until: number.nullable(),

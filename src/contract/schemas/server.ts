@@ -32,6 +32,8 @@ const accessKey = {
   /** What the change log calls it. No two keys in use share one. */
   name: text,
   role,
+  /** The label that its calls are resolved with and recorded under. */
+  environment: text.optional(),
   /** The secret's first characters, to tell keys apart. Empty when an operator chose the secret. */
   hint: text,
   /** ISO 8601. */
@@ -75,6 +77,8 @@ export const catalogChanges = describes<CatalogChanges & { fingerprint?: number 
   prompts: z.array(PromptEntry),
   agents: z.array(StoredAgent),
   removedAgents: texts,
+  agentLabels: z.array(z.object({ id: text, labels: z.record(text, StoredAgent) })).optional(),
+  environment: text.optional(),
   fingerprint: number.optional(),
 });
 
@@ -139,10 +143,12 @@ export const callRequest = {
   input: anything.optional().describe('Text, a list of messages, or any other JSON.'),
   context: jsonObject.optional().describe("The template's variables, by name."),
   history: z.array(anything).optional(),
+  tenant: text.optional(),
   domain: text.optional(),
   framework: text.optional(),
   unit: text.optional(),
   sessionId: text.optional(),
+  tags: jsonObject.optional().describe('Names and values to store with the run.'),
   model: model.optional(),
   settings: documentedAs<unknown>('ModelSettings').optional().describe('Merged over the stored ones.'),
   output: z
@@ -185,6 +191,8 @@ export const Rendered = describes<agent.Rendered>({
 
 export const Explanation = describes<agent.Explanation>({
   prompt: UsedPrompt,
+  environment: text,
+  tenant: text.nullable(),
   domain: text.nullable(),
   framework: text.nullable(),
   rollout: text.nullable(),

@@ -91,7 +91,7 @@ function foreignKeys(matter: Record<string, unknown>, options: SchemaOptions): R
 function keyMeant(key: string): string | undefined {
   const [head = '', ...rest] = key.split('.');
   if (rest.length > 0 && KEYS.includes(head)) return `"${head}: { ${rest.join('.')}: … }"`;
-  if (['agentType', 'agentId', 'domain', 'framework'].includes(key)) return `"bind: { ${key}: … }"`;
+  if (['agentType', 'agentId', 'tenant', 'domain', 'framework'].includes(key)) return `"bind: { ${key}: … }"`;
   if (['temperature', 'topP', 'maxOutputTokens'].includes(key)) return `"config: { ${key}: … }"`;
   const meant = FILE_SPELLINGS.get(key) ?? likelyMeant(key, KEYS);
   return meant && `"${meant}"`;

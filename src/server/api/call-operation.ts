@@ -10,6 +10,7 @@ import {
 import type { JsonObject } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import type { AccessKey } from '../../store/index.js';
+import { engineFor } from '../context.js';
 import { VERSION } from '../version.js';
 import { callHandlers } from './calls.js';
 import type { RequestContext, RouteHandlers } from './handler.js';
@@ -43,6 +44,8 @@ export async function callOperation(
   return handle(inputOf(operation, await loadSchemas()).parse(fields) as never, context);
 }
 
-function describeCaller({ id, name, role }: AccessKey, { store, catalog }: Cuecard): Output<'GET /me'> {
+function describeCaller(key: AccessKey, cuecard: Cuecard): Output<'GET /me'> {
+  const { id, name, role } = key;
+  const { store, catalog } = engineFor(cuecard, key);
   return { id, name, role, store: store.kind, version: VERSION, label: catalog.label };
 }

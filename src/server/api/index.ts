@@ -3,7 +3,7 @@ import { type InputSchema, inputOf, loadSchemas, OPERATIONS, type Operation } fr
 import { InputError } from '../../core/index.js';
 import { isRecord, type JsonObject } from '../../data/index.js';
 import { hasRole, refuseOtherOrigins, requireRole } from '../access/index.js';
-import type { Http, ServerEnv } from '../context.js';
+import { engineFor, type Http, type ServerEnv } from '../context.js';
 import { disconnectSignal, noSuchRoute, readJson, reply, streamEvents, streamText } from '../http/index.js';
 import type { ApiServices } from './handler.js';
 
@@ -24,7 +24,14 @@ export function apiRoutes(services: ApiServices): Hono<ServerEnv> {
 
       // The handlers and Zod take over 10 MB, which a replica that serves only the gateway never needs.
       const { callOperation } = await import('./call-operation.js');
-      const context = { ...services, http, caller: http.get('caller'), signal: disconnectSignal(http) };
+      const caller = http.get('caller');
+      const context = {
+        ...services,
+        cuecard: engineFor(services.cuecard, caller),
+        http,
+        caller,
+        signal: disconnectSignal(http),
+      };
       const result = await callOperation(operation, fields, context);
       if (operation.stream === 'events') return streamEvents(http, result as AsyncIterable<{ type: string }>);
       if (operation.stream === 'jsonl') return streamText(http, result as AsyncIterable<string>, 'application/jsonl');

@@ -4,17 +4,18 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { z } from 'zod';
+import { PRODUCTION } from '../../catalog/index.js';
 import { HEARTBEAT_MS, KEY_LEASE_MS, loadSchemas, type Rejection } from '../../contract/index.js';
-import { AbortedError, LimitError, messageOf } from '../../core/index.js';
+import { AbortedError, AccessError, LimitError, messageOf } from '../../core/index.js';
 import { objectOf, stringOf } from '../../data/index.js';
-import { fingerprintOf } from '../../store/index.js';
+import { type AccessKey, fingerprintOf } from '../../store/index.js';
 import type { RequestContext, RouteHandlers } from './handler.js';
 
 const MAX_ARCHIVE_BYTES = 16 * 1024 ** 3;
 
 export const remoteStoreHandlers = {
-  async 'GET /catalog'({ since }, { cuecard }) {
-    const changes = await cuecard.store.catalog.changes(since);
+  async 'GET /catalog'({ since }, { cuecard, caller }) {
+    const changes = { ...(await cuecard.store.catalog.changes(since)), environment: confinedTo(caller) };
     if (changes.complete) return changes;
     if (cuecard.catalog.revision !== changes.revision) await cuecard.refresh();
     // If the store has moved on meanwhile, the client is about to ask again.
@@ -27,7 +28,7 @@ export const remoteStoreHandlers = {
   'POST /processes/leave': ({ id }, { cuecard, caller }) => cuecard.store.processes.leave(id, { key: caller.name }),
 
   // Stores the records that have the right shape, and rejects each of the others alone.
-  async 'POST /runs'({ batch }, { cuecard }) {
+  async 'POST /runs'({ batch }, { cuecard, caller }) {
     const { parse, postedRun, postedFeedback } = await loadSchemas();
     const malformed: Rejection[] = [];
     const fits = (schema: z.ZodType, record: unknown): boolean => {
@@ -39,11 +40,24 @@ export const remoteStoreHandlers = {
         return false;
       }
     };
+    const environment = confinedTo(caller);
+    const confine = <T>(record: T): T => (environment ? { ...record, environment } : record);
     const { rejected } = await cuecard.runs.write({
-      runs: batch.runs.filter((run) => fits(postedRun, run)),
-      feedback: batch.feedback.filter((item) => fits(postedFeedback, item)),
+      runs: batch.runs.filter((run) => fits(postedRun, run)).map(confine),
+      feedback: batch.feedback.filter((item) => fits(postedFeedback, item)).map(confine),
     });
     return { rejected: [...malformed, ...rejected] };
+  },
+
+  async 'POST /runs/review'({ id, ...review }, { cuecard, caller }) {
+    const environment = confinedTo(caller);
+    if (environment && (await cuecard.runs.get(id)).environment !== environment) {
+      throw new AccessError(
+        'forbidden',
+        `The key "${caller.name}" is for ${environment}, and may review only its runs.`,
+      );
+    }
+    return cuecard.runs.review(id, review);
   },
 
   'GET /export': (options, { cuecard }) => cuecard.export(options),
@@ -59,6 +73,11 @@ export const remoteStoreHandlers = {
     }
   },
 } satisfies RouteHandlers;
+
+/** The environment that all of a key's runs, feedback and reviews belong to, whatever its client says. */
+function confinedTo({ environment }: AccessKey): string | undefined {
+  return environment === PRODUCTION ? undefined : environment;
+}
 
 /**
  * An event for each new revision, and as a heartbeat. It ends when the client leaves or the server closes, and throws

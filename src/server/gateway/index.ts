@@ -1,7 +1,7 @@
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { InputError } from '../../core/index.js';
 import { isObject, type JsonObject } from '../../data/index.js';
-import type { Handler, Http, Services } from '../context.js';
+import { engineFor, type Handler, type Http, type Services } from '../context.js';
 import { disconnectSignal, readJsonFromSocket } from '../http/index.js';
 import { answer, streamAnswer } from './answer.js';
 import { chat } from './chat.js';
@@ -43,10 +43,14 @@ export function gatewayRoutes({ cuecard, log, limits, closing }: Services): Gate
     const exchange: Exchange = { api, body, request, plain: call.plain, holdsAll, owner, chain };
 
     const { options } = call;
-    if (request.format.type === 'json_object') options.output = await jsonModeOutput(cuecard, call);
+    const engine = engineFor(cuecard, http.get('caller'));
+    if (request.format.type === 'json_object') options.output = await jsonModeOutput(engine, call);
     options.signal = signal;
     options.connect = connect(cuecard.models, exchange);
-    return sent(http, await (body.stream ? streamAnswer : answer)({ cuecard, call, exchange, outgoing, signal }));
+    return sent(
+      http,
+      await (body.stream ? streamAnswer : answer)({ cuecard: engine, call, exchange, outgoing, signal }),
+    );
   }
 
   async function follow(http: Http, method: string, route: string): Promise<Response> {
@@ -60,11 +64,13 @@ export function gatewayRoutes({ cuecard, log, limits, closing }: Services): Gate
     );
   }
 
+  const catalogOf = (http: Http) => engineFor(cuecard, http.get('caller')).catalog;
+
   return [
     ['POST', responses.protocol.path, (http) => create(http, responses)],
     ['POST', chat.protocol.path, (http) => create(http, chat)],
-    ['GET', '/models', (http) => http.json({ object: 'list', data: listModels(cuecard.catalog) })],
-    ['GET', '/models/:id{.+}', (http) => http.json(findModel(cuecard.catalog, http.req.param('id') ?? ''))],
+    ['GET', '/models', (http) => http.json({ object: 'list', data: listModels(catalogOf(http)) })],
+    ['GET', '/models/:id{.+}', (http) => http.json(findModel(catalogOf(http), http.req.param('id') ?? ''))],
     ...FOLLOW_UPS.map(([method, route]): GatewayRoute => [method, route, (http) => follow(http, method, route)]),
   ];
 }

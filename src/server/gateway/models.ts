@@ -1,4 +1,4 @@
-import { type Catalog, resolveReference, servedVersion } from '../../catalog/index.js';
+import { type Catalog, resolveReference, servedAgent, servedVersion } from '../../catalog/index.js';
 import { NotFoundError } from '../../core/index.js';
 import { isPartialName, parseRef } from '../../prompt/index.js';
 
@@ -16,7 +16,8 @@ export function listModels(catalog: Catalog): ListedModel[] {
     const version = servedVersion(catalog, entry);
     return version?.active && !isPartialName(entry.name) ? listed(`prompt/${entry.name}`, version.createdAt) : [];
   });
-  const agents = [...catalog.agents.keys()].map((id) => listed(`agent/${id}`));
+  const ids = new Set([...catalog.agents.keys(), ...catalog.agentLabels.keys()]);
+  const agents = [...ids].filter((id) => servedAgent(catalog, id)).map((id) => listed(`agent/${id}`));
   return [...prompts, ...agents].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
@@ -25,7 +26,7 @@ export function findModel(catalog: Catalog, id: string): ListedModel {
     const { version } = resolveReference(catalog, parseRef(id.slice('prompt/'.length)));
     return listed(id, version.createdAt);
   }
-  if (id.startsWith('agent/') && catalog.agents.has(id.slice('agent/'.length))) return listed(id);
+  if (id.startsWith('agent/') && servedAgent(catalog, id.slice('agent/'.length))) return listed(id);
   throw new NotFoundError('model', `No prompt or agent is served as '${id}'. GET /v1/models lists them.`);
 }
 

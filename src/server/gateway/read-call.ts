@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { type RunOptions, type RunTarget, unsavedVersion } from '../../agent/index.js';
+import { servedAgent } from '../../catalog/index.js';
 import type { MediaPart } from '../../core/index.js';
 import { isObject, type JsonObject, objectOf, stringOf } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
@@ -44,6 +45,8 @@ export function readCall(body: JsonObject, asked: ClientRequest, headers: Incomi
       output: readOutput(asked.format),
       unit: header('unit') ?? (stringOf(body.safety_identifier) || stringOf(body.user)),
       sessionId: header('session') ?? stringOf(body.conversation) ?? stringOf(objectOf(body.conversation).id),
+      tags: readTags(header('tags')),
+      tenant: header('tenant'),
       domain: header('domain'),
       framework: header('framework'),
       executeTools: false,
@@ -51,6 +54,16 @@ export function readCall(body: JsonObject, asked: ClientRequest, headers: Incomi
       maxRetries: 0,
     },
   };
+}
+
+/** Reads `feature=export, plan=pro`. The runner checks the names and values. */
+function readTags(header: string | undefined): Record<string, string> | undefined {
+  const tags = header?.split(',').map((tag) => {
+    const at = tag.indexOf('=');
+    if (at < 0) throw new RequestError('x-cuecard-tags', 'Write tags as "feature=export, plan=pro".');
+    return [tag.slice(0, at).trim(), tag.slice(at + 1).trim()];
+  });
+  return tags && Object.fromEntries(tags);
 }
 
 /** A name without a provider is OpenAI's, as it was before the client was pointed here. */
@@ -113,8 +126,8 @@ export async function jsonModeOutput(
 ): Promise<JsonSchema | undefined> {
   // The run reports, and records, a target that cannot be resolved.
   const used = await cuecard.resolve(target, options).catch(() => undefined);
-  const { prompts, agents } = cuecard.catalog;
-  const version = prompts.get(used?.name ?? '')?.versions.find(({ version }) => version === used?.version);
-  const agent = agents.get(stringOf(objectOf(target).agent) ?? '');
+  const { catalog } = cuecard;
+  const version = catalog.prompts.get(used?.name ?? '')?.versions.find(({ version }) => version === used?.version);
+  const agent = servedAgent(catalog, stringOf(objectOf(target).agent) ?? '');
   return (agent?.output ?? version?.output) ? undefined : ANY_OBJECT;
 }

@@ -53,6 +53,14 @@ export function openCatalogCache(directory: string, onError: (error: unknown) =>
   };
 }
 
-export function wholeCatalog({ revision = 0, prompts, agents }: Catalog): CatalogChanges {
-  return { revision, complete: true, prompts: [...prompts.values()], agents: [...agents.values()], removedAgents: [] };
+export function wholeCatalog({ revision = 0, prompts, agents, agentLabels, label }: Catalog): CatalogChanges {
+  return {
+    revision,
+    complete: true,
+    prompts: [...prompts.values()],
+    agents: [...agents.values()],
+    removedAgents: [],
+    agentLabels: [...agentLabels.values()],
+    environment: label,
+  };
 }

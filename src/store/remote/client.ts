@@ -15,6 +15,7 @@ import {
   NotFoundError,
   StoreError,
 } from '../../core/index.js';
+import { asText } from '../../data/index.js';
 import { SchemaError } from '../../gate/index.js';
 import { ModelError, ModelTimeoutError } from '../../model/index.js';
 import { FieldError, MalformedPromptError, PromptFileError } from '../../prompt/index.js';
@@ -176,7 +177,9 @@ async function* decode(body: AsyncIterable<Buffer>): AsyncGenerator<string> {
 
 function toQuery(fields: object): string {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return given.length > 0 ? `?${new URLSearchParams(given)}` : '';
+  return given.length > 0
+    ? `?${new URLSearchParams(given.map(([name, value]): [string, string] => [name, asText(value)]))}`
+    : '';
 }
 
 function toJson(fields: object): string {

@@ -13,7 +13,8 @@ export function fingerprintOf(catalog: Catalog): number {
     let sum = 0;
     for (const entry of catalog.prompts.values())
       sum = (sum + remember(known, entry, () => digest(outline(entry)))) % 2 ** 48;
-    for (const agent of catalog.agents.values()) sum = (sum + remember(known, agent, () => digest(agent))) % 2 ** 48;
+    for (const agent of [...catalog.agents.values(), ...catalog.agentLabels.values()])
+      sum = (sum + remember(known, agent, () => digest(agent))) % 2 ** 48;
     return sum;
   });
 }

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Selectable, SelectQueryBuilder } from 'kysely';
+import { PRODUCTION } from '../../catalog/index.js';
 import {
   type AccessKey,
   type Credentials,
@@ -10,7 +11,7 @@ import {
   type Role,
   type StoreHandlers,
 } from '../../contract/index.js';
-import { ConflictError, NotFoundError } from '../../core/index.js';
+import { ConflictError, InputError, NotFoundError } from '../../core/index.js';
 import { authorOf } from './db/author.js';
 import type { Database } from './db/database.js';
 import { type Queries, readPage } from './db/queries.js';
@@ -19,8 +20,13 @@ import type { KeysTable, Tables } from './db/tables.js';
 
 export function keyHandlers(db: Database): StoreHandlers['keys'] {
   return {
-    async create({ name, role, ...by }) {
-      const made = await db.write((tx) => insertKey(tx, { name, role, actor: authorOf(by).actor }));
+    async create({ name, role, environment, ...by }) {
+      if (role === 'admin' && (environment ?? PRODUCTION) !== PRODUCTION) {
+        throw new InputError(
+          `An admin changes production, so a key for ${environment} must be an app's or an editor's.`,
+        );
+      }
+      const made = await db.write((tx) => insertKey(tx, { name, role, environment, actor: authorOf(by).actor }));
       if (made) return made;
       throw new ConflictError(`A key named "${name}" is in use. Revoke it, or choose another name.`, {
         code: 'key_exists',
@@ -47,7 +53,13 @@ export function keyHandlers(db: Database): StoreHandlers['keys'] {
 /** Gives nothing when the name or the secret is taken. */
 async function insertKey(
   tx: Queries,
-  { name, role, actor, chosen }: { name: string; role: Role; actor: string; chosen?: string },
+  {
+    name,
+    role,
+    environment,
+    actor,
+    chosen,
+  }: { name: string; role: Role; environment?: string; actor: string; chosen?: string },
 ): Promise<NewKey | undefined> {
   const secret = chosen ?? `cue_${randomToken()}`;
   const row = await tx
@@ -56,6 +68,7 @@ async function insertKey(
       id: `key_${randomBytes(8).toString('hex')}`,
       name,
       role,
+      environment: environment ?? null,
       hash: digest(secret),
       hint: chosen ? '' : secret.slice(0, 8),
       created_at: new Date().toISOString(),
@@ -82,8 +95,8 @@ async function revokeKey(tx: Queries, idOrName: string, actor: string): Promise<
 
 function toKey(row: Selectable<KeysTable>): AccessKey {
   const { id, name, role, hint, created_at: createdAt, created_by: createdBy } = row;
-  const revocation = withoutNulls({ revokedAt: row.revoked_at, revokedBy: row.revoked_by });
-  return { id, name, role, hint, createdAt, createdBy, ...revocation };
+  const optional = withoutNulls({ environment: row.environment, revokedAt: row.revoked_at, revokedBy: row.revoked_by });
+  return { id, name, role, hint, createdAt, createdBy, ...optional };
 }
 
 function randomToken(): string {

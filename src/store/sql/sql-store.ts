@@ -13,6 +13,7 @@ import { migrate, pendingScript } from './migrate.js';
 import { processHandlers } from './processes.js';
 import { promptHandlers } from './prompts/index.js';
 import { rolloutHandlers } from './rollouts/index.js';
+import { acceptRowIds } from './row-ids.js';
 import { runHandlers } from './runs/index.js';
 import { createUpstreamIds } from './upstream-ids.js';
 
@@ -29,7 +30,7 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
   return {
     kind: dialect,
     catalog: createCatalogFeed(db, options),
-    handlers: {
+    handlers: acceptRowIds(db, {
       prompts: promptHandlers(db),
       agents: agentHandlers(db),
       runs: runHandlers(db),
@@ -38,7 +39,7 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
       keys: keyHandlers(db),
       archive: archiveHandlers(db, url === ':memory:' ? undefined : openReader),
       processes: processHandlers(db),
-    },
+    }),
     outbox: createOutbox(db.queries),
     credentials: createCredentials(db),
     upstreamIds: createUpstreamIds(db),

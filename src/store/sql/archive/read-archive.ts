@@ -97,7 +97,7 @@ function readRow(
   if (name === 'prompt_templates' && versionIn(row as Row).hash !== hash) {
     throw damaged(`the version on line ${number} does not match its hash`);
   }
-  return { table, row: row as Row };
+  return { table, row: { ...table.defaults, ...(row as Row) } };
 }
 
 function damaged(reason: string): InputError {

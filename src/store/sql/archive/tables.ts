@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { PRODUCTION } from '../../../catalog/index.js';
 import type { Queries } from '../db/queries.js';
 import type { Tables } from '../db/tables.js';
 
@@ -16,6 +17,8 @@ export interface ArchivedTable {
   serial?: string;
   /** Only for a table to which an application may have added columns of its own. */
   columns?: readonly string[];
+  /** The values of columns that an export from before they existed lacks. */
+  defaults?: Row;
   /** Columns that mean nothing in another store. They are restored as 0. */
   local?: readonly string[];
   /** Columns that may differ between two rows that are the same. */
@@ -45,8 +48,17 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     noun: 'version',
     key: ['name', 'version'],
     columns: [
-      ...['prompt_template_id', 'name', 'version', ...BINDING, 'system_prompt', 'few_shot_json', 'variables_json'],
-      ...['is_active', 'is_draft', 'created_at', 'updated_at', 'cuecard_content'],
+      ...[
+        'prompt_template_id',
+        'name',
+        'version',
+        ...BINDING,
+        'tenant_id',
+        'system_prompt',
+        'few_shot_json',
+        'variables_json',
+      ],
+      ...['is_active', 'is_draft', 'created_at', 'updated_at', 'cuecard_content', 'cuecard_unnamed'],
     ],
     state: ['is_active'],
     history: 'log',
@@ -69,6 +81,7 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     state: 'all',
     history: 'log',
   },
+  { name: 'cuecard_agent_labels', noun: 'agent', key: ['agent', 'label'], state: 'all', history: 'log' },
   { name: 'cuecard_labels', noun: 'label', key: ['name', 'label'], loose: ['history'], state: 'all', history: 'log' },
   { name: 'cuecard_sources', noun: 'source of the prompt', key: ['name'], loose: ['source'], history: 'log' },
   {
@@ -94,6 +107,7 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     name: 'observability_events',
     noun: 'run',
     key: ['event_id'],
+    defaults: { environment: PRODUCTION },
     loose: ['review', 'review_state'],
     history: 'runs',
     events: true,
@@ -107,12 +121,20 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     history: 'runs',
     events: true,
   },
-  { name: 'cuecard_run_groups', noun: 'group of runs', key: ['group_id'], history: 'runs' },
+  {
+    name: 'cuecard_run_groups',
+    noun: 'group of runs',
+    key: ['group_id'],
+    defaults: { environment: PRODUCTION },
+    history: 'runs',
+  },
+  { name: 'cuecard_run_terms', noun: "run's tag", key: ['term', 'event_id'], history: 'runs' },
   { name: 'cuecard_run_setups', noun: "runs' setup", key: ['hash'], loose: ['runs'], history: 'runs' },
   {
     name: 'cuecard_run_totals',
     noun: 'statistic',
-    key: ['prompt_name', 'span', 'period', 'version', 'signal'],
+    key: ['prompt_name', 'environment', 'span', 'period', 'version', 'simulated', 'signal'],
+    defaults: { environment: PRODUCTION, simulated: 0 },
     state: 'all',
     history: 'runs',
   },
@@ -124,6 +146,7 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     state: 'all',
     history: 'runs',
   },
+  { name: 'cuecard_simulated_rollouts', noun: 'simulated rollout', key: ['rollout_id'], state: 'all', history: 'runs' },
   { name: 'cuecard_evals', noun: 'eval', key: ['id'], history: 'runs' },
   { name: 'cuecard_eval_prompts', noun: "eval's prompt", key: ['name', 'eval_id'], history: 'runs' },
   { name: 'cuecard_eval_rows', noun: "eval's row", key: ['eval_id', 'number'], history: 'runs' },

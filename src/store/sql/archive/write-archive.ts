@@ -41,7 +41,7 @@ function orderOf({ serial, key }: ArchivedTable): readonly string[] {
 function filterOf({ name }: ArchivedTable): RawBuilder<unknown> {
   if (name !== 'cuecard_changes') return sql`true`;
   return sql`kind = 'prompt' and highest_version >
-    coalesce((select max(version) from prompt_templates as kept where kept.name = cuecard_changes.name), 0)`;
+    coalesce((select max(version) from prompt_templates as kept where kept.name = cuecard_changes.name or kept.prompt_template_id = cuecard_changes.name), 0)`;
 }
 
 /** SQLite's indexes are in byte order, so each page starts after the last. */

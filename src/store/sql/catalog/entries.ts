@@ -32,6 +32,17 @@ export async function readEntries(tx: Queries, names?: readonly string[]): Promi
   return entries;
 }
 
+/** The name of the prompt that an unnamed row with this id is a version of. Any other text is a name already. */
+export async function promptName(tx: Queries, nameOrId: string): Promise<string> {
+  const rows = tx.selectFrom('prompt_templates').select('name');
+  const row = await rows
+    .where('prompt_template_id', '=', nameOrId)
+    .where('cuecard_unnamed', 'is not', null)
+    .where((eb) => eb.not(eb.exists(rows.where('name', '=', nameOrId))))
+    .executeTakeFirst();
+  return row?.name ?? nameOrId;
+}
+
 export async function requireEntry(tx: Queries, name: string): Promise<PromptEntry> {
   const entry = (await readEntries(tx, [name])).get(name);
   if (!entry)

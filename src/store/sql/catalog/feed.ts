@@ -1,8 +1,10 @@
 import type { CatalogChanges } from '../../../catalog/index.js';
 import type { CatalogFeed, StoreOptions } from '../../../contract/index.js';
 import { InputError } from '../../../core/index.js';
+import { unlessEmpty } from '../../../data/index.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
+import { readAgentLabels } from './agent-labels.js';
 import { readAgents } from './agents.js';
 import { readEntries } from './entries.js';
 
@@ -27,7 +29,9 @@ async function readChanges(tx: Queries, since: number | undefined): Promise<Cata
   // A reader that is ahead of the store has outlived a restore from a backup.
   if (since === undefined || since > revision) {
     const prompts = [...(await readEntries(tx)).values()];
-    return { revision, complete: true, prompts, agents: [...(await readAgents(tx)).values()], removedAgents: [] };
+    const agents = [...(await readAgents(tx)).values()];
+    const agentLabels = unlessEmpty([...(await readAgentLabels(tx)).values()]);
+    return { revision, complete: true, prompts, agents, removedAgents: [], agentLabels };
   }
   const changed =
     since === revision
@@ -43,5 +47,6 @@ async function readChanges(tx: Queries, since: number | undefined): Promise<Cata
     prompts: names.map((name) => entries.get(name) ?? { name, versions: [], labels: {} }),
     agents: [...agents.values()],
     removedAgents: ids.filter((id) => !agents.has(id)),
+    agentLabels: unlessEmpty([...(await readAgentLabels(tx, ids)).values()]),
   };
 }

@@ -35,6 +35,8 @@ export const VERSION_COLUMNS = [
   'is_draft',
   'created_at',
   'cuecard_content',
+  'cuecard_unnamed',
+  castToText('tenant_id').as('tenant_id'),
   castToText('system_prompt').as('system_prompt'),
   castToText('case when cuecard_content is null then few_shot_json end').as('few_shot_json'),
   castToText('case when cuecard_content is null then variables_json end').as('variables_json'),
@@ -55,6 +57,7 @@ export function toVersion(row: VersionRow, knownHash?: string): PromptVersion {
   const bind = withoutNulls({
     agentType: row.agent_type || null,
     agentId: row.agent_definition_id || null,
+    tenant: row.tenant_id || null,
     domain: row.domain_id || null,
     framework: row.framework_id || null,
   });
@@ -76,6 +79,7 @@ export function toVersion(row: VersionRow, knownHash?: string): PromptVersion {
     draft: read('is_draft', (value) => readFlag(value ?? false)) ?? false,
     createdAt: read('created_at', readTimestamp) ?? EPOCH,
     ...content,
+    ...(Boolean(row.cuecard_unnamed) && { unnamed: true }),
     ...(problem && { problem }),
   };
 }
@@ -88,6 +92,7 @@ export function toRow(stored: PromptVersion): Insertable<PromptTemplatesTable> {
     version,
     agent_type: bind?.agentType ?? null,
     agent_definition_id: bind?.agentId ?? null,
+    tenant_id: bind?.tenant ?? null,
     domain_id: bind?.domain ?? null,
     framework_id: bind?.framework ?? null,
     system_prompt: template,

@@ -19,6 +19,8 @@ export interface Tables {
   cuecard_stamps: { row_id: string; stamp: string };
   /** `history` is a JSON array of the versions that the label gave before, oldest first. */
   cuecard_labels: { name: string; label: string; version: number; history: string };
+  /** An agent's whole definition, as JSON, under a label other than `production`. */
+  cuecard_agent_labels: { agent: string; label: string; definition: string };
   cuecard_active_rollouts: { name: string; rollout: string };
   /** Which set of files last pushed a prompt, and so may prune it. */
   cuecard_sources: { name: string; source: string };
@@ -56,12 +58,15 @@ export interface Tables {
 
   observability_events: RunRow & { review: Generated<string | null> };
   cuecard_run_groups: GroupRow;
+  cuecard_run_terms: TermRow;
   cuecard_run_setups: SetupRow;
   cuecard_run_totals: TotalRow;
   cuecard_feedback: FeedbackRow;
   cuecard_rollouts: RolloutTable;
   cuecard_rollout_units: UnitRow;
   cuecard_rollout_cells: CellRow;
+  /** The rollouts whose evidence came from a simulated model. */
+  cuecard_simulated_rollouts: { rollout_id: string };
 }
 
 export interface PromptTemplatesTable {
@@ -69,6 +74,7 @@ export interface PromptTemplatesTable {
   name: string;
   agent_type: string | null;
   agent_definition_id: string | null;
+  tenant_id: string | null;
   domain_id: string | null;
   framework_id: string | null;
   system_prompt: string;
@@ -81,6 +87,8 @@ export interface PromptTemplatesTable {
   updated_at: string;
   /** All of a version but its template, as JSON text that keeps its key order. Null on a seeded row. */
   cuecard_content: string | null;
+  /** Set by a trigger on a bound row that was seeded with no name. */
+  cuecard_unnamed: ColumnType<boolean | number | null, never, never>;
 }
 
 export type VersionRow = Omit<Selectable<PromptTemplatesTable>, 'updated_at'>;
@@ -146,6 +154,7 @@ export interface KeysTable {
   id: string;
   name: string;
   role: Role;
+  environment: string | null;
   hash: string;
   hint: string;
   created_at: string;
@@ -156,8 +165,15 @@ export interface KeysTable {
 
 export type GroupRow = Pick<
   RunRow,
-  'group_id' | 'source' | 'agent_id' | 'prompt_name' | 'prompt_version' | 'outcome' | 'rollout_id'
+  'group_id' | 'source' | 'environment' | 'agent_id' | 'prompt_name' | 'prompt_version' | 'outcome' | 'rollout_id'
 >;
+
+/** One run under one of its tags, or under its tenant. */
+export interface TermRow {
+  term: number;
+  event_id: string;
+  group_id: number;
+}
 
 export interface FeedbackRow {
   run_id: string;
@@ -166,6 +182,8 @@ export interface FeedbackRow {
   created_at: number;
   /** 1 while its run has not arrived. */
   early: number;
+  /** The only environment whose runs it may score. Null for any. */
+  environment: string | null;
 }
 
 export interface SetupRow {
@@ -183,6 +201,9 @@ export interface MomentColumns {
 
 export interface TotalRow extends MomentColumns {
   prompt_name: string;
+  environment: string;
+  /** 1 for the sums of a simulated model's runs. */
+  simulated: number;
   /** The period's length in hours. */
   span: number;
   /** Its start, in hours since the epoch. */

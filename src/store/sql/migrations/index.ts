@@ -6,6 +6,8 @@ import { upstreamIds } from './0005-upstream-ids.js';
 import { evals } from './0006-evals.js';
 import { stamps } from './0007-stamps.js';
 import { fallbacks } from './0008-fallbacks.js';
+import { scopes } from './0009-scopes.js';
+import { seededVersions } from './0010-seeded-versions.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -18,4 +20,6 @@ export const MIGRATIONS: readonly Migration[] = [
   evals,
   stamps,
   fallbacks,
+  scopes,
+  seededVersions,
 ];

@@ -6,6 +6,7 @@ import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { findRunIds } from './find-runs.js';
 import { forgetUnit } from './rollout-units.js';
+import { deleteTerms } from './terms.js';
 import { lockTotals } from './totals.js';
 
 /** Rows deleted in one transaction, so that recording never waits long. */
@@ -55,8 +56,9 @@ function deleteRuns(db: Database, filter: RunFilter): Promise<number> {
     const deleted = await tx
       .deleteFrom('observability_events')
       .where('event_id', 'in', ids)
-      .returning(['group_id', 'setup_hash'])
+      .returning(['event_id', 'group_id', 'tenant_id', 'tags', 'setup_hash'])
       .execute();
+    await deleteTerms(tx, deleted);
     await releaseSetups(
       tx,
       deleted.flatMap(({ setup_hash }) => setup_hash ?? []),

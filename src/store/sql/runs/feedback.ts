@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { InputError } from '../../../core/index.js';
 import type { FeedbackRecord, PreparedRun, RunRow } from '../../../record/index.js';
-import { checkTime, isRunId, storableText } from '../../../record/index.js';
+import { checkTime, isRunId, storableName, storableText } from '../../../record/index.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
 import type { FeedbackRow } from '../db/tables.js';
 
@@ -11,6 +11,8 @@ const SCORED_COLUMNS = [
   'event_id',
   'created_at',
   'source',
+  'environment',
+  'simulated',
   'prompt_name',
   'prompt_version',
   'rollout_id',
@@ -31,7 +33,7 @@ export interface MatchedFeedback {
 }
 
 /** Throws when the record cannot be feedback. */
-export function prepareFeedback({ runId, metric, value, createdAt }: FeedbackRecord): FeedbackRow {
+export function prepareFeedback({ runId, metric, value, createdAt, environment }: FeedbackRecord): FeedbackRow {
   if (!isRunId(runId)) throw new InputError("Feedback needs a run's id, as `run.id` gives it.");
   if (typeof metric !== 'string' || metric.trim() === '' || storableText(metric, MAX_METRIC) !== metric) {
     throw new InputError(`A feedback metric needs a name of 1 to ${MAX_METRIC} characters, with no NUL.`);
@@ -39,12 +41,19 @@ export function prepareFeedback({ runId, metric, value, createdAt }: FeedbackRec
   if (typeof value !== 'number' || !(value >= 0 && value <= 1)) {
     throw new InputError(`The feedback "${metric}" must be a number from 0 to 1; got ${String(value)}.`);
   }
-  return { run_id: runId, metric, value, created_at: Math.floor(checkTime(createdAt)), early: 1 };
+  return {
+    run_id: runId,
+    metric,
+    value,
+    created_at: Math.floor(checkTime(createdAt)),
+    early: 1,
+    environment: environment ? storableName(String(environment)) : null,
+  };
 }
 
 const upsertFeedback = bulkInsert('cuecard_feedback', {
   onConflict: ['run_id', 'metric'],
-  replace: ['value', 'created_at', 'early'],
+  replace: ['value', 'created_at', 'early', 'environment'],
 });
 
 /**
@@ -67,12 +76,15 @@ export async function saveFeedback(
 
   const changed = new Map<string, FeedbackRow>();
   const matched: MatchedFeedback[] = [];
-  for (const { run_id, metric, value, created_at } of arrived) {
-    const old = changed.get(run_id + metric) ?? stored.get(run_id + metric);
-    if (old && old.created_at > created_at) continue;
+  for (const { run_id, metric, value, created_at, environment } of arrived) {
     const run = runs.get(run_id);
+    const known = changed.get(run_id + metric) ?? stored.get(run_id + metric);
+    // Feedback from an environment scores only that environment's runs, and never displaces what may be production's.
+    if (environment !== null && (run ? run.environment !== environment : known?.environment === null)) continue;
+    const old = known?.early && known.environment !== null && known.environment !== environment ? undefined : known;
+    if (old && old.created_at > created_at) continue;
     if (run) matched.push({ run, metric, value, before: old && !old.early ? old.value : null, at: created_at });
-    changed.set(run_id + metric, { run_id, metric, value, created_at, early: run ? 0 : 1 });
+    changed.set(run_id + metric, { run_id, metric, value, created_at, early: run ? 0 : 1, environment });
   }
   await upsertFeedback(tx, [...changed.values()]);
   return matched;

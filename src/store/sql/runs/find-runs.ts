@@ -1,8 +1,9 @@
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
 import type { ReviewState, RunFilter } from '../../../contract/index.js';
-import { firstIdAt, storableName } from '../../../record/index.js';
+import { firstIdAt, storableName, tagsAsText } from '../../../record/index.js';
 import { chunks, type Queries } from '../db/queries.js';
 import type { GroupRow, Tables } from '../db/tables.js';
+import { byRarity, termsOf } from './terms.js';
 
 /** Sorts after every id. */
 const END = 'g';
@@ -14,9 +15,14 @@ interface Window {
   before: string;
   limit: number;
   review: ReviewState | undefined;
+  /** The term whose list of runs is walked, in place of all runs. */
+  term?: number;
+  /** The other terms that a run must have. */
+  terms: number[];
 }
 
-/** The ids of the newest runs that match, newest first. The work does not grow with the number of runs stored. */
+/** The ids of the newest runs that match, newest first. The work does not grow with the number of runs stored, though
+ * with several terms it may with the number that have the rarest one. */
 export async function findRunIds(
   tx: Queries,
   filter: RunFilter,
@@ -24,9 +30,10 @@ export async function findRunIds(
 ): Promise<string[]> {
   const { since = 0, review, source, version, outcome } = filter;
   const until = filter.until === undefined ? END : firstIdAt(filter.until);
-  const window: Window = { from: firstIdAt(since), before: cursor && cursor < until ? cursor : until, limit, review };
+  const before = cursor && cursor < until ? cursor : until;
   const group = {
     source,
+    environment: stored(filter.environment),
     agent_id: stored(filter.agent),
     prompt_name: stored(filter.prompt),
     prompt_version: version,
@@ -34,12 +41,14 @@ export async function findRunIds(
     rollout_id: stored(filter.rollout),
   };
   const owner = { unit: stored(filter.unit), session_id: stored(filter.session) };
+  const terms = await byRarity(tx, termsOf(stored(filter.tenant), tagsAsText(filter.tags)), before);
+  // A unit, a session and the review queue have indexes of their own, and fewer runs.
+  const term = anySet({ ...owner, review }) ? undefined : terms.shift();
+  const window: Window = { from: firstIdAt(since), before, limit, review, term, terms };
   if (anySet(group) && !anySet(owner)) return mergeGroups(tx, group, window);
 
-  const rows = await tx
-    .selectFrom('observability_events')
-    .select('event_id')
-    .where((eb) => eb.and({ ...group, ...owner, review_state: window.review }))
+  const rows = await candidates(tx, window)
+    .where((eb) => eb.and({ ...group, ...owner }))
     .where('event_id', '>=', window.from)
     .where('event_id', '<', window.before)
     .orderBy('event_id', 'desc')
@@ -78,19 +87,30 @@ async function mergeGroups(tx: Queries, filter: Partial<GroupRow>, window: Windo
 }
 
 /** Put as a range of the group index. Given an equality, Postgres may walk the primary key and filter instead. */
-function newestOf(
-  tx: Queries,
-  group: Expression<number>,
-  { before, limit, review }: Window,
-): SelectQueryBuilder<Tables, 'observability_events', { event_id: string }> {
-  return tx
-    .selectFrom('observability_events')
-    .select('event_id')
-    .where((eb) => eb.and({ review_state: review }))
+function newestOf(tx: Queries, group: Expression<number>, window: Window): Candidates {
+  const { before, limit } = window;
+  return candidates(tx, window)
     .where(sql<SqlBool>`group_id >= ${group} and (group_id, event_id) < (${group}, ${before})`)
     .orderBy('group_id', 'desc')
     .orderBy('event_id', 'desc')
     .limit(limit);
+}
+
+type Candidates = SelectQueryBuilder<Tables & { run: Tables['observability_events'] }, 'run', { event_id: string }>;
+
+/** The runs with the window's terms and review. A term's list has a run's id and group too, so it can stand in for the runs. */
+function candidates(tx: Queries, { review, term, terms }: Window): Candidates {
+  const source =
+    term === undefined
+      ? tx.selectFrom('observability_events as run').where((eb) => eb.and({ review_state: review }))
+      : tx.selectFrom('cuecard_run_terms as run').where('term', '=', term);
+  // As a scalar, so that Postgres looks each run up, and does not read the other term's whole list for a join.
+  const has = (other: number) =>
+    sql<SqlBool>`(select 1 from cuecard_run_terms where term = ${other} and event_id = run.event_id) is not null`;
+  return terms.reduce(
+    (select, other) => select.where(has(other)),
+    (source as unknown as Candidates).select('event_id'),
+  );
 }
 
 function anySet(filter: object): boolean {

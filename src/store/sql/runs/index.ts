@@ -2,7 +2,7 @@ import type { StoreHandlers } from '../../../contract/index.js';
 import type { Database } from '../db/database.js';
 import { eraseUnit, pruneRuns } from './delete-runs.js';
 import { getRun, listRuns, reviewRun } from './read-runs.js';
-import { readHealth, readSeries, readStats } from './read-stats.js';
+import { readGenericCalls, readHealth, readSeries, readStats } from './read-stats.js';
 import { writeBatch } from './write-batch.js';
 
 export { listRuns, recentVariableNames } from './read-runs.js';
@@ -20,6 +20,7 @@ export function runHandlers(db: Database): StoreHandlers['runs'] {
     erase: ({ unit }) => eraseUnit(db, unit),
     stats: (query) => readStats(db.queries, query),
     series: (query) => readSeries(db.queries, query),
+    generic: (query) => readGenericCalls(db.queries, query),
     health: ({ names }) => readHealth(db.queries, names),
   };
 }

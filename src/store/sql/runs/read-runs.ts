@@ -1,3 +1,4 @@
+import { PRODUCTION } from '../../../catalog/index.js';
 import type { CheckedInput, Page, StoredRun } from '../../../contract/index.js';
 import { InputError, NotFoundError } from '../../../core/index.js';
 import { groupBy, own, parseJson } from '../../../data/index.js';
@@ -31,8 +32,12 @@ export async function getRun(tx: Queries, id: string): Promise<StoredRun> {
 }
 
 export async function listRuns(tx: Queries, query: CheckedInput<'GET /runs'>): Promise<Page<StoredRun>> {
-  const { limit, cursor, content } = query;
-  const { items, next } = toPage(await findRunIds(tx, query, { limit: limit + 1, cursor }), limit, (id) => id);
+  const { limit, cursor, content, review, environment = review && PRODUCTION } = query;
+  const { items, next } = toPage(
+    await findRunIds(tx, { ...query, environment }, { limit: limit + 1, cursor }),
+    limit,
+    (id) => id,
+  );
   return { items: await readRuns(tx, items, content), next };
 }
 
@@ -40,7 +45,13 @@ export async function listRuns(tx: Queries, query: CheckedInput<'GET /runs'>): P
 export async function recentVariableNames(tx: Queries, name: string): Promise<string[] | undefined> {
   const ids: string[] = [];
   for (const outcome of ['clean', 'repaired', 'reasked'] as const) {
-    ids.push(...(await findRunIds(tx, { prompt: name, source: 'live', outcome }, { limit: RECENT_RUNS })));
+    ids.push(
+      ...(await findRunIds(
+        tx,
+        { prompt: name, source: 'live', environment: PRODUCTION, outcome },
+        { limit: RECENT_RUNS },
+      )),
+    );
   }
   if (ids.length === 0) return undefined;
   const rows = await tx
@@ -61,7 +72,10 @@ async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promi
     .where('event_id', 'in', ids)
     .orderBy('event_id', 'desc')
     .execute();
-  const feedback = groupBy(await readFeedback(tx, ids), ({ run_id }) => run_id);
+  const feedback = groupBy(
+    (await readFeedback(tx, ids)).filter(({ early }) => !early),
+    ({ run_id }) => run_id,
+  );
   const setups = await readSetups(tx, rows);
 
   return rows.map((row) => ({
@@ -99,7 +113,7 @@ export async function reviewRun(tx: Queries, input: CheckedInput<'POST /runs/rev
     .updateTable('observability_events')
     .set({ review_state: verdict, review: review.json })
     .where('event_id', '=', id)
-    .returning(['source', 'prompt_name', 'prompt_version', 'created_at'])
+    .returning(['source', 'environment', 'simulated', 'prompt_name', 'prompt_version', 'created_at'])
     .executeTakeFirstOrThrow();
   const totals: TotalChanges = new Map();
   countScore(totals, run, { signal: 'approved', before: SCORES[before], value: SCORES[verdict] });

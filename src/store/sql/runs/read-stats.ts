@@ -1,6 +1,8 @@
+import { PRODUCTION } from '../../../catalog/index.js';
 import type {
   CheckedInput,
   Measure,
+  Output,
   PromptHealth,
   PromptStats,
   SeriesPoint,
@@ -29,11 +31,15 @@ const MAX_STEPS = 1000;
 const STEPS = { hour: { span: 1, steps: 48 }, day: { span: 24, steps: 90 } };
 const END_OF_TIME = periodStart(hourOf(LAST_TIME), SPANS[2]) + SPANS[2];
 
-export async function readStats(db: Queries, { name, ...range }: CheckedInput<'GET /stats'>): Promise<PromptStats> {
+export async function readStats(
+  db: Queries,
+  { name, environment = PRODUCTION, ...range }: CheckedInput<'GET /stats'>,
+): Promise<PromptStats> {
   const { from, to } = wholeHours(range);
-  const rows = await readTotals(db, name, coverHours(from ?? 0, to ?? END_OF_TIME));
+  const rows = unmixed(await readTotals(db, { name, environment }, coverHours(from ?? 0, to ?? END_OF_TIME)));
   return {
     name,
+    environment,
     since: from === null ? null : from * HOUR,
     until: to === null ? null : to * HOUR,
     versions: sumBy(rows, 'version').map(([version, signals]) => versionStats(version, signals)),
@@ -48,7 +54,7 @@ export async function readSeries(db: Queries, query: CheckedInput<'GET /stats/se
   if (to - from > MAX_STEPS * span) {
     throw new LimitError(`A series has at most ${MAX_STEPS} steps. Shorten the range, or take a longer step.`);
   }
-  const periods = groupBy(await readTotals(db, query.name, [{ span, from, to }]), ({ period }) => period);
+  const periods = groupBy(unmixed(await readTotals(db, query, [{ span, from, to }])), ({ period }) => period);
   return [...periods]
     .sort(([a], [b]) => a - b)
     .flatMap(([period, rows]) =>
@@ -63,13 +69,14 @@ export async function readHealth(db: Queries, names: readonly string[]): Promise
     .selectFrom('cuecard_run_totals')
     .selectAll()
     .where('prompt_name', 'in', names.map(storableName))
+    .where('environment', '=', PRODUCTION)
     .where((eb) => eb.and([eb('span', '=', 1), eb.between('period', first, first + 23)]))
-    .where('signal', 'in', ['runs', 'reasked', 'failed', 'latency'])
+    .where('signal', 'in', ['runs', 'reasked', 'failed', 'latency', 'simulated', 'no_model'])
     .execute();
   const byName = groupBy(rows, ({ prompt_name }) => prompt_name);
 
   return names.map((name) => {
-    const own = byName.get(storableName(name)) ?? [];
+    const own = unmixed(byName.get(storableName(name)) ?? []);
     const hourly = new Map(sumBy(own, 'period'));
     const { runs, valid, failure, latencyMs } = versionStats(0, sumBy(own, 'span')[0]?.[1] ?? new Map());
     return {
@@ -83,6 +90,40 @@ export async function readHealth(db: Queries, names: readonly string[]): Promise
   });
 }
 
+/** The calls that no stored prompt served, in all and for each agent, the most first. */
+export async function readGenericCalls(
+  db: Queries,
+  query: CheckedInput<'GET /stats/generic'>,
+): Promise<Output<'GET /stats/generic'>> {
+  const { from, to } = wholeHours({
+    ...query,
+    since: query.since ?? Math.max((query.until ?? Date.now()) - 24 * HOUR, 0),
+  });
+  const rows = await readTotals(db, { ...query, name: 'generic' }, coverHours(from ?? 0, to ?? END_OF_TIME));
+  const signals = new Map(sumBy(rows, 'version')).get(0) ?? new Map<string, MomentColumns>();
+  const agents = [...signals]
+    .filter(([signal]) => signal.startsWith('agent:'))
+    .map(([signal, { n }]) => ({ id: signal.slice('agent:'.length), runs: n }))
+    .sort((a, b) => b.runs - a.runs || (a.id < b.id ? -1 : 1));
+  return { runs: (signals.get('runs')?.n ?? 0) + (signals.get('aborted')?.n ?? 0), agents };
+}
+
+/** Whether a real model has ever been called with this prompt in production. */
+export async function hasRealRuns(db: Queries, name: string): Promise<boolean> {
+  return includesReal(await readTotals(db, { name }, coverHours(0, END_OF_TIME)));
+}
+
+/** A call that failed before it had a model is neither real nor simulated. */
+function includesReal(rows: readonly TotalRow[]): boolean {
+  const total = (wanted: string): number => rows.reduce((sum, { signal, n }) => sum + (signal === wanted ? n : 0), 0);
+  return total('runs') > total('simulated') + total('no_model');
+}
+
+/** Beside real runs, all that is kept of simulated ones is their number. */
+function unmixed(rows: TotalRow[]): TotalRow[] {
+  return includesReal(rows) ? rows.filter(({ simulated, signal }) => !simulated || signal === 'simulated') : rows;
+}
+
 function wholeHours({ since, until }: TimeRange): { from: number | null; to: number | null } {
   if (since != null && until != null && since > until) throw new InputError('`since` is after `until`. Swap them.');
   return {
@@ -92,12 +133,17 @@ function wholeHours({ since, until }: TimeRange): { from: number | null; to: num
 }
 
 /** One statement, so one snapshot, and one index range for each stretch of periods. */
-async function readTotals(db: Queries, name: string, stretches: readonly Periods[]): Promise<TotalRow[]> {
+async function readTotals(
+  db: Queries,
+  { name, environment = PRODUCTION }: { name: string; environment?: string },
+  stretches: readonly Periods[],
+): Promise<TotalRow[]> {
   const [first, ...others] = stretches.map(({ span, from, to }) =>
     db
       .selectFrom('cuecard_run_totals')
       .selectAll()
       .where('prompt_name', '=', storableName(name))
+      .where('environment', '=', storableName(environment))
       .where('span', '=', span)
       .where('period', '>=', from)
       .where('period', '<', to),

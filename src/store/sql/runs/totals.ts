@@ -70,6 +70,8 @@ export async function lockTotals(tx: Queries): Promise<void> {
 /** What places a run in the totals. */
 export interface Counted {
   source: RunSource;
+  environment: string;
+  simulated: boolean;
   prompt_name: string | null;
   prompt_version: number | null;
 }
@@ -78,14 +80,19 @@ export interface Counted {
 export type Signals = Map<string, MomentColumns>;
 
 /** What one transaction adds to the totals, summed in memory first. */
-export type TotalChanges = Map<string, { name: string; version: number; hour: number; signals: Signals }>;
+export type TotalChanges = Map<
+  string,
+  { of: Pick<TotalRow, 'prompt_name' | 'environment' | 'version' | 'simulated'>; hour: number; signals: Signals }
+>;
 
 /** Where a run made at `time` is counted. Only live runs of a known prompt are. */
 function signalsOf(changes: TotalChanges, run: Counted, time: number): Signals | undefined {
-  const { prompt_name: name, prompt_version: version } = run;
-  if (run.source !== 'live' || name === null || version === null) return undefined;
+  const { prompt_name, prompt_version: version, environment } = run;
+  if (run.source !== 'live' || prompt_name === null || version === null) return undefined;
   const hour = hourOf(time);
-  return remember(changes, `${hour} ${version} ${name}`, () => ({ name, version, hour, signals: new Map() })).signals;
+  const simulated = Number(run.simulated);
+  const blank = () => ({ of: { prompt_name, environment, version, simulated }, hour, signals: new Map() });
+  return remember(changes, `${hour} ${version} ${simulated} ${environment}\0${prompt_name}`, blank).signals;
 }
 
 function count(signals: Signals, signal: string, value: number | null, weight = 1): void {
@@ -96,6 +103,7 @@ function count(signals: Signals, signal: string, value: number | null, weight = 
 export function countRun(changes: TotalChanges, { record, row }: PreparedRun): void {
   const signals = signalsOf(changes, row, record.createdAt);
   if (!signals) return;
+  if (row.resolution_step === 'fallback') count(signals, `agent:${row.agent_id}`, 1);
   if (row.error_code === 'aborted') {
     count(signals, 'aborted', 1);
     return;
@@ -103,6 +111,7 @@ export function countRun(changes: TotalChanges, { record, row }: PreparedRun): v
   count(signals, 'runs', 1);
   if (row.outcome === 'reasked' || row.outcome === 'failed') count(signals, row.outcome, 1);
   if (row.simulated) count(signals, 'simulated', 1);
+  if (row.model === null) count(signals, 'no_model', 1);
   if (row.manual_review_required) count(signals, 'flagged', 1);
   if (row.retry_count > 0) count(signals, 'retries', row.retry_count);
   if (row.repairs !== null) {
@@ -133,18 +142,19 @@ export function countScore(
 }
 
 const addTotals = bulkInsert('cuecard_run_totals', {
-  onConflict: ['prompt_name', 'span', 'period', 'version', 'signal'],
+  onConflict: ['prompt_name', 'environment', 'span', 'period', 'version', 'simulated', 'signal'],
   add: ['n', 'sum', 'sum_sq'],
 });
 
 export async function saveTotals(tx: Queries, changes: TotalChanges): Promise<void> {
   const rows = new Map<string, TotalRow>();
-  for (const { name, version, hour, signals } of changes.values()) {
+  for (const { of, hour, signals } of changes.values()) {
+    const key = JSON.stringify(of);
     for (const span of SPANS) {
       const period = periodStart(hour, span);
       for (const [signal, moments] of signals) {
-        const blank = () => ({ prompt_name: name, span, period, version, signal, ...noMoments() });
-        addMoments(remember(rows, `${span} ${period} ${version} ${signal}\0${name}`, blank), moments);
+        const blank = () => ({ ...of, span, period, signal, ...noMoments() });
+        addMoments(remember(rows, `${span} ${period} ${key} ${signal}`, blank), moments);
       }
     }
   }

@@ -1,12 +1,14 @@
 import type { Rejection, RunBatch } from '../../../contract/index.js';
 import { messageOf } from '../../../core/index.js';
 import { remember } from '../../../data/index.js';
-import { digest, type PreparedRun, prepareRun } from '../../../record/index.js';
+import { type PreparedRun, prepareRun } from '../../../record/index.js';
 import type { Database } from '../db/database.js';
 import { bulkInsert } from '../db/queries.js';
 import type { GroupRow, SetupRow } from '../db/tables.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
+import { evidenceFilter } from './rollout-evidence.js';
 import { creditUnits } from './rollout-units.js';
+import { hashToNumber, saveTerms } from './terms.js';
 import { countRun, countScore, lockTotals, saveTotals, type TotalChanges } from './totals.js';
 
 const insertRuns = bulkInsert('observability_events', { onConflict: 'skip', returning: 'event_id' });
@@ -38,6 +40,10 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
       runs.map(({ row }) => row),
     );
     const newRuns = inserted.length === runs.length ? runs : among(runs, inserted);
+    await saveTerms(
+      tx,
+      newRuns.map(({ row }) => row),
+    );
 
     await lockTotals(tx);
     await saveGroups(tx, groups);
@@ -49,7 +55,16 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
       countScore(totals, run, { signal: `feedback:${metric}`, before, value });
     }
     await saveTotals(tx, totals);
-    await creditUnits(tx, newRuns, matched);
+    const isEvidence = await evidenceFilter(
+      tx,
+      newRuns,
+      matched.map(({ run }) => run),
+    );
+    await creditUnits(
+      tx,
+      newRuns.filter(({ row }) => isEvidence(row)),
+      matched.filter(({ run }) => isEvidence(run)),
+    );
   });
   return { rejected };
 }
@@ -75,9 +90,9 @@ function setupsOf(runs: readonly PreparedRun[]): SetupRow[] {
 }
 
 /*
- * Runs that agree on source, agent, prompt, version, outcome and rollout form a group. One index, on group and id, then
- * serves every mix of those filters, where an index for each would slow every write and still serve no mix. A group's
- * id is a hash, so that processes agree on it without asking.
+ * Runs that agree on source, environment, agent, prompt, version, outcome and rollout form a group. One index, on group
+ * and id, then serves every mix of those filters, where an index for each would slow every write and still serve no
+ * mix. A group's id is a hash, so that processes agree on it without asking.
  */
 
 /** Sets each run's `group_id`, and returns the groups. */
@@ -86,11 +101,11 @@ function assignGroups(runs: readonly PreparedRun[]): GroupRow[] {
   let group: GroupRow | undefined;
   for (const { row } of runs) {
     if (!group || !sameGroup(group, row)) {
-      const { source, agent_id, prompt_name, prompt_version, outcome, rollout_id } = row;
-      const key = JSON.stringify([source, agent_id, prompt_name, prompt_version, outcome, rollout_id]);
+      const { source, environment, agent_id, prompt_name, prompt_version, outcome, rollout_id } = row;
+      const key = JSON.stringify([source, environment, agent_id, prompt_name, prompt_version, outcome, rollout_id]);
       group = remember(groups, key, () => {
-        const group_id = Number.parseInt(digest(key).slice(0, 13), 16);
-        return { group_id, source, agent_id, prompt_name, prompt_version, outcome, rollout_id };
+        const group_id = hashToNumber(key);
+        return { group_id, source, environment, agent_id, prompt_name, prompt_version, outcome, rollout_id };
       });
     }
     row.group_id = group.group_id;
@@ -105,6 +120,7 @@ function sameGroup(a: GroupRow, b: GroupRow): boolean {
     a.prompt_name === b.prompt_name &&
     a.agent_id === b.agent_id &&
     a.rollout_id === b.rollout_id &&
+    a.environment === b.environment &&
     a.source === b.source
   );
 }
