@@ -42,6 +42,50 @@ eachSqlStore(({ freshUrl }) => {
     expect((await production.runs.list({ review: 'pending', environment: 'staging' })).items).toHaveLength(100);
   });
 
+  it('changes nothing that production resolves with a push to staging, and can undo that push', async () => {
+    const { url, production } = await setUp();
+    const staging = await openForTest(url, { label: 'staging' });
+    const judge = { name: 'judge', type: 'evaluator', model: 'simulated/old' };
+    await production.agents.save(judge);
+    const seenBy = async (cuecard) => {
+      await cuecard.refresh();
+      const { prompt, model } = await cuecard.render('judge', 'Hi');
+      const added = await cuecard.resolve('added').then(
+        () => true,
+        () => false,
+      );
+      return [prompt.name, model, added];
+    };
+    const [before, after] = [
+      ['grader', 'simulated/old', false],
+      ['own', 'simulated/new', true],
+    ];
+    const batch = {
+      prompts: [{ name: 'own', template: 'New.', bind: { agentId: 'judge' } }],
+      agents: [{ ...judge, model: 'simulated/new' }, { name: 'added' }],
+    };
+
+    const { release, agents } = await production.prompts.push(batch, { label: 'staging' });
+    expect(agents.map(({ change }) => change)).toEqual(['updated', 'created']);
+    expect([await seenBy(production), await seenBy(staging)]).toEqual([before, after]);
+    expect((await production.agents.get('judge', { label: 'staging' })).model).toBe('simulated/new');
+    expect((await production.prompts.push(batch, { label: 'staging' })).release).toBeNull();
+    const copy = await openForTest(await freshUrl());
+    await copy.restore(await production.export());
+    expect([await seenBy(copy), await seenBy(copy.forEnvironment('staging'))]).toEqual([before, after]);
+
+    // Production's files do not have the prompt yet.
+    await production.prompts.push(
+      { prompts: [{ name: 'other', template: 'x' }] },
+      { label: 'production', prune: true },
+    );
+    expect(await seenBy(staging)).toEqual(after);
+    await production.prompts.rollbackRelease(release);
+    expect([await seenBy(production), await seenBy(staging)]).toEqual([before, before]);
+    await production.prompts.push(batch, { label: 'production' });
+    expect(await seenBy(production)).toEqual(after);
+  });
+
   describe('simulated runs', () => {
     const runs = (count, { id, ...fields }) =>
       Array.from({ length: count }, (_, index) => {

@@ -129,7 +129,7 @@ eachStore(({ freshUrl, key, execute }) => {
 
 eachSqlStore(({ kind, freshUrl, execute }) => {
   const INTO = 'into prompt_templates (prompt_template_id, agent_type, framework_id, version, system_prompt) values';
-  const ROWS = "('first', 'evaluator', 'soc2', 1, 'One.'), ('second', 'evaluator', 'soc2', 2, 'Two.')";
+  const ROWS = "('first', 'evaluator', 'soc2', 1, 'One.'), ('second', 'evaluator', 'SOC2', 2, 'Two.')";
 
   async function seedRows(rows = ROWS) {
     const url = await freshUrl();

@@ -86,7 +86,8 @@ eachStore(({ open }) => {
     const store = await open();
     const batch = { ...files({ a: 'A1' }), agents: [{ name: 'judge' }] };
     const result = await store.prompts.push(batch, { release: false, label: 'staging' });
-    expect(result).toMatchObject({ agents: [{ change: 'held' }], labels: [{ label: 'staging' }] });
+    expect(result).toMatchObject({ agents: [{ change: 'created' }], labels: [{ label: 'staging' }] });
+    expect((await store.prompts.push(batch, { release: false })).agents).toMatchObject([{ change: 'held' }]);
     expect(await live(store)).toEqual({ a: undefined });
     expect((await store.agents.list()).items).toEqual([]);
     await expect(store.prompts.push(batch, { release: false, ...PRODUCTION })).rejects.toThrow(
@@ -109,6 +110,7 @@ eachStore(({ open }) => {
     const store = await open();
     await store.prompts.save({ name: 'console', template: 'Mine' });
     await store.prompts.push(files({ theirs: 'Theirs' }), { source: 'other repository' });
+    await store.prompts.push(files({ a: 'A1', b: 'B1' }), { label: 'production' });
     await store.prompts.push(files({ a: 'A1', b: 'B1' }), { label: 'staging' });
     const all = await live(store);
 

@@ -164,8 +164,8 @@ export async function listAgents(cli: Cli): Promise<void> {
   ]);
 }
 
-export async function showAgent(cli: Cli, id: string): Promise<void> {
-  const agent = await (await cli.store()).agents.get(id);
+export async function showAgent(cli: Cli, id: string, { label }: { label?: string }): Promise<void> {
+  const agent = await (await cli.store()).agents.get(id, { label });
   const { output, problem } = agent;
   cli.result(agent, () =>
     paragraphs(
@@ -185,9 +185,13 @@ export async function showAgent(cli: Cli, id: string): Promise<void> {
   );
 }
 
-export async function removeAgent(cli: Cli, id: string, { note }: { note?: string }): Promise<void> {
-  await (await cli.engine()).agents.remove(id, { note });
-  cli.result({ id, removed: true }, () => ['Removed the agent ', bold(id), '.']);
+export async function removeAgent(
+  cli: Cli,
+  id: string,
+  { label, note }: { label?: string; note?: string },
+): Promise<void> {
+  await (await cli.engine()).agents.remove(id, { label, note });
+  cli.result({ id, removed: true }, () => ['Removed the agent ', bold(id), label && ` from ${label}`, '.']);
 }
 
 function modelNames({ model }: { model?: string | string[] }): string | undefined {

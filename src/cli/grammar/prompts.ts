@@ -41,13 +41,15 @@ export function declarePrompts(program: Command, declare: Declare): void {
     summary: 'Show one agent',
     examples: ['cuecard agents show reply-grader'],
     load: async () => (await import('../commands/prompts.js')).showAgent,
-  });
+  }).option('--label <label>', 'As this label gives it');
   declare(agents, 'remove <id>', {
     summary: 'Remove an agent',
     details: 'The log keeps its definition.',
     examples: ['cuecard agents remove reply-grader -m "Replaced by the triage agent"'],
     load: async () => (await import('../commands/prompts.js')).removeAgent,
-  }).option(...NOTE);
+  })
+    .option('--label <label>', "Only this label's own definition")
+    .option(...NOTE);
 }
 
 export function declareCalls(program: Command, declare: Declare): void {

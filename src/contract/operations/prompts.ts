@@ -52,7 +52,7 @@ export const prompts = {
     args: ['batch'],
     input: (s) => ({
       batch: s.PushBatch,
-      /** Point this label at every pushed prompt, with the safety check. */
+      /** Give this label every pushed prompt and agent, with the safety check. Any but `production` leaves production alone. */
       label: s.label.optional(),
       /** False changes nothing live: `production` stays where it is, and agents are held back. Default true. */
       release: s.flag.default(true),
@@ -222,7 +222,12 @@ export const agents = {
     role: 'admin',
     summary: 'Create an agent, or replace it whole',
     args: ['agent'],
-    input: (s) => ({ agent: s.agentDraft, ...s.authorship }),
+    input: (s) => ({
+      agent: s.agentDraft,
+      /** Store it for this label alone. Default `production`. */
+      label: s.label.optional(),
+      ...s.authorship,
+    }),
     output: (s) => s.StoredAgent,
     changesCatalog: true,
   },
@@ -231,7 +236,11 @@ export const agents = {
     role: 'app',
     summary: 'Read a stored agent',
     args: ['id'],
-    input: (s) => ({ id: s.storedText }),
+    input: (s) => ({
+      id: s.storedText,
+      /** The definition that this label gives: its own, else production's. */
+      label: s.label.optional(),
+    }),
     output: (s) => s.StoredAgent,
   },
   list: {
@@ -246,7 +255,12 @@ export const agents = {
     role: 'admin',
     summary: 'Remove a stored agent',
     args: ['id'],
-    input: (s) => ({ id: s.storedText, ...s.authorship }),
+    input: (s) => ({
+      id: s.storedText,
+      /** Remove only this label's own definition. Default `production`. */
+      label: s.label.optional(),
+      ...s.authorship,
+    }),
     changesCatalog: true,
   },
 } as const satisfies Operations;

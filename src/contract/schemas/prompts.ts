@@ -43,6 +43,7 @@ const problem = z.object({ column: text, message: text }).optional();
 export const Binding = describes<prompt.Binding>({
   agentType: text.optional(),
   agentId: text.optional(),
+  tenant: text.optional(),
   domain: text.optional(),
   framework: text.optional(),
 });
@@ -90,6 +91,7 @@ export const PromptVersion = describes<prompt.PromptVersion>({
   hash: text,
   active: flag,
   draft: flag,
+  unnamed: flag.optional(),
   createdAt: text,
   createdBy: text.optional(),
   note: text.optional(),

@@ -1,4 +1,5 @@
 import type { Insertable, Selectable } from 'kysely';
+import { PRODUCTION } from '../../../catalog/index.js';
 import type { StoreHandlers } from '../../../contract/index.js';
 import { messageOf, NotFoundError } from '../../../core/index.js';
 import { asText, isObject, parseJson } from '../../../data/index.js';
@@ -10,6 +11,7 @@ import type { Database } from '../db/database.js';
 import { chunks, type Queries, readPage } from '../db/queries.js';
 import { parseColumn, withoutNulls } from '../db/stored-json.js';
 import type { AgentDefinitionsTable } from '../db/tables.js';
+import { readAgentLabels, writeAgentLabel } from './agent-labels.js';
 import { appendLog } from './change-log.js';
 import { castToText } from './version-rows.js';
 
@@ -29,6 +31,8 @@ const COLUMNS = [
 /** An absent side means that there is no such agent. */
 export interface AgentChange {
   id: string;
+  /** Absent for production's definition. */
+  label?: string;
   before?: StoredAgent;
   after?: StoredAgent;
   /** It undoes a release, so a later push does not bring `before` back. */
@@ -38,15 +42,16 @@ export interface AgentChange {
 export function agentHandlers(db: Database): StoreHandlers['agents'] {
   return {
     async save({ agent: after, ...options }) {
-      const by = authorOf(options);
+      const [by, label] = [authorOf(options), agentLabel(options.label)];
       await db.changeCatalog(async (tx) => {
-        const before = (await readAgents(tx, [after.id])).get(after.id);
-        if (!sameAgent(before, after)) await changeAgents(tx, [{ id: after.id, before, after }], by);
+        const before = (await readAgentsAt(tx, [after.id], label)).get(after.id);
+        if (!sameAgent(before, after)) await changeAgents(tx, [{ id: after.id, label, before, after }], by);
       });
       return after;
     },
 
-    get: ({ id }) => requireAgent(db.queries, id),
+    get: async ({ id, label }) =>
+      (await readAgentsAt(db.queries, [id], agentLabel(label))).get(id) ?? requireAgent(db.queries, id),
 
     async list(paging) {
       const select = db.queries.selectFrom('agent_definitions').select(COLUMNS);
@@ -55,8 +60,10 @@ export function agentHandlers(db: Database): StoreHandlers['agents'] {
     },
 
     async remove({ id, ...options }) {
-      const by = authorOf(options);
-      await db.changeCatalog(async (tx) => changeAgents(tx, [{ id, before: await requireAgent(tx, id) }], by));
+      const [by, label] = [authorOf(options), agentLabel(options.label)];
+      await db.changeCatalog(async (tx) =>
+        changeAgents(tx, [{ id, label, before: await requireAgent(tx, id, label) }], by),
+      );
     },
   };
 }
@@ -72,16 +79,40 @@ export async function readAgents(queries: Queries, ids?: readonly string[]): Pro
   return agents;
 }
 
+/** A label as an agent's changes have it: production's definition has none. */
+export function agentLabel(label: string | undefined): string | undefined {
+  return label === PRODUCTION ? undefined : label;
+}
+
+/** The definitions that a label has of its own, or with no label, production's. */
+export async function readAgentsAt(
+  queries: Queries,
+  ids: readonly string[],
+  label: string | undefined,
+): Promise<Map<string, StoredAgent>> {
+  if (label === undefined) return readAgents(queries, ids);
+  const labelled = [...(await readAgentLabels(queries, ids)).values()].filter(({ labels }) =>
+    Object.hasOwn(labels, label),
+  );
+  return new Map(labelled.map(({ id, labels }) => [id, labels[label] as StoredAgent]));
+}
+
 /** Writes and logs. An update leaves alone any columns that an application has added to the table. */
 export async function changeAgents(tx: Queries, changes: readonly AgentChange[], by: Author): Promise<void> {
-  for (const { id, before, after } of changes) {
-    if (!after) await tx.deleteFrom('agent_definitions').where('agent_definition_id', '=', id).execute();
+  for (const { id, label, before, after } of changes) {
+    if (label !== undefined) await writeAgentLabel(tx, { id, label, definition: after });
+    else if (!after) await tx.deleteFrom('agent_definitions').where('agent_definition_id', '=', id).execute();
     else if (!before) await tx.insertInto('agent_definitions').values(toRow(after)).execute();
     else await tx.updateTable('agent_definitions').set(toRow(after)).where('agent_definition_id', '=', id).execute();
   }
   await appendLog(
     tx,
-    changes.map(({ id, ...detail }) => ({ action: detail.after ? 'save-agent' : 'remove-agent', agent: id, detail })),
+    changes.map(({ id, label, ...detail }) => ({
+      action: detail.after ? 'save-agent' : 'remove-agent',
+      agent: id,
+      label,
+      detail,
+    })),
     by,
   );
 }
@@ -90,10 +121,11 @@ export function sameAgent(a: StoredAgent | undefined, b: StoredAgent | undefined
   return JSON.stringify(a && toRow(a)) === JSON.stringify(b && toRow(b)) && a?.problem?.column === b?.problem?.column;
 }
 
-async function requireAgent(queries: Queries, id: string): Promise<StoredAgent> {
-  const agent = (await readAgents(queries, [id])).get(id);
-  if (!agent) throw new NotFoundError('agent', `The store has no agent "${id}". Push its definition first.`);
-  return agent;
+async function requireAgent(queries: Queries, id: string, label?: string): Promise<StoredAgent> {
+  const agent = (await readAgentsAt(queries, [id], label)).get(id);
+  if (agent) return agent;
+  const where = label === undefined ? '' : ` of its own under ${label}`;
+  throw new NotFoundError('agent', `The store has no agent "${id}"${where}. Push its definition first.`);
 }
 
 export function toAgent(row: Selectable<AgentDefinitionsTable>): StoredAgent {

@@ -76,8 +76,11 @@ function bringsBack(rejected: PromptVersion, { to, current }: { to: PromptVersio
 }
 
 /** Why a push should not store this definition: the agent's last change was a rollback of it. */
-export async function whyAgentIsHeld(tx: Queries, agent: StoredAgent): Promise<string | undefined> {
-  const select = tx.selectFrom('cuecard_log').selectAll().where('agent', '=', agent.id);
+export async function whyAgentIsHeld(tx: Queries, agent: StoredAgent, label?: string): Promise<string | undefined> {
+  const select = tx
+    .selectFrom('cuecard_log')
+    .selectAll()
+    .where((eb) => eb.and({ agent: agent.id, label: label ?? null }));
   const row = await select.orderBy('id', 'desc').limit(1).executeTakeFirst();
   const { rollback, before } = (row && toLogEntry(row).detail) ?? {};
   return rollback && sameAgent(before as StoredAgent, agent) ? `${row?.actor} rolled this definition back.` : undefined;

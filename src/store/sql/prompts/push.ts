@@ -3,7 +3,7 @@ import { isSeeded, liveVersion, PRODUCTION, type PromptEntry, versionAt } from '
 import type { Authorship, CheckedInput, LabelChange, PushResult, StoreHandlers } from '../../../contract/index.js';
 import { CuecardError, InputError } from '../../../core/index.js';
 import { isPartialName, type StoredAgent } from '../../../prompt/index.js';
-import { type AgentChange, changeAgents, readAgents, sameAgent } from '../catalog/agents.js';
+import { type AgentChange, agentLabel, changeAgents, readAgents, readAgentsAt, sameAgent } from '../catalog/agents.js';
 import { readEntries, requireUsable } from '../catalog/entries.js';
 import type { LabelMove } from '../catalog/labels.js';
 import { type Author, authorOf } from '../db/author.js';
@@ -39,8 +39,8 @@ export function pushHandler(db: Database): Pick<StoreHandlers['prompts'], 'push'
         const promotions = await planLabels(tx, saved, push);
         const direct = promotions.filter((promotion) => !needsRollout(promotion, push));
         const promoted = await promoteAll(tx, direct, push);
-        // A prompt's source decides what a later release prunes, so a push that may not release sets it only on new ones.
-        const owned = saved.filter(({ entry }) => push.release || entry.versions.length === 0);
+        // A prompt's source decides what a later release prunes, so a push that leaves production alone sets it only on new ones.
+        const owned = saved.filter(({ entry }) => changesProduction(push) || entry.versions.length === 0);
         await setSource(tx, owned, push.source);
         const pruned = push.prune ? await prune(tx, new Set(names), push) : { names: [], labels: [] };
         const rollouts = await startRollouts(tx, promotions, push);
@@ -82,29 +82,37 @@ function checkOptions({ batch, label, release, prune, rollout }: Push): void {
   }
 }
 
+/** A push to any other label changes nothing that production resolves. */
+function changesProduction({ release, label = PRODUCTION }: Push): boolean {
+  return release && label === PRODUCTION;
+}
+
 export function authorOfRelease(options: Authorship): Author & { release: string } {
   return { ...authorOf(options), release: `rel_${randomBytes(6).toString('hex')}` };
 }
 
 async function pushAgents(tx: Queries, agents: StoredAgent[], push: Push): Promise<PushResult['agents']> {
-  const stored = await readAgents(
-    tx,
-    agents.map(({ id }) => id),
-  );
+  const ids = agents.map(({ id }) => id);
+  const label = agentLabel(push.label);
+  const stored = await readAgentsAt(tx, ids, label);
+  // A label with no definition of its own gives production's.
+  const inherited = label === undefined ? stored : await readAgents(tx, ids);
+  const mayChange = push.release || label !== undefined;
   const changes: AgentChange[] = [];
   const results: PushResult['agents'] = [];
   for (const after of agents) {
     const { id } = after;
     const before = stored.get(id);
-    if (sameAgent(before, after)) {
+    const served = before ?? inherited.get(id);
+    if (sameAgent(served, after)) {
       results.push({ id, change: 'unchanged' });
       continue;
     }
-    const reason = push.release && push.hold && (await whyAgentIsHeld(tx, after));
+    const reason = mayChange && push.hold && (await whyAgentIsHeld(tx, after, label));
     if (reason) push.held.push({ kind: 'agent', name: id, version: null, reason });
-    const held = reason || !push.release;
-    if (!held) changes.push({ id, before, after });
-    results.push({ id, change: held ? 'held' : before ? 'updated' : 'created' });
+    const held = reason || !mayChange;
+    if (!held) changes.push({ id, label, before, after });
+    results.push({ id, change: held ? 'held' : served ? 'updated' : 'created' });
   }
   await changeAgents(tx, changes, push.by);
   return results;
@@ -130,7 +138,8 @@ async function planLabels(tx: Queries, saved: readonly Saved[], push: Push): Pro
       ...(leads ? pushedOrNone : []),
     ];
     for (const label of labels) {
-      if ((label === PRODUCTION && !push.release) || versionAt(entry, label)?.version === to.version) continue;
+      if ((label === PRODUCTION && !changesProduction(push)) || versionAt(entry, label)?.version === to.version)
+        continue;
       wanted.set(`${entry.name}@${label}`, { entry, label, to });
     }
   }
@@ -223,6 +232,8 @@ async function prune(
   const entries = [...gone.values()]
     .filter(({ versions }) => !versions.some(isSeeded))
     .filter(({ versions, labels }) => (whole ? versions.some(({ active }) => active) : Object.hasOwn(labels, label)))
+    // A prompt that only another label serves is that label's to prune.
+    .filter((entry) => !whole || liveVersion(entry) || Object.keys(entry.labels).length === 0)
     .filter(({ name, rollout }) => {
       const isHeld = hold && whole && rollout;
       if (isHeld) held.push({ kind: 'prompt', name, version: null, reason: IN_ROLLOUT });

@@ -2,7 +2,7 @@ import { labelledVersion, liveVersion, numberedVersion, PRODUCTION, type PromptE
 import type { LogEntry, StoreHandlers } from '../../../contract/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion, StoredAgent } from '../../../prompt/index.js';
-import { type AgentChange, changeAgents, readAgents, sameAgent } from '../catalog/agents.js';
+import { type AgentChange, changeAgents, readAgentsAt, sameAgent } from '../catalog/agents.js';
 import { toLogEntry } from '../catalog/change-log.js';
 import { readEntries } from '../catalog/entries.js';
 import type { LabelMove } from '../catalog/labels.js';
@@ -42,9 +42,11 @@ export function releaseRollbackHandler(db: Database): Pick<StoreHandlers['prompt
           tx,
           log.flatMap(({ name }) => name ?? []),
         );
-        const stored = await readAgents(
+        // One release changes agents under one label.
+        const stored = await readAgentsAt(
           tx,
           log.flatMap(({ agent }) => agent ?? []),
+          log.find(({ agent }) => agent !== undefined)?.label,
         );
         const { moves, agents, activate, deactivate, rollouts, changedSince } = planRollback(log, entries, stored);
         if (changedSince.length > 0 && !force) {
@@ -74,7 +76,8 @@ function planRollback(
   const plan: RollbackPlan = { moves: [], agents: [], activate: [], deactivate: [], rollouts: [], changedSince: [] };
   for (const change of log) {
     const entry = entries.get(change.name ?? '');
-    if (change.agent !== undefined) undoAgent(plan, change.agent, { ...change.detail, now: agents.get(change.agent) });
+    if (change.agent !== undefined)
+      undoAgent(plan, { id: change.agent, label: change.label }, { ...change.detail, now: agents.get(change.agent) });
     else if (entry && change.label !== undefined) undoMove(plan, entry, { ...change, label: change.label });
     else if (entry && change.action === 'rollout-start') undoRollout(plan, entry, change);
     else if (entry) {
@@ -125,11 +128,11 @@ function undoRollout(plan: RollbackPlan, entry: PromptEntry, { version, previous
 
 function undoAgent(
   plan: RollbackPlan,
-  id: string,
+  { id, label }: Pick<AgentChange, 'id' | 'label'>,
   states: Partial<Record<'before' | 'after' | 'now', StoredAgent>> & { rollback?: boolean },
 ): void {
   const { before, after, now, rollback } = states;
   if (sameAgent(now, before)) return;
   if (!sameAgent(now, after)) plan.changedSince.push(`the agent "${id}"`);
-  plan.agents.push({ id, before: now, after: before, rollback: !rollback });
+  plan.agents.push({ id, label, before: now, after: before, rollback: !rollback });
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { liveVersion } from '../../../catalog/index.js';
+import { foldScope, liveVersion } from '../../../catalog/index.js';
 import type { CheckedInput, VersionSelector } from '../../../contract/index.js';
 import { ConflictError } from '../../../core/index.js';
 import type { Binding, PromptVersion } from '../../../prompt/index.js';
@@ -85,7 +85,12 @@ export async function startRollout(
  */
 function bindingRisks({ bind: from = {} }: PromptVersion, { name, version, bind: to = {} }: PromptVersion): string[] {
   const isBound = ({ agentId, agentType }: Binding): boolean => Boolean(agentId || agentType);
-  const covers = isBound(to) && Object.entries(to).every(([key, value]) => value === from[key as keyof Binding]);
+  const covers =
+    isBound(to) &&
+    (['agentId', 'agentType'] as const).every((key) => !to[key] || to[key] === from[key]) &&
+    (['tenant', 'domain', 'framework'] as const).every(
+      (key) => !to[key] || foldScope(to[key]) === foldScope(from[key]),
+    );
   if (covers || !isBound(from)) return [];
   return [
     `${name}@${version}: It lacks the live version's binding, ${JSON.stringify(from)}, so its promotion would take the prompt from agents that get it now. Save it with that \`bind\`.`,
