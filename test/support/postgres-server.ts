@@ -52,14 +52,14 @@ async function run(folder: string, program: string, args: string[]): Promise<voi
   await promisify(execFile)(path, ['-D', join(folder, 'data'), ...args], { cwd: folder, ...serverUser() });
 }
 
-/** Postgres refuses to run as root. */
-function serverUser(): { uid?: number; gid?: number } {
+/** Postgres and PgBouncer refuse to run as root. */
+export function serverUser(): { uid?: number; gid?: number } {
   if (process.getuid?.() !== 0) return {};
   const id = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   return { uid: id('-u'), gid: id('-g') };
 }
 
-function freePort(): Promise<number> {
+export function freePort(): Promise<number> {
   return new Promise((resolve) => {
     const probe = createServer().listen(0, '127.0.0.1', () => {
       const { port } = probe.address() as AddressInfo;

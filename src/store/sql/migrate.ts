@@ -39,7 +39,25 @@ export async function pendingScript(dialect: Dialect, db?: Database): Promise<st
   };
   if (pending.length === 0) return '';
   const begin = dialect === 'postgres' ? ['begin', POSTGRES_LOCK] : ['begin immediate'];
+  if (db?.searchPath) begin.push(await enterSchema(db));
   return `${[...begin, ...statementsOf(pending, schema), 'commit'].join(';\n\n')};\n`;
+}
+
+/** Whoever runs a script has a search path of their own. The statement fails where the schema is missing. */
+async function enterSchema(db: Database): Promise<string> {
+  const { rows } = await sql<{ name: string }>`select quote_literal(quote_ident(current_schema())) as name`.execute(
+    db.queries,
+  );
+  return `select set_config('search_path', ${rows[0]?.name}::regnamespace::text, true)`;
+}
+
+async function requireSchema(tx: Queries): Promise<void> {
+  const missing = sql<{ path: string }>`select current_setting('search_path') as path where current_schema() is null`;
+  const [found] = (await missing.execute(tx)).rows;
+  if (!found) return;
+  throw new StoreError(
+    `The database has no schema ${found.path} that this role may use. Create it, or grant the role USAGE and CREATE on it.`,
+  );
 }
 
 function statementsOf(pending: readonly Migration[], schema: Schema): string[] {
@@ -55,6 +73,7 @@ function statementsOf(pending: readonly Migration[], schema: Schema): string[] {
 }
 
 async function inspect(tx: Queries): Promise<{ schema: Schema; pending: readonly Migration[] }> {
+  if (tx.dialect === 'postgres') await requireSchema(tx);
   const schema = await readSchema(tx);
   const rows = schema.tables.has('cuecard_migrations')
     ? await tx.selectFrom('cuecard_migrations').select('name').execute()

@@ -14,7 +14,9 @@ export const LOCK_TIMEOUT_MS = 30_000;
  */
 export interface Backend {
   readonly dialect: Dialect;
-  /** A connection that is the caller's alone until released; with a mode, inside a new transaction. */
+  /** The schemas that a Postgres URL names, as a value of `search_path`. */
+  readonly searchPath?: string;
+  /** A connection that is the caller's alone until released: inside a new transaction, or on SQLite with no mode in none. */
   connect(mode?: TransactionMode): Promise<SqlConnection>;
   /** Calls `listener` when another connection may have changed the catalog. Returns a function that stops it. */
   watch(listener: () => void): () => void;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sql } from 'kysely';
+import { CompiledQuery, sql } from 'kysely';
 import { StoreError } from '../../../core/index.js';
 import { type Backend, type Dialect, LOCK_TIMEOUT_MS, type SqlConnection, type TransactionMode } from './backend.js';
 import { type Queries, queryBuilder, type VersionCache } from './queries.js';
@@ -16,7 +16,8 @@ interface TransactionOptions {
 /** An open SQLite or Postgres database. */
 export class Database {
   readonly dialect: Dialect;
-  /** For statements that need no transaction. */
+  readonly searchPath: string | undefined;
+  /** For statements that stand alone. On Postgres each gets a transaction, which sets its schema. */
   readonly queries: Queries;
   readonly #backend: Backend;
   readonly #versionCache: VersionCache = new Map();
@@ -29,8 +30,11 @@ export class Database {
   constructor(backend: Backend) {
     this.#backend = backend;
     this.dialect = backend.dialect;
+    this.searchPath = backend.searchPath;
     this.queries = queryBuilder(this.dialect, this.#versionCache, (text, parameters) =>
-      this.#withConnection(undefined, (connection) => connection.execute(text, parameters)),
+      this.dialect === 'postgres'
+        ? this.write((tx) => tx.executeQuery(CompiledQuery.raw(text, [...(parameters ?? [])])))
+        : this.#withConnection(undefined, (connection) => connection.execute(text, parameters)),
     );
   }
 

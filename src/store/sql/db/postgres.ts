@@ -1,12 +1,13 @@
 import type { QueryResult } from 'kysely';
 import pg from 'pg';
 import type { StoreOptions } from '../../../contract/index.js';
-import { InputError, messageOf, StoreError } from '../../../core/index.js';
+import { messageOf, StoreError } from '../../../core/index.js';
+import { objectOf } from '../../../data/index.js';
 import type { Backend, SqlConnection, TransactionMode } from './backend.js';
 import { listenForChanges } from './postgres-listener.js';
+import { readPostgresUrl } from './postgres-url.js';
 
 const POOL_SIZE = 10;
-const CONNECT_TIMEOUT_MS = 10_000;
 /** A connection that died silently would otherwise stall the catalog, or recording, until the kernel gave up on it. */
 const ANSWER_TIMEOUT_MS = 60_000;
 
@@ -19,7 +20,7 @@ const SERVERLESS = {
   maxIdleMs: 30_000,
   firstAnswerMs: 1_000,
   appendTimeoutMs: 10_000,
-  afterBegin: '; set local idle_in_transaction_session_timeout = 5000',
+  setting: 'set local idle_in_transaction_session_timeout = 5000',
 };
 
 const BEGIN: Record<TransactionMode, string> = {
@@ -32,11 +33,21 @@ const BEGIN: Record<TransactionMode, string> = {
 const TRANSIENT = /^(08|40|53|55P03|57|25006)/;
 /** Those that blame a value: bad data, too large. */
 const BAD_VALUE = /^(22|54)/;
+/** Node's codes for a certificate that it does not accept. */
+const BAD_CERTIFICATE = /CERT|UNABLE_TO_VERIFY_LEAF_SIGNATURE/;
 const CHECK_VIOLATION = '23514';
 const UNIQUE_VIOLATION = '23505';
 
 export function openPostgres(url: string, { serverless, onError = () => {} }: StoreOptions): Backend {
-  const { config, place } = readUrl(url);
+  const { config, place, searchPath } = readPostgresUrl(url);
+  // A pooler may give each transaction another session, and ignore what a connection asks for at its start. So every
+  // statement runs in a transaction, which sets all that it relies on and leaves nothing behind.
+  const settings = [
+    "set local datestyle = 'ISO, YMD'",
+    "set local timezone = 'UTC'",
+    ...(searchPath === undefined ? [] : [`select set_config('search_path', ${pg.escapeLiteral(searchPath)}, true)`]),
+    ...(serverless ? [SERVERLESS.setting] : []),
+  ];
   const explain = (cause: unknown): StoreError => storeError(cause, place);
   const pool = new pg.Pool({
     ...config,
@@ -54,29 +65,31 @@ export function openPostgres(url: string, { serverless, onError = () => {} }: St
   let lastLossAt = 0;
   if (serverless) pool.on('release', (_, client) => idleSince.set(client, Date.now()));
 
+  // The driver throws at once, and does not reject, if it cannot read a certificate's file.
+  const connectToPool = async (): Promise<pg.PoolClient> => pool.connect();
+
   async function checkOut(): Promise<pg.PoolClient> {
     for (;;) {
-      const client = await pool.connect().catch((error) => Promise.reject(explain(error)));
+      const client = await connectToPool().catch((error) => Promise.reject(explain(error)));
       const since = idleSince.get(client);
       if (since === undefined || since > Math.max(Date.now() - SERVERLESS.maxIdleMs, lastLossAt)) return client;
       client.release(true);
     }
   }
 
-  async function connect(mode?: TransactionMode): Promise<SqlConnection> {
+  async function connect(mode: TransactionMode = 'write'): Promise<SqlConnection> {
     const appendTimeout = serverless ? SERVERLESS.appendTimeoutMs : ANSWER_TIMEOUT_MS;
     const timeout = mode === 'read' ? ANSWER_TIMEOUT_MS : mode === 'append' ? appendTimeout : undefined;
-    const begin = mode && BEGIN[mode] + (serverless ? SERVERLESS.afterBegin : '');
+    const begin = [BEGIN[mode], ...settings].join('; ');
     for (let attempt = 0; ; attempt++) {
       const client = await checkOut();
       const connection = toConnection(client, explain, timeout);
       try {
-        if (idleSince.has(client)) await connection.execute(begin ?? 'select 1', [], SERVERLESS.firstAnswerMs);
-        else if (begin) await connection.execute(begin);
+        await connection.execute(begin, [], idleSince.has(client) ? SERVERLESS.firstAnswerMs : undefined);
         return connection;
       } catch (error) {
         // After a restart, every connection in the pool may be dead without having noticed.
-        connection.release();
+        client.release(true);
         lastLossAt = Date.now();
         if (attempt === POOL_SIZE) throw error;
       }
@@ -85,6 +98,7 @@ export function openPostgres(url: string, { serverless, onError = () => {} }: St
 
   return {
     dialect: 'postgres',
+    searchPath,
     connect,
     watch: (listener) => listenForChanges(config, listener, (error) => onError(explain(error))),
     close: () => pool.end(),
@@ -118,30 +132,6 @@ function toConnection(
   };
 }
 
-/** `place` names the database without its credentials. */
-function readUrl(text: string): { config: pg.ClientConfig; place: string } {
-  // The driver also takes a user with no host, for a Unix socket, which is not a valid URL.
-  const address = text.replace(/@\/(?=[^@]*$)/, '@localhost/');
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  // An unescaped delimiter in a password pushes the rest of it, and the `@`, out of the credentials.
-  if (!url || `${url.pathname}${url.search.split('=')[0]}${url.hash}`.includes('@')) {
-    throw new InputError('The Postgres URL is not valid. Percent-encode any of : / ? # @ in its user and password.');
-  }
-  const schema = url.searchParams.get('schema');
-  const searchPath = schema && `-c search_path=${pg.escapeIdentifier(schema).replace(/[\\\s]/g, '\\$&')}`;
-  return {
-    place: `${url.host}${url.pathname}`,
-    config: {
-      connectionString: text,
-      connectionTimeoutMillis: Number(url.searchParams.get('connect_timeout')) * 1000 || CONNECT_TIMEOUT_MS,
-      fallback_application_name: 'cuecard',
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 10_000,
-      ...(searchPath && { options: searchPath }),
-    },
-  };
-}
-
 /** Values as SQLite gives them, set for this pool alone because the application may share the driver. */
 function valueParsers(): pg.CustomTypesConfig {
   const { INT8, NUMERIC, JSON: JSON_TEXT, JSONB, TIMESTAMP, TIMESTAMPTZ } = pg.types.builtins;
@@ -156,7 +146,7 @@ function valueParsers(): pg.CustomTypesConfig {
 function storeError(cause: unknown, place: string): StoreError {
   const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
   if (!(cause instanceof pg.DatabaseError) || /^(08|57P)/.test(cause.code ?? '')) {
-    const message = `Postgres at ${place} cannot be reached: ${reason}. Check that it is running and the URL is right.`;
+    const message = `Postgres at ${place} cannot be reached: ${reason}. ${adviceFor(cause)}`;
     return new StoreError(message, { code: 'store_unreachable', retryable: true, cause });
   }
   const retryable = TRANSIENT.test(cause.code ?? '');
@@ -165,4 +155,16 @@ function storeError(cause: unknown, place: string): StoreError {
   const failedCheck = cause.code === CHECK_VIOLATION && cause.constraint !== undefined;
   const code = failedCheck || BAD_VALUE.test(cause.code ?? '') ? 'value_refused' : undefined;
   return new StoreError(`Postgres at ${place} refused: ${reason}.${duplicate}`, { code, retryable, cause });
+}
+
+function adviceFor(cause: unknown): string {
+  if (BAD_CERTIFICATE.test(String(objectOf(cause).code))) {
+    return (
+      "Unlike psql, Cuecard verifies the server's certificate with sslmode=require too. Add sslrootcert=FILE with its " +
+      "authority's certificate, and use a host that it names. To encrypt without verifying, use sslmode=no-verify."
+    );
+  }
+  return /does not support SSL/.test(messageOf(cause))
+    ? 'Turn on its ssl setting, or on a network that you trust use sslmode=disable.'
+    : 'Check that it is running and the URL is right.';
 }
