@@ -18,6 +18,8 @@ export {
   type RunInput,
   type RunOptions,
   type RunRecord,
+  type StoredAgents,
+  type StoredPrompts,
   type Tool,
   ToolLoopError,
   type ToolScope,
@@ -53,7 +55,7 @@ export {
   StoreError,
   type ToolCall,
 } from './core/index.js';
-export { type Cuecard, type CuecardOptions, openCuecard, type StoredPrompts } from './engine/index.js';
+export { type Cuecard, type CuecardOptions, openCuecard } from './engine/index.js';
 export { type EvalOptions, type EvalResult, EvalStoppedError, evaluate, type Scorer } from './evals/index.js';
 export { type Issue, type JsonSchema, type Repair, type Schema, SchemaError } from './gate/index.js';
 export type { ImportedPrompt, ImportFailure, ImportOptions, ImportReport, SourceFile } from './importers/index.js';

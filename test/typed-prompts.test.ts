@@ -13,7 +13,7 @@ output:
 {{role "system"}}Grade {{subject}} in {{limit}} lines. {{tags}} {{> tone}}`;
 
 const PROGRAM = `
-import { chatModel, openCuecard, StringOutputParser, StructuredOutputParser } from 'cuecard';
+import { agent, type Message, chatModel, openCuecard, StringOutputParser, StructuredOutputParser } from 'cuecard';
 import { append, END, replace, START, StateGraph } from 'cuecard/graph';
 import { PromptTemplate } from 'cuecard/template';
 import { z } from 'zod';
@@ -39,6 +39,44 @@ await cuecard.run({ prompt: { id: 'support/grader' } }, 'Hi', { context: { voice
 await cuecard.run({ prompt: { id: 'support/grader', variables: { ...variables, subject: 1 } } }, 'Hi');
 // @ts-expect-error So is each tag.
 cuecard.stream({ prompt: { id: 'support/grader' } }, 'Hi', { context: { ...variables, tags: [1] } });
+
+(await cuecard.run('writer', 'Hi', { context: variables })).output satisfies { verdict: 'pass' | 'fail' };
+(await cuecard.run('counter', 'Hi')).output satisfies { n: number };
+await cuecard.run(String('known only at run time'), 'Hi');
+await cuecard.run({ agent: 'writer', prompt: { id: 'greeter' } }, 'Hi');
+// @ts-expect-error No agent has this id.
+await cuecard.run('writr', 'Hi');
+// @ts-expect-error Its prompt needs a context.
+await cuecard.run('writer', 'Hi');
+// @ts-expect-error Names are checked beside an agent too,
+await cuecard.run({ agent: 'writer', prompt: { id: 'greter' } }, 'Hi');
+// @ts-expect-error in a preview,
+await cuecard.resolve({ prompt: { id: 'greter' } });
+// @ts-expect-error in a node,
+cuecard.node('writr');
+// @ts-expect-error in an agent's own prompt,
+agent({ name: 'A', prompt: { id: 'greter' } });
+// @ts-expect-error and in what its function returns.
+agent({ name: 'A', prompt: () => ({ id: 'greter' }) });
+agent({ name: 'A', prompt: ({ context }) => (context.pro ? { id: 'greeter' } : { id: 'support/grader', version: 1 }) });
+const graded = agent({ name: 'A', prompt: { id: 'support/grader', variables: { voice: 'kind' } }, checks: [({ verdict }) => verdict] });
+(await cuecard.run(graded, 'Hi', { context: { subject: 'x' } })).output.reasons satisfies string[];
+// @ts-expect-error Its prompt needs a subject.
+await cuecard.run(graded, 'Hi');
+const counted = agent({ name: 'A', prompt: { id: 'greeter' }, output: z.number(), checks: [(n) => n.toFixed()] });
+(await cuecard.run(counted)).output satisfies number;
+const tiered = agent({ name: 'A', prompt: ({ context }: { context: { tier: string } }) => ({ id: context.tier }) });
+await cuecard.run(tiered, 'Hi', { context: { tier: 'pro' } });
+// @ts-expect-error Its context is required.
+await cuecard.run(tiered, 'Hi');
+
+new StateGraph({ topic: replace('tides'), verdict: replace<'pass' | 'fail'>() })
+  .addNode('a', cuecard.node('writer', { input: ({ topic }) => topic.toUpperCase(), update: ({ output }) => ({ verdict: output.verdict }) }))
+  // @ts-expect-error The state has no such key.
+  .addNode('b', cuecard.node(tiered, { input: ({ topc }) => topc, update: () => ({}) }));
+new StateGraph({ messages: append<Message>(), sessionId: replace<string>(), topic: replace('') })
+  .addNode('a', cuecard.node(tiered))
+  .addNode('b', cuecard.node(tiered, { input: ({ topic }) => topic.trim() }));
 
 const model = chatModel('simulated');
 const stored = cuecard.prompt('support/grader').pipe(model).pipe(new StringOutputParser());
@@ -79,6 +117,8 @@ it('the compiler holds a program to its stored prompts, templates, chains and gr
     'prompts/support/grader.prompt': GRADER,
     'prompts/_tone.prompt': 'Be {{voice}}.',
     'prompts/greeter.prompt': 'Hello',
+    'prompts/writer.yaml': 'id: writer\nname: Writer\ndefaultPromptTemplateId: support/grader',
+    'prompts/counter.yaml': 'id: counter\nname: Counter\noutput: { n: number }',
     'program.mts': PROGRAM,
   });
   await run('push', path('prompts'));

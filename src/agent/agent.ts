@@ -4,6 +4,7 @@ import type { ModelChoice, ModelSettings } from '../model/index.js';
 import { checkReference, type PromptReference, type SignalFields } from '../prompt/index.js';
 import type { RunRecord } from '../record/index.js';
 import { AgentCodeError } from './errors.js';
+import type { Declared, NamedReference, Remaining, StoredPrompts } from './stored-types.js';
 import { listTools, type Tool, type Toolset } from './tool.js';
 
 /** What the application knows at the time of a call. Its own properties fill the template's placeholders. */
@@ -12,10 +13,10 @@ export type Context = Readonly<Record<string, unknown>>;
 type MaybePromise<T> = T | Promise<T>;
 
 /** Chooses the prompt for one call. Returning nothing leaves it to the store; throwing stops the run. */
-export type PromptFunction<C = Context> = (call: {
+export type PromptFunction<C = Context, Name extends string = string> = (call: {
   agent: { name: string; model?: ModelChoice };
   context: C;
-}) => MaybePromise<PromptReference | null | undefined>;
+}) => MaybePromise<NamedReference<Name> | null | undefined>;
 
 /** Checks an output that fits the schema. Returning text rejects it, and the model is asked again with that text. */
 export type OutputCheck<Output, C = Context> = (
@@ -66,13 +67,15 @@ export interface AgentFields {
 }
 
 /** What `agent()` takes. */
-export interface AgentConfig<Output = string, C = Context> extends AgentFields, RunLimits {
+export interface AgentConfig<Output = string, C = Context, Name extends string = string>
+  extends AgentFields,
+    RunLimits {
   name: string;
   /** Defaults to the name. */
   id?: string;
   /** Goes before the prompt in the system message, and is never rendered. */
   instructions?: string;
-  prompt?: PromptReference | PromptFunction<C>;
+  prompt?: NamedReference<Name> | PromptFunction<C, Name>;
   tools?: Toolset;
   settings?: ModelSettings;
   checks?: readonly OutputCheck<Output, C>[];
@@ -90,6 +93,9 @@ export interface Agent<Output = string, C = Context> extends Readonly<Omit<Agent
   getPrompt(context?: C): Promise<PromptReference | undefined>;
 }
 
+/** An agent's own schema wins over that of its declared prompt. */
+type DeclaredOutput<Name, S extends Schema> = [S] extends [never] ? Declared<Name, 'output', string> : InferOutput<S>;
+
 /** An agent of any output and context, as the runner handles it. */
 export type SomeAgent = Agent<unknown, Context>;
 
@@ -100,10 +106,15 @@ export type SomeAgent = Agent<unknown, Context>;
  * const grader = agent({ name: 'Reply grader', output: z.object({ verdict: z.enum(['pass', 'fail']) }) });
  * const { output } = await cuecard.run(grader, 'Thanks, that fixed it.');
  */
-export function agent<const S extends Schema, C = Context>(
-  config: AgentConfig<InferOutput<S>, C> & { output: S },
+export function agent<Name extends keyof StoredPrompts & string, const S extends Schema = never, Given = unknown>(
+  config: AgentConfig<DeclaredOutput<Name, S>, Context, Name> & { output?: S; prompt: { id: Name; variables?: Given } },
+): Agent<DeclaredOutput<Name, S>, Context & Remaining<Name, Given>>;
+export function agent<const S extends Schema, C = Context, Name extends string = string>(
+  config: AgentConfig<InferOutput<S>, C, Name> & { output: S },
 ): Agent<InferOutput<S>, C>;
-export function agent<Output = string, C = Context>(config: AgentConfig<Output, C>): Agent<Output, C>;
+export function agent<Output = string, C = Context, Name extends string = string>(
+  config: AgentConfig<Output, C, Name>,
+): Agent<Output, C>;
 export function agent(config: AgentConfig<unknown>): SomeAgent {
   if (typeof config?.name !== 'string' || config.name === '') {
     throw new InputError("An agent needs a name: agent({ name: 'Reply grader' }).");

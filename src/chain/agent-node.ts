@@ -17,7 +17,10 @@ export interface AgentNodeOptions<Output, State, Update> {
   update?: (run: Run<Output>, state: State) => Update;
 }
 
-export type AgentNode<State, Update> = (state: State, options?: { signal?: AbortSignal }) => Promise<Update>;
+export type AgentNode<State, Update> = (
+  state: State,
+  options?: { signal?: AbortSignal | undefined },
+) => Promise<Update>;
 
 export interface AddedMessages {
   messages: Message[];

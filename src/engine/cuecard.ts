@@ -1,4 +1,4 @@
-import type { Agent, Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
+import type { Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
 import type { Catalog } from '../catalog/index.js';
 import type { AddedMessages, AgentNode, AgentNodeOptions, AgentState } from '../chain/index.js';
 import type { ArchiveStore, PromptStore, Store, StoreMethods } from '../contract/index.js';
@@ -7,7 +7,7 @@ import type { ModelChoice, Models, Pricing } from '../model/index.js';
 import type { PromptDraft, PromptVersion } from '../prompt/index.js';
 import type { Metrics } from './recording/feedback.js';
 import type { RecordingCounts } from './recording/recorder.js';
-import type { AnyTarget, Callable, ChainHead } from './stored-prompts.js';
+import type { AnyTarget, Callable, ChainHead, KnownNames, TargetOutput } from './stored-prompts.js';
 
 /** Each group of the contract's operations is a property, such as `runs`. Reads include this process's queued runs. */
 export type CuecardStoreMethods = Readonly<Omit<StoreMethods, 'archive' | 'processes'>>;
@@ -26,17 +26,17 @@ export interface Cuecard extends CuecardStoreMethods {
   /** What `run` would send, with no model call and no record. */
   render: Callable<'render'>;
   /** Which version `run` would use. */
-  resolve(target: AnyTarget, options?: RunOptions): Promise<UsedPrompt>;
+  resolve<const T extends AnyTarget>(target: T & KnownNames<T>, options?: RunOptions): Promise<UsedPrompt>;
   /** Which version `run` would use, with each other candidate and why it lost. */
-  explain(target: AnyTarget, options?: RunOptions): Promise<Explanation>;
+  explain<const T extends AnyTarget>(target: T & KnownNames<T>, options?: RunOptions): Promise<Explanation>;
   /** Queued like a run, and may arrive before it. A later score for the same run and metric replaces an earlier one. */
   feedback(runId: string, metrics: Metrics, options?: Pick<RunOptions, 'waitUntil'>): Promise<void>;
   /** A stored prompt as the head of a chain. A `chatModel` after it goes through `run`, and so is recorded. */
   prompt: ChainHead;
   /** An agent as a node of a graph. */
-  node<Output, C, State extends AgentState = AgentState, Update = AddedMessages>(
-    target: Agent<Output, C> | AnyTarget,
-    options?: AgentNodeOptions<Output, State, Update>,
+  node<const T extends AnyTarget, State extends object = AgentState, Update = AddedMessages>(
+    target: T & KnownNames<T>,
+    options?: AgentNodeOptions<TargetOutput<T>, State, Update>,
   ): AgentNode<State, Update>;
 
   /** This engine as if it had been opened with another label. The two share their store, so closing one closes both. */

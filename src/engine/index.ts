@@ -3,4 +3,4 @@ export { openCuecard } from './open-cuecard.js';
 export type { CuecardOptions } from './options.js';
 export type { Metrics } from './recording/feedback.js';
 export type { RecordingCounts } from './recording/recorder.js';
-export type { AnyAgent, AnyTarget, OutputOf, StoredPrompts, VariablesOf } from './stored-prompts.js';
+export type { AnyAgent, AnyTarget, OutputOf, VariablesOf } from './stored-prompts.js';

@@ -9,7 +9,7 @@ import type { CaptureOptions } from '../record/index.js';
 /** The options of `openCuecard`. */
 export interface CuecardOptions extends CaptureOptions, RunLimits {
   /** The key for a Cuecard server. Default CUECARD_KEY. */
-  key?: string;
+  key?: string | undefined;
   /** Preferred wherever the live version would be taken. Default CUECARD_LABEL. */
   label?: string;
   /** With `error`, an agent that no stored prompt serves fails instead of getting the generic prompt. */

@@ -1,38 +1,31 @@
-import type { Agent, Context, PromptTarget, Rendered, Run, RunEvent, RunInput, RunOptions } from '../agent/index.js';
+import type {
+  Agent,
+  Context,
+  Declared,
+  KnownName,
+  NamedReference,
+  PromptTarget,
+  Remaining,
+  Rendered,
+  Run,
+  RunEvent,
+  RunInput,
+  RunOptions,
+  StoredAgents,
+  StoredPrompts,
+} from '../agent/index.js';
 import type { PromptReference } from '../prompt/index.js';
 import type { Chain, PromptValue } from '../template/index.js';
 
-/** Empty until `cuecard types` declares each stored prompt's `variables` and `output` in it. */
-// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be filled in by a declaration file.
-export interface StoredPrompts {}
+export type VariablesOf<Name> = Declared<Name, 'variables', Context>;
 
-/** A name that is written out must be a declared one, once any are declared. */
-type KnownName<Name> = string extends Name ? Name : [keyof StoredPrompts] extends [never] ? Name : keyof StoredPrompts;
+export type OutputOf<Name> = Declared<Name, 'output', unknown>;
 
-export type VariablesOf<Name> = Name extends keyof StoredPrompts
-  ? StoredPrompts[Name] extends { variables: infer Variables }
-    ? Variables
-    : Context
-  : Context;
-
-export type OutputOf<Name> = Name extends keyof StoredPrompts
-  ? StoredPrompts[Name] extends { output: infer Output }
-    ? Output
-    : unknown
-  : unknown;
-
-type Reference<Name, Given> = Omit<PromptReference, 'id' | 'variables'> & {
-  id: Name & KnownName<Name>;
-  variables?: Given | null;
-};
-
-/** The variables that the reference leaves out must come in the context. */
-type Remaining<Name, Given> = Omit<VariablesOf<Name>, keyof Given | 'domain' | 'framework'>;
-
-type Arguments<Needed> =
+/** The context may be left out only if it has no required key. */
+type Arguments<Needed, C = Needed & Context> =
   Record<never, never> extends Needed
-    ? [input?: RunInput, options?: RunOptions<Needed & Context>]
-    : [input: RunInput, options: RunOptions<Needed & Context> & { context: object }];
+    ? [input?: RunInput, options?: RunOptions<C>]
+    : [input: RunInput, options: RunOptions<C> & { context: object }];
 
 /** What a call gives, by the type of its output. */
 export interface Results<Output> {
@@ -41,14 +34,22 @@ export interface Results<Output> {
   render: Promise<Rendered>;
 }
 
-/** The three ways to say what to run, each typed as far as it can be. */
+/** The four ways to say what to run, each typed as far as it can be. */
 export interface Callable<Kind extends keyof Results<unknown>> {
-  <Output, C>(agent: Agent<Output, C>, input?: RunInput, options?: RunOptions<NoInfer<C>>): Results<Output>[Kind];
+  <Output, C>(agent: Agent<Output, C>, ...rest: Arguments<NoInfer<C>, NoInfer<C>>): Results<Output>[Kind];
+  <const Id extends string>(
+    agentId: Id & KnownName<Id, StoredAgents>,
+    ...rest: Arguments<Remaining<Id, unknown, StoredAgents>>
+  ): Results<Declared<Id, 'output', unknown, StoredAgents>>[Kind];
   <const Name extends string, Given extends Partial<VariablesOf<Name>> = Record<never, never>>(
-    target: { prompt: Reference<Name, Given> },
+    target: { prompt: NamedReference<Name, Given> },
     ...rest: Arguments<Remaining<Name, Given>>
   ): Results<OutputOf<Name>>[Kind];
-  <const T extends AnyTarget>(target: T & Unchecked<T>, input?: RunInput, options?: RunOptions): Results<unknown>[Kind];
+  <const T extends AnyTarget>(
+    target: T & Unchecked<T> & KnownNames<T>,
+    input?: RunInput,
+    options?: RunOptions,
+  ): Results<unknown>[Kind];
 }
 
 /** The name in `name@3` or `name@staging`. */
@@ -62,20 +63,42 @@ export interface ChainHead {
     reference: Ref & (NameIn<Ref> extends KnownName<NameIn<Ref>> ? unknown : keyof StoredPrompts),
   ): Head<Remaining<NameIn<Ref>, unknown>>;
   <const Name extends string, Given extends Partial<VariablesOf<Name>> = Record<never, never>>(
-    reference: Reference<Name, Given>,
+    reference: NamedReference<Name, Given>,
   ): Head<Remaining<Name, Given>>;
 }
 
 /** Keeps an agent or a named prompt that failed its own signature above from passing as an untyped target. */
 type Unchecked<T> = T extends { agent: unknown }
   ? unknown
+  : T extends string
+    ? string extends T
+      ? unknown
+      : never
+    : T extends AnyAgent
+      ? never
+      : T extends { prompt: { id: infer Name } }
+        ? string extends Name
+          ? unknown
+          : never
+        : unknown;
+
+/** Holds the names that a target writes out to the declared ones. */
+export type KnownNames<T> = T extends string
+  ? KnownName<T, StoredAgents>
   : T extends AnyAgent
-    ? never
-    : T extends { prompt: { id: infer Name } }
-      ? string extends Name
-        ? unknown
-        : never
-      : unknown;
+    ? unknown
+    : (T extends { prompt: { id: infer Name } } ? { prompt: { id: KnownName<Name> } } : unknown) &
+        (T extends { agent: infer Id extends string } ? { agent: KnownName<Id, StoredAgents> } : unknown);
+
+/** The output of a run of any target. */
+export type TargetOutput<T> =
+  T extends Agent<infer Output, infer _Context>
+    ? Output
+    : T extends string
+      ? Declared<T, 'output', unknown, StoredAgents>
+      : T extends { prompt: { id: infer Name }; agent?: never }
+        ? OutputOf<Name>
+        : unknown;
 
 /** Every `Agent` is one of these, whatever its output and context. */
 export type AnyAgent = Pick<Agent, 'id' | 'name'> & {

@@ -1,7 +1,7 @@
 import { isRecord } from '../data/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { type Shape, shapesOf } from '../gate/internal.js';
-import { compilePrompt, isPartialName, type PromptContent } from '../prompt/index.js';
+import { compilePrompt, isPartialName, type PromptContent, type StoredAgent } from '../prompt/index.js';
 import type { VariableDeclaration } from '../template/index.js';
 
 type NamedPrompt = PromptContent & { name: string };
@@ -16,14 +16,25 @@ const TYPES: Record<NonNullable<VariableDeclaration['type']>, string> = {
   any: 'unknown',
 };
 
-/** A `.d.ts` file that lets the compiler check each prompt's name, variables and output. Give one version of each. */
-export function declarePrompts(versions: readonly NamedPrompt[]): string {
+/** A stored agent, with the name of the prompt that it gets when a call names no domain or framework. */
+type ResolvedAgent = Pick<StoredAgent, 'id' | 'description' | 'output'> & { prompt?: string };
+
+/** A `.d.ts` file that lets the compiler check names, variables and outputs. Give one version of each prompt. */
+export function declarePrompts(versions: readonly NamedPrompt[], agents: readonly ResolvedAgent[] = []): string {
   const types = createTypeWriter();
   const members = [...new Map(versions.map((version) => [version.name, version])).values()]
     .filter(({ name }) => !isPartialName(name))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((prompt) => declarePrompt(prompt, types));
-  const augmentation = block("declare module 'cuecard'", block('interface StoredPrompts', members));
+  const augmentation = block("declare module 'cuecard'", [
+    ...block('interface StoredPrompts', members),
+    ...(agents.length > 0
+      ? block(
+          'interface StoredAgents',
+          agents.flatMap((agent) => declareAgent(agent, types)),
+        )
+      : []),
+  ]);
   const head = ['// Written by `cuecard types`. Run it again instead of editing this file.', "import 'cuecard';", ''];
   return `${[...head, ...types.aliases, ...augmentation].join('\n')}\n`;
 }
@@ -46,6 +57,17 @@ function declarePrompt(prompt: NamedPrompt, types: TypeWriter): string[] {
   return [
     ...comment(prompt.description),
     ...block(`${field(prompt.name, true)}:`, [...block('variables:', variables), output]),
+  ];
+}
+
+function declareAgent({ id, description, output, prompt }: ResolvedAgent, types: TypeWriter): string[] {
+  const ofPrompt = (key: string): string | undefined => prompt && `StoredPrompts[${JSON.stringify(prompt)}]["${key}"]`;
+  return [
+    ...comment(description),
+    ...block(`${field(id, true)}:`, [
+      `variables: ${ofPrompt('variables') ?? 'Record<never, never>'};`,
+      `output: ${output ? types.typeOf(output) : (ofPrompt('output') ?? 'string')};`,
+    ]),
   ];
 }
 

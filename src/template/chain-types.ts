@@ -1,6 +1,6 @@
 /** Options that a chain passes to each of its steps. */
 export interface StepOptions {
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
   /** For a stored prompt at the head of the chain: whom the call is for, and in which session. */
   tenant?: string;
   unit?: string;

@@ -10,7 +10,7 @@ import {
   type PromptBody,
 } from './prompt.js';
 import type { TemplateFormat, TemplateNode } from './syntax.js';
-import { optionalNames } from './values.js';
+import { optionalNames, type VariableDeclarations } from './values.js';
 import type { NamesIn, NamesOf } from './variable-names.js';
 
 /** Options of the LangChain-style templates. */
@@ -19,7 +19,7 @@ export interface PromptOptions<Format = TemplateFormat, Given extends object = o
     Pick<TemplateOptions, 'partials' | 'missing'> {
   /** Default: `f-string`. */
   templateFormat?: Format;
-  variables?: Declared & InputOptions['variables'];
+  variables?: Declared & VariableDeclarations;
 }
 
 /** The variables that have no partial value and no default, and are not optional. */

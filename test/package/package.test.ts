@@ -153,7 +153,17 @@ describe.each([
     it("passes a consumer's strict type check, declarations included", async () => {
       const imports = ENTRY_POINTS.map(({ specifier }, index) => `export * as entry${index} from '${specifier}';`);
       for (const file of ['entry-points.ts', 'required.cts']) writeFileSync(join(place.cwd, file), imports.join('\n'));
-      const compilerOptions = { strict: true, skipLibCheck: false, noEmit: true, module: 'nodenext', types: ['node'] };
+      const graphs = readFileSync('docs/graph.md', 'utf8').matchAll(/```ts\n(.*?)```/gs);
+      for (const [index, [, sample]] of [...graphs].entries())
+        writeFileSync(join(place.cwd, `graph-${index}.mts`), sample);
+      const compilerOptions = {
+        strict: true,
+        exactOptionalPropertyTypes: true,
+        skipLibCheck: false,
+        noEmit: true,
+        module: 'nodenext',
+        types: ['node'],
+      };
       writeFileSync(join(place.cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
       expect((await run(place, 'node_modules/.bin/tsc')).stdout).toBe('');
     });

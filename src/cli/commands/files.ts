@@ -210,12 +210,19 @@ export async function check(
 }
 
 export async function types(cli: Cli, { out, label }: { out?: string; label?: string }): Promise<void> {
-  const { catalog } = await cli.engine({ label });
+  const cuecard = await cli.engine({ label });
+  const { catalog } = cuecard;
   const served = [...catalog.prompts.values()].flatMap(
     (entry) => servedVersion(catalog, entry) ?? entry.versions.findLast(({ active }) => active) ?? [],
   );
   const versions = withoutMalformed(cli, served);
-  const declarations = declarePrompts(versions);
+  const declared = new Set(versions.map(({ name }) => name));
+  const agents = withoutMalformed(cli, [...catalog.agents.values()]).map(async (agent) => {
+    // An agent whose prompt is missing or malformed is `cuecard check`'s to report.
+    const used = await cuecard.resolve(agent.id).catch(() => undefined);
+    return { ...agent, prompt: used?.version && declared.has(used.name) ? used.name : undefined };
+  });
+  const declarations = declarePrompts(versions, await Promise.all(agents));
   if (out !== undefined) {
     await mkdir(dirname(out), { recursive: true });
     await writeFile(out, declarations);
