@@ -88,6 +88,15 @@ describe('prompt, model, parser', () => {
     expect(await graph.compile().invoke({ text: 'Refund?' })).toEqual({ text: 'Refund?', topic: 'billing' });
   });
 
+  it.each([
+    [undefined, 'billing'],
+    ['accept', 'outage'],
+  ])('confirms a value amid prose with withStructuredOutput, when prose is %s', async (prose, topic) => {
+    const model = scriptedModel(['Por ejemplo:\n{"topic":"outage","words":[]}', '{"topic":"billing","words":[]}']);
+    const chain = prompt.pipe(chatModel(model, { prose }).withStructuredOutput(schema));
+    expect(await chain.invoke({ text: 'x' })).toEqual({ topic, words: [] });
+  });
+
   it('asks again with withStructuredOutput', async () => {
     const model = scriptedModel(['No idea', '{"topic":"outage","words":[]}']);
     expect(await prompt.pipe(chatModel(model).withStructuredOutput(schema)).invoke({ text: 'x' })).toEqual({

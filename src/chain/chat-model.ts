@@ -49,12 +49,13 @@ export interface ChatModel extends Chain<ChatInput, ChatReply, AssistantTurn> {
  * const { content } = await chatModel('openai/gpt-5.6', { temperature: 0 }).invoke('Hello');
  */
 export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): ChatModel {
-  const { providers, timeoutMs, maxRetries, maxReasks, ...settings } = options;
+  const { providers, timeoutMs, maxRetries, maxReasks, prose, ...settings } = options;
   const own: RunOptions = {
     model,
     timeoutMs,
     maxRetries,
     maxReasks,
+    prose,
     settings: checkOwnSettings(settings),
     executeTools: false,
   };
