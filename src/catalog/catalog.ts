@@ -60,6 +60,12 @@ export function servedAgent({ label, agents, agentLabels }: Catalog, id: string)
   return (labelled as StoredAgent | undefined) ?? agents.get(id);
 }
 
+/** Every stored agent that a call can get. */
+export function servedAgents(catalog: Catalog): StoredAgent[] {
+  const ids = new Set([...catalog.agents.keys(), ...catalog.agentLabels.keys()]);
+  return [...ids].flatMap((id) => servedAgent(catalog, id) ?? []);
+}
+
 /** The prompt with this name, or the one that an unnamed row with this id is a version of. */
 export function findPrompt({ prompts, rows }: Catalog, id: string): PromptEntry | undefined {
   const row = rows.get(id);

@@ -8,6 +8,7 @@ export {
   findPrompt,
   foldScope,
   servedAgent,
+  servedAgents,
   servedVersion,
 } from './catalog.js';
 export * from './entry.js';

@@ -8,6 +8,7 @@ export interface AgentState {
   context?: object | undefined;
   sessionId?: string | undefined;
   unit?: string | undefined;
+  tenant?: string | undefined;
 }
 
 export interface AgentNodeOptions<Output, State, Update> {
@@ -32,8 +33,14 @@ export function agentNode<Output, State extends AgentState, Update>(
   { input, update }: AgentNodeOptions<Output, State, Update> = {},
 ): AgentNode<State, Update | AddedMessages> {
   return async (state, { signal } = {}) => {
-    const { messages, context, sessionId, unit } = state;
-    const result = await run(input ? input(state) : messages, { context: context as Context, sessionId, unit, signal });
+    const { messages, context, sessionId, unit, tenant } = state;
+    const result = await run(input ? input(state) : messages, {
+      context: context as Context,
+      sessionId,
+      unit,
+      tenant,
+      signal,
+    });
     return update ? update(result, state) : { messages: cleanTurns(result) };
   };
 }

@@ -54,6 +54,6 @@ export function storedPrompt(engine: ChainEngine, ref: string | PromptReference)
   });
 }
 
-function optionsFor(given: Context | string, { unit, sessionId }: StepOptions = {}): RunOptions {
-  return { context: typeof given === 'string' ? { input: given } : given, unit, sessionId, inputKey: 'input' };
+function optionsFor(given: Context | string, { tenant, unit, sessionId }: StepOptions = {}): RunOptions {
+  return { context: typeof given === 'string' ? { input: given } : given, tenant, unit, sessionId, inputKey: 'input' };
 }

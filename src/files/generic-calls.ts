@@ -1,5 +1,7 @@
-import type { Output } from '../contract/index.js';
+import type { Output, Store } from '../contract/index.js';
+import { AccessError } from '../core/index.js';
 import { count, whole } from '../data/index.js';
+import type { Problem } from './problem.js';
 
 type GenericCalls = Output<'GET /stats/generic'>;
 
@@ -13,4 +15,15 @@ export function describeGenericCalls({ runs, agents }: GenericCalls, period: str
     `${count(runs, 'call')} got the generic prompt ${period}${named.length > 0 ? `, from ${named.join(', ')}` : ''}. ` +
     '`cuecard resolve AGENT` shows why no stored prompt serves one.'
   );
+}
+
+/** What `check` reports of production's last 24 hours. An application's key may check prompts, but not read statistics. */
+export async function genericCallProblems({ runs }: Pick<Store, 'runs'>): Promise<Problem[]> {
+  const calls = await runs.generic().catch((error: unknown) => {
+    if (!(error instanceof AccessError && error.code === 'forbidden')) throw error;
+  });
+  if (!calls?.runs) return [];
+  return [
+    { severity: 'warning', rule: 'generic-prompt', message: describeGenericCalls(calls, 'in the last 24 hours') },
+  ];
 }

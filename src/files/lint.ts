@@ -91,7 +91,7 @@ function exampleProblems({ content, place }: LintTarget, schema: JsonSchema, lea
 
 function idleScope({ content: { bind }, place }: LintTarget): Problem[] {
   if (!bind || bind.agentId || bind.agentType) return [];
-  const message = 'A domain or framework has no effect without an agentType or agentId to bind to.';
+  const message = 'A tenant, domain or framework has no effect without an agentType or agentId to bind to.';
   return [{ severity: 'warning', rule: 'idle-scope', message, ...place(['bind']) }];
 }
 

@@ -12,6 +12,7 @@ export type Rule =
   | 'idle-scope'
   | 'missing-partial'
   | 'outdated-partial'
+  | 'generic-prompt'
   | 'hidden-version'
   | 'unknown-model'
   | 'changed-output';
@@ -35,7 +36,9 @@ export interface Problem extends Place {
 
 /** `path:line:column: severity: message [rule]`, as editors and CI annotators read it. */
 export function formatProblem({ path, prompt, agent, line, column, severity, message, rule }: Problem): string {
-  const place = [path ?? prompt ?? `agent ${agent}`, line, column].filter((part) => part !== undefined).join(':');
+  const place = [path ?? prompt ?? (agent === undefined ? 'store' : `agent ${agent}`), line, column]
+    .filter((part) => part !== undefined)
+    .join(':');
   return `${place}: ${severity}: ${message} [${rule}]`;
 }
 

@@ -73,9 +73,9 @@ function describe({ action, version, previous, label = 'production' }: LogEntry)
     case 'deactivate':
       return [`retired version ${version}`, 'warn'];
     case 'save-agent':
-      return ['saved an agent', 'neutral'];
+      return [`saved an agent${label ? ` for “${label}”` : ''}`, 'neutral'];
     case 'remove-agent':
-      return ['removed an agent', 'warn'];
+      return [`removed an agent${label ? ` from “${label}”` : ''}`, 'warn'];
     case 'request-release':
       return [`asked to release version ${version}`, 'accent'];
     case 'decline-release':

@@ -1,7 +1,15 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, relative, resolve, sep } from 'node:path';
-import { LATEST, type PromptEntry, servedVersion, versionAt } from '../../catalog/index.js';
+import {
+  applyChanges,
+  emptyCatalog,
+  LATEST,
+  type PromptEntry,
+  servedAgents,
+  servedVersion,
+  versionAt,
+} from '../../catalog/index.js';
 import { ConflictError, NotFoundError } from '../../core/index.js';
 import { count, defined, unlessEmpty } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
@@ -10,6 +18,7 @@ import {
   editedAgentFiles,
   findFiles,
   formatProblem,
+  genericCallProblems,
   lintPrompts,
   readPromptFiles,
   readTextFile,
@@ -139,7 +148,9 @@ export async function pull(
   { label, force }: { label?: string; force?: boolean },
 ): Promise<void> {
   const store = await cli.store();
-  const { prompts, agents } = await store.catalog.changes();
+  const changes = await store.catalog.changes();
+  const { prompts } = changes;
+  const agents = servedAgents(applyChanges(emptyCatalog(label), { ...changes, prompts: [], environment: undefined }));
   const versions = prompts.flatMap((entry) => versionAt(entry, label ?? LATEST) ?? []);
   if (label !== undefined && versions.length === 0)
     throw new NotFoundError('label', `No prompt has the label '${label}'.`);
@@ -199,6 +210,7 @@ export async function check(
   if (filesAlone && cli.storeIsNamed) cli.warn(`There is no store at ${cli.storeName}, so only the files are checked.`);
   const stored = filesAlone ? undefined : await (await cli.store()).catalog.changes();
   const problems = await lintPrompts({ paths, entries: stored?.prompts, agents: stored?.agents });
+  if (stored) problems.push(...(await genericCallProblems(await cli.store())));
 
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   cli.failed = strict ? problems.length > 0 : errors > 0;

@@ -8,7 +8,7 @@ import {
 } from '../../catalog/index.js';
 import type { Output } from '../../contract/index.js';
 import type { Cuecard } from '../../engine/index.js';
-import { declarePrompts, lintPrompts } from '../../files/index.js';
+import { declarePrompts, genericCallProblems, lintPrompts } from '../../files/index.js';
 import { diffVersions, type PromptVersion, parseRef, printPromptFile, versionNumber } from '../../prompt/index.js';
 import type { RouteHandlers } from './handler.js';
 
@@ -31,7 +31,8 @@ export const promptFileHandlers = {
   },
   async 'POST /prompts/check'(_, { cuecard }) {
     const { prompts, agents } = await freshCatalog(cuecard);
-    return { problems: await lintPrompts({ entries: [...prompts.values()], agents: [...agents.values()] }) };
+    const problems = await lintPrompts({ entries: [...prompts.values()], agents: [...agents.values()] });
+    return { problems: [...problems, ...(await genericCallProblems(cuecard))] };
   },
   'POST /prompts/pin': ({ prompt }, { cuecard }) => ({ partials: cuecard.prompts.draft(prompt).partials }),
   'POST /import': ({ files, ...options }, { cuecard }) => cuecard.import(files, options),

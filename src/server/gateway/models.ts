@@ -1,4 +1,4 @@
-import { type Catalog, resolveReference, servedAgent, servedVersion } from '../../catalog/index.js';
+import { type Catalog, resolveReference, servedAgent, servedAgents, servedVersion } from '../../catalog/index.js';
 import { NotFoundError } from '../../core/index.js';
 import { isPartialName, parseRef } from '../../prompt/index.js';
 
@@ -16,8 +16,7 @@ export function listModels(catalog: Catalog): ListedModel[] {
     const version = servedVersion(catalog, entry);
     return version?.active && !isPartialName(entry.name) ? listed(`prompt/${entry.name}`, version.createdAt) : [];
   });
-  const ids = new Set([...catalog.agents.keys(), ...catalog.agentLabels.keys()]);
-  const agents = [...ids].filter((id) => servedAgent(catalog, id)).map((id) => listed(`agent/${id}`));
+  const agents = servedAgents(catalog).map(({ id }) => listed(`agent/${id}`));
   return [...prompts, ...agents].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
