@@ -3,6 +3,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { agent } from '../src/index.js';
 import { scriptedModel } from '../src/testing/index.js';
 import { openForTest } from './support/engines.js';
+import { startGateway, VERDICT } from './support/gateway.js';
 import { eachStore } from './support/stores.js';
 
 const DAY = 86_400_000;
@@ -71,5 +72,24 @@ eachStore(({ freshUrl, key }) => {
     await calls;
     expect((await cuecard.rollouts.status('grader')).state).toBe('rolled-back');
     expect((await cuecard.runs.stats('grader')).versions[1]).toMatchObject({ aborted: 0, failure: { estimate: 1 } });
+  });
+});
+
+it('counts a gateway call that its client abandons during a re-ask against the version', async () => {
+  const leaving = new AbortController();
+  const { cuecard, call } = await startGateway(({ messages }) => {
+    if (!messages[0].text.startsWith('Slowly')) return '{"verdict":"pass"}';
+    if (messages.at(-1).text === 'Thanks!') return 'It depends.';
+    leaving.abort();
+    return sleep(500, 'Too late.');
+  });
+  await cuecard.prompts.save({ name: 'grader', template: 'Slowly grade.', output: VERDICT, model: 'openai/gpt-5.6' });
+  await cuecard.rollouts.start('grader', { version: 2, share: 0.9 });
+  const body = { prompt: { id: 'grader' }, input: 'Thanks!' };
+  while (!leaving.signal.aborted) await call('/responses', body, { signal: leaving.signal }).catch(() => {});
+  await vi.waitFor(async () => {
+    const { metrics } = (await cuecard.rollouts.status('grader')).arms[1];
+    const means = Object.fromEntries(metrics.map(({ metric, mean }) => [metric, mean]));
+    expect(means).toMatchObject({ valid: 0, aborted: 1, failure: null });
   });
 });

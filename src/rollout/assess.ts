@@ -1,80 +1,137 @@
-import { type Contrast, contrast, type Moments, type Stratum, sampleRatioAlarm } from '../stats/index.js';
+import { type Contrast, contrast, sampleRatioAlarm } from '../stats/index.js';
 import { shareOf } from './assign.js';
-import { describeMetric, FALLBACK, isSignal } from './metrics.js';
-import { UNITS_TO_CONCLUDE } from './plan.js';
-import type { RolloutAggregates, RolloutPlan, Tally, UnitCount, Verdict } from './types.js';
+import { alphaAfter, comparisonsOf, countUnits, momentsOf, type Pair, strataOf, tallyOf } from './comparison.js';
+import { feedbackCells, kindOf, responseRate, responseStrata, windowNeeded } from './feedback.js';
+import { describeMetric, FALLBACK, isSignal, OVERRIDDEN, RUN_WEIGHT } from './metrics.js';
+import { RARE_FEEDBACK, UNITS_TO_CONCLUDE } from './plan.js';
+import type { FeedbackKind, Guardrail, MetricCell, RolloutAggregates, RolloutPlan, Tally, Verdict } from './types.js';
 
 /** What the data shows of one challenger on one metric. */
 export interface Finding {
   metric: string;
+  kind: FeedbackKind;
   /** Challenger minus control on the stored scale, from the data that the verdict rests on. */
   difference: Contrast;
   verdict: Verdict;
   /** Whether the arms differ in how often they get this feedback at all, so that their means cannot be compared. */
-  uneven: boolean;
+  uneven?: boolean;
+  /** Set if most of this feedback comes after its window: the milliseconds that it needs. */
+  windowNeeded?: number;
 }
 
 export interface Assessment {
   version: number;
   primary: Finding;
   guardrails: Finding[];
+  /** Whether both arms mostly ran on their own models. If not, the figures are those of some other model. */
+  ownModels: boolean;
 }
 
 /** One metric of one challenger. Only a guardrail has a tolerance. */
-interface MetricTest {
-  version: number;
+interface MetricTest extends Pair, Partial<Guardrail> {
   metric: string;
   alpha: number;
-  tolerance?: number;
+  growth: number;
+}
+
+/** The data of one comparison. */
+interface Data {
+  all: Tally;
+  settled: Tally;
 }
 
 export const UNITS_TO_ROLL_BACK = 10;
 const ALPHA = 0.05;
 const RATIO_ALPHA = 0.001;
-const NOTHING: Moments = { n: 0, sum: 0, sumSq: 0 };
+/** A unit's mean over several runs is nearer to normal than one run is, so fewer such units are enough. */
+export const RETURNING = { units: 80, runs: 4 };
+/** Where complaints or praise are rarer than this, margins and tolerances shrink with them. */
+const COMMON_RATE = 0.06;
 
-/** The error rate is split over the challengers that started, so dropping one never loosens the test for the rest. */
-export function assess(plan: RolloutPlan, aggregates: RolloutAggregates, version: number): Assessment {
+/**
+ * The error rate is split over the challengers that started, so dropping one never loosens the test for the rest.
+ * With `growth`, it is what that many times the data would show, if it had the same means and spread.
+ */
+export function assess(plan: RolloutPlan, aggregates: RolloutAggregates, version: number, growth = 1): Assessment {
+  const { control, metric, guardrails } = plan;
   const alpha = ALPHA / plan.challengers.length;
+  const settled = settledTally(plan, aggregates);
+  const data = comparisonsOf(aggregates).map((it) => ({ all: tallyOf(aggregates, it), settled: tallyOf(settled, it) }));
+  const { all } = data.at(-1) as Data;
   return {
     version,
-    primary: compareMetric(plan, aggregates, { version, metric: plan.metric, alpha }),
-    guardrails: plan.guardrails.map(({ metric, tolerance }) =>
-      compareMetric(plan, aggregates, { version, metric, alpha: alpha / plan.guardrails.length, tolerance }),
+    primary: compareMetric(plan, data, { control, version, metric, alpha, growth }),
+    guardrails: guardrails.map((guardrail) =>
+      compareMetric(plan, data, { control, version, ...guardrail, alpha: alpha / guardrails.length, growth }),
     ),
+    ownModels: [control, version].every((arm) => runShare(all, FALLBACK, arm) + runShare(all, OVERRIDDEN, arm) < 0.5),
   };
 }
 
-function compareMetric(plan: RolloutPlan, aggregates: RolloutAggregates, test: MetricTest): Finding {
-  const { metric, alpha, tolerance } = test;
+/** The comparison in force gives the verdict, but harm that an earlier one shows still counts. */
+function compareMetric(plan: RolloutPlan, data: readonly Data[], test: MetricTest): Finding {
+  let { alpha } = test;
+  for (const ended of data.slice(0, -1)) {
+    const finding = compare(plan, ended, { ...test, alpha, growth: 1 });
+    if (finding.verdict === 'worse') return finding;
+    alpha = alphaAfter(ended.all, test, alpha);
+  }
+  return compare(plan, data.at(-1) as Data, { ...test, alpha });
+}
+
+function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
+  const { metric, alpha, control, version, growth } = test;
   const { sign, varianceFloor, optional } = describeMetric(metric, plan.costReference);
+  const isFeedback = !isSignal(metric);
+  const kind = isFeedback ? kindOf(data.all, metric, test) : 'scores';
+  const rate = (arm: number): number => (isFeedback ? responseRate(data.all, metric, arm) : 1);
+  const scale = kind === 'scores' ? 1 : Math.min(1, rate(control) / COMMON_RATE);
+  const tolerance = (test.tolerance ?? 0) * scale;
+  const weight = Math.max(
+    ...[control, version].map((arm) => valueWeight(data.all, arm, kind === 'scores' ? rate(arm) : 1)),
+  );
+  // The floor stands for failures that an arm has not met yet, and each of those moves a busy unit's mean less.
+  const measure = (tally: Tally): Contrast =>
+    contrast(strataOf(grown(feedbackCells(tally, metric, kind), growth), test), alpha, varianceFloor * weight);
 
-  const all = contrast(strataOf(aggregates, plan.control, test), alpha, varianceFloor);
-  if (all.units >= UNITS_TO_ROLL_BACK && sign * all.estimate + all.radius < -(tolerance ?? 0)) {
-    return { metric, difference: all, verdict: 'worse', uneven: false };
+  const all = measure(data.all);
+  const open: Finding = { metric, kind, difference: all, verdict: 'open' };
+  if (all.units >= UNITS_TO_ROLL_BACK && sign * all.estimate + all.radius < -tolerance)
+    return { ...open, verdict: 'worse' };
+  if (optional && test.tolerance !== undefined && all.units === 0) return { ...open, verdict: 'unknown' };
+
+  if (isFeedback) {
+    const response = contrast(responseStrata(data.settled, metric, test), alpha, varianceFloor);
+    if (kind === 'scores' && Math.abs(response.estimate) > response.radius) return { ...open, uneven: true };
+    const isRare = Math.max(rate(control), rate(version)) < RARE_FEEDBACK;
+    if (test.optional && isRare && response.units * growth >= RETURNING.units) open.verdict = 'unknown';
+    open.windowNeeded = windowNeeded(data.settled, metric);
+    if (open.windowNeeded !== undefined) return open;
   }
 
-  let firm = all;
-  let uneven = false;
-  if (!isSignal(metric)) {
-    const settled = settledTally(plan, aggregates);
-    const strata = strataOf(settled, plan.control, test);
-    const response = contrast(responseStrata(settled, plan.control, test), alpha, varianceFloor);
-    firm = contrast(strata, alpha, varianceFloor);
-    uneven = Math.abs(response.estimate) > response.radius;
-  }
+  const firm = isFeedback ? measure(data.settled) : all;
+  const gain = sign * firm.estimate;
+  const shown = (verdict: Verdict): Finding => ({ ...open, difference: firm, verdict });
+  if (test.tolerance !== undefined) return gain - firm.radius > -tolerance ? shown('safe') : open;
+  if (firm.units < (weight <= 1 / RETURNING.runs ? RETURNING.units : UNITS_TO_CONCLUDE)) return open;
+  if (gain > firm.radius) return shown('better');
+  return Math.abs(gain) + firm.radius < plan.margin * scale ? shown('same') : open;
+}
 
-  const low = sign * firm.estimate - firm.radius;
-  const high = sign * firm.estimate + firm.radius;
-  let verdict: Verdict = 'open';
-  if (tolerance !== undefined) {
-    if (optional && all.units === 0) verdict = 'unknown';
-    else if (low > -tolerance && !uneven) verdict = 'safe';
-  } else if (firm.units >= UNITS_TO_CONCLUDE) {
-    if (low > 0) verdict = uneven ? 'open' : 'better';
-    else if (low > -plan.margin && high < plan.margin) verdict = 'same';
-  }
-  return { metric, difference: verdict === 'open' ? all : firm, verdict, uneven };
+function grown(cells: MetricCell[], growth: number): MetricCell[] {
+  if (growth === 1) return cells;
+  return cells.map((cell) => ({ ...cell, n: cell.n * growth, sum: cell.sum * growth, sumSq: cell.sumSq * growth }));
+}
+
+/** How much one value weighs in a unit's mean, when `rate` of the runs have one. A small arm is given no credit for it. */
+function valueWeight(tally: Tally, version: number, rate: number): number {
+  const { n, sum } = momentsOf(tally, RUN_WEIGHT, version);
+  return n < RETURNING.units ? 1 : Math.min(1, sum / n / rate);
+}
+
+/** The fraction of a version's runs that `FALLBACK` or `OVERRIDDEN` marks, with each unit weighing the same. */
+export function runShare(tally: Tally, mark: string, version: number): number {
+  return momentsOf(tally, mark, version).sum / Math.max(1, countUnits(tally.units, version));
 }
 
 /** The data that has had its time to arrive. Early feedback is not a fair sample: complaints come at their own pace. */
@@ -82,56 +139,23 @@ export function settledTally(plan: RolloutPlan, aggregates: RolloutAggregates): 
   return plan.feedbackWindow === 0 ? aggregates : (aggregates.settled ?? { units: [], cells: [] });
 }
 
-function strataOf({ cells }: Tally, control: number, { version, metric }: MetricTest): Stratum[] {
-  const strata: Stratum[] = [];
-  for (const cell of cells) {
-    if (cell.metric !== metric) continue;
-    if (cell.version === control) stratumAt(strata, cell.epoch).control = cell;
-    else if (cell.version === version) stratumAt(strata, cell.epoch).challenger = cell;
-  }
-  return strata;
-}
-
-/** The strata of "gave any feedback": 1 for a unit with a value, and 0 for the others. */
-function responseStrata(tally: Tally, control: number, test: MetricTest): Stratum[] {
-  const strata = strataOf(tally, control, test);
-  const responses: Stratum[] = [];
-  for (const { version, epoch, n } of tally.units) {
-    if (version !== control && version !== test.version) continue;
-    const arm = version === control ? 'control' : 'challenger';
-    const answered = Math.min(n, stratumAt(strata, epoch)[arm].n);
-    stratumAt(responses, epoch)[arm] = { n, sum: answered, sumSq: answered };
-  }
-  return responses;
-}
-
-function stratumAt(strata: Stratum[], epoch: number): Stratum {
-  while (strata.length <= epoch) strata.push({ control: NOTHING, challenger: NOTHING });
-  return strata[epoch] as Stratum;
-}
-
-/** Whether some challenger has too many or too few units for its share, which means that records are being lost. */
-export function hasSampleRatioMismatch(plan: RolloutPlan, { epochs, units }: RolloutAggregates): boolean {
-  return plan.challengers.some((version) => {
-    const splits = epochs.map((split) => {
-      const inEpoch = units.filter(({ epoch }) => epoch === split.epoch);
-      return { share: shareOf(split, version), total: countUnits(inEpoch), observed: countUnits(inEpoch, version) };
-    });
-    return sampleRatioAlarm(splits, RATIO_ALPHA / plan.challengers.length);
-  });
-}
-
-/** The units of one version, or of all. */
-export function countUnits(counts: readonly UnitCount[], version?: number): number {
-  let total = 0;
-  for (const count of counts) if (version === undefined || count.version === version) total += count.n;
-  return total;
-}
-
-/** The part of a version's evidence that came from fallback models, from 0 to 1. */
-export function fallbackShare({ units, cells }: Tally, version: number): number {
-  const own = cells.filter((cell) => cell.metric === FALLBACK && cell.version === version);
-  return own.reduce((total, { sum }) => total + sum, 0) / Math.max(1, countUnits(units, version));
+/**
+ * Whether some challenger has too many or too few units for its share, which means that records are being lost.
+ * After a restart it also asks that of the units that came back, since a version may have driven its own away.
+ */
+export function hasSampleRatioMismatch(plan: RolloutPlan, aggregates: RolloutAggregates): boolean {
+  const { epochs, units } = aggregates;
+  const restarts = comparisonsOf(aggregates).slice(1);
+  const samples = [units.filter(({ returned }) => !returned), ...restarts.map((it) => tallyOf(aggregates, it).units)];
+  return plan.challengers.some((version) =>
+    samples.some((sample) => {
+      const splits = epochs.map((split) => {
+        const inEpoch = sample.filter(({ epoch }) => epoch === split.epoch);
+        return { share: shareOf(split, version), total: countUnits(inEpoch), observed: countUnits(inEpoch, version) };
+      });
+      return sampleRatioAlarm(splits, RATIO_ALPHA / plan.challengers.length);
+    }),
+  );
 }
 
 /** The challengers that have not been dropped. */

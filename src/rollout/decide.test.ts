@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { aggregatesOf, constant, planOf, rate } from '../../test/support/rollout-aggregates.js';
-import { dropArms } from './assign.js';
+import { changeShare, dropArms } from './assign.js';
 import { decide } from './decide.js';
 import { DAY } from './plan.js';
 
@@ -103,6 +103,35 @@ test('with automation off, decisions are only recommended', () => {
   expect(judge({ auto: false }, bad, good)).toMatchObject({ action: 'continue', recommended: 'promote', version: 2 });
   expect(judge({ auto: false }, good, bad)).toMatchObject({ action: 'continue', recommended: 'roll-back' });
   expect(judge({ auto: { promote: false } }, good, bad).state).toBe('rolled-back');
+});
+
+describe('after a change of share', () => {
+  const plan = planOf();
+  /** A first epoch, and a second to which these units came back. */
+  function returning(first, second) {
+    const [before, after] = [first, second].map((arms) => aggregatesOf(plan, ...arms));
+    const moved = (counts) => counts.map((count) => ({ ...count, epoch: 1, returned: true }));
+    const epochs = [...before.epochs, changeShare(before.epochs[0], 0.51)];
+    const tally = { units: [...before.units, ...moved(after.units)], cells: [...before.cells, ...moved(after.cells)] };
+    return decide(plan, { epochs, ...tally, alarm: false }, 0);
+  }
+  const level = [arm(300, 0.8), arm(300, 0.8)];
+
+  test('no unit counts twice, and a restart has a wider interval than a fresh start', () => {
+    const few = returning(level, [arm(90, 0.8), arm(90, 0.8)]);
+    expect(few.evidence.arms[1].metrics).toEqual(judge({}, ...level).evidence.arms[1].metrics);
+    const [, restarted] = returning(level, level).evidence.arms;
+    expect(restarted.units).toBe(300);
+    expect(restarted.metrics[0].high).toBeGreaterThan(few.evidence.arms[1].metrics[0].high);
+  });
+
+  test('harm from before a restart still rolls back', () => {
+    expect(returning([arm(300, 0.8), arm(300, 0.5)], level).state).toBe('rolled-back');
+  });
+
+  test("the alarm goes off if one version's users do not come back", () => {
+    expect(returning(level, [arm(300, 0.5), arm(120, 1)])).toMatchObject({ state: 'running', alarm: true });
+  });
 });
 
 describe('late feedback', () => {

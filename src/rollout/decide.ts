@@ -1,17 +1,19 @@
 import {
   type Assessment,
   assess,
-  countUnits,
   type Finding,
-  fallbackShare,
   hasSampleRatioMismatch,
   runningChallengers,
+  runShare,
   settledTally,
+  UNITS_TO_ROLL_BACK,
 } from './assess.js';
 import { shareOf } from './assign.js';
-import { describeMetric, metricsOf, waitsForFeedback } from './metrics.js';
-import { DAY } from './plan.js';
-import type { ArmReport, Decision, MetricReport, RolloutAggregates, RolloutPlan, Ruling } from './types.js';
+import { countUnits, currentTally, distinctUnits, momentsOf } from './comparison.js';
+import { feedbackCells } from './feedback.js';
+import { describeMetric, FALLBACK, isSignal, OVERRIDDEN, waitsForFeedback } from './metrics.js';
+import { deadlineOf } from './plan.js';
+import type { ArmReport, Decision, MetricReport, RolloutAggregates, RolloutPlan, Ruling, Tally } from './types.js';
 import { describeRuling } from './wording.js';
 
 /**
@@ -24,7 +26,7 @@ export function decide(plan: RolloutPlan, aggregates: RolloutAggregates, now: nu
   return { ...ruling, reason: describeRuling(plan, ruling, arms), evidence: { at: now, aggregates, arms } };
 }
 
-/** The five rules, of which the first that matches wins. */
+/** The rules, of which the first that matches wins. */
 export function applyRules(plan: RolloutPlan, aggregates: RolloutAggregates, now: number): Ruling {
   const arms = runningChallengers(plan, aggregates).map((version) => assess(plan, aggregates, version));
   const harmful = arms.filter(isHarmful).map(({ version }) => version);
@@ -36,17 +38,23 @@ export function applyRules(plan: RolloutPlan, aggregates: RolloutAggregates, now
       : { action: 'drop', state: 'running', harmful, alarm };
   }
 
-  const ranOwnModel = ({ version }: Assessment): boolean =>
-    [plan.control, version].every((arm) => fallbackShare(aggregates, arm) < 0.5);
-  const winner = alarm ? undefined : bestOf(plan, arms.filter(isPromotable).filter(ranOwnModel));
-  if (winner !== undefined) {
-    return plan.auto.promote
-      ? { action: 'end', state: 'promoted', version: winner, harmful, alarm }
-      : { action: 'continue', state: 'running', recommended: 'promote', version: winner, harmful, alarm };
-  }
+  if (arms.every(({ version }) => isOverridden(aggregates, version)))
+    return { action: 'end', state: 'stopped', harmful, alarm };
+
+  const winners = alarm ? [] : arms.filter(isPromotable);
+  const promoted = plan.auto.promote
+    ? bestOf(
+        plan,
+        winners.filter((arm) => !plan.needsFeedback || hasSafeFeedback(arm)),
+      )
+    : undefined;
+  if (promoted !== undefined) return { action: 'end', state: 'promoted', version: promoted, harmful, alarm };
+  const version = bestOf(plan, winners);
+  if (version !== undefined)
+    return { action: 'continue', state: 'running', recommended: 'promote', version, harmful, alarm };
   if (harmful.length > 0) return { action: 'continue', state: 'running', recommended: 'roll-back', harmful, alarm };
 
-  if (!alarm && arms.every((arm) => arm.primary.verdict === 'same' && ranOwnModel(arm))) {
+  if (!alarm && arms.every(isSame)) {
     return { action: 'end', state: 'no-difference', harmful, alarm };
   }
   if (!alarm && hasReachedLimit(plan, aggregates, now)) return { action: 'end', state: 'inconclusive', harmful, alarm };
@@ -57,8 +65,31 @@ function isHarmful({ primary, guardrails }: Assessment): boolean {
   return primary.verdict === 'worse' || guardrails.some(({ verdict }) => verdict === 'worse');
 }
 
-function isPromotable({ primary, guardrails }: Assessment): boolean {
-  return primary.verdict === 'better' && guardrails.every(({ verdict }) => verdict === 'safe' || verdict === 'unknown');
+function isPromotable({ primary, guardrails, ownModels }: Assessment): boolean {
+  return (
+    ownModels &&
+    primary.verdict === 'better' &&
+    guardrails.every(({ verdict }) => verdict === 'safe' || verdict === 'unknown')
+  );
+}
+
+function isSame({ primary, ownModels }: Assessment): boolean {
+  return ownModels && primary.verdict === 'same';
+}
+
+/** Whether these findings call for anything but more data. */
+export function isDecided(arms: readonly Assessment[]): boolean {
+  return arms.some((arm) => isHarmful(arm) || isPromotable(arm)) || arms.every(isSame);
+}
+
+function hasSafeFeedback({ guardrails }: Assessment): boolean {
+  return guardrails.some(({ metric, verdict }) => !isSignal(metric) && verdict === 'safe');
+}
+
+/** Whether a challenger changes only the model, and nearly all of its callers bring their own. */
+function isOverridden(tally: Tally, version: number): boolean {
+  const { n, sum } = momentsOf(tally, OVERRIDDEN, version);
+  return n >= UNITS_TO_ROLL_BACK && sum >= 0.9 * n;
 }
 
 function bestOf(plan: RolloutPlan, arms: readonly Assessment[]): number | undefined {
@@ -70,40 +101,46 @@ function bestOf(plan: RolloutPlan, arms: readonly Assessment[]): number | undefi
 
 /** Units still inside their feedback window do not use up the limit, or a busy prompt would end before any counted. */
 function hasReachedLimit(plan: RolloutPlan, aggregates: RolloutAggregates, now: number): boolean {
-  if (now - plan.startedAt >= plan.maxDays * DAY) return true;
-  if (countUnits(aggregates.units) < plan.maxUnits) return false;
-  return !waitsForFeedback(plan) || countUnits(settledTally(plan, aggregates).units) >= plan.maxUnits;
+  if (now >= deadlineOf(plan)) return true;
+  return distinctUnits(waitsForFeedback(plan) ? settledTally(plan, aggregates) : aggregates) >= plan.maxUnits;
 }
 
 /** Every arm's figures in the metrics' own units, the control first. */
 function reportArms(plan: RolloutPlan, aggregates: RolloutAggregates): ArmReport[] {
   const split = aggregates.epochs.at(-1);
   const running = runningChallengers(plan, aggregates);
+  const current = currentTally(aggregates);
+  const findingsOf = (version: number): Finding[] => {
+    const { primary, guardrails } = assess(plan, aggregates, version);
+    return [primary, ...guardrails];
+  };
 
   return [plan.control, ...plan.challengers].map((version) => {
-    const assessment = version === plan.control ? undefined : assess(plan, aggregates, version);
-    const findings = assessment ? [assessment.primary, ...assessment.guardrails] : [];
+    const isControl = version === plan.control;
+    const dropped = !isControl && !running.includes(version);
+    const tally = dropped ? aggregates : current;
+    // The control is shown as its first challenger's comparison reads it.
+    const findings = findingsOf(isControl ? (running[0] ?? version) : version);
     return {
       version,
-      role: assessment ? 'challenger' : 'control',
+      role: isControl ? 'control' : 'challenger',
       share: split ? shareOf(split, version) : 0,
-      dropped: assessment !== undefined && !running.includes(version),
-      units: countUnits(aggregates.units, version),
-      fallbackShare: fallbackShare(aggregates, version),
-      metrics: metricsOf(plan).map((metric, index) => {
-        const cells = aggregates.cells.filter((cell) => cell.metric === metric && cell.version === version);
-        const totals = { n: countUnits(cells), sum: cells.reduce((total, { sum }) => total + sum, 0) };
-        return reportMetric(plan, { metric, ...totals }, findings[index]);
-      }),
+      dropped,
+      units: countUnits(tally.units, version),
+      fallbackShare: runShare(tally, FALLBACK, version),
+      metrics: findings.map((finding) => reportMetric(plan, { tally, version }, finding)),
     };
   });
 }
 
 function reportMetric(
   plan: RolloutPlan,
-  { metric, n, sum }: { metric: string; n: number; sum: number },
-  finding: Finding | undefined,
+  { tally, version }: { tally: Tally; version: number },
+  found: Finding,
 ): MetricReport {
+  const { metric, kind } = found;
+  const finding = version === plan.control ? undefined : found;
+  const { n, sum } = momentsOf({ ...tally, cells: feedbackCells(tally, metric, kind) }, metric, version);
   const { relative, toMean, toDifference } = describeMetric(metric, plan.costReference);
   const at = (radii: number): number | null => {
     if (!finding?.difference.units) return null;
@@ -113,6 +150,7 @@ function reportMetric(
   return {
     metric,
     role: metric === plan.metric ? 'primary' : 'guardrail',
+    kind,
     n,
     mean: n === 0 ? null : toMean(sum / n),
     difference: at(0),

@@ -1,17 +1,19 @@
 export { assign, changeShare, dropArms, openRollout } from './assign.js';
+export { type Clock, readClock } from './clock.js';
 export { decide } from './decide.js';
-export {
-  FALLBACK,
-  feedbackMetrics,
-  isFeedbackName,
-  isSignal,
-  metricsOf,
-  type RunSignals,
-  SIGNAL_NAMES,
-  type Signal,
-  signalValues,
-  waitsForFeedback,
-} from './metrics.js';
-export { planRollout } from './plan.js';
-export { rolloutStatus } from './status.js';
+export { isFeedbackName, type RunSignals, waitsForFeedback } from './metrics.js';
+export { guardNewFeedback, planRollout } from './plan.js';
+export { recentSince, rolloutStatus } from './status.js';
 export type * from './types.js';
+export {
+  addFeedback,
+  addRun,
+  type Cell,
+  type Cells,
+  countUnit,
+  listCells,
+  newUnit,
+  toTally,
+  type Unit,
+} from './units.js';
+export { OWN_MODEL_ADVICE } from './wording.js';

@@ -3,6 +3,11 @@ import type { RolloutPlan } from './types.js';
 /** What a recorded run tells a rollout. */
 export interface RunSignals {
   outcome: 'clean' | 'repaired' | 'reasked' | 'failed';
+  /** Whether the caller gave up before the answer came. */
+  aborted: boolean;
+  model: string | null;
+  /** Whether an earlier model of its list failed. */
+  fellBack: boolean;
   retries: number;
   latencyMs: number;
   cost: number | null;
@@ -55,8 +60,19 @@ function multipleOf(reference: number): Scale {
   return { ...LOGARITHM, tolerance: 0.2, margin: 0.05, toMean: (value) => value * reference, toDifference: unchanged };
 }
 
-/** Counted like a metric: 1 for a run that a fallback model served. The tab keeps it apart from any metric's name. */
+// These are summed like metrics. The tab keeps their stored names apart from any metric's.
+
+/** 1 for a run that a fallback model served. */
 export const FALLBACK = '\tfallback';
+/** 1 for a run of a challenger that changes only the model, if its caller brought a model of its own. */
+export const OVERRIDDEN = '\toverridden';
+/** One over a unit's number of runs. */
+export const RUN_WEIGHT = '\trun-weight';
+
+/** For each run, how much feedback it got and how far that fell short of 1; and the delay of feedback that came late. */
+export function feedbackMeasures(metric: string): { given: string; low: string; late: string } {
+  return { given: `${metric}\tgiven`, low: `${metric}\tlow`, late: `${metric}\tlate` };
+}
 
 const MAX_COST_MULTIPLE = 10;
 /** Stands in for a free call, which has no logarithm. */
@@ -67,6 +83,7 @@ const GAMEABLE_REVIEW_REASONS = ['confidence', 'ungrounded'];
 const SIGNALS = {
   valid: ({ outcome }) => Number(outcome === 'clean' || outcome === 'repaired'),
   failure: ({ outcome }) => Number(outcome === 'failed'),
+  aborted: ({ aborted }) => Number(aborted),
   retries: ({ retries }) => retries,
   latency: ({ latencyMs }) => Math.log(Math.max(latencyMs, 1)),
   cost: ({ cost }, { costReference }) => {
@@ -109,7 +126,7 @@ export function metricsOf(plan: RolloutPlan): string[] {
   return [plan.metric, ...plan.guardrails.map(({ metric }) => metric)];
 }
 
-export function feedbackMetrics(plan: RolloutPlan): string[] {
+function feedbackMetrics(plan: RolloutPlan): string[] {
   return metricsOf(plan).filter((name) => !isSignal(name));
 }
 
@@ -122,8 +139,14 @@ export function waitsForFeedback(plan: RolloutPlan): boolean {
 export function signalValues(plan: RolloutPlan, run: RunSignals): Record<string, number> {
   const values: Record<string, number> = {};
   for (const name of metricsOf(plan)) {
-    const value = isSignal(name) ? SIGNALS[name](run, plan) : null;
+    const value = isSignal(name) && isKnown(name, run) ? SIGNALS[name](run, plan) : null;
     if (value !== null && Number.isFinite(value)) values[name] = value;
   }
   return values;
+}
+
+/** An abandoned call is not a failure. Its wait is known, and if a reply had been rejected, so is what that took. */
+function isKnown(name: Signal, { aborted, retries }: RunSignals): boolean {
+  if (!aborted || name === 'aborted' || name === 'latency') return true;
+  return retries > 0 && (name === 'valid' || name === 'retries' || name === 'cost');
 }

@@ -1,15 +1,17 @@
 import { InputError } from '../core/index.js';
 import { bucketsEach } from './assign.js';
-import { describeMetric, isFeedbackName, isSignal, waitsForFeedback } from './metrics.js';
-import type { RolloutFacts, RolloutOptions, RolloutPlan } from './types.js';
+import { describeMetric, isFeedbackName, isSignal, metricsOf, waitsForFeedback } from './metrics.js';
+import type { Guardrail, RolloutFacts, RolloutOptions, RolloutPlan } from './types.js';
 
 export const DAY = 86_400_000;
 /** A promotion, or a finding of no difference, takes this many units in both arms. */
 export const UNITS_TO_CONCLUDE = 100;
+/** Feedback on fewer runs than this would take more units to be shown safe than a rollout has. */
+export const RARE_FEEDBACK = 0.05;
 
 const MAX_CHALLENGERS = 20;
 const MAX_GUARDRAILS = 20;
-const DEFAULT_GUARDRAILS = ['failure', 'latency', 'cost'];
+const DEFAULT_GUARDRAILS = ['failure', 'aborted', 'latency', 'cost'];
 
 /** Fills in the defaults, and refuses a rollout that could not reach a sound decision. */
 export function planRollout(options: RolloutOptions, facts: RolloutFacts): RolloutPlan {
@@ -35,10 +37,11 @@ export function planRollout(options: RolloutOptions, facts: RolloutFacts): Rollo
     share,
     metric,
     margin: marginOf(metric, costReference, facts.validRate),
-    guardrails: readGuardrails(options.guardrails, metric).map((name) => ({
-      metric: name,
-      tolerance: describeMetric(name, costReference).tolerance,
-    })),
+    guardrails: readGuardrails(options.guardrails, metric).map((name) => guardrailOn(name, costReference)),
+    guardsAllFeedback: options.guardrails === undefined,
+    needsFeedback: (metric === 'cost' || metric === 'latency') && !asksToPromote(options.auto),
+    hashes: facts.hashes ?? {},
+    modelChanges: facts.modelChanges ?? {},
     costReference,
     feedbackWindow,
     auto: readAuto(options.auto),
@@ -50,7 +53,34 @@ export function planRollout(options: RolloutOptions, facts: RolloutFacts): Rollo
     !waitsForFeedback(plan) || feedbackWindow < maxDays * DAY,
     'The rollout would end before any feedback counted. Shorten feedbackWindow (milliseconds) or raise maxDays.',
   );
-  return plan;
+  return guardNewFeedback(plan, facts.feedback ?? {});
+}
+
+/**
+ * The plan with a guardrail on each new kind of feedback, or the same plan if it takes none. `rates` has the fraction of
+ * runs that get each. Only a name's arrival chooses it, never its values, so the error bound holds.
+ */
+export function guardNewFeedback(plan: RolloutPlan, rates: Record<string, number>): RolloutPlan {
+  if (!plan.guardsAllFeedback || plan.feedbackWindow >= plan.maxDays * DAY) return plan;
+  const added = Object.entries(rates)
+    .filter(([name]) => isFeedbackName(name) && !metricsOf(plan).includes(name))
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, MAX_GUARDRAILS - plan.guardrails.length)
+    .map(([name, rate]) => ({ ...guardrailOn(name, null), optional: rate < RARE_FEEDBACK }));
+  return added.length === 0 ? plan : { ...plan, guardrails: [...plan.guardrails, ...added] };
+}
+
+/** When the rollout reaches its time limit. */
+export function deadlineOf({ startedAt, maxDays }: RolloutPlan): number {
+  return startedAt + maxDays * DAY;
+}
+
+function guardrailOn(metric: string, costReference: number | null): Guardrail {
+  return { metric, tolerance: describeMetric(metric, costReference).tolerance };
+}
+
+function asksToPromote(auto: RolloutOptions['auto']): boolean {
+  return auto === true || (typeof auto === 'object' && auto?.promote === true);
 }
 
 function ensure(condition: boolean, message: string): asserts condition {
@@ -101,6 +131,8 @@ const SIGNAL_SPELLINGS = new Map([
   ['first_try_validity', 'valid'],
   ['failures', 'failure'],
   ['failure_rate', 'failure'],
+  ['aborts', 'aborted'],
+  ['abort_rate', 'aborted'],
   ['retry_count', 'retries'],
   ['latency_ms', 'latency'],
   ['manual_review_required', 'review'],

@@ -1,33 +1,29 @@
-import { whole } from '../data/index.js';
-import { assess, countUnits, runningChallengers, UNITS_TO_ROLL_BACK } from './assess.js';
+import { count, whole } from '../data/index.js';
+import { assess, type Finding, RETURNING, runningChallengers, settledTally, UNITS_TO_ROLL_BACK } from './assess.js';
 import { challengerShare } from './assign.js';
-import { applyRules, decide } from './decide.js';
-import { waitsForFeedback } from './metrics.js';
-import type { RolloutAggregates, RolloutPlan, RolloutRecord, RolloutStatus } from './types.js';
+import { countUnits, currentTally, distinctUnits } from './comparison.js';
+import { decide, isDecided } from './decide.js';
+import { isSignal, waitsForFeedback } from './metrics.js';
+import { DAY, deadlineOf } from './plan.js';
+import type { Decision, RolloutRecord, RolloutStatus, Waiting } from './types.js';
 
+/** What a running rollout waits for. */
 interface Outlook {
+  waiting: Waiting | null;
   unitsNeeded: number | null;
-  sentence: string;
+  sentence?: string;
 }
+
+const HOUR = DAY / 24;
 
 /** Where a rollout stands, in figures and in plain words. */
 export function rolloutStatus(record: RolloutRecord, now: number): RolloutStatus {
   const { id, name, plan, state, aggregates, endedAt = null, winner = null } = record;
   const decision = decide(plan, aggregates, endedAt ?? now);
   const split = aggregates.epochs.at(-1);
-
-  let summary = record.reason ?? (state === 'stopped' ? 'Stopped before a decision.' : decision.reason);
-  let unitsNeeded: number | null = null;
-  if (state === 'running') {
-    summary = decision.reason;
-    if (decision.action !== 'continue') summary = `A decision is due, and the next check applies it: ${summary}`;
-    if (decision.action !== 'continue' || decision.recommended) unitsNeeded = 0;
-    else if (!decision.alarm) {
-      const outlook = outlookOf(plan, aggregates);
-      unitsNeeded = outlook.unitsNeeded;
-      summary = `${summary} ${outlook.sentence}`;
-    }
-  }
+  const outlook = state === 'running' ? outlookOf(record, decision, now) : undefined;
+  const due = decision.action !== 'continue' && 'A decision is due, and the next check applies it:';
+  const ending = record.reason ?? (state === 'stopped' ? 'Stopped before a decision.' : decision.reason);
 
   return {
     id,
@@ -37,46 +33,118 @@ export function rolloutStatus(record: RolloutRecord, now: number): RolloutStatus
     metric: plan.metric,
     guardrails: plan.guardrails.map(({ metric }) => metric),
     share: split ? challengerShare(split) : plan.share,
-    units: countUnits(aggregates.units),
-    unitsNeeded,
+    units: distinctUnits(aggregates),
+    unitsNeeded: outlook?.unitsNeeded ?? null,
+    waiting: outlook?.waiting ?? null,
     alarm: decision.alarm,
     recommended: state === 'running' ? (decision.recommended ?? null) : null,
     winner,
-    summary,
+    summary: outlook ? [due, decision.reason, outlook.sentence].filter(Boolean).join(' ') : ending,
     arms: decision.evidence.arms,
     startedAt: plan.startedAt,
     endedAt,
   };
 }
 
-function outlookOf(plan: RolloutPlan, aggregates: RolloutAggregates): Outlook {
-  const arms = runningChallengers(plan, aggregates).map((version) => assess(plan, aggregates, version));
-  const uneven = arms.flatMap(({ primary, guardrails }) => [primary, ...guardrails]).find((it) => it.uneven);
-  if (uneven) {
-    const sentence = `The versions differ in how often they get "${uneven.metric}" feedback at all, so promotion is on hold.`;
-    return { unitsNeeded: null, sentence };
-  }
-  const units = countUnits(aggregates.units);
-  if (units === 0 || arms.every(({ primary }) => primary.difference.units < UNITS_TO_ROLL_BACK)) {
-    return { unitsNeeded: null, sentence: 'It is too early to say how many more units a decision needs.' };
-  }
-  if (waitsForFeedback(plan) && wouldDecide(plan, aggregates, 1)) {
-    return { unitsNeeded: 0, sentence: 'There are enough units; a decision waits for their feedback window to close.' };
-  }
-  for (let growth = 1.05; units * growth <= plan.maxUnits; growth *= 1.05) {
-    if (!wouldDecide(plan, aggregates, growth)) continue;
-    const unitsNeeded = Number(Math.ceil(units * (growth - 1)).toPrecision(2));
-    return { unitsNeeded, sentence: `If this trend holds, a decision needs about ${whole(unitsNeeded)} more units.` };
-  }
-  const unitsNeeded = Math.max(0, plan.maxUnits - units);
-  return { unitsNeeded, sentence: `If this trend holds, it ends inconclusive after ${whole(unitsNeeded)} more units.` };
+/** Units that were first seen after this time show how fast new ones come: those of the latter half, of 1 to 7 days. */
+export function recentSince(startedAt: number, now: number): number {
+  return now - Math.min(Math.max((now - startedAt) / 2, DAY), 7 * DAY);
 }
 
-/** Whether the rules would act on this many times the data, all settled, with the same means and spread. */
-function wouldDecide(plan: RolloutPlan, { epochs, cells }: RolloutAggregates, growth: number): boolean {
-  const grown = cells.map((it) => ({ ...it, n: it.n * growth, sum: it.sum * growth, sumSq: it.sumSq * growth }));
-  // Unit counts are left out: multiplied, their chance imbalance would set off the alarms.
-  const projected = { epochs, units: [], cells: grown, alarm: false };
-  const { action, recommended } = applyRules({ ...plan, feedbackWindow: 0 }, projected, plan.startedAt);
-  return action !== 'continue' || recommended !== undefined;
+function outlookOf(record: RolloutRecord, decision: Decision, now: number): Outlook {
+  const { plan, aggregates, arrivals } = record;
+  if (decision.action !== 'continue') return { waiting: null, unitsNeeded: 0 };
+  if (decision.recommended || decision.alarm) {
+    return { waiting: { for: 'person', until: null }, unitsNeeded: decision.recommended ? 0 : null };
+  }
+
+  const deadline = deadlineOf(plan);
+  const limit = `Without a decision it ends inconclusive on ${formatTime(deadline)}.`;
+  const waitFor = (what: Waiting['for'], sentence: string, unitsNeeded: number | null = null): Outlook => ({
+    waiting: { for: what, until: deadline },
+    unitsNeeded,
+    sentence: `${sentence} ${limit}`.trim(),
+  });
+  const versions = runningChallengers(plan, aggregates);
+  const arms = versions.map((version) => assess(plan, aggregates, version));
+  const findings = arms.flatMap(({ primary, guardrails }) => [primary, ...guardrails]);
+  const late = findings.find(({ windowNeeded, verdict }) => windowNeeded !== undefined && verdict === 'open');
+  if (late) return waitFor('person', describeLateness(late, plan.feedbackWindow));
+  if (arms.every(({ ownModels }) => !ownModels))
+    return waitFor('person', 'Too many runs used another model than their version names, so nothing will be promoted.');
+  const uneven = findings.find((it) => it.uneven);
+  if (uneven) {
+    const differ = `The versions differ in how often they get "${uneven.metric}" feedback at all`;
+    return waitFor('feedback', `${differ}, so their scores cannot be compared and promotion is on hold.`);
+  }
+
+  const units = countUnits(currentTally(aggregates).units);
+  const distinct = distinctUnits(aggregates);
+  const hasData = ({ difference }: Finding): boolean => difference.units >= UNITS_TO_ROLL_BACK;
+  const unscored = findings.find((it) => it.verdict === 'open' && it.difference.units === 0 && waitsFor(it, record));
+  if (unscored) return waitFor('feedback', `It is waiting for "${unscored.metric}" feedback on both versions.`);
+
+  const decidesAt = (growth: number): boolean =>
+    isDecided(versions.map((version) => assess({ ...plan, feedbackWindow: 0 }, aggregates, version, growth)));
+  const isUnsettled = countUnits(settledTally(plan, aggregates).units) < countUnits(aggregates.units);
+  if (waitsForFeedback(plan) && isUnsettled && (decidesAt(1) || distinct >= plan.maxUnits)) {
+    const until = Math.min(deadline, (arrivals?.lastAt ?? now) + plan.feedbackWindow);
+    const sentence = `There are enough units; a decision waits for their feedback window, which closes by ${formatTime(until)}.`;
+    return { waiting: { for: 'feedback', until }, unitsNeeded: 0, sentence };
+  }
+
+  const expected = unitsToCome(record, now);
+  if (distinct > 0 && expected === 0) {
+    const since = formatTime(recentSince(plan.startedAt, now));
+    const same = `No new unit has come since ${since}, so it is waiting for more runs of the same ${count(distinct, 'unit')}.`;
+    if (arms.some(({ primary }) => primary.difference.units >= RETURNING.units)) return waitFor('runs', same);
+    const advice = distinct >= 2 * RETURNING.units ? 'bring the share nearer to 50%' : 'with so few, use an eval';
+    return waitFor('runs', `${same} A promotion takes at least ${RETURNING.units} on each version: ${advice}.`);
+  }
+  if (!arms.some(({ primary }) => hasData(primary))) {
+    return waitFor('units', 'It is too early to say how many more units a decision needs.');
+  }
+  const room = Math.max(0, plan.maxUnits - distinct);
+  for (let growth = 1.05; units * (growth - 1) <= room; growth *= 1.05) {
+    if (!decidesAt(growth)) continue;
+    const needed = rounded(units * (growth - 1));
+    if (needed > expected) break;
+    return waitFor('units', `If this trend holds, a decision needs about ${whole(needed)} more units.`, needed);
+  }
+  if (room > expected) {
+    return waitFor(
+      'units',
+      `At this pace about ${whole(rounded(expected))} more units will come in time, too few if this trend holds.`,
+    );
+  }
+  const sentence = `If this trend holds, it ends inconclusive after ${whole(room)} more units.`;
+  return { ...waitFor('units', '', room), sentence };
+}
+
+/** Whether a metric lacks data although both arms have had units enough. */
+function waitsFor({ metric }: Finding, { aggregates, plan }: RolloutRecord): boolean {
+  const { units } = currentTally(aggregates);
+  const control = countUnits(units, plan.control);
+  return !isSignal(metric) && Math.min(control, countUnits(units) - control) >= UNITS_TO_ROLL_BACK;
+}
+
+/** How many new units will come before the time limit, at the recent pace. */
+function unitsToCome({ plan, arrivals }: RolloutRecord, now: number): number {
+  if (!arrivals) return Number.POSITIVE_INFINITY;
+  const span = Math.max(HOUR, now - Math.max(plan.startedAt, recentSince(plan.startedAt, now)));
+  return (arrivals.recent / span) * Math.max(0, deadlineOf(plan) - now);
+}
+
+function describeLateness({ metric, windowNeeded = 0 }: Finding, window: number): string {
+  const hours = Math.ceil((1.25 * windowNeeded) / HOUR);
+  const present = count(Number((window / HOUR).toPrecision(3)), 'hour');
+  return `Most "${metric}" feedback comes too late for the feedback window of ${present}, so it cannot promote a version. Stop this rollout, and start one with feedbackWindow: ${hours * HOUR} (--feedback-window ${hours}h).`;
+}
+
+function rounded(units: number): number {
+  return Number(Math.ceil(units).toPrecision(2));
+}
+
+function formatTime(time: number): string {
+  return `${new Date(Math.min(time, Date.UTC(9999, 0))).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }

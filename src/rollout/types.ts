@@ -9,11 +9,11 @@ export interface RolloutOptions {
   share?: number;
   /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
   metric?: string;
-  /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `latency` and `cost`. */
+  /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `aborted`, `latency`, `cost` and all feedback. */
   guardrails?: readonly string[];
   /** Milliseconds to wait for a unit's feedback; 0 counts all of it at once. Default 24 hours. */
   feedbackWindow?: number;
-  /** Whether decisions are carried out, or only recommended. Default true. */
+  /** Whether decisions are carried out, or only recommended. Unless it is set, a gain in cost or latency alone is only recommended. */
   auto?: boolean | { promote?: boolean; rollback?: boolean };
   /** Default 20,000. */
   maxUnits?: number;
@@ -31,10 +31,24 @@ export interface RolloutFacts {
   meanCost?: number | null;
   /** The control's recent first-try validity, if known. */
   validRate?: number | null;
+  /** The feedback that the prompt has lately received, each with the fraction of runs that got it. */
+  feedback?: Record<string, number>;
+  /** The content hash of the control and of each challenger. */
+  hashes?: Record<number, string>;
+  /** The challengers that differ from the control only in their model, with that model. */
+  modelChanges?: Record<number, string>;
   now: number;
 }
 
-/** Everything that is fixed at the start. Changing any of it would void the error bound, so that takes a new rollout. */
+export interface Guardrail {
+  metric: string;
+  /** How much worse than the control a challenger may be. */
+  tolerance: number;
+  /** Feedback that nobody named does not hold up a promotion while it is too rare to be shown safe. */
+  optional?: boolean;
+}
+
+/** What is fixed at the start, since a choice made after seeing results would void the error bound. */
 export interface RolloutPlan {
   control: number;
   challengers: number[];
@@ -43,8 +57,14 @@ export interface RolloutPlan {
   metric: string;
   /** Differences in the primary metric below this are not worth a promotion. */
   margin: number;
-  /** Each with how much worse than the control a challenger may be. */
-  guardrails: { metric: string; tolerance: number }[];
+  guardrails: Guardrail[];
+  /** Whether feedback of any new name becomes a guardrail when it first arrives. */
+  guardsAllFeedback?: boolean;
+  /** Whether a promotion is only recommended unless some feedback is shown safe. */
+  needsFeedback?: boolean;
+  /** The text that the evidence is about, by version. A plan from before these were kept gets them at its next check. */
+  hashes?: Record<number, string>;
+  modelChanges?: Record<number, string>;
   /** Costs are divided by this. With none, they are compared by their logarithms, which need no scale. */
   costReference: number | null;
   feedbackWindow: number;
@@ -74,6 +94,8 @@ export interface ActiveArm {
 export interface UnitCount {
   version: number;
   epoch: number;
+  /** Whether these units also called in an earlier epoch. */
+  returned?: boolean;
   n: number;
 }
 
@@ -90,7 +112,7 @@ export interface Tally {
 export interface RolloutAggregates extends Tally {
   /** Every split so far, oldest first. */
   epochs: readonly ActiveRollout[];
-  /** Units first seen more than a feedback window ago, with the feedback that arrived inside it. */
+  /** Units first seen more than a feedback window ago, with the feedback that came within a window of its run. */
   settled?: Tally;
   /** Whether the sample ratio alarm has ever gone off. */
   alarm: boolean;
@@ -104,10 +126,14 @@ export type RolloutState = 'running' | 'promoted' | 'rolled-back' | 'no-differen
  */
 export type Verdict = 'better' | 'worse' | 'same' | 'safe' | 'unknown' | 'open';
 
+/** How a metric is read: as the mean of its `scores`, as runs free of `complaints`, or as runs that got `praise`. */
+export type FeedbackKind = 'scores' | 'complaints' | 'praise';
+
 /** A challenger against the control, in the metric's own units. Null stands for no data, or no bound. */
 export interface MetricReport {
   metric: string;
   role: 'primary' | 'guardrail';
+  kind: FeedbackKind;
   /** Units with a value. */
   n: number;
   /** The arm's mean; a geometric mean for latency. */
@@ -128,6 +154,7 @@ export interface ArmReport {
   /** Its share in the latest split. */
   share: number;
   dropped: boolean;
+  /** Its units in the comparison in force. */
   units: number;
   /** The part of its evidence that came from fallback models, from 0 to 1. */
   fallbackShare: number;
@@ -151,7 +178,7 @@ export type Ruling = {
 } & (
   | { action: 'continue' | 'drop'; state: 'running'; version?: number }
   | { action: 'end'; state: 'promoted'; version: number }
-  | { action: 'end'; state: 'rolled-back' | 'no-difference' | 'inconclusive'; version?: undefined }
+  | { action: 'end'; state: 'rolled-back' | 'no-difference' | 'inconclusive' | 'stopped'; version?: undefined }
 );
 
 export type Decision = Ruling & { reason: string; evidence: Evidence };
@@ -163,9 +190,18 @@ export interface RolloutRecord {
   plan: RolloutPlan;
   state: RolloutState;
   aggregates: RolloutAggregates;
+  /** How many units were first seen after `recentSince`, and when the last unit entered an epoch. */
+  arrivals?: { recent: number; lastAt: number | null };
   endedAt?: number | null;
   reason?: string | null;
   winner?: number | null;
+}
+
+/** What a running rollout waits for: new `units`, more `runs` of the same units, `feedback`, or a `person` to act. */
+export interface Waiting {
+  for: 'units' | 'runs' | 'feedback' | 'person';
+  /** When the wait ends at the latest. Null if only a person can end it. */
+  until: number | null;
 }
 
 /** A rollout's state, its figures for each version, and a summary in words. */
@@ -179,8 +215,9 @@ export interface RolloutStatus {
   /** The challengers' share in the latest split. */
   share: number;
   units: number;
-  /** Roughly how many more units a decision takes if the present trend holds. Null when ended, or too early to say. */
+  /** Roughly how many more units a decision takes if the present trend holds. Null if unknown, or if they will not come in time. */
   unitsNeeded: number | null;
+  waiting: Waiting | null;
   alarm: boolean;
   recommended: 'promote' | 'roll-back' | null;
   /** The version that was promoted. */

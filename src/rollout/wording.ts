@@ -5,6 +5,8 @@ import type { ArmReport, MetricReport, RolloutPlan, Ruling, Verdict } from './ty
 const ALARM =
   'The split of units does not match the share, so some runs are probably not being recorded. Nothing will be promoted: find the cause, stop this rollout and start a new one.';
 
+export const OWN_MODEL_ADVICE = "Remove `model` from the agent or the call, so that the prompt's is used.";
+
 /** A ruling in plain words. */
 export function describeRuling(plan: RolloutPlan, ruling: Ruling, arms: readonly ArmReport[]): string {
   const challengers = arms.filter(({ role, dropped }) => role === 'challenger' && !dropped);
@@ -16,15 +18,38 @@ export function describeRuling(plan: RolloutPlan, ruling: Ruling, arms: readonly
   else if (ruling.state === 'no-difference') sentences.unshift('No meaningful difference.', stays);
   else if (ruling.state === 'inconclusive') {
     sentences.unshift(`Inconclusive at the limit of ${whole(plan.maxUnits)} units or ${plan.maxDays} days.`, stays);
+  } else if (ruling.state === 'stopped') {
+    return `Stopped: the challenger changes only the model, and its callers name their own, which wins. ${OWN_MODEL_ADVICE}`;
   } else if (ruling.action === 'drop') sentences.unshift(`Dropped ${versions(ruling.harmful)}; the others go on.`);
   else if (ruling.recommended === 'promote') {
-    sentences.push(`Automatic promotion is off: promote version ${ruling.version} when you are ready.`);
+    const why = plan.auto.promote
+      ? 'No feedback shows that its answers are as good, so it is not promoted by itself'
+      : 'Automatic promotion is off';
+    sentences.push(`${why}: promote version ${ruling.version} when you are ready.`);
   } else if (ruling.recommended === 'roll-back') {
     sentences.push(`Automatic rollback is off: stop the rollout to take ${versions(ruling.harmful)} out of traffic.`);
   }
+  if (!ruling.recommended && !ruling.alarm && ruling.state !== 'promoted')
+    sentences.push(...challengers.flatMap((arm) => describeSaving(plan, arm)));
   sentences.push(...arms.filter(({ dropped, fallbackShare }) => !dropped && fallbackShare > 0).map(describeFallbacks));
   if (ruling.alarm && ruling.state === 'running') sentences.unshift(ALARM);
   return sentences.join(' ');
+}
+
+/** A challenger that does not win on the metric may still be worth releasing for its price or its speed. */
+function describeSaving(plan: RolloutPlan, { version, metrics, fallbackShare }: ArmReport): string[] {
+  const [primary, ...guardrails] = metrics as [MetricReport, ...MetricReport[]];
+  const { sign, tolerance } = describeMetric(primary.metric, plan.costReference);
+  const worst = sign > 0 ? primary.low : primary.high;
+  const isClose =
+    primary.verdict === 'open' && primary.kind === 'scores' && worst !== null && sign * worst > -tolerance;
+  const isSafe = guardrails.every(({ verdict }) => verdict === 'safe' || verdict === 'unknown');
+  const saving = guardrails.find(({ relative, high }) => relative && high !== null && high < -0.05);
+  if (!saving || !isSafe || fallbackShare >= 0.5 || !(primary.verdict === 'same' || isClose)) return [];
+  const gain = `${Math.round(-100 * (saving.difference ?? 0))}% ${saving.metric === 'cost' ? 'cheaper' : 'faster'}`;
+  return [
+    `Version ${version} is as good on ${primary.metric}, and ${gain}. To release on that, promote it, or roll it out with the metric ${saving.metric} and the guardrail ${primary.metric}.`,
+  ];
 }
 
 function describeFallbacks({ version, fallbackShare }: ArmReport): string {
@@ -48,7 +73,10 @@ function describeArm(plan: RolloutPlan, { version, units, metrics }: ArmReport):
       ...guardrails('open').map((it) =>
         it.n === 0 ? describeMissingData(it) : `Not yet shown safe: ${describeDifference(it)}.`,
       ),
-      ...guardrails('unknown').map(({ metric }) => `The guardrail ${metric} is unknown, and was not checked.`),
+      ...guardrails('unknown').map(
+        ({ metric }) =>
+          `The guardrail ${metric} is ${isSignal(metric) ? 'unknown' : 'too rare to judge'}, and was not checked.`,
+      ),
     ].join(' ');
   }
   if (isAhead(plan, primary))
@@ -68,11 +96,12 @@ function describeMissingData({ metric }: MetricReport): string {
 }
 
 /** As in `valid: +5.0 points (+1.4 to +8.6)`. */
-function describeDifference({ metric, difference, low, high, relative }: MetricReport): string {
+function describeDifference({ metric, kind, difference, low, high, relative }: MetricReport): string {
   const [factor, digits, unit] = metric === 'retries' ? [1, 2, ' a run'] : [100, 1, relative ? '%' : ' points'];
   const signed = (value: number | null): string =>
     value === null ? 'unbounded' : `${value < 0 ? '' : '+'}${(value * factor).toFixed(digits)}`;
-  return difference === null ? metric : `${metric}: ${signed(difference)}${unit} (${signed(low)} to ${signed(high)})`;
+  const name = kind === 'scores' ? metric : `${metric} (runs with ${kind === 'praise' ? 'praise' : 'no complaint'})`;
+  return difference === null ? name : `${name}: ${signed(difference)}${unit} (${signed(low)} to ${signed(high)})`;
 }
 
 function versions(numbers: readonly number[]): string {

@@ -75,18 +75,46 @@ async function play(store, name, batches) {
   return feedback;
 }
 
-/** Each unit with the runs that count for it. `runs` are oldest first. */
+/** Each unit in each epoch that it entered, with its runs there. `runs` are oldest first. */
 function unitsOf(runs) {
-  return [...new Set(runs.map(({ unit }) => unit))].map((unit) => {
-    const own = runs.filter((run) => run.unit === unit);
-    const { epoch, arm } = own[0].rollout;
-    return { epoch, arm, firstSeen: own[0].createdAt, runs: own.filter(({ rollout }) => rollout.epoch === epoch) };
+  const units = [];
+  for (const run of runs) {
+    const { epoch, arm } = run.rollout;
+    const own = units.filter(({ name }) => name === run.unit);
+    if (own.every((unit) => unit.epoch < epoch)) {
+      units.push({ name: run.unit, epoch, arm, returned: own.length > 0, firstSeen: run.createdAt, runs: [run] });
+    } else own.find((unit) => unit.epoch === epoch)?.runs.push(run);
+  }
+  return units;
+}
+
+/** The units of each comparison, of which the last is in force. */
+function comparisonsOf(units) {
+  const comparisons = [[]];
+  for (let epoch = 0; epoch <= Math.max(...units.map((unit) => unit.epoch)); epoch++) {
+    const entered = units.filter((unit) => unit.epoch === epoch);
+    const returned = entered.filter((unit) => unit.returned).length;
+    const restarts = returned > 0 && 3 * returned >= comparisons.at(-1).length;
+    comparisons.at(-1).push(...entered.filter((unit) => !unit.returned));
+    if (restarts) comparisons.push(entered);
+  }
+  return comparisons;
+}
+
+/** What is left of alpha after a comparison of these units. */
+function unspent(alpha, units, arm) {
+  const weights = [...new Set(units.map(({ epoch }) => epoch))].map((epoch) => {
+    const [a, b] = [1, arm].map(
+      (version) => units.filter((unit) => unit.arm === version && unit.epoch === epoch).length,
+    );
+    return (a * b) / (a + b || 1);
   });
+  return (alpha * (1 - alpha)) / Math.sqrt(1 + sum(weights) / 25);
 }
 
 function valueOn(metric, run) {
   if (metric === 'correct') return run.feedback.correct;
-  return run.error?.code === 'aborted' && metric !== 'latency' ? null : SIGNALS[metric](run);
+  return run.error?.code === 'aborted' && metric !== 'latency' && run.retryCount === 0 ? null : SIGNALS[metric](run);
 }
 
 function valuesOf(units, { metric, arm, epoch }) {
@@ -94,9 +122,11 @@ function valuesOf(units, { metric, arm, epoch }) {
   return known(chosen.map(({ runs }) => mean(known(runs.map((run) => valueOn(metric, run))))));
 }
 
-function intervalOf(units, metric, arm) {
+function intervalOf(comparisons, metric, arm) {
+  const units = comparisons.at(-1);
   const relative = metric === 'latency' || metric === 'cost';
-  const alpha = 0.05 / 2 / (metric === 'correct' ? 1 : GUARDRAILS.length);
+  const whole = 0.05 / 2 / (metric === 'correct' ? 1 : GUARDRAILS.length);
+  const alpha = comparisons.slice(0, -1).reduce((left, ended) => unspent(left, ended, arm), whole);
   const strata = [...new Set(units.map(({ epoch }) => epoch))].flatMap((epoch) => {
     const [a, b] = [1, arm].map((version) => valuesOf(units, { metric, arm: version, epoch }));
     if (a.length < 2 || b.length < 2) return [];
@@ -115,13 +145,14 @@ function intervalOf(units, metric, arm) {
   return { low: shown(D - c * SE), difference: shown(D) };
 }
 
-function expectArms(arms, units) {
+function expectArms(arms, comparisons) {
+  const units = comparisons.at(-1);
   for (const { version: arm, units: count, metrics } of arms) {
     expect(count).toBe(units.filter((unit) => unit.arm === arm).length);
     for (const report of metrics) {
       const values = valuesOf(units, { metric: report.metric, arm });
       const level = values.length > 0 && report.relative ? Math.exp(mean(values)) : mean(values);
-      const interval = arm === 1 ? {} : intervalOf(units, report.metric, arm);
+      const interval = arm === 1 ? {} : intervalOf(comparisons, report.metric, arm);
       expect(report).toMatchObject({ n: values.length, mean: near(level), ...interval });
     }
   }
@@ -149,9 +180,10 @@ function expectStats(versions, runs) {
 function expectSettled({ cells }, units, feedback) {
   const values = units
     .filter(({ firstSeen }) => firstSeen < Date.now() - WINDOW)
-    .map(({ runs, firstSeen }) => {
-      const timely = ({ value, createdAt }) => value !== null && createdAt <= firstSeen + WINDOW;
-      return mean(known(runs.map(({ id }) => feedback.get(id).findLast(timely)?.value)));
+    .map(({ runs }) => {
+      const timely = (run) =>
+        feedback.get(run.id).findLast(({ value, createdAt }) => value !== null && createdAt <= run.createdAt + WINDOW);
+      return mean(known(runs.map((run) => timely(run)?.value)));
     });
   const total = (column) => sum(cells.filter(({ metric }) => metric === 'correct').map((cell) => cell[column]));
   expect(total('n')).toBe(known(values).length);
@@ -175,7 +207,7 @@ eachSqlStore(({ open, freshUrl, execute }) => {
       expectStats((await store.runs.stats(name)).versions, await stored());
       await store.runs.erase({ unit: batches[0].calls[0].unit });
       const units = unitsOf(await stored());
-      expectArms((await store.rollouts.status(name)).arms, units);
+      expectArms((await store.rollouts.status(name)).arms, comparisonsOf(units));
       await store.rollouts.stop(name);
       const [{ evidence }] = await execute(url, `select evidence from cuecard_rollouts where id = '${id}'`);
       expectSettled(JSON.parse(evidence).settled, units, feedback);

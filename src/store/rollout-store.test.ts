@@ -124,7 +124,7 @@ eachStore(({ open, freshUrl }) => {
   describe('aggregates', () => {
     const challenger = async (store) => (await store.rollouts.status('grader')).arms[1];
 
-    it("counts a unit once, by the mean of its first epoch's live runs", async () => {
+    it('counts a unit once, by the mean of its live runs in one epoch', async () => {
       const store = await withVersions(await open());
       await store.rollouts.start('grader', EVEN);
       const { rollout } = await entryOf(store);
@@ -134,7 +134,6 @@ eachStore(({ open, freshUrl }) => {
       await write(store, [...first, ...[1, 2, 3].map(() => runOf(rollout, 'a', failed, 2))]);
       await store.rollouts.share('grader', 0.6);
       await write(store, [
-        runOf({ ...rollout, epoch: 1 }, 'b', failed, 2),
         runOf(rollout, 'b', { ...failed, source: 'eval' }, 2),
         runOf(rollout, 'b', { ...failed, error: { code: 'aborted', fault: 'caller', message: '' } }, 2),
       ]);
@@ -142,6 +141,9 @@ eachStore(({ open, freshUrl }) => {
 
       await store.runs.erase({ unit: 'a' });
       expect(await challenger(store)).toMatchObject({ units: 1, metrics: [{ n: 1, mean: 1 }] });
+
+      await write(store, [runOf({ ...rollout, epoch: 1 }, 'b', failed, 2)]);
+      expect(await challenger(store)).toMatchObject({ units: 1, metrics: [{ n: 1, mean: 0 }] });
     });
 
     it('credits feedback that comes early, late or again, and takes none for zero', async () => {

@@ -1,10 +1,9 @@
-// Prints the table of docs/rollouts.md, and fails if a figure misses its target. An argument filters rows by name.
+// Prints the table of docs/rollouts.md, and fails if a figure misses its target. The arguments filter rows by name, and set the repetitions.
 import { fileURLToPath } from 'node:url';
 import { runnerImport } from 'vite';
 import { meetsTarget, scenarios } from './scenarios.js';
 import { simulate } from './trial.js';
 
-const REPETITIONS = 2000;
 const { module: product } = await runnerImport(fileURLToPath(new URL('product.ts', import.meta.url)));
 const number = (value) => value.toLocaleString('en-US');
 
@@ -16,7 +15,7 @@ function cell(figure) {
 
 console.log('| Scenario | Result (target) |\n|---|---|');
 for (const scenario of scenarios.filter(({ name }) => name.includes(process.argv[2] ?? ''))) {
-  const trials = simulate(product, scenario, REPETITIONS);
+  const trials = simulate(product, scenario, Number(process.argv[3] ?? (scenario.call ? 300 : 2000)));
   const figures = scenario.figures.map((measure) => measure(trials));
   console.log(`| ${scenario.name} | ${figures.map(cell).join('; ')} |`);
   if (!figures.every(meetsTarget)) process.exitCode = 1;

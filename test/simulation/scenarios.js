@@ -81,6 +81,54 @@ const ratio = (name, setup, figures) => ({
   figures,
 });
 
+// These play whole days. Each of `users` calls once a day, `newUsers` come each day and call once, and `shares` is by day.
+const HOUR = 3_600_000;
+const RAMP = { 0: 0.1, 2: 0.5 };
+const STEPS = { 0: 0.05, 2: 0.1, 4: 0.25, 7: 0.5, 14: 0.6 };
+/** With `steady`, that fraction of a user's calls go the way that they always do for this user. */
+const scored =
+  (control, challenger, steady = 0) =>
+  (random, { version, trait }) => ({
+    correct: Number((random() < steady ? trait : random()) < (version === 1 ? control : challenger)),
+  });
+const driftingScores = (random, { day }) => ({ correct: Number(random() < 0.9 - day / 140) });
+const complaints =
+  (control, challenger) =>
+  (random, { version }) =>
+    random() < (version === 1 ? control : challenger) ? { correct: 0 } : {};
+/** The challenger gives valid answers more often, if `gain` is set. Callers give up at these rates. */
+const abandoned =
+  (control, challenger, gain = 0) =>
+  (random, { version }) =>
+    random() < (version === 1 ? control : challenger)
+      ? { outcome: 'failed', aborted: true }
+      : { outcome: random() < 0.85 + (version - 1) * gain ? 'clean' : 'reasked' };
+/** Half of the runs get feedback: bad after 4 hours on average, and good after 16. */
+const lateScores =
+  (control, challenger) =>
+  (random, { version }) => {
+    const correct = Number(random() < (version === 1 ? control : challenger));
+    return random() < 0.5 ? {} : { correct, delay: -Math.log(1 - random()) * (correct ? 16 : 4) * HOUR };
+  };
+const medianDays = quantile('median days', 'days', 0.5);
+const wrong = (...states) =>
+  atMost(
+    percent('% false decisions', ({ state }) => states.includes(state)),
+    5,
+  );
+const alike = (name, setup) => ({ name, ...setup, figures: [wrong('promoted', 'rolled-back')] });
+const better = (name, setup) => ({
+  name,
+  days: 14,
+  ...setup,
+  figures: [wrong('rolled-back', 'no-difference'), atLeast(promoted, 90), medianDays],
+});
+const worse = (name, setup) => ({
+  name,
+  ...setup,
+  figures: [wrong('promoted', 'no-difference'), atLeast(rolledBack, 90), medianDays],
+});
+
 export const scenarios = [
   identical('rate 0.5', { arms: rates(0.5, 0.5) }),
   identical('rate 0.9', { arms: rates(0.9, 0.9) }),
@@ -114,6 +162,18 @@ export const scenarios = [
   ratio('nothing lost, 50/50', {}, [atMost(alarmed, 0.3)]),
   ratio('nothing lost, 90/10', { share: 0.1 }, [atMost(alarmed, 0.3)]),
   ratio('10% of one arm lost', { lost: 0.1 }, [alarmed, atMost(medianUnits, 6700)]),
+  alike('Returning: 200 users, 10% to 50%, identical', { users: 200, shares: RAMP, call: scored(0.7, 0.7) }),
+  alike('Returning: the same, with steady users', { users: 200, shares: RAMP, call: scored(0.7, 0.7, 0.65) }),
+  alike('Returning: 400 users, 4 raises, both drift', { users: 400, shares: STEPS, call: driftingScores }),
+  better('Returning: 200 users, 10% to 50%, 0.70 to 0.90', { users: 200, shares: RAMP, call: scored(0.7, 0.9) }),
+  better('Returning: that gain, with steady users', { users: 200, shares: RAMP, call: scored(0.7, 0.9, 0.65) }),
+  alike('Complaints: 4% on both', { newUsers: 400, call: complaints(0.04, 0.04) }),
+  worse('Complaints: 4% to 20%', { newUsers: 400, call: complaints(0.04, 0.2) }),
+  worse('Complaints: 4% to 8%, 200 returning users', { users: 200, call: complaints(0.04, 0.08) }),
+  alike('Abandoned: 5% on both', { metric: 'valid', newUsers: 400, call: abandoned(0.05, 0.05) }),
+  worse('Abandoned: 1% to 12%, but more valid', { metric: 'valid', newUsers: 400, call: abandoned(0.01, 0.12, 0.1) }),
+  alike('Late feedback: identical at 0.7', { newUsers: 400, call: lateScores(0.7, 0.7) }),
+  better('Late feedback: 0.70 to 0.85', { newUsers: 400, call: lateScores(0.7, 0.85) }),
 ];
 
 export const meetsTarget = ({ value, min = -Infinity, max = Infinity }) => value >= min && value <= max;

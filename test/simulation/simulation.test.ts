@@ -13,6 +13,10 @@ test.each([
   ['Guardrails: 0.90 to 0.95, but reviews triple', 200],
   ['Guardrails: 0.90 to 0.95, but 50% slower', 200],
   ['Ratio: 10% of one arm lost', 200],
+  ['Returning: 200 users, 10% to 50%, 0.70 to 0.90', 40],
+  ['Complaints: 4% to 20%', 40],
+  ['Abandoned: 1% to 12%, but more valid', 40],
+  ['Late feedback: 0.70 to 0.85', 20],
 ])('%s meets its targets over %i repetitions', (name, repetitions) => {
   const scenario = scenarios.find((it) => it.name === name);
   const trials = simulate(product, scenario, repetitions);

@@ -1,4 +1,5 @@
 import { seeded } from '../support/random.js';
+import { simulateDays } from './days.js';
 
 const LOOK_EVERY = 20;
 const CONTROL = 1;
@@ -8,10 +9,11 @@ const CONTROL = 1;
  * `product` is the module product.ts, which plain Node cannot import.
  */
 export function simulate(product, scenario, repetitions) {
+  if (scenario.call) return simulateDays(product, scenario, repetitions);
   const { arms, share = 0.5, metric = 'valid', guardrails = [], margin } = scenario;
   const versions = arms.slice(1).map((_, index) => CONTROL + 1 + index);
   const facts = { control: CONTROL, hasSchema: true, meanCost: 1, now: 0 };
-  const planned = product.planRollout({ versions, share, metric, guardrails }, facts);
+  const planned = product.planRollout({ versions, share, metric, guardrails, auto: true }, facts);
   const plan = { ...planned, margin: margin ?? planned.margin };
   const epochs = [product.openRollout('simulated', plan)];
   if (scenario.rampTo) epochs.push(product.changeShare(epochs[0], scenario.rampTo));

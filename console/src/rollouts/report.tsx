@@ -5,7 +5,7 @@ import { Badge, Button, type Column, Facts, LinkButton, Section, Table, Time } f
 import { metricName, percent, whole } from '../wording/index.js';
 import { DifferenceChart } from './difference-chart.js';
 import { ShareDialog, StopDialog } from './steer-dialogs.js';
-import { challengersOf, formatDifference, formatMean, headlineOf, VERDICTS } from './verdicts.js';
+import { challengersOf, formatDifference, formatMean, headlineOf, READINGS, VERDICTS, waitingOf } from './verdicts.js';
 
 export function Report({ report, action }: { report: RolloutReport; action: ReactNode }): ReactNode {
   const isAdmin = useIsAdmin();
@@ -46,10 +46,8 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
           facts={[
             ['Share on trial', percent(report.share)],
             ['Units measured', whole(report.units)],
-            [
-              'Units to go',
-              running && (report.unitsNeeded === null ? 'Not known yet' : `about ${whole(report.unitsNeeded)}`),
-            ],
+            ['Waiting for', waitingOf(report)],
+            ['Until', report.waiting?.until && <Time at={report.waiting.until} />],
             ['Started', <Time key="started" at={report.startedAt} />],
             ['Ended', report.endedAt && <Time at={report.endedAt} />],
           ]}
@@ -82,10 +80,13 @@ function metricColumns(control: ArmReport, arm: ArmReport, running: boolean): Co
     {
       title: 'Metric',
       kind: 'lead',
-      cell: ({ metric, role }) => (
+      cell: ({ metric, role, kind }) => (
         <>
           {metricName(metric)}
-          <span className="hint clip">{role === 'primary' ? 'Goal' : 'Guardrail'}</span>
+          <span className="hint clip">
+            {role === 'primary' ? 'Goal' : 'Guardrail'}
+            {READINGS[kind]}
+          </span>
         </>
       ),
     },

@@ -25,7 +25,7 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
   const [share, setShare] = useState('10');
   const [picked, setPicked] = useState<string>();
   const [typedMetric, setTypedMetric] = useState('');
-  const [guarded, setGuarded] = useState(['failure', 'latency', 'cost']);
+  const [chosen, setGuarded] = useState<string[]>();
   const [wait, setWait] = useState('24');
   const [auto, setAuto] = useState(true);
   const checks = useSafetyChecks(versions.map((version) => ({ name, version })));
@@ -35,9 +35,11 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
   });
 
   const measured = useRead('GET /stats', { name }).data?.versions ?? [];
-  const metrics = [...new Set([...measured.flatMap(({ feedback }) => Object.keys(feedback)), ...SIGNALS.keys()])];
+  const feedback = [...new Set(measured.flatMap((stats) => Object.keys(stats.feedback)))];
+  const metrics = [...new Set([...feedback, ...SIGNALS.keys()])];
   const choice = picked ?? metrics[0];
   const metric = choice || typedMetric.trim();
+  const guarded = chosen ?? ['failure', 'aborted', 'latency', 'cost', ...feedback];
   const guardrails = guarded.filter((it) => it !== metric);
 
   return (
@@ -53,8 +55,9 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
           name,
           versions,
           metric,
-          guardrails,
-          auto,
+          // What was left alone is left to the defaults, which also guard feedback that has yet to arrive.
+          guardrails: chosen && guardrails,
+          auto: auto ? undefined : false,
           share: Number(share) / 100,
           feedbackWindow: Number(wait) * HOUR,
           force: checks.some(({ terms }) => terms.force),

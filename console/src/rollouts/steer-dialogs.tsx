@@ -9,7 +9,8 @@ interface Props {
   onClose(): void;
 }
 
-export function ShareDialog({ rollout: { name, share }, onClose }: Props): ReactNode {
+export function ShareDialog({ rollout, onClose }: Props): ReactNode {
+  const [{ id, name, share }] = useState(rollout);
   const [typed, setTyped] = useState(String(Math.round(share * 1000) / 10));
   const write = useWrite('POST /rollouts/share', (report) => {
     toast(`${percent(report.share)} of traffic is now on trial`);
@@ -21,7 +22,7 @@ export function ShareDialog({ rollout: { name, share }, onClose }: Props): React
       description="A larger share reaches a verdict sooner, and puts more callers on the new version."
       action="Change the share"
       write={write}
-      onSubmit={() => write.mutate({ name, share: Number(typed) / 100 })}
+      onSubmit={() => write.mutate({ name, id, share: Number(typed) / 100 })}
       onClose={onClose}
     >
       <ShareField value={typed} onChange={setTyped} />
@@ -29,7 +30,9 @@ export function ShareDialog({ rollout: { name, share }, onClose }: Props): React
   );
 }
 
-export function StopDialog({ rollout: { name, control }, onClose }: Props): ReactNode {
+export function StopDialog({ rollout, onClose }: Props): ReactNode {
+  // The page may move on to a newer rollout while this is open.
+  const [{ id, name, control }] = useState(rollout);
   const [note, setNote] = useState('');
   const write = useWrite('POST /rollouts/stop', () => {
     toast(`Stopped. Everyone gets version ${control}`);
@@ -42,7 +45,7 @@ export function StopDialog({ rollout: { name, control }, onClose }: Props): Reac
       description={`Every caller returns to version ${control} at once. The measurements are kept.`}
       action="Stop the rollout"
       write={write}
-      onSubmit={() => write.mutate({ name, note: note.trim() || undefined })}
+      onSubmit={() => write.mutate({ name, id, note: note.trim() || undefined })}
       onClose={onClose}
     >
       <TextField label="Note" placeholder="Why? (optional)" value={note} onChange={setNote} />

@@ -1,5 +1,5 @@
 import type { MetricReport, RolloutState, RolloutStatus, Verdict } from '../api/index.js';
-import { decimal, dollars, duration, percent, signed, signedFine, type Tone } from '../wording/index.js';
+import { decimal, dollars, duration, percent, signed, signedFine, type Tone, whole } from '../wording/index.js';
 
 export const STATES: Record<RolloutState, [label: string, tone: Tone]> = {
   running: ['Running', 'accent'],
@@ -18,6 +18,19 @@ export const VERDICTS: Record<Verdict, [label: string, tone: Tone]> = {
   unknown: ['Not measured', 'neutral'],
   open: ['Too early to say', 'neutral'],
 };
+
+/** What a metric's figures are, where they are not its mean. */
+export const READINGS: Record<MetricReport['kind'], string> = {
+  scores: '',
+  complaints: ' · runs with no complaint',
+  praise: ' · runs with praise',
+};
+
+const WAITS = { units: 'New units', runs: 'More runs', feedback: 'Feedback', person: 'You' };
+
+export function waitingOf({ waiting, unitsNeeded }: RolloutStatus): string | null {
+  return waiting && (unitsNeeded ? `about ${whole(unitsNeeded)} units` : WAITS[waiting.for]);
+}
 
 export function challengersOf({ arms }: RolloutStatus): string {
   return arms

@@ -55,6 +55,7 @@ export const REPAIRS: Record<RepairKind, string> = {
 export const SIGNALS = new Map([
   ['valid', 'Valid first try'],
   ['failure', 'Failures'],
+  ['aborted', 'Abandoned calls'],
   ['retries', 'Times asked again'],
   ['latency', 'Response time'],
   ['cost', 'Cost'],

@@ -8,9 +8,13 @@ import { collect } from '../pages.js';
 
 interface StartOptions extends Omit<RolloutOptions, 'version' | 'versions' | 'auto'>, Authorship {
   version?: VersionSelector[];
-  autoPromote: boolean;
+  autoPromote?: boolean;
   autoRollback: boolean;
   force?: boolean;
+}
+
+interface SteerOptions extends Authorship {
+  id?: string;
 }
 
 export async function start(
@@ -44,12 +48,12 @@ export async function status(cli: Cli, name: string | undefined, { id }: { id?: 
   ]);
 }
 
-export async function share(cli: Cli, name: string, fraction: number, { note }: Authorship): Promise<void> {
-  printRollout(cli, await (await cli.engine()).rollouts.share(name, fraction, { note }));
+export async function share(cli: Cli, name: string, fraction: number, { id, note }: SteerOptions): Promise<void> {
+  printRollout(cli, await (await cli.engine()).rollouts.share(name, fraction, { id, note }));
 }
 
-export async function stop(cli: Cli, name: string, { note }: Authorship): Promise<void> {
-  printRollout(cli, await (await cli.engine()).rollouts.stop(name, { note }));
+export async function stop(cli: Cli, name: string, { id, note }: SteerOptions): Promise<void> {
+  printRollout(cli, await (await cli.engine()).rollouts.stop(name, { id, note }));
 }
 
 function printRollout(cli: Cli, rollout: RolloutStatus): void {
@@ -79,11 +83,16 @@ function armsTable({ arms }: RolloutStatus): Text {
   return table(rows, [
     { title: 'VERSION', cell: ({ arm }) => arm && `${arm.version} ${roleOf(arm)}` },
     { title: 'UNITS', cell: ({ arm }) => arm && whole(arm.units), align: 'right' },
-    { title: 'METRIC', cell: ({ report }) => (report.role === 'primary' ? bold(report.metric) : report.metric) },
+    { title: 'METRIC', cell: ({ report }) => describeMetric(report) },
     { title: 'MEAN', cell: ({ report }) => known(report.mean, formatOf(report.metric)), align: 'right' },
     { title: 'DIFFERENCE', cell: ({ report }) => describeDifference(report), optional: true },
     { title: 'VERDICT', cell: ({ report }) => describeVerdict(report) },
   ]);
+}
+
+function describeMetric({ metric, role, kind }: MetricReport): Text {
+  const reading = kind === 'praise' ? ' (runs with praise)' : ' (runs with no complaint)';
+  return [role === 'primary' ? bold(metric) : metric, kind !== 'scores' && dim(reading)];
 }
 
 function roleOf({ role, dropped }: ArmReport): string {

@@ -105,8 +105,13 @@ export function declareRollouts(program: Command, declare: Declare): void {
     .option('--version <version>', 'A challenger, as an option', each(versionOrLatest))
     .option('--share <fraction>', 'What the challengers get together (default: 10%)', fraction)
     .option('--metric <name>', 'The signal or feedback that decides (default: valid)')
-    .option('--guardrails <names>', 'Metrics that must not get worse, or none (default: failure,latency,cost)', names)
+    .option(
+      '--guardrails <names>',
+      'Metrics that must not get worse, or none (default: failure,aborted,latency,cost and all feedback)',
+      names,
+    )
     .option('--feedback-window <duration>', "How long to wait for a unit's feedback (default: 24h)", duration)
+    .option('--auto-promote', 'Promote on cost or latency even if no feedback measures quality')
     .option('--no-auto-promote', 'Only recommend a promotion')
     .option('--no-auto-rollback', 'Only recommend a rollback')
     .option('--max-units <number>', 'Give up after this many units (default: 20000)', wholeNumber)
@@ -126,6 +131,7 @@ export function declareRollouts(program: Command, declare: Declare): void {
     load: async () => (await import('../commands/rollouts.js')).share,
   })
     .option(...NOTE)
+    .option('--id <id>', 'Refuse unless this is the rollout that is running')
     .argument('<name>', "The prompt's name")
     .argument('<share>', '0.5 or 50%', fraction);
 
@@ -133,7 +139,9 @@ export function declareRollouts(program: Command, declare: Declare): void {
     summary: 'End a rollout and keep the live version',
     examples: ['cuecard rollout stop grader -m "Wrong metric"'],
     load: async () => (await import('../commands/rollouts.js')).stop,
-  }).option(...NOTE);
+  })
+    .option(...NOTE)
+    .option('--id <id>', 'Refuse unless this is the rollout that is running');
 }
 
 function names(text: string): string[] {

@@ -118,11 +118,11 @@ export const rollouts = {
       share: s.number.optional(),
       /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
       metric: s.text.optional(),
-      /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `latency` and `cost`. */
+      /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `aborted`, `latency`, `cost` and all feedback. */
       guardrails: s.listOf(s.text).optional(),
       /** Milliseconds to wait for a unit's feedback; 0 counts all of it at once. Default 24 hours. */
       feedbackWindow: s.number.optional(),
-      /** Whether decisions are carried out, or only recommended. Default true. */
+      /** Whether decisions are carried out, or only recommended. Unless it is set, a gain in cost or latency alone is only recommended. */
       auto: s.auto.optional(),
       /** Default 20,000. */
       maxUnits: s.number.optional(),
@@ -153,12 +153,13 @@ export const rollouts = {
     input: (s) => ({ name: s.optionalText, state: s.rolloutState.optional(), ...s.pagingByNumber }),
     output: (s) => s.page(s.RolloutStatus),
   },
+  /** With `id`, it is refused unless that rollout is the one running. So is `stop`. */
   share: {
     route: 'POST /rollouts/share',
     role: 'admin',
     summary: 'Set the fraction of units that the challengers get together',
     args: ['name', 'share'],
-    input: (s) => ({ name: s.storedText, share: s.number, ...s.authorship }),
+    input: (s) => ({ name: s.storedText, share: s.number, id: s.optionalText, ...s.authorship }),
     output: (s) => s.RolloutReport,
     readsRuns: true,
     changesCatalog: true,
@@ -168,7 +169,7 @@ export const rollouts = {
     role: 'admin',
     summary: 'End a rollout and keep the control',
     args: ['name'],
-    input: (s) => ({ name: s.storedText, ...s.authorship }),
+    input: (s) => ({ name: s.storedText, id: s.optionalText, ...s.authorship }),
     output: (s) => s.RolloutReport,
     readsRuns: true,
     changesCatalog: true,

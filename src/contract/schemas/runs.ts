@@ -159,6 +159,7 @@ const difference = { difference: number.nullable(), ...interval };
 const metricReport = describes<rollout.MetricReport>({
   metric: text,
   role: z.enum(['primary', 'guardrail']),
+  kind: z.enum(['scores', 'complaints', 'praise']),
   n: number,
   mean: number.nullable(),
   relative: flag,
@@ -186,6 +187,7 @@ export const RolloutStatus = describes<rollout.RolloutStatus>({
   share: number,
   units: number,
   unitsNeeded: number.nullable(),
+  waiting: z.object({ for: z.enum(['units', 'runs', 'feedback', 'person']), until: number.nullable() }).nullable(),
   alarm: flag,
   recommended: z.enum(['promote', 'roll-back']).nullable(),
   winner: number.nullable(),

@@ -65,6 +65,8 @@ export interface Tables {
   cuecard_rollouts: RolloutTable;
   cuecard_rollout_units: UnitRow;
   cuecard_rollout_cells: CellRow;
+  /** `run` is what feedback needs to know of a pruned run, as JSON. */
+  cuecard_pruned_runs: { event_id: string; rollout_id: string; rollout_unit: string; run: string };
   /** The rollouts whose evidence came from a simulated model. */
   cuecard_simulated_rollouts: { rollout_id: string };
 }
@@ -231,6 +233,9 @@ export interface RolloutTable {
   winner: number | null;
   /** The aggregates at the end, which later data does not change. */
   evidence: string | null;
+  /** The latest time that was believed, and a leap beyond it that is not confirmed. */
+  checked_at: number | null;
+  leap_at: number | null;
 }
 
 export interface UnitRow {
@@ -238,6 +243,8 @@ export interface UnitRow {
   unit: string;
   version: number;
   epoch: number;
+  /** 1 if the unit also has a row for an earlier epoch. */
+  returned: number;
   first_seen: number;
   /** 1 until its feedback window has closed and it has been counted as settled. */
   waiting: number;
@@ -250,5 +257,6 @@ export interface CellRow extends MomentColumns {
   settled: number;
   version: number;
   epoch: number;
+  returned: number;
   metric: string;
 }

@@ -8,6 +8,7 @@ import { stamps } from './0007-stamps.js';
 import { fallbacks } from './0008-fallbacks.js';
 import { scopes } from './0009-scopes.js';
 import { seededVersions } from './0010-seeded-versions.js';
+import { rolloutEvidence } from './0011-rollout-evidence.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -22,4 +23,5 @@ export const MIGRATIONS: readonly Migration[] = [
   fallbacks,
   scopes,
   seededVersions,
+  rolloutEvidence,
 ];

@@ -8,7 +8,7 @@ import { refuseRisks, risksOf } from '../catalog/safety.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
-import { endRollout } from '../rollouts/index.js';
+import { endByHand } from '../rollouts/index.js';
 import { expectVersion } from './save.js';
 
 type LabelOperation = 'promote' | 'previewPromotion' | 'rollback' | 'previewRollback' | 'removeLabel';
@@ -36,7 +36,8 @@ export function labelHandlers(db: Database): Pick<StoreHandlers['prompts'], Labe
       return db.changeCatalog(async (tx) => {
         const move = await planRollback(tx, input);
         const change = describeMove(move);
-        if (change.version === change.previous) await endRollout(tx, input.name, `${by.actor} rolled it back.`, by);
+        if (change.version === change.previous)
+          await endByHand(tx, move.entry, { why: `${by.actor} rolled it back.`, by });
         else await applyMoves(tx, [move], by);
         return change;
       });
@@ -155,7 +156,8 @@ export async function applyMoves(tx: Queries, moves: readonly LabelMove[], by: A
   for (const { entry, version, action } of releases) {
     if (!entry.rollout) continue;
     const change = action === 'promote' ? `promoted version ${version}` : 'rolled the prompt back';
-    await endRollout(tx, entry.name, `${by.actor} ${version === null ? 'removed the production label' : change}.`, by);
+    const why = `${by.actor} ${version === null ? 'removed the production label' : change}.`;
+    await endByHand(tx, entry, { released: version, why, by });
   }
   const real = moves.filter(
     ({ entry, label, version }) => (labelledVersion(entry, label)?.version ?? null) !== version,

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
+import { liveVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { AppliedDecision, RolloutPoint } from '../../../contract/index.js';
 import { type ArmReport, decide, dropArms } from '../../../rollout/index.js';
 import { appendLog } from '../catalog/change-log.js';
@@ -7,11 +7,12 @@ import { readEntries } from '../catalog/entries.js';
 import { closeFulfilledRequests, moveLabels } from '../catalog/labels.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
-import { settleUnits } from '../runs/index.js';
+import { refreshRollout } from './refresh.js';
 import {
   closeRollout,
   ENGINE,
   endRollout,
+  isAsTried,
   openEpoch,
   ROLLOUT_COLUMNS,
   type Rollout,
@@ -29,30 +30,30 @@ export async function applyDecisions(db: Database, names?: readonly string[]): P
   const running = await select.where('state', '=', sql.lit('running')).execute();
   const wanted = names && new Set(names);
   const applied: AppliedDecision[] = [];
-  for (const row of running.filter(({ name }) => wanted?.has(name) ?? true)) {
-    await settleUnits(db, row.id, JSON.parse(row.plan));
+  for (const found of running.filter(({ name }) => wanted?.has(name) ?? true)) {
+    const { row, now } = await refreshRollout(db, found);
     const { plan, aggregates } = await toRollout(db.queries, row);
-    const { action, alarm, evidence } = decide(plan, aggregates, Date.now());
+    const { action, alarm, evidence } = decide(plan, aggregates, now);
     await extendHistory(db.queries, row, evidence);
     const promptChanged = (await revisionOf(db.queries, row.name)) !== row.checked_revision;
     if (action === 'continue' && alarm === aggregates.alarm && !promptChanged) continue;
-    const decision = await db.changeCatalog((tx) => applyDue(tx, row.name));
+    const decision = await db.changeCatalog((tx) => applyDue(tx, row.name, now));
     if (decision) applied.push(decision);
   }
   return applied;
 }
 
-async function applyDue(tx: Queries, name: string): Promise<AppliedDecision | undefined> {
+async function applyDue(tx: Queries, name: string, now: number): Promise<AppliedDecision | undefined> {
   const rollout = await runningRollout(tx, name);
   if (!rollout) return undefined;
   const entry = (await readEntries(tx, [name])).get(name) ?? { name, versions: [], labels: {} };
-  const applied = (await applyPromptChanges(tx, rollout, entry)) ?? (await applyDecision(tx, rollout, entry));
+  const applied = (await applyPromptChanges(tx, rollout, entry)) ?? (await applyDecision(tx, rollout, { entry, now }));
   const checked_revision = await revisionOf(tx, name);
   await tx.updateTable('cuecard_rollouts').set({ checked_revision }).where('id', '=', rollout.id).execute();
   return applied && { id: rollout.id, name, ...applied };
 }
 
-/** Plain SQL can seed a version that takes over, or deactivate or delete one that the rollout serves. */
+/** Plain SQL can seed a version that takes over, or deactivate, delete or replace one that the rollout serves. */
 async function applyPromptChanges(tx: Queries, rollout: Rollout, entry: PromptEntry): Promise<Applied | undefined> {
   const { id, name, split } = rollout;
   const stop = async (why: string): Promise<Applied> => {
@@ -61,20 +62,25 @@ async function applyPromptChanges(tx: Queries, rollout: Rollout, entry: PromptEn
   };
   const live = liveVersion(entry);
   if (!live?.active || live.version !== split.control) return stop(`version ${split.control} is no longer live.`);
+  if (!isAsTried(rollout, entry, split.control)) return stop(`version ${split.control} now has other content.`);
 
-  const gone = split.arms.map(({ version }) => version).filter((version) => !numberedVersion(entry, version)?.active);
+  const gone = split.arms.map(({ version }) => version).filter((version) => !isAsTried(rollout, entry, version));
   if (gone.length === 0) return undefined;
-  if (gone.length === split.arms.length) return stop('no challenger is active any more.');
-  const reason = `Dropped what is no longer active: version ${gone.join(', ')}.`;
+  if (gone.length === split.arms.length) return stop('no challenger is still active with the content that was tried.');
+  const reason = `Dropped what is no longer active, or has other content: version ${gone.join(', ')}.`;
   await openEpoch(tx, rollout, dropArms(split, gone));
   const detail = { rollout: id, state: 'running', reason, dropped: gone };
   await appendLog(tx, [{ action: 'rollout-drop', name, detail }], { actor: ENGINE });
   return { state: 'running', reason };
 }
 
-async function applyDecision(tx: Queries, rollout: Rollout, entry: PromptEntry): Promise<Applied | undefined> {
+async function applyDecision(
+  tx: Queries,
+  rollout: Rollout,
+  { entry, now }: { entry: PromptEntry; now: number },
+): Promise<Applied | undefined> {
   const { id, name, plan, aggregates, split } = rollout;
-  const decision = decide(plan, aggregates, Date.now());
+  const decision = decide(plan, aggregates, now);
   const { state, reason, evidence, alarm, harmful } = decision;
   const detail = { rollout: id, state, reason, evidence };
   const by = { actor: ENGINE, note: reason };

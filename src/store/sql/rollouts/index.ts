@@ -1,28 +1,47 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CheckedInput, Page, RolloutReport, StoreHandlers } from '../../../contract/index.js';
-import { NotFoundError } from '../../../core/index.js';
-import { changeShare, type RolloutStatus, rolloutStatus } from '../../../rollout/index.js';
+import { ConflictError, NotFoundError } from '../../../core/index.js';
+import { changeShare, type RolloutStatus, readClock, recentSince, rolloutStatus } from '../../../rollout/index.js';
 import { appendLog } from '../catalog/change-log.js';
+import { readEntries } from '../catalog/entries.js';
 import { authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import { type Queries, readPage } from '../db/queries.js';
-import { settleUnits } from '../runs/index.js';
+import { readArrivals } from '../runs/index.js';
 import { applyDecisions, pointOf, readHistory } from './decisions.js';
-import { endRollout, openEpoch, ROLLOUT_COLUMNS, type Rollout, runningRollout, toRollout } from './rollout-rows.js';
+import { refreshRollout } from './refresh.js';
+import {
+  clockOf,
+  endByHand,
+  openEpoch,
+  ROLLOUT_COLUMNS,
+  type Rollout,
+  type RolloutRow,
+  runningRollout,
+  toRollout,
+} from './rollout-rows.js';
 import { startRollout } from './start.js';
 
-export { endRollout } from './rollout-rows.js';
+export { endByHand, endRollout } from './rollout-rows.js';
 export { startRollout } from './start.js';
 
 export function rolloutHandlers(db: Database): StoreHandlers['rollouts'] {
   /** Makes a change to the running rollout, and reports on it as it is afterwards. */
-  async function change(name: string, work: (tx: Queries, rollout: Rollout) => Promise<void>): Promise<RolloutReport> {
+  async function change(
+    { name, id: expected }: { name: string; id?: string },
+    work: (tx: Queries, rollout: Rollout) => Promise<void>,
+  ): Promise<RolloutReport> {
     const id = await db.changeCatalog(async (tx) => {
       const rollout = await runningRollout(tx, name);
       if (!rollout) {
         throw new NotFoundError(
           'rollout',
           `"${name}" has no running rollout. Its status tells how the last one ended.`,
+        );
+      }
+      if (expected !== undefined && expected !== rollout.id) {
+        throw new ConflictError(
+          `Rollout ${expected} is not the one that "${name}" is running now. Look at that one, then try again.`,
         );
       }
       await work(tx, rollout);
@@ -35,17 +54,18 @@ export function rolloutHandlers(db: Database): StoreHandlers['rollouts'] {
     start: async (input) => report(db, input.name, await db.changeCatalog((tx) => startRollout(tx, input))),
     status: ({ name, id }) => report(db, name, id),
     list: (query) => db.read((tx) => listRollouts(tx, query)),
-    share: ({ name, share, ...by }) =>
-      change(name, async (tx, rollout) => {
+    share: ({ name, id, share, ...by }) =>
+      change({ name, id }, async (tx, rollout) => {
         const split = changeShare(rollout.split, share);
         if (split === rollout.split) return;
         await openEpoch(tx, rollout, split);
         await appendLog(tx, [{ action: 'rollout-share', name, detail: { rollout: rollout.id, share } }], authorOf(by));
       }),
-    stop: ({ name, ...by }) =>
-      change(name, (tx) => {
+    stop: ({ name, id, ...by }) =>
+      change({ name, id }, async (tx) => {
         const author = authorOf(by);
-        return endRollout(tx, name, `${author.actor} stopped it.`, author);
+        const entry = (await readEntries(tx, [name])).get(name) ?? { name, versions: [], labels: {} };
+        await endByHand(tx, entry, { why: `${author.actor} stopped it.`, by: author });
       }),
     decide: ({ names }) => applyDecisions(db, names),
   };
@@ -63,13 +83,19 @@ async function report(db: Database, name: string, id: string | undefined): Promi
     const message = id ? `has no rollout with the id ${id}.` : 'has never had a rollout. See `cuecard rollout start`.';
     throw new NotFoundError('rollout', `"${name}" ${message}`);
   }
-  if (row.state === 'running') await settleUnits(db, row.id, JSON.parse(row.plan));
-  const now = Date.now();
-  const status = rolloutStatus(await toRollout(db.queries, row), now);
+  const status = await statusOf(db.queries, row.state === 'running' ? (await refreshRollout(db, row)).row : row);
   const history = await readHistory(db.queries, row.id);
-  const present = pointOf(status.arms, status.endedAt ?? now);
+  const present = pointOf(status.arms, status.endedAt ?? Date.now());
   if (status.units > 0 && !isDeepStrictEqual(history.at(-1)?.arms, present.arms)) history.push(present);
   return { ...status, history };
+}
+
+async function statusOf(queries: Queries, row: RolloutRow): Promise<RolloutStatus> {
+  const rollout = await toRollout(queries, row);
+  const { time } = readClock(clockOf(row), Date.now());
+  if (row.state !== 'running') return rolloutStatus(rollout, time);
+  const arrivals = await readArrivals(queries, row.id, recentSince(rollout.plan.startedAt, time));
+  return rolloutStatus({ ...rollout, arrivals }, time);
 }
 
 async function listRollouts(tx: Queries, query: CheckedInput<'GET /rollouts'>): Promise<Page<RolloutStatus>> {
@@ -79,6 +105,6 @@ async function listRollouts(tx: Queries, query: CheckedInput<'GET /rollouts'>): 
     .where((eb) => eb.and({ name: query.name, state: query.state }));
   const page = await readPage(select, ['position', 'desc'], query);
   const items: RolloutStatus[] = [];
-  for (const row of page.items) items.push(rolloutStatus(await toRollout(tx, row), Date.now()));
+  for (const row of page.items) items.push(await statusOf(tx, row));
   return { items, next: page.next };
 }

@@ -1,6 +1,9 @@
 import type { Selectable } from 'kysely';
+import { numberedVersion, type PromptEntry } from '../../../catalog/index.js';
 import {
   type ActiveRollout,
+  type Clock,
+  decide,
   type RolloutAggregates,
   type RolloutPlan,
   type RolloutRecord,
@@ -16,7 +19,7 @@ import { readTallies } from '../runs/index.js';
 
 export const ROLLOUT_COLUMNS = [
   ...(['position', 'id', 'name', 'state', 'plan', 'epochs', 'alarm', 'checked_revision', 'charted'] as const),
-  ...(['ended_at', 'reason', 'winner', 'evidence'] as const),
+  ...(['ended_at', 'reason', 'winner', 'evidence', 'checked_at', 'leap_at'] as const),
 ];
 
 export type RolloutRow = Pick<Selectable<RolloutTable>, (typeof ROLLOUT_COLUMNS)[number]>;
@@ -37,6 +40,16 @@ export async function toRollout(queries: Queries, row: RolloutRow): Promise<Roll
     aggregates = { epochs, ...all, ...(waitsForFeedback(plan) && { settled }), alarm: Boolean(row.alarm) };
   } else aggregates = JSON.parse(row.evidence);
   return { id, name, state, plan, aggregates, split: epochs.at(-1), endedAt: row.ended_at, reason, winner };
+}
+
+export function clockOf({ plan, checked_at, leap_at }: RolloutRow): Clock {
+  return { checkedAt: checked_at ?? (JSON.parse(plan) as RolloutPlan).startedAt, leapAt: leap_at };
+}
+
+/** Whether a version is active, and still has the content that the rollout's evidence is about. */
+export function isAsTried({ plan }: Rollout, entry: PromptEntry, number: number): boolean {
+  const version = numberedVersion(entry, number);
+  return version?.active === true && version.hash === (plan.hashes?.[number] ?? version.hash);
 }
 
 export async function runningRollout(queries: Queries, name: string): Promise<Rollout | undefined> {
@@ -89,6 +102,32 @@ export async function endRollout(
   await closeRollout(tx, rollout, { state: 'stopped', reason: stoppedBecause(why) });
   const detail = { rollout: rollout.id, state: 'stopped', reason: stoppedBecause(why) };
   await appendLog(tx, [{ action: 'rollout-stop', name, detail }], by);
+}
+
+/**
+ * Ends the prompt's running rollout because a person chose a version: `released`, or else the control. If that is what
+ * the rollout recommends, it is recorded as the rollout's decision, with the evidence. `why` is a sentence.
+ */
+export async function endByHand(
+  tx: Queries,
+  entry: PromptEntry,
+  { released, why, by }: { released?: number | null; why: string; by: Author },
+): Promise<void> {
+  const rollout = await runningRollout(tx, entry.name);
+  if (!rollout) return;
+  const { id, name, plan, aggregates, split } = rollout;
+  const allowed = { ...plan, auto: { promote: true, rollback: true }, needsFeedback: false };
+  const { state, version, reason: finding, evidence } = decide(allowed, aggregates, Date.now());
+  const agrees =
+    state === 'promoted'
+      ? version === released && isAsTried(rollout, entry, version)
+      : state === 'rolled-back' && (released === undefined || released === split.control);
+  if (!agrees || state === 'running') return endRollout(tx, name, why, by);
+
+  const reason = `${finding} ${why}`;
+  await closeRollout(tx, rollout, { state, reason, winner: version });
+  const detail = { rollout: id, state, reason, evidence };
+  await appendLog(tx, [{ action: 'rollout-decision', name, version, previous: plan.control, detail }], by);
 }
 
 export function stoppedBecause(why: string): string {

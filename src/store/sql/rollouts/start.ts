@@ -10,6 +10,7 @@ import { refuseRisks, risksOf } from '../catalog/safety.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Queries } from '../db/queries.js';
 import { listRuns, readStats } from '../runs/index.js';
+import { readModelChanges } from './model-changes.js';
 import { revisionOf } from './rollout-rows.js';
 
 const WEEK = 7 * 86_400_000;
@@ -40,6 +41,7 @@ export async function startRollout(
     version: version === undefined ? undefined : numberOf(version),
     versions: versions?.map(numberOf),
   };
+  const tried = [version ?? [], versions ?? []].flat().map((selector) => requireUsable(entry, selector));
   const plan = planRollout(
     { ...options, ...challengers },
     {
@@ -47,6 +49,8 @@ export async function startRollout(
       // An agent in code may bring a schema that the store has not seen, so a metric that was named is accepted.
       hasSchema: (await hasSchema(tx, control)) ?? options.metric !== undefined,
       ...(await recentFigures(tx, control)),
+      hashes: Object.fromEntries([control, ...tried].map((it) => [it.version, it.hash])),
+      modelChanges: await readModelChanges(tx, control, tried),
       now: Date.now(),
     },
   );
@@ -100,10 +104,16 @@ function bindingRisks({ bind: from = {} }: PromptVersion, { name, version, bind:
 async function recentFigures(
   tx: Queries,
   { name, version }: PromptVersion,
-): Promise<Pick<RolloutFacts, 'meanCost' | 'validRate'>> {
+): Promise<Pick<RolloutFacts, 'meanCost' | 'validRate' | 'feedback'>> {
   const { versions } = await readStats(tx, { name, since: Date.now() - WEEK });
   const stats = versions.find((it) => it.version === version);
+  const runs = versions.reduce((total, it) => total + it.runs, 0);
+  const feedback = new Map<string, number>();
+  for (const [metric, { n }] of versions.flatMap((it) => Object.entries(it.feedback))) {
+    feedback.set(metric, (feedback.get(metric) ?? 0) + n / Math.max(1, runs));
+  }
   return {
+    feedback: Object.fromEntries(feedback),
     meanCost: stats?.cost.estimate,
     validRate: stats && stats.runs >= RUNS_FOR_A_RATE ? stats.valid.estimate : null,
   };

@@ -5,6 +5,7 @@ import { firstIdAt, storableName } from '../../../record/index.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { findRunIds } from './find-runs.js';
+import { deleteStubs, keepStubs } from './pruned-runs.js';
 import { forgetUnit } from './rollout-units.js';
 import { deleteTerms } from './terms.js';
 import { lockTotals } from './totals.js';
@@ -15,6 +16,7 @@ const CHUNK = 500;
 export async function pruneRuns(db: Database, before: number): Promise<{ runs: number }> {
   const runs = await deleteRuns(db, { until: before });
   await inChunks(db, (tx) => deleteOrphanFeedback(tx, before));
+  await inChunks(db, (tx) => deleteStubs(tx, { limit: CHUNK }));
   await inChunks(db, (tx) => deleteEndedUnits(tx, before));
   await db.write((tx) => deleteEvalCopies(tx, before));
   return { runs };
@@ -23,6 +25,7 @@ export async function pruneRuns(db: Database, before: number): Promise<{ runs: n
 export async function eraseUnit(db: Database, unit: string): Promise<{ runs: number }> {
   const runs = await deleteRuns(db, { unit });
   const stored = storableName(unit);
+  await inChunks(db, (tx) => deleteStubs(tx, { unit: stored, limit: CHUNK }));
   await db.write(async (tx) => {
     await lockTotals(tx);
     await forgetUnit(tx, stored);
@@ -52,7 +55,9 @@ function deleteRuns(db: Database, filter: RunFilter): Promise<number> {
     const ids = await findRunIds(tx, filter, { limit: CHUNK, cursor });
     if (ids.length === 0) return 0;
     cursor = ids.at(-1);
-    await tx.deleteFrom('cuecard_feedback').where('run_id', 'in', ids).execute();
+    const kept = filter.unit === undefined ? await keepStubs(tx, ids) : undefined;
+    const gone = ids.filter((id) => !kept?.has(id));
+    if (gone.length > 0) await tx.deleteFrom('cuecard_feedback').where('run_id', 'in', gone).execute();
     const deleted = await tx
       .deleteFrom('observability_events')
       .where('event_id', 'in', ids)

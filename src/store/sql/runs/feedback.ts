@@ -7,7 +7,7 @@ import type { FeedbackRow } from '../db/tables.js';
 
 const MAX_METRIC = 200;
 
-const SCORED_COLUMNS = [
+export const SCORED_COLUMNS = [
   'event_id',
   'created_at',
   'source',
@@ -72,6 +72,10 @@ export async function saveFeedback(
     for (const row of await readFeedback(tx, ids)) stored.set(row.run_id + row.metric, row);
     const select = tx.selectFrom('observability_events').select(SCORED_COLUMNS).where('event_id', 'in', ids);
     for (const run of await select.execute()) runs.set(run.event_id, run);
+    const missing = ids.filter((id) => !runs.has(id));
+    if (missing.length === 0) continue;
+    const stubs = tx.selectFrom('cuecard_pruned_runs').select(['event_id', 'run']).where('event_id', 'in', missing);
+    for (const { event_id, run } of await stubs.execute()) runs.set(event_id, JSON.parse(run));
   }
 
   const changed = new Map<string, FeedbackRow>();

@@ -7,7 +7,7 @@ import { writeBatch } from './write-batch.js';
 
 export { listRuns, recentVariableNames } from './read-runs.js';
 export { readStats } from './read-stats.js';
-export { readTallies, settleUnits } from './rollout-units.js';
+export { readArrivals, readTallies, recountUnits, settleUnits } from './rollout-units.js';
 export { lockTotals } from './totals.js';
 
 export function runHandlers(db: Database): StoreHandlers['runs'] {
