@@ -30,6 +30,15 @@ describe('comparing', () => {
     expect((await cuecard.runs.list({ source: 'eval' })).items).toHaveLength(80);
   });
 
+  it('refuses to compare two models under an agent that names its own', async () => {
+    const { cuecard, server } = await evalEngine([{ model: 'openai/large' }, { model: 'openai/small' }], () => 'yes');
+    const under = (model) => evaluate(cuecard, { versions, data: numberedRows(2), agent: agent({ name: 'A', model }) });
+    await expect(under('openai/large')).rejects.toThrow(/p@2 differs from p@1 only in its model/);
+    expect(server.calls).toEqual([]);
+    await under(undefined);
+    expect(new Set(server.calls.map(({ body }) => body.model))).toEqual(new Set(['large', 'small']));
+  });
+
   it('takes neither repeats nor rows of one source for more evidence', async () => {
     const { cuecard, server } = await evalEngine(TWO, (system) => (system === 'New.' ? 'yes' : 'no'));
     const data = numberedRows(20).map((row, index) => ({ ...row, Source: `document ${index % 5}` }));

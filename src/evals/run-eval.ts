@@ -17,7 +17,13 @@ import { isRunsExport, replayExport, replayRuns } from './replay.js';
 import { isUnscored, summarise } from './report.js';
 import { type EvalPlan, runCalls } from './run-calls.js';
 import { prepareScorer } from './scorers.js';
-import { type PinnedVersion, type PreparedVersion, pinVersion, prepareVersion } from './versions.js';
+import {
+  type PinnedVersion,
+  type PreparedVersion,
+  pinVersion,
+  prepareVersion,
+  refuseOverriddenModels,
+} from './versions.js';
 
 export async function runEval(cuecard: Cuecard, options: EvalOptions): Promise<EvalResult> {
   const createdAt = Date.now();
@@ -39,6 +45,7 @@ export async function runEval(cuecard: Cuecard, options: EvalOptions): Promise<E
   const [groups, slices] = [groupBy, by].map((column) => (column ? labelsIn(dataset, column) : undefined));
   const versions: PreparedVersion[] = [];
   for (const version of pinned) versions.push(await prepareVersion(cuecard, version, dataset));
+  refuseOverriddenModels(versions);
   const answers = new AnswerCache(cuecard, settings);
   const scorers: EvalPlan['scorers'] = [];
   for (const { name, minScore, ...scorer } of pinnedScorers) {

@@ -15,7 +15,7 @@ import type { AnyAgent, AnyTarget, Cuecard } from '../engine/index.js';
 import { findColumn } from '../files/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import type { ModelChoice, ToolDefinition } from '../model/index.js';
-import { compilePrompt, formatRef, type PromptVersion, parseRef } from '../prompt/index.js';
+import { changesOnlyModel, compilePrompt, formatRef, type PromptVersion, parseRef } from '../prompt/index.js';
 import { MissingVariablesError } from '../template/index.js';
 import { variableReader, variablesOf } from './cells.js';
 import { type Dataset, describeColumns, placeOf, withInputVariables } from './dataset.js';
@@ -164,6 +164,17 @@ function offering(
   const id = typeof stored === 'string' ? stored : 'replay';
   const tools = definitions.map((definition) => ({ ...definition, execute: () => undefined }));
   return { ...target, agent: defineAgent({ id, name: cuecard.catalog.agents.get(id)?.name ?? id, tools }) };
+}
+
+/** An agent's own model beats a prompt's, so under it two versions that differ only in their model make the same calls. */
+export function refuseOverriddenModels([first, ...others]: readonly PreparedVersion[]): void {
+  for (const { ref, version, agent, model, modelId } of others) {
+    if (!agent || model || !version || !first?.version || modelId !== first.modelId) continue;
+    if (!changesOnlyModel(first.version, version)) continue;
+    throw new InputError(
+      `${ref} differs from ${first.ref} only in its model, and the agent names its own, ${modelId}, which both would run on. Remove \`model\` from the agent, or evaluate without the agent.`,
+    );
+  }
 }
 
 function isRowFault(error: unknown): error is CuecardError {
