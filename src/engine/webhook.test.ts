@@ -105,9 +105,10 @@ eachSqlStore(({ open, freshUrl }) => {
     expect((await claim()).state).toBe('busy');
   });
 
-  it('refuses a bad url or an empty secret at once', async () => {
+  it('refuses a bad url or a bad secret at once', async () => {
     const store = await open();
     expect(() => createWebhook(store, { url: 'not a url', secret })).toThrow(/url/);
     expect(() => createWebhook(store, { url: 'http://127.0.0.1/', secret: 'whsec_' })).toThrow(/secret/);
+    expect(() => createWebhook(store, { url: 'http://127.0.0.1/', secret: 'my secret!' })).toThrow(/base64/);
   });
 });

@@ -5,7 +5,7 @@ import type { Claim, Outbox, Store } from '../store/index.js';
 
 export interface WebhookOptions {
   url: string;
-  /** `whsec_` and the key in base64, as Standard Webhooks has it. Any other text is itself the key. */
+  /** The key in base64, with or without `whsec_` before it, as Standard Webhooks has it. */
   secret: string;
   /** Told of each failed attempt. Must not throw. */
   onError?: (error: Error) => void;
@@ -103,8 +103,9 @@ function checkUrl(text: string): URL {
 }
 
 function signingKey(secret: string): Buffer {
-  const text = typeof secret === 'string' ? secret.trim() : '';
-  const key = text.startsWith('whsec_') ? Buffer.from(text.slice('whsec_'.length), 'base64') : Buffer.from(text);
-  if (key.length > 0) return key;
-  throw new InputError('A webhook needs a secret to sign with. Make one with: echo whsec_$(openssl rand -base64 32)');
+  const encoded = typeof secret === 'string' ? secret.trim().replace(/^whsec_/, '') : '';
+  if (/^[A-Za-z\d+/]{2,}={0,2}$/.test(encoded)) return Buffer.from(encoded, 'base64');
+  throw new InputError(
+    "A webhook's secret must be a key in base64. Make one with: echo whsec_$(openssl rand -base64 32)",
+  );
 }

@@ -33,7 +33,9 @@ export function createOutbox(queries: Queries): Outbox {
         .where((eb) => eb.and({ endpoint, delivered, attempts }))
         .executeTakeFirst();
       if (!numUpdatedRows) return { state: 'busy', until: now + leaseMs };
-      return { state: 'claimed', lease, id: `${id}-${next.id}`, attempt: attempts + 1, entry: toLogEntry(next) };
+      // A restored backup numbers new entries as it did lost ones, so the time tells them apart.
+      const messageId = `${id}-${next.id}-${Date.parse(next.at)}`;
+      return { state: 'claimed', lease, id: messageId, attempt: attempts + 1, entry: toLogEntry(next) };
     },
 
     async release(endpoint, { lease, retryAt }) {
