@@ -174,7 +174,8 @@ eachStore((source) => {
     const store = await source.open();
     const empty = await exported(store);
     for (const [text, reason] of [
-      [archive.slice(0, archive.length / 2), /is not JSON/],
+      [lines.slice(0, 5).join('\n').slice(0, -1), /line 5 is not JSON/],
+      [`${lines.slice(0, 5).join('\n')}\n`, /last line is missing/],
       [lines.slice(0, -1).join('\n'), /last line is missing/],
       [lines.toSpliced(3, 1).join('\n'), /should have \d+ rows/],
       [archive + archive, /after its end/],
