@@ -29,6 +29,6 @@ export { type FallbackPolicy, unsavedVersion } from './resolve.js';
 export type * from './run.js';
 export type { RunTarget as Target } from './run.js';
 export { newRunId } from './run-state.js';
-export { type Runtime, run, stream } from './runner.js';
+export { noModel, type Runtime, run, stream } from './runner.js';
 export type { Declared, KnownName, NamedReference, Remaining, StoredAgents, StoredPrompts } from './stored-types.js';
 export { type Tool, type ToolScope, type Toolset, tool } from './tool.js';

@@ -159,7 +159,7 @@ function assembleMessages(
   append(messages, turns);
   if (!placesHistory) append(messages, history);
   append(messages, input);
-  return { messages, examplesAt, stable, origins: { system: ownSystem, input: parts.input.messages } };
+  return { messages, examplesAt, stable, origins: { system: ownSystem, input: parts.input.messages, messages } };
 }
 
 /** The leading system messages, and the messages after them. */

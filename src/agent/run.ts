@@ -72,6 +72,8 @@ export interface Origins {
   system: string;
   /** The input. Apart from its leading system messages, these same objects are among the request's messages. */
   input: readonly Message[];
+  /** All of the request's messages. */
+  messages: readonly Message[];
 }
 
 /** The result of a run that succeeded. */

@@ -130,7 +130,7 @@ async function prepare(
   return { state, prepared, models, prompt, streaming, request, limits: limitsFor(state, runtime) };
 }
 
-function noModel({ name }: PromptVersion): never {
+export function noModel({ name }: PromptVersion): never {
   throw new InputError(
     `No model is set for '${name}'. Give the call, the agent or the prompt a \`model\`, or set CUECARD_MODEL. 'simulated' needs no key.`,
     { code: 'no_model' },

@@ -34,8 +34,13 @@ export function sourceOf(part: MediaPart): MediaSource {
     return { kind: 'data', mediaType, base64 };
   }
   if (/^https?:\/\//i.test(url) && URL.canParse(url)) return { kind: 'url', mediaType, url };
-  if (/^(file|assistant)[-_][\w-]+$/.test(url)) return { kind: 'upload', mediaType, id: url };
+  if (isUploadId(url)) return { kind: 'upload', mediaType, id: url };
   throw unusableMedia(part);
+}
+
+/** Whether a part's `url` is the id of a file that the provider holds. */
+export function isUploadId(url: string): boolean {
+  return /^(file|assistant)[-_][\w-]+$/.test(url);
 }
 
 export function unusableMedia({ type, url }: MediaPart): InputError {

@@ -5,7 +5,7 @@ import { Authenticator, refuseOtherOrigins } from './access/index.js';
 import { apiRoutes } from './api/index.js';
 import { consoleRoutes } from './console.js';
 import type { Http, ServerEnv, Services } from './context.js';
-import { answerGatewayError, gatewayRoutes } from './gateway/index.js';
+import { answerGatewayError, gatewayRoutes, trackOwners } from './gateway/index.js';
 import { answerError, noSuchRoute, responseDefaults } from './http/index.js';
 import { createMetrics, observeRequests } from './observe.js';
 
@@ -19,6 +19,7 @@ export function createApp(
   const { cuecard, closing } = services;
   const app = new Hono<ServerEnv>();
   const auth = new Authenticator(credentials, services.limits);
+  const ownerOf = trackOwners(services);
   const metrics = createMetrics(cuecard);
   const requireKey: MiddlewareHandler<ServerEnv> = async (http, next) => {
     refuseOtherOrigins(http);
@@ -29,7 +30,8 @@ export function createApp(
   app.use(observeRequests(services, metrics));
 
   // The gateway writes straight to the socket, so it comes before the middleware that works on a `Response`.
-  for (const [method, path, handle] of gatewayRoutes(services)) app.on(method, `/v1${path}`, requireKey, handle);
+  for (const [method, path, handle] of gatewayRoutes(services, ownerOf))
+    app.on(method, `/v1${path}`, requireKey, handle);
   app.all('/v1/*', noSuchRoute);
 
   app.use(...responseDefaults);
@@ -44,7 +46,7 @@ export function createApp(
     http.body(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),
   );
 
-  app.route('/api', apiRoutes({ ...services, auth }));
+  app.route('/api', apiRoutes({ ...services, auth, ownerOf }));
   app.route('/', consoleRoutes(consoleDir));
   app.all('*', noSuchRoute);
   return app.onError((error, http) => (isGateway(http) ? answerGatewayError : answerError)(error, http));

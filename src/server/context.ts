@@ -10,6 +10,8 @@ export interface Services {
   cuecard: Cuecard;
   log: Logger;
   limits: Limits;
+  /** See `ServerOptions`. */
+  sharedIds?: readonly string[];
   /** Fires when the server starts to close. */
   closing: AbortSignal;
 }

@@ -23,6 +23,11 @@ export interface ServerOptions extends CuecardOptions {
   logLevel?: LevelWithSilent;
   /** Default: standard error. */
   logStream?: DestinationStream;
+  /**
+   * The provider's files, vector stores and containers that every key may use. A name such as `file-*` shares all with
+   * that prefix that no key's call made. Default CUECARD_SHARED_IDS, separated by commas.
+   */
+  sharedIds?: readonly string[];
   /** The built console. Default: the package's own. */
   consoleDir?: string;
   /** `requestsPerSecond` defaults to CUECARD_RATE_LIMIT. */
@@ -51,8 +56,13 @@ export function readServerSettings(options: ServerOptions): ServerSettings {
   for (const [name, value] of Object.entries(limits)) {
     if (!(value > 0)) throw new InputError(`The limit ${name} must be a number above 0.`);
   }
+  const { sharedIds = env('SHARED_IDS')?.match(/[^\s,]+/g) ?? [] } = options;
+  if (!Array.isArray(sharedIds) || sharedIds.some((id) => typeof id !== 'string')) {
+    throw new InputError("`sharedIds` must be a list of ids, such as ['vs_abc123'].");
+  }
   return {
     ...options,
+    sharedIds,
     port,
     limits,
     host: options.host || '127.0.0.1',

@@ -49,8 +49,8 @@ async function serve(cuecard: Cuecard, settings: ServerSettings, log: Logger): P
   }
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
-  const { limits, consoleDir, adminKey } = settings;
-  const services = { cuecard, log, limits, closing: closing.signal };
+  const { limits, consoleDir, adminKey, sharedIds } = settings;
+  const services = { cuecard, log, limits, sharedIds, closing: closing.signal };
   const app = createApp(services, { credentials, consoleDir });
 
   // Listening comes first: a start that fails for a busy port must not use up the one showing of the first key.

@@ -1,4 +1,4 @@
-import type { RunEvent, RunInput, RunOptions } from '../../agent/index.js';
+import { noModel, type RunEvent, type RunInput, type RunOptions } from '../../agent/index.js';
 import { numberedVersion } from '../../catalog/index.js';
 import type { CheckedInput, StoredRun } from '../../contract/index.js';
 import { ConflictError, InputError, type Message } from '../../core/index.js';
@@ -6,6 +6,7 @@ import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import { checkSettings } from '../../model/index.js';
 import { checkReference, parseRef } from '../../prompt/index.js';
 import { requireRole } from '../access/index.js';
+import { uploadsIn } from '../gateway/index.js';
 import type { RequestContext, RouteHandlers } from './handler.js';
 
 /** Each partial repeats the whole output so far, so sending them all would take quadratic time. */
@@ -28,9 +29,13 @@ export const callHandlers = {
 
 function toRunArguments(
   { agent, prompt, draft, input, settings, ...rest }: CheckedInput<'POST /run'>,
-  { cuecard, caller, signal }: RequestContext,
+  { cuecard, caller, signal, ownerOf }: RequestContext,
 ): [AnyTarget, RunInput, RunOptions] {
-  const options = { ...rest, settings: checkSettings(settings), executeTools: false, signal } as RunOptions;
+  const connect: RunOptions['connect'] = async (choice, version, { messages }) => {
+    await ownerOf(caller).checkResources(uploadsIn(messages));
+    return cuecard.models.get(choice ?? noModel(version));
+  };
+  const options = { ...rest, settings: checkSettings(settings), executeTools: false, signal, connect } as RunOptions;
   const given = (input ?? undefined) as RunInput;
   if (draft !== undefined) {
     requireRole(caller, 'editor', 'use an unsaved draft');

@@ -2,9 +2,11 @@ import type { CheckedInput, ResultOf, Route, Routes } from '../../contract/index
 import type { AccessKey } from '../../store/index.js';
 import type { Authenticator } from '../access/index.js';
 import type { Http, Services } from '../context.js';
+import type { OwnerOf } from '../gateway/index.js';
 
 export interface ApiServices extends Services {
   auth: Authenticator;
+  ownerOf: OwnerOf;
 }
 
 /** What a handler has to work with. A route that is open to anyone has no `caller`. */

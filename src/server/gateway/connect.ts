@@ -13,6 +13,7 @@ import { compilePrompt, type PromptVersion } from '../../prompt/index.js';
 import { RequestError } from './errors.js';
 import { passThrough } from './pass-through.js';
 import { missingModel } from './read-call.js';
+import { uploadsIn } from './resources.js';
 import type { Exchange } from './served-api.js';
 import { canTranslate, translated } from './translated.js';
 
@@ -27,6 +28,7 @@ const MAX_METADATA_LENGTH = 512;
 export function connect(models: Models, exchange: Exchange): NonNullable<RunOptions['connect']> {
   return async (choice, version, origins) => {
     if (choice === undefined) throw missingModel();
+    await exchange.owner.checkResources(uploadsIn(origins.messages));
     exchange.version = version;
     exchange.metadata = forwardedMetadata(exchange, version);
     const named = typeof choice === 'string';

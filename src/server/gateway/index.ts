@@ -1,6 +1,7 @@
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { InputError } from '../../core/index.js';
 import { isObject, type JsonObject } from '../../data/index.js';
+import type { AccessKey } from '../../store/index.js';
 import { engineFor, type Handler, type Http, type Services } from '../context.js';
 import { disconnectSignal, readJsonFromSocket } from '../http/index.js';
 import { answer, streamAnswer } from './answer.js';
@@ -12,18 +13,27 @@ import { findModel, listModels } from './models.js';
 import { Owner } from './owner.js';
 import { Ownership } from './ownership.js';
 import { jsonModeOutput, readCall } from './read-call.js';
+import { resourcesIn } from './resources.js';
 import { responses } from './responses.js';
 import type { Exchange, ServedApi } from './served-api.js';
 
 export type GatewayRoute = [method: string, path: string, handle: Handler];
 
-/** OpenAI's API in front of the runner. Keys and rate limits have been checked before a request gets here. */
-export function gatewayRoutes({ cuecard, log, limits, closing }: Services): GatewayRoute[] {
+export { uploadsIn } from './resources.js';
+
+/** Gives a key's share of what the provider holds. */
+export type OwnerOf = (key: AccessKey) => Owner;
+
+export function trackOwners({ cuecard, log, closing, sharedIds = [] }: Services): OwnerOf {
   const { upstreamIds } = cuecard.store;
   if (!upstreamIds) throw new InputError('A gateway needs a SQLite or Postgres store.');
   const onError = (err: unknown): void => log.error({ err }, 'Could not store the owners of upstream ids');
   const ownership = new Ownership(upstreamIds, { closing, onError });
+  return (key) => new Owner(ownership, key.id, sharedIds);
+}
 
+/** OpenAI's API in front of the runner. Keys and rate limits have been checked before a request gets here. */
+export function gatewayRoutes({ cuecard, limits }: Services, ownerOf: OwnerOf): GatewayRoute[] {
   async function readBody(http: Http): Promise<JsonObject> {
     const body = (await readJsonFromSocket(http, limits.bodyBytes)) ?? {};
     if (!isObject(body)) throw new InputError('The body must be a JSON object.', { code: 'invalid_type' });
@@ -37,8 +47,9 @@ export function gatewayRoutes({ cuecard, log, limits, closing }: Services): Gate
     if (typeof (body.stream ?? false) !== 'boolean') throw mistyped('stream', 'a boolean');
     const request = api.read(body);
     const call = readCall(body, request, incoming.headers);
-    const owner = new Owner(ownership, http.get('caller').id);
+    const owner = ownerOf(http.get('caller'));
     const chain = api === responses ? await owner.checkReferences(body, request.items) : undefined;
+    if (api === chat) await owner.checkResources(resourcesIn(body));
     const holdsAll = incoming.headers['x-cuecard-stream'] === 'checked';
     const exchange: Exchange = { api, body, request, plain: call.plain, holdsAll, owner, chain };
 
@@ -57,7 +68,7 @@ export function gatewayRoutes({ cuecard, log, limits, closing }: Services): Gate
     const signal = disconnectSignal(http);
     const body = method === 'POST' && !route.endsWith('/cancel') ? await readBody(http) : undefined;
     const request = { method, route, params: http.req.param(), query: new URL(http.req.url).search, body };
-    const owner = new Owner(ownership, http.get('caller').id);
+    const owner = ownerOf(http.get('caller'));
     return sent(
       http,
       await followUp({ ...request, models: cuecard.models, owner, outgoing: http.env.outgoing, signal }),

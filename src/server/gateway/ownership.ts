@@ -32,13 +32,15 @@ export class Ownership {
   }
 
   claim(claim: UpstreamId): void {
-    if (this.#queued.size < MAX_QUEUED) this.#queued.set(claim.id, claim);
+    // As in the store, an id keeps its first owner.
+    const first = this.#queued.get(claim.id) ?? claim;
+    if (first.keyId === claim.keyId && this.#queued.size < MAX_QUEUED) this.#queued.set(claim.id, claim);
     if (this.#options.closing.aborted) queueMicrotask(() => void this.flush());
     else this.#flushIn(WRITE_AFTER_MS);
   }
 
-  /** Those of `ids` that this key created and that have not expired. */
-  async find(keyId: string, ids: readonly string[]): Promise<Map<string, UpstreamId>> {
+  /** Those of `ids` that are known, whoever created them. */
+  async find(ids: readonly string[]): Promise<Map<string, UpstreamId>> {
     await this.flush();
     const wanted = [...new Set(ids)];
     let known = await this.#store.find(wanted);
@@ -47,8 +49,7 @@ export class Ownership {
       await sleep(ms);
       known = await this.#store.find(wanted);
     }
-    const owned = known.filter((claim) => claim.keyId === keyId && claim.expiresAt > Date.now());
-    return new Map(owned.map((claim) => [claim.id, claim]));
+    return new Map(known.map((claim) => [claim.id, claim]));
   }
 
   /** Never rejects. What a store that is away cannot take is tried again. */

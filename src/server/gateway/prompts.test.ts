@@ -72,7 +72,7 @@ test('a client with no `prompt` field gives variables in metadata, and the unit 
 });
 
 test('text, image and file variables become parts', async () => {
-  const { call, openai, cuecard } = await startGateway(() => 'ok');
+  const { call, openai, cuecard } = await startGateway(() => 'ok', { sharedIds: ['file-1'] });
   await cuecard.prompts.save({ name: 'look', template: '{{role "user"}}{{ask}}{{photo}}{{paper}}', model });
   const photo = { type: 'input_image', image_url: 'https://example.com/a.png', detail: 'low' };
   const paper = { type: 'input_file', file_id: 'file-1' };
