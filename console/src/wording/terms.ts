@@ -67,7 +67,7 @@ export function metricName(metric: string): string {
   return SIGNALS.get(metric) ?? `Feedback “${metric}”`;
 }
 
-export function bindingParts({ agentId, agentType, domain, framework }: Binding = {}): [string, string][] {
-  const parts = Object.entries({ agent: agentId, type: agentType, domain, framework });
+export function bindingParts({ agentId, agentType, tenant, domain, framework }: Binding = {}): [string, string][] {
+  const parts = Object.entries({ agent: agentId, type: agentType, tenant, domain, framework });
   return parts.filter((part): part is [string, string] => Boolean(part[1]));
 }
