@@ -216,6 +216,16 @@ eachSqlStore(({ open, freshUrl, execute }) => {
     expect(status).toMatchObject({ state: 'promoted', units: 200, alarm: false });
   });
 
+  it('sees within the first day that the same users are returning', async () => {
+    const { start, traffic, statusAfter, chance } = await setUp();
+    await start();
+    const call = (version) => ({ outcome: chance(version === 1 ? 0.7 : 0.75) ? 'clean' : 'reasked' });
+    await traffic(200, call, { returning: true });
+    expect((await statusAfter(HOUR)).waiting.for).toBe('units');
+    await traffic(200, call, { returning: true });
+    expect(await statusAfter()).toMatchObject({ unitsNeeded: null, waiting: { for: 'runs' } });
+  });
+
   it('promises no more units than its traffic brings in time', async () => {
     const { start, traffic, statusAfter, chance } = await setUp();
     await start({ maxDays: 2 });

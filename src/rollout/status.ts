@@ -95,7 +95,7 @@ function outlookOf(record: RolloutRecord, decision: Decision, now: number): Outl
 
   const expected = unitsToCome(record, now);
   if (distinct > 0 && expected === 0) {
-    const since = formatTime(recentSince(plan.startedAt, now));
+    const since = formatTime(arrivals?.lastNewAt ?? plan.startedAt);
     const same = `No new unit has come since ${since}, so it is waiting for more runs of the same ${count(distinct, 'unit')}.`;
     if (arms.some(({ primary }) => primary.difference.units >= RETURNING.units)) return waitFor('runs', same);
     const advice = distinct >= 2 * RETURNING.units ? 'bring the share nearer to 50%' : 'with so few, use an eval';

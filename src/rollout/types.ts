@@ -183,6 +183,15 @@ export type Ruling = {
 
 export type Decision = Ruling & { reason: string; evidence: Evidence };
 
+export interface Arrivals {
+  /** The units that were first seen after `recentSince`, or 0 if new ones have stopped coming. */
+  recent: number;
+  /** When the last new unit came. */
+  lastNewAt: number | null;
+  /** When a unit, new or not, last entered an epoch. */
+  lastAt: number | null;
+}
+
 /** A rollout as the store holds it. One that has ended comes with the aggregates of that moment. */
 export interface RolloutRecord {
   id: string;
@@ -190,8 +199,7 @@ export interface RolloutRecord {
   plan: RolloutPlan;
   state: RolloutState;
   aggregates: RolloutAggregates;
-  /** How many units were first seen after `recentSince`, and when the last unit entered an epoch. */
-  arrivals?: { recent: number; lastAt: number | null };
+  arrivals?: Arrivals;
   endedAt?: number | null;
   reason?: string | null;
   winner?: number | null;

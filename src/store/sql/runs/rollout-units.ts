@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import { groupBy, remember } from '../../../data/index.js';
 import type { PreparedRun, RunRow } from '../../../record/index.js';
 import {
+  type Arrivals,
   addFeedback,
   addRun,
   type Cell,
@@ -22,6 +23,7 @@ import type { Database } from '../db/database.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
 import type { UnitRow } from '../db/tables.js';
 import type { MatchedFeedback } from './feedback.js';
+import { findRunIds } from './find-runs.js';
 import { lockTotals } from './totals.js';
 
 interface StoredUnit extends Unit {
@@ -82,21 +84,29 @@ export async function readTallies(queries: Queries, id: string): Promise<{ all: 
   return { all: toTally(cells, false), settled: toTally(cells, true) };
 }
 
-/** How many units were first seen since a time, and when the last unit entered an epoch. */
-export async function readArrivals(
-  queries: Queries,
-  id: string,
-  since: number,
-): Promise<{ recent: number; lastAt: number | null }> {
-  const { recent, lastAt } = await queries
+/** How many runs in a row, with no new unit among them, show that the same units are returning. */
+const ROUND = { least: 100, most: 1000 };
+
+/** How new units are arriving. Those first seen after `since` are recent, unless a whole round of runs has brought none. */
+export async function readArrivals(queries: Queries, id: string, since: number): Promise<Arrivals> {
+  const { units, recent, lastNewAt, lastAt } = await queries
     .selectFrom('cuecard_rollout_units')
-    .select((eb) => [
-      eb.fn.countAll().filterWhere('returned', '=', 0).filterWhere('first_seen', '>=', Math.floor(since)).as('recent'),
-      eb.fn.max<number | null>('first_seen').as('lastAt'),
+    .select(({ fn }) => [
+      fn.countAll<number>().filterWhere('returned', '=', 0).as('units'),
+      fn
+        .countAll<number>()
+        .filterWhere('returned', '=', 0)
+        .filterWhere('first_seen', '>=', Math.floor(since))
+        .as('recent'),
+      fn.max<number | null>('first_seen').filterWhere('returned', '=', 0).as('lastNewAt'),
+      fn.max<number | null>('first_seen').as('lastAt'),
     ])
     .where('rollout_id', '=', id)
     .executeTakeFirstOrThrow();
-  return { recent: Number(recent), lastAt };
+  if (lastNewAt === null || units < ROUND.least) return { recent, lastNewAt, lastAt };
+  const limit = Math.min(units, ROUND.most);
+  const later = await findRunIds(queries, { rollout: id, since: lastNewAt + 1 }, { limit });
+  return { recent: later.length < limit ? recent : 0, lastNewAt, lastAt };
 }
 
 /** Counts the units whose feedback window has closed since the last call. Writes nothing when there are none. */
