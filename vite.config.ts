@@ -30,11 +30,7 @@ export default defineConfig({
     target: 'es2023',
     license: { fileName: 'licenses.md' },
     rolldownOptions: {
-      input: {
-        ...Object.fromEntries(published.map((name) => [name, `src/${name}.ts`])),
-        // A worker thread loads this by its name, from beside the engine's chunk.
-        'chunks/send-spool': 'src/engine/recording/send-spool.ts',
-      },
+      input: Object.fromEntries(published.map((name) => [name, `src/${name}.ts`])),
       // No module is imported for its effect, so a folder's index loads only the parts that are used.
       treeshake: { moduleSideEffects: false },
       // With `var` in place of `const`, V8 could not fold constants into the loops that use them.

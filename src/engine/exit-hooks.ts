@@ -1,49 +1,70 @@
+import { onExit, signals } from 'signal-exit';
+import { within } from '../async/index.js';
+
+/** The longest that a fatal signal is put off, while the last runs are sent. */
+const SIGNAL_WAIT_MS = 2_000;
+
 export interface ExitWork {
   /** The event loop is empty. Work started here keeps the process alive, and this is then called again. */
   idle(): void;
-  /** A signal is on its way to the application's own listeners, which may or may not end the process. */
-  interrupted(): void;
-  /** The process ends now, by `process.exit`, an uncaught error or a signal. Only synchronous work gets done. */
-  exit(): void;
+  /** The process has been told to end, and may do so at any moment. */
+  expectExit(): void;
+  /** Sends what is left to the store. Undefined if there is nothing. */
+  send(): Promise<void> | undefined;
+  /** The process ends now, so only synchronous work gets done. */
+  save(): void;
 }
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-
 const registered = new Set<ExitWork>();
-let listensForSignals = false;
+let removeHook: (() => void) | undefined;
 
 const onIdle = (): void => registered.forEach((work) => void work.idle());
-const onExit = (): void => registered.forEach((work) => void work.exit());
+const saveAll = (): void => registered.forEach((work) => void work.save());
 
-/**
- * Runs before other listeners and only once, so that the signal then does what it would have done without Cuecard: it
- * reaches the application's listeners, which see no listener but their own, or it ends the process.
- */
-function onSignal(signal: NodeJS.Signals): void {
-  if (process.listenerCount(signal) > 0) {
-    for (const work of registered) work.interrupted();
-    return;
-  }
-  onExit();
-  process.kill(process.pid, signal);
+/** It listens once, and first, so that neither the application nor `signal-exit` counts it among the listeners. */
+function onSigterm(): void {
+  for (const work of registered) work.expectExit();
+  // A drain may end by raising the signal again, which is heard only if the event loop turns once more.
+  process.once('beforeExit', () => setImmediate(() => {}));
+}
+
+/** A signal gets here only if the application has no listener for it. True puts off the end of the process. */
+function onEnd(_code: unknown, signal: NodeJS.Signals | null): true | undefined {
+  const sending = signal ? [...registered].flatMap((work) => work.send() ?? []) : [];
+  if (!signal || sending.length === 0) return void saveAll();
+  process.off('SIGTERM', onSigterm);
+  for (const work of registered) work.expectExit();
+  void within(SIGNAL_WAIT_MS, Promise.all(sending)).then(() => {
+    saveAll();
+    // Windows cannot raise SIGHUP.
+    process.kill(process.pid, signal === 'SIGHUP' && process.platform === 'win32' ? 'SIGINT' : signal);
+  });
+  return true;
 }
 
 /** A signal that is listened for waits for the event loop. So this is put off until there is something to lose. */
-export function listenForSignals(): void {
-  if (listensForSignals || registered.size === 0) return;
-  listensForSignals = true;
-  for (const signal of SIGNALS) process.prependOnceListener(signal, onSignal);
+export function listenForExit(): void {
+  if (removeHook || registered.size === 0) return;
+  const earlier = new Set(signals.flatMap((signal) => process.listeners(signal)));
+  removeHook = onExit(onEnd);
+  // Its listeners must run first. After a `once` listener they would find themselves alone, and cut its drain short.
+  for (const signal of signals) {
+    for (const listener of process.listeners(signal)) {
+      if (!earlier.has(listener)) process.prependListener(signal, listener).off(signal, listener);
+    }
+  }
+  process.prependOnceListener('SIGTERM', onSigterm);
 }
 
 /** Any number of engines share one set of listeners. Returns the function that takes this one off. */
 export function atExit(work: ExitWork): () => void {
-  if (registered.size === 0) process.on('beforeExit', onIdle).on('exit', onExit);
+  if (registered.size === 0) process.on('beforeExit', onIdle);
   registered.add(work);
   return () => {
     registered.delete(work);
     if (registered.size > 0) return;
-    process.off('beforeExit', onIdle).off('exit', onExit);
-    for (const signal of SIGNALS) process.off(signal, onSignal);
-    listensForSignals = false;
+    process.off('beforeExit', onIdle).off('SIGTERM', onSigterm);
+    removeHook?.();
+    removeHook = undefined;
   };
 }

@@ -1,13 +1,9 @@
-import { resolve } from 'node:path';
 import { within } from '../async/index.js';
 import { InputError } from '../core/index.js';
 import type { Cuecard } from './cuecard.js';
-import { atExit, listenForSignals } from './exit-hooks.js';
+import { atExit, type ExitWork, listenForExit } from './exit-hooks.js';
 import type { EngineSettings } from './options.js';
 import type { EngineParts } from './parts.js';
-import { sendSpoolNow } from './recording/last-write.js';
-import type { Recorder } from './recording/recorder.js';
-import { spoolIn } from './recording/spool.js';
 
 export const FLUSH_MS = 10_000;
 
@@ -17,13 +13,15 @@ export interface Lifecycle extends Pick<Cuecard, 'flush' | 'close'> {
   ensureOpen(): void;
   /** Makes closing wait for a call. */
   track<T>(call: Promise<T>): Promise<T>;
-  /** Called once there are queued runs, which must then be saved if a signal ends the process. */
+  /** Makes closing wait for a stream, from its first read until its run has ended. */
+  trackStream<Event extends { type: string }>(events: AsyncIterable<Event>): AsyncGenerator<Event, void, void>;
+  /** Called once there are queued runs, which must then be saved however the process ends. */
   saveOnSignal(): void;
 }
 
 export function startLifecycle(parts: EngineParts, settings: EngineSettings): Lifecycle {
   const { store, catalog, recorder, maintenance } = parts;
-  const removeExitHooks = registerExitHooks(parts, settings);
+  const removeExitHooks = settings.folder === undefined ? undefined : atExit(exitWorkOf(parts));
   const inFlight = new CallsInFlight();
   let closing: Promise<void> | undefined;
 
@@ -44,9 +42,20 @@ export function startLifecycle(parts: EngineParts, settings: EngineSettings): Li
       if (!closing) return;
       throw new InputError('This Cuecard has been closed. Open another with openCuecard().', { code: 'closed' });
     },
-    track: (call) => inFlight.track(call),
+    track: (call) => call.finally(inFlight.begin()),
+    async *trackStream(events) {
+      const end = inFlight.begin();
+      try {
+        for await (const event of events) {
+          if (event.type === 'done') end();
+          yield event;
+        }
+      } finally {
+        end();
+      }
+    },
     saveOnSignal() {
-      if (removeExitHooks) listenForSignals();
+      if (removeExitHooks) listenForExit();
     },
     async flush(options) {
       if (closing) return closing;
@@ -62,31 +71,18 @@ export function startLifecycle(parts: EngineParts, settings: EngineSettings): Li
   };
 }
 
-/** Returns the function that removes the hooks. A serverless or in-memory engine needs none. */
-function registerExitHooks(parts: EngineParts, settings: EngineSettings): (() => void) | undefined {
-  if (settings.serverless || settings.url === ':memory:') return undefined;
-  // The working directory may have changed by the time that the process ends.
-  const url = parts.store.kind === 'sqlite' ? resolve(settings.url) : settings.url;
-  return atExit({
-    idle: () => void finishWhenIdle(parts),
-    interrupted: () => parts.recorder.shelter(),
-    exit: () => finishOnExit(parts.recorder, { ...settings, url }),
-  });
-}
-
-/** For a process that is ending now. Its runs go to disk first, then to the store unless that is unreachable. */
-function finishOnExit(recorder: Recorder, { url, key, folder }: EngineSettings): void {
-  if (!recorder.unsent) return;
-  recorder.park();
-  if (folder && recorder.trouble === undefined) sendSpoolNow({ url, key, directory: spoolIn(folder) });
-}
-
-/** For a script that ends without `close()`. It starts no work when there is none, or the process would never end. */
-async function finishWhenIdle({ recorder, maintenance }: EngineParts): Promise<void> {
-  if (recorder.pending) {
-    await recorder.settle();
-    recorder.park();
-  } else if (maintenance.due) await maintenance.run();
+function exitWorkOf({ recorder, maintenance }: EngineParts): ExitWork {
+  return {
+    // It starts no work when there is none, or the store is away, since the process would then never end.
+    idle() {
+      if (recorder.counts.queued > 0) void recorder.settle().then(() => recorder.park());
+      else if (recorder.unsent && !recorder.failing) void recorder.settle();
+      else if (maintenance.due) void maintenance.run();
+    },
+    expectExit: () => recorder.expectExit(),
+    send: () => (recorder.unsent ? recorder.settle() : undefined),
+    save: () => recorder.park(),
+  };
 }
 
 /** Counts the runs that have begun and are not yet recorded, so that closing can wait for them. */
@@ -94,13 +90,14 @@ class CallsInFlight {
   #count = 0;
   #onNone: (() => void) | undefined;
 
-  async track<T>(call: Promise<T>): Promise<T> {
+  /** Returns the function that ends the call, which may be called again. */
+  begin(): () => void {
+    let open = true;
     this.#count += 1;
-    try {
-      return await call;
-    } finally {
-      if (--this.#count === 0) this.#onNone?.();
-    }
+    return () => {
+      if (open && --this.#count === 0) this.#onNone?.();
+      open = false;
+    };
   }
 
   /** For one waiter, after which no call begins. */

@@ -1,16 +1,10 @@
-import { execFile } from 'node:child_process';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import { describe, expect, it, vi } from 'vitest';
 import { project } from '../../test/support/cli.js';
 import { openForTest } from '../../test/support/engines.js';
 import { eachSqlStore } from '../../test/support/stores.js';
 import { agent, openCuecard } from '../index.js';
-import { readSettings } from './options.js';
-import { openSpool } from './recording/spool.js';
 
-const LIBRARY = new URL('../../dist/index.js', import.meta.url).href;
 const judge = agent({ name: 'Judge', type: 'judge', model: 'simulated' });
 const textOf = async (cuecard, target) => (await cuecard.render(target)).messages[0].content;
 
@@ -72,30 +66,6 @@ describe('an engine', () => {
       expect((await runner.runs.get(run.id)).feedback).toEqual({ correct: 1, polite: 1 });
     });
 
-    it.each([
-      ['just ends', '', 0],
-      ['moves away and calls process.exit', 'process.chdir("/"); process.exit(3)', 3],
-      ['throws', 'throw new Error("bug")', 1],
-      ['is terminated', 'setInterval(() => {}, 1000); process.kill(process.pid, "SIGTERM")', 'SIGTERM'],
-      [
-        'handles a signal itself',
-        `process.once('SIGINT', () => setTimeout(() => process.exit(4 + process.listenerCount('SIGINT')), 50));
-         setInterval(() => {}, 1000); process.kill(process.pid, 'SIGINT')`,
-        4,
-      ],
-    ])('stores the runs of a script that %s without close()', async (_, ending, status) => {
-      const url = await freshUrl();
-      const script = `import { agent, openCuecard } from ${JSON.stringify(LIBRARY)};
-        const cuecard = await openCuecard(${JSON.stringify(url)});
-        for (const input of 'abc') await cuecard.run(agent({ name: 'A', model: 'simulated' }), input);
-        ${ending}`;
-      const exit = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], {
-        timeout: 30_000,
-      }).catch((error) => error);
-      expect([exit.killed ?? false, exit.signal ?? exit.code ?? 0]).toEqual([false, status]);
-      expect(await execute(url, 'SELECT outcome FROM observability_events')).toHaveLength(3);
-    });
-
     it("loses only the run that fails a check of the operator's", async () => {
       const url = await freshUrl();
       const cuecard = await openForTest(url, { onError: () => {} });
@@ -118,16 +88,6 @@ describe('an engine', () => {
       await cuecard.close();
       expect(await execute(url, 'SELECT event_id FROM observability_events')).toEqual([{ event_id: (await run).id }]);
     });
-
-    it('erases the runs that another process left in the spool', async () => {
-      const [url, cacheDir] = [await freshUrl(), project().dir];
-      const cuecard = await openForTest(url, { cacheDir });
-      const elsewhere = await openForTest();
-      const record = await elsewhere.runs.get((await elsewhere.run(judge, 'x', { unit: 'ada' })).id);
-      const spool = openSpool(join(readSettings(url, { cacheDir }).folder, 'runs'));
-      spool.keep({ runs: [record], feedback: [] });
-      expect([await cuecard.runs.erase({ unit: 'ada' }), spool.waiting()]).toEqual([{ runs: 1 }, []]);
-    });
   });
 
   it('takes an address among its options, and null for options', async () => {
@@ -146,16 +106,6 @@ describe('an engine', () => {
     expect(process.listenerCount('SIGINT')).toBe(before + 1);
     await cuecard.close();
     expect(process.listenerCount('SIGINT')).toBe(before);
-  });
-
-  it('keeps one spool for a Postgres store whatever its password, and another for another store', () => {
-    const folderOf = (url) => readSettings(url, {}).folder;
-    expect(folderOf('postgres://app:old@127.0.0.1/a')).toBe(folderOf('postgres://app:new@127.0.0.1/a'));
-    expect(folderOf('postgres://app:old@127.0.0.1/a')).not.toBe(folderOf('postgres://app:old@127.0.0.1/b'));
-    const before = folderOf('postgres://127.0.0.1');
-    vi.stubEnv('PGDATABASE', 'other');
-    expect(folderOf('postgres://127.0.0.1')).not.toBe(before);
-    vi.unstubAllEnvs();
   });
 
   it('refuses an input that JSON would empty, and a bound that is never reached', async () => {

@@ -10,6 +10,8 @@ export const MAX_INTEGER = 2 ** 31 - 1;
 
 export const UNSTORABLE = /[\0\p{Surrogate}]/u;
 const SHORTENED_STRING = 20_000;
+/** How a string that was cut ends, in JSON. */
+const CUT_MARK = /… \[\d+ characters in all\]"/;
 
 export function digest(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 32);
@@ -45,14 +47,26 @@ export function storableJson(value: unknown): { json: string | null; altered: bo
   const short = whole.length > MAX_JSON ? shorten(whole) : whole;
   // A NUL or a lone surrogate is always written as such an escape.
   const json = short.includes('\\u') ? toColumn(JSON.parse(short)) : short;
-  return { json, altered: json !== whole };
+  return { json, altered: json !== whole || (json.length > SHORTENED_STRING && CUT_MARK.test(json)) };
+}
+
+/** Cuts the strings of a JSON text that no column could hold, as the store would. */
+export function withoutOversizedText(json: string): string {
+  return json.length > MAX_JSON ? cutStrings(json, MAX_JSON) : json;
 }
 
 /** Cuts the long strings, which keeps the value's shape. If that is not enough, keeps the start of its text. */
 function shorten(json: string): string {
-  const cut = (text: string): string => `${text.slice(0, SHORTENED_STRING)}… [${text.length} characters in all]`;
-  const shorter = JSON.stringify(JSON.parse(json), (_key, part: unknown) =>
-    typeof part === 'string' && part.length > SHORTENED_STRING ? cut(part) : part,
-  );
+  const shorter = cutStrings(json, SHORTENED_STRING);
   return shorter.length <= MAX_JSON ? shorter : JSON.stringify(cut(json));
+}
+
+function cutStrings(json: string, longerThan: number): string {
+  return JSON.stringify(JSON.parse(json), (_key, part: unknown) =>
+    typeof part === 'string' && part.length > longerThan ? cut(part) : part,
+  );
+}
+
+function cut(text: string): string {
+  return `${text.slice(0, SHORTENED_STRING)}… [${text.length} characters in all]`;
 }

@@ -1,12 +1,12 @@
 import { chmodSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { folderWith } from '../../../test/support/folder-with.js';
 import { StoreError } from '../../core/index.js';
 import { Recorder } from './recorder.js';
 import { QUEUE } from './run-queue.js';
-import { openSpool } from './spool.js';
+import { Spool } from './spool.js';
 
 const ended = (id, size = 10) => ({ size, toRecord: () => ({ id }) });
 
@@ -26,7 +26,8 @@ function recorderOn(folder?: string) {
   const errors = [];
   const recorder = new Recorder({
     store,
-    spool: folder && openSpool(folder),
+    spool:
+      folder && new Spool({ root: dirname(folder), addressFolder: folder, identity: async () => basename(folder) }),
     describe: (run) => run.toRecord(),
     afterWrite: () => {},
     onError: (error) => errors.push(error),
@@ -79,6 +80,16 @@ describe('the recorder', () => {
       expect([next.store.batches, readdirSync(folder)]).toEqual([[['a']], []]);
     },
   );
+
+  it('sends many small files of the spool in few batches', async () => {
+    const files = Array.from({ length: 300 }, (_, id) => [
+      `${1000 + id}.json`,
+      `{"runs":[{"id":${id}}],"feedback":[]}`,
+    ]);
+    const { store, recorder } = recorderOn(folderWith(Object.fromEntries(files)));
+    await recorder.flush(5000);
+    expect(store.batches.map(({ length }) => length)).toEqual([250, 50]);
+  });
 
   it('loses only the record that makes the store refuse a batch', async () => {
     const folder = folderWith();

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { isMainThread } from 'node:worker_threads';
 import type { EndedRun, FeedbackRecord, RunRecord } from '../../agent/index.js';
-import { within } from '../../async/index.js';
+import { inRounds, within } from '../../async/index.js';
 import { CuecardError, messageOf, StoreError } from '../../core/index.js';
-import type { RunBatch } from '../../store/index.js';
 import { BATCH, countOf, RunQueue } from './run-queue.js';
 import type { Spool } from './spool.js';
 import { type RunWriter, type Written, writeBatch } from './write-batch.js';
@@ -12,6 +12,8 @@ const LINGER_MS = 100;
 const RETRY_MS = 1_000;
 /** A record that is still in memory at the second look goes to disk. So a `kill -9` loses at most twice this. */
 const LOOK_MS = 1_000;
+/** The longest that a call waits for its run to be stored, once the process has been told to end. */
+const ENDING_WAIT_MS = 500;
 
 export interface RecorderOptions {
   store: RunWriter;
@@ -28,7 +30,7 @@ export interface RecorderOptions {
 export interface RecordingCounts {
   queued: number;
   stored: number;
-  /** Written to disk while the store was away. They count as stored too, once they arrive. */
+  /** Written to disk before the store had them. They count as stored too, once they arrive. */
   spooled: number;
   lost: number;
 }
@@ -41,12 +43,15 @@ export class Recorder {
   #unreportedLosses = 0;
   #spoolHasWork: boolean;
   #trouble: unknown;
-  #writing: Promise<void> | undefined;
+  readonly #rounds = inRounds(() => this.#writeRound());
   #wakeTimer: NodeJS.Timeout | undefined;
   #lookTimer: NodeJS.Timeout | undefined;
   /** Whether the spool failed since the last look. Trying it costs a batch's JSON, too much for every call. */
   #spoolFailed = false;
   #wakingSoon = false;
+  /** Whether each record goes to disk at once. A worker thread can be stopped with no warning, and runs no exit hook. */
+  #diskFirst = !isMainThread;
+  #callsWait = false;
   #closed = false;
 
   constructor(options: RecorderOptions) {
@@ -60,36 +65,28 @@ export class Recorder {
     return { queued: this.#queue.length, ...this.#counts };
   }
 
-  /** Whether anything waits in memory. */
-  get pending(): boolean {
-    return this.#queue.length > 0;
-  }
-
   /** Whether anything waits in memory or in the spool. */
   get unsent(): boolean {
-    return this.pending || this.#spoolHasWork;
+    return this.#queue.length > 0 || this.#spoolHasWork;
   }
 
-  /** Why the last write failed. Undefined while the store is well. */
-  get trouble(): unknown {
-    return this.#trouble;
-  }
-
-  /** Whether records wait in memory because the last write failed. */
+  /** Whether records wait because the last write failed. */
   get failing(): boolean {
-    return this.pending && this.#trouble !== undefined;
+    return this.unsent && this.#trouble !== undefined;
   }
 
-  /** Gives a promise for one turn of the event loop when callers are so quick that they would starve the writer. */
+  /** Gives a promise when the caller must not go on yet: the process is ending, or callers would starve the writer. */
   add(record: EndedRun | FeedbackRecord): Promise<void> | undefined {
     if (!this.#queue.add(record)) {
       // A write that hangs has not failed, so nothing has gone to the spool yet.
       if (!this.#spoolFailed) this.#spill();
       if (!this.#queue.add(record)) this.#lose(1, 'the queue is full');
     }
+    if (this.#closed) return void this.park();
+    if (this.#diskFirst && !this.#spoolFailed) this.#spill();
     this.#lookLater();
-    if (this.#closed) this.park();
-    else if (this.#queue.batches < 1) this.#wakeIn(LINGER_MS);
+    if (this.#callsWait && this.#trouble === undefined) return this.#waitForStore();
+    if (this.#queue.batches < 1) this.#wakeIn(LINGER_MS);
     else this.#wakeSoon();
     // A longer queue would outlive the young generation, and collecting it would cost as much as writing it.
     return this.#queue.length >= BATCH.records || this.#queue.batches > 4 ? nextTurn() : undefined;
@@ -97,9 +94,7 @@ export class Recorder {
 
   /** Makes one attempt to store everything added so far. Never rejects. */
   async settle(): Promise<void> {
-    const target = this.#queue.arrived;
-    await this.#writing;
-    if (this.#queue.departed < target || this.#spoolHasWork) await this.#drain();
+    if (this.unsent) await this.#rounds.next();
   }
 
   /** Resolves when everything added so far is in the store. Rejects if any is lost, or is still waiting at the deadline. */
@@ -111,14 +106,11 @@ export class Recorder {
   /** Resolves when nothing waits that was added so far, or that another process has spooled. Rejects at the deadline. */
   async empty(timeoutMs: number): Promise<void> {
     this.#spoolHasWork ||= Boolean(this.#options.spool?.waiting().length);
-    const target = this.#queue.arrived;
-    const deadline = Date.now() + timeoutMs;
-    const waiting = (): boolean => this.#queue.departed < target || this.#spoolHasWork;
-    while (waiting()) {
-      await within(deadline - Date.now(), this.#drain());
-      if (!waiting()) break;
-      if (Date.now() >= deadline) throw this.#notStored(timeoutMs);
-      if (this.#trouble !== undefined) await sleep(Math.min(RETRY_MS / 4, Math.max(deadline - Date.now(), 0)));
+    const deadline = performance.now() + timeoutMs;
+    const left = (): number => Math.max(deadline - performance.now(), 0);
+    while (!(await within(left(), this.settle())) || this.failing) {
+      if (left() === 0) throw this.#notStored(timeoutMs);
+      await sleep(Math.min(RETRY_MS / 4, left()));
     }
   }
 
@@ -138,27 +130,36 @@ export class Recorder {
     this.#reportLosses();
   }
 
-  /** Moves to the spool what it takes, and keeps the rest queued, for a process that may be about to end. */
-  shelter(): void {
+  /**
+   * For a process that may end at any moment, and its disk with it. From now on each record goes to disk at once, and
+   * each call waits until the store has its run.
+   */
+  expectExit(): void {
+    this.#diskFirst = this.#callsWait = true;
     this.#spill();
-    this.#wakeIn(0);
+    void this.settle();
   }
 
   /** Moves the queue to the spool at once, for a process that cannot wait for the store. */
   park(): void {
     const failure = this.#spill();
-    while (this.pending) {
+    while (this.#queue.length > 0) {
       const batch = this.#queue.peek();
       this.#queue.shift(batch);
       this.#lose(countOf(batch), `they could not be kept on disk: ${messageOf(failure)}`);
     }
   }
 
+  /** A store that was too slow once is not waited for again. */
+  async #waitForStore(): Promise<void> {
+    if (!(await within(ENDING_WAIT_MS, this.settle()))) this.#callsWait = false;
+  }
+
   #wakeIn(delayMs: number): void {
     if (this.#closed || this.#options.serverless) return;
     this.#wakeTimer ??= setTimeout(() => {
       this.#wakeTimer = undefined;
-      void this.#drain();
+      void this.settle();
     }, delayMs).unref();
   }
 
@@ -170,7 +171,7 @@ export class Recorder {
       this.#lookTimer = undefined;
       this.#spoolFailed = false;
       if (this.#queue.departed < target) this.#spill();
-      if (this.pending) this.#lookLater();
+      if (this.#queue.length > 0) this.#lookLater();
     }, LOOK_MS).unref();
   }
 
@@ -180,39 +181,17 @@ export class Recorder {
     setImmediate(() => {
       this.#wakingSoon = false;
       // A store that is away is tried by the timer. Meanwhile full batches go to disk, and memory stays small.
-      if (this.#trouble === undefined) void this.#drain();
-      else if (!this.#writing && !this.#spoolFailed) this.#spill();
+      if (this.#trouble === undefined) void this.settle();
+      else if (!this.#spoolFailed) this.#spill();
     });
   }
 
-  /** One round: what is in the queue now, then what is in the spool. Never rejects. */
-  #drain(): Promise<void> {
-    this.#writing ??= this.#writeRound().finally(() => {
-      this.#writing = undefined;
-      if (this.#trouble !== undefined) this.#wakeIn(RETRY_MS);
-      else if (this.#queue.batches >= 1) this.#wakeSoon();
-      else if (this.pending || this.#spoolHasWork) this.#wakeIn(LINGER_MS);
-    });
-    return this.#writing;
-  }
-
+  /** Writes what is in the queue now, then what is in the spool. Never rejects. */
   async #writeRound(): Promise<void> {
     const storedBefore = this.#counts.stored;
-    const target = this.#queue.arrived;
     try {
-      while (this.#queue.departed < target && !this.#closed) {
-        const place = this.#queue.departed;
-        const batch = this.#queue.peek();
-        const written = await writeBatch(this.#options.store, batch);
-        // A batch that went to the spool meanwhile is counted when it is sent from there.
-        if (this.#queue.departed === place) {
-          this.#queue.shift(batch);
-          this.#count(written);
-        }
-        // SQLite answers without a turn of the event loop, and callers must not wait behind a long queue.
-        if (this.#queue.departed < target) await nextTurn();
-      }
-      if (this.#spoolHasWork) await this.#replay();
+      await this.#writeQueue();
+      await this.#writeSpool();
       this.#trouble = undefined;
     } catch (error) {
       if (this.#trouble === undefined && !this.#closed) this.#options.onError(error);
@@ -220,6 +199,39 @@ export class Recorder {
       this.#spill();
     }
     if (this.#counts.stored > storedBefore && !this.#closed) this.#options.afterWrite();
+    if (this.#trouble !== undefined) this.#wakeIn(RETRY_MS);
+    else if (this.#queue.batches >= 1) this.#wakeSoon();
+    else if (this.unsent) this.#wakeIn(LINGER_MS);
+  }
+
+  async #writeQueue(): Promise<void> {
+    const target = this.#queue.arrived;
+    while (this.#queue.departed < target && !this.#closed) {
+      const place = this.#queue.departed;
+      const batch = this.#queue.peek();
+      const written = await writeBatch(this.#options.store, batch);
+      // A batch that went to the spool meanwhile is counted when it is sent from there.
+      if (this.#queue.departed === place) {
+        this.#queue.shift(batch);
+        this.#count(written);
+      }
+      // SQLite answers without a turn of the event loop, and callers must not wait behind a long queue.
+      if (this.#queue.departed < target) await nextTurn();
+    }
+  }
+
+  async #writeSpool(): Promise<void> {
+    const { spool, store } = this.#options;
+    if (!spool || this.#closed || !(this.#spoolHasWork || spool.stale)) return;
+    await spool.identify();
+    for (const { files, damaged, ...batch } of spool.batches()) {
+      this.#count(await writeBatch(store, batch));
+      for (const file of damaged) this.#lose(1, `the spooled file ${file} is damaged`);
+      spool.remove(files);
+      await nextTurn();
+    }
+    // More may have been spooled meanwhile.
+    this.#spoolHasWork = spool.waiting().length > 0;
   }
 
   #count({ stored, refusals }: Written): void {
@@ -227,30 +239,12 @@ export class Recorder {
     for (const why of refusals) this.#lose(1, why);
   }
 
-  async #replay(): Promise<void> {
-    const { spool } = this.#options;
-    for (const name of spool?.waiting() ?? []) {
-      let batch: RunBatch | undefined;
-      try {
-        batch = spool?.read(name);
-      } catch (error) {
-        if (!(error instanceof SyntaxError)) throw error;
-        this.#lose(1, `the spooled file ${name} is damaged`);
-      }
-      if (batch) this.#count(await writeBatch(this.#options.store, batch));
-      spool?.remove(name);
-      await nextTurn();
-    }
-    // More may have been spooled meanwhile.
-    this.#spoolHasWork = Boolean(spool?.waiting().length);
-  }
-
   /** Moves as much of the queue to the spool as it takes. Gives the reason if that is not all. */
   #spill(): unknown {
     const { spool } = this.#options;
     if (!spool) return 'this engine has no spool';
     try {
-      while (this.pending) {
+      while (this.#queue.length > 0) {
         const batch = this.#queue.peek();
         spool.keep(batch);
         this.#queue.shift(batch);

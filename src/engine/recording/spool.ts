@@ -1,73 +1,136 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { newRunId } from '../../agent/index.js';
+import { CuecardError, StoreError } from '../../core/index.js';
+import { own, parseJson } from '../../data/index.js';
+import { withoutOversizedText } from '../../record/index.js';
 import type { RunBatch } from '../../store/index.js';
+import { BATCH, countOf } from './run-queue.js';
 
 /** The most that one store's spool holds. */
 const SPOOL_BYTES = 256 * 1024 * 1024;
+const IDENTITY_MAX_AGE_MS = 5_000;
 const GONE = ['ENOENT', 'ENOTDIR'];
 
+export interface SpoolOptions {
+  /** Holds a folder for each store's identity. */
+  root: string;
+  /** For runs made before the store's identity is known. They go to whichever store answers at the address. */
+  addressFolder: string;
+  identity(): Promise<string>;
+  onError(error: unknown): void;
+}
+
+/** The records of some spooled files. */
+export interface SpooledBatch extends RunBatch {
+  files: string[];
+  /** Those of the files that hold no batch. */
+  damaged: string[];
+}
+
 /**
- * Batches that could not reach the store, kept as files that only their owner can read. Any process on the same store
+ * Batches that have not reached the store, kept as files that only their owner can read. Any process on the same store
  * may send them later; the store counts a record once, so it does not matter if two do.
  */
-export interface Spool {
-  readonly directory: string;
+export class Spool {
+  readonly #options: SpoolOptions;
+  #identity: string | undefined;
+  #identifiedAt = Number.NEGATIVE_INFINITY;
+  /** Counted afresh whenever a file has gone, and otherwise kept up by adding. */
+  #bytes: number | undefined;
+
+  constructor(options: SpoolOptions) {
+    this.#options = options;
+  }
+
+  /** Where new files go. */
+  get directory(): string {
+    return this.#identity ? join(this.#options.root, this.#identity) : this.#options.addressFolder;
+  }
+
+  /** Whether it is time to `identify` again, since another store may have taken over the address. */
+  get stale(): boolean {
+    return performance.now() - this.#identifiedAt > IDENTITY_MAX_AGE_MS;
+  }
+
+  /** Asks the store who it is, and from then on keeps and reads only its files. Throws if it is unreachable. */
+  async identify(): Promise<void> {
+    const before = this.#identity && this.directory;
+    try {
+      this.#identity = await this.#options.identity();
+    } catch (error) {
+      // A server that is older than this client cannot say.
+      if (!(error instanceof CuecardError && error.code.endsWith('_not_found'))) throw error;
+    }
+    this.#identifiedAt = performance.now();
+    if (!before || before === this.directory || filesIn(before).length === 0) return;
+    const message = `Another store now answers at this address. The earlier one's runs stay in ${before}; to send them to this one, move them to ${this.directory}.`;
+    this.#options.onError(new StoreError(message, { code: 'store_replaced' }));
+  }
+
+  /** The paths of the files, oldest first. */
+  waiting(): string[] {
+    return [...new Set([this.#options.addressFolder, this.directory])].flatMap(filesIn);
+  }
+
   /** Synchronous, since it must work while the process exits. Throws if the disk or the spool is full. */
-  keep(batch: RunBatch): void;
-  /** The names of the files, oldest first. */
-  waiting(): string[];
-  /** Undefined if another process has sent it meanwhile. Throws a SyntaxError if the file holds no batch. */
-  read(name: string): RunBatch | undefined;
-  remove(name: string): void;
-}
+  keep(batch: RunBatch): void {
+    const text = withoutOversizedText(JSON.stringify(batch));
+    const size = Buffer.byteLength(text);
+    if (this.#bytes === undefined || this.#bytes + size > SPOOL_BYTES) {
+      this.#bytes = this.waiting().reduce((sum, file) => sum + (unless(GONE, () => statSync(file).size) ?? 0), 0);
+    }
+    if (this.#bytes + size > SPOOL_BYTES) {
+      throw new Error(`${this.directory} holds its limit of ${SPOOL_BYTES / 2 ** 20} MB.`);
+    }
+    mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+    const path = join(this.directory, newRunId(Date.now()));
+    try {
+      writeFileSync(path, text, { mode: 0o600 });
+      renameSync(path, `${path}.json`);
+    } catch (error) {
+      rmSync(path, { force: true });
+      throw error;
+    }
+    this.#bytes += size;
+  }
 
-/** The spool's place in a store's own folder. */
-export function spoolIn(folder: string): string {
-  return join(folder, 'runs');
-}
-
-export function openSpool(directory: string): Spool {
-  const sizeOf = (name: string): number => statSync(join(directory, name), { throwIfNoEntry: false })?.size ?? 0;
-  // A service's home folder is often closed to it. That must not keep it from opening its store.
-  const waiting = (): string[] =>
-    (unless([...GONE, 'EACCES', 'EPERM'], () => readdirSync(directory)) ?? [])
-      .filter((name) => name.endsWith('.json'))
-      .sort();
-  // Counted afresh whenever a file has gone, and otherwise kept up by adding.
-  let bytes: number | undefined;
-
-  return {
-    directory,
-    waiting,
-    keep(batch: RunBatch): void {
-      const text = JSON.stringify(batch);
-      const size = Buffer.byteLength(text);
-      if (bytes === undefined || bytes + size > SPOOL_BYTES)
-        bytes = waiting().reduce((sum, name) => sum + sizeOf(name), 0);
-      if (bytes + size > SPOOL_BYTES) throw new Error(`${directory} holds its limit of ${SPOOL_BYTES / 2 ** 20} MB.`);
-      mkdirSync(directory, { recursive: true, mode: 0o700 });
-      const path = join(directory, newRunId(Date.now()));
-      try {
-        writeFileSync(path, text, { mode: 0o600 });
-        renameSync(path, `${path}.json`);
-      } finally {
-        rmSync(path, { force: true });
+  /** Reads the files that wait now. Small ones are joined, since each batch costs the store a transaction. */
+  *batches(): Generator<SpooledBatch> {
+    const files = this.waiting().reverse();
+    while (files.length > 0) {
+      const batch: SpooledBatch = { runs: [], feedback: [], files: [], damaged: [] };
+      for (let size = 0; files.length > 0 && size < BATCH.characters && countOf(batch) < BATCH.records; ) {
+        const file = files.pop() as string;
+        // Another process may have sent it meanwhile.
+        const text = unless(GONE, () => readFileSync(file, 'utf8'));
+        if (text === undefined) continue;
+        const read = parseJson(text);
+        if (isBatch(read)) {
+          batch.runs.push(...read.runs);
+          batch.feedback.push(...read.feedback);
+        } else batch.damaged.push(file);
+        batch.files.push(file);
+        size += text.length;
       }
-      bytes += size;
-    },
-    read: (name) => unless(GONE, () => parseBatch(readFileSync(join(directory, name), 'utf8'))),
-    remove(name: string): void {
-      rmSync(join(directory, name), { force: true });
-      bytes = undefined;
-    },
-  };
+      yield batch;
+    }
+  }
+
+  remove(files: readonly string[]): void {
+    for (const file of files) rmSync(file, { force: true });
+    this.#bytes = undefined;
+  }
 }
 
-function parseBatch(text: string): RunBatch {
-  const batch = JSON.parse(text);
-  if (!Array.isArray(batch?.runs) || !Array.isArray(batch.feedback)) throw new SyntaxError('It is not a batch.');
-  return batch;
+/** A service's home folder is often closed to it. That must not keep it from opening its store. */
+function filesIn(directory: string): string[] {
+  const names = unless([...GONE, 'EACCES', 'EPERM'], () => readdirSync(directory)) ?? [];
+  return names.flatMap((name) => (name.endsWith('.json') ? join(directory, name) : [])).sort();
+}
+
+function isBatch(value: unknown): value is RunBatch {
+  return Array.isArray(own(value, 'runs')) && Array.isArray(own(value, 'feedback'));
 }
 
 function unless<T>(codes: readonly string[], read: () => T): T | undefined {

@@ -18,6 +18,8 @@ import { ApiClient } from './client.js';
 import { createRemoteFeed } from './feed.js';
 
 const RUNS_TIMEOUT_MS = 30_000;
+/** An engine asks as it opens, which a silent server must not hold up. */
+const IDENTITY_TIMEOUT_MS = 5_000;
 /** A server is silent while it works through an upload, and a large one takes long. */
 const UPLOAD_TIMEOUT_MS = 3_600_000;
 
@@ -29,7 +31,14 @@ export function openRemoteStore(url: string, options: StoreOptions): StoreDriver
   return {
     kind: 'remote',
     catalog,
-    handlers: { ...handlers, runs: { ...handlers.runs, write: ({ batch }) => sendRuns(client, batch) } },
+    handlers: {
+      ...handlers,
+      runs: { ...handlers.runs, write: ({ batch }) => sendRuns(client, batch) },
+      processes: {
+        ...handlers.processes,
+        identify: () => client.call('GET /identity', {}, { idleTimeoutMs: IDENTITY_TIMEOUT_MS }),
+      },
+    },
     close: () => catalog.close().then(() => client.close()),
   };
 }
