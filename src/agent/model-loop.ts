@@ -23,6 +23,8 @@ export interface ModelLoop {
   request: ModelRequest;
   limits: ResolvedLimits;
   streaming: boolean;
+  /** Told of what a tool throws. */
+  onError?: (error: unknown) => void;
   /** Part of a reply has gone to the caller, so no other model may take over. */
   streamed?: boolean;
 }
@@ -141,10 +143,14 @@ function withoutReasoning(reply: ModelReply): ModelReply {
 }
 
 /** Runs the calls side by side. An abort ends the wait even for a tool that ignores its signal. */
-function runTools({ state, prepared }: ModelLoop, toolCalls: ToolCall[], { runTool }: RunSteps): Promise<ToolUse[]> {
+function runTools(
+  { state, prepared, onError }: ModelLoop,
+  toolCalls: ToolCall[],
+  { runTool }: RunSteps,
+): Promise<ToolUse[]> {
   const { context = {}, signal } = state.options;
   return unlessAborted(signal, () =>
-    Promise.all(toolCalls.map((toolCall) => runTool(prepared.toolbox, toolCall, { context, signal }))),
+    Promise.all(toolCalls.map((toolCall) => runTool(prepared.toolbox, toolCall, { context, signal, onError }))),
   );
 }
 

@@ -71,14 +71,14 @@ export function replyAttributes({ id, model, finish, usage }: ModelReply): Attri
 
 export function requestContent({ messages, tools }: ModelRequest): Attributes {
   return {
-    'gen_ai.input.messages': JSON.stringify(messages.map(toConvention)),
+    ...messageAttributes('input', messages.map(toConvention)),
     'gen_ai.tool.definitions': tools && JSON.stringify(tools.map((tool) => ({ type: 'function', ...tool }))),
   };
 }
 
 export function replyContent({ text, toolCalls, finish }: Omit<ModelReply, 'usage'>): Attributes {
   const message = toConvention({ role: 'assistant', content: text, toolCalls });
-  return { 'gen_ai.output.messages': JSON.stringify([{ ...message, finish_reason: FINISH_REASONS[finish] }]) };
+  return messageAttributes('output', [{ ...message, finish_reason: FINISH_REASONS[finish] }]);
 }
 
 /** What the run's record holds of its input, variables and output. */
@@ -86,10 +86,16 @@ export function recordContent({ input, messages = [], history = [], variables, o
   const current: Message[] = input === undefined ? messages : [{ role: 'user', content: asText(input) }];
   const named = Object.entries(variables).map(([name, value]) => [`gen_ai.prompt.variable.${name}`, asText(value)]);
   return {
-    'gen_ai.input.messages': JSON.stringify([...history, ...current].map(toConvention)),
+    ...messageAttributes('input', [...history, ...current].map(toConvention)),
     ...(output !== undefined && replyContent({ text: asText(output), toolCalls: [], finish: 'stop' })),
     ...Object.fromEntries(named),
   };
+}
+
+/** Without attributes of its own, Langfuse takes `gen_ai.prompt.*` for the input, and shows no messages. */
+function messageAttributes(side: 'input' | 'output', messages: object[]): Attributes {
+  const json = JSON.stringify(messages);
+  return { [`gen_ai.${side}.messages`]: json, [`langfuse.observation.${side}`]: json };
 }
 
 function toConvention(message: Message): { role: string; parts: object[] } {

@@ -1,6 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
 import { z } from 'zod';
 import { failureOf, openForTest } from '../../test/support/engines.js';
+import { ToolError } from '../core/index.js';
 import { agent, ToolLoopError, tool } from '../index.js';
 import { scriptedModel } from '../testing/index.js';
 
@@ -31,7 +32,7 @@ describe('tools', () => {
   });
 
   it('never run on arguments that failed the gate, and their errors go back to the model', async () => {
-    const execute = vi.fn(() => Promise.reject(new Error('out of stock')));
+    const execute = vi.fn(() => Promise.reject(new ToolError('out of stock')));
     const model = scriptedModel([
       { toolCalls: [...calls('{"n": "many"}', '{"n": 1', "{n: '3',}").toolCalls, { name: 'constructor' }] },
       'Sorry',
@@ -48,6 +49,17 @@ describe('tools', () => {
       'The tool failed: out of stock',
       expect.stringContaining('no tool called "constructor"'),
     ]);
+  });
+
+  it('keep an exception from the model and the store, and give it to the application', async () => {
+    const [thrown, onError] = [new Error('No answer from postgres://app:hunter2@db/shop'), vi.fn()];
+    const model = scriptedModel([calls({ n: 1 }), 'Sorry']);
+    const cuecard = await openForTest(':memory:', { onError });
+    const tools = { double: { parameters, execute: () => Promise.reject(thrown) } };
+    const run = await cuecard.run(agent({ name: 'A', model, tools }), 'x');
+
+    expect(results(run)).toEqual(['The tool failed.']);
+    expect(JSON.stringify([model.calls, run, await cuecard.runs.get(run.id)])).not.toContain('hunter2');
   });
 
   it('never run from a reply that was cut off', async () => {

@@ -1,4 +1,4 @@
-import { InputError, messageOf, type ToolCall } from '../core/index.js';
+import { InputError, type ToolCall, ToolError } from '../core/index.js';
 import { describeIssues, type Gate, gateFor, type InferOutput, type Schema } from '../gate/index.js';
 import type { ToolDefinition } from '../model/index.js';
 import type { ToolUse } from '../record/index.js';
@@ -17,7 +17,7 @@ export interface Tool<Arguments = unknown> {
   description?: string;
   /** Left out, the stored version's schema is used. */
   parameters?: Schema;
-  /** Gets only arguments that passed the gate. What it returns, or throws, goes back to the model. */
+  /** Gets only arguments that passed the gate. What it returns goes back to the model, as does a `ToolError`'s message. */
   execute(args: Arguments, scope: ToolScope): unknown;
 }
 
@@ -83,11 +83,11 @@ export function requireToolCode(toolbox: Toolbox | undefined, promptId: string):
   }
 }
 
-/** Runs one call. Never throws: whatever went wrong is the result, for the model to correct. */
+/** Runs one call. Never throws: a failure is the result. An exception can hold secrets, so only `onError` gets it. */
 export async function runTool(
   toolbox: Toolbox | undefined,
   call: ToolCall,
-  scope: Omit<ToolScope, 'toolCallId'>,
+  { onError, ...scope }: Omit<ToolScope, 'toolCallId'> & { onError?: (error: unknown) => void },
 ): Promise<Required<ToolUse>> {
   const failed = (result: string): Required<ToolUse> => ({ ...call, result, isError: true, repairs: [] });
   const { gate, code } = toolbox?.byName.get(call.name) ?? {};
@@ -103,6 +103,8 @@ export async function runTool(
     const result = typeof value === 'string' ? value : (JSON.stringify(value) ?? 'null');
     return { ...call, result, isError: false, repairs: args.repairs };
   } catch (error) {
-    return failed(`The tool failed: ${messageOf(error)}`);
+    if (error instanceof ToolError) return failed(`The tool failed: ${error.message}`);
+    if (!scope.signal?.aborted) onError?.(error);
+    return failed('The tool failed.');
   }
 }

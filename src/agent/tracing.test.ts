@@ -214,6 +214,16 @@ describe('content', () => {
     expect((await cuecard.runs.get(attributes['cuecard.run.id'])).content.output).toBe('***-reply');
   });
 
+  it('is repeated under the names that Langfuse reads before any `gen_ai.prompt` attribute', async () => {
+    await runBoth({ traceContent: true });
+    const shown = spans().filter(({ attributes }) => attributes['gen_ai.output.messages']);
+    expect(shown.length).toBeGreaterThan(1);
+    for (const { attributes } of shown) {
+      expect(attributes['langfuse.observation.input']).toBe(attributes['gen_ai.input.messages']);
+      expect(attributes['langfuse.observation.output']).toBe(attributes['gen_ai.output.messages']);
+    }
+  });
+
   it('leaves the record of an input of JSON as it is', async () => {
     const { cuecard, args } = await setUp({ traceContent: true }, ['Hello.']);
     const run = await cuecard.run(args[0], { order: 7 }, args[2]);

@@ -92,6 +92,21 @@ export class AbortedError extends CuecardError {
   }
 }
 
+/**
+ * For a tool to throw when its message is meant for the model. Of any other exception, the model and the store learn
+ * only that the tool failed.
+ *
+ * @example
+ * if (!order) throw new ToolError(`There is no order ${id}.`);
+ */
+export class ToolError extends CuecardError {
+  override readonly name: string = 'ToolError';
+
+  constructor(message: string, { cause }: { cause?: unknown } = {}) {
+    super(message, { code: 'tool_failed', fault: 'caller', cause });
+  }
+}
+
 /** The message of anything that was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

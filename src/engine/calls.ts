@@ -31,27 +31,24 @@ export function createCalls(
   }
   type Arguments = Parameters<typeof job>;
 
-  const verbatim = setup.capture !== 'metrics' && !setup.redact;
   const runtime: runner.Runtime = {
     ...setup,
     fallback: setup.fallback ?? 'generic',
     catalog: () => catalog.current(),
     record,
-    traceContent: setup.traceContent === true ? { capture, verbatim } : undefined,
+    traceContent: setup.traceContent === true ? { capture: capture.run, verbatim: capture.keeps === 'all' } : undefined,
   };
 
   return {
     run: (async (...args: Arguments) => lifecycle.track(runner.run(runtime, job(...args)))) as Calls['run'],
-    stream: ((...args: Arguments) => runner.stream(runtime, job(...args))) as Calls['stream'],
+    stream: ((...args: Arguments) => lifecycle.trackStream(runner.stream(runtime, job(...args)))) as Calls['stream'],
     render: (async (...args: Arguments) => runner.render(runtime, job(...args))) as Calls['render'],
     resolve: async (target, options) => runner.resolve(runtime, job(target, undefined, options)),
     explain: async (target, options) => runner.explain(runtime, job(target, undefined, options)),
     async feedback(runId, metrics, options) {
       lifecycle.ensureOpen();
       const environment = catalog.latest.label;
-      const scores = toFeedback(runId, metrics, Date.now()).map((score) =>
-        environment ? { ...score, environment } : score,
-      );
+      const scores = toFeedback(runId, metrics).map((score) => (environment ? { ...score, environment } : score));
       await Promise.all(scores.map((score) => record(score, options?.waitUntil)));
     },
   };

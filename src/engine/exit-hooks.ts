@@ -20,12 +20,14 @@ let removeHook: (() => void) | undefined;
 
 const onIdle = (): void => registered.forEach((work) => void work.idle());
 const saveAll = (): void => registered.forEach((work) => void work.save());
+/** A signal that is listened for is heard only if the event loop turns once more. */
+const turnOnceMore = (): void => void setImmediate(() => {});
 
 /** It listens once, and first, so that neither the application nor `signal-exit` counts it among the listeners. */
 function onSigterm(): void {
   for (const work of registered) work.expectExit();
-  // A drain may end by raising the signal again, which is heard only if the event loop turns once more.
-  process.once('beforeExit', () => setImmediate(() => {}));
+  // A drain may end by raising the signal again.
+  process.once('beforeExit', turnOnceMore);
 }
 
 /** A signal gets here only if the application has no listener for it. True puts off the end of the process. */
@@ -34,11 +36,16 @@ function onEnd(_code: unknown, signal: NodeJS.Signals | null): true | undefined 
   if (!signal || sending.length === 0) return void saveAll();
   process.off('SIGTERM', onSigterm);
   for (const work of registered) work.expectExit();
-  void within(SIGNAL_WAIT_MS, Promise.all(sending)).then(() => {
+  const end = (): void => {
+    process.off(signal, end);
     saveAll();
     // Windows cannot raise SIGHUP.
     process.kill(process.pid, signal === 'SIGHUP' && process.platform === 'win32' ? 'SIGINT' : signal);
-  });
+    turnOnceMore();
+  };
+  // A second signal ends the wait. Without a listener, another copy of `signal-exit` would end the process now.
+  process.on(signal, end);
+  void within(SIGNAL_WAIT_MS, Promise.all(sending)).then(end);
   return true;
 }
 

@@ -81,6 +81,27 @@ describe('an engine', () => {
       ]);
     });
 
+    it('stores a stream that is in flight when it is closed', async () => {
+      const url = await freshUrl();
+      const cuecard = await openForTest(url);
+      const events = cuecard.stream(judge, 'x');
+      const { id } = (await events.next()).value;
+      const closed = cuecard.close();
+      for await (const _ of events) await sleep(5);
+      await closed;
+      expect(await execute(url, 'SELECT event_id FROM observability_events')).toEqual([{ event_id: id }]);
+    });
+
+    it('takes a corrected score though the clock has stepped back', async () => {
+      const cuecard = await openForTest(await freshUrl());
+      const { id } = await cuecard.run(judge, 'x');
+      await cuecard.feedback(id, { correct: 0 });
+      await cuecard.flush();
+      const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() - 5000);
+      await cuecard.feedback(id, { correct: 1 }).finally(() => clock.mockRestore());
+      expect((await cuecard.runs.get(id)).feedback).toEqual({ correct: 1 });
+    });
+
     it('stores a run that is in flight when it is closed', async () => {
       const url = await freshUrl();
       const cuecard = await openForTest(url);
@@ -136,7 +157,9 @@ describe('an engine', () => {
     for (const metrics of [{ correct: 5 }, { correct: Number.NaN }, { correct: '1' }, { latency: 1 }, {}, null]) {
       await expect(cuecard.feedback(id, metrics)).rejects.toMatchObject({ code: 'invalid_input' });
     }
-    await expect(cuecard.feedback('run-1', { correct: 1 })).rejects.toThrow(/not a run's id/);
+    for (const other of ['run-1', crypto.randomUUID()]) {
+      await expect(cuecard.feedback(other, { correct: 1 })).rejects.toThrow(/not a run's id/);
+    }
     await cuecard.close();
     await expect(cuecard.run(judge, 'x')).rejects.toMatchObject({ code: 'closed' });
   });

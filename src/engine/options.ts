@@ -45,9 +45,7 @@ export interface CuecardOptions extends CaptureOptions, RunLimits {
 
 export interface EngineSettings extends Omit<CuecardOptions, 'onError'> {
   url: string;
-  /** Where the stores' folders are, unless this one may have none. */
-  cacheRoot?: string;
-  /** The folder of this address. */
+  /** This store's own folder on disk, unless it may have none. */
   folder?: string;
   onError(error: unknown): void;
 }
@@ -77,9 +75,7 @@ export function readSettings(given: string | undefined, options: CuecardOptions)
       /^(true|span_only|span_and_event)$/i.test(process.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT ?? ''),
     prices: options.prices ?? readPrices(env('PRICES')),
     webhook: options.webhook ?? (hookUrl ? { url: hookUrl, secret: env('WEBHOOK_SECRET') ?? '' } : undefined),
-    ...(!options.serverless &&
-      url !== ':memory:' &&
-      foldersFor(String(url), key, options.cacheDir ?? env('CACHE_DIR'))),
+    folder: options.serverless ? undefined : folderFor(String(url), key, options.cacheDir ?? env('CACHE_DIR')),
     onError: guarded(options.onError ?? warnOncePerMinute()),
   };
 }
@@ -93,17 +89,15 @@ function readPrices(json: string | undefined): Prices | undefined {
 }
 
 /** A SQLite file keeps its folder beside it, so that whoever opens the file next finds what waits there. */
-function foldersFor(url: string, key?: string, cacheDir?: string): Pick<EngineSettings, 'cacheRoot' | 'folder'> {
-  if (!url.includes('://') && !cacheDir) return { cacheRoot: `${resolve(url)}-spool`, folder: `${resolve(url)}-spool` };
-  const cacheRoot = resolve(cacheDir ?? join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cuecard'));
-  return {
-    cacheRoot,
-    folder: join(cacheRoot, createHash('sha256').update(addressOf(url, key)).digest('hex').slice(0, 32)),
-  };
+function folderFor(url: string, key: string | undefined, cacheDir: string | undefined): string | undefined {
+  if (url === ':memory:') return undefined;
+  if (!url.includes('://') && !cacheDir) return `${resolve(url)}-spool`;
+  const root = cacheDir ?? join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cuecard');
+  return resolve(root, createHash('sha256').update(identityOf(url, key)).digest('hex').slice(0, 32));
 }
 
-/** The address in full, without a Postgres password. Released spools are found by it, so it must not change. */
-function addressOf(url: string, key = ''): string {
+/** What tells one store from another. A new Postgres password does not, and the driver's environment variables do. */
+function identityOf(url: string, key = ''): string {
   if (!url.includes('://')) return resolve(url);
   if (!/^postgres/i.test(url)) return `${url}\n${key}`;
   const defaults = ['PGHOST', 'PGPORT', 'PGDATABASE', 'PGUSER', 'PGOPTIONS'].map((name) => process.env[name]);

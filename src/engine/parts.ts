@@ -1,6 +1,7 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { PRODUCTION } from '../catalog/index.js';
 import type { Capture } from '../record/index.js';
-import { createCapture } from '../record/index.js';
+import { createCapture, digest } from '../record/index.js';
 import type { Store } from '../store/index.js';
 import type { LiveCatalog } from './live-catalog.js';
 import { openLiveCatalog, openPolledCatalog } from './live-catalog.js';
@@ -30,17 +31,15 @@ export async function startParts(store: Store, settings: EngineSettings): Promis
     settings.webhook &&
     (await import('./webhook.js')).createWebhook(store, { ...settings.webhook, serverless, onError });
 
-  const spool = spoolFor(store, settings);
-  const [catalog] = await Promise.all([
-    (serverless ? openPolledCatalog : openLiveCatalog)(store.catalog, settings),
-    // A server may be down. The catalog reports that, and the recorder asks again.
-    spool?.identify().catch(() => {}),
-  ]);
+  const opening = (serverless ? openPolledCatalog : openLiveCatalog)(store.catalog, settings);
+  const spool = spoolFor(store, opening, settings);
+  // A server may be down. The catalog reports that, and the recorder asks again.
+  const [catalog] = await Promise.all([opening, spool?.identify().catch(() => {})]);
   const maintenance = startMaintenance({ store, catalog, webhook, serverless, onError });
   const recorder = new Recorder({
     store: { write: (batch) => store.handlers.runs.write({ batch }) },
     spool,
-    describe: (run) => capture(run.toRecord()),
+    describe: (run) => capture.run(run.toRecord()),
     afterWrite: maintenance.schedule,
     serverless,
     onError,
@@ -49,6 +48,15 @@ export async function startParts(store: Store, settings: EngineSettings): Promis
   return { store, catalog, recorder, maintenance, capture, finishWrites };
 }
 
-function spoolFor({ identity }: Store, { cacheRoot: root, folder, onError }: EngineSettings): Spool | undefined {
-  return root && folder ? new Spool({ root, addressFolder: join(folder, 'runs'), identity, onError }) : undefined;
+function spoolFor(store: Store, catalog: Promise<LiveCatalog>, { folder, onError }: EngineSettings): Spool | undefined {
+  if (folder === undefined) return undefined;
+  async function identity(): Promise<string> {
+    const id = await store.identity();
+    // A server files all that a key sends under the key's environment, so environments must not send each other's runs.
+    const { label = PRODUCTION } = (await catalog).latest;
+    return store.kind === 'remote' && label !== PRODUCTION ? `${id}-${digest(label)}` : id;
+  }
+  // A SQLite file's folder is its own, and any other is one of many in the cache.
+  const root = folder.endsWith('-spool') ? folder : dirname(folder);
+  return new Spool({ root, addressFolder: join(folder, 'runs'), identity, onError });
 }

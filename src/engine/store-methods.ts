@@ -10,6 +10,7 @@ import { FLUSH_MS } from './lifecycle.js';
 import { STORE_WAIT_MS } from './live-catalog.js';
 import type { EngineParts } from './parts.js';
 import { capturedEvals } from './recording/captured-evals.js';
+import { capturedReview } from './recording/captured-review.js';
 
 type AsyncFunction<Args extends unknown[], Result> = (...args: Args) => Promise<Result>;
 
@@ -49,11 +50,12 @@ export function createStoreMethods(
     runs: {
       ...runs,
       async write({ batch }) {
-        const result = await runs.write({ batch: { ...batch, runs: batch.runs.map(capture) } });
+        const result = await runs.write({ batch: { ...batch, runs: batch.runs.map(capture.run) } });
         maintenance.schedule();
         await finishWrites?.();
         return result;
       },
+      review: capturedReview(runs.review, capture),
       // A run that was still queued would arrive afterwards, and so outlive its erasure.
       erase: (input) => recorder.empty(FLUSH_MS).then(() => runs.erase(input)),
     },

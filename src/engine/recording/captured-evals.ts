@@ -1,63 +1,77 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { RunRecord } from '../../agent/index.js';
+import { asText, remember } from '../../data/index.js';
 import type { Capture } from '../../record/index.js';
-import type { EvalAnswer, EvalCall, EvalRow, EvalScore, EvalVersion, StoreHandlers } from '../../store/index.js';
+import type { EvalCall, EvalRow, EvalScore, EvalVersion, StoreHandlers } from '../../store/index.js';
+
+/** What the values in an eval's rows became, where they changed. Its slices are named by those values. */
+type Renamed = Map<string, string>;
 
 /** Stores evals under the limits that `capture` and `redact` put on runs. */
 export function capturedEvals(evals: StoreHandlers['evals'], capture: Capture): StoreHandlers['evals'] {
-  /** What a run with this content and error would keep of them. */
-  function limit<Content extends object>(
-    content: Content,
-    error?: EvalAnswer['error'],
-  ): { content: Content | null; error: EvalAnswer['error'] } {
-    const kept = capture({ content, repairs: [], error: error ?? null } as unknown as RunRecord);
-    return { content: kept.content as Content | null, error: kept.error ?? undefined };
-  }
+  if (capture.keeps === 'all') return evals;
+  const renamedByEval = new Map<string, Renamed>();
 
-  function limitScore<Score extends EvalScore & Pick<EvalAnswer, 'output'>>({
-    output,
-    reason,
-    differs,
-    error,
-    ...figures
-  }: Score): Score {
-    const kept = limit({ output, reason, differs }, error);
-    return { ...figures, ...kept.content, error: kept.error } as Score;
-  }
+  function limitRow({ input, variables, expected, results, ...facts }: EvalRow, renamed: Renamed): EvalRow {
+    const calls = results.flatMap((result) => result.calls);
+    const reasons = calls
+      .flatMap((call) => [call, ...Object.values(call.scores ?? {})])
+      .map(({ reason }) => ({ reason }));
+    // An expected value has the shape of an output, so the hook sees it at those paths too.
+    const given = [
+      { input, variables, expected },
+      { output: expected },
+      ...calls.map(({ output }) => ({ output })),
+      ...reasons,
+    ];
+    const kept = capture.parts(given) as Partial<EvalRow & EvalCall>[] | undefined;
+    const [data, , ...outputs] = kept ?? [];
 
-  function limitCall({ scores, ...call }: EvalCall): EvalCall {
-    const limited = scores && Object.entries(scores).map(([name, score]) => [name, limitScore(score)]);
-    return { ...limitScore(call), scores: limited && Object.fromEntries(limited) };
-  }
+    const after = [data?.input, data?.expected, ...Object.values(data?.variables ?? {})];
+    for (const [at, value] of [input, expected, ...Object.values(variables)].entries()) {
+      if (data && value !== after[at]) renamed.set(asText(value).trim(), asText(after[at]));
+    }
 
-  function limitRow({ input, variables, expected, results, ...facts }: EvalRow): EvalRow {
+    // A reason or an error may quote a part of anything in the row, where no hook would know it.
+    const limitScore = <Score extends EvalScore>({ reason, differs, error, ...figures }: Score) => ({
+      ...figures,
+      ...(kept === given && { reason, differs }),
+      error: error && { code: error.code, message: error.code },
+    });
+    const limitCall = ({ scores, ...call }: EvalCall): EvalCall => ({
+      ...limitScore(call),
+      output: outputs.shift()?.output,
+      scores: scores && Object.fromEntries(Object.entries(scores).map(([name, score]) => [name, limitScore(score)])),
+    });
     return {
       ...facts,
       variables: {},
-      ...limit({ input, variables, expected }).content,
-      results: results.map(({ calls, ...scores }) => ({ ...scores, calls: calls.map(limitCall) })),
+      ...data,
+      results: results.map((it) => ({ ...it, calls: it.calls.map(limitCall) })),
     };
   }
 
-  /** A slice is named by a row's value. */
-  function limitVersion<Version extends Pick<EvalVersion, 'slices'>>(version: Version): Version {
+  function limitVersion<Version extends Pick<EvalVersion, 'slices'>>(version: Version, renamed?: Renamed): Version {
     const { slices } = version;
-    const names = slices && limit({ names: slices.map(({ value }) => value) }).content?.names;
+    const names =
+      slices && capture.parts([{ names: slices.map(({ value }) => renamed?.get(value) ?? value) }])?.[0].names;
     return { ...version, slices: names && slices.map((slice, at) => ({ ...slice, value: names[at] ?? '' })) };
-  }
-
-  /** A changed answer would be scored wrongly, so it is better asked for again. */
-  function survives({ output, error }: EvalAnswer): boolean {
-    return isDeepStrictEqual(limit({ output }, error), { content: { output }, error });
   }
 
   return {
     ...evals,
-    addRows: ({ id, rows }) => evals.addRows({ id, rows: rows.map(limitRow) }),
-    save({ report, actor }) {
-      const scorers = report.scorers?.map((scorer) => ({ ...scorer, versions: scorer.versions.map(limitVersion) }));
-      return evals.save({ report: { ...report, versions: report.versions.map(limitVersion), scorers }, actor });
+    addRows({ id, rows }) {
+      const renamed = remember(renamedByEval, id, () => new Map());
+      return evals.addRows({ id, rows: rows.map((row) => limitRow(row, renamed)) });
     },
-    keepAnswers: ({ answers }) => evals.keepAnswers({ answers: answers.filter(({ answer }) => survives(answer)) }),
+    save({ report, actor }) {
+      const renamed = renamedByEval.get(report.id);
+      renamedByEval.delete(report.id);
+      const limited = <Part extends { versions: Pick<EvalVersion, 'slices'>[] }>(part: Part): Part => ({
+        ...part,
+        versions: part.versions.map((version) => limitVersion(version, renamed)),
+      });
+      return evals.save({ report: { ...limited(report), scorers: report.scorers?.map(limited) }, actor });
+    },
+    // An answer comes without its row, whose hidden values it may repeat. So an interrupted eval asks again.
+    keepAnswers: () => evals.keepAnswers({ answers: [] }),
   };
 }

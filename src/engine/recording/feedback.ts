@@ -1,17 +1,17 @@
 import type { FeedbackRecord } from '../../agent/index.js';
 import { InputError } from '../../core/index.js';
-import { objectOf } from '../../data/index.js';
+import { boundedCache, objectOf } from '../../data/index.js';
+import { isRunId } from '../../record/index.js';
 import { isFeedbackName } from '../../rollout/index.js';
 
-const RUN_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const MOST_METRICS = 100;
 
 /** Scores from 0 to 1, by name. A boolean counts as 0 or 1. */
 export type Metrics = Readonly<Record<string, number | boolean>>;
 
 /** Checks feedback while its sender can still be told, since it is stored later. */
-export function toFeedback(runId: string, metrics: Metrics, createdAt: number): FeedbackRecord[] {
-  if (typeof runId !== 'string' || !RUN_ID.test(runId)) {
+export function toFeedback(runId: string, metrics: Metrics): FeedbackRecord[] {
+  if (!isRunId(runId)) {
     throw new InputError(`${JSON.stringify(runId)} is not a run's id. Pass \`run.id\`.`);
   }
   const entries = Object.entries(objectOf(metrics));
@@ -30,6 +30,15 @@ export function toFeedback(runId: string, metrics: Metrics, createdAt: number): 
         `Feedback '${metric}' must be a number from 0 to 1, higher being better, not ${String(score)}.`,
       );
     }
-    return { runId, metric, value, createdAt };
+    return { runId, metric, value, createdAt: timeOfScore(runId + metric) };
   });
+}
+
+const lastScoredAt = boundedCache<string, number>(10_000);
+
+/** The store keeps the score with the latest time, so a correction must be later even if the clock has stepped back. */
+function timeOfScore(key: string): number {
+  const time = Math.max(Date.now(), (lastScoredAt.get(key) ?? 0) + 1);
+  lastScoredAt.set(key, time);
+  return time;
 }
