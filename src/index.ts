@@ -54,6 +54,7 @@ export {
   type Part,
   StoreError,
   type ToolCall,
+  ToolError,
 } from './core/index.js';
 export { type Cuecard, type CuecardOptions, openCuecard } from './engine/index.js';
 export { type EvalOptions, type EvalResult, EvalStoppedError, evaluate, type Scorer } from './evals/index.js';

@@ -107,7 +107,11 @@ export function isSignal(name: string): name is Signal {
 
 /** Whether feedback can have this name: 1 to 64 printable characters, and not a signal's. */
 export function isFeedbackName(name: string): boolean {
-  return /^[^\p{C}]{1,64}$/u.test(name) && name.trim() !== '' && !isSignal(name);
+  return isMetricName(name) && !isSignal(name);
+}
+
+export function isMetricName(name: unknown): boolean {
+  return typeof name === 'string' && /^[^\p{C}]{1,64}$/u.test(name) && name.trim() !== '';
 }
 
 export function describeMetric(name: string, costReference: number | null): Metric {

@@ -69,7 +69,15 @@ export function readServerSettings(options: ServerOptions): ServerSettings {
     logLevel: logLevel as LevelWithSilent,
     adminKey: (options.adminKey ?? env('ADMIN_KEY'))?.trim() || undefined,
     publicUrl: (options.publicUrl ?? env('PUBLIC_URL'))?.replace(/\/+$/, ''),
-    consoleDir:
-      options.consoleDir ?? join(createRequire(import.meta.url).resolve('cuecard/package.json'), '../dist/console'),
+    consoleDir: options.consoleDir ?? installedConsole(),
   };
+}
+
+function installedConsole(): string {
+  try {
+    return join(createRequire(import.meta.url).resolve('cuecard/package.json'), '../dist/console');
+  } catch {
+    // A bundle has left the package behind. It serves the API, and the console only if that is copied here.
+    return 'cuecard-console';
+  }
 }

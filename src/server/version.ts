@@ -1,3 +1,2 @@
-import { createRequire } from 'node:module';
-
-export const VERSION: string = createRequire(import.meta.url)('cuecard/package.json').version;
+/** Written out, since a bundled server has no package.json to read. The package's tests hold the two equal. */
+export const VERSION: string = '0.1.0';

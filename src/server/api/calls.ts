@@ -63,8 +63,10 @@ async function* throttlePartials(events: AsyncIterable<RunEvent<unknown>>): Asyn
 }
 
 /** Messages are not stored, since a run's version, variables and input render to the same bytes again. */
-export async function renderAgain(cuecard: Cuecard, { prompt, content }: StoredRun): Promise<Message[]> {
+export async function renderAgain(cuecard: Cuecard, { prompt, content, model, error }: StoredRun): Promise<Message[]> {
   if (!prompt || !content) throw notKept(prompt ? 'its content was not recorded' : 'it failed before it had a prompt');
+  // Its variables may not have been recorded, and no model received anything.
+  if (error && model === null) throw notKept('it failed before a model was asked');
   const { setup = {}, variables, history } = content;
   // Passed as a draft, because a version that has since been deactivated cannot be named.
   const draft = setup.draft

@@ -1,11 +1,10 @@
 import { sql } from 'kysely';
 import { InputError } from '../../../core/index.js';
 import type { FeedbackRecord, PreparedRun, RunRow } from '../../../record/index.js';
-import { checkTime, isRunId, storableName, storableText } from '../../../record/index.js';
+import { checkTime, isRunId, storableName } from '../../../record/index.js';
+import { isMetricName } from '../../../rollout/index.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
 import type { FeedbackRow } from '../db/tables.js';
-
-const MAX_METRIC = 200;
 
 export const SCORED_COLUMNS = [
   'event_id',
@@ -35,9 +34,7 @@ export interface MatchedFeedback {
 /** Throws when the record cannot be feedback. */
 export function prepareFeedback({ runId, metric, value, createdAt, environment }: FeedbackRecord): FeedbackRow {
   if (!isRunId(runId)) throw new InputError("Feedback needs a run's id, as `run.id` gives it.");
-  if (typeof metric !== 'string' || metric.trim() === '' || storableText(metric, MAX_METRIC) !== metric) {
-    throw new InputError(`A feedback metric needs a name of 1 to ${MAX_METRIC} characters, with no NUL.`);
-  }
+  if (!isMetricName(metric)) throw new InputError('A feedback metric needs a name of 1 to 64 printable characters.');
   if (typeof value !== 'number' || !(value >= 0 && value <= 1)) {
     throw new InputError(`The feedback "${metric}" must be a number from 0 to 1; got ${String(value)}.`);
   }
