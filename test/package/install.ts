@@ -30,7 +30,7 @@ export async function run(place: Place, line: string | string[], env: NodeJS.Pro
 }
 
 /** npm keeps the tester's settings, for its registry and cache. */
-function npm(place: Place, ...args: string[]) {
+export function npm(place: Place, ...args: string[]) {
   return run(place, ['npm', ...args, '--no-audit', '--no-fund'], {
     ...process.env,
     // Where SQLite must be compiled, that takes a fraction of the time unoptimised, and needs this Node's headers.

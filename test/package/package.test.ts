@@ -106,10 +106,8 @@ describe.each([
         system: expect.stringContaining('Greet Ada.'),
         output: { greeting: 'Hello, Ada' },
       });
-      // Asked of SQLite itself, since opening the store would also send a run that was left in the spool.
-      const count =
-        "require('better-sqlite3')('library.db').prepare('SELECT * FROM observability_events').all().length";
-      expect((await run(place, ['node', '-p', count])).stdout).toBe('1\n');
+      const { stdout } = await run(place, `${CUECARD} runs list --store library.db --json`);
+      expect(stdout.match(/"outcome"/g)).toHaveLength(1);
     });
 
     it('runs from CommonJS', async () => {

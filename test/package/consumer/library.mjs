@@ -1,4 +1,4 @@
-// Ends abruptly, so that its run reaches the store only through the package's worker thread.
+// Ends abruptly, so that its run reaches the store only by way of the spool.
 import { agent, openCuecard } from 'cuecard';
 import { scriptedModel } from 'cuecard/testing';
 
