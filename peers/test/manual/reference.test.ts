@@ -2,6 +2,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import manifest from '../../../package.json' with { type: 'json' };
+import { STORE_OPERATIONS } from '../../../src/contract/index.js';
+import { openForTest } from '../../../test/support/engines.js';
 import { ROOT, read } from './pages.js';
 
 const SOURCE = readdirSync(join(ROOT, 'src'), { recursive: true })
@@ -33,14 +35,16 @@ it.each(Object.keys(manifest.exports).filter((path) => !path.endsWith('.json')))
   },
 );
 
-it('names exactly the members of an engine, and the options of openCuecard', () => {
-  expect(firstColumn('## The engine')).toEqual(membersOf('Cuecard'));
+it('names exactly the members of an engine, and the options of openCuecard', async () => {
+  const cuecard = await openForTest();
+  const groups = Object.keys(STORE_OPERATIONS).filter((group) => group in cuecard);
+  expect(firstColumn('## The engine')).toEqual([...new Set([...membersOf('Cuecard'), ...groups])].sort());
   const options = ['CuecardOptions', 'CaptureOptions', 'RunLimits'].flatMap(membersOf);
   expect(firstColumn('## Options of `openCuecard`')).toEqual(options.sort());
 });
 
 it('names exactly the environment variables that the source reads', () => {
-  const lists = all(SOURCE, /(?:Variables: |defaults = )(\[.*?\])/g).join();
+  const lists = all(SOURCE, /(?:Variables: |defaults = |fromEnvironment\()(\[.*?\])/g).join();
   const variables = new Set([
     ...all(SOURCE, /process\.env\.([A-Z_]+)/g),
     ...all(SOURCE, /\benv\('([A-Z_]+)'\)/g).map((name) => `CUECARD_${name}`),
@@ -51,7 +55,10 @@ it('names exactly the environment variables that the source reads', () => {
 
 it('names every error code of the source, and no other', () => {
   const notFound = all(SOURCE, /NotFoundError\(\s*'(\w+)'/g).map((kind) => `${kind}_not_found`);
-  const given = all(SOURCE, /(?:\bcode: |[({,] ?code = |(?:Graph|Access)Error\(\s*|\b(?:final|passing)\()'([a-z_]+)'/g);
+  const given = all(
+    SOURCE,
+    /(?:(?<!addIssue\(\{ )\bcode: |[({,] ?code = |(?:Graph|Access)Error\(\s*|\b(?:final|passing)\()'([a-z_]+)'/g,
+  );
   const ofRequests = all(SOURCE, /new RequestError\([^;]*?, '([a-z_]+)'\);/g);
   const listed = firstColumn('## Errors');
   expect([...notFound, ...given, ...ofRequests].filter((code) => !listed.includes(code))).toEqual([]);
