@@ -5,7 +5,7 @@ import { meetsTarget, scenarios } from './scenarios.js';
 import { simulate } from './trial.js';
 
 const { module: product } = await runnerImport(fileURLToPath(new URL('product.ts', import.meta.url)));
-const number = (value) => value.toLocaleString('en-US');
+const number = (value) => value.toLocaleString('en-US', { maximumFractionDigits: 2 });
 
 function cell(figure) {
   const { label, value, min, max } = figure;
