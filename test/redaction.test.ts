@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { trace } from '@opentelemetry/api';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
+import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
@@ -202,7 +203,7 @@ describe('a secret that `redact` hides', () => {
   });
 });
 
-it('erase leaves no byte of a unit in an open SQLite store, even after a replay', async () => {
+it('erase leaves no byte of a unit in an open SQLite store, even after a replay and beside a reader', async () => {
   const folder = folderWith();
   const model = scriptedModel(() => 'About zqpersonal');
   const cuecard = await openForTest(join(folder, 'store.db'), { model, cacheDir: folder });
@@ -210,6 +211,9 @@ it('erase leaves no byte of a unit in an open SQLite store, even after a replay'
   await cuecard.run({ prompt: { id: 'p' } }, 'I am zqpersonal', { unit: 'ada' });
   await evaluate(cuecard, { versions: ['p'], replay: 1 });
   expect(bytesIn(folder)).toContain('zqpersonal');
+  const reader = new Sqlite(join(folder, 'store.db'));
+  reader.exec('BEGIN; SELECT count(*) FROM observability_events');
+  setTimeout(() => reader.close(), 300);
   await cuecard.runs.erase({ unit: 'ada' });
   expect(bytesIn(folder)).not.toContain('zqpersonal');
 });

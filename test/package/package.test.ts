@@ -106,7 +106,7 @@ describe.each([
         system: expect.stringContaining('Greet Ada.'),
         output: { greeting: 'Hello, Ada' },
       });
-      const { stdout } = await run(place, `${CUECARD} runs list --store library.db --json`);
+      const { stdout } = await run(place, `${CUECARD} runs export --store library.db`);
       expect(stdout.match(/"outcome"/g)).toHaveLength(1);
     });
 

@@ -59,8 +59,8 @@ export class Spool {
     try {
       this.#identity = await this.#options.identity();
     } catch (error) {
-      // A server that is older than this client cannot say.
-      if (!(error instanceof CuecardError && error.code.endsWith('_not_found'))) throw error;
+      // A server that is older than this client cannot say, and must still get its runs.
+      if (!(error instanceof CuecardError) || error.retryable) throw error;
     }
     this.#identifiedAt = performance.now();
     if (!before || before === this.directory || filesIn(before).length === 0) return;

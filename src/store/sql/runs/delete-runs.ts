@@ -1,7 +1,9 @@
-import { setImmediate as yieldThread } from 'node:timers/promises';
+import { setTimeout as sleep, setImmediate as yieldThread } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { RunFilter } from '../../../contract/index.js';
+import { StoreError } from '../../../core/index.js';
 import { firstIdAt, storableName } from '../../../record/index.js';
+import { LOCK_TIMEOUT_MS } from '../db/backend.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { findRunIds } from './find-runs.js';
@@ -32,9 +34,21 @@ export async function eraseUnit(db: Database, unit: string): Promise<{ runs: num
     await tx.deleteFrom('cuecard_eval_rows').where('unit', '=', stored).execute();
     await tx.deleteFrom('cuecard_eval_answers').where('unit', '=', stored).execute();
   });
-  // The write-ahead log holds earlier copies of the pages.
-  if (db.dialect === 'sqlite') await sql`pragma wal_checkpoint(truncate)`.execute(db.queries);
+  if (db.dialect === 'sqlite') await emptyWriteAheadLog(db);
   return { runs };
+}
+
+/** The log holds earlier copies of the pages. SQLite does not empty it while another connection uses it. */
+async function emptyWriteAheadLog(db: Database): Promise<void> {
+  const deadline = performance.now() + LOCK_TIMEOUT_MS;
+  while ((await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db.queries)).rows[0]?.busy) {
+    if (performance.now() > deadline) {
+      const message =
+        "The rows are deleted, but another process's transaction keeps copies in the -wal file. End it, then erase again.";
+      throw new StoreError(message, { code: 'store_locked', retryable: true });
+    }
+    await sleep(10);
+  }
 }
 
 /** Repeats a deletion until it finds less than a whole chunk, and returns how many rows went. */
