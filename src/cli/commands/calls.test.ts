@@ -80,6 +80,14 @@ describe('run', () => {
     expect((await run('runs', 'show', json.error.runId)).stdout).toMatch(/Reply 3\n {2}No idea\.\n {2}Turned down/);
   });
 
+  it('falls back along a list of models, and shows which failed', async () => {
+    const { run } = await starter();
+    await provider(() => ({ status: 402 }));
+    await run('run', 'grader', 'Hi', '--model', 'openai/gpt-5.6,simulated');
+    const [{ id }] = (await run('runs', '--json')).json;
+    expect((await run('runs', 'show', id)).stdout).toMatch(/Model +simulated\nFell back from +openai\/gpt-5\.6\n/);
+  });
+
   it('prints tool calls and executes none', async () => {
     const { run, write } = project();
     await provider([{ toolCalls: [{ name: 'lookup', arguments: '{}' }] }]);

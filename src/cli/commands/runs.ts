@@ -104,6 +104,7 @@ function describeFacts(run: StoredRun): Text {
     ['Agent', run.agentId],
     ['Prompt', prompt && `${refOf(prompt)} (${prompt.reason})`],
     ['Model', run.model],
+    ['Fell back from', run.fallbacks.join(', ')],
     ['Outcome', describeOutcome(run)],
     ['Repairs', describeRepairs(run.repairs)],
     [
