@@ -149,6 +149,23 @@ describe.each(Object.entries(WAYS))('through %s', (way, ask) => {
     expect((await ask(gateway)).calls).toEqual(['{"n":1}', '{"n":2}']);
   });
 
+  test('keeps two calls apart that share an id, and whose arguments come after their names', async () => {
+    const tool_calls = ['{"n":1}', '{"n":2}'].map((args) => written('lookup', 'call_0', args));
+    const deltas = tool_calls.flatMap(({ id, function: { name, arguments: args } }, index) =>
+      [{ name }, { arguments: args }].map((piece) => ({ tool_calls: [{ index, id, function: piece }] })),
+    );
+    const gateway = await beforeChatServer([{ message: { tool_calls }, deltas }], { tools: [LOOKUP] });
+    expect((await ask(gateway)).calls).toEqual(['{"n":1}', '{"n":2}']);
+  });
+
+  test('keeps two calls apart that have neither an id, an index nor arguments', async () => {
+    const tool_calls = ['lookup', 'list'].map((name) => written(name, undefined, ''));
+    const deltas = tool_calls.map((call) => ({ tool_calls: [call] }));
+    const tools = [LOOKUP, { ...LOOKUP, name: 'list' }];
+    const gateway = await beforeChatServer([{ message: { tool_calls }, deltas }], { tools });
+    expect((await ask(gateway)).calls).toEqual(['{}', '{}']);
+  });
+
   test.each([
     [{ n: 1 }, '{"n":1}'],
     [null, '{}'],
@@ -431,6 +448,68 @@ test.each([
   const events = streamModel(model, { messages: [question], stable: 0, settings: {} }, { idleTimeoutMs: 1_000 });
   expect(await failureOf(events[Symbol.asyncIterator]().next())).toMatchObject({ limit: 'idle' });
   expect(pinged).toBe(true);
+});
+
+describe('what one call was refused', () => {
+  const hi = { message: { content: 'Hi' } };
+  const refusal = (message) => ({ status: 400, whole: { error: { message } } });
+
+  test.each([
+    ['`temperature` and `top_p` cannot both be specified', { temperature: 0 }, { topP: 0.5 }, { temperature: 0 }],
+    [
+      'Thinking may not be enabled when tool_choice forces tool use',
+      { reasoningEffort: 'high' },
+      { toolChoice: 'required' },
+      { reasoning_effort: 'high' },
+    ],
+  ])('is still sent where "%s" does not apply', async (message, settings, clashing, sent) => {
+    const { cuecard, bodies } = await beforeChatServer([refusal(message), hi], { settings, tools: [LOOKUP] });
+    for (const own of [clashing, clashing, {}]) await cuecard.run(P, 'q', { settings: own, executeTools: false });
+    const [field] = Object.keys(sent);
+    expect(bodies.map((body) => body[field])).toEqual([sent[field], undefined, undefined, sent[field]]);
+  });
+
+  test("does not end the caching of others' calls, if it was that call's own marks", async () => {
+    const tooMany = { status: 400, error: { message: 'A maximum of 4 blocks with cache_control may be provided.' } };
+    const { call, anthropic } = await startGateway(({ body }) => (marksIn(body) > 4 ? tooMany : 'ok'));
+    const marksIn = (body) => JSON.stringify(body).split('cache_control').length - 1;
+    for (const count of [5, 1]) {
+      const content = Array(count).fill({ type: 'text', text: 'A page', cache_control: { type: 'ephemeral' } });
+      const body = { model: 'anthropic/claude-sonnet-4-6', messages: [{ role: 'user', content }] };
+      expect((await call('/chat/completions', body)).status).toBe(200);
+    }
+    expect(marksIn(anthropic.calls.at(-1).body)).toBe(1);
+  });
+});
+
+describe('a request', () => {
+  async function sentTo(model, input, options) {
+    const gateway = await startGateway(() => 'ok');
+    await gateway.cuecard.prompts.save({ name: 'p', template: 'Help.', model, tools: [LOOKUP] });
+    await gateway.cuecard.run(P, input, { executeTools: false, ...options });
+    return gateway[model.split('/')[0]].calls[0].body;
+  }
+  const withFile = (url) => [{ role: 'user', content: [{ type: 'file', url }] }];
+
+  test("to Claude has call ids that it takes, after another model's rounds", async () => {
+    const rounds = ['functions.lookup:0', 'call_0', 'call_0', 'toolu_1'].flatMap((id) => [
+      { role: 'assistant', content: '', toolCalls: [{ id, name: 'lookup', arguments: '{}' }] },
+      { role: 'tool', toolCallId: id, content: 'r' },
+    ]);
+    const { messages } = await sentTo('anthropic/claude-sonnet-4-6', [question, ...rounds]);
+    const ids = messages.slice(1).map(({ content: [block] }) => block.id ?? block.tool_use_id);
+    expect(ids).toEqual(['functions_lookup_0', 'call_0', 'call_0_2', 'toolu_1'].flatMap((id) => [id, id]));
+  });
+
+  test('to Claude has any text file as plain text', async () => {
+    const { messages } = await sentTo('anthropic/claude-sonnet-4-6', withFile('data:text/csv,a%2Cb'));
+    expect(messages[0].content[0].source).toEqual({ type: 'text', media_type: 'text/plain', data: 'a,b' });
+  });
+
+  test('to OpenAI names a file that has no name by its type', async () => {
+    const { input } = await sentTo('openai/gpt-5.6', withFile('data:application/pdf;base64,JVBERi0='));
+    expect(input[1].content[0].filename).toBe('file.pdf');
+  });
 });
 
 describe('the gateway', () => {

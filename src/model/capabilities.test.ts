@@ -8,7 +8,7 @@ const messages = [{ role: 'user', content: 'Hi' }];
 const prompt = [{ role: 'user', content: [{ type: 'text', text: 'Hi' }] }];
 
 /** What we send for these settings, and what the package sends when it is given them directly. */
-async function bothRequests(name, settings) {
+async function bothRequests(name, settings, tools = []) {
   const requests = [];
   const baseURL = await serveWith(async (request, response) => {
     const { input, messages, ...fields } = await new Response(request).json();
@@ -16,9 +16,13 @@ async function bothRequests(name, settings) {
     response.writeHead(418).end();
   });
   const providers = { [name.split('/')[0]]: { baseURL, apiKey: 'key' } };
-  await callModel(await createModels(providers).get(name), { messages, stable: 0, settings }).catch(() => {});
+  await callModel(await createModels(providers).get(name), { messages, stable: 0, settings, tools }).catch(() => {});
   await sdkModel(name, providers)
-    .doGenerate({ prompt, ...settings })
+    .doGenerate({
+      prompt,
+      ...settings,
+      tools: tools.map((tool) => ({ type: 'function', inputSchema: tool.parameters, ...tool })),
+    })
     .then(undefined, () => {});
   expect(requests).toHaveLength(2);
   return requests;
@@ -73,6 +77,8 @@ test.each([
     'openai/gpt-5.6',
     openai({ promptCacheKey: 'k', promptCacheOptions: { mode: 'explicit', ttl: '30m' }, previousResponseId: 'r' }),
   ],
+  ...['gpt-4.1', 'gpt-5-chat-latest', 'o3'].map((id) => [`openai/${id}`, openai({ serviceTier: 'flex' })]),
+  ['openai/gpt-4.1', openai({ reasoningSummary: 'auto', reasoningMode: 'pro', reasoningContext: 'all_turns' })],
   ['openai/gpt-6-sol', openai({ promptCacheRetention: '24h', logprobs: true })],
   ...[
     'claude-3-haiku-20240307',
@@ -123,4 +129,12 @@ test.each([
 ])('%s with %j', async (name, settings) => {
   const [ours, theirs] = await bothRequests(name, settings);
   expect(ours).toEqual(theirs);
+});
+
+test.each([undefined, 'required'])("OpenAI's allowedTools limits the choice, in the mode %s", async (mode) => {
+  const tools = ['find', 'refund'].map((name) => ({ name, parameters: { type: 'object' } }));
+  const settings = openai({ allowedTools: { toolNames: ['find'], mode } });
+  const [ours, theirs] = await bothRequests('openai/gpt-4.1', settings, tools);
+  expect(theirs.tool_choice.type).toBe('allowed_tools');
+  expect(ours.tool_choice).toEqual(theirs.tool_choice);
 });

@@ -117,7 +117,12 @@ export function openAiCapabilities(modelId: string, api: 'responses' | 'chat', o
       ...(byValue && { include: [...new Set([options.include ?? [], 'reasoning.encrypted_content'].flat())] }),
       ...(!samples && version >= 6 && { logprobs: undefined }),
       ...(version >= 6 && { promptCacheRetention: undefined }),
-      ...(levels?.length === 0 && { reasoningSummary: undefined }),
+      ...(levels?.length === 0 && {
+        reasoningSummary: undefined,
+        reasoningMode: undefined,
+        reasoningContext: undefined,
+        serviceTier: options.serviceTier === 'flex' ? undefined : options.serviceTier,
+      }),
     });
   }
 

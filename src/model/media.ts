@@ -52,6 +52,11 @@ export function urlOf(source: Exclude<MediaSource, { kind: 'upload' }>): string 
   return source.kind === 'url' ? source.url : `data:${source.mediaType};base64,${source.base64}`;
 }
 
+/** OpenAI wants a name with a file's data, and its extension has to fit. */
+export function filenameOf({ filename }: MediaPart, { mediaType }: MediaSource): string {
+  return filename ?? `file.${mediaType === 'text/plain' ? 'txt' : mediaType.split('/').at(-1)}`;
+}
+
 export function textIn({ base64 }: { base64: string }): string {
   return Buffer.from(base64, 'base64').toString();
 }

@@ -46,7 +46,7 @@ const NOTHING: ReadonlySet<string> = new Set();
 
 export function planRequest(request: ModelRequest, { capabilities, source, refused = NOTHING }: PlanTarget): Plan {
   const { messages, stable } = capabilities.alternates ? alternateTurns(request) : request;
-  const asked = refused.size > 0 ? withoutRefused(request.settings, refused) : request.settings;
+  const asked = refused.size > 0 ? withoutRefused(request, refused) : request.settings;
   const sendsReasoning = !refused.has('reasoning');
   const reasons = (message: Message): boolean =>
     sendsReasoning && hasReasoning(message, source, request.originals?.get(message));
@@ -67,7 +67,7 @@ export function planRequest(request: ModelRequest, { capabilities, source, refus
   const enforced = schema && !(tools && capabilities.schemaExcludesTools) && !isRefused(refused, schema);
   const native = enforced ? capabilities.adaptSchema(schema) : undefined;
 
-  const keepsMarks = !refused.has('cache');
+  const keepsMarks = refused.size === 0 || !refused.has(marksText(messages));
   const bound = capabilities.bindsReasoning ? checkPrefixes(messages, tools, reasons) : undefined;
   return {
     ...request,
@@ -187,6 +187,7 @@ const OPTIONAL_SETTINGS = {
   stopSequences: /\bstop(_?sequences)?\b/i,
   reasoningEffort: /effort|thinking|\breasoning\b/i,
 } satisfies { [Name in keyof ModelSettings]: RegExp };
+const OPTIONAL_NAMES = Object.keys(OPTIONAL_SETTINGS) as (keyof typeof OPTIONAL_SETTINGS)[];
 
 /** A value out of range is the caller's mistake, and is reported. */
 const OUT_OF_RANGE = /maximum|minimum|\bbetween\b|\brange\b|(less|greater) than|at (most|least)/i;
@@ -207,7 +208,7 @@ export function findRefused(error: unknown, request: ModelRequest, plan: Plan): 
 
   if (plan.sendsReasoning && STALE_REASONING.test(said)) return 'reasoning';
   const marked = plan.keepsMarks && (plan.cacheMark || plan.messages.flatMap(marksOf).length > 0);
-  if (marked && /cache_(control|breakpoint)|empty string/i.test(said)) return 'cache';
+  if (marked && /cache_(control|breakpoint)|empty string/i.test(said)) return marksText(plan.messages);
   if (plan.streamUsage && /stream_options|include_usage/.test(said)) return 'streamUsage';
 
   const strict = request.tools?.filter(({ name }) => plan.tools?.some((tool) => tool.name === name && tool.strict));
@@ -217,17 +218,27 @@ export function findRefused(error: unknown, request: ModelRequest, plan: Plan): 
   if (tool && OUTPUT_SCHEMA.test(said)) return schemaDigest(tool.parameters);
 
   if (OUT_OF_RANGE.test(said)) return undefined;
-  const names = Object.keys(OPTIONAL_SETTINGS) as (keyof typeof OPTIONAL_SETTINGS)[];
-  const name = names.find((each) => plan.settings[each] !== undefined && OPTIONAL_SETTINGS[each].test(said));
-  return name && settingText(name, request.settings[name]);
+  const name = OPTIONAL_NAMES.find((each) => plan.settings[each] !== undefined && OPTIONAL_SETTINGS[each].test(said));
+  return name && settingText(name, request);
 }
 
-function withoutRefused(settings: ModelSettings, refused: ReadonlySet<string>): ModelSettings {
-  return Object.fromEntries(Object.entries(settings).filter(([name, value]) => !refused.has(settingText(name, value))));
+function withoutRefused(request: ModelRequest, refused: ReadonlySet<string>): ModelSettings {
+  const settings = { ...request.settings };
+  for (const name of OPTIONAL_NAMES)
+    if (name in settings && refused.has(settingText(name, request))) delete settings[name];
+  return settings;
 }
 
-function settingText(name: string, value: unknown): string {
-  return `${name}=${JSON.stringify(value)}`;
+/** A setting may be refused only beside something else, as thinking is beside a forced tool, so that is named too. */
+function settingText(name: keyof ModelSettings, { settings, tools, schema, messages }: ModelRequest): string {
+  const others = OPTIONAL_NAMES.filter((other) => settings[other] !== undefined);
+  const call = [Boolean(tools?.length), Boolean(schema), messages.at(-1)?.role];
+  return JSON.stringify([name, settings[name], others, settings.reasoningEffort, settings.toolChoice, call]);
+}
+
+/** One caller's marks may be too many or malformed, which says nothing of another's, or of ours. */
+function marksText(messages: readonly Message[]): string {
+  return JSON.stringify(['cache', messages.flatMap(marksOf)]);
 }
 
 function isRefused(refused: ReadonlySet<string>, schema: JsonSchema): boolean {

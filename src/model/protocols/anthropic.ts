@@ -43,6 +43,7 @@ function write(plan: Plan, stream: boolean): JsonObject {
     if (open?.role === role) open.content.push(...content);
     else turns.push({ role, content });
   }
+  fitCallIds(turns.flatMap(({ content }) => content));
 
   const thinking = options.thinking ? objectOf(withSnakeKeys(options.thinking)) : undefined;
   if (thinking?.type === 'enabled') thinking.budget_tokens ??= MIN_BUDGET;
@@ -71,6 +72,21 @@ function write(plan: Plan, stream: boolean): JsonObject {
     ...objectOf(withSnakeKeys(toFields(options, PLAIN_OPTIONS))),
     stream: stream || undefined,
   };
+}
+
+/** It takes an id only once, and of plain characters. Other models write `functions.find:0`, or `call_0` in every round. */
+function fitCallIds(blocks: readonly JsonObject[]): void {
+  const taken = new Set<string>();
+  const latest = new Map<unknown, string>();
+  for (const block of blocks) {
+    if (block.type === 'tool_result') block.tool_use_id = latest.get(block.tool_use_id) ?? block.tool_use_id;
+    if (block.type !== 'tool_use') continue;
+    let id = String(block.id).replace(/[^\w-]/g, '_');
+    while (taken.has(id)) id += `_${taken.size}`;
+    taken.add(id);
+    latest.set(block.id, id);
+    block.id = id;
+  }
 }
 
 /** Options of the AI SDK's Anthropic package that are fields of the request, under the same names. */
@@ -185,7 +201,9 @@ function writeMedia(part: MediaPart): JsonObject {
   const block = media_type.startsWith('image/') ? { type: 'image' } : { type: 'document', title: part.filename };
   if (source.kind === 'upload') return { ...block, source: { type: 'file', file_id: source.id } };
   if (source.kind === 'url') return { ...block, source: { type: 'url', url: source.url } };
-  if (media_type === 'text/plain') return { ...block, source: { type: 'text', media_type, data: textIn(source) } };
+  if (media_type.startsWith('text/')) {
+    return { ...block, source: { type: 'text', media_type: 'text/plain', data: textIn(source) } };
+  }
   return { ...block, source: { type: 'base64', media_type, data: source.base64 } };
 }
 

@@ -12,7 +12,7 @@ import {
   unlessEmpty,
 } from '../../data/index.js';
 import { invalidReplyError } from '../errors.js';
-import { sourceOf, textIn, urlOf } from '../media.js';
+import { filenameOf, sourceOf, textIn, urlOf } from '../media.js';
 import type { ModelEvent, ModelIdentity, ModelReply } from '../model.js';
 import type { Plan } from '../plan.js';
 import { providerError } from '../read-error.js';
@@ -88,7 +88,7 @@ const AUDIO_FORMATS = new Map([
 function writePart(part: Part, { capabilities }: Plan): JsonObject {
   if (part.type === 'text') return { type: 'text', text: part.text };
   const source = sourceOf(part);
-  const { detail, filename = 'file' } = part;
+  const { detail } = part;
   const isImage = source.mediaType.startsWith('image/');
   if (source.kind === 'upload' && !isImage) return { type: 'file', file: { file_id: source.id } };
   if (source.kind !== 'upload' && isImage) return { type: 'image_url', image_url: { url: urlOf(source), detail } };
@@ -101,7 +101,7 @@ function writePart(part: Part, { capabilities }: Plan): JsonObject {
   const inline = source.mediaType.startsWith('text/') && capabilities.provider !== 'openai';
   return inline
     ? { type: 'text', text: textIn(source) }
-    : { type: 'file', file: { filename, file_data: urlOf(source) } };
+    : { type: 'file', file: { filename: filenameOf(part, source), file_data: urlOf(source) } };
 }
 
 /** Where servers put their reasoning: Ollama and vLLM, DeepSeek and llama.cpp, and OpenRouter. */
@@ -231,18 +231,28 @@ class StreamedCalls {
   readonly all: StreamedCall[] = [];
   /** The latest call at each of the server's own indexes. */
   readonly #latest = new Map<unknown, StreamedCall>();
+  /** The id that the server gave each call, which may be another's too. */
+  readonly #sentIds = new Map<StreamedCall, unknown>();
 
   add(piece: JsonObject): void {
     const called = objectOf(piece.function);
     if (isObject(called.arguments)) called.arguments = JSON.stringify(called.arguments);
     const written = stringOf(called.arguments) ?? '';
-    let call = this.all.findLast(({ id }) => id === piece.id) ?? this.#latest.get(piece.index);
-    const hasOtherId = Boolean(piece.id) && piece.id !== call?.id;
+    const latest = this.#latest.get(piece.index);
+    const hasThisId = (each?: StreamedCall): boolean =>
+      Boolean(piece.id && each && this.#sentIds.get(each) === piece.id);
+    const withThisId = hasThisId(latest) ? latest : this.all.findLast(hasThisId);
+    const hasNewId = Boolean(piece.id) && !withThisId;
+    let call = withThisId ?? latest;
     // A piece with a name opens a call, unless its server repeats the name on every piece.
-    if (!call || (called.name && (hasOtherId || (written && isObject(parseJson(call.function.arguments)))))) {
-      const id = hasOtherId ? String(piece.id) : newCallId();
+    const isNext = ({ function: open }: StreamedCall): boolean =>
+      Boolean(open.name && open.name !== called.name) ||
+      (Boolean(written || !latest) && isObject(parseJson(open.arguments)));
+    if (!call || (called.name && (hasNewId || isNext(call)))) {
+      const id = hasNewId ? String(piece.id) : newCallId();
       call = { id, function: { name: called.name, arguments: '' } };
       this.all.push(call);
+      this.#sentIds.set(call, piece.id);
       Object.assign(piece, { id, type: piece.type ?? 'function' });
     } else if (piece.id) piece.id = call.id;
     call.function.name ||= called.name;

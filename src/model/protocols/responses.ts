@@ -2,7 +2,7 @@
 import type { Message, Part } from '../../core/index.js';
 import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from '../../data/index.js';
 import { invalidReplyError } from '../errors.js';
-import { sourceOf, urlOf } from '../media.js';
+import { filenameOf, sourceOf, urlOf } from '../media.js';
 import type { ModelEvent, ModelIdentity, ModelReply } from '../model.js';
 import type { Plan } from '../plan.js';
 import { providerError } from '../read-error.js';
@@ -19,7 +19,7 @@ const MAX_TOP_LOGPROBS = 20;
 const OWN_OPTIONS = ['instructions', 'conversation', 'previousResponseId', 'truncation', 'maxToolCalls'];
 
 function write(plan: Plan, stream: boolean): JsonObject {
-  const { temperature, topP, toolChoice } = plan.settings;
+  const { temperature, topP } = plan.settings;
   const { options, schema, tools } = plan;
   const {
     reasoningEffort: effort,
@@ -37,12 +37,20 @@ function write(plan: Plan, stream: boolean): JsonObject {
     reasoning: effort || summary || mode || context ? { effort, summary, mode, context } : undefined,
     text: format || verbosity ? { format, verbosity } : undefined,
     tools: tools?.map((tool) => ({ type: 'function', ...tool })),
-    tool_choice: tools && (typeof toolChoice === 'object' ? { type: 'function', ...toolChoice } : toolChoice),
+    tool_choice: tools && writeToolChoice(plan),
     top_logprobs: logprobs === true ? MAX_TOP_LOGPROBS : logprobs || undefined,
     include: logprobs ? [include ?? [], 'message.output_text.logprobs'].flat() : include,
     ...openAiFields(options, OWN_OPTIONS),
     stream: stream || undefined,
   };
+}
+
+function writeToolChoice({ options, settings: { toolChoice } }: Plan): unknown {
+  const { toolNames, mode = 'auto' } = objectOf(options.allowedTools);
+  if (Array.isArray(toolNames)) {
+    return { type: 'allowed_tools', mode, tools: toolNames.map((name) => ({ type: 'function', name })) };
+  }
+  return typeof toolChoice === 'object' ? { type: 'function', ...toolChoice } : toolChoice;
 }
 
 function outputLimit({ settings: { maxOutputTokens } }: Plan): number | undefined {
@@ -72,12 +80,13 @@ function writeMessage(message: Message, plan: Plan): JsonObject[] {
 function writePart(part: Part): JsonObject {
   if (part.type === 'text') return { type: 'input_text', text: part.text };
   const source = sourceOf(part);
-  const { filename = 'file', detail = 'auto' } = part;
+  const { detail = 'auto' } = part;
   const isImage = source.mediaType.startsWith('image/');
   const kind = isImage ? { type: 'input_image', detail } : { type: 'input_file' };
   if (source.kind === 'upload') return { ...kind, file_id: source.id };
   if (isImage) return { ...kind, image_url: urlOf(source) };
-  return source.kind === 'url' ? { ...kind, file_url: source.url } : { ...kind, filename, file_data: urlOf(source) };
+  if (source.kind === 'url') return { ...kind, file_url: source.url };
+  return { ...kind, filename: filenameOf(part, source), file_data: urlOf(source) };
 }
 
 function read(response: JsonObject, model: ModelIdentity, plan?: Plan): ModelReply {
