@@ -104,6 +104,34 @@ it('starts a canary on a merge, and says at the next one what it held back', asy
   ]);
 });
 
+it("judges the pull request's own agent file", async () => {
+  const { write, play, server } = await setUp();
+  const definition = (model: string, field: string) =>
+    `name: judge\ndefaultPromptTemplateId: grader\nmodel: ${model}\n${field && `output:\n  ${field}: string`}`;
+  const only = (command: string, more = '') => ({
+    ...jobs.test,
+    steps: jobs.test.steps.filter(({ run }) => run?.includes(command)).map(({ run }) => ({ run: run + more })),
+  });
+  write('prompts/agents.yaml', definition('openai/gpt-5.6', ''));
+  await play(jobs.release);
+  await server.cuecard.run('judge', 'Reply 1');
+  expect(await play(only('eval', ' --agent judge'))).toMatchObject({ status: 0 });
+
+  write('prompts/agents.yaml', definition('simulated', 'verdict'));
+  expect(await play(only('push'))).toMatchObject({
+    status: 1,
+    said: expect.stringMatching(/"judge".*string to object/),
+  });
+  expect(await play(only('eval', ' --agent judge'))).toMatchObject({
+    status: 1,
+    said: expect.stringMatching(/simulated/i),
+  });
+
+  await play({ ...jobs.release, steps: [{ run: 'npx cuecard push prompts --force' }] });
+  write('prompts/agents.yaml', definition('simulated', 'result'));
+  expect((await play(only('check'))).said).toMatch(/removes the output field "verdict"/);
+});
+
 it.each([
   ['check', 'prompts/agents.yaml', 'name: judge\nmodel: opnai/gpt-5.6', /unknown provider "opnai"/],
   ['check', 'prompts/grader.prompt', grader('{{#if x}}'), /never closed/],

@@ -115,7 +115,7 @@ function connectClient(
   options: ClientOptions,
 ): Connect {
   const refusedBy = remember(refusals, resource, () => boundedCache(MAX_MODELS));
-  return (choice) => {
+  const connect: Connect = (choice) => {
     const { id, name, capabilities } = findModel(protocol, choice, options);
     const redact = (text: string): string => redactKeys(text, [stringOf(client.apiKey)]);
     const model = { id, redact, capabilities, refused: remember(refusedBy, id, () => new Set()) };
@@ -132,6 +132,7 @@ function connectClient(
     };
     return plannedModel(model, { ...protocolTransport(protocol, { model, send }), hidesKeepAlives: true });
   };
+  return Object.assign(connect, { model: options.model });
 }
 
 function findModel(

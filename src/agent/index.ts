@@ -25,10 +25,11 @@ export { AgentCodeError, OutputError, RefusalError, ToolLoopError, UnansweredErr
 export { type Explanation, explain, type Rendered, render, resolve } from './preview.js';
 export type { EndedRun } from './record.js';
 export { schemaInstructions } from './render.js';
-export { type FallbackPolicy, unsavedVersion } from './resolve.js';
+export { type FallbackPolicy, unsavedAgent, unsavedVersion } from './resolve.js';
 export type * from './run.js';
 export type { RunTarget as Target } from './run.js';
 export { newRunId } from './run-state.js';
 export { noModel, type Runtime, run, stream } from './runner.js';
+export { checkCallers, FINDING_KINDS, type Finding, modelFaults, moreSerious } from './safety.js';
 export type { Declared, KnownName, NamedReference, Remaining, StoredAgents, StoredPrompts } from './stored-types.js';
 export { type Tool, type ToolScope, type Toolset, tool } from './tool.js';

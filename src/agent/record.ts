@@ -53,6 +53,7 @@ export function endRun(state: RunState, { run, error, latencyMs, cost, review }:
     reviewReasons: [],
     error: run ? null : describeError(error),
     variableNames: state.variableNames,
+    caller: state.caller ?? null,
     content: null,
   };
   const content = contentOf(state, run);

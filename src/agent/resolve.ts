@@ -9,7 +9,7 @@ import {
   servedAgent,
 } from '../catalog/index.js';
 import { InputError, messageOf, NotFoundError } from '../core/index.js';
-import { own, remember } from '../data/index.js';
+import { jsonTypeOf, own, remember } from '../data/index.js';
 import { gateFor } from '../gate/index.js';
 import {
   checkReference,
@@ -20,7 +20,7 @@ import {
   type PromptVersion,
   type StoredAgent,
 } from '../prompt/index.js';
-import type { RunRecord, UsedPrompt } from '../record/index.js';
+import type { RunRecord, UsedPrompt, VariableType } from '../record/index.js';
 import { assign } from '../rollout/index.js';
 import { escapeText } from '../template/index.js';
 import { type AgentFields, agent, type Context, isAgent, ownReference, type SomeAgent } from './agent.js';
@@ -33,6 +33,8 @@ export type FallbackPolicy = 'generic' | 'error';
 
 /** What a call says about the prompt that it wants. */
 export interface PromptRequest {
+  /** The agent as the call gave it, and as the store fills it in. */
+  given?: SomeAgent | string;
   agent?: SomeAgent;
   reference?: PromptReference;
   draft?: PromptVersion;
@@ -52,6 +54,7 @@ const FILLED_FIELDS = [
 // A row is the same object until it changes, so these caches need no invalidation.
 const fromRow = new WeakMap<StoredAgent, SomeAgent>();
 const filledFromRow = new WeakMap<StoredAgent, WeakMap<SomeAgent, SomeAgent>>();
+const complete = new WeakSet<SomeAgent>();
 const genericPrompts = new WeakMap<SomeAgent, PromptVersion>();
 
 /** Finds the agent, and calls the agent's prompt function if it has one. */
@@ -66,25 +69,34 @@ export async function readTarget(state: RunState, target: RunTarget, catalog: Ca
   else if (agent?.prompt != null && !draft) state.reference = await ownReference(agent, options.context ?? {});
 
   const query = queryFor(agent, options);
-  state.variableNames = namesIn(options.context ?? {});
-  const pinned = state.reference?.variables;
-  if (pinned) state.variableNames = [...new Set([...state.variableNames, ...namesIn(pinned)])];
+  state.variableTypes = typesIn(options.context, state.reference?.variables);
+  state.variableNames = Object.keys(state.variableTypes);
   for (const name of ['domain', 'framework'] as const) {
     if (query[name] !== undefined && !state.variableNames.includes(name)) state.variableNames.push(name);
   }
-  return { agent, reference: state.reference, draft, query };
+  return { given, agent, reference: state.reference, draft, query };
 }
 
 /** A getter counts without being called: only the variables that the template uses are read. */
-function namesIn(values: Context): string[] {
-  return Object.keys(values).filter((name) => {
-    const property = Object.getOwnPropertyDescriptor(values, name);
-    return property?.value !== undefined || property?.get !== undefined;
-  });
+function typesIn(...sources: (Context | null | undefined)[]): Record<string, VariableType> {
+  const types: Record<string, VariableType> = {};
+  for (const values of sources) {
+    for (const name of Object.keys(values ?? {})) {
+      const { value, get } = Object.getOwnPropertyDescriptor(values, name) ?? {};
+      if (value !== undefined || get) types[name] = typeOf(value);
+    }
+  }
+  return types;
+}
+
+function typeOf(value: unknown): VariableType {
+  const type = typeof value;
+  if (type === 'number') return Number.isInteger(value) ? 'integer' : type;
+  return type === 'string' || type === 'boolean' || type === 'object' ? jsonTypeOf(value) : 'unknown';
 }
 
 /** The call's domain and framework come from its options, else its context, else the agent. Its tenant is only ever an option. */
-function queryFor(agent: SomeAgent | undefined, options: RunOptions): AgentQuery {
+export function queryFor(agent: SomeAgent | undefined, options: RunOptions): AgentQuery {
   return {
     id: agent?.id ?? '',
     type: agent?.type,
@@ -118,12 +130,19 @@ function effectiveAgent(catalog: Catalog, given: SomeAgent | string): SomeAgent 
       : '';
     throw new NotFoundError('agent', `No stored agent has the id '${given}'.${hint}`);
   }
-  if (!row) return given;
+  if (!row || complete.has(given)) return given;
   return remember(
     remember(filledFromRow, row, () => new WeakMap()),
     given,
     () => ({ ...given, ...Object.fromEntries(FILLED_FIELDS.map((field) => [field, given[field] ?? row[field]])) }),
   );
+}
+
+/** An agent as it would be if this definition were stored: the row with its id fills in nothing. */
+export function unsavedAgent(definition: StoredAgent): SomeAgent {
+  const made = agent<unknown>(definition);
+  complete.add(made);
+  return made;
 }
 
 /** A row written with plain SQL may hold invalid JSON, or JSON that is not a schema. */

@@ -5,7 +5,7 @@ import type { Message } from '../core/index.js';
 import type { Gate } from '../gate/index.js';
 import { type Model, type ModelSettings, NO_USAGE, type Usage } from '../model/index.js';
 import type { CompiledPrompt, PromptReference, SignalFields } from '../prompt/index.js';
-import type { Attempt, RunRecord, RunSetup, UsedPrompt } from '../record/index.js';
+import type { Attempt, Caller, RunRecord, RunSetup, UsedPrompt } from '../record/index.js';
 import type { SomeAgent } from './agent.js';
 import type { Origins, RunOptions } from './run.js';
 import type { Toolbox } from './tool.js';
@@ -28,6 +28,9 @@ export interface RunState {
   arm: RunRecord['rollout'];
   /** The names of the variables sent, used or not. */
   variableNames: string[];
+  variableTypes: Caller['variables'];
+  /** Absent for a call that takes nothing from the store. */
+  caller?: Caller;
   prepared?: PreparedPrompt;
   input?: ParsedInput;
   history?: readonly Message[];
@@ -84,6 +87,7 @@ export function startRun(options: RunOptions): RunState {
     environment: PRODUCTION,
     arm: null,
     variableNames: [],
+    variableTypes: {},
     fallbacks: [],
     replies: [],
     attempts: [],

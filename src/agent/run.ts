@@ -63,7 +63,11 @@ export interface RunOptions<C = Context> extends RunLimits {
   /** Default `live`. */
   source?: RunSource;
   /** Makes the adapter for the model that was chosen, for callers that speak to it in their own way. */
-  connect?: (choice: OneModel | undefined, version: PromptVersion, origins: Origins) => Model | Promise<Model>;
+  connect?: {
+    (choice: OneModel | undefined, version: PromptVersion, origins: Origins): Model | Promise<Model>;
+    /** Names the model that it uses whatever was chosen, so that the safety check knows that the choice does not matter. */
+    model?: string;
+  };
 }
 
 /** Where a request's messages came from, for an adapter that sends the caller's own in the form they arrived in. */

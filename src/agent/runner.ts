@@ -11,6 +11,7 @@ import {
 } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import type { ReviewPolicy, RunLimits } from './agent.js';
+import { callerOf } from './caller.js';
 import { connectFirst, costOf, hostsPrompts } from './choose-model.js';
 import { withUngrounded } from './grounding.js';
 import { type AcceptedReply, type ModelLoop, runModelLoop } from './model-loop.js';
@@ -101,6 +102,7 @@ async function prepare(
   const ownModel = options.model ?? wanted.agent?.model;
   const hosted = hostsPrompts(ownModel ?? runtime.model) ? wanted.reference : undefined;
   if (hosted) wanted.draft = unsavedVersion(hosted.id, { template: '' });
+  if (!wanted.draft) state.caller = callerOf(state, wanted, runtime);
 
   const defaultUnit = options.continues ?? state.id;
   const { version, prompt } = resolveVersion(state, wanted, { catalog, fallback: runtime.fallback, defaultUnit });

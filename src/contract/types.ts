@@ -38,6 +38,9 @@ export type ImportedVersion = z.input<Schemas['ImportedVersion']>;
 export type PushOptions = OptionsOf<Table['prompts']['push']>;
 export type PushResult = Of<'PushResult'>;
 export type LabelChange = Of<'LabelChange'>;
+/** What the safety check found, and what it went by. */
+export type SafetyReport = Of<'SafetyReport'>;
+export type SafetyFinding = Of<'SafetyFinding'>;
 export type MovePreview = Of<'MovePreview'>;
 export type PromotionPreview = Output<'GET /prompts/preview-promotion'>;
 export type PromptSummary = Of<'PromptSummary'>;

@@ -9,7 +9,7 @@ export const EVAL_LIMITS = { versions: 20, scorers: 20, repeats: 100, concurrenc
 
 /** A REF such as `grader@3`; or a stored or unsaved version, with the name that the report gives it. */
 export type EvalTarget =
-  string | { ref?: string; prompt?: PromptReference; draft?: PromptVersion; model?: ModelChoice };
+  string | { ref?: string; prompt?: PromptReference; draft?: PromptVersion; model?: ModelChoice; agent?: AnyAgent };
 
 /** A file's path, a file's text, or rows. Columns are variables; `input` and `expected` are special. */
 export type EvalData = string | { name?: string; text: string } | readonly object[];

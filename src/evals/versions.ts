@@ -58,10 +58,11 @@ export interface PreparedVersion extends PinnedVersion {
 export async function pinVersion(
   cuecard: Cuecard,
   given: EvalTarget,
-  { agent, model }: Pick<PinnedVersion, 'agent' | 'model'>,
+  { agent: shared, model }: Pick<PinnedVersion, 'agent' | 'model'>,
 ): Promise<PinnedVersion> {
-  const asked = typeof given === 'string' ? { ref: given, prompt: parseRef(given) } : given;
-  const { draft, prompt: reference } = asked;
+  const asked: Exclude<EvalTarget, string> =
+    typeof given === 'string' ? { ref: given, prompt: parseRef(given) } : given;
+  const { draft, prompt: reference, agent = shared } = asked;
   const prompt = await cuecard.resolve({ agent, draft, prompt: reference }, { source: 'eval' });
   const entry = cuecard.catalog.prompts.get(prompt.name);
   return {

@@ -1,5 +1,6 @@
 export { findColumn, type Table, type TableRow } from './columns.js';
 export { declarePrompts } from './declare.js';
+export { findAgentFile } from './find-agent.js';
 export { describeGenericCalls, genericCallProblems } from './generic-calls.js';
 export { type LintSources, lintPrompts } from './lint.js';
 export { formatProblem, type Problem, type Rule } from './problem.js';

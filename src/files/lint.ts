@@ -3,7 +3,7 @@ import { InputError } from '../core/index.js';
 import { remember } from '../data/index.js';
 import { type JsonSchema, SchemaError } from '../gate/index.js';
 import { listModels } from '../model/index.js';
-import { exampleErrors, promotionRisks, type StoredAgent } from '../prompt/index.js';
+import { exampleErrors, outputRisks, type StoredAgent } from '../prompt/index.js';
 import { type LintTarget, lintPrompt, type Project, projectOf, storedTarget } from './lint-prompt.js';
 import type { Place, Problem } from './problem.js';
 import { scanFiles } from './read.js';
@@ -126,12 +126,8 @@ function unknownModels({ prompts, agents }: Project): Problem[] {
 function changedOutputs({ agents }: Project, stored: readonly StoredAgent[]): Problem[] {
   return stored.flatMap(({ id, output }) => {
     const file = agents.get(id);
-    if (!output || !file?.agent.output || file.agent.output === output) return [];
-    const [live, next] = [
-      { template: '', output },
-      { template: '', output: file.agent.output },
-    ];
-    return promotionRisks({ live, next }).map(({ message }): Problem => {
+    if (!output || !file?.agent.output) return [];
+    return outputRisks(output, file.agent.output).map((message): Problem => {
       return { severity: 'warning', rule: 'changed-output', message, ...file.place('output') };
     });
   });

@@ -27,7 +27,7 @@ export {
   versionNumber,
 } from './names.js';
 export { type OutdatedPartial, outdatedPartials, type PartialLookup, partialNames, pinPartials } from './partials.js';
-export { type Promotion, type PromotionRisk, promotionRisks } from './risks.js';
+export { bindingRisks, outputRisks, promotionRisks, unknownCallerRisks } from './risks.js';
 export { correctionIssues, exampleErrors, readExamples } from './schema.js';
 export { toStoredAgent } from './stored-agent.js';
 export { isUnknownField, readVariables, variableShapes } from './variables.js';

@@ -5,7 +5,10 @@ import { promotionRisks, toPromptContent } from './index.js';
 it('objects only to a variable that callers are not known to send', () => {
   const next = toPromptContent({ template: '{{a}}{{b}}{{c}}{{d}}{{e}}{{#if f}}{{/if}}', variables: { d: 'x' } });
   const live = toPromptContent({ template: '{{a}}{{e}}', variables: { e: 'x' } });
-  expect(promotionRisks({ live, next, sentVariables: ['b'] }).map(({ name }) => name)).toEqual(['c', 'e']);
+  expect(promotionRisks({ live, next, sentVariables: ['b'] }).map(({ message }) => /"(.)"/.exec(message)[1])).toEqual([
+    'c',
+    'e',
+  ]);
   expect(promotionRisks({ live: undefined, next })).toEqual([]);
 });
 
@@ -49,12 +52,18 @@ it.each([
   [
     union([object({ k: literal('a'), x: string() }), object({ k: literal('b') })]),
     object({ k: string() }),
-    ['It removes the output field "x".'],
+    ['It changes the output field "k" from one of "a", "b" to any string.', 'It removes the output field "x".'],
   ],
   [
     tree(string()),
     tree(number()),
     ['leaf', 'kids[].leaf'].map((path) => `It changes the output field "${path}" from string to number.`),
+  ],
+  [z.enum(['a', 'b']).nullable(), z.enum(['a']), []],
+  [
+    array(z.enum(['a']).nullable()),
+    array(z.enum(['a', 'b'])),
+    ['It changes the output field "[]" from one of "a" to one of "a", "b".'],
   ],
   [object({ a: string() }), undefined, ['It changes the output from object to string.']],
   [undefined, object({ a: string() }), ['It changes the output from string to object.']],

@@ -2,17 +2,15 @@ import type { JsonSchema } from '../gate/index.js';
 import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js';
 import { compilePrompt } from './compile.js';
 import { MalformedPromptError } from './errors.js';
-import type { PromptContent } from './version.js';
+import type { Binding, PromptContent } from './version.js';
 
 /** One way in which a version could break the code that calls the live one. */
-export interface PromotionRisk {
-  kind: 'new-variable' | 'removed-field' | 'retyped-field';
-  /** The variable, or the output field's path, such as `items[].price`. It is empty for the output as a whole. */
-  name: string;
+interface PromotionRisk {
+  kind: 'new-variable' | 'new-shape';
   message: string;
 }
 
-export interface Promotion {
+interface Promotion {
   /** Without a live version nothing can break. */
   live: PromptContent | undefined;
   next: PromptContent;
@@ -30,9 +28,12 @@ export function promotionRisks({ live, next, sentVariables = [] }: Promotion): P
     .filter((name) => !supplied.has(name))
     .map((name): PromotionRisk => {
       const message = `It needs the variable "${name}", which the live version does not need and recent calls did not send.`;
-      return { kind: 'new-variable', name, message };
+      return { kind: 'new-variable', message };
     });
-  return [...variables, ...outputRisks(live.output, next.output)];
+  return [
+    ...variables,
+    ...outputRisks(live.output, next.output).map((message) => ({ kind: 'new-shape' as const, message })),
+  ];
 }
 
 function isMalformed(version: PromptContent): boolean {
@@ -45,12 +46,40 @@ function isMalformed(version: PromptContent): boolean {
   }
 }
 
-function outputRisks(live: JsonSchema = { type: 'string' }, next: JsonSchema = { type: 'string' }): PromotionRisk[] {
+/** What else could break a caller of whom nothing is known. */
+export function unknownCallerRisks(live: PromptContent, next: PromptContent): string[] {
+  const retyped = Object.entries(next.variables ?? {}).flatMap(([name, { type }]) => {
+    const before = live.variables?.[name]?.type;
+    if (!type || (before && acceptsType([type], before))) return [];
+    return `It needs the variable "${name}" to be of type ${type}, which the live version does not.`;
+  });
+  const tools = (next.tools ?? []).filter(({ name }) => !live.tools?.some((known) => known.name === name));
+  return [
+    ...retyped,
+    ...tools.map(({ name }) => `It adds the tool "${name}", for which callers may have no code.`),
+    ...(live.model && !next.model ? ['It names no model, and callers may name none either.'] : []),
+  ];
+}
+
+/** Whether `next` would serve fewer agents than `live` does. */
+export function bindingRisks({ bind: from = {} }: PromptContent, { bind: to = {} }: PromptContent): string[] {
+  const isBound = ({ agentId, agentType }: Binding): boolean => Boolean(agentId || agentType);
+  const fold = (key: string, value?: string): unknown => (key.startsWith('agent') ? value : value?.toLowerCase());
+  const covers = Object.entries(to).every(([key, value]) => fold(key, value) === fold(key, from[key as keyof Binding]));
+  if (!isBound(from) || (isBound(to) && covers)) return [];
+  return [
+    `It lacks the live version's binding, ${JSON.stringify(from)}, so its promotion would take the prompt from agents that get it now. Save it with that \`bind\`.`,
+  ];
+}
+
+const TEXT = { type: 'string' };
+
+/** How code that reads the `live` output could break on the `next`, a sentence each. With no schema, an output is text. */
+export function outputRisks(live: JsonSchema = TEXT, next: JsonSchema = TEXT): string[] {
+  if (live === next || JSON.stringify(live) === JSON.stringify(next)) return [];
   return outputChanges(live, next).map(({ path, before, after }) => {
     const field = path ? `the output field "${path}"` : 'the output';
-    return after === undefined
-      ? { kind: 'removed-field', name: path, message: `It removes ${field}.` }
-      : { kind: 'retyped-field', name: path, message: `It changes ${field} from ${before} to ${after}.` };
+    return after === undefined ? `It removes ${field}.` : `It changes ${field} from ${before} to ${after}.`;
   });
 }
 
@@ -77,6 +106,15 @@ function outputChanges(live: JsonSchema, next: JsonSchema): OutputChange[] {
       changes.push({ path, before: before.join(' or '), after: after.join(' or ') });
       return;
     }
+    for (const type of ['string', 'number'] as const) {
+      const [known, labels] = [labelsOf(old, type), labelsOf(fresh, type)];
+      if (!known?.length || labels?.every((label) => known.includes(label))) continue;
+      changes.push({
+        path,
+        before: `one of ${known.join(', ')}`,
+        after: labels ? `one of ${labels.join(', ')}` : `any ${type}`,
+      });
+    }
     const pair = `${idsOf(old)} ${idsOf(fresh)}`;
     if (compared.has(pair)) return;
     compared.add(pair);
@@ -101,6 +139,16 @@ function typeNames(shapes: Shape[]): string[] {
     [...(shape.types ?? ['any'])].map((type) => (type === 'number' && isIntegerOnly(shape) ? 'integer' : type)),
   );
   return [...new Set(names)];
+}
+
+/** The only values of this type that the shapes allow, as JSON. Undefined if they allow any. */
+function labelsOf(shapes: Shape[], type: 'string' | 'number'): string[] | undefined {
+  const lists = shapes.map(({ options, unions, types }): string[] | undefined => {
+    if (options) return options.filter((option) => typeof option === type).map((option) => JSON.stringify(option));
+    if (types && !types.has(type)) return [];
+    return unions.map((branches) => labelsOf(branches, type)).find(Boolean);
+  });
+  return lists.includes(undefined) ? undefined : [...new Set(lists.flat() as string[])];
 }
 
 function isIntegerOnly({ schemas, options, unions }: Shape): boolean {

@@ -7,6 +7,8 @@ import { areTags, TAGS_RULE, tagsAsText } from './tags.js';
 export const SOURCES = ['live', 'eval', 'playground'] as const;
 export const OUTCOMES = ['clean', 'repaired', 'reasked', 'failed'] as const;
 export const CONFIDENCE_SOURCES = ['application', 'logprobs', 'field'] as const;
+/** JSON's types, with whole numbers apart. A getter, a function or a bigint is `unknown`. */
+export const VARIABLE_TYPES = ['string', 'integer', 'number', 'boolean', 'array', 'object', 'null', 'unknown'] as const;
 
 /** How a field of a run is written to its column, and read back. */
 export interface ColumnType<Stored> {

@@ -6,7 +6,7 @@ import type { Message as CoreMessage } from '../core/index.js';
 import type { Repair as GateRepair, Issue, JsonSchema } from '../gate/index.js';
 import type { Usage as ModelUsage } from '../model/index.js';
 import type { PromptContent } from '../prompt/index.js';
-import { CONFIDENCE_SOURCES, OUTCOMES, SOURCES } from './column-types.js';
+import { CONFIDENCE_SOURCES, OUTCOMES, SOURCES, VARIABLE_TYPES } from './column-types.js';
 
 const text = z.string();
 const number = z.number();
@@ -98,6 +98,33 @@ const RunContent = z.object({
 });
 export type RunContent = z.infer<typeof RunContent>;
 
+const Caller = z.object({
+  agent: text.optional(),
+  /** The agent is defined in code, where it has the `type` and `defaultPrompt` below. */
+  inCode: z.boolean().optional(),
+  type: text.optional(),
+  defaultPrompt: text.optional(),
+  /** The reference that the call or its agent gave. */
+  prompt: text.optional(),
+  version: text.optional(),
+  label: text.optional(),
+  tenant: text.optional(),
+  domain: text.optional(),
+  framework: text.optional(),
+  variables: z.record(text, z.enum(VARIABLE_TYPES)),
+  /** The model that it brings, and the one that its engine has for calls with none. */
+  model: text.optional(),
+  defaultModel: text.optional(),
+  /** It brings its own schema, or asks for text, so no change in the store can reshape its output. */
+  ownOutput: z.boolean().optional(),
+  /** The tools that it has code for. Absent when it takes the tool calls back. */
+  tools: z.array(text).optional(),
+  /** Its engine has the generic prompt switched off. */
+  noGeneric: z.boolean().optional(),
+});
+/** What a call brings itself, with no values: enough to resolve it again in another catalog. */
+export type Caller = z.infer<typeof Caller>;
+
 const runRecord = {
   /** Ordered by time. */
   id: text,
@@ -140,6 +167,11 @@ const runRecord = {
   error: z.object({ code: text, fault: z.enum(['caller', 'prompt', 'model', 'store']), message: text }).nullable(),
   /** The name of every variable that the call sent, used or not. */
   variableNames: z.array(text),
+  /**
+   * For the safety check, which keeps it apart, so it is not read back with the run. Null for a call that takes
+   * nothing from the store.
+   */
+  caller: Caller.nullish(),
   /** Null under `capture: 'metrics'`. */
   content: RunContent.nullable(),
 };

@@ -140,7 +140,7 @@ eachStore((source) => {
     await store.prompts.promote('grader', 3);
     await store.prompts.removeLabel('Zebra', 'staging');
     await store.prompts.activate('grader', 4);
-    await store.agents.remove('judge');
+    await store.agents.remove('judge', { label: 'staging' });
     const moved = await exported(store);
     const report = await store.archive.restore(archive);
     expect(report.tables).toContainEqual(expect.objectContaining({ table: 'cuecard_labels', superseded: 2 }));

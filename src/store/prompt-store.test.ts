@@ -110,14 +110,17 @@ eachStore(({ kind, open, freshUrl }) => {
     for (const version of [4, 2, 3, 5]) await store.prompts.promote('grader', version);
     await store.prompts.deactivate('grader', 2);
     const steps = [];
-    for (let n = 0; n < 3; n++) {
+    for (let n = 0; n < 4; n++) {
       const preview = await store.prompts.previewRollback('grader');
       const move = await store.prompts.rollback('grader');
       expect(preview).toEqual({ ...move, endsRollout: false });
       steps.push(move.version);
     }
-    await expect(store.prompts.previewRollback('grader')).rejects.toMatchObject({ code: 'nothing_to_roll_back' });
-    expect(steps).toEqual([3, 4, 1]);
+    expect(steps).toEqual([3, 4, 1, null]);
+    await expect(store.prompts.rollback('grader')).rejects.toMatchObject({ code: 'label_not_found' });
+
+    for (const version of [1, 3]) await store.prompts.promote('grader', version);
+    await store.prompts.deactivate('grader', 1);
     await expect(store.prompts.rollback('grader')).rejects.toMatchObject({ code: 'nothing_to_roll_back' });
   });
 

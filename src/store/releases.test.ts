@@ -31,7 +31,7 @@ eachStore(({ open }) => {
     const undone = await store.prompts.rollbackRelease(release);
     expect(await live(store)).toEqual({ a: 'A1', b: 'B1', c: undefined });
     expect((await store.agents.list()).items).toEqual([{ id: 'judge', name: 'judge', type: 'one' }]);
-    expect(await store.prompts.rollbackRelease(release)).toEqual({ release: null, labels: [], agents: [] });
+    expect(await store.prompts.rollbackRelease(release)).toMatchObject({ release: null, labels: [], agents: [] });
 
     await store.prompts.rollbackRelease(undone.release);
     expect(await live(store)).toEqual({ a: 'A2', b: 'B1', c: 'C1' });

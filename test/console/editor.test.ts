@@ -228,12 +228,14 @@ describeInBrowser('the editor', () => {
     expect((await prompts.get('grader')).labels).toEqual({ production: 2 });
   });
 
-  it('says so when there is nothing to roll back to', async () => {
+  it('undoes a first release, and says that nothing will be live', async () => {
     const { prompts, page } = await editing({}, 'admin');
     await prompts.save({ name: 'grader', template: 'Never released.' });
     await press(page, 'Roll back');
     await sees(dialogOf(page), 'No version was live before this one');
-    expect(await dialogOf(page).getByRole('button', { name: 'Roll back' }).isDisabled()).toBe(true);
+    await dialogOf(page).getByRole('button', { name: 'Roll back' }).click();
+    await sees(page, 'No version is live');
+    expect((await prompts.get('grader')).labels).toEqual({});
   });
 
   it('tries several versions in one rollout, each with its own safety check', async () => {

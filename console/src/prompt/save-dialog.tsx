@@ -54,9 +54,14 @@ export function SaveDialog({
           Make this first version live now
         </Checkbox>
       )}
-      {isAdmin && (force || hasCode(save.error, 'seeded_prompt')) && (
+      {isAdmin && !release && (force || hasCode(save.error, 'seeded_prompt')) && (
         <Checkbox checked={force} onChange={setForce}>
           Save although another product’s migrations manage this prompt
+        </Checkbox>
+      )}
+      {isAdmin && release && (force || hasCode(save.error, 'unsafe_promotion')) && (
+        <Checkbox checked={force} onChange={setForce}>
+          I understand the risks, and want to go ahead
         </Checkbox>
       )}
       {problem && (

@@ -3,18 +3,20 @@ import { hasCode, liveVersion, numberedVersion, type PromptEntry, useRead, useWr
 import { Changes } from '../diff/index.js';
 import { FormDialog, Loading, Notice, TextField, toast } from '../ui/index.js';
 import { timeAgo } from '../wording/index.js';
+import { Findings } from './findings.js';
 
 export function RollbackDialog({ entry, onClose }: { entry: PromptEntry; onClose(): void }): ReactNode {
   // Two people who both see a bad version must undo it once, not twice.
   const [asked] = useState({ name: entry.name, expectedVersion: liveVersion(entry)?.version });
   const [note, setNote] = useState('');
   const rollback = useWrite('POST /prompts/rollback', ({ version }) => {
-    toast(`Rolled back. Version ${version} is live`);
+    toast(`Rolled back. ${version === null ? 'No version' : `Version ${version}`} is live`);
     onClose();
   });
   const { data, error } = useRead('GET /prompts/preview-rollback', asked, { gcTime: 0, enabled: !rollback.isPending });
   const from = numberedVersion(entry, asked.expectedVersion);
   const to = error ? undefined : numberedVersion(entry, data?.version ?? undefined);
+  const isFirst = !error && data?.version === null;
 
   const outlook = (): ReactNode => {
     if (hasCode(error, 'nothing_to_roll_back'))
@@ -22,7 +24,15 @@ export function RollbackDialog({ entry, onClose }: { entry: PromptEntry; onClose
     if (hasCode(error, 'conflict'))
       return <Notice tone="bad">Someone has just changed what is live. Close this and look again.</Notice>;
     if (error) return <Notice tone="bad">{error.message}</Notice>;
-    if (!to) return <Loading />;
+    if (isFirst) {
+      return (
+        <>
+          <Notice tone="warn">No version was live before this one, so afterwards none will be.</Notice>
+          <Findings safety={data.safety} />
+        </>
+      );
+    }
+    if (!to || !data) return <Loading />;
     if (to === from)
       return <Notice tone="warn">No version was live before this one, so this only ends the rollout.</Notice>;
     return (
@@ -32,7 +42,8 @@ export function RollbackDialog({ entry, onClose }: { entry: PromptEntry; onClose
         >
           {to.note}
         </Notice>
-        {data?.endsRollout && (
+        <Findings safety={data.safety} />
+        {data.endsRollout && (
           <Notice tone="warn">
             This also ends the rollout. If only the version on trial is at fault, stop the rollout instead.
           </Notice>
@@ -53,7 +64,7 @@ export function RollbackDialog({ entry, onClose }: { entry: PromptEntry; onClose
       description="Every call changes over at once. Nothing is deleted."
       action="Roll back"
       write={error && !rollback.isPending ? undefined : rollback}
-      disabled={!to}
+      disabled={!to && !isFirst}
       onSubmit={() => rollback.mutate({ ...asked, note: note.trim() || undefined })}
       onClose={onClose}
     >

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { numberedVersion, type PromotionPreview, type PromptEntry, readOptions, useIsAdmin } from '../api/index.js';
 import { Changes } from '../diff/index.js';
 import { Checkbox, Loaded, Notice } from '../ui/index.js';
+import { Findings } from './findings.js';
 
 export interface Check {
   preview: UseQueryResult<PromotionPreview>;
@@ -51,23 +52,11 @@ export function SafetyCheck({
   if (preview.error) return <Notice tone="bad">{preview.error.message}</Notice>;
   return (
     <Loaded query={preview}>
-      {({ risks, endsRollout, previous, version }) => {
+      {({ risks, safety, endsRollout, previous, version }) => {
         const next = numberedVersion(entry, version ?? undefined);
         return (
           <>
-            {risks.length === 0 ? (
-              <Notice tone="good" title="Safety check passed">
-                Its variables and answer format fit the applications that use this prompt.
-              </Notice>
-            ) : (
-              <Notice tone="warn" title="This could break the applications that use it">
-                <ul className="bullets">
-                  {risks.map((risk) => (
-                    <li key={risk}>{risk}</li>
-                  ))}
-                </ul>
-              </Notice>
-            )}
+            <Findings safety={safety} />
             {risks.length > 0 && isAdmin && (
               <Checkbox checked={cleared} onChange={accept}>
                 I understand the risks, and want to go ahead

@@ -139,18 +139,15 @@ function optionsFor(
     executeTools: bindsTools,
   };
   if (!model) return options;
-  return {
-    ...options,
-    // LangChain's models retry by themselves.
-    maxRetries: 0,
-    connect: (_, __, origins) =>
-      fromLangChain(model, {
-        config,
-        bindsTools,
-        origins: originals ? origins : { ...origins, input: [] },
-        originals: originals ?? [],
-      }),
-  };
+  const connect: RunOptions['connect'] = (_, __, origins) =>
+    fromLangChain(model, {
+      config,
+      bindsTools,
+      origins: originals ? origins : { ...origins, input: [] },
+      originals: originals ?? [],
+    });
+  // LangChain's models retry by themselves.
+  return { ...options, maxRetries: 0, connect: Object.assign(connect, { model: 'from LangChain' }) };
 }
 
 /** What a run added to the conversation, as LangChain's messages. The last holds the checked text and the run's tag. */

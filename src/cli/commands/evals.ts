@@ -1,5 +1,6 @@
 import { parse, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { unsavedAgent } from '../../agent/index.js';
 import { InputError, messageOf } from '../../core/index.js';
 import { whole } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
@@ -12,6 +13,7 @@ import {
   type Scorer,
   scorersOf,
 } from '../../evals/index.js';
+import { findAgentFile } from '../../files/index.js';
 import type { EvalReport } from '../../store/index.js';
 import { type Cli, UsageError } from '../cli.js';
 import type { Pair } from '../option-values.js';
@@ -54,7 +56,7 @@ export async function runEval(cli: Cli, refs: string[], options: RunEvalOptions)
   const needsNothingStored = refs.every(isPromptFile) && !agent && !replay;
   const cuecard = await cli.engine({ missing: needsNothingStored ? 'create' : 'refuse' });
   const setup = {
-    versions: await Promise.all(refs.map((ref) => evalTargetOf(cuecard, ref))),
+    versions: await Promise.all(refs.map((ref) => evalTargetOf(cuecard, ref, agent))),
     ...(await scorersFor(cuecard, options)),
     ...{ data, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh },
   };
@@ -116,8 +118,11 @@ async function scorersFor(cuecard: Cuecard, options: RunEvalOptions): Promise<Pa
   return { scorers: Object.fromEntries(scorers) };
 }
 
-async function evalTargetOf(cuecard: Cuecard, ref: string): Promise<EvalTarget> {
-  return { ref, ...(await targetOf(cuecard, ref)) };
+/** A file is judged as it would be released: under the agent's own file, if that is near it. */
+async function evalTargetOf(cuecard: Cuecard, ref: string, agent?: string): Promise<EvalTarget> {
+  const target = await targetOf(cuecard, ref);
+  const definition = target.draft && agent !== undefined ? await findAgentFile(agent, ref) : undefined;
+  return { ref, ...target, agent: definition && unsavedAgent(definition) };
 }
 
 async function importScorer(path: string): Promise<Scorer> {

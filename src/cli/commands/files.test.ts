@@ -183,8 +183,8 @@ describe('releasing', () => {
       stdout: expect.stringContaining('subject'),
     });
     expect((await run('promote', 'grader', 'v2', '--json')).json.error.code).toBe('unsafe_promotion');
-    expect((await run('promote', 'grader', 'latest', '--force')).stdout).toBe(
-      'grader: production → version 2 (was 1)\n',
+    expect((await run('promote', 'grader', 'latest', '--force')).stdout).toMatch(
+      /^grader: production → version 2 \(was 1\)\nunsafe: .*"subject".*\nFor grader, no calls are recorded/,
     );
     expect((await run('log', 'grader')).stdout).toContain('promote production v1 → v2 (forced)');
     expect((await run('rollback', 'grader', '--expect', '1', '--json')).json.error.code).toBe('conflict');

@@ -36,6 +36,7 @@ import {
 import type { PushOptions, PushResult, Store } from '../../store/index.js';
 import { type Cli, UsageError } from '../cli.js';
 import { DRY_RUN, describeMove, refOf } from '../output/format.js';
+import { describeSafety } from '../output/safety.js';
 import { dim, green, grid, join, paragraphs, red, type Text, yellow } from '../output/text.js';
 import { collect } from '../pages.js';
 
@@ -68,7 +69,11 @@ export async function push(cli: Cli, paths: string[], options: PushFlags): Promi
   const outdated = dryRun ? [] : findOutdated(cuecard, result);
 
   cli.result({ ...result, outdated }, () =>
-    paragraphs(describePush(result), ...nextStepsAfter(cuecard, result, Boolean(label || rollout))),
+    paragraphs(
+      describePush(result),
+      result.labels.length + result.rollouts.length + result.safety.callers > 0 && describeSafety(result.safety),
+      ...nextStepsAfter(cuecard, result, Boolean(label || rollout)),
+    ),
   );
   for (const { prompt, name, pinned, current } of outdated) {
     cli.warn(`${prompt} is live with ${name}@${pinned}, and that partial is now at version ${current}.`);

@@ -1,7 +1,8 @@
 import type { Authorship, MovePreview, ReleaseRequest, VersionSelector } from '../../store/index.js';
 import { type Cli, UsageError } from '../cli.js';
 import { DRY_RUN, describeMove, refOf, time } from '../output/format.js';
-import { bold, lines, red, type Text } from '../output/text.js';
+import { describeSafety } from '../output/safety.js';
+import { bold, lines, type Text } from '../output/text.js';
 import { collect } from '../pages.js';
 
 interface MoveOptions {
@@ -18,17 +19,17 @@ export async function promote(cli: Cli, name: string, version: number | 'latest'
   const { prompts } = await cli.engine();
   if (!dryRun) {
     const move = await prompts.promote(name, version, { label, note, force, expectedVersion });
-    return cli.result(move, () => describeMove(move));
+    return cli.result(move, () => lines(describeMove(move), describeSafety(move.safety)));
   }
   const preview = await prompts.previewPromotion(name, version, { label });
   cli.failed = preview.risks.length > 0 && !force;
   cli.result(preview, () => describePreview(preview));
 }
 
-function describePreview({ risks = [], ...preview }: MovePreview & { risks?: string[] }): Text {
+function describePreview(preview: MovePreview): Text {
   return lines(
     describeMove(preview),
-    ...risks.map((risk) => [red('unsafe: '), risk]),
+    describeSafety(preview.safety),
     preview.endsRollout && 'This would end the running rollout.',
     DRY_RUN,
   );
@@ -43,7 +44,7 @@ export async function rollback(cli: Cli, name: string | undefined, options: Move
       return cli.result(preview, () => describePreview(preview));
     }
     const move = await prompts.rollback(name, { label, note, expectedVersion });
-    return cli.result(move, () => describeMove(move));
+    return cli.result(move, () => lines(describeMove(move), describeSafety(move.safety)));
   }
   if (name !== undefined || release === undefined) throw new UsageError("Give either a prompt's name or --release.");
 
@@ -52,21 +53,22 @@ export async function rollback(cli: Cli, name: string | undefined, options: Move
     lines(
       ...undone.labels.map(describeMove),
       ...undone.agents.map((id) => `The agent ${id} is as it was before.`),
+      undone.release !== null && describeSafety(undone.safety),
       undone.release === null ? 'Nothing was left to undo.' : `Undid release ${release}, as release ${undone.release}.`,
     ),
   );
 }
 
-export async function unlabel(cli: Cli, name: string, label: string, { note }: MoveOptions): Promise<void> {
-  const move = await (await cli.engine()).prompts.removeLabel(name, label, { note });
-  cli.result(move, () => describeMove(move));
+export async function unlabel(cli: Cli, name: string, label: string, { note, force }: MoveOptions): Promise<void> {
+  const move = await (await cli.engine()).prompts.removeLabel(name, label, { note, force });
+  cli.result(move, () => lines(describeMove(move), describeSafety(move.safety)));
 }
 
-type Handler = (cli: Cli, name: string, version: VersionSelector, options: Authorship) => Promise<void>;
+type Handler = (cli: Cli, name: string, version: VersionSelector, options: MoveOptions) => Promise<void>;
 
 function handlerFor(change: 'activate' | 'deactivate'): Handler {
-  return async (cli, name, version, { note }) => {
-    const changed = await (await cli.engine()).prompts[change](name, version, { note });
+  return async (cli, name, version, { note, force }) => {
+    const changed = await (await cli.engine()).prompts[change](name, version, { note, force });
     cli.result(changed, () => [bold(refOf(changed)), changed.active ? ' is active.' : ' is inactive.']);
   };
 }

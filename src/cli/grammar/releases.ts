@@ -24,7 +24,7 @@ export function declareReleases(program: Command, declare: Declare): void {
     .option(...NOTE)
     .option('--label <label>', 'The label to move back (default: production)')
     .option('--expect <version>', 'Refuse unless the label is on this version now', version)
-    .option('--dry-run', 'Say which version it would go back to, and change nothing')
+    .option('--dry-run', 'Say what it would go back to, and what callers would get')
     .addOption(
       new Option('--release <id>', 'Undo the push that printed this id').conflicts(['label', 'expect', 'dryRun']),
     )
@@ -34,14 +34,18 @@ export function declareReleases(program: Command, declare: Declare): void {
     summary: 'Remove a label',
     examples: ['cuecard unlabel grader staging'],
     load: async () => (await import('../commands/releases.js')).unlabel,
-  }).option(...NOTE);
+  })
+    .option(...NOTE)
+    .option(...FORCE);
 
   const activate = declare(program, 'activate', {
     summary: 'Let an inactive version be used again',
     examples: ['cuecard activate grader 1'],
     load: async () => (await import('../commands/releases.js')).activate,
   });
-  withVersion(activate).option(...NOTE);
+  withVersion(activate)
+    .option(...NOTE)
+    .option(...FORCE);
 
   const deactivate = declare(program, 'deactivate', {
     summary: 'Keep a version from ever reaching a model',
@@ -49,7 +53,9 @@ export function declareReleases(program: Command, declare: Declare): void {
     examples: ['cuecard deactivate grader 1 -m "Leaks the rubric"'],
     load: async () => (await import('../commands/releases.js')).deactivate,
   });
-  withVersion(deactivate).option(...NOTE);
+  withVersion(deactivate)
+    .option(...NOTE)
+    .option(...FORCE);
 
   declareRequests(program, declare);
 }

@@ -37,11 +37,12 @@ export const prompts = {
       expectedVersion: s.expectedVersion,
       /** Whether a first version is labelled `production`. Default true. */
       release: s.flag.default(true),
-      /** Save although SQL seeded this name. */
+      /** Save although SQL seeded this name, or the safety check refuses a first version. */
       force: s.flag.optional(),
       ...s.authorship,
     }),
     output: (s) => s.SavedVersion,
+    readsRuns: true,
     changesCatalog: true,
     forEditor: withoutRelease,
   },
@@ -83,7 +84,7 @@ export const prompts = {
     summary: 'Point a label at a version. Only an admin moves production',
     args: ['name', 'version'],
     input: (s) => ({ ...s.promptVersion, ...s.labelMove, force: s.flag.optional(), ...s.authorship }),
-    output: (s) => s.LabelChange,
+    output: (s) => s.CheckedMove,
     readsRuns: true,
     changesCatalog: true,
     forEditor: exceptProduction,
@@ -98,14 +99,15 @@ export const prompts = {
     output: (s) => s.MovePreview.extend({ risks: s.texts }),
     readsRuns: true,
   },
-  /** Returns a label to where it was before, and further back each time. For `production` it ends the rollout. */
+  /** Returns a label to where it was, further back each time, and at last removes it. For `production` it ends the rollout. */
   rollback: {
     route: 'POST /prompts/rollback',
     role: 'editor',
     summary: 'Return a label to where it was. Only an admin moves production',
     args: ['name'],
     input: (s) => ({ name: s.storedText, ...s.labelMove, ...s.authorship }),
-    output: (s) => s.LabelChange,
+    output: (s) => s.CheckedMove,
+    readsRuns: true,
     changesCatalog: true,
     forEditor: exceptProduction,
   },
@@ -117,6 +119,7 @@ export const prompts = {
     args: ['name'],
     input: (s) => ({ name: s.storedText, ...s.labelMove }),
     output: (s) => s.MovePreview,
+    readsRuns: true,
   },
   /** Undoes what one push did to labels, activation and agents. Its versions stay. The rollback is a release too. */
   rollbackRelease: {
@@ -125,7 +128,8 @@ export const prompts = {
     summary: 'Undo what one push did',
     args: ['id'],
     input: (s) => ({ id: s.storedText, force: s.flag.optional(), ...s.authorship }),
-    output: (s) => s.PushResult.pick({ release: true, labels: true }).extend({ agents: s.texts }),
+    output: (s) => s.PushResult.pick({ release: true, labels: true, safety: true }).extend({ agents: s.texts }),
+    readsRuns: true,
     changesCatalog: true,
   },
   removeLabel: {
@@ -133,8 +137,9 @@ export const prompts = {
     role: 'editor',
     summary: 'Remove a label. Only an admin removes production',
     args: ['name', 'label'],
-    input: (s) => ({ name: s.storedText, ...s.labelMove, label: s.label, ...s.authorship }),
-    output: (s) => s.LabelChange,
+    input: (s) => ({ name: s.storedText, ...s.labelMove, label: s.label, force: s.flag.optional(), ...s.authorship }),
+    output: (s) => s.CheckedMove,
+    readsRuns: true,
     changesCatalog: true,
     forEditor: exceptProduction,
   },
@@ -143,8 +148,9 @@ export const prompts = {
     role: 'admin',
     summary: 'Let a version be used again',
     args: ['name', 'version'],
-    input: (s) => ({ ...s.promptVersion, ...s.authorship }),
+    input: (s) => ({ ...s.promptVersion, force: s.flag.optional(), ...s.authorship }),
     output: (s) => s.PromptVersion,
+    readsRuns: true,
     changesCatalog: true,
   },
   /** Refuses a version that has a label or takes part in a rollout. */
@@ -153,8 +159,9 @@ export const prompts = {
     role: 'admin',
     summary: 'Keep a version from ever reaching a model',
     args: ['name', 'version'],
-    input: (s) => ({ ...s.promptVersion, ...s.authorship }),
+    input: (s) => ({ ...s.promptVersion, force: s.flag.optional(), ...s.authorship }),
     output: (s) => s.PromptVersion,
+    readsRuns: true,
     changesCatalog: true,
   },
   get: {
@@ -226,9 +233,11 @@ export const agents = {
       agent: s.agentDraft,
       /** Store it for this label alone. Default `production`. */
       label: s.label.optional(),
+      force: s.flag.optional(),
       ...s.authorship,
     }),
     output: (s) => s.StoredAgent,
+    readsRuns: true,
     changesCatalog: true,
   },
   get: {
@@ -259,8 +268,10 @@ export const agents = {
       id: s.storedText,
       /** Remove only this label's own definition. Default `production`. */
       label: s.label.optional(),
+      force: s.flag.optional(),
       ...s.authorship,
     }),
+    readsRuns: true,
     changesCatalog: true,
   },
 } as const satisfies Operations;

@@ -19,6 +19,34 @@ export const pushRollout = z.union(
   'must be true, or some of { share, metric, guardrails, feedbackWindow, auto, maxUnits, maxDays }',
 );
 
+/** What a change does to one kind of call. */
+export const SafetyFinding = z.object({
+  /** `changed`: it gets another prompt or model. The last three refuse the change. */
+  kind: z.enum(['unchanged', 'changed', 'new-shape', 'generic', 'fails']),
+  /** Its agent or reference, scope and variables, in words. */
+  caller: text,
+  environment: text,
+  /** Since it was first seen. */
+  runs: number,
+  lastSeen: number,
+  /** `name@version`. Null for the generic prompt, or none. */
+  before: text.nullable(),
+  after: text.nullable(),
+  reasons: texts,
+});
+
+export const SafetyReport = z.object({
+  /** What was checked, and what was not. */
+  summary: text,
+  /** The kinds of call that were checked, and their runs. */
+  callers: number,
+  runs: number,
+  /** The 100 most serious. */
+  findings: z.array(SafetyFinding),
+  /** A sentence each. With any, a change other than a rollback needs `force`. */
+  risks: texts,
+});
+
 export const LabelChange = z.object({
   name: text,
   label: text,
@@ -27,7 +55,8 @@ export const LabelChange = z.object({
   /** What the label gave before. For `production` that is the live version, labelled or not. */
   previous: number.nullable(),
 });
-export const MovePreview = LabelChange.extend({ endsRollout: flag });
+export const CheckedMove = LabelChange.extend({ safety: SafetyReport });
+export const MovePreview = CheckedMove.extend({ endsRollout: flag });
 
 export const PushResult = z.object({
   /** The id that `rollbackRelease` takes. Null after a dry run, and when there is nothing to undo. */
@@ -42,4 +71,5 @@ export const PushResult = z.object({
   rollouts: z.array(z.object({ name: text, version: number })),
   /** What it did not release, so as not to end a rollout or undo a rollback. An agent or a retirement has no version. */
   held: z.array(z.object({ kind: z.enum(['prompt', 'agent']), name: text, version: number.nullable(), reason: text })),
+  safety: SafetyReport,
 });

@@ -66,7 +66,7 @@ describe('calls', () => {
       await api('POST', '/run', { agent: 'Helper', input: { question: 1 } }),
       await api('POST', '/run', { ...call, prompt: 'brief@1', history: [{ role: 'user', content: 'Earlier' }] }),
     ];
-    await api('POST', '/prompts/deactivate', { name: 'brief', version: 1 });
+    await api('POST', '/prompts/deactivate', { name: 'brief', version: 1, force: true });
     for (const { id, messages } of runs) expect(await api('GET', '/runs/messages', { id })).toEqual({ messages });
     expect((await api('GET', '/runs', { source: 'playground' })).items).toMatchObject([{ id: runs[0].id }]);
     expect((await api('POST', '/explain', { agent: 'Helper' })).prompt.reason).toBe('fallback');

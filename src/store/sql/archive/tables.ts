@@ -156,6 +156,7 @@ export const ARCHIVED: readonly ArchivedTable[] = [
   },
   { name: 'cuecard_simulated_rollouts', noun: 'simulated rollout', key: ['rollout_id'], state: 'all', history: 'runs' },
   { name: 'cuecard_pruned_runs', noun: 'pruned run', key: ['event_id'], state: 'all', history: 'runs' },
+  { name: 'cuecard_callers', noun: 'caller', key: ['id'], loose: ['runs', 'last_seen'], history: 'runs' },
   { name: 'cuecard_evals', noun: 'eval', key: ['id'], history: 'runs' },
   { name: 'cuecard_eval_prompts', noun: "eval's prompt", key: ['name', 'eval_id'], history: 'runs' },
   { name: 'cuecard_eval_rows', noun: "eval's row", key: ['eval_id', 'number'], history: 'runs' },

@@ -1,13 +1,12 @@
 import type { Insertable, Selectable } from 'kysely';
 import { PRODUCTION } from '../../../catalog/index.js';
-import type { StoreHandlers } from '../../../contract/index.js';
+import type { CheckedInput, Page } from '../../../contract/index.js';
 import { messageOf, NotFoundError } from '../../../core/index.js';
 import { asText, isObject, parseJson } from '../../../data/index.js';
 import type { JsonSchema } from '../../../gate/index.js';
 import type { StoredAgent } from '../../../prompt/index.js';
 import { toColumn } from '../../../record/index.js';
-import { type Author, authorOf } from '../db/author.js';
-import type { Database } from '../db/database.js';
+import type { Author } from '../db/author.js';
 import { chunks, type Queries, readPage } from '../db/queries.js';
 import { parseColumn, withoutNulls } from '../db/stored-json.js';
 import type { AgentDefinitionsTable } from '../db/tables.js';
@@ -39,33 +38,10 @@ export interface AgentChange {
   rollback?: boolean;
 }
 
-export function agentHandlers(db: Database): StoreHandlers['agents'] {
-  return {
-    async save({ agent: after, ...options }) {
-      const [by, label] = [authorOf(options), agentLabel(options.label)];
-      await db.changeCatalog(async (tx) => {
-        const before = (await readAgentsAt(tx, [after.id], label)).get(after.id);
-        if (!sameAgent(before, after)) await changeAgents(tx, [{ id: after.id, label, before, after }], by);
-      });
-      return after;
-    },
-
-    get: async ({ id, label }) =>
-      (await readAgentsAt(db.queries, [id], agentLabel(label))).get(id) ?? requireAgent(db.queries, id),
-
-    async list(paging) {
-      const select = db.queries.selectFrom('agent_definitions').select(COLUMNS);
-      const { items, next } = await readPage(select, ['agent_definition_id', 'asc'], paging);
-      return { items: items.map(toAgent), next };
-    },
-
-    async remove({ id, ...options }) {
-      const [by, label] = [authorOf(options), agentLabel(options.label)];
-      await db.changeCatalog(async (tx) =>
-        changeAgents(tx, [{ id, label, before: await requireAgent(tx, id, label) }], by),
-      );
-    },
-  };
+export async function listAgents(queries: Queries, paging: CheckedInput<'GET /agents'>): Promise<Page<StoredAgent>> {
+  const select = queries.selectFrom('agent_definitions').select(COLUMNS);
+  const { items, next } = await readPage(select, ['agent_definition_id', 'asc'], paging);
+  return { items: items.map(toAgent), next };
 }
 
 /** The agents with these ids that exist, or all agents. */
@@ -121,7 +97,7 @@ export function sameAgent(a: StoredAgent | undefined, b: StoredAgent | undefined
   return JSON.stringify(a && toRow(a)) === JSON.stringify(b && toRow(b)) && a?.problem?.column === b?.problem?.column;
 }
 
-async function requireAgent(queries: Queries, id: string, label?: string): Promise<StoredAgent> {
+export async function requireAgent(queries: Queries, id: string, label?: string): Promise<StoredAgent> {
   const agent = (await readAgentsAt(queries, [id], label)).get(id);
   if (agent) return agent;
   const where = label === undefined ? '' : ` of its own under ${label}`;

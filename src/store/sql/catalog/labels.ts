@@ -15,7 +15,6 @@ export interface LabelMove {
   version: number | null;
   /** `rollback` steps back through the label's history. Any other adds to it. */
   action: LogAction;
-  forced?: boolean;
   detail?: Record<string, unknown>;
 }
 
@@ -53,9 +52,9 @@ export async function moveLabels(tx: Queries, moves: readonly LabelMove[], by: A
       )
       .execute();
   }
-  const changes = moves.map(({ action, forced, detail, ...move }) => {
+  const changes = moves.map(({ action, detail, ...move }) => {
     const { name, label, version, previous } = describeMove(move);
-    return { action, name, label, version: version ?? undefined, previous: previous ?? undefined, forced, detail };
+    return { action, name, label, version: version ?? undefined, previous: previous ?? undefined, detail };
   });
   await appendLog(tx, changes, by);
 }

@@ -60,6 +60,7 @@ export interface Tables {
   cuecard_run_groups: GroupRow;
   cuecard_run_terms: TermRow;
   cuecard_run_setups: SetupRow;
+  cuecard_callers: CallerRow;
   cuecard_run_totals: TotalRow;
   cuecard_feedback: FeedbackRow;
   cuecard_rollouts: RolloutTable;
@@ -193,6 +194,20 @@ export interface SetupRow {
   setup: string;
   /** How many stored runs refer to it. */
   runs: number;
+}
+
+export interface CallerRow {
+  /** A hash of the environment and the caller. */
+  id: string;
+  environment: string;
+  /** The prompt that the caller names, or else its agent. */
+  target: string;
+  agent: string | null;
+  agent_type: string | null;
+  /** Null in the one row that counts a prompt's runs whose callers are unknown. */
+  caller: string | null;
+  runs: number;
+  last_seen: number;
 }
 
 export interface MomentColumns {

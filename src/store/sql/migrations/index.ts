@@ -9,6 +9,7 @@ import { fallbacks } from './0008-fallbacks.js';
 import { scopes } from './0009-scopes.js';
 import { seededVersions } from './0010-seeded-versions.js';
 import { rolloutEvidence } from './0011-rollout-evidence.js';
+import { callers } from './0012-callers.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -24,4 +25,5 @@ export const MIGRATIONS: readonly Migration[] = [
   scopes,
   seededVersions,
   rolloutEvidence,
+  callers,
 ];

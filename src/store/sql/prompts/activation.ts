@@ -7,6 +7,7 @@ import { requireEntry, requireVersion } from '../catalog/entries.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import { chunks, type Queries } from '../db/queries.js';
+import { beginCheck } from '../safety/index.js';
 
 export function activationHandlers(db: Database): Pick<StoreHandlers['prompts'], 'activate' | 'deactivate'> {
   const setTo =
@@ -17,7 +18,9 @@ export function activationHandlers(db: Database): Pick<StoreHandlers['prompts'],
         const entry = await requireEntry(tx, name);
         const version = requireVersion(entry, selector);
         if (!active && version.active) refuseInUse(entry, version);
+        const check = await beginCheck(tx, { names: [name] });
         await setActive(tx, [version], { active, by });
+        await check.finish(options);
         return { ...version, active };
       });
     };
@@ -47,7 +50,7 @@ function refuseInUse({ labels, rollout }: PromptEntry, { name, version }: Prompt
   if (held.length === 0 && !inRollout) return;
   const reason =
     held.length > 0
-      ? `it is labelled ${held.join(' and ')}. Move or remove the label first`
+      ? `it is labelled ${held.join(' and ')}. Roll it back, or move or remove the label first`
       : 'it is part of a running rollout. Stop the rollout first';
   throw new ConflictError(`${name}@${version} cannot be deactivated: ${reason}.`, { code: 'version_in_use' });
 }

@@ -1,17 +1,18 @@
 import { labelledVersion, numberedVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
-import type { CheckedInput, LabelChange, StoreHandlers } from '../../../contract/index.js';
+import type { Authorship, CheckedInput, LabelChange, Output, StoreHandlers } from '../../../contract/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
 import { requireEntry, requireUsable } from '../catalog/entries.js';
 import { closeFulfilledRequests, describeMove, type LabelMove, moveLabels, readHistories } from '../catalog/labels.js';
-import { refuseRisks, risksOf } from '../catalog/safety.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { endByHand } from '../rollouts/index.js';
+import { beginCheck, previewMove } from '../safety/index.js';
 import { expectVersion } from './save.js';
 
 type LabelOperation = 'promote' | 'previewPromotion' | 'rollback' | 'previewRollback' | 'removeLabel';
+type CheckedMove = Output<'POST /prompts/promote'>;
 /** A prompt's label, and the version that the caller believes it to give. */
 type LabelTarget = CheckedInput<'GET /prompts/preview-rollback'>;
 
@@ -22,67 +23,74 @@ export function labelHandlers(db: Database): Pick<StoreHandlers['prompts'], Labe
     async previewPromotion({ name, version: selector, label }) {
       return db.read(async (tx) => {
         const entry = await requireEntry(tx, name);
-        const to = requireUsable(entry, selector);
-        return {
-          ...describeMove({ entry, label, version: to.version }),
-          risks: await promotionRisksOf(tx, { entry, label, to }),
-          endsRollout: endsRollout({ entry, label }),
-        };
+        const move = { entry, label, version: requireUsable(entry, selector).version };
+        const safety = await previewMove(tx, move);
+        return { ...describeMove(move), endsRollout: endsRollout(move), risks: safety.risks, safety };
       });
     },
 
     async rollback(input) {
       const by = authorOf(input);
       return db.changeCatalog(async (tx) => {
+        const check = await beginCheck(tx, { names: [input.name] });
         const move = await planRollback(tx, input);
         const change = describeMove(move);
         if (change.version === change.previous)
           await endByHand(tx, move.entry, { why: `${by.actor} rolled it back.`, by });
         else await applyMoves(tx, [move], by);
-        return change;
+        return { ...change, safety: await check.report() };
       });
     },
 
-    async previewRollback(input) {
-      const move = await db.read((tx) => planRollback(tx, input));
-      return { ...describeMove(move), endsRollout: endsRollout(move) };
-    },
+    previewRollback: (input) =>
+      db.read(async (tx) => {
+        const move = await planRollback(tx, input);
+        return { ...describeMove(move), endsRollout: endsRollout(move), safety: await previewMove(tx, move) };
+      }),
 
-    async removeLabel(input) {
-      const by = authorOf(input);
-      return db.changeCatalog(async (tx) => {
+    removeLabel: (input) =>
+      db.changeCatalog(async (tx) => {
         const { entry, label } = await findLabel(tx, input);
         if (!labelledVersion(entry, label)) throw noLabel(entry, label);
-        const move = { entry, label, version: null, action: 'remove-label' } as const;
-        await applyMoves(tx, [move], by);
-        return describeMove(move);
-      });
-    },
+        return moveChecked(tx, { entry, label, version: null, action: 'remove-label' }, input);
+      }),
   };
 }
 
-export async function promote(tx: Queries, input: CheckedInput<'POST /prompts/promote'>): Promise<LabelChange> {
+export async function promote(tx: Queries, input: CheckedInput<'POST /prompts/promote'>): Promise<CheckedMove> {
   const { entry, label } = await findLabel(tx, input);
-  const to = requireUsable(entry, input.version);
-  await promoteAll(tx, [{ entry, label, to }], { by: authorOf(input), force: input.force });
-  return describeMove({ entry, label, version: to.version });
+  const { version } = requireUsable(entry, input.version);
+  return moveChecked(tx, { entry, label, version, action: 'promote' }, input);
 }
 
-/** With no earlier version the label stays where it is, and all that is left to undo is the rollout. */
+async function moveChecked(
+  tx: Queries,
+  move: LabelMove,
+  options: Authorship & { force?: boolean },
+): Promise<CheckedMove> {
+  const check = await beginCheck(tx, { names: [move.entry.name] });
+  await applyMoves(tx, [move], authorOf(options));
+  return { ...describeMove(move), safety: await check.finish(options) };
+}
+
+/** With no earlier version, what is left to undo is the rollout, and after that the label's first release. */
 async function planRollback(tx: Queries, input: LabelTarget): Promise<LabelMove> {
   const { entry, label } = await findLabel(tx, input);
   const { name } = entry;
   const current = versionAt(entry, label);
-  const earlier = earlierVersion(entry, current, (await readHistories(tx, [name]))(name, label));
+  const history = (await readHistories(tx, [name]))(name, label);
+  const earlier = earlierVersion(entry, current, history);
   const target = earlier ?? current;
   if (!target) throw noLabel(entry, label);
-  if (!earlier && !endsRollout({ entry, label })) {
-    throw new ConflictError(
-      `"${name}" has no earlier ${label} version than ${target.version} to go back to. Promote the one you want.`,
-      { code: 'nothing_to_roll_back' },
-    );
+  if (earlier || endsRollout({ entry, label })) return { entry, label, version: target.version, action: 'rollback' };
+  // A seeded version is live without a label, so taking the label away would undo nothing.
+  if (history.length === 0 && (target.draft || label !== PRODUCTION)) {
+    return { entry, label, version: null, action: 'rollback' };
   }
-  return { entry, label, version: target.version, action: 'rollback' };
+  throw new ConflictError(
+    `"${name}" has no earlier ${label} version than ${target.version} to go back to. Promote the one you want.`,
+    { code: 'nothing_to_roll_back' },
+  );
 }
 
 function endsRollout({ entry, label }: Pick<LabelMove, 'entry' | 'label'>): boolean {
@@ -119,35 +127,6 @@ export interface Promotion {
   entry: PromptEntry;
   label: string;
   to: PromptVersion;
-}
-
-/** Compares with what the label gives now. A label that is new has no callers yet, so it can break none. */
-function promotionRisksOf(tx: Queries, { entry, label, to }: Promotion): Promise<string[]> {
-  return risksOf(tx, { from: versionAt(entry, label), to });
-}
-
-/** Moves labels forward if every one passes the safety check, or with `force` logs what did not. */
-export async function promoteAll(
-  tx: Queries,
-  promotions: readonly Promotion[],
-  { by, force }: { by: Author; force?: boolean },
-): Promise<LabelChange[]> {
-  const moves: LabelMove[] = [];
-  const allRisks: string[] = [];
-  for (const promotion of promotions) {
-    const { entry, label, to } = promotion;
-    const risks = await promotionRisksOf(tx, promotion);
-    allRisks.push(...risks);
-    moves.push({
-      entry,
-      label,
-      version: to.version,
-      action: 'promote',
-      ...(risks.length > 0 && { forced: true, detail: { risks } }),
-    });
-  }
-  refuseRisks(allRisks, force);
-  return applyMoves(tx, moves, by);
 }
 
 /** Moves labels by hand, with what follows from moving `production`: rollouts end, and requests for it are met. */

@@ -4,15 +4,16 @@ import type { Authorship, CheckedInput, LabelChange, PushResult, StoreHandlers }
 import { CuecardError, InputError } from '../../../core/index.js';
 import { isPartialName, type StoredAgent } from '../../../prompt/index.js';
 import { type AgentChange, agentLabel, changeAgents, readAgents, readAgentsAt, sameAgent } from '../catalog/agents.js';
-import { readEntries, requireUsable } from '../catalog/entries.js';
+import { requireUsable } from '../catalog/entries.js';
 import type { LabelMove } from '../catalog/labels.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import { chunks, type Queries } from '../db/queries.js';
 import { endRollout, startRollout } from '../rollouts/index.js';
+import { beginCheck } from '../safety/index.js';
 import { setActive } from './activation.js';
 import { IN_ROLLOUT, readHolds, whyAgentIsHeld } from './held-back.js';
-import { applyMoves, type Promotion, promoteAll } from './promotion.js';
+import { applyMoves, type Promotion } from './promotion.js';
 import { leadingSubmissions, type Saved, saveVersions, toSubmissions } from './save.js';
 
 type PushInput = CheckedInput<'POST /prompts/push'>;
@@ -33,16 +34,27 @@ export function pushHandler(db: Database): Pick<StoreHandlers['prompts'], 'push'
 
       async function apply(tx: Queries): Promise<PushResult> {
         const names = submissions.map(({ name }) => name);
+        const gone = push.prune ? await namesGone(tx, new Set(names), push.source) : [];
+        const check = await beginCheck(tx, {
+          names: [...names, ...gone],
+          agents: push.batch.agents.map(({ id }) => id),
+        });
+        const { entries } = check;
         const agents = await pushAgents(tx, push.batch.agents, push);
-        const entries = await readEntries(tx, names);
         const saved = await saveVersions(tx, submissions, { ...push, entries });
         const promotions = await planLabels(tx, saved, push);
-        const direct = promotions.filter((promotion) => !needsRollout(promotion, push));
-        const promoted = await promoteAll(tx, direct, push);
+        const moves = promotions
+          .filter((promotion) => !needsRollout(promotion, push))
+          .map(({ entry, label, to }): LabelMove => ({ entry, label, version: to.version, action: 'promote' }));
+        const promoted = await applyMoves(tx, moves, push.by);
         // A prompt's source decides what a later release prunes, so a push that leaves production alone sets it only on new ones.
         const owned = saved.filter(({ entry }) => changesProduction(push) || entry.versions.length === 0);
         await setSource(tx, owned, push.source);
-        const pruned = push.prune ? await prune(tx, new Set(names), push) : { names: [], labels: [] };
+        const pruned = await prune(
+          tx,
+          gone.flatMap((name) => entries.get(name) ?? []),
+          push,
+        );
         const rollouts = await startRollouts(tx, promotions, push);
         const labels = [...promoted, ...pruned.labels];
         const released =
@@ -57,6 +69,7 @@ export function pushHandler(db: Database): Pick<StoreHandlers['prompts'], 'push'
           pruned: pruned.names,
           rollouts,
           held: push.held,
+          safety: await check.finish(push),
         };
       }
 
@@ -172,14 +185,14 @@ function needsRollout({ entry, label }: Promotion, { rollout }: Push): boolean {
 }
 
 async function startRollouts(tx: Queries, promotions: Promotion[], push: Push): Promise<PushResult['rollouts']> {
-  const { rollout, force, by } = push;
+  const { rollout, by } = push;
   const started: PushResult['rollouts'] = [];
   for (const { entry, to } of promotions.filter((promotion) => needsRollout(promotion, push))) {
     const { name, version } = to;
     if (entry.rollout?.arms.some((arm) => arm.version === version)) continue;
     try {
       await endRollout(tx, name, `${by.actor} pushed version ${version}.`, by);
-      await startRollout(tx, { ...(rollout === true ? {} : rollout), name, version, force }, by);
+      await startRollout(tx, { ...(rollout === true ? {} : rollout), name, version }, by);
     } catch (error) {
       if (error instanceof CuecardError) error.message = `"${name}": ${error.message}`;
       throw error;
@@ -214,22 +227,23 @@ async function setSource(tx: Queries, saved: readonly Saved[], source: string): 
   }
 }
 
+/** The source's prompts that are not in `kept`. */
+async function namesGone(tx: Queries, kept: ReadonlySet<string>, source: string): Promise<string[]> {
+  const owned = await tx.selectFrom('cuecard_sources').select('name').where('source', '=', source).execute();
+  return owned.map(({ name }) => name).filter((name) => !kept.has(name));
+}
+
 /**
- * Retires the source's prompts that are not in `kept`: their labels go and their versions are deactivated. A push to
+ * Retires the prompts whose files are gone: their labels go and their versions are deactivated. A push to
  * any label but `production` takes away only that label. Prompts that SQL seeded are their migrations' to retire.
  */
 async function prune(
   tx: Queries,
-  kept: ReadonlySet<string>,
-  { source, label = PRODUCTION, by, hold, held }: Push,
+  gone: readonly PromptEntry[],
+  { label = PRODUCTION, by, hold, held }: Push,
 ): Promise<{ names: string[]; labels: LabelChange[] }> {
-  const owned = await tx.selectFrom('cuecard_sources').select('name').where('source', '=', source).execute();
-  const gone = await readEntries(
-    tx,
-    owned.map(({ name }) => name).filter((name) => !kept.has(name)),
-  );
   const whole = label === PRODUCTION;
-  const entries = [...gone.values()]
+  const entries = gone
     .filter(({ versions }) => !versions.some(isSeeded))
     .filter(({ versions, labels }) => (whole ? versions.some(({ active }) => active) : Object.hasOwn(labels, label)))
     // A prompt that only another label serves is that label's to prune.

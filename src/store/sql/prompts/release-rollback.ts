@@ -4,10 +4,10 @@ import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion, StoredAgent } from '../../../prompt/index.js';
 import { type AgentChange, changeAgents, readAgentsAt, sameAgent } from '../catalog/agents.js';
 import { toLogEntry } from '../catalog/change-log.js';
-import { readEntries } from '../catalog/entries.js';
 import type { LabelMove } from '../catalog/labels.js';
 import type { Database } from '../db/database.js';
 import { endRollout } from '../rollouts/index.js';
+import { beginCheck } from '../safety/index.js';
 import { setActive } from './activation.js';
 import { applyMoves } from './promotion.js';
 import { authorOfRelease } from './push.js';
@@ -38,17 +38,15 @@ export function releaseRollbackHandler(db: Database): Pick<StoreHandlers['prompt
           throw new NotFoundError('release', `The store has no release "${id}". \`cuecard log\` shows their ids.`);
         }
         const log = rows.map(toLogEntry);
-        const entries = await readEntries(
-          tx,
-          log.flatMap(({ name }) => name ?? []),
-        );
+        const ids = log.flatMap(({ agent }) => agent ?? []);
+        const check = await beginCheck(tx, { names: log.flatMap(({ name }) => name ?? []), agents: ids });
         // One release changes agents under one label.
-        const stored = await readAgentsAt(
-          tx,
-          log.flatMap(({ agent }) => agent ?? []),
-          log.find(({ agent }) => agent !== undefined)?.label,
+        const stored = await readAgentsAt(tx, ids, log.find(({ agent }) => agent !== undefined)?.label);
+        const { moves, agents, activate, deactivate, rollouts, changedSince } = planRollback(
+          log,
+          check.entries,
+          stored,
         );
-        const { moves, agents, activate, deactivate, rollouts, changedSince } = planRollback(log, entries, stored);
         if (changedSince.length > 0 && !force) {
           throw new ConflictError(
             `Since release ${id}, these have changed again: ${changedSince.join(', ')}. ` +
@@ -61,7 +59,12 @@ export function releaseRollbackHandler(db: Database): Pick<StoreHandlers['prompt
         await setActive(tx, deactivate, { active: false, by });
         await changeAgents(tx, agents, by);
         const changed = moves.length + agents.length + activate.length + deactivate.length + rollouts.length > 0;
-        return { release: changed ? by.release : null, labels, agents: agents.map((agent) => agent.id) };
+        return {
+          release: changed ? by.release : null,
+          labels,
+          agents: agents.map((agent) => agent.id),
+          safety: await check.report(),
+        };
       });
     },
   };

@@ -26,6 +26,7 @@ import { type Author, authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import { chunks, type Queries } from '../db/queries.js';
 import { withoutNulls } from '../db/stored-json.js';
+import { beginCheck } from '../safety/index.js';
 
 export function saveHandler(db: Database): Pick<StoreHandlers['prompts'], 'save'> {
   return {
@@ -35,11 +36,13 @@ export function saveHandler(db: Database): Pick<StoreHandlers['prompts'], 'save'
       const { name } = submission;
 
       return db.changeCatalog(async (tx) => {
-        const entries = await readEntries(tx, [name]);
+        const check = await beginCheck(tx, { names: [name] });
+        const { entries } = check;
         expectVersion(expectedVersion, entries.get(name)?.versions.at(-1)?.version, `The newest of "${name}"`);
         const [{ entry, stored, created }] = (await saveVersions(tx, [submission], { entries, by, force })) as [Saved];
         if (mayRelease && entry.versions.length === 0) {
           await moveLabels(tx, [{ entry, label: PRODUCTION, version: stored.version, action: 'promote' }], by);
+          await check.finish({ force });
         }
         return { ...stored, created };
       });

@@ -21,6 +21,7 @@ import {
   stoppedBecause,
   toRollout,
 } from './rollout-rows.js';
+import { holdUnsafeWinner } from './unsafe-winner.js';
 
 type Applied = Pick<AppliedDecision, 'state' | 'reason'>;
 
@@ -97,6 +98,8 @@ async function applyDecision(
   }
 
   const winner = decision.version;
+  const unsafe = winner !== undefined && (await holdUnsafeWinner(tx, rollout, { entry, version: winner }));
+  if (unsafe) return { state: 'running', reason: unsafe };
   await closeRollout(tx, rollout, { state: decision.state, reason, winner });
   await appendLog(tx, [{ action: 'rollout-decision', name, version: winner, previous: plan.control, detail }], by);
   if (winner !== undefined) {

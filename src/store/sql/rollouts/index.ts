@@ -8,6 +8,7 @@ import { authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import { type Queries, readPage } from '../db/queries.js';
 import { readArrivals } from '../runs/index.js';
+import { beginCheck } from '../safety/index.js';
 import { applyDecisions, pointOf, readHistory } from './decisions.js';
 import { refreshRollout } from './refresh.js';
 import {
@@ -51,7 +52,15 @@ export function rolloutHandlers(db: Database): StoreHandlers['rollouts'] {
   }
 
   return {
-    start: async (input) => report(db, input.name, await db.changeCatalog((tx) => startRollout(tx, input))),
+    async start(input) {
+      const id = await db.changeCatalog(async (tx) => {
+        const check = await beginCheck(tx, { names: [input.name] });
+        const started = await startRollout(tx, input);
+        await check.finish(input);
+        return started;
+      });
+      return report(db, input.name, id);
+    },
     status: ({ name, id }) => report(db, name, id),
     list: (query) => db.read((tx) => listRollouts(tx, query)),
     share: ({ name, id, share, ...by }) =>

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { foldScope, liveVersion } from '../../../catalog/index.js';
+import { liveVersion } from '../../../catalog/index.js';
 import type { CheckedInput, VersionSelector } from '../../../contract/index.js';
 import { ConflictError } from '../../../core/index.js';
-import type { Binding, PromptVersion } from '../../../prompt/index.js';
+import type { PromptVersion } from '../../../prompt/index.js';
 import { openRollout, planRollout, type RolloutFacts } from '../../../rollout/index.js';
 import { appendLog } from '../catalog/change-log.js';
 import { requireEntry, requireUsable, setActiveRollout } from '../catalog/entries.js';
-import { refuseRisks, risksOf } from '../catalog/safety.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Queries } from '../db/queries.js';
 import { listRuns, readStats } from '../runs/index.js';
@@ -17,7 +16,7 @@ const WEEK = 7 * 86_400_000;
 /** Fewer runs say too little of how rare invalid replies are. */
 const RUNS_FOR_A_RATE = 100;
 
-/** Returns the new rollout's id. Call it inside `changeCatalog`. */
+/** Returns the new rollout's id. Call it inside `changeCatalog` and a safety check. */
 export async function startRollout(
   tx: Queries,
   options: CheckedInput<'POST /rollouts/start'>,
@@ -54,12 +53,6 @@ export async function startRollout(
       now: Date.now(),
     },
   );
-  const risks: string[] = [];
-  for (const to of plan.challengers.map((challenger) => requireUsable(entry, challenger))) {
-    risks.push(...(await risksOf(tx, { from: control, to })), ...bindingRisks(control, to));
-  }
-  refuseRisks(risks, options.force);
-
   const split = openRollout(randomUUID(), plan);
   await setActiveRollout(tx, name, split);
   await tx
@@ -76,29 +69,10 @@ export async function startRollout(
       history: '[]',
     })
     .execute();
-  const forced = risks.length > 0;
-  const detail = { rollout: split.id, plan, ...(forced && { risks }) };
+  const detail = { rollout: split.id, plan };
   const move = { version: plan.challengers[0], previous: plan.control };
-  await appendLog(tx, [{ action: 'rollout-start', name, ...move, forced, detail }], by);
+  await appendLog(tx, [{ action: 'rollout-start', name, ...move, detail }], by);
   return split.id;
-}
-
-/**
- * A challenger is tried on the callers that the control's binding brings. If its own binding leaves some of them out,
- * winning would take the prompt away from them.
- */
-function bindingRisks({ bind: from = {} }: PromptVersion, { name, version, bind: to = {} }: PromptVersion): string[] {
-  const isBound = ({ agentId, agentType }: Binding): boolean => Boolean(agentId || agentType);
-  const covers =
-    isBound(to) &&
-    (['agentId', 'agentType'] as const).every((key) => !to[key] || to[key] === from[key]) &&
-    (['tenant', 'domain', 'framework'] as const).every(
-      (key) => !to[key] || foldScope(to[key]) === foldScope(from[key]),
-    );
-  if (covers || !isBound(from)) return [];
-  return [
-    `${name}@${version}: It lacks the live version's binding, ${JSON.stringify(from)}, so its promotion would take the prompt from agents that get it now. Save it with that \`bind\`.`,
-  ];
 }
 
 async function recentFigures(

@@ -5,6 +5,7 @@ import { getRun, listRuns, reviewRun } from './read-runs.js';
 import { readGenericCalls, readHealth, readSeries, readStats } from './read-stats.js';
 import { writeBatch } from './write-batch.js';
 
+export { type RecordedCaller, readCallers, type UnknownCalls } from './callers.js';
 export { listRuns, recentVariableNames } from './read-runs.js';
 export { readStats } from './read-stats.js';
 export { readArrivals, readTallies, recountUnits, settleUnits } from './rollout-units.js';

@@ -42,13 +42,13 @@ export async function listRuns(tx: Queries, query: CheckedInput<'GET /runs'>): P
 }
 
 /** The variables that every one of the prompt's recent successful live calls sent. Undefined if there were none. */
-export async function recentVariableNames(tx: Queries, name: string): Promise<string[] | undefined> {
+export async function recentVariableNames(tx: Queries, name: string, until?: number): Promise<string[] | undefined> {
   const ids: string[] = [];
   for (const outcome of ['clean', 'repaired', 'reasked'] as const) {
     ids.push(
       ...(await findRunIds(
         tx,
-        { prompt: name, source: 'live', environment: PRODUCTION, outcome },
+        { prompt: name, source: 'live', environment: PRODUCTION, outcome, until },
         { limit: RECENT_RUNS },
       )),
     );

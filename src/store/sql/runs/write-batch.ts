@@ -5,6 +5,7 @@ import { type PreparedRun, prepareRun } from '../../../record/index.js';
 import type { Database } from '../db/database.js';
 import { bulkInsert } from '../db/queries.js';
 import type { GroupRow, SetupRow } from '../db/tables.js';
+import { saveCallers } from './callers.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
 import { evidenceFilter } from './rollout-evidence.js';
 import { creditUnits } from './rollout-units.js';
@@ -48,6 +49,7 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
     await lockTotals(tx);
     await saveGroups(tx, groups);
     await addSetups(tx, setupsOf(newRuns));
+    await saveCallers(tx, newRuns);
     const matched = await saveFeedback(tx, feedback, newRuns);
     const totals: TotalChanges = new Map();
     for (const run of newRuns) countRun(totals, run);

@@ -1,0 +1,86 @@
+// A call with its values left out, and a call made up from that again.
+import { jsonTypeOf, objectOf, stringOf } from '../data/index.js';
+import type { ModelChoice } from '../model/index.js';
+import { type PromptVersion, variableShapes } from '../prompt/index.js';
+import type { Caller, VariableType } from '../record/index.js';
+import { agent, type Context, type SomeAgent } from './agent.js';
+import { type FallbackPolicy, type PromptRequest, queryFor } from './resolve.js';
+import type { PromptTarget, RunOptions } from './run.js';
+import type { RunState } from './run-state.js';
+
+/** What a call brings itself. All that the store would fill in is left out, since a change may alter it. */
+export function callerOf(
+  { options, variableTypes }: RunState,
+  { given, reference }: PromptRequest,
+  engine: { model?: ModelChoice; fallback: FallbackPolicy },
+): Caller {
+  const inCode = typeof given === 'object' ? given : undefined;
+  const { tenant, domain, framework } = queryFor(inCode, options);
+  return {
+    agent: inCode?.id ?? stringOf(given),
+    inCode: inCode && true,
+    type: inCode?.type,
+    defaultPrompt: inCode?.defaultPromptTemplateId,
+    prompt: reference?.id,
+    version: reference?.version?.toString(),
+    label: reference?.label ?? undefined,
+    tenant,
+    domain,
+    framework,
+    variables: variableTypes,
+    model: options.connect?.model ?? nameOf(options.model ?? inCode?.model),
+    defaultModel: nameOf(engine.model),
+    ownOutput: options.output !== undefined || inCode?.output != null,
+    tools: options.executeTools === false ? undefined : (inCode?.tools.map(({ name }) => name) ?? []),
+    noGeneric: engine.fallback === 'error',
+  };
+}
+
+function nameOf(choice: ModelChoice | undefined): string | undefined {
+  if (Array.isArray(choice)) return choice.map(nameOf).join(', ');
+  if (choice == null || typeof choice === 'string') return choice;
+  const { id, modelId } = objectOf(choice);
+  return stringOf(id) ?? stringOf(modelId) ?? 'its own model';
+}
+
+const STAND_INS: Record<VariableType, unknown> = {
+  // What `usedValues` leaves of a text that it hides, and so what any list of choices accepts.
+  string: '*',
+  integer: 1,
+  number: 0.5,
+  boolean: true,
+  array: [],
+  object: {},
+  null: null,
+  unknown: {},
+};
+
+/** A call like the caller's. Its variables come from `standInsFor`, once the version is known. */
+export function callLike(caller: Caller): { target: PromptTarget; options: RunOptions } {
+  const { agent: id, prompt, version, label, tenant, domain, framework } = caller;
+  return {
+    target: {
+      agent: id && caller.inCode ? agentLike(id, caller) : id,
+      prompt: prompt === undefined ? undefined : { id: prompt, version, label },
+    },
+    // The schemas are compared apart, so none needs compiling.
+    options: { tenant, domain, framework, output: null },
+  };
+}
+
+function agentLike(id: string, { type, defaultPrompt, ownOutput }: Caller): SomeAgent {
+  const made = agent<unknown>({ name: id, type, defaultPromptTemplateId: defaultPrompt });
+  return ownOutput ? { ...made, output: {} } : made;
+}
+
+/** A value of each variable's type. Where the version lists choices, or the type is unknown, one that it accepts. */
+export function standInsFor({ variables }: Caller, version: PromptVersion): Context {
+  const shapes = variableShapes(version);
+  return Object.fromEntries(
+    Object.entries(variables).map(([name, sent]) => {
+      const declared = version.variables?.[name]?.type ?? 'any';
+      const value = STAND_INS[sent === 'unknown' && declared !== 'any' ? declared : sent];
+      return [name, shapes.get(name)?.options?.find((option) => jsonTypeOf(option) === jsonTypeOf(value)) ?? value];
+    }),
+  );
+}

@@ -1,0 +1,132 @@
+// The kinds of call of the last 14 days, which the safety check resolves. They are kept as runs are written.
+import { PRODUCTION } from '../../../catalog/index.js';
+import { remember } from '../../../data/index.js';
+import { type Caller, digest, type PreparedRun, storableCaller, storableName } from '../../../record/index.js';
+import { bulkInsert, chunks, type Queries } from '../db/queries.js';
+import type { CallerRow } from '../db/tables.js';
+
+const WINDOW = 14 * 86_400_000;
+/** The limit for one agent or prompt keeps it from using up the store's. */
+const MAX_CALLERS = { each: 10_000, all: 50_000 };
+
+const saveRows = bulkInsert('cuecard_callers', { onConflict: ['id'], replace: ['last_seen'], add: ['runs'] });
+
+export interface RecordedCaller {
+  caller: Caller;
+  environment: string;
+  runs: number;
+  lastSeen: number;
+}
+
+/** A prompt's runs whose callers were not kept: they came from an older release of Cuecard, or were past a limit. */
+export interface UnknownCalls {
+  runs: number;
+  lastSeen: number;
+}
+
+/** Call it with `lockTotals` held, on runs that were not stored before. */
+export async function saveCallers(tx: Queries, runs: readonly PreparedRun[]): Promise<void> {
+  const now = Date.now();
+  // A batch has few kinds of call, so each is put in its stored form only once.
+  const forms = new Map<string, CallerRow | undefined>();
+  const calls = runs
+    .filter(({ record }) => record.source === 'live' && record.caller !== null && record.createdAt > now - WINDOW)
+    .map((run) => {
+      const { record, row } = run;
+      const key = row.environment + JSON.stringify(record.caller);
+      return { run, known: remember(forms, key, () => callerRow(storableCaller(record.caller), row.environment)) };
+    });
+  const candidates = [...forms.values()].filter((row) => row !== undefined);
+  const unknown = new Map(calls.map(({ run }) => [run.row.prompt_name, unknownRow(run)]));
+  const seen = await readLastSeen(tx, [...candidates, ...unknown.values()]);
+  const refused = await pastLimits(
+    tx,
+    candidates.filter(({ id }) => !seen.has(id)),
+  );
+
+  const rows = new Map<string, CallerRow>();
+  for (const { run, known } of calls) {
+    const blank = known && !refused.has(known.id) ? known : unknown.get(run.row.prompt_name);
+    if (blank !== known && !run.row.prompt_version) continue;
+    const { id } = blank as CallerRow;
+    const row = remember(rows, id, () => ({ ...(blank as CallerRow), last_seen: seen.get(id) ?? 0 }));
+    row.runs += 1;
+    row.last_seen = Math.max(row.last_seen, Math.ceil(Math.min(run.record.createdAt, now)));
+  }
+  await saveRows(tx, [...rows.values()]);
+}
+
+function callerRow(caller: Caller | undefined, environment: string): CallerRow | undefined {
+  if (!caller) return undefined;
+  const json = JSON.stringify(caller);
+  const { prompt, defaultPrompt, agent = null, type = null } = caller;
+  const target = prompt ?? defaultPrompt ?? agent ?? '';
+  return { id: digest(environment + json), environment, target, agent, agent_type: type, caller: json, ...UNSEEN };
+}
+
+const UNSEEN = { runs: 0, last_seen: 0 };
+
+function unknownRow({ row }: PreparedRun): CallerRow {
+  const target = row.prompt_name ?? '';
+  return { id: `@${target}`, environment: PRODUCTION, target, agent: null, agent_type: null, caller: null, ...UNSEEN };
+}
+
+async function readLastSeen(tx: Queries, rows: readonly CallerRow[]): Promise<Map<string, number>> {
+  const seen = new Map<string, number>();
+  const select = tx.selectFrom('cuecard_callers').select(['id', 'last_seen']).where('last_seen', '>', oldest());
+  for (const ids of chunks(rows.map(({ id }) => id))) {
+    for (const { id, last_seen } of await select.where('id', 'in', ids).execute()) seen.set(id, last_seen);
+  }
+  return seen;
+}
+
+function oldest(): number {
+  return Date.now() - WINDOW;
+}
+
+/** Deletes the callers that have expired, and gives the ids of the new ones for which there is still no room. */
+async function pastLimits(tx: Queries, added: readonly CallerRow[]): Promise<Set<string>> {
+  const refused = new Set<string>();
+  if (added.length === 0) return refused;
+  await tx.deleteFrom('cuecard_callers').where('last_seen', '<=', oldest()).execute();
+  const count = tx.selectFrom('cuecard_callers').select((eb) => eb.fn.countAll().as('count'));
+  let total = Number((await count.executeTakeFirstOrThrow()).count);
+  if (total + added.length <= MAX_CALLERS.each) return refused;
+
+  const counts = new Map<string, number>();
+  for (const targets of chunks([...new Set(added.map(({ target }) => target))])) {
+    const rows = await count.select('target').where('target', 'in', targets).groupBy('target').execute();
+    for (const row of rows) counts.set(row.target, Number(row.count));
+  }
+  for (const { id, target } of added) {
+    const count = counts.get(target) ?? 0;
+    if (count >= MAX_CALLERS.each || total >= MAX_CALLERS.all) refused.add(id);
+    else {
+      counts.set(target, count + 1);
+      total += 1;
+    }
+  }
+  return refused;
+}
+
+/** The callers that name one of these prompts or rows, are one of these agents, or say that they have one of these types. */
+export async function readCallers(
+  tx: Queries,
+  wanted: Record<'target' | 'agent' | 'agent_type', readonly string[]>,
+): Promise<{ callers: RecordedCaller[]; unknown: Map<string, UnknownCalls> }> {
+  const callers = new Map<string, RecordedCaller>();
+  const unknown = new Map<string, UnknownCalls>();
+  const select = tx
+    .selectFrom('cuecard_callers')
+    .select(['id', 'target', 'environment', 'caller', 'runs', 'last_seen as lastSeen'])
+    .where('last_seen', '>', oldest());
+  for (const column of ['target', 'agent', 'agent_type'] as const) {
+    for (const values of chunks([...new Set(wanted[column])].map(storableName))) {
+      for (const { id, target, caller, ...row } of await select.where(column, 'in', values).execute()) {
+        if (caller === null) unknown.set(target, row);
+        else remember(callers, id, () => ({ ...row, caller: JSON.parse(caller) }));
+      }
+    }
+  }
+  return { callers: [...callers.values()], unknown };
+}
