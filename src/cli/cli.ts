@@ -64,7 +64,7 @@ export class Cli {
     return !/^$|^:memory:$|:\/\/|^postgres(ql)?:|\b(host|dbname|password)=/i.test(this.url) && !existsSync(this.url);
   }
 
-  /** The store alone, which is quicker to open than the engine. For read-only commands. */
+  /** The store alone, which is quicker to open than the engine. For commands that only read, and not runs. */
   async store({ missing, migrate }: OpenOptions & { migrate?: boolean } = {}): Promise<Store> {
     const { openStore } = await import('../store/index.js');
     const store = await openStore(this.#address(missing), { ...this.#connection(), migrate });
@@ -72,7 +72,7 @@ export class Cli {
     return store;
   }
 
-  /** The engine. Changes go through it, since it also sends their webhooks. */
+  /** The engine. Changes go through it, since it sends their webhooks, and so do reads of runs, since it sends the spool. */
   async engine({ missing, ...options }: OpenOptions & CuecardOptions = {}): Promise<Cuecard> {
     const { openCuecard } = await import('../engine/index.js');
     const cuecard = await openCuecard(this.#address(missing), { ...this.#connection(), ...options });

@@ -69,13 +69,13 @@ const FORMATS = {
 export async function exportRuns(cli: Cli, options: ExportOptions): Promise<void> {
   const { out, limit } = options;
   const { head, page, tail } = FORMATS[formatFor(cli, options)];
-  const store = await cli.store();
-  const filter = await runFilter(store, options);
+  const cuecard = await cli.engine();
+  const filter = await runFilter(cuecard, options);
   let written = 0;
 
   async function* chunks(): AsyncGenerator<string> {
     yield head;
-    for await (const runs of pagesOf((query) => store.runs.list({ ...filter, ...query }), limit)) {
+    for await (const runs of pagesOf((query) => cuecard.runs.list({ ...filter, ...query }), limit)) {
       yield page(runs, written === 0);
       written += runs.length;
     }

@@ -1,7 +1,8 @@
 import type { Attempt, RunContent } from '../../agent/index.js';
 import { PRODUCTION } from '../../catalog/index.js';
 import { asText, count, whole } from '../../data/index.js';
-import type { RunFilter, Store, StoredRun } from '../../store/index.js';
+import type { Cuecard } from '../../engine/index.js';
+import type { RunFilter, StoredRun } from '../../store/index.js';
 import { type Cli, UsageError } from '../cli.js';
 import type { Pair } from '../option-values.js';
 import {
@@ -22,10 +23,10 @@ import { collect } from '../pages.js';
 import { referenceOf, versionIn } from '../refs.js';
 
 export async function listRuns(cli: Cli, options: RunFilter & { limit?: number; all?: boolean }): Promise<void> {
-  const store = await cli.store({ missing: 'empty' });
-  const filter = await runFilter(store, options);
+  const cuecard = await cli.engine({ missing: 'empty' });
+  const filter = await runFilter(cuecard, options);
   const limit = options.limit ?? (options.all ? Number.POSITIVE_INFINITY : 50);
-  const found = await collect((page) => store.runs.list({ ...filter, ...page }), limit + 1);
+  const found = await collect((page) => cuecard.runs.list({ ...filter, ...page }), limit + 1);
   const runs = found.slice(0, limit);
   if (cli.storeIsMissing) cli.warn(cli.noStoreMessage);
   cli.result(runs, () => (runs.length === 0 ? 'No runs match.' : runsTable(runs)));
@@ -68,7 +69,10 @@ export async function eraseRuns(cli: Cli, { unit }: { unit: string }): Promise<v
 }
 
 /** The filters of `runs`, where `--prompt` may name a version. */
-export async function runFilter({ prompts }: Store, options: RunFilter & { tag?: Pair[] }): Promise<RunFilter> {
+export async function runFilter(
+  { prompts }: Pick<Cuecard, 'prompts'>,
+  options: RunFilter & { tag?: Pair[] },
+): Promise<RunFilter> {
   const { prompt, version, agent, outcome, unit, session, source, review, rollout, since, until } = options;
   const scope = {
     environment: options.environment,
@@ -84,7 +88,7 @@ export async function runFilter({ prompts }: Store, options: RunFilter & { tag?:
 }
 
 export async function showRun(cli: Cli, id: string): Promise<void> {
-  const run = await (await cli.store()).runs.get(id);
+  const run = await (await cli.engine()).runs.get(id);
   const { content, error, review } = run;
   cli.result(run, () =>
     paragraphs(

@@ -12,7 +12,7 @@ export async function stats(
   name: string | undefined,
   { environment, since, until }: TimeRange & { environment?: string },
 ): Promise<void> {
-  const { prompts, runs } = await cli.store();
+  const { prompts, runs } = await cli.engine();
   const generic = await runs.generic({ environment, since, until });
   const period = since ? 'in that time' : `in the ${until ? '24 hours before that' : 'last 24 hours'}`;
   const genericCalls = generic.runs > 0 && describeGenericCalls(generic, period);

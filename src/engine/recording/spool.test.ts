@@ -1,6 +1,9 @@
+import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { describe, expect, it, vi } from 'vitest';
 import { closing } from '../../../test/support/closing.js';
 import { openForTest } from '../../../test/support/engines.js';
@@ -31,6 +34,15 @@ describe('the spool', () => {
     const [server, cacheDir] = [await closing(startTestServer()), folderWith()];
     await leaveRuns(server.url, { cacheDir, key: server.keys.app });
     expect(await runsOf(await openForTest(server.url, { cacheDir, key: server.keys.admin }))).toHaveLength(1);
+  });
+
+  it('is not sent by the key of another environment', async () => {
+    const [server, cacheDir] = [await closing(startTestServer()), folderWith()];
+    const { secret } = await server.cuecard.keys.create({ name: 'staging', role: 'app', environment: 'staging' });
+    await leaveRuns(server.url, { cacheDir, key: server.keys.app });
+    await (await openForTest(server.url, { cacheDir, key: secret })).flush();
+    const production = await openForTest(server.url, { cacheDir, key: server.keys.admin });
+    expect(await runsOf(production)).toMatchObject([{ environment: 'production' }]);
   });
 
   it.skipIf(!hasPostgres())('reaches its database under another user', async () => {
@@ -71,6 +83,15 @@ describe('the spool', () => {
     expect(await runsOf(await openForTest(file))).toMatchObject([{ id: run.id }]);
     vi.unstubAllEnvs();
     expect(await runsOf(await openForTest(server.url, { cacheDir, key }))).toMatchObject([{ id: run.id }]);
+  });
+
+  it('is sent before the command line reads runs', async () => {
+    const [url, cacheDir] = [join(folderWith(), 'a.db'), folderWith()];
+    await leaveRuns(url, { cacheDir });
+    const program = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url));
+    const env = { CUECARD_URL: url, CUECARD_CACHE_DIR: cacheDir };
+    const { stdout } = await promisify(execFile)(process.execPath, [program, 'runs', 'export'], { env });
+    expect(JSON.parse(stdout)).toMatchObject({ unit: 'ada' });
   });
 
   it('is emptied by an erase, though another process filled it', async () => {
