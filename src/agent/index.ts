@@ -27,7 +27,6 @@ export type { EndedRun } from './record.js';
 export { schemaInstructions } from './render.js';
 export { type FallbackPolicy, unsavedAgent, unsavedVersion } from './resolve.js';
 export type * from './run.js';
-export type { RunTarget as Target } from './run.js';
 export { newRunId } from './run-state.js';
 export { noModel, type Runtime, run, stream } from './runner.js';
 export { checkCallers, FINDING_KINDS, type Finding, modelFaults, moreSerious } from './safety.js';
