@@ -1,6 +1,7 @@
 // Builds the package's JavaScript. Loading a module costs Node more than running it, so the source is gathered into a
 // few shared chunks: each class exists once across the entry points, and what is imported lazily still loads lazily.
 import { readFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import { defineConfig, type Plugin } from 'vite';
 import manifest from './package.json' with { type: 'json' };
 
@@ -8,13 +9,21 @@ const published = [...Object.values(manifest.exports), ...Object.values(manifest
   .map((target) => (typeof target === 'string' ? target : target.default))
   .flatMap((path) => /dist\/(.+)\.js$/.exec(path)?.[1] ?? []);
 
-/** Ships the gate's one CommonJS file as it is. Bundled, its `require` would become `createRequire`. */
+const WITH_COMMONJS = ['gate', 'model'];
+
+/** Ships each folder's one CommonJS file as it is. Bundled, its `require` would become `createRequire`. */
 const keepCommonJs: Plugin = {
   name: 'keep-commonjs',
   enforce: 'pre',
-  resolveId: (id) => (id === './packages.cjs' ? { id: '../chunks/packages.cjs', external: true } : undefined),
+  resolveId: (id, importer = '') =>
+    id === './packages.cjs'
+      ? { id: `../chunks/${basename(dirname(importer))}-packages.cjs`, external: true }
+      : undefined,
   buildStart() {
-    this.emitFile({ type: 'asset', fileName: 'chunks/packages.cjs', source: readFileSync('src/gate/packages.cjs') });
+    for (const folder of WITH_COMMONJS) {
+      const source = readFileSync(`src/${folder}/packages.cjs`);
+      this.emitFile({ type: 'asset', fileName: `chunks/${folder}-packages.cjs`, source });
+    }
   },
 };
 

@@ -1,5 +1,4 @@
 // OpenAI's and Anthropic's own SDKs: a run through the caller's client, or the parameters for a request of its own.
-import { getModelCapabilities } from '@ai-sdk/anthropic/internal';
 import type { Rendered, RunOptions } from '../agent/index.js';
 import { InputError } from '../core/index.js';
 import { boundedCache, type JsonObject, remember, stringOf } from '../data/index.js';
@@ -148,8 +147,7 @@ function findModel(
     const advice = `Give the prompt a model '${providers[0]}/…', or give the adapter a \`model\`.`;
     throw new InputError(`${problem}. ${advice}`, { code: 'unknown_model' });
   }
-  if (protocol.name === 'anthropic')
-    return { id, name, capabilities: anthropicCapabilities(name, getModelCapabilities(name)) };
+  if (protocol.name === 'anthropic') return { id, name, capabilities: anthropicCapabilities(name) };
   const isOpenAi = provider === 'openai' || protocol.name === 'responses';
   return {
     id,

@@ -1,8 +1,8 @@
 // What each provider's models take. Anthropic's package exports its table. OpenAI's and Google's keep theirs private, so
 // the few rules that matter are written here, and capabilities.test.ts holds them to what those packages send.
-import type { getModelCapabilities } from '@ai-sdk/anthropic/internal';
 import { type JsonObject, objectOf, stringOf } from '../data/index.js';
 import type { ModelSettings } from './model.js';
+import { loadAnthropic } from './packages.cjs';
 import {
   type SchemaAdapter,
   toAnthropicSchema,
@@ -164,10 +164,8 @@ const BUDGETS = new Map([
 ]);
 const MAX_BUDGET = 24_576;
 
-export type AnthropicFacts = ReturnType<typeof getModelCapabilities>;
-
-/** The facts come from the caller, since loading Anthropic's package takes a tenth of a second. */
-export function anthropicCapabilities(modelId: string, facts: AnthropicFacts): Capabilities {
+export function anthropicCapabilities(modelId: string): Capabilities {
+  const facts = loadAnthropic().getModelCapabilities(modelId);
   const isClaude = modelId.includes('claude-');
   const adaptive = facts.rejectsSamplingParameters || /claude-\w+-4-6/.test(modelId);
   const efforts = ['low', 'medium', 'high', ...(facts.rejectsSamplingParameters ? ['xhigh'] : []), 'max'];
@@ -261,12 +259,8 @@ export function googleCapabilities(modelId: string, optionsKey = 'google'): Capa
 }
 
 /** For a model that someone else made: an AI SDK or LangChain model, named by its provider and its id. */
-export function capabilitiesOf(provider: string, modelId: string): Capabilities | Promise<Capabilities> {
-  if (/(^|\.)anthropic(\.messages)?$/.test(provider)) {
-    return import('@ai-sdk/anthropic/internal').then(({ getModelCapabilities }) =>
-      anthropicCapabilities(modelId, getModelCapabilities(modelId)),
-    );
-  }
+export function capabilitiesOf(provider: string, modelId: string): Capabilities {
+  if (/(^|\.)anthropic(\.messages)?$/.test(provider)) return anthropicCapabilities(modelId);
   if (/^google[._]/.test(provider))
     return googleCapabilities(modelId, provider.includes('vertex') ? 'vertex' : 'google');
   if (/^(openai|azure)\.chat$/.test(provider)) return openAiCapabilities(modelId, 'chat');

@@ -2,7 +2,12 @@ import { InputError } from '../core/index.js';
 import { boundedCache, objectOf, remember } from '../data/index.js';
 import { geminiTransport } from './ai-sdk/gemini.js';
 import { type AiSdkModel, aiSdkTransport, knowAiSdkModel } from './ai-sdk/transport.js';
-import { capabilitiesOf, compatibleCapabilities, googleCapabilities, openAiCapabilities } from './capabilities.js';
+import {
+  anthropicCapabilities,
+  compatibleCapabilities,
+  googleCapabilities,
+  openAiCapabilities,
+} from './capabilities.js';
 import { httpSend, type ProviderAddress } from './http.js';
 import type { Model } from './model.js';
 import { type KnownModel, plannedModel } from './planned-model.js';
@@ -41,7 +46,7 @@ const SIMULATED = /^simulated(\/.{1,200})?$/;
 export function createModels(providers: ProviderConfig = {}): Models {
   const named = boundedCache<string, Model | Promise<Model>>(MAX_NAMES);
   const endpoints = boundedCache<string, Endpoint | undefined>(2 * MAX_NAMES);
-  const adapted = new WeakMap<object, Model | Promise<Model>>();
+  const adapted = new WeakMap<object, Model>();
 
   function locate(name: string): Omit<Endpoint, 'capabilities'> {
     const { provider, modelId } = parseModelName(name);
@@ -66,7 +71,12 @@ export function createModels(providers: ProviderConfig = {}): Models {
       const found = endpoint(name, protocol.name as 'responses' | 'chat');
       if (found) return overHttp(found, protocol);
     }
-    return loadWithPackage(locate(name)).then((model) => {
+    const place = locate(name);
+    const { provider, modelId } = place;
+    if (provider === 'anthropic')
+      return overHttp({ ...place, capabilities: anthropicCapabilities(modelId) }, ANTHROPIC);
+    return geminiTransport(place, modelId).then((transport) => {
+      const model = plannedModel({ ...place, capabilities: googleCapabilities(modelId) }, transport);
       if (named.has(name)) named.set(name, model);
       return model;
     });
@@ -104,19 +114,11 @@ function overHttp(endpoint: Endpoint, protocol: Protocol): Model {
   return plannedModel(endpoint, protocolTransport(protocol, { model: endpoint, send }));
 }
 
-async function loadWithPackage(place: Omit<Endpoint, 'capabilities'>): Promise<Model> {
-  const { provider, modelId } = place;
-  if (provider === 'anthropic')
-    return overHttp({ ...place, capabilities: await capabilitiesOf(provider, modelId) }, ANTHROPIC);
-  return plannedModel({ ...place, capabilities: googleCapabilities(modelId) }, await geminiTransport(place, modelId));
-}
-
-function adapt(choice: AiSdkModel | Model): Model | Promise<Model> {
+function adapt(choice: AiSdkModel | Model): Model {
   checkModelObject(choice);
   if ('generate' in choice) return choice;
   const known = knowAiSdkModel(choice);
-  const plan = (facts: KnownModel): Model => plannedModel(facts, aiSdkTransport(choice, facts.id));
-  return known instanceof Promise ? known.then(plan) : plan(known);
+  return plannedModel(known, aiSdkTransport(choice, known.id));
 }
 
 function checkModelObject(choice: unknown): void {

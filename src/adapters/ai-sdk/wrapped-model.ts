@@ -24,11 +24,11 @@ export interface SdkOutcome {
 }
 
 /** The SDK's model behind the runner. It is sent the caller's own call, with the prompt's part added. */
-export async function wrappedModel(
+export function wrappedModel(
   model: AiSdkModel,
   { call, origins, outcome }: { call: SdkCall; origins: Origins; outcome: SdkOutcome },
-): Promise<Model> {
-  const known = await knowAiSdkModel(model);
+): Model {
+  const known = knowAiSdkModel(model);
   const { params, input, originals } = call;
   const format = objectOf(params.responseFormat);
   const ownTools = objectsOf(params.tools);

@@ -48,10 +48,7 @@ export interface ModelCall {
 }
 
 /** Each reply's own message travels as its `providerState`. */
-export async function fromLangChain(
-  model: LangChainModel,
-  { config, origins, originals, bindsTools }: ModelCall,
-): Promise<Model> {
+export function fromLangChain(model: LangChainModel, { config, origins, originals, bindsTools }: ModelCall): Model {
   function prepare(request: ModelRequest): ModelRequest {
     const own = originalsOf(origins.input, originals as JsonObject[]);
     for (const message of request.messages) {
@@ -76,7 +73,7 @@ export async function fromLangChain(
     ];
   }
 
-  const planned = plannedModel(await knowModel(model), {
+  const planned = plannedModel(knowModel(model), {
     format: 'langchain',
     hidesKeepAlives: true,
     async generate(plan) {
@@ -95,15 +92,15 @@ export async function fromLangChain(
   };
 }
 
-const known = new WeakMap<object, Promise<KnownModel>>();
+const known = new WeakMap<object, KnownModel>();
 
-function knowModel(model: LangChainModel): Promise<KnownModel> {
+function knowModel(model: LangChainModel): KnownModel {
   const inner = innermost(model) as { getLsParams?(options: object): JsonObject } & JsonObject;
-  return remember(known, inner, async () => {
+  return remember(known, inner, () => {
     const { ls_provider = 'langchain', ls_model_name = inner.model ?? 'model' } = inner.getLsParams?.({}) ?? {};
     const isOpenAi = ls_provider === 'openai' || ls_provider === 'azure';
     const provider = isOpenAi ? `openai.${inner.useResponsesApi ? 'responses' : 'chat'}` : String(ls_provider);
-    const { cacheMarks, ...capabilities } = await capabilitiesOf(provider, String(ls_model_name));
+    const { cacheMarks, ...capabilities } = capabilitiesOf(provider, String(ls_model_name));
     return {
       id: `${ls_provider}/${ls_model_name}`,
       redact: (text: string) => redactKeys(text, [stringOf(inner.apiKey)]),

@@ -55,26 +55,20 @@ export function aiSdkTransport(model: AiSdkModel, id: string, { amend, relay }: 
   };
 }
 
-const known = new WeakMap<AiSdkModel, KnownModel | Promise<KnownModel>>();
+const known = new WeakMap<AiSdkModel, KnownModel>();
 
-/** What is known of a model of the caller's own. A promise only where Anthropic's package has to be loaded. */
-export function knowAiSdkModel(model: AiSdkModel): KnownModel | Promise<KnownModel> {
+/** What is known of a model of the caller's own. */
+export function knowAiSdkModel(model: AiSdkModel): KnownModel {
   return remember(known, model, () => {
     const { provider = 'custom', modelId = 'model' } = model;
     const [vendor = ''] = provider.split('.');
     // Only the openai-compatible package has this field, and its users may give their provider any name.
-    const found =
+    const capabilities =
       typeof objectOf(model).supportsStructuredOutputs === 'boolean'
         ? compatibleCapabilities(vendor.replace(/[_-]([a-z])/g, (_, letter: string) => letter.toUpperCase()))
         : capabilitiesOf(provider, modelId);
-    const facts = {
-      id: `${vendor}/${modelId}`,
-      redact: (text: string) => redactKeys(text, keysOf(model)),
-      refused: new Set<string>(),
-    };
-    return found instanceof Promise
-      ? found.then((capabilities) => ({ ...facts, capabilities }))
-      : { ...facts, capabilities: found };
+    const redact = (text: string): string => redactKeys(text, keysOf(model));
+    return { id: `${vendor}/${modelId}`, redact, capabilities, refused: new Set<string>() };
   });
 }
 

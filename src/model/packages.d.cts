@@ -1,0 +1,1 @@
+export function loadAnthropic(): typeof import('@ai-sdk/anthropic/internal');
