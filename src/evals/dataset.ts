@@ -8,7 +8,7 @@ import type { EvalData, EvalOptions } from './options.js';
 
 export interface DataRow extends Omit<EvalRow, 'flipped' | 'results'> {
   /** What else shaped the call that a replayed row repeats. */
-  setup?: Pick<RunOptions, 'history' | 'instructions' | 'output'> & { tools?: ToolDefinition[] };
+  setup?: Pick<RunOptions, 'tenant' | 'history' | 'instructions' | 'output'> & { tools?: ToolDefinition[] };
   /** The tools that a replayed run called first. */
   expectedCalls?: unknown[];
 }

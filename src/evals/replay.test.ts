@@ -112,6 +112,15 @@ describe('a replay', () => {
     }
   });
 
+  it("gives a tenant's runs of an agent that tenant's prompt again", async () => {
+    const { cuecard } = await evalEngine([{ template: 'Shared', bind: { agentId: 'judge' } }], (system) => system);
+    await cuecard.prompts.save({ name: 'acme', template: 'Acme', bind: { agentId: 'judge', tenant: 'acme' } });
+    await cuecard.agents.save({ name: 'judge' });
+    for (const tenant of ['acme', 'globex']) await cuecard.run('judge', 'Hi', { tenant });
+    const { rows } = await evaluate(cuecard, { agent: 'judge', replay: 2 });
+    expect(rows.map(({ results }) => results[0].score)).toEqual([1, 1]);
+  });
+
   it('is erased with its unit, even while it runs', async () => {
     const { cuecard } = await recorded();
     const scorer = async () => Boolean(await cuecard.runs.erase({ unit: 'user-a' }));

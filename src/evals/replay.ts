@@ -10,7 +10,7 @@ const REPLAYED_COLUMNS = ['input', 'messages', 'history', 'variables', 'setup', 
 /** What a replay needs of a run. One from a file has a line in place of an id, since the store may not have it. */
 interface RecordedRun
   extends Pick<StoredRun, 'unit' | 'model' | 'content'>,
-    Partial<Pick<StoredRun, 'id' | 'altered' | 'variableNames'>> {
+    Partial<Pick<StoredRun, 'id' | 'tenant' | 'altered' | 'variableNames'>> {
   review?: { state?: string; correction?: unknown } | null;
   line?: number;
 }
@@ -110,6 +110,7 @@ function fromCsv(cells: Record<string, unknown>): RecordedRun {
   const messages = parseJson(text('input') ?? '');
   const input = Array.isArray(messages) && own(messages[0], 'role') ? { messages } : { input: text('input') };
   return {
+    tenant: text('tenant'),
     unit: text('unit') ?? null,
     model: text('model') ?? null,
     content: isRecord(variables) ? { ...input, variables, output: text('output') } : null,
@@ -164,7 +165,7 @@ function expectedOf({ review, content }: RecordedRun): unknown {
 
 /** Equal setups become one object, so that their schemas are compiled once. */
 function toRow(
-  { id, line, unit, content, variableNames = [], review }: RecordedRun,
+  { id, line, tenant, unit, content, variableNames = [], review }: RecordedRun,
   setups: Map<string, DataRow['setup']>,
 ): Omit<DataRow, 'number'> {
   const {
@@ -189,7 +190,7 @@ function toRow(
     input: messages ?? input,
     // The others were that version's defaults, and each version here must use its own.
     variables: Object.fromEntries(Object.entries(variables).filter(([name]) => variableNames.includes(name))),
-    setup: { ...setup, history },
+    setup: { ...setup, history, tenant: tenant ?? undefined },
     expectedCalls: firstCalls && callsAsOutput(firstCalls),
   };
 }

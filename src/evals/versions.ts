@@ -115,7 +115,7 @@ export async function prepareVersion(cuecard: Cuecard, pinned: PinnedVersion, da
     // Rendering waits for nothing, and a server has other requests to answer.
     if (row.number % 500 === 0) await nextTurn();
     const { tools, ...recorded } = row.setup ?? {};
-    const setup = agent ? { history: recorded.history } : recorded;
+    const setup = agent ? { history: recorded.history, tenant: recorded.tenant } : recorded;
     const target =
       tools && typeof agent !== 'object'
         ? remember(withTools, tools, () => offering(cuecard, pinned, tools))
