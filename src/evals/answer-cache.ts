@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { UnansweredError } from '../agent/index.js';
-import type { CuecardError, ToolCall } from '../core/index.js';
-import { parseJson, remember } from '../data/index.js';
+import type { CuecardError } from '../core/index.js';
+import { remember } from '../data/index.js';
+import { callsAsOutput } from '../datasets/index.js';
 import type { Cuecard } from '../engine/index.js';
 import { ModelError, NO_USAGE, type Usage } from '../model/index.js';
 import type { EvalAnswer, KeptAnswer } from '../store/index.js';
@@ -120,11 +121,6 @@ export class AnswerCache {
     this.#batch.answers.push(kept);
     return this.#batch.stored;
   }
-}
-
-/** How a reply that asks for tools is scored and shown. */
-export function callsAsOutput(calls: readonly ToolCall[]): { name: string; arguments: unknown }[] {
-  return calls.map(({ name, arguments: text }) => ({ name, arguments: parseJson(text) ?? text }));
 }
 
 /** A call that was not paid for. */

@@ -1,9 +1,9 @@
 import { InputError } from '../core/index.js';
-import { isRecord, own, parseJson } from '../data/index.js';
+import { isRecord, own, parseJson, remember } from '../data/index.js';
+import { type DataRow, type Dataset, excerpt, placeOf } from '../datasets/index.js';
 import { findColumn } from '../files/index.js';
 import { compilePrompt, type PromptVersion } from '../prompt/index.js';
 import { inspectTemplate, type VariableDeclaration, type VariableUse } from '../template/index.js';
-import { type DataRow, type Dataset, excerpt, placeOf } from './dataset.js';
 
 type Type = NonNullable<VariableDeclaration['type']>;
 
@@ -52,9 +52,11 @@ export function variableReader(
   version: PromptVersion | undefined,
   dataset: Dataset,
 ): (row: DataRow) => Record<string, unknown> {
-  if (!version || dataset.replayed) return (row) => row.variables;
-  const sources = variableSources(version, dataset);
+  // A stored dataset may hold rows from files of several kinds.
+  const byDelimiter = new Map<string | undefined, VariableSource[]>();
   return (row) => {
+    if (!version || row.setup) return row.variables;
+    const sources = remember(byDelimiter, row.delimiter, () => variableSources(version, dataset, row.delimiter));
     const variables = new Map(Object.entries(row.variables));
     for (const source of sources) {
       if (source.column !== undefined && source.column !== source.name) variables.delete(source.column);
@@ -64,7 +66,9 @@ export function variableReader(
   };
 }
 
-function variableSources(version: PromptVersion, { rows, columns, delimiter }: Dataset): VariableSource[] {
+function variableSources(version: PromptVersion, dataset: Dataset, delimiter?: string): VariableSource[] {
+  const rows = dataset.rows.filter((row) => !row.setup && row.delimiter === delimiter);
+  const columns = [...new Set(rows.flatMap(({ variables }) => Object.keys(variables)))];
   const sources = [version.template, ...Object.values(version.partials ?? {}).map(({ template }) => template)];
   const allUses = sources.flatMap((source) => inspectTemplate(source).variables);
   const { required } = compilePrompt(version);
@@ -105,7 +109,7 @@ function readCell(
     return type === 'string' && ['number', 'boolean'].includes(typeof cell) ? String(cell) : cell;
 
   const empty = cell.trim() === '';
-  if (empty && optional && dataset.delimiter) return undefined;
+  if (empty && optional && row.delimiter) return undefined;
   if (type === undefined) return guess?.(cell, notation) ?? cell;
   if (type === 'string') return cell;
   const { read, wanted } = READERS[type];

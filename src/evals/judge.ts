@@ -1,10 +1,10 @@
 import { CuecardError } from '../core/index.js';
 import { isRecord, own, parseJson } from '../data/index.js';
+import { type DataRow, excerpt, withInputVariables } from '../datasets/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { type Shape, shapesOf } from '../gate/internal.js';
 import type { EvalAnswer } from '../store/index.js';
 import { variableReader, variablesOf } from './cells.js';
-import { type DataRow, excerpt, withInputVariables } from './dataset.js';
 import type { ScorerContext, Scoring } from './scorer-types.js';
 import { type PinnedVersion, prepareCall } from './versions.js';
 

@@ -1,8 +1,8 @@
 import { InputError } from '../core/index.js';
 import { asText, isRecord, own, parseJson, unlessEmpty } from '../data/index.js';
+import { type Dataset, describeColumns, excerpt, placeOf, structured } from '../datasets/index.js';
 import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js';
 import { type Notation, notationOf, readBoolean, readNumber } from './cells.js';
-import { type Dataset, describeColumns, excerpt, placeOf, structured } from './dataset.js';
 import {
   type DecisiveFields,
   decisiveFields,
@@ -41,7 +41,7 @@ export function scoreByMatch(
   }
   const notation = notationOf(
     dataset.rows.map(({ expected }) => expected),
-    dataset.delimiter,
+    dataset.rows.find(({ delimiter }) => delimiter === ';')?.delimiter,
   );
   const data = { ...dataset, notation };
   const partsOf = new Map(versions.map((version) => [version, comparedParts(version, data, field)]));
@@ -137,13 +137,13 @@ function impliedPath(root: Shape, ref: string, dataset: Data): string[] {
 function checkExpected(dataset: Data, ref: string, { path, shape }: ComparedPart): string[] {
   const impossible = dataset.rows.filter((row) => {
     const wanted = expectedAt(row.expected, path);
-    const emptyCell = dataset.delimiter !== undefined && isBlank(wanted);
+    const emptyCell = row.delimiter !== undefined && isBlank(wanted);
     if (wanted === undefined || (emptyCell && !allows(shape, 'null'))) {
       const what = isBlank(row.expected) ? 'no expected value' : `an expected value without "${path.join('.')}"`;
       throw new InputError(`${placeOf(dataset, row)} has ${what}. Fill it in, or remove the row.`);
     }
     if (canBe(shape, wanted, dataset.notation)) return false;
-    if (typeof wanted !== 'string' || allows(shape, 'string') || dataset.replayed) return true;
+    if (typeof wanted !== 'string' || allows(shape, 'string') || row.setup) return true;
     const kinds = [...(shape.types ?? [])].join(' or ');
     throw new InputError(
       `${placeOf(dataset, row)} expects ${excerpt(wanted)}, which has no single reading as the ${kinds} that ${ref} gives. Write it as JSON would.`,

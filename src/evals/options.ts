@@ -1,5 +1,6 @@
 import { CuecardError, InputError, LimitError, messageOf } from '../core/index.js';
 import { isRecord } from '../data/index.js';
+import type { DataSource } from '../datasets/index.js';
 import type { AnyAgent } from '../engine/index.js';
 import type { ModelChoice } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
@@ -10,9 +11,6 @@ export const EVAL_LIMITS = { versions: 20, scorers: 20, repeats: 100, concurrenc
 /** A REF such as `grader@3`; or a stored or unsaved version, with the name that the report gives it. */
 export type EvalTarget =
   string | { ref?: string; prompt?: PromptReference; draft?: PromptVersion; model?: ModelChoice; agent?: AnyAgent };
-
-/** A file's path, a file's text, or rows. Columns are variables; `input` and `expected` are special. */
-export type EvalData = string | { name?: string; text: string } | readonly object[];
 
 /** What a scorer is told of one answer. */
 export interface ScorerInput {
@@ -57,7 +55,7 @@ export interface EvalProgress {
 export interface EvalOptions extends ScorerOptions {
   /** The first is the baseline. Without any, the prompt that `agent` resolves to. */
   versions?: readonly EvalTarget[];
-  data?: EvalData;
+  data?: DataSource;
   /** The columns of `data` that hold the input and the expected value, if they have other names. */
   input?: string;
   expected?: string;

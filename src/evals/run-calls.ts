@@ -1,10 +1,10 @@
 import { AbortedError, CuecardError } from '../core/index.js';
 import { unlessEmpty } from '../data/index.js';
+import type { DataRow } from '../datasets/index.js';
 import type { EvalAnswer, EvalCall, EvalRow, EvalScore } from '../store/index.js';
 import { type AnswerCache, failure } from './answer-cache.js';
 import { scoreUnder } from './checks.js';
 import { differenceOf } from './compare.js';
-import type { DataRow } from './dataset.js';
 import { type EvalSettings, EvalStoppedError } from './options.js';
 import { isUnscored, meanOfScored } from './report.js';
 import type { Scoring } from './scorer-types.js';
@@ -83,7 +83,7 @@ export async function runCalls({ rows, versions, scorers, answers, settings }: E
   const fault = faults[0] ?? answers.neverAnswered;
   if (fault) throw new EvalStoppedError(fault, progress);
 
-  const scored = rows.map(({ setup: _, expectedCalls: __, ...row }, index) => {
+  const scored = rows.map(({ setup: _, expectedCalls: __, delimiter: ___, ...row }, index) => {
     const results = versions.map((_, at) => {
       const start = (index * versions.length + at) * repeats;
       return toResult(calls.slice(start, start + repeats), names);

@@ -1,10 +1,18 @@
 import { newRunId } from '../agent/index.js';
+import {
+  type Dataset,
+  isRunsExport,
+  labelsIn,
+  readDataFile,
+  replayExport,
+  replayRuns,
+  toDataset,
+} from '../datasets/index.js';
 import type { Cuecard } from '../engine/index.js';
 import type { EvalScorer } from '../store/index.js';
 import { AnswerCache, batches } from './answer-cache.js';
 import { variablesOf } from './cells.js';
 import { failedChecks } from './checks.js';
-import { type Dataset, labelsIn, readDataFile, toDataset } from './dataset.js';
 import {
   checkCount,
   EVAL_LIMITS,
@@ -13,7 +21,6 @@ import {
   type EvalSettings,
   readOptions,
 } from './options.js';
-import { isRunsExport, replayExport, replayRuns } from './replay.js';
 import { isUnscored, summarise } from './report.js';
 import { type EvalPlan, runCalls } from './run-calls.js';
 import { prepareScorer } from './scorers.js';

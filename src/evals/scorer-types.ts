@@ -1,8 +1,8 @@
+import type { DataRow, Dataset } from '../datasets/index.js';
 import type { Cuecard } from '../engine/index.js';
 import type { ModelChoice } from '../model/index.js';
 import type { EvalScore } from '../store/index.js';
 import type { AnswerCache } from './answer-cache.js';
-import type { DataRow, Dataset } from './dataset.js';
 import type { PreparedVersion } from './versions.js';
 
 /** One version's output for one row. */

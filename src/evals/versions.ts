@@ -11,6 +11,7 @@ import {
 import { numberedVersion } from '../catalog/index.js';
 import { CuecardError, InputError } from '../core/index.js';
 import { remember } from '../data/index.js';
+import { type Dataset, describeColumns, placeOf, withInputVariables } from '../datasets/index.js';
 import type { AnyAgent, AnyTarget, Cuecard } from '../engine/index.js';
 import { findColumn } from '../files/index.js';
 import type { JsonSchema } from '../gate/index.js';
@@ -18,7 +19,6 @@ import type { ModelChoice, ToolDefinition } from '../model/index.js';
 import { changesOnlyModel, compilePrompt, formatRef, type PromptVersion, parseRef } from '../prompt/index.js';
 import { MissingVariablesError } from '../template/index.js';
 import { variableReader, variablesOf } from './cells.js';
-import { type Dataset, describeColumns, placeOf, withInputVariables } from './dataset.js';
 import type { EvalTarget } from './options.js';
 
 /** A version that is pinned, so that a promotion halfway through an eval changes nothing. */
@@ -104,8 +104,8 @@ export async function prepareVersion(cuecard: Cuecard, pinned: PinnedVersion, da
   const { ref, version, agent } = pinned;
   const dataset = withInputVariables(data, variablesOf(version));
   const readVariables = variableReader(version, dataset);
-  const inputIsVariable = !dataset.replayed && variablesOf(version).includes('input');
-  const executeTools = !dataset.replayed && Boolean((agent as { tools?: unknown[] } | undefined)?.tools?.length);
+  const inputIsVariable = variablesOf(version).includes('input');
+  const hasTools = Boolean((agent as { tools?: unknown[] } | undefined)?.tools?.length);
   const caller = { ...pinned, fallbackModel: dataset.replayed?.model };
 
   const withTools = new Map<object, PinnedVersion['target']>();
@@ -120,9 +120,9 @@ export async function prepareVersion(cuecard: Cuecard, pinned: PinnedVersion, da
       tools && typeof agent !== 'object'
         ? remember(withTools, tools, () => offering(cuecard, pinned, tools))
         : pinned.target;
-    const options = { ...setup, context: readVariables(row), unit: row.unit, executeTools };
+    const options = { ...setup, context: readVariables(row), unit: row.unit, executeTools: hasTools && !row.setup };
     try {
-      const input = inputIsVariable ? undefined : toInput(row.input);
+      const input = inputIsVariable && !row.setup ? undefined : toInput(row.input);
       const ready = await prepareCall(cuecard, { ...caller, target }, { input, options });
       first ??= ready;
       calls.push(ready.call);

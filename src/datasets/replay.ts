@@ -1,9 +1,7 @@
-import { InputError } from '../core/index.js';
+import { InputError, type ToolCall } from '../core/index.js';
 import { isRecord, objectOf, own, parseJson, remember } from '../data/index.js';
-import type { Cuecard } from '../engine/index.js';
-import type { RunFilter, StoredRun } from '../store/index.js';
-import { callsAsOutput } from './answer-cache.js';
-import type { DataFile, DataRow, Dataset } from './dataset.js';
+import type { RunFilter, StoredRun, StoreMethods } from '../store/index.js';
+import type { DataFile, DataRow, Dataset } from './data-rows.js';
 
 const REPLAYED_COLUMNS = ['input', 'messages', 'history', 'variables', 'setup', 'output'];
 
@@ -24,7 +22,10 @@ interface Replay {
 }
 
 /** The newest live runs, as rows. A correction is the expected value, and so is an output that was approved. */
-export async function replayRuns(cuecard: Cuecard, { count, of, needsExpected }: Replay): Promise<Dataset> {
+export async function replayRuns(
+  store: Pick<StoreMethods, 'runs'>,
+  { count, of, needsExpected }: Replay,
+): Promise<Dataset> {
   const whose = of.agent === undefined ? `'${of.prompt}'` : `the agent '${of.agent}'`;
   let unusable = 0;
 
@@ -33,7 +34,7 @@ export async function replayRuns(cuecard: Cuecard, { count, of, needsExpected }:
     // Content may have been off for millions of runs, so the search for some that have it is bounded.
     let left = count + 10_000;
     for (let cursor: string | null | undefined; cursor !== null && runs.length < count && left > 0; ) {
-      const page = await cuecard.runs.list({
+      const page = await store.runs.list({
         ...of,
         source: 'live',
         review,
@@ -193,4 +194,9 @@ function toRow(
     setup: { ...setup, history, tenant: tenant ?? undefined },
     expectedCalls: firstCalls && callsAsOutput(firstCalls),
   };
+}
+
+/** How a reply that asks for tools is scored and shown. */
+export function callsAsOutput(calls: readonly ToolCall[]): { name: string; arguments: unknown }[] {
+  return calls.map(({ name, arguments: text }) => ({ name, arguments: parseJson(text) ?? text }));
 }

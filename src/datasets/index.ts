@@ -1,0 +1,2 @@
+export * from './data-rows.js';
+export * from './replay.js';
