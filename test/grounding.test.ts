@@ -32,5 +32,5 @@ describe.skipIf(!halueval)('on HaluEval', () => {
 it('seldom flags a faithful summary', () => {
   const rows = rowsOf(new URL('fixtures/summaries.jsonl', import.meta.url));
   expect(rows).toHaveLength(90);
-  expect(rows.filter(({ summary, source }) => isFlagged(summary, source))).toHaveLength(7);
+  expect(rows.filter(({ summary, source }) => isFlagged(summary, source))).toHaveLength(5);
 });

@@ -72,6 +72,9 @@ export function nameMatcher(sources: readonly string[], output: string): (name: 
   const names = [...words].filter((word) => CAPITALISED.test(word));
   // Three letters also match an abbreviation, such as "Sen." for "Senator".
   const nameStems = new Set(names.flatMap((word) => [stemOf(word, length), stemOf(word, 3)]));
+  // In those languages, an ending may change all of a short name but its first two letters.
+  const isShort = (word: string): boolean => length === 3 && word.length <= 4;
+  const shortStems = new Set(names.filter(isShort).map((word) => stemOf(word, 2)));
 
   // In a translation, names are translated too.
   const common = wordsOf(output).filter((word) => !CAPITALISED.test(word));
@@ -82,6 +85,11 @@ export function nameMatcher(sources: readonly string[], output: string): (name: 
     const parts = wordsOf(name).filter((word) => !NOT_A_NAME.test(word));
     const initials = parts.map((word) => word[0]).join('');
     if (parts.length > 1 && words.has(initials)) return true;
-    return parts.every((word) => stems.has(stemOf(word, 5)) || nameStems.has(stemOf(word, length)));
+    return parts.every(
+      (word) =>
+        stems.has(stemOf(word, 5)) ||
+        nameStems.has(stemOf(word, length)) ||
+        (isShort(word) && shortStems.has(stemOf(word, 2))),
+    );
   };
 }

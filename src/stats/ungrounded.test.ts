@@ -112,3 +112,21 @@ test('a declared id must be whole', () => {
   const ids = ['INV-7', 'inv-7-b', '12', 'doc_12', '550e8400'];
   expect(findMissingCitations(ids, sources, { '': 'id' }).map(({ text }) => text)).toEqual(['INV-7', '12', '550e8400']);
 });
+
+test('a declared quote has words, and keeps its signs', () => {
+  const sources = ['It fell to -45 at dawn, in <5% of years. It costs $20 now. See pages 10-12.'];
+  const altered = ['fell to 45', 'in >5% of years', 'in <5 of years', 'costs €20 now', '...'];
+  const faithful = ['Fell to −45', 'In < 5 % of years', 'it costs $20', 'see pages 10–12'];
+  const missing = findMissingCitations([...altered, ...faithful], sources, { '': 'quote' });
+  expect(missing.map(({ text }) => text)).toEqual(altered);
+});
+
+test('a source that is JSON text is read without its escapes', () => {
+  const source = String.raw`{"text": "Policy\nShipping is free\n250 items\tin M\u00fcnchen"}`;
+  expect(findMissingCitations(['Shipping is free', '250 items in München'], [source], { '': 'quote' })).toEqual([]);
+});
+
+test('a short name may be inflected', () => {
+  expect(missing('Festival se koná v Rize.', 'Festival hostí Riga.')).toEqual([]);
+  expect(missing('Festival se koná v Brně.', 'Festival hostí Riga.')).toEqual(['Brně']);
+});

@@ -21,6 +21,7 @@ export interface Grounding {
 const FEW = 32;
 const PLAIN_TRIES = 8;
 const HYPHENATED = new RegExp(`${WORD}+(?:[-_]${WORD}+)*`, 'gu');
+const ESCAPE = /\\(?:[nrt\\]|u[\da-fA-F]{4})/g;
 const TOKEN_START = new RegExp(String.raw`(?<!${WORD}|\d\.|\d${SEPARATOR})`, 'uy');
 const TOKEN_END = new RegExp(String.raw`(?!${WORD}|\.\d|${SEPARATOR}\d)`, 'uy');
 
@@ -62,7 +63,11 @@ function toSpan({ path, text, kind }: Specific): Span {
 function missingFrom(texts: readonly string[], specifics: readonly Specific[]): Specific[] {
   const doubtful =
     specifics.length > FEW ? specifics : specifics.filter(({ text }) => !texts.some((it) => hasVerbatim(it, text)));
-  const missing = new Set([...missingPhrases(texts, doubtful), ...partialIds(texts, specifics)]);
+  const missing = new Set([
+    ...missingPhrases(texts, doubtful),
+    ...partialIds(texts, specifics),
+    ...alteredQuotes(texts, doubtful),
+  ]);
   return specifics.filter((specific) => missing.has(specific));
 }
 
@@ -72,6 +77,19 @@ function partialIds(texts: readonly string[], specifics: readonly Specific[]): S
   const ids = specifics.filter(({ declared, kind }) => declared && kind === 'id');
   const known = new Set(ids.length > 0 ? texts.flatMap(idsIn) : []);
   return ids.filter(({ text }) => !idsIn(text).every((id) => known.has(id)));
+}
+
+const SIGN = /(?:(?<![\p{L}\p{Nd}%])[-−](?=\p{Sc}?\d)|[<>≤≥](?= ?\d)|\p{Sc}|%)/gu;
+
+/** A declared quote must have words, and keep its signs: `-45` is not `45`, nor is `$45` `€45`. */
+function alteredQuotes(texts: readonly string[], specifics: readonly Specific[]): Specific[] {
+  const spell = (text: string): string =>
+    text.normalize('NFKC').replace(SIGN, (sign) => ` sign${sign.replace('−', '-').codePointAt(0)} `);
+  const quotes = specifics.filter(({ declared, kind }) => declared && kind === 'quote');
+  if (quotes.length === 0) return [];
+  const spelled = quotes.map((quote) => ({ ...quote, text: spell(quote.text) }));
+  const missing = new Set(missingPhrases(texts.map(spell), spelled));
+  return quotes.filter(({ text }, index) => missing.has(spelled[index] as Specific) || !/[\p{L}\p{N}]/u.test(text));
 }
 
 /** True only where comparing tokens would agree. Most grounded specifics are settled here. */
@@ -107,6 +125,9 @@ function textsOf(sources: readonly unknown[], enough = Number.POSITIVE_INFINITY)
     const value = pending.pop();
     if (typeof value === 'string') {
       if (/\S/.test(value)) texts.push(value);
+      // A tool's result, or a variable printed as JSON, has its line breaks and perhaps its letters escaped.
+      if (texts.length < enough && value.includes('\\'))
+        texts.push(value.replace(ESCAPE, (it) => JSON.parse(`"${it}"`)));
     } else if (typeof value === 'number' || typeof value === 'bigint') texts.push(String(value));
     else if (value instanceof Date) pending.push(value.toJSON());
     else if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value) && !seen.has(value)) {
