@@ -317,3 +317,18 @@ describe('limits on what is stored', () => {
     },
   );
 });
+
+it.each([
+  ['confirms', '{"verdict":"yes"}', 1],
+  ['corrects', '{"verdict":"no"}', 0],
+  ['withdraws', 'NO_ANSWER', 0],
+  ['meets an outage over', { status: 503 }, null],
+])('scores the follow-up when the model %s a value amid prose', async (_, followUp, score) => {
+  const output = { type: 'object', properties: { verdict: { enum: ['yes', 'no'] } }, required: ['verdict'] };
+  const replies = { 1: '{"verdict":"yes"}', 2: 'El formato sería:\n{"verdict":"yes"}' };
+  const { cuecard, server } = await evalEngine([{}], (_, last) => replies[last] ?? followUp);
+  const options = { versions: ['p'], agent: agent({ name: 'A', output }), data: numberedRows(2), concurrency: 1 };
+  const { rows } = await evaluate(cuecard, options);
+  expect(rows.map(({ results }) => results[0].score)).toEqual([1, score]);
+  expect(server.calls).toHaveLength(3);
+});

@@ -37,7 +37,7 @@ function scoreByFunction(scorer: Scorer): Scoring {
         return { score: Number(score), reason: reason == null ? undefined : String(reason) };
       }
       throw new InputError(
-        `On row ${number}, the scorer gave ${excerpt(result)}. It must give a boolean, a number from 0 to 1, or { score, reason }.`,
+        `On row ${number}, the scorer gave ${typeof result === 'number' ? result : excerpt(result)}. It must give a boolean, a number from 0 to 1, or { score, reason }.`,
       );
     },
   };
