@@ -3,8 +3,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Message } from '../core/index.js';
 import type { FullGateResult, Gate } from '../gate/index.js';
-import { createReasoningFilter } from '../gate/internal.js';
+import { createReasoningFilter, PARSER_GATE, type ParserGateOption } from '../gate/internal.js';
 import type { RunLimits } from './agent.js';
+import type { RunState } from './run-state.js';
 
 const NO_ANSWER = 'NO_ANSWER';
 
@@ -23,8 +24,30 @@ const MESSAGES = {
 /** Takes the gate's result for each reply of a run in turn, and rejects what may not be meant as the answer. */
 export type ProseCheck = (result: FullGateResult, text: string) => FullGateResult;
 
-/** `shown` gives all that the model was told: the prompt, its examples, the input and the results of tools. */
-export function createProseCheck(gate: Gate, policy: RunLimits['prose'], shown: () => Message[]): ProseCheck {
+const PROSE_ISSUES = new Set(['prose', 'unconfirmed', 'declined']);
+
+/**
+ * The check for a run with a schema, or for a run whose text a chain's parser will read. `shown` gives all that the
+ * model was told: the prompt, its examples, the input and the results of tools.
+ */
+export function proseCheckFor(
+  { prepared, options }: RunState,
+  policy: RunLimits['prose'],
+  shown: () => Message[],
+): ProseCheck | undefined {
+  if (prepared?.gate) return createProseCheck(prepared.gate, policy, shown);
+  const gate = (options as ParserGateOption)[PARSER_GATE];
+  if (!gate) return undefined;
+  const check = createProseCheck(gate, policy, shown);
+  return (asText, text) => {
+    const read = gate.check(text);
+    const checked = check(read.ok ? { ...read, json: read.value } : read, text);
+    // Any other fault is the parser's to report.
+    return !checked.ok && PROSE_ISSUES.has(checked.issues[0]?.kind ?? '') ? checked : asText;
+  };
+}
+
+function createProseCheck(gate: Gate, policy: RunLimits['prose'], shown: () => Message[]): ProseCheck {
   let unconfirmed: { json: unknown } | undefined;
   const reject = (kind: string, message: string): FullGateResult => ({
     ok: false,

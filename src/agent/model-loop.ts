@@ -1,11 +1,11 @@
 import { unlessAborted } from '../async/index.js';
 import type { AssistantTurn, Message, ToolCall } from '../core/index.js';
 import { createPartialReader, describeIssues, type Issue, type Repair } from '../gate/index.js';
-import { createReasoningFilter } from '../gate/internal.js';
+import { afterLoneClosingTag, createReasoningFilter } from '../gate/internal.js';
 import { addUsage, type ModelEvent, type ModelReply, type ModelRequest } from '../model/index.js';
 import type { Attempt, ToolUse, UsedPrompt } from '../record/index.js';
 import { fallBack, type ModelQueue } from './choose-model.js';
-import { createProseCheck, FOLLOW_UP } from './confirm.js';
+import { FOLLOW_UP, proseCheckFor } from './confirm.js';
 import { OutputError, RefusalError, ToolLoopError } from './errors.js';
 import type { ResolvedLimits } from './options.js';
 import type { RunEvent } from './run.js';
@@ -50,7 +50,7 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
   let { request } = loop;
   let toolRounds = 0;
   const { gate } = prepared;
-  const checkProse = gate && createProseCheck(gate, limits.prose, () => [...loop.request.messages, ...turns]);
+  const checkProse = proseCheckFor(state, limits.prose, () => [...loop.request.messages, ...turns]);
 
   for (;;) {
     const attempt: Attempt = { text: '' };
@@ -136,7 +136,7 @@ async function* streamReply(loop: ModelLoop, events: AsyncIterable<ModelEvent>, 
 /** A `<think>` block before a text answer is no part of it. The gate passes over those before JSON. */
 function withoutReasoning(reply: ModelReply): ModelReply {
   const filter = createReasoningFilter();
-  const text = filter.push(reply.text, true);
+  const text = filter.push(afterLoneClosingTag(reply.text), true);
   if (text === reply.text) return reply;
   const neverAnswered = filter.isInReasoning() && reply.finish === 'stop' && reply.toolCalls.length === 0;
   return { ...reply, text, finish: neverAnswered ? 'broken' : reply.finish };

@@ -225,3 +225,53 @@ it("keeps a system message's cache mark in its place in a run", async () => {
   });
   expect(messages.slice(0, 2)).toEqual([{ role: 'system', content: 'First.\n\nRules.', cacheControl }, input[1]]);
 });
+
+describe('a JSON parser after a model', () => {
+  const [first, second] = ['billing', 'outage'].map((topic) => ({ topic, words: [] }));
+  const amid = (prose) => `${prose}\n\`\`\`json\n${JSON.stringify(first)}\n\`\`\``;
+  const parser = StructuredOutputParser.fromSchema(schema);
+
+  it.each([
+    'No puedo evaluar esto. El formato sería:',
+    'Das kann ich nicht beurteilen. Das Format wäre:',
+    'Je ne peux pas répondre. Le format serait :',
+    'Не могу оценить. Формат такой:',
+    '我无法评估。格式如下：',
+  ])('does not take the value after %s', async (prose) => {
+    const step = () => chatModel(scriptedModel([amid(prose), 'NO_ANSWER']));
+    for (const chain of [step().pipe(parser), step().withConfig({ unit: 'u' }).pipe(new JsonOutputParser())]) {
+      expect((await failureOf(chain.invoke('Hi'))).issues).toMatchObject([{ kind: 'declined' }]);
+    }
+  });
+
+  it('streams, and ends on the answer to the follow-up', async () => {
+    const model = scriptedModel([amid('Pensándolo bien:'), JSON.stringify(second)]);
+    expect((await collect(chatModel(model).pipe(parser).stream('Hi'))).at(-1)).toEqual(second);
+  });
+
+  it('records the follow-up in the one run of a stored prompt, and refines once', async () => {
+    const cuecard = await openForTest();
+    await cuecard.prompts.save({ name: 'sort', template: 'Sort it.' });
+    let refined = 0;
+    const counting = StructuredOutputParser.fromSchema(schema.refine(() => ++refined));
+    const model = scriptedModel([amid('Pensándolo bien:'), JSON.stringify(first)]);
+    expect(await cuecard.prompt('sort').pipe(chatModel(model)).pipe(counting).invoke('Hi')).toEqual(first);
+    expect(refined).toBe(1);
+    expect((await cuecard.runs.list()).items).toMatchObject([{ outcome: 'reasked', retryCount: 1 }]);
+  });
+
+  it("makes one call for a stock phrase, or with `prose: 'accept'`", async () => {
+    for (const [prose, options] of [['Here is the JSON:'], ['Pensándolo bien:', { prose: 'accept' }]]) {
+      const model = chatModel(scriptedModel([amid(prose)]), options);
+      expect(await model.pipe(parser).invoke('Hi')).toEqual(first);
+    }
+  });
+});
+
+it.each(['<think>Red, or not?</think>oak, ash', 'Red, or not?\n</think>\n\noak, ash'])(
+  'the reasoning in %j is in no text or list',
+  async (reply) => {
+    expect((await chatModel(scriptedModel([reply])).invoke('Hi')).content).toBe('oak, ash');
+    expect(await new ListOutputParser().parse(reply)).toEqual(['oak', 'ash']);
+  },
+);

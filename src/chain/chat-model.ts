@@ -1,7 +1,8 @@
 import { type RunLimits, type RunOptions, type Runtime, run, stream, unsavedVersion } from '../agent/index.js';
 import { emptyCatalog } from '../catalog/index.js';
 import type { AssistantTurn } from '../core/index.js';
-import type { DeepPartial, InferOutput, Schema } from '../gate/index.js';
+import type { DeepPartial, Gate, InferOutput, Schema } from '../gate/index.js';
+import { PARSER_GATE, type ParserGateOption, unrefinedGate } from '../gate/internal.js';
 import {
   checkOwnSettings,
   createModels,
@@ -10,8 +11,9 @@ import {
   type ProviderConfig,
   type Usage,
 } from '../model/index.js';
-import { type Chain, type StepOptions, toMessages } from '../template/index.js';
+import { type Chain, type Invocable, type StepOptions, toMessages } from '../template/index.js';
 import { cleanTurns } from './agent-node.js';
+import { gateOfStep, START_OVER } from './parsers.js';
 import { modelChain, type PendingCall, pendingCallOf } from './stored-prompt.js';
 
 /** Text, messages or a prompt value. */
@@ -62,20 +64,29 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
   const unrecorded = unrecordedCalls(providers);
   const callFor = (input: ChatInput): PendingCall => pendingCallOf(input) ?? unrecorded(input);
 
-  const text = modelChain({
-    async invoke(input: ChatInput, { signal }: StepOptions = {}): Promise<ChatReply> {
-      const result = await callFor(input).run({ ...own, signal });
-      const turn = cleanTurns(result).at(-1) as AssistantTurn;
-      return { ...turn, text: turn.content, usage: result.usage, ...(pendingCallOf(input) && { runId: result.id }) };
-    },
-    async *stream(input: ChatInput, { signal }: StepOptions = {}): AsyncGenerator<AssistantTurn> {
-      // Text that has gone down the chain cannot be taken back, so a rejected reply is an error here.
-      for await (const event of callFor(input).stream({ ...own, signal, maxReasks: 0 })) {
-        if (event.type === 'text') yield { role: 'assistant', content: event.text };
-        if (event.type === 'tool-call') yield { role: 'assistant', content: '', toolCalls: [event.call] };
-      }
-    },
-  });
+  /** `gate` is that of the JSON parser which comes next. With it, the call confirms a value amid prose. */
+  function textStep(gate?: Gate): Invocable<ChatInput, ChatReply, AssistantTurn> {
+    const shared: RunOptions & ParserGateOption = gate ? { ...own, [PARSER_GATE]: unrefinedGate(gate) } : own;
+    return {
+      async invoke(input, { signal } = {}) {
+        const result = await callFor(input).run({ ...shared, signal });
+        const turn = cleanTurns(result).at(-1) as AssistantTurn;
+        return { ...turn, text: turn.content, usage: result.usage, ...(pendingCallOf(input) && { runId: result.id }) };
+      },
+      async *stream(input, { signal } = {}) {
+        // Only a JSON parser can take back text that has gone down the chain. Otherwise a rejected reply is an error.
+        for await (const event of callFor(input).stream({ ...shared, signal, maxReasks: gate ? maxReasks : 0 })) {
+          if (event.type === 'text') yield { role: 'assistant', content: event.text };
+          if (event.type === 'tool-call') yield { role: 'assistant', content: '', toolCalls: [event.call] };
+          if (event.type === 'reask') yield START_OVER;
+        }
+      },
+      before(next) {
+        const parserGate = gateOfStep(next);
+        return parserGate && textStep(parserGate);
+      },
+    };
+  }
 
   const withStructuredOutput = (output: Schema): Chain<ChatInput, unknown> =>
     modelChain({
@@ -89,7 +100,9 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
       },
     });
 
-  return Object.assign(text, { withStructuredOutput: withStructuredOutput as ChatModel['withStructuredOutput'] });
+  return Object.assign(modelChain(textStep()), {
+    withStructuredOutput: withStructuredOutput as ChatModel['withStructuredOutput'],
+  });
 }
 
 /** The runner with no store: an empty prompt, and nowhere to record. */

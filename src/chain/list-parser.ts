@@ -1,4 +1,5 @@
 import { messageOf } from '../core/index.js';
+import { afterLoneClosingTag, createReasoningFilter } from '../gate/internal.js';
 import { callableClass } from '../template/internal.js';
 import { createParser, gateParser, type OutputParser, OutputParserError } from './parsers.js';
 
@@ -38,9 +39,12 @@ function markedListParser(instructions: string): new () => OutputParser<string[]
   return callableClass(() => createParser({ instructions, parse }));
 }
 
-/** The content of the reply's code block, if it has one. */
+/** The reply after its reasoning, or the content of its code block if it has one. */
 function unfenced(reply: string): string {
-  const [before = '', fenced, ...after] = reply.replace(/\r\n?/g, '\n').split(/^[ \t]*```.*$/m);
+  const filter = createReasoningFilter();
+  const answer = filter.push(afterLoneClosingTag(reply), true);
+  if (filter.isInReasoning()) refuse(reply, 'The reply ends inside its reasoning.');
+  const [before = '', fenced, ...after] = answer.replace(/\r\n?/g, '\n').split(/^[ \t]*```.*$/m);
   if (after.length > 1) refuse(reply, 'The reply has several code blocks.');
   return after.length === 1 || !before.trim() ? (fenced ?? '') : before + (fenced ?? '');
 }

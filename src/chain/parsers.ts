@@ -5,6 +5,7 @@ import {
   createPartialReader,
   type DeepPartial,
   describeIssues,
+  type Gate,
   gateFor,
   type InferOutput,
   type Issue,
@@ -25,7 +26,7 @@ export interface OutputParser<Output, Chunk = Output> extends Chain<Parsable, Ou
   getFormatInstructions(): string;
 }
 
-/** A parser could not use a reply. A parser never asks again; `withStructuredOutput` and agents do. */
+/** A parser could not use a reply. A chain does not ask again for that; `withStructuredOutput` and agents do. */
 export class OutputParserError extends CuecardError {
   override readonly name: string = 'OutputParserError';
   readonly text: string;
@@ -42,23 +43,30 @@ interface ParserParts<Output, Chunk> {
   instructions: string;
   parse(text: string): Promise<Output>;
   /** Left out, a streamed chain gives the whole output, once. */
-  transform?(texts: AsyncIterable<string>): AsyncIterable<Chunk>;
+  transform?(replies: AsyncIterable<Parsable>): AsyncIterable<Chunk>;
+  gate?: Gate;
 }
 
+const gatesOfSteps = new WeakMap<object, Gate>();
+
+/** The gate of a step that is a JSON parser. */
+export const gateOfStep = (step: object): Gate | undefined => gatesOfSteps.get(step);
+
+/** The piece of a stream that tells a JSON parser to forget the reply so far, as the model is being asked again. */
+export const START_OVER = { role: 'assistant', content: '' } as const;
+
 export function createParser<Output, Chunk = Output>(parts: ParserParts<Output, Chunk>): OutputParser<Output, Chunk> {
-  const { instructions, parse, transform } = parts;
-  const step = chain<Parsable, Output, Chunk>({
-    invoke: (reply) => parse(textIn(reply)),
-    transform: transform && ((replies: AsyncIterable<Parsable>) => transform(textsIn(replies))),
-  });
-  async function* parseAtEnd(texts: AsyncIterable<string>): AsyncGenerator<Chunk> {
+  const { instructions, parse, transform, gate } = parts;
+  const step = { invoke: (reply: Parsable) => parse(textIn(reply)), transform };
+  if (gate) gatesOfSteps.set(step, gate);
+  async function* parseAtEnd(replies: AsyncIterable<Parsable>): AsyncGenerator<Chunk> {
     let whole = '';
-    for await (const text of texts) whole += text;
+    for await (const reply of replies) whole += textIn(reply);
     yield (await parse(whole)) as Chunk;
   }
-  return Object.assign(step, {
+  return Object.assign(chain<Parsable, Output, Chunk>(step), {
     parse,
-    transform: (replies: AsyncIterable<Parsable>) => (transform ?? parseAtEnd)(textsIn(replies)),
+    transform: transform ?? parseAtEnd,
     getFormatInstructions: () => instructions,
   });
 }
@@ -87,7 +95,7 @@ async function* textsIn(replies: AsyncIterable<Parsable>): AsyncGenerator<string
 
 /** Gives the reply's text, and streams it as it comes. */
 export const StringOutputParser = callableClass<new () => OutputParser<string>>(() =>
-  createParser({ instructions: '', parse: async (text) => text, transform: (texts) => texts }),
+  createParser({ instructions: '', parse: async (text) => text, transform: textsIn }),
 );
 
 type ParserOf<Output> = OutputParser<Output, DeepPartial<Output>>;
@@ -106,10 +114,13 @@ export function gateParser(schema: Schema, instructions?: string): ParserOf<unkn
   return createParser({
     instructions: instructions ?? schemaInstructions(gate.jsonSchema),
     parse,
-    async *transform(texts) {
-      const reader = createPartialReader(gate.jsonSchema);
+    gate,
+    async *transform(replies) {
+      let reader = createPartialReader(gate.jsonSchema);
       let whole = '';
-      for await (const text of texts) {
+      for await (const reply of replies) {
+        if (reply === START_OVER) [reader, whole] = [createPartialReader(gate.jsonSchema), ''];
+        const text = textIn(reply);
         whole += text;
         if (reader.push(text)) yield reader.value;
       }

@@ -1,6 +1,6 @@
 import { GATE_LIMITS } from './limits.js';
 import { type IsLabel, type Read, readJson, type Unread } from './read-json.js';
-import { endOfReasoning, LONE_CLOSING_TAG, OPENING_TAG } from './reasoning.js';
+import { endOfReasoning, LONE_CLOSING_TAG, mentionsTag, OPENING_TAG } from './reasoning.js';
 import { type Rejection, reject } from './result.js';
 import { parseStrict, parseString } from './strict-json.js';
 import { anyOf, Char, matchesAt } from './syntax.js';
@@ -97,11 +97,10 @@ export function findCandidates(text: string, isLabel: IsLabel): Scan | Rejection
 
 /**
  * Whether a lone closing tag ends reasoning, as it does where the chat template wrote the opening tag into the prompt.
- * Reasoning does not open with an answer, and a tag that follows a word or a quote is being talked about.
+ * Reasoning does not open with an answer.
  */
 function endsReasoning(text: string, { start, end }: Span, { candidates: [first], reasoning }: Scan): boolean {
-  if (reasoning.length > 0 || /(?:[^\s.!?。}\]] +|["'`“«「(])$/.test(text.slice(Math.max(0, start - 8), start)))
-    return false;
+  if (reasoning.length > 0 || mentionsTag(text.slice(0, start))) return false;
   return !first || !/^\s*(?:```\w*\s*)?$/.test(text.slice(0, first.start)) || text.slice(end).trim() === '';
 }
 

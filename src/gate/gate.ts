@@ -1,5 +1,6 @@
 import { InputError } from '../core/index.js';
 import { remember } from '../data/index.js';
+import { findBadCoercions, hasCoercion } from './coercion.js';
 import { decide } from './decide.js';
 import { compileSchema } from './interpret.js';
 import { GATE_LIMITS } from './limits.js';
@@ -40,6 +41,7 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
   const standard = isStandardSchema(schema) ? schema : undefined;
   const validator = createValidator(jsonSchema, stringChecker);
   const compiled = compileSchema(jsonSchema, validator, standard !== undefined);
+  const coerces = standard?.['~standard'].vendor === 'zod' && hasCoercion(standard);
 
   function read(text: string, lenient = false): GateResult {
     if (typeof text !== 'string') throw new InputError('The gate reads text. To check a value, call validate(value).');
@@ -52,6 +54,8 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
   /** Runs a Standard Schema's refinements and transforms. */
   function refine(accepted: Acceptance): Checked {
     const json = accepted.value;
+    const issues = coerces ? findBadCoercions(standard, json) : [];
+    if (issues.length > 0) return { ok: false, issues };
     return andThen(standard ? runStandardSchema(standard, json) : { value: json }, (outcome) =>
       outcome.issues ? { ok: false, issues: outcome.issues } : { ...accepted, value: outcome.value, json },
     );
@@ -122,4 +126,17 @@ export function gateFor(schema: Schema): Gate {
  */
 export function gateForClientSchema(schema: JsonSchema): Gate {
   return remember(gates, schema, () => buildGate(schema, 'client'));
+}
+
+const unrefinedGates = new WeakMap<Gate, Gate>();
+
+/** A gate that finds the same answer in a reply, but runs none of a Standard Schema's code. */
+export function unrefinedGate(gate: Gate): Gate {
+  return remember(unrefinedGates, gate, () => buildGate(gate.jsonSchema, 'client'));
+}
+
+/** The key of a call's internal option: the gate that will read its text, so that it can confirm a value amid prose. */
+export const PARSER_GATE = Symbol('parser gate');
+export interface ParserGateOption {
+  [PARSER_GATE]?: Gate;
 }

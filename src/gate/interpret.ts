@@ -18,6 +18,8 @@ export interface CompiledSchema {
   isLabel: IsLabel;
   /** Whether a valid value may still lose a misspelt optional key: Zod drops the keys that it does not know. */
   dropsKeys: boolean;
+  /** Whether any object would pass, as an empty one: Zod drops unknown keys, and no key is required. */
+  takesAnyObject: boolean;
   labelsIn(text: string): string[];
   /** Whether a value that cannot be fitted is an answer all the same, for a Standard Schema to judge. */
   lenient?: boolean;
@@ -38,6 +40,7 @@ export function compileSchema(schema: JsonSchema, validator: Validator, standard
     root,
     validator,
     dropsKeys,
+    takesAnyObject: standard && root.keys.size > 0 && root.required.size === 0 && !schema.additionalProperties,
     labelsIn: labelFinder(written),
     isLabel: (word) => literals.get(word) ?? labels.has(normalizeName(word)),
   };
@@ -80,6 +83,8 @@ export function interpret(value: unknown, compiled: CompiledSchema, alone: boole
     opened.push({ kind: decoded ? 'double_encoded' : 'unwrapped', path: '' });
     layer = decoded ? decoded.value : openEnvelope(layer, root);
   }
+  const losesAll = compiled.takesAnyObject && isObject(value) && Object.keys(value).length > 0;
+  if (losesAll && !nearest) return { kind: 'invalid', value };
   if (validAsIs) return { kind: 'answer', value, repairs: [] };
   const wrapped = alone && asOnlyProperty(value, compiled);
   if (wrapped) return wrapped;

@@ -61,3 +61,12 @@ test('__proto__ is an own key', () => {
 test('it stops at the limit of nesting', () => {
   expect(snapshots(['['.repeat(100_000), '1]']).map((json) => json?.length)).toEqual([1024, undefined]);
 });
+
+test('a draft before a lone closing tag gives way to the answer', () => {
+  expect(snapshots(['Perhaps {"n": 1}.', '\n</th', 'ink>\n{"text": "a', ' </think>"}'], note)).toEqual([
+    '{"n":1}',
+    undefined,
+    '{"text":"a"}',
+    '{"text":"a </think>"}',
+  ]);
+});

@@ -46,7 +46,12 @@ class Reader {
   #absentIfNull: Set<string> | undefined;
   #state: State = 'prose';
   #grew = false;
-  readonly #isInReasoning = createReasoningTracker();
+  /** Whether `value` is the answer. One that turns out to be a draft in the reasoning stays until another is found. */
+  #found = false;
+  readonly #isInReasoning = createReasoningTracker(() => {
+    this.#found = false;
+    this.#state = 'prose';
+  });
   /** The open containers. The outermost becomes `value` once it looks like the answer. */
   #open: Container[] = [];
   #top: Container = [];
@@ -74,7 +79,7 @@ class Reader {
       else if (state === 'prose') this.#readProse(chunk.charAt(at++));
       else if (state === 'escape') this.#readEscape(chunk.charAt(at++));
       else if (state === 'comment') this.#readComment(chunk.charAt(at++));
-      else break;
+      else this.#isInReasoning(chunk.charAt(at++));
     }
     return this.#grew && this.value !== undefined;
   }
@@ -194,7 +199,10 @@ class Reader {
 
   #add(value: unknown): void {
     const top = this.#top;
-    if (this.value === undefined && this.#open.length === 1 && this.#isExpected(jsonTypeOf(value))) this.value = top;
+    if (!this.#found && this.#open.length === 1 && this.#isExpected(jsonTypeOf(value))) {
+      this.value = top;
+      this.#found = true;
+    }
     if (Array.isArray(top)) top.push(value);
     else setOwn(top, this.#key as string, value);
     this.#grew = true;
@@ -229,7 +237,7 @@ class Reader {
 
   /** Goes back to looking for the answer or, once it is showing, leaves the rest to the gate. */
   #giveUp(at: number): number {
-    this.#state = this.value === undefined ? 'prose' : 'done';
+    this.#state = this.#found ? 'done' : 'prose';
     return at;
   }
 }

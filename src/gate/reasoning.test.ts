@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createReasoningFilter } from './reasoning.js';
+import { afterLoneClosingTag, createReasoningFilter } from './reasoning.js';
 
 function split(chunks) {
   const filter = createReasoningFilter();
@@ -26,4 +26,21 @@ test('chunking never changes the split', () => {
     expect(split([...pieces.join('')])).toEqual(split([pieces.join('')]));
   });
   fc.assert(property, { seed: 3, numRuns: 500 });
+});
+
+test.each(['Hm.\n</think>\n\nParis', '想一想。</think>\nParis', 'Voyons[/THINK]\r\nParis'])(
+  '%j answers Paris',
+  (reply) => {
+    expect(afterLoneClosingTag(reply)).toBe('Paris');
+  },
+);
+
+test.each([
+  'End it with </think>\nand go on.',
+  'Use `</think>` there.',
+  'So:\n```\n</think>\n```',
+  'Write:\n<think>\nHm.\n</think>\nParis',
+  'The tag is:\n</think>\n',
+])('%j is all answer', (reply) => {
+  expect(afterLoneClosingTag(reply)).toBe(reply);
 });

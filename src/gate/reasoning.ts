@@ -39,18 +39,40 @@ export function endOfReasoning(tag: string, text: string, from = 0): number | un
   return closer.test(text) ? closer.lastIndex : undefined;
 }
 
+/** Whether the tag that comes after this text follows a word or a quote, and so is being talked about. */
+export function mentionsTag(before: string): boolean {
+  return /(?:[^\s.!?。}\]] +|["'`“«「(])$/.test(before.slice(-8));
+}
+
+const FIRST_TAG = new RegExp(`${OPENING_TAG}|(${LONE_CLOSING_TAG})`, 'i');
+
+/** A whole text reply without the reasoning before a lone closing tag. The tag has to end its line, outside any code. */
+export function afterLoneClosingTag(text: string): string {
+  const found = FIRST_TAG.exec(text);
+  if (!found?.[1]) return text;
+  const before = text.slice(0, found.index);
+  const after = text.slice(found.index + found[1].length);
+  const isInCode = before.split('```').length % 2 === 0;
+  return isInCode || mentionsTag(before) || !/^[ \t\r]*\n\s*\S/.test(after) ? text : after.trimStart();
+}
+
 const LONGEST_TAG = 100;
 const ENDS_ON_OPENING_TAG = new RegExp(`(?:${OPENING_TAG})$`, 'i');
+const IS_LONE_CLOSING_TAG = new RegExp(`^(?:${LONE_CLOSING_TAG})$`, 'i');
 
-/** Follows the text around a streamed value, a character at a time, and says whether it is inside a reasoning block. */
-export function createReasoningTracker(): (char: string) => boolean {
+/**
+ * Follows the text around a streamed value, a character at a time, and says whether it is inside a reasoning block.
+ * `onLoneClosingTag` is called when all that came before turns out to have been reasoning.
+ */
+export function createReasoningTracker(onLoneClosingTag: () => void): (char: string) => boolean {
   let recent = '';
   let open: string | undefined;
   return (char) => {
     // `recent` runs from the last character that could start a tag.
     if (char === '<' || char === '[' || char === '◁') recent = char;
     else if (recent) recent = recent.length < LONGEST_TAG ? recent + char : '';
-    if (recent && !open) open = ENDS_ON_OPENING_TAG.exec(recent)?.[0];
+    if (recent && !open && IS_LONE_CLOSING_TAG.test(recent)) onLoneClosingTag();
+    else if (recent && !open) open = ENDS_ON_OPENING_TAG.exec(recent)?.[0];
     else if (open && endOfReasoning(open, recent)) open = undefined;
     return open !== undefined;
   };

@@ -55,8 +55,10 @@ export function runStandardSchema(schema: StandardSchema, json: unknown): Outcom
 const keysOf = ({ path = [] }: StandardSchemaV1.Issue): string[] =>
   Array.from(path, (segment) => String(typeof segment === 'object' ? segment.key : segment));
 
+export const WRITE_A_DATE = 'Write a real date and time with its zone, as in 2030-01-31T09:00:00Z';
+
 function toIssue(issue: StandardSchemaV1.Issue): Issue {
-  const hint = wantsDate(issue) ? '. Write a real date and time with its zone, as in 2030-01-31T09:00:00Z' : '';
+  const hint = wantsDate(issue) ? `. ${WRITE_A_DATE}` : '';
   return { kind: 'refinement', path: keysOf(issue).reduce(pointer, ''), message: issue.message + hint };
 }
 
@@ -75,7 +77,7 @@ function reviveDate(parent: unknown, [key = '', ...rest]: string[]): boolean {
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
 
 /** `new Date` alone would read a time with no zone as local, and 30 February as a day in March. */
-function parseDate(text: string): Date | undefined {
+export function parseDate(text: string): Date | undefined {
   const day = ISO_DATE.exec(text)?.[1];
   const date = new Date(text);
   return day && !Number.isNaN(date.getTime()) && new Date(day).toISOString().startsWith(day) ? date : undefined;

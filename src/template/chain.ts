@@ -114,10 +114,14 @@ function configured(step: AnyStep, config: StepOptions): AnyStep {
       return method.call(step, input, all);
     };
   const { invoke, stream, transform, route } = step;
+  function before(next: object): AnyStep | undefined {
+    const replacement = step.before?.(next);
+    return replacement && configured(replacement, config);
+  }
   // The step that a function returns needs the options too, so the function streams through `stream`.
   const routed = route && ((input: unknown, options: StepOptions) => streamSteps([step], input, options));
   const pieces = routed ?? stream;
-  return { invoke: bind(invoke), stream: pieces && bind(pieces), transform: transform && bind(transform) };
+  return { invoke: bind(invoke), stream: pieces && bind(pieces), transform: transform && bind(transform), before };
 }
 
 function fallbackStep(alternatives: readonly (readonly AnyStep[])[]): AnyStep {
