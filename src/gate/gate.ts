@@ -57,7 +57,7 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
     const issues = coerces ? findBadCoercions(standard, json) : [];
     if (issues.length > 0) return { ok: false, issues };
     return andThen(standard ? runStandardSchema(standard, json) : { value: json }, (outcome) =>
-      outcome.issues ? { ok: false, issues: outcome.issues } : { ...accepted, value: outcome.value, json },
+      outcome.issues ? { ok: false, issues: outcome.issues } : { json, ...accepted, value: outcome.value },
     );
   }
 

@@ -70,8 +70,9 @@ export function planRequest(request: ModelRequest, { capabilities, source, refus
   const keepsMarks = refused.size === 0 || !refused.has(marksText(messages));
   const bound = capabilities.bindsReasoning ? checkPrefixes(messages, tools, reasons) : undefined;
   return {
-    ...request,
+    // Not the spread first: V8 is far slower at adding keys to an object that starts as a copy.
     capabilities,
+    ...request,
     messages,
     stable,
     settings,
