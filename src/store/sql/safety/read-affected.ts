@@ -3,13 +3,18 @@ import {
   applyChanges,
   type Catalog,
   emptyCatalog,
+  foldScope,
   type PromptEntry,
 } from '../../../catalog/index.js';
-import type { StoredAgent } from '../../../prompt/index.js';
+import { groupBy } from '../../../data/index.js';
+import type { Binding, StoredAgent } from '../../../prompt/index.js';
+import type { Caller } from '../../../record/index.js';
 import { readAgentLabels } from '../catalog/agent-labels.js';
 import { readAgents } from '../catalog/agents.js';
 import { readEntries } from '../catalog/entries.js';
+import { castToText } from '../catalog/version-rows.js';
 import { chunks, type Queries } from '../db/queries.js';
+import { withoutNulls } from '../db/stored-json.js';
 import { type RecordedCaller, readCallers, type UnknownCalls } from '../runs/index.js';
 
 /** The prompts and agents that a change touches, as they are on one side of it. */
@@ -41,19 +46,30 @@ export async function readAffected(tx: Queries, before: Snapshot, after: Snapsho
   const types = new Set(bindings.flatMap(({ agentId, agentType }) => (agentId ? [] : (agentType ?? []))));
   const boundIds = bindings.flatMap(({ agentId }) => agentId ?? []);
   const targets = new Set([...changedNames, ...switchedRows(before, after)]);
-  const reached = definitionsIn(others).filter(
-    ({ type = '', defaultPromptTemplateId = '' }) => types.has(type) || targets.has(defaultPromptTemplateId),
-  );
-  const { callers, unknown } = await readCallers(tx, {
+  const pointing = definitionsIn(others).filter(({ defaultPromptTemplateId: id = '' }) => targets.has(id));
+  const direct = new Set([...changedAgents, ...pointing.map(({ id }) => id)]);
+  const typed = definitionsIn(others).filter(({ type = '' }) => types.has(type));
+  const { callers: candidates, unknown } = await readCallers(tx, {
     target: [...targets],
-    agent: [...changedAgents, ...boundIds, ...reached.map(({ id }) => id)],
+    agent: [...direct, ...boundIds, ...typed.map(({ id }) => id)],
     agent_type: [...types],
+  });
+
+  // Thousands of prompts may be bound to one type, each in its own scope.
+  const definitions = groupBy([others, before, after].flatMap(definitionsIn), ({ id }) => id);
+  const scopesOf = (caller: Caller): string[] =>
+    [{}, ...(definitions.get(caller.agent ?? '') ?? [])].flatMap((row) => scopesServing({ ...row, ...caller }));
+  const changedScopes = new Set(bindings.map(scopeKey));
+  const callers = candidates.filter(({ caller }) => {
+    if (direct.has(caller.agent ?? '') || targets.has(caller.prompt ?? caller.defaultPrompt ?? '')) return true;
+    return caller.prompt === undefined && scopesOf(caller).some((scope) => changedScopes.has(scope));
   });
 
   // What those callers could get instead: whatever they name, and whatever is bound to them.
   const unreferenced = callers.flatMap(({ caller }) => (caller.prompt === undefined ? caller : []));
   const ids = new Set([...boundIds, ...unreferenced.flatMap(({ agent }) => agent ?? [])]);
-  const rows = [others, before, after].flatMap(definitionsIn).filter(({ id }) => ids.has(id));
+  const rows = [...ids].flatMap((id) => definitions.get(id) ?? []);
+  const scopes = new Set([...unreferenced.flatMap(scopesOf), ...bindings.flatMap(scopesServing)]);
   const named = [
     ...callers.map(({ caller }) => caller.prompt),
     ...unreferenced.map(({ defaultPrompt }) => defaultPrompt),
@@ -66,8 +82,8 @@ export async function readAffected(tx: Queries, before: Snapshot, after: Snapsho
       'prompt_template_id',
       named.filter((name = '') => !changedNames.has(name)),
     )),
-    ...(await namesWith(tx, 'agent_definition_id', [...ids])),
-    ...(await namesWith(tx, 'agent_type', [...types, ...[...unreferenced, ...rows].map(({ type }) => type)])),
+    ...(await namesWith(tx, 'agent_definition_id', [...ids], scopes)),
+    ...(await namesWith(tx, 'agent_type', [...types, ...[...unreferenced, ...rows].map(({ type }) => type)], scopes)),
   ].filter((name) => name !== undefined && !changedNames.has(name)) as string[];
   const otherPrompts = [...(await readEntries(tx, names)).values()];
 
@@ -103,15 +119,37 @@ function switchedRows(before: Snapshot, after: Snapshot): string[] {
   );
 }
 
+type Scope = Pick<Binding, 'tenant' | 'domain' | 'framework'>;
+
+function scopeKey({ tenant, domain, framework }: Scope): string {
+  return `${foldScope(tenant)}\0${foldScope(domain)}\0${foldScope(framework)}`;
+}
+
+/** The keys of the scopes whose prompts can serve a call in this one: each part is the same, or left open. */
+function scopesServing(scope: Scope): string[] {
+  const orOpen = (part: string | undefined): (string | undefined)[] => (part ? [part, undefined] : [undefined]);
+  return orOpen(scope.tenant).flatMap((tenant) =>
+    orOpen(scope.domain).flatMap((domain) =>
+      orOpen(scope.framework).map((framework) => scopeKey({ tenant, domain, framework })),
+    ),
+  );
+}
+
+/** The prompts that have a version with one of these values, and in one of `scopes` if those are given. */
 async function namesWith(
   tx: Queries,
   column: 'prompt_template_id' | 'agent_definition_id' | 'agent_type',
   values: readonly (string | undefined)[],
+  scopes?: ReadonlySet<string>,
 ): Promise<string[]> {
   const names: string[] = [];
-  const select = tx.selectFrom('prompt_templates').select('name').distinct();
+  const select = tx
+    .selectFrom('prompt_templates')
+    .select(['name', castToText('tenant_id').as('tenant'), 'domain_id as domain', 'framework_id as framework']);
   for (const chunk of chunks([...new Set(values)].filter((value) => value !== undefined))) {
-    for (const { name } of await select.where(column, 'in', chunk).execute()) names.push(name);
+    for (const row of await select.where(column, 'in', chunk).execute()) {
+      if (scopes?.has(scopeKey(withoutNulls(row))) ?? true) names.push(row.name);
+    }
   }
   return names;
 }
