@@ -37,6 +37,8 @@ export interface Runtime extends RunLimits {
   /** Queues the run and never throws. It gives a promise only when the call must not return yet. */
   record(run: EndedRun, waitUntil?: WaitUntil): Promise<void> | undefined;
   traceContent?: TraceContent;
+  /** Told of what a tool throws. */
+  onError?: (error: unknown) => void;
 }
 
 /** Runs a call to its end. */
@@ -129,7 +131,16 @@ async function prepare(
         : forwardResolved(version, wanted.reference),
     signal: options.signal,
   };
-  return { state, prepared, models, prompt, streaming, request, limits: limitsFor(state, runtime) };
+  return {
+    state,
+    prepared,
+    models,
+    prompt,
+    streaming,
+    request,
+    limits: limitsFor(state, runtime),
+    onError: runtime.onError,
+  };
 }
 
 export function noModel({ name }: PromptVersion): never {

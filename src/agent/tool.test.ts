@@ -60,6 +60,7 @@ describe('tools', () => {
 
     expect(results(run)).toEqual(['The tool failed.']);
     expect(JSON.stringify([model.calls, run, await cuecard.runs.get(run.id)])).not.toContain('hunter2');
+    expect(onError.mock.calls).toEqual([[thrown]]);
   });
 
   it('never run from a reply that was cut off', async () => {
