@@ -21,6 +21,7 @@ export {
   type RunLimits,
   type SomeAgent,
 } from './agent.js';
+export type { AnyAgent, AnyTarget } from './any-target.js';
 export { AgentCodeError, OutputError, RefusalError, ToolLoopError, UnansweredError } from './errors.js';
 export { type Explanation, explain, type Rendered, render, resolve } from './preview.js';
 export type { EndedRun } from './record.js';

@@ -1,10 +1,11 @@
 import type {
   Agent,
+  AnyAgent,
+  AnyTarget,
   Context,
   Declared,
   KnownName,
   NamedReference,
-  PromptTarget,
   Remaining,
   Rendered,
   Run,
@@ -14,8 +15,9 @@ import type {
   StoredAgents,
   StoredPrompts,
 } from '../agent/index.js';
-import type { PromptReference } from '../prompt/index.js';
 import type { Chain, PromptValue } from '../template/index.js';
+
+export type { AnyAgent, AnyTarget };
 
 export type VariablesOf<Name> = Declared<Name, 'variables', Context>;
 
@@ -99,10 +101,3 @@ export type TargetOutput<T> =
       : T extends { prompt: { id: infer Name }; agent?: never }
         ? OutputOf<Name>
         : unknown;
-
-/** Every `Agent` is one of these, whatever its output and context. */
-export type AnyAgent = Pick<Agent, 'id' | 'name'> & {
-  getPrompt(context?: never): Promise<PromptReference | undefined>;
-};
-
-export type AnyTarget = AnyAgent | string | (Omit<PromptTarget, 'agent'> & { agent?: AnyAgent | string });

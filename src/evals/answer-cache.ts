@@ -3,9 +3,9 @@ import { UnansweredError } from '../agent/index.js';
 import type { CuecardError } from '../core/index.js';
 import { remember } from '../data/index.js';
 import { callsAsOutput } from '../datasets/index.js';
-import type { Cuecard } from '../engine/index.js';
 import { ModelError, NO_USAGE, type Usage } from '../model/index.js';
 import type { EvalAnswer, KeptAnswer } from '../store/index.js';
+import type { EvalEngine } from './eval-engine.js';
 import type { PreparedCall } from './versions.js';
 
 /** Errors that every call would get. The first one stops the eval. */
@@ -27,11 +27,14 @@ interface CallResult {
 /** Gives an error for an answer that is of no use. That answer is not stored, so a rerun asks for it again. */
 type AnswerCheck = (answer: EvalAnswer) => CuecardError | undefined;
 
+/** How a judge gets its answers. */
+export type Answers = Pick<AnswerCache, 'recall' | 'ask'>;
+
 /** Calls the models, and stores each answer before it is used, so that an interrupted eval does not pay twice. */
 export class AnswerCache {
   /** How many answers an earlier eval had paid for. */
   resumed = 0;
-  readonly #cuecard: Cuecard;
+  readonly #cuecard: EvalEngine;
   readonly #signal: AbortSignal | undefined;
   readonly #concurrency: number;
   readonly #found = new Map<string, EvalAnswer>();
@@ -41,7 +44,7 @@ export class AnswerCache {
   readonly #failures = new Map<unknown, CuecardError[]>();
   #batch: { answers: KeptAnswer[]; stored: Promise<void> } | undefined;
 
-  constructor(cuecard: Cuecard, { signal, concurrency }: { signal?: AbortSignal; concurrency: number }) {
+  constructor(cuecard: EvalEngine, { signal, concurrency }: { signal?: AbortSignal; concurrency: number }) {
     this.#cuecard = cuecard;
     this.#signal = signal;
     this.#concurrency = concurrency;
@@ -60,7 +63,9 @@ export class AnswerCache {
     this.#used.push(key);
     const found = this.#found.get(key);
     const isResumed = found !== undefined && !check?.(found);
-    const { answer, error } = isResumed ? { answer: found, error: undefined } : await this.#run(call);
+    const { answer, error } = isResumed
+      ? { answer: found, error: undefined }
+      : await makeCall(this.#cuecard, call, this.#signal);
     const fault = error ?? check?.(answer);
     if (fault) {
       this.#noteFailure(target, fault);
@@ -83,23 +88,6 @@ export class AnswerCache {
     for (const batch of batches(this.#used)) await this.#cuecard.evals.dropAnswers(batch);
   }
 
-  /** `error` is set when the model gave no reply. A refusal or an invalid reply is an answer, with its own `error`. */
-  async #run({ target, input, options, model }: PreparedCall): Promise<{ answer: EvalAnswer; error?: ModelError }> {
-    const startedAt = performance.now();
-    try {
-      const run = await this.#cuecard.run(target, input, { ...options, signal: this.#signal });
-      const result =
-        run.toolCalls.length > 0 ? { output: callsAsOutput(run.toolCalls), calledTools: true } : { output: run.json };
-      return { answer: { runId: run.id, ...result, latencyMs: run.latencyMs, cost: run.cost, ...tokensOf(run.usage) } };
-    } catch (error) {
-      const latencyMs = performance.now() - startedAt;
-      if (error instanceof ModelError) return { answer: { ...failure(error), latencyMs }, error };
-      if (!(error instanceof UnansweredError)) throw error;
-      const cost = this.#cuecard.price(model, error.usage);
-      return { answer: { ...failure(error), latencyMs, cost, ...tokensOf(error.usage) } };
-    }
-  }
-
   #noteFailure(target: unknown, error: CuecardError): void {
     if (SET_UP_FAULTS.includes(error.code)) throw error;
     if (this.#answered.has(target) && !isOutage(error)) return;
@@ -120,6 +108,27 @@ export class AnswerCache {
     }
     this.#batch.answers.push(kept);
     return this.#batch.stored;
+  }
+}
+
+/** `error` is set when the model gave no reply. A refusal or an invalid reply is an answer, with its own `error`. */
+export async function makeCall(
+  cuecard: EvalEngine,
+  { target, input, options, model }: PreparedCall,
+  signal?: AbortSignal,
+): Promise<{ answer: EvalAnswer; error?: ModelError }> {
+  const startedAt = performance.now();
+  try {
+    const run = await cuecard.run(target, input, { ...options, signal });
+    const result =
+      run.toolCalls.length > 0 ? { output: callsAsOutput(run.toolCalls), calledTools: true } : { output: run.json };
+    return { answer: { runId: run.id, ...result, latencyMs: run.latencyMs, cost: run.cost, ...tokensOf(run.usage) } };
+  } catch (error) {
+    const latencyMs = performance.now() - startedAt;
+    if (error instanceof ModelError) return { answer: { ...failure(error), latencyMs }, error };
+    if (!(error instanceof UnansweredError)) throw error;
+    const cost = cuecard.price(model, error.usage);
+    return { answer: { ...failure(error), latencyMs, cost, ...tokensOf(error.usage) } };
   }
 }
 

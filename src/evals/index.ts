@@ -1,7 +1,8 @@
-import type { Cuecard } from '../engine/index.js';
+import type { EvalEngine } from './eval-engine.js';
 import type { EvalOptions, EvalResult } from './options.js';
 
 export { failedChecks, scorersOf, scoreUnder, type Thresholds } from './checks.js';
+export type { EvalEngine } from './eval-engine.js';
 export type { EvalOptions, EvalProgress, EvalResult, EvalTarget, NamedScorer, Scorer } from './options.js';
 export { EvalStoppedError } from './options.js';
 
@@ -12,6 +13,6 @@ export { EvalStoppedError } from './options.js';
  * @example
  * const { comparisons } = await evaluate(cuecard, { versions: ['grader@1', 'grader@2'], data: 'cases.csv' });
  */
-export async function evaluate(cuecard: Cuecard, options: EvalOptions): Promise<EvalResult> {
+export async function evaluate(cuecard: EvalEngine, options: EvalOptions): Promise<EvalResult> {
   return (await import('./run-eval.js')).runEval(cuecard, options);
 }

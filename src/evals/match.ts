@@ -50,7 +50,7 @@ export function scoreByMatch(
   function differing({ version, row, output, calledTools }: Answered, how: Matching): string[] {
     // A replay stops at the first tool call, so it is held to the calls that the recorded run made at that point.
     if (calledTools && row.expectedCalls) return differences(output, row.expectedCalls, shapesOf(ANYTHING).root, how);
-    return (partsOf.get(version) ?? []).flatMap(({ path, shape, decisive }) => {
+    return ((version && partsOf.get(version)) ?? []).flatMap(({ path, shape, decisive }) => {
       const wanted = expectedAt(row.expected, path);
       const skips = decisive?.skipsFor(structured(wanted));
       return differences(partOf(output, path), wanted, shape, { ...how, skips }).map((at) =>

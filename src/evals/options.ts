@@ -1,7 +1,7 @@
+import type { AnyAgent } from '../agent/index.js';
 import { CuecardError, InputError, LimitError, messageOf } from '../core/index.js';
 import { isRecord } from '../data/index.js';
 import type { DataSource } from '../datasets/index.js';
-import type { AnyAgent } from '../engine/index.js';
 import type { ModelChoice } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import { checkKeys, type EvalReport, type EvalRow } from '../store/index.js';

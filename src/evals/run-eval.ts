@@ -8,11 +8,11 @@ import {
   replayRuns,
   toDataset,
 } from '../datasets/index.js';
-import type { Cuecard } from '../engine/index.js';
 import type { EvalScorer } from '../store/index.js';
 import { AnswerCache, batches } from './answer-cache.js';
 import { variablesOf } from './cells.js';
 import { failedChecks } from './checks.js';
+import type { EvalEngine } from './eval-engine.js';
 import {
   checkCount,
   EVAL_LIMITS,
@@ -32,7 +32,7 @@ import {
   refuseOverriddenModels,
 } from './versions.js';
 
-export async function runEval(cuecard: Cuecard, options: EvalOptions): Promise<EvalResult> {
+export async function runEval(cuecard: EvalEngine, options: EvalOptions): Promise<EvalResult> {
   const createdAt = Date.now();
   const settings = readOptions(options);
   const { versions: targets, repeats, groupBy, by, actor, model, fresh } = settings;
@@ -95,7 +95,11 @@ function withoutSlices<Scores extends Pick<EvalScorer, 'versions'>>(scores: Scor
   return { ...scores, versions: scores.versions.map(({ slices: _, ...version }) => version) };
 }
 
-async function loadRows(cuecard: Cuecard, settings: EvalSettings, pinned: readonly PinnedVersion[]): Promise<Dataset> {
+async function loadRows(
+  cuecard: EvalEngine,
+  settings: EvalSettings,
+  pinned: readonly PinnedVersion[],
+): Promise<Dataset> {
   const { data, replay = 0, agent, scorers, groupBy, by } = settings;
   const needsExpected = scorers.some(({ judge, scorer }) => !judge && !scorer);
   if (data !== undefined) {

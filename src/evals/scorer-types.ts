@@ -1,13 +1,14 @@
 import type { DataRow, Dataset } from '../datasets/index.js';
-import type { Cuecard } from '../engine/index.js';
 import type { ModelChoice } from '../model/index.js';
 import type { EvalScore } from '../store/index.js';
-import type { AnswerCache } from './answer-cache.js';
+import type { Answers } from './answer-cache.js';
+import type { EvalEngine } from './eval-engine.js';
 import type { PreparedVersion } from './versions.js';
 
 /** One version's output for one row. */
 export interface Answered {
-  version: PreparedVersion;
+  /** Absent for a live run, which only a judge or a function scores. */
+  version?: PreparedVersion;
   row: DataRow;
   output: unknown;
   /** Set when `output` lists the tools that the model asked for. */
@@ -27,10 +28,10 @@ export interface Scoring {
 
 /** What a scorer may need. `model` is a judge's if it has none of its own. */
 export interface ScorerContext {
-  cuecard: Cuecard;
+  cuecard: EvalEngine;
   dataset: Dataset;
   versions: readonly PreparedVersion[];
-  answers: AnswerCache;
+  answers: Answers;
   model?: ModelChoice;
   fresh?: boolean;
 }

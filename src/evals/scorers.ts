@@ -24,20 +24,21 @@ function scoreByFunction(scorer: Scorer): Scoring {
   return {
     description:
       scorer.name && !['default', 'scorer'].includes(scorer.name) ? `the function ${scorer.name}` : 'a function',
-    async score({ row: { number, input, variables, expected }, output }) {
+    async score({ row: { number, run, input, variables, expected }, output }) {
+      const place = run ? `run ${run}` : `row ${number}`;
       let result: unknown;
       try {
         // A copy, since the row is scored again for every version, and then stored.
         result = await scorer(structuredClone({ output, expected, input, variables }));
       } catch (cause) {
-        throw new AgentCodeError(`On row ${number}, the scorer`, cause);
+        throw new AgentCodeError(`On ${place}, the scorer`, cause);
       }
       const { score, reason } = isRecord(result) ? result : { score: result, reason: undefined };
       if (typeof score === 'boolean' || (typeof score === 'number' && score >= 0 && score <= 1)) {
         return { score: Number(score), reason: reason == null ? undefined : String(reason) };
       }
       throw new InputError(
-        `On row ${number}, the scorer gave ${typeof result === 'number' ? result : excerpt(result)}. It must give a boolean, a number from 0 to 1, or { score, reason }.`,
+        `On ${place}, the scorer gave ${typeof result === 'number' ? result : excerpt(result)}. It must give a boolean, a number from 0 to 1, or { score, reason }.`,
       );
     },
   };

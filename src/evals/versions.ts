@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   type Agent,
+  type AnyAgent,
+  type AnyTarget,
   agent as defineAgent,
   type Rendered,
   type RunInput,
@@ -12,13 +14,13 @@ import { numberedVersion } from '../catalog/index.js';
 import { CuecardError, InputError } from '../core/index.js';
 import { remember } from '../data/index.js';
 import { type Dataset, describeColumns, placeOf, withInputVariables } from '../datasets/index.js';
-import type { AnyAgent, AnyTarget, Cuecard } from '../engine/index.js';
 import { findColumn } from '../files/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import type { ModelChoice, ToolDefinition } from '../model/index.js';
 import { changesOnlyModel, compilePrompt, formatRef, type PromptVersion, parseRef } from '../prompt/index.js';
 import { MissingVariablesError } from '../template/index.js';
 import { variableReader, variablesOf } from './cells.js';
+import type { EvalEngine } from './eval-engine.js';
 import type { EvalTarget } from './options.js';
 
 /** A version that is pinned, so that a promotion halfway through an eval changes nothing. */
@@ -56,7 +58,7 @@ export interface PreparedVersion extends PinnedVersion {
 }
 
 export async function pinVersion(
-  cuecard: Cuecard,
+  cuecard: EvalEngine,
   given: EvalTarget,
   { agent: shared, model }: Pick<PinnedVersion, 'agent' | 'model'>,
 ): Promise<PinnedVersion> {
@@ -79,7 +81,7 @@ export async function pinVersion(
 
 /** Renders a call without making it. Throws what the run would throw before its first request. */
 export async function prepareCall(
-  cuecard: Cuecard,
+  cuecard: EvalEngine,
   { target, agent, model, fallbackModel }: PinnedVersion & { fallbackModel?: ModelChoice },
   request: { input: RunInput; options: RunOptions },
 ): Promise<{ call: PreparedCall; rendered: Rendered; simulated: boolean }> {
@@ -100,7 +102,11 @@ export async function prepareCall(
 }
 
 /** Prepares every row's call, so that a fault in the set-up or the file is found before anything is paid for. */
-export async function prepareVersion(cuecard: Cuecard, pinned: PinnedVersion, data: Dataset): Promise<PreparedVersion> {
+export async function prepareVersion(
+  cuecard: EvalEngine,
+  pinned: PinnedVersion,
+  data: Dataset,
+): Promise<PreparedVersion> {
   const { ref, version, agent } = pinned;
   const dataset = withInputVariables(data, variablesOf(version));
   const readVariables = variableReader(version, dataset);
@@ -158,7 +164,7 @@ export async function prepareVersion(cuecard: Cuecard, pinned: PinnedVersion, da
 
 /** The version under an agent that offers the tools which a recorded run had in code. A replay never executes them. */
 function offering(
-  cuecard: Cuecard,
+  cuecard: EvalEngine,
   { target, agent: stored }: PinnedVersion,
   definitions: readonly ToolDefinition[],
 ): PinnedVersion['target'] {

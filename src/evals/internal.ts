@@ -1,0 +1,4 @@
+// What the worker takes from evals. It is apart from index.ts, which loads with every program.
+export { type Answers, makeCall } from './answer-cache.js';
+export { prepareScorer } from './scorers.js';
+export { type PinnedVersion, pinVersion, prepareCall, prepareVersion } from './versions.js';
