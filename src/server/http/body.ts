@@ -14,6 +14,8 @@ export async function readJson(http: Http, maxSize: number): Promise<unknown> {
     await bodyLimit({ maxSize, onError: () => Promise.reject(tooLarge(maxSize)) })(http, async () => {});
     return parseBody(new Uint8Array(await http.req.arrayBuffer()));
   } catch (error) {
+    // Left unread, the rest would stall the connection, and a client that is still sending would never see the error.
+    body?.pipeTo(new WritableStream()).catch(() => {});
     throw error instanceof CuecardError ? error : new AbortedError(error);
   }
 }
