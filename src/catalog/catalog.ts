@@ -13,6 +13,7 @@ import {
 export interface Catalog {
   /** Absent until the store has been read. */
   readonly revision?: number;
+  readonly stamp?: string;
   /** Preferred wherever the live version would be taken. */
   readonly label?: string;
   readonly prompts: ReadonlyMap<string, PromptEntry>;
@@ -120,7 +121,8 @@ export function applyChanges(current: Catalog, changes: CatalogChanges): Catalog
   for (const labelled of changes.agentLabels ?? []) agentLabels.set(labelled.id, labelled);
 
   const bindings = rebind(base, { before, after });
-  return { revision: changes.revision, label: catalog.label, prompts, agents, agentLabels, rows, bindings };
+  const { revision, stamp } = changes;
+  return { revision, stamp, label: catalog.label, prompts, agents, agentLabels, rows, bindings };
 }
 
 function reuse(catalog: Catalog, entry: PromptEntry): PromptEntry {

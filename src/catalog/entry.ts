@@ -23,6 +23,8 @@ export interface AgentLabels {
 /** What changed in a store after some revision. Plain JSON. */
 export interface CatalogChanges {
   revision: number;
+  /** Random. It tells this revision from one with the same number in another store, or after a restore. */
+  stamp?: string;
   /** This is the whole store, and replaces whatever the reader holds. */
   complete: boolean;
   /** Each changed name, whole. One with no versions is gone. */

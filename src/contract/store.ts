@@ -30,8 +30,11 @@ export interface Store extends StoreDriver, StoreMethods {
 }
 
 export interface CatalogFeed {
-  /** What changed after `since`, from one consistent snapshot. Without `since`, everything. */
-  changes(since?: number): Promise<CatalogChanges>;
+  /**
+   * What changed after `since`, from one consistent snapshot. Everything without `since`, or if the `stamp` that came
+   * with that revision shows that the store has been restored or replaced.
+   */
+  changes(since?: number, stamp?: string): Promise<CatalogChanges>;
   /**
    * Calls `listener` soon after any change by anyone, plain SQL included, and after any gap in which one may have been
    * missed. It may also call it needlessly. Never keeps the process alive. Returns a function that stops it.

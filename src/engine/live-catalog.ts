@@ -49,7 +49,7 @@ export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOpt
   let closed = false;
 
   const { next: refresh, finished } = inRounds(async () => {
-    catalog = applyChanges(catalog, await feed.changes(catalog.revision));
+    catalog = applyChanges(catalog, await feed.changes(catalog.revision, catalog.stamp));
   });
 
   const catchUp = (): void => {
@@ -98,7 +98,7 @@ export async function openPolledCatalog(
   // Reads do not queue, or one that a freeze cut off would hold up all the rest. So a late one must not go back.
   const refresh = async (): Promise<void> => {
     const base = catalog;
-    const changes = await feed.changes(base.revision);
+    const changes = await feed.changes(base.revision, base.stamp);
     if (catalog === base || changes.revision > (catalog.revision ?? 0)) catalog = applyChanges(base, changes);
     timedOutAt = 0;
   };

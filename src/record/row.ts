@@ -79,6 +79,9 @@ export interface RunRow extends FieldValues, ContentValues {
   group_id: number;
   review_state: 'pending' | 'approved' | 'corrected' | null;
   setup_hash: string | null;
+  /** Set in place of `messages` and `history` by a store that keeps those as shared pieces. */
+  cuecard_messages: string | null;
+  cuecard_history: string | null;
   /** The columns that were shortened or cleaned to be stored. */
   altered: string | null;
 }
@@ -90,9 +93,11 @@ export interface PreparedRun {
   setup: { hash: string; json: string; altered: boolean } | undefined;
 }
 
+const OTHER_COLUMNS = ['group_id', 'review_state', 'setup_hash', 'cuecard_messages', 'cuecard_history', 'altered'];
+
 /** Every row starts as a copy of this, so that all have the same keys in the same order. */
 const EMPTY_ROW: JsonObject = Object.fromEntries(
-  [...FIELD_COLUMNS, ...CONTENT_COLUMNS, 'group_id', 'review_state', 'setup_hash', 'altered'].map((key) => [key, null]),
+  [...FIELD_COLUMNS, ...CONTENT_COLUMNS, ...OTHER_COLUMNS].map((key) => [key, null]),
 );
 
 /** Makes each value fit its column. Throws when the record is not a run at all. */

@@ -180,7 +180,7 @@ eachStore((source) => {
       [lines.toSpliced(3, 1).join('\n'), /should have \d+ rows/],
       [archive + archive, /after its end/],
       [archive.replace('"Three"', '"Edited"'), /does not match its hash/],
-      [archive.replace('"format":1', '"format":2'), /Upgrade Cuecard/],
+      [archive.replace('"format":2', '"format":3'), /Upgrade Cuecard/],
       [archive.replace('cuecard_labels', 'cuecard_keys'), /not a row of a table/],
       [failing(), /disk failed/],
       ['', /not a file that `cuecard export` wrote/],

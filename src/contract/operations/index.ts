@@ -1,7 +1,6 @@
 // The table of operations. ARCHITECTURE.md shows how to add one.
 import type { Operation, Operations } from '../operation.js';
 import { evals } from './evals.js';
-import { identity } from './identity.js';
 import { agents, prompts } from './prompts.js';
 import { rollouts, runs } from './runs.js';
 import { SERVER_OPERATIONS } from './server.js';
@@ -26,7 +25,7 @@ export type StoreOperations = {
   /** A whole store as JSON Lines, which any other store restores exactly. Keys are never part of it. */
   archive: typeof archive;
   /** Which catalog each server, and each application that follows one, is serving from. */
-  processes: typeof processes & typeof identity;
+  processes: typeof processes;
 };
 
 export const STORE_OPERATIONS: StoreOperations = {
@@ -37,7 +36,7 @@ export const STORE_OPERATIONS: StoreOperations = {
   evals,
   keys,
   archive,
-  processes: { ...processes, ...identity },
+  processes,
 };
 
 const GROUPS: Operations[] = [...Object.values(STORE_OPERATIONS), SERVER_OPERATIONS];

@@ -127,7 +127,7 @@ export const SERVER_OPERATIONS = {
     route: 'GET /catalog',
     role: 'app',
     summary: 'Read what changed after a revision, or everything, from one snapshot',
-    input: (s) => ({ since: s.number.optional() }),
+    input: (s) => ({ since: s.number.optional(), stamp: s.text.optional() }),
     output: (s) => s.catalogChanges,
   },
   catalogEvents: {

@@ -61,6 +61,13 @@ export const archive = {
 } as const satisfies Operations;
 
 export const processes = {
+  identify: {
+    route: 'GET /identity',
+    role: 'app',
+    summary: "Read the store's id, which is the same at any address and with any key",
+    input: () => ({}),
+    output: (s) => s.object({ id: s.text }),
+  },
   report: {
     route: 'POST /processes/report',
     role: 'app',

@@ -71,15 +71,15 @@ export const ConnectedProcess = z.object({
   seenAt: text,
 });
 
-export const catalogChanges = describes<CatalogChanges & { fingerprint?: number }>({
+export const catalogChanges = describes<CatalogChanges>({
   revision: number,
+  stamp: text.optional(),
   complete: flag,
   prompts: z.array(PromptEntry),
   agents: z.array(StoredAgent),
   removedAgents: texts,
   agentLabels: z.array(z.object({ id: text, labels: z.record(text, StoredAgent) })).optional(),
   environment: text.optional(),
-  fingerprint: number.optional(),
 });
 
 /** An export whole, or in pieces of any size, such as a file's read stream. */

@@ -8,20 +8,16 @@ import { PRODUCTION } from '../../catalog/index.js';
 import { HEARTBEAT_MS, KEY_LEASE_MS, loadSchemas, type Rejection } from '../../contract/index.js';
 import { AbortedError, AccessError, LimitError, messageOf } from '../../core/index.js';
 import { objectOf, stringOf } from '../../data/index.js';
-import { type AccessKey, fingerprintOf } from '../../store/index.js';
+import type { AccessKey } from '../../store/index.js';
 import type { RequestContext, RouteHandlers } from './handler.js';
 
 const MAX_ARCHIVE_BYTES = 16 * 1024 ** 3;
 
 export const remoteStoreHandlers = {
-  async 'GET /catalog'({ since }, { cuecard, caller }) {
-    const changes = { ...(await cuecard.store.catalog.changes(since)), environment: confinedTo(caller) };
-    if (changes.complete) return changes;
-    if (cuecard.catalog.revision !== changes.revision) await cuecard.refresh();
-    // If the store has moved on meanwhile, the client is about to ask again.
-    const { catalog } = cuecard;
-    return { ...changes, fingerprint: catalog.revision === changes.revision ? fingerprintOf(catalog) : undefined };
-  },
+  'GET /catalog': async ({ since, stamp }, { cuecard, caller }) => ({
+    ...(await cuecard.store.catalog.changes(since, stamp)),
+    environment: confinedTo(caller),
+  }),
   'GET /catalog/events': (_, context) => catalogEvents(context),
   'POST /processes/report': (report, { cuecard, caller }) =>
     cuecard.store.processes.report({ ...report, key: caller.name }),
@@ -96,13 +92,13 @@ async function* catalogEvents(context: RequestContext): AsyncGenerator<{ type: '
   for (const source of [signal, closing]) source.addEventListener('abort', wake);
 
   try {
-    let sent: { revision: number; at: number } | undefined;
+    let sent: { stamp?: string; at: number } | undefined;
     while (!signal.aborted && !closing.aborted) {
       isDue = false;
       await auth.findKey(http);
-      const { revision = 0 } = cuecard.catalog;
-      if (revision !== sent?.revision || Date.now() - sent.at >= HEARTBEAT_MS) {
-        sent = { revision, at: Date.now() };
+      const { revision = 0, stamp } = cuecard.catalog;
+      if (!sent || stamp !== sent.stamp || Date.now() - sent.at >= HEARTBEAT_MS) {
+        sent = { stamp, at: Date.now() };
         yield { type: 'change', revision };
       }
       if (isDue) continue;

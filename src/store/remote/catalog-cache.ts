@@ -53,9 +53,10 @@ export function openCatalogCache(directory: string, onError: (error: unknown) =>
   };
 }
 
-export function wholeCatalog({ revision = 0, prompts, agents, agentLabels, label }: Catalog): CatalogChanges {
+export function wholeCatalog({ revision = 0, stamp, prompts, agents, agentLabels, label }: Catalog): CatalogChanges {
   return {
     revision,
+    stamp,
     complete: true,
     prompts: [...prompts.values()],
     agents: [...agents.values()],

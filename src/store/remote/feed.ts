@@ -6,7 +6,6 @@ import { type CatalogFeed, HEARTBEAT_MS, type Output, type StoreOptions } from '
 import { AccessError, CuecardError } from '../../core/index.js';
 import { openCatalogCache, wholeCatalog } from './catalog-cache.js';
 import type { ApiClient } from './client.js';
-import { fingerprintOf } from './fingerprint.js';
 import { createPresence } from './presence.js';
 
 /** How long a start waits for a silent server before it uses the catalog on disk. */
@@ -15,7 +14,7 @@ const START_TIMEOUT_MS = 5_000;
 const CHANGES_TIMEOUT_MS = 15_000;
 const LEAVE_TIMEOUT_MS = 1_000;
 
-/** A server's catalog feed. It keeps its own copy of the catalog, to check against the server's and to keep on disk. */
+/** A server's catalog feed. It keeps its own copy of the catalog, to keep on disk. */
 export function createRemoteFeed(client: ApiClient, options: StoreOptions): CatalogFeed & { close(): Promise<void> } {
   const { serverless, cacheDir } = options;
   const onError = (error: unknown): void => options.onError?.(error as Error);
@@ -29,16 +28,13 @@ export function createRemoteFeed(client: ApiClient, options: StoreOptions): Cata
     leave: (self) => client.call('POST /processes/leave', self, inBackground),
   });
 
-  async function fetchChanges(since?: number, idleTimeoutMs = CHANGES_TIMEOUT_MS): Promise<CatalogChanges> {
-    const { fingerprint, ...changes } = await client.call<Output<'GET /catalog'>>(
-      'GET /catalog',
-      { since },
-      { idleTimeoutMs },
-    );
-    if (!changes.complete && since !== copy.revision) return changes;
+  async function fetchChanges(
+    after: { since?: number; stamp?: string },
+    idleTimeoutMs = CHANGES_TIMEOUT_MS,
+  ): Promise<CatalogChanges> {
+    const changes = await client.call<Output<'GET /catalog'>>('GET /catalog', after, { idleTimeoutMs });
+    if (!changes.complete && (after.since !== copy.revision || after.stamp !== copy.stamp)) return changes;
     const next = applyChanges(copy, changes);
-    const hasDiverged = !changes.complete && fingerprint !== undefined && fingerprint !== fingerprintOf(next);
-    if (hasDiverged) return fetchChanges();
     if (next !== copy) cache?.keep(next);
     copy = next;
     if (watches.size > 0) presence.update(copy.revision);
@@ -48,7 +44,8 @@ export function createRemoteFeed(client: ApiClient, options: StoreOptions): Cata
   /** A start asks only for what has changed since the catalog on disk, and uses that one if the server is unreachable. */
   async function start(kept: CatalogChanges): Promise<CatalogChanges> {
     copy = applyChanges(copy, kept);
-    await fetchChanges(copy.revision, START_TIMEOUT_MS).catch((error: unknown) => {
+    const { revision: since, stamp } = copy;
+    await fetchChanges(stamp ? { since, stamp } : {}, START_TIMEOUT_MS).catch((error: unknown) => {
       if (!(error instanceof CuecardError && error.retryable)) throw error;
       onError(error);
     });
@@ -60,10 +57,10 @@ export function createRemoteFeed(client: ApiClient, options: StoreOptions): Cata
   }
 
   return {
-    async changes(since) {
+    async changes(since, stamp) {
       try {
         const kept = since === undefined && copy.revision === undefined && (await cache?.read());
-        return await (kept ? start(kept) : fetchChanges(since));
+        return await (kept ? start(kept) : fetchChanges({ since, stamp }));
       } catch (error) {
         await forgetIfRefused(error);
         throw error;

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { StoreError } from '../../core/index.js';
 import { remember } from '../../data/index.js';
+import { fillLabelHashes } from './catalog/labels.js';
 import type { Dialect } from './db/backend.js';
 import type { Database } from './db/database.js';
 import type { Queries } from './db/queries.js';
@@ -28,6 +29,7 @@ export async function migrate(db: Database, { upgrade }: { upgrade: boolean }): 
       );
     }
     for (const statement of statementsOf(pending, schema)) await sql.raw(statement).execute(tx);
+    await fillLabelHashes(tx);
   });
 }
 

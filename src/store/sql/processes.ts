@@ -3,14 +3,13 @@ import { readRevision } from './catalog/feed.js';
 import type { Database } from './db/database.js';
 import { readPage } from './db/queries.js';
 import type { Tables } from './db/tables.js';
-import { readIdentity } from './identity.js';
 
 const LISTED_MS = 10 * 60_000;
 
 export function processHandlers(db: Database): StoreHandlers['processes'] {
   let sweptAt = 0;
   return {
-    identify: () => readIdentity(db.queries),
+    identify: () => db.queries.selectFrom('cuecard_identity').select('id').executeTakeFirstOrThrow(),
 
     async report({ id, host, pid, revision, key = '' }) {
       const now = Date.now();

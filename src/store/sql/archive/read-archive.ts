@@ -1,11 +1,12 @@
 import { type ArchiveText, isArchive } from '../../../contract/index.js';
 import { InputError, LimitError } from '../../../core/index.js';
 import { isObject } from '../../../data/index.js';
+import { digest } from '../../../record/index.js';
 import { versionIn } from './public-rows.js';
 import { ARCHIVED, type ArchivedTable, type Row } from './tables.js';
 
 /** Rises when an older program could no longer restore an archive exactly. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 const MAX_LINE = 128 * 1024 * 1024;
 const BATCH = { rows: 200, characters: 4_000_000 };
@@ -80,10 +81,13 @@ function parseLine(text: string, number: number): Record<string, unknown> {
 }
 
 function checkFormat(format: unknown): void {
-  if (format === FORMAT) return;
-  throw new InputError(`The export has format ${format}, and this program reads format ${FORMAT}. Upgrade Cuecard.`, {
-    code: 'invalid_archive',
-  });
+  if (format === 1 || format === FORMAT) return;
+  throw new InputError(
+    `The export has format ${format}, and this program reads up to format ${FORMAT}. Upgrade Cuecard.`,
+    {
+      code: 'invalid_archive',
+    },
+  );
 }
 
 function readRow(
@@ -96,6 +100,9 @@ function readRow(
   }
   if (name === 'prompt_templates' && versionIn(row as Row).hash !== hash) {
     throw damaged(`the version on line ${number} does not match its hash`);
+  }
+  if (name === 'cuecard_pieces' && digest(String(row.json ?? row.children)) !== row.hash) {
+    throw damaged(`the part of a conversation on line ${number} does not match its hash`);
   }
   return { table, row: { ...table.defaults, ...(row as Row) } };
 }

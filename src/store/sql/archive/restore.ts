@@ -1,10 +1,12 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { ArchiveText, RestoredTable } from '../../../contract/index.js';
 import { ConflictError, InputError } from '../../../core/index.js';
+import { fillLabelHashes } from '../catalog/labels.js';
 import { withoutWebhooks } from '../catalog/outbox.js';
+import { noteDeletedVersions, numberTaken, readUsedNumbers } from '../catalog/version-numbers.js';
 import { bulkInsert, type Queries } from '../db/queries.js';
-import { lockTotals } from '../runs/index.js';
-import { comparableAgent, comparableVersion, forPostgres } from './public-rows.js';
+import { lockTotals, recountPieces } from '../runs/index.js';
+import { comparableAgent, comparableVersion, forPostgres, versionIn } from './public-rows.js';
 import { readArchive } from './read-archive.js';
 import { type ArchivedTable, type Row, readColumns, toArchived } from './tables.js';
 
@@ -32,8 +34,13 @@ export async function restoreArchive(tx: Queries, archive: ArchiveText): Promise
   for (const { table, tally, wasEmpty } of restorers.values()) {
     if (tally.added === 0) continue;
     if (table.serial && tx.dialect === 'postgres') await advanceSequence(tx, table.name, table.serial);
-    if (table.name === 'observability_events' && !wasEmpty) await recountSetups(tx);
+    if (table.name === 'observability_events' && !wasEmpty) {
+      await recountSetups(tx);
+      await recountPieces(tx);
+    }
   }
+  await fillLabelHashes(tx);
+  await noteDeletedVersions(tx);
   return Array.from(restorers.values(), ({ tally }) => tally);
 }
 
@@ -136,11 +143,26 @@ async function openRestorer(tx: Queries, table: ArchivedTable): Promise<TableRes
       else if (stored) throw clash(table, row, changed);
       else missing.push(row);
     }
+    if (name === 'prompt_templates') await refuseTakenNumbers(tx, missing);
     await insert(tx, missing.map(toInsert) as never[]);
     tally.added += missing.length;
   }
 
   return { table, tally, wasEmpty, restore };
+}
+
+/** A deleted version may come back from an export. Another, which was made at another time, may not take its number. */
+async function refuseTakenNumbers(tx: Queries, rows: readonly Row[]): Promise<void> {
+  const usedBy = await readUsedNumbers(
+    tx,
+    rows.map(({ name }) => String(name)),
+  );
+  for (const row of rows) {
+    const [name, version] = [String(row.name), Number(row.version)];
+    const created_at = usedBy(name).deleted.get(version);
+    if (created_at && versionIn({ ...row, created_at }).createdAt !== versionIn(row).createdAt)
+      throw numberTaken(name, version);
+  }
 }
 
 /** True of every row that has one of these rows' values in the column. */

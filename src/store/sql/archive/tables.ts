@@ -71,6 +71,13 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     history: 'log',
   },
   {
+    name: 'cuecard_deleted_versions',
+    noun: 'deleted version',
+    key: ['name', 'version'],
+    loose: ['created_at'],
+    history: 'log',
+  },
+  {
     name: 'agent_definitions',
     noun: 'agent',
     key: ['agent_definition_id'],
@@ -82,7 +89,14 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     history: 'log',
   },
   { name: 'cuecard_agent_labels', noun: 'agent', key: ['agent', 'label'], state: 'all', history: 'log' },
-  { name: 'cuecard_labels', noun: 'label', key: ['name', 'label'], loose: ['history'], state: 'all', history: 'log' },
+  {
+    name: 'cuecard_labels',
+    noun: 'label',
+    key: ['name', 'label'],
+    loose: ['history', 'hash'],
+    state: 'all',
+    history: 'log',
+  },
   { name: 'cuecard_sources', noun: 'source of the prompt', key: ['name'], loose: ['source'], history: 'log' },
   {
     name: 'cuecard_release_requests',
@@ -129,6 +143,7 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     history: 'runs',
   },
   { name: 'cuecard_run_terms', noun: "run's tag", key: ['term', 'event_id'], history: 'runs' },
+  { name: 'cuecard_pieces', noun: 'piece of a conversation', key: ['hash'], loose: ['refs'], history: 'runs' },
   { name: 'cuecard_run_setups', noun: "runs' setup", key: ['hash'], loose: ['runs'], history: 'runs' },
   {
     name: 'cuecard_run_totals',
@@ -171,6 +186,8 @@ export const LEFT_OUT: Readonly<Record<string, string>> = {
   cuecard_processes: "this store's own readers",
   cuecard_webhooks: "this store's own deliveries",
   cuecard_revision: "this store's own counter",
+  cuecard_revision_stamps: "this store's own counter",
+  cuecard_identity: 'every store has its own',
   cuecard_migrations: 'every store migrates itself',
   cuecard_stamps: 'a trigger makes them anew',
   cuecard_displaced: "a trigger's scratch space",

@@ -20,9 +20,15 @@ export async function readEntries(tx: Queries, names?: readonly string[]): Promi
       entries.set(name, entry);
     }
     // The label of a row that SQL deleted is hidden, not dropped: a seed that deletes and inserts must not move it.
-    for (const row of await named('cuecard_labels').select(['name', 'label', 'version']).orderBy('label').execute()) {
+    // It stays hidden if other content takes the number.
+    for (const row of await named('cuecard_labels')
+      .select(['name', 'label', 'version', 'hash'])
+      .orderBy('label')
+      .execute()) {
       const entry = entries.get(row.name);
-      if (entry && numberedVersion(entry, row.version)) entry.labels = { ...entry.labels, [row.label]: row.version };
+      const version = entry && numberedVersion(entry, row.version);
+      if (version && version.hash === (row.hash ?? version.hash))
+        entry.labels = { ...entry.labels, [row.label]: row.version };
     }
     for (const row of await named('cuecard_active_rollouts').select(['name', 'rollout']).execute()) {
       const entry = entries.get(row.name);

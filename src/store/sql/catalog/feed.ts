@@ -10,11 +10,11 @@ import { readEntries } from './entries.js';
 
 export function createCatalogFeed(db: Database, { serverless }: StoreOptions): CatalogFeed {
   return {
-    async changes(since) {
+    async changes(since, stamp) {
       if (since !== undefined && !Number.isSafeInteger(since)) {
         throw new InputError('since must be the revision of an earlier result.');
       }
-      return db.read((tx) => readChanges(tx, since));
+      return db.read((tx) => readChanges(tx, since, stamp));
     },
     watch: (listener) => (serverless ? () => {} : db.watch(listener)),
   };
@@ -24,14 +24,23 @@ export async function readRevision(queries: Queries): Promise<number> {
   return (await queries.selectFrom('cuecard_revision').select('revision').executeTakeFirstOrThrow()).revision;
 }
 
-async function readChanges(tx: Queries, since: number | undefined): Promise<CatalogChanges> {
+async function stampOf(tx: Queries, revision: number): Promise<string | undefined> {
+  const stamps = tx.selectFrom('cuecard_revision_stamps').select('stamp');
+  return (await stamps.where('revision', '=', revision).executeTakeFirst())?.stamp;
+}
+
+async function readChanges(tx: Queries, since?: number, readersStamp?: string): Promise<CatalogChanges> {
   const revision = await readRevision(tx);
-  // A reader that is ahead of the store has outlived a restore from a backup.
-  if (since === undefined || since > revision) {
+  const stamp = await stampOf(tx, revision);
+  const isKnown =
+    since !== undefined &&
+    since <= revision &&
+    (readersStamp === undefined || readersStamp === (since === revision ? stamp : await stampOf(tx, since)));
+  if (!isKnown) {
     const prompts = [...(await readEntries(tx)).values()];
     const agents = [...(await readAgents(tx)).values()];
     const agentLabels = unlessEmpty([...(await readAgentLabels(tx)).values()]);
-    return { revision, complete: true, prompts, agents, removedAgents: [], agentLabels };
+    return { revision, stamp, complete: true, prompts, agents, removedAgents: [], agentLabels };
   }
   const changed =
     since === revision
@@ -43,6 +52,7 @@ async function readChanges(tx: Queries, since: number | undefined): Promise<Cata
   const agents = await readAgents(tx, ids);
   return {
     revision,
+    stamp,
     complete: false,
     prompts: names.map((name) => entries.get(name) ?? { name, versions: [], labels: {} }),
     agents: [...agents.values()],

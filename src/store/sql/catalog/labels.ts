@@ -1,8 +1,9 @@
-import { PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
+import { numberedVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
 import type { LabelChange, LogAction } from '../../../contract/index.js';
 import type { Author } from '../db/author.js';
 import { chunks, type Queries } from '../db/queries.js';
 import { appendLog } from './change-log.js';
+import { readVersions } from './read-versions.js';
 
 /** How many rollbacks in a row a label remembers. */
 const HISTORY = 200;
@@ -13,6 +14,8 @@ export interface LabelMove {
   label: string;
   /** Null removes the label. */
   version: number | null;
+  /** Of a version that is too new to be in `entry`. */
+  hash?: string;
   /** `rollback` steps back through the label's history. Any other adds to it. */
   action: LogAction;
   detail?: Record<string, unknown>;
@@ -39,16 +42,19 @@ export async function moveLabels(tx: Queries, moves: readonly LabelMove[], by: A
       let history = historyOf(name, label);
       if (move.action === 'rollback') history = history.slice(0, Math.max(history.lastIndexOf(version), 0));
       else if (previous !== null && previous !== version) history = [...history, previous].slice(-HISTORY);
-      rows.push({ name, label, version, history: JSON.stringify(history) });
+      const hash = move.hash ?? numberedVersion(move.entry, version)?.hash ?? null;
+      rows.push({ name, label, version, hash, history: JSON.stringify(history) });
     }
     if (rows.length === 0) continue;
     await tx
       .insertInto('cuecard_labels')
       .values(rows)
       .onConflict((conflict) =>
-        conflict
-          .columns(['name', 'label'])
-          .doUpdateSet((eb) => ({ version: eb.ref('excluded.version'), history: eb.ref('excluded.history') })),
+        conflict.columns(['name', 'label']).doUpdateSet((eb) => ({
+          version: eb.ref('excluded.version'),
+          hash: eb.ref('excluded.hash'),
+          history: eb.ref('excluded.history'),
+        })),
       )
       .execute();
   }
@@ -57,6 +63,19 @@ export async function moveLabels(tx: Queries, moves: readonly LabelMove[], by: A
     return { action, name, label, version: version ?? undefined, previous: previous ?? undefined, detail };
   });
   await appendLog(tx, changes, by);
+}
+
+/** Ties the labels of an earlier release's store or export, which have only a number, to their versions' content. */
+export async function fillLabelHashes(tx: Queries): Promise<void> {
+  const labels = await tx.selectFrom('cuecard_labels').select(['name', 'version']).where('hash', 'is', null).execute();
+  const labelled = new Set(labels.map(({ name, version }) => `${name}@${version}`));
+  for (const names of chunks([...new Set(labels.map(({ name }) => name))])) {
+    for (const { name, version, hash } of await readVersions(tx, names)) {
+      if (!labelled.has(`${name}@${version}`)) continue;
+      const update = tx.updateTable('cuecard_labels').set({ hash }).where('hash', 'is', null);
+      await update.where((eb) => eb.and({ name, version })).execute();
+    }
+  }
 }
 
 /** Looks up the versions that a label of one of these prompts gave before, oldest first. */

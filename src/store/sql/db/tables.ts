@@ -13,12 +13,18 @@ export interface Tables {
   cuecard_migrations: { name: string; applied_at: Generated<string> };
   /** One row. Its lock is held from a change until its commit, so revisions become visible in order. */
   cuecard_revision: { revision: number };
+  /** Kept by a trigger. Each recent revision's random stamp, which differs where a restore has reused its number. */
+  cuecard_revision_stamps: { revision: number; stamp: string };
+  /** One row. */
+  cuecard_identity: { id: string };
+  /** Kept by triggers. `created_at` is null for a version that was deleted before this table was made. */
+  cuecard_deleted_versions: { name: string; version: number; created_at: string | null };
   /** Kept by triggers. `highest_version` outlives a deleted row, so that its number is never used again. */
   cuecard_changes: { kind: 'prompt' | 'agent'; name: string; revision: number; highest_version: number };
   /** Kept by triggers. A version's row gets a new random stamp whenever it is written. */
   cuecard_stamps: { row_id: string; stamp: string };
-  /** `history` is a JSON array of the versions that the label gave before, oldest first. */
-  cuecard_labels: { name: string; label: string; version: number; history: string };
+  /** `history` is a JSON array of the versions that the label gave before, oldest first. `hash` is its version's. */
+  cuecard_labels: { name: string; label: string; version: number; history: string; hash: string | null };
   /** An agent's whole definition, as JSON, under a label other than `production`. */
   cuecard_agent_labels: { agent: string; label: string; definition: string };
   cuecard_active_rollouts: { name: string; rollout: string };
@@ -60,6 +66,7 @@ export interface Tables {
   cuecard_run_groups: GroupRow;
   cuecard_run_terms: TermRow;
   cuecard_run_setups: SetupRow;
+  cuecard_pieces: PieceRow;
   cuecard_callers: CallerRow;
   cuecard_run_totals: TotalRow;
   cuecard_feedback: FeedbackRow;
@@ -208,6 +215,15 @@ export interface CallerRow {
   caller: string | null;
   runs: number;
   last_seen: number;
+}
+
+/** A part of a stored conversation: some of its JSON text, or a JSON array of the hashes of smaller parts. */
+export interface PieceRow {
+  hash: string;
+  /** How many times stored runs and pieces name it. */
+  refs: number;
+  children: string | null;
+  json: string | null;
 }
 
 export interface MomentColumns {

@@ -10,6 +10,8 @@ import { scopes } from './0009-scopes.js';
 import { seededVersions } from './0010-seeded-versions.js';
 import { rolloutEvidence } from './0011-rollout-evidence.js';
 import { callers } from './0012-callers.js';
+import { identity } from './0013-identity.js';
+import { conversations } from './0014-conversations.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -26,4 +28,6 @@ export const MIGRATIONS: readonly Migration[] = [
   seededVersions,
   rolloutEvidence,
   callers,
+  identity,
+  conversations,
 ];

@@ -45,7 +45,15 @@ export function pushHandler(db: Database): Pick<StoreHandlers['prompts'], 'push'
         const promotions = await planLabels(tx, saved, push);
         const moves = promotions
           .filter((promotion) => !needsRollout(promotion, push))
-          .map(({ entry, label, to }): LabelMove => ({ entry, label, version: to.version, action: 'promote' }));
+          .map(
+            ({ entry, label, to }): LabelMove => ({
+              entry,
+              label,
+              version: to.version,
+              hash: to.hash,
+              action: 'promote',
+            }),
+          );
         const promoted = await applyMoves(tx, moves, push.by);
         // A prompt's source decides what a later release prunes, so a push that leaves production alone sets it only on new ones.
         const owned = saved.filter(({ entry }) => changesProduction(push) || entry.versions.length === 0);

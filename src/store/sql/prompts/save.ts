@@ -21,6 +21,7 @@ import {
 import { appendLog } from '../catalog/change-log.js';
 import { readEntries } from '../catalog/entries.js';
 import { moveLabels } from '../catalog/labels.js';
+import { importedNumber, nextNumber, readUsedNumbers } from '../catalog/version-numbers.js';
 import { toRow } from '../catalog/version-rows.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
@@ -41,7 +42,8 @@ export function saveHandler(db: Database): Pick<StoreHandlers['prompts'], 'save'
         expectVersion(expectedVersion, entries.get(name)?.versions.at(-1)?.version, `The newest of "${name}"`);
         const [{ entry, stored, created }] = (await saveVersions(tx, [submission], { entries, by, force })) as [Saved];
         if (mayRelease && entry.versions.length === 0) {
-          await moveLabels(tx, [{ entry, label: PRODUCTION, version: stored.version, action: 'promote' }], by);
+          const { version, hash } = stored;
+          await moveLabels(tx, [{ entry, label: PRODUCTION, version, hash, action: 'promote' }], by);
           await check.finish({ force });
         }
         return { ...stored, created };
@@ -109,6 +111,8 @@ export interface SaveContext {
   entries: ReadonlyMap<string, PromptEntry>;
   by: Author;
   force?: boolean;
+  /** Whether the caller may release. One who may not cannot sign a version with another's name either. */
+  release?: boolean;
   /** The label that is being pushed: its partials are pinned, and its versions need no copy. */
   label?: string;
 }
@@ -117,7 +121,7 @@ export interface SaveContext {
 export async function saveVersions(tx: Queries, submissions: Submission[], context: SaveContext): Promise<Saved[]> {
   const { entries, by, force } = context;
   const pin = await preparePinning(tx, submissions, context);
-  const highest = await highestVersions(
+  const usedBy = await readUsedNumbers(
     tx,
     submissions.map(({ name }) => name),
   );
@@ -128,8 +132,12 @@ export async function saveVersions(tx: Queries, submissions: Submission[], conte
     const entry = entries.get(name) ?? { name, versions: [], labels: {} };
     const hash = hashContent(pin(submission));
     const same = findSame(entry, { ...submission, hash, label: context.label });
-    const version = same?.version ?? submission.version ?? (highest.get(name) ?? 0) + 1;
     if (!same && !force) refuseSeeded(entry);
+    const version =
+      same?.version ??
+      (submission.version === undefined
+        ? nextNumber(entry, usedBy(name))
+        : importedNumber(name, submission.version, usedBy(name)));
     return { submission, entry, hash, same, version };
   });
   const numbers = new Map(planned.map(({ submission, version }) => [submission, version]));
@@ -137,7 +145,8 @@ export async function saveVersions(tx: Queries, submissions: Submission[], conte
   const signature = { createdAt: new Date().toISOString(), createdBy: by.actor, ...(by.note && { note: by.note }) };
   const saved = planned.map(({ submission, entry, hash, same, version }): Saved => {
     if (same) return { submission, entry, stored: same, created: false };
-    const { name, origin } = submission;
+    const { name } = submission;
+    const origin = context.release ? submission.origin : withoutAuthor(submission.origin);
     const row = { id: `${name}@${version}`, name, version, hash, active: true, draft: true, ...signature, ...origin };
     return { submission, entry, stored: { ...row, ...pin(submission, numbers) }, created: true };
   });
@@ -190,6 +199,12 @@ function findSame(
   );
 }
 
+/** The author that an import names becomes a remark in its note. */
+function withoutAuthor({ createdBy, ...origin }: Submission['origin'] = {}): Submission['origin'] {
+  if (!createdBy) return origin;
+  return { ...origin, note: `${origin.note ?? ''} (The imported file names ${createdBy} as its author.)`.trim() };
+}
+
 function refuseSeeded({ name, versions }: PromptEntry): void {
   if (!versions.some(isSeeded)) return;
   throw new ConflictError(
@@ -197,16 +212,6 @@ function refuseSeeded({ name, versions }: PromptEntry): void {
       'Add the version in a migration, save it under another name, or use force (--force).',
     { code: 'seeded_prompt' },
   );
-}
-
-/** The highest number that each name has ever had, deleted rows included. */
-async function highestVersions(tx: Queries, names: readonly string[]): Promise<Map<string, number>> {
-  const highest = new Map<string, number>();
-  const select = tx.selectFrom('cuecard_changes').select(['name', 'highest_version']).where('kind', '=', 'prompt');
-  for (const chunk of chunks(names)) {
-    for (const row of await select.where('name', 'in', chunk).execute()) highest.set(row.name, row.highest_version);
-  }
-  return highest;
 }
 
 /** Pins a submission's partials, given the numbers that the batch's own versions have been given so far. */

@@ -6,6 +6,7 @@ import { firstIdAt, storableName } from '../../../record/index.js';
 import { LOCK_TIMEOUT_MS } from '../db/backend.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
+import { ROOT_COLUMNS, releasePieces } from './conversations.js';
 import { findRunIds } from './find-runs.js';
 import { deleteStubs, keepStubs } from './pruned-runs.js';
 import { forgetUnit } from './rollout-units.js';
@@ -75,9 +76,10 @@ function deleteRuns(db: Database, filter: RunFilter): Promise<number> {
     const deleted = await tx
       .deleteFrom('observability_events')
       .where('event_id', 'in', ids)
-      .returning(['event_id', 'group_id', 'tenant_id', 'tags', 'setup_hash'])
+      .returning(['event_id', 'group_id', 'tenant_id', 'tags', 'setup_hash', ...ROOT_COLUMNS])
       .execute();
     await deleteTerms(tx, deleted);
+    await releasePieces(tx, deleted);
     await releaseSetups(
       tx,
       deleted.flatMap(({ setup_hash }) => setup_hash ?? []),

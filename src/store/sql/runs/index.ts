@@ -6,6 +6,7 @@ import { readGenericCalls, readHealth, readSeries, readStats } from './read-stat
 import { writeBatch } from './write-batch.js';
 
 export { type RecordedCaller, readCallers, type UnknownCalls } from './callers.js';
+export { recountPieces } from './conversations.js';
 export { listRuns, recentVariableNames } from './read-runs.js';
 export { readStats } from './read-stats.js';
 export { readArrivals, readTallies, recountUnits, settleUnits } from './rollout-units.js';

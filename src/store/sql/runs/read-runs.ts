@@ -16,6 +16,7 @@ import {
 } from '../../../record/index.js';
 import { authorOf } from '../db/author.js';
 import { type Queries, toPage } from '../db/queries.js';
+import { joinConversations, ROOT_COLUMNS } from './conversations.js';
 import { readFeedback } from './feedback.js';
 import { findRunIds } from './find-runs.js';
 import { countScore, lockTotals, saveTotals, type TotalChanges } from './totals.js';
@@ -68,7 +69,7 @@ async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promi
   const rows = await tx
     .selectFrom('observability_events')
     .select([...FIELD_COLUMNS, 'review_state', 'review', 'altered'])
-    .$if(withContent, (select) => select.select([...CONTENT_COLUMNS, 'setup_hash']))
+    .$if(withContent, (select) => select.select([...CONTENT_COLUMNS, ...ROOT_COLUMNS, 'setup_hash']))
     .where('event_id', 'in', ids)
     .orderBy('event_id', 'desc')
     .execute();
@@ -77,6 +78,7 @@ async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promi
     ({ run_id }) => run_id,
   );
   const setups = await readSetups(tx, rows);
+  await joinConversations(tx, rows);
 
   return rows.map((row) => ({
     ...toRecord(row, setups.get(row.setup_hash)),

@@ -6,6 +6,7 @@ import type { Database } from '../db/database.js';
 import { bulkInsert } from '../db/queries.js';
 import type { GroupRow, SetupRow } from '../db/tables.js';
 import { saveCallers } from './callers.js';
+import { savePieces, splitConversations } from './conversations.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
 import { evidenceFilter } from './rollout-evidence.js';
 import { creditUnits } from './rollout-units.js';
@@ -33,6 +34,7 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
   const feedback = prepareEach(batch.feedback, prepareFeedback, (item) => item?.runId);
   if (runs.length === 0 && feedback.length === 0) return { rejected };
   const groups = assignGroups(runs);
+  const pieces = splitConversations(runs.map(({ row }) => row));
 
   await db.append(async (tx) => {
     // The bulk of the work needs no lock, so Postgres writers do it side by side.
@@ -41,14 +43,13 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
       runs.map(({ row }) => row),
     );
     const newRuns = inserted.length === runs.length ? runs : among(runs, inserted);
-    await saveTerms(
-      tx,
-      newRuns.map(({ row }) => row),
-    );
+    const newRows = newRuns.map(({ row }) => row);
+    await saveTerms(tx, newRows);
 
     await lockTotals(tx);
     await saveGroups(tx, groups);
     await addSetups(tx, setupsOf(newRuns));
+    await savePieces(tx, newRows, pieces);
     await saveCallers(tx, newRuns);
     const matched = await saveFeedback(tx, feedback, newRuns);
     const totals: TotalChanges = new Map();
