@@ -50,20 +50,21 @@ export function storableJson(value: unknown): { json: string | null; altered: bo
   return { json, altered: json !== whole || (json.length > SHORTENED_STRING && CUT_MARK.test(json)) };
 }
 
-/** Cuts the strings of a JSON text that no column could hold, as the store would. */
-export function withoutOversizedText(json: string): string {
-  return json.length > MAX_JSON ? cutStrings(json, MAX_JSON) : json;
+/** A value that is too long for its column, with its strings cut as the store would cut them. */
+export function cutToFit(value: unknown): unknown {
+  const json = JSON.stringify(value) ?? '';
+  return json.length > MAX_JSON ? JSON.parse(cutStrings(json)) : value;
 }
 
 /** Cuts the long strings, which keeps the value's shape. If that is not enough, keeps the start of its text. */
 function shorten(json: string): string {
-  const shorter = cutStrings(json, SHORTENED_STRING);
+  const shorter = cutStrings(json);
   return shorter.length <= MAX_JSON ? shorter : JSON.stringify(cut(json));
 }
 
-function cutStrings(json: string, longerThan: number): string {
+function cutStrings(json: string): string {
   return JSON.stringify(JSON.parse(json), (_key, part: unknown) =>
-    typeof part === 'string' && part.length > longerThan ? cut(part) : part,
+    typeof part === 'string' && part.length > SHORTENED_STRING ? cut(part) : part,
   );
 }
 

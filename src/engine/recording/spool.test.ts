@@ -101,9 +101,10 @@ describe('the spool', () => {
     expect([await cuecard.runs.erase({ unit: 'ada' }), spooled(cacheDir)]).toEqual([{ runs: 1 }, []]);
   });
 
-  it('keeps 60 runs with a 5 MB image, as the store would', { timeout: 120_000 }, async () => {
+  it.each([1, 4])('keeps 60 runs with 5 MB in %i images, as the store would', { timeout: 120_000 }, async (count) => {
     const [url, cacheDir] = [join(folderWith(), 'a.db'), folderWith()];
-    const input = [{ role: 'user', content: [{ type: 'image', url: `data:image/png;base64,${'A'.repeat(5e6)}` }] }];
+    const image = { type: 'image', url: `data:image/png;base64,${'A'.repeat(5e6 / count)}` };
+    const input = [{ role: 'user', content: Array(count).fill(image) }];
     await leaveRuns(url, { cacheDir }, Array(60).fill(input));
     const cuecard = await openForTest(url, { cacheDir });
     await cuecard.flush();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { newRunId } from '../../agent/index.js';
 import { CuecardError, StoreError } from '../../core/index.js';
 import { own, parseJson } from '../../data/index.js';
-import { withoutOversizedText } from '../../record/index.js';
+import { cutToFit, MAX_JSON } from '../../record/index.js';
 import type { RunBatch } from '../../store/index.js';
 import { BATCH, countOf } from './run-queue.js';
 
@@ -75,7 +75,7 @@ export class Spool {
 
   /** Synchronous, since it must work while the process exits. Throws if the disk or the spool is full. */
   keep(batch: RunBatch): void {
-    const text = withoutOversizedText(JSON.stringify(batch));
+    const text = toText(batch);
     const size = Buffer.byteLength(text);
     if (this.#bytes === undefined || this.#bytes + size > SPOOL_BYTES) {
       this.#bytes = this.waiting().reduce((sum, file) => sum + (unless(GONE, () => statSync(file).size) ?? 0), 0);
@@ -127,6 +127,17 @@ export class Spool {
 function filesIn(directory: string): string[] {
   const names = unless([...GONE, 'EACCES', 'EPERM'], () => readdirSync(directory)) ?? [];
   return names.flatMap((name) => (name.endsWith('.json') ? join(directory, name) : [])).sort();
+}
+
+/** What the store would cut must not fill the spool. */
+function toText(batch: RunBatch): string {
+  const whole = JSON.stringify(batch);
+  if (whole.length <= MAX_JSON) return whole;
+  const runs = batch.runs.map(({ content, ...run }) => ({
+    ...run,
+    content: content && Object.fromEntries(Object.entries(content).map(([key, value]) => [key, cutToFit(value)])),
+  }));
+  return JSON.stringify({ ...batch, runs });
 }
 
 function isBatch(value: unknown): value is RunBatch {
