@@ -55,7 +55,8 @@ export async function resolve(runtime: Runtime, args: RunRequest): Promise<UsedP
 export async function explain(runtime: Runtime, args: RunRequest): Promise<Explanation> {
   const previewed = await preview(runtime, args);
   const { tenant = null, domain = null, framework = null } = previewed.wanted.query;
-  const rollout = previewed.resolution.rollout?.id ?? null;
+  const running = previewed.resolution.rollout;
+  const rollout = running && !running.shadow ? running.id : null;
   return {
     prompt: previewed.prompt,
     environment: previewed.state.environment,

@@ -1,4 +1,5 @@
 import { type Contrast, contrast, sampleRatioAlarm } from '../stats/index.js';
+import { comparePairs } from './assess-pairs.js';
 import { shareOf } from './assign.js';
 import { alphaAfter, comparisonsOf, countUnits, momentsOf, type Pair, strataOf, tallyOf } from './comparison.js';
 import { feedbackCells, kindOf, responseRate, responseStrata, windowNeeded } from './feedback.js';
@@ -11,7 +12,8 @@ export interface Finding {
   metric: string;
   kind: FeedbackKind;
   /** Challenger minus control on the stored scale, from the data that the verdict rests on. */
-  difference: Contrast;
+  difference: Pick<Contrast, 'estimate' | 'units'>;
+  interval(): [low: number, high: number];
   verdict: Verdict;
   /** Whether the arms differ in how often they get this feedback at all, so that their means cannot be compared. */
   uneven?: boolean;
@@ -28,7 +30,7 @@ export interface Assessment {
 }
 
 /** One metric of one challenger. Only a guardrail has a tolerance. */
-interface MetricTest extends Pair, Partial<Guardrail> {
+export interface MetricTest extends Pair, Partial<Guardrail> {
   metric: string;
   alpha: number;
   growth: number;
@@ -70,6 +72,7 @@ export function assess(plan: RolloutPlan, aggregates: RolloutAggregates, version
 
 /** The comparison in force gives the verdict, but harm that an earlier one shows still counts. */
 function compareMetric(plan: RolloutPlan, data: readonly Data[], test: MetricTest): Finding {
+  if (plan.shadow) return comparePairs(plan, (data[0] as Data).all, test);
   let { alpha } = test;
   for (const ended of data.slice(0, -1)) {
     const finding = compare(plan, ended, { ...test, alpha, growth: 1 });
@@ -95,7 +98,7 @@ function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
     contrast(strataOf(grown(feedbackCells(tally, metric, kind), growth), test), alpha, varianceFloor * weight);
 
   const all = measure(data.all);
-  const open: Finding = { metric, kind, difference: all, verdict: 'open' };
+  const open: Finding = { metric, kind, ...described(all), verdict: 'open' };
   if (all.units >= UNITS_TO_ROLL_BACK && sign * all.estimate + all.radius < -tolerance)
     return { ...open, verdict: 'worse' };
   if (optional && test.tolerance !== undefined && all.units === 0) return { ...open, verdict: 'unknown' };
@@ -111,11 +114,15 @@ function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
 
   const firm = isFeedback ? measure(data.settled) : all;
   const gain = sign * firm.estimate;
-  const shown = (verdict: Verdict): Finding => ({ ...open, difference: firm, verdict });
+  const shown = (verdict: Verdict): Finding => ({ ...open, ...described(firm), verdict });
   if (test.tolerance !== undefined) return gain - firm.radius > -tolerance ? shown('safe') : open;
   if (firm.units < (weight <= 1 / RETURNING.runs ? RETURNING.units : UNITS_TO_CONCLUDE)) return open;
   if (gain > firm.radius) return shown('better');
   return Math.abs(gain) + firm.radius < plan.margin * scale ? shown('same') : open;
+}
+
+function described({ estimate, radius, units }: Contrast): Pick<Finding, 'difference' | 'interval'> {
+  return { difference: { estimate, units }, interval: () => [estimate - radius, estimate + radius] };
 }
 
 function grown(cells: MetricCell[], growth: number): MetricCell[] {
@@ -131,7 +138,8 @@ function valueWeight(tally: Tally, version: number, rate: number): number {
 
 /** The fraction of a version's runs that `FALLBACK` or `OVERRIDDEN` marks, with each unit weighing the same. */
 export function runShare(tally: Tally, mark: string, version: number): number {
-  return momentsOf(tally, mark, version).sum / Math.max(1, countUnits(tally.units, version));
+  const { n, sum } = momentsOf(tally, mark, version);
+  return sum / Math.max(1, n, countUnits(tally.units, version));
 }
 
 /** The data that has had its time to arrive. Early feedback is not a fair sample: complaints come at their own pace. */
@@ -144,6 +152,7 @@ export function settledTally(plan: RolloutPlan, aggregates: RolloutAggregates): 
  * After a restart it also asks that of the units that came back, since a version may have driven its own away.
  */
 export function hasSampleRatioMismatch(plan: RolloutPlan, aggregates: RolloutAggregates): boolean {
+  if (plan.shadow) return false;
   const { epochs, units } = aggregates;
   const restarts = comparisonsOf(aggregates).slice(1);
   const samples = [units.filter(({ returned }) => !returned), ...restarts.map((it) => tallyOf(aggregates, it).units)];

@@ -16,11 +16,18 @@ export function assign(rollout: ActiveRollout, unit: string): number {
 /** The first split of a rollout. The id seeds the hash, so each rollout tries a different set of units. */
 export function openRollout(id: string, plan: RolloutPlan): ActiveRollout {
   const arms = plan.challengers.map((version) => ({ version, share: 0, ranges: [] }));
+  if (plan.shadow)
+    return { ...changeShare({ id, control: plan.control, epoch: 0, shadow: true, arms }, plan.share), epoch: 0 };
   return { id, control: plan.control, epoch: 0, arms: resize(arms, bucketsEach(plan.share, arms.length)) };
 }
 
 /** The next split, or the same one if nothing changes. No unit ever moves from one challenger to another. */
 export function changeShare(rollout: ActiveRollout, share: number): ActiveRollout {
+  if (rollout.shadow) {
+    if (mirroredShare(share) === challengerShare(rollout)) return rollout;
+    const arms = rollout.arms.map((arm) => ({ ...arm, share: mirroredShare(share) }));
+    return { ...rollout, epoch: rollout.epoch + 1, arms };
+  }
   const buckets = bucketsEach(share, rollout.arms.length);
   if (rollout.arms.every((arm) => arm.share === buckets / BUCKETS)) return rollout;
   return { ...rollout, epoch: rollout.epoch + 1, arms: resize(rollout.arms, buckets) };
@@ -34,6 +41,7 @@ export function dropArms(rollout: ActiveRollout, versions: readonly number[]): A
 
 /** The fraction of units that a version gets. */
 export function shareOf(rollout: ActiveRollout, version: number): number {
+  if (rollout.shadow) return Number(version === rollout.control);
   if (version === rollout.control) return Math.round((1 - challengerShare(rollout)) * BUCKETS) / BUCKETS;
   return rollout.arms.find((arm) => arm.version === version)?.share ?? 0;
 }
@@ -50,6 +58,12 @@ export function bucketsEach(share: number, challengers: number): number {
   throw new InputError(
     `The share must be a fraction between 0 and 1 that leaves every version at least 0.01% of units, such as 0.1 for 10%; got ${share}. To give a version all of the traffic, promote it.`,
   );
+}
+
+/** The fraction of units that a shadow mirrors, to 0.01%. */
+export function mirroredShare(share: number): number {
+  if (typeof share === 'number' && share >= 1 / BUCKETS && share <= 1) return Math.round(share * BUCKETS) / BUCKETS;
+  throw new InputError(`A shadow's share must be a fraction from 0.0001 to 1, such as 0.1 for 10%; got ${share}.`);
 }
 
 /** Every arm keeps its oldest buckets, and takes any more that it needs from the control. */

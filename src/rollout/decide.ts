@@ -8,10 +8,12 @@ import {
   settledTally,
   UNITS_TO_ROLL_BACK,
 } from './assess.js';
+import { isMostlySkipped } from './assess-pairs.js';
 import { shareOf } from './assign.js';
 import { countUnits, currentTally, distinctUnits, momentsOf } from './comparison.js';
 import { feedbackCells } from './feedback.js';
 import { describeMetric, FALLBACK, isSignal, OVERRIDDEN, waitsForFeedback } from './metrics.js';
+import { MIRRORED } from './pairs.js';
 import { deadlineOf } from './plan.js';
 import type { ArmReport, Decision, MetricReport, RolloutAggregates, RolloutPlan, Ruling, Tally } from './types.js';
 import { describeRuling } from './wording.js';
@@ -23,7 +25,11 @@ import { describeRuling } from './wording.js';
 export function decide(plan: RolloutPlan, aggregates: RolloutAggregates, now: number): Decision {
   const ruling = applyRules(plan, aggregates, now);
   const arms = reportArms(plan, aggregates);
-  return { ...ruling, reason: describeRuling(plan, ruling, arms), evidence: { at: now, aggregates, arms } };
+  return {
+    ...ruling,
+    reason: describeRuling(plan, ruling, { arms, shadow: aggregates.shadow }),
+    evidence: { at: now, aggregates, arms },
+  };
 }
 
 /** The rules, of which the first that matches wins. */
@@ -42,12 +48,13 @@ export function applyRules(plan: RolloutPlan, aggregates: RolloutAggregates, now
     return { action: 'end', state: 'stopped', harmful, alarm };
 
   const winners = alarm ? [] : arms.filter(isPromotable);
-  const promoted = plan.auto.promote
-    ? bestOf(
-        plan,
-        winners.filter((arm) => !plan.needsFeedback || hasSafeFeedback(arm)),
-      )
-    : undefined;
+  const promoted =
+    plan.auto.promote && !(aggregates.shadow && isMostlySkipped(aggregates.shadow))
+      ? bestOf(
+          plan,
+          winners.filter((arm) => !plan.needsFeedback || hasSafeFeedback(arm)),
+        )
+      : undefined;
   if (promoted !== undefined) return { action: 'end', state: 'promoted', version: promoted, harmful, alarm };
   const version = bestOf(plan, winners);
   if (version !== undefined)
@@ -102,6 +109,8 @@ function bestOf(plan: RolloutPlan, arms: readonly Assessment[]): number | undefi
 /** Units still inside their feedback window do not use up the limit, or a busy prompt would end before any counted. */
 function hasReachedLimit(plan: RolloutPlan, aggregates: RolloutAggregates, now: number): boolean {
   if (now >= deadlineOf(plan)) return true;
+  const { shadow } = aggregates;
+  if (shadow) return shadow.waiting + shadow.toJudge === 0 && momentsOf(aggregates, MIRRORED).n >= plan.maxUnits;
   return distinctUnits(waitsForFeedback(plan) ? settledTally(plan, aggregates) : aggregates) >= plan.maxUnits;
 }
 
@@ -126,7 +135,7 @@ function reportArms(plan: RolloutPlan, aggregates: RolloutAggregates): ArmReport
       role: isControl ? 'control' : 'challenger',
       share: split ? shareOf(split, version) : 0,
       dropped,
-      units: countUnits(tally.units, version),
+      units: countUnits(tally.units, plan.shadow ? undefined : version),
       fallbackShare: runShare(tally, FALLBACK, version),
       metrics: findings.map((finding) => reportMetric(plan, { tally, version }, finding)),
     };
@@ -142,20 +151,20 @@ function reportMetric(
   const finding = version === plan.control ? undefined : found;
   const { n, sum } = momentsOf({ ...tally, cells: feedbackCells(tally, metric, kind) }, metric, version);
   const { relative, toMean, toDifference } = describeMetric(metric, plan.costReference);
-  const at = (radii: number): number | null => {
-    if (!finding?.difference.units) return null;
-    const value = toDifference(finding.difference.estimate + radii * finding.difference.radius);
-    return Number.isFinite(value) ? value : null;
-  };
+  const [difference = null, low = null, high = null] = (
+    finding?.difference.units ? [finding.difference.estimate, ...finding.interval()] : []
+  )
+    .map(toDifference)
+    .map((value) => (Number.isFinite(value) ? value : null));
   return {
     metric,
     role: metric === plan.metric ? 'primary' : 'guardrail',
     kind,
     n,
     mean: n === 0 ? null : toMean(sum / n),
-    difference: at(0),
-    low: at(-1),
-    high: at(1),
+    difference,
+    low,
+    high,
     relative,
     verdict: finding?.verdict ?? null,
   };

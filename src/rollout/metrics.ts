@@ -149,6 +149,14 @@ export function signalValues(plan: RolloutPlan, run: RunSignals): Record<string,
   return values;
 }
 
+/** A run's values on `FALLBACK`, and on `OVERRIDDEN` if that applies to its version. */
+export function modelMarks(plan: RolloutPlan, version: number, run: RunSignals): [mark: string, value: number][] {
+  const marks: [string, number][] = [[FALLBACK, Number(run.fellBack)]];
+  const model = plan.modelChanges?.[version];
+  if (model && run.model !== null) marks.push([OVERRIDDEN, Number(!run.fellBack && !run.model.endsWith(model))]);
+  return marks;
+}
+
 /** An abandoned call is not a failure. Its wait is known, and if a reply had been rejected, so is what that took. */
 function isKnown(name: Signal, { aborted, retries }: RunSignals): boolean {
   if (!aborted || name === 'aborted' || name === 'latency') return true;

@@ -1,6 +1,7 @@
 import { InputError } from '../core/index.js';
-import { bucketsEach } from './assign.js';
+import { bucketsEach, mirroredShare } from './assign.js';
 import { describeMetric, isFeedbackName, isSignal, metricsOf, waitsForFeedback } from './metrics.js';
+import { PREFERENCE, scorersOf, UNMEASURED_IN_SHADOW } from './pairs.js';
 import type { Guardrail, RolloutFacts, RolloutOptions, RolloutPlan } from './types.js';
 
 export const DAY = 86_400_000;
@@ -9,35 +10,41 @@ export const UNITS_TO_CONCLUDE = 100;
 /** Feedback on fewer runs than this would take more units to be shown safe than a rollout has. */
 export const RARE_FEEDBACK = 0.05;
 
+/** A shadow needs nine wins with no loss. */
+const LEAST_SHADOW_UNITS = 10;
 const MAX_CHALLENGERS = 20;
 const MAX_GUARDRAILS = 20;
 const DEFAULT_GUARDRAILS = ['failure', 'aborted', 'latency', 'cost'];
 
 /** Fills in the defaults, and refuses a rollout that could not reach a sound decision. */
 export function planRollout(options: RolloutOptions, facts: RolloutFacts): RolloutPlan {
-  const { share = 0.1, feedbackWindow = DAY, maxUnits = 20_000, maxDays = 28 } = options;
+  const { shadow, share = shadow ? 1 : 0.1, feedbackWindow = DAY, maxUnits = 20_000, maxDays = 28 } = options;
   const challengers = readChallengers(options, facts.control);
-  bucketsEach(share, challengers.length);
-  const metric = readPrimary(options.metric, facts.hasSchema);
-  const costReference = facts.meanCost || null;
-  const leastUnits = UNITS_TO_CONCLUDE * (challengers.length + 1);
+  if (shadow) mirroredShare(share);
+  else bucketsEach(share, challengers.length);
+  const metric = readPrimary(options, facts.hasSchema);
+  // A pair's costs are compared by their ratio, which needs no reference.
+  const costReference = shadow ? null : facts.meanCost || null;
+  const leastUnits = shadow ? LEAST_SHADOW_UNITS : UNITS_TO_CONCLUDE * (challengers.length + 1);
   ensure(
     Number.isFinite(feedbackWindow) && feedbackWindow >= 0,
     `feedbackWindow must be a number of milliseconds, 0 or more; got ${feedbackWindow}.`,
   );
   ensure(
     Number.isInteger(maxUnits) && maxUnits >= leastUnits,
-    `maxUnits must be a whole number of at least ${leastUnits}, since a promotion takes ${UNITS_TO_CONCLUDE} units in each arm; got ${maxUnits}.`,
+    `maxUnits must be a whole number of at least ${leastUnits}, since a promotion takes ${shadow ? 'that many' : `${UNITS_TO_CONCLUDE} units in each arm`}; got ${maxUnits}.`,
   );
   ensure(Number.isFinite(maxDays) && maxDays > 0, `maxDays must be a number above 0; got ${maxDays}.`);
 
+  const guardrails =
+    options.guardrails ?? (shadow ? ['failure', 'cost', ...(facts.scorers ?? [])].slice(0, MAX_GUARDRAILS) : undefined);
   const plan: RolloutPlan = {
     control: facts.control,
     challengers,
     share,
     metric,
     margin: marginOf(metric, costReference, facts.validRate),
-    guardrails: readGuardrails(options.guardrails, metric).map((name) => guardrailOn(name, costReference)),
+    guardrails: readGuardrails(guardrails, metric).map((name) => guardrailOn(name, costReference)),
     guardsAllFeedback: options.guardrails === undefined,
     needsFeedback: (metric === 'cost' || metric === 'latency') && !asksToPromote(options.auto),
     hashes: facts.hashes ?? {},
@@ -49,11 +56,34 @@ export function planRollout(options: RolloutOptions, facts: RolloutFacts): Rollo
     maxDays,
     startedAt: facts.now,
   };
+  if (shadow) return asShadow(plan, facts.scorers ?? []);
   ensure(
     !waitsForFeedback(plan) || feedbackWindow < maxDays * DAY,
     'The rollout would end before any feedback counted. Shorten feedbackWindow (milliseconds) or raise maxDays.',
   );
   return guardNewFeedback(plan, facts.feedback ?? {});
+}
+
+/** No user sees a shadow's answers, so it takes no feedback: every metric must be one that a worker can measure. */
+function asShadow(plan: RolloutPlan, scorers: readonly string[]): RolloutPlan {
+  ensure(
+    plan.challengers.length === 1,
+    'A shadow has one challenger. Compare several in an eval, then shadow the best.',
+  );
+  ensure(
+    !UNMEASURED_IN_SHADOW.includes(plan.metric),
+    `A shadow cannot decide on ${plan.metric}, since a worker's is not comparable with the application's. Choose another metric, or leave out \`shadow\`.`,
+  );
+  ensure(
+    !plan.guardrails.some(({ metric }) => metric === PREFERENCE),
+    `${PREFERENCE} can only be a shadow's metric, not its guardrail.`,
+  );
+  const unknown = scorersOf(plan).find((name) => !scorers.includes(name));
+  ensure(
+    unknown === undefined,
+    `This prompt has no scorer "${unknown}", and users' feedback cannot measure a shadow, whose answers they never see. Save a scorer of that name, or use a built-in metric or ${PREFERENCE}.`,
+  );
+  return { ...plan, shadow: true, guardsAllFeedback: false, feedbackWindow: 0 };
 }
 
 /**
@@ -104,11 +134,11 @@ function readChallengers({ version, versions }: RolloutOptions, control: number)
   return [...new Set<number>(challengers)];
 }
 
-function readPrimary(given: string | undefined, hasSchema: boolean): string {
+function readPrimary({ metric: given, shadow }: RolloutOptions, hasSchema: boolean): string {
   const metric = readMetric(given ?? 'valid');
   ensure(
     metric !== 'valid' || hasSchema,
-    'This prompt has no output schema, so first-try validity cannot tell its versions apart. Name the metric: a feedback name, or failure, latency or cost.',
+    `This prompt has no output schema, so first-try validity cannot tell its versions apart. Name the metric: ${shadow ? `a scorer, or ${PREFERENCE}, failure or cost` : 'a feedback name, or failure, latency or cost'}.`,
   );
   ensure(
     metric !== 'ungrounded',

@@ -4,6 +4,7 @@ import { challengerShare } from './assign.js';
 import { countUnits, currentTally, distinctUnits } from './comparison.js';
 import { decide, isDecided } from './decide.js';
 import { isSignal, waitsForFeedback } from './metrics.js';
+import { CALLS_PER_UNIT } from './pairs.js';
 import { DAY, deadlineOf } from './plan.js';
 import type { Decision, RolloutRecord, RolloutStatus, Waiting } from './types.js';
 
@@ -32,6 +33,7 @@ export function rolloutStatus(record: RolloutRecord, now: number): RolloutStatus
     control: plan.control,
     metric: plan.metric,
     guardrails: plan.guardrails.map(({ metric }) => metric),
+    shadow: aggregates.shadow ?? null,
     share: split ? challengerShare(split) : plan.share,
     units: distinctUnits(aggregates),
     unitsNeeded: outlook?.unitsNeeded ?? null,
@@ -65,6 +67,19 @@ function outlookOf(record: RolloutRecord, decision: Decision, now: number): Outl
     unitsNeeded,
     sentence: `${sentence} ${limit}`.trim(),
   });
+  const { problem, toJudge = 0, waiting = 0 } = aggregates.shadow ?? {};
+  if (problem) return waitFor('worker', `It has ${count(waiting, 'call')} to make. ${problem}`);
+  if (toJudge > 0)
+    return waitFor(
+      'person',
+      `It has ${count(toJudge, 'pair')} for a person to judge: \`cuecard rollout compare ${record.name}\`.`,
+    );
+  if (waiting > 0)
+    return waitFor(
+      'worker',
+      `It has ${count(waiting, 'call')} for \`cuecard serve\`, \`cuecard work\` or \`cuecard.work()\` to make.`,
+    );
+
   const versions = runningChallengers(plan, aggregates);
   const arms = versions.map((version) => assess(plan, aggregates, version));
   const findings = arms.flatMap(({ primary, guardrails }) => [primary, ...guardrails]);
@@ -96,6 +111,12 @@ function outlookOf(record: RolloutRecord, decision: Decision, now: number): Outl
   const expected = unitsToCome(record, now);
   if (distinct > 0 && expected === 0) {
     const since = formatTime(arrivals?.lastNewAt ?? plan.startedAt);
+    if (plan.shadow) {
+      return waitFor(
+        'units',
+        `No new unit has come since ${since}, and only a unit's first ${CALLS_PER_UNIT} calls count.`,
+      );
+    }
     const same = `No new unit has come since ${since}, so it is waiting for more runs of the same ${count(distinct, 'unit')}.`;
     if (arms.some(({ primary }) => primary.difference.units >= RETURNING.units)) return waitFor('runs', same);
     const advice = distinct >= 2 * RETURNING.units ? 'bring the share nearer to 50%' : 'with so few, use an eval';

@@ -5,7 +5,9 @@ export interface RolloutOptions {
   /** The challenger. Give this or `versions`. */
   version?: number;
   versions?: readonly number[];
-  /** The fraction of units that the challengers get together, split evenly. Default 0.1. */
+  /** No caller gets the challenger. A worker gives it the calls that the live version answered. */
+  shadow?: boolean;
+  /** The fraction of units that the challengers get together, split evenly. Default 0.1; a shadow mirrors all. */
   share?: number;
   /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
   metric?: string;
@@ -33,6 +35,8 @@ export interface RolloutFacts {
   validRate?: number | null;
   /** The feedback that the prompt has lately received, each with the fraction of runs that got it. */
   feedback?: Record<string, number>;
+  /** The names of the prompt's scorers. */
+  scorers?: string[];
   /** The content hash of the control and of each challenger. */
   hashes?: Record<number, string>;
   /** The challengers that differ from the control only in their model, with that model. */
@@ -52,6 +56,7 @@ export interface Guardrail {
 export interface RolloutPlan {
   control: number;
   challengers: number[];
+  shadow?: boolean;
   /** The challengers' share in the first epoch. */
   share: number;
   metric: string;
@@ -80,6 +85,8 @@ export interface ActiveRollout {
   control: number;
   /** Counts from 0, and rises with every change of the split. */
   epoch: number;
+  /** A shadow's arm holds no buckets, so no process can give it a unit. Its share is the fraction mirrored. */
+  shadow?: boolean;
   /** The challengers still running. */
   arms: ActiveArm[];
 }
@@ -116,6 +123,24 @@ export interface RolloutAggregates extends Tally {
   settled?: Tally;
   /** Whether the sample ratio alarm has ever gone off. */
   alarm: boolean;
+  shadow?: ShadowProgress;
+}
+
+/** What has become of the calls that a shadow mirrored. */
+export interface ShadowProgress {
+  /** Calls that have both answers. */
+  compared: number;
+  /** Calls that gave no pair, by the reason. */
+  skipped: Record<string, number>;
+  /** Calls that wait for a worker. */
+  waiting: number;
+  /** Pairs that wait for a person to pick the better answer. */
+  toJudge: number;
+  /** The worker's model calls, its judges' included, and their cost in US dollars where the price is known. */
+  calls: number;
+  cost: number;
+  /** Why the waiting calls are not being made, if a worker has said so. */
+  problem: string | null;
 }
 
 export type RolloutState = 'running' | 'promoted' | 'rolled-back' | 'no-difference' | 'inconclusive' | 'stopped';
@@ -205,9 +230,9 @@ export interface RolloutRecord {
   winner?: number | null;
 }
 
-/** What a running rollout waits for: new `units`, more `runs` of the same units, `feedback`, or a `person` to act. */
+/** What a running rollout waits for: new `units`, more `runs` of the same units, `feedback`, a `worker`, or a `person` to act. */
 export interface Waiting {
-  for: 'units' | 'runs' | 'feedback' | 'person';
+  for: 'units' | 'runs' | 'feedback' | 'worker' | 'person';
   /** When the wait ends at the latest. Null if only a person can end it. */
   until: number | null;
 }
@@ -220,7 +245,9 @@ export interface RolloutStatus {
   control: number;
   metric: string;
   guardrails: string[];
-  /** The challengers' share in the latest split. */
+  /** Null unless it is a shadow. */
+  shadow: ShadowProgress | null;
+  /** The challengers' share in the latest split, or the fraction of units that a shadow mirrors. */
   share: number;
   units: number;
   /** Roughly how many more units a decision takes if the present trend holds. Null if unknown, or if they will not come in time. */

@@ -5,12 +5,14 @@ import {
   feedbackMeasures,
   isSignal,
   metricsOf,
+  modelMarks,
   OVERRIDDEN,
   RUN_WEIGHT,
   type RunSignals,
   signalValues,
   waitsForFeedback,
 } from './metrics.js';
+import { pairedValues } from './pairs.js';
 import type { MetricCell, RolloutPlan, Tally } from './types.js';
 
 interface Sum {
@@ -57,11 +59,7 @@ export function newUnit(plan: RolloutPlan, place: Pick<Unit, 'version' | 'epoch'
 }
 
 export function addRun(plan: RolloutPlan, unit: Unit, run: RunSignals): void {
-  const values = signalValues(plan, run);
-  values[FALLBACK] = Number(run.fellBack);
-  const model = plan.modelChanges?.[unit.version];
-  if (model && run.model !== null) values[OVERRIDDEN] = Number(!run.fellBack && !run.model.endsWith(model));
-  for (const [metric, value] of Object.entries(values)) {
+  for (const [metric, value] of [...Object.entries(signalValues(plan, run)), ...modelMarks(plan, unit.version, run)]) {
     const score = remember(unit.scores, metric, noScore);
     score.n++;
     score.sum += value;
@@ -94,8 +92,8 @@ export function countUnit(
   cells: Cells,
   { unit, plan, weight }: { unit: Unit; plan: RolloutPlan; weight: 1 | -1 },
 ): void {
-  const { version, epoch, returned, scores } = unit;
-  const adder = (settled: boolean): Add => {
+  const { epoch, returned, scores } = unit;
+  const adder = (settled: boolean, version = unit.version): Add => {
     const byMetric = remember(cells, `${settled} ${version} ${epoch} ${returned}`, () => new Map<string, Cell>());
     return (metric, value) => {
       const cell = byMetric.get(metric) ?? { settled, version, epoch, returned, metric, n: 0, sum: 0, sumSq: 0 };
@@ -105,6 +103,10 @@ export function countUnit(
       byMetric.set(metric, cell);
     };
   };
+  if (plan.shadow) {
+    for (const [version, metric, value] of pairedValues(plan, unit)) adder(false, version)(metric, value);
+    return;
+  }
   const add = adder(false);
   const addSettled = !unit.waiting && waitsForFeedback(plan) ? adder(true) : undefined;
   let runs = 1;

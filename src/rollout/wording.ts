@@ -1,6 +1,7 @@
 import { count, whole } from '../data/index.js';
+import { isMostlySkipped } from './assess-pairs.js';
 import { describeMetric, isSignal, SIGNAL_NAMES } from './metrics.js';
-import type { ArmReport, MetricReport, RolloutPlan, Ruling, Verdict } from './types.js';
+import type { ArmReport, MetricReport, RolloutPlan, Ruling, ShadowProgress, Verdict } from './types.js';
 
 const ALARM =
   'The split of units does not match the share, so some runs are probably not being recorded. Nothing will be promoted: find the cause, stop this rollout and start a new one.';
@@ -8,7 +9,11 @@ const ALARM =
 export const OWN_MODEL_ADVICE = "Remove `model` from the agent or the call, so that the prompt's is used.";
 
 /** A ruling in plain words. */
-export function describeRuling(plan: RolloutPlan, ruling: Ruling, arms: readonly ArmReport[]): string {
+export function describeRuling(
+  plan: RolloutPlan,
+  ruling: Ruling,
+  { arms, shadow }: { arms: readonly ArmReport[]; shadow?: ShadowProgress },
+): string {
   const challengers = arms.filter(({ role, dropped }) => role === 'challenger' && !dropped);
   const stays = `Version ${plan.control} stays live.`;
   const sentences = challengers.map((arm) => describeArm(plan, arm));
@@ -22,18 +27,32 @@ export function describeRuling(plan: RolloutPlan, ruling: Ruling, arms: readonly
     return `Stopped: the challenger changes only the model, and its callers name their own, which wins. ${OWN_MODEL_ADVICE}`;
   } else if (ruling.action === 'drop') sentences.unshift(`Dropped ${versions(ruling.harmful)}; the others go on.`);
   else if (ruling.recommended === 'promote') {
-    const why = plan.auto.promote
-      ? 'No feedback shows that its answers are as good, so it is not promoted by itself'
-      : 'Automatic promotion is off';
-    sentences.push(`${why}: promote version ${ruling.version} when you are ready.`);
+    sentences.push(`${whyNotPromoted(plan, shadow)}: promote version ${ruling.version} when you are ready.`);
   } else if (ruling.recommended === 'roll-back') {
-    sentences.push(`Automatic rollback is off: stop the rollout to take ${versions(ruling.harmful)} out of traffic.`);
+    const aim = shadow ? 'end its calls' : `take ${versions(ruling.harmful)} out of traffic`;
+    sentences.push(`Automatic rollback is off: stop the rollout to ${aim}.`);
   }
   if (!ruling.recommended && !ruling.alarm && ruling.state !== 'promoted')
     sentences.push(...challengers.flatMap((arm) => describeSaving(plan, arm)));
   sentences.push(...arms.filter(({ dropped, fallbackShare }) => !dropped && fallbackShare > 0).map(describeFallbacks));
   if (ruling.alarm && ruling.state === 'running') sentences.unshift(ALARM);
+  if (shadow) sentences.push(...describeShadow(shadow));
   return sentences.join(' ');
+}
+
+function whyNotPromoted({ auto }: RolloutPlan, shadow: ShadowProgress | undefined): string {
+  if (!auto.promote) return 'Automatic promotion is off';
+  if (shadow && isMostlySkipped(shadow)) return 'Most calls were skipped, so it is not promoted by itself';
+  return `No ${shadow ? 'scorer' : 'feedback'} shows that its answers are as good, so it is not promoted by itself`;
+}
+
+function describeShadow({ compared, skipped }: ShadowProgress): string[] {
+  const reasons = Object.entries(skipped).map(([reason, calls]) => `${whole(calls)} (${reason.replaceAll('_', ' ')})`);
+  const skips = reasons.length > 0 ? `, and skipped ${reasons.join(', ')}` : '';
+  return [
+    `As a shadow it answered no caller. It compared ${count(compared, 'call')}${skips}.`,
+    "A worker's latency is not comparable with the application's, so latency is not checked.",
+  ];
 }
 
 /** A challenger that does not win on the metric may still be worth releasing for its price or its speed. */
@@ -73,10 +92,12 @@ function describeArm(plan: RolloutPlan, { version, units, metrics }: ArmReport):
       ...guardrails('open').map((it) =>
         it.n === 0 ? describeMissingData(it) : `Not yet shown safe: ${describeDifference(it)}.`,
       ),
-      ...guardrails('unknown').map(
-        ({ metric }) =>
-          `The guardrail ${metric} is ${isSignal(metric) ? 'unknown' : 'too rare to judge'}, and was not checked.`,
-      ),
+      ...guardrails('unknown')
+        .filter(({ metric }) => !plan.shadow || metric !== 'latency')
+        .map(
+          ({ metric }) =>
+            `The guardrail ${metric} is ${isSignal(metric) ? 'unknown' : 'too rare to judge'}, and was not checked.`,
+        ),
     ].join(' ');
   }
   if (isAhead(plan, primary))

@@ -1,3 +1,4 @@
+export { BOLD_STAKES, bettingInterval, isAbove, isBelow, STAKES, toHistogram } from './betting.js';
 export { type Contrast, contrast, type Stratum, sampleRatioAlarm, unspentAlpha } from './confidence-sequence.js';
 export {
   flipInterval,

@@ -129,6 +129,16 @@ const worse = (name, setup) => ({
   figures: [wrong('promoted', 'no-difference'), atLeast(rolledBack, 90), medianDays],
 });
 
+const independent = (before, after) => (random) => [rate(before)(random), rate(after)(random)];
+/** The challenger alone is right on `wins` of the calls, and the control alone on `losses`. */
+const disagreeing = (wins, losses) => (random) => {
+  const draw = random();
+  return [Number(draw >= wins), Number(draw < wins || draw >= wins + losses)];
+};
+/** Half of the users do better on one version and half on the other, so a user's calls are far from independent. */
+const partisan = (random, trait) => (trait < 0.5 ? independent(0.5, 0.9) : independent(0.9, 0.5))(random);
+const shadow = (name, setup, ...figures) => ({ name: `Shadow: ${name}`, margin: 0, ...setup, figures });
+
 export const scenarios = [
   identical('rate 0.5', { arms: rates(0.5, 0.5) }),
   identical('rate 0.9', { arms: rates(0.9, 0.9) }),
@@ -174,6 +184,29 @@ export const scenarios = [
   worse('Abandoned: 1% to 12%, but more valid', { metric: 'valid', newUsers: 400, call: abandoned(0.01, 0.12, 0.1) }),
   alike('Late feedback: identical at 0.7', { newUsers: 400, call: lateScores(0.7, 0.7) }),
   better('Late feedback: 0.70 to 0.85', { newUsers: 400, call: lateScores(0.7, 0.85) }),
+  shadow('independent answers at 0.7', { pair: independent(0.7, 0.7), maxUnits: 5000 }, atMost(decided, 5)),
+  shadow('the same, from 200 returning users', { pair: independent(0.7, 0.7), users: 200 }, atMost(decided, 5)),
+  shadow('the same, each user suited by one version', { pair: partisan, users: 200 }, atMost(decided, 5)),
+  shadow(
+    'independent answers, 0.70 to 0.75',
+    { pair: independent(0.7, 0.75) },
+    atLeast(promoted, 98),
+    atMost(medianUnits, 1700),
+  ),
+  shadow(
+    'independent answers, 0.95 to 0.70',
+    { pair: independent(0.95, 0.7) },
+    atLeast(rolledBack, 100),
+    atMost(medianUnits, 50),
+  ),
+  shadow('9% of answers better and 1% worse', { pair: disagreeing(0.09, 0.01) }, promoted, atMost(medianUnits, 150)),
+  shadow(
+    'that, with the default guardrails',
+    { pair: disagreeing(0.09, 0.01), guardrails: ['failure', 'cost'] },
+    promoted,
+    medianUnits,
+  ),
+  shadow('that gain, from 100 returning users', { pair: disagreeing(0.09, 0.01), users: 100 }, promoted),
 ];
 
 export const meetsTarget = ({ value, min = -Infinity, max = Infinity }) => value >= min && value <= max;

@@ -17,6 +17,8 @@ test.each([
   ['Complaints: 4% to 20%', 40],
   ['Abandoned: 1% to 12%, but more valid', 40],
   ['Late feedback: 0.70 to 0.85', 20],
+  ['Shadow: independent answers, 0.95 to 0.70', 200],
+  ['Shadow: the same, each user suited by one version', 20],
 ])('%s meets its targets over %i repetitions', (name, repetitions) => {
   const scenario = scenarios.find((it) => it.name === name);
   const trials = simulate(product, scenario, repetitions);

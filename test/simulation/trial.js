@@ -1,5 +1,6 @@
 import { seeded } from '../support/random.js';
 import { simulateDays } from './days.js';
+import { simulateShadow } from './shadows.js';
 
 const LOOK_EVERY = 20;
 const CONTROL = 1;
@@ -9,6 +10,7 @@ const CONTROL = 1;
  * `product` is the module product.ts, which plain Node cannot import.
  */
 export function simulate(product, scenario, repetitions) {
+  if (scenario.pair) return simulateShadow(product, scenario, repetitions);
   if (scenario.call) return simulateDays(product, scenario, repetitions);
   const { arms, share = 0.5, metric = 'valid', guardrails = [], margin } = scenario;
   const versions = arms.slice(1).map((_, index) => CONTROL + 1 + index);

@@ -92,7 +92,9 @@ function Labels({ entry, version }: { entry: PromptEntry; version: PromptVersion
           Live
         </Badge>
       )}
-      {entry.rollout?.arms.some((arm) => arm.version === version.version) && <Badge tone="accent">On trial</Badge>}
+      {entry.rollout?.arms.some((arm) => arm.version === version.version) && (
+        <Badge tone="accent">{entry.rollout.shadow ? 'In shadow' : 'On trial'}</Badge>
+      )}
       {labels.map((label) => (
         <span key={label} className="chip">
           {label}

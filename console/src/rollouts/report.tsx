@@ -2,7 +2,7 @@ import { CircleStop, SlidersHorizontal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type ArmReport, type MetricReport, pathTo, type RolloutReport, useIsAdmin } from '../api/index.js';
 import { Badge, Button, type Column, Facts, LinkButton, Section, Table, Time } from '../ui/index.js';
-import { metricName, percent, whole } from '../wording/index.js';
+import { dollars, metricName, percent, whole } from '../wording/index.js';
 import { DifferenceChart } from './difference-chart.js';
 import { ShareDialog, StopDialog } from './steer-dialogs.js';
 import { challengersOf, formatDifference, formatMean, headlineOf, READINGS, VERDICTS, waitingOf } from './verdicts.js';
@@ -13,13 +13,14 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
   const close = (): void => setDialog(undefined);
   const [headline, tone] = headlineOf(report);
   const [control, ...challengers] = report.arms;
+  const { shadow } = report;
   const running = report.state === 'running';
 
   return (
     <>
       <Section
         title={`${challengersOf(report)} against v${report.control}`}
-        hint="A unit is one user or conversation. It always gets the same version."
+        hint={`A unit is one user or conversation. ${shadow ? `This is a shadow: every unit gets v${report.control}, and a worker asks the new version again.` : 'It always gets the same version.'}`}
         actions={
           <>
             <LinkButton to={pathTo('/runs', { rollout: report.id })}>See its runs</LinkButton>
@@ -44,8 +45,10 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
         <Facts
           layout="tiles"
           facts={[
-            ['Share on trial', percent(report.share)],
+            [shadow ? 'Share mirrored' : 'Share on trial', percent(report.share)],
             ['Units measured', whole(report.units)],
+            ['Calls compared', shadow && whole(shadow.compared)],
+            ['Worker’s cost', shadow?.cost ? dollars(shadow.cost) : null],
             ['Waiting for', waitingOf(report)],
             ['Until', report.waiting?.until && <Time at={report.waiting.until} />],
             ['Started', <Time key="started" at={report.startedAt} />],

@@ -12,6 +12,7 @@ export const ROLLOUT_COLUMNS: Column<RolloutStatus>[] = [
     cell: (it) => (
       <>
         {it.name} {challengersOf(it)} against v{it.control}
+        {it.shadow && ', as a shadow'}
         <span className="hint clip">{headlineOf(it)[0]}</span>
       </>
     ),

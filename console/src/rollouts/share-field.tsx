@@ -3,15 +3,22 @@ import { Segments, TextField } from '../ui/index.js';
 
 const USUAL = ['5', '10', '25', '50'].map((share) => [share, `${share}%`] as const);
 
+interface Props {
+  value: string;
+  /** A shadow may mirror every unit. */
+  shadow?: boolean;
+  onChange(value: string): void;
+}
+
 /** A percentage, as text. */
-export function ShareField({ value, onChange }: { value: string; onChange(value: string): void }): ReactNode {
+export function ShareField({ value, shadow, onChange }: Props): ReactNode {
   return (
     <TextField
       label="Share of traffic, in percent"
       type="number"
       required
       min={0.1}
-      max={99.9}
+      max={shadow ? 100 : 99.9}
       step="any"
       value={value}
       onChange={onChange}

@@ -26,7 +26,7 @@ export const READINGS: Record<MetricReport['kind'], string> = {
   praise: ' · runs with praise',
 };
 
-const WAITS = { units: 'New units', runs: 'More runs', feedback: 'Feedback', person: 'You' };
+const WAITS = { units: 'New units', runs: 'More runs', feedback: 'Feedback', worker: 'A worker', person: 'You' };
 
 export function waitingOf({ waiting, unitsNeeded }: RolloutStatus): string | null {
   return waiting && (unitsNeeded ? `about ${whole(unitsNeeded)} units` : WAITS[waiting.for]);
@@ -40,13 +40,13 @@ export function challengersOf({ arms }: RolloutStatus): string {
 }
 
 /** The verdict in a few plain words. */
-export function headlineOf({ state, alarm, recommended, winner, control }: RolloutStatus): [string, Tone] {
+export function headlineOf({ state, alarm, recommended, winner, control, shadow }: RolloutStatus): [string, Tone] {
   const stays = `Version ${control} stayed live`;
   if (state === 'running') {
     if (alarm) return ['Some runs seem to be missing', 'warn'];
     if (recommended === 'promote') return ['The new version is better, and ready to release', 'good'];
     return recommended
-      ? ['The new version does harm. Stop the rollout', 'bad']
+      ? [`The new version ${shadow ? 'is worse' : 'does harm'}. Stop the rollout`, 'bad']
       : ['Still gathering evidence', 'accent'];
   }
   const endings = {

@@ -184,10 +184,21 @@ export const RolloutStatus = describes<rollout.RolloutStatus>({
   control: number,
   metric: text,
   guardrails: texts,
+  shadow: describes<rollout.ShadowProgress>({
+    compared: number,
+    skipped: z.record(text, number),
+    waiting: number,
+    toJudge: number,
+    calls: number,
+    cost: number,
+    problem: text.nullable(),
+  }).nullable(),
   share: number,
   units: number,
   unitsNeeded: number.nullable(),
-  waiting: z.object({ for: z.enum(['units', 'runs', 'feedback', 'person']), until: number.nullable() }).nullable(),
+  waiting: z
+    .object({ for: z.enum(['units', 'runs', 'feedback', 'worker', 'person']), until: number.nullable() })
+    .nullable(),
   alarm: flag,
   recommended: z.enum(['promote', 'roll-back']).nullable(),
   winner: number.nullable(),
