@@ -88,5 +88,7 @@ export type {
   RestoreReport,
   Role,
   StoredRun,
+  StoredScorer,
 } from './store/index.js';
 export { MissingVariablesError, TemplateSyntaxError } from './template/index.js';
+export type { WorkerLimits, WorkOptions, WorkReport } from './worker/index.js';

@@ -80,6 +80,14 @@ export type EvalAnswer = Of<'EvalAnswer'>;
 export type EvalCall = Of<'EvalCall'>;
 export type KeptAnswer = Of<'KeptAnswer'>;
 
+/** A scorer of live runs, with its progress, its cost and its judge's agreement with reviewers. */
+export type StoredScorer = Of<'StoredScorer'>;
+export type Agreement = Of<'Agreement'>;
+export type Queue = Of<'Queue'>;
+export type QueueProgress = Of<'QueueProgress'>;
+export type Job = Of<'Job'>;
+export type JobResult = Of<'JobResult'>;
+
 /** Each role may do all that the one before it may: `app`, `editor`, `admin`. */
 export type Role = Of<'role'>;
 /** What is known of a key. Its secret is not kept. */

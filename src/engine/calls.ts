@@ -1,9 +1,12 @@
 import * as runner from '../agent/index.js';
+import { defined } from '../data/index.js';
+import { checkComment, withCapturedComment } from './captured-comments.js';
 import type { Cuecard } from './cuecard.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { EngineSettings } from './options.js';
 import type { EngineParts } from './parts.js';
 import { toFeedback } from './recording/feedback.js';
+import type { Recorder } from './recording/recorder.js';
 
 /** The settings, with the models and prices that they describe. */
 export type EngineSetup = EngineSettings & Pick<runner.Runtime, 'models' | 'price'>;
@@ -12,7 +15,7 @@ type Calls = Pick<Cuecard, 'run' | 'stream' | 'render' | 'resolve' | 'explain' |
 
 /** The runner, fed from the engine's catalog and writing to its recorder. */
 export function createCalls(
-  { catalog, recorder, capture, finishWrites }: EngineParts,
+  { catalog, recorder, capture, finishWrites }: Omit<EngineParts, 'recorder'> & { recorder: Pick<Recorder, 'add'> },
   lifecycle: Lifecycle,
   setup: EngineSetup,
 ): Calls {
@@ -48,7 +51,8 @@ export function createCalls(
     async feedback(runId, metrics, options) {
       lifecycle.ensureOpen();
       const environment = catalog.latest.label;
-      const scores = toFeedback(runId, metrics).map((score) => (environment ? { ...score, environment } : score));
+      const { comment } = withCapturedComment({ comment: checkComment(options?.comment) }, capture);
+      const scores = toFeedback(runId, metrics).map((score) => defined({ ...score, environment, comment }));
       await Promise.all(scores.map((score) => record(score, options?.waitUntil)));
     },
   };

@@ -5,6 +5,7 @@ import type { ArchiveStore, PromptStore, Store, StoreMethods } from '../contract
 import type { ImportOptions, ImportReport, SourceFile } from '../importers/index.js';
 import type { ModelChoice, Models, Pricing } from '../model/index.js';
 import type { PromptDraft, PromptVersion } from '../prompt/index.js';
+import type { WorkOptions, WorkReport } from '../worker/index.js';
 import type { Metrics } from './recording/feedback.js';
 import type { RecordingCounts } from './recording/recorder.js';
 import type { AnyTarget, Callable, ChainHead, KnownNames, TargetOutput } from './stored-prompts.js';
@@ -30,7 +31,13 @@ export interface Cuecard extends CuecardStoreMethods {
   /** Which version `run` would use, with each other candidate and why it lost. */
   explain<const T extends AnyTarget>(target: T & KnownNames<T>, options?: RunOptions): Promise<Explanation>;
   /** Queued like a run, and may arrive before it. A later score for the same run and metric replaces an earlier one. */
-  feedback(runId: string, metrics: Metrics, options?: Pick<RunOptions, 'waitUntil'>): Promise<void>;
+  feedback(
+    runId: string,
+    metrics: Metrics,
+    options?: Pick<RunOptions, 'waitUntil'> & { comment?: string },
+  ): Promise<void>;
+  /** Does the scoring that is due and that this process can do, and resolves when none is left. */
+  work(options?: WorkOptions): Promise<WorkReport>;
   /** A stored prompt as the head of a chain. A `chatModel` after it goes through `run`, and so is recorded. */
   prompt: ChainHead;
   /** An agent as a node of a graph. */

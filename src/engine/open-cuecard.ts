@@ -11,6 +11,7 @@ import { liveCatalogFor } from './live-catalog.js';
 import { type CuecardOptions, readSettings } from './options.js';
 import { type EngineParts, startParts } from './parts.js';
 import { createStoreMethods } from './store-methods.js';
+import { createWorkers, type Workers } from './work.js';
 
 /**
  * Opens a store: a SQLite file's path, `:memory:`, a `postgres://` URL or a Cuecard server's URL.
@@ -46,19 +47,20 @@ export async function openCuecard(
 /** The engine, and through it one for each other environment that is asked for. They differ only in their catalog. */
 function assembleEngines(parts: EngineParts, setup: EngineSetup): Cuecard {
   const lifecycle = startLifecycle(parts, setup);
+  const workers = createWorkers(parts, lifecycle, setup);
   const others = new Map<string, Cuecard>();
   const forEnvironment = (environment: string): Cuecard =>
     remember(others, environment, () => {
       const catalog = liveCatalogFor(parts.catalog, checkLabel(environment));
-      return assembleEngine({ ...parts, catalog }, setup, { lifecycle, forEnvironment });
+      return assembleEngine({ ...parts, catalog }, setup, { lifecycle, workers, forEnvironment });
     });
-  return assembleEngine(parts, setup, { lifecycle, forEnvironment });
+  return assembleEngine(parts, setup, { lifecycle, workers, forEnvironment });
 }
 
 function assembleEngine(
   parts: EngineParts,
   setup: EngineSetup,
-  { lifecycle, forEnvironment }: Pick<Cuecard, 'forEnvironment'> & { lifecycle: Lifecycle },
+  { lifecycle, workers, forEnvironment }: Pick<Cuecard, 'forEnvironment'> & { lifecycle: Lifecycle; workers: Workers },
 ): Cuecard {
   const { store, catalog, recorder } = parts;
   const engine: Cuecard = {
@@ -80,7 +82,8 @@ function assembleEngine(
     store,
     refresh: catalog.refresh,
     flush: lifecycle.flush,
-    close: lifecycle.close,
+    work: (options) => workers.work(engine, options),
+    close: (options) => workers.stopThen(() => lifecycle.close(options)),
   };
   return engine;
 }

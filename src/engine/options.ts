@@ -3,8 +3,11 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { FallbackPolicy, ReviewPolicy, RunLimits, WaitUntil } from '../agent/index.js';
 import { CuecardError, InputError, messageOf } from '../core/index.js';
+import { isRecord } from '../data/index.js';
+import type { Scorer } from '../evals/index.js';
 import type { ModelChoice, Prices, ProviderConfig } from '../model/index.js';
 import type { CaptureOptions } from '../record/index.js';
+import type { WorkerLimits } from '../worker/index.js';
 
 /** The options of `openCuecard`. */
 export interface CuecardOptions extends CaptureOptions, RunLimits {
@@ -22,6 +25,10 @@ export interface CuecardOptions extends CaptureOptions, RunLimits {
   prices?: Prices;
   /** For agents that have no policy of their own, stored ones included. */
   review?: ReviewPolicy;
+  /** The functions of the stored scorers that have no judge, by name. `work` calls them. */
+  scorers?: Readonly<Record<string, Scorer>>;
+  /** The limits of `work`. */
+  worker?: Partial<WorkerLimits>;
   /** Told of releases and decisions. Default CUECARD_WEBHOOK_URL and CUECARD_WEBHOOK_SECRET. */
   webhook?: { url: string; secret: string };
   /** Also upgrade a Postgres store that is older than this program. */
@@ -45,6 +52,7 @@ export interface CuecardOptions extends CaptureOptions, RunLimits {
 
 export interface EngineSettings extends Omit<CuecardOptions, 'onError'> {
   url: string;
+  worker: WorkerLimits;
   /** This store's own folder on disk, unless it may have none. */
   folder?: string;
   onError(error: unknown): void;
@@ -63,6 +71,10 @@ export function readSettings(given: string | undefined, options: CuecardOptions)
   if (options.maxAgeMs !== undefined && !(options.maxAgeMs >= 0)) {
     throw new InputError(`\`maxAgeMs\` must be a number of milliseconds, 0 or more, not ${options.maxAgeMs}.`);
   }
+  const { scorers = {} } = options;
+  if (!isRecord(scorers) || Object.values(scorers).some((scorer) => typeof scorer !== 'function')) {
+    throw new InputError('`scorers` must give a function for each name, as in { correct: ({ output }) => 1 }.');
+  }
   return {
     ...options,
     url,
@@ -73,11 +85,26 @@ export function readSettings(given: string | undefined, options: CuecardOptions)
     traceContent:
       options.traceContent ??
       /^(true|span_only|span_and_event)$/i.test(process.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT ?? ''),
+    worker: readWorkerLimits(options.worker),
     prices: options.prices ?? readPrices(env('PRICES')),
     webhook: options.webhook ?? (hookUrl ? { url: hookUrl, secret: env('WEBHOOK_SECRET') ?? '' } : undefined),
     folder: options.serverless ? undefined : folderFor(String(url), key, options.cacheDir ?? env('CACHE_DIR')),
     onError: guarded(options.onError ?? warnOncePerMinute()),
   };
+}
+
+function readWorkerLimits(given: Partial<WorkerLimits> = {}): WorkerLimits {
+  const { concurrency = 4, leaseMs = 15_000, dailyCalls = Number(process.env.CUECARD_DAILY_CALLS || 10_000) } = given;
+  const ranges = [
+    ['`worker.concurrency`', concurrency, 1, 256],
+    ['`worker.leaseMs`', leaseMs, 100, 3_600_000],
+    ['`worker.dailyCalls` (CUECARD_DAILY_CALLS)', dailyCalls, 0, 1_000_000_000],
+  ] as const;
+  for (const [name, value, least, most] of ranges) {
+    if (Number.isInteger(value) && value >= least && value <= most) continue;
+    throw new InputError(`${name} must be a whole number from ${least} to ${most}, not ${value}.`);
+  }
+  return { concurrency, leaseMs, dailyCalls };
 }
 
 function readPrices(json: string | undefined): Prices | undefined {

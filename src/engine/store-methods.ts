@@ -5,6 +5,7 @@ import { servedVersion } from '../catalog/index.js';
 import { createMethods, mapOperations, type StoreHandlers } from '../contract/index.js';
 import { messageOf, StoreError } from '../core/index.js';
 import { checkName, type PromptVersion, pinPartials, toPromptContent } from '../prompt/index.js';
+import { capturedQueues, withCapturedComment } from './captured-comments.js';
 import type { Cuecard, CuecardStoreMethods } from './cuecard.js';
 import { FLUSH_MS } from './lifecycle.js';
 import { STORE_WAIT_MS } from './live-catalog.js';
@@ -46,11 +47,13 @@ export function createStoreMethods(
   // The few operations that need more than the table's `readsRuns` and `changesCatalog` say.
   const handlers: StoreHandlers = {
     ...store.handlers,
+    queues: capturedQueues(store.handlers.queues, capture),
     evals: capturedEvals(evals, capture),
     runs: {
       ...runs,
       async write({ batch }) {
-        const result = await runs.write({ batch: { ...batch, runs: batch.runs.map(capture.run) } });
+        const feedback = batch.feedback.map((score) => withCapturedComment(score, capture));
+        const result = await runs.write({ batch: { runs: batch.runs.map(capture.run), feedback } });
         maintenance.schedule();
         await finishWrites?.();
         return result;

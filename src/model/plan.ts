@@ -47,8 +47,7 @@ const NOTHING: ReadonlySet<string> = new Set();
 export function planRequest(request: ModelRequest, { capabilities, source, refused = NOTHING }: PlanTarget): Plan {
   const { messages, stable } = capabilities.alternates ? alternateTurns(request) : request;
   const asked = refused.size > 0 ? withoutRefused(request, refused) : request.settings;
-  const sendsReasoning =
-    !refused.has('reasoning') && request.settings.providerOptions?.[capabilities.optionsKey]?.sendReasoning !== false;
+  const sendsReasoning = !refused.has('reasoning');
   const reasons = (message: Message): boolean =>
     sendsReasoning && hasReasoning(message, source, request.originals?.get(message));
   const toolLoop =

@@ -3,6 +3,9 @@ import { redactRun } from './redact-run.js';
 import { RowRedaction } from './redaction.js';
 import type { RunRecord } from './schemas.js';
 
+/** The most that is kept of feedback's comment, in characters. */
+export const MAX_COMMENT = 4_000;
+
 export interface CaptureOptions {
   /** `metrics` stores no input, variables, output or error text. Default `full`, or CUECARD_CAPTURE. */
   capture?: 'full' | 'metrics';

@@ -190,6 +190,8 @@ export const FeedbackRecord = z.object({
   createdAt: number,
   /** Set outside production. The score then counts only for a run of this environment. */
   environment: text.optional(),
+  /** Why, in a user's or a scorer's words. */
+  comment: text.optional(),
 });
 /** One score for one run, from 0 to 1; higher is better. A later one for the same run and metric replaces it. */
 export type FeedbackRecord = z.infer<typeof FeedbackRecord>;

@@ -23,12 +23,15 @@ const ROLES = {
     POST /api/runs/review, GET /api/stats, GET /api/stats/series, POST /api/stats/health, GET /api/rollouts,
     GET /api/rollouts/status, GET /api/processes, GET /api/evals, GET /api/evals/get, GET /api/evals/rows,
     POST /api/evals/run, POST /api/evals/run/stream, POST /api/evals/rows, POST /api/evals, POST /api/evals/answers,
-    POST /api/evals/answers/find, POST /api/evals/answers/drop, POST /api/import, GET /api/export`,
+    POST /api/evals/answers/find, POST /api/evals/answers/drop, POST /api/import, GET /api/export,
+    GET /api/scorers, GET /api/scorers/get, POST /api/scorers/request-reviews, GET /api/queues/pending,
+    POST /api/queues/claim, POST /api/queues/renew, POST /api/queues/finish, POST /api/queues/release,
+    POST /api/queues/report`,
   admin: `POST /api/prompts/activate, POST /api/prompts/deactivate, POST /api/releases/rollback,
     POST /api/release-requests/approve, POST /api/release-requests/decline, POST /api/agents/save,
     POST /api/agents/remove, POST /api/runs/prune, POST /api/runs/erase, POST /api/rollouts/start,
     POST /api/rollouts/share, POST /api/rollouts/stop, GET /api/keys, POST /api/keys, POST /api/keys/revoke,
-    POST /api/evals/remove, POST /api/restore`,
+    POST /api/scorers/save, POST /api/scorers/remove, POST /api/evals/remove, POST /api/restore`,
 };
 
 const leastRole = (route: string) =>

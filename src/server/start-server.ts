@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { destination, type Logger, pino } from 'pino';
+import { within } from '../async/index.js';
 import { InputError } from '../core/index.js';
 import { type Cuecard, openCuecard } from '../engine/index.js';
 import { ensureFirstKey, signInPath } from './access/index.js';
@@ -23,7 +24,7 @@ export interface RunningServer {
 }
 
 /**
- * Serves the API, the gateway and the console. It handles no signal: call `close` on SIGTERM.
+ * Serves the API, the gateway and the console, and scores runs. It handles no signal: call `close` on SIGTERM.
  *
  * @example
  * const server = await startServer({ url: 'cuecard.db', port: 8080 });
@@ -64,13 +65,16 @@ async function serve(cuecard: Cuecard, settings: ServerSettings, log: Logger): P
       throw error;
     });
   const leave = stayListed(cuecard);
+  const working = cuecard
+    .work({ forever: true, signal: closing.signal })
+    .catch((error) => log.error({ error: forLog(error) }, 'the worker stopped'));
   log.info({ url: listener.url, store: cuecard.store.kind }, 'listening');
 
   let closed: Promise<void> | undefined;
   async function close(): Promise<void> {
     closing.abort();
     await listener.close(limits.shutdownMs);
-    await leave();
+    await Promise.all([leave(), within(limits.shutdownMs, working)]);
     await (settings.cuecard ? cuecard.flush() : cuecard.close());
     log.info('closed');
   }

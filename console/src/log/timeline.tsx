@@ -76,6 +76,10 @@ function describe({ action, version, previous, label = 'production' }: LogEntry)
       return [`saved an agent${label ? ` for “${label}”` : ''}`, 'neutral'];
     case 'remove-agent':
       return [`removed an agent${label ? ` from “${label}”` : ''}`, 'warn'];
+    case 'save-scorer':
+      return ['saved a scorer', 'neutral'];
+    case 'remove-scorer':
+      return ['removed a scorer', 'warn'];
     case 'request-release':
       return [`asked to release version ${version}`, 'accent'];
     case 'decline-release':

@@ -5,6 +5,7 @@ import { agents, prompts } from './prompts.js';
 import { rollouts, runs } from './runs.js';
 import { SERVER_OPERATIONS } from './server.js';
 import { archive, keys, processes } from './store-admin.js';
+import { queues, scorers } from './work.js';
 
 export { SERVER_OPERATIONS };
 
@@ -20,6 +21,10 @@ export type StoreOperations = {
   rollouts: typeof rollouts;
   /** The results of `evaluate`, and the answers that unfinished evals have paid for. */
   evals: typeof evals;
+  /** Judges and functions that score a sample of live runs. A score is feedback under the scorer's name. */
+  scorers: typeof scorers;
+  /** How workers take jobs from the store and hand in their results. `work` is the way to use it. */
+  queues: typeof queues;
   /** The keys that open a server on this store. */
   keys: typeof keys;
   /** A whole store as JSON Lines, which any other store restores exactly. Keys are never part of it. */
@@ -34,6 +39,8 @@ export const STORE_OPERATIONS: StoreOperations = {
   runs,
   rollouts,
   evals,
+  scorers,
+  queues,
   keys,
   archive,
   processes,

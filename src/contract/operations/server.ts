@@ -36,7 +36,7 @@ export const SERVER_OPERATIONS = {
     route: 'POST /feedback',
     role: 'app',
     summary: 'Score a run, from 0 to 1 for each metric',
-    input: (s) => ({ runId: s.text, metrics: s.metrics }),
+    input: (s) => ({ runId: s.text, metrics: s.metrics, comment: s.text.optional() }),
   },
   runMessages: {
     route: 'GET /runs/messages',

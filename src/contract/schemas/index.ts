@@ -8,3 +8,4 @@ export * from './prompts.js';
 export * from './releases.js';
 export * from './runs.js';
 export * from './server.js';
+export * from './work.js';

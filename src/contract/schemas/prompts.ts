@@ -203,7 +203,7 @@ const logEntry = {
   actor: text,
   action: z.union([
     z.enum(['save', 'promote', 'rollback', 'remove-label', 'activate', 'deactivate']),
-    z.enum(['save-agent', 'remove-agent', 'request-release', 'decline-release']),
+    z.enum(['save-agent', 'remove-agent', 'save-scorer', 'remove-scorer', 'request-release', 'decline-release']),
     z.templateLiteral(['rollout-', text]),
   ]),
   /** The prompt's name. Absent when the entry is about an agent. */

@@ -21,7 +21,7 @@ export const callHandlers = {
     const [target, , options] = toRunArguments(request, context);
     return context.cuecard.explain(target, options);
   },
-  'POST /feedback': ({ runId, metrics }, { cuecard }) => cuecard.feedback(runId, metrics),
+  'POST /feedback': ({ runId, metrics, comment }, { cuecard }) => cuecard.feedback(runId, metrics, { comment }),
   'GET /runs/messages': async ({ id }, { cuecard }) => ({
     messages: await renderAgain(cuecard, await cuecard.runs.get(id)),
   }),

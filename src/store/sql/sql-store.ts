@@ -16,6 +16,7 @@ import { rolloutHandlers } from './rollouts/index.js';
 import { acceptRowIds } from './row-ids.js';
 import { runHandlers } from './runs/index.js';
 import { createUpstreamIds } from './upstream-ids.js';
+import { queueHandlers, recordScore, scorerHandlers } from './work/index.js';
 
 export async function openSqlStore(dialect: Dialect, url: string, options: StoreOptions): Promise<StoreDriver> {
   const db = await openDatabase(dialect, url, options);
@@ -36,6 +37,8 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
       runs: runHandlers(db),
       rollouts: rolloutHandlers(db),
       evals: evalHandlers(db),
+      scorers: scorerHandlers(db),
+      queues: queueHandlers(db, { score: recordScore }),
       keys: keyHandlers(db),
       archive: archiveHandlers(db, url === ':memory:' ? undefined : openReader),
       processes: processHandlers(db),

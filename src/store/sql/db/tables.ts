@@ -1,5 +1,5 @@
 import type { ColumnType, Generated, Selectable } from 'kysely';
-import type { LogAction, PassKind, ReleaseRequest, Role } from '../../../contract/index.js';
+import type { LogAction, PassKind, Queue, ReleaseRequest, Role } from '../../../contract/index.js';
 import type { RunRow } from '../../../record/index.js';
 import type { RolloutState } from '../../../rollout/index.js';
 
@@ -59,6 +59,11 @@ export interface Tables {
     content: string;
   };
   cuecard_eval_answers: { key: string; unit: string | null; kept_at: number; answer: string };
+
+  cuecard_queues: QueueRow;
+  cuecard_jobs: JobRow;
+  /** `day` counts UTC days since the epoch. */
+  cuecard_job_totals: { day: number; queue_id: string; signal: string; total: number };
 
   cuecard_upstream_ids: { id: string; key_id: string; turns: string; expires_at: number };
 
@@ -194,6 +199,26 @@ export interface FeedbackRow {
   early: number;
   /** The only environment whose runs it may score. Null for any. */
   environment: string | null;
+  comment: string | null;
+  /** The judge that gave it, if one did. */
+  scorer: string | null;
+}
+
+export interface QueueRow extends Pick<Queue, 'id' | 'kind' | 'name' | 'sample' | 'outages' | 'problem'> {
+  prompt_name: string;
+  settings: string;
+  paused_until: number;
+}
+
+export interface JobRow {
+  run_id: string;
+  queue_id: string;
+  rollout_id: string | null;
+  /** While a worker holds it, when its lease ends. */
+  due_at: number;
+  attempts: number;
+  /** Random for each claim, and 0 while no worker holds it. */
+  lease: number;
 }
 
 export interface SetupRow {
@@ -267,6 +292,8 @@ export interface RolloutTable {
   /** The latest time that was believed, and a leap beyond it that is not confirmed. */
   checked_at: number | null;
   leap_at: number | null;
+  /** Set while a decision waits for scores: the newest run whose score it needs. */
+  last_awaited_run: string | null;
 }
 
 export interface UnitRow {

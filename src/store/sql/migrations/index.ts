@@ -12,6 +12,7 @@ import { rolloutEvidence } from './0011-rollout-evidence.js';
 import { callers } from './0012-callers.js';
 import { identity } from './0013-identity.js';
 import { conversations } from './0014-conversations.js';
+import { work } from './0015-work.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -30,4 +31,5 @@ export const MIGRATIONS: readonly Migration[] = [
   callers,
   identity,
   conversations,
+  work,
 ];

@@ -73,6 +73,7 @@ function deleteRuns(db: Database, filter: RunFilter): Promise<number> {
     const kept = filter.unit === undefined ? await keepStubs(tx, ids) : undefined;
     const gone = ids.filter((id) => !kept?.has(id));
     if (gone.length > 0) await tx.deleteFrom('cuecard_feedback').where('run_id', 'in', gone).execute();
+    await tx.deleteFrom('cuecard_jobs').where('run_id', 'in', ids).execute();
     const deleted = await tx
       .deleteFrom('observability_events')
       .where('event_id', 'in', ids)

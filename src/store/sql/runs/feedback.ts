@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { InputError } from '../../../core/index.js';
 import type { FeedbackRecord, PreparedRun, RunRow } from '../../../record/index.js';
-import { checkTime, isRunId, storableName } from '../../../record/index.js';
+import { checkTime, isRunId, MAX_COMMENT, storableName, storableText } from '../../../record/index.js';
 import { isMetricName } from '../../../rollout/index.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
 import type { FeedbackRow } from '../db/tables.js';
@@ -32,7 +32,14 @@ export interface MatchedFeedback {
 }
 
 /** Throws when the record cannot be feedback. */
-export function prepareFeedback({ runId, metric, value, createdAt, environment }: FeedbackRecord): FeedbackRow {
+export function prepareFeedback({
+  runId,
+  metric,
+  value,
+  createdAt,
+  environment,
+  comment,
+}: FeedbackRecord): FeedbackRow {
   if (!isRunId(runId)) throw new InputError("Feedback needs a run's id, as `run.id` gives it.");
   if (!isMetricName(metric)) throw new InputError('A feedback metric needs a name of 1 to 64 printable characters.');
   if (typeof value !== 'number' || !(value >= 0 && value <= 1)) {
@@ -45,12 +52,14 @@ export function prepareFeedback({ runId, metric, value, createdAt, environment }
     created_at: Math.floor(checkTime(createdAt)),
     early: 1,
     environment: environment ? storableName(String(environment)) : null,
+    comment: comment ? storableText(String(comment), MAX_COMMENT) : null,
+    scorer: null,
   };
 }
 
 const upsertFeedback = bulkInsert('cuecard_feedback', {
   onConflict: ['run_id', 'metric'],
-  replace: ['value', 'created_at', 'early', 'environment'],
+  replace: ['value', 'created_at', 'early', 'environment', 'comment', 'scorer'],
 });
 
 /**
@@ -77,7 +86,8 @@ export async function saveFeedback(
 
   const changed = new Map<string, FeedbackRow>();
   const matched: MatchedFeedback[] = [];
-  for (const { run_id, metric, value, created_at, environment } of arrived) {
+  for (const row of arrived) {
+    const { run_id, metric, value, created_at, environment } = row;
     const run = runs.get(run_id);
     const known = changed.get(run_id + metric) ?? stored.get(run_id + metric);
     // Feedback from an environment scores only that environment's runs, and never displaces what may be production's.
@@ -85,7 +95,7 @@ export async function saveFeedback(
     const old = known?.early && known.environment !== null && known.environment !== environment ? undefined : known;
     if (old && old.created_at > created_at) continue;
     if (run) matched.push({ run, metric, value, before: old && !old.early ? old.value : null, at: created_at });
-    changed.set(run_id + metric, { run_id, metric, value, created_at, early: run ? 0 : 1, environment });
+    changed.set(run_id + metric, { ...row, early: run ? 0 : 1 });
   }
   await upsertFeedback(tx, [...changed.values()]);
   return matched;

@@ -7,10 +7,13 @@ import { writeBatch } from './write-batch.js';
 
 export { type RecordedCaller, readCallers, type UnknownCalls } from './callers.js';
 export { recountPieces } from './conversations.js';
-export { listRuns, recentVariableNames } from './read-runs.js';
+export { prepareFeedback } from './feedback.js';
+export { findRunIds } from './find-runs.js';
+export { listRuns, readRuns, recentVariableNames } from './read-runs.js';
 export { readStats } from './read-stats.js';
 export { readArrivals, readTallies, recountUnits, settleUnits } from './rollout-units.js';
 export { lockTotals } from './totals.js';
+export { addFeedback } from './write-batch.js';
 
 export function runHandlers(db: Database): StoreHandlers['runs'] {
   return {

@@ -64,7 +64,7 @@ export async function recentVariableNames(tx: Queries, name: string, until?: num
   return [...first].filter((variable) => others.every((sent) => sent.has(variable)));
 }
 
-async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promise<StoredRun[]> {
+export async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promise<StoredRun[]> {
   if (ids.length === 0) return [];
   const rows = await tx
     .selectFrom('observability_events')

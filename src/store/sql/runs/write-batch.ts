@@ -3,8 +3,9 @@ import { messageOf } from '../../../core/index.js';
 import { remember } from '../../../data/index.js';
 import { type PreparedRun, prepareRun } from '../../../record/index.js';
 import type { Database } from '../db/database.js';
-import { bulkInsert } from '../db/queries.js';
-import type { GroupRow, SetupRow } from '../db/tables.js';
+import { bulkInsert, type Queries } from '../db/queries.js';
+import type { FeedbackRow, GroupRow, SetupRow } from '../db/tables.js';
+import { addJobs } from './add-jobs.js';
 import { saveCallers } from './callers.js';
 import { savePieces, splitConversations } from './conversations.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
@@ -51,25 +52,31 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
     await addSetups(tx, setupsOf(newRuns));
     await savePieces(tx, newRows, pieces);
     await saveCallers(tx, newRuns);
-    const matched = await saveFeedback(tx, feedback, newRuns);
-    const totals: TotalChanges = new Map();
-    for (const run of newRuns) countRun(totals, run);
-    for (const { run, metric, before, value } of matched) {
-      countScore(totals, run, { signal: `feedback:${metric}`, before, value });
-    }
-    await saveTotals(tx, totals);
-    const isEvidence = await evidenceFilter(
-      tx,
-      newRuns,
-      matched.map(({ run }) => run),
-    );
-    await creditUnits(
-      tx,
-      newRuns.filter(({ row }) => isEvidence(row)),
-      matched.filter(({ run }) => isEvidence(run)),
-    );
+    await addJobs(tx, newRuns);
+    await addFeedback(tx, feedback, newRuns);
   });
   return { rejected };
+}
+
+/** Stores feedback, and counts it in statistics and rollouts, with the runs that were just inserted. Needs the totals lock. */
+export async function addFeedback(tx: Queries, feedback: FeedbackRow[], newRuns: PreparedRun[] = []): Promise<void> {
+  const matched = await saveFeedback(tx, feedback, newRuns);
+  const totals: TotalChanges = new Map();
+  for (const run of newRuns) countRun(totals, run);
+  for (const { run, metric, before, value } of matched) {
+    countScore(totals, run, { signal: `feedback:${metric}`, before, value });
+  }
+  await saveTotals(tx, totals);
+  const isEvidence = await evidenceFilter(
+    tx,
+    newRuns,
+    matched.map(({ run }) => run),
+  );
+  await creditUnits(
+    tx,
+    newRuns.filter(({ row }) => isEvidence(row)),
+    matched.filter(({ run }) => isEvidence(run)),
+  );
 }
 
 /** Two writers with the same runs then wait for each other in one order only. */

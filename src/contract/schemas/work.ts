@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { flag, interval, jsonObject, number, optionalText, storedText, text } from './common.js';
+import { fields } from './parse.js';
+import { StoredRun } from './runs.js';
+
+export const fraction = z.number('must be a fraction above 0 and at most 1, such as 0.1 for 10%').gt(0).max(1);
+
+/** One kind of work on a sample of one prompt's live runs. */
+export const Queue = z.object({
+  id: text,
+  kind: z.enum(['score']),
+  prompt: text,
+  name: text,
+  /** The fraction of runs that get a job. */
+  sample: number,
+  /** What a worker of this kind needs to know. */
+  settings: jsonObject,
+  /** How often in a row its provider has been found down. */
+  outages: number,
+  /** No job is handed out before this time. */
+  pausedUntil: number,
+  /** Why a worker last left its jobs undone. */
+  problem: text.nullable(),
+});
+
+/** A run that one worker holds. `attempts` includes this one, and leaves out those lost to an outage of all calls. */
+export const Job = z.object({ run: StoredRun, lease: number, attempts: number });
+
+export const ClaimedJobs = z.object({
+  jobs: z.array(Job),
+  /** With no jobs: whether to ask again soon, as when other workers hold them all. */
+  askAgain: flag,
+});
+
+export const heldJob = { queue: storedText, runId: storedText, lease: z.int().min(1) };
+
+/** A score, and the judge that gave it if a judge did. */
+const jobScore = fields({ value: number.min(0).max(1), comment: text.optional(), judge: optionalText });
+
+/** How a job ended. Each kind of work has a field for its result. */
+export const JobResult = fields({
+  outcome: z.enum(['done', 'skipped', 'failed']),
+  /** A code, and never text of the run, since it is counted and outlives the run. */
+  reason: text.regex(/^\w{1,64}$/).optional(),
+  /** US dollars. Null when a model was called whose price is not known. */
+  cost: number.min(0).nullish(),
+  /** The calls that its claim counted, and that it did not need. */
+  unusedCalls: z.int().min(0).optional(),
+  score: jobScore.optional(),
+});
+
+const countsByReason = z.record(text, number);
+
+export const QueueProgress = z.object({
+  waiting: number,
+  done: number,
+  skipped: countsByReason,
+  failed: countsByReason,
+  /** Model calls in all, and in the present UTC day. */
+  calls: number,
+  callsToday: number,
+  /** US dollars, without the `unpriced` jobs, whose model has no known price. */
+  cost: number,
+  unpriced: number,
+  /** Why the waiting runs are not being done, if a worker has said so. */
+  problem: text.nullable(),
+});
+
+/** Balanced accuracy: the mean of how well approved runs are passed and corrected ones are failed. Chance is 0.5. */
+export const Agreement = z.object({
+  approved: number,
+  corrected: number,
+  estimate: number.nullable(),
+  ...interval,
+  betterThanChance: flag,
+});
+
+export const StoredScorer = QueueProgress.extend({
+  name: text,
+  prompt: text,
+  sample: number,
+  /** The pinned judge, such as `judges/polite@2`. Null for a function. */
+  judge: text.nullable(),
+  model: text.nullable(),
+  /** With reviewers, on runs that were picked at random. Null for a function. */
+  agreement: Agreement.nullable(),
+});
