@@ -86,7 +86,9 @@ function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
   const { metric, alpha, control, version, growth } = test;
   const { sign, varianceFloor, optional } = describeMetric(metric, plan.costReference);
   const isFeedback = !isSignal(metric);
-  const kind = isFeedback ? kindOf(data.all, metric, test) : 'scores';
+  const isScored = plan.scorers?.includes(metric);
+  const settled = isScored ? data.all : data.settled;
+  const kind = isFeedback && !isScored ? kindOf(data.all, metric, test) : 'scores';
   const rate = (arm: number): number => (isFeedback ? responseRate(data.all, metric, arm) : 1);
   const scale = kind === 'scores' ? 1 : Math.min(1, rate(control) / COMMON_RATE);
   const tolerance = (test.tolerance ?? 0) * scale;
@@ -104,15 +106,15 @@ function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
   if (optional && test.tolerance !== undefined && all.units === 0) return { ...open, verdict: 'unknown' };
 
   if (isFeedback) {
-    const response = contrast(responseStrata(data.settled, metric, test), alpha, varianceFloor);
+    const response = contrast(responseStrata(settled, metric, test), alpha, varianceFloor);
     if (kind === 'scores' && Math.abs(response.estimate) > response.radius) return { ...open, uneven: true };
     const isRare = Math.max(rate(control), rate(version)) < RARE_FEEDBACK;
     if (test.optional && isRare && response.units * growth >= RETURNING.units) open.verdict = 'unknown';
-    open.windowNeeded = windowNeeded(data.settled, metric);
+    open.windowNeeded = windowNeeded(settled, metric);
     if (open.windowNeeded !== undefined) return open;
   }
 
-  const firm = isFeedback ? measure(data.settled) : all;
+  const firm = isFeedback ? measure(settled) : all;
   const gain = sign * firm.estimate;
   const shown = (verdict: Verdict): Finding => ({ ...open, ...described(firm), verdict });
   if (test.tolerance !== undefined) return gain - firm.radius > -tolerance ? shown('safe') : open;

@@ -27,13 +27,22 @@ export function decide(plan: RolloutPlan, aggregates: RolloutAggregates, now: nu
   const arms = reportArms(plan, aggregates);
   return {
     ...ruling,
-    reason: describeRuling(plan, ruling, { arms, shadow: aggregates.shadow }),
+    reason: describeRuling(plan, ruling, { arms, ...aggregates }),
     evidence: { at: now, aggregates, arms },
   };
 }
 
-/** The rules, of which the first that matches wins. */
+/** Only harm is acted on while scores are due, so that a slow worker or an outage delays a verdict and does not change it. */
 export function applyRules(plan: RolloutPlan, aggregates: RolloutAggregates, now: number): Ruling {
+  const ruling = firstMatchingRule(plan, aggregates, now);
+  const { state, recommended, harmful, alarm } = ruling;
+  const concludes = recommended === 'promote' || ['promoted', 'no-difference', 'inconclusive'].includes(state);
+  if (!concludes || !aggregates.scores?.due) return ruling;
+  if (now >= deadlineOf(plan)) return { action: 'end', state: 'inconclusive', harmful, alarm };
+  return { action: 'continue', state: 'running', awaitsScores: true, harmful, alarm };
+}
+
+function firstMatchingRule(plan: RolloutPlan, aggregates: RolloutAggregates, now: number): Ruling {
   const arms = runningChallengers(plan, aggregates).map((version) => assess(plan, aggregates, version));
   const harmful = arms.filter(isHarmful).map(({ version }) => version);
   const alarm = aggregates.alarm || hasSampleRatioMismatch(plan, aggregates);
@@ -48,11 +57,12 @@ export function applyRules(plan: RolloutPlan, aggregates: RolloutAggregates, now
     return { action: 'end', state: 'stopped', harmful, alarm };
 
   const winners = alarm ? [] : arms.filter(isPromotable);
+  const unproven = aggregates.scores?.unprovenJudges ?? [];
   const promoted =
-    plan.auto.promote && !(aggregates.shadow && isMostlySkipped(aggregates.shadow))
+    plan.auto.promote && !unproven.includes(plan.metric) && !(aggregates.shadow && isMostlySkipped(aggregates.shadow))
       ? bestOf(
           plan,
-          winners.filter((arm) => !plan.needsFeedback || hasSafeFeedback(arm)),
+          winners.filter((arm) => !plan.needsFeedback || hasSafeFeedback(arm, unproven)),
         )
       : undefined;
   if (promoted !== undefined) return { action: 'end', state: 'promoted', version: promoted, harmful, alarm };
@@ -89,8 +99,10 @@ export function isDecided(arms: readonly Assessment[]): boolean {
   return arms.some((arm) => isHarmful(arm) || isPromotable(arm)) || arms.every(isSame);
 }
 
-function hasSafeFeedback({ guardrails }: Assessment): boolean {
-  return guardrails.some(({ metric, verdict }) => !isSignal(metric) && verdict === 'safe');
+function hasSafeFeedback({ guardrails }: Assessment, unprovenJudges: readonly string[]): boolean {
+  return guardrails.some(
+    ({ metric, verdict }) => !isSignal(metric) && !unprovenJudges.includes(metric) && verdict === 'safe',
+  );
 }
 
 /** Whether a challenger changes only the model, and nearly all of its callers bring their own. */

@@ -131,7 +131,7 @@ export function metricsOf(plan: RolloutPlan): string[] {
 }
 
 function feedbackMetrics(plan: RolloutPlan): string[] {
-  return metricsOf(plan).filter((name) => !isSignal(name));
+  return metricsOf(plan).filter((name) => !isSignal(name) && !plan.scorers?.includes(name));
 }
 
 /** Whether decisions on this plan need `settled` aggregates. */

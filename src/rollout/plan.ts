@@ -47,6 +47,7 @@ export function planRollout(options: RolloutOptions, facts: RolloutFacts): Rollo
     guardrails: readGuardrails(guardrails, metric).map((name) => guardrailOn(name, costReference)),
     guardsAllFeedback: options.guardrails === undefined,
     needsFeedback: (metric === 'cost' || metric === 'latency') && !asksToPromote(options.auto),
+    ...(facts.scorers?.length ? { scorers: facts.scorers } : {}),
     hashes: facts.hashes ?? {},
     modelChanges: facts.modelChanges ?? {},
     costReference,

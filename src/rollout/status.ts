@@ -83,6 +83,14 @@ function outlookOf(record: RolloutRecord, decision: Decision, now: number): Outl
   const versions = runningChallengers(plan, aggregates);
   const arms = versions.map((version) => assess(plan, aggregates, version));
   const findings = arms.flatMap(({ primary, guardrails }) => [primary, ...guardrails]);
+  const { due = 0, problem: delay } = aggregates.scores ?? {};
+  const lacksScores = findings.some(
+    ({ metric, difference }) => plan.scorers?.includes(metric) && difference.units === 0,
+  );
+  if (due > 0 && (decision.awaitsScores || delay || lacksScores)) {
+    const why = delay ?? '`cuecard serve`, `cuecard work` or `work()` gives them.';
+    return waitFor('worker', `It is waiting for ${count(due, 'score')}. ${why}`, decision.awaitsScores ? 0 : null);
+  }
   const late = findings.find(({ windowNeeded, verdict }) => windowNeeded !== undefined && verdict === 'open');
   if (late) return waitFor('person', describeLateness(late, plan.feedbackWindow));
   if (arms.every(({ ownModels }) => !ownModels))

@@ -67,6 +67,8 @@ export interface RolloutPlan {
   guardsAllFeedback?: boolean;
   /** Whether a promotion is only recommended unless some feedback is shown safe. */
   needsFeedback?: boolean;
+  /** The feedback that scorers give. It has no window, and a run with no score says nothing. */
+  scorers?: string[];
   /** The text that the evidence is about, by version. A plan from before these were kept gets them at its next check. */
   hashes?: Record<number, string>;
   modelChanges?: Record<number, string>;
@@ -124,6 +126,17 @@ export interface RolloutAggregates extends Tally {
   /** Whether the sample ratio alarm has ever gone off. */
   alarm: boolean;
   shadow?: ShadowProgress;
+  scores?: ScoreStatus;
+}
+
+/** Where the scorers that give a rollout's metrics stand. */
+export interface ScoreStatus {
+  /** How many scores a decision has to wait for. */
+  due: number;
+  /** Why they are not coming, if a worker has said so. */
+  problem?: string;
+  /** The scorers whose judge has not been shown to agree with reviewers more than chance would. */
+  unprovenJudges: string[];
 }
 
 /** What has become of the calls that a shadow mirrored. */
@@ -200,6 +213,8 @@ export type Ruling = {
   alarm: boolean;
   /** What would have been done, had the plan allowed it. */
   recommended?: 'promote' | 'roll-back';
+  /** The data so far would end it, but scores are due. */
+  awaitsScores?: boolean;
 } & (
   | { action: 'continue' | 'drop'; state: 'running'; version?: number }
   | { action: 'end'; state: 'promoted'; version: number }

@@ -1,18 +1,28 @@
 import { count, whole } from '../data/index.js';
 import { isMostlySkipped } from './assess-pairs.js';
 import { describeMetric, isSignal, SIGNAL_NAMES } from './metrics.js';
-import type { ArmReport, MetricReport, RolloutPlan, Ruling, ShadowProgress, Verdict } from './types.js';
+import type {
+  ArmReport,
+  MetricReport,
+  RolloutAggregates,
+  RolloutPlan,
+  Ruling,
+  ShadowProgress,
+  Verdict,
+} from './types.js';
 
 const ALARM =
   'The split of units does not match the share, so some runs are probably not being recorded. Nothing will be promoted: find the cause, stop this rollout and start a new one.';
 
 export const OWN_MODEL_ADVICE = "Remove `model` from the agent or the call, so that the prompt's is used.";
 
+type Progress = Pick<RolloutAggregates, 'shadow' | 'scores'>;
+
 /** A ruling in plain words. */
 export function describeRuling(
   plan: RolloutPlan,
   ruling: Ruling,
-  { arms, shadow }: { arms: readonly ArmReport[]; shadow?: ShadowProgress },
+  { arms, shadow, scores }: { arms: readonly ArmReport[] } & Progress,
 ): string {
   const challengers = arms.filter(({ role, dropped }) => role === 'challenger' && !dropped);
   const stays = `Version ${plan.control} stays live.`;
@@ -27,7 +37,9 @@ export function describeRuling(
     return `Stopped: the challenger changes only the model, and its callers name their own, which wins. ${OWN_MODEL_ADVICE}`;
   } else if (ruling.action === 'drop') sentences.unshift(`Dropped ${versions(ruling.harmful)}; the others go on.`);
   else if (ruling.recommended === 'promote') {
-    sentences.push(`${whyNotPromoted(plan, shadow)}: promote version ${ruling.version} when you are ready.`);
+    sentences.push(
+      `${whyNotPromoted(plan, { shadow, scores })}: promote version ${ruling.version} when you are ready.`,
+    );
   } else if (ruling.recommended === 'roll-back') {
     const aim = shadow ? 'end its calls' : `take ${versions(ruling.harmful)} out of traffic`;
     sentences.push(`Automatic rollback is off: stop the rollout to ${aim}.`);
@@ -40,9 +52,13 @@ export function describeRuling(
   return sentences.join(' ');
 }
 
-function whyNotPromoted({ auto }: RolloutPlan, shadow: ShadowProgress | undefined): string {
+function whyNotPromoted({ auto, metric, needsFeedback }: RolloutPlan, { shadow, scores }: Progress): string {
   if (!auto.promote) return 'Automatic promotion is off';
   if (shadow && isMostlySkipped(shadow)) return 'Most calls were skipped, so it is not promoted by itself';
+  const judged = scores?.unprovenJudges.find((name) => name === metric || needsFeedback);
+  if (judged) {
+    return `The judge of "${judged}" is not yet shown to agree with reviewers better than chance (see \`cuecard scorers\`), so it is not promoted by itself`;
+  }
   return `No ${shadow ? 'scorer' : 'feedback'} shows that its answers are as good, so it is not promoted by itself`;
 }
 

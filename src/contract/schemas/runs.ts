@@ -34,13 +34,15 @@ const createdAt = number.refine((at) => at < Date.now() + CLOCK_SLACK_MS, "is in
 
 /** What a server checks of a record that it is sent. The store checks the rest, column by column. */
 export const postedRun = RunRecord.pick({ repairs: true, content: true }).extend({ createdAt, usage: z.object({}) });
-export const postedFeedback = z.object({ createdAt });
+export const postedFeedback = z.object({ createdAt, comment: text.optional() });
 
 const reviewState = z.enum(['pending', 'approved', 'corrected']);
 
 export const StoredRun = RunRecord.extend({
   /** Each metric's latest value. */
   feedback: z.record(text, number),
+  /** What came with those values: a user's comment, or a scorer's reason. */
+  comments: z.record(text, text),
   /** Null when the run is neither waiting for a review nor has had one. */
   review: z
     .object({

@@ -7,6 +7,7 @@ import { readEntries } from '../catalog/entries.js';
 import { closeFulfilledRequests, moveLabels } from '../catalog/labels.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
+import { markAwaitedRuns } from './due-scores.js';
 import { refreshRollout } from './refresh.js';
 import {
   closeRollout,
@@ -34,7 +35,9 @@ export async function applyDecisions(db: Database, names?: readonly string[]): P
   for (const found of running.filter(({ name }) => wanted?.has(name) ?? true)) {
     const { row, now } = await refreshRollout(db, found);
     const { plan, aggregates } = await toRollout(db.queries, row);
-    const { action, alarm, evidence } = decide(plan, aggregates, now);
+    const outlook = decide(plan, aggregates, now);
+    const { action, alarm, evidence } = outlook;
+    await markAwaitedRuns(db.queries, row, outlook);
     await extendHistory(db.queries, row, evidence);
     const promptChanged = (await revisionOf(db.queries, row.name)) !== row.checked_revision;
     if (action === 'continue' && alarm === aggregates.alarm && !promptChanged) continue;

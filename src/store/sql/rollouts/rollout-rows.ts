@@ -16,10 +16,11 @@ import type { Author } from '../db/author.js';
 import type { Queries } from '../db/queries.js';
 import type { RolloutTable } from '../db/tables.js';
 import { readTallies } from '../runs/index.js';
+import { readScoreStatus } from './due-scores.js';
 
 export const ROLLOUT_COLUMNS = [
   ...(['position', 'id', 'name', 'state', 'plan', 'epochs', 'alarm', 'checked_revision', 'charted'] as const),
-  ...(['ended_at', 'reason', 'winner', 'evidence', 'checked_at', 'leap_at'] as const),
+  ...(['ended_at', 'reason', 'winner', 'evidence', 'checked_at', 'leap_at', 'last_awaited_run'] as const),
 ];
 
 export type RolloutRow = Pick<Selectable<RolloutTable>, (typeof ROLLOUT_COLUMNS)[number]>;
@@ -36,8 +37,11 @@ export async function toRollout(queries: Queries, row: RolloutRow): Promise<Roll
   const epochs = JSON.parse(row.epochs);
   let aggregates: RolloutAggregates;
   if (row.evidence === null) {
+    // In this order, a score that is stored between the two reads is counted or awaited, and never missed.
+    const scores = await readScoreStatus(queries, row, plan);
     const { all, settled } = await readTallies(queries, id);
     aggregates = { epochs, ...all, ...(waitsForFeedback(plan) && { settled }), alarm: Boolean(row.alarm) };
+    if (scores) aggregates.scores = scores;
   } else aggregates = JSON.parse(row.evidence);
   return { id, name, state, plan, aggregates, split: epochs.at(-1), endedAt: row.ended_at, reason, winner };
 }
@@ -117,7 +121,8 @@ export async function endByHand(
   if (!rollout) return;
   const { id, name, plan, aggregates, split } = rollout;
   const allowed = { ...plan, auto: { promote: true, rollback: true }, needsFeedback: false };
-  const { state, version, reason: finding, evidence } = decide(allowed, aggregates, Date.now());
+  const scores = aggregates.scores && { ...aggregates.scores, unprovenJudges: [] };
+  const { state, version, reason: finding, evidence } = decide(allowed, { ...aggregates, scores }, Date.now());
   const agrees =
     state === 'promoted'
       ? version === released && isAsTried(rollout, entry, version)

@@ -9,6 +9,7 @@ import { requireEntry, requireUsable, setActiveRollout } from '../catalog/entrie
 import { type Author, authorOf } from '../db/author.js';
 import type { Queries } from '../db/queries.js';
 import { listRuns, readStats } from '../runs/index.js';
+import { readScorers } from '../work/index.js';
 import { readModelChanges } from './model-changes.js';
 import { revisionOf } from './rollout-rows.js';
 
@@ -41,13 +42,17 @@ export async function startRollout(
     versions: versions?.map(numberOf),
   };
   const tried = [version ?? [], versions ?? []].flat().map((selector) => requireUsable(entry, selector));
+  const scorers = await readScorers(tx, { prompt: name });
+  const recent = await recentFigures(tx, control);
   const plan = planRollout(
     { ...options, ...challengers },
     {
       control: control.version,
       // An agent in code may bring a schema that the store has not seen, so a metric that was named is accepted.
       hasSchema: (await hasSchema(tx, control)) ?? options.metric !== undefined,
-      ...(await recentFigures(tx, control)),
+      ...recent,
+      feedback: { ...recent.feedback, ...Object.fromEntries(scorers.map((it) => [it.name, it.sample])) },
+      scorers: scorers.map((it) => it.name),
       hashes: Object.fromEntries([control, ...tried].map((it) => [it.version, it.hash])),
       modelChanges: await readModelChanges(tx, control, tried),
       now: Date.now(),

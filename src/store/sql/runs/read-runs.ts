@@ -83,6 +83,9 @@ export async function readRuns(tx: Queries, ids: string[], withContent: boolean)
   return rows.map((row) => ({
     ...toRecord(row, setups.get(row.setup_hash)),
     feedback: Object.fromEntries(feedback.get(row.event_id)?.map(({ metric, value }) => [metric, value]) ?? []),
+    comments: Object.fromEntries(
+      feedback.get(row.event_id)?.flatMap(({ metric, comment }) => (comment ? [[metric, comment]] : [])) ?? [],
+    ),
     review: row.review_state && { state: row.review_state, ...JSON.parse(row.review ?? '{}') },
     altered: readStrings(row.altered),
   }));

@@ -1,4 +1,5 @@
 // A scorer is a queue of the kind `score`, whose results are feedback.
+import { sql } from 'kysely';
 import { PRODUCTION, versionAt } from '../../../catalog/index.js';
 import {
   type CheckedInput,
@@ -8,11 +9,11 @@ import {
   type StoredScorer,
   type StoreHandlers,
 } from '../../../contract/index.js';
-import { InputError, NotFoundError } from '../../../core/index.js';
+import { ConflictError, InputError, NotFoundError } from '../../../core/index.js';
 import { defined } from '../../../data/index.js';
 import { listModels } from '../../../model/index.js';
 import { formatRef, parseRef } from '../../../prompt/index.js';
-import { isFeedbackName } from '../../../rollout/index.js';
+import { isFeedbackName, metricsOf, type RolloutPlan } from '../../../rollout/index.js';
 import { appendLog } from '../catalog/change-log.js';
 import { promptName, requireEntry, requireUsable } from '../catalog/entries.js';
 import { authorOf } from '../db/author.js';
@@ -21,7 +22,7 @@ import { type Queries, readPage } from '../db/queries.js';
 import { addFeedback, lockTotals, prepareFeedback } from '../runs/index.js';
 import { pickForReview, readAgreement } from './agreement.js';
 import type { RecordResult } from './jobs.js';
-import { readProgress, removeQueue, saveQueue, toQueue } from './queues.js';
+import { queueId, readProgress, readQueue, removeQueue, saveQueue, toQueue } from './queues.js';
 
 type Named = Pick<CheckedInput<'GET /scorers/get'>, 'name' | 'prompt'>;
 
@@ -40,6 +41,7 @@ export function scorerHandlers(db: Database): StoreHandlers['scorers'] {
       db.changeCatalog(async (tx) => {
         await lockTotals(tx);
         const queue = await requireScorer(tx, input);
+        refuseIfInUse(await runningPlan(tx, queue.prompt), queue);
         await removeQueue(tx, queue.id);
         const detail = { scorer: queue.name };
         await appendLog(tx, [{ action: 'remove-scorer', name: queue.prompt, detail }], authorOf(input));
@@ -107,7 +109,17 @@ async function saveScorer(tx: Queries, input: CheckedInput<'POST /scorers/save'>
   const scorer = { kind: 'score', prompt, name, sample, settings } as const;
 
   await lockTotals(tx);
+  const before = await readQueue(tx, queueId(scorer));
+  const plan = await runningPlan(tx, prompt);
+  if (before && judgeOf(before.settings) !== judgeOf(settings)) refuseIfInUse(plan, before);
   await saveQueue(tx, scorer);
+  if (plan && !plan.scorers?.includes(name)) {
+    await tx
+      .updateTable('cuecard_rollouts')
+      .set({ plan: JSON.stringify({ ...plan, scorers: [...(plan.scorers ?? []), name] }) })
+      .where((eb) => eb.and({ name: prompt, state: 'running' }))
+      .execute();
+  }
   const detail = { scorer: name, sample, ...settings };
   await appendLog(tx, [{ action: 'save-scorer', name: prompt, detail }], authorOf(input));
   return describe(tx, await requireScorer(tx, scorer));
@@ -122,4 +134,19 @@ async function pinJudge(tx: Queries, ref: string): Promise<string> {
     throw new NotFoundError('version', `"${entry.name}" has no ${label ?? 'live'} version. ${advice}`);
   }
   return formatRef({ id: entry.name, version: requireUsable(entry, selector).version });
+}
+
+async function runningPlan(tx: Queries, prompt: string): Promise<RolloutPlan | undefined> {
+  const select = tx.selectFrom('cuecard_rollouts').select('plan').where('name', '=', prompt);
+  const row = await select.where('state', '=', sql.lit('running')).executeTakeFirst();
+  return row && JSON.parse(row.plan);
+}
+
+/** A rollout's evidence must all come from one judge, whose agreement with reviewers then vouches for it. */
+function refuseIfInUse(plan: RolloutPlan | undefined, { name, prompt }: Queue): void {
+  if (!plan || !metricsOf(plan).includes(name)) return;
+  throw new ConflictError(
+    `The running rollout of "${prompt}" is measured by the scorer "${name}". Wait for its decision or stop it, then change the scorer.`,
+    { code: 'rollout_running' },
+  );
 }
