@@ -81,7 +81,7 @@ export function endRun(state: RunState, { run, error, latencyMs, cost, review }:
 }
 
 function contentOf(
-  { input, history, usedVariables = {}, attempts, prepared }: RunState,
+  { input, history, usedVariables = {}, attempts, prepared, shadow }: RunState,
   run: Run<unknown> | undefined,
 ): RunContent {
   const content: RunContent = { variables: usedVariables };
@@ -91,7 +91,8 @@ function contentOf(
   if (run?.json !== undefined && !prepared?.gate) content.output = run.text;
   const plain = run?.outcome === 'clean' && attempts.length === 1 && run.toolCalls.length === 0;
   if (attempts.length > 0 && !plain) content.attempts = [...attempts];
-  if (prepared?.setup) content.setup = prepared.setup;
+  if (shadow) content.setup = { ...prepared?.setup, shadow };
+  else if (prepared?.setup) content.setup = prepared.setup;
   return content;
 }
 

@@ -26,6 +26,8 @@ export interface RunState {
   reference?: PromptReference;
   prompt?: UsedPrompt;
   arm: RunRecord['rollout'];
+  /** Set if a shadow may make this call again. */
+  shadow?: RunSetup['shadow'];
   /** The names of the variables sent, used or not. */
   variableNames: string[];
   variableTypes: Caller['variables'];

@@ -67,6 +67,8 @@ export interface RunOptions<C = Context> extends RunLimits {
     (choice: OneModel | undefined, version: PromptVersion, origins: Origins): Model | Promise<Model>;
     /** Names the model that it uses whatever was chosen, so that the safety check knows that the choice does not matter. */
     model?: string;
+    /** What it adds to each request, so that a shadow can do the same, or skip a call with `unrecorded` tools or files. */
+    adds?(): { settings?: ModelSettings; unrecorded?: boolean };
   };
 }
 

@@ -21,6 +21,7 @@ import { renderMessages } from './render.js';
 import { type FallbackPolicy, readTarget, resolveVersion, unsavedVersion } from './resolve.js';
 import type { Run, RunEvent, RunRequest, WaitUntil } from './run.js';
 import { type RunState, startRun } from './run-state.js';
+import { shadowSetupOf } from './shadow-setup.js';
 import { requireToolCode } from './tool.js';
 import { type RunTrace, type TraceContent, tracerFor, UNTRACED } from './tracing.js';
 import { confidenceOf } from './validate.js';
@@ -107,7 +108,11 @@ async function prepare(
   if (!wanted.draft) state.caller = callerOf(state, wanted, runtime);
 
   const defaultUnit = options.continues ?? state.id;
-  const { version, prompt } = resolveVersion(state, wanted, { catalog, fallback: runtime.fallback, defaultUnit });
+  const { resolution, version, prompt } = resolveVersion(state, wanted, {
+    catalog,
+    fallback: runtime.fallback,
+    defaultUnit,
+  });
   const { prepared, rendered } = renderMessages(state, wanted, { version, input });
   if (options.executeTools !== false) requireToolCode(prepared.toolbox, version.id);
 
@@ -131,6 +136,8 @@ async function prepare(
         : forwardResolved(version, wanted.reference),
     signal: options.signal,
   };
+  const limits = limitsFor(state, runtime);
+  if (state.arm && resolution.rollout?.shadow) state.shadow = shadowSetupOf(state, limits);
   return {
     state,
     prepared,
@@ -138,7 +145,7 @@ async function prepare(
     prompt,
     streaming,
     request,
-    limits: limitsFor(state, runtime),
+    limits,
     onError: runtime.onError,
   };
 }

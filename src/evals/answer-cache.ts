@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { UnansweredError } from '../agent/index.js';
+import { type Run, UnansweredError } from '../agent/index.js';
 import type { CuecardError } from '../core/index.js';
 import { remember } from '../data/index.js';
 import { callsAsOutput } from '../datasets/index.js';
@@ -116,13 +116,14 @@ export async function makeCall(
   cuecard: EvalEngine,
   { target, input, options, model }: PreparedCall,
   signal?: AbortSignal,
-): Promise<{ answer: EvalAnswer; error?: ModelError }> {
+): Promise<{ answer: EvalAnswer; error?: ModelError; run?: Run<unknown> }> {
   const startedAt = performance.now();
   try {
     const run = await cuecard.run(target, input, { ...options, signal });
     const result =
       run.toolCalls.length > 0 ? { output: callsAsOutput(run.toolCalls), calledTools: true } : { output: run.json };
-    return { answer: { runId: run.id, ...result, latencyMs: run.latencyMs, cost: run.cost, ...tokensOf(run.usage) } };
+    const { id: runId, latencyMs, cost, usage } = run;
+    return { answer: { runId, ...result, latencyMs, cost, ...tokensOf(usage) }, run };
   } catch (error) {
     const latencyMs = performance.now() - startedAt;
     if (error instanceof ModelError) return { answer: { ...failure(error), latencyMs }, error };

@@ -80,6 +80,15 @@ function describeParts(parts: readonly ComparedPart[]): string {
   return `match${compared && ` on ${compared}`}${skipped && ` (not ${skipped})`}`;
 }
 
+/** Whether a version's answer and another agree on every decisive field, or with none, as a whole. */
+export function answersAgree({ schema, confidenceField }: PreparedVersion, one: unknown, other: unknown): boolean {
+  const { root } = shapesOf(schema ?? TEXT);
+  const decisive = decisiveFields(root, confidenceField);
+  const matches = (output: unknown, expected: unknown): boolean =>
+    differences(output, expected, root, { notation: {}, skips: decisive?.skipsFor(expected) }).length === 0;
+  return matches(one, other) && matches(other, one);
+}
+
 function comparedParts(
   { ref, schema, confidenceField }: PreparedVersion,
   dataset: Data,

@@ -64,7 +64,7 @@ export function replyTooLargeError(model: string, limit: string): ModelError {
   return new ModelError(message, { model, code: 'model_reply_too_large' });
 }
 
-const OUTAGES = new Set([
+export const OUTAGES: ReadonlySet<string> = new Set([
   ...['model_unreachable', 'model_unavailable', 'model_stream_cut', 'model_reply_invalid'],
   ...['model_rate_limited', 'model_quota_exhausted', 'model_timeout'],
 ]);

@@ -16,7 +16,7 @@ export {
   type Models,
   type OneModel,
 } from './create-models.js';
-export { isOutage, ModelError, ModelTimeoutError } from './errors.js';
+export { isOutage, ModelError, ModelTimeoutError, OUTAGES } from './errors.js';
 export { type HostedPromptsOptions, hostedPrompts } from './hosted-prompts.js';
 export { httpSend, type ProviderResponse, readFrames, readText, requestProvider } from './http.js';
 export { isUploadId } from './media.js';

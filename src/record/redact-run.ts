@@ -45,6 +45,7 @@ export function redactRun(record: RunRecord, row: RowRedaction): RunRecord {
   const spans = ungrounded?.filter((span) => isStillIn(output, span));
   if (spans?.length) content.ungrounded = spans;
   if (hiddenSetup) content.setup = mapSetup(hiddenSetup, (value, path) => row.mask(value, path));
+  if (setup?.shadow) content.setup = { ...content.setup, shadow: redactShadow(setup.shadow, row) };
   return {
     ...record,
     content: record.content && content,
@@ -73,6 +74,13 @@ function offerAtEarlierPaths({ content, source }: RunRecord, row: RowRedaction):
   }
   if (source !== 'eval') return;
   for (const [name, path] of SHOWN_TO_JUDGE) offer(own(content?.variables, name) ?? own(content?.input, name), path);
+}
+
+/** A shadow can repeat only a call of which nothing is hidden. */
+function redactShadow(shadow: NonNullable<RunSetup['shadow']>, row: RowRedaction): RunSetup['shadow'] {
+  const { stopSequences, providerOptions } = shadow.settings ?? {};
+  row.hide({ stopSequences, providerOptions }, 'settings');
+  return row.changed ? { skip: 'content_redacted' } : shadow;
 }
 
 /** Without the provider's state, which holds the model's reasoning in a form of its own. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { ResolutionReason } from '../catalog/index.js';
 import type { Message as CoreMessage } from '../core/index.js';
 import type { Repair as GateRepair, Issue, JsonSchema } from '../gate/index.js';
-import type { Usage as ModelUsage } from '../model/index.js';
+import type { ModelSettings, Usage as ModelUsage } from '../model/index.js';
 import type { PromptContent } from '../prompt/index.js';
 import { CONFIDENCE_SOURCES, OUTCOMES, SOURCES, VARIABLE_TYPES } from './column-types.js';
 
@@ -74,6 +74,17 @@ const RunSetup = z.object({
   tools: z.array(z.object({ name: text, description: text.optional(), parameters: z.custom<JsonSchema>() })).optional(),
   /** The prompt itself, when it is not a stored version. */
   draft: z.custom<PromptContent>().optional(),
+  /** While a shadow rollout runs: what the call brought itself, or why it cannot be made again. */
+  shadow: z
+    .object({
+      ownModel: z.boolean(),
+      settings: z.custom<ModelSettings>(),
+      maxReasks: number,
+      prose: z.enum(['confirm', 'accept', 'reject']),
+      skip: text.regex(/^\w{1,64}$/),
+    })
+    .partial()
+    .optional(),
 });
 /**
  * What shaped a run's messages besides its stored version, variables and input. Messages are not stored, since these

@@ -21,3 +21,12 @@ export interface JobRunner {
 
 /** One kind of work. It throws if this process lacks what the queue needs, and the status then shows the message. */
 export type JobKind = (queue: Queue, context: WorkContext) => Promise<JobRunner>;
+
+/** Errors that say nothing of the job, and that a process with other keys or models may not get. */
+export const SET_UP_FAULTS = [
+  'model_unauthorized',
+  'model_not_found',
+  'model_call_invalid',
+  'no_model',
+  'model_simulated',
+];

@@ -4,7 +4,7 @@ import { CuecardError, messageOf } from '../core/index.js';
 import { isOutage, ModelError } from '../model/index.js';
 import { storableText } from '../record/index.js';
 import type { Job, JobResult, Queue, StoreHandlers } from '../store/index.js';
-import type { JobKind, JobRunner, WorkContext } from './job-kind.js';
+import { type JobKind, type JobRunner, SET_UP_FAULTS, type WorkContext } from './job-kind.js';
 
 /** Each loads with its first job, so that a worker with nothing to do stays small. */
 const KINDS: Record<Queue['kind'], () => Promise<JobKind>> = {
@@ -54,8 +54,6 @@ const REFUSED_MS = 60_000;
 const JOB_TIMEOUT_MS = 900_000;
 /** A job that has brought down this many workers or calls, while other jobs went well, is given up. */
 const MAX_ATTEMPTS = 8;
-/** Errors that say nothing of the job, and that a process with other keys or models may not get. */
-const SET_UP_FAULTS = ['model_unauthorized', 'model_not_found', 'model_call_invalid', 'no_model', 'model_simulated'];
 
 /** Does the jobs that are due and that this process can do, and resolves when none is left. */
 export async function work(setup: WorkerSetup, { signal, forever }: WorkOptions & { signal: AbortSignal }) {

@@ -4,7 +4,7 @@ import { type JsonObject, objectOf, objectsOf } from '../../data/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import type { AiSdkModel, Usage } from '../../model/index.js';
 import { type AdapterOptions, checkedText, manage, type RunTag, tagOf } from '../managed.js';
-import { callReader, type SdkCall } from './read-call.js';
+import { addedBy, callReader, type SdkCall } from './read-call.js';
 import { type SdkOutcome, wrappedModel } from './wrapped-model.js';
 
 interface Wrapped {
@@ -35,6 +35,7 @@ export function aiSdkMiddleware(cuecard: Cuecard, target: AnyTarget, defaults: A
     const call = read(params as JsonObject);
     const outcome: SdkOutcome = {};
     const connect: RunOptions['connect'] = (_, __, origins) => wrappedModel(model, { call, origins, outcome });
+    connect.adds = () => addedBy(call);
     return { call, outcome, options: { ...call.options, model, connect } };
   }
 

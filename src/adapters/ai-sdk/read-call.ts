@@ -1,8 +1,8 @@
 import type { RunOptions } from '../../agent/index.js';
 import type { Message } from '../../core/index.js';
-import { asText, boundedCache, type JsonObject, objectOf, objectsOf, remember } from '../../data/index.js';
+import { asText, boundedCache, defined, type JsonObject, objectOf, objectsOf, remember } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
-import { toToolCall } from '../../model/index.js';
+import { type ModelSettings, toToolCall } from '../../model/index.js';
 import { type AdapterOptions, firstRunIn } from '../managed.js';
 
 /** An AI SDK call, as the runner is to see it. */
@@ -17,6 +17,11 @@ export interface SdkCall {
 }
 
 const MAX_SCHEMAS = 64;
+/** The SDK's names for these are ours. */
+const SETTINGS = [
+  ...['temperature', 'topP', 'topK', 'maxOutputTokens', 'stopSequences', 'seed'],
+  ...['presencePenalty', 'frequencyPenalty', 'providerOptions'],
+];
 
 /** Gives a reader that keeps one object for each schema: the SDK makes a new one for each call, and gates go by identity. */
 export function callReader(defaults: AdapterOptions): (params: JsonObject) => SdkCall {
@@ -51,6 +56,13 @@ export function callReader(defaults: AdapterOptions): (params: JsonObject) => Sd
       },
     };
   };
+}
+
+/** The call's own settings, and whether it has tools or files, which its record leaves out. */
+export function addedBy({ params }: SdkCall): { settings: ModelSettings; unrecorded: boolean } {
+  const settings = defined(Object.fromEntries(SETTINGS.map((name) => [name, params[name]])));
+  const parts = objectsOf(params.prompt).flatMap(({ content }) => objectsOf(content));
+  return { settings, unrecorded: objectsOf(params.tools).length > 0 || parts.some(({ type }) => type === 'file') };
 }
 
 /** One of our messages holds one tool result. They are joined again when they are sent. */

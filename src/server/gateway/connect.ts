@@ -26,7 +26,7 @@ const MAX_METADATA_LENGTH = 512;
  * streams it as `raw` frames, in the client's protocol.
  */
 export function connect(models: Models, exchange: Exchange): NonNullable<RunOptions['connect']> {
-  return async (choice, version, origins) => {
+  const adapterFor: NonNullable<RunOptions['connect']> = async (choice, version, origins) => {
     if (choice === undefined) throw missingModel();
     await exchange.owner.checkResources(uploadsIn(origins.messages));
     exchange.version = version;
@@ -48,6 +48,14 @@ export function connect(models: Models, exchange: Exchange): NonNullable<RunOpti
       stream: (request) => adapter.stream(withClientSettings(exchange, request)),
     } satisfies Model;
   };
+  adapterFor.adds = () => {
+    const { api, body } = exchange;
+    return {
+      settings: api.readSettings(body),
+      unrecorded: objectsOf(body.tools).length > 0 || !canTranslate(exchange),
+    };
+  };
+  return adapterFor;
 }
 
 /** Keys that may be the prompt's variables are for us. OpenAI takes only short texts there. */
