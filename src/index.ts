@@ -80,6 +80,9 @@ export {
 export type { RolloutStatus } from './rollout/index.js';
 export type {
   AccessKey,
+  DatasetChange,
+  DatasetRevision,
+  DatasetRow,
   EvalReport,
   EvalRow,
   ExportOptions,

@@ -4,7 +4,7 @@ import type { StoreMethods } from './methods.js';
 import type { CheckedInputOf, InputOf, Operation, OptionsOf, OutputOf, Schemas } from './operation.js';
 import type { SERVER_OPERATIONS, StoreOperations as Table } from './operations/index.js';
 
-export type { AgentDraft, ArchiveText, CheckedDraft } from './schemas/index.js';
+export type { AgentDraft, ArchiveText, CheckedDraft, RunSelection } from './schemas/index.js';
 
 type Of<Name extends keyof Schemas> = z.output<Schemas[Name]>;
 type Given<Shape extends z.ZodRawShape> = z.input<z.ZodObject<Shape>>;
@@ -87,6 +87,14 @@ export type Queue = Of<'Queue'>;
 export type QueueProgress = Of<'QueueProgress'>;
 export type Job = Of<'Job'>;
 export type JobResult = Of<'JobResult'>;
+
+/** One revision of a dataset. */
+export type DatasetRevision = Of<'DatasetRevision'>;
+/** One row of a dataset: a case from a file, or a copy of a run. */
+export type DatasetRow = Of<'DatasetRow'>;
+export type NewDatasetRow = Of<'NewDatasetRow'>;
+/** What adding or removing rows did. */
+export type DatasetChange = Of<'DatasetChange'>;
 
 /** Each role may do all that the one before it may: `app`, `editor`, `admin`. */
 export type Role = Of<'role'>;

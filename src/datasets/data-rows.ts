@@ -1,9 +1,7 @@
-import type { RunOptions } from '../agent/index.js';
 import { InputError, messageOf } from '../core/index.js';
 import { isRecord, own, parseJson, unlessEmpty } from '../data/index.js';
 import { findColumn, parseTable, readTable, type Table } from '../files/index.js';
-import type { ToolDefinition } from '../model/index.js';
-import type { EvalRow } from '../store/index.js';
+import type { EvalRow, NewDatasetRow } from '../store/index.js';
 
 /** A file's path, a file's text, or rows. Columns are variables; `input` and `expected` are special. */
 export type DataSource = string | { name?: string; text: string } | readonly object[];
@@ -12,7 +10,7 @@ export interface DataRow extends Omit<EvalRow, 'flipped' | 'results'> {
   /** Set when its cells are text that a spreadsheet wrote. */
   delimiter?: string;
   /** Set on a replayed row, whose values are exactly what was sent: what else shaped that call. */
-  setup?: Pick<RunOptions, 'tenant' | 'history' | 'instructions' | 'output'> & { tools?: ToolDefinition[] };
+  setup?: NewDatasetRow['setup'];
   /** The tools that a replayed run called first. */
   expectedCalls?: unknown[];
 }
@@ -25,11 +23,20 @@ export interface Dataset {
   columns: string[];
   /** Set when it has recorded runs. `model` answered the newest. */
   replayed?: { model?: string };
+  /** Set for a stored dataset. */
+  stored?: { name: string; revision: number };
   warnings: string[];
 }
 
 /** Langfuse calls the second "Expected Output". */
 const EXPECTED_COLUMNS = ['expected', 'expected_output'];
+/** In a file that a dataset was written to, it holds what the other columns cannot say. */
+export const DETAILS_COLUMN = '_cuecard';
+export const SPECIAL_COLUMNS = ['input', ...EXPECTED_COLUMNS, DETAILS_COLUMN];
+
+export function isDetailsColumn(column: string): boolean {
+  return column.toLowerCase() === DETAILS_COLUMN;
+}
 
 /** The columns that hold the input and the expected value, if they have other names. */
 export interface SpecialColumns {
@@ -48,7 +55,7 @@ export async function readDataFile(
 ): Promise<DataFile> {
   const inputNames = [named.input ?? 'input'];
   const expectedNames = named.expected === undefined ? EXPECTED_COLUMNS : [named.expected];
-  const { name, table } = await openTable(data, [...inputNames, ...expectedNames, ...known]);
+  const { name, table } = await openTable(data, [...inputNames, ...expectedNames, DETAILS_COLUMN, ...known]);
   if (table.rows.length === 0) throw new InputError(`${name} has no rows. It needs a header, and a row for each case.`);
 
   const find = (names: string[], given: string | undefined): string | undefined => {
@@ -59,9 +66,10 @@ export async function readDataFile(
     );
   };
   const [input, expected] = [find(inputNames, named.input), find(expectedNames, named.expected)];
-  const misspelt = input
-    ? undefined
-    : table.columns.find((column) => isTypoOfInput(column) && !findColumn(known, column));
+  const misspelt =
+    input || table.columns.some(isDetailsColumn)
+      ? undefined
+      : table.columns.find((column) => isTypoOfInput(column) && !findColumn(known, column));
   if (misspelt) {
     const line = table.rows.find(({ cells }) => Object.hasOwn(cells, misspelt))?.line;
     const place = line && !table.delimiter ? `Line ${line} of ${name}` : name;

@@ -1,9 +1,14 @@
 import { InputError, type ToolCall } from '../core/index.js';
 import { isRecord, objectOf, own, parseJson, remember } from '../data/index.js';
-import type { RunFilter, StoredRun, StoreMethods } from '../store/index.js';
+import type { NewDatasetRow, RunFilter, StoredRun, StoreMethods } from '../store/index.js';
 import type { DataFile, DataRow, Dataset } from './data-rows.js';
 
 const REPLAYED_COLUMNS = ['input', 'messages', 'history', 'variables', 'setup', 'output'];
+
+export const NOTHING_TO_REPLAY =
+  "hold no content to replay: they were recorded with capture 'metrics', were too long to keep whole, or failed before a model was asked.";
+export const UNREVIEWED =
+  'No run has been reviewed, so the scores are agreement with the recorded outputs, not accuracy.';
 
 /** What a replay needs of a run. One from a file has a line in place of an id, since the store may not have it. */
 interface RecordedRun
@@ -79,14 +84,20 @@ export function isRunsExport({ columns }: DataFile): boolean {
   return has('id', 'outcome', 'review') && (has('content', 'variableNames') || has('input', 'variables', 'correction'));
 }
 
-/** Exported runs, as a replay of them would read them. A column of expected values wins over their reviews. */
-export function replayExport({ name, rows, expected, delimiter }: DataFile, needsExpected: boolean): Dataset {
-  const runs = rows.map(({ cells, line }): RecordedRun => {
+/** The runs of an export. A column of expected values wins over their reviews. */
+export function runsIn({ rows, expected, delimiter }: DataFile): RecordedRun[] {
+  return rows.map(({ cells, line }): RecordedRun => {
     const run = { ...(delimiter ? fromCsv(cells) : (cells as unknown as RecordedRun)), id: undefined, line };
     if (expected === undefined) return run;
     const correction = own(cells, expected);
     return { ...run, review: correction === '' ? null : { state: 'corrected', correction } };
   });
+}
+
+/** Exported runs, as a replay of them would read them. */
+export function replayExport(file: DataFile, needsExpected: boolean): Dataset {
+  const { name, delimiter } = file;
+  const runs = runsIn(file);
   const usable = runs.filter(canReplay);
   const dataset = datasetOfRuns(usable, {
     name,
@@ -128,15 +139,14 @@ function datasetOfRuns(
   const expectedFor = (run: RecordedRun): unknown => (unreviewed ? run.content?.output : expectedOf(run));
   const runs = needsExpected ? all.filter((run) => expectedFor(run) !== undefined) : all;
 
-  const lacking = `${unusable} of the ${source} hold no content to replay: they were recorded with capture 'metrics', were too long to keep whole, or failed before a model was asked.`;
+  const lacking = `${unusable} of the ${source} ${NOTHING_TO_REPLAY}`;
   if (runs.length === 0) {
     throw new InputError(unusable > 0 ? lacking : `There are no answered ${source} to replay.`, {
       code: 'nothing_to_replay',
     });
   }
   const warnings = unusable > 0 ? [lacking] : [];
-  if (unreviewed)
-    warnings.push('No run has been reviewed, so the scores are agreement with the recorded outputs, not accuracy.');
+  if (unreviewed) warnings.push(UNREVIEWED);
 
   if (runs.some(({ content }) => content?.attempts?.some(({ toolCalls }) => toolCalls) && !content.setup?.tools)) {
     warnings.push(
@@ -151,7 +161,13 @@ function datasetOfRuns(
   return { name, rows, columns: [...columns], replayed: { model }, warnings };
 }
 
-function canReplay({ content, altered = [], model }: RecordedRun): boolean {
+/** A run as a row of a stored dataset. */
+export function copyOfRun(run: RecordedRun): NewDatasetRow {
+  const { line: _, ...row } = toRow(run, new Map());
+  return { ...row, expected: expectedOf(run), model: run.model ?? undefined, output: run.content?.output };
+}
+
+export function canReplay({ content, altered = [], model }: RecordedRun): boolean {
   return isRecord(content) && model !== null && !altered.some((column) => REPLAYED_COLUMNS.includes(column));
 }
 

@@ -2,6 +2,7 @@ import type { Explanation, RunOptions, UsedPrompt } from '../agent/index.js';
 import type { Catalog } from '../catalog/index.js';
 import type { AddedMessages, AgentNode, AgentNodeOptions, AgentState } from '../chain/index.js';
 import type { ArchiveStore, PromptStore, Store, StoreMethods } from '../contract/index.js';
+import type { DatasetFiles } from '../datasets/index.js';
 import type { ImportOptions, ImportReport, SourceFile } from '../importers/index.js';
 import type { ModelChoice, Models, Pricing } from '../model/index.js';
 import type { PromptDraft, PromptVersion } from '../prompt/index.js';
@@ -54,6 +55,9 @@ export interface Cuecard extends CuecardStoreMethods {
     /** Checks a prompt as `save` would and pins its partials, but stores nothing. Run it with `{ draft }`. */
     draft(draft: PromptDraft): PromptVersion;
   };
+
+  /** Named rows for evals. Each change makes a revision, and earlier ones stay readable. */
+  readonly datasets: StoreMethods['datasets'] & DatasetFiles;
 
   /** Imports other tools' prompts from files and folders, or from files' contents, all or nothing. */
   import(files: readonly string[] | readonly SourceFile[], options?: ImportOptions): Promise<ImportReport>;

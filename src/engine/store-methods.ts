@@ -6,6 +6,7 @@ import { createMethods, mapOperations, type StoreHandlers } from '../contract/in
 import { messageOf, StoreError } from '../core/index.js';
 import { checkName, type PromptVersion, pinPartials, toPromptContent } from '../prompt/index.js';
 import { capturedQueues, withCapturedComment } from './captured-comments.js';
+import { capturedDatasets } from './captured-datasets.js';
 import type { Cuecard, CuecardStoreMethods } from './cuecard.js';
 import { FLUSH_MS } from './lifecycle.js';
 import { STORE_WAIT_MS } from './live-catalog.js';
@@ -18,7 +19,7 @@ type AsyncFunction<Args extends unknown[], Result> = (...args: Args) => Promise<
 /** The store's operations, kept in step with this process's queued runs and its catalog. */
 export function createStoreMethods(
   parts: EngineParts,
-): CuecardStoreMethods & Pick<Cuecard, 'prompts' | 'import' | 'export' | 'restore'> {
+): CuecardStoreMethods & Pick<Cuecard, 'prompts' | 'datasets' | 'import' | 'export' | 'restore'> {
   const { store, catalog, recorder, maintenance, capture, finishWrites } = parts;
   const { runs, rollouts, evals, archive } = store.handlers;
 
@@ -48,6 +49,7 @@ export function createStoreMethods(
   const handlers: StoreHandlers = {
     ...store.handlers,
     queues: capturedQueues(store.handlers.queues, capture),
+    datasets: capturedDatasets(store.handlers.datasets, capture),
     evals: capturedEvals(evals, capture),
     runs: {
       ...runs,
@@ -101,6 +103,11 @@ export function createStoreMethods(
           pinPartials(toPromptContent(draft), findPartial, { name, keep: draft.keepPartials }),
         );
       },
+    },
+    datasets: {
+      ...methods.datasets,
+      add: async (name, options) => (await import('../datasets/index.js')).addToDataset(methods, name, options),
+      export: async (name, options) => (await import('../datasets/index.js')).exportDataset(methods, name, options),
     },
     import: flushFirst(
       refreshAfter(async (files, options) =>

@@ -59,6 +59,8 @@ export interface EvalOptions extends ScorerOptions {
   /** The columns of `data` that hold the input and the expected value, if they have other names. */
   input?: string;
   expected?: string;
+  /** In place of `data`: a stored dataset, such as `golden`, or one revision of it, such as `golden@3`. */
+  dataset?: string;
   /** In place of `data`: up to this many recorded runs, newest first. No tool is executed. */
   replay?: number;
   /** Lends every version its schema, model, tools and instructions. */
@@ -101,19 +103,21 @@ export interface EvalSettings extends Omit<EvalOptions, 'scorers'> {
 
 const SCORER_KEYS = ['field', 'ignoreCase', 'judge', 'judgeModel', 'scorer'] as const;
 const KEYS = [
-  ...['versions', 'data', 'input', 'expected', 'replay', 'agent', 'model', 'scorers', ...SCORER_KEYS],
+  ...['versions', 'data', 'dataset', 'input', 'expected', 'replay', 'agent', 'model', 'scorers', ...SCORER_KEYS],
   ...['repeats', 'groupBy', 'by', 'concurrency', 'fresh', 'actor', 'signal', 'onProgress'],
 ] as const;
 
 export function readOptions(options: EvalOptions): EvalSettings {
   checkKeys(options, 'The options', KEYS);
-  const { versions = [], repeats = 1, concurrency = 8, replay, data, agent } = options;
+  const { versions = [], repeats = 1, concurrency = 8, replay, data, dataset, agent } = options;
   if (!Array.isArray(versions) || (versions.length === 0 && agent === undefined)) {
     throw new InputError('Say what to evaluate: a list of `versions`, an `agent`, or both.');
   }
-  if ((data === undefined) === (replay === undefined)) throw new InputError('Give either `data` or `replay`.');
+  if ([data, dataset, replay].filter((source) => source !== undefined).length !== 1) {
+    throw new InputError('Give one of `data`, `dataset` and `replay`.');
+  }
   if (data === undefined && (options.input ?? options.expected) !== undefined) {
-    throw new InputError('`input` and `expected` name columns of `data`, which a replay does not have.');
+    throw new InputError('`input` and `expected` name columns of `data`, which a replay or a dataset does not have.');
   }
   checkCount('The number of versions', versions.length || 1, EVAL_LIMITS.versions);
   checkCount('`repeats`', repeats, EVAL_LIMITS.repeats);

@@ -1,9 +1,13 @@
 import { newRunId } from '../agent/index.js';
 import {
   type Dataset,
+  datasetOfRows,
+  isDatasetFile,
   isRunsExport,
   labelsIn,
+  loadDataset,
   readDataFile,
+  readDatasetFile,
   replayExport,
   replayRuns,
   toDataset,
@@ -78,6 +82,7 @@ export async function runEval(cuecard: EvalEngine, options: EvalOptions): Promis
     createdAt,
     durationMs: Date.now() - createdAt,
     data: dataset.name,
+    ...(dataset.stored && { dataset: dataset.stored }),
     rowCount: rows.length,
     repeats,
     resumed,
@@ -100,14 +105,16 @@ async function loadRows(
   settings: EvalSettings,
   pinned: readonly PinnedVersion[],
 ): Promise<Dataset> {
-  const { data, replay = 0, agent, scorers, groupBy, by } = settings;
+  const { data, dataset, replay = 0, agent, scorers, groupBy, by } = settings;
   const needsExpected = scorers.some(({ judge, scorer }) => !judge && !scorer);
+  if (dataset !== undefined) return loadDataset(cuecard, dataset, needsExpected);
   if (data !== undefined) {
     const known = [
       ...pinned.flatMap(({ version }) => variablesOf(version)),
       ...[groupBy, by].filter((column) => column !== undefined),
     ];
     const file = await readDataFile(data, settings, known);
+    if (isDatasetFile(file)) return datasetOfRows(file.name, await readDatasetFile(file), needsExpected);
     return isRunsExport(file) ? replayExport(file, needsExpected) : toDataset(file);
   }
   const of = agent ? { agent: typeof agent === 'string' ? agent : agent.id } : { prompt: pinned[0]?.prompt.name };

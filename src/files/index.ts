@@ -1,4 +1,4 @@
-export { findColumn, type Table, type TableRow } from './columns.js';
+export { columnKey, findColumn, type Table, type TableRow } from './columns.js';
 export { declarePrompts } from './declare.js';
 export { findAgentFile } from './find-agent.js';
 export { describeGenericCalls, genericCallProblems } from './generic-calls.js';

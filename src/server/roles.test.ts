@@ -24,6 +24,8 @@ const ROLES = {
     GET /api/rollouts/status, GET /api/processes, GET /api/evals, GET /api/evals/get, GET /api/evals/rows,
     POST /api/evals/run, POST /api/evals/run/stream, POST /api/evals/rows, POST /api/evals, POST /api/evals/answers,
     POST /api/evals/answers/find, POST /api/evals/answers/drop, POST /api/import, GET /api/export,
+    GET /api/datasets, GET /api/datasets/get, GET /api/datasets/revisions, GET /api/datasets/rows,
+    GET /api/datasets/export, POST /api/datasets/add, POST /api/datasets/rows, POST /api/datasets/rows/remove,
     GET /api/scorers, GET /api/scorers/get, POST /api/scorers/request-reviews, GET /api/queues/pending,
     POST /api/queues/claim, POST /api/queues/renew, POST /api/queues/finish, POST /api/queues/release,
     POST /api/queues/report`,
@@ -31,7 +33,7 @@ const ROLES = {
     POST /api/release-requests/approve, POST /api/release-requests/decline, POST /api/agents/save,
     POST /api/agents/remove, POST /api/runs/prune, POST /api/runs/erase, POST /api/rollouts/start,
     POST /api/rollouts/share, POST /api/rollouts/stop, GET /api/keys, POST /api/keys, POST /api/keys/revoke,
-    POST /api/scorers/save, POST /api/scorers/remove, POST /api/evals/remove, POST /api/restore`,
+    POST /api/scorers/save, POST /api/scorers/remove, POST /api/evals/remove, POST /api/datasets/remove, POST /api/restore`,
 };
 
 const leastRole = (route: string) =>

@@ -1,5 +1,6 @@
 // The table of operations. ARCHITECTURE.md shows how to add one.
 import type { Operation, Operations } from '../operation.js';
+import { datasets } from './datasets.js';
 import { evals } from './evals.js';
 import { agents, prompts } from './prompts.js';
 import { rollouts, runs } from './runs.js';
@@ -7,6 +8,7 @@ import { SERVER_OPERATIONS } from './server.js';
 import { archive, keys, processes } from './store-admin.js';
 import { queues, scorers } from './work.js';
 
+export { MAX_DATASET_ROWS } from './datasets.js';
 export { SERVER_OPERATIONS };
 
 /** What every store does. Each is a method of the library and a route of the API. */
@@ -25,6 +27,8 @@ export type StoreOperations = {
   scorers: typeof scorers;
   /** How workers take jobs from the store and hand in their results. `work` is the way to use it. */
   queues: typeof queues;
+  /** Named rows for evals. Each change makes a revision, and earlier ones stay readable. */
+  datasets: typeof datasets;
   /** The keys that open a server on this store. */
   keys: typeof keys;
   /** A whole store as JSON Lines, which any other store restores exactly. Keys are never part of it. */
@@ -39,6 +43,7 @@ export const STORE_OPERATIONS: StoreOperations = {
   runs,
   rollouts,
   evals,
+  datasets,
   scorers,
   queues,
   keys,

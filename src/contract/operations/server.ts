@@ -1,8 +1,10 @@
 import type { Operations } from '../operation.js';
+import { datasetFiles } from './datasets.js';
 import { withoutRelease } from './prompts.js';
 
 /** What only a server does. Each has a handler in `src/server/api`, in place of a SQL function. */
 export const SERVER_OPERATIONS = {
+  ...datasetFiles,
   render: {
     route: 'POST /render',
     role: 'app',

@@ -79,6 +79,8 @@ const evalReport = {
   /** Where the rows came from, and how they were scored, in words. */
   data: text,
   scorer: text,
+  /** Set when the rows were a stored dataset's. */
+  dataset: z.object({ name: storedText, revision: number }).optional(),
   rowCount: number,
   /** Independent items: the rows, or their groups. Scores and tests count these. */
   itemCount: number,

@@ -2,6 +2,7 @@
 export { array, enum as oneOf, object } from 'zod';
 export * from '../../record/schemas.js';
 export * from './common.js';
+export * from './datasets.js';
 export * from './evals.js';
 export * from './parse.js';
 export * from './prompts.js';

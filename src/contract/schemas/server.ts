@@ -216,6 +216,7 @@ export const evalRequest = {
   file: z.strictObject({ name: text.optional(), text }).optional().describe('A CSV, JSON Lines or JSON file.'),
   input: text.optional().describe("The input's column, if it has another name."),
   expected: text.optional().describe("The expected value's column, if it has another name."),
+  dataset: text.optional().describe('A stored dataset, such as golden or golden@3.'),
   replay: number.optional(),
   agent: text.optional(),
   model: text.optional(),

@@ -27,6 +27,8 @@ const HANDLERS: RouteHandlers & Record<ServerRoute, unknown> = {
   ...evalHandlers,
   ...promptFileHandlers,
   ...remoteStoreHandlers,
+  'POST /datasets/add': ({ name, ...options }, { cuecard }) => cuecard.datasets.add(name, options),
+  'GET /datasets/export': ({ name, format }, { cuecard }) => cuecard.datasets.export(name, { format }),
   'POST /session': async (proof, { auth, http, cuecard }) => describeCaller(await auth.signIn(http, proof), cuecard),
   'POST /session/end': (_, { auth, http }) => auth.signOut(http),
   'GET /me': (_, { caller, cuecard }) => describeCaller(caller, cuecard),

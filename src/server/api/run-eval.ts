@@ -18,8 +18,8 @@ async function run(
 ): Promise<EvalReport> {
   const { versions, rows, file, ...options } = request;
   const { cuecard, caller, signal } = context;
-  if ([rows, file, options.replay].filter((source) => source !== undefined).length !== 1) {
-    throw new InputError('Give one of `rows`, `file` and `replay`.');
+  if ([rows, file, options.dataset, options.replay].filter((source) => source !== undefined).length !== 1) {
+    throw new InputError('Give one of `rows`, `file`, `dataset` and `replay`.');
   }
   const {
     rows: _,

@@ -100,7 +100,19 @@ async function saveReport(tx: Queries, report: EvalReport): Promise<EvalReport> 
     .where('run_id', 'is not', null)
     .where((eb) => eb.not(eb.exists(original)))
     .execute();
+  if (report.dataset) await deleteErasedRows(tx, id);
   return report;
+}
+
+/** A dataset's rows outlive their runs, so they are what shows which units were erased meanwhile. */
+async function deleteErasedRows(tx: Queries, id: string): Promise<void> {
+  const units = tx.selectFrom('cuecard_dataset_rows').select('unit');
+  await tx
+    .deleteFrom('cuecard_eval_rows')
+    .where('eval_id', '=', id)
+    .where('unit', 'is not', null)
+    .where((eb) => eb.not(eb.exists(units.where('unit', '=', sql.ref<string>('cuecard_eval_rows.unit')))))
+    .execute();
 }
 
 /** A model's name can come to mean another model, so an answer is not trusted for ever. */

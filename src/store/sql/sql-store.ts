@@ -4,6 +4,7 @@ import type { StoreDriver, StoreOptions } from '../../contract/index.js';
 import { archiveHandlers } from './archive/index.js';
 import { createCatalogFeed } from './catalog/feed.js';
 import { createOutbox } from './catalog/outbox.js';
+import { datasetHandlers } from './datasets/index.js';
 import type { Dialect } from './db/backend.js';
 import { Database } from './db/database.js';
 import { evalHandlers } from './evals.js';
@@ -39,6 +40,7 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
       evals: evalHandlers(db),
       scorers: scorerHandlers(db),
       queues: queueHandlers(db, { score: recordScore }),
+      datasets: datasetHandlers(db),
       keys: keyHandlers(db),
       archive: archiveHandlers(db, url === ':memory:' ? undefined : openReader),
       processes: processHandlers(db),

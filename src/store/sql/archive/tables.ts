@@ -26,7 +26,7 @@ export interface ArchivedTable {
   /** Columns that a later event of the table's history may change. `all`: it may also remove the row. */
   state?: 'all' | readonly string[];
   /** Which record of events explains the table. Those of `runs` are exported on request. */
-  history: 'log' | 'runs';
+  history: 'log' | 'datasets' | 'runs';
   /** The table is part of that record itself. */
   events?: true;
 }
@@ -125,6 +125,21 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     loose: ['problem'],
     state: 'all',
     history: 'log',
+  },
+  { name: 'cuecard_datasets', noun: 'dataset', key: ['name'], loose: ['last_revision'], history: 'datasets' },
+  {
+    name: 'cuecard_dataset_revisions',
+    noun: "dataset's revision",
+    key: ['name', 'revision'],
+    history: 'datasets',
+    events: true,
+  },
+  {
+    name: 'cuecard_dataset_rows',
+    noun: "dataset's row",
+    key: ['name', 'number'],
+    state: ['removed_in'],
+    history: 'datasets',
   },
   {
     name: 'observability_events',

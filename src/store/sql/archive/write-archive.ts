@@ -14,7 +14,9 @@ export async function* writeArchive(tx: Queries, { runs }: { runs: boolean }): A
   let rows = 0;
   for (const table of ARCHIVED.filter(({ history }) => runs || history !== 'runs')) {
     const columns = await readColumns(tx, table);
-    for await (const page of tx.dialect === 'sqlite' ? seek(tx, table) : scroll(tx, table, columns)) {
+    for await (const found of tx.dialect === 'sqlite' ? seek(tx, table) : scroll(tx, table, columns)) {
+      // A dataset's copies of runs go only where runs do.
+      const page = runs || table.name !== 'cuecard_dataset_rows' ? found : found.filter((row) => !row.from_run);
       rows += page.length;
       for (const stored of page) {
         const row = withExactCopies(toArchived(stored, columns));

@@ -47,6 +47,32 @@ export interface Tables {
     seen_at: number;
   };
 
+  /** It outlives its dataset, so that no revision's number is used twice. */
+  cuecard_datasets: { name: string; last_revision: number };
+  cuecard_dataset_revisions: {
+    name: string;
+    revision: number;
+    created_at: number;
+    created_by: string;
+    note: string | null;
+    /** As it was made. */
+    row_count: number;
+    added: number;
+    removed: number;
+  };
+  cuecard_dataset_rows: {
+    name: string;
+    number: number;
+    id: string;
+    added_in: number;
+    removed_in: number | null;
+    /** 1 for a copy of a run, here or in another store. It is end users' data. */
+    from_run: number;
+    run_id: string | null;
+    unit: string | null;
+    content: string;
+  };
+
   cuecard_evals: { id: string; report: string };
   cuecard_eval_prompts: { name: string; eval_id: string };
   /** `run_id` and `unit` are set on a replayed row, which is deleted with the run that it copies. */

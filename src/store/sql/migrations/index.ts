@@ -13,6 +13,7 @@ import { callers } from './0012-callers.js';
 import { identity } from './0013-identity.js';
 import { conversations } from './0014-conversations.js';
 import { work } from './0015-work.js';
+import { datasets } from './0016-datasets.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -32,4 +33,5 @@ export const MIGRATIONS: readonly Migration[] = [
   identity,
   conversations,
   work,
+  datasets,
 ];

@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import type { RunFilter } from '../../../contract/index.js';
 import { StoreError } from '../../../core/index.js';
 import { firstIdAt, storableName } from '../../../record/index.js';
+import { eraseDatasetRows } from '../datasets/index.js';
 import { LOCK_TIMEOUT_MS } from '../db/backend.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
@@ -28,6 +29,7 @@ export async function pruneRuns(db: Database, before: number): Promise<{ runs: n
 export async function eraseUnit(db: Database, unit: string): Promise<{ runs: number }> {
   const runs = await deleteRuns(db, { unit });
   const stored = storableName(unit);
+  await db.write((tx) => eraseDatasetRows(tx, stored));
   await inChunks(db, (tx) => deleteStubs(tx, { unit: stored, limit: CHUNK }));
   await db.write(async (tx) => {
     await lockTotals(tx);

@@ -1,0 +1,85 @@
+// A row is stored once, with the revision that added it and the one that removed it. A revision has the rows in between.
+import { type Expression, sql } from 'kysely';
+import type { CheckedInput, DatasetRevision, DatasetRow, Page } from '../../../contract/index.js';
+import { NotFoundError } from '../../../core/index.js';
+import { parseRef } from '../../../prompt/index.js';
+import { type Queries, readPage } from '../db/queries.js';
+import type { Tables } from '../db/tables.js';
+
+type RevisionRow = Tables['cuecard_dataset_revisions'];
+
+function isIn({ name, revision }: Pick<RevisionRow, 'name' | 'revision'>): Expression<boolean> {
+  return sql`name = ${name} and added_in <= ${revision} and (removed_in is null or removed_in > ${revision})`;
+}
+
+export function findRevision(tx: Queries, name: string, revision?: number): Promise<RevisionRow | undefined> {
+  const all = tx.selectFrom('cuecard_dataset_revisions').selectAll().where('name', '=', name);
+  const wanted = revision === undefined ? all : all.where('revision', '=', revision);
+  return wanted.orderBy('revision', 'desc').limit(1).executeTakeFirst();
+}
+
+/** `ref` is `golden`, `golden@latest` or `golden@3`. */
+export async function requireRevision(tx: Queries, ref: string): Promise<RevisionRow> {
+  const { id: name, version } = parseRef(ref);
+  const found = await findRevision(tx, name, typeof version === 'number' ? version : undefined);
+  if (found) return found;
+  const newest = await findRevision(tx, name);
+  throw new NotFoundError(
+    'dataset',
+    newest
+      ? `The dataset '${name}' has no revision ${version}. Its newest is ${newest.revision}.`
+      : `There is no dataset '${name}'. \`cuecard datasets\` lists them.`,
+  );
+}
+
+/** Rows are counted as they are read, since erasing a unit takes some from every revision. */
+export async function describeRevision(tx: Queries, stored: RevisionRow): Promise<DatasetRevision> {
+  const { name, revision, added, removed } = stored;
+  const counted = await tx
+    .selectFrom('cuecard_dataset_rows')
+    .select((eb) => eb.fn.countAll().as('rows'))
+    .where(isIn(stored))
+    .executeTakeFirstOrThrow();
+  const rowCount = Number(counted.rows);
+  return {
+    name,
+    revision,
+    createdAt: stored.created_at,
+    createdBy: stored.created_by,
+    ...(stored.note !== null && { note: stored.note }),
+    rowCount,
+    missing: Math.max(0, stored.row_count - rowCount),
+    added,
+    removed,
+  };
+}
+
+async function describePage(tx: Queries, { items, next }: Page<RevisionRow>): Promise<Page<DatasetRevision>> {
+  const described: DatasetRevision[] = [];
+  for (const item of items) described.push(await describeRevision(tx, item));
+  return { items: described, next };
+}
+
+export async function listDatasets(tx: Queries, query: CheckedInput<'GET /datasets'>): Promise<Page<DatasetRevision>> {
+  const newest = tx
+    .selectFrom('cuecard_dataset_revisions')
+    .selectAll()
+    .where(sql<boolean>`(name, revision) in (select name, max(revision) from cuecard_dataset_revisions group by name)`);
+  return describePage(tx, await readPage(newest, ['name', 'asc'], query));
+}
+
+export async function listRevisions(
+  tx: Queries,
+  query: CheckedInput<'GET /datasets/revisions'>,
+): Promise<Page<DatasetRevision>> {
+  const { name } = await requireRevision(tx, query.name);
+  const all = tx.selectFrom('cuecard_dataset_revisions').selectAll().where('name', '=', name);
+  return describePage(tx, await readPage(all, ['revision', 'desc'], query));
+}
+
+export async function listRows(tx: Queries, query: CheckedInput<'GET /datasets/rows'>): Promise<Page<DatasetRow>> {
+  const revision = await requireRevision(tx, query.name);
+  const all = tx.selectFrom('cuecard_dataset_rows').select(['number', 'id', 'content']).where(isIn(revision));
+  const { items, next } = await readPage(all, ['number', 'asc'], query);
+  return { items: items.map(({ id, content }) => ({ id, ...JSON.parse(content) })), next };
+}
