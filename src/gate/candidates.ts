@@ -3,7 +3,7 @@ import { type IsLabel, type Read, readJson, type Unread } from './read-json.js';
 import { endOfReasoning, LONE_CLOSING_TAG, mentionsTag, OPENING_TAG } from './reasoning.js';
 import { type Rejection, reject } from './result.js';
 import { parseStrict, parseString } from './strict-json.js';
-import { anyOf, Char, matchesAt } from './syntax.js';
+import { anyOf, matchesAt } from './syntax.js';
 
 /** A passage that is JSON, or set out to be. */
 export type Candidate = Read | Broken;
@@ -113,11 +113,9 @@ function readStrict(text: string, start: number, isLabel: IsLabel): Read | undef
     const head = readJson(text.slice(start, start + (text.length >> 7)), 0, isLabel);
     if ('issue' in head && head.issue.kind === 'limit') return undefined;
   }
-  const closer = text[start] === '{' ? Char.CLOSE_BRACE : Char.CLOSE_BRACKET;
-  let end = text.length;
-  while (end > start && text.charCodeAt(end - 1) !== closer) end--;
-  const value = end > start ? parseStrict(text, start, end) : undefined;
-  return value && { start, end, value, repairs: [] };
+  const end = text.lastIndexOf(text[start] === '{' ? '}' : ']') + 1;
+  const value = parseStrict(text.slice(start, end));
+  return value === undefined ? undefined : { start, end, value, repairs: [] };
 }
 
 /** What an unreadable passage is: prose (`undefined`), a broken value with an end, or a reply that never ends it. */

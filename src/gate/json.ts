@@ -20,13 +20,8 @@ export function sameJson(a: unknown, b: unknown): boolean {
 
 /** The JSON Pointer to a member of the value at `parent`. */
 export function pointer(parent: string, key: string | number): string {
-  if (typeof key === 'number' || isPlainKey(key)) return `${parent}/${key}`;
+  if (typeof key === 'number' || !(key.includes('/') || key.includes('~'))) return `${parent}/${key}`;
   return `${parent}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
-}
-
-function isPlainKey(key: string): boolean {
-  for (let at = 0; at < key.length; at++) if (key[at] === '/' || key[at] === '~') return false;
-  return true;
 }
 
 /** Whether a decimal literal survives being read as a double and written out again. */

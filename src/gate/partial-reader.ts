@@ -4,7 +4,7 @@ import { GATE_LIMITS } from './limits.js';
 import { createReasoningTracker } from './reasoning.js';
 import type { JsonSchema } from './schema.js';
 import { allows, alternatives, type Shape, type Shapes, shapesOf } from './shape.js';
-import { Char, ESCAPES, isDigit, isLetter, JSON_NUMBER, LITERALS } from './syntax.js';
+import { ESCAPES, JSON_NUMBER, LITERALS, matchesAt } from './syntax.js';
 
 /** A value that is still arriving: any key may be missing, and any string, a label too, may be unfinished. */
 export type DeepPartial<T> = T extends string
@@ -35,6 +35,7 @@ export function createPartialReader<T = unknown>(jsonSchema: JsonSchema = ANYTHI
 }
 
 const ANYTHING: JsonSchema = {};
+const WORD = /[\w.+-]*/y;
 
 type Container = JsonObject | unknown[];
 type State = 'prose' | 'between' | 'string' | 'escape' | 'word' | 'comment' | 'done';
@@ -60,7 +61,7 @@ class Reader {
   /** The string, word or comment so far, and the unfinished escape. */
   #text = '';
   #escape = '';
-  #quote = 0;
+  #quote = '';
   #inKey = false;
 
   constructor(schema: Shapes) {
@@ -94,30 +95,26 @@ class Reader {
     this.#state = 'between';
   }
 
-  #readBetween(chunk: string, from: number): number {
-    let at = from;
-    let code = chunk.charCodeAt(at);
+  #readBetween(chunk: string, at: number): number {
+    const char = chunk.charAt(at);
     // Spaces, commas and colons: the place of each token follows from the ones before it.
-    while (code <= Char.SPACE || code === Char.COMMA || code === Char.COLON) {
-      if (++at === chunk.length) return at;
-      code = chunk.charCodeAt(at);
-    }
+    if (char <= ' ' || char === ',' || char === ':') return at + 1;
     this.#text = '';
     this.#inKey = this.#key === undefined && !Array.isArray(this.#top);
-    if (code === Char.QUOTE || code === Char.APOSTROPHE) {
-      this.#quote = code;
+    if (char === '"' || char === "'") {
+      this.#quote = char;
       this.#state = 'string';
       if (!this.#inKey) this.#add('');
-    } else if (code === Char.CLOSE_BRACE || code === Char.CLOSE_BRACKET) {
+    } else if (char === '}' || char === ']') {
       this.#close();
-    } else if (code === Char.OPEN_BRACE || code === Char.OPEN_BRACKET) {
+    } else if (char === '{' || char === '[') {
       if (this.#inKey || this.#open.length === GATE_LIMITS.replyDepth) return this.#giveUp(at);
-      const container = code === Char.OPEN_BRACE ? {} : [];
+      const container = char === '{' ? {} : [];
       this.#add(container);
       this.#open.push(container);
       this.#top = container;
       this.#key = undefined;
-    } else if (code === Char.SLASH) {
+    } else if (char === '/') {
       this.#state = 'comment';
     } else {
       this.#state = 'word';
@@ -127,16 +124,11 @@ class Reader {
   }
 
   #readString(chunk: string, from: number): number {
-    const quote = this.#quote;
     let at = from;
-    let code = 0;
-    for (; at < chunk.length; at++) {
-      code = chunk.charCodeAt(at);
-      if (code === quote || code === Char.BACKSLASH) break;
-    }
+    while (at < chunk.length && chunk[at] !== this.#quote && chunk[at] !== '\\') at++;
     if (at > from) this.#extend(chunk.slice(from, at));
     if (at === chunk.length) return at;
-    if (code === quote) {
+    if (chunk[at] === this.#quote) {
       this.#state = 'between';
       this.#key = this.#inKey ? this.#text : undefined;
     } else {
@@ -157,8 +149,7 @@ class Reader {
 
   /** A number, a literal or an unquoted key. It shows only once it has ended: `12` may be the start of `125`. */
   #readWord(chunk: string, from: number): number {
-    let at = from;
-    while (at < chunk.length && isWordCode(chunk.charCodeAt(at))) at++;
+    const at = matchesAt(WORD, chunk, from) ? WORD.lastIndex : from;
     const word = this.#text + chunk.slice(from, at);
     this.#text = word;
     if (at === chunk.length) return at;
@@ -240,16 +231,4 @@ class Reader {
     this.#state = this.#found ? 'done' : 'prose';
     return at;
   }
-}
-
-/** Letters, digits, `_`, `+`, `-` and `.`. */
-function isWordCode(code: number): boolean {
-  return (
-    isLetter(code) ||
-    isDigit(code) ||
-    code === Char.DOT ||
-    code === Char.MINUS ||
-    code === Char.PLUS ||
-    code === Char.UNDERSCORE
-  );
 }

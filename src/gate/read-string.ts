@@ -1,10 +1,10 @@
-import { Char, ESCAPES, matchesAt } from './syntax.js';
+import { ESCAPES, matchesAt } from './syntax.js';
 
 /** Each opening quote's closing quote. */
 const QUOTES = new Map(Object.entries({ '"': '"', "'": "'", '“': '”', '”': '”', '‘': '’', '„': '“' }));
 
-export function isQuote(code: number): boolean {
-  return code === Char.QUOTE || code === Char.APOSTROPHE || (code > 0xff && QUOTES.has(String.fromCharCode(code)));
+export function isQuote(char: string): boolean {
+  return char === '"' || QUOTES.has(char);
 }
 
 /** A string's surroundings decide what may follow its closing quote. */
@@ -20,7 +20,7 @@ const MAY_END_IN_ARRAY = /\s*(?:[:：]|[,，]?\s*["'“‘](?!\s*[,\]])|[}\]][ \
 
 /** Whether JSON's own punctuation, a comment or the end of the text comes next. */
 export function isStructure(text: string, at: number): boolean {
-  return text.charCodeAt(at) === Char.COMMA || matchesAt(STRUCTURE, text, at);
+  return text.charAt(at) === ',' || matchesAt(STRUCTURE, text, at);
 }
 
 /**
@@ -28,15 +28,15 @@ export function isStructure(text: string, at: number): boolean {
  * would put it there (one of a pair, an apostrophe, an inch mark) and JSON's structure could not go on from it.
  */
 export function findClosingQuote(text: string, start: number, place: StringRole): number | { unclearAt: number } {
-  const opening = text.charCodeAt(start);
-  const closing = (QUOTES.get(text.charAt(start)) as string).charCodeAt(0);
+  const opening = text.charAt(start);
+  const closing = QUOTES.get(opening);
   let inQuotation = false;
   let lastQuote = start;
   for (let at = start + 1; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === Char.BACKSLASH) at++;
-    else if (code === opening && code !== closing) inQuotation = true;
-    if (code !== closing) continue;
+    const char = text.charAt(at);
+    if (char === '\\') at++;
+    else if (char === opening && char !== closing) inQuotation = true;
+    if (char !== closing) continue;
 
     const next = at + 1;
     if (place === 'key' || (!inQuotation && isStructure(text, next))) return at;
