@@ -1,4 +1,4 @@
-import type { CST, Document, Node, ParsedNode, YAMLMap } from 'yaml';
+import type { Document, Node, ParsedNode, CST as Syntax, YAMLMap } from 'yaml';
 import { messageOf } from '../../core/index.js';
 import type { Position } from '../../template/index.js';
 import type { FieldPath } from '../errors.js';
@@ -12,17 +12,11 @@ interface YamlDocument {
 
 /** The library holds some hundreds of bytes for each key, value, mark and run of spaces, and more for each open level. */
 const YAML_LIMITS = { tokens: 500_000, depth: 500 } as const;
-
-let loading: Promise<typeof import('yaml')> | undefined;
-
-function loadYaml(): Promise<typeof import('yaml')> {
-  loading ??= import('yaml');
-  return loading;
-}
+const CHECK_EVERY_TOKENS = 100_000;
 
 /** Every document in a text. A warning, such as an unknown tag, is an error: it would change a value quietly. */
 export async function readYaml(source: string, path: string): Promise<YamlDocument[]> {
-  const { Composer, Lexer, LineCounter, Parser, isMap, isScalar, isSeq, visit } = await loadYaml();
+  const { Composer, CST, Lexer, LineCounter, Parser, isMap, isScalar, isSeq, visit } = await import('yaml');
   const text = normalize(source);
   const lineCounter = new LineCounter();
 
@@ -58,7 +52,29 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
     }
   }
 
-  function* parseWithinLimits(): Generator<CST.Token> {
+  // One quoted string can hold millions of them.
+  function refuseBadEscapes({ key, value }: Syntax.CollectionItem): void {
+    for (const token of [key, value]) {
+      if (token?.type !== 'double-quoted-scalar') continue;
+      CST.resolveAsScalar(token, true, (offset, _code, message) => {
+        throw invalid(message, offset);
+      });
+    }
+  }
+
+  /** Throws the first fault, if there are more than `allowed`. */
+  function compose(syntax: Syntax.Token[], allowed = 0): Document.Parsed[] {
+    for (const token of syntax) if (token.type === 'document') CST.visit(token, refuseBadEscapes);
+    const documents = [
+      ...new Composer<ParsedNode>({ stringKeys: true, uniqueKeys: false, merge: true }).compose(syntax),
+    ];
+    const faults = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
+    if (faults[0] && faults.length > allowed) throw invalid(faults[0], faults[0].pos[0]);
+    return documents;
+  }
+
+  const checkpoints: number[] = [];
+  function* parseWithinLimits(): Generator<Syntax.Token> {
     const parser = new Parser(lineCounter.addNewLine);
     lineCounter.addNewLine(0);
     let tokens = 0;
@@ -68,15 +84,22 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
     for (const token of new Lexer().lex(text)) {
       if (++tokens > YAML_LIMITS.tokens) refuse(`The YAML has more than ${YAML_LIMITS.tokens} tokens. Shorten it.`);
       if (parser.stack.length > YAML_LIMITS.depth) refuse(`The YAML is nested more than ${YAML_LIMITS.depth} deep.`);
+      if (tokens % CHECK_EVERY_TOKENS === 0) checkpoints.push(parser.offset);
       yield* parser.next(token);
     }
     yield* parser.end();
   }
 
-  const composer = new Composer<ParsedNode>({ stringKeys: true, uniqueKeys: false, merge: true });
-  return withoutStacks(() => [...composer.compose(parseWithinLimits())]).map((document) => {
-    const [fault] = [...document.errors, ...document.warnings];
-    if (fault) throw invalid(fault, fault.pos[0]);
+  let syntax = [...parseWithinLimits()];
+  // The library cannot be told to stop at the first fault, and each takes a kilobyte. So a long text is first read up
+  // to each checkpoint, where cutting it off accounts for at most two faults in each open level.
+  if (checkpoints.length > 0) {
+    syntax = [];
+    for (const end of checkpoints) compose([...new Parser().parse(text.slice(0, end))], 2 * YAML_LIMITS.depth);
+    syntax = [...new Parser().parse(text)];
+  }
+
+  return compose(syntax).map((document) => {
     try {
       visit(document, { Map: refuseRepeats });
       return { value: document.toJS(), locate: (field) => locate(document, field) };
@@ -98,20 +121,6 @@ export function hintFor(line: string): string {
   return COMMON_MISTAKES.find(([pattern]) => pattern.test(line))?.[1] ?? '';
 }
 
-/**
- * The library makes an `Error` for every fault and cannot be told to stop at the first. With a stack trace for each,
- * 500 KB of stray commas would take 500 MB. `work` is synchronous, so no other code sees the setting.
- */
-function withoutStacks<T>(work: () => T): T {
-  const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 0;
-  try {
-    return work();
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
-  }
-}
-
 function startOf(node: unknown): number | undefined {
   return (node as Node | null | undefined)?.range?.[0];
 }
@@ -123,7 +132,7 @@ function keyMatches(key: unknown, field: string | number): boolean {
 
 /** YAML that reads back as exactly this JSON value. Where the usual style would not, it is written as JSON. */
 export async function writeYaml(value: unknown): Promise<string> {
-  const { stringify } = await loadYaml();
+  const { stringify } = await import('yaml');
   const text = stringify(value, { lineWidth: 0, aliasDuplicateObjects: false, doubleQuotedAsJSON: true });
   const [document] = await readYaml(text, '').catch(() => []);
   return JSON.stringify(document?.value) === JSON.stringify(value) ? text : `${JSON.stringify(value, null, 2)}\n`;

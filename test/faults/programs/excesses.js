@@ -173,6 +173,7 @@ const FILES = [
   ['deep YAML', /500 deep/, () => prompt(`metadata: ${'['.repeat(MB)}`)],
   ['YAML with a fault in each character', /Invalid YAML/, () => prompt(']'.repeat(400_000))],
   ['YAML with a fault in each item', /Invalid YAML/, () => prompt(`metadata: [${','.repeat(400_000)}]`)],
+  ['YAML with millions of bad escapes', /Invalid YAML/, () => prompt(`description: "${'\\q'.repeat(8 * MB)}"`)],
   ['YAML that doubles by alias', /alias/, () => prompt(`metadata:\n  a0: &a0 x\n${laughs}`)],
   ['long YAML', /500000/, () => prompt(`metadata: [${'1,'.repeat(8 * MB)}]`), 'slow'],
   ['JSON of empty objects', /5000000/, () => ({ name: 'excess.json', text: `[${'{},'.repeat(8 * MB)}{}]` })],
