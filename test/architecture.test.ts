@@ -120,7 +120,7 @@ it.each([
   ['goes round a door', 'console/src/api/types', "export type { Run } from '../../../src/agent/run.js';"],
   ['closes a cycle of folders', 'src/model/model', "import type { Catalog } from '../catalog/index.js';"],
   ['closes a cycle of folders', 'console/src/ui/page', "import { RunPage } from '../runs/index.js';"],
-  ['closes a cycle of subfolders', 'src/cli/output/text', "import { NOTE } from '../grammar/declare.js';"],
+  ['closes a cycle of subfolders', 'src/cli/output/text', "import { NOTE } from '../commands/runs.js';"],
   ['closes a cycle of files', 'src/files/columns', "import type { TableOptions } from './table.js';"],
   ['closes a cycle inside the store', 'src/store/sql/db/tables', "import type { Saved } from '../prompts/save.js';"],
   ['takes server code or a package into a browser', 'src/core/errors', "import { inspect } from 'node:util';"],

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { duration, fraction, moment, pair, wholeNumber } from './option-values.js';
+import { fraction, milliseconds, moment, pair, wholeNumber } from './option-values.js';
 
 it('reads shares, durations and pairs', () => {
   expect(['0.25', '25%', '7%', '.5', '1', '100%'].map(fraction)).toEqual([0.25, 0.25, 0.07, 0.5, 1, 1]);
-  expect(['0', '90s', '1.5h', '2w'].map(duration)).toEqual([0, 90_000, 5_400_000, 1_209_600_000]);
+  expect(['0', '90s', '1.5h', '2w'].map(milliseconds)).toEqual([0, 90_000, 5_400_000, 1_209_600_000]);
   expect(pair('url=a=b')).toEqual(['url', 'a=b']);
 });
 
@@ -22,7 +22,7 @@ it.each([
   [fraction, '25'],
   [fraction, '0,5'],
   [fraction, ''],
-  [duration, '30'],
+  [milliseconds, '30'],
   [wholeNumber, '0'],
   [wholeNumber, '1e3'],
   [moment, '30'],

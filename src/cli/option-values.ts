@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError } from '@commander-js/extra-typings';
 
 // Parsers for the values of options. A value that they reject is a usage error.
 
@@ -33,7 +33,7 @@ const UNIT_MS: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864
 const DURATION = /^(\d{1,6}(?:\.\d+)?)(ms|s|m|h|d|w)$/;
 
 /** `90s`, `15m`, `12h`, `30d` or `2w`, in milliseconds. */
-export function duration(text: string): number {
+export function milliseconds(text: string): number {
   if (text === '0') return 0;
   const [, amount, unit = ''] = DURATION.exec(text) ?? [];
   if (!amount) throw new InvalidArgumentError('Give a duration with its unit, such as 90s, 15m, 12h, 30d or 2w.');
@@ -44,7 +44,7 @@ const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[
 
 /** A duration ago, or an ISO 8601 date or time, which is in UTC unless it says otherwise. */
 export function moment(text: string): number {
-  if (DURATION.test(text)) return Math.max(0, Date.now() - duration(text));
+  if (DURATION.test(text)) return Math.max(0, Date.now() - milliseconds(text));
   const [, day = '', clock = '00:00', zone = 'Z'] = ISO_TIME.exec(text) ?? [];
   const at = Date.parse(`${day}T${clock}${zone.toUpperCase()}`);
   // Date.parse takes 31 February for 3 March.
@@ -66,4 +66,10 @@ export function pair(text: string): Pair {
 /** For an option that may be given several times, or an argument that takes several values. */
 export function each<Value>(read: (text: string) => Value): (text: string, earlier?: Value[]) => Value[] {
   return (text, earlier = []) => [...earlier, read(text)];
+}
+
+/** `metric=0.5`. */
+export function score(text: string): Pair<number> {
+  const [metric, value] = pair(text);
+  return [metric, fraction(value)];
 }

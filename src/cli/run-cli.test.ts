@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { expect, it } from 'vitest';
 import { cli, project } from '../../test/support/cli.js';
 import { Cli } from './cli.js';
-import { createProgram } from './grammar/program.js';
+import { createProgram } from './program.js';
 
 it('takes --store and --json before, between and after the words of a command', async () => {
   const { store, run } = project();

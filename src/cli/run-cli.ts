@@ -1,8 +1,8 @@
-import { CommanderError } from 'commander';
+import { CommanderError } from '@commander-js/extra-typings';
 import { CuecardError, messageOf } from '../core/index.js';
 import { Cli, type Streams, UsageError } from './cli.js';
-import { createProgram } from './grammar/program.js';
 import { red } from './output/text.js';
+import { createProgram } from './program.js';
 
 /** Runs one command line and gives its exit status. 0: done; 1: failed, or a check said no; 2: wrong usage. */
 export async function runCli(argv: readonly string[], streams: Streams): Promise<number> {

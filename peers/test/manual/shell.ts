@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { PassThrough } from 'node:stream';
 import { Cli } from '../../../src/cli/cli.js';
-import { createProgram } from '../../../src/cli/grammar/program.js';
+import { createProgram } from '../../../src/cli/program.js';
 import { folderWith } from '../../../test/support/folder-with.js';
 
 /** With no PATH, Bash finds no program, and reports the words of each instead of running it. */

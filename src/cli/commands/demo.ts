@@ -1,9 +1,12 @@
+import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import type { Run } from '../../agent/index.js';
 import { textOf } from '../../core/index.js';
 import { count, whole } from '../../data/index.js';
 import { fillDemo, type Scene, tour } from '../../demo/index.js';
 import { type Cuecard, openCuecard } from '../../engine/index.js';
+import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
+import { port } from '../option-values.js';
 import { describeRepairs, known, percent, refOf } from '../output/format.js';
 import {
   bold,
@@ -22,21 +25,25 @@ import {
 import { describeDifference } from './rollouts.js';
 import { stopSignal } from './server.js';
 
-interface DemoOptions {
-  model?: string;
-  serve?: boolean;
-  port?: number;
-}
-
-export async function demo(cli: Cli, { model, serve, port }: DemoOptions): Promise<void> {
-  if (port !== undefined && !serve) throw new UsageError('--port goes with --serve.');
-  // A real project's settings must not apply: its webhook, above all, must not hear of simulated releases.
-  for (const name of ['WEBHOOK_URL', 'LABEL', 'CAPTURE', 'ADMIN_KEY']) delete process.env[`CUECARD_${name}`];
-  const cuecard = await openCuecard(':memory:', { model: model ?? 'simulated' });
-  cli.defer(() => cuecard.close());
-  // Fail on a wrong model name or a missing key before printing anything.
-  if (model) await cuecard.models.get(model);
-  return serve ? serveDemo(cli, cuecard, port) : printTour(cli, cuecard, model === 'simulated' ? undefined : model);
+export function addDemoCommand(program: CommandUnknownOpts, cli: Cli): void {
+  addCommand(program, 'demo', {
+    summary: 'Show the whole loop, with no key',
+    details: 'It uses a store of its own, and leaves nothing behind.',
+    examples: ['cuecard demo', 'cuecard demo --model openai/gpt-5.6', 'cuecard demo --serve'],
+  })
+    .option('--model <provider/id>', 'Use a real model for the first part (default: a simulated one)')
+    .option('--serve', 'Serve the console, filled with simulated data')
+    .option('--port <number>', 'With --serve: the port, or 0 for any free one', port)
+    .action(async ({ model, serve, port }) => {
+      if (port !== undefined && !serve) throw new UsageError('--port goes with --serve.');
+      // A real project's settings must not apply: its webhook, above all, must not hear of simulated releases.
+      for (const name of ['WEBHOOK_URL', 'LABEL', 'CAPTURE', 'ADMIN_KEY']) delete process.env[`CUECARD_${name}`];
+      const cuecard = await openCuecard(':memory:', { model: model ?? 'simulated' });
+      cli.defer(() => cuecard.close());
+      // Fail on a wrong model name or a missing key before printing anything.
+      if (model) await cuecard.models.get(model);
+      return serve ? serveDemo(cli, cuecard, port) : printTour(cli, cuecard, model === 'simulated' ? undefined : model);
+    });
 }
 
 async function printTour(cli: Cli, cuecard: Cuecard, model: string | undefined): Promise<void> {

@@ -1,5 +1,6 @@
 import { parse, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import { unsavedAgent } from '../../agent/index.js';
 import { InputError, messageOf } from '../../core/index.js';
 import { whole } from '../../data/index.js';
@@ -15,8 +16,9 @@ import {
 } from '../../evals/index.js';
 import { findAgentFile } from '../../files/index.js';
 import type { EvalReport } from '../../store/index.js';
+import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
-import type { Pair } from '../option-values.js';
+import { each, fraction, type Pair, score, wholeNumber } from '../option-values.js';
 import { describeEval, type EvalView, progressBar, verdictOf } from '../output/eval-report.js';
 import { excerpt, percent, time } from '../output/format.js';
 import { toJunit } from '../output/junit.js';
@@ -25,66 +27,150 @@ import { collect } from '../pages.js';
 import { isPromptFile, targetOf } from '../refs.js';
 import { writeAtomically } from '../write-file.js';
 
-type Passed = 'input' | 'expected' | 'replay' | 'ignoreCase' | 'repeats' | 'groupBy' | 'by' | 'concurrency' | 'fresh';
+const ALL_ROWS = ['--all-rows', 'Show every row, not only those that flipped'] as const;
+const JUNIT = ['--junit <file>', 'Also write a JUnit report; with -, print it instead'] as const;
 
-interface RunEvalOptions extends ReportOptions, Pick<EvalOptions, Passed> {
-  data?: string;
-  agent?: string;
-  model?: string;
+interface ScorerOptions {
   /** Each of these three is `VALUE` or `NAME=VALUE`. */
   field?: string[];
   judge?: string[];
   scorer?: string[];
   match?: boolean;
+  ignoreCase?: boolean;
   judgeModel?: string;
-  failOnRegression?: boolean;
   /** By the scorer's name. The empty name is for all others. */
   minScore?: Pair<number>[];
 }
 
-export async function runEval(cli: Cli, refs: string[], options: RunEvalOptions): Promise<void> {
-  const { data, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh, failOnRegression } =
-    options;
-  if (refs.length === 0 && agent === undefined) throw new UsageError('Name at least one REF, or an --agent.');
-  if (data === undefined && replay === undefined) throw new UsageError('Give the rows with --data FILE or --replay N.');
-  if (options.judgeModel && !options.judge) throw new UsageError('--judge-model needs a --judge.');
-  if (failOnRegression && refs.length < 2)
-    throw new UsageError('--fail-on-regression needs a baseline and another REF.');
-  checkReportOptions(cli, options);
+export function addEvalCommands(program: CommandUnknownOpts, cli: Cli): void {
+  addCommand(program, 'eval [ref...]', {
+    summary: 'Score versions on the same rows, and tell a gain from noise',
+    details:
+      'The first REF is the baseline. Columns are variables; `input` and `expected` are special. ' +
+      '--field, --judge and --scorer may be repeated and named, as in --judge polite=REF --min-score polite=0.9. ' +
+      'An interrupted eval goes on where it stopped when it is run again.',
+    examples: [
+      'cuecard eval grader@1 grader@2 --data cases.csv',
+      'cuecard eval grader prompts/grader.prompt --data cases.jsonl --field verdict --fail-on-regression',
+      'cuecard eval writer writer@latest --replay 200 --judge tone-judge',
+    ],
+  })
+    .addOption(new Option('--data <file>', 'The rows: CSV, TSV, JSON Lines or JSON').conflicts('replay'))
+    .option('--replay <number>', 'Take the rows from recorded runs instead. No tool is executed', wholeNumber)
+    .option('--agent <id>', 'A stored agent that lends its schema and model; without REF, its own prompt')
+    .option('--model <model>', "Over the agent's and the prompts' own, such as openai/gpt-5.6")
+    .option('--input <column>', "The input's column, if it has another name")
+    .option('--expected <column>', "The expected value's column, if it has another name")
+    .option('--field <path>', "Match these fields with `expected`: a path, several with commas, or '*'", each(String))
+    .option('--ignore-case', 'Match text in any letter case')
+    .option('--match', 'Match with `expected` as well as using a judge or a scorer')
+    .option('--judge <ref>', 'Score with this prompt', each(String))
+    .option('--judge-model <model>', "The judges' model")
+    .option('--scorer <module>', "Score with this module's default export", each(String))
+    .option('--repeats <number>', 'Calls for each row, averaged (default: 1)', wholeNumber)
+    .option('--group-by <column>', 'Count rows that share a value, such as a source document, as one item')
+    .option('--by <column>', 'Also show the scores for each value of this column')
+    .option('--concurrency <number>', 'Calls in flight at once (default: 8)', wholeNumber)
+    .option('--fresh', 'Do not reuse the answers of an unfinished eval')
+    .option('--fail-on-regression', 'Exit 1 if a version is significantly worse than the baseline')
+    .option(
+      '--min-score <score>',
+      'Exit 1 if a version after the baseline (or the only one) scores less',
+      each(minScore),
+    )
+    .option(...ALL_ROWS)
+    .option(...JUNIT)
+    .action(async (refs, options) => {
+      const { data, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh } = options;
+      const { failOnRegression } = options;
+      if (refs.length === 0 && agent === undefined) throw new UsageError('Name at least one REF, or an --agent.');
+      if (data === undefined && replay === undefined)
+        throw new UsageError('Give the rows with --data FILE or --replay N.');
+      if (options.judgeModel && !options.judge) throw new UsageError('--judge-model needs a --judge.');
+      if (failOnRegression && refs.length < 2)
+        throw new UsageError('--fail-on-regression needs a baseline and another REF.');
+      checkReportOptions(cli, options);
 
-  // Unsaved files need no prompt from a store, but resuming needs one to keep the answers in.
-  const needsNothingStored = refs.every(isPromptFile) && !agent && !replay;
-  const cuecard = await cli.engine({ missing: needsNothingStored ? 'create' : 'refuse' });
-  const setup = {
-    versions: await Promise.all(refs.map((ref) => evalTargetOf(cuecard, ref, agent))),
-    ...(await scorersFor(cuecard, options)),
-    ...{ data, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh },
-  };
+      // Unsaved files need no prompt from a store, but resuming needs one to keep the answers in.
+      const needsNothingStored = refs.every(isPromptFile) && !agent && !replay;
+      const cuecard = await cli.engine({ missing: needsNothingStored ? 'create' : 'refuse' });
+      const setup = {
+        versions: await Promise.all(refs.map((ref) => evalTargetOf(cuecard, ref, agent))),
+        ...(await scorersFor(cuecard, options)),
+        ...{ data, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh },
+      };
 
-  const bar = progressBar(cli.streams.stderr);
-  const interruption = new AbortController();
-  const interrupt = (): void => interruption.abort();
-  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-  const {
-    rows,
-    failures: _,
-    ...report
-  } = await evaluate(cuecard, {
-    ...setup,
-    signal: interruption.signal,
-    onProgress: bar.show,
-  }).finally(() => {
-    bar.clear();
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+      const bar = progressBar(cli.streams.stderr);
+      const interruption = new AbortController();
+      const interrupt = (): void => interruption.abort();
+      process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+      const {
+        rows,
+        failures: _,
+        ...report
+      } = await evaluate(cuecard, {
+        ...setup,
+        signal: interruption.signal,
+        onProgress: bar.show,
+      }).finally(() => {
+        bar.clear();
+        process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+      });
+
+      const failures = failedChecks(report, { failOnRegression, minScore: new Map(options.minScore).get('') });
+      cli.failed = failures.length > 0;
+      await presentEval(cli, { report, rows, failures }, options);
+    });
+
+  const evals = addCommand(program, 'evals', {
+    summary: 'List, read and delete stored evals',
+    examples: ['cuecard evals', 'cuecard evals --prompt grader'],
+  })
+    .option('--prompt <name>', 'Only those that ran this prompt')
+    .option('-n, --limit <number>', 'How many, newest first (default: 50)', wholeNumber)
+    .action(async ({ prompt, limit = 50 }) => {
+      const store = await cli.store();
+      const reports = await collect((page) => store.evals.list({ ...page, prompt }), limit);
+      cli.list(reports, 'No evals. `cuecard eval` runs one.', [
+        { title: 'ID', cell: ({ id }) => id },
+        { title: 'WHEN', cell: ({ createdAt }) => time(createdAt) },
+        { title: 'DATA', cell: ({ data }) => excerpt(data, 32) },
+        { title: 'ROWS', cell: ({ rowCount }) => whole(rowCount), align: 'right' },
+        { title: 'SCORES', cell: scoresOf },
+      ]);
+    });
+
+  addCommand(evals, 'show <id>', {
+    summary: "Show an eval's scores, tests and flipped rows",
+    examples: ['cuecard evals show EVAL_ID', 'cuecard evals show EVAL_ID --all-rows --json'],
+  })
+    .option(...ALL_ROWS)
+    .option(...JUNIT)
+    .action(async (id, options) => {
+      checkReportOptions(cli, options);
+      const store = await cli.store();
+      const report = await store.evals.get(id);
+      const flipped = !options.allRows && !options.junit && report.versions.length > 1;
+      const rows = await collect((page) => store.evals.rows(id, { ...page, flipped }));
+      await presentEval(cli, { report, rows, failures: failedChecks(report) }, options);
+    });
+
+  addCommand(evals, 'remove <id>', {
+    summary: 'Delete an eval with its rows',
+    examples: ['cuecard evals remove EVAL_ID'],
+  }).action(async (id) => {
+    await (await cli.store()).evals.remove(id);
+    cli.result({ removed: id }, () => `Removed the eval ${id}.`);
   });
+}
 
-  const failures = failedChecks(report, { failOnRegression, minScore: new Map(options.minScore).get('') });
-  cli.failed = failures.length > 0;
-  await presentEval(cli, { report, rows, failures }, options);
+/** `0.9`, or `polite=0.9` for one scorer. */
+function minScore(text: string): Pair<number> {
+  return text.includes('=') ? score(text) : ['', fraction(text)];
 }
 
 /** One scorer with no name gives the plain options. Otherwise each is named: as given, or after its field, REF or file. */
-async function scorersFor(cuecard: Cuecard, options: RunEvalOptions): Promise<Partial<EvalOptions>> {
+async function scorersFor(cuecard: Cuecard, options: ScorerOptions): Promise<Partial<EvalOptions>> {
   const { field = [], judge = [], scorer = [], match, ignoreCase, judgeModel } = options;
   const listed: { given?: string; name: string; scorer: NamedScorer }[] = [];
   const named = (texts: string[]): [string | undefined, string][] =>
@@ -136,21 +222,9 @@ async function importScorer(path: string): Promise<Scorer> {
   );
 }
 
-export interface ReportOptions {
+interface ReportOptions {
   allRows?: boolean;
   junit?: string;
-}
-
-export async function listEvals(cli: Cli, { prompt, limit = 50 }: { prompt?: string; limit?: number }): Promise<void> {
-  const store = await cli.store();
-  const reports = await collect((page) => store.evals.list({ ...page, prompt }), limit);
-  cli.list(reports, 'No evals. `cuecard eval` runs one.', [
-    { title: 'ID', cell: ({ id }) => id },
-    { title: 'WHEN', cell: ({ createdAt }) => time(createdAt) },
-    { title: 'DATA', cell: ({ data }) => excerpt(data, 32) },
-    { title: 'ROWS', cell: ({ rowCount }) => whole(rowCount), align: 'right' },
-    { title: 'SCORES', cell: scoresOf },
-  ]);
 }
 
 function scoresOf(report: EvalReport): Text {
@@ -164,26 +238,12 @@ function scoresOf(report: EvalReport): Text {
   return join(scorers, '; ');
 }
 
-export async function showEval(cli: Cli, id: string, options: ReportOptions): Promise<void> {
-  checkReportOptions(cli, options);
-  const store = await cli.store();
-  const report = await store.evals.get(id);
-  const flipped = !options.allRows && !options.junit && report.versions.length > 1;
-  const rows = await collect((page) => store.evals.rows(id, { ...page, flipped }));
-  await presentEval(cli, { report, rows, failures: failedChecks(report) }, options);
-}
-
-export async function removeEval(cli: Cli, id: string): Promise<void> {
-  await (await cli.store()).evals.remove(id);
-  cli.result({ removed: id }, () => `Removed the eval ${id}.`);
-}
-
-export function checkReportOptions(cli: Cli, { junit }: ReportOptions): void {
+function checkReportOptions(cli: Cli, { junit }: ReportOptions): void {
   if (junit === '-' && cli.json)
     throw new UsageError('--json and --junit - both print to stdout. Give --junit a file.');
 }
 
-export async function presentEval(cli: Cli, view: EvalView, { allRows, junit }: ReportOptions): Promise<void> {
+async function presentEval(cli: Cli, view: EvalView, { allRows, junit }: ReportOptions): Promise<void> {
   const { report, rows, failures } = view;
   if (junit === '-') {
     for (const part of toJunit(view)) if (!(await cli.write(part))) break;

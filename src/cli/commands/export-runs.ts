@@ -1,17 +1,14 @@
+import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import { stringify } from 'csv-stringify/sync';
 import { count } from '../../data/index.js';
-import type { RunFilter, StoredRun } from '../../store/index.js';
+import type { StoredRun } from '../../store/index.js';
+import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
+import { wholeNumber } from '../option-values.js';
 import { safeJson } from '../output/text.js';
 import { pagesOf } from '../pages.js';
 import { writeAtomically } from '../write-file.js';
-import { runFilter } from './runs.js';
-
-interface ExportOptions extends RunFilter {
-  limit?: number;
-  out?: string;
-  format?: 'jsonl' | 'csv';
-}
+import { runFilter, withFilters } from './run-filter.js';
 
 const COLUMNS: Record<string, (run: StoredRun) => unknown> = {
   id: ({ id }) => id,
@@ -65,31 +62,40 @@ const FORMATS = {
   },
 } satisfies Record<string, { head: string; page(runs: StoredRun[], first: boolean): string; tail: string }>;
 
-/** Holds one page in memory at a time. */
-export async function exportRuns(cli: Cli, options: ExportOptions): Promise<void> {
-  const { out, limit } = options;
-  const { head, page, tail } = FORMATS[formatFor(cli, options)];
-  const cuecard = await cli.engine();
-  const filter = await runFilter(cuecard, options);
-  let written = 0;
+export function addExportRunsCommand(runs: CommandUnknownOpts, cli: Cli): void {
+  const exporting = addCommand(runs, 'export', {
+    summary: 'Write every run that matches, as JSON Lines or CSV',
+    examples: ['cuecard runs export --since 7d > runs.jsonl', 'cuecard runs export --prompt grader --out runs.csv'],
+  });
+  withFilters(exporting)
+    .option('-n, --limit <number>', 'Only the newest', wholeNumber)
+    .option('-o, --out <file>', 'Write to this file (default: stdout)')
+    .addOption(new Option('--format <format>', "Default: by the file's name, else jsonl").choices(['jsonl', 'csv']))
+    .action(async ({ out, limit, format, ...filters }) => {
+      // Holds one page in memory at a time.
+      const { head, page, tail } = FORMATS[formatFor(cli, out, format)];
+      const cuecard = await cli.engine();
+      const filter = await runFilter(cuecard, filters);
+      let written = 0;
 
-  async function* chunks(): AsyncGenerator<string> {
-    yield head;
-    for await (const runs of pagesOf((query) => cuecard.runs.list({ ...filter, ...query }), limit)) {
-      yield page(runs, written === 0);
-      written += runs.length;
-    }
-    yield tail;
-  }
+      async function* chunks(): AsyncGenerator<string> {
+        yield head;
+        for await (const runs of pagesOf((query) => cuecard.runs.list({ ...filter, ...query }), limit)) {
+          yield page(runs, written === 0);
+          written += runs.length;
+        }
+        yield tail;
+      }
 
-  if (out !== undefined) {
-    await writeAtomically(out, chunks());
-    return cli.result({ path: out, runs: written }, () => `Wrote ${count(written, 'run')} to ${out}.`);
-  }
-  for await (const chunk of chunks()) if (!(await cli.write(chunk))) return;
+      if (out !== undefined) {
+        await writeAtomically(out, chunks());
+        return cli.result({ path: out, runs: written }, () => `Wrote ${count(written, 'run')} to ${out}.`);
+      }
+      for await (const chunk of chunks()) if (!(await cli.write(chunk))) return;
+    });
 }
 
-function formatFor({ json }: Cli, { out, format }: ExportOptions): keyof typeof FORMATS {
+function formatFor({ json }: Cli, out?: string, format?: 'jsonl' | 'csv'): keyof typeof FORMATS {
   if (out !== undefined) return format ?? (/\.csv$/i.test(out) ? 'csv' : /\.json$/i.test(out) ? 'json' : 'jsonl');
   if (json && format)
     throw new UsageError('With --json stdout holds one JSON array. Add --out to write another format.');

@@ -1,30 +1,145 @@
+import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { isSeeded, liveVersion, type PromptEntry } from '../../catalog/index.js';
 import { NotFoundError } from '../../core/index.js';
 import { asText } from '../../data/index.js';
 import type { PromptVersion } from '../../prompt/index.js';
 import type { LogEntry, PromptStore, PromptSummary } from '../../store/index.js';
 import type { VariableDeclaration } from '../../template/index.js';
+import { addCommand, NOTE } from '../add-command.js';
 import type { Cli } from '../cli.js';
+import { wholeNumber } from '../option-values.js';
 import { bindingOf, pairs, refOf, section, time, UNKNOWN } from '../output/format.js';
 import { bold, dim, facts, green, grid, join, lines, paragraphs, red, type Text, yellow } from '../output/text.js';
 import { collect } from '../pages.js';
 import { isPromptFile, versionOf } from '../refs.js';
+import { addDiffCommand } from './diff.js';
 
-export async function list(cli: Cli, words: string[], { folder }: { folder?: string }): Promise<void> {
-  const store = await cli.store({ missing: 'empty' });
-  const search = words.join(' ') || undefined;
-  const prompts = await collect((page) => store.prompts.list({ ...page, search, folder }));
-  if (cli.storeIsMissing) cli.warn(cli.noStoreMessage);
-  const ifEmpty = search || folder ? 'No prompt matches.' : 'No prompts. `cuecard push` saves some.';
-  cli.list(prompts, ifEmpty, [
-    { title: 'NAME', cell: ({ name }) => name },
-    { title: 'LIVE', cell: ({ live }) => live ?? UNKNOWN, align: 'right' },
-    { title: 'LATEST', cell: ({ latest }) => latest, align: 'right' },
-    { title: 'LABELS', cell: ({ labels }) => pairs(labels), optional: true },
-    { title: 'BOUND TO', cell: ({ bind }) => bindingOf(bind), optional: true },
-    { title: 'UPDATED', cell: ({ updatedAt }) => time(updatedAt) },
-    { title: 'NOTES', cell: notesOn, optional: true },
-  ]);
+export function addPromptCommands(program: CommandUnknownOpts, cli: Cli): void {
+  addCommand(program, 'list [words...]', {
+    summary: 'List the prompts',
+    details: 'With WORDS, only those whose names hold them all.',
+    examples: ['cuecard list', 'cuecard list grader --folder support', 'cuecard list --json'],
+  })
+    .option('--folder <path>', 'Only names below this path')
+    .action(async (words, { folder }) => {
+      const store = await cli.store({ missing: 'empty' });
+      const search = words.join(' ') || undefined;
+      const prompts = await collect((page) => store.prompts.list({ ...page, search, folder }));
+      if (cli.storeIsMissing) cli.warn(cli.noStoreMessage);
+      const ifEmpty = search || folder ? 'No prompt matches.' : 'No prompts. `cuecard push` saves some.';
+      cli.list(prompts, ifEmpty, [
+        { title: 'NAME', cell: ({ name }) => name },
+        { title: 'LIVE', cell: ({ live }) => live ?? UNKNOWN, align: 'right' },
+        { title: 'LATEST', cell: ({ latest }) => latest, align: 'right' },
+        { title: 'LABELS', cell: ({ labels }) => pairs(labels), optional: true },
+        { title: 'BOUND TO', cell: ({ bind }) => bindingOf(bind), optional: true },
+        { title: 'UPDATED', cell: ({ updatedAt }) => time(updatedAt) },
+        { title: 'NOTES', cell: notesOn, optional: true },
+      ]);
+    });
+
+  addCommand(program, 'show <ref>', {
+    summary: 'Show one version of a prompt',
+    examples: ['cuecard show grader', 'cuecard show grader@2 --json'],
+  }).action(async (ref) => {
+    const cuecard = await cli.engine({ missing: isPromptFile(ref) ? 'empty' : 'refuse' });
+    const version = await versionOf(cuecard, ref);
+    const entry = cuecard.catalog.prompts.get(version.name);
+    const labels = Object.keys(entry?.labels ?? {}).filter((label) => entry?.labels[label] === version.version);
+    cli.result({ ...version, labels }, () =>
+      paragraphs(
+        lines([bold(refOf(version)), ' ', stateOf(version, entry)], describeRow(version, labels)),
+        ...describeVersion(version),
+      ),
+    );
+  });
+
+  addDiffCommand(program, cli);
+
+  addCommand(program, 'log [name]', {
+    summary: 'Show who changed what, when and why',
+    examples: ['cuecard log grader', 'cuecard log --limit 10'],
+  })
+    .option('--agent <id>', "A stored agent's changes")
+    .option('--release <id>', "One push's changes")
+    .option('-n, --limit <number>', 'Only the newest entries', wholeNumber)
+    .action(async (name, { agent, release, limit }) => {
+      const { prompts } = await cli.store();
+      const logged = await collect((page) => prompts.log({ ...page, name, agent, release }), limit);
+      const seeded = name === undefined ? [] : await seedsOf(prompts, name, logged);
+      const entries = (agent ?? release) === undefined ? merge(logged, seeded).slice(0, limit) : logged;
+      cli.list(entries, 'No change is logged.', [
+        { title: 'WHEN', cell: ({ at }) => time(at) },
+        { title: 'WHO', cell: ({ actor }) => actor },
+        {
+          title: 'SUBJECT',
+          cell: (entry) => name === undefined && (entry.name ?? `agent ${entry.agent}`),
+          optional: true,
+        },
+        { title: 'CHANGE', cell: describeEntry },
+        { title: 'RELEASE', cell: (entry) => entry.release, optional: true },
+        { title: 'WHY', cell: ({ note }) => note, optional: true },
+      ]);
+    });
+}
+
+export function addAgentCommands(program: CommandUnknownOpts, cli: Cli): void {
+  const agents = addCommand(program, 'agents', {
+    summary: 'List the stored agents',
+    details: '`cuecard push` saves them, from YAML files.',
+    examples: ['cuecard agents', 'cuecard agents show reply-grader'],
+  }).action(async () => {
+    const store = await cli.store();
+    const agents = await collect((page) => store.agents.list(page));
+    cli.list(agents, 'No agents are stored. `cuecard push` saves them from YAML files.', [
+      { title: 'ID', cell: ({ id }) => id },
+      { title: 'NAME', cell: ({ name }) => name },
+      { title: 'TYPE', cell: ({ type }) => type, optional: true },
+      { title: 'DOMAIN', cell: ({ domain }) => domain, optional: true },
+      { title: 'FRAMEWORK', cell: ({ framework }) => framework, optional: true },
+      { title: 'DEFAULT PROMPT', cell: (agent) => agent.defaultPromptTemplateId, optional: true },
+      { title: 'MODEL', cell: modelNames, optional: true },
+      { title: 'NOTES', cell: ({ problem }) => problem && red(`malformed ${problem.column}`), optional: true },
+    ]);
+  });
+
+  addCommand(agents, 'show <id>', {
+    summary: 'Show one agent',
+    examples: ['cuecard agents show reply-grader'],
+  })
+    .option('--label <label>', 'As this label gives it')
+    .action(async (id, { label }) => {
+      const agent = await (await cli.store()).agents.get(id, { label });
+      const { output, problem } = agent;
+      cli.result(agent, () =>
+        paragraphs(
+          facts([
+            ['Id', bold(agent.id)],
+            ['Name', agent.name],
+            ['Description', agent.description],
+            ['Type', agent.type],
+            ['Domain', agent.domain],
+            ['Framework', agent.framework],
+            ['Default prompt', agent.defaultPromptTemplateId],
+            ['Model', modelNames(agent)],
+            ['Malformed', problem && red(`${problem.column}: ${problem.message}`)],
+          ]),
+          output && section('Output', asText(output, 2)),
+        ),
+      );
+    });
+
+  addCommand(agents, 'remove <id>', {
+    summary: 'Remove an agent',
+    details: 'The log keeps its definition.',
+    examples: ['cuecard agents remove reply-grader -m "Replaced by the triage agent"'],
+  })
+    .option('--label <label>', "Only this label's own definition")
+    .option(...NOTE)
+    .action(async (id, { label, note }) => {
+      await (await cli.engine()).agents.remove(id, { label, note });
+      cli.result({ id, removed: true }, () => ['Removed the agent ', bold(id), label && ` from ${label}`, '.']);
+    });
 }
 
 function notesOn({ rollout, retired, hiddenVersion, problem }: PromptSummary): Text {
@@ -36,19 +151,6 @@ function notesOn({ rollout, retired, hiddenVersion, problem }: PromptSummary): T
       problem && red(`malformed ${problem.column}`),
     ],
     '; ',
-  );
-}
-
-export async function show(cli: Cli, ref: string): Promise<void> {
-  const cuecard = await cli.engine({ missing: isPromptFile(ref) ? 'empty' : 'refuse' });
-  const version = await versionOf(cuecard, ref);
-  const entry = cuecard.catalog.prompts.get(version.name);
-  const labels = Object.keys(entry?.labels ?? {}).filter((label) => entry?.labels[label] === version.version);
-  cli.result({ ...version, labels }, () =>
-    paragraphs(
-      lines([bold(refOf(version)), ' ', stateOf(version, entry)], describeRow(version, labels)),
-      ...describeVersion(version),
-    ),
   );
 }
 
@@ -95,33 +197,8 @@ function describeVariable([name, declared]: [string, VariableDeclaration]): Text
   return [name, join(traits, ', '), dim(description)];
 }
 
-interface LogOptions {
-  agent?: string;
-  release?: string;
-  limit?: number;
-}
-
 /** A version inserted with plain SQL has no log entry, so one is made from its row. */
 type Change = Omit<LogEntry, 'id' | 'action'> & { action: LogEntry['action'] | 'seed' };
-
-export async function log(cli: Cli, name: string | undefined, { agent, release, limit }: LogOptions): Promise<void> {
-  const { prompts } = await cli.store();
-  const logged = await collect((page) => prompts.log({ ...page, name, agent, release }), limit);
-  const seeded = name === undefined ? [] : await seedsOf(prompts, name, logged);
-  const entries = (agent ?? release) === undefined ? merge(logged, seeded).slice(0, limit) : logged;
-  cli.list(entries, 'No change is logged.', [
-    { title: 'WHEN', cell: ({ at }) => time(at) },
-    { title: 'WHO', cell: ({ actor }) => actor },
-    {
-      title: 'SUBJECT',
-      cell: (entry) => name === undefined && (entry.name ?? `agent ${entry.agent}`),
-      optional: true,
-    },
-    { title: 'CHANGE', cell: describeEntry },
-    { title: 'RELEASE', cell: (entry) => entry.release, optional: true },
-    { title: 'WHY', cell: ({ note }) => note, optional: true },
-  ]);
-}
 
 async function seedsOf(prompts: PromptStore, name: string, logged: readonly Change[]): Promise<Change[]> {
   const entry = await prompts.get(name).catch((error: unknown) => {
@@ -147,51 +224,6 @@ function describeEntry({ action, label, version, previous, forced }: Change): Te
   const between = action.startsWith('rollout-') ? ' vs ' : ' → ';
   const move = join([previous !== undefined && `v${previous}`, version !== undefined && `v${version}`], between);
   return join([action, label, (version ?? previous) !== undefined && move, forced && yellow('(forced)')], ' ');
-}
-
-export async function listAgents(cli: Cli): Promise<void> {
-  const store = await cli.store();
-  const agents = await collect((page) => store.agents.list(page));
-  cli.list(agents, 'No agents are stored. `cuecard push` saves them from YAML files.', [
-    { title: 'ID', cell: ({ id }) => id },
-    { title: 'NAME', cell: ({ name }) => name },
-    { title: 'TYPE', cell: ({ type }) => type, optional: true },
-    { title: 'DOMAIN', cell: ({ domain }) => domain, optional: true },
-    { title: 'FRAMEWORK', cell: ({ framework }) => framework, optional: true },
-    { title: 'DEFAULT PROMPT', cell: (agent) => agent.defaultPromptTemplateId, optional: true },
-    { title: 'MODEL', cell: modelNames, optional: true },
-    { title: 'NOTES', cell: ({ problem }) => problem && red(`malformed ${problem.column}`), optional: true },
-  ]);
-}
-
-export async function showAgent(cli: Cli, id: string, { label }: { label?: string }): Promise<void> {
-  const agent = await (await cli.store()).agents.get(id, { label });
-  const { output, problem } = agent;
-  cli.result(agent, () =>
-    paragraphs(
-      facts([
-        ['Id', bold(agent.id)],
-        ['Name', agent.name],
-        ['Description', agent.description],
-        ['Type', agent.type],
-        ['Domain', agent.domain],
-        ['Framework', agent.framework],
-        ['Default prompt', agent.defaultPromptTemplateId],
-        ['Model', modelNames(agent)],
-        ['Malformed', problem && red(`${problem.column}: ${problem.message}`)],
-      ]),
-      output && section('Output', asText(output, 2)),
-    ),
-  );
-}
-
-export async function removeAgent(
-  cli: Cli,
-  id: string,
-  { label, note }: { label?: string; note?: string },
-): Promise<void> {
-  await (await cli.engine()).agents.remove(id, { label, note });
-  cli.result({ id, removed: true }, () => ['Removed the agent ', bold(id), label && ` from ${label}`, '.']);
 }
 
 function modelNames({ model }: { model?: string | string[] }): string | undefined {

@@ -1,59 +1,95 @@
+import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { count, whole } from '../../data/index.js';
-import type { ArmReport, MetricReport, RolloutOptions, RolloutStatus } from '../../rollout/index.js';
-import type { Authorship, VersionSelector } from '../../store/index.js';
+import type { ArmReport, MetricReport, RolloutStatus } from '../../rollout/index.js';
+import { addCommand, FORCE, NAME, NOTE } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
+import { each, fraction, milliseconds, versionOrLatest, wholeNumber } from '../option-values.js';
 import { dollars, duration, known, percent, time } from '../output/format.js';
 import { bold, dim, green, lines, paragraphs, red, type Text, table, yellow } from '../output/text.js';
 import { collect } from '../pages.js';
 
-interface StartOptions extends Omit<RolloutOptions, 'version' | 'versions' | 'auto'>, Authorship {
-  version?: VersionSelector[];
-  autoPromote?: boolean;
-  autoRollback: boolean;
-  force?: boolean;
-}
+export function addRolloutCommands(program: CommandUnknownOpts, cli: Cli): void {
+  const rollout = program
+    .command('rollout')
+    .description('Try a version on a share of users, and let the evidence decide');
 
-interface SteerOptions extends Authorship {
-  id?: string;
-}
+  addCommand(rollout, 'start', {
+    summary: 'Send a share of the live traffic to one or more challengers',
+    examples: [
+      'cuecard rollout start grader 2',
+      'cuecard rollout start grader 2 3 --share 30% --metric correct --feedback-window 1h',
+    ],
+  })
+    .option(...NOTE)
+    .argument(...NAME)
+    .argument('[version...]', 'The challengers: 3, v3 or latest', each(versionOrLatest))
+    .option('--version <version>', 'A challenger, as an option', each(versionOrLatest))
+    .option('--share <fraction>', 'What the challengers get together (default: 10%)', fraction)
+    .option('--metric <name>', 'The signal or feedback that decides (default: valid)')
+    .option(
+      '--guardrails <names>',
+      'Metrics that must not get worse, or none (default: failure,aborted,latency,cost and all feedback)',
+      (text) => (text === 'none' ? [] : text.split(/[\s,]+/).filter(Boolean)),
+    )
+    .option('--feedback-window <duration>', "How long to wait for a unit's feedback (default: 24h)", milliseconds)
+    .option('--auto-promote', 'Promote on cost or latency even if no feedback measures quality')
+    .option('--no-auto-promote', 'Only recommend a promotion')
+    .option('--no-auto-rollback', 'Only recommend a rollback')
+    .option('--max-units <number>', 'Give up after this many units (default: 20000)', wholeNumber)
+    .option('--max-days <number>', 'Give up after this many days (default: 28)', wholeNumber)
+    .option(...FORCE)
+    .action(async (name, challengers = [], { version = [], autoPromote, autoRollback, ...options }) => {
+      const versions = [...challengers, ...version];
+      if (versions.length === 0)
+        throw new UsageError('Name the version to try, as in `cuecard rollout start grader 2`.');
+      const auto = { promote: autoPromote, rollback: autoRollback };
+      printRollout(cli, await (await cli.engine()).rollouts.start(name, { ...options, versions, auto }));
+    });
 
-export async function start(
-  cli: Cli,
-  name: string,
-  challengers: VersionSelector[],
-  options: StartOptions,
-): Promise<void> {
-  const { share, metric, guardrails, feedbackWindow, maxUnits, maxDays, force, note } = options;
-  const versions = [...challengers, ...(options.version ?? [])];
-  if (versions.length === 0) throw new UsageError('Name the version to try, as in `cuecard rollout start grader 2`.');
-  const auto = { promote: options.autoPromote, rollback: options.autoRollback };
-  const plan = { versions, share, metric, guardrails, feedbackWindow, maxUnits, maxDays, auto };
-  printRollout(cli, await (await cli.engine()).rollouts.start(name, { ...plan, force, note }));
-}
+  addCommand(rollout, 'status [name]', {
+    summary: 'Say where a rollout stands',
+    details: 'Without NAME, lists all rollouts.',
+    examples: ['cuecard rollout status grader', 'cuecard rollout status'],
+  })
+    .option('--id <id>', 'An earlier rollout of this prompt')
+    .action(async (name, { id }) => {
+      if (name === undefined && id !== undefined) throw new UsageError("--id needs the prompt's name too.");
+      const { rollouts } = await cli.engine();
+      if (name !== undefined) return printRollout(cli, await rollouts.status(name, { id }));
 
-export async function status(cli: Cli, name: string | undefined, { id }: { id?: string }): Promise<void> {
-  if (name === undefined && id !== undefined) throw new UsageError("--id needs the prompt's name too.");
-  const { rollouts } = await cli.engine();
-  if (name !== undefined) return printRollout(cli, await rollouts.status(name, { id }));
+      const all = await collect((page) => rollouts.list(page));
+      cli.list(all, 'No rollouts. `cuecard rollout start` begins one.', [
+        { title: 'PROMPT', cell: (rollout) => rollout.name },
+        { title: 'VERSIONS', cell: ({ arms }) => arms.map(({ version }) => version).join(' vs ') },
+        { title: 'STATE', cell: describeState },
+        { title: 'METRIC', cell: ({ metric }) => metric },
+        { title: 'UNITS', cell: ({ units }) => whole(units), align: 'right' },
+        { title: 'STARTED', cell: ({ startedAt }) => time(startedAt) },
+        { title: 'ID', cell: (rollout) => rollout.id },
+      ]);
+    });
 
-  const all = await collect((page) => rollouts.list(page));
-  cli.list(all, 'No rollouts. `cuecard rollout start` begins one.', [
-    { title: 'PROMPT', cell: (rollout) => rollout.name },
-    { title: 'VERSIONS', cell: ({ arms }) => arms.map(({ version }) => version).join(' vs ') },
-    { title: 'STATE', cell: describeState },
-    { title: 'METRIC', cell: ({ metric }) => metric },
-    { title: 'UNITS', cell: ({ units }) => whole(units), align: 'right' },
-    { title: 'STARTED', cell: ({ startedAt }) => time(startedAt) },
-    { title: 'ID', cell: (rollout) => rollout.id },
-  ]);
-}
+  addCommand(rollout, 'share', {
+    summary: "Change the challengers' share",
+    examples: ['cuecard rollout share grader 50%'],
+  })
+    .option(...NOTE)
+    .option('--id <id>', 'Refuse unless this is the rollout that is running')
+    .argument(...NAME)
+    .argument('<share>', '0.5 or 50%', fraction)
+    .action(async (name, fraction, { id, note }) => {
+      printRollout(cli, await (await cli.engine()).rollouts.share(name, fraction, { id, note }));
+    });
 
-export async function share(cli: Cli, name: string, fraction: number, { id, note }: SteerOptions): Promise<void> {
-  printRollout(cli, await (await cli.engine()).rollouts.share(name, fraction, { id, note }));
-}
-
-export async function stop(cli: Cli, name: string, { id, note }: SteerOptions): Promise<void> {
-  printRollout(cli, await (await cli.engine()).rollouts.stop(name, { id, note }));
+  addCommand(rollout, 'stop <name>', {
+    summary: 'End a rollout and keep the live version',
+    examples: ['cuecard rollout stop grader -m "Wrong metric"'],
+  })
+    .option(...NOTE)
+    .option('--id <id>', 'Refuse unless this is the rollout that is running')
+    .action(async (name, { id, note }) => {
+      printRollout(cli, await (await cli.engine()).rollouts.stop(name, { id, note }));
+    });
 }
 
 function printRollout(cli: Cli, rollout: RolloutStatus): void {

@@ -1,10 +1,11 @@
+import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import type { Attempt, RunContent } from '../../agent/index.js';
 import { PRODUCTION } from '../../catalog/index.js';
 import { asText, count, whole } from '../../data/index.js';
-import type { Cuecard } from '../../engine/index.js';
 import type { RunFilter, StoredRun } from '../../store/index.js';
+import { addCommand, NOTE } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
-import type { Pair } from '../option-values.js';
+import { each, moment, score, wholeNumber } from '../option-values.js';
 import {
   describeMessages,
   describeRepairs,
@@ -20,12 +21,100 @@ import {
 } from '../output/format.js';
 import { bold, dim, facts, grid, lines, paragraphs, red, type Text, table, yellow } from '../output/text.js';
 import { collect } from '../pages.js';
-import { referenceOf, versionIn } from '../refs.js';
+import { addExportRunsCommand } from './export-runs.js';
+import { runFilter, withFilters } from './run-filter.js';
 
-export async function listRuns(cli: Cli, options: RunFilter & { limit?: number; all?: boolean }): Promise<void> {
+export function addRunCommands(program: CommandUnknownOpts, cli: Cli): void {
+  const runs = addCommand(program, 'runs', {
+    summary: 'List, read, review, export and delete recorded runs',
+    examples: ['cuecard runs --prompt grader@2 --outcome failed --since 24h', 'cuecard runs --review pending'],
+  });
+  withFilters(runs)
+    .option('-n, --limit <number>', 'How many, newest first (default: 50)', wholeNumber)
+    .option('--all', 'Every run that matches')
+    .action(({ all, limit, ...filters }) => listRuns(cli, filters, limit ?? (all && Number.POSITIVE_INFINITY)));
+
+  addCommand(runs, 'show <id>', {
+    summary: "Show one run's input, replies, repairs and signals",
+    examples: ['cuecard runs show RUN_ID'],
+  }).action(async (id) => {
+    const run = await (await cli.engine()).runs.get(id);
+    const { content, error, review } = run;
+    cli.result(run, () =>
+      paragraphs(
+        describeFacts(run),
+        content ? describeContent(content) : dim('Its content was not recorded.'),
+        error && section(red(`Error: ${error.code}`), error.message),
+        review?.correction !== undefined && section('Correction', asText(review.correction, 2)),
+      ),
+    );
+  });
+
+  addCommand(runs, 'review [id]', {
+    summary: 'Approve or correct a run',
+    details: 'Without ID, lists the runs that wait for a review.',
+    examples: [
+      'cuecard runs review',
+      'cuecard runs review RUN_ID --approve',
+      `cuecard runs review RUN_ID --correct '{"verdict": "fail"}' -m "No next step"`,
+    ],
+  })
+    .option(...NOTE)
+    .addOption(new Option('--approve', 'The output is right').conflicts('correct'))
+    .option('--correct <output>', 'What the output should have been: JSON, or text for a run that gives text')
+    .action(async (id, { approve, correct, note }) => {
+      const hasVerdict = approve || correct !== undefined;
+      if (id === undefined && !hasVerdict) return listRuns(cli, { review: 'pending' });
+      if (id === undefined || !hasVerdict) throw new UsageError("Give a run's id, and either --approve or --correct.");
+
+      const { runs } = await cli.engine();
+      const correction = correct === undefined ? undefined : readCorrection(correct, await runs.get(id));
+      const run = await runs.review(id, { verdict: approve ? 'approved' : 'corrected', correction, note });
+      cli.result(run, () => `Run ${id} is ${run.review?.state}.`);
+    });
+
+  addExportRunsCommand(runs, cli);
+
+  addCommand(runs, 'prune', {
+    summary: 'Delete old runs',
+    details: 'Statistics keep counting them.',
+    examples: ['cuecard runs prune --before 90d', 'cuecard runs prune --before 2027-01-01'],
+  })
+    .requiredOption('--before <when>', 'An age such as 90d, or a date', moment)
+    .action(async ({ before }) => {
+      const deleted = await (await cli.engine()).runs.prune({ before });
+      cli.result(deleted, () => `Deleted ${count(deleted.runs, 'run')} from before ${time(before)}.`);
+    });
+
+  addCommand(runs, 'erase', {
+    summary: "Delete one unit's runs, feedback and reviews",
+    examples: ['cuecard runs erase --unit user-17'],
+  })
+    .requiredOption('--unit <id>', 'The unit, such as a user who asked to be forgotten')
+    .action(async ({ unit }) => {
+      const deleted = await (await cli.engine()).runs.erase({ unit });
+      cli.result(deleted, () => `Deleted ${count(deleted.runs, 'run')} of ${unit}.`);
+    });
+
+  addCommand(program, 'feedback', {
+    summary: 'Score a run',
+    details: 'A later score for the same run and metric replaces the earlier one.',
+    examples: ['cuecard feedback RUN_ID correct=1 helpful=0.5'],
+  })
+    .argument('<run>', "The run's id")
+    .argument('<metric=score...>', 'From 0 to 1; higher is better', each(score))
+    .action(async (runId, scores) => {
+      const cuecard = await cli.engine();
+      const metrics = Object.fromEntries(scores);
+      await cuecard.feedback(runId, metrics);
+      await cuecard.flush();
+      cli.result({ runId, metrics }, () => `Recorded ${pairs(metrics)} for run ${runId}.`);
+    });
+}
+
+async function listRuns(cli: Cli, filters: RunFilter, limit = 50): Promise<void> {
   const cuecard = await cli.engine({ missing: 'empty' });
-  const filter = await runFilter(cuecard, options);
-  const limit = options.limit ?? (options.all ? Number.POSITIVE_INFINITY : 50);
+  const filter = await runFilter(cuecard, filters);
   const found = await collect((page) => cuecard.runs.list({ ...filter, ...page }), limit + 1);
   const runs = found.slice(0, limit);
   if (cli.storeIsMissing) cli.warn(cli.noStoreMessage);
@@ -49,55 +138,13 @@ function runsTable(runs: readonly StoredRun[]): Text {
   ]);
 }
 
-export function describeOutcome({ outcome, simulated }: StoredRun): Text {
+function describeOutcome({ outcome, simulated }: StoredRun): Text {
   const coloured = outcome === 'failed' ? red(outcome) : outcome === 'reasked' ? yellow(outcome) : outcome;
   return [coloured, simulated && dim(' (simulated)')];
 }
 
-export function describeReview({ review, reviewReasons }: StoredRun): Text {
+function describeReview({ review, reviewReasons }: StoredRun): Text {
   return review?.state === 'pending' ? yellow(`pending: ${reviewReasons.join(', ')}`) : review?.state;
-}
-
-export async function pruneRuns(cli: Cli, { before }: { before: number }): Promise<void> {
-  const deleted = await (await cli.engine()).runs.prune({ before });
-  cli.result(deleted, () => `Deleted ${count(deleted.runs, 'run')} from before ${time(before)}.`);
-}
-
-export async function eraseRuns(cli: Cli, { unit }: { unit: string }): Promise<void> {
-  const deleted = await (await cli.engine()).runs.erase({ unit });
-  cli.result(deleted, () => `Deleted ${count(deleted.runs, 'run')} of ${unit}.`);
-}
-
-/** The filters of `runs`, where `--prompt` may name a version. */
-export async function runFilter(
-  { prompts }: Pick<Cuecard, 'prompts'>,
-  options: RunFilter & { tag?: Pair[] },
-): Promise<RunFilter> {
-  const { prompt, version, agent, outcome, unit, session, source, review, rollout, since, until } = options;
-  const scope = {
-    environment: options.environment,
-    tenant: options.tenant,
-    tags: options.tag && Object.fromEntries(options.tag),
-  };
-  const filter = { ...scope, prompt, version, agent, outcome, unit, session, source, review, rollout, since, until };
-  if (!prompt?.includes('@')) return filter;
-  if (version !== undefined) throw new UsageError('Give the version either in --prompt or as --version.');
-
-  const reference = referenceOf(prompt);
-  return { ...filter, prompt: reference.id, version: versionIn(await prompts.get(reference.id), reference).version };
-}
-
-export async function showRun(cli: Cli, id: string): Promise<void> {
-  const run = await (await cli.engine()).runs.get(id);
-  const { content, error, review } = run;
-  cli.result(run, () =>
-    paragraphs(
-      describeFacts(run),
-      content ? describeContent(content) : dim('Its content was not recorded.'),
-      error && section(red(`Error: ${error.code}`), error.message),
-      review?.correction !== undefined && section('Correction', asText(review.correction, 2)),
-    ),
-  );
 }
 
 function describeFacts(run: StoredRun): Text {
@@ -151,24 +198,6 @@ function describeAttempt({ text, issues = [], toolCalls = [] }: Attempt): Text {
   );
 }
 
-interface ReviewOptions {
-  approve?: boolean;
-  correct?: string;
-  note?: string;
-}
-
-export async function review(cli: Cli, id: string | undefined, options: ReviewOptions): Promise<void> {
-  const { approve, correct, note } = options;
-  const hasVerdict = approve || correct !== undefined;
-  if (id === undefined && !hasVerdict) return listRuns(cli, { ...options, review: 'pending' });
-  if (id === undefined || !hasVerdict) throw new UsageError("Give a run's id, and either --approve or --correct.");
-
-  const { runs } = await cli.engine();
-  const correction = correct === undefined ? undefined : readCorrection(correct, await runs.get(id));
-  const run = await runs.review(id, { verdict: approve ? 'approved' : 'corrected', correction, note });
-  cli.result(run, () => `Run ${id} is ${run.review?.state}.`);
-}
-
 /** A correction is of the same kind as the output. A run without one takes JSON if it is that, and else text. */
 function readCorrection(text: string, { content }: StoredRun): unknown {
   if (typeof content?.output === 'string') return text;
@@ -178,12 +207,4 @@ function readCorrection(text: string, { content }: StoredRun): unknown {
     if (content?.output === undefined) return text;
     throw new UsageError(`This run's output is JSON, so --correct must be too, as in --correct '{"verdict": "fail"}'.`);
   }
-}
-
-export async function feedback(cli: Cli, runId: string, scores: Pair<number>[]): Promise<void> {
-  const cuecard = await cli.engine();
-  const metrics = Object.fromEntries(scores);
-  await cuecard.feedback(runId, metrics);
-  await cuecard.flush();
-  cli.result({ runId, metrics }, () => `Recorded ${pairs(metrics)} for run ${runId}.`);
 }

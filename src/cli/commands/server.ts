@@ -1,36 +1,79 @@
-import type { AccessKey } from '../../store/index.js';
+import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
+import { addCommand } from '../add-command.js';
 import type { Cli } from '../cli.js';
+import { milliseconds, port } from '../option-values.js';
 import { time } from '../output/format.js';
 import { bold, cyan, dim, facts, indent, lines, paragraphs } from '../output/text.js';
 import { collect } from '../pages.js';
 
-export async function serve(
-  cli: Cli,
-  { port, host, timeout }: { port?: number; host?: string; timeout?: number },
-): Promise<void> {
-  const { startServer } = await import('../../server/index.js');
-  const server = await startServer({ url: cli.url, port, host, timeoutMs: timeout });
-  cli.defer(() => server.close());
-  const stopped = stopSignal();
-  const { url, firstKey } = server;
-  const addresses = facts([
-    ['API', `${url}/api`],
-    ['Gateway', `${url}/v1`],
-  ]);
-  const access = facts([
-    ['Admin key', firstKey?.secret],
-    ['Sign in', cyan(firstKey?.signInLink)],
-  ]);
-  cli.result({ url, store: cli.storeName, firstKey }, () =>
-    paragraphs(
-      lines([bold('Cuecard'), ` is serving ${cli.storeName} at `, cyan(url)], indent(addresses)),
-      firstKey && lines('This is the first start. What follows is shown only once.', indent(access)),
-    ),
-  );
-  await stopped;
+export function addServerCommands(program: CommandUnknownOpts, cli: Cli): void {
+  addCommand(program, 'serve', {
+    summary: 'Serve the API, the OpenAI-compatible gateway and the console',
+    details: 'The first start makes an admin key and shows it once, unless CUECARD_ADMIN_KEY sets it.',
+    examples: ['cuecard serve', 'cuecard serve --store postgres://localhost/app --host 0.0.0.0 --port 8080'],
+  })
+    .option('--port <number>', 'The port, or 0 for any free one', port)
+    .option('--host <address>', 'The address to listen on (default: 127.0.0.1)')
+    .option(
+      '--timeout <duration>',
+      'How long each request to a model may take (default: 15m in the gateway, else 5m)',
+      milliseconds,
+    )
+    .action(async ({ port, host, timeout }) => {
+      const { startServer } = await import('../../server/index.js');
+      const server = await startServer({ url: cli.url, port, host, timeoutMs: timeout });
+      cli.defer(() => server.close());
+      const stopped = stopSignal();
+      const { url, firstKey } = server;
+      const addresses = facts([
+        ['API', `${url}/api`],
+        ['Gateway', `${url}/v1`],
+      ]);
+      const access = facts([
+        ['Admin key', firstKey?.secret],
+        ['Sign in', cyan(firstKey?.signInLink)],
+      ]);
+      cli.result({ url, store: cli.storeName, firstKey }, () =>
+        paragraphs(
+          lines([bold('Cuecard'), ` is serving ${cli.storeName} at `, cyan(url)], indent(addresses)),
+          firstKey && lines('This is the first start. What follows is shown only once.', indent(access)),
+        ),
+      );
+      await stopped;
+    });
+
+  const keys = addCommand(program, 'keys', {
+    summary: "List, make and revoke a server's keys",
+    examples: ['cuecard keys', 'cuecard keys create checkout --role app', 'cuecard keys revoke checkout'],
+  }).action(() => listKeys(cli));
+  addCommand(keys, 'list', {
+    summary: 'List the keys',
+    examples: ['cuecard keys list'],
+  }).action(() => listKeys(cli));
+  addCommand(keys, 'create <name>', {
+    summary: 'Make a key, and show it once',
+    examples: ['cuecard keys create checkout --role app', 'cuecard keys create preview --environment staging'],
+  })
+    .addOption(new Option('--role <role>', 'What it may do').choices(['app', 'editor', 'admin']).default('app'))
+    .option('--environment <label>', 'Resolve its calls with this label, and record them under it')
+    .action(async (name, { role, environment }) => {
+      // Stdout gets the secret alone, so that a script can take it.
+      const key = await (await cli.store({ missing: 'create' })).keys.create({ name, role, environment });
+      cli.result(key, () => key.secret);
+      cli.note(
+        dim(`This is the ${role} key "${key.name}" of ${cli.storeName}. Keep it now: it cannot be shown again.`),
+      );
+    });
+  addCommand(keys, 'revoke <name>', {
+    summary: 'Make a key useless at once',
+    examples: ['cuecard keys revoke checkout'],
+  }).action(async (name) => {
+    const key = await (await cli.store()).keys.revoke(name);
+    cli.result(key, () => ['Revoked ', bold(key.name), '.']);
+  });
 }
 
-export async function listKeys(cli: Cli): Promise<void> {
+async function listKeys(cli: Cli): Promise<void> {
   const store = await cli.store();
   const keys = await collect((page) => store.keys.list(page));
   cli.list(keys, 'No keys. `cuecard keys create` makes one, and so does the first `cuecard serve`.', [
@@ -42,22 +85,6 @@ export async function listKeys(cli: Cli): Promise<void> {
     { title: 'BY', cell: ({ createdBy }) => createdBy },
     { title: 'REVOKED', cell: ({ revokedAt }) => revokedAt && time(revokedAt), optional: true },
   ]);
-}
-
-/** Stdout gets the secret alone, so that a script can take it. */
-export async function createKey(
-  cli: Cli,
-  name: string,
-  { role, environment }: Pick<AccessKey, 'role' | 'environment'>,
-): Promise<void> {
-  const key = await (await cli.store({ missing: 'create' })).keys.create({ name, role, environment });
-  cli.result(key, () => key.secret);
-  cli.note(dim(`This is the ${role} key "${key.name}" of ${cli.storeName}. Keep it now: it cannot be shown again.`));
-}
-
-export async function revokeKey(cli: Cli, name: string): Promise<void> {
-  const key = await (await cli.store()).keys.revoke(name);
-  cli.result(key, () => ['Revoked ', bold(key.name), '.']);
 }
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;

@@ -1,43 +1,51 @@
+import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { whole } from '../../data/index.js';
 import { describeGenericCalls } from '../../files/index.js';
-import type { Measure, TimeRange, VersionStats } from '../../store/index.js';
+import type { Measure, VersionStats } from '../../store/index.js';
+import { addCommand, SINCE, UNTIL } from '../add-command.js';
 import type { Cli } from '../cli.js';
 import { dollars, duration, known, pairs, percent, UNKNOWN } from '../output/format.js';
 import { bold, dim, grid, paint, paragraphs, type Text } from '../output/text.js';
 
 type Row = [title: string, cell: (version: VersionStats) => Text];
 
-export async function stats(
-  cli: Cli,
-  name: string | undefined,
-  { environment, since, until }: TimeRange & { environment?: string },
-): Promise<void> {
-  const { prompts, runs } = await cli.engine();
-  const generic = await runs.generic({ environment, since, until });
-  const period = since ? 'in that time' : `in the ${until ? '24 hours before that' : 'last 24 hours'}`;
-  const genericCalls = generic.runs > 0 && describeGenericCalls(generic, period);
-  if (name === undefined)
-    return cli.result({ generic }, () => genericCalls || `No call got the generic prompt ${period}.`);
+export function addStatsCommand(program: CommandUnknownOpts, cli: Cli): void {
+  addCommand(program, 'stats [name]', {
+    summary: "Compare a prompt's versions on their live runs",
+    details: 'Without NAME, counts the calls that got the generic prompt.',
+    examples: ['cuecard stats grader', 'cuecard stats grader --since 7d --json'],
+  })
+    .option(...SINCE)
+    .option(...UNTIL)
+    .option('--environment <label>', 'Whose runs (default: production)')
+    .action(async (name, { environment, since, until }) => {
+      const { prompts, runs } = await cli.engine();
+      const generic = await runs.generic({ environment, since, until });
+      const period = since ? 'in that time' : `in the ${until ? '24 hours before that' : 'last 24 hours'}`;
+      const genericCalls = generic.runs > 0 && describeGenericCalls(generic, period);
+      if (name === undefined)
+        return cli.result({ generic }, () => genericCalls || `No call got the generic prompt ${period}.`);
 
-  const found = await runs.stats(name, { environment, since, until });
-  const { versions } = found;
-  // A mistyped name is an error, not a prompt with no runs.
-  if (versions.length === 0) await prompts.get(name);
-  if (genericCalls && !cli.json) cli.warn(genericCalls);
-  cli.result({ ...found, generic }, () => {
-    if (versions.length === 0)
-      return `${name} has no live runs${environment ? ` in ${environment}` : ''}${since || until ? ' in that time' : ''}.`;
-    const rows = rowsFor(versions)
-      .filter(([, cell]) => versions.some((version) => paint(cell(version)) !== ''))
-      .map(([title, cell]) => [dim(title), ...versions.map((version) => cell(version) || UNKNOWN)]);
-    const head = [bold(name), ...versions.map(({ version }) => bold(`version ${version}`))];
-    return paragraphs(
-      grid([head, ...rows]),
-      versions.some(({ runs, simulated }) => simulated > 0 && simulated !== runs) &&
-        dim('Beside real runs, simulated ones are left out of the figures.'),
-      dim('In brackets: 95% intervals. Only a rollout or an eval compares like with like.'),
-    );
-  });
+      const found = await runs.stats(name, { environment, since, until });
+      const { versions } = found;
+      // A mistyped name is an error, not a prompt with no runs.
+      if (versions.length === 0) await prompts.get(name);
+      if (genericCalls && !cli.json) cli.warn(genericCalls);
+      cli.result({ ...found, generic }, () => {
+        if (versions.length === 0)
+          return `${name} has no live runs${environment ? ` in ${environment}` : ''}${since || until ? ' in that time' : ''}.`;
+        const rows = rowsFor(versions)
+          .filter(([, cell]) => versions.some((version) => paint(cell(version)) !== ''))
+          .map(([title, cell]) => [dim(title), ...versions.map((version) => cell(version) || UNKNOWN)]);
+        const head = [bold(name), ...versions.map(({ version }) => bold(`version ${version}`))];
+        return paragraphs(
+          grid([head, ...rows]),
+          versions.some(({ runs, simulated }) => simulated > 0 && simulated !== runs) &&
+            dim('Beside real runs, simulated ones are left out of the figures.'),
+          dim('In brackets: 95% intervals. Only a rollout or an eval compares like with like.'),
+        );
+      });
+    });
 }
 
 function rowsFor(versions: readonly VersionStats[]): Row[] {

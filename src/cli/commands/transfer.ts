@@ -1,8 +1,10 @@
 import { createReadStream, realpathSync, statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
+import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { count, whole } from '../../data/index.js';
-import { describeFailure, type ImportOptions, type ImportReport } from '../../importers/index.js';
+import { describeFailure, type ImportReport } from '../../importers/index.js';
 import { isArchive, type RestoreReport } from '../../store/index.js';
+import { addCommand, NOTE } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { DRY_RUN, refOf } from '../output/format.js';
 import { dim, green, join, lines, paragraphs, red, type Text, table, yellow } from '../output/text.js';
@@ -10,21 +12,71 @@ import { writeAtomically } from '../write-file.js';
 
 const LISTED_SKIPS = 10;
 
-export async function importFiles(cli: Cli, paths: string[], options: ImportOptions): Promise<void> {
-  const { keepGoing, dryRun, release, force, note } = options;
-  const [path = '', ...more] = paths;
-  const restores = more.length === 0 && (path === '-' || (await holdsArchive(path)));
-  if (restores && release === false) throw new UsageError('An export is restored whole, so --no-release cannot apply.');
-  const cuecard = await cli.engine({ missing: dryRun ? 'empty' : 'create' });
+export function addTransferCommands(program: CommandUnknownOpts, cli: Cli): void {
+  addCommand(program, 'import <path...>', {
+    summary: "Bring in other tools' prompts, or restore an export",
+    details:
+      'Reads Dotprompt, Markdown, text, CSV, Langfuse, LangChain, LangSmith and OpenAI files, all or nothing. ' +
+      'It never overwrites, and repeating it changes nothing.',
+    examples: [
+      'cuecard import prompts --dry-run',
+      'cuecard import langfuse-prompts-all.json',
+      'cuecard import backup.jsonl --store postgres://localhost/app',
+    ],
+  })
+    .option('--keep-going', 'Import the prompts that can be, and list the others')
+    .option('--dry-run', 'Show what would be imported and change nothing')
+    .option('--no-release', 'Change nothing that is live')
+    .option(...NOTE)
+    .option('--force', 'Override the safety check, and save names that SQL seeded')
+    .action(async (paths, options) => {
+      const { dryRun, release } = options;
+      const [path = '', ...more] = paths;
+      const restores = more.length === 0 && (path === '-' || (await holdsArchive(path)));
+      if (restores && release === false)
+        throw new UsageError('An export is restored whole, so --no-release cannot apply.');
+      const cuecard = await cli.engine({ missing: dryRun ? 'empty' : 'create' });
 
-  if (restores) {
-    const report = await cuecard.restore(path === '-' ? cli.streams.stdin : createReadStream(path), { dryRun });
-    return cli.result(report, () => describeRestore(report));
-  }
-  const report = await cuecard.import(paths, { keepGoing, dryRun, release, force, note });
-  cli.result(report, () => describeImport(report));
-  for (const failure of report.failures) cli.note(red('not imported: '), describeFailure(failure));
-  cli.failed = report.failures.length > 0;
+      if (restores) {
+        const report = await cuecard.restore(path === '-' ? cli.streams.stdin : createReadStream(path), { dryRun });
+        return cli.result(report, () => describeRestore(report));
+      }
+      const report = await cuecard.import(paths, options);
+      cli.result(report, () => describeImport(report));
+      for (const failure of report.failures) cli.note(red('not imported: '), describeFailure(failure));
+      cli.failed = report.failures.length > 0;
+    });
+
+  addCommand(program, 'export [file]', {
+    summary: 'Write the whole store as one file that `import` restores',
+    details: 'Writes JSON Lines, to stdout unless a file is given. Keys are never exported.',
+    examples: ['cuecard export backup.jsonl', 'cuecard export --runs | gzip > backup.jsonl.gz'],
+  })
+    .option('-o, --out <file>', 'The same as giving the file')
+    .option('--runs', 'Also the runs, with their feedback, reviews, statistics and evals')
+    .action(async (file, { out = file, runs }) => {
+      if (file !== undefined && out !== file) throw new UsageError('Give the file once.');
+      const store = await cli.store();
+      const archive = store.archive.export({ runs });
+      if (out === undefined || out === '-') {
+        for await (const piece of archive) if (!(await cli.write(piece))) break;
+      } else {
+        const exists = statSync(out, { throwIfNoEntry: false }) !== undefined;
+        if (
+          exists &&
+          store.kind === 'sqlite' &&
+          cli.url !== ':memory:' &&
+          realpathSync(out) === realpathSync(cli.url)
+        ) {
+          throw new UsageError(`${out} is the store itself. Export to another file.`);
+        }
+        await writeAtomically(out, archive);
+        cli.result({ file: out, runs: runs === true }, () => `Exported ${cli.storeName} to ${out}.`);
+      }
+      if (!runs && (await store.catalog.changes()).prompts.some(({ rollout }) => rollout)) {
+        cli.warn('A rollout is running. Without --runs, a restored copy of it gathers its evidence afresh.');
+      }
+    });
 }
 
 async function holdsArchive(path: string): Promise<boolean> {
@@ -80,27 +132,4 @@ function describeRestore({ tables, dryRun }: RestoreReport): Text {
         ]),
     dryRun && DRY_RUN,
   );
-}
-
-export async function exportStore(
-  cli: Cli,
-  file: string | undefined,
-  { out = file, runs }: { out?: string; runs?: boolean },
-): Promise<void> {
-  if (file !== undefined && out !== file) throw new UsageError('Give the file once.');
-  const store = await cli.store();
-  const archive = store.archive.export({ runs });
-  if (out === undefined || out === '-') {
-    for await (const piece of archive) if (!(await cli.write(piece))) break;
-  } else {
-    const exists = statSync(out, { throwIfNoEntry: false }) !== undefined;
-    if (exists && store.kind === 'sqlite' && cli.url !== ':memory:' && realpathSync(out) === realpathSync(cli.url)) {
-      throw new UsageError(`${out} is the store itself. Export to another file.`);
-    }
-    await writeAtomically(out, archive);
-    cli.result({ file: out, runs: runs === true }, () => `Exported ${cli.storeName} to ${out}.`);
-  }
-  if (!runs && (await store.catalog.changes()).prompts.some(({ rollout }) => rollout)) {
-    cli.warn('A rollout is running. Without --runs, a restored copy of it gathers its evidence afresh.');
-  }
 }

@@ -1,12 +1,18 @@
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
-import { type Cli, UsageError } from '../cli.js';
-import { declarer } from './declare.js';
-import { declareFiles, declareTransfer } from './files.js';
-import { declareCalls, declarePrompts } from './prompts.js';
-import { declareReleases, declareRollouts } from './releases.js';
-import { declareEvals, declareRuns } from './runs.js';
-import { declareServer, declareStart } from './setup.js';
+import { Command, type CommandUnknownOpts } from '@commander-js/extra-typings';
+import { type Cli, UsageError } from './cli.js';
+import { addCallCommands } from './commands/calls.js';
+import { addDemoCommand } from './commands/demo.js';
+import { addEvalCommands } from './commands/evals.js';
+import { addFileCommands } from './commands/files.js';
+import { addAgentCommands, addPromptCommands } from './commands/prompts.js';
+import { addReleaseCommands, addRequestCommands } from './commands/releases.js';
+import { addRolloutCommands } from './commands/rollouts.js';
+import { addRunCommands } from './commands/runs.js';
+import { addServerCommands } from './commands/server.js';
+import { addSetupCommands } from './commands/setup.js';
+import { addStatsCommand } from './commands/stats.js';
+import { addTransferCommands } from './commands/transfer.js';
 
 const ENDNOTE = `
 A REF is name, name@3, name@latest or name@staging. Where a command only reads
@@ -15,7 +21,18 @@ it, it may also be the path of an unsaved .prompt file.
 Exit status: 0 done; 1 failed, or a check said no; 2 wrong usage.
 New here? Try \`cuecard demo\`, then \`cuecard init\`.`;
 
-/** The whole command line. Building it loads no command's handler. */
+/** The commands, under their headings in the help. */
+const GROUPS = {
+  'Start:': [addDemoCommand, addSetupCommands],
+  'Files:': [addFileCommands, addTransferCommands],
+  'Look:': [addPromptCommands, addAgentCommands],
+  'Try:': [addCallCommands],
+  'Release:': [addReleaseCommands, addRequestCommands, addRolloutCommands],
+  'Measure:': [addRunCommands, addStatsCommand, addEvalCommands],
+  'Share:': [addServerCommands],
+};
+
+/** The whole command line. */
 export function createProgram(cli: Cli): Command {
   const { stdout, stderr } = cli.streams;
   const { version } = createRequire(import.meta.url)('cuecard/package.json');
@@ -33,26 +50,22 @@ export function createProgram(cli: Cli): Command {
       outputError: () => undefined,
     })
     .addHelpText('after', ENDNOTE)
-    .hook('preAction', (_, command) => cli.configure(command.optsWithGlobals()));
+    .hook('preAction', (_, command) => {
+      cli.configure(command.optsWithGlobals());
+      // An action gets only its own options, so that it can pass them on to the library.
+      for (const name of ['store', 'key', 'json']) command.setOptionValue(name, undefined);
+    });
 
-  const declare = declarer(cli);
-  declareStart(program.commandsGroup('Start:'), declare);
-  declareFiles(program.commandsGroup('Files:'), declare);
-  declareTransfer(program, declare);
-  declarePrompts(program.commandsGroup('Look:'), declare);
-  declareCalls(program.commandsGroup('Try:'), declare);
-  declareReleases(program.commandsGroup('Release:'), declare);
-  declareRollouts(program, declare);
-  declareRuns(program.commandsGroup('Measure:'), declare);
-  declareEvals(program, declare);
-  declareServer(program.commandsGroup('Share:'), declare);
+  for (const [heading, adders] of Object.entries(GROUPS)) {
+    for (const add of adders) add(program.commandsGroup(heading), cli);
+  }
   program.commandsGroup('Start:').helpCommand('help [command]', 'Show help for a command');
   addGlobalOptions(program, cli);
   return program;
 }
 
 /** Every level takes them, so that they may stand before or after the command's name. */
-function addGlobalOptions(command: Command, cli: Cli): void {
+function addGlobalOptions(command: CommandUnknownOpts, cli: Cli): void {
   const own = [...command.options];
   command
     .optionsGroup('Options of every command:')
