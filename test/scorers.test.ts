@@ -20,7 +20,18 @@ async function everything(cuecard: Cuecard): Promise<string> {
   return text;
 }
 
-eachStore(({ freshUrl, key }) => {
+eachStore(({ kind, freshUrl, key }) => {
+  it.runIf(kind === 'remote')("gives production's runs to no other environment's key", async () => {
+    const url = await freshUrl();
+    const cuecard = await open(url, { key });
+    await cuecard.scorers.save(correct);
+    await writeRuns(cuecard, 1);
+    const { secret } = await cuecard.keys.create({ name: 'preview', role: 'editor', environment: 'staging' });
+    const staging = await openForTest(url, { key: secret, scorers: { correct: () => 0 } });
+    expect((await failureOf(staging.work())).code).toBe('forbidden');
+    expect(await cuecard.scorers.get('correct')).toMatchObject({ waiting: 1, done: 0 });
+  });
+
   it('scores live runs with a function, as feedback with its reason', async () => {
     const seen = [];
     const scorer = (call) => seen.push(call) && { score: call.output === 'Yes', reason: `It said ${call.output}.` };

@@ -14,7 +14,9 @@ export function withCapturedComment<Scored extends Pick<FeedbackRecord, 'comment
   capture: Capture,
 ): Scored {
   const comment = scored?.comment;
-  return comment === undefined ? scored : { ...scored, comment: capture.parts([{ comment }])?.[0].comment };
+  return typeof comment !== 'string'
+    ? scored
+    : { ...scored, comment: capture.parts([{ comment }])?.[0].comment.slice(0, MAX_COMMENT) };
 }
 
 export function capturedQueues(queues: StoreHandlers['queues'], capture: Capture): StoreHandlers['queues'] {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { unlessAborted } from '../async/index.js';
 import { CuecardError, messageOf } from '../core/index.js';
@@ -49,6 +50,7 @@ export interface WorkerSetup extends WorkContext, WorkerLimits {
 /** How often it asks for jobs that other workers hold, and for new work when there was none. */
 const HELD_MS = 200;
 const IDLE_MS = 1_000;
+const STORE_FAULT_MS = 5_000;
 /** A process that was refused by a provider tries again after this long. */
 const REFUSED_MS = 60_000;
 const JOB_TIMEOUT_MS = 900_000;
@@ -58,12 +60,19 @@ const MAX_ATTEMPTS = 8;
 /** Does the jobs that are due and that this process can do, and resolves when none is left. */
 export async function work(setup: WorkerSetup, { signal, forever }: WorkOptions & { signal: AbortSignal }) {
   const worker = new Worker(setup, signal);
+  setMaxListeners(setup.concurrency + 1, signal);
   const renewing = setInterval(() => worker.renewLeases().catch(setup.onError), setup.leaseMs / 3);
   try {
     while (!signal.aborted) {
-      await worker.drain().catch((error: unknown) => (forever ? setup.onError(error) : Promise.reject(error)));
-      if (!forever) break;
-      await pause(IDLE_MS, signal);
+      try {
+        await worker.drain();
+        if (!forever) break;
+        await pause(IDLE_MS, signal);
+      } catch (error) {
+        if (!forever) throw error;
+        setup.onError(error);
+        await pause(STORE_FAULT_MS, signal);
+      }
     }
     return await worker.report();
   } finally {
@@ -187,9 +196,9 @@ class Worker {
       return this.#finish(held, { outcome: 'failed', reason: 'too_many_attempts', unusedCalls: calls });
 
     let result: JobResult;
-    const signal = AbortSignal.any([this.#signal, AbortSignal.timeout(JOB_TIMEOUT_MS)]);
+    const { signal, end } = jobSignal(this.#signal);
     try {
-      result = await unlessAborted(signal, () => runner.run(job.run, signal));
+      result = await unlessAborted(signal, () => runner.run(job.run, signal)).finally(end);
     } catch (error) {
       if (this.#signal.aborted) return queues.release({ ...held, calls: 0 });
       onError(error);
@@ -212,6 +221,22 @@ class Worker {
     this.#totals[result.outcome] += 1;
     this.#setup.onResult();
   }
+}
+
+/** Fires with the worker's signal, or at the job's time limit. `end` lets go of both, since the worker outlives many jobs. */
+function jobSignal(worker: AbortSignal): { signal: AbortSignal; end(): void } {
+  const job = new AbortController();
+  const abort = (): void => job.abort();
+  const timer = setTimeout(abort, JOB_TIMEOUT_MS);
+  worker.addEventListener('abort', abort);
+  if (worker.aborted) abort();
+  return {
+    signal: job.signal,
+    end() {
+      clearTimeout(timer);
+      worker.removeEventListener('abort', abort);
+    },
+  };
 }
 
 /** A scorer's function may call a model too, and its error is then the cause. */

@@ -56,6 +56,15 @@ export const remoteStoreHandlers = {
     return cuecard.runs.review(id, review);
   },
 
+  'POST /queues/claim'(claim, { cuecard, caller }) {
+    requireProduction(caller);
+    return cuecard.queues.claim(claim);
+  },
+  'POST /scorers/request-reviews'({ name, ...options }, { cuecard, caller }) {
+    requireProduction(caller);
+    return cuecard.scorers.requestReviews(name, options);
+  },
+
   'GET /export': (options, { cuecard }) => cuecard.export(options),
   // A restore holds the store's locks, so it starts only once a client of any speed has sent everything.
   async 'POST /restore'({ archive, ...options }, { cuecard }) {
@@ -73,6 +82,13 @@ export const remoteStoreHandlers = {
 /** The environment that all of a key's runs, feedback and reviews belong to, whatever its client says. */
 function confinedTo({ environment }: AccessKey): string | undefined {
   return environment === PRODUCTION ? undefined : environment;
+}
+
+/** Scorers work on production's runs, which another environment's key may not score or send to review. */
+function requireProduction(caller: AccessKey): void {
+  const environment = confinedTo(caller);
+  if (!environment) return;
+  throw new AccessError('forbidden', `The key "${caller.name}" is for ${environment}, and scorers are production's.`);
 }
 
 /**

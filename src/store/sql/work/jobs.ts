@@ -113,10 +113,10 @@ async function takeFinished(tx: Queries, job: HeldJob, result: JobResult): Promi
     [outcome === 'done' ? outcome : `${outcome}:${reason}`]: taken ? 1 : 0,
     cost: cost ?? 0,
     unpriced: Number(cost === null),
-    calls: -(result.unusedCalls ?? 0),
+    calls: taken ? -(result.unusedCalls ?? 0) : 0,
   });
-  // Only a job that called a model shows that its provider is back.
-  if (queue.outages > 0 && outcome === 'done' && !result.unusedCalls) {
+  // Only a call that was made after the pause shows that its provider is back.
+  if (queue.outages > 0 && queue.pausedUntil <= Date.now() && outcome !== 'skipped' && !result.unusedCalls) {
     await updateQueue(tx, queue.id, { outages: 0, problem: null });
   }
   return taken && queue;
@@ -134,11 +134,13 @@ async function releaseJob(
   const queue = await readQueue(tx, job.queue);
   if (!queue) return;
   const counts = retryAfterMs !== undefined && queue.outages === 0;
-  await tx
+  const released = await tx
     .updateTable('cuecard_jobs')
     .set((eb) => ({ lease: 0, due_at: now, attempts: eb('attempts', '-', counts ? 0 : 1) }))
     .where((eb) => eb.and(keyOf(job)))
-    .execute();
+    .returning('run_id')
+    .executeTakeFirst();
+  if (!released) return;
   await countJobs(tx, queue.id, { calls: -calls });
   if (retryAfterMs === undefined) return;
 
