@@ -1,31 +1,17 @@
 import { expect, it } from 'vitest';
-import { assign } from '../src/rollout/index.js';
 import { failureOf, openForTest } from './support/engines.js';
 import { seeded } from './support/random.js';
-import { advanceClock, JUDGE, judgeModel, outage, seedGrader, writeRuns } from './support/scorers.js';
+import { advanceClock, JUDGE, judgeModel, outage, rolloutTraffic, seedGrader } from './support/scorers.js';
 import { eachSqlStore } from './support/stores.js';
 
 const isGood = ({ output }) => output === 'good';
 
-/** A rollout of grader@2 on the scorer `quality`. `traffic` records users whose answers are good at each version's rate. */
+/** A rollout of grader@2 on the scorer `quality`. */
 async function start({ url = undefined, judge = undefined, rates, rollout = {}, ...options }) {
   const cuecard = await seedGrader(await openForTest(url, { scorers: { quality: isGood }, onError() {}, ...options }));
   await cuecard.scorers.save({ name: 'quality', prompt: 'grader', judge, sample: 1 });
   await cuecard.rollouts.start('grader', { version: 2, share: 0.5, metric: 'quality', guardrails: [], ...rollout });
-  const split = cuecard.catalog.prompts.get('grader').rollout;
-  const random = seeded(1);
-  let users = 0;
-  const traffic = (count: number, fields = {}) =>
-    writeRuns(cuecard, count, (at) => {
-      // The arms take turns, whatever the rollout's random id, so that every test sees the same data.
-      const version = 1 + (at % 2);
-      let unit: string;
-      do unit = `user-${users++}`;
-      while (assign(split, unit) !== version);
-      const content = { variables: {}, output: random() < rates[version - 1] ? 'good' : 'bad' };
-      return { version, unit, rollout: { id: split.id, epoch: 0, arm: version, unit }, content, ...fields };
-    });
-  return { cuecard, traffic, status: () => cuecard.rollouts.status('grader') };
+  return { cuecard, traffic: rolloutTraffic(cuecard, rates), status: () => cuecard.rollouts.status('grader') };
 }
 
 eachSqlStore(({ freshUrl }) => {

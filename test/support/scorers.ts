@@ -1,7 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
 import { type Cuecard, ModelError } from '../../src/index.js';
+import { assign } from '../../src/rollout/index.js';
 import { scriptedModel } from '../../src/testing/index.js';
+import { seeded } from './random.js';
 import { runRecord } from './runs.js';
 
 export const JUDGE = {
@@ -28,6 +30,23 @@ export async function writeRuns(cuecard: Cuecard, count: number, fields = (_at: 
   const runs = Array.from({ length: count }, (_, at) => runRecord(fields(at)));
   await cuecard.runs.write({ runs });
   return runs;
+}
+
+/** Makes a function that records new users in the running rollout, whose answers are good at their version's rate. */
+export function rolloutTraffic(cuecard: Cuecard, rates: number[]) {
+  const split = cuecard.catalog.prompts.get('grader').rollout;
+  const random = seeded(1);
+  let users = 0;
+  return (count: number, fields = {}) =>
+    writeRuns(cuecard, count, (at) => {
+      // The arms take turns, whatever the rollout's random id, so that every test sees the same data.
+      const version = 1 + (at % 2);
+      let unit: string;
+      do unit = `user-${users++}`;
+      while (assign(split, unit) !== version);
+      const content = { variables: {}, output: random() < rates[version - 1] ? 'good' : 'bad' };
+      return { version, unit, rollout: { id: split.id, epoch: 0, arm: version, unit }, content, ...fields };
+    });
 }
 
 /** A scripted judge that passes any output but `bad`, unless `faultFor` gives an error for its messages. */
