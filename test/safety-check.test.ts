@@ -32,6 +32,7 @@ const SPECIFIC = {
 const EDITS = [
   ['a variable becomes a number', { variables: { control: { type: 'number' } } }, 'fails', /"control".* number/],
   ['a text is read as an object', { template: '{{control.id}}' }, 'fails', /control/],
+  ['a text is looped over', { template: '{{#each control}}{{this}}{{/each}}' }, 'fails', /needs a list/],
   ['the model is cleared', { model: undefined }, 'fails', /model/],
   ['the model is mistyped', { model: 'opnai/gpt-5.6' }, 'fails', /unknown provider "opnai"/],
   ['a fallback model is mistyped', { model: ['simulated', 'opnai/gpt-5.6'] }, 'fails', /unknown provider "opnai"/],
@@ -92,6 +93,57 @@ eachStore(({ freshUrl, key, execute }) => {
         reasons: [/to simulated\/default/, /Not checked: .*"control.owner"/].map((text) => expect.stringMatching(text)),
       },
     ]);
+  });
+
+  it.each([
+    ['{{#if ticket}}{{period}}{{/if}}', true],
+    ['{{#if notes}}{{period}}{{/if}}', true],
+    ['{{#each notes}}{{@root.period}}{{/each}}', true],
+    ['{{#each notes}}{{../period}}{{/each}}', true],
+    ['{{> audit}}', true],
+    ['{{history turns}}{{#if ticket}}{{period}}{{/if}}', true],
+    ['{{media url=ticket.scan}}{{period}}', true],
+    ['{{#each notes}}{{period}}{{/each}}', false],
+    ['{{#each notes as |note|}}{{note.period}}{{/each}}', false],
+    ['{{#with ticket}}{{> audit}}{{/with}}', false],
+    ['{{history turns}}{{ticket.period}}', false],
+  ])('holds %s against what a call with objects and lists gets', async (edit, breaks) => {
+    const { prompts, run } = await openForTest(await freshUrl(), { key });
+    const context = {
+      ticket: { id: 1, period: 'Q1', scan: 'https://example.com/a.png' },
+      notes: [{ period: 'Q2' }],
+      turns: [],
+    };
+    const call = () => run(agent(JUDGE), 'Evidence.', { context });
+    await prompts.save({ name: '_audit', template: '{{#if ticket}}{{period}}{{/if}}' });
+    await prompts.save({ ...GRADER, template: '{{ticket.id}}' });
+    await call();
+    await prompts.save({ ...GRADER, template: `{{ticket.id}} ${edit}` });
+    const { safety } = await prompts.promote('grader', 2, { force: true });
+    expect(safety.risks).toEqual(breaks ? [expect.stringContaining('period')] : []);
+    expect(
+      await call().then(
+        () => false,
+        () => true,
+      ),
+    ).toBe(breaks);
+  });
+
+  it('refuses a push to staging that would break a production caller of `latest`', async () => {
+    const { prompts, run } = await setUp();
+    await run({ prompt: { id: 'grader', version: 'latest' } }, 'Evidence.', CALL);
+    const push = prompts.push({ prompts: [{ ...GRADER, template: '{{period}}' }] }, { label: 'staging' });
+    expect((await refusal(push)).findings[0]).toMatchObject({ kind: 'fails', environment: 'production' });
+  });
+
+  it('refuses a rollout of another model alone while every caller names its own', async () => {
+    const { prompts, rollouts, run } = await openForTest(await freshUrl(), { key, capture: 'metrics' });
+    for (const model of ['simulated', 'simulated/small']) await prompts.save({ ...GRADER, model });
+    // Its runs look like those of a caller that names none.
+    await run(agent({ ...JUDGE, model: 'simulated' }), 'Evidence.', CALL);
+    await expect(rollouts.start('grader', { version: 2 })).rejects.toThrow(/only the model.*name their own/);
+    await run(agent(JUDGE), 'Evidence.', CALL);
+    expect((await rollouts.start('grader', { version: 2 })).state).toBe('running');
   });
 
   it("refuses a more specific prompt's first version, and undoes it if it was forced", async () => {
@@ -213,6 +265,7 @@ eachStore(({ freshUrl, key, execute }) => {
     it('only recommends, if a caller that came since would break', async () => {
       const { prompts, rollouts } = await win({ force: false });
       expect(await rollouts.status('grader')).toMatchObject({ state: 'running', recommended: 'promote' });
+      expect((await rollouts.status('grader')).summary).toMatch(/safety check.*"framework"/s);
       expect((await prompts.get('grader')).labels.production).toBe(1);
       expect((await prompts.log()).items[0].note).toMatch(/safety check.*"framework"/s);
     });

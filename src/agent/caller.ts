@@ -1,8 +1,9 @@
 // A call with its values left out, and a call made up from that again.
-import { jsonTypeOf, objectOf, stringOf } from '../data/index.js';
+import { jsonTypeOf, objectOf, remember, stringOf } from '../data/index.js';
 import type { ModelChoice } from '../model/index.js';
 import { type PromptVersion, variableShapes } from '../prompt/index.js';
 import type { Caller, VariableType } from '../record/index.js';
+import { inspectTemplate, type VariableUse } from '../template/index.js';
 import { agent, type Context, type SomeAgent } from './agent.js';
 import { type FallbackPolicy, type PromptRequest, queryFor } from './resolve.js';
 import type { PromptTarget, RunOptions } from './run.js';
@@ -49,7 +50,8 @@ const STAND_INS: Record<VariableType, unknown> = {
   integer: 1,
   number: 0.5,
   boolean: true,
-  array: [],
+  // One item, so that a loop's body is tried. Null fits any type of item.
+  array: [null],
   object: {},
   null: null,
   unknown: {},
@@ -79,8 +81,29 @@ export function standInsFor({ variables }: Caller, version: PromptVersion): Cont
   return Object.fromEntries(
     Object.entries(variables).map(([name, sent]) => {
       const declared = version.variables?.[name]?.type ?? 'any';
-      const value = STAND_INS[sent === 'unknown' && declared !== 'any' ? declared : sent];
+      const type = sent === 'unknown' && declared !== 'any' ? declared : sent;
+      const isHistory = type === 'array' && ownUses(version).some((use) => use.name === name && use.as === 'messages');
+      const value = isHistory ? [] : STAND_INS[type];
       return [name, shapes.get(name)?.options?.find((option) => jsonTypeOf(option) === jsonTypeOf(value)) ?? value];
     }),
   );
+}
+
+const knownUses = new WeakMap<PromptVersion, VariableUse[]>();
+
+/** Where a version uses names that are surely the call's own variables, and not fields of an item. */
+export function ownUses(version: PromptVersion): VariableUse[] {
+  return remember(knownUses, version, () => {
+    const uses: VariableUse[] = [];
+    const sources = new Map([[version.template, [] as readonly string[]]]);
+    for (const [source, supplied] of sources) {
+      const { variables, partials } = inspectTemplate(source);
+      uses.push(...variables.filter(({ name, scoped }) => !scoped && !supplied.includes(name)));
+      for (const { name, bound, required } of partials) {
+        const pinned = required && version.partials?.[name];
+        if (pinned) sources.set(pinned.template, [...supplied, ...bound]);
+      }
+    }
+    return uses;
+  });
 }

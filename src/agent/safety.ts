@@ -6,7 +6,7 @@ import { listModels, type ModelChoice } from '../model/index.js';
 import { compilePrompt, outputRisks, type PromptVersion, variableShapes } from '../prompt/index.js';
 import type { Caller } from '../record/index.js';
 import { MissingVariablesError } from '../template/index.js';
-import { callLike, standInsFor } from './caller.js';
+import { callLike, ownUses, standInsFor } from './caller.js';
 import { renderMessages } from './render.js';
 import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
 import { type RunState, startRun } from './run-state.js';
@@ -24,6 +24,8 @@ export interface Finding {
   reasons: string[];
   /** It fails with or without the change, and so tells nothing about it. */
   alreadyFails?: boolean;
+  /** The call or its agent names a model, which wins over the prompt's. */
+  ownModel?: boolean;
 }
 
 /** What a call would get from one version. */
@@ -31,6 +33,7 @@ interface Outcome {
   version?: PromptVersion;
   generic?: boolean;
   model?: string;
+  ownModel?: boolean;
   output?: JsonSchema;
   /** Why it fails. */
   failures: string[];
@@ -93,6 +96,7 @@ function tryVersion(caller: Caller, version: PromptVersion, call: { state: RunSt
   const stored = caller.model ? undefined : (agent?.model ?? version.model);
   const outcome: Outcome = {
     model: caller.model ?? (stored ? [stored].flat().join(', ') : caller.defaultModel),
+    ownModel: Boolean(caller.model ?? agent?.model),
     output: caller.ownOutput ? undefined : ((agent?.output as JsonSchema | undefined) ?? version.output),
     failures: [],
     conditional: [],
@@ -122,7 +126,10 @@ export function modelFaults(choice: ModelChoice | undefined): string[] {
   }
 }
 
-/** Renders with stand-ins. They have no fields or items, so what a template misses inside one proves nothing. */
+/** The start of `@root.name` or `../name`. */
+const OUTER_SCOPE = /^(@root\.|(\.\.\/)+)/;
+
+/** Renders with stand-ins. They have no fields, so what a template misses inside one proves nothing. */
 function tryVariables(
   caller: Caller,
   version: PromptVersion,
@@ -136,14 +143,17 @@ function tryVariables(
   } catch (error) {
     if (error instanceof MissingVariablesError) {
       for (const path of error.variables) {
-        const [name = ''] = path.split('.');
-        const lack = `It needs the variable "${path}", which the caller does not send.`;
-        if (required.includes(name) && !isHollow(name)) outcome.failures.push(lack);
-        else if (!template.variables.some(isHollow)) outcome.conditional.push(lack);
+        const [name = ''] = path.replace(OUTER_SCOPE, '').split('.');
+        const isOwn = !isHollow(name) && ownUses(version).some((use) => use.name === name);
+        if (required.includes(name) && !isHollow(name)) outcome.failures.push(lackOf(path));
+        else if (isOwn || !template.variables.some(isHollow)) outcome.conditional.push(lackOf(path));
         else outcome.unchecked.push(`whether it sends "${path}"`);
       }
     } else if (error instanceof CuecardError && error.code !== 'invalid_variables') {
       outcome.unchecked.push('whether the template accepts its values');
+      // The render broke off before it could say what is missing.
+      const isSent = (name: string): boolean => state.variableNames.includes(name) || Object.hasOwn(context, name);
+      outcome.failures.push(...required.filter((name) => !isSent(name)).map(lackOf));
     } else throw error;
   }
   for (const [name, { options }] of variableShapes(version)) {
@@ -152,9 +162,13 @@ function tryVariables(
   }
 }
 
+function lackOf(variable: string): string {
+  return `It needs the variable "${variable}", which the caller does not send.`;
+}
+
 function compare(old: Outcome, next: Outcome): Finding {
   const found = (kind: Finding['kind'], reasons: string[]): Finding => {
-    return { kind, reasons, before: old.version, after: next.version };
+    return { kind, reasons, before: old.version, after: next.version, ownModel: next.ownModel };
   };
   const added = (list: 'conditional' | 'unchecked'): string[] => next[list].filter((it) => !old[list].includes(it));
   if (old.failures.length > 0) {

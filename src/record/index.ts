@@ -1,3 +1,4 @@
+export * from './caller.js';
 export * from './capture.js';
 export * from './row.js';
 export * from './run-id.js';

@@ -4,8 +4,6 @@ import * as types from './column-types.js';
 import type { RunContent, RunRecord, RunSetup } from './schemas.js';
 import { digest, storableJson } from './storable.js';
 
-export { storableCaller, type VariableType } from './caller.js';
-
 const strings = types.listOf('string');
 
 /** A column's type, the field of the record that it holds, and for a field that is an object, the key within it. */

@@ -127,6 +127,7 @@ function entriesOf(value: unknown, node: BlockNode): { items: readonly unknown[]
   if (isObject(value) && !(value instanceof Promise)) return { items: Object.values(value), keys: Object.keys(value) };
   throw new InputError(
     `#each needs a list or a plain object, but "${expressionName(node.args[0])}" is ${describeType(value)}.`,
+    { code: 'invalid_variables' },
   );
 }
 

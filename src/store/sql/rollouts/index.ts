@@ -22,6 +22,7 @@ import {
   toRollout,
 } from './rollout-rows.js';
 import { startRollout } from './start.js';
+import { whyWinnerIsHeld } from './unsafe-winner.js';
 
 export { endByHand, endRollout } from './rollout-rows.js';
 export { startRollout } from './start.js';
@@ -104,7 +105,9 @@ async function statusOf(queries: Queries, row: RolloutRow): Promise<RolloutStatu
   const { time } = readClock(clockOf(row), Date.now());
   if (row.state !== 'running') return rolloutStatus(rollout, time);
   const arrivals = await readArrivals(queries, row.id, recentSince(rollout.plan.startedAt, time));
-  return rolloutStatus({ ...rollout, arrivals }, time);
+  const status = rolloutStatus({ ...rollout, arrivals }, time);
+  const held = status.recommended === 'promote' && (await whyWinnerIsHeld(queries, rollout));
+  return held ? { ...status, summary: `${status.summary} ${held}` } : status;
 }
 
 async function listRollouts(tx: Queries, query: CheckedInput<'GET /rollouts'>): Promise<Page<RolloutStatus>> {

@@ -1,9 +1,12 @@
 // An agent's own model beats its prompt's, so a challenger that changes only the model may never run on it.
+import { PRODUCTION } from '../../../catalog/index.js';
 import { InputError } from '../../../core/index.js';
 import { changesOnlyModel, firstModel, type PromptVersion } from '../../../prompt/index.js';
 import { OWN_MODEL_ADVICE } from '../../../rollout/index.js';
+import { requireEntry } from '../catalog/entries.js';
 import type { Queries } from '../db/queries.js';
 import { listRuns } from '../runs/index.js';
+import { checkMove } from '../safety/index.js';
 
 /** The challengers that change only the model, each with its model. Refuses one whose callers are known to bring their own. */
 export async function readModelChanges(
@@ -12,7 +15,7 @@ export async function readModelChanges(
   challengers: readonly PromptVersion[],
 ): Promise<Record<number, string>> {
   const changed = challengers.filter((challenger) => changesOnlyModel(control, challenger));
-  if (changed[0] && (await callersBringModels(tx, control))) {
+  if (changed[0] && (await callersBringModels(tx, control, changed[0]))) {
     throw new InputError(
       `Version ${changed[0].version} changes only the model, and the callers of "${control.name}" name their own, which wins. ${OWN_MODEL_ADVICE}`,
     );
@@ -25,8 +28,20 @@ export async function readModelChanges(
   return models;
 }
 
-/** Whether each recent call did, or with none recorded, whether each stored agent that the prompt is for does. */
-async function callersBringModels(tx: Queries, control: PromptVersion): Promise<boolean> {
+/** Whether each recorded caller that would take part does. Runs that have no caller leave it to be inferred. */
+async function callersBringModels(tx: Queries, control: PromptVersion, challenger: PromptVersion): Promise<boolean> {
+  const entry = await requireEntry(tx, control.name);
+  const { found, compared } = await checkMove(tx, { entry, label: PRODUCTION, version: challenger.version });
+  const takingPart = found.filter(
+    ({ environment, before, after }) =>
+      environment === PRODUCTION && before?.id === control.id && after?.id === challenger.id,
+  );
+  if (!takingPart.every(({ ownModel }) => ownModel)) return false;
+  return (takingPart.length > 0 && !compared.has(control.name)) || seemToBringModels(tx, control);
+}
+
+/** Whether each recent run did, or with none, whether each stored agent that the prompt is for does. */
+async function seemToBringModels(tx: Queries, control: PromptVersion): Promise<boolean> {
   const { id, name, version, bind } = control;
   const agents = await tx
     .selectFrom('agent_definitions')

@@ -32,3 +32,14 @@ export async function holdUnsafeWinner(
   await appendLog(tx, [{ action: 'rollout-alarm', name, detail }], { actor: ENGINE, note: reason });
   return reason;
 }
+
+/** The reason that `holdUnsafeWinner` gave, if it has held this running rollout. */
+export async function whyWinnerIsHeld(queries: Queries, { id, name }: Rollout): Promise<string | undefined> {
+  const alarms = await queries
+    .selectFrom('cuecard_log')
+    .select('detail')
+    .where((eb) => eb.and({ name, action: 'rollout-alarm' }))
+    .execute();
+  const details = alarms.map(({ detail }) => JSON.parse(detail ?? '{}'));
+  return details.find(({ rollout, risks }) => rollout === id && risks)?.reason;
+}

@@ -65,16 +65,24 @@ export async function beginCheck(
   };
 }
 
+interface Move {
+  entry: PromptEntry;
+  label: string;
+  version: number | null;
+}
+
 /** What the safety check would find if a label gave this version, or with null were removed. It writes nothing. */
-export async function previewMove(
-  tx: Queries,
-  { entry, label, version }: { entry: PromptEntry; label: string; version: number | null },
-): Promise<SafetyReport> {
+export async function previewMove(tx: Queries, move: Move): Promise<SafetyReport> {
+  return reportOf(await checkMove(tx, move));
+}
+
+/** The same, with every finding. */
+export async function checkMove(tx: Queries, { entry, label, version }: Move): Promise<Checked> {
   const { [label]: _, ...others } = entry.labels;
   const labels = version === null ? others : { ...others, [label]: version };
   const after = { ...entry, labels, rollout: label === PRODUCTION ? undefined : entry.rollout };
   const only = (prompt: PromptEntry): Snapshot => ({ prompts: [prompt], agents: [], agentLabels: [] });
-  return reportOf(await checkChange(tx, only(entry), only(after)));
+  return checkChange(tx, only(entry), only(after));
 }
 
 async function checkChange(tx: Queries, before: Snapshot, after: Snapshot): Promise<Checked> {
