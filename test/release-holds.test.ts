@@ -60,6 +60,20 @@ eachStore(({ open }) => {
     expect([await live(store), (await store.prompts.get('grader')).rollout]).toEqual([2, undefined]);
   });
 
+  it.each([RELEASE, { rollout: true }])('says that a canary outlives its reverted file, under %j', async (options) => {
+    const { store } = await withCanary();
+    const reverted = files({ grader: 'One', other: 'One' });
+    expect((await store.prompts.push(reverted, options)).held).toMatchObject([held(1, /still running/)]);
+    expect((await store.rollouts.status('grader')).state).toBe('running');
+    await store.prompts.push(reverted, { ...options, hold: false });
+    expect([await live(store), (await store.rollouts.status('grader')).state]).toEqual([1, 'stopped']);
+
+    // The files know nothing of a rollout that a person started.
+    await store.rollouts.start('grader', { version: 2 });
+    expect(await store.prompts.push(reverted, { ...options, hold: false })).toMatchObject({ held: [], labels: [] });
+    expect((await store.rollouts.status('grader')).state).toBe('running');
+  });
+
   it('holds back what a rollout rolled back, under any number, until the file changes', async () => {
     const { store } = await withCanary();
     const { id } = await store.rollouts.status('grader');

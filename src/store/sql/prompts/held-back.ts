@@ -10,6 +10,17 @@ import { chunks, type Queries } from '../db/queries.js';
 import type { Promotion } from './promotion.js';
 
 export const IN_ROLLOUT = 'A rollout is running.';
+const REVERTED = 'The file says what is live again, but the rollout of its edit is still running, and may promote it.';
+
+/** Whether a push started the prompt's running rollout. A file that says what is live has then been reverted. */
+export async function hasPushedRollout(tx: Queries, { name, rollout }: PromptEntry): Promise<boolean> {
+  if (!rollout) return false;
+  const starts = tx
+    .selectFrom('cuecard_log')
+    .select('release_id')
+    .where((eb) => eb.and({ name, action: 'rollout-start' }));
+  return (await starts.orderBy('id', 'desc').limit(1).executeTakeFirst())?.release_id != null;
+}
 
 /** Gives a function that says why a push should not make a promotion, if there is a reason. */
 export async function readHolds(
@@ -18,8 +29,8 @@ export async function readHolds(
 ): Promise<(promotion: Promotion) => string | undefined> {
   const logs = groupBy(await readSetbacks(tx, names), ({ name }) => name);
   return ({ entry, label, to }) => {
-    if (label === PRODUCTION && entry.rollout) return IN_ROLLOUT;
     const current = versionAt(entry, label);
+    if (label === PRODUCTION && entry.rollout) return to.version === current?.version ? REVERTED : IN_ROLLOUT;
     for (const [version, reason] of rejectedVersions(entry, label, logs.get(entry.name) ?? [])) {
       if (bringsBack(version, { to, current })) return reason;
     }

@@ -12,7 +12,7 @@ import { chunks, type Queries } from '../db/queries.js';
 import { endRollout, startRollout } from '../rollouts/index.js';
 import { beginCheck } from '../safety/index.js';
 import { setActive } from './activation.js';
-import { IN_ROLLOUT, readHolds, whyAgentIsHeld } from './held-back.js';
+import { hasPushedRollout, IN_ROLLOUT, readHolds, whyAgentIsHeld } from './held-back.js';
 import { applyMoves, type Promotion } from './promotion.js';
 import { leadingSubmissions, type Saved, saveVersions, toSubmissions } from './save.js';
 
@@ -159,8 +159,9 @@ async function planLabels(tx: Queries, saved: readonly Saved[], push: Push): Pro
       ...(leads ? pushedOrNone : []),
     ];
     for (const label of labels) {
-      if ((label === PRODUCTION && !changesProduction(push)) || versionAt(entry, label)?.version === to.version)
-        continue;
+      if (label === PRODUCTION && !changesProduction(push)) continue;
+      const stays = versionAt(entry, label)?.version === to.version;
+      if (stays && !(label === PRODUCTION && (await hasPushedRollout(tx, entry)))) continue;
       wanted.set(`${entry.name}@${label}`, { entry, label, to });
     }
   }
@@ -188,8 +189,10 @@ async function holdBack(tx: Queries, promotions: Promotion[], { held }: Push): P
 }
 
 /** A new prompt has nothing to be compared with, and a partial is tried through the prompts that pin it. */
-function needsRollout({ entry, label }: Promotion, { rollout }: Push): boolean {
-  return Boolean(rollout && label === PRODUCTION && liveVersion(entry)?.active && !isPartialName(entry.name));
+function needsRollout({ entry, label, to }: Promotion, { rollout }: Push): boolean {
+  const live = liveVersion(entry);
+  const replaces = live?.active && live.version !== to.version;
+  return Boolean(rollout && label === PRODUCTION && replaces && !isPartialName(entry.name));
 }
 
 async function startRollouts(tx: Queries, promotions: Promotion[], push: Push): Promise<PushResult['rollouts']> {
