@@ -14,13 +14,15 @@ const BATCH = { rows: 200, characters: 4_000_000 };
 export interface Batch {
   table: ArchivedTable;
   rows: Row[];
+  /** The archive's. */
+  format: number;
 }
 
 /** An archive's rows, a few of one table at a time. It throws at the end if the archive is not whole. */
 export async function* readArchive(archive: ArchiveText): AsyncGenerator<Batch> {
   let batch: Batch | undefined;
   let state: 'start' | 'rows' | 'ended' = 'start';
-  let [number, rows, characters] = [0, 0, 0];
+  let [format, number, rows, characters] = [FORMAT, 0, 0, 0];
   for await (const text of linesOf(archive)) {
     number += 1;
     if (text.trim() === '') continue;
@@ -28,7 +30,7 @@ export async function* readArchive(archive: ArchiveText): AsyncGenerator<Batch> 
     if (state === 'ended') throw damaged(`line ${number} comes after its end`);
     const line = parseLine(text, number);
     if (state === 'start') {
-      checkFormat(line.format);
+      format = readFormat(line.format);
       state = 'rows';
     } else if (line.end === true) {
       if (line.rows !== rows) throw damaged(`it should have ${line.rows} rows, and has ${rows}`);
@@ -39,7 +41,7 @@ export async function* readArchive(archive: ArchiveText): AsyncGenerator<Batch> 
         throw damaged(`line ${number} is misplaced`);
       if (batch?.table !== table || batch.rows.length === BATCH.rows || characters > BATCH.characters) {
         if (batch) yield batch;
-        [batch, characters] = [{ table, rows: [] }, 0];
+        [batch, characters] = [{ table, rows: [], format }, 0];
       }
       batch.rows.push(row);
       characters += text.length;
@@ -80,8 +82,8 @@ function parseLine(text: string, number: number): Record<string, unknown> {
   }
 }
 
-function checkFormat(format: unknown): void {
-  if (format === 1 || format === FORMAT) return;
+function readFormat(format: unknown): number {
+  if (format === 1 || format === FORMAT) return format;
   throw new InputError(
     `The export has format ${format}, and this program reads up to format ${FORMAT}. Upgrade Cuecard.`,
     {

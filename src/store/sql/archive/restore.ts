@@ -6,6 +6,7 @@ import { withoutWebhooks } from '../catalog/outbox.js';
 import { noteDeletedVersions, numberTaken, readUsedNumbers } from '../catalog/version-numbers.js';
 import { bulkInsert, type Queries } from '../db/queries.js';
 import { lockTotals, recountPieces } from '../runs/index.js';
+import { upgradeFormat1 } from './format-1.js';
 import { comparableAgent, comparableVersion, forPostgres, versionIn } from './public-rows.js';
 import { readArchive } from './read-archive.js';
 import { type ArchivedTable, type Row, readColumns, toArchived } from './tables.js';
@@ -20,7 +21,7 @@ export async function restoreArchive(tx: Queries, archive: ArchiveText): Promise
   }
 
   await withoutWebhooks(tx, async () => {
-    for await (const { table, rows } of readArchive(archive)) {
+    for await (const { table, rows } of upgradeFormat1(tx, readArchive(archive))) {
       let restorer = restorers.get(table);
       if (!restorer) {
         if (table.history === 'runs') await lockTotals(tx);
