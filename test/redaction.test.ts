@@ -150,6 +150,19 @@ describe('a secret that `redact` hides', () => {
     });
   });
 
+  it.each([
+    ['4111 2222 3333 9876', 'Charged 4111222233339876.', 'Charged [redacted].'],
+    ['4111222233339876', 'Charged 4111-2222-3333-9876, order 4111.', 'Charged [redacted], order 4111.'],
+    ['+1 (415) 555-0134', 'Call +14155550134 now.', 'Call +[redacted] now.'],
+    ['DE89370400440532013000', 'To de89 3704 0044 0532 0130 00.', 'To [redacted].'],
+    ['Please ring me on 020 7946 0958 after six, or else write to me.', 'Dialled 02079460958.', 'Dialled [redacted].'],
+    ['12 34', 'Room 1234.', 'Room 1234.'],
+  ])('is masked as a number, however %s is grouped', async (secret, reply, stored) => {
+    const cuecard = await openForTest(':memory:', { redact: (text, path) => (path === 'input' ? '[hidden]' : text) });
+    const { id } = await cuecard.run(agent({ name: 'A', model: scriptedModel([reply]) }), secret);
+    expect((await cuecard.runs.get(id)).content.output).toBe(stored);
+  });
+
   it('is masked where it is repeated, and the rest stays readable', async () => {
     const redact = (text, path) => (path.startsWith('variables.') ? '[hidden]' : text);
     const cuecard = await openForTest(':memory:', { redact });

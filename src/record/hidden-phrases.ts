@@ -9,6 +9,10 @@ const PHRASE_WORDS = 4;
 const SHORTEST_PHRASE = 3;
 /** An address or a number within a passage is looked for by itself too. */
 const isIdentifier = (piece: string): boolean => piece.length >= 6 && /[\d@]/.test(piece);
+/** Words in a row that each have a digit. */
+const GROUPED_NUMBER = /(?<!\S)[^\s\d]*\d\S*(?: [^\s\d]*\d\S*)*/g;
+/** As long as an IBAN may be. */
+const LONGEST_NUMBER = 34;
 const MASK = '[redacted]';
 
 interface Word {
@@ -18,10 +22,16 @@ interface Word {
   end: number;
 }
 
-/** Phrases are compared word by word, so a change of case, punctuation or spacing does not hide one. */
+/**
+ * Phrases are compared word by word, so a change of case or punctuation does not hide one. A number is also compared
+ * without its separators, since a model regroups a card's or a telephone's digits as it likes.
+ */
 export class HiddenPhrases {
   readonly #phrases = new Set<string>();
   readonly #firstWords = new Set<string>();
+  readonly #numbers = new Set<string>();
+  /** How those numbers begin, so that most words are passed over at once. */
+  readonly #numberStarts = new Set<string>();
 
   get isEmpty(): boolean {
     return this.#phrases.size === 0;
@@ -50,22 +60,48 @@ export class HiddenPhrases {
     let masked = '';
     let copied = 0;
     for (const [at, first] of words.entries()) {
-      if (!this.#firstWords.has(first.text)) continue;
-      const phrase = words.slice(at, at + PHRASE_WORDS);
-      while (phrase.length > 0 && !this.#phrases.has(keyOf(phrase))) phrase.pop();
-      const last = phrase.at(-1);
-      if (!last) continue;
+      const end = Math.max(this.#endOfPhrase(words, at), this.#endOfNumber(words, at));
+      if (end === 0) continue;
       if (first.start >= copied) masked += text.slice(copied, first.start) + MASK;
-      copied = Math.max(copied, last.end);
+      copied = Math.max(copied, end);
     }
     return masked + text.slice(copied);
   }
 
+  /** Where the longest remembered phrase that begins at this word ends, or 0. */
+  #endOfPhrase(words: Word[], at: number): number {
+    if (!this.#firstWords.has(words[at]?.text ?? '')) return 0;
+    const phrase = words.slice(at, at + PHRASE_WORDS);
+    while (phrase.length > 0 && !this.#phrases.has(keyOf(phrase))) phrase.pop();
+    return phrase.at(-1)?.end ?? 0;
+  }
+
+  /** The same for a remembered number, however it is grouped. */
+  #endOfNumber(words: Word[], at: number): number {
+    let end = 0;
+    let joined = '';
+    for (let word = words[at]; word; word = words[++at]) {
+      joined += word.text;
+      if (!this.#numberStarts.has(joined)) break;
+      if (this.#numbers.has(joined)) end = word.end;
+    }
+    return end;
+  }
+
   #addPassage(original: string, words: Word[]): void {
     this.#add(words);
+    this.#addNumber(words);
+    for (const [number] of keyOf(words).matchAll(GROUPED_NUMBER)) this.#addNumber(wordsOf(number));
     for (const piece of original.slice(words[0]?.start, words.at(-1)?.end).split(/[\s"]+/)) {
       if (isIdentifier(piece)) this.#add(wordsOf(piece));
     }
+  }
+
+  #addNumber(words: Word[]): void {
+    const joined = words.map(({ text }) => text).join('');
+    if (joined.length > LONGEST_NUMBER || !isIdentifier(joined)) return;
+    this.#numbers.add(joined);
+    for (let length = 1; length <= joined.length; length++) this.#numberStarts.add(joined.slice(0, length));
   }
 
   #add(words: Word[]): void {
