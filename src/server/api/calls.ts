@@ -6,7 +6,7 @@ import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import { checkSettings } from '../../model/index.js';
 import { checkReference, parseRef } from '../../prompt/index.js';
 import { requireRole } from '../access/index.js';
-import { uploadsIn } from '../gateway/index.js';
+import { resourcesOfCall } from '../gateway/index.js';
 import type { RequestContext, RouteHandlers } from './handler.js';
 
 /** Each partial repeats the whole output so far, so sending them all would take quadratic time. */
@@ -32,7 +32,7 @@ function toRunArguments(
   { cuecard, caller, signal, ownerOf }: RequestContext,
 ): [AnyTarget, RunInput, RunOptions] {
   const connect: RunOptions['connect'] = async (choice, version, { messages }) => {
-    await ownerOf(caller).checkResources(uploadsIn(messages));
+    await ownerOf(caller).checkResources(resourcesOfCall(messages, version.settings, options.settings));
     return cuecard.models.get(choice ?? noModel(version));
   };
   const options = { ...rest, settings: checkSettings(settings), executeTools: false, signal, connect } as RunOptions;

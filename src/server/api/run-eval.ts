@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CheckedInput, EvalReport } from '../../contract/index.js';
 import { InputError } from '../../core/index.js';
+import type { Cuecard } from '../../engine/index.js';
 import { type EvalOptions, type EvalProgress, evaluate } from '../../evals/index.js';
+import { resourcesOfCall } from '../gateway/index.js';
 import type { RequestContext, RouteHandlers } from './handler.js';
 
 const PROGRESS_EVERY_MS = 250;
@@ -25,7 +27,7 @@ async function run(
     rows: _,
     failures: __,
     ...report
-  } = await evaluate(cuecard, {
+  } = await evaluate(checkingResources(context), {
     ...options,
     versions: versions?.map((version) =>
       typeof version === 'string' ? version : { ...version, draft: cuecard.prompts.draft(version.draft) },
@@ -36,6 +38,16 @@ async function run(
     onProgress,
   });
   return report;
+}
+
+/** An eval renders each call before it makes it. One that names a file which the key may not use stops there. */
+function checkingResources({ cuecard, caller, ownerOf }: RequestContext): Cuecard {
+  async function render(...call: Parameters<Cuecard['render']>): ReturnType<Cuecard['render']> {
+    const rendered = await cuecard.render(...call);
+    await ownerOf(caller).checkResources(resourcesOfCall(rendered.messages, rendered.settings));
+    return rendered;
+  }
+  return { ...cuecard, render: render as Cuecard['render'] };
 }
 
 async function* runAsEvents(request: EvalRequest, context: RequestContext): AsyncGenerator<EvalEvent> {

@@ -19,7 +19,7 @@ import type { Exchange, ServedApi } from './served-api.js';
 
 export type GatewayRoute = [method: string, path: string, handle: Handler];
 
-export { uploadsIn } from './resources.js';
+export { resourcesOfCall } from './resources.js';
 
 /** Gives a key's share of what the provider holds. */
 export type OwnerOf = (key: AccessKey) => Owner;

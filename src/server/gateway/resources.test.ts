@@ -76,6 +76,32 @@ test.each([false, true])('what a response made serves only its key (stream %s)',
   for (const use of uses) expect([use, await send(use, other), await send(use)]).toEqual([use, REFUSED, PASSED]);
 });
 
+test.each([
+  { anthropic: { container: { id: 'its' } } },
+  { google: { cachedContent: 'its' } },
+  { compatible: { file_ids: ['its'] } },
+])('the options %j serve no key until their id is named', async (providerOptions) => {
+  const settings = { providerOptions };
+  const uses: Use[] = [
+    ['/../api/run', { draft: { name: 'd', template: 'Hi', model }, input: 'q', settings }],
+    ['/../api/run', { draft: { name: 'd', template: 'Hi', model, settings }, input: 'q' }],
+  ];
+  const [closed, shared] = [await gateway(), await gateway({ sharedIds: ['its'] })];
+  for (const use of uses) {
+    expect([await closed.send(use, closed.other), await shared.send(use, shared.other)]).toEqual([REFUSED, PASSED]);
+  }
+});
+
+test("an eval may not use another key's file", async () => {
+  const { call, send, other } = await gateway({ sharedIds: ['file-shared'] });
+  await call('/responses', { model, input: 'q' });
+  const evalOn = (paper: string): Use => [
+    '/../api/evals/run',
+    { versions: ['look'], rows: [{ input: 'q', paper, expected: 'Done' }] },
+  ];
+  expect([await send(evalOn('file-made'), other), await send(evalOn('file-shared'), other)]).toEqual([REFUSED, PASSED]);
+});
+
 test("the operator's own serve no key until they are named", async () => {
   const { call, send, other } = await gateway({ sharedIds: ['vs_manual'] });
   expect([await send(search('vs_manual')), await send(search('vs_manual'), other)]).toEqual([PASSED, PASSED]);
