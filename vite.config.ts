@@ -39,7 +39,11 @@ export default defineConfig({
     target: 'es2023',
     license: { fileName: 'licenses.md' },
     rolldownOptions: {
-      input: Object.fromEntries(published.map((name) => [name, `src/${name}.ts`])),
+      input: {
+        ...Object.fromEntries(published.map((name) => [name, `src/${name}.ts`])),
+        // A worker thread loads it by this name.
+        'chunks/send-spool': 'src/engine/recording/send-spool.ts',
+      },
       // No module is imported for its effect, so a folder's index loads only the parts that are used.
       treeshake: { moduleSideEffects: false },
       // With `var` in place of `const`, V8 could not fold constants into the loops that use them.

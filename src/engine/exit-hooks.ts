@@ -1,8 +1,11 @@
+import { Worker } from 'node:worker_threads';
 import { onExit, signals } from 'signal-exit';
 import { within } from '../async/index.js';
 
 /** The longest that a fatal signal is put off, while the last runs are sent. */
 const SIGNAL_WAIT_MS = 2_000;
+/** The longest that `process.exit` is held up by `sendSpoolNow`, should its thread hang. */
+const THREAD_WAIT_MS = 5_000;
 
 export interface ExitWork {
   /** The event loop is empty. Work started here keeps the process alive, and this is then called again. */
@@ -13,6 +16,8 @@ export interface ExitWork {
   send(): Promise<void> | undefined;
   /** The process ends now, so only synchronous work gets done. */
   save(): void;
+  /** Follows `save` when no signal ends the process, so that `send` had no turn. */
+  sendNow(): void;
 }
 
 const registered = new Set<ExitWork>();
@@ -32,8 +37,12 @@ function onSigterm(): void {
 
 /** A signal gets here only if the application has no listener for it. True puts off the end of the process. */
 function onEnd(_code: unknown, signal: NodeJS.Signals | null): true | undefined {
-  const sending = signal ? [...registered].flatMap((work) => work.send() ?? []) : [];
-  if (!signal || sending.length === 0) return void saveAll();
+  if (!signal) {
+    saveAll();
+    return void registered.forEach((work) => void work.sendNow());
+  }
+  const sending = [...registered].flatMap((work) => work.send() ?? []);
+  if (sending.length === 0) return undefined;
   process.off('SIGTERM', onSigterm);
   for (const work of registered) work.expectExit();
   const end = (): void => {
@@ -74,4 +83,24 @@ export function atExit(work: ExitWork): () => void {
     removeHook?.();
     removeHook = undefined;
   };
+}
+
+const THREAD = `
+  const { module, file, folder, done } = require('node:worker_threads').workerData;
+  import(module).then(({ sendSpool }) => sendSpool(file, folder)).catch(() => {}).then(() => {
+    Atomics.store(done, 0, 1);
+    Atomics.notify(done, 0);
+  });`;
+
+/** Stores a SQLite file's spool. A thread that is exiting can await nothing, but it can block on another. */
+export function sendSpoolNow(file: string, folder: string): void {
+  try {
+    const done = new Int32Array(new SharedArrayBuffer(4));
+    // The build puts it beside this module's chunk.
+    const module = import.meta.url.replace(/[^/]*$/, 'send-spool.js');
+    new Worker(THREAD, { eval: true, execArgv: [], env: {}, workerData: { module, file, folder, done } }).unref();
+    Atomics.wait(done, 0, 0, THREAD_WAIT_MS);
+  } catch {
+    // Threads may be forbidden, and a bundle has no such module. The runs are safe in the spool.
+  }
 }

@@ -1,7 +1,8 @@
+import { resolve } from 'node:path';
 import { within } from '../async/index.js';
 import { InputError } from '../core/index.js';
 import type { Cuecard } from './cuecard.js';
-import { atExit, type ExitWork, listenForExit } from './exit-hooks.js';
+import { atExit, type ExitWork, listenForExit, sendSpoolNow } from './exit-hooks.js';
 import type { EngineSettings } from './options.js';
 import type { EngineParts } from './parts.js';
 
@@ -21,7 +22,8 @@ export interface Lifecycle extends Pick<Cuecard, 'flush' | 'close'> {
 
 export function startLifecycle(parts: EngineParts, settings: EngineSettings): Lifecycle {
   const { store, catalog, recorder, maintenance } = parts;
-  const removeExitHooks = settings.folder === undefined ? undefined : atExit(exitWorkOf(parts));
+  const { url, folder } = settings;
+  const removeExitHooks = folder === undefined ? undefined : atExit(exitWorkOf(parts, url, folder));
   const inFlight = new CallsInFlight();
   let closing: Promise<void> | undefined;
 
@@ -71,7 +73,9 @@ export function startLifecycle(parts: EngineParts, settings: EngineSettings): Li
   };
 }
 
-function exitWorkOf({ recorder, maintenance }: EngineParts): ExitWork {
+function exitWorkOf({ store, recorder, maintenance }: EngineParts, url: string, folder: string): ExitWork {
+  // Any other store is across a network, which must not hold up an exit.
+  const file = store.kind === 'sqlite' && resolve(url);
   return {
     // It starts no work when there is none, or the store is away, since the process would then never end.
     idle() {
@@ -82,6 +86,9 @@ function exitWorkOf({ recorder, maintenance }: EngineParts): ExitWork {
     expectExit: () => recorder.expectExit(),
     send: () => (recorder.unsent ? recorder.settle() : undefined),
     save: () => recorder.park(),
+    sendNow() {
+      if (file && recorder.unsent && !recorder.failing) sendSpoolNow(file, folder);
+    },
   };
 }
 
@@ -103,8 +110,8 @@ class CallsInFlight {
   /** For one waiter, after which no call begins. */
   async ended(): Promise<void> {
     if (this.#count === 0) return;
-    await new Promise<void>((resolve) => {
-      this.#onNone = resolve;
+    await new Promise<void>((onNone) => {
+      this.#onNone = onNone;
     });
   }
 }

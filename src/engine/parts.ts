@@ -1,4 +1,3 @@
-import { dirname, join } from 'node:path';
 import { PRODUCTION } from '../catalog/index.js';
 import type { Capture } from '../record/index.js';
 import { createCapture, digest } from '../record/index.js';
@@ -9,7 +8,7 @@ import type { Maintenance } from './maintenance.js';
 import { startMaintenance } from './maintenance.js';
 import type { EngineSettings } from './options.js';
 import { Recorder } from './recording/recorder.js';
-import { Spool } from './recording/spool.js';
+import { Spool, spoolFolders } from './recording/spool.js';
 import type { FinishWrites } from './serverless.js';
 import { createFinishWrites } from './serverless.js';
 
@@ -56,7 +55,5 @@ function spoolFor(store: Store, catalog: Promise<LiveCatalog>, { folder, onError
     const { label = PRODUCTION } = (await catalog).latest;
     return store.kind === 'remote' && label !== PRODUCTION ? `${id}-${digest(label)}` : id;
   }
-  // A SQLite file's folder is its own, and any other is one of many in the cache.
-  const root = folder.endsWith('-spool') ? folder : dirname(folder);
-  return new Spool({ root, addressFolder: join(folder, 'runs'), identity, onError });
+  return new Spool({ ...spoolFolders(folder), identity, onError });
 }

@@ -5,6 +5,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import Sqlite from 'better-sqlite3';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { openForTest } from '../support/engines.js';
 import { folderWith } from '../support/folder-with.js';
@@ -80,16 +81,47 @@ eachStore(({ freshUrl, execute, key }) => {
     ['exits while a worker thread lives', `${startWorker} process.exit(5)`, 5],
     ['terminates a worker thread', `${startWorker} await worker.terminate()`, 0],
     ['does not wait for a worker thread', `${startWorker} worker.unref()`, 0],
-  ])('the next process sends the runs of a program that %s', async (_, script, status) => {
+  ])('another process sends the runs of a program that %s', async (_, script, status) => {
     const [url, options] = [await freshUrl(), { key, cacheDir: folderWith() }];
     const files = {
       'main.mjs': script.startsWith(startWorker) ? script : `${opening(url, options)} ${script}`,
       'worker.mjs': `${opening(url, options)} await threeRuns(); alive.ref();
         (await import('node:worker_threads')).parentPort.postMessage('done');`,
     };
+    const running = await openForTest(url, options);
     expect(await endOf(files)).toMatchObject({ status });
-    await (await openForTest(url, options)).flush();
+    expect((await running.runs.list()).items).toHaveLength(3);
     expect(await execute(url, COUNT)).toHaveLength(3);
+  });
+});
+
+describe('process.exit', () => {
+  function sqliteAt(file) {
+    const db = new Sqlite(file);
+    onTestFinished(() => void db.close());
+    return db;
+  }
+
+  it.each([
+    ['exits', 'process.chdir("/"); process.exit(3)', 3, {}],
+    ['throws', 'throw new Error("bug")', 1, {}],
+    ['spools elsewhere and exits', 'process.exit(3)', 3, { cacheDir: 'cache' }],
+  ])('leaves in a SQLite file the runs of a program that %s', async (_, ending, status, options) => {
+    const folder = folderWith();
+    const main = `process.chdir(${JSON.stringify(folder)}); ${opening('runs.db', options)} await threeRuns(); ${ending}`;
+    expect(await endOf({ 'main.mjs': main })).toMatchObject({ status });
+    expect(sqliteAt(join(folder, 'runs.db')).prepare(COUNT).all()).toHaveLength(3);
+  });
+
+  it('leaves the runs of a locked file to a process that is already running, and idle', async () => {
+    const file = join(folderWith(), 'runs.db');
+    await openForTest(file, { cacheDir: undefined });
+    const db = sqliteAt(file).exec('BEGIN IMMEDIATE');
+    expect(await endOf({ 'main.mjs': `${opening(file, {})} await threeRuns(); process.exit(3)` })).toMatchObject({
+      status: 3,
+    });
+    db.exec('COMMIT');
+    await expect.poll(() => db.prepare(COUNT).all(), { timeout: 20_000 }).toHaveLength(3);
   });
 });
 

@@ -9,7 +9,7 @@ import { type RunWriter, type Written, writeBatch } from './write-batch.js';
 
 /** How long a record waits for others to share its batch. */
 const LINGER_MS = 100;
-const RETRY_MS = 1_000;
+const FLUSH_RETRY_MS = 250;
 /** A record that is still in memory at the second look goes to disk. So a `kill -9` loses at most twice this. */
 const LOOK_MS = 1_000;
 /** The longest that a call waits for its run to be stored, once the process has been told to end. */
@@ -41,11 +41,11 @@ export class Recorder {
   readonly #queue: RunQueue;
   readonly #counts = { stored: 0, spooled: 0, lost: 0 };
   #unreportedLosses = 0;
-  #spoolHasWork: boolean;
   #trouble: unknown;
   readonly #rounds = inRounds(() => this.#writeRound());
   #wakeTimer: NodeJS.Timeout | undefined;
-  #lookTimer: NodeJS.Timeout | undefined;
+  readonly #lookTimer: NodeJS.Timeout | undefined;
+  #arrivedAtLastLook = 0;
   /** Whether the spool failed since the last look. Trying it costs a batch's JSON, too much for every call. */
   #spoolFailed = false;
   #wakingSoon = false;
@@ -57,22 +57,22 @@ export class Recorder {
   constructor(options: RecorderOptions) {
     this.#options = options;
     this.#queue = new RunQueue(options.describe);
-    this.#spoolHasWork = Boolean(options.spool?.waiting().length);
-    if (this.#spoolHasWork) this.#wakeIn(0);
+    if (!options.serverless) this.#lookTimer = setInterval(() => this.#look(), LOOK_MS).unref();
+    if (this.unsent) this.#wakeSoon();
   }
 
   get counts(): RecordingCounts {
     return { queued: this.#queue.length, ...this.#counts };
   }
 
-  /** Whether anything waits in memory or in the spool. */
+  /** Whether anything waits in memory, or in the spool that all processes on this store share. */
   get unsent(): boolean {
-    return this.#queue.length > 0 || this.#spoolHasWork;
+    return this.#queue.length > 0 || Boolean(this.#options.spool?.hasFiles);
   }
 
   /** Whether records wait because the last write failed. */
   get failing(): boolean {
-    return this.unsent && this.#trouble !== undefined;
+    return this.#trouble !== undefined && this.unsent;
   }
 
   /** Gives a promise when the caller must not go on yet: the process is ending, or callers would starve the writer. */
@@ -84,9 +84,8 @@ export class Recorder {
     }
     if (this.#closed) return void this.park();
     if (this.#diskFirst && !this.#spoolFailed) this.#spill();
-    this.#lookLater();
     if (this.#callsWait && this.#trouble === undefined) return this.#waitForStore();
-    if (this.#queue.batches < 1) this.#wakeIn(LINGER_MS);
+    if (this.#queue.batches < 1) this.#wakeLater();
     else this.#wakeSoon();
     // A longer queue would outlive the young generation, and collecting it would cost as much as writing it.
     return this.#queue.length >= BATCH.records || this.#queue.batches > 4 ? nextTurn() : undefined;
@@ -105,12 +104,11 @@ export class Recorder {
 
   /** Resolves when nothing waits that was added so far, or that another process has spooled. Rejects at the deadline. */
   async empty(timeoutMs: number): Promise<void> {
-    this.#spoolHasWork ||= Boolean(this.#options.spool?.waiting().length);
     const deadline = performance.now() + timeoutMs;
     const left = (): number => Math.max(deadline - performance.now(), 0);
     while (!(await within(left(), this.settle())) || this.failing) {
       if (left() === 0) throw this.#notStored(timeoutMs);
-      await sleep(Math.min(RETRY_MS / 4, left()));
+      await sleep(Math.min(FLUSH_RETRY_MS, left()));
     }
   }
 
@@ -124,7 +122,7 @@ export class Recorder {
     } finally {
       this.#closed = true;
       clearTimeout(this.#wakeTimer);
-      clearTimeout(this.#lookTimer);
+      clearInterval(this.#lookTimer);
       this.park();
     }
     this.#reportLosses();
@@ -155,24 +153,21 @@ export class Recorder {
     if (!(await within(ENDING_WAIT_MS, this.settle()))) this.#callsWait = false;
   }
 
-  #wakeIn(delayMs: number): void {
-    if (this.#closed || this.#options.serverless) return;
+  /** Tries the store again, and sends what other processes have spooled. */
+  #look(): void {
+    this.#spoolFailed = false;
+    // A store that is locked, silent or just slow has not failed, but what waits for it must not stay in memory alone.
+    if (this.#queue.departed < this.#arrivedAtLastLook) this.#spill();
+    this.#arrivedAtLastLook = this.#queue.arrived;
+    void this.settle();
+  }
+
+  #wakeLater(): void {
+    if (this.#closed || this.#options.serverless || this.#trouble !== undefined) return;
     this.#wakeTimer ??= setTimeout(() => {
       this.#wakeTimer = undefined;
       void this.settle();
-    }, delayMs).unref();
-  }
-
-  /** A store that is locked, silent or just slow has not failed, but what waits for it must not stay in memory alone. */
-  #lookLater(): void {
-    if (this.#lookTimer || this.#closed || this.#options.serverless) return;
-    const target = this.#queue.arrived;
-    this.#lookTimer = setTimeout(() => {
-      this.#lookTimer = undefined;
-      this.#spoolFailed = false;
-      if (this.#queue.departed < target) this.#spill();
-      if (this.#queue.length > 0) this.#lookLater();
-    }, LOOK_MS).unref();
+    }, LINGER_MS).unref();
   }
 
   #wakeSoon(): void {
@@ -180,7 +175,7 @@ export class Recorder {
     this.#wakingSoon = true;
     setImmediate(() => {
       this.#wakingSoon = false;
-      // A store that is away is tried by the timer. Meanwhile full batches go to disk, and memory stays small.
+      // A store that is away is tried at each look. Meanwhile full batches go to disk, and memory stays small.
       if (this.#trouble === undefined) void this.settle();
       else if (!this.#spoolFailed) this.#spill();
     });
@@ -199,9 +194,8 @@ export class Recorder {
       this.#spill();
     }
     if (this.#counts.stored > storedBefore && !this.#closed) this.#options.afterWrite();
-    if (this.#trouble !== undefined) this.#wakeIn(RETRY_MS);
-    else if (this.#queue.batches >= 1) this.#wakeSoon();
-    else if (this.unsent) this.#wakeIn(LINGER_MS);
+    if (this.#queue.batches >= 1) this.#wakeSoon();
+    else if (this.#queue.length > 0) this.#wakeLater();
   }
 
   async #writeQueue(): Promise<void> {
@@ -222,7 +216,7 @@ export class Recorder {
 
   async #writeSpool(): Promise<void> {
     const { spool, store } = this.#options;
-    if (!spool || this.#closed || !(this.#spoolHasWork || spool.stale)) return;
+    if (!spool || this.#closed || !(spool.stale || spool.hasFiles)) return;
     await spool.identify();
     for (const { files, damaged, ...batch } of spool.batches()) {
       this.#count(await writeBatch(store, batch));
@@ -230,8 +224,6 @@ export class Recorder {
       spool.remove(files);
       await nextTurn();
     }
-    // More may have been spooled meanwhile.
-    this.#spoolHasWork = spool.waiting().length > 0;
   }
 
   #count({ stored, refusals }: Written): void {
@@ -249,7 +241,6 @@ export class Recorder {
         spool.keep(batch);
         this.#queue.shift(batch);
         this.#counts.spooled += countOf(batch);
-        this.#spoolHasWork = true;
       }
     } catch (error) {
       this.#spoolFailed = true;

@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { newRunId } from '../../agent/index.js';
 import { CuecardError, StoreError } from '../../core/index.js';
 import { own, parseJson } from '../../data/index.js';
@@ -19,6 +19,11 @@ export interface SpoolOptions {
   addressFolder: string;
   identity(): Promise<string>;
   onError(error: unknown): void;
+}
+
+/** Where a store spools, given its own folder: the one beside a SQLite file, or one of many in the cache. */
+export function spoolFolders(folder: string): Pick<SpoolOptions, 'root' | 'addressFolder'> {
+  return { root: folder.endsWith('-spool') ? folder : dirname(folder), addressFolder: join(folder, 'runs') };
 }
 
 /** The records of some spooled files. */
@@ -66,6 +71,15 @@ export class Spool {
     if (!before || before === this.directory || filesIn(before).length === 0) return;
     const message = `Another store now answers at this address. The earlier one's runs stay in ${before}; to send them to this one, move them to ${this.directory}.`;
     this.#options.onError(new StoreError(message, { code: 'store_replaced' }));
+  }
+
+  /** True also if the folder cannot be listed, so that the attempt to send it reports why. */
+  get hasFiles(): boolean {
+    try {
+      return this.waiting().length > 0;
+    } catch {
+      return true;
+    }
   }
 
   /** The paths of the files, oldest first. */
