@@ -46,7 +46,7 @@ export async function fallBack(state: RunState, queue: ModelQueue, error: unknow
 
 /** Whether the model's server holds the prompts, and so is sent the reference in place of the text. */
 export function hostsPrompts(choice: ModelChoice | undefined): boolean {
-  const [first] = [choice].flat();
+  const first = Array.isArray(choice) ? choice[0] : choice;
   return typeof first === 'object' && first !== null && 'hostsPrompts' in first && first.hostsPrompts === true;
 }
 

@@ -18,9 +18,16 @@ export function writeCall(plan: Plan, v4: boolean): JsonObject {
   if (capabilities.provider === 'compatible' && topK !== undefined) {
     providerOptions[capabilities.optionsKey] = { top_k: topK, ...plan.options };
   }
-  return defined({
+  return {
     prompt: writePrompt(plan, v4),
-    ...{ temperature, topP, topK, maxOutputTokens, stopSequences, seed, presencePenalty, frequencyPenalty },
+    temperature,
+    topP,
+    topK,
+    maxOutputTokens,
+    stopSequences,
+    seed,
+    presencePenalty,
+    frequencyPenalty,
     reasoning: v4 ? settings.reasoningEffort : undefined,
     responseFormat: schema && { type: 'json', schema },
     tools: tools?.map(({ parameters, strict, ...tool }) => ({
@@ -33,7 +40,7 @@ export function writeCall(plan: Plan, v4: boolean): JsonObject {
       tools && (typeof toolChoice === 'string' ? { type: toolChoice } : { type: 'tool', toolName: toolChoice.name }),
     providerOptions,
     abortSignal: plan.signal,
-  });
+  };
 }
 
 function writePrompt(plan: Plan, v4: boolean): SdkMessage[] {
