@@ -151,3 +151,14 @@ test('a prompt file holds a list', async () => {
     SECOND,
   ]);
 });
+
+test.each(['/responses', '/chat/completions'])(
+  'a stream on %s that was held back can still be taken over',
+  async (path) => {
+    const broken = { text: `{"verdict":${' '.repeat(99)}"fail"}`, fault: 'error' };
+    const { call, cuecard } = await startGateway(({ model }) => (model === 'gpt-5.6' ? broken : '{"verdict":"pass"}'));
+    await cuecard.prompts.save({ name: 'p', template: 'Grade.', model: [FIRST, SECOND], output: VERDICT });
+    const reply = await call(path, { ...P, stream: true }, { headers: { 'x-cuecard-stream': 'checked' } });
+    expect(textIn(reply)).toBe('{"verdict":"pass"}');
+  },
+);

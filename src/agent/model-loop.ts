@@ -62,8 +62,9 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
         ? yield* streamReply(loop, steps.streamModel(model, request, policy), attempt)
         : await steps.callModel(model, request, policy);
     } catch (error) {
-      if (loop.streamed) throw error;
+      if (model.hasSent?.() ?? loop.streamed) throw error;
       await fallBack(state, models, error);
+      if (loop.streamed) yield { type: 'reask', issues: [] };
       continue;
     }
     attempt.text = reply.text;
@@ -98,7 +99,8 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
     attempt.issues = validation.issues;
     // A model that has said it has no answer is not pressed for one.
     const declined = validation.issues[0]?.kind === 'declined';
-    if (declined || state.retryCount >= limits.maxReasks || model.mayReask?.(reply) === false) {
+    const final = declined || model.hasSent?.() || model.mayReask?.(reply) === false;
+    if (final || state.retryCount >= limits.maxReasks) {
       throw new OutputError(validation.issues, state);
     }
     state.retryCount += 1;

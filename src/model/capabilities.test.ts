@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { serveWith } from '../../test/support/gateway.js';
 import { sdkModel } from '../../test/support/sdk-model.js';
-import { callModel, createModels } from './index.js';
+import { callModel, createModels, openAiCapabilities, planRequest, RESPONSES } from './index.js';
 
 const messages = [{ role: 'user', content: 'Hi' }];
 const prompt = [{ role: 'user', content: [{ type: 'text', text: 'Hi' }] }];
@@ -137,4 +137,17 @@ test.each([undefined, 'required'])("OpenAI's allowedTools limits the choice, in 
   const [ours, theirs] = await bothRequests('openai/gpt-4.1', settings, tools);
   expect(theirs.tool_choice.type).toBe('allowed_tools');
   expect(ours.tool_choice).toEqual(theirs.tool_choice);
+});
+
+test("the packages' options about messages apply too", () => {
+  const options = { systemMessageMode: 'developer', reasoningEffortUpdate: 'low', textFormat: { type: 'text' } };
+  const request = { messages: [{ role: 'system', content: 'Help.' }], stable: 0, settings: openai(options) };
+  const plan = planRequest(request, { capabilities: openAiCapabilities('gpt-6-sol', 'responses'), source: '' });
+  expect(RESPONSES.write(plan, false)).toMatchObject({
+    input: [
+      { type: 'configuration_update', reasoning: { effort: 'low' } },
+      { role: 'developer', content: 'Help.' },
+    ],
+    text: { format: { type: 'text' } },
+  });
 });

@@ -18,8 +18,10 @@ export interface Model {
   readonly hidesKeepAlives?: boolean;
   /** The time limit where neither the call, the agent nor the engine sets one. */
   readonly defaultTimeoutMs?: number;
-  /** Asked before a rejected reply is asked for again. One whose text has gone out to a client cannot be. */
+  /** Whether this rejected reply is to be asked for again. By default it is. */
   mayReask?(reply: ModelReply): boolean;
+  /** For an adapter that holds a stream back: whether any has gone out, after which nothing can replace it. */
+  hasSent?(): boolean;
   /** Removes this model's key from a text. Providers echo keys, so every failure's text goes through it. */
   redact?(text: string): string;
   generate(request: ModelRequest): Promise<ModelReply>;

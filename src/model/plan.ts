@@ -47,7 +47,8 @@ const NOTHING: ReadonlySet<string> = new Set();
 export function planRequest(request: ModelRequest, { capabilities, source, refused = NOTHING }: PlanTarget): Plan {
   const { messages, stable } = capabilities.alternates ? alternateTurns(request) : request;
   const asked = refused.size > 0 ? withoutRefused(request, refused) : request.settings;
-  const sendsReasoning = !refused.has('reasoning');
+  const sendsReasoning =
+    !refused.has('reasoning') && request.settings.providerOptions?.[capabilities.optionsKey]?.sendReasoning !== false;
   const reasons = (message: Message): boolean =>
     sendsReasoning && hasReasoning(message, source, request.originals?.get(message));
   const toolLoop =

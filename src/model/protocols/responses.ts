@@ -28,9 +28,12 @@ function write(plan: Plan, stream: boolean): JsonObject {
     reasoningContext: context,
   } = options;
   const { textVerbosity: verbosity, strictJsonSchema: strict = true, logprobs, include } = options;
-  const format = schema && { type: 'json_schema', name: 'response', strict, schema };
+  const format = options.textFormat ?? (schema && { type: 'json_schema', name: 'response', strict, schema });
+  const input = plan.messages.flatMap((message) => plan.originals?.get(message) ?? writeMessage(message, plan));
+  const { reasoningEffortUpdate: update } = options;
+  if (update) input.unshift({ type: 'configuration_update', reasoning: { effort: update } });
   return {
-    input: plan.messages.flatMap((message) => plan.originals?.get(message) ?? writeMessage(message, plan)),
+    input,
     temperature,
     top_p: topP,
     max_output_tokens: outputLimit(plan),
@@ -61,7 +64,10 @@ function writeMessage(message: Message, plan: Plan): JsonObject[] {
   if (message.role === 'tool') {
     return [{ type: 'function_call_output', call_id: message.toolCallId, output: message.content }];
   }
-  if (message.role !== 'assistant') return [{ role: message.role, content: writeContent(message, plan, writePart) }];
+  if (message.role !== 'assistant') {
+    const role = message.role === 'system' ? (plan.options.systemMessageMode ?? 'system') : 'user';
+    return role === 'remove' ? [] : [{ role, content: writeContent(message, plan, writePart) }];
+  }
 
   const parts = plan.partsOf(message);
   // An item's id ties it to the reasoning before it, and is refused without that.

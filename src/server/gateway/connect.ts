@@ -43,7 +43,8 @@ export function connect(models: Models, exchange: Exchange): NonNullable<RunOpti
       ...adapter,
       defaultTimeoutMs: DEFAULT_TIMEOUT_MS,
       // Without a schema, a reply that was cut off is reported as one.
-      mayReask: ({ problem }) => !exchange.committed && (exchange.schema !== undefined || problem !== undefined),
+      mayReask: ({ problem }) => exchange.schema !== undefined || problem !== undefined,
+      hasSent: () => exchange.committed === true,
       generate: (request) => adapter.generate(withClientSettings(exchange, request)),
       stream: (request) => adapter.stream(withClientSettings(exchange, request)),
     } satisfies Model;
