@@ -5,6 +5,7 @@ type JsonSchemaObject = Record<string, unknown>;
 type Detail = 'low' | 'high' | 'auto';
 type TextPart = { type: 'text'; text: string };
 
+/** A request for the OpenAI SDK's `chat.completions.create`. */
 export interface OpenAiChatParams {
   model: string;
   messages: (
@@ -25,6 +26,7 @@ type ChatToolCall = { id: string; type: 'function'; function: { name: string; ar
 type OpenAiFunction = { name: string; description?: string; parameters: JsonSchemaObject; strict: boolean };
 type OpenAiFormat = { name: string; strict: boolean; schema: JsonSchemaObject };
 
+/** A request for the OpenAI SDK's `responses.create`. */
 export interface OpenAiResponsesParams {
   model: string;
   input: (
@@ -41,6 +43,7 @@ type ResponsesPart =
   | { type: 'input_image'; detail: Detail; image_url?: string; file_id?: string }
   | { type: 'input_file'; filename?: string; file_data?: string; file_id?: string; file_url?: string };
 
+/** A request for the Anthropic SDK's `messages.create`. */
 export interface AnthropicParams {
   model: string;
   max_tokens: number;

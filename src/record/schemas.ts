@@ -45,21 +45,24 @@ export const UsedPrompt: z.ZodObject<typeof usedPrompt> = z.object(usedPrompt);
 /** Which prompt a run used, and which step of resolution chose it. */
 export type UsedPrompt = z.infer<typeof UsedPrompt>;
 
-const ToolUse = ToolCall.extend({
+const toolUse = {
+  ...ToolCall.shape,
   result: text.optional(),
   isError: z.boolean().optional(),
   /** What the gate repaired in the arguments. */
   repairs: z.array(Repair).optional(),
-});
+};
+const ToolUse: z.ZodObject<typeof toolUse> = z.object(toolUse);
 /** A tool call. It has a result if the run executed it. */
 export type ToolUse = z.infer<typeof ToolUse>;
 
-export const Attempt = z.object({
+const attempt = {
   text,
   /** Why the reply was rejected. */
   issues: z.array(z.object({ kind: text, path: text, message: text }) as z.ZodType<Issue>).optional(),
   toolCalls: z.array(ToolUse).optional(),
-});
+};
+export const Attempt: z.ZodObject<typeof attempt> = z.object(attempt);
 /** One reply of the model, and what became of it. */
 export type Attempt = z.infer<typeof Attempt>;
 
@@ -67,7 +70,7 @@ export type Attempt = z.infer<typeof Attempt>;
 export const Span = z.object({ path: text, text, kind: text });
 export type Span = z.infer<typeof Span>;
 
-const RunSetup = z.object({
+const runSetup = {
   instructions: text.optional(),
   output: z.custom<JsonSchema | null>().optional(),
   /** The tools that code supplied, as the model was offered them. */
@@ -85,14 +88,15 @@ const RunSetup = z.object({
     })
     .partial()
     .optional(),
-});
+};
+const RunSetup: z.ZodObject<typeof runSetup> = z.object(runSetup);
 /**
  * What shaped a run's messages besides its stored version, variables and input. Messages are not stored, since these
  * render to the same bytes again. Runs of one agent share one such object, so a store can keep it once.
  */
 export type RunSetup = z.infer<typeof RunSetup>;
 
-const RunContent = z.object({
+const runContent = {
   /** Text or an object; absent when the input was `messages`, or nothing. */
   input: z.unknown().optional(),
   /** The input, when it was a list of messages. */
@@ -106,7 +110,8 @@ const RunContent = z.object({
   attempts: z.array(Attempt).optional(),
   ungrounded: z.array(Span).optional(),
   setup: RunSetup.optional(),
-});
+};
+const RunContent: z.ZodObject<typeof runContent> = z.object(runContent);
 export type RunContent = z.infer<typeof RunContent>;
 
 const Caller = z.object({
@@ -189,12 +194,14 @@ const runRecord = {
 export const RunRecord: z.ZodObject<typeof runRecord> = z.object(runRecord);
 /** What is recorded of one call, as plain JSON. Null means "unknown" or "none". */
 export type RunRecord = z.infer<typeof RunRecord>;
+/** Where a run came from. Only `live` runs enter statistics, rollouts and the review queue. */
 export type RunSource = RunRecord['source'];
+/** How a run ended: valid as it came (`clean`), after a repair, after asking the model again, or `failed`. */
 export type Outcome = RunRecord['outcome'];
 export type ConfidenceSource = NonNullable<RunRecord['confidenceSource']>;
 export type ReviewReason = RunRecord['reviewReasons'][number];
 
-export const FeedbackRecord = z.object({
+const feedbackRecord = {
   runId: text,
   metric: text,
   value: number,
@@ -203,6 +210,7 @@ export const FeedbackRecord = z.object({
   environment: text.optional(),
   /** Why, in a user's or a scorer's words. */
   comment: text.optional(),
-});
+};
+export const FeedbackRecord: z.ZodObject<typeof feedbackRecord> = z.object(feedbackRecord);
 /** One score for one run, from 0 to 1; higher is better. A later one for the same run and metric replaces it. */
 export type FeedbackRecord = z.infer<typeof FeedbackRecord>;

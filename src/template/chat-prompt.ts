@@ -45,6 +45,7 @@ type FilledNames<Entry> = Entry extends { partialVariables: infer Given }
 
 type AsyncEntries<Entry> = Extract<Entry, { format(values: never): Promise<string> }>;
 
+/** A template that renders to messages. `Input` is the names of its variables, or an object with those keys. */
 export type ChatPromptTemplate<Input extends string | object = never> = BasePromptTemplate<NamesOf<Input>>;
 
 interface ChatPromptTemplateClass extends FromTemplate {
@@ -148,6 +149,7 @@ interface MessagesPlaceholderClass {
   new (fields: { variableName: string; optional: boolean }): BasePromptTemplate;
 }
 
+/** The place in a chat template for the messages of the variable `Name`. */
 export type MessagesPlaceholder<Name extends string = never> = BasePromptTemplate<Name>;
 
 /** Inserts the messages that a variable holds, whole and unrendered. */

@@ -81,6 +81,7 @@ interface FewShotPromptTemplateClass {
   >;
 }
 
+/** A text template with examples in it. `Name` is the names of its variables. */
 export type FewShotPromptTemplate<Name extends string = never> = BasePromptTemplate<Name>;
 
 /** A prefix, the examples and a suffix, with the separator between them. */
@@ -95,6 +96,7 @@ export const FewShotPromptTemplate = callableClass<FewShotPromptTemplateClass>(
   },
 );
 
+/** A template that renders its examples as messages. */
 export type FewShotChatMessagePromptTemplate = BasePromptTemplate;
 
 /** The messages of `examplePrompt`, once for each example. Only `format` uses `prefix` and `suffix`. */

@@ -226,10 +226,15 @@ function messageClass<Turn extends Message, Args extends unknown[]>(role: Turn['
   return callableClass(make, {}, (value) => isObject(value) && value.role === role);
 }
 
+/** A message of any role. This is LangChain's name for `Message`. */
 export type BaseMessage = Message;
+/** Instructions for the model. */
 export type SystemMessage = SystemTurn;
+/** A message from the user. */
 export type HumanMessage = UserTurn;
+/** A message from the model, with any tool calls that it made. */
 export type AIMessage = AssistantTurn;
+/** A tool call's result. */
 export type ToolMessage = ToolTurn;
 
 /** Creates a system message. Its content is never read as a template. */

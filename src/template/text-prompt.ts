@@ -30,6 +30,7 @@ export type RequiredNames<Name extends string, Given, Declared> = Exclude<
 
 type MayBeLeftOut = { default: unknown } | { required: false };
 
+/** A template that renders to text. `Input` is the names of its variables, or an object with those keys. */
 export type PromptTemplate<Input extends string | object = never, Async extends boolean = false> = BasePromptTemplate<
   NamesOf<Input>,
   Async

@@ -5,7 +5,7 @@ import { MissingVariablesError } from './errors.js';
 /** A template's variables. Only own properties count, and `undefined` counts as absent. */
 export type Values = Readonly<Record<string, unknown>>;
 
-/** A class, so that nothing parsed from JSON can pass for one. */
+/** An image or a file as a variable's value. It is a class, so that nothing parsed from JSON can pass for one. */
 export class MediaValue {
   readonly #part: MediaPart;
 

@@ -12,8 +12,7 @@ const spending = {
 };
 const judgeCost = number.nullable().optional();
 
-/** One version under one scorer. */
-const VersionScore = z.object({
+const versionScore = {
   /** As it was asked for: a REF, or a file's path. */
   ref: text,
   /** From 0 to 1, with its 95% interval. */
@@ -23,9 +22,12 @@ const VersionScore = z.object({
   unscored: number.optional(),
   /** The score for each value of the `by` column. */
   slices: z.array(z.object({ value: text, rows: number, score: number.nullable() })).optional(),
-});
+};
+/** One version under one scorer. */
+const VersionScore: z.ZodObject<typeof versionScore> = z.object(versionScore);
 
-export const EvalVersion = VersionScore.extend({
+const evalVersion = {
+  ...VersionScore.shape,
   name: storedText,
   /** 0 for an unsaved prompt. */
   version: number,
@@ -41,9 +43,10 @@ export const EvalVersion = VersionScore.extend({
   judgeCost,
   /** Over the calls that were answered. */
   latencyMs: z.object({ mean: number, p50: number, p95: number }).nullable(),
-});
+};
+export const EvalVersion: z.ZodObject<typeof evalVersion> = z.object(evalVersion);
 
-export const EvalComparison = z.object({
+const evalComparison = {
   baseline: text,
   candidate: text,
   /** Exact McNemar when every item is a pass or a fail, or all moved alike; otherwise the paired t test. */
@@ -57,17 +60,19 @@ export const EvalComparison = z.object({
   regressed: number,
   /** `incomplete` when so many calls have no score that they could change it. */
   verdict: z.enum(['better', 'worse', 'no-difference', 'incomplete']),
-});
+};
+export const EvalComparison: z.ZodObject<typeof evalComparison> = z.object(evalComparison);
 
-/** One named scorer's results. */
-export const EvalScorer = z.object({
+const evalScorer = {
   name: text,
   /** How it scores, in words. */
   description: text,
   minScore: number.optional(),
   versions: z.array(VersionScore),
   comparisons: z.array(EvalComparison),
-});
+};
+/** One named scorer's results. */
+export const EvalScorer: z.ZodObject<typeof evalScorer> = z.object(evalScorer);
 
 const evalReport = {
   /** Ordered by time. */
@@ -97,8 +102,7 @@ const evalReport = {
 };
 export const EvalReport: z.ZodObject<typeof evalReport> = z.object(evalReport);
 
-/** What one call gave: an output, or an error. */
-export const EvalAnswer = z.object({
+const evalAnswer = {
   runId: text.optional(),
   output: anything.optional(),
   /** The model asked for tools, and `output` lists those calls as `{ name, arguments }`. */
@@ -106,10 +110,11 @@ export const EvalAnswer = z.object({
   error: z.object({ code: text, message: text }).optional(),
   latencyMs: number,
   ...spending,
-});
+};
+/** What one call gave: an output, or an error. */
+export const EvalAnswer: z.ZodObject<typeof evalAnswer> = z.object(evalAnswer);
 
-/** What one scorer made of one answer. */
-export const EvalScore = z.object({
+const evalScore = {
   /** Null when the model or the judge gave no answer. */
   score: number.nullable(),
   /** The scorer's explanation. */
@@ -118,7 +123,9 @@ export const EvalScore = z.object({
   differs: texts.optional(),
   error: EvalAnswer.shape.error,
   judgeCost,
-});
+};
+/** What one scorer made of one answer. */
+export const EvalScore: z.ZodObject<typeof evalScore> = z.object(evalScore);
 
 /** An answer with the first scorer's score, and every named scorer's under `scores`. */
 export const EvalCall = EvalAnswer.extend({ ...EvalScore.shape, scores: z.record(text, EvalScore).optional() });

@@ -166,8 +166,7 @@ export const PushBatch = fields({
   imports: batchOf('imports', 'ImportedVersion', ImportedVersion).default([]),
 });
 
-/** `description`, `bind` and `model` are the live version's, or else the newest one's. */
-export const PromptSummary = z.object({
+const promptSummary = {
   name: text,
   /** Null when no active version is live. */
   live: number.nullable(),
@@ -187,14 +186,18 @@ export const PromptSummary = z.object({
   /** No version is active. */
   retired: z.literal(true).optional(),
   problem,
-});
+};
+/** `description`, `bind` and `model` are the live version's, or else the newest one's. */
+export const PromptSummary: z.ZodObject<typeof promptSummary> = z.object(promptSummary);
 
-export const PromptPage = page(PromptSummary).extend({
+const promptPage = {
+  ...page(PromptSummary).shape,
   /** How many prompts match, on all pages. */
   total: number,
   /** The folders directly below the query's, each with its whole path and the number of matches in it. */
   folders: z.array(z.object({ path: text, count: number })),
-});
+};
+export const PromptPage: z.ZodObject<typeof promptPage> = z.object(promptPage);
 
 const logEntry = {
   id: number,

@@ -19,8 +19,7 @@ export const pushRollout = z.union(
   'must be true, or some of { share, metric, guardrails, feedbackWindow, auto, maxUnits, maxDays }',
 );
 
-/** What a change does to one kind of call. */
-export const SafetyFinding = z.object({
+const safetyFinding = {
   /** `changed`: it gets another prompt or model. The last three refuse the change. */
   kind: z.enum(['unchanged', 'changed', 'new-shape', 'generic', 'fails']),
   /** Its agent or reference, scope and variables, in words. */
@@ -33,9 +32,11 @@ export const SafetyFinding = z.object({
   before: text.nullable(),
   after: text.nullable(),
   reasons: texts,
-});
+};
+/** What a change does to one kind of call. */
+export const SafetyFinding: z.ZodObject<typeof safetyFinding> = z.object(safetyFinding);
 
-export const SafetyReport = z.object({
+const safetyReport = {
   /** What was checked, and what was not. */
   summary: text,
   /** The kinds of call that were checked, and their runs. */
@@ -45,20 +46,22 @@ export const SafetyReport = z.object({
   findings: z.array(SafetyFinding),
   /** A sentence each. With any, a change other than a rollback needs `force`. */
   risks: texts,
-});
+};
+export const SafetyReport: z.ZodObject<typeof safetyReport> = z.object(safetyReport);
 
-export const LabelChange = z.object({
+const labelChange = {
   name: text,
   label: text,
   /** Null when the label was removed. */
   version: number.nullable(),
   /** What the label gave before. For `production` that is the live version, labelled or not. */
   previous: number.nullable(),
-});
+};
+export const LabelChange: z.ZodObject<typeof labelChange> = z.object(labelChange);
 export const CheckedMove = LabelChange.extend({ safety: SafetyReport });
 export const MovePreview = CheckedMove.extend({ endsRollout: flag });
 
-export const PushResult = z.object({
+const pushResult = {
   /** The id that `rollbackRelease` takes. Null after a dry run, and when there is nothing to undo. */
   release: text.nullable(),
   dryRun: flag,
@@ -72,4 +75,5 @@ export const PushResult = z.object({
   /** What it did not release, so as not to end a rollout or undo a rollback. An agent or a retirement has no version. */
   held: z.array(z.object({ kind: z.enum(['prompt', 'agent']), name: text, version: number.nullable(), reason: text })),
   safety: SafetyReport,
-});
+};
+export const PushResult: z.ZodObject<typeof pushResult> = z.object(pushResult);

@@ -38,7 +38,8 @@ export const postedFeedback = z.object({ createdAt, comment: text.optional() });
 
 const reviewState = z.enum(['pending', 'approved', 'corrected']);
 
-export const StoredRun = RunRecord.extend({
+const storedRun = {
+  ...RunRecord.shape,
   /** Each metric's latest value. */
   feedback: z.record(text, number),
   /** What came with those values: a user's comment, or a scorer's reason. */
@@ -55,7 +56,8 @@ export const StoredRun = RunRecord.extend({
     .nullable(),
   /** The columns that were shortened or cleaned to be stored. */
   altered: texts,
-});
+};
+export const StoredRun: z.ZodObject<typeof storedRun> = z.object(storedRun);
 
 /** From `since` up to, but not including, `until`, in milliseconds since the epoch. */
 export const timeRange = { since: time.optional(), until: time.optional() };
@@ -127,7 +129,7 @@ const versionStats = {
 };
 export const VersionStats: z.ZodObject<typeof versionStats> = z.object(versionStats);
 
-export const PromptStats = z.object({
+const promptStats = {
   name: text,
   environment: text,
   /** The range covered: the one asked for, widened to whole hours. */
@@ -135,12 +137,13 @@ export const PromptStats = z.object({
   until: number.nullable(),
   /** Those with runs, in rising order. */
   versions: z.array(VersionStats),
-});
+};
+export const PromptStats: z.ZodObject<typeof promptStats> = z.object(promptStats);
 
 /** `at` is the start of the step. */
 export const SeriesPoint = VersionStats.extend({ at: number });
 
-export const PromptHealth = z.object({
+const promptHealth = {
   name: text,
   runs: number,
   /** Rates and a mean; null without runs. */
@@ -149,7 +152,8 @@ export const PromptHealth = z.object({
   latencyMs: number.nullable(),
   /** Runs in each of the 24 hours, the present one last. */
   traffic: z.array(number),
-});
+};
+export const PromptHealth: z.ZodObject<typeof promptHealth> = z.object(promptHealth);
 
 export const rolloutState = z.enum(['running', 'promoted', 'rolled-back', 'no-difference', 'inconclusive', 'stopped']);
 export const auto = z.union(

@@ -59,7 +59,7 @@ export const processReport = {
   key: optionalText,
 };
 
-export const ConnectedProcess = z.object({
+const connectedProcess = {
   ...processReport,
   kind: z.enum(['server', 'client']),
   /** It holds the store's present revision. */
@@ -69,7 +69,8 @@ export const ConnectedProcess = z.object({
   /** ISO 8601. */
   startedAt: text,
   seenAt: text,
-});
+};
+export const ConnectedProcess: z.ZodObject<typeof connectedProcess> = z.object(connectedProcess);
 
 export const catalogChanges = describes<CatalogChanges>({
   revision: number,
@@ -89,11 +90,12 @@ export const archiveText = z.custom<ArchiveText>(
   'must be text, bytes or a stream',
 );
 
-export const RestoreReport = z.object({
+const restoreReport = {
   dryRun: flag,
   /** One for each table with rows in the export. A `superseded` row has since been changed or removed, and stays so. */
   tables: z.array(z.object({ table: text, added: number, unchanged: number, superseded: number })),
-});
+};
+export const RestoreReport: z.ZodObject<typeof restoreReport> = z.object(restoreReport);
 
 export const ImportReport = z.object({
   dryRun: flag,

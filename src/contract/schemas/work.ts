@@ -51,7 +51,7 @@ export const JobResult = fields({
 
 const countsByReason = z.record(text, number);
 
-export const QueueProgress = z.object({
+const queueProgress = {
   waiting: number,
   done: number,
   skipped: countsByReason,
@@ -64,7 +64,8 @@ export const QueueProgress = z.object({
   unpriced: number,
   /** Why the waiting runs are not being done, if a worker has said so. */
   problem: text.nullable(),
-});
+};
+export const QueueProgress: z.ZodObject<typeof queueProgress> = z.object(queueProgress);
 
 /** Balanced accuracy: the mean of how well approved runs are passed and corrected ones are failed. Chance is 0.5. */
 export const Agreement = z.object({
@@ -75,7 +76,8 @@ export const Agreement = z.object({
   betterThanChance: flag,
 });
 
-export const StoredScorer = QueueProgress.extend({
+const storedScorer = {
+  ...QueueProgress.shape,
   name: text,
   prompt: text,
   sample: number,
@@ -84,4 +86,5 @@ export const StoredScorer = QueueProgress.extend({
   model: text.nullable(),
   /** With reviewers, on runs that were picked at random. Null for a function. */
   agreement: Agreement.nullable(),
-});
+};
+export const StoredScorer: z.ZodObject<typeof storedScorer> = z.object(storedScorer);
