@@ -57,7 +57,7 @@ async function readFields(http: Http, operation: Operation, { limits }: ApiServi
   return {
     ...(forEditor && !hasRole(caller, 'admin') ? forEditor(fields, requireAdmin) : fields),
     ...('actor' in shape && { actor: caller.name }),
-    ...(upload && { [upload]: http.env.incoming }),
+    ...(upload && { [upload]: http.req.raw.body }),
   };
 }
 
