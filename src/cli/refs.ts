@@ -29,10 +29,10 @@ export async function targetOf(cuecard: Cuecard, ref: string): Promise<RefTarget
 /** The version to look at, which unlike one to run may be inactive. */
 export async function versionOf(cuecard: Cuecard, ref: string): Promise<PromptVersion> {
   const { prompt, draft } = await targetOf(cuecard, ref);
-  return draft ?? versionIn(await cuecard.prompts.get(prompt.id), prompt);
+  return draft ?? referencedVersion(await cuecard.prompts.get(prompt.id), prompt);
 }
 
-export function versionIn(entry: PromptEntry, reference: PromptReference): PromptVersion {
+export function referencedVersion(entry: PromptEntry, reference: PromptReference): PromptVersion {
   const found = select(entry, reference.version ?? reference.label);
   if (found) return found;
   const labels = Object.keys(entry.labels).join(', ') || 'none';

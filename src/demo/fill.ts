@@ -2,7 +2,7 @@ import type { Cuecard } from '../engine/index.js';
 import { evaluate } from '../evals/index.js';
 import { AGENTS, BILLING_REPLY, REPLY, TONE, TRANSLATE, TRIAGE, TRIAGING, WRITING } from './help-desk.js';
 import { EDITS, GRADING, readStarter, STARTER, withRule } from './starter.js';
-import { type Random, rollOut, seeded, sendTraffic, simulatedModel, type Traffic } from './traffic.js';
+import { demoModel, type Random, rollOut, seeded, sendTraffic, type Traffic } from './traffic.js';
 
 const DAY = 86_400_000;
 const EDITOR = 'demo-editor';
@@ -108,7 +108,7 @@ async function evaluateGrader(cuecard: Cuecard, random: Random): Promise<void> {
     const replies = new Map(cases.map(({ input, right, wrong }) => [input, random() < accuracy ? right : wrong]));
     return {
       prompt: { id: STARTER.prompt, version },
-      model: simulatedModel((input) => JSON.stringify(replies.get(input))),
+      model: demoModel((input) => JSON.stringify(replies.get(input))),
     };
   });
   const rows = cases.map(({ input, right }) => ({ input, expected: (right as { verdict: string }).verdict }));

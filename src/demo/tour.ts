@@ -3,7 +3,7 @@ import type { Cuecard } from '../engine/index.js';
 import type { ModelChoice } from '../model/index.js';
 import type { RolloutReport } from '../store/index.js';
 import { EDITS, GOOD_REPLY, GRADING, readStarter, STARTER, VAGUE_REPLY, withRule } from './starter.js';
-import { rollOut, seeded, simulatedModel } from './traffic.js';
+import { demoModel, rollOut, seeded } from './traffic.js';
 
 export type Scene =
   | { scene: 'fallback' | 'expert' | 'repair'; input: string; run: Run<unknown> }
@@ -17,7 +17,7 @@ const MALFORMED = `Sure! Here is my answer:
 /** The whole loop on an empty store, a scene at a time. `model`, if given, answers the first two. */
 export async function* tour(cuecard: Cuecard, model?: ModelChoice): AsyncGenerator<Scene, void, void> {
   const { agent, prompt } = await readStarter();
-  const saying = (text: string): RunOptions => ({ model: 'simulated', connect: () => simulatedModel(() => text) });
+  const saying = (text: string): RunOptions => ({ model: 'simulated', connect: () => demoModel(() => text) });
   const { input, right, wrong } = VAGUE_REPLY;
   const grade = (line: unknown): Promise<Run<unknown>> =>
     cuecard.run(STARTER.agent, input, model ? { model } : saying(JSON.stringify(line)));

@@ -138,7 +138,7 @@ function pick<Item>(items: readonly Item[], random: Random): Item {
 }
 
 /** A simulated model that replies with `reply(last message)`, whatever the prompt. */
-export function simulatedModel(reply: (input: string) => string): Model {
+export function demoModel(reply: (input: string) => string): Model {
   const generate: Model['generate'] = async ({ messages }) => {
     const texts = messages.map(textOf);
     const text = reply(texts.at(-1) ?? '');
@@ -169,7 +169,7 @@ function unreliableModel(
   random: Random,
 ): Model {
   let tries = 0;
-  return simulatedModel(() => {
+  return demoModel(() => {
     if (random() < outage) {
       throw new CuecardError('The simulated provider is unavailable (503).', {
         code: 'model_unavailable',

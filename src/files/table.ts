@@ -3,7 +3,7 @@ import { CuecardError, InputError, LimitError, messageOf } from '../core/index.j
 import { isObject } from '../data/index.js';
 import type { Table, TableRow } from './columns.js';
 import { parseDelimited } from './delimited.js';
-import { refuseTangledJson } from './tangled-json.js';
+import { checkJsonComplexity } from './json-complexity.js';
 import { readTextFile } from './walk.js';
 
 const TABLE_LIMITS = { bytes: 256 * 1024 * 1024, rows: 1_000_000 } as const;
@@ -65,7 +65,7 @@ function parseJsonRows(text: string, name: string): Table {
 }
 
 function parseJson(text: string, where: string): unknown {
-  refuseTangledJson(text, where);
+  checkJsonComplexity(text, where);
   try {
     return JSON.parse(text);
   } catch (cause) {

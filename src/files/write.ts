@@ -51,7 +51,7 @@ async function planPrompts(dir: string, versions: readonly PromptVersion[], pres
   for (const version of byName.values()) {
     const { id: row, name, problem } = version;
     if (problem) throw new MalformedPromptError({ row, column: problem.column, reason: problem.message });
-    const content = wouldPinTheSame(version, (partial) => byName.get(partial))
+    const content = pushWouldKeepPins(version, (partial) => byName.get(partial))
       ? { ...version, partials: undefined }
       : version;
     const old = present.prompts.get(name);
@@ -64,7 +64,7 @@ async function planPrompts(dir: string, versions: readonly PromptVersion[], pres
 }
 
 /** Whether pushing the folder would pin the same text again. If not, the file has to carry its pins. */
-function wouldPinTheSame(version: PromptVersion, lookup: PartialLookup): boolean {
+function pushWouldKeepPins(version: PromptVersion, lookup: PartialLookup): boolean {
   if (!version.partials) return true;
   const pinsOf = ({ partials }: PromptContent): string => hashContent({ template: '', partials });
   try {

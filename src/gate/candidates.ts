@@ -10,16 +10,16 @@ export type Candidate = Read | Broken;
 /** `placeholder`: it broke at a stand-in such as `<string>`, so it describes a format. */
 export type Broken = Unread & { placeholder: boolean };
 
-export interface Span {
+export interface TextRange {
   start: number;
   end: number;
 }
 
-export interface Scan {
+export interface ReplyScan {
   ok: true;
   candidates: Candidate[];
   /** The reasoning blocks, in order. */
-  reasoning: Span[];
+  reasoning: TextRange[];
 }
 
 /** A reasoning tag, a bracket, or the quote of a string that may hold JSON. */
@@ -46,8 +46,8 @@ const DATA_START =
  * Lists a reply's outermost JSON values, from left to right in one pass. Nothing inside a reasoning block or a broken
  * value is a candidate, and a reply that stops in the middle of either is rejected whole.
  */
-export function findCandidates(text: string, isLabel: IsLabel): Scan | Rejection {
-  const found: Scan = { ok: true, candidates: [], reasoning: [] };
+export function findCandidates(text: string, isLabel: IsLabel): ReplyScan | Rejection {
+  const found: ReplyScan = { ok: true, candidates: [], reasoning: [] };
   const first = text.length - text.trimStart().length;
   const quoted = text[first] === '"' ? readQuoted(text, first) : undefined;
   if (quoted && text.slice(quoted.end).trim() === '') return { ...found, candidates: [quoted] };
@@ -99,7 +99,11 @@ export function findCandidates(text: string, isLabel: IsLabel): Scan | Rejection
  * Whether a lone closing tag ends reasoning, as it does where the chat template wrote the opening tag into the prompt.
  * Reasoning does not open with an answer.
  */
-function endsReasoning(text: string, { start, end }: Span, { candidates: [first], reasoning }: Scan): boolean {
+function endsReasoning(
+  text: string,
+  { start, end }: TextRange,
+  { candidates: [first], reasoning }: ReplyScan,
+): boolean {
   if (reasoning.length > 0 || mentionsTag(text.slice(0, start))) return false;
   return !first || !/^\s*(?:```\w*\s*)?$/.test(text.slice(0, first.start)) || text.slice(end).trim() === '';
 }

@@ -1,6 +1,6 @@
 // What the gate knows of English. The stock phrases spare a run its follow-up, so a wording that is missing costs a
 // call. The rest only ever reject: they are what protects a caller who cannot ask the model again.
-import type { Span } from './candidates.js';
+import type { TextRange } from './candidates.js';
 import { anyOf } from './syntax.js';
 
 const AGREES = '(?:sure(?: thing)?|certainly|of course|okay|ok|absolutely|alright|got it|yes|so|therefore|thus) ';
@@ -89,7 +89,7 @@ export function isSetAside({ before, after }: { before: string; after: string })
 }
 
 /** Whether a list is a citation, as in `Sources: [1, 2]`. */
-export function isCitation(text: string, { start, end }: Span): boolean {
+export function isCitation(text: string, { start, end }: TextRange): boolean {
   const before = text.slice(Math.max(0, start - 20), start);
   return /^\[[\d, ]+\]$/.test(text.slice(start, end)) && /\b(?:sources?|references?|see)\W*$/i.test(before);
 }

@@ -1,6 +1,6 @@
 import { jsonTypeOf } from '../data/index.js';
 import { bareValues } from './bare-value.js';
-import { type Candidate, findCandidates, type Scan } from './candidates.js';
+import { type Candidate, findCandidates, type ReplyScan } from './candidates.js';
 import { isAbridged, isCitation, isRetracted, isSetAside, isStockLeadIn, isStockSignOff } from './cues.js';
 import { looksLikeSchema } from './envelope.js';
 import { type CompiledSchema, interpret } from './interpret.js';
@@ -69,7 +69,7 @@ function judge(candidate: Candidate, compiled: CompiledSchema, alone: boolean): 
 
 const isAnswer = (judged: Judged): judged is Answer => judged.outcome?.kind === 'answer';
 
-function accept({ candidate, outcome }: Answer, surroundings: Surroundings, scan: Scan): Acceptance {
+function accept({ candidate, outcome }: Answer, surroundings: Surroundings, scan: ReplyScan): Acceptance {
   const repairs = framingRepairs(surroundings, scan).concat(candidate.repairs, outcome.repairs);
   return { ok: true, value: outcome.value, repairs };
 }

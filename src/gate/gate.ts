@@ -62,7 +62,7 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
   }
 
   /** `.catch()` and `z.preprocess` take values that their JSON Schema does not, so the library has the last word. */
-  function appeal(rejection: Rejection, reread: () => GateResult): Checked {
+  function askSchemaLibrary(rejection: Rejection, reread: () => GateResult): Checked {
     const unfitted = standard && rejection.issues[0]?.kind === 'schema' ? reread() : rejection;
     if (!unfitted.ok) return rejection;
     const settle = (result: FullGateResult): FullGateResult => (result.ok ? result : rejection);
@@ -71,7 +71,7 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
   }
 
   /** The result, unless it has to be waited for. */
-  function now(checked: Checked): FullGateResult | undefined {
+  function unlessAsync(checked: Checked): FullGateResult | undefined {
     if (!(checked instanceof Promise)) return checked;
     // Nobody will wait for it, and an unhandled rejection would end the process.
     checked.catch(() => {});
@@ -83,7 +83,9 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
     check(text) {
       const plain = read(text);
       if (!standard) return plain;
-      const result = plain.ok ? now(refine(plain)) : (now(appeal(plain, () => read(text, true))) ?? plain);
+      const result = plain.ok
+        ? unlessAsync(refine(plain))
+        : (unlessAsync(askSchemaLibrary(plain, () => read(text, true))) ?? plain);
       if (!result) {
         throw new InputError(
           'The schema has an async refinement, or one that threw. Call checkAsync instead of check.',
@@ -95,14 +97,14 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
     },
     checkAsync(text) {
       const plain = read(text);
-      return plain.ok ? refine(plain) : appeal(plain, () => read(text, true));
+      return plain.ok ? refine(plain) : askSchemaLibrary(plain, () => read(text, true));
     },
     validate(value) {
       const asItIs: Acceptance = { ok: true, value, repairs: [] };
       const plain = validator.limited<GateResult>(JSON.stringify(value)?.length ?? 0, () =>
         validator.isValid(value) ? asItIs : { ok: false, issues: validator.explain(value) },
       );
-      const result = now(plain.ok ? refine(plain) : appeal(plain, () => asItIs)) ?? plain;
+      const result = unlessAsync(plain.ok ? refine(plain) : askSchemaLibrary(plain, () => asItIs)) ?? plain;
       return result.ok ? [] : result.issues;
     },
   };

@@ -1,5 +1,5 @@
 // The text around a value, judged by its structure, which is the same in any language.
-import type { Scan, Span } from './candidates.js';
+import type { ReplyScan, TextRange } from './candidates.js';
 import { isStockLeadIn, isStockSignOff } from './cues.js';
 import type { Repair } from './result.js';
 
@@ -12,7 +12,7 @@ export interface Surroundings {
 }
 
 /** The part of a reply from `start` to `end`, without the passages in `omitted`, which are in order. */
-export function textWithout(text: string, omitted: Span[], { start, end }: Span): string {
+export function textWithout(text: string, omitted: TextRange[], { start, end }: TextRange): string {
   let kept = '';
   let at = start;
   for (const block of omitted) {
@@ -26,14 +26,14 @@ export function textWithout(text: string, omitted: Span[], { start, end }: Span)
 const OPENING = /^(?:(?:`{3,}|~{3,}) ?[\w-]*|`{1,2}|<(?:answer|output|result|json|response)>)?$/i;
 const CLOSING = /^(?:`+|~{3,}|<\/(?:answer|output|result|json|response|s)>)?$/i;
 
-export function surroundingsOf(text: string, { reasoning }: Scan, { start, end }: Span): Surroundings {
+export function surroundingsOf(text: string, { reasoning }: ReplyScan, { start, end }: TextRange): Surroundings {
   const before = textWithout(text, reasoning, { start: 0, end: start });
   const after = textWithout(text, reasoning, { start: end, end: text.length });
   return { before, after, alone: OPENING.test(before.trim()) && CLOSING.test(after.trim()) };
 }
 
 /** What had to be taken away from around the value. */
-export function framingRepairs({ before, after, alone }: Surroundings, { reasoning }: Scan): Repair[] {
+export function framingRepairs({ before, after, alone }: Surroundings, { reasoning }: ReplyScan): Repair[] {
   const isFenced = alone ? /\S/.test(before + after) : /(?:```|~~~)[\w-]*$/.test(before.trimEnd().slice(-24));
   const repairs: Repair[] = isFenced ? [{ kind: 'fence', path: '' }] : [];
   if (!alone) repairs.unshift({ kind: 'prose', path: '' });
@@ -67,7 +67,7 @@ export function standsApart(value: unknown, { before, after }: Surroundings): bo
 }
 
 /** Whether a plain list belongs to the sentence or the code that it is in: `as [1] shows`, `xs = [1, 2]`, `row["id"]`. */
-export function isPartOfText(text: string, { start, end }: Span): boolean {
+export function isPartOfText(text: string, { start, end }: TextRange): boolean {
   const before = text.slice(Math.max(0, start - NEAR), start);
   if (!/^\[(?!\s*\{)/.test(text.slice(start, start + NEAR))) return false;
   if (/(?:\w ?= ?|\w\(|[\w\])])$/.test(before)) return true;

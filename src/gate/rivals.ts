@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonType } from '../data/index.js';
-import type { Candidate, Scan } from './candidates.js';
+import type { Candidate, ReplyScan } from './candidates.js';
 import { isCitation } from './cues.js';
 import type { CompiledSchema, Interpretation } from './interpret.js';
 import { isPartOfText } from './prose.js';
@@ -12,7 +12,7 @@ import { allows, alternatives, knowsKeysOf } from './shape.js';
 /** One reply on its way through the gate. */
 export interface Reply {
   text: string;
-  scan: Scan;
+  scan: ReplyScan;
   compiled: CompiledSchema;
 }
 

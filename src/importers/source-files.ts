@@ -2,7 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { InputError, LimitError, messageOf } from '../core/index.js';
 import { groupBy, isRecord, objectOf } from '../data/index.js';
-import { findFiles, readTextFile, refuseTangledJson } from '../files/index.js';
+import { checkJsonComplexity, findFiles, readTextFile } from '../files/index.js';
 import { readYaml } from '../prompt/index.js';
 import { type ImportCollector, promptNameOf, type Source, type SourceFile } from './source.js';
 import { requireText } from './values.js';
@@ -145,7 +145,7 @@ function isQuotedJson(value: unknown): value is string {
 }
 
 function parseJson(text: string): unknown[] {
-  refuseTangledJson(text, 'The file');
+  checkJsonComplexity(text, 'The file');
   const lines = text.split('\n');
   const isLines = lines.length > 1 && /^\s*\{.*\}\s*$/s.test(lines.find((line) => line.trim() !== '') ?? '');
   return (isLines ? lines : [text]).flatMap((piece, index) => {

@@ -1,14 +1,10 @@
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
-import { structuredPatch } from 'diff';
-import { diffVersions, type FieldChange } from '../../prompt/index.js';
+import { diffVersions } from '../../prompt/index.js';
 import { addCommand } from '../add-command.js';
 import type { Cli } from '../cli.js';
 import { refOf } from '../output/format.js';
-import { bold, cyan, green, join, lines, paragraphs, red, type Text } from '../output/text.js';
+import { green, lines, paragraphs, red } from '../output/text.js';
 import { isPromptFile, versionOf } from '../refs.js';
-
-/** A line diff takes time by the square of the changes. Past this many, the two texts are shown whole. */
-const MAX_EDITS = 2000;
 
 export function addDiffCommand(program: CommandUnknownOpts, cli: Cli): void {
   addCommand(program, 'diff <ref> <other>', {
@@ -24,28 +20,11 @@ export function addDiffCommand(program: CommandUnknownOpts, cli: Cli): void {
       const from = before.version === 0 ? ref : refOf(before);
       const to = after.version === 0 ? other : refOf(after);
 
+      const { describeChange } = await import('../output/diff.js');
       cli.failed = exitCode === true && changes.length > 0;
       cli.result({ from, to, changes }, () => {
         if (changes.length === 0) return `${from} and ${to} are the same.`;
         return paragraphs(lines(red(`--- ${from}`), green(`+++ ${to}`)), ...changes.map(describeChange));
       });
     });
-}
-
-function describeChange({ field, before, after }: FieldChange): Text {
-  const ended = (text: string): string => text && `${text}\n`;
-  const patch = structuredPatch('', '', ended(before), ended(after), '', '', { context: 3, maxEditLength: MAX_EDITS });
-  const changed = patch
-    ? patch.hunks.flatMap((hunk) => [
-        `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
-        ...hunk.lines,
-      ])
-    : [before, after].flatMap((text, side) => text.split('\n').map((line) => (side === 0 ? '-' : '+') + line));
-  return lines(bold(field), join(changed.map(colour), '\n'));
-}
-
-function colour(line: string): Text {
-  if (line.startsWith('+')) return green(line);
-  if (line.startsWith('-')) return red(line);
-  return line.startsWith('@') ? cyan(line) : line;
 }

@@ -73,7 +73,7 @@ export function addFileCommands(program: CommandUnknownOpts, cli: Cli): void {
     .option('--prune', 'Retire the prompts that these paths pushed before, and whose files are gone')
     .option('--source <name>', 'What --prune knows these files by (default: their paths)')
     .option('--force', 'Override the safety check, and save names that SQL seeded')
-    .action(async (paths, { share, metric, feedbackWindow, source = sourceOf(paths), ...options }) => {
+    .action(async (paths, { share, metric, feedbackWindow, source = pushSourceOf(paths), ...options }) => {
       const { label, dryRun } = options;
       const settings = unlessEmpty(defined({ share, metric, feedbackWindow }));
       if (settings && !options.rollout) throw new UsageError('--share, --metric and --feedback-window need --rollout.');
@@ -199,7 +199,7 @@ export function addFileCommands(program: CommandUnknownOpts, cli: Cli): void {
 }
 
 /** The same in every checkout of one repository, and different in another that shares the store. */
-export function sourceOf(paths: readonly string[]): string {
+export function pushSourceOf(paths: readonly string[]): string {
   const named = paths.map((path) => {
     const repository = repositoryAround(resolve(path));
     return (repository ? relative(dirname(repository), path) : resolve(path)).replaceAll(sep, '/');

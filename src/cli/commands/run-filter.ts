@@ -5,7 +5,7 @@ import type { RunFilter } from '../../store/index.js';
 import { SINCE, UNTIL } from '../add-command.js';
 import { UsageError } from '../cli.js';
 import { each, type Pair, pair, version } from '../option-values.js';
-import { referenceOf, versionIn } from '../refs.js';
+import { referencedVersion, referenceOf } from '../refs.js';
 
 export function withFilters<Args extends unknown[], Options extends OptionValues>(command: Command<Args, Options>) {
   return command
@@ -35,5 +35,9 @@ export async function runFilter(
   if (filter.version !== undefined) throw new UsageError('Give the version either in --prompt or as --version.');
 
   const reference = referenceOf(filter.prompt);
-  return { ...filter, prompt: reference.id, version: versionIn(await prompts.get(reference.id), reference).version };
+  return {
+    ...filter,
+    prompt: reference.id,
+    version: referencedVersion(await prompts.get(reference.id), reference).version,
+  };
 }

@@ -7,7 +7,7 @@ import { migrationSql } from '../../store/index.js';
 import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { bold, cyan, dim, green, grid, indent, lines, paragraphs } from '../output/text.js';
-import { describePush, sourceOf } from './files.js';
+import { describePush, pushSourceOf } from './files.js';
 
 export function addSetupCommands(program: CommandUnknownOpts, cli: Cli): void {
   addCommand(program, 'init [dir]', {
@@ -32,7 +32,9 @@ export function addSetupCommands(program: CommandUnknownOpts, cli: Cli): void {
       agents: agents.filter(({ id }) => !catalog.agents.has(id)),
     };
     const isNew = fresh.prompts.length + fresh.agents.length > 0;
-    const pushed = isNew ? await cuecard.prompts.push(fresh, { note: 'cuecard init', source: sourceOf([dir]) }) : null;
+    const pushed = isNew
+      ? await cuecard.prompts.push(fresh, { note: 'cuecard init', source: pushSourceOf([dir]) })
+      : null;
 
     const next = nextSteps(dir).map(([words, purpose]) => ({ command: commandLine(cli, words), purpose }));
     cli.result({ files, pushed, next }, () =>

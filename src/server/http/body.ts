@@ -1,6 +1,6 @@
 import { bodyLimit } from 'hono/body-limit';
 import { AbortedError, CuecardError, InputError, LimitError, messageOf } from '../../core/index.js';
-import { refuseTangledJson } from '../../files/index.js';
+import { checkJsonComplexity } from '../../files/index.js';
 import type { Http } from '../context.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -28,7 +28,7 @@ export async function readJsonFromSocket(http: Http, maxBytes: number): Promise<
 function parseBody(bytes: Uint8Array): unknown {
   try {
     const text = utf8.decode(bytes);
-    refuseTangledJson(text, "The request's body");
+    checkJsonComplexity(text, "The request's body");
     return bytes.length === 0 ? {} : JSON.parse(text);
   } catch (cause) {
     if (cause instanceof LimitError) throw cause;

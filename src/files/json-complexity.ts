@@ -6,7 +6,7 @@ const JSON_LIMITS = { depth: 1_000, values: 5_000_000 } as const;
  * Checks the depth and size of JSON before it is parsed. Deeper values overflow the stack of whatever walks them, `JSON.stringify`
  * included, and a text of empty objects takes twenty times its size in memory. Bad syntax is left to the parser.
  */
-export function refuseTangledJson(text: string, what: string): void {
+export function checkJsonComplexity(text: string, what: string): void {
   if (text.length <= 2 * JSON_LIMITS.depth) return;
   let depth = 0;
   let values = 0;

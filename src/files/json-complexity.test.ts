@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { refuseTangledJson } from './tangled-json.js';
+import { checkJsonComplexity } from './json-complexity.js';
 
 test('only brackets outside strings count, however a string is escaped', () => {
   const text = fc.string({ unit: fc.constantFrom('[', ']', '{', '}', '"', '\\', ',', 'a') });
@@ -8,8 +8,8 @@ test('only brackets outside strings count, however a string is escaped', () => {
     fc.property(text, text, (before, inside) => {
       const nested = (depth) =>
         `[${JSON.stringify(before)},${'['.repeat(depth - 1)}${JSON.stringify(inside)}${']'.repeat(depth)}`;
-      refuseTangledJson(nested(1000), 'It');
-      expect(() => refuseTangledJson(nested(1001), 'It')).toThrow('It is nested more than 1000 deep');
+      checkJsonComplexity(nested(1000), 'It');
+      expect(() => checkJsonComplexity(nested(1001), 'It')).toThrow('It is nested more than 1000 deep');
     }),
     { seed: 1 },
   );
