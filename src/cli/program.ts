@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command, type CommandUnknownOpts } from '@commander-js/extra-typings';
 import { type Cli, UsageError } from './cli.js';
 import { addCallCommands } from './commands/calls.js';
+import { addDatasetCommands } from './commands/datasets.js';
 import { addDemoCommand } from './commands/demo.js';
 import { addEvalCommands } from './commands/evals.js';
 import { addFileCommands } from './commands/files.js';
@@ -28,7 +29,7 @@ const GROUPS = {
   'Look:': [addPromptCommands, addAgentCommands],
   'Try:': [addCallCommands],
   'Release:': [addReleaseCommands, addRequestCommands, addRolloutCommands],
-  'Measure:': [addRunCommands, addStatsCommand, addEvalCommands],
+  'Measure:': [addRunCommands, addStatsCommand, addEvalCommands, addDatasetCommands],
   'Share:': [addServerCommands],
 };
 

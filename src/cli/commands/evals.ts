@@ -52,10 +52,12 @@ export function addEvalCommands(program: CommandUnknownOpts, cli: Cli): void {
     examples: [
       'cuecard eval grader@1 grader@2 --data cases.csv',
       'cuecard eval grader prompts/grader.prompt --data cases.jsonl --field verdict --fail-on-regression',
+      'cuecard eval grader grader@latest --dataset golden',
       'cuecard eval writer writer@latest --replay 200 --judge tone-judge',
     ],
   })
     .addOption(new Option('--data <file>', 'The rows: CSV, TSV, JSON Lines or JSON').conflicts('replay'))
+    .addOption(new Option('--dataset <name>', 'A stored dataset instead: name or name@3').conflicts(['data', 'replay']))
     .option('--replay <number>', 'Take the rows from recorded runs instead. No tool is executed', wholeNumber)
     .option('--agent <id>', 'A stored agent that lends its schema and model; without REF, its own prompt')
     .option('--model <model>', "Over the agent's and the prompts' own, such as openai/gpt-5.6")
@@ -81,23 +83,24 @@ export function addEvalCommands(program: CommandUnknownOpts, cli: Cli): void {
     .option(...ALL_ROWS)
     .option(...JUNIT)
     .action(async (refs, options) => {
-      const { data, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh } = options;
+      const { data, dataset, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh } =
+        options;
       const { failOnRegression } = options;
       if (refs.length === 0 && agent === undefined) throw new UsageError('Name at least one REF, or an --agent.');
-      if (data === undefined && replay === undefined)
-        throw new UsageError('Give the rows with --data FILE or --replay N.');
+      if ((data ?? dataset ?? replay) === undefined)
+        throw new UsageError('Give the rows with --data FILE, --dataset NAME or --replay N.');
       if (options.judgeModel && !options.judge) throw new UsageError('--judge-model needs a --judge.');
       if (failOnRegression && refs.length < 2)
         throw new UsageError('--fail-on-regression needs a baseline and another REF.');
       checkReportOptions(cli, options);
 
       // Unsaved files need no prompt from a store, but resuming needs one to keep the answers in.
-      const needsNothingStored = refs.every(isPromptFile) && !agent && !replay;
+      const needsNothingStored = refs.every(isPromptFile) && !agent && !replay && !dataset;
       const cuecard = await cli.engine({ missing: needsNothingStored ? 'create' : 'refuse' });
       const setup = {
         versions: await Promise.all(refs.map((ref) => evalTargetOf(cuecard, ref, agent))),
         ...(await scorersFor(cuecard, options)),
-        ...{ data, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh },
+        ...{ data, dataset, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh },
       };
 
       const bar = progressBar(cli.streams.stderr);
