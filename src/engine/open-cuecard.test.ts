@@ -69,10 +69,7 @@ describe('an engine', () => {
     it("loses only the run that fails a check of the operator's", async () => {
       const url = await freshUrl();
       const cuecard = await openForTest(url, { onError: () => {} });
-      await execute(
-        url,
-        "ALTER TABLE observability_events ADD COLUMN mine TEXT CHECK (mine IS NOT NULL OR unit <> 'bad')",
-      );
+      await execute(url, "ALTER TABLE cuecard_runs ADD COLUMN mine TEXT CHECK (mine IS NOT NULL OR unit <> 'bad')");
       for (const unit of ['a', 'bad', 'b']) await cuecard.run(judge, 'x', { unit });
       await expect(cuecard.flush()).rejects.toMatchObject({ code: 'runs_lost' });
       expect(await execute(url, 'SELECT unit FROM observability_events ORDER BY unit')).toEqual([

@@ -1,4 +1,4 @@
-// A run's record as a row of `observability_events`, and back.
+// A run's record as a row of `cuecard_runs`, and back.
 import { isObject, type JsonObject, remember } from '../data/index.js';
 import * as types from './column-types.js';
 import type { RunContent, RunRecord, RunSetup } from './schemas.js';
@@ -77,9 +77,10 @@ export interface RunRow extends FieldValues, ContentValues {
   group_id: number;
   review_state: 'pending' | 'approved' | 'corrected' | null;
   setup_hash: string | null;
-  /** Set in place of `messages` and `history` by a store that keeps those as shared pieces. */
+  /** Set in place of `messages`, `history` and `variables` by a store that keeps those as shared pieces. */
   cuecard_messages: string | null;
   cuecard_history: string | null;
+  cuecard_variables: string | null;
   /** The columns that were shortened or cleaned to be stored. */
   altered: string | null;
 }
@@ -91,7 +92,15 @@ export interface PreparedRun {
   setup: { hash: string; json: string; altered: boolean } | undefined;
 }
 
-const OTHER_COLUMNS = ['group_id', 'review_state', 'setup_hash', 'cuecard_messages', 'cuecard_history', 'altered'];
+const OTHER_COLUMNS = [
+  'group_id',
+  'review_state',
+  'setup_hash',
+  'cuecard_messages',
+  'cuecard_history',
+  'cuecard_variables',
+  'altered',
+];
 
 /** Every row starts as a copy of this, so that all have the same keys in the same order. */
 const EMPTY_ROW: JsonObject = Object.fromEntries(

@@ -70,7 +70,7 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
     expect(sizes[1] / sizes[0]).toBeLessThan(13);
   });
 
-  it('gives SQL the whole of every conversation, and short ones in their row too', async () => {
+  it('gives SQL the whole of every conversation', async () => {
     const url = await freshUrl();
     const first = [{ role: 'user', content: [imageOf(2000)] }];
     const short = runRecord({ content: { variables: {}, messages: [say(0)] } });
@@ -83,11 +83,57 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
       messages: JSON.stringify(content.messages),
       history: JSON.stringify(content.history) ?? null,
     });
-    expect(await execute(url, `select ${columns} from observability_conversations order by event_id`)).toEqual(
+    expect(await execute(url, `select ${columns} from observability_events order by event_id`)).toEqual(
       runs.map(asRow),
     );
-    expect(await execute(url, `select ${columns} from observability_events where event_id = '${short.id}'`)).toEqual([
-      asRow(short),
+  });
+
+  it('stores the images and messages in variables once, and gives them back whole', async () => {
+    const url = await freshUrl();
+    const store = await open(url);
+    const photo = imageOf(10_000).url;
+    const runs = chat(12, { shape: (earlier, turn) => ({ variables: { turn, photo, earlier } }) });
+    await write(store, runs);
+    const variables = runs.map(({ content }) => content.variables);
+    expect((await store.runs.list()).items.reverse().map(({ content }) => content.variables)).toEqual(variables);
+    expect(
+      await execute(url, 'select cast(variables as text) as text from observability_events order by event_id'),
+    ).toEqual(variables.map((each) => ({ text: JSON.stringify(each) })));
+    const archive = await exported(store);
+    expect([archive.split(photo).length, archive.split('<ada 7>').length]).toEqual([2, 2]);
+    await store.runs.erase({ unit: 'ada' });
+    expect(await execute(url, 'select hash from cuecard_pieces')).toEqual([]);
+  });
+
+  it('shows SQL every column of a run that is not private', async () => {
+    const url = await freshUrl();
+    await write(await open(url), chat(1));
+    const columnsOf = async (table) => Object.keys((await execute(url, `select * from ${table}`))[0]);
+    const stored = await columnsOf('cuecard_runs');
+    expect(await columnsOf('observability_events')).toEqual(stored.filter((name) => !name.startsWith('cuecard_')));
+  });
+
+  it("keeps the columns, indexes and readers that an application gave 0.1.0's table", async () => {
+    const url = await freshUrl();
+    await execute(url, readFileSync(`${import.meta.dirname}/../../test/fixtures/stores/0.1.0.${kind}.sql`, 'utf8'));
+    await execute(
+      url,
+      `alter table observability_events add column "my note" text;
+      create index by_model on observability_events (model);
+      ${kind === 'postgres' ? 'grant select (event_id, messages) on observability_events to pg_monitor' : 'create view mine as select * from observability_events'}`,
+    );
+    const run = chat(5).at(-1);
+    await write(await open(url, { migrate: true }), [run]);
+    const read = `select cast(messages as text) as text, "my note" from ${kind === 'postgres' ? 'observability_events' : 'mine'}`;
+    expect(await execute(url, `${read} where event_id = '${run.id}'`)).toEqual([
+      { text: JSON.stringify(run.content.messages), 'my note': null },
+    ]);
+    await execute(url, 'drop index by_model');
+    if (kind !== 'postgres') return;
+    const may = (column) =>
+      `has_column_privilege('pg_monitor', 'observability_events', '${column}', 'select') as ${column}`;
+    expect(await execute(url, `select ${may('messages')}, ${may('output')}`)).toEqual([
+      { messages: true, output: false },
     ]);
   });
 

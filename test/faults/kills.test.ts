@@ -139,7 +139,7 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
     const [url, cacheDir] = [await freshUrl(), folderWith({})];
     const app = await startApp(url, { cacheDir });
     await app.ask('save', { name: 'greeter', template: 'Greet.' });
-    const unlock = state === 'locked' ? await lockTable(url, 'observability_events') : undefined;
+    const unlock = state === 'locked' ? await lockTable(url, 'cuecard_runs') : undefined;
     await app.ask('startTraffic');
     await moreCalls([app], 1);
     await app.noted(() => app.notes.at(-1).clockMs > app.notes[0].clockMs + LOSS_MS + 500);

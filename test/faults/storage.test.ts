@@ -46,7 +46,7 @@ test('while the SQLite file is locked calls go on, and their runs arrive afterwa
   await app.ask('save', GREETER);
   const calls = sized(800, 2_000);
 
-  const unlock = await lockTable(path, 'observability_events');
+  const unlock = await lockTable(path, 'cuecard_runs');
   await app.ask('burst', calls, LENGTH);
   const { heldMb } = await app.ask('usage');
   expect(await app.ask('recording')).toMatchObject({ stored: 0, lost: 0 });
@@ -68,7 +68,7 @@ if (FULL) {
     const [path, cacheDir] = [join(folderWith({}), 'cuecard.db'), folderWith({})];
     const app = await startApp(path, { cacheDir, heapMb: 160 });
     await app.ask('save', GREETER);
-    const unlock = await lockTable(path, 'observability_events');
+    const unlock = await lockTable(path, 'cuecard_runs');
     await app.ask('burst', 4_000, LENGTH);
     const files = readdirSync(cacheDir, { recursive: true }).map((name) => statSync(join(cacheDir, name)));
     const spoolMb = files.reduce((sum, file) => sum + (file.isFile() ? file.size : 0), 0) / 2 ** 20;
@@ -92,9 +92,9 @@ eachStore(({ kind, key, freshUrl, execute }) => {
     await execute(
       url,
       kind === 'postgres'
-        ? "alter table observability_events add check (unit <> 'refused')"
+        ? "alter table cuecard_runs add check (unit <> 'refused')"
         : `create table fussy (unit text check (unit <> 'refused'));
-           create trigger fussy after insert on observability_events begin insert into fussy values (new.unit); end`,
+           create trigger fussy after insert on cuecard_runs begin insert into fussy values (new.unit); end`,
     );
 
     const plain = () => app.ask('run', 'Hi');

@@ -26,12 +26,12 @@ export async function fill({ store, database }, size) {
     await store.runs.write({ runs, feedback: [] });
   }
 
-  const [row] = await database.query('select * from observability_events limit 1');
+  const [row] = await database.query('select * from cuecard_runs limit 1');
   const columns = Object.keys(row).filter((column) => column !== 'event_id');
   await database.query(`
     with recursive copies (n) as (select 1 union all select n + 1 from copies where n < ${COPIES - 1})
-    insert into observability_events (event_id, ${columns})
-    select substr(event_id, 1, 33) || (100 + n), ${columns} from observability_events cross join copies`);
+    insert into cuecard_runs (event_id, ${columns})
+    select substr(event_id, 1, 33) || (100 + n), ${columns} from cuecard_runs cross join copies`);
   await database.query(
     `update cuecard_run_totals set n = n * ${COPIES}, sum = sum * ${COPIES}, sum_sq = sum_sq * ${COPIES}`,
   );
@@ -102,7 +102,7 @@ export async function postgres(address) {
     url: url.href,
     query: async (text) => (await client.query(text)).rows,
     // What autovacuum would soon do.
-    analyze: () => client.query('analyze observability_events, cuecard_run_groups, cuecard_run_totals'),
+    analyze: () => client.query('analyze cuecard_runs, cuecard_run_groups, cuecard_run_totals'),
     remove: () => client.query(`drop schema ${schema} cascade`).finally(() => client.end()),
   };
 }

@@ -91,7 +91,7 @@ async function saveReport(tx: Queries, report: EvalReport): Promise<EvalReport> 
     .execute();
   // A run may have been erased while the eval that replays it was under way.
   const original = tx
-    .selectFrom('observability_events')
+    .selectFrom('cuecard_runs')
     .select('event_id')
     .where('event_id', '=', sql.ref<string>('cuecard_eval_rows.run_id'));
   await tx

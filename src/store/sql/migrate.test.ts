@@ -34,7 +34,6 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
     );
     expect((await tables(url)).filter((name) => !name.startsWith('cuecard_'))).toEqual([
       'agent_definitions',
-      'observability_events',
       'prompt_templates',
     ]);
   });

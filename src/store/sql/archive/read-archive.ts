@@ -96,7 +96,7 @@ function readRow(
   { table: name, row, hash }: Record<string, unknown>,
   number: number,
 ): { table: ArchivedTable; row: Row } {
-  const table = ARCHIVED.find((candidate) => candidate.name === name);
+  const table = ARCHIVED.find((candidate) => (candidate.publicName ?? candidate.name) === name);
   if (!table || !isObject(row) || Object.values(row).some((value) => typeof value === 'object')) {
     throw damaged(`line ${number} is not a row of a table that this program knows`);
   }

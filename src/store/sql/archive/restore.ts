@@ -35,14 +35,14 @@ export async function restoreArchive(tx: Queries, archive: ArchiveText): Promise
   for (const { table, tally, wasEmpty } of restorers.values()) {
     if (tally.added === 0) continue;
     if (table.serial && tx.dialect === 'postgres') await advanceSequence(tx, table.name, table.serial);
-    if (table.name === 'observability_events' && !wasEmpty) {
+    if (table.name === 'cuecard_runs' && !wasEmpty) {
       await recountSetups(tx);
       await recountPieces(tx);
     }
   }
   await fillLabelHashes(tx);
   await noteDeletedVersions(tx);
-  return Array.from(restorers.values(), ({ tally }) => tally);
+  return Array.from(restorers.values(), ({ table, tally }) => ({ ...tally, table: table.publicName ?? table.name }));
 }
 
 /** A version's number is never used again, even if SQL deleted the version. Of two highest numbers the higher holds. */
@@ -74,7 +74,7 @@ async function advanceSequence(tx: Queries, table: string, column: string): Prom
 /** A setup is deleted with the last of its runs, which may now come from both stores. */
 async function recountSetups(tx: Queries): Promise<void> {
   await sql`update cuecard_run_setups set runs = counted.runs
-    from (select setup_hash, count(*) as runs from observability_events group by setup_hash) as counted
+    from (select setup_hash, count(*) as runs from cuecard_runs group by setup_hash) as counted
     where counted.setup_hash = cuecard_run_setups.hash`.execute(tx);
 }
 

@@ -9,6 +9,8 @@ export type Row = Record<string, Value>;
 
 export interface ArchivedTable {
   name: keyof Tables;
+  /** Its name in an export, if that is another. */
+  publicName?: string;
   /** What a row is, for messages. */
   noun: string;
   /** What makes a row the same row in two stores. */
@@ -142,7 +144,8 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     history: 'datasets',
   },
   {
-    name: 'observability_events',
+    name: 'cuecard_runs',
+    publicName: 'observability_events',
     noun: 'run',
     key: ['event_id'],
     defaults: { environment: PRODUCTION },

@@ -21,7 +21,7 @@ export async function* writeArchive(tx: Queries, { runs }: { runs: boolean }): A
       for (const stored of page) {
         const row = withExactCopies(toArchived(stored, columns));
         yield toLine({
-          table: table.name,
+          table: table.publicName ?? table.name,
           hash: table.name === 'prompt_templates' ? versionIn(row).hash : undefined,
           row,
         });

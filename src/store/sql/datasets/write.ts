@@ -93,7 +93,7 @@ function idOf({ input, variables, expected, setup, unit }: NewDatasetRow): strin
 async function withStoredRuns(tx: Queries, rows: NewDatasetRow[]): Promise<NewDatasetRow[]> {
   const stored = new Set<string | undefined>();
   for (const ids of chunks(rows.flatMap(({ run }) => run ?? []))) {
-    const found = await tx.selectFrom('observability_events').select('event_id').where('event_id', 'in', ids).execute();
+    const found = await tx.selectFrom('cuecard_runs').select('event_id').where('event_id', 'in', ids).execute();
     for (const { event_id } of found) stored.add(event_id);
   }
   return rows.filter(({ run }) => stored.has(run));

@@ -93,7 +93,7 @@ export interface Tables {
 
   cuecard_upstream_ids: { id: string; key_id: string; turns: string; expires_at: number };
 
-  observability_events: RunRow & { review: Generated<string | null> };
+  cuecard_runs: RunRow & { review: Generated<string | null> };
   cuecard_run_groups: GroupRow;
   cuecard_run_terms: TermRow;
   cuecard_run_setups: SetupRow;

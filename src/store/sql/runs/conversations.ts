@@ -11,16 +11,20 @@ import { digest, type RunRow } from '../../../record/index.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
 import type { PieceRow } from '../db/tables.js';
 
-/** For each column that holds a list of messages, the one that holds its root instead. */
+const asList = (text: string): string => `[${text.slice(1)}]`;
+
+/** Each column that may hold a conversation, the one that holds its root instead, and how it is cut and joined. */
 const ROOTS = [
-  ['messages', 'cuecard_messages'],
-  ['history', 'cuecard_history'],
+  ['messages', 'cuecard_messages', cutList, asList],
+  ['history', 'cuecard_history', cutList, asList],
+  ['variables', 'cuecard_variables', cutVariables, String],
 ] as const;
 export const ROOT_COLUMNS = ROOTS.map(([, root]) => root);
 
 /** In characters. A shorter list takes less room in its row than as pieces. */
 const MAX_IN_ROW = 1_000;
 const DATA_URL = /("data:[^"]*")/;
+const MESSAGE_START = /(?=\{"(?:role|content)":)/;
 /** One hash in four ends a list. */
 const ENDS_LIST = /[048c]$/;
 const MAX_CHILDREN = 32;
@@ -37,24 +41,34 @@ export function splitConversations(rows: readonly RunRow[]): Map<string, Piece> 
     return hash;
   };
   for (const row of rows) {
-    for (const [column, root] of ROOTS) {
-      let level = textsOf(row[column]).map((json) => add({ children: null, json }));
+    for (const [column, root, cut] of ROOTS) {
+      const whole = row[column];
+      const texts = whole && whole.length > MAX_IN_ROW ? cut(whole).flatMap(cutAtFiles) : [];
+      // A first turn of plain text shares nothing.
+      if (texts.length <= 2) continue;
+      let level = texts.map((json) => add({ children: null, json }));
       while (level.length > 1)
         level = listsOf(level).map((list) => add({ children: JSON.stringify(list), json: null }));
-      if (!level[0]) continue;
-      row[root] = level[0];
+      row[root] = level[0] as string;
       row[column] = null;
     }
   }
   return pieces;
 }
 
-/** Each message with a comma before it, cut around its data URLs. None for a short list, or a first turn of plain text. */
-function textsOf(json: string | null): string[] {
-  const messages: unknown = json && json.length > MAX_IN_ROW && JSON.parse(json);
-  if (!Array.isArray(messages)) return [];
-  const texts = messages.flatMap((message) => `,${JSON.stringify(message)}`.split(DATA_URL)).filter(Boolean);
-  return texts.length > 2 ? texts : [];
+/** Each message, with a comma before it. */
+function cutList(json: string): string[] {
+  const messages: unknown = JSON.parse(json);
+  return Array.isArray(messages) ? messages.map((message) => `,${JSON.stringify(message)}`) : [];
+}
+
+/** A template may take its history as a variable. The texts are only joined again, so no cut can be wrong. */
+function cutVariables(json: string): string[] {
+  return json.split(MESSAGE_START);
+}
+
+function cutAtFiles(text: string): string[] {
+  return text.split(DATA_URL).filter(Boolean);
 }
 
 /** Every list but the last has two members at least, so each level is smaller than the one below it. */
@@ -128,7 +142,7 @@ export async function joinConversations(tx: Queries, rows: readonly Partial<RunR
     return piece.json ?? childrenOf(piece).map(textOf).join('');
   };
   for (const row of rows) {
-    for (const [column, root] of ROOTS) if (row[root]) row[column] = `[${textOf(row[root]).slice(1)}]`;
+    for (const [column, root, , join] of ROOTS) if (row[root]) row[column] = join(textOf(row[root]));
   }
 }
 
@@ -137,8 +151,9 @@ export async function recountPieces(tx: Queries): Promise<void> {
   const children = tx.dialect === 'postgres' ? sql`json_array_elements_text(children::json)` : sql`json_each(children)`;
   await sql`update cuecard_pieces set refs = counted.refs from (
     select hash, count(*) as refs from (
-      select cuecard_messages as hash from observability_events
-      union all select cuecard_history from observability_events
+      select cuecard_messages as hash from cuecard_runs
+      union all select cuecard_history from cuecard_runs
+      union all select cuecard_variables from cuecard_runs
       union all select child.value from cuecard_pieces, ${children} as child
     ) as named group by hash
   ) as counted where counted.hash = cuecard_pieces.hash and counted.refs <> cuecard_pieces.refs`.execute(tx);

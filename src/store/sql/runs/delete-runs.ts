@@ -77,7 +77,7 @@ function deleteRuns(db: Database, filter: RunFilter): Promise<number> {
     if (gone.length > 0) await tx.deleteFrom('cuecard_feedback').where('run_id', 'in', gone).execute();
     await tx.deleteFrom('cuecard_jobs').where('run_id', 'in', ids).execute();
     const deleted = await tx
-      .deleteFrom('observability_events')
+      .deleteFrom('cuecard_runs')
       .where('event_id', 'in', ids)
       .returning(['event_id', 'group_id', 'tenant_id', 'tags', 'setup_hash', ...ROOT_COLUMNS])
       .execute();
@@ -105,7 +105,7 @@ async function releaseSetups(tx: Queries, hashes: string[]): Promise<void> {
 
 async function deleteEmptyGroups(tx: Queries, ids: number[]): Promise<void> {
   const member = tx
-    .selectFrom('observability_events')
+    .selectFrom('cuecard_runs')
     .select('event_id')
     .where('group_id', '=', sql.ref<number>('cuecard_run_groups.group_id'))
     .orderBy('group_id')

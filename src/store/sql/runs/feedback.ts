@@ -76,7 +76,7 @@ export async function saveFeedback(
   const runs = new Map<string, ScoredRun>();
   for (const ids of chunks([...new Set(arrived.map(({ run_id }) => run_id))])) {
     for (const row of await readFeedback(tx, ids)) stored.set(row.run_id + row.metric, row);
-    const select = tx.selectFrom('observability_events').select(SCORED_COLUMNS).where('event_id', 'in', ids);
+    const select = tx.selectFrom('cuecard_runs').select(SCORED_COLUMNS).where('event_id', 'in', ids);
     for (const run of await select.execute()) runs.set(run.event_id, run);
     const missing = ids.filter((id) => !runs.has(id));
     if (missing.length === 0) continue;

@@ -96,13 +96,13 @@ function newestOf(tx: Queries, group: Expression<number>, window: Window): Candi
     .limit(limit);
 }
 
-type Candidates = SelectQueryBuilder<Tables & { run: Tables['observability_events'] }, 'run', { event_id: string }>;
+type Candidates = SelectQueryBuilder<Tables & { run: Tables['cuecard_runs'] }, 'run', { event_id: string }>;
 
 /** The runs with the window's terms and review. A term's list has a run's id and group too, so it can stand in for the runs. */
 function candidates(tx: Queries, { review, term, terms }: Window): Candidates {
   const source =
     term === undefined
-      ? tx.selectFrom('observability_events as run').where((eb) => eb.and({ review_state: review }))
+      ? tx.selectFrom('cuecard_runs as run').where((eb) => eb.and({ review_state: review }))
       : tx.selectFrom('cuecard_run_terms as run').where('term', '=', term);
   // As a scalar, so that Postgres looks each run up, and does not read the other term's whole list for a join.
   const has = (other: number) =>

@@ -8,7 +8,7 @@ const insertStubs = bulkInsert('cuecard_pruned_runs', { onConflict: 'skip' });
 /** Keeps a stub of each of these runs that is in a running rollout, and returns their ids. */
 export async function keepStubs(tx: Queries, ids: string[]): Promise<Set<string>> {
   const runs = await tx
-    .selectFrom('observability_events')
+    .selectFrom('cuecard_runs')
     .select(SCORED_COLUMNS)
     .where('event_id', 'in', ids)
     .where('rollout_id', 'in', tx.selectFrom('cuecard_rollouts').select('id').where('state', '=', sql.lit('running')))

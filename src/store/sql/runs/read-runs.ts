@@ -56,7 +56,7 @@ export async function recentVariableNames(tx: Queries, name: string, until?: num
   }
   if (ids.length === 0) return undefined;
   const rows = await tx
-    .selectFrom('observability_events')
+    .selectFrom('cuecard_runs')
     .select('variable_names')
     .where('event_id', 'in', ids.sort().slice(-RECENT_RUNS))
     .execute();
@@ -67,7 +67,7 @@ export async function recentVariableNames(tx: Queries, name: string, until?: num
 export async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promise<StoredRun[]> {
   if (ids.length === 0) return [];
   const rows = await tx
-    .selectFrom('observability_events')
+    .selectFrom('cuecard_runs')
     .select([...FIELD_COLUMNS, 'review_state', 'review', 'altered'])
     .$if(withContent, (select) => select.select([...CONTENT_COLUMNS, ...ROOT_COLUMNS, 'setup_hash']))
     .where('event_id', 'in', ids)
@@ -115,7 +115,7 @@ export async function reviewRun(tx: Queries, input: CheckedInput<'POST /runs/rev
   if (correction !== undefined) await checkCorrection(tx, stored, correction);
   const before = stored.review?.state ?? 'pending';
   const run = await tx
-    .updateTable('observability_events')
+    .updateTable('cuecard_runs')
     .set({ review_state: verdict, review: review.json })
     .where('event_id', '=', id)
     .returning(['source', 'environment', 'simulated', 'prompt_name', 'prompt_version', 'created_at'])

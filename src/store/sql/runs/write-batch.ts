@@ -14,7 +14,7 @@ import { creditUnits } from './rollout-units.js';
 import { hashToNumber, saveTerms } from './terms.js';
 import { countRun, countScore, lockTotals, saveTotals, type TotalChanges } from './totals.js';
 
-const insertRuns = bulkInsert('observability_events', { onConflict: 'skip', returning: 'event_id' });
+const insertRuns = bulkInsert('cuecard_runs', { onConflict: 'skip', returning: 'event_id' });
 const saveGroups = bulkInsert('cuecard_run_groups', { onConflict: 'skip' });
 const addSetups = bulkInsert('cuecard_run_setups', { onConflict: ['hash'], add: ['runs'] });
 

@@ -16,7 +16,7 @@ const SEARCHED_RUNS = 50_000;
 /** The runs that the scorer's present judge has scored. */
 function judgedRuns(tx: Queries, queue: Queue) {
   return tx
-    .selectFrom('observability_events')
+    .selectFrom('cuecard_runs')
     .innerJoin('cuecard_feedback', 'run_id', 'event_id')
     .where('prompt_name', '=', queue.prompt)
     .where('metric', '=', queue.name)
@@ -64,7 +64,7 @@ export async function pickForReview(tx: Queries, queue: Queue, count: number): P
     const [{ event_id, review_state, review_reasons }] = pool.splice(randomInt(pool.length), 1) as [(typeof pool)[0]];
     const state = review_state ?? 'pending';
     await tx
-      .updateTable('observability_events')
+      .updateTable('cuecard_runs')
       .set({ review_state: state, review_reasons: JSON.stringify([...readStrings(review_reasons), 'sample']) })
       .where('event_id', '=', event_id)
       .execute();

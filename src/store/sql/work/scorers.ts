@@ -60,7 +60,7 @@ export function scorerHandlers(db: Database): StoreHandlers['scorers'] {
 /** A score has its run's time, so that feedback of the same name from a person is later, and is never replaced. */
 export const recordScore: RecordResult = async (tx, { queue, runId, result: { score } }) => {
   if (!score) return;
-  const select = tx.selectFrom('observability_events').select('created_at').where('event_id', '=', runId);
+  const select = tx.selectFrom('cuecard_runs').select('created_at').where('event_id', '=', runId);
   const run = await select.executeTakeFirst();
   if (!run) return;
   const { value, comment, judge = null } = score;
