@@ -10,6 +10,7 @@ import { openForTest } from '../../test/support/engines.js';
 import { folderWith } from '../../test/support/folder-with.js';
 import { startTestServer } from '../../test/support/server.js';
 import { eachSqlStore, eachStore } from '../../test/support/stores.js';
+import { migrationSql } from './open-store.js';
 
 eachStore(({ open, freshUrl }) => {
   it('has an id that is its own, and the same for everyone who opens it', async () => {
@@ -169,16 +170,23 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
     expect(after.id).not.toBe(before.id);
   });
 
-  it("ties 0.1.0's labels to their content, and remembers what was deleted there", async () => {
-    const url = await freshUrl();
-    await execute(url, readFileSync(join(import.meta.dirname, `../../test/fixtures/stores/0.1.0.${kind}.sql`), 'utf8'));
-    await execute(url, "DELETE FROM prompt_templates WHERE name = 'grader' AND version = 1");
-    const { prompts } = await open(url, { migrate: true });
-    await expect(prompts.push(imported('grader', 1))).rejects.toThrow(/never given twice/);
-    await execute(
-      url,
-      `DELETE FROM prompt_templates WHERE name = 'grader' AND version = 3; ${seed(3, 'Other').replace("'p'", "'grader'")}`,
-    );
-    expect((await prompts.get('grader')).labels).toEqual({ production: 2 });
-  });
+  it.each([false, true])(
+    "ties 0.1.0's labels to their content, and remembers what was deleted there (by script: %s)",
+    async (byScript) => {
+      const url = await freshUrl();
+      await execute(
+        url,
+        readFileSync(join(import.meta.dirname, `../../test/fixtures/stores/0.1.0.${kind}.sql`), 'utf8'),
+      );
+      await execute(url, "DELETE FROM prompt_templates WHERE name = 'grader' AND version = 1");
+      if (byScript) await execute(url, await migrationSql(url));
+      const { prompts } = await open(url, { migrate: true });
+      await expect(prompts.push(imported('grader', 1))).rejects.toThrow(/never given twice/);
+      await execute(
+        url,
+        `DELETE FROM prompt_templates WHERE name = 'grader' AND version = 3; ${seed(3, 'Other').replace("'p'", "'grader'")}`,
+      );
+      expect((await prompts.get('grader')).labels).toEqual({ production: 2 });
+    },
+  );
 });

@@ -17,7 +17,8 @@ const INSPECTED = ['prompt_templates', 'agent_definitions', 'observability_event
 
 /** Sets up an empty store. One that is behind is upgraded if `upgrade` is set, and otherwise refused. */
 export async function migrate(db: Database, { upgrade }: { upgrade: boolean }): Promise<void> {
-  if ((await db.read(inspect)).pending.length === 0) return;
+  // A script from `pendingScript` cannot compute hashes.
+  if ((await db.read(inspect)).pending.length === 0) return upgrade ? fillLabelHashes(db.queries) : undefined;
   await db.write(async (tx) => {
     if (db.dialect === 'postgres') await sql.raw(POSTGRES_LOCK).execute(tx);
     const { schema, pending } = await inspect(tx);
