@@ -1,7 +1,16 @@
+import type { Output } from '../contract/index.js';
 import { CuecardError, InputError } from '../core/index.js';
 import type { ImportedVersion } from '../store/index.js';
 
-export type SourceFormat = 'dotprompt' | 'text' | 'csv' | 'langfuse' | 'langchain' | 'openai';
+/** What an import stored, left out and skipped. */
+export type ImportReport = Output<'POST /import'>;
+/** One imported version. */
+export type ImportedPrompt = ImportReport['prompts'][number];
+/** A file or a prompt that could not be imported, and why. */
+export type ImportFailure = ImportReport['failures'][number];
+/** A file in a folder, or a row of a table, that holds no prompt. */
+export type Skipped = ImportReport['skipped'][number];
+export type SourceFormat = ImportedPrompt['format'];
 
 /** A file by its content. */
 export interface SourceFile {
@@ -41,20 +50,6 @@ export interface ConvertedPrompt extends Omit<ImportedVersion, 'version'> {
 export interface FoundPrompt extends ConvertedPrompt {
   path: string;
   format: SourceFormat;
-}
-
-/** A file or a prompt that could not be imported, and why. */
-export interface ImportFailure {
-  path: string;
-  name?: string;
-  version?: number;
-  message: string;
-}
-
-/** A file in a folder, or a row of a table, that holds no prompt. */
-export interface Skipped {
-  path: string;
-  reason: string;
 }
 
 /** A file is well-formed but holds no prompt. It is skipped, unless the user named it. */
@@ -103,33 +98,6 @@ export class ImportCollector {
 /** The name that a file gives its prompt. macOS may hand back the accents in a path as separate characters. */
 export function promptNameOf({ name }: Source): string {
   return name.replace(/\.[^./]+$/, '').normalize();
-}
-
-/** What an import stored, left out and skipped. */
-export interface ImportReport {
-  dryRun: boolean;
-  /** The id that `rollbackRelease` takes. Null after a dry run, and when no label moved. */
-  release: string | null;
-  prompts: ImportedPrompt[];
-  /** What `keepGoing` left out. */
-  failures: ImportFailure[];
-  /** What held no prompt, and why. */
-  skipped: Skipped[];
-}
-
-/** One imported version. */
-export interface ImportedPrompt {
-  name: string;
-  version: number;
-  /** False when the store had it already. */
-  created: boolean;
-  /** The labels that this import pointed at it. */
-  labels: string[];
-  variables: string[];
-  /** What could not be carried over, or was changed on the way. A sentence each. */
-  notes: string[];
-  path: string;
-  format: SourceFormat;
 }
 
 const LISTED_FAILURES = 50;

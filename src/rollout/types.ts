@@ -1,4 +1,7 @@
 import type { Moments } from '../stats/index.js';
+import type { ArmReport, RolloutState, ShadowProgress } from './schemas.js';
+
+export type * from './schemas.js';
 
 /** What the person starting a rollout chooses. */
 export interface RolloutOptions {
@@ -139,67 +142,6 @@ export interface ScoreStatus {
   unprovenJudges: string[];
 }
 
-/** What has become of the calls that a shadow mirrored. */
-export interface ShadowProgress {
-  /** Calls that have both answers. */
-  compared: number;
-  /** Calls that gave no pair, by the reason. */
-  skipped: Record<string, number>;
-  /** Calls that wait for a worker. */
-  waiting: number;
-  /** Pairs that wait for a person to pick the better answer. */
-  toJudge: number;
-  /** The worker's model calls, its judges' included, and their cost in US dollars where the price is known. */
-  calls: number;
-  cost: number;
-  /** Why the waiting calls are not being made, if a worker has said so. */
-  problem: string | null;
-}
-
-export type RolloutState = 'running' | 'promoted' | 'rolled-back' | 'no-difference' | 'inconclusive' | 'stopped';
-
-/**
- * What the data shows of a challenger on one metric. The primary metric can be `better` or the `same`;
- * a guardrail can be `safe`, or `unknown` when an arm cannot measure it.
- */
-export type Verdict = 'better' | 'worse' | 'same' | 'safe' | 'unknown' | 'open';
-
-/** How a metric is read: as the mean of its `scores`, as runs free of `complaints`, or as runs that got `praise`. */
-export type FeedbackKind = 'scores' | 'complaints' | 'praise';
-
-/** A challenger against the control, in the metric's own units. Null stands for no data, or no bound. */
-export interface MetricReport {
-  metric: string;
-  role: 'primary' | 'guardrail';
-  kind: FeedbackKind;
-  /** Units with a value. */
-  n: number;
-  /** The arm's mean; a geometric mean for latency. */
-  mean: number | null;
-  /** Challenger minus control, with its interval. Null on the control. */
-  difference: number | null;
-  low: number | null;
-  high: number | null;
-  /** Whether the difference is a fraction of the control's level (0.2 is 20% more), as for latency and cost. */
-  relative: boolean;
-  /** Null on the control. */
-  verdict: Verdict | null;
-}
-
-export interface ArmReport {
-  version: number;
-  role: 'control' | 'challenger';
-  /** Its share in the latest split. */
-  share: number;
-  dropped: boolean;
-  /** Its units in the comparison in force. */
-  units: number;
-  /** The part of its evidence that came from fallback models, from 0 to 1. */
-  fallbackShare: number;
-  /** The primary metric, then the guardrails. */
-  metrics: MetricReport[];
-}
-
 /** The data behind a decision: enough to make it again. */
 export interface Evidence {
   at: number;
@@ -243,38 +185,4 @@ export interface RolloutRecord {
   endedAt?: number | null;
   reason?: string | null;
   winner?: number | null;
-}
-
-/** What a running rollout waits for: new `units`, more `runs` of the same units, `feedback`, a `worker`, or a `person` to act. */
-export interface Waiting {
-  for: 'units' | 'runs' | 'feedback' | 'worker' | 'person';
-  /** When the wait ends at the latest. Null if only a person can end it. */
-  until: number | null;
-}
-
-/** A rollout's state, its figures for each version, and a summary in words. */
-export interface RolloutStatus {
-  id: string;
-  name: string;
-  state: RolloutState;
-  control: number;
-  metric: string;
-  guardrails: string[];
-  /** Null unless it is a shadow. */
-  shadow: ShadowProgress | null;
-  /** The challengers' share in the latest split, or the fraction of units that a shadow mirrors. */
-  share: number;
-  units: number;
-  /** Roughly how many more units a decision takes if the present trend holds. Null if unknown, or if they will not come in time. */
-  unitsNeeded: number | null;
-  waiting: Waiting | null;
-  alarm: boolean;
-  recommended: 'promote' | 'roll-back' | null;
-  /** The version that was promoted. */
-  winner: number | null;
-  summary: string;
-  /** The control first. */
-  arms: ArmReport[];
-  startedAt: number;
-  endedAt: number | null;
 }

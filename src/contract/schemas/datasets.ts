@@ -39,12 +39,14 @@ const datasetRow = {
   expectedCalls: z.array(anything).optional(),
 };
 export const NewDatasetRow: z.ZodObject<typeof datasetRow> = z.object(datasetRow);
-export const DatasetRow = NewDatasetRow.extend({
+const datasetRowFields = {
+  ...NewDatasetRow.shape,
   /** A hash of its call, its expected value and its unit. */
   id: text,
-});
+};
+export const DatasetRow: z.ZodObject<typeof datasetRowFields> = z.object(datasetRowFields);
 
-export const DatasetRevision = z.object({
+const datasetRevision = {
   name: text,
   revision: number,
   /** Milliseconds since the epoch. */
@@ -58,7 +60,8 @@ export const DatasetRevision = z.object({
   /** How it differs from the revision before it. */
   added: number,
   removed: number,
-});
+};
+export const DatasetRevision: z.ZodObject<typeof datasetRevision> = z.object(datasetRevision);
 
 /** If nothing was added or removed, `revision` is the one that was the newest already. */
 export const DatasetChange = DatasetRevision.pick({

@@ -2,10 +2,9 @@ import { z } from 'zod';
 import { parseJson } from '../../data/index.js';
 import { areTags, type FeedbackRecord, TAGS_RULE, type Tags, UUID_V7 } from '../../record/index.js';
 import { RunRecord } from '../../record/schemas.js';
-import type * as rollout from '../../rollout/index.js';
+import { RolloutState, RolloutStatus } from '../../rollout/schemas.js';
 import {
   anything,
-  describes,
   documentedAs,
   flag,
   integerFrom,
@@ -155,74 +154,21 @@ const promptHealth = {
 };
 export const PromptHealth: z.ZodObject<typeof promptHealth> = z.object(promptHealth);
 
-export const rolloutState = z.enum(['running', 'promoted', 'rolled-back', 'no-difference', 'inconclusive', 'stopped']);
+export { RolloutState as rolloutState, RolloutStatus };
 export const auto = z.union(
   [flag, z.strictObject({ promote: flag.optional(), rollback: flag.optional() })],
   'must be true, false, or { promote, rollback } with a boolean for each',
 );
-const difference = { difference: number.nullable(), ...interval };
-
-const metricReport = describes<rollout.MetricReport>({
-  metric: text,
-  role: z.enum(['primary', 'guardrail']),
-  kind: z.enum(['scores', 'complaints', 'praise']),
-  n: number,
-  mean: number.nullable(),
-  relative: flag,
-  verdict: text.nullable(),
-  ...difference,
-});
-
-const armReport = describes<rollout.ArmReport>({
-  version: number,
-  role: z.enum(['control', 'challenger']),
-  share: number,
-  dropped: flag,
-  units: number,
-  fallbackShare: number,
-  metrics: z.array(metricReport),
-});
-
-export const RolloutStatus = describes<rollout.RolloutStatus>({
-  id: text,
-  name: text,
-  state: rolloutState,
-  control: number,
-  metric: text,
-  guardrails: texts,
-  shadow: describes<rollout.ShadowProgress>({
-    compared: number,
-    skipped: z.record(text, number),
-    waiting: number,
-    toJudge: number,
-    calls: number,
-    cost: number,
-    problem: text.nullable(),
-  }).nullable(),
-  share: number,
-  units: number,
-  unitsNeeded: number.nullable(),
-  waiting: z
-    .object({ for: z.enum(['units', 'runs', 'feedback', 'worker', 'person']), until: number.nullable() })
-    .nullable(),
-  alarm: flag,
-  recommended: z.enum(['promote', 'roll-back']).nullable(),
-  winner: number.nullable(),
-  summary: text,
-  arms: z.array(armReport),
-  startedAt: number,
-  endedAt: number.nullable(),
-});
 
 /** `arms` has each challenger minus the control, with its interval. */
 export const RolloutPoint = z.object({
   at: number,
   units: number,
-  arms: z.array(z.object({ version: number, ...difference })),
+  arms: z.array(z.object({ version: number, difference: number.nullable(), ...interval })),
 });
 
 /** `history` is the primary metric over time, oldest first: at most 200 points, further apart as units accrue. */
 export const RolloutReport = RolloutStatus.and(z.object({ history: z.array(RolloutPoint) }));
 
 /** `state` is still `running` when a harmful challenger was dropped and others go on. */
-export const AppliedDecision = z.object({ id: text, name: text, state: rolloutState, reason: text });
+export const AppliedDecision = z.object({ id: text, name: text, state: RolloutState, reason: text });

@@ -97,24 +97,30 @@ const restoreReport = {
 };
 export const RestoreReport: z.ZodObject<typeof restoreReport> = z.object(restoreReport);
 
-export const ImportReport = z.object({
+const importedPrompt = {
+  name: text,
+  version: number,
+  /** False when the store had it already. */
+  created: flag,
+  /** The labels that this import pointed at it. */
+  labels: texts,
+  variables: texts,
+  /** What could not be carried over, or was changed on the way. A sentence each. */
+  notes: texts,
+  path: text,
+  format: z.enum(['dotprompt', 'text', 'csv', 'langfuse', 'langchain', 'openai']),
+};
+const importReport = {
   dryRun: flag,
+  /** The id that `rollbackRelease` takes. Null after a dry run, and when no label moved. */
   release: text.nullable(),
-  prompts: z.array(
-    z.object({
-      name: text,
-      version: number,
-      created: flag,
-      labels: texts,
-      variables: texts,
-      notes: texts,
-      path: text,
-      format: text,
-    }),
-  ),
+  prompts: z.array<z.ZodObject<typeof importedPrompt>>(z.object(importedPrompt)),
+  /** What `keepGoing` left out. */
   failures: z.array(z.object({ path: text, name: text.optional(), version: number.optional(), message: text })),
+  /** What held no prompt, and why. */
   skipped: z.array(z.object({ path: text, reason: text })),
-});
+};
+export const ImportReport: z.ZodObject<typeof importReport> = z.object(importReport);
 
 const versionName = z.object({ name: text, version: number });
 export const PromptFile = versionName.extend({ text });
