@@ -57,9 +57,9 @@ eachStore(({ open, freshUrl }) => {
       expect(await write(store, [run, bare])).toEqual({ rejected: [] });
 
       const stored = await store.runs.get(run.id);
-      expect(stored).toEqual({ ...run, feedback: {}, review: { state: 'pending' }, altered: [] });
+      expect(stored).toEqual({ ...run, feedback: {}, comments: {}, review: { state: 'pending' }, altered: [] });
       expect(Object.keys(stored.content.output)).toEqual(['zebra', 'a']);
-      expect(await store.runs.get(bare.id)).toEqual({ ...bare, feedback: {}, review: null, altered: [] });
+      expect(await store.runs.get(bare.id)).toEqual({ ...bare, feedback: {}, comments: {}, review: null, altered: [] });
       await expect(store.runs.get('nothing')).rejects.toMatchObject({ code: 'run_not_found' });
     });
 
