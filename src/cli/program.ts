@@ -10,6 +10,7 @@ import { addAgentCommands, addPromptCommands } from './commands/prompts.js';
 import { addReleaseCommands, addRequestCommands } from './commands/releases.js';
 import { addRolloutCommands } from './commands/rollouts.js';
 import { addRunCommands } from './commands/runs.js';
+import { addScorerCommands } from './commands/scorers.js';
 import { addServerCommands } from './commands/server.js';
 import { addSetupCommands } from './commands/setup.js';
 import { addStatsCommand } from './commands/stats.js';
@@ -29,7 +30,7 @@ const GROUPS = {
   'Look:': [addPromptCommands, addAgentCommands],
   'Try:': [addCallCommands],
   'Release:': [addReleaseCommands, addRequestCommands, addRolloutCommands],
-  'Measure:': [addRunCommands, addStatsCommand, addEvalCommands, addDatasetCommands],
+  'Measure:': [addRunCommands, addStatsCommand, addScorerCommands, addEvalCommands, addDatasetCommands],
   'Share:': [addServerCommands],
 };
 

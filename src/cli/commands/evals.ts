@@ -214,7 +214,7 @@ async function evalTargetOf(cuecard: Cuecard, ref: string, agent?: string): Prom
   return { ref, ...target, agent: definition && unsavedAgent(definition) };
 }
 
-async function importScorer(path: string): Promise<Scorer> {
+export async function importScorer(path: string): Promise<Scorer> {
   const module = await import(pathToFileURL(resolve(path)).href).catch((cause: unknown) => {
     throw new InputError(`Cannot load the scorer ${path}: ${messageOf(cause)}`, { cause });
   });

@@ -40,10 +40,14 @@ export function addRunCommands(program: CommandUnknownOpts, cli: Cli): void {
   }).action(async (id) => {
     const run = await (await cli.engine()).runs.get(id);
     const { content, error, review } = run;
+    const comments = Object.entries(run.comments)
+      .sort()
+      .map(([metric, comment]) => [dim(metric), comment]);
     cli.result(run, () =>
       paragraphs(
         describeFacts(run),
         content ? describeContent(content) : dim('Its content was not recorded.'),
+        comments.length > 0 && section('Comments', grid(comments)),
         error && section(red(`Error: ${error.code}`), error.message),
         review?.correction !== undefined && section('Correction', asText(review.correction, 2)),
       ),
@@ -103,10 +107,11 @@ export function addRunCommands(program: CommandUnknownOpts, cli: Cli): void {
   })
     .argument('<run>', "The run's id")
     .argument('<metric=score...>', 'From 0 to 1; higher is better', each(score))
-    .action(async (runId, scores) => {
+    .option('--comment <text>', 'Why')
+    .action(async (runId, scores, { comment }) => {
       const cuecard = await cli.engine();
       const metrics = Object.fromEntries(scores);
-      await cuecard.feedback(runId, metrics);
+      await cuecard.feedback(runId, metrics, { comment });
       await cuecard.flush();
       cli.result({ runId, metrics }, () => `Recorded ${pairs(metrics)} for run ${runId}.`);
     });

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
-import { STARTER, STARTER_FILES } from '../../demo/index.js';
+import { JUDGE_FILES, STARTER, STARTER_FILES } from '../../demo/index.js';
 import { readPromptFiles } from '../../files/index.js';
 import { migrationSql } from '../../store/index.js';
 import { addCommand } from '../add-command.js';
@@ -14,40 +14,42 @@ export function addSetupCommands(program: CommandUnknownOpts, cli: Cli): void {
     summary: 'Start a project with an example agent and its prompt',
     details: 'Writes the files to DIR (default: prompts) and pushes them. A file that is already there is kept.',
     examples: ['cuecard init', 'cuecard init ai/prompts --store postgres://localhost/app'],
-  }).action(async (dir = 'prompts') => {
-    const cuecard = await cli.engine({ missing: 'create' });
-    mkdirSync(dir, { recursive: true });
-    const files = Object.entries(STARTER_FILES).map(([name, text]) => {
-      const path = join(dir, name);
-      const written = !existsSync(path);
-      if (written) writeFileSync(path, text, { flag: 'wx' });
-      return { path, written };
-    });
+  })
+    .option('--judges', 'Also write two judges for `cuecard scorers`: judges/supported and judges/rubric')
+    .action(async (dir = 'prompts', { judges }) => {
+      const cuecard = await cli.engine({ missing: 'create' });
+      const files = Object.entries({ ...STARTER_FILES, ...(judges && JUDGE_FILES) }).map(([name, text]) => {
+        const path = join(dir, name);
+        mkdirSync(dirname(path), { recursive: true });
+        const written = !existsSync(path);
+        if (written) writeFileSync(path, text, { flag: 'wx' });
+        return { path, written };
+      });
 
-    // What the store has under these names may be in use, so only `push` replaces it.
-    const { prompts, agents } = await readPromptFiles(files.map(({ path }) => path));
-    const { catalog } = cuecard;
-    const fresh = {
-      prompts: prompts.filter(({ name }) => !catalog.prompts.has(name)),
-      agents: agents.filter(({ id }) => !catalog.agents.has(id)),
-    };
-    const isNew = fresh.prompts.length + fresh.agents.length > 0;
-    const pushed = isNew
-      ? await cuecard.prompts.push(fresh, { note: 'cuecard init', source: pushSourceOf([dir]) })
-      : null;
+      // What the store has under these names may be in use, so only `push` replaces it.
+      const { prompts, agents } = await readPromptFiles(files.map(({ path }) => path));
+      const { catalog } = cuecard;
+      const fresh = {
+        prompts: prompts.filter(({ name }) => !catalog.prompts.has(name)),
+        agents: agents.filter(({ id }) => !catalog.agents.has(id)),
+      };
+      const isNew = fresh.prompts.length + fresh.agents.length > 0;
+      const pushed = isNew
+        ? await cuecard.prompts.push(fresh, { note: 'cuecard init', source: pushSourceOf([dir]) })
+        : null;
 
-    const next = nextSteps(dir).map(([words, purpose]) => ({ command: commandLine(cli, words), purpose }));
-    cli.result({ files, pushed, next }, () =>
-      paragraphs(
-        grid(files.map(({ path, written }) => [written ? green('wrote') : dim('kept'), path])),
-        pushed ? describePush(pushed) : `${cli.storeName} has them already.`,
-        lines(
-          bold('Try these next. None needs a key.'),
-          ...next.map(({ command, purpose }) => lines('', indent(lines(dim(`# ${purpose}`), cyan(command))))),
+      const next = nextSteps(dir).map(([words, purpose]) => ({ command: commandLine(cli, words), purpose }));
+      cli.result({ files, pushed, next }, () =>
+        paragraphs(
+          grid(files.map(({ path, written }) => [written ? green('wrote') : dim('kept'), path])),
+          pushed ? describePush(pushed) : `${cli.storeName} has them already.`,
+          lines(
+            bold('Try these next. None needs a key.'),
+            ...next.map(({ command, purpose }) => lines('', indent(lines(dim(`# ${purpose}`), cyan(command))))),
+          ),
         ),
-      ),
-    );
-  });
+      );
+    });
 
   addCommand(program, 'migrate', {
     summary: 'Set up a store, or upgrade it',
