@@ -72,7 +72,10 @@ export async function renderAgain(cuecard: Cuecard, { prompt, content, model, er
   const draft = setup.draft
     ? { ...setup.draft, ...prompt, id: prompt.name, active: true, draft: true, createdAt: '' }
     : numberedVersion(await cuecard.prompts.get(prompt.name), prompt.version);
-  if (!draft) throw notKept(`version ${prompt.version} of "${prompt.name}" is not in this store`);
+  // SQL may have put other text under the number.
+  if (!draft || draft.hash !== prompt.hash) {
+    throw notKept(`version ${prompt.version} of "${prompt.name}" is not in this store as it was then`);
+  }
   const options = { context: variables, history, instructions: setup.instructions, output: setup.output };
   const input = (content.messages ?? content.input) as RunInput;
   return (await cuecard.render({ draft: { ...draft, active: true } }, input, options)).messages;
