@@ -65,6 +65,8 @@ export type PromptStats = Of<'PromptStats'>;
 export type SeriesPoint = Of<'SeriesPoint'>;
 export type PromptHealth = Of<'PromptHealth'>;
 export type RolloutReport = Of<'RolloutReport'>;
+/** Two answers to one call, for a person to choose between. */
+export type ShadowPair = Of<'ShadowPair'>;
 export type RolloutPoint = Of<'RolloutPoint'>;
 export type AppliedDecision = Of<'AppliedDecision'>;
 

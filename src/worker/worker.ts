@@ -10,6 +10,7 @@ import { type JobKind, type JobRunner, SET_UP_FAULTS, type WorkContext } from '.
 /** Each loads with its first job, so that a worker with nothing to do stays small. */
 const KINDS: Record<Queue['kind'], () => Promise<JobKind>> = {
   score: async () => (await import('./score.js')).scoreRuns,
+  shadow: async () => (await import('./shadow.js')).shadowRuns,
 };
 
 /** How much a process's worker may do. */

@@ -114,7 +114,9 @@ export const rollouts = {
       /** The challenger: `2`, `"v2"` or `"latest"`. Give this or `versions`. */
       version: s.selector.optional(),
       versions: s.listOf(s.selector).optional(),
-      /** The fraction of units that the challengers get together, split evenly. Default 0.1. */
+      /** No caller gets the challenger. A worker gives it the calls that the live version answered. */
+      shadow: s.flag.optional(),
+      /** The fraction of units that the challengers get together, split evenly. Default 0.1; a shadow mirrors all. */
       share: s.number.optional(),
       /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
       metric: s.text.optional(),
@@ -172,6 +174,25 @@ export const rollouts = {
     input: (s) => ({ name: s.storedText, id: s.optionalText, ...s.authorship }),
     output: (s) => s.RolloutReport,
     readsRuns: true,
+    changesCatalog: true,
+  },
+  /** In a random order, and with nothing that tells which version gave `a` and which `b`. */
+  pairs: {
+    route: 'GET /rollouts/pairs',
+    role: 'editor',
+    summary: 'List the pairs of answers that differ, in a shadow whose metric is preference',
+    args: ['name'],
+    input: (s) => ({ name: s.storedText, limit: s.integerFrom(1).max(100).default(20) }),
+    output: (s) => s.array(s.ShadowPair),
+  },
+  /** Applies the decision if this choice makes one due. Throws `pair_not_found` for a pair that has been judged. */
+  prefer: {
+    route: 'POST /rollouts/prefer',
+    role: 'editor',
+    summary: 'Pick the better answer of a pair',
+    args: ['name', 'pair', 'choice'],
+    input: (s) => ({ name: s.storedText, pair: s.storedText, choice: s.oneOf(['a', 'b', 'tie']) }),
+    output: (s) => s.RolloutReport,
     changesCatalog: true,
   },
   /** Returns the decisions that this call made. Each is made once, however many processes ask. */

@@ -7,6 +7,7 @@ export const pushRollout = z.union(
   [
     flag,
     fields({
+      shadow: flag.optional(),
       share: number.optional(),
       metric: text.optional(),
       guardrails: listOf(text).optional(),
@@ -16,7 +17,7 @@ export const pushRollout = z.union(
       maxDays: number.optional(),
     }),
   ],
-  'must be true, or some of { share, metric, guardrails, feedbackWindow, auto, maxUnits, maxDays }',
+  'must be true, or some of { shadow, share, metric, guardrails, feedbackWindow, auto, maxUnits, maxDays }',
 );
 
 const safetyFinding = {

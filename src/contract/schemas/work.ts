@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { flag, interval, jsonObject, number, optionalText, storedText, text } from './common.js';
+import { Message } from '../../record/schemas.js';
+import { anything, flag, interval, jsonObject, number, optionalText, storedText, text, texts } from './common.js';
 import { fields } from './parse.js';
 import { StoredRun } from './runs.js';
 
@@ -8,7 +9,7 @@ export const fraction = z.number('must be a fraction above 0 and at most 1, such
 /** One kind of work on a sample of one prompt's live runs. */
 export const Queue = z.object({
   id: text,
-  kind: z.enum(['score']),
+  kind: z.enum(['score', 'shadow']),
   prompt: text,
   name: text,
   /** The fraction of runs that get a job. */
@@ -37,6 +38,38 @@ export const heldJob = { queue: storedText, runId: storedText, lease: z.int().mi
 /** A score, and the judge that gave it if a judge did. */
 const jobScore = fields({ value: number.min(0).max(1), comment: text.optional(), judge: optionalText });
 
+const pairedAnswer = fields({
+  signals: fields({
+    outcome: StoredRun.shape.outcome,
+    aborted: flag,
+    model: text.nullable(),
+    fellBack: flag,
+    retries: number,
+    latencyMs: number,
+    cost: number.nullable(),
+    reviewReasons: texts.readonly(),
+    ungrounded: number.nullable(),
+  }),
+  scores: z.record(text, number.min(0).max(1)),
+});
+
+/** A shadow's figures for one call. `outputs` has the control's and the challenger's, if a person has to choose. */
+const jobPair = fields({
+  control: pairedAnswer,
+  challenger: pairedAnswer,
+  outputs: z.array(anything).length(2).optional(),
+});
+
+/** Two answers to one call. `input` is text, an object, a list of messages or null. */
+export const ShadowPair = z.object({
+  id: text,
+  input: anything,
+  history: z.array(Message),
+  variables: jsonObject,
+  a: anything,
+  b: anything,
+});
+
 /** How a job ended. Each kind of work has a field for its result. */
 export const JobResult = fields({
   outcome: z.enum(['done', 'skipped', 'failed']),
@@ -47,6 +80,7 @@ export const JobResult = fields({
   /** The calls that its claim counted, and that it did not need. */
   unusedCalls: z.int().min(0).optional(),
   score: jobScore.optional(),
+  pair: jobPair.optional(),
 });
 
 const countsByReason = z.record(text, number);

@@ -13,7 +13,7 @@ import { migrate, pendingScript } from './migrate.js';
 import { processHandlers } from './processes.js';
 import { agentHandlers } from './prompts/agents.js';
 import { promptHandlers } from './prompts/index.js';
-import { rolloutHandlers } from './rollouts/index.js';
+import { recordPair, rolloutHandlers } from './rollouts/index.js';
 import { acceptRowIds } from './row-ids.js';
 import { runHandlers } from './runs/index.js';
 import { createUpstreamIds } from './upstream-ids.js';
@@ -39,7 +39,7 @@ export async function openSqlStore(dialect: Dialect, url: string, options: Store
       rollouts: rolloutHandlers(db),
       evals: evalHandlers(db),
       scorers: scorerHandlers(db),
-      queues: queueHandlers(db, { score: recordScore }),
+      queues: queueHandlers(db, { score: recordScore, shadow: recordPair }),
       datasets: datasetHandlers(db),
       keys: keyHandlers(db),
       archive: archiveHandlers(db, url === ':memory:' ? undefined : openReader),

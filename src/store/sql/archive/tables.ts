@@ -197,6 +197,7 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     history: 'runs',
   },
   { name: 'cuecard_simulated_rollouts', noun: 'simulated rollout', key: ['rollout_id'], state: 'all', history: 'runs' },
+  { name: 'cuecard_shadow_pairs', noun: 'pair of answers', key: ['rollout_id', 'id'], state: 'all', history: 'runs' },
   { name: 'cuecard_pruned_runs', noun: 'pruned run', key: ['event_id'], state: 'all', history: 'runs' },
   { name: 'cuecard_callers', noun: 'caller', key: ['id'], loose: ['runs', 'last_seen'], history: 'runs' },
   {

@@ -106,6 +106,8 @@ export interface Tables {
   cuecard_rollout_cells: CellRow;
   /** `run` is what feedback needs to know of a pruned run, as JSON. */
   cuecard_pruned_runs: { event_id: string; rollout_id: string; rollout_unit: string; run: string };
+  /** A shadow's pairs that wait for a person. `answers` is a JSON list of the two, in the order that they are shown. */
+  cuecard_shadow_pairs: { id: string; rollout_id: string; run_id: string; answers: string; challenger_first: number };
   /** The rollouts whose evidence came from a simulated model. */
   cuecard_simulated_rollouts: { rollout_id: string };
 }

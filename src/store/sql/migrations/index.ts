@@ -14,6 +14,7 @@ import { identity } from './0013-identity.js';
 import { conversations } from './0014-conversations.js';
 import { work } from './0015-work.js';
 import { datasets } from './0016-datasets.js';
+import { shadowPairs } from './0017-shadow-pairs.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -34,4 +35,5 @@ export const MIGRATIONS: readonly Migration[] = [
   conversations,
   work,
   datasets,
+  shadowPairs,
 ];

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { liveVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { AppliedDecision, RolloutPoint } from '../../../contract/index.js';
-import { type ArmReport, decide, dropArms } from '../../../rollout/index.js';
+import { type ArmReport, decide, dropArms, type Evidence } from '../../../rollout/index.js';
 import { appendLog } from '../catalog/change-log.js';
 import { readEntries } from '../catalog/entries.js';
 import { closeFulfilledRequests, moveLabels } from '../catalog/labels.js';
@@ -120,10 +120,11 @@ const MAX_POINTS = 200;
 /** A new point is kept when the data has grown by this factor. */
 const GROWTH = 1.05;
 
-export function pointOf(arms: readonly ArmReport[], at: number): RolloutPoint {
+/** Both arms of a shadow have the same units. */
+export function pointOf(arms: readonly ArmReport[], at: number, isShadow: boolean): RolloutPoint {
   return {
     at,
-    units: arms.reduce((total, { units }) => total + units, 0),
+    units: arms.slice(Number(isShadow)).reduce((total, { units }) => total + units, 0),
     arms: arms
       .filter(({ role }) => role === 'challenger')
       .map(({ version, metrics: [primary] }) => {
@@ -142,12 +143,12 @@ export async function readHistory(queries: Queries, id: string): Promise<Rollout
 async function extendHistory(
   queries: Queries,
   { id, charted }: { id: string; charted: number },
-  { arms, at }: { arms: readonly ArmReport[]; at: number },
+  { arms, at, aggregates }: Evidence,
 ): Promise<void> {
   // Feedback can come long after the units do, so both count as new data.
   const amount = arms.reduce((total, { units, metrics }) => total + units + (metrics[0]?.n ?? 0), 0);
   if (amount <= charted * GROWTH) return;
-  let history = [...(await readHistory(queries, id)), pointOf(arms, at)];
+  let history = [...(await readHistory(queries, id)), pointOf(arms, at, aggregates.shadow !== undefined)];
   if (history.length >= MAX_POINTS) history = history.filter((_, index) => index % 2 === 1);
   await queries
     .updateTable('cuecard_rollouts')

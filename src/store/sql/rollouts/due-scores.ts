@@ -27,8 +27,9 @@ export async function readScoreStatus(
       .where((eb) => eb.and({ rollout_id: id, queue_id: queue.id }))
       .$if(last !== null, (select) => select.where('run_id', '<=', last as string))
       .executeTakeFirstOrThrow();
-    status.due += due;
-    if (due > 0 && queue.problem) status.problem ??= `"${queue.name}": ${queue.problem}`;
+    // A shadow's worker scores both answers itself.
+    if (!plan.shadow) status.due += due;
+    if (status.due > 0 && due > 0 && queue.problem) status.problem ??= `"${queue.name}": ${queue.problem}`;
     if (judgeOf(queue.settings) && !(await readAgreement(tx, queue)).betterThanChance)
       status.unprovenJudges.push(queue.name);
   }

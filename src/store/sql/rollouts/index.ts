@@ -21,10 +21,12 @@ import {
   runningRollout,
   toRollout,
 } from './rollout-rows.js';
+import { choosePair, listPairs, openShadow } from './shadows.js';
 import { startRollout } from './start.js';
 import { whyWinnerIsHeld } from './unsafe-winner.js';
 
 export { endByHand, endRollout } from './rollout-rows.js';
+export { recordPair } from './shadows.js';
 export { startRollout } from './start.js';
 
 export function rolloutHandlers(db: Database): StoreHandlers['rollouts'] {
@@ -34,13 +36,7 @@ export function rolloutHandlers(db: Database): StoreHandlers['rollouts'] {
     work: (tx: Queries, rollout: Rollout) => Promise<void>,
   ): Promise<RolloutReport> {
     const id = await db.changeCatalog(async (tx) => {
-      const rollout = await runningRollout(tx, name);
-      if (!rollout) {
-        throw new NotFoundError(
-          'rollout',
-          `"${name}" has no running rollout. Its status tells how the last one ended.`,
-        );
-      }
+      const rollout = await requireRunning(tx, name);
       if (expected !== undefined && expected !== rollout.id) {
         throw new ConflictError(
           `Rollout ${expected} is not the one that "${name}" is running now. Look at that one, then try again.`,
@@ -69,6 +65,7 @@ export function rolloutHandlers(db: Database): StoreHandlers['rollouts'] {
         const split = changeShare(rollout.split, share);
         if (split === rollout.split) return;
         await openEpoch(tx, rollout, split);
+        if (split.shadow) await openShadow(tx, rollout, share);
         await appendLog(tx, [{ action: 'rollout-share', name, detail: { rollout: rollout.id, share } }], authorOf(by));
       }),
     stop: ({ name, id, ...by }) =>
@@ -77,8 +74,20 @@ export function rolloutHandlers(db: Database): StoreHandlers['rollouts'] {
         const entry = (await readEntries(tx, [name])).get(name) ?? { name, versions: [], labels: {} };
         await endByHand(tx, entry, { why: `${author.actor} stopped it.`, by: author });
       }),
+    pairs: ({ name, limit }) => db.read(async (tx) => listPairs(tx, await requireRunning(tx, name), limit)),
+    async prefer(input) {
+      await db.write(async (tx) => choosePair(tx, await requireRunning(tx, input.name), input));
+      await applyDecisions(db, [input.name]);
+      return report(db, input.name, undefined);
+    },
     decide: ({ names }) => applyDecisions(db, names),
   };
+}
+
+async function requireRunning(tx: Queries, name: string): Promise<Rollout> {
+  const rollout = await runningRollout(tx, name);
+  if (rollout) return rollout;
+  throw new NotFoundError('rollout', `"${name}" has no running rollout. Its status tells how the last one ended.`);
 }
 
 async function report(db: Database, name: string, id: string | undefined): Promise<RolloutReport> {
@@ -95,7 +104,7 @@ async function report(db: Database, name: string, id: string | undefined): Promi
   }
   const status = await statusOf(db.queries, row.state === 'running' ? (await refreshRollout(db, row)).row : row);
   const history = await readHistory(db.queries, row.id);
-  const present = pointOf(status.arms, status.endedAt ?? Date.now());
+  const present = pointOf(status.arms, status.endedAt ?? Date.now(), status.shadow !== null);
   if (status.units > 0 && !isDeepStrictEqual(history.at(-1)?.arms, present.arms)) history.push(present);
   return { ...status, history };
 }

@@ -17,6 +17,7 @@ import type { Queries } from '../db/queries.js';
 import type { RolloutTable } from '../db/tables.js';
 import { readTallies } from '../runs/index.js';
 import { readScoreStatus } from './due-scores.js';
+import { closeShadow, readShadowProgress } from './shadows.js';
 
 export const ROLLOUT_COLUMNS = [
   ...(['position', 'id', 'name', 'state', 'plan', 'epochs', 'alarm', 'checked_revision', 'charted'] as const),
@@ -42,6 +43,7 @@ export async function toRollout(queries: Queries, row: RolloutRow): Promise<Roll
     const { all, settled } = await readTallies(queries, id);
     aggregates = { epochs, ...all, ...(waitsForFeedback(plan) && { settled }), alarm: Boolean(row.alarm) };
     if (scores) aggregates.scores = scores;
+    if (plan.shadow) aggregates.shadow = await readShadowProgress(queries, row);
   } else aggregates = JSON.parse(row.evidence);
   return { id, name, state, plan, aggregates, split: epochs.at(-1), endedAt: row.ended_at, reason, winner };
 }
@@ -92,6 +94,7 @@ export async function closeRollout(tx: Queries, rollout: Rollout, { state, reaso
     .where('id', '=', rollout.id)
     .execute();
   await setActiveRollout(tx, rollout.name, null);
+  if (rollout.plan.shadow) await closeShadow(tx, rollout);
 }
 
 /** Stops the prompt's running rollout, if it has one, short of a decision. `why` is a sentence. */

@@ -12,6 +12,7 @@ import { listRuns, readStats } from '../runs/index.js';
 import { readScorers } from '../work/index.js';
 import { readModelChanges } from './model-changes.js';
 import { revisionOf } from './rollout-rows.js';
+import { openShadow } from './shadows.js';
 
 const WEEK = 7 * 86_400_000;
 /** Fewer runs say too little of how rare invalid replies are. */
@@ -74,6 +75,7 @@ export async function startRollout(
       history: '[]',
     })
     .execute();
+  if (plan.shadow) await openShadow(tx, { id: split.id, name, plan }, plan.share);
   const detail = { rollout: split.id, plan };
   const move = { version: plan.challengers[0], previous: plan.control };
   await appendLog(tx, [{ action: 'rollout-start', name, ...move, detail }], by);

@@ -76,6 +76,7 @@ function deleteRuns(db: Database, filter: RunFilter): Promise<number> {
     const gone = ids.filter((id) => !kept?.has(id));
     if (gone.length > 0) await tx.deleteFrom('cuecard_feedback').where('run_id', 'in', gone).execute();
     await tx.deleteFrom('cuecard_jobs').where('run_id', 'in', ids).execute();
+    await tx.deleteFrom('cuecard_shadow_pairs').where('run_id', 'in', ids).execute();
     const deleted = await tx
       .deleteFrom('cuecard_runs')
       .where('event_id', 'in', ids)

@@ -11,7 +11,7 @@ export { prepareFeedback } from './feedback.js';
 export { findRunIds } from './find-runs.js';
 export { listRuns, readRuns, recentVariableNames } from './read-runs.js';
 export { readStats } from './read-stats.js';
-export { readArrivals, readTallies, recountUnits, settleUnits } from './rollout-units.js';
+export { changeUnits, readArrivals, readTallies, recountUnits, settleUnits } from './rollout-units.js';
 export { lockTotals } from './totals.js';
 export { addFeedback } from './write-batch.js';
 

@@ -39,4 +39,11 @@ async function discardSimulated(tx: Queries, id: string): Promise<void> {
   if (!(await mark.returning('rollout_id').executeTakeFirst())) return;
   await tx.deleteFrom('cuecard_rollout_units').where('rollout_id', '=', id).execute();
   await tx.deleteFrom('cuecard_rollout_cells').where('rollout_id', '=', id).execute();
+  await tx.deleteFrom('cuecard_shadow_pairs').where('rollout_id', '=', id).execute();
+  const shadow = tx
+    .selectFrom('cuecard_queues')
+    .select('id')
+    .where((eb) => eb.and({ kind: 'shadow', name: id }));
+  await tx.deleteFrom('cuecard_jobs').where('queue_id', 'in', shadow).execute();
+  await tx.deleteFrom('cuecard_job_totals').where('queue_id', 'in', shadow).where('signal', '!=', 'calls').execute();
 }

@@ -165,6 +165,34 @@ export async function forgetUnit(tx: Queries, unit: string): Promise<void> {
   }
 }
 
+/** Each unit in each of its epochs, by its name. */
+async function readUnits(tx: Queries, id: string, all: string[]): Promise<Map<string, StoredUnit[]>> {
+  const stored: StoredUnit[] = [];
+  for (const names of chunks(all)) {
+    const select = tx.selectFrom('cuecard_rollout_units').selectAll().where('rollout_id', '=', id);
+    for (const row of await select.where('unit', 'in', names).execute()) stored.push(readUnit(row));
+  }
+  return groupBy(stored, ({ name }) => name);
+}
+
+/** Stores what `change` makes of each of a shadow's units, or of one that is not there yet. Needs the totals lock. */
+export async function changeUnits(
+  tx: Queries,
+  { id, plan, names }: Planned & { names: string[] },
+  change: (name: string, unit: StoredUnit | undefined) => StoredUnit | undefined,
+): Promise<void> {
+  const known = await readUnits(tx, id, names);
+  const cells: Cells = new Map();
+  const changed = names.flatMap((name) => {
+    const [unit] = known.get(name) ?? [];
+    if (unit) countUnit(cells, { unit, plan, weight: -1 });
+    return change(name, unit) ?? unit ?? [];
+  });
+  for (const unit of changed) countUnit(cells, { unit, plan, weight: 1 });
+  await saveUnits(tx, id, changed);
+  await saveCells(tx, id, cells);
+}
+
 type Assignment = Pick<RunRow, 'source' | 'rollout_id' | 'rollout_unit' | 'rollout_epoch' | 'rollout_arm'>;
 
 /** One unit's new runs and feedback in one batch. */
@@ -187,9 +215,10 @@ export async function creditUnits(tx: Queries, runs: PreparedRun[], matched: Mat
   for (const [id, updates] of rollouts) {
     const select = tx.selectFrom('cuecard_rollouts').select(['plan', 'state']).where('id', '=', id);
     const rollout = await select.executeTakeFirst();
-    if (rollout?.state !== 'running') continue;
+    const stored: RolloutPlan | undefined = rollout?.state === 'running' ? JSON.parse(rollout.plan) : undefined;
+    if (!stored || stored.shadow) continue;
     const names = [...updates.values()].flatMap((unit) => unit.matched.map(({ metric }) => metric));
-    const plan = await guardFeedback(tx, { id, plan: JSON.parse(rollout.plan) }, names);
+    const plan = await guardFeedback(tx, { id, plan: stored }, names);
     await creditRollout(tx, { id, plan }, updates);
   }
 }
@@ -210,13 +239,7 @@ async function guardFeedback(tx: Queries, { id, plan }: Planned, names: readonly
 }
 
 async function creditRollout(tx: Queries, { id, plan }: Planned, updates: Map<string, UnitUpdates>): Promise<void> {
-  const stored: StoredUnit[] = [];
-  for (const names of chunks([...updates.keys()])) {
-    const select = tx.selectFrom('cuecard_rollout_units').selectAll().where('rollout_id', '=', id);
-    for (const row of await select.where('unit', 'in', names).execute()) stored.push(readUnit(row));
-  }
-  const known = groupBy(stored, ({ name }) => name);
-
+  const known = await readUnits(tx, id, [...updates.keys()]);
   const cells: Cells = new Map();
   const changed = new Set<StoredUnit>();
   for (const [name, { runs, matched }] of updates) {

@@ -9,6 +9,7 @@ import { addJobs } from './add-jobs.js';
 import { saveCallers } from './callers.js';
 import { savePieces, splitConversations } from './conversations.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
+import { mirrorRuns } from './mirror-runs.js';
 import { evidenceFilter } from './rollout-evidence.js';
 import { creditUnits } from './rollout-units.js';
 import { hashToNumber, saveTerms } from './terms.js';
@@ -72,9 +73,11 @@ export async function addFeedback(tx: Queries, feedback: FeedbackRow[], newRuns:
     newRuns,
     matched.map(({ run }) => run),
   );
+  const evidence = newRuns.filter(({ row }) => isEvidence(row));
+  await mirrorRuns(tx, evidence);
   await creditUnits(
     tx,
-    newRuns.filter(({ row }) => isEvidence(row)),
+    evidence,
     matched.filter(({ run }) => isEvidence(run)),
   );
 }

@@ -1,0 +1,215 @@
+// Gives a shadow's challenger a call that the live version answered, as an eval replays a run, and scores both answers.
+import { isDeepStrictEqual } from 'node:util';
+import { CuecardError, InputError } from '../core/index.js';
+import { callsAsOutput, canReplay, copyOfRun } from '../datasets/index.js';
+import { answersAgree, makeCall, type PinnedVersion, pinVersion, prepareVersion } from '../evals/internal.js';
+import { checkSettings, type ModelChoice, OUTAGES } from '../model/index.js';
+import type { PromptVersion } from '../prompt/index.js';
+import { type PairedAnswer, PREFERENCE, type RunSignals } from '../rollout/index.js';
+import { type JobResult, judgeOf, type ShadowSettings, type StoredRun } from '../store/index.js';
+import { type JobKind, SET_UP_FAULTS, type WorkContext } from './job-kind.js';
+import { type ScoreRun, scorerOf } from './score.js';
+import { unrecordedVariables } from './unrecorded-variables.js';
+
+type Engine = WorkContext['engine'];
+type Stored = PinnedVersion & { version: PromptVersion };
+
+/** One version's answer to a call. */
+interface Answer extends PairedAnswer {
+  output: unknown;
+}
+
+/** The job is left for a process that has the model. */
+const NO_MODEL = { code: 'no_model' };
+
+export const shadowRuns: JobKind = async (queue, context) => {
+  const { engine } = context;
+  const settings = queue.settings as unknown as ShadowSettings;
+  const pin = async (version: number): Promise<Stored> =>
+    (await pinVersion(engine, { prompt: { id: queue.prompt, version } }, {})) as Stored;
+  const [control, challenger] = [await pin(settings.control), await pin(settings.challenger)];
+  const lacksVariables = unrecordedVariables(control.version, challenger.version);
+  const scorers: NamedScorer[] = [];
+  for (const scorer of settings.scorers) {
+    scorers.push({
+      name: scorer.name,
+      calls: judgeOf(scorer.settings) ? 1 : 0,
+      score: await scorerOf(scorer, context),
+    });
+  }
+  const calls = scorers.reduce((total, scorer) => total + 2 * scorer.calls, 1);
+
+  async function run(live: StoredRun, signal: AbortSignal): Promise<JobResult> {
+    const skip = (reason: string): JobResult => ({ outcome: 'skipped', reason, unusedCalls: calls });
+    const reason = whyUnrepeatable(live) ?? (lacksVariables(live) ? 'variable_missing' : undefined);
+    if (reason) return skip(reason);
+    const { choice: model, simulated } = await chooseModel(engine, live, { control, challenger });
+    if (simulated && !live.simulated) throw new InputError('Its model is simulated, and the run was real.', NO_MODEL);
+    if (live.simulated && !simulated) return skip('simulated');
+
+    const replayed = await replay(engine, live, { version: { ...challenger, model }, signal });
+    if (!replayed) return skip('variable_missing');
+    const pair = { control: answerOf(live), challenger: replayed.answer };
+    const bill = new Bill(calls - 1, replayed.answer.signals.cost);
+    const failure = await scoreBoth(pair, { live, scorers, bill, signal });
+    if (failure) return { ...failure, ...bill.total };
+
+    const needsPerson = settings.preference && !settlePreference(pair, replayed.agreesWith);
+    const figures = ({ signals, scores }: Answer): PairedAnswer => ({ signals, scores });
+    const outputs = needsPerson ? [pair.control.output, pair.challenger.output] : undefined;
+    return {
+      outcome: 'done',
+      ...bill.total,
+      pair: { control: figures(pair.control), challenger: figures(pair.challenger), outputs },
+    };
+  }
+  return { calls, run };
+};
+
+/** No reason depends on whether the live answer was good, or the pairs would not be a fair sample. */
+function whyUnrepeatable(run: StoredRun): string | undefined {
+  const { content, error, model } = run;
+  if (!content) return 'content_not_kept';
+  if (content.attempts?.some(({ toolCalls }) => toolCalls?.some(({ result }) => result !== undefined)))
+    return 'tools_ran';
+  // The worker waits out the challenger's outages, so the control is not blamed for its own.
+  if (model === null || (error && (error.fault !== 'model' || isBlameless(error)))) return 'no_answer';
+  if (!canReplay(run)) return 'content_altered';
+  const { shadow } = content.setup ?? {};
+  return shadow ? shadow.skip : 'older_client';
+}
+
+/** Whether a model's error says nothing of the version that it was sent. */
+function isBlameless({ code }: { code: string }): boolean {
+  return OUTAGES.has(code) || SET_UP_FAULTS.includes(code);
+}
+
+/** The model that this caller would get from the challenger: its own, else the challenger's, else its engine's. */
+async function chooseModel(
+  { defaultModel, models }: Engine,
+  { content, fallbacks, model }: StoredRun,
+  { control, challenger }: Record<'control' | 'challenger', Stored>,
+): Promise<{ choice: ModelChoice; simulated?: boolean }> {
+  const asked = fallbacks[0] ?? (model as string);
+  const isOwn = content?.setup?.shadow?.ownModel;
+  let choice = isOwn ? asked : (challenger.version.model ?? (control.version.model ? defaultModel : asked));
+  try {
+    if (choice === undefined) throw new InputError(`${challenger.ref} names no model. Set CUECARD_MODEL.`);
+    // A model that is an object is recorded by an id that only this engine can resolve.
+    const objects = [defaultModel].flat().filter((one) => typeof one === 'object');
+    for (const one of objects) if ((await models.get(one)).id === choice) choice = one;
+    return { choice, simulated: (await models.get(choice)).simulated };
+  } catch (cause) {
+    if (!(cause instanceof CuecardError)) throw cause;
+    throw new InputError(`It lacks the challenger's model. ${cause.message}`, { ...NO_MODEL, cause });
+  }
+}
+
+/** Undefined if the run's variables do not fill the version. No tool is executed: a reply that calls one is the answer. */
+async function replay(
+  engine: Engine,
+  live: StoredRun,
+  { version, signal }: { version: PinnedVersion; signal: AbortSignal },
+): Promise<{ answer: Answer; agreesWith(output: unknown): boolean } | undefined> {
+  const row = { ...copyOfRun(live), number: 1 };
+  const dataset = { name: 'a live run', rows: [row], columns: Object.keys(row.variables), replayed: {}, warnings: [] };
+  const prepared = await prepareVersion(engine, version, dataset).catch((error: unknown) => {
+    if (error instanceof InputError && /^(missing|invalid)_variables$/.test(error.code)) return undefined;
+    throw error;
+  });
+  const [call] = prepared?.calls ?? [];
+  if (!prepared || !call || call instanceof CuecardError) return undefined;
+
+  const { settings, maxReasks, prose } = live.content?.setup?.shadow ?? {};
+  const options = { ...call.options, settings: checkSettings(settings), maxReasks, prose };
+  const { answer, error, run } = await makeCall(engine, { ...call, options }, signal);
+  // Only a refusal of this request is the challenger's failure. The worker acts on the rest.
+  if (error && isBlameless(error)) throw error;
+  const signals: RunSignals = {
+    outcome: run?.outcome ?? 'failed',
+    aborted: false,
+    model: run?.model ?? call.model,
+    fellBack: Boolean(run?.fallbacks.length),
+    retries: run?.retryCount ?? (answer.error?.code === 'invalid_output' ? (maxReasks ?? 0) : 0),
+    latencyMs: answer.latencyMs,
+    cost: answer.cost,
+    reviewReasons: [],
+    ungrounded: run && live.hallucinationRisk !== null ? Number(run.ungrounded.length > 0) : null,
+  };
+  return {
+    answer: { output: answer.output, signals, scores: {} },
+    agreesWith: (output) => answersAgree(prepared, answer.output, output),
+  };
+}
+
+function answerOf(run: StoredRun): Answer {
+  const { outcome, model, fallbacks, retryCount: retries, latencyMs, cost, hallucinationRisk: ungrounded } = run;
+  const requested = run.content?.attempts?.at(-1)?.toolCalls;
+  const facts = { outcome, model, retries, latencyMs, cost, ungrounded };
+  return {
+    output: requested?.length ? callsAsOutput(requested) : run.content?.output,
+    signals: { ...facts, aborted: false, fellBack: fallbacks.length > 0, reviewReasons: [] },
+    scores: {},
+  };
+}
+
+interface NamedScorer {
+  name: string;
+  /** For each answer. */
+  calls: number;
+  score: ScoreRun;
+}
+
+interface Pair {
+  control: Answer;
+  challenger: Answer;
+}
+
+/** What a job has spent. Its cost is null if any call's price is unknown. */
+class Bill {
+  readonly total: { unusedCalls: number; cost: number | null };
+
+  constructor(unusedCalls: number, cost: number | null) {
+    this.total = { unusedCalls, cost };
+  }
+
+  add(calls: number, cost: number | null = 0): void {
+    this.total.unusedCalls -= calls;
+    this.total.cost = this.total.cost === null || cost === null ? null : this.total.cost + cost;
+  }
+}
+
+/** Fills in the answers' scores. A failed answer scores 0, and equal answers share one score. Gives a scorer's failure. */
+async function scoreBoth(
+  { control, challenger }: Pair,
+  { live, scorers, bill, signal }: { live: StoredRun; scorers: NamedScorer[]; bill: Bill; signal: AbortSignal },
+): Promise<JobResult | undefined> {
+  for (const { name, calls, score } of scorers) {
+    for (const answer of [control, challenger]) {
+      if (hasFailed(answer)) answer.scores[name] = 0;
+      else if (answer === challenger && isDeepStrictEqual(control.output, challenger.output)) {
+        answer.scores[name] = control.scores[name] as number;
+      } else {
+        const content = { ...live.content, variables: live.content?.variables ?? {}, attempts: undefined };
+        const result = await score({ ...live, content: { ...content, output: answer.output } }, signal);
+        bill.add(calls, result.cost);
+        if (!result.score) return result;
+        answer.scores[name] = result.score.value;
+      }
+    }
+  }
+  return undefined;
+}
+
+/** An answer beats a failure, and answers that agree tie. False if it takes a person to choose. */
+function settlePreference({ control, challenger }: Pair, agreesWith: (output: unknown) => boolean): boolean {
+  const lead = Number(hasFailed(control)) - Number(hasFailed(challenger));
+  if (!hasFailed(control) && !hasFailed(challenger) && !agreesWith(control.output)) return false;
+  challenger.scores[PREFERENCE] = (1 + lead) / 2;
+  control.scores[PREFERENCE] = (1 - lead) / 2;
+  return true;
+}
+
+function hasFailed({ signals }: Answer): boolean {
+  return signals.outcome === 'failed';
+}
