@@ -1,6 +1,6 @@
 import { BOLD_STAKES, bettingInterval, isAbove, isBelow, STAKES } from '../stats/index.js';
-import type { Finding, MetricTest } from './assess.js';
 import { momentsOf } from './comparison.js';
+import type { Finding, MetricTest } from './finding.js';
 import { describeMetric } from './metrics.js';
 import { binPrefix, PREFERENCE, rangeOf, UNJUDGED, UNMEASURED_IN_SHADOW } from './pairs.js';
 import type { RolloutPlan, ShadowProgress, Tally, Verdict } from './types.js';

@@ -1,25 +1,12 @@
 import { type Contrast, contrast, sampleRatioAlarm } from '../stats/index.js';
 import { comparePairs } from './assess-pairs.js';
 import { shareOf } from './assign.js';
-import { alphaAfter, comparisonsOf, countUnits, momentsOf, type Pair, strataOf, tallyOf } from './comparison.js';
+import { alphaAfter, comparisonsOf, countUnits, momentsOf, strataOf, tallyOf } from './comparison.js';
 import { feedbackCells, kindOf, responseRate, responseStrata, windowNeeded } from './feedback.js';
+import type { Finding, MetricTest } from './finding.js';
 import { describeMetric, FALLBACK, isSignal, OVERRIDDEN, RUN_WEIGHT } from './metrics.js';
 import { RARE_FEEDBACK, UNITS_TO_CONCLUDE } from './plan.js';
-import type { FeedbackKind, Guardrail, MetricCell, RolloutAggregates, RolloutPlan, Tally, Verdict } from './types.js';
-
-/** What the data shows of one challenger on one metric. */
-export interface Finding {
-  metric: string;
-  kind: FeedbackKind;
-  /** Challenger minus control on the stored scale, from the data that the verdict rests on. */
-  difference: Pick<Contrast, 'estimate' | 'units'>;
-  interval(): [low: number, high: number];
-  verdict: Verdict;
-  /** Whether the arms differ in how often they get this feedback at all, so that their means cannot be compared. */
-  uneven?: boolean;
-  /** Set if most of this feedback comes after its window: the milliseconds that it needs. */
-  windowNeeded?: number;
-}
+import type { MetricCell, RolloutAggregates, RolloutPlan, Tally, Verdict } from './types.js';
 
 export interface Assessment {
   version: number;
@@ -27,13 +14,6 @@ export interface Assessment {
   guardrails: Finding[];
   /** Whether both arms mostly ran on their own models. If not, the figures are those of some other model. */
   ownModels: boolean;
-}
-
-/** One metric of one challenger. Only a guardrail has a tolerance. */
-export interface MetricTest extends Pair, Partial<Guardrail> {
-  metric: string;
-  alpha: number;
-  growth: number;
 }
 
 /** The data of one comparison. */

@@ -1,7 +1,6 @@
 import {
   type Assessment,
   assess,
-  type Finding,
   hasSampleRatioMismatch,
   runningChallengers,
   runShare,
@@ -12,6 +11,7 @@ import { isMostlySkipped } from './assess-pairs.js';
 import { shareOf } from './assign.js';
 import { countUnits, currentTally, distinctUnits, momentsOf } from './comparison.js';
 import { feedbackCells } from './feedback.js';
+import type { Finding } from './finding.js';
 import { describeMetric, FALLBACK, isSignal, OVERRIDDEN, waitsForFeedback } from './metrics.js';
 import { MIRRORED } from './pairs.js';
 import { deadlineOf } from './plan.js';

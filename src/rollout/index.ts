@@ -15,6 +15,5 @@ export {
   listCells,
   newUnit,
   toTally,
-  type Unit,
 } from './units.js';
 export { OWN_MODEL_ADVICE } from './wording.js';

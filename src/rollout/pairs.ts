@@ -2,8 +2,7 @@
 import { remember } from '../data/index.js';
 import { toHistogram } from '../stats/index.js';
 import { describeMetric, isSignal, metricsOf, modelMarks, type RunSignals, signalValues } from './metrics.js';
-import type { RolloutPlan } from './types.js';
-import type { Score, Unit } from './units.js';
+import type { RolloutPlan, Score, Unit } from './types.js';
 
 /** The metric for which people pick the better answer. */
 export const PREFERENCE = 'preference';

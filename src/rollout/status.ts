@@ -1,8 +1,9 @@
 import { count, whole } from '../data/index.js';
-import { assess, type Finding, RETURNING, runningChallengers, settledTally, UNITS_TO_ROLL_BACK } from './assess.js';
+import { assess, RETURNING, runningChallengers, settledTally, UNITS_TO_ROLL_BACK } from './assess.js';
 import { challengerShare } from './assign.js';
 import { countUnits, currentTally, distinctUnits } from './comparison.js';
 import { decide, isDecided } from './decide.js';
+import type { Finding } from './finding.js';
 import { isSignal, waitsForFeedback } from './metrics.js';
 import { CALLS_PER_UNIT } from './pairs.js';
 import { DAY, deadlineOf } from './plan.js';

@@ -103,6 +103,30 @@ export interface ActiveArm {
   ranges: [from: number, to: number][];
 }
 
+export interface Sum {
+  n: number;
+  sum: number;
+}
+
+/** One unit's values on one metric. */
+export interface Score extends Sum {
+  /** The part that arrived inside the feedback window. */
+  timely?: Sum;
+  /** The longest that its feedback took, in milliseconds, if any came after the window. */
+  delay?: number;
+}
+
+/** What one unit did in one epoch. */
+export interface Unit {
+  version: number;
+  epoch: number;
+  /** Whether it also called in an earlier epoch. */
+  returned: boolean;
+  /** True until a feedback window has passed since its first run in this epoch. */
+  waiting: boolean;
+  scores: Map<string, Score>;
+}
+
 export interface UnitCount {
   version: number;
   epoch: number;

@@ -13,33 +13,9 @@ import {
   waitsForFeedback,
 } from './metrics.js';
 import { pairedValues } from './pairs.js';
-import type { MetricCell, RolloutPlan, Tally } from './types.js';
-
-interface Sum {
-  n: number;
-  sum: number;
-}
+import type { MetricCell, RolloutPlan, Score, Sum, Tally, Unit } from './types.js';
 
 type Add = (metric: string, value: number) => void;
-
-/** One unit's values on one metric. */
-export interface Score extends Sum {
-  /** The part that arrived inside the feedback window. */
-  timely?: Sum;
-  /** The longest that its feedback took, in milliseconds, if any came after the window. */
-  delay?: number;
-}
-
-/** What one unit did in one epoch. */
-export interface Unit {
-  version: number;
-  epoch: number;
-  /** Whether it also called in an earlier epoch. */
-  returned: boolean;
-  /** True until a feedback window has passed since its first run in this epoch. */
-  waiting: boolean;
-  scores: Map<string, Score>;
-}
 
 /** A cell of all units, or of the settled ones. The cell that counts units has an empty `metric`. */
 export interface Cell extends MetricCell {

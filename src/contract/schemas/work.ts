@@ -42,13 +42,13 @@ const pairedAnswer = fields({
   signals: fields({
     outcome: StoredRun.shape.outcome,
     aborted: flag,
-    model: text.nullable(),
+    model: text.nullable().default(null),
     fellBack: flag,
     retries: number,
     latencyMs: number,
-    cost: number.nullable(),
+    cost: number.nullable().default(null),
     reviewReasons: texts.readonly(),
-    ungrounded: number.nullable(),
+    ungrounded: number.nullable().default(null),
   }),
   scores: z.record(text, number.min(0).max(1)),
 });
