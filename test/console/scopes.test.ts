@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { agent } from '../../src/index.js';
-import { describeInBrowser, PATIENCE, sees, startConsole, visit } from './browser.js';
+import { describeInBrowser, dialogOf, PATIENCE, press, sees, startConsole, visit } from './browser.js';
 
 describeInBrowser('tenants and tags', () => {
   it('show in bindings and filter runs, and the front page counts generic calls', async () => {
@@ -24,5 +24,24 @@ describeInBrowser('tenants and tags', () => {
     await expect.poll(inputs, PATIENCE).toEqual(['First']);
     await page.goto('/runs?environment=staging');
     await expect.poll(inputs, PATIENCE).toEqual(['Third']);
+  });
+});
+
+describeInBrowser('an environment', () => {
+  it('loses a label that its callers need only when an admin goes ahead', async () => {
+    const server = await startConsole();
+    const { prompts, run, flush } = server.cuecard;
+    for (const template of ['One', 'Two']) await prompts.save({ name: 'rubric', template, model: 'simulated' });
+    await prompts.promote('rubric', 2, { label: 'staging' });
+    await run({ prompt: { id: 'rubric', label: 'staging' } }, 'Hi');
+    await flush();
+
+    const page = await visit(server, { role: 'admin', path: '/prompt/history?name=rubric' });
+    await press(page, 'More for version 2');
+    await page.getByRole('menuitem', { name: 'Remove “staging”' }).click();
+    await sees(dialogOf(page), 'prompt rubric@staging');
+    expect((await prompts.get('rubric')).labels.staging).toBe(2);
+    await press(page, 'Go ahead anyway');
+    await expect.poll(async () => (await prompts.get('rubric')).labels, PATIENCE).toEqual({ production: 1 });
   });
 });
