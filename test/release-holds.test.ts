@@ -74,6 +74,21 @@ eachStore(({ open }) => {
     expect((await store.rollouts.status('grader')).state).toBe('running');
   });
 
+  it("holds back a canary's renamed file until the rollout has ended", async () => {
+    const store = await open();
+    const file = (name, template, scope = {}) => ({ name, template, output, bind: { agentType: 'judge', ...scope } });
+    await store.prompts.push({ prompts: [file('grader', 'One')] }, RELEASE);
+    await store.prompts.push({ prompts: [file('grader', 'Two')] }, { rollout: true });
+    const renamed = { prompts: [file('judge', 'Two'), file('acme', 'Ours', { tenant: 'acme' })] };
+    expect(await store.prompts.push(renamed, RELEASE)).toMatchObject({
+      labels: [{ name: 'acme' }],
+      held: [held(1, /calls of "grader"/, 'judge'), held(null, /running/)],
+    });
+    await store.prompts.promote('grader', 2);
+    expect(await store.prompts.push(renamed, RELEASE)).toMatchObject({ held: [], pruned: ['grader'] });
+    expect(await live(store, 'judge')).toBe(1);
+  });
+
   it('holds back what a rollout rolled back, under any number, until the file changes', async () => {
     const { store } = await withCanary();
     const { id } = await store.rollouts.status('grader');

@@ -1,11 +1,19 @@
 // Files say what should be live, but know nothing of rollouts and rollbacks. A push must not overrule those unasked.
-import { numberedVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
+import {
+  foldScope,
+  liveVersion,
+  numberedVersion,
+  PRODUCTION,
+  type PromptEntry,
+  versionAt,
+} from '../../../catalog/index.js';
 import type { LogEntry } from '../../../contract/index.js';
 import { groupBy } from '../../../data/index.js';
 import { hashContent, type PromptVersion, type StoredAgent } from '../../../prompt/index.js';
 import type { RolloutPlan } from '../../../rollout/index.js';
 import { sameAgent } from '../catalog/agents.js';
 import { toLogEntry } from '../catalog/change-log.js';
+import { readEntries } from '../catalog/entries.js';
 import { chunks, type Queries } from '../db/queries.js';
 import type { Promotion } from './promotion.js';
 
@@ -28,14 +36,34 @@ export async function readHolds(
   names: readonly string[],
 ): Promise<(promotion: Promotion) => string | undefined> {
   const logs = groupBy(await readSetbacks(tx, names), ({ name }) => name);
+  const onTrial = await readBindingsOnTrial(tx);
   return ({ entry, label, to }) => {
     const current = versionAt(entry, label);
     if (label === PRODUCTION && entry.rollout) return to.version === current?.version ? REVERTED : IN_ROLLOUT;
+    const rival = label === PRODUCTION && bindingOf(to) !== bindingOf(current) && onTrial.get(bindingOf(to));
+    if (rival) return `It could take the calls of "${rival}", whose rollout is running.`;
     for (const [version, reason] of rejectedVersions(entry, label, logs.get(entry.name) ?? [])) {
       if (bringsBack(version, { to, current })) return reason;
     }
     return undefined;
   };
+}
+
+/** The prompts in a rollout, by their binding. A renamed file has the same one, and would give its edit to everyone. */
+async function readBindingsOnTrial(tx: Queries): Promise<Map<string | undefined, string>> {
+  const running = await tx.selectFrom('cuecard_active_rollouts').select('name').execute();
+  const entries = await readEntries(
+    tx,
+    running.map(({ name }) => name),
+  );
+  const bindings = [...entries.values()].map((entry) => [bindingOf(liveVersion(entry)), entry.name] as const);
+  return new Map(bindings.filter(([binding]) => binding !== undefined));
+}
+
+function bindingOf(version: PromptVersion | undefined): string | undefined {
+  if (!version?.bind) return undefined;
+  const { agentId, agentType, tenant, domain, framework } = version.bind;
+  return JSON.stringify([agentId, agentType, ...[tenant, domain, framework].map((scope) => foldScope(scope))]);
 }
 
 /** The label moves and rollouts, oldest first, of those prompts that ever had a rollback or a rollout. */
