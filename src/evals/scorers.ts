@@ -1,7 +1,7 @@
 import { AgentCodeError } from '../agent/index.js';
 import { InputError } from '../core/index.js';
 import { isRecord } from '../data/index.js';
-import { excerpt } from './dataset.js';
+import { excerpt } from '../datasets/index.js';
 import { scoreByJudge } from './judge.js';
 import { scoreByMatch } from './match.js';
 import type { Scorer, ScorerOptions } from './options.js';
