@@ -193,6 +193,8 @@ it('skips what it cannot repeat, with the reason, and then only recommends', asy
   expect(shadow.skipped).toEqual({ content_redacted: 8, tools_ran: 1, checks_in_code: 1, no_answer: 1 });
   expect([state, recommended, executed, shadow.calls]).toEqual(['running', 'promote', 1, 9]);
   expect(summary).toMatch(/Most calls were skipped.* 8 \(content redacted\)/);
+  await cuecard.prompts.promote('grader', 2);
+  expect((await worked()).state).toBe('promoted');
 });
 
 it.each([

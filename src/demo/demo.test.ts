@@ -1,22 +1,22 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { openCuecard } from '../engine/index.js';
-import { fillDemo, type Scene, tour } from './index.js';
+import { fillDemo, type Scene, tour, tourOptions } from './index.js';
 
-async function emptyStore() {
-  const cuecard = await openCuecard(':memory:');
+async function emptyStore(options = {}) {
+  const cuecard = await openCuecard(':memory:', options);
   onTestFinished(() => cuecard.close());
   return cuecard;
 }
 
-it('tours the fallback, the expert prompt, a repair, a rollback and a promotion', async () => {
-  const cuecard = await emptyStore();
+it('tours the fallback, the expert prompt, a repair, a shadow and a promotion', async () => {
+  const cuecard = await emptyStore(tourOptions());
   const scenes: Scene[] = [];
   for await (const scene of tour(cuecard)) scenes.push(scene);
   expect(scenes).toMatchObject([
     { run: { simulated: true, prompt: { reason: 'fallback' } } },
     { run: { simulated: true, prompt: { reason: 'agent', version: 1 } } },
     { run: { outcome: 'repaired', output: { verdict: 'pass' } } },
-    { rollout: { state: 'rolled-back' } },
+    { rollout: { state: 'rolled-back', shadow: { skipped: {} } } },
     { rollout: { state: 'promoted', winner: 3 } },
   ]);
   expect((await cuecard.resolve('reply-grader')).version).toBe(3);

@@ -1,4 +1,4 @@
 export { fillDemo } from './fill.js';
 export { JUDGE_FILES } from './judges.js';
 export { STARTER, STARTER_FILES } from './starter.js';
-export { type Scene, tour } from './tour.js';
+export { type Scene, tour, tourOptions } from './tour.js';

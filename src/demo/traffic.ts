@@ -137,11 +137,11 @@ function pick<Item>(items: readonly Item[], random: Random): Item {
   return items[Math.floor(random() * items.length)] as Item;
 }
 
-/** A simulated model that replies with `reply(last message)`, whatever the prompt. */
-export function demoModel(reply: (input: string) => string): Model {
+/** A simulated model that replies with `reply(last message, first message)`. */
+export function demoModel(reply: (input: string, system: string) => string): Model {
   const generate: Model['generate'] = async ({ messages }) => {
     const texts = messages.map(textOf);
-    const text = reply(texts.at(-1) ?? '');
+    const text = reply(texts.at(-1) ?? '', texts[0] ?? '');
     const usage = toUsage({ input: Math.ceil(texts.join('').length / 4), output: Math.ceil(text.length / 4) });
     return { text, toolCalls: [], finish: 'stop', usage };
   };

@@ -1,8 +1,8 @@
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import type { Run } from '../../agent/index.js';
 import { textOf } from '../../core/index.js';
-import { count, whole } from '../../data/index.js';
-import { fillDemo, type Scene, tour } from '../../demo/index.js';
+import { count } from '../../data/index.js';
+import { fillDemo, type Scene, tour, tourOptions } from '../../demo/index.js';
 import { type Cuecard, openCuecard } from '../../engine/index.js';
 import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
@@ -38,7 +38,7 @@ export function addDemoCommand(program: CommandUnknownOpts, cli: Cli): void {
       if (port !== undefined && !serve) throw new UsageError('--port goes with --serve.');
       // A real project's settings must not apply: its webhook, above all, must not hear of simulated releases.
       for (const name of ['WEBHOOK_URL', 'LABEL', 'CAPTURE', 'ADMIN_KEY']) delete process.env[`CUECARD_${name}`];
-      const cuecard = await openCuecard(':memory:', { model: model ?? 'simulated' });
+      const cuecard = await openCuecard(':memory:', serve ? { model: model ?? 'simulated' } : tourOptions());
       cli.defer(() => cuecard.close());
       // Fail on a wrong model name or a missing key before printing anything.
       if (model) await cuecard.models.get(model);
@@ -147,23 +147,27 @@ function describeOutput(output: unknown): Text {
 }
 
 function rolloutScene({ version, rule, rollout }: Extract<Scene, { scene: 'rollout' }>): Text[] {
-  const { name, control, state, units, arms, metric } = rollout;
+  const { name, control, state, units, arms, metric, shadow } = rollout;
+  const noun = shadow ? 'call' : 'user';
+  const method = shadow
+    ? 'No user gets it. It answers copies of their calls, and a scorer grades both.'
+    : 'Half of the simulated users get it, and all of them give feedback.';
   const bars = arms.map(({ version, role, units, metrics: [primary] }) => {
     const filled = Math.round((primary?.mean ?? 0) * BAR_WIDTH);
     const colour = role === 'control' ? dim : primary?.verdict === 'better' ? green : red;
     const bar = [colour('█'.repeat(filled)), dim('░'.repeat(BAR_WIDTH - filled))];
-    return [refOf({ name, version }), bar, `${known(primary?.mean, percent)} ${metric}`, dim(count(units, 'user'))];
+    return [refOf({ name, version }), bar, `${known(primary?.mean, percent)} ${metric}`, dim(count(units, noun))];
   });
   const primary = arms[1]?.metrics[0];
   const isPromoted = state === 'promoted';
   const live = `Version ${isPromoted ? `${version} is now` : `${control} stays`} live.`;
   const verdict = isPromoted ? green('Promoted') : red(state === 'rolled-back' ? 'Rolled back' : `Ended as ${state}`);
   return [
-    isPromoted ? 'A better edit earns its promotion' : 'A harmful edit is rolled back by itself',
+    isPromoted ? 'A better edit earns its promotion' : 'A shadow stops a harmful edit before any user sees it',
     labelled('Edit', [cyan(refOf({ name, version })), ` adds "${rule}"`]),
-    labelled('Rollout', lines('Half of the simulated users get it, and all of them give feedback.', grid(bars))),
+    labelled(shadow ? 'Shadow' : 'Rollout', lines(method, grid(bars))),
     labelled('Effect', [primary && describeDifference(primary), isPromoted && ', with latency and failures in bounds']),
-    labelled('Decision', [bold(verdict), ` after ${whole(units)} users. ${live}`]),
+    labelled('Decision', [bold(verdict), ` after ${count(units, noun)}. ${live}`]),
   ];
 }
 

@@ -59,6 +59,7 @@ export function addFileCommands(program: CommandUnknownOpts, cli: Cli): void {
   })
     .option('--label <label>', 'Point this label at every pushed prompt, after the safety check')
     .option('--rollout', 'Release each changed prompt as a rollout')
+    .option('--shadow', 'With --rollout: give the new version copies of live calls, and no user its answers')
     .option('--share <fraction>', "With --rollout: the new version's share (default: 10%)", fraction)
     .option('--metric <name>', 'With --rollout: the signal or feedback that decides (default: valid)')
     .option(
@@ -73,10 +74,11 @@ export function addFileCommands(program: CommandUnknownOpts, cli: Cli): void {
     .option('--prune', 'Retire the prompts that these paths pushed before, and whose files are gone')
     .option('--source <name>', 'What --prune knows these files by (default: their paths)')
     .option('--force', 'Override the safety check, and save names that SQL seeded')
-    .action(async (paths, { share, metric, feedbackWindow, source = pushSourceOf(paths), ...options }) => {
+    .action(async (paths, { shadow, share, metric, feedbackWindow, source = pushSourceOf(paths), ...options }) => {
       const { label, dryRun } = options;
-      const settings = unlessEmpty(defined({ share, metric, feedbackWindow }));
-      if (settings && !options.rollout) throw new UsageError('--share, --metric and --feedback-window need --rollout.');
+      const settings = unlessEmpty(defined({ shadow, share, metric, feedbackWindow }));
+      if (settings && !options.rollout)
+        throw new UsageError('--shadow, --share, --metric and --feedback-window need --rollout.');
       const rollout = settings ?? options.rollout;
       // Create a store only after the files have been validated.
       const open = (): Promise<Cuecard> => cli.engine({ missing: dryRun ? 'empty' : 'create' });

@@ -1,4 +1,4 @@
-import type { CommandUnknownOpts } from '@commander-js/extra-typings';
+import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import { count, whole } from '../../data/index.js';
 import type { ArmReport, MetricReport, RolloutStatus } from '../../rollout/index.js';
 import { addCommand, FORCE, NAME, NOTE } from '../add-command.js';
@@ -7,6 +7,7 @@ import { each, fraction, milliseconds, versionOrLatest, wholeNumber } from '../o
 import { dollars, duration, known, percent, time } from '../output/format.js';
 import { bold, dim, green, lines, paragraphs, red, type Text, table, yellow } from '../output/text.js';
 import { collect } from '../pages.js';
+import { comparePairs } from './compare-pairs.js';
 
 export function addRolloutCommands(program: CommandUnknownOpts, cli: Cli): void {
   const rollout = program
@@ -18,14 +19,19 @@ export function addRolloutCommands(program: CommandUnknownOpts, cli: Cli): void 
     examples: [
       'cuecard rollout start grader 2',
       'cuecard rollout start grader 2 3 --share 30% --metric correct --feedback-window 1h',
+      'cuecard rollout start grader 2 --shadow --metric preference',
     ],
   })
     .option(...NOTE)
     .argument(...NAME)
     .argument('[version...]', 'The challengers: 3, v3 or latest', each(versionOrLatest))
     .option('--version <version>', 'A challenger, as an option', each(versionOrLatest))
-    .option('--share <fraction>', 'What the challengers get together (default: 10%)', fraction)
-    .option('--metric <name>', 'The signal or feedback that decides (default: valid)')
+    .option('--shadow', 'Give the challenger copies of live calls, and no user its answers')
+    .option('--share <fraction>', 'What the challengers get together (default: 10%; a shadow mirrors 100%)', fraction)
+    .option(
+      '--metric <name>',
+      'The signal, feedback or scorer that decides, or for a shadow, preference (default: valid)',
+    )
     .option(
       '--guardrails <names>',
       'Metrics that must not get worse, or none (default: failure,aborted,latency,cost and all feedback)',
@@ -69,6 +75,23 @@ export function addRolloutCommands(program: CommandUnknownOpts, cli: Cli): void 
       ]);
     });
 
+  addCommand(rollout, 'compare', {
+    summary: "Pick the better of two answers, blind, where a shadow's versions differ",
+    details: 'It asks about one pair after another. With --json it lists waiting pairs, for --pair and --choice.',
+    examples: ['cuecard rollout compare grader', 'cuecard rollout compare grader --pair ID --choice a'],
+  })
+    .argument(...NAME)
+    .option('--pair <id>', 'Judge this pair alone')
+    .addOption(new Option('--choice <answer>', 'With --pair: the better answer').choices(['a', 'b', 'tie'] as const))
+    .action(async (name, { pair, choice }) => {
+      if ((pair === undefined) !== (choice === undefined)) throw new UsageError('--pair and --choice go together.');
+      const cuecard = await cli.engine();
+      if (pair !== undefined && choice) return printRollout(cli, await cuecard.rollouts.prefer(name, pair, choice));
+      if (cli.json) return cli.printJson(await cuecard.rollouts.pairs(name, { limit: 100 }));
+      await comparePairs(cli, cuecard, name);
+      printRollout(cli, await cuecard.rollouts.status(name));
+    });
+
   addCommand(rollout, 'share', {
     summary: "Change the challengers' share",
     examples: ['cuecard rollout share grader 50%'],
@@ -97,21 +120,24 @@ function printRollout(cli: Cli, rollout: RolloutStatus): void {
 }
 
 function describeRollout(rollout: RolloutStatus): Text {
-  const { name, id, units, share, summary, startedAt } = rollout;
+  const { name, id, units, share, shadow, summary, startedAt } = rollout;
+  const reach = shadow
+    ? `mirrors ${percent(share)} · ${count(shadow.calls, 'worker call')}${shadow.cost > 0 ? `, ${dollars(shadow.cost)}` : ''}`
+    : `challengers' share ${percent(share)}`;
   return paragraphs(
     lines(
       [bold(name), ': ', describeState(rollout)],
-      dim(`${count(units, 'unit')} · challengers' share ${percent(share)} · started ${time(startedAt)} · ${id}`),
+      dim(`${count(units, 'unit')} · ${reach} · started ${time(startedAt)} · ${id}`),
     ),
     summary,
     armsTable(rollout),
   );
 }
 
-function describeState({ state, alarm }: RolloutStatus): Text {
+function describeState({ state, alarm, shadow }: RolloutStatus): Text {
   const words = state.replace('-', ' ');
   const coloured = state === 'promoted' ? green(words) : state === 'rolled-back' ? red(words) : words;
-  return [coloured, alarm && yellow(' (uneven split)')];
+  return [coloured, shadow && ' (shadow)', alarm && yellow(' (uneven split)')];
 }
 
 function armsTable({ arms }: RolloutStatus): Text {

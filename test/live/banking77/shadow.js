@@ -7,20 +7,20 @@ import { openCuecard } from 'cuecard';
 import { seeded } from '../../support/random.js';
 import { startLlamaServer } from '../model/llama-server.js';
 
-/** Each intent's short label, with an example that a model wrote. */
-const INTENTS = {
-  Refund_not_showing_up: ['refund', 'The shop says it paid me back, but I see nothing.'],
-  contactless_not_working: ['tap', 'Contactless does nothing.'],
-  getting_spare_card: ['spare', 'Can I have one more card?'],
-  pending_top_up: ['pending', 'My top-up has not gone through yet.'],
+/** Short labels, since a CPU writes slowly. */
+const LABELS = {
+  Refund_not_showing_up: 'refund',
+  contactless_not_working: 'contactless',
+  getting_spare_card: 'card',
+  pending_top_up: 'top-up',
 };
 const CALLS_PER_CHECK = 5;
 
 if (!process.env.CUECARD_TEST_DATA) throw new Error('Set CUECARD_TEST_DATA to the folder that holds banking77/.');
 const random = seeded('shadow');
 const questions = parse(readFileSync(join(process.env.CUECARD_TEST_DATA, 'banking77/test.csv')), { columns: true })
-  .filter(({ category }) => category in INTENTS)
-  .map(({ text, category }) => ({ input: text.trim(), label: INTENTS[category][0], order: random() }))
+  .filter(({ category }) => category in LABELS)
+  .map(({ text, category }) => ({ input: text.trim(), label: LABELS[category], order: random() }))
   .sort((a, b) => a.order - b.order);
 const labels = new Map(questions.map(({ input, label }) => [input, label]));
 
@@ -31,18 +31,14 @@ const cuecard = await openCuecard(':memory:', {
   scorers: { correct: ({ input, output }) => output === labels.get(input) },
   worker: { concurrency: 1 },
 });
-const bare = {
-  name: 'intent',
-  template: "You sort the questions of a bank's customers by intent.",
-  output: { type: 'string', enum: Object.values(INTENTS).map(([label]) => label) },
-};
-const examples = Object.values(INTENTS).map(([output, input]) => ({ input, output }));
-await cuecard.prompts.save({ ...bare, examples });
+const task = "You sort the questions of a bank's customers by intent.";
+const saying = (template) => ({ name: 'intent', template, output: { type: 'string', enum: Object.values(LABELS) } });
+await cuecard.prompts.save(saying(`${task} Most are about a refund, so when in doubt answer "refund".`));
 await cuecard.scorers.save({ name: 'correct', prompt: 'intent' });
 
 for (const [edit, prompt] of [
-  ['Drops the examples', bare],
-  ['Adds the first one back', { ...bare, examples: examples.slice(0, 1) }],
+  ['Drops the advice', saying(task)],
+  ['Advises another label', saying(`${task} Most are about a card, so when in doubt answer "card".`)],
 ]) {
   const { version } = await cuecard.prompts.save(prompt);
   let status = await cuecard.rollouts.start('intent', { version, shadow: true, metric: 'correct', guardrails: [] });

@@ -125,10 +125,13 @@ export async function endByHand(
   const { id, name, plan, aggregates, split } = rollout;
   const allowed = { ...plan, auto: { promote: true, rollback: true }, needsFeedback: false };
   const scores = aggregates.scores && { ...aggregates.scores, unprovenJudges: [] };
-  const { state, version, reason: finding, evidence } = decide(allowed, { ...aggregates, scores }, Date.now());
+  const decision = decide(allowed, { ...aggregates, scores }, Date.now());
+  const { version, reason: finding, evidence } = decision;
+  // A shadow that skipped most calls only ever recommends.
+  const state = decision.recommended === 'promote' ? 'promoted' : decision.state;
   const agrees =
     state === 'promoted'
-      ? version === released && isAsTried(rollout, entry, version)
+      ? version !== undefined && version === released && isAsTried(rollout, entry, version)
       : state === 'rolled-back' && (released === undefined || released === split.control);
   if (!agrees || state === 'running') return endRollout(tx, name, why, by);
 
