@@ -142,7 +142,8 @@ describe('demo', () => {
     const server = await startOpenAi(() => '{"reasoning": "From the provider.", "verdict": "fail"}');
     onTestFinished(() => server.close());
     const env = { OPENAI_BASE_URL: server.baseURL, OPENAI_API_KEY: server.apiKey };
-    expect((await spawnCli(['demo', '--model', 'openai/gpt-5.6'], { env })).stdout).toContain('From the provider.');
+    const { stdout } = await spawnCli(['demo', '--model', 'openai/gpt-5.6'], { env });
+    expect(stdout).toMatch(/From the provider\..*Rolled back.*Promoted/s);
     expect(server.calls).toHaveLength(2);
   });
 

@@ -10,6 +10,7 @@ export type Scene =
   | { scene: 'fallback' | 'expert' | 'repair'; input: string; run: Run<unknown> }
   | { scene: 'rollout'; version: number; rule: string; rollout: RolloutReport };
 
+const MAX_ROUNDS = 100;
 const MALFORMED = `Sure! Here is my answer:
 \`\`\`json
 {reasoning: 'It owns the fault and gives a date.', verdict: "PASS",}
@@ -32,8 +33,9 @@ export async function* tour(cuecard: Cuecard, model?: ModelChoice): AsyncGenerat
   const { agent, prompt } = await readStarter();
   const saying = (text: string): RunOptions => ({ model: 'simulated', connect: () => demoModel(() => text) });
   const { input, right, wrong } = VAGUE_REPLY;
+  // A real model's runs are kept out of the live ones, or the simulated users would count for nothing.
   const grade = (line: unknown): Promise<Run<unknown>> =>
-    cuecard.run(STARTER.agent, input, model ? { model } : saying(JSON.stringify(line)));
+    cuecard.run(STARTER.agent, input, model ? { model, source: 'playground' } : saying(JSON.stringify(line)));
 
   await cuecard.agents.save(agent);
   yield { scene: 'fallback', input, run: await grade(wrong) };
@@ -59,7 +61,7 @@ async function shadow(cuecard: Cuecard, { name, version }: { name: string; versi
   const { agent, metric, cases } = GRADING;
   await cuecard.scorers.save({ name: metric, prompt: name });
   let report = await cuecard.rollouts.start(name, { version, shadow: true, metric });
-  while (report.state === 'running') {
+  for (let round = 0; round < MAX_ROUNDS && report.state === 'running'; round++) {
     for (const { input } of cases) await cuecard.run(agent, input);
     await cuecard.work();
     report = await cuecard.rollouts.status(name);
