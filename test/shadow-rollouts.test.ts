@@ -220,7 +220,7 @@ it("skips every call under capture 'metrics', and a pair whose answer would be r
   const redact = (text) => text.replace('New', '[hidden]');
   for (const [options, reason] of [
     [{ capture: 'metrics' }, 'content_not_kept'],
-    [{ redact }, 'content_redacted'],
+    [{ redact }, 'challenger_redacted'],
   ]) {
     const { traffic, worked } = await start({ ...options, rollout: { metric: 'preference' } });
     await traffic('bad good', 1);
@@ -240,6 +240,43 @@ it("waits out an outage, and counts a refused request as the challenger's failur
   error = new ModelError('Too long.', { model: 'scripted', code: 'model_context_exceeded', status: 400 });
   advanceClock(60_000);
   expect((await worked()).state).toBe('rolled-back');
+});
+
+it('does not score a call for tools against a finished answer, unless the caller takes such calls back', async () => {
+  const look = tool({ name: 'look', description: 'Looks', parameters: { type: 'object' }, execute: () => 'Seen' });
+  const reply = ({ reasoning }) => (reasoning === 'New' ? { toolCalls: [{ name: 'look' }] } : undefined);
+  for (const [executeTools, expected] of [
+    [undefined, { state: 'running', shadow: { compared: 0, skipped: { challenger_called_tools: 9 }, unscored: 9 } }],
+    [false, { state: 'rolled-back', shadow: { compared: 9 } }],
+  ]) {
+    const { cuecard, worked } = await start({ reply });
+    const looker = agent({ name: 'Looker', ...GRADER, tools: [look] });
+    for (let at = 0; at < 9; at++) await cuecard.run(looker, 'good good', { executeTools });
+    expect(await worked()).toMatchObject(expected);
+  }
+});
+
+it('only recommends a challenger whose bad answers made the scorer throw', async () => {
+  function quality({ output }) {
+    if (output.reasoning === 'New' && output.verdict === 'bad') throw new TypeError('It has no items.');
+    return isGood({ output });
+  }
+  const { traffic, worked } = await start({ scorers: { quality } });
+  await traffic('good bad', 10);
+  await traffic('bad good', 10);
+  expect(await worked()).toMatchObject({
+    state: 'running',
+    recommended: 'promote',
+    shadow: { compared: 10, unscored: 10 },
+    summary: expect.stringMatching(/answers that got no score/),
+  });
+});
+
+it('keeps saying that the provider lacks the model, however often a worker tries', async () => {
+  const error = new ModelError('No such model.', { model: 'scripted', code: 'model_not_found', status: 404 });
+  const { traffic, worked } = await start({ reply: ({ reasoning }) => (reasoning === 'New' ? error : undefined) });
+  await traffic('good good', 1);
+  for (let tries = 0; tries < 3; tries++) expect((await worked()).shadow.problem).toMatch(/model_not_found/);
 });
 
 it('leaves the calls for a process that has the scorer and the model', async () => {

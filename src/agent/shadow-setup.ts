@@ -12,7 +12,8 @@ export function shadowSetupOf({ agent, options }: RunState, { maxReasks, prose }
     const added = options.connect?.adds?.();
     if (added?.unrecorded) return { skip: 'client_tools_or_files' };
     const settings = checkSettings(mergeSettings(mergeSettings(agent?.settings, options.settings), added?.settings));
-    return defined({ ownModel, settings: unlessEmpty(structuredClone(settings)), maxReasks, prose });
+    const { executeTools } = options;
+    return defined({ ownModel, executeTools, settings: unlessEmpty(structuredClone(settings)), maxReasks, prose });
   } catch {
     // They may hold an address or a key, which is never stored.
     return { skip: 'settings_not_kept' };

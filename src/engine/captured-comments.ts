@@ -23,7 +23,7 @@ export function withCapturedComment<Scored extends Pick<FeedbackRecord, 'comment
 function withCapturedPair(result: JobResult, capture: Capture): JobResult {
   const answers = result.pair?.outputs?.map((output) => ({ output }));
   if (!answers || capture.parts(answers) === answers) return result;
-  const reason = capture.keeps === 'none' ? 'content_not_kept' : 'content_redacted';
+  const reason = capture.keeps === 'none' ? 'content_not_kept' : 'challenger_redacted';
   return { ...result, outcome: 'skipped', reason, pair: undefined };
 }
 

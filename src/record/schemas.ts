@@ -81,6 +81,7 @@ const runSetup = {
   shadow: z
     .object({
       ownModel: z.boolean(),
+      executeTools: z.boolean(),
       settings: z.custom<ModelSettings>(),
       maxReasks: number,
       prose: z.enum(['confirm', 'accept', 'reject']),

@@ -8,6 +8,9 @@ import type { RolloutPlan, ShadowProgress, Tally, Verdict } from './types.js';
 /** A promotion needs every guardrail to be shown safe, so they need not share the error rate, and only one side matters. */
 const SAFETY_BET = { alpha: 0.05, stakes: BOLD_STAKES };
 
+/** Were they all failures, more answers with no score than this would be more than a guardrail tolerates. */
+const MAX_UNSCORED = 0.03;
+
 /** What a shadow's pairs show on one metric. */
 export function comparePairs(plan: RolloutPlan, tally: Tally, test: MetricTest): Finding {
   const { metric, version, growth, tolerance } = test;
@@ -47,7 +50,9 @@ export function comparePairs(plan: RolloutPlan, tally: Tally, test: MetricTest):
   return { metric, kind: 'scores', difference, interval, verdict: verdict() };
 }
 
-/** Whether fewer than half of the calls that the worker has finished gave a pair. */
-export function isMostlySkipped({ compared, skipped }: ShadowProgress): boolean {
-  return Object.values(skipped).reduce((total, calls) => total + calls, 0) > compared;
+/** Why the pairs may not stand for the prompt's calls, if so. A win on them is then only recommended. */
+export function whyUnrepresentative({ compared, skipped, unscored }: ShadowProgress): string | undefined {
+  if (Object.values(skipped).reduce((total, calls) => total + calls, 0) > compared) return 'Most calls were skipped';
+  if (unscored <= MAX_UNSCORED * (compared + unscored)) return undefined;
+  return "The answers that got no score may be the challenger's worst";
 }

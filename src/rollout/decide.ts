@@ -7,7 +7,7 @@ import {
   settledTally,
   UNITS_TO_ROLL_BACK,
 } from './assess.js';
-import { isMostlySkipped } from './assess-pairs.js';
+import { whyUnrepresentative } from './assess-pairs.js';
 import { shareOf } from './assign.js';
 import { countUnits, currentTally, distinctUnits, momentsOf } from './comparison.js';
 import { feedbackCells } from './feedback.js';
@@ -59,7 +59,9 @@ function firstMatchingRule(plan: RolloutPlan, aggregates: RolloutAggregates, now
   const winners = alarm ? [] : arms.filter(isPromotable);
   const unproven = aggregates.scores?.unprovenJudges ?? [];
   const promoted =
-    plan.auto.promote && !unproven.includes(plan.metric) && !(aggregates.shadow && isMostlySkipped(aggregates.shadow))
+    plan.auto.promote &&
+    !unproven.includes(plan.metric) &&
+    !(aggregates.shadow && whyUnrepresentative(aggregates.shadow))
       ? bestOf(
           plan,
           winners.filter((arm) => !plan.needsFeedback || hasSafeFeedback(arm, unproven)),

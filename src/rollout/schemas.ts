@@ -27,6 +27,8 @@ const shadowProgress = {
   compared: number,
   /** Calls that gave no pair, by the reason. */
   skipped: z.record(text, number),
+  /** Of those, the calls that were lost over an answer, as when a scorer failed on it. They are no fair sample. */
+  unscored: number,
   /** Calls that wait for a worker. */
   waiting: number,
   /** Pairs that wait for a person to pick the better answer. */

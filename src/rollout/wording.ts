@@ -1,5 +1,5 @@
 import { count, whole } from '../data/index.js';
-import { isMostlySkipped } from './assess-pairs.js';
+import { whyUnrepresentative } from './assess-pairs.js';
 import { describeMetric, isSignal, SIGNAL_NAMES } from './metrics.js';
 import type {
   ArmReport,
@@ -54,7 +54,8 @@ export function describeRuling(
 
 function whyNotPromoted({ auto, metric, needsFeedback }: RolloutPlan, { shadow, scores }: Progress): string {
   if (!auto.promote) return 'Automatic promotion is off';
-  if (shadow && isMostlySkipped(shadow)) return 'Most calls were skipped, so it is not promoted by itself';
+  const doubt = shadow && whyUnrepresentative(shadow);
+  if (doubt) return `${doubt}, so it is not promoted by itself`;
   const judged = scores?.unprovenJudges.find((name) => name === metric || needsFeedback);
   if (judged) {
     return `The judge of "${judged}" is not yet shown to agree with reviewers better than chance (see \`cuecard scorers\`), so it is not promoted by itself`;

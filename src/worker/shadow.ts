@@ -51,6 +51,10 @@ export const shadowRuns: JobKind = async (queue, context) => {
     if (!replayed) return skip('variable_missing');
     const pair = { control: answerOf(live), challenger: replayed.answer };
     const bill = new Bill(calls - 1, replayed.answer.signals.cost);
+    // Half an answer cannot be compared with a whole one, and the live runs that needed tools are left out too.
+    if (replayed.callsTools && live.content?.setup?.shadow?.executeTools !== false) {
+      return { outcome: 'skipped', reason: 'challenger_called_tools', ...bill.total };
+    }
     const failure = await scoreBoth(pair, { live, scorers, bill, signal });
     if (failure) return { ...failure, ...bill.total };
 
@@ -110,7 +114,7 @@ async function replay(
   engine: Engine,
   live: StoredRun,
   { version, signal }: { version: PinnedVersion; signal: AbortSignal },
-): Promise<{ answer: Answer; agreesWith(output: unknown): boolean } | undefined> {
+): Promise<{ answer: Answer; callsTools: boolean; agreesWith(output: unknown): boolean } | undefined> {
   const row = { ...copyOfRun(live), number: 1 };
   const dataset = { name: 'a live run', rows: [row], columns: Object.keys(row.variables), replayed: {}, warnings: [] };
   const prepared = await prepareVersion(engine, version, dataset).catch((error: unknown) => {
@@ -138,6 +142,7 @@ async function replay(
   };
   return {
     answer: { output: answer.output, signals, scores: {} },
+    callsTools: Boolean(run?.toolCalls.length),
     agreesWith: (output) => answersAgree(prepared, answer.output, output),
   };
 }

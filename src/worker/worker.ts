@@ -207,7 +207,8 @@ class Worker {
       if (outage) return queues.release({ ...held, calls, retryAfterMs: outage.retryAfterMs ?? 0 });
       const code = error instanceof CuecardError ? error.code : 'error';
       if (SET_UP_FAULTS.includes(code)) {
-        await this.#leave(queue, error, REFUSED_MS);
+        // Claiming the job cleared the queue's problem.
+        await this.#leave({ ...queue, problem: null }, error, REFUSED_MS);
         return queues.release({ ...held, calls });
       }
       result = { outcome: 'failed', reason: signal.aborted ? 'timeout' : code };

@@ -60,13 +60,17 @@ export async function readShadowProgress(
   const queue = await readQueue(tx, queueId(queueOf(shadow)));
   if (!queue) return undefined;
   const { done: compared, skipped, failed, waiting, calls, cost, problem } = await readProgress(tx, queue);
-  for (const [reason, count] of Object.entries(failed)) skipped[reason] = (skipped[reason] ?? 0) + count;
+  let unscored = (skipped.challenger_called_tools ?? 0) + (skipped.challenger_redacted ?? 0);
+  for (const [reason, count] of Object.entries(failed)) {
+    skipped[reason] = (skipped[reason] ?? 0) + count;
+    unscored += count;
+  }
   const { toJudge } = await tx
     .selectFrom('cuecard_shadow_pairs')
     .select(({ fn }) => fn.countAll<number>().as('toJudge'))
     .where('rollout_id', '=', shadow.id)
     .executeTakeFirstOrThrow();
-  return { compared, skipped, waiting, toJudge, calls, cost, problem };
+  return { compared, skipped, unscored, waiting, toJudge, calls, cost, problem };
 }
 
 /** Counts a pair. Its answers come with it only if a person has to see them, and are stored in a random order. */
