@@ -102,10 +102,8 @@ export function addScorerCommands(program: CommandUnknownOpts, cli: Cli): void {
       }
       const report = await cuecard.work({ forever: !once, signal: stop.signal });
       const { done, skipped, failed, cost, left } = report;
-      cli.result(
-        report,
-        () => `${whole(done)} done, ${whole(skipped)} skipped, ${whole(failed)} failed. It cost ${dollars(cost)}.`,
-      );
+      const bill = cost > 0 ? ` The calls with a known price cost ${dollars(cost)}.` : '';
+      cli.result(report, () => `${whole(done)} done, ${whole(skipped)} skipped, ${whole(failed)} failed.${bill}`);
       for (const { prompt, name, problem } of left) cli.warn(`${name} of ${prompt}: ${problem}`);
     });
 }
