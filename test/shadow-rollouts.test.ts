@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { z } from 'zod';
 import { agent, ModelError, tool } from '../src/index.js';
 import { scriptedModel } from '../src/testing/index.js';
 import { failureOf, openForTest } from './support/engines.js';
@@ -270,6 +271,39 @@ it('only recommends a challenger whose bad answers made the scorer throw', async
     shadow: { compared: 10, unscored: 10 },
     summary: expect.stringMatching(/answers that got no score/),
   });
+});
+
+it("does not credit the challenger with escaping a schema's refinements", async () => {
+  const { cuecard, worked } = await start({ rollout: { metric: 'valid' } });
+  const output = z
+    .object({ reasoning: z.string(), verdict: z.enum(['good', 'bad']) })
+    .refine(({ verdict }) => verdict === 'good');
+  const strict = agent({ name: 'Strict', ...GRADER, output });
+  for (let at = 0; at < 9; at++) await failureOf(cuecard.run(strict, 'bad bad'));
+  await failureOf(cuecard.run(strict, 'unlisted unlisted'));
+  expect(await worked()).toMatchObject({
+    state: 'running',
+    shadow: { compared: 1, skipped: { refinement_in_code: 9 }, unscored: 9 },
+  });
+});
+
+it("holds the challenger to its caller's grounding rules", async () => {
+  const look = tool({ name: 'look', description: 'Looks', parameters: { type: 'object' }, execute: () => 'Seen' });
+  const reply = () => '{"reasoning":"in Paris","verdict":"good"}';
+  for (const tools of [[], [look]]) {
+    const { cuecard, worked } = await start({ reply, rollout: { metric: 'valid' } });
+    const quoter = agent({ name: 'Quoter', ...GRADER, tools, signals: { grounding: { reasoning: 'quote' } } });
+    await failureOf(cuecard.run(quoter, 'good good'));
+    await cuecard.run(quoter, 'good good in Paris');
+    expect((await worked()).arms.map(({ metrics }) => metrics[0].mean)).toEqual([0.5, 0.5]);
+  }
+});
+
+it("does not blame the control for a fallback model's answer", async () => {
+  const { traffic, worked } = await start();
+  const model = [scriptedModel(() => outage()), scriptedModel(() => '{"reasoning":"Old","verdict":"bad"}')];
+  await traffic('good good', 1, () => ({ model }));
+  expect((await worked()).shadow).toMatchObject({ compared: 0, waiting: 0, skipped: { fallback_answered: 1 } });
 });
 
 it('keeps saying that the provider lacks the model, however often a worker tries', async () => {

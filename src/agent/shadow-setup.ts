@@ -12,8 +12,8 @@ export function shadowSetupOf({ agent, options }: RunState, { maxReasks, prose }
     const added = options.connect?.adds?.();
     if (added?.unrecorded) return { skip: 'client_tools_or_files' };
     const settings = checkSettings(mergeSettings(mergeSettings(agent?.settings, options.settings), added?.settings));
-    const { executeTools } = options;
-    return defined({ ownModel, executeTools, settings: unlessEmpty(structuredClone(settings)), maxReasks, prose });
+    const copies = structuredClone({ settings: unlessEmpty(settings), signals: agent?.signals });
+    return defined({ ownModel, executeTools: options.executeTools, ...copies, maxReasks, prose });
   } catch {
     // They may hold an address or a key, which is never stored.
     return { skip: 'settings_not_kept' };

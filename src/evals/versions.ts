@@ -170,7 +170,8 @@ function offering(
 ): PinnedVersion['target'] {
   const id = typeof stored === 'string' ? stored : 'replay';
   const tools = definitions.map((definition) => ({ ...definition, execute: () => undefined }));
-  return { ...target, agent: defineAgent({ id, name: cuecard.catalog.agents.get(id)?.name ?? id, tools }) };
+  const { signals } = (target.agent ?? {}) as Partial<Agent>;
+  return { ...target, agent: defineAgent({ id, name: cuecard.catalog.agents.get(id)?.name ?? id, tools, signals }) };
 }
 
 /** An agent's own model beats a prompt's, so under it two versions that differ only in their model make the same calls. */

@@ -5,7 +5,7 @@ import type { ResolutionReason } from '../catalog/index.js';
 import type { Message as CoreMessage } from '../core/index.js';
 import type { Repair as GateRepair, Issue, JsonSchema } from '../gate/index.js';
 import type { ModelSettings, Usage as ModelUsage } from '../model/index.js';
-import type { PromptContent } from '../prompt/index.js';
+import type { PromptContent, SignalFields } from '../prompt/index.js';
 import { CONFIDENCE_SOURCES, OUTCOMES, SOURCES, VARIABLE_TYPES } from './column-types.js';
 
 const text = z.string();
@@ -83,6 +83,7 @@ const runSetup = {
       ownModel: z.boolean(),
       executeTools: z.boolean(),
       settings: z.custom<ModelSettings>(),
+      signals: z.custom<SignalFields>(),
       maxReasks: number,
       prose: z.enum(['confirm', 'accept', 'reject']),
       skip: text.regex(/^\w{1,64}$/),

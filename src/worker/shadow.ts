@@ -1,5 +1,6 @@
 // Gives a shadow's challenger a call that the live version answered, as an eval replays a run, and scores both answers.
 import { isDeepStrictEqual } from 'node:util';
+import { agent } from '../agent/index.js';
 import { CuecardError, InputError } from '../core/index.js';
 import { callsAsOutput, canReplay, copyOfRun } from '../datasets/index.js';
 import { answersAgree, makeCall, type PinnedVersion, pinVersion, prepareVersion } from '../evals/internal.js';
@@ -70,17 +71,21 @@ export const shadowRuns: JobKind = async (queue, context) => {
   return { calls, run };
 };
 
-/** No reason depends on whether the live answer was good, or the pairs would not be a fair sample. */
+/** Only a refinement's verdict on the live answer is a reason. Those runs count as unscored, being no fair sample. */
 function whyUnrepeatable(run: StoredRun): string | undefined {
-  const { content, error, model } = run;
+  const { content, error, model, fallbacks } = run;
   if (!content) return 'content_not_kept';
   if (content.attempts?.some(({ toolCalls }) => toolCalls?.some(({ result }) => result !== undefined)))
     return 'tools_ran';
   // The worker waits out the challenger's outages, so the control is not blamed for its own.
   if (model === null || (error && (error.fault !== 'model' || isBlameless(error)))) return 'no_answer';
+  if (fallbacks.length > 0) return 'fallback_answered';
   if (!canReplay(run)) return 'content_altered';
   const { shadow } = content.setup ?? {};
-  return shadow ? shadow.skip : 'older_client';
+  if (!shadow) return 'older_client';
+  // The worker has only the JSON Schema, so the challenger would pass where the control was held to more.
+  const isRefined = content.attempts?.some(({ issues }) => issues?.some(({ kind }) => kind === 'refinement'));
+  return shadow.skip ?? (isRefined ? 'refinement_in_code' : undefined);
 }
 
 /** Whether a model's error says nothing of the version that it was sent. */
@@ -91,10 +96,10 @@ function isBlameless({ code }: { code: string }): boolean {
 /** The model that this caller would get from the challenger: its own, else the challenger's, else its engine's. */
 async function chooseModel(
   { defaultModel, models }: Engine,
-  { content, fallbacks, model }: StoredRun,
+  { content, model }: StoredRun,
   { control, challenger }: Record<'control' | 'challenger', Stored>,
 ): Promise<{ choice: ModelChoice; simulated?: boolean }> {
-  const asked = fallbacks[0] ?? (model as string);
+  const asked = model as string;
   const isOwn = content?.setup?.shadow?.ownModel;
   let choice = isOwn ? asked : (challenger.version.model ?? (control.version.model ? defaultModel : asked));
   try {
@@ -117,14 +122,15 @@ async function replay(
 ): Promise<{ answer: Answer; callsTools: boolean; agreesWith(output: unknown): boolean } | undefined> {
   const row = { ...copyOfRun(live), number: 1 };
   const dataset = { name: 'a live run', rows: [row], columns: Object.keys(row.variables), replayed: {}, warnings: [] };
-  const prepared = await prepareVersion(engine, version, dataset).catch((error: unknown) => {
+  const { settings, signals: fields, maxReasks, prose } = live.content?.setup?.shadow ?? {};
+  const target = { ...version.target, agent: fields && agent({ name: 'replay', signals: fields }) };
+  const prepared = await prepareVersion(engine, { ...version, target }, dataset).catch((error: unknown) => {
     if (error instanceof InputError && /^(missing|invalid)_variables$/.test(error.code)) return undefined;
     throw error;
   });
   const [call] = prepared?.calls ?? [];
   if (!prepared || !call || call instanceof CuecardError) return undefined;
 
-  const { settings, maxReasks, prose } = live.content?.setup?.shadow ?? {};
   const options = { ...call.options, settings: checkSettings(settings), maxReasks, prose };
   const { answer, error, run } = await makeCall(engine, { ...call, options }, signal);
   // Only a refusal of this request is the challenger's failure. The worker acts on the rest.

@@ -29,6 +29,9 @@ interface Shadow {
   plan: RolloutPlan;
 }
 
+/** The reasons for a skip that depend on what a version answered, as every failed job's does. */
+const LOST_OVER_AN_ANSWER = ['challenger_called_tools', 'challenger_redacted', 'refinement_in_code'];
+
 /** A shadow's queue has the rollout's id as its name. */
 const queueOf = ({ id, name }: Omit<Shadow, 'plan'>) => ({ kind: 'shadow', prompt: name, name: id }) as const;
 
@@ -60,7 +63,7 @@ export async function readShadowProgress(
   const queue = await readQueue(tx, queueId(queueOf(shadow)));
   if (!queue) return undefined;
   const { done: compared, skipped, failed, waiting, calls, cost, problem } = await readProgress(tx, queue);
-  let unscored = (skipped.challenger_called_tools ?? 0) + (skipped.challenger_redacted ?? 0);
+  let unscored = LOST_OVER_AN_ANSWER.reduce((total, reason) => total + (skipped[reason] ?? 0), 0);
   for (const [reason, count] of Object.entries(failed)) {
     skipped[reason] = (skipped[reason] ?? 0) + count;
     unscored += count;
