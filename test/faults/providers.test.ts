@@ -112,7 +112,8 @@ test.for([
     for (let rounds = sized(1, 30); rounds > 0; rounds--) await round();
     expect(await server.ask('recording')).toMatchObject({ stored: calls, lost: 0 });
 
-    await expect.poll(() => server.ask('usage'), EVENTUALLY).toMatchObject({ sockets: 0, timers: 0 });
+    // The one timer is the worker's, which waits to look for jobs again.
+    await expect.poll(() => server.ask('usage'), EVENTUALLY).toMatchObject({ sockets: 0, timers: 1 });
     const grownMb = (await server.ask('usage')).heldMb - before.heldMb;
     expect(grownMb).toBeLessThan(10);
     report(`A provider that ${name}`, { calls, grownMb: Math.round(grownMb * 10) / 10 });
