@@ -34,6 +34,7 @@ const folder = scratch();
 const env = {
   CUECARD_URL: join(folder, 'cuecard.db'),
   CUECARD_ADMIN_KEY: KEY,
+  CUECARD_LOG_LEVEL: 'warn',
   CUECARD_MODEL: 'compatible/simulated',
   CUECARD_COMPATIBLE_BASE_URL: `http://127.0.0.1:${provider.address().port}/v1`,
 };

@@ -1,5 +1,5 @@
 // A run keeps only what its own template read. Another template would take the rest for absent, and not always fail.
-import { own } from '../data/index.js';
+import { own, remember } from '../data/index.js';
 import { compilePrompt, type PromptVersion } from '../prompt/index.js';
 import type { StoredRun } from '../store/index.js';
 import { inspectTemplate, type VariableUse } from '../template/index.js';
@@ -23,8 +23,12 @@ export function unrecordedVariables(control: PromptVersion, challenger: PromptVe
   };
 }
 
-function usesOf({ template, partials = {} }: PromptVersion): VariableUse[] {
-  return [{ template }, ...Object.values(partials)].flatMap((source) => inspectTemplate(source.template).variables);
+/** A worker prepares a queue again whenever it takes jobs from it. */
+const knownUses = new WeakMap<PromptVersion, VariableUse[]>();
+
+function usesOf(version: PromptVersion): VariableUse[] {
+  const sources = [version, ...Object.values(version.partials ?? {})];
+  return remember(knownUses, version, () => sources.flatMap(({ template }) => inspectTemplate(template).variables));
 }
 
 /** Whether reading a variable the old way keeps all that the new way needs. */

@@ -42,6 +42,22 @@ describeInBrowser('the pages', () => {
     await expect.poll(() => page.locator('.recharts-line-curve').count(), PATIENCE).toBe(3);
   });
 
+  it('say of a shadow that no caller gets it, and what it waits for', async () => {
+    const server = await startConsole();
+    const { cuecard } = server;
+    for (const template of ['One.', 'Two.']) await cuecard.prompts.save({ name: 'greeter', template });
+    await cuecard.rollouts.start('greeter', { version: 2, shadow: true, metric: 'preference' });
+    await cuecard.run({ prompt: { id: 'greeter' } }, 'Hi');
+    await cuecard.work();
+    const page = await visit(server, { role: 'admin', path: '/rollouts' });
+    await follow(page, /greeter v2 against v1, as a shadow/);
+    await sees(page, /every unit gets v1/);
+    await sees(page, /It compared 1 call\./);
+    await sees(page, 'Share mirrored');
+    await press(page, 'Stop');
+    await sees(page, /Every caller stays on version 1/);
+  });
+
   it('show the rows of an eval that flipped, and run a new one from a file', async () => {
     const { server, page } = await demo('/evals');
     const [report] = (await server.cuecard.evals.list()).items;
