@@ -40,7 +40,10 @@ export function createShelf<T>(area: 'localStorage' | 'sessionStorage', prefix: 
       }
       announce();
     },
-    keys: () => Object.keys(window[area]).flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : [])),
+    keys() {
+      const kept = Object.keys(window[area]).flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
+      return [...new Set([...kept, ...volatile])];
+    },
     isVolatile: (key) => volatile.has(key),
     subscribe(listener) {
       listeners.add(listener);

@@ -1,7 +1,8 @@
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { searchKeymap } from '@codemirror/search';
-import { Annotation, type Extension } from '@codemirror/state';
+import { Annotation, type ChangeSpec, type Extension, Transaction } from '@codemirror/state';
 import { EditorView, keymap, lineNumbers, placeholder as showPlaceholder } from '@codemirror/view';
+import { diffArrays } from 'diff';
 import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 
 export interface EditorProps {
@@ -62,10 +63,28 @@ export function CodeEditor({
     if (!view.current || value === shown.current) return;
     shown.current = value;
     view.current.dispatch({
-      changes: { from: 0, to: view.current.state.doc.length, insert: value },
-      annotations: fromOutside.of(true),
+      changes: changedLines(view.current.state.doc.toString(), value.replace(/\r\n?/g, '\n')),
+      // Undo is for what was typed here. It must not take back a colleague's change.
+      annotations: [fromOutside.of(true), Transaction.addToHistory.of(false)],
     });
   }, [value]);
 
   return <div className="code" ref={parent} />;
+}
+
+/**
+ * Touches only the lines that differ, so that the undo history of the others holds. Lines are matched from the end, each
+ * with the break before it, because a merge puts a colleague's lines ahead of one's own.
+ */
+function changedLines(before: string, after: string): ChangeSpec {
+  const linesOf = (text: string): string[] => text.split(/(?=\n)/).reverse();
+  const parts = diffArrays(linesOf(before), linesOf(after), { maxEditLength: 1000 });
+  if (!parts) return { from: 0, to: before.length, insert: after };
+  let at = 0;
+  return parts.reverse().flatMap(({ value, added, removed }): ChangeSpec[] => {
+    const [from, text] = [at, value.toReversed().join('')];
+    if (added) return [{ from, insert: text }];
+    at += text.length;
+    return removed ? [{ from, to: at }] : [];
+  });
 }

@@ -138,7 +138,8 @@ function readNumber(form: PromptForm, key: NumberSetting): number {
 
 function readVariables(rows: readonly VariableRow[]): PromptContent['variables'] {
   const declared = new Map<string, VariableDeclaration>();
-  for (const { name, type, default: fallback, required, description } of rows) {
+  for (const { name: typed, type, default: fallback, required, description } of rows) {
+    const name = typed.trim();
     if (!name) throw new Error('Variables: one has no name yet.');
     if (declared.has(name)) throw new Error(`Variables: “${name}” is listed twice.`);
     const value = fallback && readValue(`The default of “${name}”`, fallback);

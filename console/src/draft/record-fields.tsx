@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { AreaField, SelectField, TextField } from '../ui/index.js';
-import { fromValueText, type ValueText, valueProblem } from './value-text.js';
+import { fromValueText, isRounded, type ValueText, valueProblem } from './value-text.js';
 
 type Plain = string | number | boolean;
 
@@ -40,6 +40,7 @@ function PlainField({
   onChange(value: Plain): void;
 }): ReactNode {
   const [typed, setTyped] = useState<string>();
+  const [valueAtFocus, setValueAtFocus] = useState(value);
   if (typeof value === 'string') return <AreaField label={label} value={value} onChange={onChange} />;
   if (typeof value === 'boolean') {
     return (
@@ -61,10 +62,12 @@ function PlainField({
       step="any"
       required
       value={typed ?? value}
+      error={typed && isRounded(typed) ? `This is too large to keep exactly, so it stays ${value}.` : undefined}
+      onFocus={() => setValueAtFocus(value)}
       onBlur={() => setTyped(undefined)}
       onChange={(text) => {
         setTyped(text);
-        if (text) onChange(Number(text));
+        if (text) onChange(isRounded(text) ? valueAtFocus : Number(text));
       }}
     />
   );

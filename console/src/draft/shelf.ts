@@ -2,12 +2,21 @@ import { createShelf } from '../browser/index.js';
 import type { PromptForm } from './form.js';
 
 export interface StoredDraft {
-  /** The newest version that its author knew of, or 0 for a new prompt. */
+  /** The version that it builds on, or 0 for a new prompt. */
   seen: number;
   form: PromptForm;
+  /** What its author has written about it for the history. */
+  note?: string;
+  /** The form as it was last sent to be saved. The save may have worked though no answer came. */
+  sent?: PromptForm;
 }
 
 export const drafts = createShelf<StoredDraft>('localStorage', 'cuecard:draft:');
+
+// On every page, since a draft that did not fit in the storage outlasts its editor.
+addEventListener('beforeunload', (event) => {
+  if (drafts.keys().some(drafts.isVolatile)) event.preventDefault();
+});
 
 /** People who share a browser keep their drafts apart. */
 export function draftKey(userId: string, name: string): string {

@@ -18,8 +18,18 @@ export function fromValueText({ text, json }: ValueText): unknown {
 export function valueProblem(value: ValueText): string | undefined {
   try {
     fromValueText(value);
-    return undefined;
   } catch (error) {
     return `This is not valid JSON. ${(error as Error).message}`;
   }
+  const rounded = value.json ? value.text.match(STRING_OR_NUMBER)?.find(isRounded) : undefined;
+  return rounded && `${rounded} is too large to keep exactly as a number. Write it as text, in quotes.`;
+}
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
+
+/** Whether this is a whole number that would be saved with other digits, or any number too large to save. */
+export function isRounded(text: string): boolean {
+  const number = Number(text);
+  if (Math.abs(number) === Infinity) return true;
+  return /^-?\d+$/.test(text) && !Number.isSafeInteger(number) && String(number) !== text;
 }

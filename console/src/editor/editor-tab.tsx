@@ -28,6 +28,7 @@ export function EditorTab(): ReactNode {
   const [view, setView] = useView();
   const { id, Form } = PARTS.find((part) => part.id === view.part) ?? PARTS[0];
   const live = liveVersion(entry);
+  const retired = entry.versions.findLast(({ version, active }) => version >= draft.seen && !active);
 
   return (
     <div className="panes">
@@ -43,9 +44,15 @@ export function EditorTab(): ReactNode {
         <Form draft={draft} />
       </div>
       <div className="side pad stack">
+        {retired && (
+          <Notice tone={retired.version === draft.seen ? 'warn' : undefined}>
+            Version {retired.version} is retired. Your draft builds on{' '}
+            {retired.version === draft.seen ? 'it' : `version ${draft.seen}`}.
+          </Notice>
+        )}
         {live && live.version !== draft.seen && !draft.unsaved && (
           <Notice action={<Button onClick={() => draft.restart(live)}>Start from v{live.version}</Button>}>
-            You are editing the newest version, v{draft.seen}. The live one is v{live.version}.
+            You are editing {retired ? '' : 'the newest version, '}v{draft.seen}. The live one is v{live.version}.
           </Notice>
         )}
         <SharedTextUpdates draft={draft} />

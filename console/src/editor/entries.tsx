@@ -4,7 +4,8 @@ import { IconButton } from '../ui/index.js';
 
 interface Props<Item> {
   items: readonly Item[];
-  onChange(items: Item[]): void;
+  /** A removal comes with an announcement, which should offer to undo it. */
+  onChange(items: Item[], announcement?: string): void;
   /** As in "example 2". */
   nameOf(item: Item, index: number): string;
   empty: ReactNode;
@@ -23,7 +24,10 @@ export function Entries<Item>({ items, onChange, nameOf, empty, children }: Prop
             <IconButton
               label={`Remove ${nameOf(item, index)}`}
               icon={Trash2}
-              onClick={() => onChange(items.toSpliced(index, 1))}
+              // The second click of a double click lands on the next entry's bin.
+              onClick={({ detail }) =>
+                detail < 2 && onChange(items.toSpliced(index, 1), `Removed ${nameOf(item, index)}`)
+              }
             />
             {index > 0 && (
               <IconButton

@@ -13,7 +13,7 @@ export function ExamplesForm({ draft: { form, edit } }: { draft: Draft }): React
       <Section title="Examples" hint="The model sees these, in order, before the real input.">
         <Entries
           items={form.examples}
-          onChange={(examples) => edit({ examples })}
+          onChange={(examples, announcement) => edit({ examples }, announcement)}
           nameOf={(_, index) => `example ${index + 1}`}
           empty={
             <Empty icon={MessagesSquare} title="No examples yet">

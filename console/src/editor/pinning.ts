@@ -2,19 +2,19 @@ import { useEffect, useEffectEvent } from 'react';
 import { type PromptEntry, request } from '../api/index.js';
 import { useSettled } from '../browser/index.js';
 import { inspect } from '../code/index.js';
-import { type Draft, formOf, sharedTextOf } from '../draft/index.js';
+import { type Draft, formOf, sharedTextOf, startingVersion } from '../draft/index.js';
 
 /**
  * Gives the draft a copy of each shared text that it newly includes, and drops those that it no longer does. A later
  * release of that text then cannot come between a test and the save.
  */
-export async function pinSharedText({ name, versions }: PromptEntry, { form, unsaved, pin }: Draft): Promise<void> {
+export async function pinSharedText(entry: PromptEntry, { form, unsaved, pin }: Draft): Promise<void> {
   const { template } = form;
   const held = Object.keys(form.partials);
   if (!unsaved || held.length + inspect(template).partials.length === 0) return;
   // A tag that was cut and pasted again gets back the text that it had.
-  const partials = { ...formOf(versions.at(-1)).partials, ...form.partials };
-  const prompt = { name, template, partials, keepPartials: true };
+  const partials = { ...formOf(startingVersion(entry)).partials, ...form.partials };
+  const prompt = { name: entry.name, template, partials, keepPartials: true };
   // The preview and the playground meet the same fault, and report it.
   const pinned = await request('POST /prompts/pin', { prompt }).catch(() => undefined);
   if (!pinned) return;

@@ -39,6 +39,13 @@ export function kindOf(schema: Property): Kind | undefined {
   return (Object.keys(KINDS) as Kind[]).find((kind) => KINDS[kind].schema.type === schema.type);
 }
 
+/** The schema as another kind. Bounds hold for both kinds of number; other limits belong to the old kind alone. */
+export function withKind(schema: Property, kind: Kind): Property {
+  const bothNumbers = [kindOf(schema), kind].every((it) => it === 'number' || it === 'integer');
+  const { title, description } = schema;
+  return bothNumbers ? { ...schema, ...KINDS[kind].schema } : { ...KINDS[kind].schema, title, description };
+}
+
 /** The fields of a schema's text, or nothing if it does not describe a plain list of fields. */
 export function readFields(text: string): SchemaField[] | undefined {
   try {

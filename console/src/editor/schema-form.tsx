@@ -4,12 +4,13 @@ import { JsonEditor } from '../code/index.js';
 import type { Draft } from '../draft/index.js';
 import { AreaField, Button, Checkbox, Empty, Section, Segments, SelectField, TextField } from '../ui/index.js';
 import { Entries } from './entries.js';
-import { KINDS, type Kind, kindOf, readFields, type SchemaField, writeFields } from './schema-fields.js';
+import { KINDS, type Kind, kindOf, readFields, type SchemaField, withKind, writeFields } from './schema-fields.js';
 
 export function SchemaForm({ draft: { form, edit } }: { draft: Draft }): ReactNode {
   const fields = readFields(form.output);
   const [mode, setMode] = useState(fields ? 'fields' : 'json');
-  const setFields = (next: SchemaField[]): void => edit({ output: writeFields(form.output, next) });
+  const setFields = (next: SchemaField[], announcement?: string): void =>
+    edit({ output: writeFields(form.output, next) }, announcement);
   const isFree = (name: string): boolean => !fields?.some((field) => field.name === name);
   const add = (): void => {
     let number = 1;
@@ -73,6 +74,7 @@ interface FieldProps {
 function FieldForm({ field: { name, required, schema }, change, isFree }: FieldProps): ReactNode {
   // What is in a box while it has the focus: a name on its way to being unique, or choices with a line just begun.
   const [typedName, setTypedName] = useState<string>();
+  const [nameAtFocus, setNameAtFocus] = useState(name);
   const [typedChoices, setTypedChoices] = useState<string>();
   const kind = kindOf(schema);
   const kinds = Object.entries(KINDS).map(([id, { label }]) => [id, label] as const);
@@ -82,18 +84,24 @@ function FieldForm({ field: { name, required, schema }, change, isFree }: FieldP
         <TextField
           label="Name"
           value={typedName ?? name}
-          error={typedName && typedName.trim() !== name ? 'Another field has this name.' : undefined}
+          error={
+            typedName && typedName.trim() !== name
+              ? `Choose a name that no other field has, or it stays “${name}”.`
+              : undefined
+          }
+          onFocus={() => setNameAtFocus(name)}
           onBlur={() => setTypedName(undefined)}
           onChange={(text) => {
             setTypedName(text);
-            if (text.trim() && isFree(text.trim())) change({ name: text.trim() });
+            const next = text.trim();
+            change({ name: next && (next === name || isFree(next)) ? next : nameAtFocus });
           }}
         />
         <SelectField
           label="Type"
           value={kind ?? ''}
           options={kind ? kinds : [['', 'Custom (see JSON Schema)'], ...kinds]}
-          onChange={(next) => change({ schema: { ...KINDS[next as Kind].schema, description: schema.description } })}
+          onChange={(next) => change({ schema: withKind(schema, next as Kind) })}
         />
       </div>
       {kind === 'choice' && (

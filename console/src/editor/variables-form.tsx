@@ -25,7 +25,7 @@ export function VariablesForm({ draft: { form, edit } }: { draft: Draft }): Reac
     () => variablesOf({ template: form.template, partials: form.partials }),
     [form.template, form.partials],
   );
-  const unlisted = used.filter(({ name }) => !form.variables.some((row) => row.name === name));
+  const unlisted = used.filter(({ name }) => !form.variables.some((row) => row.name.trim() === name));
   const add = (name: string): void => edit({ variables: [...form.variables, { name }] });
   return (
     <div className="pad">
@@ -35,7 +35,7 @@ export function VariablesForm({ draft: { form, edit } }: { draft: Draft }): Reac
       >
         <Entries
           items={form.variables}
-          onChange={(variables) => edit({ variables })}
+          onChange={(variables, announcement) => edit({ variables }, announcement)}
           nameOf={({ name }) => `variable ${name}`}
           empty={
             <Empty icon={Braces} title="No variables listed">
@@ -62,6 +62,8 @@ export function VariablesForm({ draft: { form, edit } }: { draft: Draft }): Reac
 
 function VariableFields({ row, change }: { row: VariableRow; change(change: Partial<VariableRow>): void }): ReactNode {
   const json = row.type !== undefined && row.type !== 'string';
+  const setType = (type: VariableRow['type']): void =>
+    change({ type, default: row.default && type ? { ...row.default, json: type !== 'string' } : row.default });
   return (
     <>
       <div className="columns">
@@ -70,7 +72,7 @@ function VariableFields({ row, change }: { row: VariableRow; change(change: Part
           label="Type"
           options={TYPES}
           value={row.type ?? ''}
-          onChange={(type) => change({ type: (type || undefined) as VariableRow['type'] })}
+          onChange={(type) => setType((type || undefined) as VariableRow['type'])}
         />
         <SelectField
           label="Required"

@@ -1,5 +1,5 @@
 import { useIsMutating } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { liveVersion, type PromptEntry, useRead } from '../api/index.js';
 import type { Draft } from '../draft/index.js';
 import { RequestDialog } from '../releases/index.js';
@@ -19,13 +19,6 @@ export function Banners({ entry, draft }: { entry: PromptEntry; draft: Draft }):
   const saving = useIsMutating({ mutationKey: ['POST /prompts/save'] }) > 0;
   const request = requests.find(({ id }) => id === deciding);
   const broken = [liveVersion(entry), entry.versions.at(-1)].find((version) => version?.problem);
-
-  useEffect(() => {
-    if (!draft.volatile) return;
-    const warn = (event: Event): void => event.preventDefault();
-    addEventListener('beforeunload', warn);
-    return () => removeEventListener('beforeunload', warn);
-  }, [draft.volatile]);
 
   return (
     <div className="banners stack tight">

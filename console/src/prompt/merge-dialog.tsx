@@ -1,8 +1,9 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { numberedVersion, type PromptEntry } from '../api/index.js';
 import { Changes } from '../diff/index.js';
-import { type Draft, formOf, mergeForms, type Preference, readForm } from '../draft/index.js';
+import { type Clash, type Draft, formOf, mergeForms, type Preference, readForm } from '../draft/index.js';
 import { Button, FormDialog, Notice, Section, Segments } from '../ui/index.js';
+import { excerpt } from '../wording/index.js';
 
 export function missedTitle({ missed }: Draft): string {
   const authors = new Set(missed.map(({ createdBy }) => createdBy ?? 'Someone'));
@@ -20,12 +21,18 @@ export function MergeDialog({
   draft: Draft;
   onClose(): void;
 }): ReactNode {
-  const [prefer, setPrefer] = useState<Preference>();
+  // Choices that were made about one version do not hold for the next.
+  const [chosen, setChosen] = useState<{ version: number; choices: Record<string, Preference> }>();
   const base = numberedVersion(entry, draft.seen);
   const theirs = draft.missed.at(-1);
+  const choices = chosen?.version === theirs?.version ? chosen?.choices : undefined;
   const merged = useMemo(
-    () => mergeForms({ base: formOf(base), mine: draft.form, theirs: formOf(theirs) }, prefer ?? 'theirs'),
-    [base, theirs, draft.form, prefer],
+    () =>
+      mergeForms(
+        { base: formOf(base), mine: draft.form, theirs: formOf(theirs) },
+        (place) => choices?.[place] ?? 'theirs',
+      ),
+    [base, theirs, draft.form, choices],
   );
   const combined = useMemo(() => readForm(merged.form).content, [merged]);
   if (!theirs) return null;
@@ -45,7 +52,7 @@ export function MergeDialog({
       title={missedTitle(draft)}
       description={theirs.note && `“${theirs.note}”`}
       action="Combine with my draft"
-      disabled={merged.clashes.length > 0 && !prefer}
+      disabled={merged.clashes.some(({ place }) => !choices?.[place])}
       alternative={<Button onClick={discard}>Discard my draft</Button>}
       onSubmit={combine}
       onClose={onClose}
@@ -53,33 +60,63 @@ export function MergeDialog({
       {merged.clashes.length > 0 ? (
         <Notice
           tone="warn"
-          title={`You both changed the same place in: ${merged.clashes.join(', ')}`}
-          action={
-            <Segments<Preference>
-              label="Whose change to keep"
-              value={prefer ?? ''}
-              options={[
-                ['mine', 'Keep mine'],
-                ['theirs', 'Keep theirs'],
-                ['both', 'Keep both'],
-              ]}
-              onChange={setPrefer}
-            />
-          }
+          title={`You both changed the same place in: ${merged.clashes.map(({ place }) => place).join(', ')}`}
         >
-          Choose whose wording stays there. Every other change is kept.
+          Choose what stays in each. Every other change is kept.
         </Notice>
       ) : (
         <Notice tone="good">Their changes and yours are in different places, so both can be kept.</Notice>
       )}
+      {merged.clashes.map((clash) => (
+        <ClashChoice
+          key={clash.place}
+          clash={clash}
+          choice={choices?.[clash.place]}
+          onChange={(choice) => setChosen({ version: theirs.version, choices: { ...choices, [clash.place]: choice } })}
+        />
+      ))}
       <Section title="What they changed">
         <Changes from={base} to={theirs} />
       </Section>
-      {prefer && combined && (
+      {choices && combined && (
         <Section title="What your draft would then change in their version">
           <Changes from={theirs} to={combined} />
         </Section>
       )}
     </FormDialog>
+  );
+}
+
+const CHOICES = [
+  ['mine', 'Keep mine'],
+  ['theirs', 'Keep theirs'],
+  ['both', 'Keep both'],
+] as const;
+
+function ClashChoice({
+  clash: { place, values },
+  choice,
+  onChange,
+}: {
+  clash: Clash;
+  choice?: Preference;
+  onChange(choice: Preference): void;
+}): ReactNode {
+  return (
+    <Notice
+      title={place}
+      action={
+        <Segments<Preference>
+          label={`What to keep in ${place}`}
+          value={choice ?? ''}
+          options={values ? CHOICES.slice(0, 2) : CHOICES}
+          onChange={onChange}
+        />
+      }
+    >
+      {values
+        ? `Yours: ${excerpt(values.mine) || 'nothing'}. Theirs: ${excerpt(values.theirs) || 'nothing'}.`
+        : 'If you keep both, theirs comes first.'}
+    </Notice>
   );
 }

@@ -1,6 +1,6 @@
 import { Undo2 } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
-import { Navigate, Outlet } from 'react-router';
+import { Navigate, Outlet, useNavigate } from 'react-router';
 import {
   hasStatus,
   liveVersion,
@@ -46,6 +46,11 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
 
   const live = liveVersion(entry);
   const newest = versions.at(-1);
+  const navigate = useNavigate();
+  const discard = (): void => {
+    draft.restart();
+    if (!newest) navigate('/', { replace: true });
+  };
   const steps = name.split('/');
   const folders = steps
     .slice(0, -1)
@@ -84,7 +89,7 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
           )}
           {newest?.active && <ReleaseButton entry={entry} version={newest} hidden={draft.unsaved || newest === live} />}
           {draft.unsaved && (
-            <Button variant="quiet" onClick={() => draft.restart()}>
+            <Button variant="quiet" onClick={discard}>
               Discard
             </Button>
           )}

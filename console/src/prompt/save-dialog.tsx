@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { hasCode, type PromptContent, type PromptEntry, useIsAdmin, useWrite } from '../api/index.js';
 import { Changes } from '../diff/index.js';
 import type { Draft } from '../draft/index.js';
@@ -15,7 +15,6 @@ export function SaveDialog({
   onClose(): void;
 }): ReactNode {
   const isAdmin = useIsAdmin();
-  const [note, setNote] = useState('');
   const [release, setRelease] = useState(false);
   const [force, setForce] = useState(false);
   const save = useWrite('POST /prompts/save', ({ version, created }) => {
@@ -24,22 +23,32 @@ export function SaveDialog({
     onClose();
   });
 
+  // A save whose answer was lost is recognised later, and then there is nothing left to save.
+  useEffect(() => {
+    if (!draft.unsaved) onClose();
+  }, [draft.unsaved, onClose]);
+
   // While saving, the version that arrives may be this very one.
   if (draft.missed.length > 0 && !save.isPending) return <MergeDialog entry={entry} draft={draft} onClose={onClose} />;
-  const { prompt, problem, seen } = draft;
+  const { prompt, problem, seen, note } = draft;
+  // Any version after `seen` is retired, or was missed and has been dealt with above.
+  const newest = entry.versions.at(-1)?.version ?? 0;
+  const submit = (): void => {
+    if (!prompt) return;
+    draft.markSent();
+    save.mutate({ prompt, note: note.trim(), expectedVersion: newest, release, force: force || undefined });
+  };
   return (
     <FormDialog
       size="wide"
-      title={`Save as version ${seen + 1}`}
+      title={`Save as version ${(save.isPending ? (save.variables.expectedVersion ?? 0) : newest) + 1}`}
       description={
         release ? 'It goes live at once.' : 'Saving does not change what is live. Releasing is a separate step.'
       }
       action="Save version"
       write={save}
       disabled={!prompt || !note.trim()}
-      onSubmit={() =>
-        prompt && save.mutate({ prompt, note: note.trim(), expectedVersion: seen, release, force: force || undefined })
-      }
+      onSubmit={submit}
       onClose={onClose}
     >
       <TextField
@@ -47,7 +56,7 @@ export function SaveDialog({
         hint="Your colleagues will see this in the history."
         required
         value={note}
-        onChange={setNote}
+        onChange={draft.setNote}
       />
       {isAdmin && seen === 0 && (
         <Checkbox checked={release} onChange={setRelease}>
