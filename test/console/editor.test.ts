@@ -212,6 +212,52 @@ describeInBrowser('the editor', () => {
     await sees(page.getByRole('region', { name: 'Reply of version 1' }), /^Valid$/);
   });
 
+  it('keeps each reply with its version, when another is removed and after a visit to another tab', async () => {
+    const { prompts, page } = await editing({ template: 'Grade {{subject}}.' });
+    await prompts.save({ name: 'grader', template: 'Grade it.' });
+    await page.goto('/prompt/playground?name=grader&with=1,2');
+    await page.getByRole('textbox', { name: 'Input' }).fill('Hello');
+    await press(page, 'Run');
+    const second = page.getByRole('region', { name: 'Reply of version 2' });
+    await sees(page.getByRole('region', { name: 'Reply of version 1' }), 'needs a value');
+    await sees(second, /^Valid$/);
+    await press(page, 'Remove version 1');
+    await page.getByRole('region', { name: 'Reply of version 1' }).waitFor({ state: 'detached' });
+    await sees(second, /^Valid$/);
+    await follow(page, 'History');
+    await second.waitFor({ state: 'detached' });
+    await page.goBack();
+    await sees(second, /^Valid$/);
+  });
+
+  it('fills in fields and numbers that the playground lacks', async () => {
+    const { page } = await editing({
+      template: 'Greet {{customer.name}} of {{customer.town}} {{n}} times.',
+      variables: { n: { type: 'number' } },
+    });
+    await follow(page, 'Playground');
+    await page.getByRole('textbox', { name: 'Input' }).fill('Hello');
+    await page.getByRole('textbox', { name: 'customer' }).fill('{"town": "Oslo"}');
+    await press(page, 'Run');
+    const reply = page.getByRole('region', { name: 'Reply of your draft' });
+    await press(reply, 'Fill in');
+    await press(page, 'Run');
+    await sees(reply, /^Valid$/);
+    await follow(page, 'Edit');
+    await sees(page.getByRole('list', { name: 'Messages' }), 'Greet ‹customer.name› of Oslo 0 times.');
+  });
+
+  it('offers a new field of the format to the examples that lack it', async () => {
+    const { page, newest } = await editing({ output: FULL_PROMPT.output, examples: FULL_PROMPT.examples.slice(0, 1) });
+    await page.getByRole('radio', { name: 'Format' }).click();
+    await press(page, 'Add a field');
+    await page.getByRole('radio', { name: 'Examples' }).click();
+    await press(page, 'Add “field1”');
+    await page.getByLabel('field1').fill('Because.');
+    await saveDraft(page, 'Give a reason');
+    expect((await newest())?.examples?.[0]?.output).toEqual({ verdict: 'pass', field1: 'Because.' });
+  });
+
   it('undoes a release once when two people roll it back', async () => {
     const { prompts, page } = await editing({}, 'admin');
     for (const version of [2, 3]) {

@@ -57,6 +57,10 @@ export function EditorTab(): ReactNode {
         )}
         <SharedTextUpdates draft={draft} />
         <Preview name={entry.name} draft={draft} />
+        <p className="hint">
+          To share text between prompts, save it as a prompt whose name starts with an underscore, such as{' '}
+          <code>_tone</code>, and release it. Then write <code>{'{{> tone}}'}</code> where it should go.
+        </p>
       </div>
     </div>
   );

@@ -37,7 +37,7 @@ const SettledPreview = memo(
       if (!prompt?.template) return <Notice>Write some instructions, and the messages appear here.</Notice>;
       return (
         <>
-          {error && <TrialError error={error} state={state} />}
+          {error && <TrialError error={error} state={state} prompt={prompt as PromptContent} />}
           {error && shown && <p className="hint">The last preview that worked:</p>}
           {shown ? <Messages messages={shown.messages} /> : !error && <Loading />}
         </>

@@ -1,3 +1,4 @@
+import { fromValueText, type ValueText, valueProblem } from '../draft/index.js';
 import { asText } from '../wording/index.js';
 
 interface Property {
@@ -80,6 +81,15 @@ export function blankAnswer(text: string): unknown {
     return schema.enum?.[0] ?? (kind ? KINDS[kind].blank : null);
   };
   return Object.fromEntries((readFields(text) ?? []).map(({ name, schema }) => [name, blankOf(schema)]));
+}
+
+/** The name of each field that an answer lacks, beside the answer with a blank for it. */
+export function withMissingFields(text: string, answer: ValueText): [string, object][] {
+  const given = valueProblem(answer) ? undefined : fromValueText(answer);
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) return [];
+  return Object.entries(blankAnswer(text) as object)
+    .filter(([name]) => !Object.hasOwn(given, name))
+    .map(([name, blank]) => [name, { ...given, [name]: blank }]);
 }
 
 function parse(text: string): ObjectSchema {

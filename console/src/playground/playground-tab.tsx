@@ -27,6 +27,8 @@ export function PlaygroundTab(): ReactNode {
   const { trial, call, change } = state;
   const [view, setView] = useView();
   const [round, setRound] = useState(0);
+  // Each version has a card of its own, so the focus has to follow a pick to the new card.
+  const [picked, setPicked] = useState<number>();
 
   const recorded = useRead('GET /runs/get', { id: view.run ?? '' }, { enabled: Boolean(view.run) });
   const adopt = useEffectEvent((run: StoredRun) => {
@@ -39,7 +41,7 @@ export function PlaygroundTab(): ReactNode {
     .filter((version) => version.active)
     .map(({ version }) => version)
     .reverse();
-  const compared = (view.with?.split(',').map(Number) ?? [liveVersion(entry)?.version ?? 0])
+  const compared = [...new Set(view.with?.split(',').map(Number) ?? [liveVersion(entry)?.version ?? 0])]
     .filter((it) => active.includes(it))
     .slice(0, MOST_VERSIONS);
   const compare = (versions: number[]): void => setView({ with: versions.join() || 'none' });
@@ -105,12 +107,17 @@ export function PlaygroundTab(): ReactNode {
           <ReplyCard entry={entry} state={state} round={round} draft={draft.prompt} />
           {compared.map((version, index) => (
             <ReplyCard
-              key={index}
+              key={version}
               entry={entry}
               state={state}
               round={round}
               version={version}
-              onPick={(next) => compare(next ? compared.with(index, next) : compared.toSpliced(index, 1))}
+              others={compared.toSpliced(index, 1)}
+              focused={version === picked}
+              onPick={(next) => {
+                setPicked(next);
+                compare(next ? compared.with(index, next) : compared.toSpliced(index, 1));
+              }}
             />
           ))}
         </div>

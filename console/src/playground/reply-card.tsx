@@ -1,6 +1,14 @@
 import { CircleStop, X } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import { ApiError, liveVersion, type PromptDraft, type PromptEntry, type RunRequest } from '../api/index.js';
+import {
+  ApiError,
+  liveVersion,
+  numberedVersion,
+  type PromptContent,
+  type PromptDraft,
+  type PromptEntry,
+  type RunRequest,
+} from '../api/index.js';
 import { Answer, Attempts, Repairs, ToolCalls } from '../transcript/index.js';
 import { TrialError, type TrialState } from '../trial/index.js';
 import { Badge, Facts, IconButton, OutcomeBadge, SelectField } from '../ui/index.js';
@@ -14,25 +22,29 @@ interface Props {
   /** One of these two is what it runs. */
   draft?: PromptDraft;
   version?: number;
+  /** The versions that other cards show. */
+  others?: number[];
+  focused?: boolean;
   /** Another version was chosen, or none. */
   onPick?(version?: number): void;
 }
 
-export function ReplyCard({ entry, state, round, draft, version, onPick }: Props): ReactNode {
+export function ReplyCard({ entry, state, round, draft, version, others, focused, onPick }: Props): ReactNode {
   const call = useMemo<RunRequest>(
     () => ({ ...state.call, ...(version ? { prompt: { id: entry.name, version } } : { draft }) }),
     [state.call, entry.name, version, draft],
   );
-  const { reply, stop } = useReply(call, round);
+  const { reply, stop } = useReply(`${entry.name}@${version ?? 'draft'}`, call, round);
   const outdated = useMemo(
     () => reply?.call && JSON.stringify(reply.call) !== JSON.stringify(call),
     [reply?.call, call],
   );
   const live = liveVersion(entry);
   const options = entry.versions
-    .filter(({ active }) => active)
+    .filter((it) => it.active && !others?.includes(it.version))
     .map((it) => [String(it.version), `Version ${it.version}${it === live ? ' (live)' : ''}`] as const);
   const run = reply?.run;
+  const prompt = version ? numberedVersion(entry, version) : (draft as PromptContent | undefined);
 
   return (
     <section className="card reply" aria-label={version ? `Reply of version ${version}` : 'Reply of your draft'}>
@@ -40,6 +52,7 @@ export function ReplyCard({ entry, state, round, draft, version, onPick }: Props
         {onPick ? (
           <SelectField
             bare
+            autoFocus={focused}
             label="Version"
             value={version}
             options={options.reverse()}
@@ -56,7 +69,11 @@ export function ReplyCard({ entry, state, round, draft, version, onPick }: Props
         {onPick && <IconButton label={`Remove version ${version}`} icon={X} onClick={() => onPick()} />}
       </div>
       <div className="card-body stack">
-        {reply ? <ReplyBody reply={reply} state={state} /> : <p className="faint">Press Run to see the reply.</p>}
+        {reply ? (
+          <ReplyBody reply={reply} state={state} prompt={prompt} />
+        ) : (
+          <p className="faint">Press Run to see the reply.</p>
+        )}
       </div>
       {run && (
         <Facts
@@ -83,12 +100,20 @@ function Progress({ state, run, error, reasks }: Reply): ReactNode {
   );
 }
 
-function ReplyBody({ reply: { run, error, text, partial }, state }: { reply: Reply; state: TrialState }): ReactNode {
+function ReplyBody({
+  reply: { run, error, text, partial },
+  state,
+  prompt,
+}: {
+  reply: Reply;
+  state: TrialState;
+  prompt?: PromptContent;
+}): ReactNode {
   if (!run && !error) return <Answer value={partial ?? text} />;
   const attempts = run?.attempts ?? (error instanceof ApiError && error.facts.attempts ? error.facts.attempts : []);
   return (
     <>
-      {error && <TrialError error={error} state={state} />}
+      {error && <TrialError error={error} state={state} prompt={prompt} />}
       {run &&
         (run.toolCalls.length > 0 ? <ToolCalls calls={run.toolCalls} /> : <Answer value={run.json ?? run.text} />)}
       {run && <Repairs repairs={run.repairs} />}

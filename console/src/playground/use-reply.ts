@@ -12,9 +12,12 @@ export interface Reply {
   error?: Error;
 }
 
-/** Runs the call each time `round` goes up. */
-export function useReply(call: RunRequest, round: number): { reply?: Reply; stop(): void } {
-  const [reply, setReply] = useState<Reply>();
+/** The last reply of each draft and version, for coming back from another tab of the console. */
+const lastReplies = new Map<string, Reply>();
+
+/** Runs the call each time `round` goes up. `subject` names the draft or version, and must not change. */
+export function useReply(subject: string, call: RunRequest, round: number): { reply?: Reply; stop(): void } {
+  const [reply, setReply] = useState(lastReplies.get(subject));
   const running = useRef<AbortController>(null);
   const [firstRound] = useState(round);
 
@@ -34,6 +37,10 @@ export function useReply(call: RunRequest, round: number): { reply?: Reply; stop
     if (round > firstRound) start();
     return () => running.current?.abort();
   }, [round, firstRound]);
+
+  useEffect(() => {
+    if (reply) lastReplies.set(subject, reply.state === 'running' ? { ...reply, state: 'stopped' } : reply);
+  }, [subject, reply]);
 
   const stop = (): void => {
     running.current?.abort();

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { hasCode, useRead } from '../api/index.js';
+import { hasCode, type PromptContent, useRead } from '../api/index.js';
 import { ValueField, type ValueText } from '../draft/index.js';
 import { Button, Notice, SelectField } from '../ui/index.js';
 import { excerpt } from '../wording/index.js';
 import { BLANK, type TrialState } from './trial.js';
-import type { Variable } from './variables.js';
+import { type Variable, variablesOf, withStandIns } from './variables.js';
 
 interface Props {
   state: TrialState;
@@ -77,11 +77,18 @@ export function TrialFields({ state: { trial, change }, variables, children }: P
 }
 
 /** Why a trial could not be rendered or run. */
-export function TrialError({ error, state: { trial, change } }: { error: Error; state: TrialState }): ReactNode {
+export function TrialError({
+  error,
+  state: { trial, change },
+  prompt,
+}: {
+  error: Error;
+  state: TrialState;
+  prompt?: PromptContent;
+}): ReactNode {
   if (!hasCode(error, 'missing_variables')) return <Notice tone="bad">{error.message}</Notice>;
   const missing = error.facts.variables ?? [];
-  const samples = missing.map((path) => [path.split('.')[0], { text: `‹${path}›`, json: false }]);
-  const fill = (): void => change({ values: { ...Object.fromEntries(samples), ...trial.values } });
+  const fill = (): void => change({ values: withStandIns(trial.values, missing, prompt ? variablesOf(prompt) : []) });
   return (
     <Notice tone="warn" action={<Button onClick={fill}>Fill in</Button>}>
       The prompt needs a value for {missing.map((name) => `“${name}”`).join(', ')}.

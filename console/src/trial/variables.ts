@@ -1,6 +1,7 @@
 import type { VariableDeclaration } from '../../../src/template/index.js';
 import type { PromptContent } from '../api/index.js';
 import { inspect } from '../code/index.js';
+import { fromValueText, toValueText, type ValueText, valueProblem } from '../draft/index.js';
 
 export interface Variable {
   name: string;
@@ -29,6 +30,24 @@ export function variablesOf({ template, partials = {}, variables = {} }: PromptC
     );
     return { name, declared, standIn };
   });
+}
+
+/** The sample values, with a stand-in of the right type at each missing path, such as `customer.name`. */
+export function withStandIns(
+  values: Record<string, ValueText>,
+  missing: readonly string[],
+  variables: readonly Variable[],
+): Record<string, ValueText> {
+  const filled = new Map(Object.entries(values));
+  for (const path of missing) {
+    const [name = '', ...fields] = path.split('.');
+    const standIn = variables.find((variable) => variable.name === name)?.standIn;
+    const leaf = fields.reduce((value, field) => Object(value)[field], standIn) ?? `‹${path}›`;
+    const typed = filled.get(name);
+    const given = typed?.text && !valueProblem(typed) ? fromValueText(typed) : standIn;
+    filled.set(name, toValueText(placed(given, fields, leaf)));
+  }
+  return Object.fromEntries(filled);
 }
 
 function placed(into: unknown, [key, ...rest]: readonly string[], leaf: unknown): unknown {
