@@ -123,7 +123,7 @@ describeInBrowser("an editor's work", () => {
     await retype(page.getByLabel('Name', { exact: true }).last(), 'score');
     await sees(page, 'it stays “why”');
     await choose(page, 'Examples');
-    await retype(page.getByLabel('score'), '9007199254740993');
+    await retype(page.getByRole('spinbutton', { name: 'score' }), '9007199254740993');
     await sees(page, 'too large to keep exactly');
     await choose(page, 'Variables');
     await press(page, 'Add a variable');

@@ -1,3 +1,4 @@
+import { useSyncExternalStore } from 'react';
 import { createShelf } from '../browser/index.js';
 import type { PromptForm } from './form.js';
 
@@ -23,10 +24,8 @@ export function draftKey(userId: string, name: string): string {
   return `${userId}:${name}`;
 }
 
-export function draftedNames(userId: string): string[] {
+export function useDraftedNames(userId: string): string[] {
+  const keys: string[] = JSON.parse(useSyncExternalStore(drafts.subscribe, () => JSON.stringify(drafts.keys())));
   const prefix = draftKey(userId, '');
-  return drafts
-    .keys()
-    .flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []))
-    .sort();
+  return keys.flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : [])).sort();
 }

@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import { type PromptPage, pathTo, promptPath, readOptions, useMe, usePages, useRead } from '../api/index.js';
 import { useView } from '../browser/index.js';
-import { draftedNames } from '../draft/index.js';
+import { useDraftedNames } from '../draft/index.js';
 import { Button, Empty, FilterField, Notice, Page, PagedTable } from '../ui/index.js';
 import { count, whole } from '../wording/index.js';
 import { promptColumns } from './columns.js';
@@ -18,7 +18,7 @@ export function PromptsPage(): ReactNode {
   const health = useQueries({
     queries: list.pages.map(({ items }) => readOptions('POST /stats/health', { names: items.map(({ name }) => name) })),
   }).flatMap(({ data }) => data ?? []);
-  const drafted = draftedNames(useMe().id);
+  const drafted = useDraftedNames(useMe().id);
 
   const steps = folder?.split('/') ?? [];
   const above = steps.map(
