@@ -106,6 +106,8 @@ const rolloutStatus = {
   waiting: Waiting.nullable(),
   alarm: flag,
   recommended: z.enum(['promote', 'roll-back']).nullable(),
+  /** The version to promote, while that is recommended. */
+  recommendedVersion: number.nullable(),
   /** The version that was promoted. */
   winner: number.nullable(),
   summary: text,

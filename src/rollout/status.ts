@@ -41,6 +41,7 @@ export function rolloutStatus(record: RolloutRecord, now: number): RolloutStatus
     waiting: outlook?.waiting ?? null,
     alarm: decision.alarm,
     recommended: state === 'running' ? (decision.recommended ?? null) : null,
+    recommendedVersion: state === 'running' && decision.recommended === 'promote' ? (decision.version ?? null) : null,
     winner,
     summary: outlook ? [due, decision.reason, outlook.sentence].filter(Boolean).join(' ') : ending,
     arms: decision.evidence.arms,

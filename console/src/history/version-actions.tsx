@@ -11,7 +11,7 @@ import {
   useWrite,
 } from '../api/index.js';
 import { useDraft } from '../draft/index.js';
-import { PromoteDialog, ReleaseButton } from '../releases/index.js';
+import { PromoteDialog, ReleaseVersionButton } from '../releases/index.js';
 import { FormDialog, IconButton, Menu, Notice, toast, toastError } from '../ui/index.js';
 
 /** A change that the safety check refused, and how to make it anyway. */
@@ -56,7 +56,7 @@ export function VersionActions({ entry, version }: { entry: PromptEntry; version
 
   return (
     <>
-      <ReleaseButton entry={entry} version={version} hidden={isLive || !active} />
+      <ReleaseVersionButton entry={entry} version={version} hidden={isLive || !active} />
       <Menu
         trigger={<IconButton label={`More for version ${number}`} icon={Ellipsis} />}
         items={[

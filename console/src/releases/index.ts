@@ -1,5 +1,6 @@
-export { PromoteDialog, ReleaseButton } from './promote-dialog.js';
+export { PromoteDialog, ReleaseButton, ReleaseVersionButton } from './promote-dialog.js';
 export { ReleasesPage } from './releases-page.js';
 export { RequestDialog } from './request-dialog.js';
 export { RollbackDialog } from './rollback-dialog.js';
 export { SafetyCheck, useSafetyChecks } from './safety-check.js';
+export { isHarmful, useStandings } from './standings.js';

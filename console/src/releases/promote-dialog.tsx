@@ -1,17 +1,31 @@
 import { Rocket } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { type PromptEntry, type PromptVersion, useIsAdmin, useWrite } from '../api/index.js';
+import { numberedVersion, type PromptEntry, type PromptVersion, useIsAdmin, useWrite } from '../api/index.js';
 import { useSettled } from '../browser/index.js';
 import { Button, FormDialog, TextField, toast } from '../ui/index.js';
 import { SafetyCheck, useSafetyCheck } from './safety-check.js';
+import { useStandings } from './standings.js';
 
 interface Props {
   entry: PromptEntry;
   version: PromptVersion;
 }
 
-/** An admin releases; an editor asks for it. An open dialog stays on its version, whatever is saved meanwhile. */
+/** Offers a rollout's winner if there is one, and otherwise `version`, unless that lost a rollout. */
 export function ReleaseButton({ entry, version, hidden }: Props & { hidden?: boolean }): ReactNode {
+  const standings = useStandings(entry);
+  const offered = numberedVersion(entry, standings?.recommended) ?? version;
+  return (
+    <ReleaseVersionButton
+      entry={entry}
+      version={offered}
+      hidden={hidden || !standings || standings.lost(offered.version)}
+    />
+  );
+}
+
+/** An admin releases; an editor asks for it. An open dialog stays on its version, whatever is saved meanwhile. */
+export function ReleaseVersionButton({ entry, version, hidden }: Props & { hidden?: boolean }): ReactNode {
   const [chosen, setChosen] = useState<PromptVersion>();
   const verb = useIsAdmin() ? 'Release' : 'Ask to release';
   return (
@@ -59,7 +73,8 @@ export function PromoteDialog({
         }
       : {
           title: `Release version ${version}`,
-          description: 'Every call gets it at once. You can roll back in one step.',
+          description:
+            'Its own callers get it at once, and you can roll back in one step. A prompt that includes it as a shared text keeps the version that it has.',
           action: 'Make it live',
         }
     : {
@@ -79,7 +94,7 @@ export function PromoteDialog({
     >
       {labelling && <TextField label="Label" required value={typed} onChange={setTyped} />}
       <TextField label="Note" placeholder="Why now? (optional)" value={note} onChange={setNote} />
-      <SafetyCheck entry={entry} check={check} />
+      <SafetyCheck entry={entry} check={check} refused={promote.isError} />
     </FormDialog>
   );
 }

@@ -25,7 +25,9 @@ export function RequestDialog({ request, onClose }: { request: ReleaseRequest; o
     description: `${requestedBy} asked ${timeAgo(requestedAt)}${request.note ? `: “${request.note}”` : '.'}`,
     onClose,
   } as const;
-  const evidence = <Loaded query={entry}>{(found) => <SafetyCheck entry={found} check={check} />}</Loaded>;
+  const evidence = (
+    <Loaded query={entry}>{(found) => <SafetyCheck entry={found} check={check} refused={approve.isError} />}</Loaded>
+  );
 
   if (!isAdmin) {
     return (

@@ -44,9 +44,12 @@ export function useSafetyChecks(promotions: readonly Promotion[]): Check[] {
 export function SafetyCheck({
   entry,
   check: { preview, cleared, accept },
+  refused,
 }: {
   entry: PromptEntry;
   check: Check;
+  /** The change was tried and refused, so that a pass would mislead. */
+  refused?: boolean;
 }): ReactNode {
   const isAdmin = useIsAdmin();
   if (preview.error) return <Notice tone="bad">{preview.error.message}</Notice>;
@@ -56,7 +59,7 @@ export function SafetyCheck({
         const next = numberedVersion(entry, version ?? undefined);
         return (
           <>
-            <Findings safety={safety} />
+            {(risks.length > 0 || !refused) && <Findings safety={safety} />}
             {risks.length > 0 && isAdmin && (
               <Checkbox checked={cleared} onChange={accept}>
                 I understand the risks, and want to go ahead

@@ -2,7 +2,7 @@ import { CircleStop, SlidersHorizontal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type ArmReport, type MetricReport, pathTo, type RolloutReport, useIsAdmin } from '../api/index.js';
 import { Badge, Button, type Column, Facts, LinkButton, Section, Table, Time } from '../ui/index.js';
-import { dollars, metricName, percent, whole } from '../wording/index.js';
+import { dollars, fullTime, metricName, percent, whole } from '../wording/index.js';
 import { DifferenceChart } from './difference-chart.js';
 import { ShareDialog, StopDialog } from './steer-dialogs.js';
 import { challengersOf, formatDifference, formatMean, headlineOf, READINGS, VERDICTS, waitingOf } from './verdicts.js';
@@ -50,7 +50,7 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
             ['Calls compared', shadow && whole(shadow.compared)],
             ['Worker’s cost', shadow?.cost ? dollars(shadow.cost) : null],
             ['Waiting for', waitingOf(report)],
-            ['Until', report.waiting?.until && <Time at={report.waiting.until} />],
+            ['Until', report.waiting?.until && fullTime(report.waiting.until)],
             ['Started', <Time key="started" at={report.startedAt} />],
             ['Ended', report.endedAt && <Time at={report.endedAt} />],
           ]}

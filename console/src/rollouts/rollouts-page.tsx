@@ -26,7 +26,12 @@ export const ROLLOUT_COLUMNS: Column<RolloutStatus>[] = [
     ),
   },
   { title: 'Judged on', minor: true, cell: ({ metric }) => metricName(metric) },
-  { title: 'Share', kind: 'number', minor: true, cell: ({ share }) => percent(share) },
+  {
+    title: 'Share',
+    kind: 'number',
+    minor: true,
+    cell: ({ share, shadow }) => `${percent(share)}${shadow ? ' mirrored' : ''}`,
+  },
   { title: 'Units', kind: 'number', minor: true, cell: ({ units }) => whole(units) },
   {
     title: 'Started',

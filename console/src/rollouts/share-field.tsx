@@ -14,7 +14,7 @@ interface Props {
 export function ShareField({ value, shadow, onChange }: Props): ReactNode {
   return (
     <TextField
-      label="Share of traffic, in percent"
+      label={`Share of traffic${shadow ? ' to mirror' : ''}, in percent`}
       type="number"
       required
       min={0.1}

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { type PromptEntry, type PromptVersion, useRead, useWrite } from '../api/index.js';
-import { SafetyCheck, useSafetyChecks } from '../releases/index.js';
-import { Checkbox, FormDialog, Section, SelectField, TextField, toast } from '../ui/index.js';
+import { SafetyCheck, useSafetyChecks, useStandings } from '../releases/index.js';
+import { Badge, Checkbox, FormDialog, Section, SelectField, TextField, toast } from '../ui/index.js';
 import { HOUR, metricName, SIGNALS } from '../wording/index.js';
 import { ShareField } from './share-field.js';
 
@@ -21,7 +21,13 @@ const WAITS = [
 
 export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
   const { name } = entry;
-  const [versions, setVersions] = useState(candidates.slice(-1).map(({ version }) => version));
+  const standings = useStandings(entry);
+  const log = useRead('GET /log', { name, limit: 200 }).data?.items;
+  const turnedDown = (version: number): boolean | undefined =>
+    standings?.lost(version) || log?.some(({ action, previous }) => action === 'rollback' && previous === version);
+  const [newest] = useState(candidates.slice(-1).map(({ version }) => version));
+  const [ticked, setVersions] = useState<number[]>();
+  const versions = ticked ?? (standings && log ? newest.filter((version) => !turnedDown(version)) : []);
   const [share, setShare] = useState('10');
   const [picked, setPicked] = useState<string>();
   const [typedMetric, setTypedMetric] = useState('');
@@ -75,7 +81,8 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
               setVersions(on ? [...versions, version].sort((a, b) => a - b) : versions.filter((it) => it !== version))
             }
           >
-            Version {version} {note && <span className="muted">· {note}</span>}
+            Version {version} {note && <span className="muted">· {note}</span>}{' '}
+            {turnedDown(version) && <Badge tone="warn">Turned down before</Badge>}
           </Checkbox>
         ))}
       </fieldset>
@@ -114,7 +121,7 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
       </Checkbox>
       {checks.map((check, index) => (
         <Section key={versions[index]} title={`Version ${versions[index]}`}>
-          <SafetyCheck entry={entry} check={check} />
+          <SafetyCheck entry={entry} check={check} refused={start.isError} />
         </Section>
       ))}
     </FormDialog>

@@ -1,4 +1,5 @@
 import type { MetricReport, RolloutState, RolloutStatus, Verdict } from '../api/index.js';
+import { isHarmful } from '../releases/index.js';
 import { decimal, dollars, duration, percent, signed, signedFine, type Tone, whole } from '../wording/index.js';
 
 export const STATES: Record<RolloutState, [label: string, tone: Tone]> = {
@@ -40,14 +41,16 @@ export function challengersOf({ arms }: RolloutStatus): string {
 }
 
 /** The verdict in a few plain words. */
-export function headlineOf({ state, alarm, recommended, winner, control, shadow }: RolloutStatus): [string, Tone] {
+export function headlineOf(status: RolloutStatus): [string, Tone] {
+  const { state, alarm, recommended, recommendedVersion, winner, control, shadow, arms, waiting } = status;
   const stays = `Version ${control} stayed live`;
   if (state === 'running') {
     if (alarm) return ['Some runs seem to be missing', 'warn'];
-    if (recommended === 'promote') return ['The new version is better, and ready to release', 'good'];
-    return recommended
-      ? [`The new version ${shadow ? 'is worse' : 'does harm'}. Stop the rollout`, 'bad']
-      : ['Still gathering evidence', 'accent'];
+    if (recommendedVersion)
+      return [`Version ${recommendedVersion} is better. Releasing it is left to a person`, 'good'];
+    const harmful = recommended && arms.find((arm) => !arm.dropped && isHarmful(arm));
+    if (harmful) return [`Version ${harmful.version} ${shadow ? 'is worse' : 'does harm'}. Stop the rollout`, 'bad'];
+    return [waiting ? 'Still gathering evidence' : 'A decision is due', 'accent'];
   }
   const endings = {
     promoted: `Version ${winner} was better, and was released`,

@@ -123,7 +123,9 @@ export async function endByHand(
   const rollout = await runningRollout(tx, entry.name);
   if (!rollout) return;
   const { id, name, plan, aggregates, split } = rollout;
-  const allowed = { ...plan, auto: { promote: true, rollback: true }, needsFeedback: false };
+  // Dropping a harmful challenger comes before promoting another, and would hide the winner that was released.
+  const keepsControl = released === undefined || released === split.control;
+  const allowed = { ...plan, auto: { promote: true, rollback: keepsControl }, needsFeedback: false };
   const scores = aggregates.scores && { ...aggregates.scores, unprovenJudges: [] };
   const decision = decide(allowed, { ...aggregates, scores }, Date.now());
   const { version, reason: finding, evidence } = decision;
@@ -132,7 +134,7 @@ export async function endByHand(
   const agrees =
     state === 'promoted'
       ? version !== undefined && version === released && isAsTried(rollout, entry, version)
-      : state === 'rolled-back' && (released === undefined || released === split.control);
+      : state === 'rolled-back' && keepsControl;
   if (!agrees || state === 'running') return endRollout(tx, name, why, by);
 
   const reason = `${finding} ${why}`;
