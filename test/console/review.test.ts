@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { runRecord } from '../support/runs.js';
-import { describeInBrowser, dialogOf, press, sees, startConsole, visit } from './browser.js';
+import { describeInBrowser, dialogOf, PATIENCE, press, sees, startConsole, visit } from './browser.js';
 
-async function queueOf(inputs: string[]) {
+async function queueOf(inputs: string[], overrides = {}) {
   const server = await startConsole();
   await server.cuecard.prompts.save({ name: 'grader', template: 'Grade {{subject}}.', description: 'Kept' });
   const runs = inputs.map((input, index) =>
@@ -16,13 +16,30 @@ async function queueOf(inputs: string[]) {
         output: { reasoning: 'It costs $4.99 (net).', verdict: 'pass', score: 1 },
         ungrounded: [{ path: 'reasoning', text: '$4.99 (net)', kind: 'number' }],
       },
+      ...overrides,
     }),
   );
   await server.cuecard.runs.write({ runs, feedback: [] });
   const page = await visit(server, { role: 'editor', path: '/review' });
   const reviews = () => Promise.all(runs.map(async ({ id }) => (await server.cuecard.runs.get(id)).review));
   const showing = (input: string) => sees(page.getByRole('article'), input);
-  return { server, page, reviews, showing };
+  return { server, runs, page, reviews, showing };
+}
+
+/** Presses A after as long as it takes to read a run. */
+async function readAndApprove(page) {
+  await page.waitForTimeout(800);
+  await page.keyboard.press('a');
+}
+
+async function typeCorrection(page, verdict: string) {
+  await page.keyboard.press('c');
+  await dialogOf(page).getByLabel('verdict').fill(verdict);
+}
+
+async function saveCorrection(page) {
+  await press(page, 'Save the correction');
+  await dialogOf(page).waitFor({ state: 'detached' });
 }
 
 describeInBrowser('the review queue', () => {
@@ -41,6 +58,9 @@ describeInBrowser('the review queue', () => {
     await page.keyboard.press('ControlOrMeta+a');
     await page.keyboard.type('fail');
     await page.keyboard.press('ControlOrMeta+Enter');
+    await dialogOf(page).waitFor({ state: 'detached' });
+    await showing('Corrected answer');
+    await page.keyboard.press('k');
     await showing('First');
 
     // "g a" goes to the agents, and approves nothing.
@@ -53,8 +73,89 @@ describeInBrowser('the review queue', () => {
     ]);
     await page.keyboard.type('gv');
     await showing('First');
-    await page.keyboard.press('a');
+    await readAndApprove(page);
     await sees(page, 'Nothing to review');
+  });
+
+  it('refuses a stale approval, and shows the correction that it would have erased', async () => {
+    const { server, page, reviews, showing } = await queueOf(['First', 'Second']);
+    await showing('First');
+    const other = await visit(server, { role: 'admin', path: '/review' });
+    await sees(other.getByRole('article'), 'First');
+    await typeCorrection(other, 'theirs');
+    await saveCorrection(other);
+
+    await page.keyboard.press('a');
+    await sees(page, 'admin corrected this run in the meantime');
+    await showing('theirs');
+    await readAndApprove(page);
+    await page.waitForTimeout(300);
+    expect(await reviews()).toMatchObject([{ correction: { verdict: 'theirs' } }, { state: 'pending' }]);
+
+    await press(page, 'Approve instead');
+    await press(page, 'Undo');
+    await expect.poll(async () => (await reviews())[0].correction?.verdict, PATIENCE).toBe('theirs');
+  });
+
+  it("keeps a typed correction through an expired sign-in and someone else's review", async () => {
+    const { server, page, reviews, showing } = await queueOf(['First', 'Second']);
+    await showing('First');
+    await typeCorrection(page, 'mine');
+    await page.context().clearCookies();
+    await page.keyboard.press('ControlOrMeta+Enter');
+    await page.getByLabel('Your key').fill(server.keys.editor);
+    await press(page, 'Sign in');
+    expect(await dialogOf(page).getByLabel('verdict').inputValue()).toBe('mine');
+
+    const other = await visit(server, { role: 'admin', path: '/review' });
+    await sees(other.getByRole('article'), 'First');
+    await typeCorrection(other, 'theirs');
+    await saveCorrection(other);
+    await dialogOf(page).getByLabel('verdict').press('ControlOrMeta+Enter');
+    await sees(dialogOf(page), 'theirs');
+    expect((await reviews())[0].correction.verdict).toBe('theirs');
+    await press(page, 'Use mine instead');
+    await saveCorrection(page);
+    expect(await reviews()).toMatchObject([{ correction: { verdict: 'mine' } }, { state: 'pending' }]);
+  });
+
+  it('approves one run for quick presses and none for a slow G A, and can undo it', async () => {
+    const { server, page, reviews, showing } = await queueOf(['First', 'Second', 'Third']);
+    const states = async () => (await reviews()).map(({ state }) => state);
+    await showing('First');
+    await page.keyboard.type('aaaaaa', { delay: 100 });
+    await showing('Second');
+    await page.keyboard.type('ga', { delay: 1700 });
+    await sees(page, 'No agents are stored');
+    expect(await states()).toEqual(['approved', 'pending', 'pending']);
+    await press(page, 'Undo');
+    await expect.poll(states, PATIENCE).toEqual(['pending', 'pending', 'pending']);
+    expect((await server.cuecard.runs.stats('grader')).versions[0].approved.n).toBe(0);
+  });
+
+  it('takes the button to approve a run with no answer', async () => {
+    const { page, reviews, showing } = await queueOf(['First'], { content: { input: 'First', variables: {} } });
+    await showing('First');
+    await readAndApprove(page);
+    await page.waitForTimeout(300);
+    expect(await reviews()).toEqual([{ state: 'pending' }]);
+    await press(page, 'Approve');
+    await sees(page, 'Nothing to review');
+  });
+
+  it('opens the run that the address names, and makes that one an example once corrected', async () => {
+    const { server, runs, page, showing } = await queueOf(Array.from({ length: 60 }, (_, at) => `Case ${at}.`));
+    await page.goto('/review?run=unknown');
+    await sees(page, 'Not found');
+    await page.goto(`/review?run=${runs[55].id}`);
+    await showing('Case 55.');
+    await typeCorrection(page, 'fail');
+    await saveCorrection(page);
+    await page.keyboard.press('e');
+    await press(page, 'Save a new version');
+    await sees(page, 'Saved as version 2');
+    const { versions } = await server.cuecard.prompts.get('grader');
+    expect(versions[1].examples).toMatchObject([{ input: 'Case 55.', output: { verdict: 'fail' } }]);
   });
 
   it('makes a run an example in a new version', async () => {

@@ -1,6 +1,6 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { type Explanation, pathTo, promptPath, type StoredAgent, useRead } from '../api/index.js';
+import { ApiError, type Explanation, pathTo, promptPath, type StoredAgent, useRead } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import {
   Badge,
@@ -71,7 +71,10 @@ export function Resolution({ agent }: { agent: StoredAgent }): ReactNode {
         }
       >
         {explained.error ? (
-          <Notice tone="bad" title="Calls to this agent fail">
+          <Notice
+            tone="bad"
+            title={isAboutTheAgent(explained.error) ? 'Calls to this agent fail' : 'This could not be checked'}
+          >
             {explained.error.message}
           </Notice>
         ) : (
@@ -80,6 +83,11 @@ export function Resolution({ agent }: { agent: StoredAgent }): ReactNode {
       </Section>
     </>
   );
+}
+
+/** A failure of the network, the server or the sign-in says nothing of an agent's calls. */
+function isAboutTheAgent(error: Error): boolean {
+  return error instanceof ApiError && [400, 404, 409, 422].includes(error.status) && error.facts.code !== 'unreachable';
 }
 
 function Outcome({ prompt, rollout, candidates }: Explanation): ReactNode {

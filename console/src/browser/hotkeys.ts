@@ -2,9 +2,9 @@ import { useEffect, useEffectEvent } from 'react';
 
 export const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? '⌘' : 'Ctrl';
 
-const SEQUENCE_MS = 1500;
 const chords = new WeakMap<KeyboardEvent, string>();
-let prefixedAt = -Infinity;
+// It never lapses, or a slow `g a` would approve a run.
+let afterG = false;
 
 /** Names a key press: `j`, `mod+s`, or `g r` for an `r` that follows a `g`. Plain keys are nothing while typing. */
 function chordOf(event: KeyboardEvent): string {
@@ -12,8 +12,8 @@ function chordOf(event: KeyboardEvent): string {
   if (event.altKey || event.isComposing) return '';
   if (event.metaKey || event.ctrlKey) return `mod+${key}`;
   if ((event.target as Element).closest('input, textarea, select, [contenteditable], [role=menu]')) return '';
-  const prefixed = event.timeStamp - prefixedAt < SEQUENCE_MS;
-  prefixedAt = key === 'g' ? event.timeStamp : -Infinity;
+  const prefixed = afterG;
+  afterG = key === 'g';
   return prefixed ? `g ${key}` : key;
 }
 

@@ -16,7 +16,10 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
   const active = entry?.versions.filter((it) => it.active).toReversed() ?? [];
   const options = active.map(({ version }) => [`${name}@${version}`, `Version ${version}`] as const);
   const [picked, setPicked] = useState<Record<string, string>>({});
-  const { baseline = `${name}@${entry && liveVersion(entry)?.version}`, candidate = options[0]?.[0] ?? '' } = picked;
+  const first = active.find((it) => entry && it === liveVersion(entry)) ?? active[1] ?? active[0];
+  const { baseline = `${name}@${first?.version}` } = picked;
+  const others = options.filter(([ref]) => ref !== baseline);
+  const candidate = [picked.candidate, others[0]?.[0]].find((ref) => ref !== undefined && ref !== baseline) ?? '';
 
   const [source, setSource] = useState('file');
   const [file, setFile] = useState<File>();
@@ -40,7 +43,7 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
               expected: expected.trim() || undefined,
             }
           : { replay: Number(replay) };
-      const versions = [...new Set([baseline, candidate])].filter((ref) => options.some(([known]) => known === ref));
+      const versions = [baseline, candidate].filter(Boolean);
       const asked = { versions, ...cases, field: field.trim() || undefined, model: model.trim() || undefined };
       const { id } = await streamEval(asked, { signal: running.current.signal, onEvent: setProgress });
       void queryClient.invalidateQueries();
@@ -54,7 +57,7 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
       description="Each case is sent to the model once for each version."
       action="Run the eval"
       write={run}
-      disabled={!entry}
+      disabled={!first}
       onSubmit={run.mutate}
       onClose={onClose}
     >
@@ -80,7 +83,7 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
         <SelectField
           label="Compared with"
           disabled={!entry}
-          options={options}
+          options={[...others, ['', 'No other version']]}
           value={candidate}
           onChange={(ref) => setPicked({ ...picked, candidate: ref })}
         />

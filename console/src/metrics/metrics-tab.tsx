@@ -1,7 +1,7 @@
 import { ChartLine } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useOutletContext } from 'react-router';
-import { type PromptEntry, type SeriesPoint, useRead, type VersionStats } from '../api/index.js';
+import { liveVersion, type PromptEntry, type SeriesPoint, useRead, type VersionStats } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { BandChart, type Series } from '../charts/index.js';
 import { type Column, Empty, FilterField, Loaded, Section, SelectField, Table } from '../ui/index.js';
@@ -9,22 +9,31 @@ import { count, DAY, HOUR, PERIODS, startOf } from '../wording/index.js';
 import { type Gauge, gaugesOf } from './measures.js';
 
 const MOST_VERSIONS = 5;
-const hours = new Intl.DateTimeFormat(undefined, { hour: 'numeric' });
+const hours = new Intl.DateTimeFormat(undefined, { hour: 'numeric', minute: '2-digit' });
+const { timeZone } = hours.resolvedOptions();
 const days = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
 
 export function MetricsTab(): ReactNode {
-  const { name } = useOutletContext<PromptEntry>();
+  const entry = useOutletContext<PromptEntry>();
+  const { name } = entry;
   const [{ period = '30d', metric, environment }, setView] = useView();
-  const since = startOf(period);
+  const start = startOf(period);
+  // Statistics come in whole hours, and the hour that the period starts in holds older runs too.
+  const since = start && start + HOUR;
   const step = period === '1d' ? 'hour' : 'day';
   const stats = useRead('GET /stats', { name, since, environment });
-  const series = useRead('GET /stats/series', { name, since, step, environment });
+  const series = useRead('GET /stats/series', { name, since, step, timeZone, environment });
   const all = stats.data?.versions ?? [];
-  const versions = all.slice(-MOST_VERSIONS);
+  const live = liveVersion(entry)?.version;
+  const liveHasRuns = all.some(({ version }) => version === live);
+  const newest = all.filter(({ version }) => version !== live).slice(Number(liveHasRuns) - MOST_VERSIONS);
+  const versions = all.filter((it) => it.version === live || newest.includes(it));
   const gauges = gaugesOf(versions);
   const gauge = gauges.find(({ id }) => id === metric) ?? gauges[0];
   const notes = [
-    all.length > versions.length && `The newest ${versions.length} of ${all.length} versions with runs.`,
+    all.length > versions.length &&
+      `${liveHasRuns ? 'The live version and the' : 'The'} newest ${newest.length} of ${all.length} versions with runs.`,
+    live && all.length > 0 && !liveHasRuns && `Version ${live} is live, and has no runs in this period.`,
     versions.some(({ simulated }) => simulated > 0) &&
       (versions.every(({ runs, simulated }) => simulated === runs)
         ? 'These are runs of a simulated model.'
@@ -59,13 +68,15 @@ export function MetricsTab(): ReactNode {
             <div className="pad measure stack loose">
               <Section
                 title={`${gauge.label}, by ${step}`}
-                hint="The shaded band is where the true value very likely lies (95%)."
+                hint={`The shaded band is where the true value very likely lies (95%). ${describeTimes()}`}
               >
                 <Loaded query={series}>
                   {(points) => (
                     <BandChart
                       label={`${gauge.label} over time, for each version`}
-                      series={versions.map(({ version }) => seriesOf(points, version, gauge))}
+                      series={versions.map(({ version }) =>
+                        seriesOf(step === 'hour' ? points : points.map(onItsDate), version, gauge),
+                      )}
                       formatX={(step === 'hour' ? hours : days).format}
                       formatY={gauge.format}
                       step={step === 'hour' ? HOUR : DAY}
@@ -94,6 +105,18 @@ export function MetricsTab(): ReactNode {
       </Loaded>
     </>
   );
+}
+
+function describeTimes(): string {
+  const midnight = new Date().setHours(0, 0, 0, 0);
+  const start = Math.ceil(midnight / HOUR) * HOUR;
+  return `Times are yours (${timeZone})${start === midnight ? '' : `, and a day starts at ${hours.format(start)}`}.`;
+}
+
+/** Local days differ in length, so each is plotted at its date's midnight in UTC. */
+function onItsDate(point: SeriesPoint): SeriesPoint {
+  const day = new Date(point.at);
+  return { ...point, at: Date.UTC(day.getFullYear(), day.getMonth(), day.getDate()) };
 }
 
 function seriesOf(points: readonly SeriesPoint[], version: number, { read }: Gauge): Series {

@@ -1,41 +1,86 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { type StoredRun, useWrite } from '../api/index.js';
-import { MOD } from '../browser/index.js';
-import { fromValueText, ValueField, valueProblem } from '../draft/index.js';
-import { FormDialog, TextField } from '../ui/index.js';
+import { createShelf, MOD, useShelved } from '../browser/index.js';
+import { fromValueText, ValueField, type ValueText, valueProblem } from '../draft/index.js';
+import { Answer } from '../transcript/index.js';
+import { Button, FormDialog, Notice, TextField, toast } from '../ui/index.js';
 import { bestAnswerOf } from './best-answer.js';
 
-export function CorrectionDialog({
-  run,
-  onDone,
-  onClose,
-}: {
-  run: StoredRun;
-  onDone(): void;
-  onClose(): void;
-}): ReactNode {
-  const [answer, setAnswer] = useState(() => bestAnswerOf(run));
-  const [note, setNote] = useState('');
-  const write = useWrite('POST /runs/review', onDone);
+interface Typed {
+  answer: ValueText;
+  note: string;
+  /** The time of the review that this one replaces, or 0. */
+  replaces: number;
+}
+
+/** By run. Kept outside the page, so that it outlasts a reload and an expired sign-in. */
+const corrections = createShelf<Typed>('sessionStorage', 'cuecard:correction:');
+
+export function beginCorrection(run: StoredRun): void {
+  corrections.set(run.id, { answer: bestAnswerOf(run), note: '', replaces: run.review?.reviewedAt ?? 0 });
+}
+
+/** The dialog, for as long as a correction of this run is begun and neither saved nor cancelled. */
+export function Correction({ run }: { run: StoredRun }): ReactNode {
+  const typed = useShelved(corrections, run.id);
+  return typed && <CorrectionDialog run={run} typed={typed} />;
+}
+
+function CorrectionDialog({ run: { id, review }, typed }: { run: StoredRun; typed: Typed }): ReactNode {
+  const { answer, note, replaces } = typed;
+  const change = (part: Partial<Typed>): void => corrections.set(id, { ...typed, ...part });
+  const close = (): void => corrections.set(id, undefined);
+  const write = useWrite('POST /runs/review', () => {
+    toast('Correction saved');
+    close();
+  });
+  const reviewedAt = review?.reviewedAt ?? 0;
+  const overtaken = reviewedAt > 0 && reviewedAt !== replaces && !write.isPending;
+  const overrule = (): void => {
+    change({ replaces: reviewedAt });
+    write.reset();
+  };
   return (
     <FormDialog
       title="Correct the answer"
       description="Evals that replay this run will expect your answer."
       action="Save the correction"
-      write={write}
-      disabled={!answer.text || Boolean(valueProblem(answer))}
+      write={overtaken ? undefined : write}
+      disabled={overtaken || !answer.text || Boolean(valueProblem(answer))}
       onSubmit={() =>
         write.mutate({
-          id: run.id,
+          id,
           verdict: 'corrected',
           correction: fromValueText(answer),
           note: note.trim() || undefined,
+          expectedReviewedAt: reviewedAt,
         })
       }
-      onClose={onClose}
+      onClose={close}
     >
-      <ValueField label="The right answer" hint={`${MOD} Enter saves.`} rows={4} value={answer} onChange={setAnswer} />
-      <TextField label="Note" placeholder="What was wrong? (optional)" value={note} onChange={setNote} />
+      {overtaken && review && (
+        <Notice
+          tone="warn"
+          title={`${review.actor} ${review.state} this run in the meantime`}
+          action={<Button onClick={overrule}>Use mine instead</Button>}
+        >
+          {review.note}
+          {review.correction !== undefined && <Answer value={review.correction} />}
+        </Notice>
+      )}
+      <ValueField
+        label="The right answer"
+        hint={`${MOD} Enter saves.`}
+        rows={4}
+        value={answer}
+        onChange={(next) => change({ answer: next })}
+      />
+      <TextField
+        label="Note"
+        placeholder="What was wrong? (optional)"
+        value={note}
+        onChange={(next) => change({ note: next })}
+      />
     </FormDialog>
   );
 }

@@ -1,7 +1,7 @@
 import { Inbox } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { Link } from 'react-router';
-import { pathTo, type StoredRun, usePages } from '../api/index.js';
+import { pathTo, type StoredRun, usePages, useRead } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { Empty, FilterField, Loaded, Page, ShowMore, Time } from '../ui/index.js';
 import { RunActions } from './run-actions.js';
@@ -12,8 +12,12 @@ export function ReviewPage(): ReactNode {
   const [{ prompt, run: chosen }, setView] = useView();
   const list = usePages('GET /runs', { review: 'pending', prompt });
   const queue = list.data ?? [];
-  // Ids fall down the queue, so when the chosen run has been dealt with, this finds the one after it.
-  const current = queue.find(({ id }) => !chosen || id <= chosen) ?? queue.at(-1);
+  // The chosen run stays on screen until this reviewer moves on, whether or not it is in the queue.
+  const named = useRead('GET /runs/get', { id: chosen ?? '' }, { enabled: Boolean(chosen) });
+  const current = chosen ? (named.data ?? queue.find(({ id }) => id === chosen)) : queue[0];
+  const newer = queue.filter(({ id }) => current && id > current.id);
+  const older = queue.filter(({ id }) => current && id < current.id);
+  const moveOn = (): void => setView({ run: (older[0] ?? newer.at(-1))?.id });
 
   // Naming the run in the address keeps it on screen when newer ones arrive.
   const id = list.outdated ? undefined : current?.id;
@@ -22,7 +26,7 @@ export function ReviewPage(): ReactNode {
   });
 
   return (
-    <Page title="Review" actions={current && <RunActions key={current.id} run={current} />}>
+    <Page title="Review" actions={current && <RunActions key={current.id} run={current} onApproved={moveOn} />}>
       <div className="toolbar">
         <FilterField
           main
@@ -36,12 +40,12 @@ export function ReviewPage(): ReactNode {
           <kbd>J</kbd> <kbd>K</kbd> next and previous
         </span>
       </div>
-      <Loaded query={list}>
+      <Loaded<unknown> query={chosen && !current ? named : list}>
         {() =>
           current ? (
             <div className="panes list-first">
               <nav className="picks side" aria-label="Waiting for review">
-                {queue.map((run) => (
+                {[...newer, current, ...older].map((run) => (
                   <Pick
                     key={run.id}
                     run={run}
@@ -60,6 +64,7 @@ export function ReviewPage(): ReactNode {
             </div>
           ) : (
             <Empty icon={Inbox} title="Nothing to review">
+              {prompt && 'The prompt’s name must match in full. '}
               Runs wait here when they fail, show low confidence, hold unsupported details, or are drawn for a spot
               check.
             </Empty>

@@ -1,30 +1,19 @@
 import { BookmarkPlus, Check, PencilLine, Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { promptPath, type StoredRun, useWrite } from '../api/index.js';
+import { promptPath, type StoredRun } from '../api/index.js';
 import { useHotkeys } from '../browser/index.js';
-import { Button, LinkButton, toast, toastError } from '../ui/index.js';
-import { CorrectionDialog } from './correction-dialog.js';
+import { Button, LinkButton } from '../ui/index.js';
+import { beginCorrection, Correction } from './correction-dialog.js';
 import { ExampleDialog } from './example-dialog.js';
 import { storedNameOf } from './summary.js';
+import { useApproval } from './use-approval.js';
 
-export function RunActions({ run }: { run: StoredRun }): ReactNode {
-  const [dialog, setDialog] = useState<'correct' | 'example'>();
-  const close = (): void => setDialog(undefined);
+export function RunActions({ run, onApproved }: { run: StoredRun; onApproved?(): void }): ReactNode {
+  const [makingExample, setMakingExample] = useState(false);
   const name = run.content ? storedNameOf(run) : undefined;
-  const reviewed = (said: string): void => {
-    toast(said);
-    close();
-  };
-  const review = useWrite('POST /runs/review', () => reviewed('Approved'));
-  const approve = (): void => {
-    if (!review.isPending) review.mutate({ id: run.id, verdict: 'approved' }, { onError: toastError });
-  };
-  useHotkeys({
-    // A key that is held down must not approve the whole queue.
-    a: ({ repeat }) => !repeat && approve(),
-    c: () => setDialog('correct'),
-    e: () => name && setDialog('example'),
-  });
+  const { approve, busy, byKey } = useApproval(run, onApproved);
+  const correct = (): void => beginCorrection(run);
+  useHotkeys({ c: correct, e: () => name && setMakingExample(true) });
 
   return (
     <>
@@ -34,27 +23,26 @@ export function RunActions({ run }: { run: StoredRun }): ReactNode {
         </LinkButton>
       )}
       {name && (
-        <Button icon={BookmarkPlus} keys="E" onClick={() => setDialog('example')}>
+        <Button icon={BookmarkPlus} keys="E" onClick={() => setMakingExample(true)}>
           Make it an example
         </Button>
       )}
-      <Button icon={PencilLine} keys="C" onClick={() => setDialog('correct')}>
+      <Button icon={PencilLine} keys="C" onClick={correct}>
         Correct
       </Button>
       <Button
         variant="primary"
         icon={Check}
-        keys="A"
-        busy={review.isPending}
+        keys={byKey ? 'A' : undefined}
+        busy={busy}
         disabled={run.review?.state === 'approved'}
-        onClick={approve}
+        // The second click of a double click would land on the next run.
+        onClick={({ detail }) => detail < 2 && approve()}
       >
-        Approve
+        {run.review?.state === 'corrected' ? 'Approve instead' : 'Approve'}
       </Button>
-      {dialog === 'correct' && (
-        <CorrectionDialog run={run} onDone={() => reviewed('Correction saved')} onClose={close} />
-      )}
-      {dialog === 'example' && name && <ExampleDialog run={run} name={name} onClose={close} />}
+      <Correction run={run} />
+      {makingExample && name && <ExampleDialog run={run} name={name} onClose={() => setMakingExample(false)} />}
     </>
   );
 }

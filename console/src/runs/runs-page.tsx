@@ -146,7 +146,7 @@ export function RunsPage(): ReactNode {
     >
       <div className="toolbar compact">
         {text('prompt', 'Prompt')}
-        {prompt && text('version', 'Version')}
+        {(prompt || view.version) && text('version', 'Version')}
         {text('agent', 'Agent id')}
         {text('unit', 'Unit')}
         {text('tenant', 'Tenant')}

@@ -30,7 +30,7 @@ export const runs = {
     output: (s) => s.page(s.StoredRun),
     readsRuns: true,
   },
-  /** Any run may be reviewed, flagged or not. A second review replaces the first. */
+  /** Any run may be reviewed, flagged or not. A second review replaces the first, and `pending` takes it back. */
   review: {
     route: 'POST /runs/review',
     role: 'editor',
@@ -38,9 +38,11 @@ export const runs = {
     args: ['id'],
     input: (s) => ({
       id: s.text,
-      verdict: s.oneOf(['approved', 'corrected']),
+      verdict: s.oneOf(['approved', 'corrected', 'pending']),
       /** The output that the run should have given. Required with `corrected`. */
       correction: s.anything.optional(),
+      /** The `reviewedAt` of the review that you saw, or 0 for none. If the run has another, this throws `conflict`. */
+      expectedReviewedAt: s.time.optional(),
       ...s.authorship,
     }),
     output: (s) => s.StoredRun,
@@ -72,13 +74,19 @@ export const runs = {
     output: (s) => s.PromptStats,
     readsRuns: true,
   },
-  /** Oldest first, in UTC, leaving out steps without a run. Without `since`, the last 48 hours or 90 days. */
+  /** Oldest first, leaving out steps without a run. Without `since`, the last 48 hours or 90 days. */
   series: {
     route: 'GET /stats/series',
     role: 'editor',
     summary: "Read a prompt's statistics over time, in at most 1,000 steps",
     args: ['name'],
-    input: (s) => ({ name: s.text, step: s.oneOf(['hour', 'day']).default('day'), ...s.statsScope }),
+    input: (s) => ({
+      name: s.text,
+      step: s.oneOf(['hour', 'day']).default('day'),
+      /** Whose days, such as `Asia/Tokyo`. Default UTC's, whole. Each hour of UTC counts in the day that it starts in. */
+      timeZone: s.optionalText,
+      ...s.statsScope,
+    }),
     output: (s) => s.array(s.SeriesPoint),
     readsRuns: true,
   },

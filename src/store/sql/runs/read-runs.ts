@@ -1,6 +1,6 @@
 import { PRODUCTION } from '../../../catalog/index.js';
 import type { CheckedInput, Page, StoredRun } from '../../../contract/index.js';
-import { InputError, NotFoundError } from '../../../core/index.js';
+import { ConflictError, InputError, NotFoundError } from '../../../core/index.js';
 import { groupBy, own, parseJson } from '../../../data/index.js';
 import { describeIssues, type JsonSchema } from '../../../gate/index.js';
 import { correctionIssues } from '../../../prompt/index.js';
@@ -101,22 +101,27 @@ async function readSetups(tx: Queries, rows: { setup_hash?: string | null }[]): 
 const SCORES = { pending: null, approved: 1, corrected: 0 } as const;
 
 export async function reviewRun(tx: Queries, input: CheckedInput<'POST /runs/review'>): Promise<StoredRun> {
-  const { id, verdict, correction } = input;
+  const { id, verdict, correction, expectedReviewedAt } = input;
   if ((verdict === 'corrected') !== (correction !== undefined)) {
     throw new InputError('The verdict `corrected` needs a `correction`, the right output; `approved` takes none.');
-  }
-  const review = storableJson({ correction, ...authorOf(input), reviewedAt: Date.now() });
-  if (review.altered) {
-    throw new InputError(`A correction must be JSON of under ${MAX_JSON} characters, with no NUL or lone surrogate.`);
   }
 
   await lockTotals(tx);
   const stored = await getRun(tx, id);
+  const { state: before = 'pending', reviewedAt = 0, actor } = stored.review ?? {};
+  if (expectedReviewedAt !== undefined && expectedReviewedAt !== reviewedAt) {
+    const change = reviewedAt ? `${actor} ${before} this run` : "This run's review was taken back";
+    throw new ConflictError(`${change} in the meantime, so nothing was changed. Look at it again.`);
+  }
+  // A review never has the time of the one that it replaces, since that is what tells them apart.
+  const review = storableJson({ correction, ...authorOf(input), reviewedAt: Math.max(Date.now(), reviewedAt + 1) });
+  if (review.altered) {
+    throw new InputError(`A correction must be JSON of under ${MAX_JSON} characters, with no NUL or lone surrogate.`);
+  }
   if (correction !== undefined) await checkCorrection(tx, stored, correction);
-  const before = stored.review?.state ?? 'pending';
   const run = await tx
     .updateTable('cuecard_runs')
-    .set({ review_state: verdict, review: review.json })
+    .set({ review_state: verdict, review: verdict === 'pending' ? null : review.json })
     .where('event_id', '=', id)
     .returning(['source', 'environment', 'simulated', 'prompt_name', 'prompt_version', 'created_at'])
     .executeTakeFirstOrThrow();

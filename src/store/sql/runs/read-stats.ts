@@ -50,16 +50,37 @@ export async function readSeries(db: Queries, query: CheckedInput<'GET /stats/se
   const { span, steps } = STEPS[query.step];
   const hours = wholeHours(query);
   const to = hours.to ?? hourOf(Date.now()) + 1;
-  const from = periodStart(hours.from ?? to - 1 - (steps - 1) * span, span);
+  const dayOf = query.step === 'day' && query.timeZone ? localDays(query.timeZone) : undefined;
+  const stepOf = dayOf ?? ((hour: number): number => periodStart(hour, span));
+  // Totals are kept for UTC's days. Those of another zone are summed from hours, so they can start where asked.
+  const kept = dayOf ? 1 : span;
+  const from = periodStart(hours.from ?? stepOf(to - 1 - (steps - 1) * span), kept);
   if (to - from > MAX_STEPS * span) {
     throw new LimitError(`A series has at most ${MAX_STEPS} steps. Shorten the range, or take a longer step.`);
   }
-  const periods = groupBy(unmixed(await readTotals(db, query, [{ span, from, to }])), ({ period }) => period);
+  const totals = unmixed(await readTotals(db, query, [{ span: kept, from, to }]));
+  const periods = groupBy(totals, ({ period }) => stepOf(period));
   return [...periods]
     .sort(([a], [b]) => a - b)
     .flatMap(([period, rows]) =>
       sumBy(rows, 'version').map(([version, signals]) => ({ at: period * HOUR, ...versionStats(version, signals) })),
     );
+}
+
+/** Gives the first hour of the day that an hour starts in, in this time zone. */
+function localDays(timeZone: string): (hour: number) => number {
+  let days: Intl.DateTimeFormat;
+  try {
+    days = new Intl.DateTimeFormat('en', { timeZone });
+  } catch {
+    throw new InputError(`"${timeZone}" is not a time zone. Give a name such as Europe/Paris.`);
+  }
+  const starts = new Map<number, number>();
+  const startOf = (hour: number): number =>
+    remember(starts, hour, () =>
+      days.format((hour - 1) * HOUR) === days.format(hour * HOUR) ? startOf(hour - 1) : hour,
+    );
+  return startOf;
 }
 
 export async function readHealth(db: Queries, names: readonly string[]): Promise<PromptHealth[]> {

@@ -133,7 +133,7 @@ export function countRun(changes: TotalChanges, { record, row }: PreparedRun): v
 export function countScore(
   changes: TotalChanges,
   run: Counted & { created_at: string },
-  { signal, before, value }: { signal: string; before: number | null; value: number },
+  { signal, before, value }: { signal: string; before: number | null; value: number | null },
 ): void {
   const signals = signalsOf(changes, run, Date.parse(run.created_at));
   if (!signals) return;
