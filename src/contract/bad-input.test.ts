@@ -31,7 +31,7 @@ const CASES = [
   ['runs.list', [{ cursor: 'x' }], InputError, 'cursor must be the `next`'],
   ['runs.get', [{ id: 'x' }], InputError, 'id must be a string'],
   ['runs.write', [{ runs: 'many' }], InputError, 'batch.runs must be a list'],
-  ['runs.review', ['x', { verdict: 'fine' }], InputError, 'verdict must be approved or corrected'],
+  ['runs.review', ['x', { verdict: 'fine' }], InputError, 'verdict must be approved, corrected or pending'],
   ['runs.prune', [{}], InputError, 'before must be a time'],
   ['runs.erase', [{ unit: '' }], InputError, 'unit cannot be empty'],
   ['prompts.get', ['a\0b'], InputError, 'name holds a NUL'],
