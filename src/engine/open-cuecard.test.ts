@@ -181,3 +181,12 @@ describe('an engine', () => {
     expect(new Set(await versions(judge, { source: 'eval' }))).toEqual(new Set([1]));
   });
 });
+
+it.for([
+  ['environment', 'label'],
+  ['redcat', 'redact'],
+  ['captures', 'capture'],
+  ['timeout_ms', 'timeoutMs'],
+])('refuses the option %s, which is meant as %s', async ([name, meant]) => {
+  await expect(openForTest(':memory:', { [name]: 'x' })).rejects.toThrow(`Did you mean \`${meant}\`?`);
+});

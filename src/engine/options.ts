@@ -6,6 +6,7 @@ import { CuecardError, InputError, messageOf } from '../core/index.js';
 import { isRecord } from '../data/index.js';
 import type { Scorer } from '../evals/index.js';
 import type { ModelChoice, Prices, ProviderConfig } from '../model/index.js';
+import { likelyMeant } from '../prompt/index.js';
 import type { CaptureOptions } from '../record/index.js';
 import type { WorkerLimits } from '../worker/index.js';
 
@@ -61,6 +62,7 @@ export interface EngineSettings extends Omit<CuecardOptions, 'onError'> {
 /** The options with the environment's defaults filled in. */
 export function readSettings(given: string | undefined, options: CuecardOptions): EngineSettings {
   const env = (name: string): string | undefined => process.env[`CUECARD_${name}`] || undefined;
+  refuseMisspelt(options);
   const url = given ?? env('URL') ?? 'cuecard.db';
   const key = options.key ?? env('KEY');
   // A server sends its own webhook, and its clients often share its environment.
@@ -91,6 +93,21 @@ export function readSettings(given: string | undefined, options: CuecardOptions)
     folder: options.serverless ? undefined : folderFor(String(url), key, options.cacheDir ?? env('CACHE_DIR')),
     onError: guarded(options.onError ?? warnOncePerMinute()),
   };
+}
+
+const OPTIONS = [
+  ...['key', 'label', 'fallback', 'model', 'providers', 'prices', 'review', 'scorers', 'worker', 'webhook', 'migrate'],
+  ...['cacheDir', 'serverless', 'waitUntil', 'maxAgeMs', 'traceContent', 'onError', 'capture', 'redact'],
+  ...['maxReasks', 'prose', 'maxToolRounds', 'timeoutMs', 'maxRetries'],
+];
+
+/** An ignored `redact` or `label` would store what it should not. Other names pass, since a server shares its options. */
+function refuseMisspelt(options: CuecardOptions): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined || OPTIONS.includes(name)) continue;
+    const meant = /^env(ironment)?$/.test(name) ? 'label' : likelyMeant(name, OPTIONS);
+    if (meant) throw new InputError(`\`${name}\` is not an option of an engine. Did you mean \`${meant}\`?`);
+  }
 }
 
 function readWorkerLimits(given: Partial<WorkerLimits> = {}): WorkerLimits {
