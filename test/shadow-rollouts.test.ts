@@ -287,6 +287,28 @@ it("does not credit the challenger with escaping a schema's refinements", async 
   });
 });
 
+it.for([
+  ['refine', z.string().refine((text) => text === 'Old'), 'running'],
+  ['superRefine', z.string().superRefine((text, { addIssue }) => void (text === 'Old' || addIssue('No'))), 'running'],
+  ['transform', z.string().transform(String).pipe(z.literal('Old')), 'running'],
+  ['min', z.string().min(1), 'promoted'],
+])('promotes a winner by itself only if it met the whole schema: %s', async ([, reasoning, state]) => {
+  const { cuecard, worked } = await start();
+  const strict = agent({
+    name: 'Strict',
+    ...GRADER,
+    output: z.object({ reasoning, verdict: z.enum(['good', 'bad']) }),
+  });
+  for (let at = 0; at < 12; at++) await cuecard.run(strict, 'bad good');
+  const status = await worked();
+  expect(status.state).toBe(state);
+  if (state === 'promoted') expect(status.shadow.unchecked).toBe(0);
+  else {
+    expect(status).toMatchObject({ recommended: 'promote', shadow: { compared: 12, unchecked: 12 } });
+    expect(status.summary).toMatch(/not held to the output schema's refinements/);
+  }
+});
+
 it("holds the challenger to its caller's grounding rules", async () => {
   const look = tool({ name: 'look', description: 'Looks', parameters: { type: 'object' }, execute: () => 'Seen' });
   const reply = () => '{"reasoning":"in Paris","verdict":"good"}';

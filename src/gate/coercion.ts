@@ -21,12 +21,21 @@ function definitionOf(schema: unknown): Definition | undefined {
 }
 
 /** Whether a schema has a `z.coerce` in it. Most have none, and their values need no look. */
-export function hasCoercion(node: unknown, seen = new Set<unknown>()): boolean {
+export function hasCoercion(schema: unknown): boolean {
+  return hasDefinition(schema, ({ coerce }) => coerce === true);
+}
+
+/** Whether a Zod schema runs its author's code, which can reject a value that its JSON Schema allows. */
+export function hasRefinement(schema: unknown): boolean {
+  return hasDefinition(schema, ({ check, type, effect }) => check === 'custom' || type === 'transform' || !!effect);
+}
+
+function hasDefinition(node: unknown, matches: (def: Definition) => boolean, seen = new Set<unknown>()): boolean {
   if (typeof node !== 'object' || node === null || seen.has(node)) return false;
   seen.add(node);
   const def = definitionOf(node);
   const parts = def ? Object.values({ ...def, shape: shapeOf(def) }) : Object.values(node);
-  return def?.coerce === true || parts.some((part) => hasCoercion(part, seen));
+  return (def !== undefined && matches(def)) || parts.some((part) => hasDefinition(part, matches, seen));
 }
 
 const shapeOf = (def: Definition): unknown => (typeof def.shape === 'function' ? def.shape() : def.shape);

@@ -81,6 +81,8 @@ const runSetup = {
   shadow: z
     .object({
       ownModel: z.boolean(),
+      /** Its output schema has code in it, which the worker lacks. */
+      refined: z.boolean(),
       executeTools: z.boolean(),
       settings: z.custom<ModelSettings>(),
       signals: z.custom<SignalFields>(),

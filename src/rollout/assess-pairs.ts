@@ -51,8 +51,9 @@ export function comparePairs(plan: RolloutPlan, tally: Tally, test: MetricTest):
 }
 
 /** Why the pairs may not stand for the prompt's calls, if so. A win on them is then only recommended. */
-export function whyUnrepresentative({ compared, skipped, unscored }: ShadowProgress): string | undefined {
+export function whyUnrepresentative({ compared, unchecked, skipped, unscored }: ShadowProgress): string | undefined {
   if (Object.values(skipped).reduce((total, calls) => total + calls, 0) > compared) return 'Most calls were skipped';
+  if (unchecked > MAX_UNSCORED * compared) return "The challenger was not held to the output schema's refinements";
   if (unscored <= MAX_UNSCORED * (compared + unscored)) return undefined;
   return "The answers that got no score may be the challenger's worst";
 }

@@ -25,6 +25,8 @@ export type ShadowProgress = z.infer<typeof ShadowProgress>;
 const shadowProgress = {
   /** Calls that have both answers. */
   compared: number,
+  /** Of those, the calls whose output schema has refinements in code, to which the challenger could not be held. */
+  unchecked: number,
   /** Calls that gave no pair, by the reason. */
   skipped: z.record(text, number),
   /** Of those, the calls that were lost over an answer, as when a scorer failed on it. They are no fair sample. */

@@ -64,6 +64,7 @@ export const shadowRuns: JobKind = async (queue, context) => {
     const outputs = needsPerson ? [pair.control.output, pair.challenger.output] : undefined;
     return {
       outcome: 'done',
+      reason: live.content?.setup?.shadow?.refined ? 'unchecked' : undefined,
       ...bill.total,
       pair: { control: figures(pair.control), challenger: figures(pair.challenger), outputs },
     };

@@ -73,7 +73,13 @@ export async function readShadowProgress(
     .select(({ fn }) => fn.countAll<number>().as('toJudge'))
     .where('rollout_id', '=', shadow.id)
     .executeTakeFirstOrThrow();
-  return { compared, skipped, unscored, waiting, toJudge, calls, cost, problem };
+  const unchecked = await tx
+    .selectFrom('cuecard_job_totals')
+    .select('total')
+    .where((eb) => eb.and({ queue_id: queue.id, signal: 'unchecked' }))
+    .execute()
+    .then((days) => days.reduce((sum, { total }) => sum + total, 0));
+  return { compared, unchecked, skipped, unscored, waiting, toJudge, calls, cost, problem };
 }
 
 /** Counts a pair. Its answers come with it only if a person has to see them, and are stored in a random order. */

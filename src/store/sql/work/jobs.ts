@@ -111,6 +111,7 @@ async function takeFinished(tx: Queries, job: HeldJob, result: JobResult): Promi
   const taken = await held.returning('run_id').executeTakeFirst();
   await countJobs(tx, queue.id, {
     [outcome === 'done' ? outcome : `${outcome}:${reason}`]: taken ? 1 : 0,
+    unchecked: Number(taken !== undefined && outcome === 'done' && reason === 'unchecked'),
     cost: cost ?? 0,
     unpriced: Number(cost === null),
     calls: taken ? -(result.unusedCalls ?? 0) : 0,
