@@ -14,10 +14,10 @@ async function withVersions(...versions: object[]) {
   return server;
 }
 
-/** A rollout that only recommends, in which each version has this many invalid replies in ten. */
-async function rollOut({ cuecard }, invalid: Record<number, number>) {
+/** A rollout that by default only recommends, in which each version has this many invalid replies in ten. */
+async function rollOut({ cuecard }, invalid: Record<number, number>, auto = false) {
   const versions = Object.keys(invalid).map(Number).slice(1);
-  await cuecard.rollouts.start('grader', { versions, share: 0.6, auto: false, guardrails: [] });
+  await cuecard.rollouts.start('grader', { versions, share: 0.6, auto, guardrails: [] });
   const { rollout } = await cuecard.prompts.get('grader');
   const runs = Array.from({ length: 1500 }, (_, at) => {
     const unit = `user-${at}`;
@@ -43,6 +43,20 @@ describeInBrowser('the rollout pages', () => {
     await press(page, 'Make it live');
     await sees(page, 'Version 2 was better, and was released');
     expect(await releaseButtons(page)).toEqual([]);
+  });
+
+  it('say why a winner is held, and show its risk before it is released', async () => {
+    const server = await withVersions({}, { template: 'Grade in a {{tone}} tone.' });
+    const { cuecard } = server;
+    await cuecard.run({ prompt: { id: 'grader' } }, 'Hello', { context: { tone: 'kind' } });
+    await cuecard.flush();
+    await rollOut(server, { 1: 4, 2: 0 }, true);
+    await cuecard.rollouts.decide();
+    const page = await visit(server, { role: 'admin', path });
+    await sees(page, 'Version 2 is better. Releasing it is left to a person');
+    await sees(page, 'the safety check refuses its promotion');
+    await press(page, 'Release v2');
+    await sees(dialogOf(page), 'This could break the applications that use it');
   });
 
   it('do not preselect a version that was rolled back, by a rollout or by hand', async () => {
