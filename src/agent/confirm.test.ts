@@ -12,7 +12,7 @@ const EXPLAINED = `The essay is sound.\n${V}`;
 
 async function grade(replies, { input = 'An essay.', options, engine, ...config } = {}) {
   const model = scriptedModel(replies);
-  const cuecard = await openForTest(engine);
+  const cuecard = await openForTest(':memory:', engine);
   const grader = agent({ name: 'Grader', output, model, ...config });
   const result = await cuecard.run(grader, input, options).catch((error) => error);
   return { result, model, calls: model.calls.length, kind: result.issues?.[0].kind };
@@ -89,7 +89,7 @@ describe('a value amid prose', () => {
   });
 
   it('is never taken if it repeats an example', async () => {
-    const cuecard = await openForTest({ model: scriptedModel([EXPLAINED]), prose: 'accept', maxReasks: 0 });
+    const cuecard = await openForTest(':memory:', { model: scriptedModel([EXPLAINED]), prose: 'accept', maxReasks: 0 });
     const examples = [{ input: 'A good essay.', output: { verdict: 'pass' } }];
     await cuecard.prompts.save({ name: 'grader', template: 'Grade it.', output, examples });
     const error = await failureOf(cuecard.run({ prompt: { id: 'grader' } }, 'An essay.'));

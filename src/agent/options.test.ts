@@ -23,7 +23,7 @@ describe("a call's options", () => {
     ['u1', 'must be an object, not a string'],
   ])('are refused before the model is called: %j', async (options, message) => {
     const model = scriptedModel(['Hello']);
-    const cuecard = await openForTest({ model });
+    const cuecard = await openForTest(':memory:', { model });
     for (const method of ['run', 'render']) {
       const error = await failureOf(cuecard[method](writer, 'Hi', options));
       expect(error).toMatchObject({ name: 'InputError', message: expect.stringContaining(message) });
@@ -32,7 +32,7 @@ describe("a call's options", () => {
   });
 
   it('may be null or undefined, and an id may be a number', async () => {
-    const cuecard = await openForTest({ model: scriptedModel(['Hello']) });
+    const cuecard = await openForTest(':memory:', { model: scriptedModel(['Hello']) });
     const { id } = await cuecard.run(writer, 'Hi', { unit: 7, sessionId: null, domain: undefined });
     expect(await cuecard.runs.get(id)).toMatchObject({ unit: '7', sessionId: null });
   });
