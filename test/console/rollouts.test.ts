@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { assign } from '../../src/rollout/index.js';
 import { runRecord } from '../support/runs.js';
-import { describeInBrowser, dialogOf, follow, press, sees, startConsole, visit } from './browser.js';
+import { describeInBrowser, dialogOf, follow, PATIENCE, press, sees, startConsole, visit } from './browser.js';
 
 const path = '/prompt/rollout?name=grader';
 const output = { type: 'object', properties: { verdict: { type: 'string' } } };
@@ -42,7 +42,7 @@ describeInBrowser('the rollout pages', () => {
     await sees(dialogOf(page), 'A prompt that includes it as a shared text keeps the version that it has');
     await press(page, 'Make it live');
     await sees(page, 'Version 2 was better, and was released');
-    expect(await releaseButtons(page)).toEqual([]);
+    await expect.poll(() => releaseButtons(page), PATIENCE).toEqual([]);
   });
 
   it('say why a winner is held, and show its risk before it is released', async () => {
