@@ -1,10 +1,17 @@
 import { type ReactNode, useState } from 'react';
 import { liveVersion, type Message, type StoredRun, useRead, useWrite } from '../api/index.js';
-import { fromValueText, toValueText, ValueField, type ValueText, valueProblem } from '../draft/index.js';
+import {
+  fromValueText,
+  startingVersion,
+  toValueText,
+  ValueField,
+  type ValueText,
+  valueProblem,
+} from '../draft/index.js';
 import { FormDialog, Notice, TextField, toast } from '../ui/index.js';
 import { bestAnswerOf } from './best-answer.js';
 
-/** Saves a new version: the newest one, with this run as one more example. */
+/** Saves a new version: the newest active one, with this run as one more example. */
 export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: string; onClose(): void }): ReactNode {
   const entry = useRead('GET /prompts/get', { name });
   const sent = useRead('GET /runs/messages', { id: run.id }, { staleTime: Infinity });
@@ -17,7 +24,7 @@ export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: st
     onClose();
   });
 
-  const newest = entry.data?.versions.at(-1);
+  const newest = entry.data && startingVersion(entry.data);
   const live = entry.data && liveVersion(entry.data);
   const submit = (): void => {
     if (!newest) return;
@@ -25,7 +32,7 @@ export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: st
     save.mutate({
       prompt: { ...newest, examples, keepPartials: true },
       note,
-      expectedVersion: newest.version,
+      expectedVersion: entry.data?.versions.at(-1)?.version,
       release: false,
     });
   };
@@ -42,7 +49,7 @@ export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: st
     >
       {newest && live && live !== newest && (
         <Notice>
-          It builds on the newest version, v{newest.version}. The live one is v{live.version}.
+          It builds on the newest active version, v{newest.version}. The live one is v{live.version}.
         </Notice>
       )}
       <ValueField label="Input" value={input} onChange={setInput} />
