@@ -58,6 +58,8 @@ describe('the tarball', () => {
       .filter((specifier) => !specifier.startsWith('.') && !isBuiltin(specifier))
       .map((specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0]);
     const types = ['@ai-sdk/provider', '@standard-schema/spec', '@types/json-schema'];
+    // `@commander-js/extra-typings` loads it, as a peer.
+    loaded.push('commander');
     expect([...new Set([...loaded, ...types])].sort()).toEqual(Object.keys(manifest.dependencies).sort());
   });
 
