@@ -18,10 +18,11 @@ import { describeType } from './values.js';
 interface AnyStep extends Invocable<unknown, unknown> {
   /** Set for a function, which may return the step to run in its place. */
   route?: StepFunction<unknown, unknown>;
+  [STEPS]?: readonly AnyStep[];
 }
 
-/** Kept so that a chain used as a step streams as if its steps had been piped one by one. */
-const stepsOfChain = new WeakMap<object, readonly AnyStep[]>();
+/** A chain's steps, so that as a step it streams as if they had been piped one by one. A copy of it has none. */
+const STEPS = Symbol('steps');
 
 /**
  * Starts a chain from a function, from anything with `invoke`, or from an object of steps that run in parallel.
@@ -38,7 +39,7 @@ export function chain(step: unknown): Chain<unknown, unknown> {
 
 function toSteps(step: unknown): readonly AnyStep[] {
   if (typeof step === 'function') return [functionStep(step as StepFunction<unknown, unknown>)];
-  if (isStep(step)) return stepsOfChain.get(step) ?? [step];
+  if (isStep(step)) return step[STEPS] ?? [step];
   if (isObject(step) && Object.getPrototypeOf(step) === Object.prototype && Object.keys(step).length > 0) {
     return [parallelStep(step)];
   }
@@ -95,7 +96,7 @@ function chainOf(steps: readonly AnyStep[], { maxConcurrency }: BatchOptions = {
     },
     pick: (keys: string | string[]) => chainOf([...steps, pickStep(keys)]),
   };
-  stepsOfChain.set(made, steps);
+  Object.defineProperty(made, STEPS, { value: steps });
   return made as unknown as Chain<unknown, unknown>;
 }
 
