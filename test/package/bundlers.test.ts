@@ -2,7 +2,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -10,6 +9,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { type Cuecard, openCuecard } from '../../src/index.js';
 import { folderWith } from '../support/folder-with.js';
 import { freshDatabase, hasPostgres } from '../support/postgres.js';
+import { freePort } from '../support/postgres-server.js';
 import { startTestServer, type TestServer } from '../support/server.js';
 import { bareEnvironment, npm, publish, run, THIS_NODE } from './install.js';
 
@@ -72,7 +72,7 @@ describe.skipIf(!hasPostgres())('an application', () => {
       const env = {
         ...bareEnvironment(place),
         ...store,
-        PORT: port,
+        PORT: String(port),
         HOSTNAME: '127.0.0.1',
         NEXT_TELEMETRY_DISABLED: '1',
       };
@@ -92,11 +92,3 @@ describe.skipIf(!hasPostgres())('an application', () => {
     }
   });
 });
-
-async function freePort(): Promise<string> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return String(port);
-}
