@@ -46,9 +46,20 @@ describe('the tarball', () => {
 
   it('holds the build and its licences, and no test or path of this machine', () => {
     expect(files).toEqual(expect.arrayContaining(['LICENSE', 'dist/licenses.md', 'dist/console/licenses.md']));
-    expect(files.filter((file) => !/^(dist\/|package\.json$|LICENSE$|[A-Z]+\.md$)/.test(file))).toEqual([]);
+    const expected = /^(dist\/|docs\/|(peers\/)?examples\/|package\.json$|LICENSE$|[A-Z]+\.md$)/;
+    expect(files.filter((file) => !expected.test(file))).toEqual([]);
     expect(files.filter((file) => /\.test|fixtures|\.map$/.test(file))).toEqual([]);
     expect(files.filter((file) => [`${CHECKOUT}/`, scratch].some((path) => read(file).includes(path)))).toEqual([]);
+  });
+
+  it('holds the manual, and everything that its pages link to', () => {
+    const targets = files
+      .filter((file) => file.endsWith('.md') && !file.startsWith('dist/'))
+      .flatMap((page) =>
+        [...read(page).matchAll(/\]\(([\w./-]+)(?:#[^)]*)?\)/g)].map(([, target]) => join(dirname(page), target)),
+      );
+    expect(targets.filter((target) => target.startsWith('docs/')).length).toBeGreaterThan(20);
+    expect(targets.filter((target) => !existsSync(join(place.cwd, 'package', target)))).toEqual([]);
   });
 
   it('depends on every package that it loads, and otherwise only on types', () => {
