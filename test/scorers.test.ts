@@ -205,8 +205,22 @@ eachSqlStore(({ freshUrl }) => {
     expect(agreement).toMatchObject({ approved: 20, corrected: 20, estimate: 1, high: 1, betterThanChance: true });
     expect(agreement.low).toBeCloseTo(0.62, 1);
 
+    expect((await cuecard.scorers.disagreements('polite')).items).toEqual([]);
+    const newestOf = async (review) => (await cuecard.runs.list({ review })).items[0].id;
+    const [approved, corrected] = [await newestOf('approved'), await newestOf('corrected')];
+    await cuecard.runs.review(approved, { verdict: 'corrected', correction: 'No.' });
+    await cuecard.runs.review(corrected, { verdict: 'approved' });
+    const first = await cuecard.scorers.disagreements('polite', { limit: 1 });
+    const second = await cuecard.scorers.disagreements('polite', { cursor: first.next });
+    expect([...first.items, ...second.items].map(({ id }) => id)).toEqual([approved, corrected].sort().reverse());
+
     await cuecard.prompts.save({ ...JUDGE, template: 'Be harsher.' });
-    const other = await cuecard.scorers.save({ ...polite, judge: 'judges/polite@2' });
+    const { judge, model, sample } = await cuecard.scorers.get('polite');
+    const change = (expected) => cuecard.scorers.save({ ...polite, judge: 'judges/polite@2', expected });
+    await expect(change({})).rejects.toThrow('exists already');
+    const other = await change({ judge, model, sample });
+    await expect(cuecard.scorers.remove('polite', { expected: { judge, model, sample } })).rejects.toThrow('meantime');
+    expect((await cuecard.scorers.disagreements('polite')).items).toEqual([]);
     expect(other.agreement).toMatchObject({ approved: 0, betterThanChance: false });
   });
 });

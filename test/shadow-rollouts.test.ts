@@ -110,7 +110,8 @@ it('does not take pairs that nobody has judged for ties', async () => {
 it('makes no more calls once it is stopped', async () => {
   const { cuecard, traffic, worked, challengerCalls } = await start();
   await traffic('bad good', 2);
-  await cuecard.rollouts.stop('grader');
+  expect((await cuecard.rollouts.status('grader')).shadow.waiting).toBe(2);
+  expect((await cuecard.rollouts.stop('grader')).shadow.waiting).toBe(0);
   expect([(await worked()).state, challengerCalls()]).toEqual(['stopped', []]);
 });
 

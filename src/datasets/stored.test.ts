@@ -50,6 +50,48 @@ eachStore(({ freshUrl, key, execute }) => {
     expect((await failureOf(datasets.get('a/b@1'))).code).toBe('dataset_not_found');
   });
 
+  it('searches values and not keys, pages from either end, and lists by a prefix', async () => {
+    const { datasets } = await open();
+    const rows = Array.from({ length: 1200 }, (_, at) => ({ input: `${at}`, topic: at % 500 ? 'tea' : ['CAFÉ'] }));
+    for (const name of ['a_/d', 'ab/d']) await datasets.add(name, { rows });
+    const query = { search: 'café', newestFirst: true, limit: 2 };
+    const first = await datasets.rows('ab/d', query);
+    expect(first.items).toMatchObject([{ input: '1000' }, { input: '500' }]);
+    const second = await datasets.rows('ab/d', { ...query, cursor: first.next });
+    expect(second).toMatchObject({ items: [{ input: '0' }], next: null });
+    expect((await datasets.rows('ab/d', { search: 'topic' })).items).toEqual([]);
+    expect((await datasets.list({ prefix: 'a_/' })).items).toMatchObject([{ name: 'a_/d' }]);
+  });
+
+  it('edits a row and takes a change back, unless those rows have changed since', async () => {
+    const cuecard = await open();
+    const { datasets } = cuecard;
+    await datasets.add('d', { rows: [row('a'), row('b')] });
+    const [a, b] = (await datasets.rows('d')).items;
+    const edit = () => datasets.addRows('d', [{ input: 'c', variables: {} }], { insteadOf: [a.id] });
+    expect(await edit()).toMatchObject({ revision: 2, added: 1, removed: 1 });
+    expect((await failureOf(edit())).code).toBe('row_not_found');
+    await datasets.removeRows('d', [b.id]);
+    expect((await failureOf(datasets.revert('d', { revision: 1 }))).code).toBe('conflict');
+    await datasets.revert('d', { revision: 2 });
+    expect(await inputsOf(cuecard, 'd')).toEqual(['a']);
+    await datasets.revert('d', { revision: 3 });
+    expect(await inputsOf(cuecard, 'd')).toEqual(['a', 'b']);
+    expect((await failureOf(datasets.revert('d', { revision: 3 }))).code).toBe('conflict');
+    expect((await failureOf(datasets.remove('d', { expectedRevision: 4 }))).code).toBe('conflict');
+  });
+
+  it('neither brings back an erased row, nor adds a run whose review was not seen', async () => {
+    const { cuecard, ids } = await recorded({ url: await freshUrl(), key });
+    const { datasets } = cuecard;
+    expect((await failureOf(datasets.add('d', { run: ids[0], expectedReviewedAt: 0 }))).code).toBe('conflict');
+    await datasets.add('d', { run: ids[2], expectedReviewedAt: 0 });
+    await datasets.add('d', { rows: [row('a')], replace: true });
+    await cuecard.runs.erase({ unit: 'cy' });
+    await datasets.revert('d', { revision: 2 });
+    expect(await inputsOf(cuecard, 'd')).toEqual([]);
+  });
+
   it('gives changes that come together a revision each', async () => {
     const { datasets } = await open();
     const changes = await Promise.all([...'abcd'].map((input) => datasets.add('d', { rows: [row(input), row('x')] })));

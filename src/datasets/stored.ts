@@ -1,5 +1,5 @@
 // Stored datasets: filling one, and reading one back for an eval or as a file.
-import { InputError, LimitError } from '../core/index.js';
+import { ConflictError, InputError, LimitError } from '../core/index.js';
 import { count, defined, isObject, own, remember, whole } from '../data/index.js';
 import { columnKey } from '../files/index.js';
 import {
@@ -77,7 +77,7 @@ export async function addToDataset(store: Store, name: string, options: AddOptio
 
   let found: Found;
   if (data != null) found = await rowsOfData(data, options);
-  else if (run != null) found = rowOfRun(await store.runs.get(run));
+  else if (run != null) found = rowOfRun(await store.runs.get(run), options);
   else found = await rowsOfRuns(store, runs ?? {});
   const change = await store.datasets.addRows(name, found.rows, { replace, fromRuns: data == null, actor, note });
   return { ...change, warnings: found.warnings };
@@ -111,7 +111,10 @@ function lackingExpected({ name, rows, expected }: DataFile): string[] {
   return [`${name} has ${count(lacking.length, 'row')} with no expected value. The first is ${place}.`];
 }
 
-function rowOfRun(run: StoredRun): Found {
+function rowOfRun(run: StoredRun, { expectedReviewedAt }: AddOptions): Found {
+  if (expectedReviewedAt != null && expectedReviewedAt !== (run.review?.reviewedAt ?? 0)) {
+    throw new ConflictError("This run's review changed in the meantime, so nothing was added. Look at it again.");
+  }
   if (canReplay(run)) return { rows: [copyOfRun(run)], warnings: [] };
   throw new InputError(`Run ${run.id} is among those that ${NOTHING_TO_REPLAY}`, { code: 'nothing_to_replay' });
 }

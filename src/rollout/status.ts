@@ -17,6 +17,8 @@ interface Outlook {
 }
 
 const HOUR = DAY / 24;
+/** When a shadow ends, the calls and pairs that were waiting are dropped. */
+const NOTHING_LEFT = { waiting: 0, toJudge: 0, problem: null };
 
 /** Where a rollout stands, in figures and in plain words. */
 export function rolloutStatus(record: RolloutRecord, now: number): RolloutStatus {
@@ -34,7 +36,7 @@ export function rolloutStatus(record: RolloutRecord, now: number): RolloutStatus
     control: plan.control,
     metric: plan.metric,
     guardrails: plan.guardrails.map(({ metric }) => metric),
-    shadow: aggregates.shadow ?? null,
+    shadow: aggregates.shadow ? { ...aggregates.shadow, ...(state !== 'running' && NOTHING_LEFT) } : null,
     share: split ? challengerShare(split) : plan.share,
     units: distinctUnits(aggregates),
     unitsNeeded: outlook?.unitsNeeded ?? null,

@@ -27,6 +27,7 @@ const ROLES = {
     POST /api/evals/answers/find, POST /api/evals/answers/drop, POST /api/import, GET /api/export,
     GET /api/datasets, GET /api/datasets/get, GET /api/datasets/revisions, GET /api/datasets/rows,
     GET /api/datasets/export, POST /api/datasets/add, POST /api/datasets/rows, POST /api/datasets/rows/remove,
+    POST /api/datasets/revert, GET /api/scorers/disagreements,
     GET /api/scorers, GET /api/scorers/get, POST /api/scorers/request-reviews, GET /api/queues/pending,
     POST /api/queues/claim, POST /api/queues/renew, POST /api/queues/finish, POST /api/queues/release,
     POST /api/queues/report`,

@@ -8,7 +8,11 @@ export const datasets = {
     route: 'GET /datasets',
     role: 'editor',
     summary: 'List datasets by name, each at its newest revision',
-    input: (s) => s.paging,
+    input: (s) => ({
+      /** Only names that start with this, such as `grader/`. */
+      prefix: s.optionalText,
+      ...s.paging,
+    }),
     output: (s) => s.page(s.DatasetRevision),
   },
   /** `name` may be `golden` or `golden@3`. Throws `dataset_not_found`. */
@@ -34,7 +38,13 @@ export const datasets = {
     role: 'editor',
     summary: "List the rows of a dataset's revision",
     args: ['name'],
-    input: (s) => ({ name: s.datasetRef, ...s.pagingBy(/^\d{1,9}$/) }),
+    input: (s) => ({
+      name: s.datasetRef,
+      /** Only rows whose input, variables or expected value hold this text, in any letter case. */
+      search: s.optionalText,
+      newestFirst: s.flag.optional(),
+      ...s.pagingBy(/^\d{1,9}$/),
+    }),
     output: (s) => s.page(s.DatasetRow),
   },
   /** What `add` calls once it has read the rows. */
@@ -48,6 +58,8 @@ export const datasets = {
       rows: s.listOf(s.NewDatasetRow, MAX_DATASET_ROWS),
       /** The new revision has no other rows. */
       replace: s.flag.optional(),
+      /** The ids of rows that these take the place of. Throws `row_not_found` if one has changed or gone. */
+      insteadOf: s.listOf(s.text).optional(),
       /** The rows were just read from this store's runs. Leave out any whose run has been deleted since. */
       fromRuns: s.flag.optional(),
       ...s.authorship,
@@ -64,13 +76,26 @@ export const datasets = {
     input: (s) => ({ name: s.datasetName, ids: s.listOf(s.text, MAX_DATASET_ROWS), ...s.authorship }),
     output: (s) => s.DatasetChange,
   },
+  /** Later changes stay. Throws `conflict` if one of them touched the same rows. */
+  revert: {
+    route: 'POST /datasets/revert',
+    role: 'editor',
+    summary: 'Make a revision that takes back what an earlier one added and removed',
+    args: ['name'],
+    input: (s) => ({ name: s.datasetName, revision: s.integerFrom(1), ...s.authorship }),
+    output: (s) => s.DatasetChange,
+  },
   /** Its revisions' numbers are not used again. */
   remove: {
     route: 'POST /datasets/remove',
     role: 'admin',
     summary: 'Delete a dataset with all its revisions',
     args: ['name'],
-    input: (s) => ({ name: s.datasetName }),
+    input: (s) => ({
+      name: s.datasetName,
+      /** If this is not its newest revision, this throws `conflict`. */
+      expectedRevision: s.integerFrom(1).optional(),
+    }),
     logged: true,
   },
 } as const satisfies Operations;
@@ -81,7 +106,14 @@ export const datasetFiles = {
     route: 'POST /datasets/add',
     role: 'editor',
     summary: 'Add rows, a file or recorded runs to a dataset, as one revision',
-    input: (s) => ({ name: s.datasetName, ...s.datasetSource, replace: s.flag.optional(), ...s.authorship }),
+    input: (s) => ({
+      name: s.datasetName,
+      ...s.datasetSource,
+      /** With `run`: the `reviewedAt` of the review that you saw, or 0 for none. If it has another, this throws `conflict`. */
+      expectedReviewedAt: s.time.optional(),
+      replace: s.flag.optional(),
+      ...s.authorship,
+    }),
     output: (s) => s.DatasetChange,
     maxBody: 'batch',
   },

@@ -16,6 +16,8 @@ export const scorers = {
       model: s.optionalText,
       /** The fraction of runs. Default 1 for a function, 0.1 for a judge. */
       sample: s.fraction.optional(),
+      /** The `judge`, `model` and `sample` that you saw, or `{}` for no scorer. If it has others, this throws `conflict`. */
+      expected: s.expectedScorer.optional(),
       ...s.authorship,
     }),
     output: (s) => s.StoredScorer,
@@ -44,7 +46,23 @@ export const scorers = {
     role: 'admin',
     summary: 'Stop a scorer. The scores that it gave stay',
     args: ['name'],
-    input: (s) => ({ name: s.storedText, prompt: s.optionalText, ...s.authorship }),
+    input: (s) => ({
+      name: s.storedText,
+      prompt: s.optionalText,
+      expected: s.expectedScorer.optional(),
+      ...s.authorship,
+    }),
+  },
+  /** Of any reviewed run that its present judge scored. A score of 0.5 or more counts as a pass. */
+  disagreements: {
+    route: 'GET /scorers/disagreements',
+    role: 'editor',
+    summary:
+      'List the runs that a judge failed and a reviewer approved, or passed and a reviewer corrected, newest first',
+    args: ['name'],
+    input: (s) => ({ name: s.storedText, prompt: s.optionalText, ...s.pagingByRunId }),
+    output: (s) => s.page(s.StoredRun),
+    readsRuns: true,
   },
   /** Gives the ids of the runs that were added to the review queue. */
   requestReviews: {

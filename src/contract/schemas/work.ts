@@ -110,6 +110,8 @@ export const Agreement = z.object({
   betterThanChance: flag,
 });
 
+export const expectedScorer = fields({ judge: optionalText, model: optionalText, sample: number.optional() });
+
 const storedScorer = {
   ...QueueProgress.shape,
   name: text,

@@ -1,7 +1,7 @@
 import type { StoreHandlers } from '../../../contract/index.js';
 import type { Database } from '../db/database.js';
 import { describeRevision, listDatasets, listRevisions, listRows, requireRevision } from './read.js';
-import { addRows, removeDataset, removeRows } from './write.js';
+import { addRows, removeDataset, removeRows, revertRevision } from './write.js';
 
 export { eraseDatasetRows } from './write.js';
 
@@ -13,6 +13,7 @@ export function datasetHandlers(db: Database): StoreHandlers['datasets'] {
     rows: (query) => db.read((tx) => listRows(tx, query)),
     addRows: (input) => db.write((tx) => addRows(tx, input)),
     removeRows: (input) => db.write((tx) => removeRows(tx, input)),
-    remove: ({ name }) => db.write((tx) => removeDataset(tx, name)),
+    revert: (input) => db.write((tx) => revertRevision(tx, input)),
+    remove: (input) => db.write((tx) => removeDataset(tx, input)),
   };
 }

@@ -3,8 +3,10 @@ import { type Expression, sql } from 'kysely';
 import type { CheckedInput, DatasetRevision, DatasetRow, Page } from '../../../contract/index.js';
 import { NotFoundError } from '../../../core/index.js';
 import { parseRef } from '../../../prompt/index.js';
-import { type Queries, readPage } from '../db/queries.js';
+import { type Queries, readPage, toPage } from '../db/queries.js';
 import type { Tables } from '../db/tables.js';
+
+const SEARCHED_AT_ONCE = 1000;
 
 type RevisionRow = Tables['cuecard_dataset_revisions'];
 
@@ -61,10 +63,12 @@ async function describePage(tx: Queries, { items, next }: Page<RevisionRow>): Pr
 }
 
 export async function listDatasets(tx: Queries, query: CheckedInput<'GET /datasets'>): Promise<Page<DatasetRevision>> {
+  const prefix = sql`cast(${query.prefix ?? ''} as text)`;
   const newest = tx
     .selectFrom('cuecard_dataset_revisions')
     .selectAll()
-    .where(sql<boolean>`(name, revision) in (select name, max(revision) from cuecard_dataset_revisions group by name)`);
+    .where(sql<boolean>`(name, revision) in (select name, max(revision) from cuecard_dataset_revisions group by name)`)
+    .where(sql<boolean>`substr(name, 1, length(${prefix})) = ${prefix}`);
   return describePage(tx, await readPage(newest, ['name', 'asc'], query));
 }
 
@@ -80,6 +84,28 @@ export async function listRevisions(
 export async function listRows(tx: Queries, query: CheckedInput<'GET /datasets/rows'>): Promise<Page<DatasetRow>> {
   const revision = await requireRevision(tx, query.name);
   const all = tx.selectFrom('cuecard_dataset_rows').select(['number', 'id', 'content']).where(isIn(revision));
-  const { items, next } = await readPage(all, ['number', 'asc'], query);
-  return { items: items.map(({ id, content }) => ({ id, ...JSON.parse(content) })), next };
+  const order = query.newestFirst ? 'desc' : 'asc';
+  const search = query.search?.toLowerCase();
+  const limit = search ? SEARCHED_AT_ONCE : query.limit + 1;
+  const found: { number: number; row: DatasetRow }[] = [];
+  for (let cursor: string | null | undefined = query.cursor; cursor !== null && found.length <= query.limit; ) {
+    const page: Page<Pick<Tables['cuecard_dataset_rows'], 'number' | 'id' | 'content'>> = await readPage(
+      all,
+      ['number', order],
+      { limit, cursor },
+    );
+    for (const { number, id, content } of page.items) {
+      const row: DatasetRow = { id, ...JSON.parse(content) };
+      if (!search || holds([row.input, row.variables, row.expected], search)) found.push({ number, row });
+    }
+    cursor = page.next;
+  }
+  const { items, next } = toPage(found, query.limit, ({ number }) => String(number));
+  return { items: items.map(({ row }) => row), next };
+}
+
+/** Searched here, since SQL would also match a row's keys and setup, and the databases fold letter case differently. */
+function holds(value: unknown, search: string): boolean {
+  if (typeof value !== 'object') return value !== undefined && String(value).toLowerCase().includes(search);
+  return Object.values(value ?? {}).some((part) => holds(part, search));
 }

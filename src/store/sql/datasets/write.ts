@@ -6,7 +6,7 @@ import {
   MAX_DATASET_ROWS,
   type NewDatasetRow,
 } from '../../../contract/index.js';
-import { InputError, LimitError, NotFoundError } from '../../../core/index.js';
+import { ConflictError, InputError, LimitError, NotFoundError } from '../../../core/index.js';
 import { isObject, whole } from '../../../data/index.js';
 import { digest, storableName } from '../../../record/index.js';
 import { authorOf } from '../db/author.js';
@@ -34,7 +34,7 @@ async function lockDatasets(tx: Queries): Promise<void> {
 }
 
 export async function addRows(tx: Queries, input: CheckedInput<'POST /datasets/rows'>): Promise<DatasetChange> {
-  const { replace, fromRuns } = input;
+  const { replace, fromRuns, insteadOf = [] } = input;
   await lockDatasets(tx);
   const rows = fromRuns ? await withStoredRuns(tx, input.rows) : input.rows;
   if (rows.length === 0) throw new InputError('There are no rows to add.');
@@ -49,7 +49,10 @@ export async function addRows(tx: Queries, input: CheckedInput<'POST /datasets/r
   const added = [...given].filter(([id]) => !known.has(id));
   // A run that was corrected since it was added must not stay with both expected values.
   const runs = new Set(rows.map(({ run }) => run));
-  const removed = current.filter(({ id, run_id }) => !given.has(id) && (replace || (run_id && runs.has(run_id))));
+  const replaced = new Set(requireRows(current, insteadOf, input.name));
+  const removed = current.filter(
+    (row) => !given.has(row.id) && (replace || replaced.has(row) || (row.run_id && runs.has(row.run_id))),
+  );
   return { ...(await revise(tx, { ...input, current, added, removed })), duplicates: rows.length - added.length };
 }
 
@@ -60,19 +63,49 @@ export async function removeRows(
   await lockDatasets(tx);
   const { name, revision } = await requireRevision(tx, input.name);
   const current = await currentRows(tx, name);
-  const ids = new Set(input.ids);
-  const removed = current.filter(({ id }) => ids.delete(id));
-  const [unknown] = ids;
-  if (unknown !== undefined) {
-    throw new NotFoundError('row', `${name}@${revision} has no row '${unknown.slice(0, 40)}'. Nothing was removed.`);
+  return revise(tx, { ...input, current, added: [], removed: requireRows(current, input.ids, `${name}@${revision}`) });
+}
+
+function requireRows(current: CurrentRow[], ids: readonly string[], ref: string): CurrentRow[] {
+  const wanted = new Set(ids);
+  const found = current.filter(({ id }) => wanted.delete(id));
+  const [unknown] = wanted;
+  if (unknown === undefined) return found;
+  throw new NotFoundError('row', `${ref} has no row '${unknown.slice(0, 40)}'. Nothing was removed.`);
+}
+
+/** The rows come from the store and not from the caller, so one that was erased since does not come back. */
+export async function revertRevision(
+  tx: Queries,
+  { revision, ...input }: CheckedInput<'POST /datasets/revert'>,
+): Promise<DatasetChange> {
+  await lockDatasets(tx);
+  const { name } = await requireRevision(tx, `${input.name}@${revision}`);
+  const rows = tx.selectFrom('cuecard_dataset_rows').where('name', '=', name).orderBy('number');
+  const gained = new Set((await rows.select('id').where('added_in', '=', revision).execute()).map(({ id }) => id));
+  const lost = await rows.select(['id', 'run_id', 'content']).where('removed_in', '=', revision).execute();
+  const current = await currentRows(tx, name);
+  const removed = current.filter(({ id }) => gained.has(id));
+  const kept = new Set(current.flatMap(({ id, run_id }) => (gained.has(id) ? [] : [id, run_id ?? id])));
+  if (removed.length < gained.size || lost.some(({ id, run_id }) => kept.has(id) || kept.has(run_id ?? id))) {
+    throw new ConflictError(`A later change to '${name}' touched the same rows, so nothing was taken back.`);
   }
-  return revise(tx, { ...input, current, added: [], removed });
+  return revise(tx, { ...input, current, removed, added: lost.map(({ id, content }) => [id, JSON.parse(content)]) });
 }
 
 /** Its row in `cuecard_datasets` stays, so that `golden@3` never comes to mean other rows. */
-export async function removeDataset(tx: Queries, name: string): Promise<void> {
+export async function removeDataset(
+  tx: Queries,
+  { name, expectedRevision }: CheckedInput<'POST /datasets/remove'>,
+): Promise<void> {
   await lockDatasets(tx);
-  await noteRevision(tx, name, (await requireRevision(tx, name)).revision);
+  const { revision, created_by } = await requireRevision(tx, name);
+  if (revision !== (expectedRevision ?? revision)) {
+    throw new ConflictError(
+      `${created_by} changed '${name}' in the meantime, so it was not deleted. Look at it again.`,
+    );
+  }
+  await noteRevision(tx, name, revision);
   await tx.deleteFrom('cuecard_dataset_rows').where('name', '=', name).execute();
   await tx.deleteFrom('cuecard_dataset_revisions').where('name', '=', name).execute();
 }

@@ -1,14 +1,15 @@
 // Whether a judge's scores tell the runs that reviewers approve from those that they correct.
 import { randomInt } from 'node:crypto';
 import { sql } from 'kysely';
-import type { Agreement, Queue } from '../../../contract/index.js';
+import type { Agreement, Page, Queue, StoredRun } from '../../../contract/index.js';
 import { judgeOf } from '../../../contract/index.js';
 import { readStrings } from '../../../record/index.js';
 import { contrast, momentsOf } from '../../../stats/index.js';
-import type { Queries } from '../db/queries.js';
-import { findRunIds } from '../runs/index.js';
+import { type Queries, toPage } from '../db/queries.js';
+import { findRunIds, readRuns } from '../runs/index.js';
 
 const ALPHA = 0.05;
+const PASS = 0.5;
 /** The newest reviews that are read, and the newest scored runs that reviews are drawn from. */
 const NEWEST = 2_000;
 const SEARCHED_RUNS = 50_000;
@@ -49,6 +50,24 @@ export async function readAgreement(tx: Queries, queue: Queue): Promise<Agreemen
     high: accuracy(estimate + radius),
     betterThanChance: estimate > radius,
   };
+}
+
+export async function listDisagreements(
+  tx: Queries,
+  queue: Queue,
+  { limit, cursor }: { limit: number; cursor?: string },
+): Promise<Page<StoredRun>> {
+  const judged = judgedRuns(tx, queue)
+    .select('event_id')
+    .clearLimit()
+    .limit(limit + 1);
+  const rest = cursor === undefined ? judged : judged.where('event_id', '<', cursor);
+  // One query for each verdict, so that both can use the index of reviews.
+  const failed = await rest.where('review_state', '=', 'approved').where('value', '<', PASS).execute();
+  const passed = await rest.where('review_state', '=', 'corrected').where('value', '>=', PASS).execute();
+  const ids = [...failed, ...passed].map(({ event_id }) => event_id);
+  const { items, next } = toPage(ids.sort().reverse(), limit, (id) => id);
+  return { items: await readRuns(tx, items, true), next };
 }
 
 /** Picks among the judge's newest runs. One that is picked and has had its review counts at once. Needs the totals lock. */

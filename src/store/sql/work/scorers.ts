@@ -1,4 +1,5 @@
 // A scorer is a queue of the kind `score`, whose results are feedback.
+import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'kysely';
 import { PRODUCTION, versionAt } from '../../../catalog/index.js';
 import {
@@ -20,7 +21,7 @@ import { authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import { type Queries, readPage } from '../db/queries.js';
 import { addFeedback, lockTotals, prepareFeedback } from '../runs/index.js';
-import { pickForReview, readAgreement } from './agreement.js';
+import { listDisagreements, pickForReview, readAgreement } from './agreement.js';
 import type { RecordResult } from './jobs.js';
 import { queueId, readProgress, readQueue, removeQueue, saveQueue, toQueue } from './queues.js';
 
@@ -41,11 +42,13 @@ export function scorerHandlers(db: Database): StoreHandlers['scorers'] {
       db.changeCatalog(async (tx) => {
         await lockTotals(tx);
         const queue = await requireScorer(tx, input);
+        refuseIfChanged(queue, input);
         refuseIfInUse(await runningPlan(tx, queue.prompt), queue);
         await removeQueue(tx, queue.id);
         const detail = { scorer: queue.name };
         await appendLog(tx, [{ action: 'remove-scorer', name: queue.prompt, detail }], authorOf(input));
       }),
+    disagreements: (query) => db.read(async (tx) => listDisagreements(tx, await requireScorer(tx, query), query)),
     requestReviews: ({ count, ...named }) =>
       db.write(async (tx) => {
         await lockTotals(tx);
@@ -110,6 +113,7 @@ async function saveScorer(tx: Queries, input: CheckedInput<'POST /scorers/save'>
 
   await lockTotals(tx);
   const before = await readQueue(tx, queueId(scorer));
+  refuseIfChanged(before, input);
   const plan = await runningPlan(tx, prompt);
   if (before && judgeOf(before.settings) !== judgeOf(settings)) refuseIfInUse(plan, before);
   await saveQueue(tx, scorer);
@@ -140,6 +144,13 @@ async function runningPlan(tx: Queries, prompt: string): Promise<RolloutPlan | u
   const select = tx.selectFrom('cuecard_rollouts').select('plan').where('name', '=', prompt);
   const row = await select.where('state', '=', sql.lit('running')).executeTakeFirst();
   return row && JSON.parse(row.plan);
+}
+
+function refuseIfChanged(queue: Queue | undefined, { name, expected }: CheckedInput<'POST /scorers/remove'>): void {
+  if (!expected || isDeepStrictEqual(defined(expected), queue ? { ...queue.settings, sample: queue.sample } : {}))
+    return;
+  const change = expected.sample === undefined ? 'exists already' : 'was changed or removed in the meantime';
+  throw new ConflictError(`The scorer "${name}" ${change}, so nothing was done.`);
 }
 
 /** A rollout's evidence must all come from one judge, whose agreement with reviewers then vouches for it. */
