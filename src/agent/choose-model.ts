@@ -50,12 +50,11 @@ export function hostsPrompts(choice: ModelChoice | undefined): boolean {
   return typeof first === 'object' && first !== null && 'hostsPrompts' in first && first.hostsPrompts === true;
 }
 
-/** Each reply is priced as its own model's. Null if there was none, or one of them has no price. */
+/** Each reply is priced as its own model's. Null if there was none, or the cost of one is unknown. */
 export function costOf({ replies }: RunState, price: Pricing): number | null {
   let cost: number | null = null;
-  for (const { model, usage } of replies) {
-    if (usage.totalTokens === null) continue;
-    const amount = price(model, usage);
+  for (const { model, usage, billing } of replies) {
+    const amount = price(model, usage, billing);
     if (amount === null) return null;
     cost = (cost ?? 0) + amount;
   }

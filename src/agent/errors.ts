@@ -13,6 +13,8 @@ export interface Progress {
 export abstract class UnansweredError extends CuecardError implements Progress {
   readonly attempts: Attempt[];
   readonly usage: Usage;
+  /** What its replies cost in US dollars, or null if that is not known. */
+  cost: number | null = null;
 
   constructor(message: string, code: string, { attempts, usage }: Progress) {
     super(message, { code, fault: 'model' });

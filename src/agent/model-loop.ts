@@ -69,7 +69,7 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
     }
     attempt.text = reply.text;
     if (state.attempts.at(-1) !== attempt) state.attempts.push(attempt);
-    state.replies.push({ model: model.id, usage: reply.usage });
+    state.replies.push({ model: model.id, usage: reply.usage, billing: reply.billing });
     state.usage = addUsage(state.usage, reply.usage);
     if (reply.finish === 'refusal' || reply.finish === 'filtered') throw new RefusalError(reply.finish, state);
 

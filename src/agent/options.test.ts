@@ -18,7 +18,7 @@ describe("a call's options", () => {
     [{ unit: Number.NaN }, 'not NaN'],
     [{ sessionId: ['s'] }, 'not a list'],
     [{ signal: new AbortController() }, '`controller.signal`, not an instance of AbortController'],
-    [{ source: 'test' }, `must be 'live', 'eval' or 'playground', not "test"`],
+    [{ source: 'test' }, `must be one of live, eval, judge, shadow, playground, not "test"`],
     [{ timeoutMs: '5s' }, '`timeoutMs` must be a number'],
     ['u1', 'must be an object, not a string'],
   ])('are refused before the model is called: %j', async (options, message) => {

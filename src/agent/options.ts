@@ -2,7 +2,7 @@ import { InputError } from '../core/index.js';
 import { isObject } from '../data/index.js';
 import type { CallPolicy } from '../model/index.js';
 import { kindOf, likelyMeant } from '../prompt/index.js';
-import { areTags, TAGS_RULE } from '../record/index.js';
+import { areTags, SOURCES, TAGS_RULE } from '../record/index.js';
 import type { RunLimits } from './agent.js';
 import type { RunOptions } from './run.js';
 import type { RunState } from './run-state.js';
@@ -36,7 +36,7 @@ const RULES: Record<keyof RunOptions, Rule | null> = {
   settings: ['an object such as { temperature: 0 }', isObject],
   executeTools: BOOLEAN,
   waitUntil: FUNCTION,
-  source: ["'live', 'eval' or 'playground'", (value) => value === 'live' || value === 'eval' || value === 'playground'],
+  source: [`one of ${SOURCES.join(', ')}`, (value) => SOURCES.some((source) => source === value)],
   connect: FUNCTION,
   maxReasks: NUMBER,
   maxToolRounds: NUMBER,

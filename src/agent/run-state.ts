@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { PRODUCTION } from '../catalog/index.js';
 import type { Message } from '../core/index.js';
 import type { Gate } from '../gate/index.js';
-import { type Model, type ModelSettings, NO_USAGE, type Usage } from '../model/index.js';
+import { type Model, type ModelReply, type ModelSettings, NO_USAGE, type Usage } from '../model/index.js';
 import type { CompiledPrompt, PromptReference, SignalFields } from '../prompt/index.js';
 import type { Attempt, Caller, RunRecord, RunSetup, UsedPrompt } from '../record/index.js';
 import type { SomeAgent } from './agent.js';
@@ -43,7 +43,7 @@ export interface RunState {
   /** The models that failed before `model`. */
   fallbacks: string[];
   /** The tokens of each reply, with the model that wrote it. */
-  replies: { model: string; usage: Usage }[];
+  replies: ({ model: string } & Pick<ModelReply, 'usage' | 'billing'>)[];
   attempts: Attempt[];
   usage: Usage;
   retryCount: number;

@@ -7,12 +7,13 @@ import {
   type ModelRequest,
   type Models,
   mergeSettings,
-  type Usage,
+  type Pricing,
 } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import type { ReviewPolicy, RunLimits } from './agent.js';
 import { callerOf } from './caller.js';
 import { connectFirst, costOf, hostsPrompts } from './choose-model.js';
+import { UnansweredError } from './errors.js';
 import { withUngrounded } from './grounding.js';
 import { type AcceptedReply, type ModelLoop, runModelLoop } from './model-loop.js';
 import { checkOptions, limitsFor } from './options.js';
@@ -34,7 +35,7 @@ export interface Runtime extends RunLimits {
   model?: ModelChoice;
   fallback: FallbackPolicy;
   review?: ReviewPolicy;
-  price(model: string, usage: Usage): number | null;
+  price: Pricing;
   /** Queues the run and never throws. It gives a promise only when the call must not return yet. */
   record(run: EndedRun, waitUntil?: WaitUntil): Promise<void> | undefined;
   traceContent?: TraceContent;
@@ -82,6 +83,7 @@ async function* execute(
     return result;
   } catch (error) {
     if (error instanceof CuecardError) error.runId = state.id;
+    if (error instanceof UnansweredError) error.cost = costOf(state, runtime.price);
     failure = error;
     throw error;
   } finally {

@@ -114,7 +114,7 @@ export class AnswerCache {
 /** `error` is set when the model gave no reply. A refusal or an invalid reply is an answer, with its own `error`. */
 export async function makeCall(
   cuecard: EvalEngine,
-  { target, input, options, model }: PreparedCall,
+  { target, input, options }: PreparedCall,
   signal?: AbortSignal,
 ): Promise<{ answer: EvalAnswer; error?: ModelError; run?: Run<unknown> }> {
   const startedAt = performance.now();
@@ -128,8 +128,7 @@ export async function makeCall(
     const latencyMs = performance.now() - startedAt;
     if (error instanceof ModelError) return { answer: { ...failure(error), latencyMs }, error };
     if (!(error instanceof UnansweredError)) throw error;
-    const cost = cuecard.price(model, error.usage);
-    return { answer: { ...failure(error), latencyMs, cost, ...tokensOf(error.usage) } };
+    return { answer: { ...failure(error), latencyMs, cost: error.cost, ...tokensOf(error.usage) } };
   }
 }
 

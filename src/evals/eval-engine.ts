@@ -1,6 +1,6 @@
 import type { AnyTarget, Rendered, Run, RunInput, RunOptions, UsedPrompt } from '../agent/index.js';
 import type { Catalog } from '../catalog/index.js';
-import type { ModelChoice, Models, Pricing } from '../model/index.js';
+import type { ModelChoice, Models } from '../model/index.js';
 import type { StoreMethods } from '../store/index.js';
 
 /** The part of a `Cuecard` that evals use. The engine's worker scores with their code, so they do not import it. */
@@ -11,5 +11,4 @@ export interface EvalEngine extends Omit<StoreMethods, 'archive' | 'processes'> 
   readonly catalog: Catalog;
   readonly models: Models;
   readonly defaultModel: ModelChoice | undefined;
-  readonly price: Pricing;
 }

@@ -31,7 +31,8 @@ export async function scoreByJudge(judge: PinnedVersion, context: ScorerContext)
     const { input, expected, variables, unit } = row;
     const values = { input, ...readVariables(dataset.rows[row.number - 1] ?? row), expected, output };
     const message = placesOutput ? undefined : { input, variables, expected, output };
-    return prepareCall(cuecard, caller, { input: message, options: { context: values, unit, executeTools: false } });
+    const options = { context: values, unit, executeTools: false, source: 'judge' } as const;
+    return prepareCall(cuecard, caller, { input: message, options });
   }
 
   let schema: JsonSchema | undefined;

@@ -97,7 +97,7 @@ export async function prepareCall(
   const key = createHash('sha256')
     .update(JSON.stringify([prompt.hash, id, settings, output, tools, messages, request.options.unit]))
     .digest('base64url');
-  const options: RunOptions = { ...request.options, model: choice, source: 'eval' };
+  const options: RunOptions = { source: 'eval', ...request.options, model: choice };
   return { call: { target, input: request.input, options, model: id, key }, rendered, simulated };
 }
 

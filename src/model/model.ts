@@ -91,6 +91,7 @@ export interface ModelReply {
   /** Why a `broken` reply cannot be used, where more is known, worded for the model. */
   problem?: string;
   usage: Usage;
+  billing?: Billing;
   /** The provider's id for the reply, and its name for the model that wrote it. */
   id?: string;
   model?: string;
@@ -115,6 +116,18 @@ export interface Usage {
   cacheReadTokens: number | null;
   cacheWriteTokens: number | null;
   reasoningTokens: number | null;
+}
+
+/** What decides a reply's cost besides its model and its token counts. */
+export interface Billing {
+  /** US dollars, as the provider reported them. */
+  cost?: number;
+  /** Such as OpenAI's `flex` or `priority`. */
+  serviceTier?: string;
+  /** Those of the tokens written to the cache that it keeps for an hour, at a higher price. */
+  hourCacheWriteTokens?: number;
+  /** It came from a compatible server, so no hosted model's price applies, whatever its name. */
+  compatible?: boolean;
 }
 
 export type ModelEvent =

@@ -1,3 +1,4 @@
-// `toAnthropic` is synchronous, and this package takes longer to load than all of Cuecard. A plain `require` loads it on
+// `toAnthropic` and pricing are synchronous, and these packages are slow to load. A plain `require` loads each on
 // first use, and unlike `createRequire` it is followed by the bundler of an application.
 exports.loadAnthropic = () => require('@ai-sdk/anthropic/internal');
+exports.loadPrices = () => require('@pydantic/genai-prices');

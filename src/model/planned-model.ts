@@ -49,6 +49,7 @@ export function plannedModel(known: KnownModel, transport: Transport): Model {
     const state = reply.parts && toTurnState(reply.parts, source);
     if (state) reply.providerState = plan.digest ? { ...state, prefix: plan.digest } : state;
     if (plan.nullForAbsent) reply.nullForAbsent = true;
+    if (capabilities.provider === 'compatible') reply.billing = { ...reply.billing, compatible: true };
     if (
       reply.finish === 'stop' &&
       plan.tools &&

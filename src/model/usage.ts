@@ -1,6 +1,5 @@
-import { InputError } from '../core/index.js';
-import { objectOf } from '../data/index.js';
-import type { Usage } from './model.js';
+import { type JsonObject, objectOf, stringOf } from '../data/index.js';
+import type { Billing, Usage } from './model.js';
 
 export const NO_USAGE: Usage = Object.freeze(toUsage({}));
 
@@ -48,6 +47,30 @@ export function readOpenAiUsage(value: unknown): Usage {
   });
 }
 
+const XAI_TICKS_IN_A_DOLLAR = 1e10;
+
+/** What a provider's `usage` says of the bill besides its token counts. Undefined if it says nothing. */
+export function readBilling(value: unknown, tier?: unknown): Billing | undefined {
+  const usage = objectOf(value);
+  const cost = reportedCost(usage);
+  const serviceTier = tier === 'default' ? undefined : stringOf(tier);
+  const hourCacheWriteTokens = countOf(objectOf(usage.cache_creation).ephemeral_1h_input_tokens) || undefined;
+  return (cost ?? serviceTier ?? hourCacheWriteTokens) === undefined
+    ? undefined
+    : { cost, serviceTier, hourCacheWriteTokens };
+}
+
+/** OpenRouter gives `cost`, which is only its fee when the key is the customer's own. xAI gives ticks. */
+function reportedCost({ cost, is_byok, cost_details, cost_in_usd_ticks: ticks }: JsonObject): number | undefined {
+  if (isAmount(ticks)) return ticks / XAI_TICKS_IN_A_DOLLAR;
+  const upstream = is_byok === true ? objectOf(cost_details).upstream_inference_cost : 0;
+  return isAmount(cost) && isAmount(upstream) ? cost + upstream : undefined;
+}
+
+function isAmount(value: unknown): value is number {
+  return Number.isFinite(value) && (value as number) >= 0;
+}
+
 /** Adds the counts that are known. A count stays null only if neither side has it. */
 export function addUsage(a: Usage, b: Usage): Usage {
   return {
@@ -58,46 +81,6 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cacheWriteTokens: add(a.cacheWriteTokens, b.cacheWriteTokens),
     reasoningTokens: add(a.reasoningTokens, b.reasoningTokens),
   };
-}
-
-/** US dollars for a million tokens. Cached tokens cost the same as other input unless they have a price. */
-export interface Price {
-  input: number;
-  output: number;
-  cacheRead?: number;
-  cacheWrite?: number;
-}
-
-/** Keyed by `provider/id`, or by the bare id for that model from any provider. */
-export type Prices = Readonly<Record<string, Price>>;
-
-/** The cost in US dollars, or null when the price or the token counts are unknown. */
-export type Pricing = (modelId: string, usage: Usage) => number | null;
-
-export function createPricing(prices: Prices = {}): Pricing {
-  const table = new Map(Object.entries(prices).map(([id, price]) => [id, checkPrice(id, price)]));
-  return (modelId, { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }) => {
-    if (table.size === 0 || inputTokens === null || outputTokens === null) return null;
-    const price = table.get(modelId) ?? table.get(modelId.slice(modelId.indexOf('/') + 1));
-    if (!price) return null;
-    const read = cacheReadTokens ?? 0;
-    const written = cacheWriteTokens ?? 0;
-    const fresh = Math.max(0, inputTokens - read - written);
-    return (
-      (fresh * price.input + read * price.cacheRead + written * price.cacheWrite + outputTokens * price.output) / 1e6
-    );
-  };
-}
-
-function checkPrice(id: string, price: Price): Required<Price> {
-  const { input, output, cacheRead = input, cacheWrite = input } = { ...price };
-  const full = { input, output, cacheRead, cacheWrite };
-  for (const [name, amount] of Object.entries(full)) {
-    if (!Number.isFinite(amount) || amount < 0) {
-      throw new InputError(`The price of "${id}" needs "${name}": a number of US dollars for a million tokens.`);
-    }
-  }
-  return full;
 }
 
 function countOf(value: unknown): number | null {

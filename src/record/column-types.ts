@@ -4,7 +4,7 @@ import { checkTime, isRunId } from './run-id.js';
 import { MAX_INTEGER, storableJson, storableName, storableText } from './storable.js';
 import { areTags, TAGS_RULE, tagsAsText } from './tags.js';
 
-export const SOURCES = ['live', 'eval', 'playground'] as const;
+export const SOURCES = ['live', 'eval', 'judge', 'shadow', 'playground'] as const;
 export const OUTCOMES = ['clean', 'repaired', 'reasked', 'failed'] as const;
 export const CONFIDENCE_SOURCES = ['application', 'logprobs', 'field'] as const;
 /** JSON's types, with whole numbers apart. A getter, a function or a bigint is `unknown`. */

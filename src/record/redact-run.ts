@@ -72,7 +72,7 @@ function offerAtEarlierPaths({ content, source }: RunRecord, row: RowRedaction):
     if (message.role === 'assistant') offer(message.content, 'output');
     if (message.role === 'tool') offer(message.content, 'attempts.toolCalls.result');
   }
-  if (source !== 'eval') return;
+  if (source !== 'judge' && source !== 'eval') return;
   for (const [name, path] of SHOWN_TO_JUDGE) offer(own(content?.variables, name) ?? own(content?.input, name), path);
 }
 

@@ -132,7 +132,7 @@ async function replay(
   const [call] = prepared?.calls ?? [];
   if (!prepared || !call || call instanceof CuecardError) return undefined;
 
-  const options = { ...call.options, settings: checkSettings(settings), maxReasks, prose };
+  const options = { ...call.options, settings: checkSettings(settings), maxReasks, prose, source: 'shadow' as const };
   const { answer, error, run } = await makeCall(engine, { ...call, options }, signal);
   // Only a refusal of this request is the challenger's failure. The worker acts on the rest.
   if (error && isBlameless(error)) throw error;

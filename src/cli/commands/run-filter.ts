@@ -1,6 +1,7 @@
 // The options by which `runs` and `runs export` choose runs.
 import { type Command, Option, type OptionValues } from '@commander-js/extra-typings';
 import type { Cuecard } from '../../engine/index.js';
+import { SOURCES } from '../../record/index.js';
 import type { RunFilter } from '../../store/index.js';
 import { SINCE, UNTIL } from '../add-command.js';
 import { UsageError } from '../cli.js';
@@ -21,7 +22,7 @@ export function withFilters<Args extends unknown[], Options extends OptionValues
     .option('--session <id>', 'A session')
     .option('--rollout <id>', 'A rollout')
     .addOption(new Option('--outcome <outcome>', 'How it ended').choices(['clean', 'repaired', 'reasked', 'failed']))
-    .addOption(new Option('--source <source>', 'Where it came from').choices(['live', 'eval', 'playground']))
+    .addOption(new Option('--source <source>', 'Where it came from').choices(SOURCES))
     .addOption(new Option('--review <state>', 'Its review').choices(['pending', 'approved', 'corrected']));
 }
 

@@ -5,7 +5,7 @@ import type { ModelEvent, ModelReply, Usage } from '../model.js';
 import type { Plan } from '../plan.js';
 import { readFinish, readLogprobs, toReply, toToolCall } from '../reply.js';
 import type { TurnPart } from '../turn-parts.js';
-import { readOpenAiUsage, toUsage } from '../usage.js';
+import { readBilling, readOpenAiUsage, toUsage } from '../usage.js';
 import { unlessRounded } from '../written-arguments.js';
 
 /** The key under which arguments cross a provider's package as the text that the model wrote. */
@@ -22,12 +22,14 @@ export function readResult(result: unknown, plan: Plan, modelId: string): ModelR
   if (finish === 'broken' && content.length === 0 && !reason) throw invalidReplyError(modelId);
 
   const parts = content.flatMap((part) => readPart(part, plan) ?? []);
+  const metadata = objectOf(objectOf(result.providerMetadata)[optionsKey]);
   const reply = toReply(parts, {
     finish,
     usage: readUsage(objectOf(result.usage)),
+    billing: readBilling(objectOf(result.usage).raw, metadata.serviceTier),
     id: stringOf(objectOf(result.response).id),
     model: stringOf(objectOf(result.response).modelId),
-    logprobs: readLogprobs(objectOf(objectOf(result.providerMetadata)[optionsKey]).logprobs),
+    logprobs: readLogprobs(metadata.logprobs),
     raw: result,
   });
   if (reply.finish === 'stop') reply.text = stringOf(result.structuredOutputText) ?? reply.text;

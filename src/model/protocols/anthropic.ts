@@ -8,7 +8,7 @@ import type { Plan } from '../plan.js';
 import { providerError } from '../read-error.js';
 import { readFinish, toReply, toToolCall } from '../reply.js';
 import type { TurnPart } from '../turn-parts.js';
-import { toUsage } from '../usage.js';
+import { readBilling, toUsage } from '../usage.js';
 import { argumentQuoter, unlessRounded } from '../written-arguments.js';
 import { type Frames, type Protocol, toFields, withSnakeKeys } from './protocol.js';
 
@@ -222,6 +222,7 @@ function read(message: JsonObject, model: ModelIdentity, plan?: Plan): ModelRepl
   const reply = toReply(parts, {
     finish: readFinish(message.stop_reason) ?? 'broken',
     usage: readUsage(objectOf(message.usage)),
+    billing: readBilling(message.usage),
     id: stringOf(message.id),
     model: stringOf(message.model),
   });

@@ -18,7 +18,7 @@ import type { Plan } from '../plan.js';
 import { providerError } from '../read-error.js';
 import { newCallId, readFinish, readLogprobs, toReply, toToolCall } from '../reply.js';
 import type { TurnPart } from '../turn-parts.js';
-import { readOpenAiUsage } from '../usage.js';
+import { readBilling, readOpenAiUsage } from '../usage.js';
 import { argumentQuoter } from '../written-arguments.js';
 import { openAiFields, writeContent } from './openai.js';
 import { DONE, type Frames, type Protocol } from './protocol.js';
@@ -134,6 +134,7 @@ function read(completion: JsonObject, model: ModelIdentity): ModelReply {
   return toReply(parts, {
     finish: message.refusal ? 'refusal' : finish,
     usage: readOpenAiUsage(completion.usage),
+    billing: readBilling(completion.usage, completion.service_tier),
     id: stringOf(completion.id),
     model: stringOf(completion.model),
     logprobs: readLogprobs(objectOf(choice.logprobs).content),

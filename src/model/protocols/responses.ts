@@ -8,7 +8,7 @@ import type { Plan } from '../plan.js';
 import { providerError } from '../read-error.js';
 import { readFinish, readLogprobs, toReply, toToolCall } from '../reply.js';
 import type { TurnPart } from '../turn-parts.js';
-import { readOpenAiUsage } from '../usage.js';
+import { readBilling, readOpenAiUsage } from '../usage.js';
 import { openAiFields, writeContent } from './openai.js';
 import type { Frames, Protocol } from './protocol.js';
 
@@ -114,6 +114,7 @@ function read(response: JsonObject, model: ModelIdentity, plan?: Plan): ModelRep
     {
       finish: content.some(({ type }) => type === 'refusal') ? 'refusal' : unfinished ? cut : 'stop',
       usage,
+      billing: readBilling(response.usage, response.service_tier),
       id: stringOf(response.id),
       model: stringOf(response.model),
       logprobs: readLogprobs(content.map(({ logprobs }) => logprobs)),
