@@ -41,6 +41,7 @@ export type LabelChange = Of<'LabelChange'>;
 /** What the safety check found, and what it went by. */
 export type SafetyReport = Of<'SafetyReport'>;
 export type SafetyFinding = Of<'SafetyFinding'>;
+export type Includer = Of<'Includer'>;
 export type MovePreview = Of<'MovePreview'>;
 export type PromotionPreview = Output<'GET /prompts/preview-promotion'>;
 export type PromptSummary = Of<'PromptSummary'>;

@@ -117,7 +117,9 @@ function outdatedPartialProblems(
   facts: TemplateFacts,
   lookup: PartialLookup,
 ): Problem[] {
-  const fix = stored ? 'Save or push the prompt again' : 'Delete the key "cuecard.partials" and push';
+  const fix = stored
+    ? 'Push the prompt again, or run `cuecard includers --update` on the partial,'
+    : 'Delete the key "cuecard.partials" and push';
   return outdatedPartials({ ...content, name }, lookup).map(({ partial, name: supplier, pinned }) => ({
     severity: 'warning',
     rule: 'outdated-partial',

@@ -1,12 +1,19 @@
-import { bindingKey, hiddenVersion, liveVersion, type PromptEntry } from '../catalog/index.js';
+import {
+  type AgentLabels,
+  bindingKey,
+  hiddenVersion,
+  liveVersion,
+  PRODUCTION,
+  type PromptEntry,
+} from '../catalog/index.js';
 import { InputError } from '../core/index.js';
-import { remember } from '../data/index.js';
+import { own, remember } from '../data/index.js';
 import { type JsonSchema, SchemaError } from '../gate/index.js';
 import { listModels } from '../model/index.js';
 import { exampleErrors, outputRisks, type StoredAgent } from '../prompt/index.js';
 import { type LintTarget, lintPrompt, type Project, projectOf, storedTarget } from './lint-prompt.js';
 import type { Place, Problem } from './problem.js';
-import { scanFiles } from './read.js';
+import { type Scan, scanFiles } from './read.js';
 
 export interface LintSources {
   /** Files and folders. A file stands in for the stored prompt or agent of its name. */
@@ -14,10 +21,16 @@ export interface LintSources {
   /** A store's prompts. Without them, what the files refer to and do not define is only a warning. */
   entries?: readonly PromptEntry[];
   agents?: readonly StoredAgent[];
+  agentLabels?: readonly AgentLabels[];
 }
 
 /** Every problem in the files and the store, in order of place. */
-export async function lintPrompts({ paths = [], entries, agents = [] }: LintSources): Promise<Problem[]> {
+export async function lintPrompts({
+  paths = [],
+  entries,
+  agents = [],
+  agentLabels = [],
+}: LintSources): Promise<Problem[]> {
   const scan = await scanFiles(paths, new Set(entries?.map(({ name }) => name)));
   const project = projectOf(scan, entries, agents);
   const targets = [...project.prompts.values(), ...(entries ?? []).flatMap(otherLabelled)];
@@ -30,6 +43,7 @@ export async function lintPrompts({ paths = [], entries, agents = [] }: LintSour
     ...danglingDefaults(project),
     ...bindingTies(project),
     ...unknownModels(project),
+    ...labelledAgentProblems(scan, entries, agentLabels),
     ...changedOutputs(project, agents),
     ...(entries ?? []).flatMap(hiddenVersionProblems),
   ];
@@ -47,6 +61,27 @@ function otherLabelled(entry: PromptEntry): LintTarget[] {
   return entry.versions
     .filter((version) => version !== live && version.active && labelled.has(version.version))
     .map(storedTarget);
+}
+
+/** The definitions that a label has of its own, each among the prompts that its label gives. */
+function labelledAgentProblems(
+  scan: Scan,
+  entries: readonly PromptEntry[] | undefined,
+  agentLabels: readonly AgentLabels[],
+): Problem[] {
+  return [...new Set(agentLabels.flatMap(({ labels }) => Object.keys(labels)))].flatMap((label) => {
+    const served = entries?.map((entry) => {
+      const version = own(entry.labels, label) as number | undefined;
+      return version === undefined ? entry : { ...entry, labels: { [PRODUCTION]: version } };
+    });
+    const agents = agentLabels.flatMap(({ labels }) => (own(labels, label) as StoredAgent | undefined) ?? []);
+    const project = projectOf({ ...scan, agents: new Map() }, served, agents);
+    return [
+      ...agentExamples(project),
+      ...danglingDefaults(project),
+      ...unknownModels({ ...project, prompts: new Map() }),
+    ].map((problem) => ({ ...problem, message: `In ${label}: ${problem.message}` }));
+  });
 }
 
 /** A file's examples were checked against its own schema when it was read. */

@@ -28,6 +28,6 @@ it('lets a partial include itself, but not a plain prompt its own last version',
   const tree = pinPartials({ template: '{{n}}{{#each kids}}{{> tree}}{{/each}}' }, store({}), { name: '_tree' });
   expect(text(tree, { n: 1, kids: [{ n: 2, kids: [] }] })).toBe('12');
   expect(() => pinPartials({ template: '{{> a}}' }, store({ a: 'old' }), { name: 'a' })).toThrow(
-    /Save it first as "_a"/,
+    /Save and promote "_a" first/,
   );
 });

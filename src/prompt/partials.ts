@@ -37,11 +37,9 @@ export function pinPartials(content: PromptContent, lookup: PartialLookup, optio
   for (const partial of reached) {
     const source = kept.get(partial) ?? findPartial(partial, find, options.name);
     if (!source) {
-      const stored = partialName(partial);
-      throw new NotFoundError(
-        'partial',
-        `The partial {{> ${partial}}} has no live version. Save it first as "${stored}", or push ${stored}.prompt with this prompt.`,
-      );
+      const stored = isPartialName(partial) ? partial : partialName(partial);
+      const message = `The partial {{> ${partial}}} has no live version. Save and promote "${stored}" first, or push ${stored}.prompt with this prompt.`;
+      throw Object.assign(new NotFoundError('partial', message), { partial: stored });
     }
     pins.set(partial, { name: source.name, version: source.version, template: source.template });
     for (const nested of includedBy(source.template)) reached.add(nested);

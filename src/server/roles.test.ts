@@ -19,6 +19,7 @@ const ROLES = {
     POST /api/prompts/remove-label, GET /api/prompts/preview-promotion, GET /api/release-requests,
     GET /api/prompts/preview-rollback, POST /api/prompts/pin,
     POST /api/release-requests, GET /api/log, GET /api/runs, GET /api/runs/get, GET /api/runs/messages,
+    GET /api/prompts/includers, POST /api/prompts/update-includers, POST /api/agents/preview-change, GET /api/scopes,
     GET /api/stats/generic,
     POST /api/runs/review, GET /api/stats, GET /api/stats/series, POST /api/stats/health, GET /api/rollouts,
     GET /api/rollouts/status, GET /api/rollouts/pairs, POST /api/rollouts/prefer,
@@ -93,7 +94,8 @@ describe('every route', () => {
     for (const [route, status] of answers) {
       if (rank < LADDER.indexOf(leastRole(route))) expect(status, route).toBe(rank === 0 ? 401 : 403);
       // An editor passes the door of these, and is then refused the default label, which is production.
-      else if (who === 'editor' && /prompts\/(promote|rollback|remove-label)/.test(route)) expect(status).toBe(403);
+      else if (who === 'editor' && /prompts\/(promote|rollback|remove-label|update-includers)/.test(route))
+        expect(status).toBe(403);
       else expect([200, 204, 400, 404], route).toContain(status);
     }
   });

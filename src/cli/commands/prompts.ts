@@ -88,20 +88,22 @@ export function addAgentCommands(program: CommandUnknownOpts, cli: Cli): void {
     summary: 'List the stored agents',
     details: '`cuecard push` saves them, from YAML files.',
     examples: ['cuecard agents', 'cuecard agents show reply-grader'],
-  }).action(async () => {
-    const store = await cli.store();
-    const agents = await collect((page) => store.agents.list(page));
-    cli.list(agents, 'No agents are stored. `cuecard push` saves them from YAML files.', [
-      { title: 'ID', cell: ({ id }) => id },
-      { title: 'NAME', cell: ({ name }) => name },
-      { title: 'TYPE', cell: ({ type }) => type, optional: true },
-      { title: 'DOMAIN', cell: ({ domain }) => domain, optional: true },
-      { title: 'FRAMEWORK', cell: ({ framework }) => framework, optional: true },
-      { title: 'DEFAULT PROMPT', cell: (agent) => agent.defaultPromptTemplateId, optional: true },
-      { title: 'MODEL', cell: modelNames, optional: true },
-      { title: 'NOTES', cell: ({ problem }) => problem && red(`malformed ${problem.column}`), optional: true },
-    ]);
-  });
+  })
+    .option('--label <label>', 'As this label gives them')
+    .action(async ({ label }) => {
+      const store = await cli.store();
+      const agents = await collect((page) => store.agents.list({ ...page, label }));
+      cli.list(agents, 'No agents are stored. `cuecard push` saves them from YAML files.', [
+        { title: 'ID', cell: ({ id }) => id },
+        { title: 'NAME', cell: ({ name }) => name },
+        { title: 'TYPE', cell: ({ type }) => type, optional: true },
+        { title: 'DOMAIN', cell: ({ domain }) => domain, optional: true },
+        { title: 'FRAMEWORK', cell: ({ framework }) => framework, optional: true },
+        { title: 'DEFAULT PROMPT', cell: (agent) => agent.defaultPromptTemplateId, optional: true },
+        { title: 'MODEL', cell: modelNames, optional: true },
+        { title: 'NOTES', cell: ({ problem }) => problem && red(`malformed ${problem.column}`), optional: true },
+      ]);
+    });
 
   addCommand(agents, 'show <id>', {
     summary: 'Show one agent',

@@ -71,6 +71,40 @@ export function addReleaseCommands(program: CommandUnknownOpts, cli: Cli): void 
       );
     });
 
+  addCommand(program, 'includers <partial>', {
+    summary: 'List the prompts that include a partial, or update them',
+    details: 'An update is one release. It changes only the partial, and releases no newer version of a prompt.',
+    examples: ['cuecard includers _tone', 'cuecard includers _tone --update -m "Shorter replies"'],
+  })
+    .option('--update', 'Give its present text to those that are behind')
+    .option('--label <label>', 'As this label gives them (default: production)')
+    .option('--dry-run', 'With --update: only run the safety check')
+    .option(...NOTE)
+    .option(...FORCE)
+    .action(async (name, { update, ...options }) => {
+      if (!update) {
+        const { prompts } = await (await cli.store()).prompts.includers(name, { label: options.label });
+        return cli.list(prompts, `No live prompt includes ${name}.`, [
+          { title: 'PROMPT', cell: refOf },
+          { title: 'HOLDS', cell: ({ pinned }) => refOf({ name, version: pinned }) },
+          { title: 'STATE', cell: ({ behind }) => (behind ? 'behind' : 'current') },
+          { title: 'NOTES', cell: ({ held }) => held, optional: true },
+        ]);
+      }
+      const result = await (await cli.engine()).prompts.updateIncluders(name, options);
+      const { labels, held, safety, release } = result;
+      cli.failed = safety.risks.length > 0 && !options.force;
+      cli.result(result, () =>
+        lines(
+          ...labels.map(describeMove),
+          ...held.map(({ name, reason }) => `${name} stays behind. ${reason}`),
+          labels.length > 0 ? describeSafety(safety) : 'Nothing was updated.',
+          release !== null && `To undo it: cuecard rollback --release ${release}`,
+          options.dryRun && DRY_RUN,
+        ),
+      );
+    });
+
   addCommand(program, 'unlabel <name> <label>', {
     summary: 'Remove a label',
     examples: ['cuecard unlabel grader staging'],

@@ -132,6 +132,40 @@ export const prompts = {
     readsRuns: true,
     changesCatalog: true,
   },
+  /** `version` is the partial's. Each prompt is the version that the label gives, else the live one. */
+  includers: {
+    route: 'GET /prompts/includers',
+    role: 'editor',
+    summary: 'List the prompts that include a partial, and see which hold an older text of it',
+    args: ['name'],
+    input: (s) => ({ name: s.storedText, label: s.labelMove.label }),
+    output: (s) => s.object({ version: s.number.nullable(), prompts: s.array(s.Includer) }),
+  },
+  /** Each is saved again with nothing else changed, so a newer version of it stays unreleased. `rollbackRelease` undoes it. */
+  updateIncluders: {
+    route: 'POST /prompts/update-includers',
+    role: 'editor',
+    summary:
+      "Give a partial's present text to the prompts that are behind, as one release. Only an admin moves production",
+    args: ['name'],
+    input: (s) => ({
+      name: s.storedText,
+      ...s.labelMove,
+      /** Only these. One whose `version` is not the one that is served is a `ConflictError`. */
+      prompts: s.listOf(s.fields({ name: s.storedText, version: s.expectedVersion }), 100_000).optional(),
+      /** Give the result with the safety check's risks, and change nothing. */
+      dryRun: s.flag.default(false),
+      force: s.flag.optional(),
+      ...s.authorship,
+    }),
+    output: (s) =>
+      s.PushResult.pick({ release: true, labels: true, safety: true }).extend({
+        held: s.array(s.object({ name: s.text, reason: s.text })),
+      }),
+    readsRuns: true,
+    changesCatalog: true,
+    forEditor: (fields, requireAdmin) => (fields.dryRun === true ? fields : exceptProduction(fields, requireAdmin)),
+  },
   removeLabel: {
     route: 'POST /prompts/remove-label',
     role: 'editor',
@@ -233,12 +267,23 @@ export const agents = {
       agent: s.agentDraft,
       /** Store it for this label alone. Default `production`. */
       label: s.label.optional(),
+      expected: s.expectedAgent,
       force: s.flag.optional(),
       ...s.authorship,
     }),
     output: (s) => s.StoredAgent,
     readsRuns: true,
     changesCatalog: true,
+  },
+  /** What the safety check would find if `agent` were saved, or without it, if the agent were removed. */
+  previewChange: {
+    route: 'POST /agents/preview-change',
+    role: 'editor',
+    summary: 'See what saving or removing an agent would do to its callers',
+    args: ['id'],
+    input: (s) => ({ id: s.storedText, agent: s.agentDraft.optional(), label: s.label.optional() }),
+    output: (s) => s.SafetyReport,
+    readsRuns: true,
   },
   get: {
     route: 'GET /agents/get',
@@ -256,8 +301,12 @@ export const agents = {
     route: 'GET /agents',
     role: 'app',
     summary: 'List stored agents, in order of id',
-    input: (s) => s.paging,
-    output: (s) => s.page(s.StoredAgent),
+    input: (s) => ({
+      /** The definitions that this label gives. `own` then has the ids of all that are not production's. */
+      label: s.label.optional(),
+      ...s.paging,
+    }),
+    output: (s) => s.page(s.StoredAgent).extend({ own: s.texts.optional() }),
   },
   remove: {
     route: 'POST /agents/remove',
@@ -268,6 +317,7 @@ export const agents = {
       id: s.storedText,
       /** Remove only this label's own definition. Default `production`. */
       label: s.label.optional(),
+      expected: s.expectedAgent,
       force: s.flag.optional(),
       ...s.authorship,
     }),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { flag, listOf, number, text, texts } from './common.js';
 import { fields } from './parse.js';
+import { StoredAgent } from './prompts.js';
 import { auto } from './runs.js';
 
 export const pushRollout = z.union(
@@ -61,6 +62,24 @@ const labelChange = {
 export const LabelChange: z.ZodObject<typeof labelChange> = z.object(labelChange);
 export const CheckedMove = LabelChange.extend({ safety: SafetyReport });
 export const MovePreview = CheckedMove.extend({ endsRollout: flag });
+
+/** The definition that the caller believes the label to give, or false for none. Any other is a `ConflictError`. */
+export const expectedAgent = z.union([z.literal(false), StoredAgent], 'must be an agent, or false').optional();
+
+const includer = {
+  name: text,
+  version: number,
+  /** The version of the partial that it holds. */
+  pinned: number,
+  /** That text is not the partial's present one. */
+  behind: flag,
+  /** A later version of the prompt, which an update does not release. */
+  newer: number.nullable(),
+  /** Why an update leaves it behind. */
+  held: text.nullable(),
+};
+/** A prompt that includes a partial, itself or through another. */
+export const Includer: z.ZodObject<typeof includer> = z.object(includer);
 
 const pushResult = {
   /** The id that `rollbackRelease` takes. Null after a dry run, and when there is nothing to undo. */

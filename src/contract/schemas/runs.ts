@@ -67,6 +67,9 @@ export const statsScope = {
   ...timeRange,
 };
 
+/** Only this tenant's runs, as far as they are still stored. More than 20,000 in the range is a `LimitError`. */
+export const statsTenant = optionalText;
+
 /** In a URL they are JSON text. */
 const tags = z.preprocess(
   (given: Tags) => (typeof given === 'string' ? (parseJson(given) ?? given) : given),

@@ -1,6 +1,6 @@
 import type { Insertable, Selectable } from 'kysely';
 import { PRODUCTION } from '../../../catalog/index.js';
-import type { CheckedInput, Page } from '../../../contract/index.js';
+import type { CheckedInput, Output } from '../../../contract/index.js';
 import { messageOf, NotFoundError } from '../../../core/index.js';
 import { asText, isObject, parseJson } from '../../../data/index.js';
 import type { JsonSchema } from '../../../gate/index.js';
@@ -38,10 +38,28 @@ export interface AgentChange {
   rollback?: boolean;
 }
 
-export async function listAgents(queries: Queries, paging: CheckedInput<'GET /agents'>): Promise<Page<StoredAgent>> {
-  const select = queries.selectFrom('agent_definitions').select(COLUMNS);
-  const { items, next } = await readPage(select, ['agent_definition_id', 'asc'], paging);
-  return { items: items.map(toAgent), next };
+export async function listAgents(tx: Queries, query: CheckedInput<'GET /agents'>): Promise<Output<'GET /agents'>> {
+  const label = agentLabel(query.label);
+  const labelled = tx
+    .selectFrom('cuecard_agent_labels')
+    .select('agent as id')
+    .where('label', '=', label ?? PRODUCTION);
+  const all = tx.selectFrom('agent_definitions').select('agent_definition_id as id').union(labelled);
+  const { items, next } = await readPage(tx.selectFrom(all.as('agents')).select('id'), ['id', 'asc'], query);
+  const ids = items.map(({ id }) => id);
+  const served = await readServedAgents(tx, ids, label);
+  const page = { items: ids.flatMap((id) => served.get(id) ?? []), next };
+  return label === undefined ? page : { ...page, own: (await labelled.orderBy('agent').execute()).map(({ id }) => id) };
+}
+
+/** The definitions that a label gives: its own, else production's. */
+export async function readServedAgents(
+  queries: Queries,
+  ids: readonly string[],
+  label: string | undefined,
+): Promise<Map<string, StoredAgent>> {
+  const own = label === undefined ? [] : await readAgentsAt(queries, ids, label);
+  return new Map([...(await readAgents(queries, ids)), ...own]);
 }
 
 /** The agents with these ids that exist, or all agents. */

@@ -3,6 +3,7 @@ import { readLog } from '../catalog/change-log.js';
 import { requireEntry } from '../catalog/entries.js';
 import type { Database } from '../db/database.js';
 import { activationHandlers } from './activation.js';
+import { includerHandlers } from './includers.js';
 import { listHandler } from './listing.js';
 import { labelHandlers } from './promotion.js';
 import { pushHandler } from './push.js';
@@ -16,6 +17,7 @@ export function promptHandlers(db: Database): StoreHandlers['prompts'] {
     ...pushHandler(db),
     ...labelHandlers(db),
     ...releaseRollbackHandler(db),
+    ...includerHandlers(db),
     ...activationHandlers(db),
     ...releaseRequestHandlers(db),
     ...listHandler(db),

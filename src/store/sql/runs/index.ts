@@ -3,6 +3,7 @@ import type { Database } from '../db/database.js';
 import { eraseUnit, pruneRuns } from './delete-runs.js';
 import { getRun, listRuns, reviewRun } from './read-runs.js';
 import { readGenericCalls, readHealth, readSeries, readStats } from './read-stats.js';
+import { readScopes } from './scopes.js';
 import { writeBatch } from './write-batch.js';
 
 export { type RecordedCaller, readCallers, type UnknownCalls } from './callers.js';
@@ -26,6 +27,7 @@ export function runHandlers(db: Database): StoreHandlers['runs'] {
     stats: (query) => readStats(db.queries, query),
     series: (query) => readSeries(db.queries, query),
     generic: (query) => readGenericCalls(db.queries, query),
-    health: ({ names }) => readHealth(db.queries, names),
+    health: (query) => readHealth(db.queries, query),
+    scopes: () => db.read(readScopes),
   };
 }

@@ -98,7 +98,8 @@ async function readSetups(tx: Queries, rows: { setup_hash?: string | null }[]): 
   return new Map(setups.map(({ hash, setup }) => [hash, JSON.parse(setup)]));
 }
 
-const SCORES = { pending: null, approved: 1, corrected: 0 } as const;
+/** What a review adds to the signal `approved`. */
+export const SCORES = { pending: null, approved: 1, corrected: 0 } as const;
 
 export async function reviewRun(tx: Queries, input: CheckedInput<'POST /runs/review'>): Promise<StoredRun> {
   const { id, verdict, correction, expectedReviewedAt } = input;

@@ -15,6 +15,7 @@ import { LAST_TIME, storableName } from '../../../record/index.js';
 import { meanInterval, rateInterval } from '../../../stats/index.js';
 import type { Queries } from '../db/queries.js';
 import type { MomentColumns, TotalRow } from '../db/tables.js';
+import { sumTenantRuns } from './tenant-totals.js';
 import {
   addMoments,
   coverHours,
@@ -33,10 +34,10 @@ const END_OF_TIME = periodStart(hourOf(LAST_TIME), SPANS[2]) + SPANS[2];
 
 export async function readStats(
   db: Queries,
-  { name, environment = PRODUCTION, ...range }: CheckedInput<'GET /stats'>,
+  { name, environment = PRODUCTION, tenant, ...range }: CheckedInput<'GET /stats'>,
 ): Promise<PromptStats> {
   const { from, to } = wholeHours(range);
-  const rows = unmixed(await readTotals(db, { name, environment }, coverHours(from ?? 0, to ?? END_OF_TIME)));
+  const rows = unmixed(await readTotals(db, { name, environment, tenant }, coverHours(from ?? 0, to ?? END_OF_TIME)));
   return {
     name,
     environment,
@@ -83,17 +84,21 @@ function localDays(timeZone: string): (hour: number) => number {
   return startOf;
 }
 
-export async function readHealth(db: Queries, names: readonly string[]): Promise<PromptHealth[]> {
+export async function readHealth(
+  db: Queries,
+  { names, environment = PRODUCTION, tenant }: CheckedInput<'POST /stats/health'>,
+): Promise<PromptHealth[]> {
   if (names.length === 0) return [];
   const first = hourOf(Date.now()) - 23;
-  const rows = await db
+  const kept = db
     .selectFrom('cuecard_run_totals')
     .selectAll()
     .where('prompt_name', 'in', names.map(storableName))
-    .where('environment', '=', PRODUCTION)
+    .where('environment', '=', storableName(environment))
     .where((eb) => eb.and([eb('span', '=', 1), eb.between('period', first, first + 23)]))
-    .where('signal', 'in', ['runs', 'reasked', 'failed', 'latency', 'simulated', 'no_model'])
-    .execute();
+    .where('signal', 'in', ['runs', 'reasked', 'failed', 'latency', 'simulated', 'no_model']);
+  const day = [{ span: 1, from: first, to: first + 24 }];
+  const rows = await (tenant === undefined ? kept.execute() : sumTenantRuns(db, { environment, tenant }, day));
   const byName = groupBy(rows, ({ prompt_name }) => prompt_name);
 
   return names.map((name) => {
@@ -156,9 +161,10 @@ function wholeHours({ since, until }: TimeRange): { from: number | null; to: num
 /** One statement, so one snapshot, and one index range for each stretch of periods. */
 async function readTotals(
   db: Queries,
-  { name, environment = PRODUCTION }: { name: string; environment?: string },
+  { name, environment = PRODUCTION, tenant }: { name: string; environment?: string; tenant?: string },
   stretches: readonly Periods[],
 ): Promise<TotalRow[]> {
+  if (tenant !== undefined) return sumTenantRuns(db, { prompt: name, environment, tenant }, stretches);
   const [first, ...others] = stretches.map(({ span, from, to }) =>
     db
       .selectFrom('cuecard_run_totals')

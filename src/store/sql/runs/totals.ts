@@ -147,6 +147,10 @@ const addTotals = bulkInsert('cuecard_run_totals', {
 });
 
 export async function saveTotals(tx: Queries, changes: TotalChanges): Promise<void> {
+  await addTotals(tx, toTotalRows(changes));
+}
+
+export function toTotalRows(changes: TotalChanges): TotalRow[] {
   const rows = new Map<string, TotalRow>();
   for (const { of, hour, signals } of changes.values()) {
     const key = JSON.stringify(of);
@@ -158,5 +162,5 @@ export async function saveTotals(tx: Queries, changes: TotalChanges): Promise<vo
       }
     }
   }
-  await addTotals(tx, [...rows.values()]);
+  return [...rows.values()];
 }
