@@ -110,9 +110,8 @@ describeInBrowser('the editor', () => {
     await press(page, 'Add an example');
     const example = page.getByRole('group', { name: 'example 1' });
     await example.getByRole('textbox', { name: 'Input' }).fill('Hello?');
-    await example.getByLabel('queue').fill('sales');
     await sees(page, 'does not fit the output schema');
-    await example.getByLabel('queue').fill('other');
+    await example.getByLabel('queue').selectOption('other');
     await page.getByRole('radio', { name: 'Setup' }).click();
     await page.getByLabel('Type of agent').fill('classifier');
     await page.getByLabel('Provider and model').fill('simulated');
@@ -252,7 +251,6 @@ describeInBrowser('the editor', () => {
     await page.getByRole('radio', { name: 'Format' }).click();
     await press(page, 'Add a field');
     await page.getByRole('radio', { name: 'Examples' }).click();
-    await press(page, 'Add “field1”');
     await page.getByLabel('field1').fill('Because.');
     await saveDraft(page, 'Give a reason');
     expect((await newest())?.examples?.[0]?.output).toEqual({ verdict: 'pass', field1: 'Because.' });

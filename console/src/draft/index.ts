@@ -4,5 +4,5 @@ export { type Clash, mergeForms } from './merge.js';
 export type { Preference } from './merge-lines.js';
 export { draftKey, drafts, useDraftedNames } from './shelf.js';
 export { type Draft, startingVersion, useDraft } from './use-draft.js';
-export { ValueField } from './value-field.js';
-export { fromValueText, toValueText, type ValueText, valueProblem } from './value-text.js';
+export { blankValue, ValueField } from './value-field.js';
+export { fromValueText, readValueText, toValueText, type ValueText, valueProblem } from './value-text.js';

@@ -15,7 +15,13 @@ export function fromValueText({ text, json }: ValueText): unknown {
   return json ? JSON.parse(text) : text;
 }
 
+/** Undefined for JSON that is not valid. */
+export function readValueText(value: ValueText): unknown {
+  return valueProblem(value) ? undefined : fromValueText(value);
+}
+
 export function valueProblem(value: ValueText): string | undefined {
+  if (value.json && !value.text.trim()) return 'This needs a value.';
   try {
     fromValueText(value);
   } catch (error) {

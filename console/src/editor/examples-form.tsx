@@ -1,13 +1,12 @@
 import { MessagesSquare, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type Draft, toValueText, ValueField, type ValueText } from '../draft/index.js';
+import { blankValue, type Draft, readValueText, ValueField } from '../draft/index.js';
 import { Button, Empty, Section } from '../ui/index.js';
 import { Entries } from './entries.js';
-import { blankAnswer, withMissingFields } from './schema-fields.js';
 
 export function ExamplesForm({ draft: { form, edit } }: { draft: Draft }): ReactNode {
-  const add = (): void =>
-    edit({ examples: [...form.examples, { input: toValueText(''), output: toValueText(blankAnswer(form.output)) }] });
+  const schema = readValueText({ text: form.output, json: true });
+  const add = (): void => edit({ examples: [...form.examples, { input: blankValue(), output: blankValue(schema) }] });
   return (
     <div className="pad">
       <Section title="Examples" hint="The model sees these, in order, before the real input.">
@@ -24,8 +23,12 @@ export function ExamplesForm({ draft: { form, edit } }: { draft: Draft }): React
           {({ input, output }, change) => (
             <>
               <ValueField label="Input" value={input} onChange={(next) => change({ input: next })} />
-              <ValueField label="Ideal answer" value={output} onChange={(next) => change({ output: next })} />
-              <MissingFields schema={form.output} answer={output} onChange={(next) => change({ output: next })} />
+              <ValueField
+                label="Ideal answer"
+                schema={schema}
+                value={output}
+                onChange={(next) => change({ output: next })}
+              />
             </>
           )}
         </Entries>
@@ -35,29 +38,6 @@ export function ExamplesForm({ draft: { form, edit } }: { draft: Draft }): React
           </Button>
         </div>
       </Section>
-    </div>
-  );
-}
-
-/** Offers a box for each field of the format that the answer lacks. */
-function MissingFields({
-  schema,
-  answer,
-  onChange,
-}: {
-  schema: string;
-  answer: ValueText;
-  onChange(answer: ValueText): void;
-}): ReactNode {
-  const offers = withMissingFields(schema, answer);
-  if (offers.length === 0) return null;
-  return (
-    <div className="row">
-      {offers.map(([name, extended]) => (
-        <Button key={name} variant="quiet" icon={Plus} onClick={() => onChange(toValueText(extended))}>
-          Add “{name}”
-        </Button>
-      ))}
     </div>
   );
 }

@@ -1,4 +1,3 @@
-import { fromValueText, type ValueText, valueProblem } from '../draft/index.js';
 import { asText } from '../wording/index.js';
 
 interface Property {
@@ -22,13 +21,13 @@ export interface SchemaField {
 }
 
 export const KINDS = {
-  text: { label: 'Text', schema: { type: 'string' }, blank: '' },
-  choice: { label: 'One of a list', schema: { type: 'string', enum: ['pass', 'fail'] }, blank: '' },
-  number: { label: 'Number', schema: { type: 'number' }, blank: 0 },
-  integer: { label: 'Whole number', schema: { type: 'integer' }, blank: 0 },
-  boolean: { label: 'Yes or no', schema: { type: 'boolean' }, blank: false },
-  list: { label: 'List of texts', schema: { type: 'array', items: { type: 'string' } }, blank: [] },
-} satisfies Record<string, { label: string; schema: Property; blank: unknown }>;
+  text: { label: 'Text', schema: { type: 'string' } },
+  choice: { label: 'One of a list', schema: { type: 'string', enum: ['pass', 'fail'] } },
+  number: { label: 'Number', schema: { type: 'number' } },
+  integer: { label: 'Whole number', schema: { type: 'integer' } },
+  boolean: { label: 'Yes or no', schema: { type: 'boolean' } },
+  list: { label: 'List of texts', schema: { type: 'array', items: { type: 'string' } } },
+} satisfies Record<string, { label: string; schema: Property }>;
 
 export type Kind = keyof typeof KINDS;
 
@@ -71,25 +70,6 @@ export function writeFields(text: string, fields: readonly SchemaField[]): strin
     properties: Object.fromEntries(fields.map(({ name, schema }) => [name, schema])),
     required: fields.filter(({ required }) => required).map(({ name }) => name),
   });
-}
-
-/** An answer of the right shape, for an example to start from. */
-export function blankAnswer(text: string): unknown {
-  if (!text.trim()) return '';
-  const blankOf = (schema: Property): unknown => {
-    const kind = kindOf(schema);
-    return schema.enum?.[0] ?? (kind ? KINDS[kind].blank : null);
-  };
-  return Object.fromEntries((readFields(text) ?? []).map(({ name, schema }) => [name, blankOf(schema)]));
-}
-
-/** The name of each field that an answer lacks, beside the answer with a blank for it. */
-export function withMissingFields(text: string, answer: ValueText): [string, object][] {
-  const given = valueProblem(answer) ? undefined : fromValueText(answer);
-  if (typeof given !== 'object' || given === null || Array.isArray(given)) return [];
-  return Object.entries(blankAnswer(text) as object)
-    .filter(([name]) => !Object.hasOwn(given, name))
-    .map(([name, blank]) => [name, { ...given, [name]: blank }]);
 }
 
 function parse(text: string): ObjectSchema {

@@ -83,6 +83,7 @@ function VariableFields({ row, change }: { row: VariableRow; change(change: Part
       </div>
       <ValueField
         label="Default"
+        schema={row.type && { type: row.type }}
         placeholder={row.default ? 'Empty' : 'None'}
         value={row.default ?? { text: '', json }}
         onChange={(value) => change({ default: value.text || value.json !== json ? value : undefined })}

@@ -4,7 +4,7 @@ import { createShelf, MOD, useShelved } from '../browser/index.js';
 import { fromValueText, ValueField, type ValueText, valueProblem } from '../draft/index.js';
 import { Answer } from '../transcript/index.js';
 import { Button, FormDialog, Notice, TextField, toast } from '../ui/index.js';
-import { bestAnswerOf } from './best-answer.js';
+import { bestAnswerOf, useAnswerSchema } from './best-answer.js';
 
 interface Typed {
   answer: ValueText;
@@ -23,10 +23,19 @@ export function beginCorrection(run: StoredRun): void {
 /** The dialog, for as long as a correction of this run is begun and neither saved nor cancelled. */
 export function Correction({ run }: { run: StoredRun }): ReactNode {
   const typed = useShelved(corrections, run.id);
-  return typed && <CorrectionDialog run={run} typed={typed} />;
+  const { schema, loading } = useAnswerSchema(run);
+  return typed && !loading && <CorrectionDialog run={run} typed={typed} schema={schema} />;
 }
 
-function CorrectionDialog({ run: { id, review }, typed }: { run: StoredRun; typed: Typed }): ReactNode {
+function CorrectionDialog({
+  run: { id, review },
+  typed,
+  schema,
+}: {
+  run: StoredRun;
+  typed: Typed;
+  schema?: object;
+}): ReactNode {
   const { answer, note, replaces } = typed;
   const change = (part: Partial<Typed>): void => corrections.set(id, { ...typed, ...part });
   const close = (): void => corrections.set(id, undefined);
@@ -72,6 +81,7 @@ function CorrectionDialog({ run: { id, review }, typed }: { run: StoredRun; type
         label="The right answer"
         hint={`${MOD} Enter saves.`}
         rows={4}
+        schema={schema}
         value={answer}
         onChange={(next) => change({ answer: next })}
       />

@@ -1,5 +1,14 @@
+import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { liveVersion, type Message, type StoredRun, useRead, useWrite } from '../api/index.js';
+import {
+  liveVersion,
+  type Message,
+  type PromptDraft,
+  request,
+  type StoredRun,
+  useRead,
+  useWrite,
+} from '../api/index.js';
 import {
   fromValueText,
   startingVersion,
@@ -9,7 +18,7 @@ import {
   valueProblem,
 } from '../draft/index.js';
 import { FormDialog, Notice, TextField, toast } from '../ui/index.js';
-import { bestAnswerOf } from './best-answer.js';
+import { bestAnswerOf, useAnswerSchema } from './best-answer.js';
 
 /** Saves a new version: the newest active one, with this run as one more example. */
 export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: string; onClose(): void }): ReactNode {
@@ -18,6 +27,7 @@ export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: st
   const [typed, setInput] = useState<ValueText>();
   const input = typed ?? toValueText(run.content?.input ?? lastQuestion(sent.data?.messages));
   const [output, setOutput] = useState(() => bestAnswerOf(run));
+  const { schema, loading } = useAnswerSchema(run);
   const [note, setNote] = useState('Add an example from a real run');
   const save = useWrite('POST /prompts/save', ({ version }) => {
     toast(`Saved as version ${version} of ${name}. It is not live yet`);
@@ -26,15 +36,17 @@ export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: st
 
   const newest = entry.data && startingVersion(entry.data);
   const live = entry.data && liveVersion(entry.data);
+  // Saving checks an example against the prompt's own schema only, and the run's may have come from its agent.
+  const check = useMutation({ mutationFn: (draft: PromptDraft) => request('POST /render', { draft }) });
   const submit = (): void => {
     if (!newest) return;
-    const examples = [...(newest.examples ?? []), { input: fromValueText(input), output: fromValueText(output) }];
-    save.mutate({
-      prompt: { ...newest, examples, keepPartials: true },
-      note,
-      expectedVersion: entry.data?.versions.at(-1)?.version,
-      release: false,
-    });
+    const example = { input: fromValueText(input), output: fromValueText(output) };
+    const prompt = { ...newest, examples: [...(newest.examples ?? []), example], keepPartials: true };
+    const expectedVersion = entry.data?.versions.at(-1)?.version;
+    check.mutate(
+      { name, template: 'Answer.', output: schema, examples: [example] },
+      { onSuccess: () => save.mutate({ prompt, note, expectedVersion, release: false }) },
+    );
   };
 
   return (
@@ -42,8 +54,8 @@ export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: st
       title="Make it an example"
       description={`This saves a new version of ${name}. Every later call shows the example to the model, so take out anything personal.`}
       action="Save a new version"
-      write={{ isPending: save.isPending, error: save.error ?? entry.error }}
-      disabled={!newest || [input, output].some((side) => !side.text || valueProblem(side))}
+      write={{ isPending: check.isPending || save.isPending, error: check.error ?? save.error ?? entry.error }}
+      disabled={!newest || loading || [input, output].some((side) => !side.text || valueProblem(side))}
       onSubmit={submit}
       onClose={onClose}
     >
@@ -53,7 +65,7 @@ export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: st
         </Notice>
       )}
       <ValueField label="Input" value={input} onChange={setInput} />
-      <ValueField label="Ideal answer" value={output} onChange={setOutput} />
+      <ValueField label="Ideal answer" schema={schema} value={output} onChange={setOutput} />
       <TextField label="Note" required value={note} onChange={setNote} />
     </FormDialog>
   );

@@ -5,7 +5,7 @@ import { ValueField, type ValueText } from '../draft/index.js';
 import { Button, Notice, SelectField } from '../ui/index.js';
 import { excerpt } from '../wording/index.js';
 import { BLANK, type TrialState } from './trial.js';
-import { type Variable, variablesOf, withStandIns } from './variables.js';
+import { schemaOfVariable, type Variable, variablesOf, withStandIns } from './variables.js';
 
 interface Props {
   state: TrialState;
@@ -19,7 +19,7 @@ export function TrialFields({ state: { trial, change }, variables, children }: P
   const values = new Map(Object.entries(trial.values));
   const known = new Map(variables.map((variable) => [variable.name, variable]));
   const setValue = (name: string, value: ValueText, blank: ValueText): void => {
-    if (value.text || value.json !== blank.json || !known.has(name)) values.set(name, value);
+    if ((value.text && value.text !== '{}') || value.json !== blank.json || !known.has(name)) values.set(name, value);
     else values.delete(name);
     change({ values: Object.fromEntries(values) });
   };
@@ -49,12 +49,15 @@ export function TrialFields({ state: { trial, change }, variables, children }: P
       />
       <div className="columns">
         {[...new Set([...known.keys(), ...values.keys()])].map((name) => {
-          const { declared, standIn } = known.get(name) ?? {};
-          const blank = { text: '', json: typeof (standIn ?? declared?.default ?? '') !== 'string' };
+          const variable = known.get(name) ?? { name };
+          const { declared } = variable;
+          const schema = schemaOfVariable(variable);
+          const blank = { text: '', json: schema !== undefined && declared?.type !== 'string' };
           return (
             <ValueField
               key={name}
               label={name}
+              schema={schema}
               hint={declared?.description}
               placeholder={excerpt(declared?.default)}
               value={values.get(name) ?? blank}

@@ -32,6 +32,20 @@ export function variablesOf({ template, partials = {}, variables = {} }: PromptC
   });
 }
 
+/** A variable's declared type, or else the fields and lists that the template reads from it. */
+export function schemaOfVariable({ declared, standIn = declared?.default }: Variable): object | undefined {
+  const read = schemaLike(standIn);
+  return declared?.type ? { ...read, type: declared.type } : read;
+}
+
+function schemaLike(value: unknown): object | undefined {
+  if (value == null || typeof value === 'string') return undefined;
+  if (Array.isArray(value)) return { type: 'array' };
+  if (typeof value !== 'object') return { type: typeof value };
+  const fields = Object.entries(value).map(([name, field]) => [name, schemaLike(field) ?? {}]);
+  return { type: 'object', properties: Object.fromEntries(fields) };
+}
+
 /** The sample values, with a stand-in of the right type at each missing path, such as `customer.name`. */
 export function withStandIns(
   values: Record<string, ValueText>,

@@ -94,13 +94,15 @@ export function SelectField({
   label,
   bare,
   hint,
+  error,
+  aside,
   options,
   onChange,
   ...rest
 }: Props<'select'> & { options: Options }): ReactNode {
   return (
     <Field
-      {...{ label, bare, hint }}
+      {...{ label, bare, hint, error, aside }}
       control={(control) => (
         <select className="input" {...control} {...rest} onChange={(event) => onChange?.(event.target.value)}>
           {options.map(([value, text]) => (
