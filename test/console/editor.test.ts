@@ -236,7 +236,7 @@ describeInBrowser('the editor', () => {
     });
     await follow(page, 'Playground');
     await page.getByRole('textbox', { name: 'Input' }).fill('Hello');
-    await page.getByRole('textbox', { name: 'customer' }).fill('{"town": "Oslo"}');
+    await page.getByRole('group', { name: 'customer' }).getByLabel('town').fill('Oslo');
     await press(page, 'Run');
     const reply = page.getByRole('region', { name: 'Reply of your draft' });
     await press(reply, 'Fill in');
