@@ -110,7 +110,7 @@ describeInBrowser('the editor', () => {
     await press(page, 'Add an example');
     const example = page.getByRole('group', { name: 'example 1' });
     await example.getByRole('textbox', { name: 'Input' }).fill('Hello?');
-    await sees(page, 'does not fit the output schema');
+    await sees(page, 'the answer of example 1 does not fit the answer format');
     await example.getByLabel('queue').selectOption('other');
     await page.getByRole('radio', { name: 'Setup' }).click();
     await page.getByLabel('Type of agent').fill('classifier');
@@ -169,7 +169,7 @@ describeInBrowser('the editor', () => {
 
   it('does not overwrite a save that it has not heard of, and asks whose wording stays', async () => {
     const { prompts, page, newest } = await editing();
-    await page.route('**/api/catalog/events', (route) => route.abort());
+    await page.route('**/api/catalog/events', () => {});
     await page.reload();
     await appendInstructions(page, ' Mine.');
     await press(page, 'Save…');
@@ -262,7 +262,7 @@ describeInBrowser('the editor', () => {
       await prompts.save({ name: 'grader', template: `Take ${version}.` });
       await prompts.promote('grader', version);
     }
-    await page.route('**/api/catalog/events', (route) => route.abort());
+    await page.route('**/api/catalog/events', () => {});
     await page.reload();
     await press(page, 'Roll back');
     await sees(page, 'Roll back from version 3 to version 2?');

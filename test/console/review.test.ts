@@ -80,6 +80,7 @@ describeInBrowser('the review queue', () => {
   it('refuses a stale approval, and shows the correction that it would have erased', async () => {
     const { server, page, reviews, showing } = await queueOf(['First', 'Second']);
     await showing('First');
+    await page.route(/api\/runs(\/get)?\?/, (route) => route.abort());
     const other = await visit(server, { role: 'admin', path: '/review' });
     await sees(other.getByRole('article'), 'First');
     await typeCorrection(other, 'theirs');
@@ -87,6 +88,7 @@ describeInBrowser('the review queue', () => {
 
     await page.keyboard.press('a');
     await sees(page, 'admin corrected this run in the meantime');
+    await page.unrouteAll();
     await showing('theirs');
     await readAndApprove(page);
     await page.waitForTimeout(300);

@@ -112,7 +112,6 @@ describeInBrowser('the shell', () => {
     await follow(page, 'Rollouts');
     await sees(page, 'The server did not answer');
     await page.unrouteAll();
-    await press(page, 'Try again');
     await sees(page, 'No rollouts yet');
   });
 

@@ -1,3 +1,4 @@
+import { inConsoleWords } from './messages.js';
 import type { Attempt, Input, Output, Route } from './types.js';
 
 /** An error as the server describes it. */
@@ -15,7 +16,7 @@ export class ApiError extends Error {
   readonly facts: ErrorFacts;
 
   constructor(status: number, facts: ErrorFacts) {
-    super(facts.message);
+    super(inConsoleWords(facts.message));
     this.status = status;
     this.facts = facts;
   }
@@ -27,6 +28,11 @@ export function hasCode(error: unknown, code: string): error is ApiError {
 
 export function hasStatus(error: unknown, status: number): error is ApiError {
   return error instanceof ApiError && error.status === status;
+}
+
+/** The network or the server failed, so the same request may work later. */
+export function isOutage(error: Error | null): boolean {
+  return error instanceof ApiError ? error.status === 0 || error.status >= 500 : error !== null;
 }
 
 export const UNREACHABLE: ErrorFacts = {

@@ -1,8 +1,9 @@
 // The catalog's door needs Node. This file of it imports only types, and says which version is live.
 export { liveVersion, numberedVersion } from '../../../src/catalog/entry.js';
-export { useCatalogChanges } from './catalog-changes.js';
 export { ApiError, hasCode, hasStatus, request } from './client.js';
+export { useCatalogChanges, useStaleSince } from './following.js';
 export { MeContext, useIsAdmin, useMe } from './me.js';
+export { inConsoleWords } from './messages.js';
 export { type PromptTab, pathTo, promptPath } from './paths.js';
 export { type Pages, queryClient, readOptions, usePages, useRead, useWrite } from './queries.js';
 export { streamEval, streamRun } from './streams.js';

@@ -1,6 +1,7 @@
 import {
   keepPreviousData,
   MutationCache,
+  type Query,
   QueryCache,
   QueryClient,
   type UseMutationResult,
@@ -10,8 +11,15 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
-import { ApiError, hasStatus, request } from './client.js';
+import { hasStatus, isOutage, request } from './client.js';
 import type { Input, Output, Page, ReadRoute, WriteRoute } from './types.js';
+
+export const FOLLOW_MS = 5000;
+const LONGEST_READ_MS = 60_000;
+/** Events cover prompts and agents, pairs come in a new order each time, and the others do not change by themselves. */
+const NOT_POLLED = /^GET \/(prompts|agents|rollouts\/pairs|me$|runs\/messages)|^POST \/(?!stats)/;
+/** How long each route last took to read. */
+const durations = new Map<unknown, number>();
 
 export const queryClient: QueryClient = new QueryClient({
   queryCache: new QueryCache({ onError: (error, { queryKey }) => queryKey[0] !== 'GET /me' && noticeSignOut(error) }),
@@ -21,12 +29,28 @@ export const queryClient: QueryClient = new QueryClient({
       staleTime: 5000,
       // The server may well be on this machine, so the browser's idea of being offline says nothing.
       networkMode: 'always',
-      retry: (failures, error) =>
-        failures < 1 && error instanceof ApiError && (error.status === 0 || error.status >= 500),
+      retry: (failures, error) => failures < 1 && isOutage(error),
+      refetchInterval: nextRead,
     },
     mutations: { networkMode: 'always' },
   },
 });
+
+/** What is on screen is read again every few seconds, and a slow read less often, so that it cannot keep the server busy. */
+function nextRead(query: Pick<Query, 'queryKey' | 'state'>): number | false {
+  const [route] = query.queryKey;
+  const { error, data } = query.state;
+  if (isOutage(error)) return FOLLOW_MS;
+  if (data === undefined || NOT_POLLED.test(String(route))) return false;
+  return Math.max(FOLLOW_MS, 10 * (durations.get(route) ?? 0));
+}
+
+async function read<R extends ReadRoute>(route: R, input: Input<R>, signal: AbortSignal): Promise<Output<R>> {
+  const start = performance.now();
+  const output = await request(route, input, AbortSignal.any([signal, AbortSignal.timeout(LONGEST_READ_MS)]));
+  durations.set(route, performance.now() - start);
+  return output;
+}
 
 function noticeSignOut(error: unknown): void {
   if (hasStatus(error, 401)) void queryClient.invalidateQueries({ queryKey: ['GET /me'] });
@@ -38,7 +62,7 @@ type ReadOptions<Data> = Pick<
 >;
 
 export function readOptions<R extends ReadRoute>(route: R, input: Input<R>): UseQueryOptions<Output<R>> {
-  return { queryKey: [route, input], queryFn: ({ signal }) => request(route, input, signal) };
+  return { queryKey: [route, input], queryFn: ({ signal }) => read(route, input, signal) };
 }
 
 export function useRead<R extends ReadRoute>(
@@ -62,14 +86,13 @@ export interface Pages<P extends Page<unknown>> {
   more?: { load(): unknown; busy: boolean };
 }
 
-export function usePages<R extends PagedRoute>(route: R, input: Input<R>, refetchInterval?: number): Pages<Output<R>> {
+export function usePages<R extends PagedRoute>(route: R, input: Input<R>): Pages<Output<R>> {
   const query = useInfiniteQuery({
     queryKey: [route, input, 'pages'],
-    queryFn: ({ pageParam, signal }) => request(route, { limit: 50, ...input, cursor: pageParam }, signal),
+    queryFn: ({ pageParam, signal }) => read(route, { limit: 50, ...input, cursor: pageParam }, signal),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (last) => last.next ?? undefined,
     placeholderData: keepPreviousData,
-    refetchInterval,
   });
   const pages = query.data?.pages;
   return {

@@ -46,7 +46,7 @@ const COLUMNS: Column<ReleaseRequest>[] = [
 
 export function ReleasesPage(): ReactNode {
   const [{ show = '', request: chosen }, setView] = useView();
-  const list = usePages('GET /release-requests', { state: show === 'all' ? undefined : 'open' }, 15_000);
+  const list = usePages('GET /release-requests', { state: show === 'all' ? undefined : 'open' });
   const request = list.data?.find(({ id, state }) => id === chosen && state === 'open');
   return (
     <Page title="Releases">

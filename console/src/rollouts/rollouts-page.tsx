@@ -53,7 +53,7 @@ export function RolloutsPage(): ReactNode {
     <Page title="Rollouts">
       <PagedTable
         label="Rollouts"
-        list={usePages('GET /rollouts', {}, 15_000)}
+        list={usePages('GET /rollouts', {})}
         columns={ROLLOUT_COLUMNS}
         linkOf={rolloutPath}
         empty={

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type StoredRun, useRead } from '../api/index.js';
+import { inConsoleWords, type StoredRun, useRead } from '../api/index.js';
 import { Answer, Attempts, Messages, Repairs } from '../transcript/index.js';
 import { Loaded, Notice, Section } from '../ui/index.js';
 import { REVIEW_REASONS, timeAgo } from '../wording/index.js';
@@ -34,7 +34,7 @@ export function RunStory({ run }: { run: StoredRun }): ReactNode {
         )}
         {run.error && (
           <Notice tone="bad" title="This run gave no answer">
-            {run.error.message}
+            {inConsoleWords(run.error.message)}
           </Notice>
         )}
         {!content && (

@@ -25,7 +25,7 @@ export function ProcessesTab(): ReactNode {
       <PagedTable
         framed
         label="Processes"
-        list={usePages('GET /processes', {}, 5000)}
+        list={usePages('GET /processes', {})}
         columns={COLUMNS}
         empty={
           <Empty icon={Server} title="Nothing has reported yet">

@@ -1,6 +1,20 @@
 import { CircleAlert, Compass } from 'lucide-react';
 import { Component, type ReactNode } from 'react';
-import { Button, Empty, LinkButton, Page } from '../ui/index.js';
+import { useStaleSince } from '../api/index.js';
+import { Button, Empty, LinkButton, Notice, Page } from '../ui/index.js';
+import { fullTime } from '../wording/index.js';
+
+export function StaleNotice(): ReactNode {
+  const since = useStaleSince();
+  if (!since) return null;
+  return (
+    <div className="banners">
+      <Notice tone="warn" title="This page may be out of date">
+        The server is not answering. What you see was read on {fullTime(since)}, and will catch up by itself.
+      </Notice>
+    </div>
+  );
+}
 
 export function NotFoundPage(): ReactNode {
   return (

@@ -3,7 +3,7 @@ import { Outlet, useLocation, useNavigate } from 'react-router';
 import { hasStatus, MeContext, useCatalogChanges, useRead } from '../api/index.js';
 import { useHotkeys } from '../browser/index.js';
 import { Loaded, Loading } from '../ui/index.js';
-import { CrashBoundary } from './failures.js';
+import { CrashBoundary, StaleNotice } from './failures.js';
 import { Palette } from './palette.js';
 import { PLACES } from './places.js';
 import { ShortcutsDialog } from './shortcuts-dialog.js';
@@ -51,6 +51,7 @@ function Frame(): ReactNode {
       </a>
       <Sidebar onOpen={setOverlay} />
       <main id="main" tabIndex={-1}>
+        <StaleNotice />
         <CrashBoundary place={pathname}>
           <Suspense fallback={<Loading />}>
             <Outlet />

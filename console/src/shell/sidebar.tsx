@@ -15,10 +15,9 @@ export function Sidebar({ onOpen }: { onOpen(overlay: 'palette' | 'shortcuts'): 
   const me = useMe();
   const { pathname } = useLocation();
   const [expanded, setExpanded] = useState(false);
-  const often = { refetchInterval: 30_000 };
   const waiting = new Map<string, Page<unknown> | undefined>([
-    ['/review', useRead('GET /runs', { review: 'pending', content: false, limit: MOST_COUNTED }, often).data],
-    ['/releases', useRead('GET /release-requests', { state: 'open', limit: MOST_COUNTED }, often).data],
+    ['/review', useRead('GET /runs', { review: 'pending', content: false, limit: MOST_COUNTED }).data],
+    ['/releases', useRead('GET /release-requests', { state: 'open', limit: MOST_COUNTED }).data],
   ]);
 
   return (

@@ -1,8 +1,24 @@
 import { Fragment, type ReactNode } from 'react';
-import type { Attempt, Repair } from '../api/index.js';
+import { type Attempt, inConsoleWords, type Repair } from '../api/index.js';
 import { Badge, Notice, Verbatim } from '../ui/index.js';
 import { REPAIRS } from '../wording/index.js';
 import { ToolCalls } from './messages.js';
+
+/** The gate's own message tells the model what to do next. These tell a person what was wrong. */
+const REJECTIONS = new Map([
+  ['no_answer', 'The reply held no answer in the format.'],
+  ['truncated', 'The reply was cut off, or left something out.'],
+  ['syntax', 'The reply was not valid JSON.'],
+  ['conflict', 'The reply held answers that disagree.'],
+  ['duplicate_key', 'The reply gave this field twice.'],
+  ['lossy_number', 'A number was too long to keep exactly.'],
+  ['schema_echo', 'The reply repeated the format, and did not fill it in.'],
+  ['declined', 'The reply seemed to decline the task.'],
+  ['prose', 'The reply had other text around its answer.'],
+  ['unconfirmed', 'The reply had other text around its answer, so the model was asked to confirm it.'],
+  ['ungrounded', 'This is not in what the model was given.'],
+  ['limit', 'The reply was too long, or too deeply nested, to read.'],
+]);
 
 export function Attempts({ attempts }: { attempts: readonly Attempt[] }): ReactNode {
   return (
@@ -19,9 +35,9 @@ export function Attempts({ attempts }: { attempts: readonly Attempt[] }): ReactN
           <ToolCalls calls={toolCalls} />
           {issues && (
             <ul className="bullets toned" data-tone="bad">
-              {issues.map(({ path, message }, at) => (
+              {issues.map(({ kind, path, message }, at) => (
                 <li key={at}>
-                  <Field path={path} /> {message}
+                  <Field path={path} /> {REJECTIONS.get(kind) ?? inConsoleWords(message)}
                 </li>
               ))}
             </ul>
