@@ -165,11 +165,13 @@ function reportMetric(
   const finding = version === plan.control ? undefined : found;
   const { n, sum } = momentsOf({ ...tally, cells: feedbackCells(tally, metric, kind) }, metric, version);
   const { relative, toMean, toDifference } = describeMetric(metric, plan.costReference);
+  // Two rates differ by at most 1, however wide the interval of a few units is.
+  const most = relative || metric === 'retries' ? Number.POSITIVE_INFINITY : 1;
   const [difference = null, low = null, high = null] = (
     finding?.difference.units ? [finding.difference.estimate, ...finding.interval()] : []
   )
     .map(toDifference)
-    .map((value) => (Number.isFinite(value) ? value : null));
+    .map((value) => (Number.isFinite(value) ? Math.max(-most, Math.min(most, value)) : null));
   return {
     metric,
     role: metric === plan.metric ? 'primary' : 'guardrail',

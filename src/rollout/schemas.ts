@@ -106,6 +106,8 @@ const rolloutStatus = {
   /** Roughly how many more units a decision takes if the present trend holds. Null if unknown, or if they will not come in time. */
   unitsNeeded: number.nullable(),
   waiting: Waiting.nullable(),
+  /** When the feedback window of its latest units closes. Null if it waits for no feedback, or has ended. */
+  feedbackUntil: number.nullable(),
   alarm: flag,
   recommended: z.enum(['promote', 'roll-back']).nullable(),
   /** The version to promote, while that is recommended. */

@@ -24,6 +24,7 @@ const NOTHING_LEFT = { waiting: 0, toJudge: 0, problem: null };
 export function rolloutStatus(record: RolloutRecord, now: number): RolloutStatus {
   const { id, name, plan, state, aggregates, endedAt = null, winner = null } = record;
   const decision = decide(plan, aggregates, endedAt ?? now);
+  const lastAt = record.arrivals?.lastAt;
   const split = aggregates.epochs.at(-1);
   const outlook = state === 'running' ? outlookOf(record, decision, now) : undefined;
   const due = decision.action !== 'continue' && 'A decision is due, and the next check applies it:';
@@ -41,6 +42,8 @@ export function rolloutStatus(record: RolloutRecord, now: number): RolloutStatus
     units: distinctUnits(aggregates),
     unitsNeeded: outlook?.unitsNeeded ?? null,
     waiting: outlook?.waiting ?? null,
+    feedbackUntil:
+      outlook && lastAt && waitsForFeedback(plan) ? Math.min(deadlineOf(plan), lastAt + plan.feedbackWindow) : null,
     alarm: decision.alarm,
     recommended: state === 'running' ? (decision.recommended ?? null) : null,
     recommendedVersion: state === 'running' && decision.recommended === 'promote' ? (decision.version ?? null) : null,

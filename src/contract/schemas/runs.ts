@@ -83,6 +83,10 @@ export const runFilter = {
   /** A run must have them all. */
   tags: tags.optional(),
   prompt: text.optional(),
+  /** Words that the prompt's name must all contain, in any letter case. */
+  promptSearch: optionalText,
+  /** The last 8 characters of an id, as the console shows it. It is sought among the newest 200,000 runs. */
+  shortId: text.regex(/^[\da-f]{8}$/).optional(),
   version: integerFrom(0).optional(),
   agent: text.optional(),
   outcome: RunRecord.shape.outcome.optional(),

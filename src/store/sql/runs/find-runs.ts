@@ -8,6 +8,8 @@ import { byRarity, termsOf } from './terms.js';
 /** Sorts after every id. */
 const END = 'g';
 const GROUPS_AT_ONCE = 25;
+/** No index holds the end of an id, so only this many of the newest are looked through. */
+const SEARCHED_IDS = 200_000;
 
 /** Up to `limit` ids from `from` up to, but not including, `before`. */
 interface Window {
@@ -43,12 +45,17 @@ export async function findRunIds(
   const owner = { unit: stored(filter.unit), session_id: stored(filter.session) };
   const terms = await byRarity(tx, termsOf(stored(filter.tenant), tagsAsText(filter.tags)), before);
   // A unit, a session and the review queue have indexes of their own, and fewer runs.
-  const term = anySet({ ...owner, review }) ? undefined : terms.shift();
+  const term = anySet({ ...owner, review, shortId: filter.shortId }) ? undefined : terms.shift();
+  const prompts = filter.promptSearch ? await namesWith(tx, filter.promptSearch) : undefined;
+  const ids = filter.shortId ? await idsEndingIn(tx, filter.shortId) : undefined;
+  if (prompts?.length === 0 || ids?.length === 0) return [];
   const window: Window = { from: firstIdAt(since), before, limit, review, term, terms };
-  if (anySet(group) && !anySet(owner)) return mergeGroups(tx, group, window);
+  if (anySet({ ...group, prompts }) && !anySet({ ...owner, ids })) return mergeGroups(tx, { group, prompts }, window);
 
   const rows = await candidates(tx, window)
     .where((eb) => eb.and({ ...group, ...owner }))
+    .$if(prompts !== undefined, (select) => select.where('prompt_name', 'in', prompts ?? []))
+    .$if(ids !== undefined, (select) => select.where('event_id', 'in', ids ?? []))
     .where('event_id', '>=', window.from)
     .where('event_id', '<', window.before)
     .orderBy('event_id', 'desc')
@@ -57,11 +64,34 @@ export async function findRunIds(
   return rows.map(({ event_id }) => event_id);
 }
 
+/** Searched here, because the databases do not agree on letter case beyond ASCII. */
+async function namesWith(tx: Queries, search: string): Promise<string[]> {
+  const words = search.toLowerCase().split(/\s+/);
+  const rows = await tx.selectFrom('cuecard_run_groups').select('prompt_name').distinct().execute();
+  const names = rows.flatMap(({ prompt_name }) => prompt_name ?? []);
+  return names.filter((name) => words.every((word) => name.toLowerCase().includes(word)));
+}
+
+async function idsEndingIn(tx: Queries, end: string): Promise<string[]> {
+  const newest = tx.selectFrom('cuecard_runs').select('event_id').orderBy('event_id', 'desc').limit(SEARCHED_IDS);
+  const rows = await tx
+    .selectFrom(newest.as('newest'))
+    .select('event_id')
+    .where('event_id', 'like', `%${end}`)
+    .execute();
+  return rows.map(({ event_id }) => event_id);
+}
+
 /** Only the `limit` groups with the newest runs can reach the page. They are read until none that is left can. */
-async function mergeGroups(tx: Queries, filter: Partial<GroupRow>, window: Window): Promise<string[]> {
+async function mergeGroups(
+  tx: Queries,
+  { group, prompts }: { group: Partial<GroupRow>; prompts?: string[] },
+  window: Window,
+): Promise<string[]> {
   const groups = tx
     .selectFrom('cuecard_run_groups as candidate')
-    .where((eb) => eb.and(filter))
+    .where((eb) => eb.and(group))
+    .$if(prompts !== undefined, (select) => select.where('prompt_name', 'in', prompts ?? []))
     .select(['group_id', newestOf(tx, sql.ref('candidate.group_id'), { ...window, limit: 1 }).as('newest')]);
   const heads = await groups
     .orderBy('newest', (order) => order.desc().nullsLast())

@@ -15,6 +15,7 @@ import { LAST_TIME, storableName } from '../../../record/index.js';
 import { meanInterval, rateInterval } from '../../../stats/index.js';
 import type { Queries } from '../db/queries.js';
 import type { MomentColumns, TotalRow } from '../db/tables.js';
+import { localSteps, splitHours } from './local-steps.js';
 import { sumTenantRuns } from './tenant-totals.js';
 import {
   addMoments,
@@ -51,37 +52,24 @@ export async function readSeries(db: Queries, query: CheckedInput<'GET /stats/se
   const { span, steps } = STEPS[query.step];
   const hours = wholeHours(query);
   const to = hours.to ?? hourOf(Date.now()) + 1;
-  const dayOf = query.step === 'day' && query.timeZone ? localDays(query.timeZone) : undefined;
-  const stepOf = dayOf ?? ((hour: number): number => periodStart(hour, span));
+  const local = query.timeZone ? localSteps(query.timeZone, query.step) : undefined;
+  const stepOf = local?.startOf ?? ((time: number): number => periodStart(hourOf(time), span) * HOUR);
+  const earliest = hours.from === null ? stepOf((to - 1 - (steps - 1) * span) * HOUR) : undefined;
   // Totals are kept for UTC's days. Those of another zone are summed from hours, so they can start where asked.
-  const kept = dayOf ? 1 : span;
-  const from = periodStart(hours.from ?? stepOf(to - 1 - (steps - 1) * span), kept);
+  const from = periodStart(hours.from ?? hourOf(earliest ?? 0), local ? 1 : span);
   if (to - from > MAX_STEPS * span) {
     throw new LimitError(`A series has at most ${MAX_STEPS} steps. Shorten the range, or take a longer step.`);
   }
-  const totals = unmixed(await readTotals(db, query, [{ span: kept, from, to }]));
-  const periods = groupBy(totals, ({ period }) => stepOf(period));
-  return [...periods]
+  const totals = unmixed(await readTotals(db, query, local?.cover(from, to) ?? [{ span, from, to }]));
+  return [...groupBy(splitHours(totals), ({ at }) => stepOf(at))]
+    .filter(([at]) => earliest === undefined || at >= earliest)
     .sort(([a], [b]) => a - b)
-    .flatMap(([period, rows]) =>
-      sumBy(rows, 'version').map(([version, signals]) => ({ at: period * HOUR, ...versionStats(version, signals) })),
+    .flatMap(([at, rows]) =>
+      sumBy(rows, 'version').flatMap(([version, signals]) => {
+        const left = new Map([...signals].filter(([, { n }]) => n > 0));
+        return left.size > 0 ? { at, ...versionStats(version, left) } : [];
+      }),
     );
-}
-
-/** Gives the first hour of the day that an hour starts in, in this time zone. */
-function localDays(timeZone: string): (hour: number) => number {
-  let days: Intl.DateTimeFormat;
-  try {
-    days = new Intl.DateTimeFormat('en', { timeZone });
-  } catch {
-    throw new InputError(`"${timeZone}" is not a time zone. Give a name such as Europe/Paris.`);
-  }
-  const starts = new Map<number, number>();
-  const startOf = (hour: number): number =>
-    remember(starts, hour, () =>
-      days.format((hour - 1) * HOUR) === days.format(hour * HOUR) ? startOf(hour - 1) : hour,
-    );
-  return startOf;
 }
 
 export async function readHealth(

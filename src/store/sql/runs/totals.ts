@@ -5,10 +5,17 @@ import { LOCK_TIMEOUT_MS } from '../db/backend.js';
 import { bulkInsert, type Queries } from '../db/queries.js';
 import type { MomentColumns, TotalRow } from '../db/tables.js';
 
-export const HOUR = 3_600_000;
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
 
 /** The lengths, in hours, of the periods that totals are kept for. Each divides the next. */
 export const SPANS = [1, 24, 768] as const;
+
+/**
+ * The minutes of UTC's hour at which the hour begins in other zones, such as Nepal's and India's. The runs from each
+ * minute to the next, or to the end of the hour, are also summed apart, with minus that minute as their span.
+ */
+export const HOUR_PARTS = [15, 30];
 
 /** The periods of one length that start in `[from, to)`. Both are in hours since the epoch. */
 export interface Periods {
@@ -82,7 +89,12 @@ export type Signals = Map<string, MomentColumns>;
 /** What one transaction adds to the totals, summed in memory first. */
 export type TotalChanges = Map<
   string,
-  { of: Pick<TotalRow, 'prompt_name' | 'environment' | 'version' | 'simulated'>; hour: number; signals: Signals }
+  {
+    of: Pick<TotalRow, 'prompt_name' | 'environment' | 'version' | 'simulated'>;
+    hour: number /** One of `HOUR_PARTS`. */;
+    part: number | undefined;
+    signals: Signals;
+  }
 >;
 
 /** Where a run made at `time` is counted. Only live runs of a known prompt are. */
@@ -90,9 +102,10 @@ function signalsOf(changes: TotalChanges, run: Counted, time: number): Signals |
   const { prompt_name, prompt_version: version, environment } = run;
   if (run.source !== 'live' || prompt_name === null || version === null) return undefined;
   const hour = hourOf(time);
+  const part = HOUR_PARTS.findLast((minute) => time % HOUR >= minute * MINUTE);
   const simulated = Number(run.simulated);
-  const blank = () => ({ of: { prompt_name, environment, version, simulated }, hour, signals: new Map() });
-  return remember(changes, `${hour} ${version} ${simulated} ${environment}\0${prompt_name}`, blank).signals;
+  const blank = () => ({ of: { prompt_name, environment, version, simulated }, hour, part, signals: new Map() });
+  return remember(changes, `${hour} ${part} ${version} ${simulated} ${environment}\0${prompt_name}`, blank).signals;
 }
 
 function count(signals: Signals, signal: string, value: number | null, weight = 1): void {
@@ -152,10 +165,10 @@ export async function saveTotals(tx: Queries, changes: TotalChanges): Promise<vo
 
 export function toTotalRows(changes: TotalChanges): TotalRow[] {
   const rows = new Map<string, TotalRow>();
-  for (const { of, hour, signals } of changes.values()) {
+  for (const { of, hour, part, signals } of changes.values()) {
     const key = JSON.stringify(of);
-    for (const span of SPANS) {
-      const period = periodStart(hour, span);
+    for (const span of part ? [...SPANS, -part] : SPANS) {
+      const period = span > 0 ? periodStart(hour, span) : hour;
       for (const [signal, moments] of signals) {
         const blank = () => ({ ...of, span, period, signal, ...noMoments() });
         addMoments(remember(rows, `${span} ${period} ${key} ${signal}`, blank), moments);
