@@ -1,4 +1,4 @@
-import { type Candidate, explain as explainCandidates } from '../catalog/index.js';
+import { type Candidate, explain as explainCandidates, missingVersion } from '../catalog/index.js';
 import type { Message } from '../core/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { listModels, type ModelSettings, mergeSettings, type ToolDefinition } from '../model/index.js';
@@ -41,9 +41,11 @@ type Previewed = ReturnType<typeof resolveVersion> & { state: RunState; wanted: 
 /** The first stages of a run, with no model and no record. A rollout applies only if a unit or session is named. */
 async function preview(runtime: Runtime, { target, options }: RunRequest): Promise<Previewed> {
   checkOptions(options);
-  const catalog = await runtime.catalog();
+  let catalog = await runtime.catalog();
   const state = startRun(options);
   const wanted = await readTarget(state, target, catalog);
+  const missing = !wanted.draft && missingVersion(catalog, wanted);
+  if (missing) catalog = await runtime.catalog(missing);
   const previewed = resolveVersion(state, wanted, { catalog, fallback: runtime.fallback });
   return { ...previewed, state, wanted, explain: () => explainCandidates(catalog, wanted.query, previewed.resolution) };
 }

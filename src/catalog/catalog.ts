@@ -20,7 +20,7 @@ export interface Catalog {
   /** Production's definitions. `servedAgent` gives the one that a call gets. */
   readonly agents: ReadonlyMap<string, StoredAgent>;
   readonly agentLabels: ReadonlyMap<string, AgentLabels>;
-  /** Every version, by its row's id. */
+  /** Every version that it holds, by its row's id. */
   readonly rows: ReadonlyMap<string, PromptVersion>;
   /** The served versions that share one binding and scope, the winner first. */
   readonly bindings: ReadonlyMap<string, readonly PromptVersion[]>;
@@ -73,6 +73,11 @@ export function findPrompt({ prompts, rows }: Catalog, id: string): PromptEntry 
   return prompts.get(id) ?? (row?.unnamed ? prompts.get(row.name) : undefined);
 }
 
+/** The numbers of the versions that it holds under a name. */
+export function heldVersions({ prompts }: Catalog, name: string): number[] {
+  return prompts.get(name)?.versions.map(({ version }) => version) ?? [];
+}
+
 /** The version that a call gets when it names none. */
 export function servedVersion({ label }: Catalog, entry: PromptEntry): PromptVersion | undefined {
   return (label === undefined ? undefined : labelledVersion(entry, label)) ?? liveVersion(entry);
@@ -96,7 +101,7 @@ function breakTie(a: PromptVersion, b: PromptVersion): number {
 /** The catalog after `changes`. Whatever did not change keeps its identity, and so its compiled template. */
 export function applyChanges(current: Catalog, changes: CatalogChanges): Catalog {
   const catalog = catalogFor(current, changes.environment ?? environmentOf(current));
-  if (!changes.complete && changes.revision === catalog.revision) return catalog;
+  if (!changes.complete && changes.revision === catalog.revision && changes.prompts.length === 0) return catalog;
   const base = changes.complete ? emptyCatalog(catalog.label) : catalog;
 
   const prompts = new Map(base.prompts);

@@ -11,6 +11,14 @@ export interface PromptEntry {
   versions: readonly PromptVersion[];
   labels: Readonly<Record<string, number>>;
   rollout?: ActiveRollout;
+  /** Only in a catalog, when the store has more versions: their highest number, and whether the latest may be one. */
+  omitted?: { highest: number; latest: boolean };
+}
+
+/** A version that a catalog lacks. Without a number, it is the latest of the prompt `id`, or the row with that id. */
+export interface WantedVersion {
+  id: string;
+  version?: number;
 }
 
 /** How one stored agent differs by label. Plain JSON. */
@@ -27,7 +35,7 @@ export interface CatalogChanges {
   stamp?: string;
   /** This is the whole store, and replaces whatever the reader holds. */
   complete: boolean;
-  /** Each changed name, whole. One with no versions is gone. */
+  /** Each changed name. One with no versions is gone. */
   prompts: PromptEntry[];
   /** Production's definitions. */
   agents: StoredAgent[];

@@ -2,7 +2,15 @@ import { InputError, NotFoundError } from '../core/index.js';
 import { type Binding, type PromptReference, type PromptVersion, versionNumber } from '../prompt/index.js';
 import type { ActiveRollout } from '../rollout/index.js';
 import { bindingKey, type Catalog, findPrompt, foldScope, servedVersion } from './catalog.js';
-import { LATEST, labelledVersion, liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from './entry.js';
+import {
+  LATEST,
+  labelledVersion,
+  liveVersion,
+  numberedVersion,
+  PRODUCTION,
+  type PromptEntry,
+  type WantedVersion,
+} from './entry.js';
 
 /** Which step of resolution chose the prompt. */
 export type ResolutionReason = 'reference' | 'default' | 'agent' | 'type' | 'fallback';
@@ -22,6 +30,26 @@ export interface AgentQuery {
   tenant?: string;
   domain?: string;
   framework?: string;
+}
+
+/** The version that has to be read from the store before this call can be resolved, if there is one. */
+export function missingVersion(
+  catalog: Catalog,
+  { reference, query }: { reference?: PromptReference; query: AgentQuery },
+): WantedVersion | undefined {
+  if (!reference) return query.defaultPromptTemplateId ? missingRow(catalog, query.defaultPromptTemplateId) : undefined;
+  const entry = findPrompt(catalog, reference.id);
+  if (!entry?.omitted) return undefined;
+  if ((reference.version ?? reference.label) === LATEST) return entry.omitted.latest ? { id: entry.name } : undefined;
+  if (reference.version == null) return undefined;
+  const version = versionNumber(reference.version);
+  return version > entry.omitted.highest || numberedVersion(entry, version) ? undefined : { id: entry.name, version };
+}
+
+function missingRow(catalog: Catalog, id: string): WantedVersion | undefined {
+  const entry = catalog.prompts.get(id);
+  if (catalog.rows.has(id) || (entry && servedVersion(catalog, entry))) return undefined;
+  return [...catalog.prompts.values()].some(({ omitted }) => omitted) ? { id } : undefined;
 }
 
 /** The version that a reference names. One that is missing or inactive is an error, never a quiet fallback. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unsavedVersion } from '../agent/index.js';
-import type { Cuecard } from '../engine/index.js';
+import { type Cuecard, withLatestVersions } from '../engine/index.js';
 import { readPromptFiles, type StoredNames } from '../files/index.js';
 import {
   type PinnedPartial,
@@ -22,7 +22,8 @@ export async function readDraft(cuecard: Cuecard, path: string): Promise<PromptV
     for (const name of partialNames(content)) {
       if (partials.has(name)) continue;
       const own = findUpwards(dirname(path), `${name}.prompt`);
-      const stored = cuecard.catalog.prompts.get(name)?.versions.findLast(({ active }) => active);
+      const { prompts } = await withLatestVersions(cuecard, [name]);
+      const stored = prompts.get(name)?.versions.findLast(({ active }) => active);
       const found = own ? await readOne(own) : stored;
       if (!found) continue;
       const version = found.template === stored?.template ? stored.version : 0;

@@ -1,5 +1,5 @@
 // A store: the table's operations, and the parts that only Cuecard itself uses.
-import type { CatalogChanges } from '../catalog/index.js';
+import type { CatalogChanges, WantedVersion } from '../catalog/index.js';
 import type { StoreHandlers, StoreMethods } from './methods.js';
 import type { AccessKey, LogEntry, NewKey, RunBatch } from './types.js';
 
@@ -32,14 +32,23 @@ export interface Store extends StoreDriver, StoreMethods {
 export interface CatalogFeed {
   /**
    * What changed after `since`, from one consistent snapshot. Everything without `since`, or if the `stamp` that came
-   * with that revision shows that the store has been restored or replaced.
+   * with that revision shows that the store has been restored or replaced. A `reader` is given only the versions that a
+   * process holds in memory, and otherwise each prompt is whole.
    */
-  changes(since?: number, stamp?: string): Promise<CatalogChanges>;
+  changes(since?: number, stamp?: string, reader?: CatalogReader): Promise<CatalogChanges>;
   /**
    * Calls `listener` soon after any change by anyone, plain SQL included, and after any gap in which one may have been
    * missed. It may also call it needlessly. Never keeps the process alive. Returns a function that stops it.
    */
   watch(listener: () => void): () => void;
+}
+
+/** The versions that a process needs besides those that are live, labelled or in a rollout. */
+export interface CatalogReader {
+  /** The numbers of those that it has under a name. It keeps them, since its calls may name them. */
+  holds(name: string): readonly number[];
+  /** Their prompts count as changed. */
+  wants: readonly WantedVersion[];
 }
 
 export interface StoreOptions {

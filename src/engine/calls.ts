@@ -37,7 +37,7 @@ export function createCalls(
   const runtime: runner.Runtime = {
     ...setup,
     fallback: setup.fallback ?? 'generic',
-    catalog: () => catalog.current(),
+    catalog: (missing) => (missing ? catalog.load(missing) : catalog.current()),
     record,
     traceContent: setup.traceContent === true ? { capture: capture.run, verbatim: capture.keeps === 'all' } : undefined,
   };

@@ -1,4 +1,5 @@
 export type { Cuecard } from './cuecard.js';
+export { withLatestVersions } from './latest-versions.js';
 export { openCuecard } from './open-cuecard.js';
 export type { CuecardOptions } from './options.js';
 export type { Metrics } from './recording/feedback.js';

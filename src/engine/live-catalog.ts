@@ -1,6 +1,14 @@
 import { inRounds, within } from '../async/index.js';
-import { applyChanges, type Catalog, catalogFor, emptyCatalog } from '../catalog/index.js';
-import { StoreError } from '../core/index.js';
+import {
+  applyChanges,
+  type Catalog,
+  catalogFor,
+  emptyCatalog,
+  heldVersions,
+  LATEST,
+  type WantedVersion,
+} from '../catalog/index.js';
+import { CuecardError, messageOf, StoreError } from '../core/index.js';
 import type { CatalogFeed } from '../store/index.js';
 
 /** The longest that a call waits for the store, where it has to wait at all. */
@@ -13,6 +21,8 @@ export interface LiveCatalog {
   readonly latest: Catalog;
   /** The catalog for a call. A promise only where nothing watches the store and the last poll is too old. */
   current(): Catalog | Promise<Catalog>;
+  /** The catalog once it holds this version too, if the store has it. */
+  load(missing: WantedVersion): Promise<Catalog>;
   /** Resolves once the catalog shows everything that the store held when this was called. */
   refresh(): Promise<void>;
   close(): Promise<void>;
@@ -36,9 +46,34 @@ export function liveCatalogFor(live: LiveCatalog, environment: string): LiveCata
       const catalog = live.current();
       return catalog instanceof Promise ? catalog.then(view) : view(catalog);
     },
+    load: (missing) => live.load(missing).then(view),
     refresh: live.refresh,
     close: live.close,
   };
+}
+
+/** The catalog after what has changed in the store, with the wanted versions in it. */
+async function readNext(feed: CatalogFeed, base: Catalog, wants: readonly WantedVersion[] = []): Promise<Catalog> {
+  const holds = (name: string): number[] => heldVersions(base, name);
+  const next = applyChanges(base, await feed.changes(base.revision, base.stamp, { holds, wants }));
+  if (next === base || next.label !== LATEST) return next;
+  // Under this label every call gets a latest version, so none may be left out.
+  const lacking = [...next.prompts.values()].flatMap(({ name, omitted }) => (omitted?.latest ? { id: name } : []));
+  return lacking.length > 0 ? readNext(feed, next, lacking) : next;
+}
+
+/** Waits for the read of a version that a call needs, and says so if the store cannot give it. */
+async function waitForVersion({ id, version }: WantedVersion, read: Promise<void>): Promise<void> {
+  const unavailable = (why: string, cause?: unknown): StoreError => {
+    const what =
+      version === undefined ? `The version of '${id}' that the call asks for` : `Version ${version} of '${id}'`;
+    const message = `${what} is not in memory, and could not be read: ${why} A version with a label is always in memory.`;
+    return new StoreError(message, { code: 'store_unreachable', retryable: true, cause });
+  };
+  const inTime = await within(STORE_WAIT_MS, read).catch((cause: unknown) => {
+    throw cause instanceof CuecardError && cause.retryable ? unavailable(messageOf(cause), cause) : cause;
+  });
+  if (!inTime) throw unavailable(`The store did not answer within ${STORE_WAIT_MS} ms.`);
 }
 
 /** Keeps an immutable catalog in step with a store. While the store is unreachable, the last catalog goes on serving. */
@@ -48,8 +83,9 @@ export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOpt
   let retry: NodeJS.Timeout | undefined;
   let closed = false;
 
+  const wanted = new Map<string, WantedVersion>();
   const { next: refresh, finished } = inRounds(async () => {
-    catalog = applyChanges(catalog, await feed.changes(catalog.revision, catalog.stamp));
+    catalog = await readNext(feed, catalog, takeAll(wanted));
   });
 
   const catchUp = (): void => {
@@ -72,6 +108,11 @@ export async function openLiveCatalog(feed: CatalogFeed, options: LiveCatalogOpt
       return catalog;
     },
     current: () => catalog,
+    async load(missing) {
+      wanted.set(JSON.stringify(missing), missing);
+      await waitForVersion(missing, refresh());
+      return catalog;
+    },
     refresh,
     async close(): Promise<void> {
       closed = true;
@@ -96,12 +137,16 @@ export async function openPolledCatalog(
   let timedOutAt = 0;
 
   // Reads do not queue, or one that a freeze cut off would hold up all the rest. So a late one must not go back.
-  const refresh = async (): Promise<void> => {
+  const read = async (wants: readonly WantedVersion[]): Promise<void> => {
     const base = catalog;
-    const changes = await feed.changes(base.revision, base.stamp);
-    if (catalog === base || changes.revision > (catalog.revision ?? 0)) catalog = applyChanges(base, changes);
+    const next = await readNext(feed, base, wants);
     timedOutAt = 0;
+    if (catalog === base || (next.revision ?? 0) > (catalog.revision ?? 0)) catalog = next;
+    else if (wants.length > 0) await read(wants);
   };
+  const refresh = (): Promise<void> => read([]);
+  const wanted = new Map<string, WantedVersion>();
+  const loads = inRounds(() => read(takeAll(wanted)));
 
   const poll = (): void => {
     polledAt = Date.now();
@@ -132,7 +177,18 @@ export async function openPolledCatalog(
       if (Math.abs(now - polledAt) >= maxAgeMs && !(backingOff && polling)) poll();
       return backingOff ? catalog : (polling ?? catalog);
     },
+    async load(missing) {
+      wanted.set(JSON.stringify(missing), missing);
+      await waitForVersion(missing, loads.next());
+      return catalog;
+    },
     refresh,
     close: async () => {},
   };
+}
+
+function takeAll(wanted: Map<string, WantedVersion>): WantedVersion[] {
+  const all = [...wanted.values()];
+  wanted.clear();
+  return all;
 }

@@ -13,7 +13,7 @@ import {
 } from '../../catalog/index.js';
 import { ConflictError, NotFoundError } from '../../core/index.js';
 import { count, defined, unlessEmpty } from '../../data/index.js';
-import type { Cuecard } from '../../engine/index.js';
+import { type Cuecard, withLatestVersions } from '../../engine/index.js';
 import {
   declarePrompts,
   editedAgentFiles,
@@ -86,7 +86,7 @@ export function addFileCommands(program: CommandUnknownOpts, cli: Cli): void {
       const files = await readPromptFiles(paths, existing?.catalog.prompts);
       const cuecard = existing ?? (await open());
       const result = await cuecard.prompts.push(files, { ...options, rollout, source });
-      const outdated = dryRun ? [] : findOutdated(cuecard, result);
+      const outdated = dryRun ? [] : await findOutdated(cuecard, result);
 
       cli.result({ ...result, outdated }, () =>
         paragraphs(
@@ -215,11 +215,15 @@ function repositoryAround(path: string): string | undefined {
 }
 
 /** The live prompts that still hold an older text of a partial in this push. */
-function findOutdated({ catalog }: Cuecard, { prompts }: PushResult): Outdated[] {
+async function findOutdated(cuecard: Cuecard, { prompts }: PushResult): Promise<Outdated[]> {
   const pushed = new Set(prompts.map(({ name }) => name));
+  const versions = [...cuecard.catalog.prompts.values()].flatMap(
+    (entry) => servedVersion(cuecard.catalog, entry) ?? [],
+  );
+  const pinned = new Set(versions.flatMap(({ partials = {} }) => Object.values(partials).map(({ name }) => name)));
+  const catalog = await withLatestVersions(cuecard, pinned);
   const newest: PartialLookup = (name) => catalog.prompts.get(name)?.versions.findLast(({ active }) => active);
-  return [...catalog.prompts.values()]
-    .flatMap((entry) => servedVersion(catalog, entry) ?? [])
+  return versions
     .flatMap((live) => outdatedPartials(live, newest).map((pin) => ({ prompt: refOf(live), ...pin })))
     .filter(({ name }) => pushed.has(name));
 }

@@ -132,6 +132,18 @@ export const SERVER_OPERATIONS = {
     input: (s) => ({ since: s.number.optional(), stamp: s.text.optional() }),
     output: (s) => s.catalogChanges,
   },
+  catalogUpdates: {
+    route: 'POST /catalog/updates',
+    role: 'app',
+    summary: 'Read what changed, with only the versions that a process needs and does not have',
+    input: (s) => ({
+      since: s.number.optional(),
+      stamp: s.text.optional(),
+      wants: s.wantedVersions,
+      held: s.heldVersions.optional(),
+    }),
+    output: (s) => s.catalogUpdates,
+  },
   catalogEvents: {
     route: 'GET /catalog/events',
     role: 'app',

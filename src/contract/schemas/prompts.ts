@@ -107,6 +107,7 @@ export const PromptEntry = describes<Entry>({
   versions: z.array(PromptVersion),
   labels,
   rollout: anything.optional(),
+  omitted: z.object({ highest: number, latest: flag }).optional(),
 });
 
 const agent = {

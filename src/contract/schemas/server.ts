@@ -1,7 +1,7 @@
 // Keys, processes, imports and exports, and the calls that a server makes for its clients.
 import { z } from 'zod';
 import type * as agent from '../../agent/index.js';
-import type { CatalogChanges } from '../../catalog/index.js';
+import type { CatalogChanges, PromptEntry as Entry } from '../../catalog/index.js';
 import { isRecord } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import type { PromptReference } from '../../prompt/index.js';
@@ -72,7 +72,7 @@ const connectedProcess = {
 };
 export const ConnectedProcess: z.ZodObject<typeof connectedProcess> = z.object(connectedProcess);
 
-export const catalogChanges = describes<CatalogChanges>({
+const changeFields = {
   revision: number,
   stamp: text.optional(),
   complete: flag,
@@ -81,7 +81,17 @@ export const catalogChanges = describes<CatalogChanges>({
   removedAgents: texts,
   agentLabels: z.array(z.object({ id: text, labels: z.record(text, StoredAgent) })).optional(),
   environment: text.optional(),
+};
+export const catalogChanges = describes<CatalogChanges>(changeFields);
+
+/** A fingerprint stands for a version that the client has, or for all of a prompt's. See `store/remote/updates.ts`. */
+type PromptUpdate = Omit<Entry, 'versions'> & { versions: string | readonly (string | Entry['versions'][number])[] };
+export const catalogUpdates = describes<Omit<CatalogChanges, 'prompts'> & { prompts: PromptUpdate[] }>({
+  ...changeFields,
+  prompts: z.array(jsonObject),
 });
+export const wantedVersions = z.array(z.object({ id: storedText, version: integerFrom(0).optional() })).default([]);
+export const heldVersions = z.array(z.object({ name: text, versions: z.array(z.int()), fingerprints: texts }));
 
 /** An export whole, or in pieces of any size, such as a file's read stream. */
 export type ArchiveText = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;

@@ -7,31 +7,30 @@ import {
   resolveReference,
 } from '../../catalog/index.js';
 import type { Output } from '../../contract/index.js';
-import type { Cuecard } from '../../engine/index.js';
+import { type Cuecard, withLatestVersions } from '../../engine/index.js';
 import { declarePrompts, genericCallProblems, lintPrompts } from '../../files/index.js';
 import { diffVersions, type PromptVersion, parseRef, printPromptFile, versionNumber } from '../../prompt/index.js';
 import type { RouteHandlers } from './handler.js';
 
 export const promptFileHandlers = {
   async 'GET /prompts/diff'(refs, { cuecard }) {
-    const catalog = await freshCatalog(cuecard);
-    const from = findVersion(catalog, refs.from);
-    const to = findVersion(catalog, refs.to);
+    const from = await findVersion(cuecard, refs.from);
+    const to = await findVersion(cuecard, refs.to);
     return { from: identify(from), to: identify(to), changes: diffVersions(from, to) };
   },
-  'GET /prompts/file': async ({ ref }, { cuecard }) => toFile(findVersion(await freshCatalog(cuecard), ref)),
+  'GET /prompts/file': async ({ ref }, { cuecard }) => toFile(await findVersion(cuecard, ref)),
   async 'GET /prompts/pull'({ label, cursor = '', limit }, { cuecard }) {
-    const rest = currentVersions(await freshCatalog(cuecard), label).filter(({ name }) => name > cursor);
+    const rest = (await currentVersions(cuecard, label)).filter(({ name }) => name > cursor);
     const versions = rest.sort((a, b) => (a.name < b.name ? -1 : 1)).splice(0, limit);
     const next = rest.length > 0 ? (versions.at(-1)?.name ?? null) : null;
     return { items: await Promise.all(versions.map(toFile)), next };
   },
   async 'GET /prompts/types'({ label }, { cuecard }) {
-    return { text: declarePrompts(currentVersions(await freshCatalog(cuecard), label)) };
+    return { text: declarePrompts(await currentVersions(cuecard, label)) };
   },
   async 'POST /prompts/check'(_, { cuecard }) {
-    const { prompts, agents } = await freshCatalog(cuecard);
-    const problems = await lintPrompts({ entries: [...prompts.values()], agents: [...agents.values()] });
+    const { prompts, agents } = await cuecard.store.catalog.changes();
+    const problems = await lintPrompts({ entries: prompts, agents });
     return { problems: [...problems, ...(await genericCallProblems(cuecard))] };
   },
   'POST /prompts/pin': ({ prompt }, { cuecard }) => ({ partials: cuecard.prompts.draft(prompt).partials }),
@@ -45,15 +44,20 @@ async function freshCatalog(cuecard: Cuecard): Promise<Catalog> {
 }
 
 /** Unlike a call, a reader may name an inactive version. */
-function findVersion(catalog: Catalog, ref: string): PromptVersion {
+async function findVersion(cuecard: Cuecard, ref: string): Promise<PromptVersion> {
   const reference = parseRef(ref);
-  const entry = catalog.prompts.get(reference.id);
+  const held = (await freshCatalog(cuecard)).prompts.get(reference.id);
+  const entry = held?.omitted ? await cuecard.prompts.get(held.name) : held;
   const isNumbered = entry && reference.version != null && reference.version !== 'latest';
   const numbered = isNumbered ? numberedVersion(entry, versionNumber(reference.version)) : undefined;
-  return numbered ?? resolveReference(catalog, reference).version;
+  if (numbered) return numbered;
+  await cuecard.resolve({ prompt: reference });
+  return resolveReference(cuecard.catalog, reference).version;
 }
 
-function currentVersions({ prompts }: Catalog, label: string | undefined): PromptVersion[] {
+async function currentVersions(cuecard: Cuecard, label: string | undefined): Promise<PromptVersion[]> {
+  const catalog = await freshCatalog(cuecard);
+  const { prompts } = label === 'latest' ? await withLatestVersions(cuecard) : catalog;
   const current = (entry: PromptEntry): PromptVersion | undefined =>
     (label ? labelledVersion(entry, label) : undefined) ?? liveVersion(entry) ?? labelledVersion(entry, 'latest');
   return [...prompts.values()].flatMap((entry) => current(entry) ?? []).filter((version) => !version.problem);

@@ -8,7 +8,7 @@ import { PRODUCTION } from '../../catalog/index.js';
 import { HEARTBEAT_MS, KEY_LEASE_MS, loadSchemas, type Rejection } from '../../contract/index.js';
 import { AbortedError, AccessError, LimitError, messageOf } from '../../core/index.js';
 import { objectOf, stringOf } from '../../data/index.js';
-import type { AccessKey } from '../../store/index.js';
+import { type AccessKey, readUpdates } from '../../store/index.js';
 import type { RequestContext, RouteHandlers } from './handler.js';
 
 const MAX_ARCHIVE_BYTES = 16 * 1024 ** 3;
@@ -16,6 +16,10 @@ const MAX_ARCHIVE_BYTES = 16 * 1024 ** 3;
 export const remoteStoreHandlers = {
   'GET /catalog': async ({ since, stamp }, { cuecard, caller }) => ({
     ...(await cuecard.store.catalog.changes(since, stamp)),
+    environment: confinedTo(caller),
+  }),
+  'POST /catalog/updates': async (request, { cuecard, caller }) => ({
+    ...(await readUpdates(cuecard.store.catalog, request)),
     environment: confinedTo(caller),
   }),
   'GET /catalog/events': (_, context) => catalogEvents(context),

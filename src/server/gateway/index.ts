@@ -75,13 +75,13 @@ export function gatewayRoutes({ cuecard, limits }: Services, ownerOf: OwnerOf): 
     );
   }
 
-  const catalogOf = (http: Http) => engineFor(cuecard, http.get('caller')).catalog;
+  const engineOf = (http: Http) => engineFor(cuecard, http.get('caller'));
 
   return [
     ['POST', responses.protocol.path, (http) => create(http, responses)],
     ['POST', chat.protocol.path, (http) => create(http, chat)],
-    ['GET', '/models', (http) => http.json({ object: 'list', data: listModels(catalogOf(http)) })],
-    ['GET', '/models/:id{.+}', (http) => http.json(findModel(catalogOf(http), http.req.param('id') ?? ''))],
+    ['GET', '/models', (http) => http.json({ object: 'list', data: listModels(engineOf(http).catalog) })],
+    ['GET', '/models/:id{.+}', async (http) => http.json(await findModel(engineOf(http), http.req.param('id') ?? ''))],
     ...FOLLOW_UPS.map(([method, route]): GatewayRoute => [method, route, (http) => follow(http, method, route)]),
   ];
 }

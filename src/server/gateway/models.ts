@@ -1,5 +1,6 @@
 import { type Catalog, resolveReference, servedAgent, servedAgents, servedVersion } from '../../catalog/index.js';
 import { NotFoundError } from '../../core/index.js';
+import type { Cuecard } from '../../engine/index.js';
 import { isPartialName, parseRef } from '../../prompt/index.js';
 
 export interface ListedModel {
@@ -20,12 +21,14 @@ export function listModels(catalog: Catalog): ListedModel[] {
   return [...prompts, ...agents].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-export function findModel(catalog: Catalog, id: string): ListedModel {
+export async function findModel(cuecard: Cuecard, id: string): Promise<ListedModel> {
   if (id.startsWith('prompt/')) {
-    const { version } = resolveReference(catalog, parseRef(id.slice('prompt/'.length)));
-    return listed(id, version.createdAt);
+    const prompt = parseRef(id.slice('prompt/'.length));
+    // This reads a version that the catalog lacks.
+    await cuecard.resolve({ prompt });
+    return listed(id, resolveReference(cuecard.catalog, prompt).version.createdAt);
   }
-  if (id.startsWith('agent/') && servedAgent(catalog, id.slice('agent/'.length))) return listed(id);
+  if (id.startsWith('agent/') && servedAgent(cuecard.catalog, id.slice('agent/'.length))) return listed(id);
   throw new NotFoundError('model', `No prompt or agent is served as '${id}'. GET /v1/models lists them.`);
 }
 

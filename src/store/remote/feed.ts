@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser } from 'eventsource-parser';
 import { within } from '../../async/index.js';
-import { applyChanges, type CatalogChanges, emptyCatalog } from '../../catalog/index.js';
-import { type CatalogFeed, HEARTBEAT_MS, type Output, type StoreOptions } from '../../contract/index.js';
+import { applyChanges, type CatalogChanges, emptyCatalog, heldVersions } from '../../catalog/index.js';
+import { type CatalogFeed, type CatalogReader, HEARTBEAT_MS, type StoreOptions } from '../../contract/index.js';
 import { AccessError, CuecardError } from '../../core/index.js';
 import { openCatalogCache, wholeCatalog } from './catalog-cache.js';
 import type { ApiClient } from './client.js';
 import { createPresence } from './presence.js';
+import { fetchUpdates } from './updates.js';
 
 /** How long a start waits for a silent server before it uses the catalog on disk. */
 const START_TIMEOUT_MS = 5_000;
@@ -29,10 +30,13 @@ export function createRemoteFeed(client: ApiClient, options: StoreOptions): Cata
   });
 
   async function fetchChanges(
-    after: { since?: number; stamp?: string },
+    after: { since?: number; stamp?: string; reader: CatalogReader },
     idleTimeoutMs = CHANGES_TIMEOUT_MS,
   ): Promise<CatalogChanges> {
-    const changes = await client.call<Output<'GET /catalog'>>('GET /catalog', after, { idleTimeoutMs });
+    const changes = await fetchUpdates((request) => client.call('POST /catalog/updates', request, { idleTimeoutMs }), {
+      ...after,
+      copy,
+    });
     if (!changes.complete && (after.since !== copy.revision || after.stamp !== copy.stamp)) return changes;
     const next = applyChanges(copy, changes);
     if (next !== copy) cache?.keep(next);
@@ -45,7 +49,8 @@ export function createRemoteFeed(client: ApiClient, options: StoreOptions): Cata
   async function start(kept: CatalogChanges): Promise<CatalogChanges> {
     copy = applyChanges(copy, kept);
     const { revision: since, stamp } = copy;
-    await fetchChanges(stamp ? { since, stamp } : {}, START_TIMEOUT_MS).catch((error: unknown) => {
+    const reader = { holds: (name: string) => heldVersions(copy, name), wants: [] };
+    await fetchChanges(stamp ? { since, stamp, reader } : { reader }, START_TIMEOUT_MS).catch((error: unknown) => {
       if (!(error instanceof CuecardError && error.retryable)) throw error;
       onError(error);
     });
@@ -57,10 +62,11 @@ export function createRemoteFeed(client: ApiClient, options: StoreOptions): Cata
   }
 
   return {
-    async changes(since, stamp) {
+    async changes(since, stamp, reader) {
       try {
+        if (!reader) return await client.call('GET /catalog', { since, stamp }, { idleTimeoutMs: CHANGES_TIMEOUT_MS });
         const kept = since === undefined && copy.revision === undefined && (await cache?.read());
-        return await (kept ? start(kept) : fetchChanges({ since, stamp }));
+        return await (kept ? start(kept) : fetchChanges({ since, stamp, reader }));
       } catch (error) {
         await forgetIfRefused(error);
         throw error;

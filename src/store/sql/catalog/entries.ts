@@ -1,39 +1,56 @@
 import { LATEST, labelledVersion, numberedVersion, type PromptEntry } from '../../../catalog/index.js';
 import type { VersionSelector } from '../../../contract/index.js';
 import { NotFoundError } from '../../../core/index.js';
+import { groupBy } from '../../../data/index.js';
 import { compilePrompt, type PromptVersion, versionNumber } from '../../../prompt/index.js';
 import type { ActiveRollout } from '../../../rollout/index.js';
 import { chunks, type Queries } from '../db/queries.js';
 import { readVersions } from './read-versions.js';
 
+/** What points at prompts' versions. */
+export interface Pointers {
+  labels: { name: string; label: string; version: number; hash: string | null }[];
+  rollouts: { name: string; rollout: ActiveRollout }[];
+}
+
 /** The named prompts that exist, or all prompts. Call it inside a transaction. */
 export async function readEntries(tx: Queries, names?: readonly string[]): Promise<Map<string, PromptEntry>> {
-  const entries = new Map<string, PromptEntry & { versions: PromptVersion[] }>();
-  for (const chunk of names ? chunks([...new Set(names)]) : [undefined]) {
+  const distinct = names && [...new Set(names)];
+  const versions: PromptVersion[][] = [];
+  for (const chunk of distinct ? chunks(distinct) : [undefined]) versions.push(await readVersions(tx, chunk));
+  return assembleEntries(versions.flat(), await readPointers(tx, distinct));
+}
+
+export async function readPointers(tx: Queries, names?: readonly string[]): Promise<Pointers> {
+  const labels: Pointers['labels'][] = [];
+  const rollouts: Pointers['rollouts'] = [];
+  for (const chunk of names ? chunks(names) : [undefined]) {
     const named = (table: 'cuecard_labels' | 'cuecard_active_rollouts') =>
       chunk ? tx.selectFrom(table).where('name', 'in', chunk) : tx.selectFrom(table);
-
-    for (const version of await readVersions(tx, chunk)) {
-      const { name } = version;
-      const entry = entries.get(name) ?? { name, versions: [], labels: {} };
-      entry.versions.push(version);
-      entries.set(name, entry);
+    labels.push(await named('cuecard_labels').select(['name', 'label', 'version', 'hash']).orderBy('label').execute());
+    for (const { name, rollout } of await named('cuecard_active_rollouts').select(['name', 'rollout']).execute()) {
+      rollouts.push({ name, rollout: JSON.parse(rollout) });
     }
+  }
+  return { labels: labels.flat(), rollouts };
+}
+
+/** Each name's versions must come in rising order. */
+export function assembleEntries(all: readonly PromptVersion[], pointers: Pointers): Map<string, PromptEntry> {
+  const labelsOf = groupBy(pointers.labels, ({ name }) => name);
+  const entries = new Map<string, PromptEntry>();
+  for (const [name, versions] of groupBy(all, ({ name }) => name)) {
     // The label of a row that SQL deleted is hidden, not dropped: a seed that deletes and inserts must not move it.
     // It stays hidden if other content takes the number.
-    for (const row of await named('cuecard_labels')
-      .select(['name', 'label', 'version', 'hash'])
-      .orderBy('label')
-      .execute()) {
-      const entry = entries.get(row.name);
-      const version = entry && numberedVersion(entry, row.version);
-      if (version && version.hash === (row.hash ?? version.hash))
-        entry.labels = { ...entry.labels, [row.label]: row.version };
-    }
-    for (const row of await named('cuecard_active_rollouts').select(['name', 'rollout']).execute()) {
-      const entry = entries.get(row.name);
-      if (entry) entry.rollout = JSON.parse(row.rollout);
-    }
+    const hashes = new Map(versions.map(({ version, hash }) => [version, hash]));
+    const shown = (labelsOf.get(name) ?? []).filter(({ version, hash }) =>
+      hash === null ? hashes.has(version) : hashes.get(version) === hash,
+    );
+    entries.set(name, { name, versions, labels: Object.fromEntries(shown.map((row) => [row.label, row.version])) });
+  }
+  for (const { name, rollout } of pointers.rollouts) {
+    const entry = entries.get(name);
+    if (entry) entry.rollout = rollout;
   }
   return entries;
 }
