@@ -41,7 +41,7 @@ eachStore(({ freshUrl, open, execute, key }) => {
 
   it('holds what is live, labelled, in a rollout or named by an agent, and reads the rest once', async () => {
     const { store, start } = await largeStore();
-    await store.rollouts.start('grader', { versions: [5] });
+    await store.rollouts.start('grader', { versions: [5], metric: 'failure' });
     await store.agents.save({ name: 'old', defaultPromptTemplateId: 'seed-7' });
 
     for (const serverless of [false, true]) {
@@ -157,6 +157,6 @@ it('sends a client only the versions that it lacks', async () => {
   expect(await textsSent()).toEqual([]);
   await prompts.save({ name: 'grader', template: 'Text 10', model: 'simulated' });
   expect(await textsSent()).toEqual(['Text 10']);
-  await prompts.deactivate('grader', { version: 3 });
+  await prompts.deactivate('grader', 3);
   expect(await textsSent()).toEqual(['Text 3']);
 });
