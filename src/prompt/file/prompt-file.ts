@@ -60,9 +60,10 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
     throw new PromptFileError(reason, { path, ...((extra ?? document)?.locate([]) ?? TOP) });
   }
 
+  const locateField = document?.locate;
   function locate(target: FieldPath | Position): Position {
     if ('line' in target) return positionInFile(bodyStart, target);
-    return target[0] === 'template' ? bodyStart : (document?.locate(fileField(target)) ?? TOP);
+    return target[0] === 'template' ? bodyStart : (locateField?.(fileField(target)) ?? TOP);
   }
 
   function toFileError(cause: unknown): PromptFileError {

@@ -1,5 +1,6 @@
 import type { Document, Node, ParsedNode, CST as Syntax, YAMLMap } from 'yaml';
 import { messageOf } from '../../core/index.js';
+import { boundedCache, remember } from '../../data/index.js';
 import type { Position } from '../../template/index.js';
 import type { FieldPath } from '../errors.js';
 import { normalize, PromptFileError } from './source.js';
@@ -14,6 +15,9 @@ interface YamlDocument {
 const YAML_LIMITS = { tokens: 500_000, depth: 500 } as const;
 const CHECK_EVERY_TOKENS = 100_000;
 
+/** A syntax tree is many times the size of its text, so none is kept: a text is parsed again to find a place in it. */
+const parsedAgain = boundedCache<string, Document.Parsed[]>(4);
+
 /** Every document in a text. A warning, such as an unknown tag, is an error: it would change a value quietly. */
 export async function readYaml(source: string, path: string): Promise<YamlDocument[]> {
   const { Composer, CST, Lexer, LineCounter, Parser, isMap, isScalar, isSeq, visit } = await import('yaml');
@@ -25,8 +29,8 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
     return { line, column: col };
   }
 
-  function locate(document: Document.Parsed, field: FieldPath): Position {
-    let node: unknown = document.contents;
+  function locate(index: number, field: FieldPath): Position {
+    let node: unknown = remember(parsedAgain, text, () => compose([...new Parser().parse(text)]))[index]?.contents;
     let offset = startOf(node) ?? 0;
     for (const step of field) {
       const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && keyMatches(key.value, step)) : undefined;
@@ -99,10 +103,10 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
     syntax = [...new Parser().parse(text)];
   }
 
-  return compose(syntax).map((document) => {
+  return compose(syntax).map((document, index) => {
     try {
       visit(document, { Map: refuseRepeats });
-      return { value: document.toJS(), locate: (field) => locate(document, field) };
+      return { value: document.toJS(), locate: (field) => locate(index, field) };
     } catch (error) {
       throw error instanceof PromptFileError ? error : invalid(error, document.range[0]);
     }
