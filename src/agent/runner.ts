@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks';
-import type { Catalog } from '../catalog/index.js';
+import { type Catalog, missingVersion, type WantedVersion } from '../catalog/index.js';
 import { AbortedError, CuecardError, InputError, type Message } from '../core/index.js';
 import {
   type ForwardedPrompt,
@@ -29,7 +29,8 @@ import { confidenceOf } from './validate.js';
 
 /** What the engine gives the runner. */
 export interface Runtime extends RunLimits {
-  catalog(): Catalog | Promise<Catalog>;
+  /** Given a version that the catalog lacks, it reads that from the store first. */
+  catalog(missing?: WantedVersion): Catalog | Promise<Catalog>;
   models: Models;
   /** For calls whose agent and prompt name no model. */
   model?: ModelChoice;
@@ -102,12 +103,14 @@ async function prepare(
   { args, streaming }: { args: RunRequest; streaming: boolean },
 ): Promise<ModelLoop> {
   const { target, input, options } = args;
-  const catalog = await runtime.catalog();
+  let catalog = await runtime.catalog();
   const wanted = await readTarget(state, target, catalog);
   const ownModel = options.model ?? wanted.agent?.model;
   const hosted = hostsPrompts(ownModel ?? runtime.model) ? wanted.reference : undefined;
   if (hosted) wanted.draft = unsavedVersion(hosted.id, { template: '' });
   if (!wanted.draft) state.caller = callerOf(state, wanted, runtime);
+  const missing = !wanted.draft && missingVersion(catalog, wanted);
+  if (missing) catalog = await runtime.catalog(missing);
 
   const defaultUnit = options.continues ?? state.id;
   const { resolution, version, prompt } = resolveVersion(state, wanted, {

@@ -10,7 +10,8 @@ const LADDER = ['anyone', 'app', 'editor', 'admin'] as const;
 /** The least role for each route outside the gateway, written apart from the code that it checks. */
 const ROLES = {
   anyone: 'GET /healthz, GET /readyz, GET /*, GET /api/openapi.json, POST /api/session, POST /api/session/end',
-  app: `GET /metrics, GET /api/me, GET /api/identity, GET /api/catalog, GET /api/catalog/events, POST /api/processes/report,
+  app: `GET /metrics, GET /api/me, GET /api/identity, GET /api/catalog, POST /api/catalog/updates,
+    GET /api/catalog/events, POST /api/processes/report,
     POST /api/processes/leave, GET /api/prompts, GET /api/prompts/get, GET /api/prompts/diff, GET /api/prompts/file,
     GET /api/prompts/pull, GET /api/prompts/types, POST /api/prompts/check, GET /api/agents, GET /api/agents/get,
     POST /api/render, POST /api/explain, POST /api/run, POST /api/run/stream, POST /api/feedback, POST /api/runs,
