@@ -1,12 +1,14 @@
 // The safety check: what each recorded caller gets before a change, and after it.
 import { type Catalog, catalogFor, numberedVersion, type Resolution } from '../catalog/index.js';
 import { CuecardError } from '../core/index.js';
+import { remember } from '../data/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { listModels, type ModelChoice } from '../model/index.js';
 import { compilePrompt, outputRisks, type PromptVersion, variableShapes } from '../prompt/index.js';
 import type { Caller } from '../record/index.js';
 import { MissingVariablesError } from '../template/index.js';
 import { callLike, ownUses, standInsFor } from './caller.js';
+import { boundScopes, targetKey, variablesKey } from './caller-keys.js';
 import { renderMessages } from './render.js';
 import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
 import { type RunState, startRun } from './run-state.js';
@@ -35,6 +37,8 @@ interface Outcome {
   model?: string;
   ownModel?: boolean;
   output?: JsonSchema;
+  /** The variables that the version reads or declares. No other can change the outcome. */
+  uses: readonly string[] | 'all';
   /** Why it fails. */
   failures: string[];
   /** Variables that it lacks, in parts of the template that depend on a condition. */
@@ -49,7 +53,17 @@ export async function checkCallers(
   callers: readonly { caller: Caller; environment: string }[],
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
+  // One prompt may have thousands of callers that differ only in a tenant or variable that it ignores.
+  const bound = boundScopes([catalogs.before, catalogs.after]);
+  const groups = new Map<string, { uses: Outcome['uses']; findings: Map<string, Finding> }>();
   for (const { caller, environment } of callers) {
+    const key = environment + targetKey(caller, bound);
+    const group = groups.get(key);
+    const known = group?.findings.get(variablesKey(caller, group.uses));
+    if (known) {
+      findings.push(known);
+      continue;
+    }
     const before = await outcomesOf(caller, catalogFor(catalogs.before, environment));
     const after = await outcomesOf(caller, catalogFor(catalogs.after, environment));
     // A challenger that was on trial already is compared with itself.
@@ -57,7 +71,11 @@ export async function checkCallers(
       const same = index > 0 && before.find(({ version }) => version?.id === next.version?.id);
       return compare(same || (before[0] as Outcome), next);
     });
-    findings.push(each.reduce(moreSerious));
+    const finding = each.reduce(moreSerious);
+    const tried = [...before, ...after].map(({ uses }) => uses);
+    const uses: Outcome['uses'] = tried.includes('all') ? 'all' : [...new Set(tried.flat())];
+    remember(groups, key, () => ({ uses, findings: new Map() })).findings.set(variablesKey(caller, uses), finding);
+    findings.push(finding);
   }
   return findings;
 }
@@ -79,7 +97,7 @@ async function outcomesOf(caller: Caller, catalog: Catalog): Promise<Outcome[]> 
       ...(generic ? { generic } : { version }),
     }));
   } catch (error) {
-    return [{ failures: [reasonOf(error)], conditional: [], unchecked: [] }];
+    return [{ uses: [], failures: [reasonOf(error)], conditional: [], unchecked: [] }];
   }
 }
 
@@ -98,6 +116,7 @@ function tryVersion(caller: Caller, version: PromptVersion, call: { state: RunSt
     model: caller.model ?? (stored ? [stored].flat().join(', ') : caller.defaultModel),
     ownModel: Boolean(caller.model ?? agent?.model),
     output: caller.ownOutput ? undefined : ((agent?.output as JsonSchema | undefined) ?? version.output),
+    uses: [],
     failures: [],
     conditional: [],
     unchecked: [],
@@ -136,6 +155,7 @@ function tryVariables(
   { state, wanted, outcome }: { state: RunState; wanted: PromptRequest; outcome: Outcome },
 ): void {
   const { required, template } = compilePrompt(version);
+  outcome.uses = template.usesAll ? 'all' : [...template.variables, ...Object.keys(version.variables ?? {})];
   const context = standInsFor(caller, version);
   const isHollow = (name: string): boolean => ['object', 'array', 'unknown'].includes(caller.variables[name] ?? '');
   try {
