@@ -1,6 +1,7 @@
 import { liveVersion, type PromptEntry } from '../catalog/index.js';
 import { CuecardError, NotFoundError } from '../core/index.js';
 import {
+  compileContent,
   compilePrompt,
   type FieldPath,
   isPartialName,
@@ -14,7 +15,13 @@ import {
   type StoredAgent,
   variableShapes,
 } from '../prompt/index.js';
-import { inspectTemplate, type Position, type TemplateFacts, TemplateSyntaxError } from '../template/index.js';
+import {
+  inspectTemplate,
+  type Position,
+  type Template,
+  type TemplateFacts,
+  TemplateSyntaxError,
+} from '../template/index.js';
 import type { Place, Problem } from './problem.js';
 import type { Scan } from './read.js';
 
@@ -83,13 +90,13 @@ export function lintPrompt(target: LintTarget, project: Project): Problem[] {
   };
   try {
     const pinned = stored ?? pinPartials(content, lookup, { name, keep: true });
-    compilePrompt(pinned);
+    const { template } = stored ? compilePrompt(stored) : compileContent(pinned);
     const facts = inspectTemplate(target.source);
     return [
       ...outdatedPartialProblems(target, facts, lookup),
-      ...undeclaredVariables(target, facts, pinned),
+      ...undeclaredVariables(target, facts, template),
       ...undeclaredFields(target, facts, pinned),
-      ...unusedVariables(target, pinned),
+      ...unusedVariables(target, template),
     ];
   } catch (error) {
     if (!(error instanceof CuecardError)) throw error;
@@ -129,11 +136,15 @@ function outdatedPartialProblems(
 }
 
 /** Only a prompt that describes its variables, beyond giving defaults, is held to describing them all. */
-function undeclaredVariables({ stored, place }: LintTarget, facts: TemplateFacts, pinned: PromptContent): Problem[] {
-  const { variables = {} } = pinned;
+function undeclaredVariables(
+  { content, stored, place }: LintTarget,
+  facts: TemplateFacts,
+  template: Template,
+): Problem[] {
+  const { variables = {} } = content;
   if (Object.values(variables).every((variable) => Object.keys(variable).join() === 'default')) return [];
   const known = new Set([...Object.keys(variables), ...BUILT_IN]);
-  const inPartials = compilePrompt(pinned).template.required.map((name) => ({ name, at: facts.partials[0] }));
+  const inPartials = template.required.map((name) => ({ name, at: facts.partials[0] }));
   const uses = [...facts.variables.filter(({ scoped }) => !scoped).map((at) => ({ name: at.name, at })), ...inPartials];
   return uses.flatMap(({ name, at }): Problem[] => {
     if (known.has(name)) return [];
@@ -155,11 +166,10 @@ function undeclaredFields({ stored, place }: LintTarget, facts: TemplateFacts, p
     }));
 }
 
-function unusedVariables({ name: prompt, place }: LintTarget, pinned: PromptContent): Problem[] {
-  const { template } = compilePrompt(pinned);
+function unusedVariables({ name: prompt, content, place }: LintTarget, template: Template): Problem[] {
   if (template.usesAll || isPartialName(prompt)) return [];
   const used = new Set([...template.variables, ...(template.hasHistory ? ['history'] : [])]);
-  return Object.entries(pinned.variables ?? {})
+  return Object.entries(content.variables ?? {})
     .filter(([name]) => !used.has(name))
     .map(([name, variable]) =>
       Object.keys(variable).join() === 'default'

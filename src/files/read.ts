@@ -23,8 +23,8 @@ export interface PromptFiles {
 }
 
 /** All that could be read, by name or id, and what was wrong with the rest. */
-export interface Scan {
-  prompts: Map<string, PromptFile & { path: string }>;
+export interface Scan<Kept = PromptFile> {
+  prompts: Map<string, Kept & { path: string }>;
   agents: Map<string, AgentInFile>;
   problems: Problem[];
 }
@@ -36,16 +36,26 @@ export type StoredNames = Pick<ReadonlySet<string>, 'has'>;
 
 /** Reads `.prompt` files and YAML agent definitions from files and folders. Throws one error with every problem. */
 export async function readPromptFiles(paths: readonly string[], stored?: StoredNames): Promise<PromptFiles> {
-  const { prompts, agents, problems } = await scanFiles(paths, stored);
+  const { prompts, agents, problems } = await scanKeeping(paths, { stored, keep: ({ prompt }) => prompt });
   if (problems.length > 0) throw new PromptFilesError(problems);
   return {
-    prompts: Array.from(prompts.values(), ({ prompt, path }) => ({ ...prompt, path })),
+    prompts: [...prompts.values()],
     agents: Array.from(agents.values(), ({ agent }) => agent),
   };
 }
 
-export async function scanFiles(paths: readonly string[], stored?: StoredNames): Promise<Scan> {
-  const scan: Scan = { prompts: new Map(), agents: new Map(), problems: [] };
+export function scanFiles(paths: readonly string[], stored?: StoredNames): Promise<Scan> {
+  return scanKeeping(paths, { stored, keep: (file) => file });
+}
+
+interface ScanOptions<Kept> {
+  stored?: StoredNames;
+  /** What to keep of each prompt's file. The rest, its text included, is then freed as the scan goes on. */
+  keep(file: PromptFile): Kept;
+}
+
+async function scanKeeping<Kept>(paths: readonly string[], options: ScanOptions<Kept>): Promise<Scan<Kept>> {
+  const scan: Scan<Kept> = { prompts: new Map(), agents: new Map(), problems: [] };
   const files = new Map<string, GivenFile>();
   for (const path of paths) {
     try {
@@ -63,7 +73,7 @@ export async function scanFiles(paths: readonly string[], stored?: StoredNames):
     }
   }
   for (const file of files.values()) {
-    await addFile(scan, file, stored).catch((error) => scan.problems.push(problemAt(file.path, error)));
+    await addFile(scan, file, options).catch((error) => scan.problems.push(problemAt(file.path, error)));
   }
   if (paths[0] && scan.prompts.size + scan.agents.size + scan.problems.length === 0) {
     scan.problems.push(problemAt(paths[0], new InputError('There is no prompt or agent here.')));
@@ -83,7 +93,11 @@ function nameFor({ path, relative, isAlone }: GivenFile, stored: StoredNames | u
   return endings.find((name) => stored?.has(name)) ?? nameOf(relative);
 }
 
-async function addFile({ prompts, agents, problems }: Scan, given: GivenFile, stored?: StoredNames): Promise<void> {
+async function addFile<Kept>(
+  { prompts, agents, problems }: Scan<Kept>,
+  given: GivenFile,
+  { stored, keep }: ScanOptions<Kept>,
+): Promise<void> {
   const { path, relative, isAlone } = given;
   const duplicate = (what: string, first: string, place: Place): void => {
     const message = `${what} is also defined in ${first}. Rename or remove one of them.`;
@@ -96,7 +110,7 @@ async function addFile({ prompts, agents, problems }: Scan, given: GivenFile, st
     const first = prompts.get(name);
     for (const error of file.errors) problems.push({ ...problemOf(error), prompt: name });
     if (first) duplicate(`The prompt "${name}"`, first.path, { path, prompt: name, ...file.locate(['name']) });
-    else prompts.set(name, { ...file, path });
+    else prompts.set(name, { ...keep(file), path });
   } else if (AGENT_FILE.test(path)) {
     const file = await parseAgentFile(readTextFile(path), path);
     if (file.isForeign && !isAlone && !NAMED_FOR_AGENTS.test(relative)) return;

@@ -41,7 +41,8 @@ function compileRow(version: PromptVersion): CompiledPrompt {
   }
 }
 
-function compileContent(content: PromptContent): CompiledPrompt {
+/** Compiles it afresh and keeps nothing, for one that is only being checked. */
+export function compileContent(content: PromptContent): CompiledPrompt {
   const { template: source, partials = {}, variables = {} } = content;
   const shapes = variableShapes(content);
   const template = compileTemplate(source, {
