@@ -1,3 +1,4 @@
+import type { Page } from 'playwright-core';
 import { expect, it } from 'vitest';
 import { agent } from '../../src/index.js';
 import { describeInBrowser, dialogOf, PATIENCE, press, sees, startConsole, visit } from './browser.js';
@@ -18,14 +19,23 @@ describeInBrowser('tenants and tags', () => {
 
     await page.goto('/runs');
     const inputs = async () => (await page.locator('tbody').innerText()).match(/First|Second|Third/g);
-    await page.getByRole('searchbox', { name: 'Tenant' }).fill('acme');
-    await expect.poll(inputs, PATIENCE).toEqual(['Third', 'First']);
-    await page.getByRole('searchbox', { name: 'Tag' }).fill('feature=export');
+    await expect.poll(inputs, PATIENCE).toEqual(['Second', 'First']);
+    await switchTo(page, 'production', 'acme');
     await expect.poll(inputs, PATIENCE).toEqual(['First']);
+    await press(page, 'Back to all of production');
+    await page.getByRole('searchbox', { name: 'Tag' }).fill('feature=export');
+    await expect.poll(inputs, PATIENCE).toEqual(['Second', 'First']);
     await page.goto('/runs?environment=staging');
     await expect.poll(inputs, PATIENCE).toEqual(['Third']);
   });
 });
+
+async function switchTo(page: Page, environment: string, tenant = '') {
+  await press(page, /^Switch environment or tenant/);
+  await dialogOf(page).getByLabel('Environment').selectOption(environment);
+  await dialogOf(page).getByLabel('Tenant').fill(tenant);
+  await press(page, 'Switch');
+}
 
 describeInBrowser('an environment', () => {
   it('loses a label that its callers need only when an admin goes ahead', async () => {

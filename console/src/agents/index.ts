@@ -1,1 +1,2 @@
 export { AgentsPage } from './agents-page.js';
+export { ChangeAgentDialog } from './change-dialog.js';

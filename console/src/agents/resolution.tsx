@@ -1,19 +1,9 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { ApiError, type Explanation, pathTo, promptPath, type StoredAgent, useRead } from '../api/index.js';
+import { ApiError, type Explanation, promptPath, type StoredAgent, useRead } from '../api/index.js';
 import { useView } from '../browser/index.js';
-import {
-  Badge,
-  BindingChips,
-  type Column,
-  Facts,
-  FilterField,
-  LinkButton,
-  Loaded,
-  Notice,
-  Section,
-  Table,
-} from '../ui/index.js';
+import { useScope } from '../scope/index.js';
+import { Badge, BindingChips, Button, type Column, FilterField, Loaded, Notice, Section, Table } from '../ui/index.js';
 import { RESOLUTION_REASONS, sentence } from '../wording/index.js';
 
 const COLUMNS: Column<Explanation['candidates'][number]>[] = [
@@ -35,53 +25,36 @@ const COLUMNS: Column<Explanation['candidates'][number]>[] = [
 
 /** Which prompt an agent gets for a tenant, domain and framework, and why no other. */
 export function Resolution({ agent }: { agent: StoredAgent }): ReactNode {
-  const [{ tenant, domain, framework }, setView] = useView();
+  const [{ domain, framework }, setView] = useView();
+  const { tenant } = useScope();
   const explained = useRead(
     'POST /explain',
     { agent: agent.id, tenant, domain, framework },
     { placeholderData: keepPreviousData },
   );
   return (
-    <>
-      <Section
-        title={agent.name}
-        hint={agent.description}
-        actions={<LinkButton to={pathTo('/runs', { agent: agent.id })}>See its runs</LinkButton>}
-      >
-        <Facts
-          facts={[
-            ['Id', agent.id],
-            ['Type', agent.type],
-            ['Domain', agent.domain],
-            ['Framework', agent.framework],
-            ['Model', Array.isArray(agent.model) ? agent.model.join(', ') : agent.model],
-            ['Default prompt', agent.defaultPromptTemplateId],
-          ]}
-        />
-      </Section>
-      <Section
-        title="Which prompt does it get?"
-        hint="Type a call’s tenant, domain or framework. Left empty, the last two are the agent’s own."
-        actions={
-          <>
-            <FilterField label="Tenant" value={tenant} onChange={(text) => setView({ tenant: text })} />
-            <FilterField label="Domain" value={domain} onChange={(text) => setView({ domain: text })} />
-            <FilterField label="Framework" value={framework} onChange={(text) => setView({ framework: text })} />
-          </>
-        }
-      >
-        {explained.error ? (
-          <Notice
-            tone="bad"
-            title={isAboutTheAgent(explained.error) ? 'Calls to this agent fail' : 'This could not be checked'}
-          >
-            {explained.error.message}
-          </Notice>
-        ) : (
-          <Loaded query={explained}>{(explanation) => <Outcome {...explanation} />}</Loaded>
-        )}
-      </Section>
-    </>
+    <Section
+      title="Which prompt does it get?"
+      hint={`For ${tenant ? `the tenant ${tenant}` : 'a call with no tenant'}. Left empty, the domain and framework are the agent’s own.`}
+      actions={
+        <>
+          <FilterField label="Domain" value={domain} onChange={(text) => setView({ domain: text })} />
+          <FilterField label="Framework" value={framework} onChange={(text) => setView({ framework: text })} />
+        </>
+      }
+    >
+      {explained.error ? (
+        <Notice
+          tone="bad"
+          title={isAboutTheAgent(explained.error) ? 'Calls to this agent fail' : 'This could not be checked'}
+          action={!isAboutTheAgent(explained.error) && <Button onClick={() => explained.refetch()}>Try again</Button>}
+        >
+          {explained.error.message}
+        </Notice>
+      ) : (
+        <Loaded query={explained}>{(explanation) => <Outcome {...explanation} />}</Loaded>
+      )}
+    </Section>
   );
 }
 

@@ -6,6 +6,8 @@ export interface ErrorFacts {
   code: string;
   message: string;
   variables?: string[];
+  /** The shared text that has no live version. */
+  partial?: string;
   attempts?: Attempt[];
   runId?: string;
 }

@@ -12,6 +12,11 @@ const REWORDINGS: [RegExp, string][] = [
   // The replies are shown beside it, each with what was wrong.
   [/ The last was turned down:.*Read `attempts` for its replies\./s, ''],
   [/^- At \/(\S*):/gm, '- $1:'],
+  [
+    /The partial \{\{> [^}]*\}\} has no live version\. Save and promote ("[^"]*") first, or push .* with this prompt\./g,
+    'The shared text $1 is not live. Make it if it is new, and release it. Then it can be included.',
+  ],
+  [/of this partial/g, 'of this shared text'],
   [/output schema/g, 'answer format'],
   [/This required key (is missing|needs a value)/g, 'This field needs a value'],
   [/The schema (does not allow this|has no such) key/g, 'The format has no such field'],

@@ -30,5 +30,10 @@ export type EvalRequest = Input<'POST /evals/run'>;
 
 /** The routes that change nothing. A few are POSTs, because their input is too large for a query. */
 export type ReadRoute =
-  Extract<Route, `GET ${string}`> | 'POST /render' | 'POST /explain' | 'POST /prompts/pin' | 'POST /stats/health';
+  | Extract<Route, `GET ${string}`>
+  | 'POST /render'
+  | 'POST /explain'
+  | 'POST /prompts/pin'
+  | 'POST /stats/health'
+  | 'POST /agents/preview-change';
 export type WriteRoute = Exclude<Route, ReadRoute>;

@@ -1,1 +1,2 @@
 export { Changes } from './changes.js';
+export { TextDiff } from './text-diff.js';

@@ -10,7 +10,7 @@ import { usePinning } from './pinning.js';
 import { Preview } from './preview.js';
 import { SchemaForm } from './schema-form.js';
 import { SetupForm } from './setup-form.js';
-import { SharedTextUpdates } from './shared-text.js';
+import { SharedTextHelp, SharedTextUpdates } from './shared-text.js';
 import { VariablesForm } from './variables-form.js';
 
 const PARTS = [
@@ -57,10 +57,7 @@ export function EditorTab(): ReactNode {
         )}
         <SharedTextUpdates draft={draft} />
         <Preview name={entry.name} draft={draft} />
-        <p className="hint">
-          To share text between prompts, save it as a prompt whose name starts with an underscore, such as{' '}
-          <code>_tone</code>, and release it. Then write <code>{'{{> tone}}'}</code> where it should go.
-        </p>
+        <SharedTextHelp name={entry.name} draft={draft} />
       </div>
     </div>
   );

@@ -7,10 +7,28 @@ import { Entries } from './entries.js';
 import { KINDS, type Kind, kindOf, readFields, type SchemaField, withKind, writeFields } from './schema-fields.js';
 
 export function SchemaForm({ draft: { form, edit } }: { draft: Draft }): ReactNode {
-  const fields = readFields(form.output);
+  return (
+    <AnswerFormat
+      hint="An agent’s own format comes first."
+      value={form.output}
+      onChange={(output, announcement) => edit({ output }, announcement)}
+    />
+  );
+}
+
+interface FormatProps {
+  hint: string;
+  /** A JSON Schema, as text. */
+  value: string;
+  /** `announcement` says what was removed, so that Undo can be offered. */
+  onChange(value: string, announcement?: string): void;
+}
+
+export function AnswerFormat({ hint, value, onChange }: FormatProps): ReactNode {
+  const fields = readFields(value);
   const [mode, setMode] = useState(fields ? 'fields' : 'json');
   const setFields = (next: SchemaField[], announcement?: string): void =>
-    edit({ output: writeFields(form.output, next) }, announcement);
+    onChange(writeFields(value, next), announcement);
   const isFree = (name: string): boolean => !fields?.some((field) => field.name === name);
   const add = (): void => {
     let number = 1;
@@ -22,7 +40,7 @@ export function SchemaForm({ draft: { form, edit } }: { draft: Draft }): ReactNo
     <div className="pad">
       <Section
         title="Answer format"
-        hint="Every answer is checked against this. An agent’s own format comes first."
+        hint={`Every answer is checked against this. ${hint}`}
         actions={
           fields && (
             <Segments
@@ -58,7 +76,7 @@ export function SchemaForm({ draft: { form, edit } }: { draft: Draft }): ReactNo
             </div>
           </>
         ) : (
-          <JsonEditor label="JSON Schema" value={form.output} onChange={(output) => edit({ output })} />
+          <JsonEditor label="JSON Schema" value={value} onChange={onChange} />
         )}
       </Section>
     </div>

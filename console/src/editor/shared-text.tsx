@@ -1,8 +1,9 @@
 import { useQueries } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { liveVersion, readOptions } from '../api/index.js';
+import { liveVersion, pathTo, readOptions, useRead } from '../api/index.js';
 import type { Draft } from '../draft/index.js';
-import { Button, Notice } from '../ui/index.js';
+import { Button, LinkButton, Notice, Section, SelectField } from '../ui/index.js';
+import { includeTag, isSharedText } from '../wording/index.js';
 
 /** A draft keeps the shared text that its version was saved with. This offers what has been released since. */
 export function SharedTextUpdates({ draft: { form, edit } }: { draft: Draft }): ReactNode {
@@ -20,4 +21,42 @@ export function SharedTextUpdates({ draft: { form, edit } }: { draft: Draft }): 
       </Notice>
     );
   });
+}
+
+/** How to include a shared text, or to make one. */
+export function SharedTextHelp({ name, draft: { form, edit } }: { name: string; draft: Draft }): ReactNode {
+  const found = useRead('GET /prompts', { search: '_', limit: 1000 }).data?.items ?? [];
+  const texts = found.filter((text) => isSharedText(text.name) && text.live !== null && text.name !== name);
+  if (isSharedText(name)) {
+    return (
+      <Section title="This is a shared text">
+        <p className="muted">
+          Once it is released, a prompt includes it by writing <code>{includeTag(name)}</code>. After a later release,
+          update those prompts under Included by.
+        </p>
+      </Section>
+    );
+  }
+  return (
+    <Section
+      title="Shared text"
+      hint="Write a passage once, such as a house style, and include it in many prompts."
+      actions={
+        <>
+          {texts.length > 0 && (
+            <SelectField
+              bare
+              label="Include a shared text"
+              value=""
+              options={[['', 'Include…'], ...texts.map((text) => [text.name, text.name] as const)]}
+              onChange={(chosen) =>
+                edit({ template: `${form.template.trimEnd()}\n\n${includeTag(chosen)}`.trimStart() })
+              }
+            />
+          )}
+          <LinkButton to={pathTo('/', { new: 'shared' })}>Make one</LinkButton>
+        </>
+      }
+    />
+  );
 }

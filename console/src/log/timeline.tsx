@@ -1,13 +1,19 @@
 import { History } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
-import { type LogEntry, pathTo, promptPath, usePages } from '../api/index.js';
-import { Badge, Empty, Loaded, ShowMore, Time } from '../ui/index.js';
+import { type LogEntry, pathTo, promptPath, useIsAdmin, usePages } from '../api/index.js';
+import { UndoReleaseDialog } from '../releases/index.js';
+import { Badge, Button, Empty, Loaded, ShowMore, Time } from '../ui/index.js';
 import type { Tone } from '../wording/index.js';
 
 /** Who changed what and why: for one prompt, or for the whole store. */
 export function Timeline({ name }: { name?: string }): ReactNode {
   const list = usePages('GET /log', { name });
+  const isAdmin = useIsAdmin();
+  const [undoing, setUndoing] = useState<string>();
+  // A release is offered once, at its newest entry.
+  const offersUndo = ({ release, action }: LogEntry, above?: LogEntry): boolean =>
+    isAdmin && release !== undefined && release !== above?.release && action !== 'save' && action !== 'rollback';
   return (
     <Loaded query={list}>
       {(entries) =>
@@ -18,11 +24,18 @@ export function Timeline({ name }: { name?: string }): ReactNode {
         ) : (
           <div>
             <ol className="timeline" aria-label="Changes">
-              {entries.map((entry) => (
-                <Entry key={entry.id} entry={entry} named={!name} />
+              {entries.map((entry, index) => (
+                <Entry key={entry.id} entry={entry} named={!name}>
+                  {offersUndo(entry, entries[index - 1]) && (
+                    <Button variant="quiet" onClick={() => setUndoing(entry.release)}>
+                      Roll back this whole release…
+                    </Button>
+                  )}
+                </Entry>
               ))}
             </ol>
             <ShowMore list={list} />
+            {undoing && <UndoReleaseDialog id={undoing} onClose={() => setUndoing(undefined)} />}
           </div>
         )
       }
@@ -30,7 +43,7 @@ export function Timeline({ name }: { name?: string }): ReactNode {
   );
 }
 
-function Entry({ entry, named }: { entry: LogEntry; named: boolean }): ReactNode {
+function Entry({ entry, named, children }: { entry: LogEntry; named: boolean; children?: ReactNode }): ReactNode {
   const { name, agent, version, actor, at, forced, detail } = entry;
   const [deed, tone] = describe(entry);
   const why = entry.note ?? detail?.reason;
@@ -53,6 +66,7 @@ function Entry({ entry, named }: { entry: LogEntry; named: boolean }): ReactNode
       </span>{' '}
       {forced && <Badge tone="warn">Overrode a check</Badge>}
       {typeof why === 'string' && <p className="muted">{why}</p>}
+      {children && <div>{children}</div>}
     </li>
   );
 }

@@ -1,10 +1,24 @@
 import { useIsMutating } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { liveVersion, type PromptEntry, useRead } from '../api/index.js';
+import { useMatch } from 'react-router';
+import { liveVersion, type PromptEntry, pathTo, useRead } from '../api/index.js';
 import type { Draft } from '../draft/index.js';
 import { RequestDialog } from '../releases/index.js';
-import { Button, Notice } from '../ui/index.js';
+import { useScope } from '../scope/index.js';
+import { Button, LinkButton, Notice } from '../ui/index.js';
+import { count, isSharedText } from '../wording/index.js';
 import { MergeDialog, missedTitle } from './merge-dialog.js';
+
+function PromptsBehind({ name }: { name: string }): ReactNode {
+  const { data } = useRead('GET /prompts/includers', { name, label: useScope().environment });
+  const behind = data?.prompts.filter((prompt) => prompt.behind).length;
+  if (useMatch('/prompt/included') || !behind) return null;
+  return (
+    <Notice tone="warn" action={<LinkButton to={pathTo('/prompt/included', { name })}>See which</LinkButton>}>
+      The live text has not reached {count(behind, 'prompt')} that {behind === 1 ? 'includes' : 'include'} it.
+    </Notice>
+  );
+}
 
 /** What anyone working on this prompt has to know first. */
 export function Banners({ entry, draft }: { entry: PromptEntry; draft: Draft }): ReactNode {
@@ -41,6 +55,7 @@ export function Banners({ entry, draft }: { entry: PromptEntry; draft: Draft }):
           {broken.problem?.message}
         </Notice>
       )}
+      {isSharedText(entry.name) && entry.versions.length > 0 && <PromptsBehind name={entry.name} />}
       {requests.map(({ id, requestedBy, version }) => (
         <Notice key={id} tone="accent" action={<Button onClick={() => setDeciding(id)}>See the request</Button>}>
           {requestedBy} has asked to release version {version}.

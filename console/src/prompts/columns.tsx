@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
 import type { PromptHealth, PromptSummary } from '../api/index.js';
+import { PRODUCTION, type Scope } from '../scope/index.js';
 import { Badge, BindingChips, type Column, Time } from '../ui/index.js';
-import { percent, type Tone, whole } from '../wording/index.js';
+import { isSharedText, percent, type Tone, whole } from '../wording/index.js';
 
-export function promptColumns(health: ReadonlyMap<string, PromptHealth>): Column<PromptSummary>[] {
+export function promptColumns(health: ReadonlyMap<string, PromptHealth>, scope: Scope): Column<PromptSummary>[] {
   return [
     {
       title: 'Name',
@@ -15,7 +16,7 @@ export function promptColumns(health: ReadonlyMap<string, PromptHealth>): Column
         </>
       ),
     },
-    { title: 'Live version', cell: (prompt) => <Standing {...prompt} /> },
+    { title: 'Live version', cell: (prompt) => <Standing prompt={prompt} {...scope} /> },
     {
       title: 'Used by',
       minor: true,
@@ -23,7 +24,7 @@ export function promptColumns(health: ReadonlyMap<string, PromptHealth>): Column
         bind ? (
           <BindingChips bind={bind} />
         ) : (
-          <span className="faint">{name.split('/').at(-1)?.startsWith('_') ? 'Other prompts' : 'Calls by name'}</span>
+          <span className="faint">{isSharedText(name) ? 'Other prompts' : 'Calls by name'}</span>
         ),
     },
     { title: 'Runs, 24 h', minor: true, cell: ({ name }) => <Traffic health={health.get(name)} /> },
@@ -41,7 +42,12 @@ export function promptColumns(health: ReadonlyMap<string, PromptHealth>): Column
   ];
 }
 
-function Standing({ live, latest, rollout, retired, problem }: PromptSummary): ReactNode {
+function Standing({ prompt, environment, tenant }: Scope & { prompt: PromptSummary }): ReactNode {
+  const { labels, latest, rollout, retired, problem, bind } = prompt;
+  const isOwn = environment !== PRODUCTION && Object.hasOwn(labels, environment);
+  const live = (isOwn ? labels[environment] : prompt.live) ?? null;
+  if (tenant && bind?.tenant && bind.tenant.toLowerCase() !== tenant.toLowerCase())
+    return <Badge>Another tenant’s</Badge>;
   return (
     <span className="row tight">
       {live === null ? (
@@ -51,6 +57,7 @@ function Standing({ live, latest, rollout, retired, problem }: PromptSummary): R
           v{live}
         </Badge>
       )}
+      {isOwn && <Badge tone="accent">{environment}</Badge>}
       {problem && <Badge tone="bad">Broken</Badge>}
       {rollout ? (
         <Badge tone="accent">Rollout</Badge>

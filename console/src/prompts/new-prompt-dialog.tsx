@@ -4,13 +4,22 @@ import { useNavigate } from 'react-router';
 import { hasStatus, promptPath, request, useMe } from '../api/index.js';
 import { draftKey, drafts, formOf } from '../draft/index.js';
 import { FormDialog, TextField } from '../ui/index.js';
+import { includeTag, isSharedText } from '../wording/index.js';
+
+interface Props {
+  folder?: string;
+  /** It is a shared text, for other prompts to include. */
+  shared?: boolean;
+  named?: string;
+  onClose(): void;
+}
 
 /** Starts a draft. Nothing is stored until it is saved. */
-export function NewPromptDialog({ folder, onClose }: { folder?: string; onClose(): void }): ReactNode {
+export function NewPromptDialog({ folder, shared, named, onClose }: Props): ReactNode {
   const navigate = useNavigate();
   const me = useMe();
-  const [typed, setTyped] = useState(folder ? `${folder}/` : '');
-  const name = typed.trim();
+  const [typed, setTyped] = useState(named ?? (folder ? `${folder}/` : ''));
+  const name = shared ? typed.trim().replace(/(^|\/)_?([^/]+)$/, '$1_$2') : typed.trim();
   const start = useMutation({
     async mutationFn() {
       const taken = await request('GET /prompts/get', { name }).catch((error) =>
@@ -22,10 +31,15 @@ export function NewPromptDialog({ folder, onClose }: { folder?: string; onClose(
       navigate(promptPath(name), { replace: true });
     },
   });
-  const error = name.includes('@') ? 'A name cannot contain @.' : undefined;
+  const error = name.includes('@')
+    ? 'A name cannot contain @.'
+    : shared && /[^\w/.-]/.test(name)
+      ? 'Use letters, digits and hyphens, so that a prompt can name it.'
+      : undefined;
   return (
     <FormDialog
-      title="New prompt"
+      title={shared ? 'New shared text' : 'New prompt'}
+      description={shared && 'A passage that many prompts include, such as a house style.'}
       action="Start writing"
       write={start}
       disabled={!name || name.endsWith('/') || Boolean(error)}
@@ -34,8 +48,12 @@ export function NewPromptDialog({ folder, onClose }: { folder?: string; onClose(
     >
       <TextField
         label="Name"
-        placeholder="support/reply-grader"
-        hint="A slash puts it in a folder. The name cannot be changed later."
+        placeholder={shared ? 'tone' : 'support/reply-grader'}
+        hint={
+          shared && isSharedText(name)
+            ? `It is stored as ${name}. Once it is released, a prompt includes it with ${includeTag(name)}.`
+            : 'A slash puts it in a folder. The name cannot be changed later.'
+        }
         maxLength={255}
         error={error}
         value={typed}

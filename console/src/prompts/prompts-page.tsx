@@ -1,10 +1,11 @@
 import { useQueries } from '@tanstack/react-query';
-import { FileText, Folder, PencilLine, Plus, SearchX } from 'lucide-react';
+import { Blocks, FileText, Folder, PencilLine, Plus, SearchX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import { type PromptPage, pathTo, promptPath, readOptions, useMe, usePages, useRead } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { useDraftedNames } from '../draft/index.js';
+import { useScope } from '../scope/index.js';
 import { Button, Empty, FilterField, Notice, Page, PagedTable } from '../ui/index.js';
 import { count, whole } from '../wording/index.js';
 import { promptColumns } from './columns.js';
@@ -13,10 +14,13 @@ import { NewPromptDialog } from './new-prompt-dialog.js';
 export function PromptsPage(): ReactNode {
   const [view, setView] = useView();
   const { search, folder } = view;
+  const scope = useScope();
   const list = usePages('GET /prompts', { search, folder });
   const [first] = list.pages;
   const health = useQueries({
-    queries: list.pages.map(({ items }) => readOptions('POST /stats/health', { names: items.map(({ name }) => name) })),
+    queries: list.pages.map(({ items }) =>
+      readOptions('POST /stats/health', { ...scope, names: items.map(({ name }) => name) }),
+    ),
   }).flatMap(({ data }) => data ?? []);
   const drafted = useDraftedNames(useMe().id);
 
@@ -31,7 +35,18 @@ export function PromptsPage(): ReactNode {
   );
 
   return (
-    <Page title={steps.at(-1) ?? 'Prompts'} trail={above} actions={create}>
+    <Page
+      title={steps.at(-1) ?? 'Prompts'}
+      trail={above}
+      actions={
+        <>
+          <Button icon={Blocks} onClick={() => setView({ new: 'shared' })}>
+            New shared text
+          </Button>
+          {create}
+        </>
+      }
+    >
       <div className="toolbar">
         <FilterField main label="Search prompts" value={search} onChange={(text) => setView({ search: text })} />
         <Folders key={folder} folders={first?.folders ?? []} search={search} />
@@ -55,7 +70,7 @@ export function PromptsPage(): ReactNode {
       <PagedTable
         label="Prompts"
         list={list}
-        columns={promptColumns(new Map(health.map((it) => [it.name, it])))}
+        columns={promptColumns(new Map(health.map((it) => [it.name, it])), scope)}
         linkOf={({ name }) => promptPath(name)}
         empty={
           search || folder ? (
@@ -70,13 +85,20 @@ export function PromptsPage(): ReactNode {
           )
         }
       />
-      {view.new && <NewPromptDialog folder={folder} onClose={() => setView({ new: undefined })} />}
+      {view.new && (
+        <NewPromptDialog
+          folder={folder}
+          shared={view.new === 'shared'}
+          named={view.named}
+          onClose={() => setView({ new: undefined, named: undefined })}
+        />
+      )}
     </Page>
   );
 }
 
 function GenericCalls(): ReactNode {
-  const { data } = useRead('GET /stats/generic', {});
+  const { data } = useRead('GET /stats/generic', useScope());
   if (!data?.runs) return null;
   return (
     <div className="pad">

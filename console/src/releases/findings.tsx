@@ -1,7 +1,7 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { SafetyFinding, SafetyReport } from '../api/index.js';
-import { Badge, Notice } from '../ui/index.js';
-import { type Tone, timeAgo } from '../wording/index.js';
+import { Badge, Button, Checkbox, Notice } from '../ui/index.js';
+import { count, sentence, type Tone, timeAgo } from '../wording/index.js';
 
 const KINDS: Record<SafetyFinding['kind'], [Tone, string]> = {
   fails: ['bad', 'Would fail'],
@@ -10,10 +10,12 @@ const KINDS: Record<SafetyFinding['kind'], [Tone, string]> = {
   changed: ['accent', 'Changes'],
   unchanged: ['neutral', 'Unchanged'],
 };
-const SHOWN = 10;
+const SHOWN_AT_FIRST = 4;
 
-/** The safety check's verdict, what it checked, and what each caller would get. */
+/** The safety check's verdict, what it checked, and what each caller would get, the worst first. */
 export function Findings({ safety: { summary, risks, callers, findings } }: { safety: SafetyReport }): ReactNode {
+  const [unfolded, setUnfolded] = useState(false);
+  const shown = unfolded ? findings : findings.slice(0, SHOWN_AT_FIRST);
   const passed = callers > 0 ? 'Safety check passed' : 'No risk found, but no caller was checked';
   return (
     <>
@@ -31,12 +33,24 @@ export function Findings({ safety: { summary, risks, callers, findings } }: { sa
         {summary}
       </Notice>
       {callers > 0 && (
-        <ul className="bullets stack" aria-label="Callers">
-          {findings.slice(0, SHOWN).map((finding) => (
-            <Caller key={JSON.stringify(finding)} {...finding} />
-          ))}
-          {callers > SHOWN && <li className="muted">and {callers - SHOWN} more, none of them worse</li>}
-        </ul>
+        <div className="card">
+          <h3 className="card-head">
+            <span className="grow">What each caller would get</span>
+            {shown.length < findings.length && (
+              <Button variant="quiet" onClick={() => setUnfolded(true)}>
+                Show {findings.length - shown.length} more
+              </Button>
+            )}
+          </h3>
+          <ul className="callers" aria-label="Callers">
+            {shown.map((finding, index) => (
+              <Caller key={index} {...finding} />
+            ))}
+            {unfolded && callers > findings.length && (
+              <li className="muted">and {callers - findings.length} more, none of them worse</li>
+            )}
+          </ul>
+        </div>
       )}
     </>
   );
@@ -44,14 +58,37 @@ export function Findings({ safety: { summary, risks, callers, findings } }: { sa
 
 function Caller({ kind, caller, runs, lastSeen, before, after, reasons }: SafetyFinding): ReactNode {
   const [tone, words] = KINDS[kind];
+  const [who = '', ...variables] = caller.split(', with ');
+  const spell = (ref: string | null): string => ref?.replace('@', ' v') ?? 'no stored prompt';
   return (
     <li>
-      <Badge tone={tone}>{words}</Badge> {caller}
-      <p className="hint">
-        {runs.toLocaleString('en')} {runs === 1 ? 'run' : 'runs'}, last {timeAgo(lastSeen)}.{' '}
-        {after && after !== before && `Gets ${after}. `}
-        {reasons.join(' ')}
-      </p>
+      <div>
+        <strong>{sentence(who)}</strong>
+        <p>
+          {after === before ? `Keeps ${spell(before)}.` : `From ${spell(before)} to ${spell(after)}.`}{' '}
+          {reasons.join(' ')}
+        </p>
+        <p className="hint">
+          {count(runs, 'run')}, last {timeAgo(lastSeen)}. Sends {variables.join(', with ')}.
+        </p>
+      </div>
+      <Badge tone={tone}>{words}</Badge>
     </li>
   );
+}
+
+/** An admin's consent is to the risks that were shown, and lapses if they change. `choice` asks for it. */
+export function useConsent(safety: SafetyReport | undefined): { cleared: boolean; force?: true; choice: ReactNode } {
+  const [accepted, setAccepted] = useState<string>();
+  const risks = safety?.risks.join('\n');
+  const forced = Boolean(risks) && accepted === risks;
+  return {
+    cleared: forced || risks === '',
+    force: forced || undefined,
+    choice: risks && (
+      <Checkbox checked={forced} onChange={(yes) => setAccepted(yes ? risks : undefined)}>
+        I understand the risks, and want to go ahead
+      </Checkbox>
+    ),
+  };
 }

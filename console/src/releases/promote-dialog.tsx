@@ -2,6 +2,7 @@ import { Rocket } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { numberedVersion, type PromptEntry, type PromptVersion, useIsAdmin, useWrite } from '../api/index.js';
 import { useSettled } from '../browser/index.js';
+import { PRODUCTION, useScope } from '../scope/index.js';
 import { Button, FormDialog, TextField, toast } from '../ui/index.js';
 import { SafetyCheck, useSafetyCheck } from './safety-check.js';
 import { useStandings } from './standings.js';
@@ -15,6 +16,9 @@ interface Props {
 export function ReleaseButton({ entry, version, hidden }: Props & { hidden?: boolean }): ReactNode {
   const standings = useStandings(entry);
   const offered = numberedVersion(entry, standings?.recommended) ?? version;
+  const { environment } = useScope();
+  // Rollouts are production's, and say nothing of what another environment should try.
+  if (environment !== PRODUCTION) return <ReleaseVersionButton {...{ entry, version, hidden, environment }} />;
   return (
     <ReleaseVersionButton
       entry={entry}
@@ -25,17 +29,25 @@ export function ReleaseButton({ entry, version, hidden }: Props & { hidden?: boo
 }
 
 /** An admin releases; an editor asks for it. An open dialog stays on its version, whatever is saved meanwhile. */
-export function ReleaseVersionButton({ entry, version, hidden }: Props & { hidden?: boolean }): ReactNode {
+export function ReleaseVersionButton({
+  entry,
+  version,
+  hidden,
+  environment,
+}: Props & { hidden?: boolean; environment?: string }): ReactNode {
   const [chosen, setChosen] = useState<PromptVersion>();
-  const verb = useIsAdmin() ? 'Release' : 'Ask to release';
+  const verb = useIsAdmin() || environment ? 'Release' : 'Ask to release';
   return (
     <>
       {!hidden && (
         <Button icon={Rocket} onClick={() => setChosen(version)}>
           {verb} v{version.version}
+          {environment && ` to ${environment}`}
         </Button>
       )}
-      {chosen && <PromoteDialog entry={entry} version={chosen} onClose={() => setChosen(undefined)} />}
+      {chosen && (
+        <PromoteDialog entry={entry} version={chosen} environment={environment} onClose={() => setChosen(undefined)} />
+      )}
     </>
   );
 }
@@ -45,9 +57,10 @@ export function PromoteDialog({
   entry,
   version: { name, version },
   labelling,
+  environment,
   onClose,
-}: Props & { labelling?: boolean; onClose(): void }): ReactNode {
-  const [typed, setTyped] = useState(labelling ? 'staging' : 'production');
+}: Props & { labelling?: boolean; environment?: string; onClose(): void }): ReactNode {
+  const [typed, setTyped] = useState(environment ?? (labelling ? 'staging' : PRODUCTION));
   const [note, setNote] = useState('');
   const label = useSettled(typed.trim());
   const check = useSafetyCheck({ name, version, label });
@@ -78,9 +91,9 @@ export function PromoteDialog({
           action: 'Make it live',
         }
     : {
-        title: `Label version ${version}`,
-        description: 'Applications that ask for the label get this version.',
-        action: 'Set the label',
+        title: environment ? `Release version ${version} to ${environment}` : `Label version ${version}`,
+        description: 'Applications that ask for the label get this version. Production stays as it is.',
+        action: environment ? `Make it live in ${environment}` : 'Set the label',
       };
 
   return (

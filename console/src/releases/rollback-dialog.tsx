@@ -1,16 +1,20 @@
 import { type ReactNode, useState } from 'react';
-import { hasCode, liveVersion, numberedVersion, type PromptEntry, useRead, useWrite } from '../api/index.js';
+import { hasCode, numberedVersion, type PromptEntry, useRead, useWrite } from '../api/index.js';
 import { Changes } from '../diff/index.js';
+import { PRODUCTION, servedVersion, useScope } from '../scope/index.js';
 import { FormDialog, Loading, Notice, TextField, toast } from '../ui/index.js';
 import { timeAgo } from '../wording/index.js';
 import { Findings } from './findings.js';
 
 export function RollbackDialog({ entry, onClose }: { entry: PromptEntry; onClose(): void }): ReactNode {
+  const { environment: label } = useScope();
+  const where = label === PRODUCTION ? '' : ` in ${label}`;
   // Two people who both see a bad version must undo it once, not twice.
-  const [asked] = useState({ name: entry.name, expectedVersion: liveVersion(entry)?.version });
+  const [asked] = useState({ name: entry.name, label, expectedVersion: servedVersion(entry, label)?.version });
   const [note, setNote] = useState('');
   const rollback = useWrite('POST /prompts/rollback', ({ version }) => {
-    toast(`Rolled back. ${version === null ? 'No version' : `Version ${version}`} is live`);
+    const none = where ? 'Production’s version' : 'No version';
+    toast(`Rolled back. ${version === null ? none : `Version ${version}`} is live${where}`);
     onClose();
   });
   const { data, error } = useRead('GET /prompts/preview-rollback', asked, { gcTime: 0, enabled: !rollback.isPending });
@@ -27,7 +31,11 @@ export function RollbackDialog({ entry, onClose }: { entry: PromptEntry; onClose
     if (isFirst) {
       return (
         <>
-          <Notice tone="warn">No version was live before this one, so afterwards none will be.</Notice>
+          <Notice tone="warn">
+            {where
+              ? `This was the first version${where}, which will follow production again.`
+              : 'No version was live before this one, so afterwards none will be.'}
+          </Notice>
           <Findings safety={data.safety} />
         </>
       );
@@ -60,7 +68,7 @@ export function RollbackDialog({ entry, onClose }: { entry: PromptEntry; onClose
     <FormDialog
       danger
       size="wide"
-      title={`Roll back ${to && to !== from ? `from version ${from?.version} to version ${to.version}` : `version ${from?.version}`}?`}
+      title={`Roll back ${to && to !== from ? `from version ${from?.version} to version ${to.version}` : `version ${from?.version}`}${where}?`}
       description="Its own callers change over at once, and nothing is deleted. A prompt that includes it as a shared text keeps the version that it has."
       action="Roll back"
       write={error && !rollback.isPending ? undefined : rollback}

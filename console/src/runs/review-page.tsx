@@ -3,6 +3,7 @@ import { type ReactNode, useEffect } from 'react';
 import { Link } from 'react-router';
 import { pathTo, type StoredRun, usePages, useRead } from '../api/index.js';
 import { useView } from '../browser/index.js';
+import { useScope } from '../scope/index.js';
 import { Empty, FilterField, Loaded, Page, ShowMore, Time } from '../ui/index.js';
 import { RunActions } from './run-actions.js';
 import { RunStory } from './run-story.js';
@@ -10,7 +11,7 @@ import { gistOf, promptOf } from './summary.js';
 
 export function ReviewPage(): ReactNode {
   const [{ prompt, run: chosen }, setView] = useView();
-  const list = usePages('GET /runs', { review: 'pending', prompt });
+  const list = usePages('GET /runs', { ...useScope(), review: 'pending', prompt });
   const queue = list.data ?? [];
   // The chosen run stays on screen until this reviewer moves on, whether or not it is in the queue.
   const named = useRead('GET /runs/get', { id: chosen ?? '' }, { enabled: Boolean(chosen) });

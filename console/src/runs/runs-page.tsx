@@ -2,6 +2,7 @@ import { Activity, RefreshCw, SearchX, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type RunFilter, type StoredRun, usePages } from '../api/index.js';
 import { useView } from '../browser/index.js';
+import { useScope } from '../scope/index.js';
 import {
   Badge,
   Button,
@@ -96,26 +97,12 @@ function tagIn(text: string | undefined): RunFilter['tags'] {
 
 export function RunsPage(): ReactNode {
   const [view, setView] = useView();
-  const {
-    prompt,
-    agent,
-    tenant,
-    environment,
-    unit,
-    session,
-    rollout,
-    outcome,
-    review,
-    source = 'live',
-    period = '',
-  } = view;
+  const { prompt, agent, unit, session, rollout, outcome, review, source = 'live', period = '' } = view;
   const version = Number(view.version?.replace(/^v/i, '')) || undefined;
   const filter = {
     prompt,
     version,
     agent,
-    tenant,
-    environment,
     tags: tagIn(view.tag),
     unit,
     session,
@@ -124,7 +111,11 @@ export function RunsPage(): ReactNode {
     review,
     since: startOf(period),
   };
-  const list = usePages('GET /runs', { ...filter, source: source === 'all' ? undefined : source } as RunFilter);
+  const list = usePages('GET /runs', {
+    ...filter,
+    ...useScope(),
+    source: source === 'all' ? undefined : source,
+  } as RunFilter);
   const text = (key: string, label: string): ReactNode => (
     <FilterField
       label={label}
@@ -149,8 +140,6 @@ export function RunsPage(): ReactNode {
         {(prompt || view.version) && text('version', 'Version')}
         {text('agent', 'Agent id')}
         {text('unit', 'Unit')}
-        {text('tenant', 'Tenant')}
-        {text('environment', 'Environment')}
         {text('tag', 'Tag: name=value')}
         {Object.entries(CHOICES).map(([key, options]) => (
           <SelectField

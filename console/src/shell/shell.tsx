@@ -2,6 +2,7 @@ import { type ReactNode, Suspense, useState } from 'react';
 import { Outlet, useLocation, useNavigate } from 'react-router';
 import { hasStatus, MeContext, useCatalogChanges, useRead } from '../api/index.js';
 import { useHotkeys } from '../browser/index.js';
+import { ScopeBar } from '../scope/index.js';
 import { Loaded, Loading } from '../ui/index.js';
 import { CrashBoundary, StaleNotice } from './failures.js';
 import { Palette } from './palette.js';
@@ -52,6 +53,7 @@ function Frame(): ReactNode {
       <Sidebar onOpen={setOverlay} />
       <main id="main" tabIndex={-1}>
         <StaleNotice />
+        <ScopeBar />
         <CrashBoundary place={pathname}>
           <Suspense fallback={<Loading />}>
             <Outlet />

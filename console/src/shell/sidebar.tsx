@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { Link, useLocation } from 'react-router';
 import { type Page, request, useMe, useRead } from '../api/index.js';
 import { MOD } from '../browser/index.js';
+import { ScopeSwitch, useScope } from '../scope/index.js';
 import { IconButton, Menu, toastError } from '../ui/index.js';
 import { sentence } from '../wording/index.js';
 import logo from './logo.svg';
@@ -13,10 +14,11 @@ const MOST_COUNTED = 99;
 
 export function Sidebar({ onOpen }: { onOpen(overlay: 'palette' | 'shortcuts'): void }): ReactNode {
   const me = useMe();
+  const scope = useScope();
   const { pathname } = useLocation();
   const [expanded, setExpanded] = useState(false);
   const waiting = new Map<string, Page<unknown> | undefined>([
-    ['/review', useRead('GET /runs', { review: 'pending', content: false, limit: MOST_COUNTED }).data],
+    ['/review', useRead('GET /runs', { ...scope, review: 'pending', content: false, limit: MOST_COUNTED }).data],
     ['/releases', useRead('GET /release-requests', { state: 'open', limit: MOST_COUNTED }).data],
   ]);
 
@@ -55,6 +57,7 @@ export function Sidebar({ onOpen }: { onOpen(overlay: 'palette' | 'shortcuts'): 
           );
         })}
       </nav>
+      <ScopeSwitch />
       <Menu
         trigger={
           <button type="button" className="account">

@@ -67,6 +67,16 @@ export function metricName(metric: string): string {
   return SIGNALS.get(metric) ?? `Feedback “${metric}”`;
 }
 
+/** A shared text's name starts with an underscore, after its folder. */
+export function isSharedText(name: string): boolean {
+  return /(^|\/)_[^/]*$/.test(name);
+}
+
+/** What a prompt writes to include a shared text. */
+export function includeTag(name: string): string {
+  return `{{> ${name.replace(/(^|\/)_([^/]*)$/, '$1$2')}}}`;
+}
+
 export function bindingParts({ agentId, agentType, tenant, domain, framework }: Binding = {}): [string, string][] {
   const parts = Object.entries({ agent: agentId, type: agentType, tenant, domain, framework });
   return parts.filter((part): part is [string, string] => Boolean(part[1]));

@@ -1,0 +1,1 @@
+export { EditAgentPage } from './edit-agent-page.js';

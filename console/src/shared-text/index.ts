@@ -1,0 +1,1 @@
+export { IncludedTab } from './included-tab.js';
