@@ -8,6 +8,7 @@ const prompt = () => import('./prompt/index.js');
 const runs = () => import('./runs/index.js');
 const rollouts = () => import('./rollouts/index.js');
 const evals = () => import('./evals/index.js');
+const datasets = () => import('./datasets/index.js');
 const settings = () => import('./settings/index.js');
 
 const routes = createRoutesFromElements(
@@ -18,6 +19,8 @@ const routes = createRoutesFromElements(
       <Route path="prompt" {...page(prompt, 'PromptPage')}>
         <Route index {...page(() => import('./editor/index.js'), 'EditorTab')} />
         <Route path="playground" {...page(() => import('./playground/index.js'), 'PlaygroundTab')} />
+        <Route path="evals" {...page(evals, 'EvalsTab')} />
+        <Route path="judges" {...page(() => import('./judges/index.js'), 'JudgesTab')} />
         <Route path="history" {...page(prompt, 'HistoryTab')} />
         <Route path="rollout" {...page(rollouts, 'RolloutTab')} />
         <Route path="metrics" {...page(() => import('./metrics/index.js'), 'MetricsTab')} />
@@ -29,6 +32,8 @@ const routes = createRoutesFromElements(
       <Route path="review" {...page(runs, 'ReviewPage')} />
       <Route path="rollouts" {...page(rollouts, 'RolloutsPage')} />
       <Route path="evals" {...page(evals, 'EvalsPage')} />
+      <Route path="evals/datasets" {...page(datasets, 'DatasetsPage')} />
+      <Route path="evals/dataset" {...page(datasets, 'DatasetPage')} />
       <Route path="evals/:id" {...page(evals, 'EvalPage')} />
       <Route path="settings" {...page(settings, 'SettingsPage')}>
         <Route index element={<Navigate to="log" replace />} />

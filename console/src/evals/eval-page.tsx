@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import { type EvalComparison, type EvalReport, type EvalVersion, useRead } from '../api/index.js';
+import { type EvalComparison, type EvalReport, type EvalVersion, inConsoleWords, useRead } from '../api/index.js';
 import { Badge, type Column, Loaded, Notice, Page, Section, Table } from '../ui/index.js';
 import { count, dollars, duration, percent, sentence, signed, timeAgo, whole } from '../wording/index.js';
 import { EvalRows } from './eval-rows.js';
@@ -69,7 +69,7 @@ function Findings({ report }: { report: EvalReport }): ReactNode {
         )}
         {warnings.map((warning) => (
           <Notice key={warning} tone="warn">
-            {warning}
+            {inConsoleWords(warning)}
           </Notice>
         ))}
       </div>

@@ -2,12 +2,13 @@ import { FlaskConical, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type EvalReport, usePages } from '../api/index.js';
 import { useView } from '../browser/index.js';
+import { EVAL_TABS } from '../datasets/index.js';
 import { Badge, Button, type Column, Empty, Page, PagedTable, Time } from '../ui/index.js';
 import { percent, whole } from '../wording/index.js';
 import { RunEvalDialog } from './run-eval-dialog.js';
 import { scorersOf, VERDICTS } from './verdicts.js';
 
-const COLUMNS: Column<EvalReport>[] = [
+export const EVAL_COLUMNS: Column<EvalReport>[] = [
   {
     title: 'Versions',
     kind: 'fill',
@@ -66,11 +67,11 @@ export function EvalsPage(): ReactNode {
     </Button>
   );
   return (
-    <Page title="Evals" actions={create}>
+    <Page title="Evals" tabs={EVAL_TABS} actions={create}>
       <PagedTable
         label="Evals"
         list={usePages('GET /evals', {})}
-        columns={COLUMNS}
+        columns={EVAL_COLUMNS}
         linkOf={({ id }) => `/evals/${id}`}
         empty={
           <Empty icon={FlaskConical} title="No evals yet" action={create}>
@@ -78,7 +79,9 @@ export function EvalsPage(): ReactNode {
           </Empty>
         }
       />
-      {view.new && <RunEvalDialog onClose={() => setView({ new: undefined })} />}
+      {view.new && (
+        <RunEvalDialog dataset={view.dataset} onClose={() => setView({ new: undefined, dataset: undefined })} />
+      )}
     </Page>
   );
 }

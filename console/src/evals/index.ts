@@ -1,2 +1,4 @@
 export { EvalPage } from './eval-page.js';
 export { EvalsPage } from './evals-page.js';
+export { EvalsTab } from './evals-tab.js';
+export { useScorerChoice } from './scorer-choice.js';

@@ -3,16 +3,26 @@ import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { liveVersion, queryClient, streamEval, useRead } from '../api/index.js';
 import { useSettled } from '../browser/index.js';
+import { readText, useDatasetChoice } from '../datasets/index.js';
 import { FormDialog, PromptNames, Segments, SelectField, TextField } from '../ui/index.js';
 import { whole } from '../wording/index.js';
+import { useScorerChoice } from './scorer-choice.js';
 
-export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
+interface Props {
+  /** Without it, the dialog asks which. */
+  prompt?: string;
+  dataset?: string;
+  onClose(): void;
+}
+
+export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
   const navigate = useNavigate();
   const suggestions = useId();
-  const [typed, setTyped] = useState('');
+  const [typed, setTyped] = useState(prompt ?? '');
   const name = useSettled(typed.trim());
   const matches = useRead('GET /prompts', { search: name, limit: 20 }).data?.items ?? [];
-  const entry = useRead('GET /prompts/get', { name }, { enabled: matches.some((it) => it.name === name) }).data;
+  const exists = name === prompt || matches.some((it) => it.name === name);
+  const entry = useRead('GET /prompts/get', { name }, { enabled: exists }).data;
   const active = entry?.versions.filter((it) => it.active).toReversed() ?? [];
   const options = active.map(({ version }) => [`${name}@${version}`, `Version ${version}`] as const);
   const [picked, setPicked] = useState<Record<string, string>>({});
@@ -21,12 +31,13 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
   const others = options.filter(([ref]) => ref !== baseline);
   const candidate = [picked.candidate, others[0]?.[0]].find((ref) => ref !== undefined && ref !== baseline) ?? '';
 
-  const [source, setSource] = useState('file');
+  const stored = useDatasetChoice(name, dataset);
+  const [source = stored.chosen ? 'dataset' : 'file', setSource] = useState<string>();
+  const { fields: scorerFields, scoring } = useScorerChoice(entry?.name);
   const [file, setFile] = useState<File>();
   const [replay, setReplay] = useState('100');
   const [input, setInput] = useState('');
   const [expected, setExpected] = useState('');
-  const [field, setField] = useState('');
   const [model, setModel] = useState('');
   const [progress, setProgress] = useState({ done: 0, total: 0 });
   const running = useRef<AbortController>(null);
@@ -42,9 +53,11 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
               input: input.trim() || undefined,
               expected: expected.trim() || undefined,
             }
-          : { replay: Number(replay) };
+          : source === 'dataset'
+            ? { dataset: `${stored.chosen?.name}@${stored.chosen?.revision}` }
+            : { replay: Number(replay) };
       const versions = [baseline, candidate].filter(Boolean);
-      const asked = { versions, ...cases, field: field.trim() || undefined, model: model.trim() || undefined };
+      const asked = { versions, ...cases, ...scoring, model: model.trim() || undefined };
       const { id } = await streamEval(asked, { signal: running.current.signal, onEvent: setProgress });
       void queryClient.invalidateQueries();
       navigate(`/evals/${id}`, { replace: true });
@@ -57,20 +70,22 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
       description="Each case is sent to the model once for each version."
       action="Run the eval"
       write={run}
-      disabled={!first}
+      disabled={!first || !scoring || name !== typed.trim()}
       onSubmit={run.mutate}
       onClose={onClose}
     >
-      <TextField
-        label="Prompt"
-        placeholder="Start typing its name"
-        list={suggestions}
-        value={typed}
-        onChange={(text) => {
-          setTyped(text);
-          setPicked({});
-        }}
-      />
+      {!prompt && (
+        <TextField
+          label="Prompt"
+          placeholder="Start typing its name"
+          list={suggestions}
+          value={typed}
+          onChange={(text) => {
+            setTyped(text);
+            setPicked({});
+          }}
+        />
+      )}
       <PromptNames id={suggestions} search={name} />
       <div className="columns triples">
         <SelectField
@@ -93,13 +108,15 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
           label="Cases"
           value={source}
           options={[
-            ['file', 'From a file'],
-            ['replay', 'From recent runs'],
+            ['dataset', 'A dataset'],
+            ['file', 'A file'],
+            ['replay', 'Recent runs'],
           ]}
           onChange={setSource}
         />
       </div>
-      {source === 'file' ? (
+      {source === 'dataset' && stored.field}
+      {source === 'file' && (
         <TextField
           key="file"
           label="File of cases"
@@ -107,9 +124,17 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
           required
           accept=".csv,.tsv,.txt,.json,.jsonl"
           hint="A spreadsheet saved as CSV, with columns for the input and the expected answer. Other columns are variables."
-          onInput={(event) => setFile(event.currentTarget.files?.[0])}
+          // A browser reports no change when the same name is picked again, though the file may have been mended.
+          onClick={({ currentTarget }) => {
+            currentTarget.value = '';
+          }}
+          onInput={(event) => {
+            setFile(event.currentTarget.files?.[0]);
+            setSource('file');
+          }}
         />
-      ) : (
+      )}
+      {source === 'replay' && (
         <TextField label="How many runs" type="number" required min={1} value={replay} onChange={setReplay} />
       )}
       {source === 'file' && (
@@ -118,10 +143,8 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
           <TextField label="Expected column" placeholder="expected" value={expected} onChange={setExpected} />
         </div>
       )}
-      <div className="columns triples">
-        <TextField label="Field to score" placeholder="Labels and numbers" value={field} onChange={setField} />
-        <TextField label="Model" placeholder="The prompt’s own" value={model} onChange={setModel} />
-      </div>
+      {scorerFields}
+      <TextField label="Model" placeholder="The prompt’s own" value={model} onChange={setModel} />
       {run.isPending && (
         <label className="field hint">
           {whole(progress.done)} of {whole(progress.total)} calls done. Cancelling keeps them for the next try.
@@ -130,13 +153,4 @@ export function RunEvalDialog({ onClose }: { onClose(): void }): ReactNode {
       )}
     </FormDialog>
   );
-}
-
-async function readText(file: File): Promise<string> {
-  const bytes = await file.arrayBuffer();
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error(`${file.name} is not UTF-8 text. In a spreadsheet, save it as “CSV UTF-8”.`);
-  }
 }

@@ -1,1 +1,2 @@
+export { ScoreChart } from './metric-chart.js';
 export { MetricsTab } from './metrics-tab.js';

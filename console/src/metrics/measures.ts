@@ -31,15 +31,13 @@ const BUILT_IN: Gauge[] = [
   { id: 'approved', label: 'Approved in review', format: percent, read: (it) => it.approved },
 ];
 
+export function feedbackGauge(name: string): Gauge {
+  const read: Gauge['read'] = ({ feedback }) => (Object.hasOwn(feedback, name) ? feedback[name] : undefined);
+  return { id: `feedback:${name}`, label: metricName(name), format: percent, read };
+}
+
 /** What these versions have data for, with feedback first: it is what their owners chose to measure. */
 export function gaugesOf(versions: readonly VersionStats[]): Gauge[] {
-  const feedback = [...new Set(versions.flatMap((it) => Object.keys(it.feedback)))].map(
-    (name): Gauge => ({
-      id: `feedback:${name}`,
-      label: metricName(name),
-      format: percent,
-      read: (it) => (Object.hasOwn(it.feedback, name) ? it.feedback[name] : undefined),
-    }),
-  );
+  const feedback = [...new Set(versions.flatMap((it) => Object.keys(it.feedback)))].map(feedbackGauge);
   return [...feedback, ...BUILT_IN].filter(({ read }) => versions.some((it) => read(it)?.n));
 }

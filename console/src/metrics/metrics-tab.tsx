@@ -1,26 +1,18 @@
 import { ChartLine } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useOutletContext } from 'react-router';
-import { liveVersion, type PromptEntry, type SeriesPoint, useRead, type VersionStats } from '../api/index.js';
+import { liveVersion, type PromptEntry, useRead, type VersionStats } from '../api/index.js';
 import { useView } from '../browser/index.js';
-import { BandChart, type Series } from '../charts/index.js';
 import { type Column, Empty, FilterField, Loaded, Section, SelectField, Table } from '../ui/index.js';
-import { count, DAY, HOUR, PERIODS, startOf } from '../wording/index.js';
+import { count, PERIODS } from '../wording/index.js';
 import { type Gauge, gaugesOf } from './measures.js';
-
-const MOST_VERSIONS = 5;
-const hours = new Intl.DateTimeFormat(undefined, { hour: 'numeric', minute: '2-digit' });
-const { timeZone } = hours.resolvedOptions();
-const days = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
+import { describeChart, MetricChart, MOST_VERSIONS, rangeOf } from './metric-chart.js';
 
 export function MetricsTab(): ReactNode {
   const entry = useOutletContext<PromptEntry>();
   const { name } = entry;
   const [{ period = '30d', metric, environment }, setView] = useView();
-  const start = startOf(period);
-  // Statistics come in whole hours, and the hour that the period starts in holds older runs too.
-  const since = start && start + HOUR;
-  const step = period === '1d' ? 'hour' : 'day';
+  const { since, step, timeZone } = rangeOf(period);
   const stats = useRead('GET /stats', { name, since, environment });
   const series = useRead('GET /stats/series', { name, since, step, timeZone, environment });
   const all = stats.data?.versions ?? [];
@@ -66,20 +58,14 @@ export function MetricsTab(): ReactNode {
         {() =>
           gauge ? (
             <div className="pad measure stack loose">
-              <Section
-                title={`${gauge.label}, by ${step}`}
-                hint={`The shaded band is where the true value very likely lies (95%). ${describeTimes()}`}
-              >
+              <Section title={`${gauge.label}, by ${step}`} hint={describeChart()}>
                 <Loaded query={series}>
                   {(points) => (
-                    <BandChart
-                      label={`${gauge.label} over time, for each version`}
-                      series={versions.map(({ version }) =>
-                        seriesOf(step === 'hour' ? points : points.map(onItsDate), version, gauge),
-                      )}
-                      formatX={(step === 'hour' ? hours : days).format}
-                      formatY={gauge.format}
-                      step={step === 'hour' ? HOUR : DAY}
+                    <MetricChart
+                      points={points}
+                      step={step}
+                      versions={versions.map(({ version }) => version)}
+                      gauge={gauge}
                     />
                   )}
                 </Loaded>
@@ -105,31 +91,6 @@ export function MetricsTab(): ReactNode {
       </Loaded>
     </>
   );
-}
-
-function describeTimes(): string {
-  const midnight = new Date().setHours(0, 0, 0, 0);
-  const start = Math.ceil(midnight / HOUR) * HOUR;
-  return `Times are yours (${timeZone})${start === midnight ? '' : `, and a day starts at ${hours.format(start)}`}.`;
-}
-
-/** Local days differ in length, so each is plotted at its date's midnight in UTC. */
-function onItsDate(point: SeriesPoint): SeriesPoint {
-  const day = new Date(point.at);
-  return { ...point, at: Date.UTC(day.getFullYear(), day.getMonth(), day.getDate()) };
-}
-
-function seriesOf(points: readonly SeriesPoint[], version: number, { read }: Gauge): Series {
-  return {
-    name: `Version ${version}`,
-    points: points
-      .filter((point) => point.version === version)
-      .map((point) => {
-        const { estimate = null, low = null, high = null } = read(point) ?? {};
-        // No metric here can be negative, though the interval of a small sample can reach there.
-        return { x: point.at, y: estimate, low: low && Math.max(0, low), high };
-      }),
-  };
 }
 
 function columnOf(stats: VersionStats): Column<Gauge> {

@@ -57,7 +57,9 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
     .map((step, depth) => [step, pathTo('/', { folder: steps.slice(0, depth + 1).join('/') })] as const);
   const stored = [
     ['History', promptPath(name, 'history')],
+    ['Evals', promptPath(name, 'evals')],
     ['Rollout', promptPath(name, 'rollout')],
+    ['Judges', promptPath(name, 'judges')],
     ['Metrics', promptPath(name, 'metrics')],
     ['Runs', pathTo('/runs', { prompt: name })],
   ] as const;

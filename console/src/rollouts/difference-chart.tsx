@@ -4,8 +4,8 @@ import type { RolloutReport } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { BandChart } from '../charts/index.js';
 import { Empty, Section, Segments } from '../ui/index.js';
-import { HOUR, metricName, whole } from '../wording/index.js';
-import { formatDifference } from './verdicts.js';
+import { HOUR, whole } from '../wording/index.js';
+import { formatDifference, goalName } from './verdicts.js';
 
 const moments = new Intl.DateTimeFormat(undefined, {
   month: 'short',
@@ -14,7 +14,8 @@ const moments = new Intl.DateTimeFormat(undefined, {
   minute: '2-digit',
 });
 
-export function DifferenceChart({ report: { history, arms, metric, control } }: { report: RolloutReport }): ReactNode {
+export function DifferenceChart({ report }: { report: RolloutReport }): ReactNode {
+  const { history, arms, metric, control } = report;
   const span = (history.at(-1)?.at ?? 0) - (history[0]?.at ?? 0);
   const [{ axis = span < HOUR ? 'units' : 'time' }, setView] = useView();
   const goal = arms[1]?.metrics[0];
@@ -36,7 +37,7 @@ export function DifferenceChart({ report: { history, arms, metric, control } }: 
 
   return (
     <Section
-      title={`Difference in ${metricName(metric).replace(/^./, (letter) => letter.toLowerCase())}`}
+      title={`Difference in ${goalName(report, metric).replace(/^./, (letter) => letter.toLowerCase())}`}
       hint="The true difference very likely lies inside the band. Once the band clears the dashed line, it is not chance."
       actions={
         <Segments

@@ -1,11 +1,29 @@
-import { CircleStop, SlidersHorizontal } from 'lucide-react';
+import { CircleStop, Columns2, SlidersHorizontal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { type ArmReport, type MetricReport, pathTo, type RolloutReport, useIsAdmin } from '../api/index.js';
+import {
+  type ArmReport,
+  inConsoleWords,
+  type MetricReport,
+  pathTo,
+  promptPath,
+  type RolloutReport,
+  useIsAdmin,
+} from '../api/index.js';
 import { Badge, Button, type Column, Facts, LinkButton, Section, Table, Time } from '../ui/index.js';
-import { dollars, fullTime, metricName, percent, whole } from '../wording/index.js';
+import { dollars, fullTime, percent, whole } from '../wording/index.js';
 import { DifferenceChart } from './difference-chart.js';
 import { ShareDialog, StopDialog } from './steer-dialogs.js';
-import { challengersOf, formatDifference, formatMean, headlineOf, READINGS, VERDICTS, waitingOf } from './verdicts.js';
+import {
+  challengersOf,
+  formatDifference,
+  formatMean,
+  goalName,
+  headlineOf,
+  isPicking,
+  READINGS,
+  VERDICTS,
+  waitingOf,
+} from './verdicts.js';
 
 export function Report({ report, action }: { report: RolloutReport; action: ReactNode }): ReactNode {
   const isAdmin = useIsAdmin();
@@ -38,9 +56,20 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
           </>
         }
       >
-        <div className="verdict" data-tone={tone}>
-          <h2>{headline}</h2>
-          <p>{report.summary}</p>
+        <div className="verdict row" data-tone={tone}>
+          <div className="verdict-text">
+            <h2>{headline}</h2>
+            <p>{inConsoleWords(report.summary)}</p>
+          </div>
+          {isPicking(report) && (
+            <LinkButton
+              variant={shadow?.toJudge ? 'primary' : 'plain'}
+              icon={Columns2}
+              to={promptPath(report.name, 'rollout', { id: report.id, compare: 1 })}
+            >
+              Compare the answers
+            </LinkButton>
+          )}
         </div>
         <Facts
           layout="tiles"
@@ -48,6 +77,8 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
             [shadow ? 'Share mirrored' : 'Share on trial', percent(report.share)],
             ['Units measured', whole(report.units)],
             ['Calls compared', shadow && whole(shadow.compared)],
+            ['Calls waiting', shadow?.waiting ? whole(shadow.waiting) : null],
+            ['Pairs to pick from', shadow?.toJudge ? whole(shadow.toJudge) : null],
             ['Worker’s cost', shadow?.cost ? dollars(shadow.cost) : null],
             ['Waiting for', waitingOf(report)],
             ['Until', report.waiting?.until && fullTime(report.waiting.until)],
@@ -68,7 +99,7 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
               framed
               label={`Version ${arm.version}`}
               rows={arm.metrics}
-              columns={metricColumns(control, arm, running)}
+              columns={metricColumns(report, control, arm)}
             />
           </Section>
         ))}
@@ -78,14 +109,14 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
   );
 }
 
-function metricColumns(control: ArmReport, arm: ArmReport, running: boolean): Column<MetricReport>[] {
+function metricColumns(report: RolloutReport, control: ArmReport, arm: ArmReport): Column<MetricReport>[] {
   return [
     {
       title: 'Metric',
       kind: 'lead',
       cell: ({ metric, role, kind }) => (
         <>
-          {metricName(metric)}
+          {goalName(report, metric)}
           <span className="hint clip">
             {role === 'primary' ? 'Goal' : 'Guardrail'}
             {READINGS[kind]}
@@ -119,7 +150,7 @@ function metricColumns(control: ArmReport, arm: ArmReport, running: boolean): Co
       title: 'Verdict',
       cell({ verdict }) {
         const [label, tone] = VERDICTS[verdict ?? 'unknown'];
-        return <Badge tone={tone}>{verdict === 'open' && !running ? 'Undecided' : label}</Badge>;
+        return <Badge tone={tone}>{verdict === 'open' && report.state !== 'running' ? 'Undecided' : label}</Badge>;
       },
     },
   ];

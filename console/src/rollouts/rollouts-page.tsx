@@ -2,8 +2,8 @@ import { Split } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { promptPath, type RolloutStatus, usePages } from '../api/index.js';
 import { Badge, type Column, Empty, LinkButton, Page, PagedTable, Time } from '../ui/index.js';
-import { metricName, percent, whole } from '../wording/index.js';
-import { challengersOf, headlineOf, STATES } from './verdicts.js';
+import { percent, whole } from '../wording/index.js';
+import { challengersOf, goalName, headlineOf, STATES } from './verdicts.js';
 
 export const ROLLOUT_COLUMNS: Column<RolloutStatus>[] = [
   {
@@ -25,7 +25,7 @@ export const ROLLOUT_COLUMNS: Column<RolloutStatus>[] = [
       </Badge>
     ),
   },
-  { title: 'Judged on', minor: true, cell: ({ metric }) => metricName(metric) },
+  { title: 'Judged on', minor: true, cell: (it) => goalName(it, it.metric) },
   {
     title: 'Share',
     kind: 'number',

@@ -1,9 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import { type PromptEntry, type PromptVersion, useRead, useWrite } from '../api/index.js';
-import { SafetyCheck, useSafetyChecks, useStandings } from '../releases/index.js';
+import { liveVersion, type PromptEntry, type PromptVersion, useRead, useWrite } from '../api/index.js';
+import { SafetyCheck, useSafetyChecks } from '../releases/index.js';
 import { Badge, Checkbox, FormDialog, Section, SelectField, TextField, toast } from '../ui/index.js';
 import { HOUR, metricName, SIGNALS } from '../wording/index.js';
 import { ShareField } from './share-field.js';
+import { useVersionsToTry } from './versions-to-try.js';
 
 interface Props {
   entry: PromptEntry;
@@ -21,13 +22,8 @@ const WAITS = [
 
 export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
   const { name } = entry;
-  const standings = useStandings(entry);
-  const log = useRead('GET /log', { name, limit: 200 }).data?.items;
-  const turnedDown = (version: number): boolean | undefined =>
-    standings?.lost(version) || log?.some(({ action, previous }) => action === 'rollback' && previous === version);
-  const [newest] = useState(candidates.slice(-1).map(({ version }) => version));
-  const [ticked, setVersions] = useState<number[]>();
-  const versions = ticked ?? (standings && log ? newest.filter((version) => !turnedDown(version)) : []);
+  const { turnedDown, suggested } = useVersionsToTry(entry, candidates);
+  const [versions = suggested ? [suggested] : [], setVersions] = useState<number[]>();
   const [share, setShare] = useState('10');
   const [picked, setPicked] = useState<string>();
   const [typedMetric, setTypedMetric] = useState('');
@@ -43,7 +39,11 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
   const measured = useRead('GET /stats', { name }).data?.versions ?? [];
   const feedback = [...new Set(measured.flatMap((stats) => Object.keys(stats.feedback)))];
   const metrics = [...new Set([...feedback, ...SIGNALS.keys()])];
-  const choice = picked ?? metrics[0];
+  // An agent may bring the format. Answers that were repaired or asked for again show that one did.
+  const hasFormat = liveVersion(entry)?.output || measured.some((it) => it.repaired.estimate || it.retries.estimate);
+  const choice = picked ?? feedback[0] ?? (hasFormat ? 'valid' : 'failure');
+  // A vaguer answer has fewer unsupported details, so that can only be a guardrail.
+  const goals = metrics.filter((it) => it !== 'ungrounded');
   const metric = choice || typedMetric.trim();
   const guarded = chosen ?? ['failure', 'aborted', 'latency', 'cost', ...feedback];
   const guardrails = guarded.filter((it) => it !== metric);
@@ -66,6 +66,7 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
           auto: auto ? undefined : false,
           share: Number(share) / 100,
           feedbackWindow: Number(wait) * HOUR,
+          expectedVersion: checks[0]?.terms.expectedVersion,
           force: checks.some(({ terms }) => terms.force),
         })
       }
@@ -92,7 +93,12 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
         <SelectField
           label="Goal: what should improve"
           value={choice}
-          options={[...metrics.map((it) => [it, metricName(it)] as const), [OTHER, 'Other feedback…']]}
+          hint={
+            !hasFormat &&
+            feedback.length === 0 &&
+            'Nothing measures how good this prompt’s answers are yet. Set up a judge, or start a shadow and pick between them.'
+          }
+          options={[...goals.map((it) => [it, metricName(it)] as const), [OTHER, 'Other feedback…']]}
           onChange={setPicked}
         />
         {choice === OTHER && (

@@ -1,6 +1,17 @@
 import type { MetricReport, RolloutState, RolloutStatus, Verdict } from '../api/index.js';
 import { isHarmful } from '../releases/index.js';
-import { decimal, dollars, duration, percent, signed, signedFine, type Tone, whole } from '../wording/index.js';
+import {
+  decimal,
+  dollars,
+  duration,
+  metricName,
+  percent,
+  SIGNALS,
+  signed,
+  signedFine,
+  type Tone,
+  whole,
+} from '../wording/index.js';
 
 export const STATES: Record<RolloutState, [label: string, tone: Tone]> = {
   running: ['Running', 'accent'],
@@ -27,6 +38,19 @@ export const READINGS: Record<MetricReport['kind'], string> = {
   praise: ' · runs with praise',
 };
 
+/** The goal of a shadow in which people pick between the answers. */
+export const PREFERENCE = 'preference';
+
+/** A shadow takes no feedback: a metric that is not built in is people's picks, or a scorer. */
+export function goalName({ shadow }: { shadow: unknown }, metric: string): string {
+  if (!shadow || SIGNALS.has(metric)) return metricName(metric);
+  return metric === PREFERENCE ? 'People’s picks' : `Score “${metric}”`;
+}
+
+export function isPicking({ state, shadow, metric }: RolloutStatus): boolean {
+  return state === 'running' && shadow !== null && metric === PREFERENCE;
+}
+
 const WAITS = { units: 'New units', runs: 'More runs', feedback: 'Feedback', worker: 'A worker', person: 'You' };
 
 export function waitingOf({ waiting, unitsNeeded }: RolloutStatus): string | null {
@@ -50,6 +74,8 @@ export function headlineOf(status: RolloutStatus): [string, Tone] {
       return [`Version ${recommendedVersion} is better. Releasing it is left to a person`, 'good'];
     const harmful = recommended && arms.find((arm) => !arm.dropped && isHarmful(arm));
     if (harmful) return [`Version ${harmful.version} ${shadow ? 'is worse' : 'does harm'}. Stop the rollout`, 'bad'];
+    if (shadow?.toJudge && arms[1]?.metrics[0]?.verdict === 'open')
+      return ['Waiting for someone to pick the better answers', 'accent'];
     return [waiting ? 'Still gathering evidence' : 'A decision is due', 'accent'];
   }
   const endings = {

@@ -2,6 +2,7 @@ import { BookmarkPlus, Check, PencilLine, Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { promptPath, type StoredRun } from '../api/index.js';
 import { useHotkeys } from '../browser/index.js';
+import { AddToDataset } from '../datasets/index.js';
 import { Button, LinkButton } from '../ui/index.js';
 import { beginCorrection, Correction } from './correction-dialog.js';
 import { ExampleDialog } from './example-dialog.js';
@@ -27,6 +28,7 @@ export function RunActions({ run, onApproved }: { run: StoredRun; onApproved?():
           Make it an example
         </Button>
       )}
+      {name && <AddToDataset run={run} prompt={name} />}
       <Button icon={PencilLine} keys="C" onClick={correct}>
         Correct
       </Button>

@@ -19,6 +19,11 @@ const SHORTCUTS: Record<string, string[][]> = {
     ['Approve the answer', 'A'],
     ['Correct the answer', 'C'],
     ['Make it an example', 'E'],
+    ['Add it to a dataset', 'D'],
+  ],
+  'Comparing two answers': [
+    ['Pick the better one', 'A', 'B'],
+    ['Neither is better', 'T'],
   ],
   'Go to': PLACES.map(({ label, key }) => [label, `G ${key.toUpperCase()}`]),
 };

@@ -148,6 +148,8 @@ export const rollouts = {
       maxUnits: s.number.optional(),
       /** Default 28. */
       maxDays: s.number.optional(),
+      /** The live version that you saw. If another is live, this throws `conflict`. */
+      expectedVersion: s.expectedVersion,
       /** Overrides the safety check. The log says so. */
       force: s.flag.optional(),
       ...s.authorship,

@@ -37,6 +37,11 @@ export async function startRollout(
       code: 'no_live_version',
     });
   }
+  if (control.version !== (options.expectedVersion ?? control.version)) {
+    throw new ConflictError(
+      `Version ${control.version} of "${name}" went live in the meantime. Look at it, then try again.`,
+    );
+  }
   const numberOf = (selector: VersionSelector): number => requireUsable(entry, selector).version;
   const challengers = {
     version: version === undefined ? undefined : numberOf(version),

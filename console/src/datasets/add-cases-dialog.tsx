@@ -1,0 +1,139 @@
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useId, useState } from 'react';
+import { useNavigate } from 'react-router';
+import { hasCode, inConsoleWords, queryClient, request } from '../api/index.js';
+import { useSettled } from '../browser/index.js';
+import { Checkbox, FormDialog, PromptNames, Segments, SelectField, TextField } from '../ui/index.js';
+import { count, whole } from '../wording/index.js';
+import { readText } from './file-text.js';
+import { datasetPath, firstDatasetOf, nameProblem } from './names.js';
+import { announce } from './undo.js';
+
+interface Props {
+  /** The dataset to add to. Without it, the dialog asks for a name. */
+  dataset?: string;
+  prompt?: string;
+  onClose(): void;
+}
+
+const WHICH_RUNS = [
+  ['corrected', 'Corrected by a reviewer'],
+  ['approved', 'Approved by a reviewer'],
+  ['', 'Any, reviewed or not'],
+] as const;
+
+/** Adds many cases as one change: a file's, or recorded runs. */
+export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Props): ReactNode {
+  const navigate = useNavigate();
+  const suggestions = useId();
+  const [name, setName] = useState(dataset ?? (ownPrompt && firstDatasetOf(ownPrompt)));
+  const [source, setSource] = useState('file');
+  const [file, setFile] = useState<File>();
+  const [input, setInput] = useState('');
+  const [expected, setExpected] = useState('');
+  const [replace, setReplace] = useState(false);
+  const [prompt, setPrompt] = useState(ownPrompt);
+  const search = useSettled(prompt.trim());
+  const [review, setReview] = useState('corrected');
+  const [limit, setLimit] = useState('200');
+
+  async function cases(): Promise<object> {
+    if (source === 'runs' || !file) {
+      return { runs: { prompt: prompt.trim(), review: review || undefined, limit: Number(limit) } };
+    }
+    const columns = { input: input.trim() || undefined, expected: expected.trim() || undefined };
+    return { file: { name: file.name, text: await readText(file) }, ...columns, replace, note: `From ${file.name}` };
+  }
+
+  const add = useMutation({
+    mutationFn: async () => request('POST /datasets/add', { name: name.trim(), ...(await cases()) }),
+    async onSuccess(change) {
+      const { added, removed, duplicates, warnings } = change;
+      const done = [
+        `Added ${count(added, 'case')}${removed > 0 ? ` and removed ${whole(removed)}` : ''}.`,
+        duplicates > 0 && `Left out ${count(duplicates, 'duplicate')}.`,
+        ...warnings.map(inConsoleWords),
+      ];
+      announce(change, done.filter(Boolean).join(' '), 'The dataset has all of these already');
+      await queryClient.invalidateQueries();
+      onClose();
+      if (!dataset) navigate(datasetPath(change));
+    },
+  });
+  const error = hasCode(add.error, 'nothing_to_replay')
+    ? new Error('That prompt has no such runs with their text recorded. Check its name, or choose other runs.')
+    : add.error;
+
+  return (
+    <FormDialog
+      title={dataset ? 'Import cases' : 'New dataset'}
+      description="A case is an input, with the answer that you expect for it."
+      action="Add the cases"
+      write={{ isPending: add.isPending, error }}
+      disabled={Boolean(nameProblem(name)) || (source === 'file' && !file)}
+      onSubmit={add.mutate}
+      onClose={onClose}
+    >
+      {!dataset && (
+        <TextField
+          label="Name"
+          required
+          placeholder="support/triage/cases"
+          hint="Start with a prompt’s name and a slash, and it shows on that prompt’s pages."
+          error={nameProblem(name)}
+          value={name}
+          onChange={setName}
+        />
+      )}
+      <div>
+        <Segments
+          label="Cases"
+          value={source}
+          options={[
+            ['file', 'From a file'],
+            ['runs', 'From recent runs'],
+          ]}
+          onChange={(next) => {
+            setSource(next);
+            setFile(undefined);
+          }}
+        />
+      </div>
+      {source === 'file' ? (
+        <>
+          <TextField
+            key="file"
+            label="File of cases"
+            type="file"
+            accept=".csv,.tsv,.txt,.json,.jsonl"
+            hint="A spreadsheet saved as CSV, with columns for the input and the expected answer. Other columns are variables."
+            // A browser reports no change when the same name is picked again, though the file may have been mended.
+            onClick={({ currentTarget }) => {
+              currentTarget.value = '';
+              setFile(undefined);
+            }}
+            onInput={(event) => setFile(event.currentTarget.files?.[0])}
+          />
+          <div className="columns triples">
+            <TextField label="Input column" placeholder="input" value={input} onChange={setInput} />
+            <TextField label="Expected column" placeholder="expected" value={expected} onChange={setExpected} />
+          </div>
+          {dataset && (
+            <Checkbox checked={replace} onChange={setReplace}>
+              Remove the cases that are not in this file
+            </Checkbox>
+          )}
+        </>
+      ) : (
+        <>
+          <TextField key="prompt" label="Prompt" required list={suggestions} value={prompt} onChange={setPrompt} />
+          <PromptNames id={suggestions} search={search} />
+          <div className="columns triples">
+            <SelectField label="Which runs" options={WHICH_RUNS} value={review} onChange={setReview} />
+            <TextField label="At most" type="number" required min={1} value={limit} onChange={setLimit} />
+          </div>
+        </>
+      )}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,210 @@
+import { Download, Ellipsis, FlaskConical, Plus, SearchX, Table2, Trash2, Upload } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Navigate, useNavigate } from 'react-router';
+import {
+  type DatasetRevision,
+  type DatasetRow,
+  pathTo,
+  promptPath,
+  request,
+  useIsAdmin,
+  usePages,
+  useRead,
+  useWrite,
+} from '../api/index.js';
+import { useView } from '../browser/index.js';
+import { startingVersion } from '../draft/index.js';
+import {
+  Button,
+  type Column,
+  Empty,
+  FilterField,
+  FormDialog,
+  IconButton,
+  LinkButton,
+  Loaded,
+  Menu,
+  Page,
+  PagedTable,
+  Segments,
+  toast,
+  toastError,
+} from '../ui/index.js';
+import { count, excerpt } from '../wording/index.js';
+import { AddCasesDialog } from './add-cases-dialog.js';
+import { beginEdit, beginNewCase, CaseEditor } from './case-dialog.js';
+import { download } from './file-text.js';
+import { promptOf } from './names.js';
+import { Revisions } from './revisions.js';
+
+const TRAIL = [['Datasets', '/evals/datasets']] as const;
+
+export function DatasetPage(): ReactNode {
+  const [view] = useView();
+  // An eval's report names a revision, and this page shows only the newest.
+  const [name = ''] = (view.name ?? '').split('@');
+  const query = useRead('GET /datasets/get', { name }, { enabled: name !== '' });
+  if (!name) return <Navigate to="/evals/datasets" replace />;
+  if (query.data) return <Dataset key={name} dataset={query.data} />;
+  return (
+    <Page title={name} trail={TRAIL}>
+      <Loaded query={query}>{() => null}</Loaded>
+    </Page>
+  );
+}
+
+function Dataset({ dataset }: { dataset: DatasetRevision }): ReactNode {
+  const { name, rowCount, missing } = dataset;
+  const isAdmin = useIsAdmin();
+  const [{ search, show = 'cases' }, setView] = useView();
+  const [dialog, setDialog] = useState<'import' | 'delete'>();
+  const close = (): void => setDialog(undefined);
+  const list = usePages('GET /datasets/rows', { name, search, newestFirst: true });
+  const owner = promptOf(name);
+  const isOwned = useRead('GET /prompts', { search: owner, limit: 100 }).data?.items.some((it) => it.name === owner);
+  const entry = useRead('GET /prompts/get', { name: owner }, { enabled: Boolean(isOwned) }).data;
+  const version = entry && startingVersion(entry);
+  const variables = [version?.variables, ...(list.data ?? []).map((row) => row.variables)].flatMap((it) =>
+    Object.keys(it ?? {}),
+  );
+  const newCase = (
+    <Button icon={Plus} onClick={() => beginNewCase(name, variables)}>
+      New case
+    </Button>
+  );
+  const evalView = { new: 1, dataset: name };
+
+  return (
+    <Page
+      title={entry ? name.slice(owner.length + 1) : name}
+      trail={entry ? [...TRAIL, [owner, promptPath(owner, 'evals')]] : TRAIL}
+      actions={
+        <>
+          {newCase}
+          {rowCount > 0 && (
+            <LinkButton
+              variant="primary"
+              icon={FlaskConical}
+              to={entry ? promptPath(owner, 'evals', evalView) : pathTo('/evals', evalView)}
+            >
+              Run an eval
+            </LinkButton>
+          )}
+          <Menu
+            trigger={<IconButton label="More" icon={Ellipsis} />}
+            items={[
+              { label: 'Import cases', icon: Upload, run: () => setDialog('import') },
+              rowCount > 0 && { label: 'Download as CSV', icon: Download, run: () => downloadCsv(dataset) },
+              isAdmin && { label: 'Delete the dataset', icon: Trash2, run: () => setDialog('delete') },
+            ]}
+          />
+        </>
+      }
+    >
+      <div className="toolbar">
+        <Segments
+          label="Show"
+          value={show}
+          options={[
+            ['cases', 'Cases'],
+            ['changes', 'Changes'],
+          ]}
+          onChange={(next) => setView({ show: next })}
+        />
+        {show === 'cases' && (
+          <FilterField main label="Search the cases" value={search} onChange={(text) => setView({ search: text })} />
+        )}
+        <span className="grow" />
+        <span className="hint">
+          {count(rowCount, 'case')} in all, last changed first.
+          {missing > 0 && ` It has lost ${count(missing, 'case')}, as when a user’s data is erased.`}
+        </span>
+      </div>
+      {show === 'changes' ? (
+        <Revisions name={name} />
+      ) : (
+        <PagedTable
+          label="Cases"
+          list={list}
+          columns={columnsOf(name)}
+          empty={
+            search ? (
+              <Empty icon={SearchX} title="No case has that text">
+                The search looks at inputs, variables and expected answers.
+              </Empty>
+            ) : (
+              <Empty icon={Table2} title="No cases yet" action={newCase}>
+                Press D on a run to add it, or write a case yourself.
+              </Empty>
+            )
+          }
+        />
+      )}
+      <CaseEditor dataset={name} schema={version?.output} />
+      {dialog === 'import' && <AddCasesDialog dataset={name} prompt={entry?.name} onClose={close} />}
+      {dialog === 'delete' && <DeleteDialog dataset={dataset} onClose={close} />}
+    </Page>
+  );
+}
+
+function columnsOf(dataset: string): Column<DatasetRow>[] {
+  return [
+    {
+      title: 'Input',
+      kind: 'fill',
+      cell: (row) => (
+        <button type="button" className="row-link case" onClick={() => beginEdit(dataset, row)}>
+          <span className="clip">{gistOf(row.input) || gistOf(row.variables) || 'No input'}</span>
+          {row.input != null && <span className="hint clip">{gistOf(row.variables)}</span>}
+        </button>
+      ),
+    },
+    {
+      title: 'Expected answer',
+      cell: ({ expected }) => (
+        <span className="clip expected">{gistOf(expected) || <span className="faint">None</span>}</span>
+      ),
+    },
+    { title: 'From', minor: true, cell: ({ setup }) => <span className="faint">{setup && 'A run'}</span> },
+  ];
+}
+
+/** A value on one line: a conversation by its last message, and an object by its fields, the shortest first. */
+function gistOf(value: unknown): string {
+  if (Array.isArray(value)) return excerpt(value.at(-1)?.content ?? value);
+  if (typeof value !== 'object' || value === null) return excerpt(value);
+  const fields = Object.entries(value).map(([field, part]) => `${field}: ${excerpt(part)}`);
+  return excerpt(fields.sort((a, b) => a.length - b.length).join(' · '));
+}
+
+function downloadCsv({ name, revision }: DatasetRevision): void {
+  request('GET /datasets/export', { name: `${name}@${revision}`, format: 'csv' }).then(download, toastError);
+}
+
+function DeleteDialog({ dataset, onClose }: { dataset: DatasetRevision; onClose(): void }): ReactNode {
+  const [shown] = useState(dataset);
+  const { name, revision, rowCount } = shown;
+  const navigate = useNavigate();
+  const write = useWrite('POST /datasets/remove', () => {
+    toast(`Deleted ${name}`);
+    navigate('/evals/datasets', { replace: true });
+  });
+  return (
+    <FormDialog
+      danger
+      title={`Delete ${name} for good?`}
+      description={`Its ${count(rowCount, 'case')} and all its changes go, and this cannot be undone. Evals that ran on it stay.`}
+      action="Delete the dataset"
+      write={write}
+      alternative={
+        rowCount > 0 && (
+          <Button icon={Download} onClick={() => downloadCsv(shown)}>
+            Keep a copy
+          </Button>
+        )
+      }
+      onSubmit={() => write.mutate({ name, expectedRevision: revision })}
+      onClose={onClose}
+    />
+  );
+}

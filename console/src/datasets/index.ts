@@ -1,0 +1,7 @@
+export { AddCasesDialog } from './add-cases-dialog.js';
+export { AddToDataset } from './add-run.js';
+export { useDatasetChoice } from './dataset-choice.js';
+export { DatasetPage } from './dataset-page.js';
+export { DATASET_COLUMNS, DatasetsPage, EVAL_TABS } from './datasets-page.js';
+export { readText } from './file-text.js';
+export { datasetPath, useDatasetsOf } from './names.js';

@@ -1,0 +1,1 @@
+export { JudgesTab } from './judges-tab.js';
