@@ -60,6 +60,7 @@ export { type Cuecard, type CuecardOptions, openCuecard } from './engine/index.j
 export { type EvalOptions, type EvalResult, EvalStoppedError, evaluate, type Scorer } from './evals/index.js';
 export { type Issue, type JsonSchema, type Repair, type Schema, SchemaError } from './gate/index.js';
 export type { ImportedPrompt, ImportFailure, ImportOptions, ImportReport, SourceFile } from './importers/index.js';
+export { type ImproveOptions, improve, planImprovement } from './improve/index.js';
 export {
   hostedPrompts,
   type Model,
@@ -86,6 +87,9 @@ export type {
   EvalReport,
   EvalRow,
   ExportOptions,
+  ImprovePlan,
+  ImproveProgress,
+  ImproveResult,
   LogEntry,
   PromptStats,
   RestoreReport,

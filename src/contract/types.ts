@@ -81,6 +81,10 @@ export type EvalScore = Of<'EvalScore'>;
 export type EvalScorer = Of<'EvalScorer'>;
 export type EvalAnswer = Of<'EvalAnswer'>;
 export type EvalCall = Of<'EvalCall'>;
+/** What `improve` is about to do, how far it has come, and what it found. */
+export type ImprovePlan = Of<'ImprovePlan'>;
+export type ImproveProgress = Of<'ImproveProgress'>;
+export type ImproveResult = Of<'ImproveResult'>;
 export type KeptAnswer = Of<'KeptAnswer'>;
 
 /** A scorer of live runs, with its progress, its cost and its judge's agreement with reviewers. */

@@ -27,6 +27,13 @@ interface CallResult {
 /** Gives an error for an answer that is of no use. That answer is not stored, so a rerun asks for it again. */
 type AnswerCheck = (answer: EvalAnswer) => CuecardError | undefined;
 
+interface CacheOptions {
+  signal?: AbortSignal;
+  concurrency: number;
+  /** In place of `makeCall`. */
+  call?: (call: PreparedCall) => ReturnType<typeof makeCall>;
+}
+
 /** How a judge gets its answers. */
 export type Answers = Pick<AnswerCache, 'recall' | 'ask'>;
 
@@ -35,7 +42,7 @@ export class AnswerCache {
   /** How many answers an earlier eval had paid for. */
   resumed = 0;
   readonly #cuecard: EvalEngine;
-  readonly #signal: AbortSignal | undefined;
+  readonly #call: NonNullable<CacheOptions['call']>;
   readonly #concurrency: number;
   readonly #found = new Map<string, EvalAnswer>();
   readonly #used: string[] = [];
@@ -44,9 +51,9 @@ export class AnswerCache {
   readonly #failures = new Map<unknown, CuecardError[]>();
   #batch: { answers: KeptAnswer[]; stored: Promise<void> } | undefined;
 
-  constructor(cuecard: EvalEngine, { signal, concurrency }: { signal?: AbortSignal; concurrency: number }) {
+  constructor(cuecard: EvalEngine, { signal, concurrency, call }: CacheOptions) {
     this.#cuecard = cuecard;
-    this.#signal = signal;
+    this.#call = call ?? ((prepared) => makeCall(cuecard, prepared, signal));
     this.#concurrency = concurrency;
   }
 
@@ -57,15 +64,18 @@ export class AnswerCache {
     }
   }
 
+  /** The recalled answer that `ask` would give. */
+  find(key: string, check?: AnswerCheck): EvalAnswer | undefined {
+    const found = this.#found.get(key);
+    return found && !check?.(found) ? found : undefined;
+  }
+
   /** A call that fails gives an answer with an `error`. It throws only when further calls would be in vain. */
   async ask(call: PreparedCall, check?: AnswerCheck): Promise<CallResult> {
-    const { key, target, options } = call;
+    const { key, options, failsWith: target = call.target } = call;
     this.#used.push(key);
-    const found = this.#found.get(key);
-    const isResumed = found !== undefined && !check?.(found);
-    const { answer, error } = isResumed
-      ? { answer: found, error: undefined }
-      : await makeCall(this.#cuecard, call, this.#signal);
+    const found = this.find(key, check);
+    const { answer, error } = found ? { answer: found, error: undefined } : await this.#call(call);
     const fault = error ?? check?.(answer);
     if (fault) {
       this.#noteFailure(target, fault);
@@ -73,7 +83,7 @@ export class AnswerCache {
     }
     this.#answered.add(target);
     this.#failures.delete(target);
-    if (isResumed) this.resumed += 1;
+    if (found) this.resumed += 1;
     else await this.#keep({ key, unit: options.unit, answer });
     return { answer };
   }

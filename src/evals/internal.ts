@@ -1,5 +1,18 @@
-// What the worker takes from evals. It is apart from index.ts, which loads with every program.
-export { type Answers, makeCall } from './answer-cache.js';
+// What the worker and `improve` take from evals. It is apart from index.ts, which loads with every program.
+export { AnswerCache, type Answers, batches, failure, makeCall } from './answer-cache.js';
+export { variablesOf } from './cells.js';
 export { answersAgree } from './match.js';
+export { checkCount, EVAL_LIMITS, type EvalSettings, readOptions, SCORER_KEYS } from './options.js';
+export { isUnscored, summarise } from './report.js';
+export { type EvalPlan, isFlipped, requireScores, runCalls } from './run-calls.js';
+export { loadRows, pinScorers } from './run-eval.js';
+export type { Scoring } from './scorer-types.js';
 export { prepareScorer } from './scorers.js';
-export { type PinnedVersion, pinVersion, prepareCall, prepareVersion } from './versions.js';
+export {
+  type PinnedVersion,
+  type PreparedCall,
+  type PreparedVersion,
+  pinVersion,
+  prepareCall,
+  prepareVersion,
+} from './versions.js';

@@ -101,7 +101,7 @@ export interface EvalSettings extends Omit<EvalOptions, 'scorers'> {
   scorers: (NamedScorer & { name?: string })[];
 }
 
-const SCORER_KEYS = ['field', 'ignoreCase', 'judge', 'judgeModel', 'scorer'] as const;
+export const SCORER_KEYS = ['field', 'ignoreCase', 'judge', 'judgeModel', 'scorer'] as const;
 const KEYS = [
   ...['versions', 'data', 'dataset', 'input', 'expected', 'replay', 'agent', 'model', 'scorers', ...SCORER_KEYS],
   ...['repeats', 'groupBy', 'by', 'concurrency', 'fresh', 'actor', 'signal', 'onProgress'],
@@ -170,11 +170,11 @@ export class EvalStoppedError extends CuecardError {
   readonly done: number;
   readonly total: number;
 
-  constructor(cause: unknown, { done, total }: { done: number; total: number }) {
+  constructor(cause: unknown, { done, total }: { done: number; total: number }, work = 'eval') {
     const { code, fault, retryable } =
       cause instanceof CuecardError ? cause : ({ code: 'unexpected', fault: 'caller', retryable: false } as const);
     const next = done > 0 ? ' Run it again to go on from there.' : '';
-    super(`${messageOf(cause)}\nThe eval stopped after ${done} of ${total} calls.${next}`, {
+    super(`${messageOf(cause)}\nThe ${work} stopped after ${done} of ${total} calls.${next}`, {
       code,
       fault,
       retryable,

@@ -13,16 +13,18 @@ interface SummaryOptions {
   /** For each row, the source that it shares with others, and the slice that it is reported in. */
   groups?: readonly string[];
   slices?: readonly string[];
+  /** The chance of a false finding, which all comparisons share (Bonferroni). */
+  alpha?: number;
 }
 
 type Summary = Pick<EvalReport, 'scorer' | 'itemCount' | 'versions' | 'comparisons' | 'scorers' | 'warnings'>;
 
 /** Scores and compares the versions under each scorer. The report's own figures are the first scorer's. */
-export function summarise(rows: readonly EvalRow[], { versions, scorers, groups, slices }: SummaryOptions): Summary {
+export function summarise(rows: readonly EvalRow[], options: SummaryOptions): Summary {
+  const { versions, scorers, groups, slices, alpha = ALPHA } = options;
   // A row with no source is an item of its own.
   const items = [...groupBy(rows, ({ number }) => groups?.[number - 1] || number).values()];
   const sliced = slices && [...groupBy(rows, ({ number }) => slices[number - 1] as string)];
-  // All comparisons share one 5% chance of a false finding (Bonferroni).
   const tests = (versions.length - 1) * scorers.length;
 
   const summaries = scorers.map(({ name, description, minScore }): EvalScorer => {
@@ -46,7 +48,7 @@ export function summarise(rows: readonly EvalRow[], { versions, scorers, groups,
       comparisons: versions.slice(1).map(({ ref }, at) => ({
         baseline: versions[0]?.ref ?? '',
         candidate: ref,
-        ...compare(itemScores[0] ?? [], itemScores[at + 1] ?? [], ALPHA / tests),
+        ...compare(itemScores[0] ?? [], itemScores[at + 1] ?? [], alpha / tests),
       })),
     };
   });
@@ -63,14 +65,18 @@ export function summarise(rows: readonly EvalRow[], { versions, scorers, groups,
     })),
     comparisons: first.comparisons,
     scorers: named ? summaries : undefined,
-    warnings: warningsFor(rows, summaries, { items: items.length, simulated: versions.some((it) => it.simulated) }),
+    warnings: warningsFor(rows, summaries, {
+      alpha,
+      items: items.length,
+      simulated: versions.some((it) => it.simulated),
+    }),
   };
 }
 
 function warningsFor(
   rows: readonly EvalRow[],
   scorers: readonly EvalScorer[],
-  { items, simulated }: { items: number; simulated: boolean },
+  { alpha, items, simulated }: { alpha: number; items: number; simulated: boolean },
 ): string[] {
   const comparisons = scorers.flatMap((scorer) => scorer.comparisons);
   const calls = rows.flatMap(({ results }) => results.flatMap((result) => result.calls));
@@ -84,8 +90,8 @@ function warningsFor(
     comparisons.length > 0 &&
       items < FEW_ITEMS &&
       `With fewer than ${FEW_ITEMS} items (${items}), only a very large difference can be found, and the intervals are rough.`,
-    comparisons.some(({ p, verdict }) => p < ALPHA && verdict === 'no-difference') &&
-      `With ${comparisons.length} comparisons, each needs p below ${(ALPHA / comparisons.length).toPrecision(2)} to count.`,
+    comparisons.some(({ p, verdict }) => p < alpha && verdict === 'no-difference') &&
+      `With ${comparisons.length} comparisons, each needs p below ${(alpha / comparisons.length).toPrecision(2)} to count.`,
     simulated && 'The model is simulated, so these scores say nothing of a real one.',
     toolRows > 0 &&
       `On ${toolRows} of the rows the model asked for tools. They were not executed: the calls were scored as the output.`,

@@ -20,7 +20,7 @@ export interface EvalPlan {
   rows: readonly DataRow[];
   versions: readonly PreparedVersion[];
   scorers: (Scoring & { name?: string; minScore?: number })[];
-  answers: AnswerCache;
+  answers: Pick<AnswerCache, 'recall' | 'ask' | 'neverAnswered'>;
   settings: EvalSettings;
 }
 
@@ -83,20 +83,28 @@ export async function runCalls({ rows, versions, scorers, answers, settings }: E
   const fault = faults[0] ?? answers.neverAnswered;
   if (fault) throw new EvalStoppedError(fault, progress);
 
-  const scored = rows.map(({ setup: _, expectedCalls: __, delimiter: ___, ...row }, index) => {
+  return rows.map(({ setup: _, expectedCalls: __, delimiter: ___, ...row }, index) => {
     const results = versions.map((_, at) => {
       const start = (index * versions.length + at) * repeats;
       return toResult(calls.slice(start, start + repeats), names);
     });
     return { ...row, flipped: isFlipped(results), results };
   });
+}
+
+/** Throws if some scorer has no score at all for a version. */
+export function requireScores(rows: readonly EvalRow[], versions: readonly PreparedVersion[]): void {
   for (const [at, { ref }] of versions.entries()) {
-    const results = scored.map((row) => row.results[at] as Result);
-    if (scorers.every((_, scorer) => results.some((result) => scoresOf(result)[scorer] !== null))) continue;
+    const results = rows.map((row) => row.results[at] as Result);
+    const scores = results.map(scoresOf);
+    if (scores[0]?.every((_, scorer) => scores.some((each) => each[scorer] !== null))) continue;
+    const total = rows.flatMap((row) => row.results.flatMap(({ calls }) => calls)).length;
     const message = `No call of ${ref} has a score. ${results.flatMap(({ calls }) => calls).find(isUnscored)?.error?.message}`;
-    throw new EvalStoppedError(new CuecardError(message, { code: 'judge_failed', fault: 'model' }), progress);
+    throw new EvalStoppedError(new CuecardError(message, { code: 'judge_failed', fault: 'model' }), {
+      done: total,
+      total,
+    });
   }
-  return scored;
 }
 
 type Result = EvalRow['results'][number];
@@ -115,7 +123,7 @@ function scoresOf({ score, scores }: Result): (number | null)[] {
 }
 
 /** Whether any scorer gave a version another score than it gave the baseline. */
-function isFlipped(results: readonly Result[]): boolean {
+export function isFlipped(results: readonly Result[]): boolean {
   const [baseline = [], ...others] = results.map(scoresOf);
   const differs = (after: number | null, at: number): boolean =>
     after !== null && differenceOf(after, baseline[at] ?? after) !== 0;

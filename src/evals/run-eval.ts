@@ -26,7 +26,7 @@ import {
   readOptions,
 } from './options.js';
 import { isUnscored, summarise } from './report.js';
-import { type EvalPlan, runCalls } from './run-calls.js';
+import { type EvalPlan, requireScores, runCalls } from './run-calls.js';
 import { prepareScorer } from './scorers.js';
 import {
   type PinnedVersion,
@@ -45,12 +45,7 @@ export async function runEval(cuecard: EvalEngine, options: EvalOptions): Promis
   const pinned = await Promise.all(
     (targets.length > 0 ? targets : [{}]).map((given) => pinVersion(cuecard, given, settings)),
   );
-  const pinnedScorers = await Promise.all(
-    settings.scorers.map(async ({ judge, ...scorer }) => ({
-      ...scorer,
-      judge: judge ? await pinVersion(cuecard, judge, { model: scorer.judgeModel }) : undefined,
-    })),
-  );
+  const pinnedScorers = await pinScorers(cuecard, settings);
   const dataset = await loadRows(cuecard, settings, [...pinned, ...pinnedScorers.flatMap(({ judge }) => judge ?? [])]);
   checkCount('The number of calls', dataset.rows.length * pinned.length * repeats, EVAL_LIMITS.calls);
   const [groups, slices] = [groupBy, by].map((column) => (column ? labelsIn(dataset, column) : undefined));
@@ -68,6 +63,7 @@ export async function runEval(cuecard: EvalEngine, options: EvalOptions): Promis
   }
 
   const rows = await runCalls({ rows: dataset.rows, versions, scorers, answers, settings });
+  requireScores(rows, versions);
 
   const summary = summarise(rows, { versions, scorers, groups, slices });
   const { resumed } = answers;
@@ -100,7 +96,19 @@ function withoutSlices<Scores extends Pick<EvalScorer, 'versions'>>(scores: Scor
   return { ...scores, versions: scores.versions.map(({ slices: _, ...version }) => version) };
 }
 
-async function loadRows(
+export function pinScorers(
+  cuecard: EvalEngine,
+  settings: EvalSettings,
+): Promise<(Omit<EvalSettings['scorers'][number], 'judge'> & { judge?: PinnedVersion })[]> {
+  return Promise.all(
+    settings.scorers.map(async ({ judge, ...scorer }) => ({
+      ...scorer,
+      judge: judge ? await pinVersion(cuecard, judge, { model: scorer.judgeModel }) : undefined,
+    })),
+  );
+}
+
+export async function loadRows(
   cuecard: EvalEngine,
   settings: EvalSettings,
   pinned: readonly PinnedVersion[],

@@ -43,6 +43,8 @@ export interface PreparedCall {
   model: string;
   /** A hash of everything that the answer depends on. */
   key: string;
+  /** Calls with the same value count towards one streak of failures. By default, those with the same target. */
+  failsWith?: unknown;
 }
 
 export interface PreparedVersion extends PinnedVersion {

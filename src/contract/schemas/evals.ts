@@ -86,6 +86,8 @@ const evalReport = {
   scorer: text,
   /** Set when the rows were a stored dataset's. */
   dataset: z.object({ name: storedText, revision: number }).optional(),
+  /** Set on a verdict of `improve`: which one it was on these rows, from 1, and the hashes of a few of them. */
+  heldOut: z.object({ verdict: number, items: z.array(number) }).optional(),
   rowCount: number,
   /** Independent items: the rows, or their groups. Scores and tests count these. */
   itemCount: number,
@@ -109,6 +111,8 @@ const evalAnswer = {
   calledTools: flag.optional(),
   error: z.object({ code: text, message: text }).optional(),
   latencyMs: number,
+  /** Set by `improve`: the model calls that it took, with re-asks and retries. */
+  calls: number.optional(),
   ...spending,
 };
 /** What one call gave: an output, or an error. */

@@ -4,6 +4,7 @@ export * from '../../record/schemas.js';
 export * from './common.js';
 export * from './datasets.js';
 export * from './evals.js';
+export * from './improve.js';
 export * from './parse.js';
 export * from './prompts.js';
 export * from './releases.js';

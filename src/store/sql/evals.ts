@@ -140,10 +140,9 @@ function answerHandlers(db: Database): Pick<StoreHandlers['evals'], 'keepAnswers
     },
 
     async dropAnswers({ keys }) {
-      if (keys.length === 0) return;
       await db.append(async (tx) => {
         const answers = tx.deleteFrom('cuecard_eval_answers');
-        await answers.where('key', 'in', keys).execute();
+        if (keys.length > 0) await answers.where('key', 'in', keys).execute();
         await answers.where('kept_at', '<=', Date.now() - KEPT_MS).execute();
       });
     },

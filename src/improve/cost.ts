@@ -1,0 +1,46 @@
+import { textOf } from '../core/index.js';
+import { asText } from '../data/index.js';
+import type { PinnedVersion } from '../evals/internal.js';
+import { type ModelChoice, toUsage } from '../model/index.js';
+import { lengthOf, mean } from './candidate.js';
+import { expectedOutput } from './examples.js';
+import type { Job } from './job.js';
+import { messagesOf } from './rows.js';
+
+const CHARACTERS_PER_TOKEN = 4;
+const SAMPLED_ROWS = 50;
+/** In characters, for an answer that the data does not show, and for what a teacher adds. */
+const USUAL_TEXT = 600;
+/** About how many calls it takes to find failures for one edit, and to try it. */
+const CALLS_PER_EDIT = 30;
+
+/** About what the whole budget would cost in US dollars, from the lengths of the prompt and the rows. */
+export async function estimateCost(job: Job, judges: readonly PinnedVersion[]): Promise<number | null> {
+  const { cuecard, baseline, plan } = job;
+  const rows = job.searchRows.slice(0, SAMPLED_ROWS);
+  const sent = await Promise.all(rows.map((row) => messagesOf(cuecard, baseline, row)));
+  const request = mean(sent.map((messages) => messages.map(textOf).join('').length));
+  const question = mean(rows.map(({ values }) => asText(values).length));
+  const answer = mean(rows.map((row) => asText(expectedOutput(row, baseline.schema)).length || USUAL_TEXT));
+  const ownExamples = lengthOf({ template: '', examples: baseline.version.examples ?? [] });
+  const examples = Math.max(ownExamples, plan.maxExamples * (question + answer));
+  const text = baseline.version.template.length + USUAL_TEXT;
+
+  const edits = plan.teacher ? (plan.budget - plan.verdictCalls) / CALLS_PER_EDIT : 0;
+  const answers = (plan.budget - edits) / (1 + judges.length);
+  const price = (model: string, calls: number, [input, output]: [number, number]): number | null => {
+    const tokens = (length: number): number => Math.round((calls * length) / CHARACTERS_PER_TOKEN);
+    return cuecard.price(model, toUsage({ input: tokens(input), output: tokens(output) }));
+  };
+  const costs = [
+    price(plan.liveModel, plan.heldOutRows, [request + ownExamples, answer]),
+    price(plan.model, answers - plan.heldOutRows, [request + examples + (plan.teacher ? USUAL_TEXT : 0), answer]),
+    plan.teacher ? price(plan.teacher, edits, [2 * text + 8 * (question + 2 * answer), text]) : 0,
+  ];
+  for (const { model, version } of judges) {
+    const choice: ModelChoice | undefined = model ?? version?.model ?? cuecard.defaultModel;
+    const id = choice ? (await cuecard.models.get(choice)).id : plan.liveModel;
+    costs.push(price(id, answers, [(version?.template.length ?? 0) + question + answer, USUAL_TEXT / 2]));
+  }
+  return costs.reduce((sum, cost) => (sum === null || cost === null ? null : sum + cost));
+}

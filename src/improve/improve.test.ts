@@ -1,0 +1,297 @@
+import { describe, expect, it } from 'vitest';
+import { failureOf, openForTest } from '../../test/support/engines.js';
+import { evalEngine } from '../../test/support/evals.js';
+import { chance, fenced, lessonOf, modelOf, route, teach, tickets } from '../../test/support/improve.js';
+import { agent, evaluate, improve, ModelError, planImprovement } from '../index.js';
+
+async function setUp(prompt = {}, options = {}) {
+  const cuecard = await openForTest(undefined, { maxRetries: 0, ...options });
+  await cuecard.prompts.save({ name: 'p', template: 'Route the ticket.', ...prompt });
+  const [model, teacher] = [modelOf('test/model', route), modelOf('test/teacher', teach)];
+  const run = (more = {}) => improve(cuecard, { prompt: 'p', data: tickets(150), model, budget: 500, ...more });
+  return { cuecard, model, teacher, run };
+}
+
+const ticketsIn = (text) => [...text.matchAll(/#(\d+)#/g)].map(([, number]) => Number(number));
+const heldOutOf = async (cuecard, { evalId }) => (await cuecard.evals.rows(evalId, { limit: 1000 })).items;
+const down = () =>
+  new ModelError('Down.', { model: 'test/model', code: 'model_overloaded', retryable: true, retryAfterMs: 0 });
+
+describe('finding a gain', () => {
+  it('chooses examples, saves the winner with its evidence, and changes nothing live', async () => {
+    const prices = { 'test/model': { input: 1, output: 2 } };
+    const { cuecard, model, run } = await setUp({ bind: { agentType: 'router' }, settings: { seed: 1 } }, { prices });
+    const live = async () => [
+      await cuecard.resolve(agent({ name: 'A', type: 'router' })),
+      await cuecard.runs.stats('p', { since: 0, until: 2 ** 42 }),
+      await cuecard.runs.list({ source: 'live' }),
+      await cuecard.runs.list({ review: 'pending' }),
+      await cuecard.rollouts.list(),
+      cuecard.catalog.prompts.get('p').labels,
+    ];
+    const before = await live();
+    const events = [];
+    const result = await run({
+      onPlan: (plan) => events.push({ plan, calls: model.calls.length }),
+      onProgress: (progress) => events.push(progress),
+    });
+
+    expect(result).toMatchObject({ verdict: 'better', version: 2, best: { ref: 'p@2', score: 1 } });
+    expect(result.baseline.score).toBeLessThan(0.4);
+    expect(result.calls).toBe(model.calls.length);
+    expect(result.changes.map(({ field }) => field)).toEqual(['examples']);
+    expect(result.flipped).toHaveLength(result.comparison.improved);
+    expect(result.best.tokensPerCall).toBeGreaterThan(result.baseline.tokensPerCall);
+    expect(events[0]).toEqual({ plan: result.plan, calls: 0 });
+    expect(events.at(-1)).toMatchObject({ stage: 'verdict', calls: result.calls, best: { score: 1 } });
+    const estimate = result.plan.cost / result.plan.budget / (result.cost / result.calls);
+    expect(Math.abs(Math.log(estimate))).toBeLessThan(Math.log(4));
+
+    expect((await cuecard.prompts.get('p')).versions[1]).toMatchObject({
+      bind: { agentType: 'router' },
+      settings: { seed: 1 },
+      note: expect.stringMatching(/^Found by improve from p@1 .* held-out rows it scored 100.0%/),
+    });
+    expect((await cuecard.evals.get(result.evalId)).comparisons).toMatchObject([{ candidate: 'p@2' }]);
+    expect(await live()).toEqual(before);
+  });
+
+  it('edits the text, and keeps variables, partials and roles', async () => {
+    const { cuecard, teacher, run } = await setUp();
+    await cuecard.prompts.save({ name: 'tone', template: 'Be brief.' });
+    await cuecard.prompts.save({ name: 'p', template: 'Route. {{> tone}}\n{{role "user"}}{{ticket}}' });
+    await cuecard.prompts.save({ name: 'tone', template: 'Be long.' });
+    await cuecard.prompts.promote('tone', 2);
+    const data = tickets(200, 12).map(({ input, expected }) => ({ ticket: input, expected }));
+    const result = await run({ prompt: 'p@2', data, teacher, maxExamples: 0 });
+
+    expect(result).toMatchObject({ verdict: 'better', version: 3, best: { score: 1, examples: [] } });
+    expect(result.changes.map(({ field }) => field)).toEqual(['template']);
+    expect((await cuecard.prompts.get('p')).versions[2].partials.tone.version).toBe(1);
+  });
+
+  it('prefers the shorter of two that are equal', async () => {
+    const { run } = await setUp();
+    const { best } = await run({ budget: 1500 });
+    expect(best.score).toBe(1);
+    expect(best.examples.length).toBeLessThanOrEqual(8);
+  });
+
+  it("makes examples that fit an agent's schema, from variables that the system text holds", async () => {
+    const { run } = await setUp({ template: 'Route for {{firm}}: {{ticket}}{{role "user"}}Which desk?' });
+    const output = { type: 'object', properties: { desk: { type: 'string' } }, required: ['desk'] };
+    const model = modelOf('test/json', (asked) => JSON.stringify({ desk: route({ ...asked, all: asked.system }) }));
+    const data = tickets(150).map(({ input, expected }, id) => ({ id, firm: 'Acme', ticket: input, expected }));
+    const { verdict, best } = await run({ agent: agent({ name: 'A', output }), model, data });
+    expect(verdict).toBe('better');
+    expect(best.examples[0]).toEqual({ input: { ticket: expect.any(String) }, output: { desk: expect.any(String) } });
+  });
+
+  it('needs no expected answers with a judge, whose reasons the teacher reads', async () => {
+    const { cuecard, model, teacher, run } = await setUp();
+    await cuecard.prompts.save({ name: 'judge', template: '{{role "user"}}{{input}} -> {{output}}' });
+    const judgeModel = modelOf('test/judge', ({ last }) =>
+      JSON.stringify({ pass: /topic-(\d+)\. -> desk-\1$/.test(last), reason: 'Mind the topic.' }),
+    );
+    const data = tickets(150).map(({ input }) => ({ input }));
+    const result = await run({ data, judge: 'judge', judgeModel, teacher, budget: 900 });
+    expect(result).toMatchObject({ verdict: 'better', best: { score: 1 } });
+    expect(result.calls).toBe(model.calls.length + teacher.calls.length + judgeModel.calls.length);
+    expect(lessonOf(teacher.calls[0]).cases[0].reasons).toEqual(['Mind the topic.']);
+  });
+
+  it('saves nothing that a second scorer finds worse', async () => {
+    const { run } = await setUp();
+    const scorers = { right: {}, alsoRight: {}, sameDesk: ({ output }) => output === 'desk-0' };
+    const result = await run({ scorers });
+    expect(result).toMatchObject({ verdict: 'no-difference', version: null });
+    expect(result.warnings).toContain('It is worse on sameDesk.');
+  });
+});
+
+describe('the held-out rows', () => {
+  it('reach neither the teacher nor the examples, in this search or a later one on more rows', async () => {
+    const { cuecard, model, teacher, run } = await setUp();
+    const first = await run({ data: tickets(150, 40), teacher, budget: 400 });
+    const again = await run({ prompt: 'p@latest', data: tickets(220, 60).reverse(), teacher, seed: 7 });
+    const heldOut = [...(await heldOutOf(cuecard, first)), ...(await heldOutOf(cuecard, again))];
+    const seen = [...teacher.calls.map(({ all }) => all), ...model.calls.flatMap(({ examples }) => examples)].join();
+    expect(teacher.calls.length).toBeGreaterThan(1);
+    expect(heldOut.filter(({ input }) => seen.includes(input))).toEqual([]);
+  });
+
+  it("leave out the prompt's examples, and keep duplicates and groups together", async () => {
+    const rows = tickets(240).map((row, at) => ({ ...row, source: `s${at >> 1}` }));
+    const twins = rows.map((row, at) => ({ ...row, input: ` ${row.input.toUpperCase()}`, source: at < 9 ? 'x' : '' }));
+    const examples = rows.slice(20, 50).map(({ input }) => ({ input: input.replace(' ', '  '), output: 'desk-0' }));
+    const { cuecard, model, run } = await setUp({ examples });
+    let searched = [];
+    const onProgress = ({ stage }) => {
+      if (stage !== 'verdict') searched = model.calls.flatMap(({ last }) => ticketsIn(last));
+    };
+    const result = await run({ data: [...rows, ...twins], groupBy: 'source', budget: 900, onProgress });
+    const heldOut = (await heldOutOf(cuecard, result)).flatMap(({ input }) => ticketsIn(input));
+    expect(new Set(heldOut).size).toBe(heldOut.length);
+    expect(heldOut.filter((at) => at >= 20 && at < 50)).toEqual([]);
+    expect(searched.length).toBeGreaterThan(50);
+    expect(heldOut.filter((at) => searched.some((other) => other >> 1 === at >> 1))).toEqual([]);
+    expect((await cuecard.evals.get(result.evalId)).itemCount).toBeLessThan(heldOut.length * 0.6);
+  });
+
+  it('are counted before any call', async () => {
+    const { cuecard, model, run } = await setUp();
+    const copies = Array.from({ length: 20 }, () => tickets(12)).flat();
+    expect(await failureOf(run({ data: copies }))).toMatchObject({ code: 'too_few_rows' });
+    expect((await failureOf(run({ budget: 50 }))).message).toMatch(/Allow 10\d or more/);
+    await expect(run({ maxExamples: 0 })).rejects.toThrow(/nothing to search/);
+    await expect(run({ bugdet: 1 })).rejects.toThrow(/bugdet/);
+    const plan = await planImprovement(cuecard, { prompt: 'p', data: tickets(150), model });
+    expect(plan.searchRows + plan.heldOutRows).toBe(150);
+    expect(model.calls).toEqual([]);
+  });
+});
+
+describe('the verdict', () => {
+  /** Right by a toss that depends on all that it is sent, so no prompt is better than another. */
+  const noisy = (seed, rate = 0.6, id = 'test/noisy') =>
+    modelOf(id, ({ all }) => (chance(seed, id, all) < rate ? 'yes' : 'no'));
+  const yesRows = (count) => tickets(count).map((row) => ({ ...row, expected: 'yes' }));
+
+  it('claims a gain in at most 5% of 200 tries where there is none', async () => {
+    const { cuecard, run } = await setUp();
+    const results = [];
+    for (let seed = 0; seed < 200; seed++) {
+      // A name of its own, or each verdict would be stricter than the last.
+      const { name } = await cuecard.prompts.save({ name: `p${seed}`, template: `Try ${seed}.` });
+      results.push(
+        await run({ prompt: name, data: yesRows(70), model: noisy(seed), budget: 170, maxExamples: 2, seed }),
+      );
+    }
+    expect(results.filter(({ comparison }) => comparison).length).toBeGreaterThan(100);
+    expect(results.filter(({ verdict }) => verdict === 'better').length).toBeLessThanOrEqual(10);
+  }, 120_000);
+
+  it('finds a real gain through noise', async () => {
+    const { run } = await setUp();
+    const model = modelOf('test/noisy', ({ all, examples }) =>
+      chance(all) < (examples.length ? 0.8 : 0.55) ? 'yes' : 'no',
+    );
+    expect((await run({ data: yesRows(400), model, budget: 1000 })).verdict).toBe('better');
+  });
+
+  it('is stricter each time that the same rows give one', async () => {
+    const { cuecard, run } = await setUp();
+    const probe = await run({ data: yesRows(150), model: modelOf('test/perfect', () => 'yes') });
+    expect(probe).toMatchObject({ verdict: 'no-difference', version: null, comparison: null, best: { score: 1 } });
+    const heldOut = (await heldOutOf(cuecard, probe)).map(({ input }) => input);
+    // Examples win six held-out rows and lose none, for p = 0.031.
+    const model = modelOf('test/model', ({ last, examples }) =>
+      examples.length || heldOut.indexOf(last) >= 6 ? 'yes' : 'no',
+    );
+    const [first, second] = [
+      await run({ data: yesRows(150), model }),
+      await run({ data: yesRows(150), model, seed: 1 }),
+    ];
+    expect([first, second].map(({ comparison }) => comparison.p)).toEqual([0.03125, 0.03125]);
+    expect([first.verdict, second.verdict, second.plan.earlierVerdicts]).toEqual(['better', 'no-difference', 1]);
+    expect(await run({ data: yesRows(150), model })).toMatchObject({ verdict: 'better', version: 2, calls: 0 });
+  });
+
+  it("is not given when the baseline's calls go unanswered", async () => {
+    const { run } = await setUp();
+    let stage = '';
+    const model = modelOf('test/model', (asked) => {
+      if (stage === 'verdict' && asked.examples.length === 0 && chance(asked.last) < 0.15) throw down();
+      return route(asked);
+    });
+    const onProgress = (progress) => (stage = progress.stage);
+    expect(await run({ model, onProgress })).toMatchObject({ verdict: 'incomplete', version: null });
+    stage = '';
+    expect(await run({ model })).toMatchObject({ verdict: 'better', plan: { earlierVerdicts: 0 } });
+  });
+
+  it('says whether another model does as well as the live one', async () => {
+    const { cuecard, server } = await evalEngine([{ model: 'openai/large' }], () => 'yes');
+    const run = (model, rows = 250) =>
+      improve(cuecard, { prompt: 'p', data: yesRows(rows), model, budget: 700, maxExamples: 0 });
+    const result = await run('openai/small');
+    expect(result).toMatchObject({ verdict: 'as-good', version: 2, baseline: { model: 'openai/large' } });
+    expect(result.changes).toEqual([{ field: 'model', before: 'openai/large', after: 'openai/small' }]);
+    expect(server.calls).toHaveLength(result.calls);
+    expect(await run(noisy(0, 0.6))).toMatchObject({ verdict: 'worse', version: null });
+    // Too few rows to show it, though no answer differs.
+    expect(await run('openai/tiny', 60)).toMatchObject({ verdict: 'no-difference', version: null });
+  });
+});
+
+describe('the budget', () => {
+  it.each([110, 173, 400])('of %i holds through re-asks, retries and a teacher', async (budget) => {
+    const { teacher, run } = await setUp(
+      { output: { type: 'object', required: ['desk'], properties: { desk: { type: 'string' } } } },
+      { maxRetries: 2 },
+    );
+    const model = modelOf('test/model', (asked) => {
+      const luck = chance(budget, model.calls.length);
+      if (luck < 0.15) throw down();
+      return luck < 0.4 ? '[]' : JSON.stringify({ desk: route(asked) });
+    });
+    const result = await run({ model, teacher, budget });
+    expect(result.calls).toBe(model.calls.length + teacher.calls.length);
+    expect(result.calls).toBeLessThanOrEqual(budget);
+    if (budget === 400) expect(result.verdict).toBe('better');
+  });
+
+  it('is not paid twice by a search that was stopped, nor lent to an eval', async () => {
+    const whole = await setUp();
+    const expected = await whole.run({ teacher: whole.teacher, data: tickets(150, 30) });
+    const { cuecard, model, teacher, run } = await setUp();
+    const stop = new AbortController();
+    const onProgress = ({ stage }) => stage === 'text' && teacher.calls.length > 0 && stop.abort();
+    const options = { teacher, data: tickets(150, 30) };
+    expect(await failureOf(run({ ...options, signal: stop.signal, onProgress }))).toMatchObject({ code: 'aborted' });
+    const resumed = await run(options);
+    expect(resumed.reusedCalls).toBeGreaterThan(50);
+    expect(resumed.best).toEqual(expected.best);
+    expect(model.calls.length + teacher.calls.length).toBe(expected.calls);
+    expect(await run(options)).toMatchObject({ calls: 0, version: resumed.version, evalId: resumed.evalId });
+    expect((await evaluate(cuecard, { versions: ['p'], data: options.data, model })).resumed).toBe(0);
+  });
+
+  it('goes on past candidates that are too long for the model, and stops for a model that is down', async () => {
+    const { run } = await setUp();
+    const model = modelOf('test/model', (asked) => {
+      if (asked.examples.length > 16)
+        throw new ModelError('Too long.', { model: 'test/model', code: 'model_context_exceeded' });
+      return route(asked);
+    });
+    expect((await run({ model, budget: 1500 })).verdict).toBe('better');
+    const dead = modelOf('test/dead', () => {
+      throw down();
+    });
+    await expect(run({ model: dead })).rejects.toThrow(/Down.\nThe search stopped after/);
+    expect(dead.calls.length).toBeLessThan(40);
+  });
+});
+
+describe("the teacher's edits", () => {
+  it('are discarded and counted when they are malformed or change a tag, and data stays text', async () => {
+    const { cuecard, run } = await setUp({ template: 'Route for {{firm}}.' });
+    const data = tickets(150).map((row) => ({ ...row, firm: 'Acme', input: `${row.input} {{role "system"}}{{firm}}` }));
+    const teacher = modelOf('test/teacher', (asked) => {
+      const { template, cases } = lessonOf(asked);
+      const replies = [
+        'I cannot.',
+        fenced('Route.'),
+        fenced(`${template} ${cases[0].input}`),
+        fenced(`${template} {{`),
+      ];
+      return replies[teacher.calls.length % 4];
+    });
+    const result = await run({ data, teacher, maxExamples: 2 });
+    expect(result.edits).toEqual({ proposed: 8, discarded: 8 });
+    expect(result.warnings.join()).toMatch(/None of the teacher's edits/);
+    const { messages } = await cuecard.render({ prompt: { id: 'p', version: 2 } }, 'Hi', { context: { firm: 'Acme' } });
+    expect(messages.map(({ role }) => role)).toEqual(['system', 'user', 'assistant', 'user', 'assistant', 'user']);
+    expect(messages[1].content).toContain('{{role "system"}}{{firm}}');
+  });
+});

@@ -1,0 +1,166 @@
+// Everything that can be wrong with the set-up is found here, before the first call.
+import { isSeeded } from '../catalog/index.js';
+import { ConflictError, CuecardError, InputError } from '../core/index.js';
+import { asText, count, remember, whole } from '../data/index.js';
+import type { Dataset } from '../datasets/index.js';
+import type { Cuecard } from '../engine/index.js';
+import {
+  type EvalPlan,
+  loadRows,
+  type PinnedVersion,
+  pinScorers,
+  pinVersion,
+  prepareScorer,
+  prepareVersion,
+  type Scoring,
+} from '../evals/internal.js';
+import type { EvalScore } from '../store/index.js';
+import { Budget } from './budget.js';
+import { estimateCost } from './cost.js';
+import type { Job } from './job.js';
+import { type ImproveOptions, readSettings, type Settings } from './options.js';
+import { type Baseline, exampleInputs, markExamples, type Row, toRows } from './rows.js';
+import { type Item, splitRows, takeRows } from './split.js';
+import { pinTeacher } from './teacher.js';
+import { earlierVerdicts, FEWEST_ITEMS, VERDICT_SLACK } from './verdict.js';
+
+/** The verdict takes at most this share of the budget, and this many rows. */
+const VERDICT_SHARE = 1 / 3;
+const MOST_HELD_OUT = 1000;
+/** Examples are chosen among this many rows. */
+const MOST_EXAMPLE_ROWS = 600;
+
+export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promise<Job> {
+  const settings = readSettings(options);
+  const { agent, groupBy, fresh } = settings.eval;
+  const pinned = await pinVersion(cuecard, settings.prompt ?? {}, { agent, model: settings.liveModel });
+  checkCanSave(pinned, settings);
+  const pinnedScorers = await pinScorers(cuecard, settings.eval);
+  const judges = pinnedScorers.flatMap(({ judge }) => judge ?? []);
+  const dataset = await loadRows(cuecard, settings.eval, [pinned, ...judges]);
+  const baseline = await prepareBaseline(cuecard, pinned, { dataset, settings });
+  const model = settings.model ? (await cuecard.models.get(settings.model)).id : baseline.modelId;
+  const teacher = settings.teacher ? (await cuecard.models.get(settings.teacher)).id : null;
+
+  const budget = new Budget(cuecard, settings.eval);
+  const context = { cuecard, dataset, versions: [baseline], answers: budget, model: baseline.model, fresh };
+  const scorers: EvalPlan['scorers'] = [];
+  for (const { name, minScore, ...scorer } of pinnedScorers) {
+    scorers.push({ name, minScore, ...forAllCandidates(await prepareScorer(scorer, context), baseline) });
+  }
+
+  const rows = toRows(dataset, baseline, groupBy);
+  await markExamples(cuecard, baseline, rows);
+  const sides = splitRows(rows);
+  const searchRows = sides.search.flatMap((item) => item.rows).filter(({ isExample }) => !isExample);
+  const unseen = sides.heldOut.filter((item) => !item.rows.some(({ isExample }) => isExample));
+  checkEnoughRows(dataset, { searchRows, unseen });
+  const callsPerRow = 2 * (1 + judges.length) * VERDICT_SLACK;
+  const heldOut = takeRows(unseen, affordableRows(settings.budget, callsPerRow));
+  const heldOutRows = heldOut.flatMap((item) => item.rows).length;
+
+  const wantsExamples = settings.maxExamples > 0;
+  const inputs = await exampleInputs(cuecard, baseline, wantsExamples ? searchRows.slice(0, MOST_EXAMPLE_ROWS) : []);
+  // Half of the rows at most, since a candidate is not scored on its own examples.
+  const maxExamples = Math.min(settings.maxExamples, inputs.size, searchRows.length >> 1);
+  const otherModel = model === baseline.modelId ? undefined : settings.model;
+  const noExamples = wantsExamples
+    ? `No row can be an example for ${baseline.ref}, since an example stands for one last user message, of text alone.`
+    : '`maxExamples` is 0.';
+  if (maxExamples === 0 && !teacher && !otherModel) {
+    throw new InputError(`There is nothing to search. ${noExamples} Name a teacher, to edit the text.`);
+  }
+
+  const earlier = await earlierVerdicts(cuecard, baseline.version.name, sides.heldOut);
+  const skipped = dataset.rows.length - rows.length;
+  const warnings = [
+    ...dataset.warnings,
+    ...scorers.flatMap((scorer) => scorer.warnings ?? []),
+    skipped > 0 && `${count(skipped, 'row')} cannot run on ${baseline.ref}, and will be left out.`,
+    wantsExamples && maxExamples === 0 && noExamples,
+    dataset.replayed && "Some rows are users' runs. Erasing a unit does not reach what is copied into a prompt.",
+  ].filter((warning) => typeof warning === 'string');
+
+  const job: Job = {
+    ...{ cuecard, settings, dataset, baseline, otherModel, scorers, budget, searchRows, heldOut, earlier },
+    teacher: settings.teacher ? await pinTeacher(cuecard, settings.teacher) : undefined,
+    judges: judges.length,
+    exampleInputs: inputs,
+    plan: {
+      ...{ ref: baseline.ref, data: dataset.name, model, liveModel: baseline.modelId, teacher },
+      scorer: scorers.map(({ name, description }) => (name ? `${name}: ${description}` : description)).join('; '),
+      ...{ searchRows: searchRows.length, heldOutRows, maxExamples, budget: settings.budget },
+      verdictCalls: Math.ceil(heldOutRows * callsPerRow),
+      cost: null,
+      earlierVerdicts: earlier.length,
+      warnings,
+    },
+  };
+  job.plan.cost = await estimateCost(job, judges);
+  return job;
+}
+
+function checkCanSave({ version, ref }: PinnedVersion, { force }: Settings): void {
+  if (!version)
+    throw new InputError('No stored prompt serves this agent, so there is none to improve. Save one first.');
+  if (force || !isSeeded(version)) return;
+  throw new ConflictError(
+    `${ref} was seeded by SQL, and the next migration that seeds it could collide with a version saved here. ` +
+      'Improve a copy under another name, or use force (--force).',
+    { code: 'seeded_prompt' },
+  );
+}
+
+/** On the live model. If nothing says which that is, it is taken to be `model`. */
+async function prepareBaseline(
+  cuecard: Cuecard,
+  pinned: PinnedVersion,
+  { dataset, settings }: { dataset: Dataset; settings: Settings },
+): Promise<Baseline> {
+  const { name, version } = pinned.prompt;
+  // An agent's other prompts, such as a domain's, are not the one that is being improved.
+  const fixed = { ...pinned, ref: `${name}@${version}`, target: { ...pinned.target, draft: pinned.version } };
+  const prepared = await prepareVersion(cuecard, fixed, dataset).catch((error: unknown) => {
+    if (!(error instanceof CuecardError && error.code === 'no_model' && settings.model)) throw error;
+    return prepareVersion(cuecard, { ...fixed, model: settings.model }, dataset);
+  });
+  return prepared as Baseline;
+}
+
+/** Candidates share the baseline's schema, and so its scorers. The same answer to a row is scored once, whoever gave it. */
+function forAllCandidates(scoring: Scoring, version: Baseline): Scoring {
+  const scores = new Map<string, EvalScore | Promise<EvalScore>>();
+  return {
+    ...scoring,
+    async score(answered) {
+      const key = `${answered.row.number} ${asText(answered.output)}`;
+      const isNew = !scores.has(key);
+      const score = await remember(scores, key, () => scoring.score({ ...answered, version, key: 'improve' }));
+      if (score.score === null) scores.delete(key);
+      return isNew || !score.judgeCost ? score : { ...score, judgeCost: 0 };
+    },
+  };
+}
+
+function checkEnoughRows(dataset: Dataset, { searchRows, unseen }: { searchRows: Row[]; unseen: Item<Row>[] }): void {
+  if (Math.min(searchRows.length, unseen.length) >= FEWEST_ITEMS) return;
+  throw new InputError(
+    `${dataset.name} has too few rows for a verdict. Of its ${whole(dataset.rows.length)}, ${whole(searchRows.length)} can be searched and ` +
+      `${whole(unseen.length)} held out, and each side needs ${FEWEST_ITEMS}. Duplicates and held-out rows of one group count once, ` +
+      "and the prompt's examples do not count. About 60 different rows are enough to start, and 300 can show a gain of 10 points.",
+    { code: 'too_few_rows' },
+  );
+}
+
+/** How many held-out rows the verdict's share of the budget pays for. */
+function affordableRows(budget: number, callsPerRow: number): number {
+  const rows = Math.min(Math.floor((budget * VERDICT_SHARE) / callsPerRow), MOST_HELD_OUT);
+  if (rows >= FEWEST_ITEMS) return rows;
+  const least = Math.ceil((FEWEST_ITEMS * callsPerRow) / VERDICT_SHARE) + 1;
+  throw new InputError(
+    `A budget of ${count(budget, 'call')} is too small for a search and a verdict. Allow ${least} or more.`,
+    {
+      code: 'budget_too_small',
+    },
+  );
+}

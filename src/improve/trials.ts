@@ -1,0 +1,119 @@
+import { remember } from '../data/index.js';
+import { prepareCall } from '../evals/internal.js';
+import type { EvalCall, ImproveProgress } from '../store/index.js';
+import { type Candidate, type Content, mean, meanScore, type RowExample } from './candidate.js';
+import { examplePool } from './examples.js';
+import { answerRows, draftOf, type Job } from './job.js';
+import { type Random, seededRandom, shuffled } from './random.js';
+import type { Row } from './rows.js';
+import { describeFailures, readEdit } from './teacher.js';
+
+/** The verdict's part of the budget may grow to this, when answers take re-asks or retries. */
+const MOST_RESERVED = 0.7;
+
+/** All that the search can do: make candidates, score them on the search rows, and ask the teacher. It reports the progress. */
+export class Trials {
+  /** In the order in which races ask them. */
+  readonly rows: readonly Row[];
+  readonly random: Random;
+  readonly maxExamples: number;
+  readonly hasTeacher: boolean;
+  /** The prompt as it is. */
+  readonly start: Candidate;
+  readonly edits = { proposed: 0, discarded: 0 };
+  /** Why the teacher last gave no reply. */
+  teacherError?: string;
+  stage: ImproveProgress['stage'];
+  leader: Candidate;
+  readonly #job: Job;
+  readonly #candidates = new Map<string, Candidate>();
+
+  constructor(job: Job) {
+    const { template, examples = [] } = job.baseline.version;
+    this.#job = job;
+    this.random = seededRandom(job.settings.seed);
+    this.rows = shuffled(job.searchRows, this.random);
+    this.maxExamples = job.plan.maxExamples;
+    this.hasTeacher = job.teacher !== undefined;
+    this.stage = this.maxExamples > 0 ? 'examples' : 'text';
+    this.start = this.leader = this.candidate({ template, examples });
+    this.#reserve();
+  }
+
+  get spent(): number {
+    return this.#job.budget.spent;
+  }
+
+  get left(): number {
+    return this.#job.budget.left;
+  }
+
+  get canGoOn(): boolean {
+    return this.left >= this.callsPerAnswer;
+  }
+
+  /** What one scored answer takes, with its re-asks and judges. The prompt as it is may need more re-asks than the others. */
+  get callsPerAnswer(): number {
+    const callsOf = ({ results }: Candidate): number =>
+      mean(Array.from(results.values(), ({ call }) => call.calls ?? 1));
+    return Math.max(1, callsOf(this.start), callsOf(this.leader)) + this.#job.judges;
+  }
+
+  get progress(): ImproveProgress {
+    const { stage, leader, start, spent: calls } = this;
+    const rows = leader.results.size;
+    const best = rows > 0 ? { score: meanScore(leader), baselineScore: meanScore(start), rows } : null;
+    const { budget } = this.#job.settings;
+    return { stage, calls, budget, candidates: this.#candidates.size, edits: { ...this.edits }, best };
+  }
+
+  /** The same content gives the same candidate, with the answers that it has. */
+  candidate(content: Content): Candidate {
+    const draft = draftOf(this.#job, content);
+    return remember(this.#candidates, draft.hash, () => ({ ...content, draft, results: new Map() }));
+  }
+
+  examplePool(): RowExample[] {
+    return examplePool(this.#job.exampleInputs, this.#job.baseline, [...this.#candidates.values()]);
+  }
+
+  /** Asks each candidate those of the rows that it has not answered. A call that goes unanswered leaves no result. */
+  async score(candidates: readonly Candidate[], rows: readonly Row[]): Promise<void> {
+    for (const { draft, examples, results } of candidates) {
+      const asked = rows.filter((row) => !results.has(row) && !examples.some((example) => example.row === row));
+      if (asked.length === 0 || this.left <= 0) continue;
+      const answered = await answerRows(this.#job, [draft], asked);
+      for (const [index, row] of asked.entries()) {
+        const call = answered.rows[index]?.results[0]?.calls[0] as EvalCall;
+        const scores = Object.values(call.scores ?? [call]).map(({ score }) => score);
+        if (scores.every((score) => score !== null)) results.set(row, { score: mean(scores), call });
+      }
+      this.#reserve();
+      this.#job.settings.onProgress?.(this.progress);
+    }
+  }
+
+  /** The parent with the teacher's edit. Undefined if that had to be discarded. */
+  async edit(parent: Candidate, failures: readonly Row[]): Promise<Candidate | undefined> {
+    const { cuecard, teacher, baseline, budget, settings } = this.#job;
+    if (!teacher) return undefined;
+    const input = describeFailures(parent, failures, baseline);
+    const { call } = await prepareCall(cuecard, teacher, { input, options: { maxReasks: 0 } });
+    // The same request may be made twice, in the hope of another edit.
+    call.key += `.${this.edits.proposed++}`;
+    if (!settings.eval.fresh) await budget.recall([call.key]);
+    const { output, error } = (await budget.ask(call)).answer;
+    this.teacherError = error?.message;
+    const template = readEdit(output, parent.template);
+    if (template === undefined) this.edits.discarded += 1;
+    settings.onProgress?.(this.progress);
+    return template === undefined ? undefined : this.candidate({ template, examples: parent.examples });
+  }
+
+  /** Keeps the verdict's calls out of the search's reach. */
+  #reserve(): void {
+    const { budget, plan, judges } = this.#job;
+    const needed = (plan.verdictCalls * this.callsPerAnswer) / (1 + judges);
+    budget.limit = Math.floor(plan.budget - Math.min(needed, plan.budget * MOST_RESERVED));
+  }
+}
