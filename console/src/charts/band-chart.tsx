@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Area, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+import { ticksFor } from './axis.js';
 
 interface Point {
   x: number;
@@ -23,6 +24,8 @@ interface Props {
   baseline?: string;
   /** The values to show. Bands that reach further are cut off. */
   range?: [number, number];
+  /** The most that a value can be, such as 1 for a share. */
+  ceiling?: number;
   /** The distance between points. With it, a line breaks where one is missing. */
   step?: number;
 }
@@ -32,13 +35,20 @@ const colour = (index: number): string => `var(--series-${index % COLOURS})`;
 const AXIS = { tickLine: false, axisLine: false, tickMargin: 8, tick: { fill: 'var(--faint)' } };
 
 /** Lines, each inside the band of its interval. */
-export function BandChart({ label, series, formatX, formatY, baseline, range, step }: Props): ReactNode {
+export function BandChart({ label, series, formatX, formatY, baseline, range, ceiling, step }: Props): ReactNode {
   const byX = series.map(({ points }) => new Map(points.map((point) => [point.x, point])));
   const given = [...new Set(byX.flatMap((points) => [...points.keys()]))].sort((a, b) => a - b);
   const xs = step ? evenly(given, step) : given;
   const rows = xs.map((x) => ({ x, points: byX.map((points) => points.get(x)) }));
   type Row = (typeof rows)[number];
   const every = Math.ceil(xs.length / 8);
+  const values = series.flatMap(({ points }) => points.flatMap(({ y, low, high }) => [y, low, high]));
+  const ticks = range
+    ? [0, 1, 2, 3, 4].map((quarter) => range[0] + (quarter * (range[1] - range[0])) / 4)
+    : ticksFor(
+        values.filter((value) => value !== null),
+        ceiling,
+      );
 
   const tip = (x: unknown): ReactNode => (
     <div className="chart-tip">
@@ -85,8 +95,8 @@ export function BandChart({ label, series, formatX, formatY, baseline, range, st
         <YAxis
           {...AXIS}
           width="auto"
-          domain={range ?? ['auto', 'auto']}
-          ticks={range && [0, 1, 2, 3, 4].map((quarter) => range[0] + (quarter * (range[1] - range[0])) / 4)}
+          domain={[Math.min(...ticks), Math.max(...ticks)]}
+          ticks={ticks}
           allowDataOverflow={Boolean(range)}
           tickFormatter={formatY}
         />

@@ -32,7 +32,12 @@ export function VersionActions({ entry, version }: { entry: PromptEntry; version
   const retire = useWrite('POST /prompts/deactivate', () =>
     toast(`Version ${number} is retired`, () => attempt(restore.mutate, target)),
   );
-  const unlabel = useWrite('POST /prompts/remove-label', ({ label }) => toast(`Removed the label “${label}”`));
+  const relabel = useWrite('POST /prompts/promote');
+  const unlabel = useWrite('POST /prompts/remove-label', ({ label }) =>
+    toast(`Removed the label “${label}”`, () =>
+      relabel.mutateAsync({ ...target, label, expectedVersion: 0 }).catch(toastError),
+    ),
+  );
   const isLive = liveVersion(entry) === version;
   const labels = Object.keys(entry.labels).filter((label) => label !== 'production' && entry.labels[label] === number);
 

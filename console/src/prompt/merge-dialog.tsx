@@ -80,7 +80,7 @@ export function MergeDialog({
       </Section>
       {choices && combined && (
         <Section title="What your draft would then change in their version">
-          <Changes from={theirs} to={combined} />
+          <Changes from={theirs} to={combined} toName="Your draft" />
         </Section>
       )}
     </FormDialog>

@@ -79,7 +79,11 @@ export function SaveDialog({
         </Notice>
       )}
       {prompt && (
-        <Changes from={entry.versions.findLast(({ version }) => version <= seen)} to={prompt as PromptContent} />
+        <Changes
+          from={entry.versions.findLast(({ version }) => version <= seen)}
+          to={prompt as PromptContent}
+          toName="Your draft"
+        />
       )}
     </FormDialog>
   );

@@ -27,18 +27,15 @@ export function Correction({ run }: { run: StoredRun }): ReactNode {
   return typed && !loading && <CorrectionDialog run={run} typed={typed} schema={schema} />;
 }
 
-function CorrectionDialog({
-  run: { id, review },
-  typed,
-  schema,
-}: {
-  run: StoredRun;
-  typed: Typed;
-  schema?: object;
-}): ReactNode {
+function CorrectionDialog({ run, typed, schema }: { run: StoredRun; typed: Typed; schema?: object }): ReactNode {
+  const { id, review } = run;
   const { answer, note, replaces } = typed;
   const change = (part: Partial<Typed>): void => corrections.set(id, { ...typed, ...part });
   const close = (): void => corrections.set(id, undefined);
+  const cancel = (): void => {
+    close();
+    if (note || answer.text !== bestAnswerOf(run).text) toast('Correction discarded', () => corrections.set(id, typed));
+  };
   const write = useWrite('POST /runs/review', () => {
     toast('Correction saved');
     close();
@@ -65,7 +62,7 @@ function CorrectionDialog({
           expectedReviewedAt: reviewedAt,
         })
       }
-      onClose={close}
+      onClose={cancel}
     >
       {overtaken && review && (
         <Notice

@@ -1,6 +1,6 @@
 import { KeyRound, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { type AccessKey, useIsAdmin, useMe, usePages, useWrite } from '../api/index.js';
+import { type AccessKey, useIsAdmin, useMe, usePages, useRead, useWrite } from '../api/index.js';
 import {
   Badge,
   Button,
@@ -79,8 +79,13 @@ function Keys(): ReactNode {
   );
 }
 
-function RevokeDialog({ target: { id, name }, onClose }: { target: AccessKey; onClose(): void }): ReactNode {
+function RevokeDialog({ target: { id, name, role }, onClose }: { target: AccessKey; onClose(): void }): ReactNode {
   const isOwn = useMe().id === id;
+  const keys = useRead('GET /keys', { limit: 1000 }, { gcTime: 0 });
+  const isLast =
+    role === 'admin' &&
+    keys.data?.next === null &&
+    !keys.data.items.some((other) => other.id !== id && other.role === 'admin' && !other.revokedAt);
   const revoke = useWrite('POST /keys/revoke', () => {
     toast(`Revoked “${name}”`);
     onClose();
@@ -91,11 +96,17 @@ function RevokeDialog({ target: { id, name }, onClose }: { target: AccessKey; on
       title={`Revoke “${name}”?`}
       description="Whoever uses it loses access at once. This cannot be undone."
       action="Revoke the key"
-      write={revoke}
+      write={{ isPending: revoke.isPending, error: revoke.error ?? keys.error }}
+      disabled={role === 'admin' && (!keys.data || isLast)}
       onSubmit={() => revoke.mutate({ id })}
       onClose={onClose}
     >
-      {isOwn && <Notice tone="warn">You are signed in with this key, and will be signed out.</Notice>}
+      {isLast && (
+        <Notice tone="bad" title="This is the last admin key">
+          Without one, nobody could release, roll back or make keys here. Make another admin key first.
+        </Notice>
+      )}
+      {isOwn && !isLast && <Notice tone="warn">You are signed in with this key, and will be signed out.</Notice>}
     </FormDialog>
   );
 }

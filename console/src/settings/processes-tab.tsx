@@ -6,11 +6,15 @@ import { Badge, type Column, Empty, PagedTable, Section, Time } from '../ui/inde
 const COLUMNS: Column<ConnectedProcess>[] = [
   {
     title: 'Process',
-    kind: 'fill',
+    kind: 'lead',
     cell: ({ host, pid, kind, key }) => (
       <>
-        {host} · {pid}
-        <span className="hint clip">{kind === 'server' ? 'Cuecard server' : `Application, with the key “${key}”`}</span>
+        <div className="break">
+          {host} · {pid}
+        </div>
+        <span className="hint break">
+          {kind === 'server' ? 'Cuecard server' : `Application, with the key “${key}”`}
+        </span>
       </>
     ),
   },
@@ -21,7 +25,10 @@ const COLUMNS: Column<ConnectedProcess>[] = [
 
 export function ProcessesTab(): ReactNode {
   return (
-    <Section title="Connected processes" hint="After a release or a rollback, check here that each one has the change.">
+    <Section
+      title="Connected processes"
+      hint="After a release or a rollback, check here that each one has the change. Only servers, and applications that connect to one, are listed: a program that opens the database itself is not."
+    >
       <PagedTable
         framed
         label="Processes"

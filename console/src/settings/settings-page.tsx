@@ -2,20 +2,15 @@ import type { ReactNode } from 'react';
 import { Outlet } from 'react-router';
 import { useMe } from '../api/index.js';
 import { Timeline } from '../log/index.js';
+import { SETTINGS_TABS } from '../shell/index.js';
 import { Page, Section } from '../ui/index.js';
-
-const TABS = [
-  ['Change log', '/settings/log'],
-  ['Keys', '/settings/keys'],
-  ['Processes', '/settings/processes'],
-] as const;
 
 export function SettingsPage(): ReactNode {
   const { version, store } = useMe();
   return (
     <Page
       title="Settings"
-      tabs={TABS}
+      tabs={SETTINGS_TABS}
       actions={
         <span className="hint">
           Cuecard {version} on {store === 'postgres' ? 'Postgres' : 'SQLite'}

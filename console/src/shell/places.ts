@@ -11,3 +11,9 @@ export const PLACES = [
   { label: 'Evals', to: '/evals', icon: FlaskConical, key: 'e' },
   { label: 'Settings', to: '/settings', icon: Settings, key: 's' },
 ];
+
+export const SETTINGS_TABS = [
+  ['Change log', '/settings/log'],
+  ['Keys', '/settings/keys'],
+  ['Processes', '/settings/processes'],
+] as const;

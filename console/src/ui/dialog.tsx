@@ -1,6 +1,6 @@
 import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useRef } from 'react';
+import { type KeyboardEvent, type MouseEvent, type ReactNode, useRef } from 'react';
 import { Button, IconButton } from './button.js';
 import { Notice } from './states.js';
 
@@ -17,11 +17,24 @@ export function Dialog({ title, description, size = 'narrow', onClose, children 
   const popup = useRef<HTMLDivElement>(null);
   const firstInput = (): HTMLElement | null =>
     popup.current?.querySelector('input:not([type]), textarea') ?? popup.current;
+  const clicked = useRef(false);
+  // The second click of the double click that opened it was not aimed at anything in it.
+  const ignoreStrayClick = (event: MouseEvent): void => {
+    clicked.current ||= event.detail < 2;
+    if (clicked.current) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
   return (
     <Base.Root open onOpenChange={onClose} disablePointerDismissal={size !== 'palette'}>
       <Base.Portal>
         <Base.Backdrop className="backdrop" />
-        <Base.Popup ref={popup} className={`dialog ${size}`} initialFocus={firstInput}>
+        <Base.Popup
+          ref={popup}
+          className={`dialog ${size}`}
+          initialFocus={firstInput}
+          onClickCapture={ignoreStrayClick}
+        >
           <div className={size === 'palette' ? 'sr-only' : 'dialog-head'}>
             <div>
               <Base.Title>{title}</Base.Title>

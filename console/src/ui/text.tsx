@@ -2,10 +2,11 @@ import { type ReactNode, useState } from 'react';
 import { fullTime, timeAgo, whole } from '../wording/index.js';
 import { Button } from './button.js';
 
-export function Time({ at }: { at: number | string }): ReactNode {
+/** How long ago, or with `exact` the date and time, for where a tooltip is not enough. */
+export function Time({ at, exact }: { at: number | string; exact?: boolean }): ReactNode {
   return (
     <time dateTime={new Date(at).toISOString()} title={fullTime(at)}>
-      {timeAgo(at)}
+      {exact ? fullTime(at) : timeAgo(at)}
     </time>
   );
 }
