@@ -2,7 +2,7 @@ import { fstatSync } from 'node:fs';
 import { extname } from 'node:path';
 import { within } from '../async/index.js';
 import { InputError, LimitError, messageOf } from '../core/index.js';
-import { isRecord } from '../data/index.js';
+import { isRecord, isRounded } from '../data/index.js';
 import { type PromptContent, readYaml } from '../prompt/index.js';
 import type { VariableDeclaration } from '../template/index.js';
 import { type Cli, UsageError } from './cli.js';
@@ -51,11 +51,6 @@ function readValue([name, text]: Pair, type: string): unknown {
   }
   if (isRounded(value)) throw new UsageError(`--var ${name} ${ROUNDED}`);
   return value;
-}
-
-function isRounded(value: unknown): boolean {
-  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return typeof value === 'object' && value !== null && Object.values(value).some(isRounded);
 }
 
 const MAX_BYTES = 64 * 1024 * 1024;

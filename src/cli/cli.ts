@@ -48,6 +48,11 @@ export class Cli {
     return this.#options.store ?? (process.env.CUECARD_URL || 'cuecard.db');
   }
 
+  /** The key for a store that is a server. */
+  get key(): string | undefined {
+    return this.#options.key ?? (process.env.CUECARD_KEY || undefined);
+  }
+
   get storeName(): string {
     if (!this.url.includes('://')) return this.url;
     const address = URL.parse(this.url);
@@ -130,8 +135,7 @@ export class Cli {
   }
 
   #connection(): Pick<CuecardOptions, 'key' | 'onError'> {
-    const key = this.#options.key ?? (process.env.CUECARD_KEY || undefined);
-    return { key, onError: (error) => this.warn(error.message) };
+    return { key: this.key, onError: (error) => this.warn(error.message) };
   }
 
   #address(missing: OpenOptions['missing'] = 'refuse'): string {

@@ -6,6 +6,7 @@ import { addDatasetCommands } from './commands/datasets.js';
 import { addDemoCommand } from './commands/demo.js';
 import { addEvalCommands } from './commands/evals.js';
 import { addFileCommands } from './commands/files.js';
+import { addMcpCommand } from './commands/mcp.js';
 import { addAgentCommands, addPromptCommands } from './commands/prompts.js';
 import { addReleaseCommands, addRequestCommands } from './commands/releases.js';
 import { addRolloutCommands } from './commands/rollouts.js';
@@ -31,7 +32,7 @@ const GROUPS = {
   'Try:': [addCallCommands],
   'Release:': [addReleaseCommands, addRequestCommands, addRolloutCommands],
   'Measure:': [addRunCommands, addStatsCommand, addScorerCommands, addEvalCommands, addDatasetCommands],
-  'Share:': [addServerCommands],
+  'Share:': [addServerCommands, addMcpCommand],
 };
 
 /** The whole command line. */

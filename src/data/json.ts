@@ -62,3 +62,9 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+/** Whether parsed JSON holds a number too large to have stayed exact. */
+export function isRounded(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'object' && value !== null && Object.values(value).some(isRounded);
+}

@@ -19,7 +19,7 @@ export {
 export { isOutage, ModelError, ModelTimeoutError, OUTAGES } from './errors.js';
 export { type HostedPromptsOptions, hostedPrompts } from './hosted-prompts.js';
 export { httpSend, type ProviderResponse, readFrames, readText, requestProvider } from './http.js';
-export { isUploadId } from './media.js';
+export { filenameOf, isUploadId, sourceOf } from './media.js';
 export type * from './model.js';
 export { originalsOf, type Plan, planRequest } from './plan.js';
 export { type KnownModel, plannedModel, type Transport } from './planned-model.js';

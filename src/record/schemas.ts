@@ -10,7 +10,9 @@ import { CONFIDENCE_SOURCES, OUTCOMES, SOURCES, VARIABLE_TYPES } from './column-
 
 const text = z.string();
 const number = z.number();
-const tokens = number.nullable();
+/** A whole number in the OpenAPI document, from which clients take their types. */
+const whole = number.meta({ type: 'integer' });
+const tokens = whole.nullable();
 
 export const ToolCall = z.object({ id: text, name: text, arguments: text });
 
@@ -37,7 +39,7 @@ export const Usage = z.object({
 const usedPrompt = {
   name: text,
   /** 0 for what is not stored here: the generic fallback, an unsaved draft, a hosted prompt of unknown version. */
-  version: number,
+  version: whole,
   hash: text,
   reason: z.enum(['reference', 'default', 'agent', 'type', 'fallback']) satisfies z.ZodType<ResolutionReason>,
 };
@@ -175,7 +177,7 @@ const runRecord = {
   outcome: z.enum(OUTCOMES),
   repairs: z.array(Repair),
   /** How often the model was asked again because the gate or a check said no. */
-  retryCount: number,
+  retryCount: whole,
   confidence: number.nullable(),
   confidenceSource: z.enum(CONFIDENCE_SOURCES).nullable(),
   /** 1 if any specific in the output is missing from the sources, else 0. */

@@ -46,7 +46,11 @@ export function createApp(
     http.body(await metrics.registry.metrics(), 200, { 'content-type': metrics.registry.contentType }),
   );
 
-  app.route('/api', apiRoutes({ ...services, auth, ownerOf }));
+  const apiServices = { ...services, auth, ownerOf };
+  app.route('/api', apiRoutes(apiServices));
+  app.on(['GET', 'POST'], '/mcp', requireKey, async (http) =>
+    (await import('./mcp/http.js')).answerMcp(http, apiServices),
+  );
   app.route('/', consoleRoutes(consoleDir));
   app.all('*', noSuchRoute);
   return app.onError((error, http) => (isGateway(http) ? answerGatewayError : answerError)(error, http));

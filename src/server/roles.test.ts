@@ -10,7 +10,7 @@ const LADDER = ['anyone', 'app', 'editor', 'admin'] as const;
 /** The least role for each route outside the gateway, written apart from the code that it checks. */
 const ROLES = {
   anyone: 'GET /healthz, GET /readyz, GET /*, GET /api/openapi.json, POST /api/session, POST /api/session/end',
-  app: `GET /metrics, GET /api/me, GET /api/identity, GET /api/catalog, POST /api/catalog/updates,
+  app: `GET /mcp, POST /mcp, GET /metrics, GET /api/me, GET /api/identity, GET /api/catalog, POST /api/catalog/updates,
     GET /api/catalog/events, POST /api/processes/report,
     POST /api/processes/leave, GET /api/prompts, GET /api/prompts/get, GET /api/prompts/diff, GET /api/prompts/file,
     GET /api/prompts/pull, GET /api/prompts/types, POST /api/prompts/check, GET /api/agents, GET /api/agents/get,
@@ -97,13 +97,15 @@ describe('every route', () => {
       // An editor passes the door of these, and is then refused the default label, which is production.
       else if (who === 'editor' && /prompts\/(promote|rollback|remove-label|update-includers)/.test(route))
         expect(status).toBe(403);
+      // These requests lack the headers that MCP asks for.
+      else if (route.endsWith(' /mcp')) expect([406, 415]).toContain(status);
       else expect([200, 204, 400, 404], route).toContain(status);
     }
   });
 
   it("refuses another origin's page, whatever its key", async () => {
     const headers = { authorization: `Bearer ${server.keys.admin}`, origin: 'https://elsewhere.example' };
-    for (const route of routes().filter((route) => / \/(api|v1)\//.test(route))) {
+    for (const route of routes().filter((route) => / \/(api\/|v1\/|mcp)/.test(route))) {
       expect(await statusOf(route, headers), route).toBe(403);
     }
   });

@@ -10,6 +10,8 @@ export interface VariableUse extends Position {
   as: 'value' | 'condition' | 'list' | 'messages';
   /** Set on a condition that compares the value with another, instead of testing it. */
   compared?: true;
+  /** Set where it may be a list or an object, though no field is named: `#with`, `{{json}}` or a partial's argument. */
+  structured?: true;
   /** Inside a loop, section or `#with`, where the name may be a field of the item instead of a variable. */
   scoped: boolean;
   /** Whether every render fails without it. */
@@ -65,8 +67,15 @@ function visit(nodes: readonly TemplateNode[], place: VisitState): void {
     if (node.type === 'text') continue;
     const { line, column } = node.position ?? { line: 1, column: 1 };
     const compares = node.type === 'block' && node.args.length > 1;
+    const structured = takesData(node);
     const use = (expression: Expression, as: VariableUse['as'] = 'value'): void =>
-      record(expression, place, { as, line, column, ...(compares && { compared: true }) });
+      record(expression, place, {
+        as,
+        line,
+        column,
+        ...(compares && { compared: true }),
+        ...(structured && { structured }),
+      });
 
     if (node.type === 'value') use(node.path);
     else if (node.type === 'block') {
@@ -89,10 +98,15 @@ function visit(nodes: readonly TemplateNode[], place: VisitState): void {
   }
 }
 
+function takesData(node: TemplateNode): boolean {
+  if (node.type === 'block') return node.kind === 'with';
+  return node.type === 'partial' || (node.type === 'helper' && node.name === 'json');
+}
+
 function record(
   expression: Expression,
   place: VisitState,
-  use: Pick<VariableUse, 'as' | 'compared' | 'line' | 'column'>,
+  use: Pick<VariableUse, 'as' | 'compared' | 'structured' | 'line' | 'column'>,
 ): void {
   if (expression.type === 'literal' || expression.from === 'loop') return;
   const { keys: path, from, up = 0 } = expression;

@@ -31,7 +31,7 @@ export const SERVER_OPERATIONS = {
     role: 'app',
     summary: 'Run it as events. The last is `done`, with the run, or `error`',
     input: (s) => s.callRequest,
-    output: (s) => s.event('start', 'text', 'partial', 'reask', 'tool-call', 'done', 'error'),
+    output: (s) => s.runEvent,
     stream: 'events',
   },
   feedback: {

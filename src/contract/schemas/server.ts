@@ -187,6 +187,7 @@ export const Run = describes<agent.Run<unknown>>({
   ...{ id, simulated, outcome, repairs, retryCount, usage, cost, latencyMs, confidence, confidenceSource },
   prompt: UsedPrompt,
   model: text,
+  fallbacks: texts,
   output: anything.optional(),
   json: anything.optional(),
   text,
@@ -197,6 +198,26 @@ export const Run = describes<agent.Run<unknown>>({
   ungrounded: z.array(Span),
   toolCalls: z.array(ToolCall),
 });
+
+export const StartEvent = z.object({ type: z.literal('start'), id, prompt: UsedPrompt, model: text, messages });
+export const TextEvent = z.object({ type: z.literal('text'), text });
+export const PartialEvent = z
+  .object({ type: z.literal('partial'), partial: anything })
+  .describe('The output so far. It has not been checked.');
+export const ReaskEvent = z
+  .object({ type: z.literal('reask'), issues: Attempt.shape.issues.unwrap() })
+  .describe('The text and partials so far are void, and a new reply follows.');
+export const ToolCallEvent = z.object({ type: z.literal('tool-call'), call: ToolCall });
+export const DoneEvent = z.object({ type: z.literal('done'), run: Run });
+export const runEvent: z.ZodType<{ type: string }> = z.union([
+  StartEvent,
+  TextEvent,
+  PartialEvent,
+  ReaskEvent,
+  ToolCallEvent,
+  DoneEvent,
+  event('error'),
+]);
 
 export const Rendered = describes<agent.Rendered>({
   prompt: UsedPrompt,

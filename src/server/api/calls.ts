@@ -7,7 +7,7 @@ import { checkSettings } from '../../model/index.js';
 import { checkReference, parseRef } from '../../prompt/index.js';
 import { requireRole } from '../access/index.js';
 import { resourcesOfCall } from '../gateway/index.js';
-import type { RequestContext, RouteHandlers } from './handler.js';
+import type { EngineContext, RouteHandlers } from './handler.js';
 
 /** Each partial repeats the whole output so far, so sending them all would take quadratic time. */
 const PARTIAL_EVERY_MS = 100;
@@ -25,20 +25,20 @@ export const callHandlers = {
   'GET /runs/messages': async ({ id }, { cuecard }) => ({
     messages: await renderAgain(cuecard, await cuecard.runs.get(id)),
   }),
-} satisfies RouteHandlers;
+} satisfies RouteHandlers<EngineContext>;
 
 function toRunArguments(
   { agent, prompt, draft, input, settings, ...rest }: CheckedInput<'POST /run'>,
-  { cuecard, caller, signal, ownerOf }: RequestContext,
+  { cuecard, caller, signal, ownerOf }: EngineContext,
 ): [AnyTarget, RunInput, RunOptions] {
   const connect: RunOptions['connect'] = async (choice, version, { messages }) => {
-    await ownerOf(caller).checkResources(resourcesOfCall(messages, version.settings, options.settings));
+    if (caller) await ownerOf?.(caller).checkResources(resourcesOfCall(messages, version.settings, options.settings));
     return cuecard.models.get(choice ?? noModel(version));
   };
   const options = { ...rest, settings: checkSettings(settings), executeTools: false, signal, connect } as RunOptions;
   const given = (input ?? undefined) as RunInput;
   if (draft !== undefined) {
-    requireRole(caller, 'editor', 'use an unsaved draft');
+    if (caller) requireRole(caller, 'editor', 'use an unsaved draft');
     if (prompt !== undefined) throw new InputError('Give `prompt` or `draft`, not both.');
     const source = rest.source === 'eval' ? 'eval' : 'playground';
     return [{ agent, draft: cuecard.prompts.draft(draft) }, given, { ...options, source }];

@@ -41,23 +41,28 @@ export function apiRoutes(services: ApiServices): Hono<ServerEnv> {
   return api.all('*', noSuchRoute);
 }
 
-/** The request's fields, limited to what its caller may ask and signed with the caller's name. They are not yet checked. */
+/** The request's fields. They are not yet checked. */
 async function readFields(http: Http, operation: Operation, { limits }: ApiServices): Promise<JsonObject> {
-  const { maxBody = limits.bodyBytes, upload, forEditor, logged } = operation;
+  const { maxBody = limits.bodyBytes, upload } = operation;
   const { shape } = inputOf(operation, await loadSchemas());
-  const caller = http.get('caller');
-  http.set('isChange', logged || 'actor' in shape);
 
   let fields: unknown;
   if (operation.route.startsWith('GET') || upload) fields = readQuery(http, shape);
   else fields = await readJson(http, maxBody === 'batch' ? limits.batchBytes : maxBody);
   if (!isRecord(fields)) throw new InputError("The request's body must be a JSON object.");
+  return { ...(await limitFields(http, operation, fields)), ...(upload && { [upload]: http.req.raw.body }) };
+}
 
+/** The fields, limited to what the request's caller may ask and signed with the caller's name. */
+export async function limitFields(http: Http, operation: Operation, fields: JsonObject): Promise<JsonObject> {
+  const { forEditor, logged } = operation;
+  const { shape } = inputOf(operation, await loadSchemas());
+  const caller = http.get('caller');
+  http.set('isChange', logged || 'actor' in shape);
   const requireAdmin = (action: string): void => requireRole(caller, 'admin', action);
   return {
     ...(forEditor && !hasRole(caller, 'admin') ? forEditor(fields, requireAdmin) : fields),
     ...('actor' in shape && { actor: caller.name }),
-    ...(upload && { [upload]: http.req.raw.body }),
   };
 }
 

@@ -10,7 +10,7 @@ import type { Output } from '../../contract/index.js';
 import { type Cuecard, withLatestVersions } from '../../engine/index.js';
 import { declarePrompts, genericCallProblems, lintPrompts } from '../../files/index.js';
 import { diffVersions, type PromptVersion, parseRef, printPromptFile, versionNumber } from '../../prompt/index.js';
-import type { RouteHandlers } from './handler.js';
+import type { EngineContext, RouteHandlers } from './handler.js';
 
 export const promptFileHandlers = {
   async 'GET /prompts/diff'(refs, { cuecard }) {
@@ -35,7 +35,7 @@ export const promptFileHandlers = {
   },
   'POST /prompts/pin': ({ prompt }, { cuecard }) => ({ partials: cuecard.prompts.draft(prompt).partials }),
   'POST /import': ({ files, ...options }, { cuecard }) => cuecard.import(files, options),
-} satisfies RouteHandlers;
+} satisfies RouteHandlers<EngineContext>;
 
 /** The caller's last write may have gone through another replica. */
 async function freshCatalog(cuecard: Cuecard): Promise<Catalog> {

@@ -99,7 +99,7 @@ function requireProduction(caller: AccessKey): void {
  * An event for each new revision, and as a heartbeat. It ends when the client leaves or the server closes, and throws
  * once the caller's key is revoked.
  */
-async function* catalogEvents(context: RequestContext): AsyncGenerator<{ type: 'change'; revision: number }> {
+export async function* catalogEvents(context: RequestContext): AsyncGenerator<{ type: 'change'; revision: number }> {
   const { cuecard, auth, http, signal, closing } = context;
   let isDue = false;
   let resume = (): void => {};

@@ -4,18 +4,21 @@ import { InputError } from '../../core/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import { type EvalOptions, type EvalProgress, evaluate } from '../../evals/index.js';
 import { resourcesOfCall } from '../gateway/index.js';
-import type { RequestContext, RouteHandlers } from './handler.js';
+import type { EngineContext, RouteHandlers } from './handler.js';
 
 const PROGRESS_EVERY_MS = 250;
 
 type EvalRequest = CheckedInput<'POST /evals/run'>;
 type EvalEvent = ({ type: 'progress' } & EvalProgress) | { type: 'done'; report: EvalReport };
 
-export const evalHandlers = { 'POST /evals/run': run, 'POST /evals/run/stream': runAsEvents } satisfies RouteHandlers;
+export const evalHandlers = {
+  'POST /evals/run': run,
+  'POST /evals/run/stream': runAsEvents,
+} satisfies RouteHandlers<EngineContext>;
 
 async function run(
   request: EvalRequest,
-  context: RequestContext,
+  context: EngineContext,
   onProgress?: EvalOptions['onProgress'],
 ): Promise<EvalReport> {
   const { versions, rows, file, ...options } = request;
@@ -33,7 +36,7 @@ async function run(
       typeof version === 'string' ? version : { ...version, draft: cuecard.prompts.draft(version.draft) },
     ),
     data: rows ?? file,
-    actor: caller.name,
+    actor: caller?.name,
     signal,
     onProgress,
   });
@@ -41,16 +44,16 @@ async function run(
 }
 
 /** An eval renders each call before it makes it. One that names a file which the key may not use stops there. */
-function checkingResources({ cuecard, caller, ownerOf }: RequestContext): Cuecard {
+function checkingResources({ cuecard, caller, ownerOf }: EngineContext): Cuecard {
   async function render(...call: Parameters<Cuecard['render']>): ReturnType<Cuecard['render']> {
     const rendered = await cuecard.render(...call);
-    await ownerOf(caller).checkResources(resourcesOfCall(rendered.messages, rendered.settings));
+    if (caller) await ownerOf?.(caller).checkResources(resourcesOfCall(rendered.messages, rendered.settings));
     return rendered;
   }
   return { ...cuecard, render: render as Cuecard['render'] };
 }
 
-async function* runAsEvents(request: EvalRequest, context: RequestContext): AsyncGenerator<EvalEvent> {
+async function* runAsEvents(request: EvalRequest, context: EngineContext): AsyncGenerator<EvalEvent> {
   let progress: EvalProgress | undefined;
   const finished = run(request, context, (latest) => {
     progress = latest;

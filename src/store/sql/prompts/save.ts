@@ -120,6 +120,8 @@ export interface SaveContext {
 /** Stores and logs each submission whose content is new. It moves no label. Call it inside `changeCatalog`. */
 export async function saveVersions(tx: Queries, submissions: Submission[], context: SaveContext): Promise<Saved[]> {
   const { entries, by, force } = context;
+  const newNames = submissions.map(({ name }) => name).filter((name) => !entries.has(name));
+  if (!force) await refuseRowIds(tx, newNames);
   const pin = await preparePinning(tx, submissions, context);
   const usedBy = await readUsedNumbers(
     tx,
@@ -212,6 +214,24 @@ function refuseSeeded({ name, versions }: PromptEntry): void {
       'Add the version in a migration, save it under another name, or use force (--force).',
     { code: 'seeded_prompt' },
   );
+}
+
+/** Callers may name an unnamed row by its id. A new prompt of that name would take those calls, even as a draft. */
+async function refuseRowIds(tx: Queries, names: readonly string[]): Promise<void> {
+  for (const chunk of chunks(names)) {
+    const row = await tx
+      .selectFrom('prompt_templates')
+      .select('prompt_template_id as id')
+      .where('prompt_template_id', 'in', chunk)
+      .where('cuecard_unnamed', 'is not', null)
+      .executeTakeFirst();
+    if (!row) continue;
+    throw new ConflictError(
+      `"${row.id}" is the id of a row that SQL seeded, and a prompt of that name would take over its calls. ` +
+        'Save it under another name, or use force (--force).',
+      { code: 'seeded_prompt' },
+    );
+  }
 }
 
 /** Pins a submission's partials, given the numbers that the batch's own versions have been given so far. */
