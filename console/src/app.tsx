@@ -21,12 +21,14 @@ const routes = createRoutesFromElements(
         <Route path="playground" {...page(() => import('./playground/index.js'), 'PlaygroundTab')} />
         <Route path="evals" {...page(evals, 'EvalsTab')} />
         <Route path="judges" {...page(() => import('./judges/index.js'), 'JudgesTab')} />
+        <Route path="included" {...page(() => import('./shared-text/index.js'), 'IncludedTab')} />
         <Route path="history" {...page(prompt, 'HistoryTab')} />
         <Route path="rollout" {...page(rollouts, 'RolloutTab')} />
         <Route path="metrics" {...page(() => import('./metrics/index.js'), 'MetricsTab')} />
       </Route>
       <Route path="releases" {...page(() => import('./releases/index.js'), 'ReleasesPage')} />
       <Route path="agents" {...page(() => import('./agents/index.js'), 'AgentsPage')} />
+      <Route path="agents/edit" {...page(() => import('./agent-editor/index.js'), 'EditAgentPage')} />
       <Route path="runs" {...page(runs, 'RunsPage')} />
       <Route path="runs/:id" {...page(runs, 'RunPage')} />
       <Route path="review" {...page(runs, 'ReviewPage')} />

@@ -1,20 +1,13 @@
 import { Undo2 } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { Navigate, Outlet, useNavigate } from 'react-router';
-import {
-  hasStatus,
-  liveVersion,
-  type PromptEntry,
-  pathTo,
-  promptPath,
-  useIsAdmin,
-  useMe,
-  useRead,
-} from '../api/index.js';
+import { hasStatus, type PromptEntry, pathTo, promptPath, useIsAdmin, useMe, useRead } from '../api/index.js';
 import { useHotkeys, useShelved, useView } from '../browser/index.js';
 import { draftKey, drafts, useDraft } from '../draft/index.js';
 import { ReleaseButton, RollbackDialog } from '../releases/index.js';
+import { LiveBadge, PRODUCTION, servedVersion, useScope } from '../scope/index.js';
 import { Badge, Button, Loaded, Page } from '../ui/index.js';
+import { isSharedText } from '../wording/index.js';
 import { Banners } from './banners.js';
 import { SaveDialog } from './save-dialog.js';
 
@@ -44,7 +37,9 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
   const close = (): void => setDialog(undefined);
   useHotkeys({ 'mod+s': () => draft.unsaved && setDialog('save') });
 
-  const live = liveVersion(entry);
+  const { environment } = useScope();
+  const live = servedVersion(entry, environment);
+  const mayRollBack = environment === PRODUCTION ? isAdmin && live : Object.hasOwn(entry.labels, environment);
   const newest = versions.at(-1);
   const navigate = useNavigate();
   const discard = (): void => {
@@ -56,6 +51,7 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
     .slice(0, -1)
     .map((step, depth) => [step, pathTo('/', { folder: steps.slice(0, depth + 1).join('/') })] as const);
   const stored = [
+    ...(isSharedText(name) ? ([['Included by', promptPath(name, 'included')]] as const) : []),
     ['History', promptPath(name, 'history')],
     ['Evals', promptPath(name, 'evals')],
     ['Rollout', promptPath(name, 'rollout')],
@@ -71,20 +67,14 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
       tabs={[['Edit', promptPath(name)], ['Playground', promptPath(name, 'playground')], ...(newest ? stored : [])]}
       status={
         <>
-          {live ? (
-            <Badge dot tone="good">
-              v{live.version} is live
-            </Badge>
-          ) : (
-            <Badge>Not live</Badge>
-          )}
+          <LiveBadge entry={entry} />
           {rollout && <Badge tone="accent">Rollout running</Badge>}
           {draft.unsaved && <Badge tone="warn">Unsaved draft</Badge>}
         </>
       }
       actions={
         <>
-          {isAdmin && live && versions.length > 1 && (
+          {mayRollBack && versions.length > 1 && (
             <Button icon={Undo2} onClick={() => setDialog('rollback')}>
               Roll back
             </Button>
