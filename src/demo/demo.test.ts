@@ -1,6 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { openCuecard } from '../engine/index.js';
-import { fillDemo, type Scene, tour, tourOptions } from './index.js';
+import { improve } from '../index.js';
+import { demoOptions, fillDemo, type Scene, tour, tourOptions } from './index.js';
 
 async function emptyStore(options = {}) {
   const cuecard = await openCuecard(':memory:', options);
@@ -23,12 +24,13 @@ it('tours the fallback, the expert prompt, a repair, a shadow and a promotion', 
 });
 
 it('fills a store with all that the console shows, every run marked as simulated', async () => {
-  const cuecard = await emptyStore();
+  const cuecard = await emptyStore(demoOptions());
   await fillDemo(cuecard);
   const { runs, rollouts, prompts } = cuecard;
   expect((await rollouts.list()).items.map(({ state }) => state).sort()).toEqual([
     'promoted',
     'rolled-back',
+    'running',
     'running',
   ]);
   expect((await prompts.releaseRequests({ state: 'open' })).items).toHaveLength(1);
@@ -37,6 +39,17 @@ it('fills a store with all that the console shows, every run marked as simulated
   expect((await cuecard.evals.list()).items).toMatchObject([
     { versions: [{ ref: 'grader@1' }, { ref: 'grader@3' }], comparisons: [{ verdict: 'better' }] },
   ]);
+
+  expect(await runs.scopes()).toEqual({ environments: ['production', 'staging'], tenants: ['acme', 'globex'] });
+  expect((await runs.stats('support/reply', { environment: 'staging' })).versions).toMatchObject([{ version: 2 }]);
+  expect((await prompts.includers('_tone')).prompts.map(({ behind }) => behind)).toEqual([true, true, false]);
+  expect((await cuecard.scorers.disagreements('supported')).items.length).toBeGreaterThan(0);
+  expect(await rollouts.pairs('support/handover')).toHaveLength(20);
+  const chats = (await runs.list({ tags: { feature: 'replies', channel: 'chat' } })).items;
+  expect(chats.some(({ sessionId, content, cost }) => sessionId && content?.history?.length === 4 && cost)).toBe(true);
+
+  const found = await improve(cuecard, { prompt: 'support/triage', dataset: 'support/triage/golden', budget: 500 });
+  expect(found.verdict).toBe('better');
 
   const queue = (await runs.list({ review: 'pending' })).items;
   expect(queue.some(({ content }) => content?.ungrounded)).toBe(true);

@@ -1,12 +1,30 @@
 import type { Cuecard } from '../engine/index.js';
 import { evaluate } from '../evals/index.js';
-import { AGENTS, BILLING_REPLY, REPLY, TONE, TRANSLATE, TRIAGE, TRIAGING, WRITING } from './help-desk.js';
+import { parsePromptFile } from '../prompt/index.js';
+import {
+  ACME_REPLY,
+  AGENTS,
+  BILLING_REPLY,
+  CONVERSATION,
+  HANDING_OVER,
+  HANDOVER,
+  REPLY,
+  SHORTER_NOTES,
+  SORTED_TICKETS,
+  TONE,
+  TRANSLATE,
+  TRIAGE,
+  TRIAGING,
+  WRITING,
+} from './help-desk.js';
+import { JUDGE_FILES } from './judges.js';
 import { EDITS, GRADING, readStarter, STARTER, withRule } from './starter.js';
-import { demoModel, type Random, rollOut, seeded, sendTraffic, type Traffic } from './traffic.js';
+import { demoModel, type Random, rollOut, seeded, sendConversations, sendTraffic, type Traffic } from './traffic.js';
 
 const DAY = 86_400_000;
 const EDITOR = 'demo-editor';
 const ADMIN = 'demo-admin';
+const JUDGE = 'judges/supported';
 const GREETINGS = [
   'Hi.',
   'Hi there.',
@@ -21,7 +39,7 @@ const GREETINGS = [
 /** `users` calls, spread evenly over the time from `from` days ago to `to` days ago. Any more come at its end. */
 type Period = (from: number, to: number, users: number) => Traffic & { users: number };
 
-/** Fills an empty store with two simulated weeks of a help desk, for the console to show. */
+/** Fills the empty store of an engine with `demoOptions` with two simulated weeks of a help desk, for the console to show. */
 export async function fillDemo(cuecard: Cuecard): Promise<void> {
   const now = Date.now();
   const random = seeded(11);
@@ -32,12 +50,15 @@ export async function fillDemo(cuecard: Cuecard): Promise<void> {
   };
 
   const { agent, prompt } = await readStarter();
-  const prompts = [prompt, TONE, TRIAGE, REPLY, BILLING_REPLY, TRANSLATE];
+  const prompts = [prompt, TONE, TRIAGE, REPLY, BILLING_REPLY, HANDOVER, TRANSLATE];
   await cuecard.prompts.push({ prompts, agents: [agent, ...AGENTS] }, { actor: ADMIN, note: 'First prompts' });
   await fillGrading(cuecard, period);
   await fillTriage(cuecard, period);
   await fillWriting(cuecard, period);
+  await fillShadow(cuecard, period);
+  await cuecard.work();
   await reviewSome(cuecard);
+  await fillDatasets(cuecard);
   // Its own random generator, since the rollouts draw a varying amount from the shared one.
   await evaluateGrader(cuecard, seeded(2));
 }
@@ -71,22 +92,53 @@ async function fillTriage(cuecard: Cuecard, period: Period): Promise<void> {
   await rollOut(cuecard, TRIAGING, { ...period(3, 0, 300), name, version: 3, note, actor: ADMIN, auto: false });
 }
 
-/** A version on `staging` that waits for its release, and a partial that has moved on. */
+/** A partial that has moved on, a tenant's own prompt, a judge, and a version on `staging` that waits for its release. */
 async function fillWriting(cuecard: Cuecard, period: Period): Promise<void> {
-  const { prompts } = cuecard;
-  await sendTraffic(cuecard, WRITING, period(14, 0, 450));
+  const { prompts, agents, scorers } = cuecard;
   await prompts.save(withRule(TONE, 'End with what happens next.'), { actor: EDITOR, note: 'Always give a next step' });
   await prompts.promote(TONE.name, 2, { actor: ADMIN });
+  await prompts.save(ACME_REPLY, { actor: ADMIN, note: 'Acme signs its own replies' });
+  await prompts.save(await parsePromptFile(JUDGE_FILES[`${JUDGE}.prompt`] as string, { name: JUDGE }), {
+    actor: ADMIN,
+  });
+  await scorers.save({ name: 'supported', prompt: REPLY.name, judge: JUDGE, sample: 1, actor: ADMIN });
+  await sendTraffic(cuecard, WRITING, period(14, 0, 400));
+  await sendConversations(cuecard, { ...WRITING, cases: CONVERSATION }, period(2, 0, 8));
 
   const by = { actor: EDITOR, note: 'Stop inventing figures' };
   await prompts.save(withRule(REPLY, '\nIf the policy gives no figure, say that you will find out.'), by);
   await prompts.promote(REPLY.name, 2, { ...by, label: 'staging' });
   await prompts.requestRelease(REPLY.name, 2, by);
+  const trainee = { id: 'chat-writer', name: 'Chat writer', type: 'writer', description: 'Answer in live chat.' };
+  await agents.save(trainee, { label: 'staging', actor: ADMIN, note: 'Try live chat' });
+  await sendTraffic(cuecard.forEnvironment('staging'), WRITING, period(4, 0, 60));
 }
 
-/** The older flagged runs have been dealt with, and the newer ones wait. */
-async function reviewSome({ runs }: Cuecard): Promise<void> {
-  const { items } = await runs.list({ review: 'pending', until: Date.now() - 4 * DAY });
+/** A shadow whose pairs of answers wait for a person to pick the better one. */
+async function fillShadow(cuecard: Cuecard, period: Period): Promise<void> {
+  const note = 'Shorter notes';
+  const { name, version } = await cuecard.prompts.save(withRule(HANDOVER, SHORTER_NOTES), { actor: EDITOR, note });
+  await cuecard.rollouts.start(name, {
+    version,
+    shadow: true,
+    metric: 'preference',
+    guardrails: [],
+    actor: ADMIN,
+    note,
+  });
+  await sendTraffic(cuecard, HANDING_OVER, period(1, 0, 50));
+}
+
+async function fillDatasets({ datasets }: Cuecard): Promise<void> {
+  await datasets.add(`${TRIAGE.name}/golden`, { rows: SORTED_TICKETS, actor: EDITOR, note: 'Invented tickets' });
+  const runs = { prompt: REPLY.name, review: 'corrected' } as const;
+  await datasets.add(`${REPLY.name}/corrections`, { runs, actor: EDITOR, note: 'Corrections of simulated runs' });
+}
+
+/** The older runs that were flagged, or drawn to check the judge, have been dealt with. The newer ones wait. */
+async function reviewSome({ runs, scorers }: Cuecard): Promise<void> {
+  await scorers.requestReviews('supported', { count: 100 });
+  const { items } = await runs.list({ review: 'pending', until: Date.now() - 2 * DAY, limit: 1000 });
   const cases = [GRADING, TRIAGING, WRITING].flatMap((audience) => audience.cases);
   for (const { id, content } of items) {
     const correction = cases.find(({ input }) => input === content?.input)?.right;

@@ -39,6 +39,7 @@ export const AGENTS: AgentDraft[] = [
     domain: 'billing',
     description: 'Draft a reply about a charge.',
   },
+  { id: 'handover-writer', name: 'Handover writer', description: 'Brief the colleague who takes a ticket over.' },
   { id: 'note-taker', name: 'Note taker', type: 'summarizer', description: 'Sum up a call in three lines.' },
 ];
 
@@ -100,6 +101,22 @@ Quote amounts exactly, and never promise a refund that the policy does not give.
 {{> tone}}`,
 };
 
+export const ACME_REPLY: PromptDraft = {
+  ...REPLY,
+  name: 'tenants/acme-reply',
+  description: 'Drafts a reply in the voice of one tenant',
+  bind: { agentType: 'writer', tenant: 'acme' },
+  template: `${REPLY.template}\nSign as the Acme team.`,
+};
+
+export const HANDOVER: PromptDraft = {
+  name: 'support/handover',
+  description: 'Briefs the next colleague on a ticket',
+  bind: { agentId: 'handover-writer' },
+  template: 'Write a note for the colleague who takes this ticket over. Say what happened, and what is left to do.',
+};
+export const SHORTER_NOTES = 'Put what is left to do first, and keep to one line.';
+
 export const TRANSLATE: PromptDraft = {
   name: 'tools/translate',
   description: 'Translates a reply. Called by name',
@@ -115,6 +132,7 @@ function ticket(input: string, right: { summary: string; queue: string; urgent: 
 export const TRIAGING: Audience = {
   agent: 'ticket-triage',
   metric: 'correct',
+  feature: 'inbox',
   cases: [
     ticket('I was charged twice this month.', { summary: 'Double charge', queue: 'billing', urgent: true }),
     ticket('The box arrived crushed and the lamp is broken.', {
@@ -150,6 +168,8 @@ export const TRIAGING: Audience = {
 export const WRITING: Audience = {
   agent: 'reply-writer',
   metric: 'helpful',
+  feature: 'replies',
+  model: 'simulated/large',
   cases: [
     {
       input: 'Can I still return these shoes?',
@@ -172,7 +192,83 @@ export const WRITING: Audience = {
     },
   ],
   quality: {
-    'support/reply@1': { accuracy: 0.95, latencyMs: 1400, outage: 0.01 },
+    'support/reply@1': { accuracy: 0.88, latencyMs: 1400, outage: 0.01 },
+    'support/reply@2': { accuracy: 0.97, latencyMs: 1450 },
+    'tenants/acme-reply@1': { accuracy: 0.96, latencyMs: 1400, outage: 0.01 },
     'billing/reply@1': { accuracy: 0.97, latencyMs: 1500, outage: 0.01 },
   },
 };
+
+const handover = (input: string, right: string, shorter: string) => ({ input, right, wrong: right, shorter });
+
+/** `shorter` is the note that the edit `SHORTER_NOTES` gives. Which is better is for a person to say. */
+export const HANDING_OVER = {
+  agent: 'handover-writer',
+  metric: 'useful',
+  feature: 'inbox',
+  cases: [
+    handover(
+      'Charged twice in May. One charge is refunded, and the bank fee is not.',
+      'The customer was charged twice in May. We have refunded one charge. The bank fee is still open.',
+      'Refund the bank fee: the double charge of May is already paid back.',
+    ),
+    handover(
+      'Lamp arrived broken. Photos received. Wants a new one, not money.',
+      'A lamp arrived broken, and the customer has sent photos. They would like a replacement.',
+      'Ship a new lamp: the photos are in, and they want no refund.',
+    ),
+    handover(
+      'Locked out. The reset mail bounces, since the address has a typo.',
+      'The customer cannot sign in. Our reset mail bounces because of a typo, so the address needs correcting.',
+      'Correct the typo in their address, then send the reset mail again.',
+    ),
+    handover(
+      'Parcel is marked delivered but missing. The carrier will answer by Friday.',
+      'The parcel is marked as delivered, but the customer does not have it. We have asked the carrier.',
+      'Chase the carrier on Friday about the missing parcel.',
+    ),
+    handover(
+      'Asked for erasure. Identity confirmed. One order is still open.',
+      'The customer wants their data erased, and we have confirmed who they are. Wait until their open order closes.',
+      'Erase their data.',
+    ),
+  ],
+  quality: { 'support/handover@1': { accuracy: 1, latencyMs: 900 } },
+} satisfies Audience;
+
+/** A conversation, as what the customer says and what the writer answers. */
+export const CONVERSATION: readonly DemoCase[] = [
+  ['Hello. Can I still return these shoes?', 'Yes, if they arrived in the last 30 days.'],
+  ['They came last week. What does it cost?', 'Nothing. The return is free.'],
+  ['Good. And if I have lost the box?', 'The policy does not say, so I will find out and write back.'],
+].map(([input = '', right]) => ({ input, right, wrong: right, context: WRITING.cases[0]?.context }));
+
+const topic = (word: string, summary: string, queue: string) => ({
+  word,
+  answer: { summary, queue, urgent: false, confidence: 0.9 },
+});
+
+/** The triage prompt mentions only the first two. */
+export const TOPICS = [
+  topic('invoice', 'Invoice question', 'billing'),
+  topic('password', 'Password question', 'account'),
+  topic('gift card', 'Gift card question', 'billing'),
+  topic('subscription', 'Subscription question', 'billing'),
+  topic('pickup locker', 'Locker question', 'delivery'),
+  topic('customs form', 'Customs question', 'delivery'),
+  topic('newsletter', 'Newsletter question', 'account'),
+];
+
+const OPENINGS = ['', 'Hello. ', 'Sorry to bother you. ', 'Quick one. '];
+const QUESTIONS = [
+  (word: string) => `I have a question about my ${word}.`,
+  (word: string) => `Something is wrong with the ${word}.`,
+  (word: string) => `Who can help me with the ${word}?`,
+  (word: string) => `Nobody has answered me about the ${word}.`,
+  (word: string) => `How do I change my ${word}?`,
+];
+
+/** Tickets with their right answers, for a dataset. */
+export const SORTED_TICKETS = OPENINGS.flatMap((opening) =>
+  QUESTIONS.flatMap((ask) => TOPICS.map(({ word, answer }) => ({ input: opening + ask(word), expected: answer }))),
+);

@@ -1,5 +1,13 @@
-import { type EndedRun, type FeedbackRecord, newRunId, type RunRecord, type Runtime, run } from '../agent/index.js';
-import { CuecardError, textOf } from '../core/index.js';
+import {
+  type EndedRun,
+  type FeedbackRecord,
+  newRunId,
+  type RunOptions,
+  type RunRecord,
+  type Runtime,
+  run,
+} from '../agent/index.js';
+import { CuecardError, type Message, textOf } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
 import { type Model, toUsage, type Usage } from '../model/index.js';
 import type { RolloutReport } from '../store/index.js';
@@ -12,6 +20,9 @@ export interface Audience {
   quality: Readonly<Record<string, ModelQuality>>;
   /** The feedback that they give: 1 for a right answer, 0 for a wrong one. */
   metric: string;
+  /** The value of their calls' tag `feature`. */
+  feature?: string;
+  model?: keyof typeof PRICES;
 }
 
 export interface Traffic {
@@ -22,6 +33,10 @@ export interface Traffic {
 
 const USERS_PER_CHECK = 50;
 const MAX_CHECKS = 200;
+const TENANTS = ['acme', 'globex', 'globex', undefined];
+const CHANNELS = ['email', 'email', 'chat'];
+/** Made up, in dollars for a million tokens. */
+export const PRICES = { simulated: { input: 1, output: 4 }, 'simulated/large': { input: 5, output: 20 } };
 const REVIEW = { confidenceBelow: 0.6, ungrounded: true };
 
 /**
@@ -37,13 +52,41 @@ export async function sendTraffic(
   const feedback: FeedbackRecord[] = [];
   for (let user = 0; user < users; user++) {
     const createdAt = Math.floor(clock());
-    const { record, isRight } = await callOnce(cuecard, audience, random);
+    const { record, isRight } = await callOnce(cuecard, audience, { random, ...newUser(random) });
     const id = newRunId(createdAt);
     runs.push({ ...record, id, createdAt });
     const value = Number(isRight && record.outcome !== 'failed');
     feedback.push({ runId: id, metric: audience.metric, value, createdAt });
   }
   await cuecard.runs.write({ runs, feedback });
+}
+
+/** Each of `users` new users goes through the audience's cases in order, a minute apart, as one conversation. */
+export async function sendConversations(
+  cuecard: Cuecard,
+  audience: Audience,
+  { users, random, clock }: Traffic & { users: number },
+): Promise<void> {
+  const runs: RunRecord[] = [];
+  for (let count = 0; count < users; count++) {
+    const user = newUser(random);
+    const history: Message[] = [];
+    const end = Math.floor(clock());
+    for (const [turn, said] of audience.cases.entries()) {
+      const call = { random, ...user, sessionId: `chat-of-${user.unit}`, history: [...history] };
+      const { record } = await callOnce(cuecard, { ...audience, cases: [said] }, call);
+      const createdAt = end - 60_000 * (audience.cases.length - turn);
+      runs.push({ ...record, id: newRunId(createdAt), createdAt });
+      if (record.outcome === 'failed') break;
+      history.push({ role: 'user', content: said.input }, { role: 'assistant', content: String(said.right) });
+    }
+  }
+  await cuecard.runs.write({ runs });
+}
+
+function newUser(random: Random): { unit: string; tenant?: string } {
+  const number = Math.floor(random() * 36 ** 6);
+  return { unit: `user-${number.toString(36)}`, tenant: TENANTS[number % TENANTS.length] };
 }
 
 /** Starts a rollout, and sends traffic until it decides or has had `users`. */
@@ -64,16 +107,16 @@ export async function rollOut(
 
 async function callOnce(
   cuecard: Cuecard,
-  { agent, cases, quality }: Audience,
-  random: Random,
+  { agent, cases, quality, feature = 'grading', model = 'simulated' }: Audience,
+  { random, ...user }: { random: Random } & Pick<RunOptions, 'unit' | 'tenant' | 'sessionId' | 'history'>,
 ): Promise<{ record: RunRecord; isRight: boolean }> {
   const { input, context, domain, right, wrong } = pick(cases, random);
-  const unit = `user-${Math.floor(random() * 36 ** 6).toString(36)}`;
+  const tags = { feature, channel: user.sessionId ? 'chat' : pick(CHANNELS, random) };
   let ended: EndedRun | undefined;
   const runtime: Runtime = {
     catalog: () => cuecard.catalog,
     models: cuecard.models,
-    model: 'simulated',
+    model,
     fallback: 'error',
     review: REVIEW,
     maxRetries: 0,
@@ -83,22 +126,24 @@ async function callOnce(
     },
   };
 
-  const { name, version } = await cuecard.resolve(agent, { domain, unit });
+  const { name, version } = await cuecard.resolve(agent, { domain, ...user });
   const modelQuality = quality[`${name}@${version}`] as ModelQuality;
   const isRight = random() < modelQuality.accuracy;
-  const connect = (): Model => unreliableModel(isRight ? right : wrong, modelQuality, random);
-  await run(runtime, { target: agent, input, options: { context, domain, unit, connect } }).catch((error: unknown) => {
-    if (!(error instanceof CuecardError && error.fault === 'model')) throw error;
-  });
+  const connect = (): Model => ({ ...unreliableModel(isRight ? right : wrong, modelQuality, random), id: model });
+  await run(runtime, { target: agent, input, options: { context, domain, tags, ...user, connect } }).catch(
+    (error: unknown) => {
+      if (!(error instanceof CuecardError && error.fault === 'model')) throw error;
+    },
+  );
 
   const record = (ended as EndedRun).toRecord();
   const latencyMs = modelQuality.latencyMs * (0.7 + 0.6 * random()) * (1 + record.retryCount);
   return { record: { ...record, latencyMs }, isRight };
 }
 
-/** Made-up prices: $1 and $4 for a million tokens in and out. */
-function price(_: string, { inputTokens, outputTokens }: Usage): number | null {
-  return inputTokens === null || outputTokens === null ? null : (inputTokens + 4 * outputTokens) / 1e6;
+function price(model: string, { inputTokens, outputTokens }: Usage): number | null {
+  const { input, output } = PRICES[model as keyof typeof PRICES];
+  return inputTokens === null || outputTokens === null ? null : (input * inputTokens + output * outputTokens) / 1e6;
 }
 
 /** One call in a simulation, with what a model says when it gets it right and when it does not. */
@@ -150,7 +195,9 @@ export function demoModel(reply: (input: string, system: string) => string): Mod
     simulated: true,
     generate,
     async *stream(request) {
-      yield { type: 'finish', reply: await generate(request) };
+      const reply = await generate(request);
+      yield { type: 'text', text: reply.text };
+      yield { type: 'finish', reply };
     },
   };
 }

@@ -33,4 +33,5 @@ export { type ProviderConfig, parseModelName } from './providers.js';
 export { redactKeys, toModelError } from './read-error.js';
 export { readFinish, toReply, toToolCall } from './reply.js';
 export { checkOwnSettings, checkSettings, mergeSettings } from './settings.js';
+export { simulatedModel } from './simulated.js';
 export { addUsage, NO_USAGE, toUsage } from './usage.js';

@@ -1,7 +1,7 @@
 import axe from 'axe-core';
 import type { Page } from 'playwright-core';
 import { expect, it } from 'vitest';
-import { fillDemo } from '../../src/demo/index.js';
+import { demoOptions, fillDemo } from '../../src/demo/index.js';
 import {
   appendInstructions,
   describeInBrowser,
@@ -47,6 +47,10 @@ function viewsOf({ run, report }: Record<string, string>): View[] {
       opens((page) => appendInstructions(page, ' More.').then(() => press(page, 'Save…'))),
     ],
     ['/agents'],
+    ['/agents/edit?id=ticket-triage'],
+    ['/agents?id=reply-writer', (page) => press(page, 'Remove').then(() => sees(page, 'What each caller would get'))],
+    ['/prompt/included?name=_tone'],
+    ['/prompt/included?name=_tone', (page) => press(page, /^Update/).then(() => sees(page, 'Safety check passed'))],
     ['/runs'],
     [`/runs/${run}`],
     ['/review'],
@@ -61,6 +65,7 @@ function viewsOf({ run, report }: Record<string, string>): View[] {
     ['/settings/keys'],
     ['/settings/processes'],
     ['/nothing'],
+    ['/runs?environment=staging&tenant=acme', opens((page) => press(page, /^Switch environment/))],
     ['/sign-in'],
   ];
 }
@@ -94,7 +99,7 @@ const LOOKS = [
 
 describeInBrowser('every page', () => {
   it('passes axe and fits the screen, in both themes and on a phone', { timeout: 480_000 }, async () => {
-    const server = await startConsole();
+    const server = await startConsole(demoOptions());
     const { cuecard } = server;
     await fillDemo(cuecard);
     const [run] = (await cuecard.runs.list({ outcome: 'reasked' })).items;

@@ -1,11 +1,11 @@
 import { expect, it } from 'vitest';
-import { fillDemo } from '../../src/demo/index.js';
+import { demoOptions, fillDemo } from '../../src/demo/index.js';
 import { evaluate } from '../../src/index.js';
 import { modelServer } from '../support/evals.js';
 import { describeInBrowser, follow, PATIENCE, press, sees, startConsole, visit } from './browser.js';
 
 async function demo(path: string) {
-  const server = await startConsole();
+  const server = await startConsole(demoOptions());
   await fillDemo(server.cuecard);
   return { server, page: await visit(server, { role: 'admin', path }) };
 }

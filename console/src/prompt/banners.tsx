@@ -1,7 +1,7 @@
 import { useIsMutating } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useMatch } from 'react-router';
-import { liveVersion, type PromptEntry, pathTo, useRead } from '../api/index.js';
+import { liveVersion, type PromptEntry, promptPath, useRead } from '../api/index.js';
 import type { Draft } from '../draft/index.js';
 import { RequestDialog } from '../releases/index.js';
 import { useScope } from '../scope/index.js';
@@ -14,7 +14,7 @@ function PromptsBehind({ name }: { name: string }): ReactNode {
   const behind = data?.prompts.filter((prompt) => prompt.behind).length;
   if (useMatch('/prompt/included') || !behind) return null;
   return (
-    <Notice tone="warn" action={<LinkButton to={pathTo('/prompt/included', { name })}>See which</LinkButton>}>
+    <Notice tone="warn" action={<LinkButton to={promptPath(name, 'included')}>See which</LinkButton>}>
       The live text has not reached {count(behind, 'prompt')} that {behind === 1 ? 'includes' : 'include'} it.
     </Notice>
   );

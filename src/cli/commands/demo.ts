@@ -2,7 +2,7 @@ import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import type { Run } from '../../agent/index.js';
 import { textOf } from '../../core/index.js';
 import { count } from '../../data/index.js';
-import { fillDemo, type Scene, tour, tourOptions } from '../../demo/index.js';
+import { demoOptions, fillDemo, type Scene, tour, tourOptions } from '../../demo/index.js';
 import { type Cuecard, openCuecard } from '../../engine/index.js';
 import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
@@ -38,11 +38,15 @@ export function addDemoCommand(program: CommandUnknownOpts, cli: Cli): void {
       if (port !== undefined && !serve) throw new UsageError('--port goes with --serve.');
       // A real project's settings must not apply: its webhook, above all, must not hear of simulated releases.
       for (const name of ['WEBHOOK_URL', 'LABEL', 'CAPTURE', 'ADMIN_KEY']) delete process.env[`CUECARD_${name}`];
-      const cuecard = await openCuecard(':memory:', serve ? { model: model ?? 'simulated' } : tourOptions());
+      const real = model === 'simulated' ? undefined : model;
+      const cuecard = await openCuecard(
+        ':memory:',
+        serve ? { ...demoOptions(), ...(real && { model: real }) } : tourOptions(),
+      );
       cli.defer(() => cuecard.close());
       // Fail on a wrong model name or a missing key before printing anything.
       if (model) await cuecard.models.get(model);
-      return serve ? serveDemo(cli, cuecard, port) : printTour(cli, cuecard, model === 'simulated' ? undefined : model);
+      return serve ? serveDemo(cli, cuecard, { port, real }) : printTour(cli, cuecard, real);
     });
 }
 
@@ -56,10 +60,10 @@ async function printTour(cli: Cli, cuecard: Cuecard, model: string | undefined):
   cli.result({ scenes }, () => ['\n', describeEnding()]);
 }
 
-async function serveDemo(cli: Cli, cuecard: Cuecard, port: number | undefined): Promise<void> {
+async function serveDemo(cli: Cli, cuecard: Cuecard, { port, real }: { port?: number; real?: string }): Promise<void> {
   const { startServer } = await import('../../server/index.js');
   cli.note(dim('Simulating two weeks of traffic…'));
-  await fillDemo(cuecard);
+  await (real ? fillByCopy(cuecard) : fillDemo(cuecard));
   const server = await startServer({ cuecard, port, logLevel: 'warn' });
   cli.defer(() => server.close());
   const stopped = stopSignal();
@@ -73,6 +77,17 @@ async function serveDemo(cli: Cli, cuecard: Cuecard, port: number | undefined): 
     ),
   );
   await stopped;
+}
+
+/** The demo's judge and shadow call the engine's model, so a real one must not be there while they are filled in. */
+async function fillByCopy(cuecard: Cuecard): Promise<void> {
+  const simulated = await openCuecard(':memory:', demoOptions());
+  try {
+    await fillDemo(simulated);
+    await cuecard.restore(simulated.export({ runs: true }));
+  } finally {
+    await simulated.close();
+  }
 }
 
 const MARGIN = '   ';

@@ -156,7 +156,12 @@ export function addFileCommands(program: CommandUnknownOpts, cli: Cli): void {
       if (filesAlone && cli.storeIsNamed)
         cli.warn(`There is no store at ${cli.storeName}, so only the files are checked.`);
       const stored = filesAlone ? undefined : await (await cli.store()).catalog.changes();
-      const problems = await lintPrompts({ paths, entries: stored?.prompts, agents: stored?.agents, agentLabels: stored?.agentLabels });
+      const problems = await lintPrompts({
+        paths,
+        entries: stored?.prompts,
+        agents: stored?.agents,
+        agentLabels: stored?.agentLabels,
+      });
       if (stored) problems.push(...(await genericCallProblems(await cli.store())));
 
       const errors = problems.filter(({ severity }) => severity === 'error').length;

@@ -29,8 +29,8 @@ export const promptFileHandlers = {
     return { text: declarePrompts(await currentVersions(cuecard, label)) };
   },
   async 'POST /prompts/check'(_, { cuecard }) {
-    const { prompts, agents } = await cuecard.store.catalog.changes();
-    const problems = await lintPrompts({ entries: prompts, agents });
+    const { prompts, agents, agentLabels } = await cuecard.store.catalog.changes();
+    const problems = await lintPrompts({ entries: prompts, agents, agentLabels });
     return { problems: [...problems, ...(await genericCallProblems(cuecard))] };
   },
   'POST /prompts/pin': ({ prompt }, { cuecard }) => ({ partials: cuecard.prompts.draft(prompt).partials }),
