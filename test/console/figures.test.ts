@@ -37,20 +37,52 @@ describeInBrowser('what the pages say', () => {
       locale: 'en-US',
     });
     await sees(india, /Version 1 · 1 run$/);
-    await sees(india, /a day starts at 12:30/);
-    await expect.poll(() => ticks(india), PATIENCE).toEqual([expect.stringMatching(/:30/)]);
+    await expect.poll(() => ticks(india), PATIENCE).toEqual([expect.stringMatching(/:00/)]);
     await expect(server.cuecard.runs.series('grader', { timeZone: 'Mars' })).rejects.toThrow(/not a time zone/);
   });
 
-  it('keeps the live version among many newer ones', async () => {
+  it('starts a day in Kolkata at its midnight', async () => {
+    const midnight = Math.floor(Date.now() / DAY) * DAY - 3 * DAY + 18.5 * HOUR;
+    const times = [midnight - 1, midnight];
+    const server = await withRuns(times.map((createdAt) => ({ createdAt })));
+    const timezoneId = 'Asia/Kolkata';
+    const page = await visit(server, {
+      role: 'editor',
+      path: '/prompt/metrics?name=grader',
+      timezoneId,
+      locale: 'en-US',
+    });
+    const days = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', timeZone: timezoneId });
+    await expect.poll(() => ticks(page), PATIENCE).toEqual(times.map(days.format));
+  });
+
+  it('draws equal costs level, and ends an axis of shares at 100%', async () => {
+    // Three of these sum to a little more than three times one.
+    const server = await withRuns([1, 2, 2, 2].map((days) => ({ createdAt: Date.now() - days * DAY, cost: 0.1 })));
+    const page = await visit(server, { role: 'editor', path: '/prompt/metrics?name=grader&metric=valid' });
+    const labels = () => page.locator('.recharts-yAxis-tick-labels text').allTextContents();
+    await expect.poll(async () => (await labels()).at(-1), PATIENCE).toBe('100%');
+    await page.getByLabel('Metric', { exact: true }).selectOption('cost');
+    await expect.poll(labels, PATIENCE).toContain('$0.1');
+    const heights = await page
+      .locator('.recharts-line-dot')
+      .evaluateAll((dots) => dots.map((dot) => Number(dot.getAttribute('cy'))));
+    expect(heights).toEqual([heights[0], expect.closeTo(heights[0])]);
+  });
+
+  it('keeps the live version among many newer ones, and lets others be chosen', async () => {
     const server = await withRuns(
       [1, 2, 3, 4, 5, 6, 7].map((version) => ({ version })),
       7,
     );
     const page = await visit(server, { role: 'editor', path: '/prompt/metrics?name=grader' });
     await sees(page, 'Versions side by side');
-    const columns = await page.getByRole('columnheader', { name: /^Version/ }).allTextContents();
-    expect(columns).toEqual([1, 4, 5, 6, 7].map((version) => `Version ${version} · 1 run`));
+    const columns = () => page.getByRole('columnheader', { name: /^Version/ }).allTextContents();
+    const titles = (versions) => versions.map((version) => `Version ${version} · 1 run`);
+    expect(await columns()).toEqual(titles([1, 4, 5, 6, 7]));
+    await press(page, 'Leave out v6');
+    await page.getByLabel('Add a version').selectOption('v2');
+    await expect.poll(columns, PATIENCE).toEqual(titles([1, 2, 4, 5, 7]));
   });
 
   it('does not blame an agent when the browser is offline', async () => {

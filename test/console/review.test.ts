@@ -160,6 +160,33 @@ describeInBrowser('the review queue', () => {
     expect(versions[1].examples).toMatchObject([{ input: 'Case 55.', output: { verdict: 'fail' } }]);
   });
 
+  it("is found by part of a prompt's name, and goes on past its first page by keyboard", async () => {
+    const { runs, page, showing } = await queueOf(Array.from({ length: 52 }, (_, at) => `Case ${at}.`));
+    await page.goto(`/review?run=${runs[48].id}`);
+    for (const at of [48, 49, 50]) {
+      await showing(`Case ${at}.`);
+      await page.getByRole('link', { name: `Case ${at + 1}.` }).waitFor();
+      await page.keyboard.press('j');
+    }
+    await showing('Case 51.');
+
+    await page.getByRole('combobox', { name: 'Prompt' }).fill('nothing');
+    await sees(page, 'No run of a prompt like “nothing”');
+    await page.getByRole('combobox', { name: 'Prompt' }).fill('RAD');
+    await showing('Case 0.');
+    for (const _ of ['the list', 'Show more', 'the run']) await page.keyboard.press('Tab');
+    await page.locator('article:focus').waitFor();
+  });
+
+  it('can undo cancelling a correction', async () => {
+    const { page, showing } = await queueOf(['First']);
+    await showing('First');
+    await typeCorrection(page, 'mine');
+    await page.keyboard.press('Escape');
+    await press(page, 'Undo');
+    expect(await dialogOf(page).getByLabel('verdict').inputValue()).toBe('mine');
+  });
+
   it('makes a run an example in a new version', async () => {
     const { server, page, showing } = await queueOf(['First']);
     await showing('First');

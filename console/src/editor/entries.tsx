@@ -9,7 +9,7 @@ interface Props<Item> {
   /** As in "example 2". */
   nameOf(item: Item, index: number): string;
   empty: ReactNode;
-  children(item: Item, change: (change: Partial<Item>) => void): ReactNode;
+  children(item: Item, change: (change: Partial<Item>, announcement?: string) => void): ReactNode;
 }
 
 /** A list of forms, each of which can be moved up or removed. */
@@ -19,7 +19,11 @@ export function Entries<Item>({ items, onChange, nameOf, empty, children }: Prop
       {items.length === 0 && empty}
       {items.map((item, index) => (
         <fieldset key={index} className="entry" aria-label={nameOf(item, index)}>
-          <div className="stack">{children(item, (change) => onChange(items.with(index, { ...item, ...change })))}</div>
+          <div className="stack">
+            {children(item, (change, announcement) =>
+              onChange(items.with(index, { ...item, ...change }), announcement),
+            )}
+          </div>
           <div className="stack tight">
             <IconButton
               label={`Remove ${nameOf(item, index)}`}

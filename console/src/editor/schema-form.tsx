@@ -85,7 +85,7 @@ export function AnswerFormat({ hint, value, onChange }: FormatProps): ReactNode 
 
 interface FieldProps {
   field: SchemaField;
-  change(change: Partial<SchemaField>): void;
+  change(change: Partial<SchemaField>, announcement?: string): void;
   isFree(name: string): boolean;
 }
 
@@ -95,6 +95,14 @@ function FieldForm({ field: { name, required, schema }, change, isFree }: FieldP
   const [nameAtFocus, setNameAtFocus] = useState(name);
   const [typedChoices, setTypedChoices] = useState<string>();
   const kind = kindOf(schema);
+  const setKind = (next: Kind): void => {
+    const changed = withKind(schema, next);
+    const losesLimits = Object.keys(schema).some((keyword) => keyword !== 'items' && !(keyword in changed));
+    change(
+      { schema: changed },
+      losesLimits ? `“${name}” no longer has the choices or limits of its old type` : undefined,
+    );
+  };
   const kinds = Object.entries(KINDS).map(([id, { label }]) => [id, label] as const);
   return (
     <>
@@ -119,7 +127,7 @@ function FieldForm({ field: { name, required, schema }, change, isFree }: FieldP
           label="Type"
           value={kind ?? ''}
           options={kind ? kinds : [['', 'Custom (see JSON Schema)'], ...kinds]}
-          onChange={(next) => change({ schema: withKind(schema, next as Kind) })}
+          onChange={(next) => setKind(next as Kind)}
         />
       </div>
       {kind === 'choice' && (

@@ -62,7 +62,7 @@ function Entry({ entry, named, children }: { entry: LogEntry; named: boolean; ch
       )}
       <span className="faint">
         {' '}
-        · <Time at={at} />
+        · <Time exact at={at} />
       </span>{' '}
       {forced && <Badge tone="warn">Overrode a check</Badge>}
       {typeof why === 'string' && <p className="muted">{why}</p>}

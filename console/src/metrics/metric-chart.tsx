@@ -4,7 +4,7 @@ import { liveVersion, type PromptEntry, type SeriesPoint, useRead } from '../api
 import { useView } from '../browser/index.js';
 import { BandChart, type Series } from '../charts/index.js';
 import { Empty, Loaded, Section, SelectField } from '../ui/index.js';
-import { DAY, HOUR, PERIODS, startOf } from '../wording/index.js';
+import { DAY, HOUR, PERIODS, percent, startOf } from '../wording/index.js';
 import { feedbackGauge, type Gauge } from './measures.js';
 
 export const MOST_VERSIONS = 5;
@@ -20,10 +20,7 @@ export function rangeOf(period: string): { since?: number; step: 'hour' | 'day';
 }
 
 export function describeChart(): string {
-  const midnight = new Date().setHours(0, 0, 0, 0);
-  const start = Math.ceil(midnight / HOUR) * HOUR;
-  const times = `Times are yours (${timeZone})${start === midnight ? '' : `, and a day starts at ${hours.format(start)}`}.`;
-  return `The shaded band is where the true value very likely lies (95%). ${times}`;
+  return `The shaded band is where the true value very likely lies (95%). Times are yours (${timeZone}).`;
 }
 
 interface Props {
@@ -41,6 +38,7 @@ export function MetricChart({ points, step, versions, gauge }: Props): ReactNode
       series={versions.map((version) => seriesOf(step === 'hour' ? points : points.map(onItsDate), version, gauge))}
       formatX={(step === 'hour' ? hours : days).format}
       formatY={gauge.format}
+      ceiling={gauge.format === percent ? 1 : undefined}
       step={step === 'hour' ? HOUR : DAY}
     />
   );

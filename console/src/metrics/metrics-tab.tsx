@@ -3,29 +3,30 @@ import type { ReactNode } from 'react';
 import { useOutletContext } from 'react-router';
 import { liveVersion, type PromptEntry, useRead, type VersionStats } from '../api/index.js';
 import { useView } from '../browser/index.js';
-import { type Column, Empty, FilterField, Loaded, Section, SelectField, Table } from '../ui/index.js';
+import { useScope } from '../scope/index.js';
+import { type Column, Empty, Loaded, Section, SelectField, Table } from '../ui/index.js';
 import { count, PERIODS } from '../wording/index.js';
 import { type Gauge, gaugesOf } from './measures.js';
-import { describeChart, MetricChart, MOST_VERSIONS, rangeOf } from './metric-chart.js';
+import { describeChart, MetricChart, rangeOf } from './metric-chart.js';
+import { useChosenVersions, VersionChooser } from './version-chooser.js';
 
 export function MetricsTab(): ReactNode {
   const entry = useOutletContext<PromptEntry>();
   const { name } = entry;
-  const [{ period = '30d', metric, environment }, setView] = useView();
+  const [{ period = '30d', metric }, setView] = useView();
+  const scope = useScope();
   const { since, step, timeZone } = rangeOf(period);
-  const stats = useRead('GET /stats', { name, since, environment });
-  const series = useRead('GET /stats/series', { name, since, step, timeZone, environment });
+  const stats = useRead('GET /stats', { name, since, ...scope });
+  const series = useRead('GET /stats/series', { name, since, step, timeZone, ...scope });
   const all = stats.data?.versions ?? [];
   const live = liveVersion(entry)?.version;
-  const liveHasRuns = all.some(({ version }) => version === live);
-  const newest = all.filter(({ version }) => version !== live).slice(Number(liveHasRuns) - MOST_VERSIONS);
-  const versions = all.filter((it) => it.version === live || newest.includes(it));
+  const numbers = all.map(({ version }) => version);
+  const chosen = useChosenVersions(numbers, live);
+  const versions = all.filter(({ version }) => chosen.includes(version));
   const gauges = gaugesOf(versions);
   const gauge = gauges.find(({ id }) => id === metric) ?? gauges[0];
   const notes = [
-    all.length > versions.length &&
-      `${liveHasRuns ? 'The live version and the' : 'The'} newest ${newest.length} of ${all.length} versions with runs.`,
-    live && all.length > 0 && !liveHasRuns && `Version ${live} is live, and has no runs in this period.`,
+    live && all.length > 0 && !numbers.includes(live) && `Version ${live} is live, and has no runs in this period.`,
     versions.some(({ simulated }) => simulated > 0) &&
       (versions.every(({ runs, simulated }) => simulated === runs)
         ? 'These are runs of a simulated model.'
@@ -51,7 +52,7 @@ export function MetricsTab(): ReactNode {
           options={PERIODS}
           onChange={(next) => setView({ period: next })}
         />
-        <FilterField label="Environment" value={environment} onChange={(text) => setView({ environment: text })} />
+        <VersionChooser all={numbers} chosen={chosen} live={live} />
         <span className="hint">{notes.filter(Boolean).join(' ')}</span>
       </div>
       <Loaded query={stats}>
@@ -60,14 +61,7 @@ export function MetricsTab(): ReactNode {
             <div className="pad measure stack loose">
               <Section title={`${gauge.label}, by ${step}`} hint={describeChart()}>
                 <Loaded query={series}>
-                  {(points) => (
-                    <MetricChart
-                      points={points}
-                      step={step}
-                      versions={versions.map(({ version }) => version)}
-                      gauge={gauge}
-                    />
-                  )}
+                  {(points) => <MetricChart points={points} step={step} versions={chosen} gauge={gauge} />}
                 </Loaded>
               </Section>
               <Section

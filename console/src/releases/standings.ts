@@ -12,8 +12,8 @@ export function isHarmful({ metrics }: ArmReport): boolean {
 }
 
 /** How a prompt's versions fared in its recent rollouts. Undefined until that is known. */
-export function useStandings({ name, rollout }: PromptEntry): Standings | undefined {
-  const { data } = useRead('GET /rollouts', { name, limit: 10 }, { refetchInterval: rollout ? 5000 : false });
+export function useStandings({ name }: PromptEntry): Standings | undefined {
+  const { data } = useRead('GET /rollouts', { name, limit: 10 });
   if (!data) return undefined;
   const trials = data.items.flatMap(({ arms, winner }) => arms.map((arm) => ({ arm, winner })));
   return {

@@ -33,7 +33,8 @@ export function DifferenceChart({ report }: { report: RolloutReport }): ReactNod
   const recent = series.flatMap(({ points }) => points.slice(points.length / 2));
   const reach = Math.max(0.01, ...recent.flatMap(({ y, low, high }) => [y, low ?? 0, high ?? 0].map(Math.abs)));
   const step = 10 ** Math.floor(Math.log10(reach));
-  const limit = Math.ceil((1.1 * reach) / step) * step;
+  const isRate = !goal?.relative && metric !== 'retries';
+  const limit = Math.min(Math.ceil((1.1 * reach) / step) * step, isRate ? 1 : Infinity);
 
   return (
     <Section

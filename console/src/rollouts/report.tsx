@@ -10,7 +10,7 @@ import {
   useIsAdmin,
 } from '../api/index.js';
 import { Badge, Button, type Column, Facts, LinkButton, Section, Table, Time } from '../ui/index.js';
-import { dollars, fullTime, percent, whole } from '../wording/index.js';
+import { count, dollars, fullTime, percent, SIGNALS, whole } from '../wording/index.js';
 import { DifferenceChart } from './difference-chart.js';
 import { ShareDialog, StopDialog } from './steer-dialogs.js';
 import {
@@ -93,7 +93,7 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
           <Section
             key={arm.version}
             title={`Version ${arm.version}${arm.dropped ? ' (dropped)' : ''}, metric by metric`}
-            hint="To be released it must win on the goal, and be shown safe on every guardrail."
+            hint={`To be released it must win on the goal, and be shown safe on every guardrail.${describeWindow(report)}`}
           >
             <Table
               framed
@@ -109,18 +109,30 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
   );
 }
 
+function describeWindow({ feedbackUntil }: RolloutReport): string {
+  if (!feedbackUntil) return '';
+  return ` The feedback window of its latest units ${feedbackUntil > Date.now() ? 'ends' : 'ended'} on ${fullTime(feedbackUntil)}.`;
+}
+
 function metricColumns(report: RolloutReport, control: ArmReport, arm: ArmReport): Column<MetricReport>[] {
+  const ofControl = (metric: string): MetricReport | undefined => control.metrics.find((it) => it.metric === metric);
   return [
     {
       title: 'Metric',
       kind: 'lead',
-      cell: ({ metric, role, kind }) => (
+      cell: ({ metric, role, kind, n }) => (
         <>
           {goalName(report, metric)}
           <span className="hint clip">
             {role === 'primary' ? 'Goal' : 'Guardrail'}
             {READINGS[kind]}
           </span>
+          {!SIGNALS.has(metric) && kind === 'scores' && (
+            <p className="hint">
+              From {whole(n)} of {count(arm.units, 'unit')} on v{arm.version}, and {whole(ofControl(metric)?.n ?? 0)} of{' '}
+              {whole(control.units)} on v{control.version}
+            </p>
+          )}
         </>
       ),
     },
@@ -128,8 +140,7 @@ function metricColumns(report: RolloutReport, control: ArmReport, arm: ArmReport
       title: `v${control.version} · ${whole(control.units)} units`,
       kind: 'number',
       minor: true,
-      cell: (row) =>
-        formatMean({ ...row, mean: control.metrics.find(({ metric }) => metric === row.metric)?.mean ?? null }),
+      cell: (row) => formatMean({ ...row, mean: ofControl(row.metric)?.mean ?? null }),
     },
     { title: `v${arm.version} · ${whole(arm.units)} units`, kind: 'number', minor: true, cell: formatMean },
     {

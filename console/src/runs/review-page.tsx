@@ -10,8 +10,8 @@ import { RunStory } from './run-story.js';
 import { gistOf, promptOf } from './summary.js';
 
 export function ReviewPage(): ReactNode {
-  const [{ prompt, run: chosen }, setView] = useView();
-  const list = usePages('GET /runs', { ...useScope(), review: 'pending', prompt });
+  const [{ prompt, search, run: chosen }, setView] = useView();
+  const list = usePages('GET /runs', { ...useScope(), review: 'pending', prompt, promptSearch: search });
   const queue = list.data ?? [];
   // The chosen run stays on screen until this reviewer moves on, whether or not it is in the queue.
   const named = useRead('GET /runs/get', { id: chosen ?? '' }, { enabled: Boolean(chosen) });
@@ -26,6 +26,12 @@ export function ReviewPage(): ReactNode {
     if (id && !chosen) setView({ run: id });
   });
 
+  // The next page comes before the keyboard reaches the end of this one.
+  const isNearEnd = older.length < 5 && Boolean(id && id >= (queue.at(-1)?.id ?? ''));
+  useEffect(() => {
+    if (isNearEnd && !list.error && !list.more?.busy) list.more?.load();
+  });
+
   return (
     <Page title="Review" actions={current && <RunActions key={current.id} run={current} onApproved={moveOn} />}>
       <div className="toolbar">
@@ -33,8 +39,8 @@ export function ReviewPage(): ReactNode {
           main
           prompts
           label="Prompt"
-          value={prompt}
-          onChange={(text) => setView({ prompt: text, run: undefined })}
+          value={prompt ?? search}
+          onChange={(text) => setView({ prompt: undefined, search: text, run: undefined })}
         />
         <span className="grow" />
         <span className="hint keys-hint">
@@ -51,7 +57,7 @@ export function ReviewPage(): ReactNode {
                     key={run.id}
                     run={run}
                     current={run === current}
-                    to={pathTo('/review', { prompt, run: run.id })}
+                    to={pathTo('/review', { prompt, search, run: run.id })}
                   />
                 ))}
                 <ShowMore list={list} />
@@ -65,7 +71,7 @@ export function ReviewPage(): ReactNode {
             </div>
           ) : (
             <Empty icon={Inbox} title="Nothing to review">
-              {prompt && 'The prompt’s name must match in full. '}
+              {(prompt || search) && `No run of a prompt like “${prompt ?? search}” is waiting. `}
               Runs wait here when they fail, show low confidence, hold unsupported details, or are drawn for a spot
               check.
             </Empty>
@@ -76,9 +82,10 @@ export function ReviewPage(): ReactNode {
   );
 }
 
+/** J and K move through the list, so it is one Tab stop. */
 function Pick({ run, current, to }: { run: StoredRun; current: boolean; to: string }): ReactNode {
   return (
-    <Link className="pick row-link" replace aria-current={current} to={to}>
+    <Link className="pick row-link" replace aria-current={current} tabIndex={current ? 0 : -1} to={to}>
       <span className="clip">{gistOf(run)}</span>
       <span className="hint clip">
         {promptOf(run)} · <Time at={run.createdAt} />

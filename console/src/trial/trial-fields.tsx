@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { hasCode, type PromptContent, useRead } from '../api/index.js';
 import { ValueField, type ValueText } from '../draft/index.js';
-import { Button, Notice, SelectField } from '../ui/index.js';
+import { Button, Notice, SelectField, toast } from '../ui/index.js';
 import { excerpt } from '../wording/index.js';
 import { MissingSharedText } from './missing-shared-text.js';
 import { BLANK, type TrialState } from './trial.js';
@@ -24,13 +24,17 @@ export function TrialFields({ state: { trial, change }, variables, children }: P
     else values.delete(name);
     change({ values: Object.fromEntries(values) });
   };
+  const clear = (): void => {
+    change({ replay: undefined, input: BLANK, values: {}, model: '' });
+    toast('Sample values cleared', () => change(trial));
+  };
 
   return (
     <div className="stack">
       {trial.replay && (
         <Notice
           action={
-            <Button variant="quiet" onClick={() => change({ replay: undefined, input: BLANK, values: {}, model: '' })}>
+            <Button variant="quiet" onClick={clear}>
               Clear
             </Button>
           }

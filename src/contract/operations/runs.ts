@@ -83,7 +83,7 @@ export const runs = {
     input: (s) => ({
       name: s.text,
       step: s.oneOf(['hour', 'day']).default('day'),
-      /** Whose days, such as `Asia/Tokyo`. Default UTC's, whole. Each hour of UTC counts in the day that it starts in. */
+      /** Whose hours and days, such as `Asia/Kolkata`. Default UTC's, whole. */
       timeZone: s.optionalText,
       tenant: s.statsTenant,
       ...s.statsScope,
