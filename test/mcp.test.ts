@@ -301,3 +301,17 @@ it('writes only the protocol to stdout, and ends when stdin does', async () => {
     { id: 2, error: {} },
   ]);
 });
+
+it('is not loaded for the help, or by a server that is not asked for it', async () => {
+  const hook = `export function resolve(specifier, context, next) {
+    if (specifier.startsWith('@modelcontextprotocol/')) throw new Error('It was loaded.');
+    return next(specifier, context);
+  }`;
+  const asModule = (source) => `data:text/javascript,${encodeURIComponent(source)}`;
+  const register = `(await import('node:module')).register(${JSON.stringify(asModule(hook))})`;
+  const env = { NODE_OPTIONS: `--import="${asModule(register)}"`, CUECARD_URL: url };
+  const serving = startCli(['serve', '--port', '0'], { env });
+  const [help, mcp] = await Promise.all([startCli(['--help'], { env }).ended, startCli(['mcp'], { env }).ended]);
+  expect([help.status, mcp.stderr]).toEqual([0, expect.stringContaining('It was loaded.')]);
+  await eventually(() => expect(serving.seen.stdout).toContain('is serving'));
+});
