@@ -6,6 +6,7 @@ import { addDatasetCommands } from './commands/datasets.js';
 import { addDemoCommand } from './commands/demo.js';
 import { addEvalCommands } from './commands/evals.js';
 import { addFileCommands } from './commands/files.js';
+import { addImproveCommand } from './commands/improve.js';
 import { addMcpCommand } from './commands/mcp.js';
 import { addAgentCommands, addPromptCommands } from './commands/prompts.js';
 import { addReleaseCommands, addRequestCommands } from './commands/releases.js';
@@ -31,7 +32,14 @@ const GROUPS = {
   'Look:': [addPromptCommands, addAgentCommands],
   'Try:': [addCallCommands],
   'Release:': [addReleaseCommands, addRequestCommands, addRolloutCommands],
-  'Measure:': [addRunCommands, addStatsCommand, addScorerCommands, addEvalCommands, addDatasetCommands],
+  'Measure:': [
+    addRunCommands,
+    addStatsCommand,
+    addScorerCommands,
+    addEvalCommands,
+    addDatasetCommands,
+    addImproveCommand,
+  ],
   'Share:': [addServerCommands, addMcpCommand],
 };
 

@@ -25,6 +25,7 @@ const ROLES = {
     POST /api/runs/review, GET /api/stats, GET /api/stats/series, POST /api/stats/health, GET /api/rollouts,
     GET /api/rollouts/status, GET /api/rollouts/pairs, POST /api/rollouts/prefer,
     GET /api/processes, GET /api/evals, GET /api/evals/get, GET /api/evals/rows,
+    POST /api/improve/plan, POST /api/improve/run, POST /api/improve/run/stream,
     POST /api/evals/run, POST /api/evals/run/stream, POST /api/evals/rows, POST /api/evals, POST /api/evals/answers,
     POST /api/evals/answers/find, POST /api/evals/answers/drop, POST /api/import, GET /api/export,
     GET /api/datasets, GET /api/datasets/get, GET /api/datasets/revisions, GET /api/datasets/rows,

@@ -173,7 +173,10 @@ function minScore(text: string): Pair<number> {
 }
 
 /** One scorer with no name gives the plain options. Otherwise each is named: as given, or after its field, REF or file. */
-async function scorersFor(cuecard: Cuecard, options: ScorerOptions): Promise<Partial<EvalOptions>> {
+export async function scorersFor(
+  cuecard: Cuecard,
+  options: ScorerOptions,
+): Promise<Pick<EvalOptions, 'scorers'> & NamedScorer> {
   const { field = [], judge = [], scorer = [], match, ignoreCase, judgeModel } = options;
   const listed: { given?: string; name: string; scorer: NamedScorer }[] = [];
   const named = (texts: string[]): [string | undefined, string][] =>

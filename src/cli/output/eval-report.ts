@@ -44,7 +44,7 @@ export function describeEval({ report, rows }: EvalView, allRows = false): Text 
 
 type VersionScore = EvalScorer['versions'][number];
 
-const SCORE_COLUMNS: Column<VersionScore>[] = [
+export const SCORE_COLUMNS: Column<VersionScore>[] = [
   { title: 'SCORE', cell: ({ score }) => bold(percent(score)), align: 'right' },
   { title: '95% INTERVAL', cell: (version) => range(version, percent) ?? UNKNOWN },
   { title: 'UNSCORED', cell: ({ unscored = 0 }) => unscored > 0 && whole(unscored), align: 'right', optional: true },
@@ -116,7 +116,11 @@ function range(
 }
 
 /** The rows that flipped; with one version, those that it missed. */
-function rowTable({ versions }: EvalReport, rows: readonly EvalRow[], all: boolean): Text {
+export function rowTable(
+  { versions }: { versions: readonly { ref: string }[] },
+  rows: readonly EvalRow[],
+  all: boolean,
+): Text {
   const alone = versions.length === 1;
   const notable = all
     ? rows
@@ -125,7 +129,7 @@ function rowTable({ versions }: EvalReport, rows: readonly EvalRow[], all: boole
       );
   if (notable.length === 0) return undefined;
   const shown = all ? notable : notable.slice(0, SHOWN_ROWS);
-  const more = shown.length < notable.length ? ` (the first ${SHOWN_ROWS}; --all-rows shows all)` : '';
+  const more = shown.length < notable.length ? ` (the first ${SHOWN_ROWS}; evals show --all-rows has all)` : '';
   return lines(
     !all && `${count(notable.length, 'row')} ${alone ? 'fell short' : 'flipped'}${more}:`,
     table(shown, [
@@ -196,14 +200,14 @@ const REDRAW_MS = 100;
 const CLEAR_LINE = '\r\x1b[K';
 
 /** A line that redraws itself. It writes nothing unless the stream is a terminal. */
-export function progressBar(stream: Terminal): { show(progress: EvalProgress): void; clear(): void } {
+export function progressBar(stream: Terminal): { show(progress: EvalProgress, more?: string): void; clear(): void } {
   let drawnAt = 0;
   return {
-    show({ done, total, failed }) {
+    show({ done, total, failed }, more = '') {
       if (!stream.isTTY || Date.now() - drawnAt < REDRAW_MS) return;
       drawnAt = Date.now();
       const bar = '█'.repeat(Math.floor((WIDTH * done) / total)).padEnd(WIDTH, '░');
-      const line = `${bar} ${whole(done)} of ${whole(total)} calls${failed > 0 ? `, ${whole(failed)} failed` : ''}`;
+      const line = `${bar} ${whole(done)} of ${whole(total)} calls${failed > 0 ? `, ${whole(failed)} failed` : ''}${more}`;
       // A line that wraps could not be cleared.
       stream.write(CLEAR_LINE + line.slice(0, (stream.columns || 80) - 1));
     },

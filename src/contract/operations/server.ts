@@ -1,6 +1,11 @@
-import type { Operations } from '../operation.js';
+import type { Operation, Operations } from '../operation.js';
 import { datasetFiles } from './datasets.js';
 import { withoutRelease } from './prompts.js';
+
+const withoutForce: NonNullable<Operation['forEditor']> = (fields, requireAdmin) => {
+  if (fields.force) requireAdmin('force a save');
+  return fields;
+};
 
 /** What only a server does. Each has a handler in `src/server/api`, in place of a SQL function. */
 export const SERVER_OPERATIONS = {
@@ -61,6 +66,33 @@ export const SERVER_OPERATIONS = {
     summary: 'Run an eval as events: `progress`, then `done` with the report, or `error`',
     input: (s) => s.evalRequest,
     output: (s) => s.event('progress', 'done', 'error'),
+    maxBody: 'batch',
+    stream: 'events',
+  },
+  planImprovement: {
+    route: 'POST /improve/plan',
+    role: 'editor',
+    summary: 'See how many calls a search for a better version may make, and about what they cost. It calls no model',
+    input: (s) => s.improveRequest,
+    output: (s) => s.ImprovePlan,
+    maxBody: 'batch',
+  },
+  improve: {
+    route: 'POST /improve/run',
+    role: 'editor',
+    summary: 'Search for a better version, and save it unreleased. Leaving stops it, and the same request resumes it',
+    input: (s) => s.improveRequest,
+    output: (s) => s.ImproveResult,
+    forEditor: withoutForce,
+    maxBody: 'batch',
+  },
+  streamImprovement: {
+    route: 'POST /improve/run/stream',
+    role: 'editor',
+    summary: 'Search for a better version as events: `plan`, `progress`, then `done` with the result, or `error`',
+    input: (s) => s.improveRequest,
+    output: (s) => s.event('plan', 'progress', 'done', 'error'),
+    forEditor: withoutForce,
     maxBody: 'batch',
     stream: 'events',
   },

@@ -271,6 +271,18 @@ export const evalRequest = {
   fresh: flag.optional(),
 };
 
+export const improveRequest = {
+  prompt: text.optional().describe('The version to improve, such as grader or grader@3.'),
+  ...z.object(evalRequest).omit({ versions: true, replay: true, repeats: true, by: true }).shape,
+  liveModel: text.optional(),
+  teacher: text.optional().describe('A model that edits the text.'),
+  budget: number.optional().describe('The most model calls, of every kind.'),
+  maxExamples: number.optional(),
+  margin: number.optional(),
+  seed: number.optional(),
+  force: flag.optional(),
+};
+
 /** A server-sent event of one of these types. */
 export function event(...types: [string, ...string[]]): z.ZodType<{ type: string }> {
   return z.looseObject({ type: z.enum(types) });

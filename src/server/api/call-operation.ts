@@ -14,6 +14,7 @@ import { engineFor } from '../context.js';
 import { VERSION } from '../version.js';
 import { callHandlers } from './calls.js';
 import type { EngineContext, RequestContext, RouteHandlers } from './handler.js';
+import { improveHandlers } from './improve.js';
 import { openApiDocument } from './openapi.js';
 import { promptFileHandlers } from './prompt-files.js';
 import { remoteStoreHandlers } from './remote-store.js';
@@ -21,7 +22,7 @@ import { evalHandlers } from './run-eval.js';
 
 type ServerRoute = (typeof SERVER_OPERATIONS)[keyof typeof SERVER_OPERATIONS]['route'];
 
-const ENGINE_HANDLERS = { ...callHandlers, ...evalHandlers, ...promptFileHandlers };
+const ENGINE_HANDLERS = { ...callHandlers, ...evalHandlers, ...improveHandlers, ...promptFileHandlers };
 
 /** One for each of the server's own operations, and for the few of the store's to which a server adds something. */
 const HANDLERS: RouteHandlers & Record<ServerRoute, unknown> = {

@@ -6,7 +6,7 @@ import { type EvalOptions, type EvalProgress, evaluate } from '../../evals/index
 import { resourcesOfCall } from '../gateway/index.js';
 import type { EngineContext, RouteHandlers } from './handler.js';
 
-const PROGRESS_EVERY_MS = 250;
+export const PROGRESS_EVERY_MS = 250;
 
 type EvalRequest = CheckedInput<'POST /evals/run'>;
 type EvalEvent = ({ type: 'progress' } & EvalProgress) | { type: 'done'; report: EvalReport };
@@ -44,7 +44,7 @@ async function run(
 }
 
 /** An eval renders each call before it makes it. One that names a file which the key may not use stops there. */
-function checkingResources({ cuecard, caller, ownerOf }: EngineContext): Cuecard {
+export function checkingResources({ cuecard, caller, ownerOf }: EngineContext): Cuecard {
   async function render(...call: Parameters<Cuecard['render']>): ReturnType<Cuecard['render']> {
     const rendered = await cuecard.render(...call);
     if (caller) await ownerOf?.(caller).checkResources(resourcesOfCall(rendered.messages, rendered.settings));
