@@ -85,6 +85,22 @@ describeInBrowser('datasets', () => {
   });
 });
 
+describeInBrowser('a deleted dataset', () => {
+  it('gets its cases back with Undo', async () => {
+    const { server, cuecard } = await triage('A refund, please');
+    await cuecard.datasets.add('old', { runs: {} });
+    const before = await cuecard.datasets.rows('old');
+    const page = await visit(server, { role: 'admin', path: '/evals/dataset?name=old' });
+    await press(page, 'More');
+    await page.getByRole('menuitem', { name: 'Delete the dataset' }).click();
+    await press(page, 'Delete the dataset');
+    await sees(page, 'No datasets yet');
+    await press(page, 'Undo');
+    await follow(page, 'old');
+    expect(await cuecard.datasets.rows('old')).toEqual(before);
+  });
+});
+
 describeInBrowser('a judge', () => {
   it('is set up from a rubric, shows its disagreements, scores an eval, and comes back after Stop', async () => {
     const { server, cuecard, provider, ask } = await triage();
@@ -117,7 +133,7 @@ describeInBrowser('a judge', () => {
     await follow(editor.getByRole('navigation', { name: 'Sections' }), 'Evals');
     await press(editor, 'Run an eval');
     await editor.getByLabel('The judge “helpful”').check();
-    await sees(dialogOf(editor), 'Dataset');
+    await dialogOf(editor).getByRole('combobox', { name: 'Dataset' }).waitFor();
     await press(editor, 'Run the eval');
     await sees(editor, 'helpful: Wrong');
     const [{ dataset, scorers }] = (await cuecard.evals.list()).items;

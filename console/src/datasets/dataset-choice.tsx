@@ -8,13 +8,15 @@ interface DatasetChoice {
   field: ReactNode;
   /** At the revision that is shown. At first it is the one that was asked for, or else the prompt's own. */
   chosen: DatasetRevision | undefined;
+  /** The store has no dataset at all. */
+  isEmpty: boolean;
 }
 
 export function useDatasetChoice(prompt: string, asked?: string): DatasetChoice {
   const own = useDatasetsOf(prompt).data ?? [];
-  const others = useRead('GET /datasets', { limit: 200 }).data?.items ?? [];
+  const others = useRead('GET /datasets', { limit: 200 }).data?.items;
   const named = useRead('GET /datasets/get', { name: asked ?? '' }, { enabled: Boolean(asked) }).data ?? [];
-  const all = new Map([own, named, others].flat().map((it) => [it.name, it]));
+  const all = new Map([own, named, others ?? []].flat().map((it) => [it.name, it]));
   const [picked, setPicked] = useState(asked);
   // The choice must not move when a colleague changes another of the prompt's datasets.
   if (!picked && own[0]) setPicked(own[0].name);
@@ -22,15 +24,16 @@ export function useDatasetChoice(prompt: string, asked?: string): DatasetChoice 
   const options = [...all.values()].map(
     ({ name, rowCount }) => [name, `${name} · ${count(rowCount, 'case')}`] as const,
   );
+  const isEmpty = others?.length === 0;
   const field = (
     <SelectField
       label="Dataset"
       required
-      hint={all.size === 0 && 'There is none yet. Press D on a run to start one.'}
+      hint={isEmpty && 'There is none yet. Press D on a run to start one.'}
       options={chosen ? options : [['', 'Choose a dataset'], ...options]}
       value={chosen?.name ?? ''}
       onChange={setPicked}
     />
   );
-  return { field, chosen };
+  return { field, chosen, isEmpty };
 }

@@ -1,6 +1,7 @@
 import { Download, Ellipsis, FlaskConical, Plus, SearchX, Table2, Trash2, Upload } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Navigate, useNavigate } from 'react-router';
+import { Navigate } from 'react-router';
+import { inspectTemplate } from '../../../src/template/index.js';
 import {
   type DatasetRevision,
   type DatasetRow,
@@ -10,7 +11,6 @@ import {
   useIsAdmin,
   usePages,
   useRead,
-  useWrite,
 } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { startingVersion } from '../draft/index.js';
@@ -19,7 +19,6 @@ import {
   type Column,
   Empty,
   FilterField,
-  FormDialog,
   IconButton,
   LinkButton,
   Loaded,
@@ -27,12 +26,12 @@ import {
   Page,
   PagedTable,
   Segments,
-  toast,
   toastError,
 } from '../ui/index.js';
 import { count, excerpt } from '../wording/index.js';
 import { AddCasesDialog } from './add-cases-dialog.js';
 import { beginEdit, beginNewCase, CaseEditor } from './case-dialog.js';
+import { DeleteDialog } from './delete-dialog.js';
 import { download } from './file-text.js';
 import { promptOf } from './names.js';
 import { Revisions } from './revisions.js';
@@ -64,11 +63,14 @@ function Dataset({ dataset }: { dataset: DatasetRevision }): ReactNode {
   const isOwned = useRead('GET /prompts', { search: owner, limit: 100 }).data?.items.some((it) => it.name === owner);
   const entry = useRead('GET /prompts/get', { name: owner }, { enabled: Boolean(isOwned) }).data;
   const version = entry && startingVersion(entry);
-  const variables = [version?.variables, ...(list.data ?? []).map((row) => row.variables)].flatMap((it) =>
-    Object.keys(it ?? {}),
-  );
+  const variables = (): string[] => [
+    ...inspectTemplate(version?.template ?? '').variables.flatMap((use) =>
+      use.scoped || use.name === 'input' ? [] : use.name,
+    ),
+    ...(list.data ?? []).flatMap((row) => Object.keys(row.variables)),
+  ];
   const newCase = (
-    <Button icon={Plus} onClick={() => beginNewCase(name, variables)}>
+    <Button icon={Plus} onClick={() => beginNewCase(name, variables())}>
       New case
     </Button>
   );
@@ -147,6 +149,10 @@ function Dataset({ dataset }: { dataset: DatasetRevision }): ReactNode {
   );
 }
 
+function downloadCsv({ name, revision }: DatasetRevision): void {
+  request('GET /datasets/export', { name: `${name}@${revision}`, format: 'csv' }).then(download, toastError);
+}
+
 function columnsOf(dataset: string): Column<DatasetRow>[] {
   return [
     {
@@ -175,36 +181,4 @@ function gistOf(value: unknown): string {
   if (typeof value !== 'object' || value === null) return excerpt(value);
   const fields = Object.entries(value).map(([field, part]) => `${field}: ${excerpt(part)}`);
   return excerpt(fields.sort((a, b) => a.length - b.length).join(' · '));
-}
-
-function downloadCsv({ name, revision }: DatasetRevision): void {
-  request('GET /datasets/export', { name: `${name}@${revision}`, format: 'csv' }).then(download, toastError);
-}
-
-function DeleteDialog({ dataset, onClose }: { dataset: DatasetRevision; onClose(): void }): ReactNode {
-  const [shown] = useState(dataset);
-  const { name, revision, rowCount } = shown;
-  const navigate = useNavigate();
-  const write = useWrite('POST /datasets/remove', () => {
-    toast(`Deleted ${name}`);
-    navigate('/evals/datasets', { replace: true });
-  });
-  return (
-    <FormDialog
-      danger
-      title={`Delete ${name} for good?`}
-      description={`Its ${count(rowCount, 'case')} and all its changes go, and this cannot be undone. Evals that ran on it stay.`}
-      action="Delete the dataset"
-      write={write}
-      alternative={
-        rowCount > 0 && (
-          <Button icon={Download} onClick={() => downloadCsv(shown)}>
-            Keep a copy
-          </Button>
-        )
-      }
-      onSubmit={() => write.mutate({ name, expectedRevision: revision })}
-      onClose={onClose}
-    />
-  );
 }

@@ -32,7 +32,7 @@ export function EvalsTab(): ReactNode {
             ) : (
               <div className="card">
                 <Empty icon={Table2} title="Collect some cases first">
-                  Approve or correct one of this prompt’s runs, then press D. Or make a new dataset from a spreadsheet.
+                  Correct one of this prompt’s runs, then press D. Or make a new dataset from a spreadsheet.
                 </Empty>
               </div>
             )

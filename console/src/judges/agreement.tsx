@@ -2,6 +2,7 @@ import { Equal, Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
 import { pathTo, type StoredRun, type StoredScorer, usePages, useWrite } from '../api/index.js';
+import { PRODUCTION } from '../scope/index.js';
 import { Answer, Question } from '../transcript/index.js';
 import { Badge, Button, Empty, Loaded, Section, ShowMore, Time, toast, toastError } from '../ui/index.js';
 import { count, percent, type Tone, whole } from '../wording/index.js';
@@ -17,7 +18,7 @@ export function Agreement({ scorer, figures }: { scorer: StoredScorer; figures: 
   const navigate = useNavigate();
   const ask = useWrite('POST /scorers/request-reviews', ({ runs }) => {
     toast(runs.length > 0 ? `${count(runs.length, 'run')} added to Review` : 'There are no more judged runs to review');
-    if (runs.length > 0) navigate(pathTo('/review', { prompt }));
+    if (runs.length > 0) navigate(pathTo('/review', { prompt, environment: PRODUCTION }));
   });
   const [headline, tone] = headlineOf(figures);
   return (

@@ -103,7 +103,7 @@ function Overview({ scorer }: { scorer: StoredScorer }): ReactNode {
   return (
     <Section
       title={name}
-      hint={`${percent(sample)} of production’s runs are scored by ${judge ? `${judgeName} v${pinned}${model ? `, on ${model}` : ''}` : 'a function in the application’s code'}.`}
+      hint={`${percent(sample)} of production’s runs, of all tenants, are scored by ${judge ? `${judgeName} v${pinned}${model ? `, on ${model}` : ''}` : 'a function in the application’s code'}.`}
       actions={
         <>
           {judge && (

@@ -68,7 +68,7 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
       status={
         <>
           <LiveBadge entry={entry} />
-          {rollout && <Badge tone="accent">Rollout running</Badge>}
+          {rollout && <Badge tone="accent">{rollout.shadow ? 'Shadow' : 'Rollout'} running</Badge>}
           {draft.unsaved && <Badge tone="warn">Unsaved draft</Badge>}
         </>
       }

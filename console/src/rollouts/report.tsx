@@ -81,7 +81,7 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
             ['Pairs to pick from', shadow?.toJudge ? whole(shadow.toJudge) : null],
             ['Worker’s cost', shadow?.cost ? dollars(shadow.cost) : null],
             ['Waiting for', waitingOf(report)],
-            ['Until', report.waiting?.until && fullTime(report.waiting.until)],
+            ['Until', report.waiting?.until && <Day at={report.waiting.until} />],
             ['Started', <Time key="started" at={report.startedAt} />],
             ['Ended', report.endedAt && <Time at={report.endedAt} />],
           ]}
@@ -112,6 +112,12 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
 function describeWindow({ feedbackUntil }: RolloutReport): string {
   if (!feedbackUntil) return '';
   return ` The feedback window of its latest units ${feedbackUntil > Date.now() ? 'ends' : 'ended'} on ${fullTime(feedbackUntil)}.`;
+}
+
+function Day({ at }: { at: number }): ReactNode {
+  return (
+    <span title={fullTime(at)}>{new Date(at).toLocaleDateString(undefined, { month: 'short', day: 'numeric' })}</span>
+  );
 }
 
 function metricColumns(report: RolloutReport, control: ArmReport, arm: ArmReport): Column<MetricReport>[] {

@@ -107,7 +107,15 @@ function RunFacts({ run }: { run: StoredRun }): ReactNode {
       )}
       {feedback.length > 0 && (
         <Section title="Feedback" hint="From 0 to 1. Higher is better.">
-          <Facts facts={feedback.map(([metric, value]) => [metric, decimal(value)])} />
+          <Facts
+            facts={feedback.map(([metric, value]) => [
+              metric,
+              <>
+                {decimal(value)}
+                {Object.hasOwn(run.comments, metric) && <p className="hint">{run.comments[metric]}</p>}
+              </>,
+            ])}
+          />
         </Section>
       )}
     </>

@@ -1,6 +1,6 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import { Command } from 'cmdk';
-import { Activity, Bot, FileText, type LucideIcon, Plus, Settings } from 'lucide-react';
+import { Activity, Bot, FileText, type LucideIcon, Plus, Settings, Table2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { pathTo, promptPath, useRead } from '../api/index.js';
@@ -52,6 +52,7 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
       ...go(label, icon, to),
       keys: `G ${key.toUpperCase()}`,
     })).filter(fits),
+    Evals: (sought ? [go('Datasets', Table2, '/evals/datasets')] : []).filter(fits),
     Settings: (sought ? SETTINGS_TABS : []).map(([label, to]) => go(`Settings: ${label}`, Settings, to)).filter(fits),
     Actions: [go('New prompt', Plus, '/?new=1'), ...THEME_CHOICES].filter(fits),
   }).filter(([, choices]) => choices.length > 0);

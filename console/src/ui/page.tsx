@@ -15,6 +15,11 @@ interface PageProps {
   children: ReactNode;
 }
 
+/** On a phone the tabs scroll, and a link may lead to one that starts out of sight. */
+function showCurrentTab(tabs: HTMLElement | null): void {
+  tabs?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
+}
+
 export function Page({ title, trail = [], status, actions, tabs, children }: PageProps): ReactNode {
   return (
     <>
@@ -32,7 +37,7 @@ export function Page({ title, trail = [], status, actions, tabs, children }: Pag
         </div>
         <div className="row">{actions}</div>
         {tabs && (
-          <nav className="tabs" aria-label="Sections">
+          <nav className="tabs" aria-label="Sections" ref={showCurrentTab}>
             {tabs.map(([label, to]) => (
               <NavLink key={to} to={to} end>
                 {label}
