@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command, type CommandUnknownOpts } from '@commander-js/extra-typings';
 import { type Cli, UsageError } from './cli.js';
 import { addCallCommands } from './commands/calls.js';
+import { addCostsCommand } from './commands/costs.js';
 import { addDatasetCommands } from './commands/datasets.js';
 import { addDemoCommand } from './commands/demo.js';
 import { addEvalCommands } from './commands/evals.js';
@@ -35,6 +36,7 @@ const GROUPS = {
   'Measure:': [
     addRunCommands,
     addStatsCommand,
+    addCostsCommand,
     addScorerCommands,
     addEvalCommands,
     addDatasetCommands,

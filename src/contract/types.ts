@@ -63,6 +63,13 @@ export type Measure = Of<'Measure'>;
 export type VersionStats = Of<'VersionStats'>;
 /** How each version of a prompt has done on its live runs. */
 export type PromptStats = Of<'PromptStats'>;
+/** What the calls of a period cost, in rows. */
+export type CostReport = Of<'CostReport'>;
+export type CostRow = Of<'CostRow'>;
+export type CostTotal = Of<'CostTotal'>;
+export type SessionPage = Of<'SessionPage'>;
+/** One run of a session, with the turns that it added to the conversation. */
+export type SessionStep = Of<'SessionStep'>;
 export type SeriesPoint = Of<'SeriesPoint'>;
 export type PromptHealth = Of<'PromptHealth'>;
 export type RolloutReport = Of<'RolloutReport'>;

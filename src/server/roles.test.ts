@@ -21,7 +21,7 @@ const ROLES = {
     GET /api/prompts/preview-rollback, POST /api/prompts/pin,
     POST /api/release-requests, GET /api/log, GET /api/runs, GET /api/runs/get, GET /api/runs/messages,
     GET /api/prompts/includers, POST /api/prompts/update-includers, POST /api/agents/preview-change, GET /api/scopes,
-    GET /api/stats/generic,
+    GET /api/stats/generic, GET /api/costs, GET /api/runs/session,
     POST /api/runs/review, GET /api/stats, GET /api/stats/series, POST /api/stats/health, GET /api/rollouts,
     GET /api/rollouts/status, GET /api/rollouts/pairs, POST /api/rollouts/prefer,
     GET /api/processes, GET /api/evals, GET /api/evals/get, GET /api/evals/rows,

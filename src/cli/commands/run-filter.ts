@@ -20,6 +20,7 @@ export function withFilters<Args extends unknown[], Options extends OptionValues
     .option('--tag <name=value>', 'A tag. May be repeated', each(pair))
     .option('--unit <id>', 'A unit')
     .option('--session <id>', 'A session')
+    .option('--search <text>', 'Text in its input or output, in any letter case')
     .option('--rollout <id>', 'A rollout')
     .addOption(new Option('--outcome <outcome>', 'How it ended').choices(['clean', 'repaired', 'reasked', 'failed']))
     .addOption(new Option('--source <source>', 'Where it came from').choices(SOURCES))

@@ -1,7 +1,9 @@
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import type { Attempt, RunContent } from '../../agent/index.js';
 import { PRODUCTION } from '../../catalog/index.js';
+import { CuecardError } from '../../core/index.js';
 import { asText, count, whole } from '../../data/index.js';
+import type { Cuecard } from '../../engine/index.js';
 import type { RunFilter, StoredRun } from '../../store/index.js';
 import { addCommand, NOTE } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
@@ -23,6 +25,7 @@ import { bold, dim, facts, grid, lines, paragraphs, red, type Text, table, yello
 import { collect } from '../pages.js';
 import { addExportRunsCommand } from './export-runs.js';
 import { runFilter, withFilters } from './run-filter.js';
+import { addSessionCommand } from './session.js';
 
 export function addRunCommands(program: CommandUnknownOpts, cli: Cli): void {
   const runs = addCommand(program, 'runs', {
@@ -35,17 +38,20 @@ export function addRunCommands(program: CommandUnknownOpts, cli: Cli): void {
     .action(({ all, limit, ...filters }) => listRuns(cli, filters, limit ?? (all && Number.POSITIVE_INFINITY)));
 
   addCommand(runs, 'show <id>', {
-    summary: "Show one run's input, replies, repairs and signals",
+    summary: "Show one run's system text, input, replies, repairs and signals",
     examples: ['cuecard runs show RUN_ID'],
   }).action(async (id) => {
-    const run = await (await cli.engine()).runs.get(id);
+    const cuecard = await cli.engine();
+    const run = await cuecard.runs.get(id);
+    const { system, problem } = await systemTextOf(cuecard, run);
     const { content, error, review } = run;
     const comments = Object.entries(run.comments)
       .sort()
       .map(([metric, comment]) => [dim(metric), comment]);
-    cli.result(run, () =>
+    cli.result({ ...run, system }, () =>
       paragraphs(
         describeFacts(run),
+        system ? section('System', system) : content && problem && dim(problem),
         content ? describeContent(content) : dim('Its content was not recorded.'),
         comments.length > 0 && section('Comments', grid(comments)),
         error && section(red(`Error: ${error.code}`), error.message),
@@ -53,6 +59,8 @@ export function addRunCommands(program: CommandUnknownOpts, cli: Cli): void {
       ),
     );
   });
+
+  addSessionCommand(runs, cli);
 
   addCommand(runs, 'review [id]', {
     summary: 'Approve or correct a run',
@@ -115,6 +123,18 @@ export function addRunCommands(program: CommandUnknownOpts, cli: Cli): void {
       await cuecard.flush();
       cli.result({ runId, metrics }, () => `Recorded ${pairs(metrics)} for run ${runId}.`);
     });
+}
+
+/** It is not stored, and is rendered again. `problem` says why that could not be done. */
+async function systemTextOf(cuecard: Cuecard, run: StoredRun): Promise<{ system: string | null; problem?: string }> {
+  const { renderAgain } = await import('../../engine/index.js');
+  try {
+    const messages = await renderAgain(cuecard, run);
+    return { system: messages.flatMap(({ role, content }) => (role === 'system' ? content : [])).join('\n\n') };
+  } catch (error) {
+    if (!(error instanceof CuecardError) || error.fault === 'store') throw error;
+    return { system: null, problem: `Its system text is not shown. ${error.message}` };
+  }
 }
 
 async function listRuns(cli: Cli, filters: RunFilter, limit = 50): Promise<void> {

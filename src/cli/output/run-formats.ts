@@ -47,12 +47,16 @@ export const FORMATS = {
     tail: '\n]\n',
   },
   csv: {
-    // Without the byte-order mark, Excel misreads whatever is not ASCII.
-    head: `\ufeff${csv([Object.keys(COLUMNS)])}`,
+    head: csvFile([Object.keys(COLUMNS)]),
     page: (runs) => csv(runs.map((run) => Object.values(COLUMNS).map((cell) => cell(run)))),
     tail: '',
   },
 } satisfies Record<string, { head: string; page(runs: StoredRun[], first: boolean): string; tail: string }>;
+
+/** The start of a CSV file. Without the byte-order mark, Excel misreads whatever is not ASCII. */
+export function csvFile(rows: unknown[][]): string {
+  return `\ufeff${csv(rows)}`;
+}
 
 /** Text that a spreadsheet would take for a formula gets an apostrophe before it. Quoting all text keeps `;` in its cell. */
 function csv(rows: unknown[][]): string {

@@ -30,6 +30,32 @@ export const runs = {
     output: (s) => s.page(s.StoredRun),
     readsRuns: true,
   },
+  /** Oldest first, with each turn once. Throws `session_not_found`. */
+  session: {
+    route: 'GET /runs/session',
+    role: 'editor',
+    summary: 'Read a session as the conversation that it was',
+    args: ['id'],
+    input: (s) => ({ id: s.text, ...s.pagingByRunId }),
+    output: (s) => s.SessionPage,
+    readsRuns: true,
+  },
+  /** Of every environment, and pruned runs too. */
+  costs: {
+    route: 'GET /costs',
+    role: 'editor',
+    summary: 'Total what the calls cost',
+    input: (s) => ({
+      /** `prompt` (the default), `version`, `model`, `agent`, `tenant`, `environment`, `day` or `tag:NAME`. */
+      by: s.costGrouping.default('prompt'),
+      /** Whose calls the rows show. Default `live`. */
+      source: s.RunRecord.shape.source.default('live'),
+      prompt: s.optionalText,
+      ...s.timeRange,
+    }),
+    output: (s) => s.CostReport,
+    readsRuns: true,
+  },
   /** Any run may be reviewed, flagged or not. A second review replaces the first, and `pending` takes it back. */
   review: {
     route: 'POST /runs/review',

@@ -2,6 +2,7 @@
 export { array, enum as oneOf, object } from 'zod';
 export * from '../../record/schemas.js';
 export * from './common.js';
+export * from './costs.js';
 export * from './datasets.js';
 export * from './evals.js';
 export * from './improve.js';
@@ -10,4 +11,5 @@ export * from './prompts.js';
 export * from './releases.js';
 export * from './runs.js';
 export * from './server.js';
+export * from './sessions.js';
 export * from './work.js';

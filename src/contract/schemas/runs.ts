@@ -96,6 +96,8 @@ export const runFilter = {
   review: reviewState.optional(),
   /** A rollout's id. */
   rollout: text.optional(),
+  /** Text in its input, history, variables or output, in any letter case. A page may then be short, or empty, and have a `next`. */
+  search: optionalText,
   ...timeRange,
 };
 export const pagingByRunId = pagingBy(UUID_V7);

@@ -5,7 +5,7 @@ import { closing } from '../../../test/support/closing.js';
 import { failureOf, openForTest } from '../../../test/support/engines.js';
 import { folderWith } from '../../../test/support/folder-with.js';
 import { startTestServer } from '../../../test/support/server.js';
-import { renderAgain } from './calls.js';
+import { renderAgain } from '../../engine/index.js';
 
 it('shows no messages for a run that lacked a variable, and does not blame one that was sent', async () => {
   const { cuecard, api } = await closing(startTestServer());

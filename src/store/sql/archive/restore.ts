@@ -5,6 +5,7 @@ import { fillLabelHashes } from '../catalog/labels.js';
 import { withoutWebhooks } from '../catalog/outbox.js';
 import { noteDeletedVersions, numberTaken, readUsedNumbers } from '../catalog/version-numbers.js';
 import { bulkInsert, type Queries } from '../db/queries.js';
+import { countStoredRuns } from '../migrations/0018-costs.js';
 import { lockTotals, recountPieces } from '../runs/index.js';
 import { upgradeFormat1 } from './format-1.js';
 import { comparableAgent, comparableVersion, forPostgres, versionIn } from './public-rows.js';
@@ -39,6 +40,11 @@ export async function restoreArchive(tx: Queries, archive: ArchiveText): Promise
       await recountSetups(tx);
       await recountPieces(tx);
     }
+  }
+  const restored = new Set(Array.from(restorers.keys(), ({ name }) => name));
+  // An export from before costs were totalled has only the runs.
+  if (restored.has('cuecard_runs') && !restored.has('cuecard_costs')) {
+    for (const statement of countStoredRuns(tx.dialect)) await sql.raw(statement).execute(tx);
   }
   await fillLabelHashes(tx);
   await noteDeletedVersions(tx);

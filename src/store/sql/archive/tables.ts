@@ -181,6 +181,22 @@ export const ARCHIVED: readonly ArchivedTable[] = [
     history: 'runs',
   },
   {
+    name: 'cuecard_costs',
+    noun: 'total of costs',
+    key: ['span', 'period', 'prompt_name', 'source', 'version', 'model', 'agent_id', 'environment'],
+    loose: ['cost'],
+    state: 'all',
+    history: 'runs',
+  },
+  {
+    name: 'cuecard_tag_costs',
+    noun: "total of a tag's costs",
+    key: ['name', 'span', 'period', 'value', 'prompt_name', 'source'],
+    loose: ['cost'],
+    state: 'all',
+    history: 'runs',
+  },
+  {
     name: 'cuecard_rollout_units',
     noun: 'rollout unit',
     key: ['rollout_id', 'unit', 'epoch'],

@@ -100,6 +100,8 @@ export interface Tables {
   cuecard_pieces: PieceRow;
   cuecard_callers: CallerRow;
   cuecard_run_totals: TotalRow;
+  cuecard_costs: CostRow;
+  cuecard_tag_costs: TagCostRow;
   cuecard_feedback: FeedbackRow;
   cuecard_rollouts: RolloutTable;
   cuecard_rollout_units: UnitRow;
@@ -216,6 +218,31 @@ export interface TermRow {
   term: number;
   event_id: string;
   group_id: number;
+}
+
+/** Sums over runs. `unpriced` and `simulated` count some of them. */
+export type CostColumns = Record<'runs' | 'unpriced' | 'simulated' | 'cost' | 'input_tokens' | 'output_tokens', number>;
+
+interface PeriodCosts extends CostColumns {
+  /** The period's length and start, in hours. */
+  span: number;
+  period: number;
+  prompt_name: string;
+  source: string;
+}
+
+/** What a run lacks is empty here, since a key cannot be null. */
+export interface CostRow extends PeriodCosts {
+  version: number;
+  model: string;
+  agent_id: string;
+  environment: string;
+}
+
+export interface TagCostRow extends PeriodCosts {
+  /** `tenant` or `tag:NAME`, or the overflow of one. */
+  name: string;
+  value: string;
 }
 
 export interface FeedbackRow {

@@ -15,6 +15,7 @@ import { conversations } from './0014-conversations.js';
 import { work } from './0015-work.js';
 import { datasets } from './0016-datasets.js';
 import { shadowPairs } from './0017-shadow-pairs.js';
+import { costs } from './0018-costs.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -36,4 +37,5 @@ export const MIGRATIONS: readonly Migration[] = [
   work,
   datasets,
   shadowPairs,
+  costs,
 ];

@@ -1,7 +1,9 @@
 import type { StoreHandlers } from '../../../contract/index.js';
 import type { Database } from '../db/database.js';
 import { eraseUnit, pruneRuns } from './delete-runs.js';
-import { getRun, listRuns, reviewRun } from './read-runs.js';
+import { readCosts } from './read-costs.js';
+import { getRun, listRuns, reviewRun, searchRuns } from './read-runs.js';
+import { readSession } from './read-session.js';
 import { readGenericCalls, readHealth, readSeries, readStats } from './read-stats.js';
 import { readScopes } from './scopes.js';
 import { writeBatch } from './write-batch.js';
@@ -20,7 +22,10 @@ export function runHandlers(db: Database): StoreHandlers['runs'] {
   return {
     write: ({ batch }) => writeBatch(db, batch),
     get: ({ id }) => db.read((tx) => getRun(tx, id)),
-    list: (query) => db.read((tx) => listRuns(tx, query)),
+    list: ({ search, ...query }) =>
+      search ? searchRuns(db, { ...query, search }) : db.read((tx) => listRuns(tx, query)),
+    session: (query) => db.read((tx) => readSession(tx, query)),
+    costs: (query) => db.read((tx) => readCosts(tx, query)),
     review: (review) => db.write((tx) => reviewRun(tx, review)),
     prune: ({ before }) => pruneRuns(db, before),
     erase: ({ unit }) => eraseUnit(db, unit),

@@ -15,10 +15,12 @@ import {
   toRecord,
 } from '../../../record/index.js';
 import { authorOf } from '../db/author.js';
+import type { Database } from '../db/database.js';
 import { type Queries, toPage } from '../db/queries.js';
 import { joinConversations, ROOT_COLUMNS } from './conversations.js';
 import { readFeedback } from './feedback.js';
 import { findRunIds } from './find-runs.js';
+import { searchRunIds } from './search-runs.js';
 import { countScore, lockTotals, saveTotals, type TotalChanges } from './totals.js';
 
 const RECENT_RUNS = 100;
@@ -40,6 +42,15 @@ export async function listRuns(tx: Queries, query: CheckedInput<'GET /runs'>): P
     (id) => id,
   );
   return { items: await readRuns(tx, items, content), next };
+}
+
+export async function searchRuns(
+  db: Database,
+  query: CheckedInput<'GET /runs'> & { search: string },
+): Promise<Page<StoredRun>> {
+  const { content, review, environment = review && PRODUCTION } = query;
+  const { items, next } = await searchRunIds(db, { ...query, environment }, query);
+  return { items: await db.read((tx) => readRuns(tx, items, content)), next };
 }
 
 /** The variables that every one of the prompt's recent successful live calls sent. Undefined if there were none. */

@@ -8,6 +8,7 @@ import type { FeedbackRow, GroupRow, SetupRow } from '../db/tables.js';
 import { addJobs } from './add-jobs.js';
 import { saveCallers } from './callers.js';
 import { savePieces, splitConversations } from './conversations.js';
+import { saveCosts } from './cost-totals.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
 import { mirrorRuns } from './mirror-runs.js';
 import { evidenceFilter } from './rollout-evidence.js';
@@ -53,6 +54,7 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
     await addSetups(tx, setupsOf(newRuns));
     await savePieces(tx, newRows, pieces);
     await saveCallers(tx, newRuns);
+    await saveCosts(tx, newRuns);
     await addJobs(tx, newRuns);
     await addFeedback(tx, feedback, newRuns);
   });

@@ -1,0 +1,109 @@
+import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
+import { count, whole } from '../../data/index.js';
+import { SOURCES } from '../../record/index.js';
+import type { CostReport, CostRow, CostTotal } from '../../store/index.js';
+import { addCommand, SINCE, UNTIL } from '../add-command.js';
+import { type Cli, UsageError } from '../cli.js';
+import { dollars, known, time } from '../output/format.js';
+import { bold, type Column, dim, lines, paragraphs, type Text, table, yellow } from '../output/text.js';
+import { writeAtomically } from '../write-file.js';
+
+export function addCostsCommand(program: CommandUnknownOpts, cli: Cli): void {
+  addCommand(program, 'costs', {
+    summary: 'Total what the calls cost',
+    details: 'The period is widened to whole hours, and a day is a day in UTC.',
+    examples: [
+      'cuecard costs --since 30d --by tenant',
+      'cuecard costs --since 2027-01-01 --until 2027-02-01 --by tag:feature --out january.csv',
+    ],
+  })
+    .option(...SINCE)
+    .option(...UNTIL)
+    .option('--by <what>', 'prompt (the default), version, model, agent, tenant, environment, day or tag:NAME')
+    .option('--prompt <name>', 'Only this prompt')
+    .addOption(new Option('--source <source>', 'Whose calls the rows show (default: live)').choices(SOURCES))
+    .addOption(new Option('--format <format>', 'Default: table, or csv with --out').choices(['table', 'csv']))
+    .option('-o, --out <file>', 'Write the rows to this file, as CSV')
+    .action(async ({ format, out, ...query }) => {
+      if (out === undefined ? format && cli.json : format === 'table') {
+        throw new UsageError('Choose one of a table, --json, and CSV by --format csv or --out.');
+      }
+      const report = await (await cli.engine()).runs.costs(query);
+      if (out === undefined && format !== 'csv') return cli.result(report, () => describeCosts(report));
+
+      const { csvFile } = await import('../output/run-formats.js');
+      const text = csvFile(toCells(report));
+      cli.note(dim(describePeriod(report)));
+      if (!report.complete) cli.warn(INCOMPLETE);
+      if (out === undefined) return void (await cli.write(text));
+      await writeAtomically(out, [text]);
+      cli.result({ path: out, rows: report.rows.length }, () => `Wrote ${count(report.rows.length, 'row')} to ${out}.`);
+    });
+}
+
+const INCOMPLETE = 'There were too many tenants or tags to keep apart, so a named row may lack some of its runs.';
+
+const AMOUNTS: Column<CostTotal>[] = [
+  { title: 'RUNS', cell: ({ runs }) => whole(runs), align: 'right' },
+  { title: 'COST', cell: ({ cost }) => known(cost, dollars), align: 'right' },
+  { title: 'UNPRICED', cell: ({ unpriced }) => unpriced > 0 && whole(unpriced), align: 'right', optional: true },
+  { title: 'SIMULATED', cell: ({ simulated }) => simulated > 0 && whole(simulated), align: 'right', optional: true },
+  { title: 'TOKENS IN', cell: ({ inputTokens }) => whole(inputTokens), align: 'right' },
+  { title: 'TOKENS OUT', cell: ({ outputTokens }) => whole(outputTokens), align: 'right' },
+];
+
+function describeCosts(report: CostReport): Text {
+  const { by, source, rows, total, sources, complete } = report;
+  const others = sources.filter((found) => found.source !== source);
+  const labelled = rows.map((row) => ({ ...row, label: labelOf(row, by) }));
+  return paragraphs(
+    describePeriod(report),
+    rows.length === 0
+      ? 'There are none.'
+      : table(
+          [...labelled, { ...total, label: bold('Total') }],
+          [{ title: by.startsWith('tag:') ? by : by.toUpperCase(), cell: ({ label }) => label }, ...AMOUNTS],
+        ),
+    others.length > 0 && table(others, [{ title: 'OTHER SOURCES', cell: (found) => found.source }, ...AMOUNTS]),
+    lines(
+      !complete && yellow(INCOMPLETE),
+      sources.some(({ unpriced }) => unpriced > 0) &&
+        dim('Unpriced runs are in no cost: their model has no price (see CUECARD_PRICES), or reported no tokens.'),
+    ),
+  );
+}
+
+function describePeriod({ source, since, until }: CostReport): string {
+  const period = [since !== null && `from ${time(since)}`, until !== null && `until ${time(until)}`].filter(Boolean);
+  return `The ${source} calls ${period.join(' ') || 'of all time'}.`;
+}
+
+/** The fields that tell a report's rows apart. */
+function keysOf(by: string): (keyof CostRow)[] {
+  return by === 'version' ? ['prompt', 'version'] : [by.split(':')[0] as keyof CostRow];
+}
+
+function labelOf(row: CostRow, by: string): Text {
+  const values = keysOf(by).map((key) => row[key]);
+  return values[0] === null ? dim(row.other ? '(other)' : '(none)') : values.join('@');
+}
+
+function toCells({ by, source, rows }: CostReport): unknown[][] {
+  const keys = keysOf(by);
+  return [
+    [
+      ...(keys[0] === 'tag' ? [by] : keys),
+      'source',
+      'runs',
+      'cost',
+      'unpriced',
+      'simulated',
+      'input_tokens',
+      'output_tokens',
+    ],
+    ...rows.map((row) => [
+      ...keys.map((key) => (row.other ? '(other)' : row[key])),
+      ...[source, row.runs, row.cost, row.unpriced, row.simulated, row.inputTokens, row.outputTokens],
+    ]),
+  ];
+}
