@@ -81,6 +81,7 @@ export {
 export type { RolloutStatus } from './rollout/index.js';
 export type {
   AccessKey,
+  CostReport,
   DatasetChange,
   DatasetRevision,
   DatasetRow,
@@ -94,6 +95,7 @@ export type {
   PromptStats,
   RestoreReport,
   Role,
+  SessionStep,
   StoredRun,
   StoredScorer,
 } from './store/index.js';

@@ -81,11 +81,22 @@ function readsOf({ runs, rollouts }, { start, total, rollout }) {
     return async () => (await runs.list({ ...filter, limit: 50 })).items.length === length;
   };
   const counted = ({ versions }) => versions.reduce((sum, version) => sum + version.runs, 0);
+  const costs = (query, expected) => async () => {
+    const { rows } = await runs.costs(query);
+    return expected ? rows.reduce((sum, row) => sum + row.runs, 0) === expected : rows.length > 0;
+  };
+  const lastDay = Date.now() - 24 * HOUR;
   return {
     stats: async () => counted(await runs.stats('grader')) === total,
     'stats, last day': async () => counted(await runs.stats('grader', { since: Date.now() - 24 * HOUR })) > 0,
     series: async () => (await runs.series('grader', { step: 'hour' })).length > 0,
     health: async () => (await runs.health(['grader']))[0].runs > 0,
+    'costs by version': costs({ by: 'version' }, total),
+    'costs by tenant': costs({ by: 'tenant' }, total),
+    'costs by day, last day': costs({ by: 'day', since: lastDay }),
+    'costs by user, an old day': costs({ by: 'tag:user', since: start, until: start + 24 * HOUR }),
+    'a session': async () => (await runs.session('session-0')).items.length === 50,
+    'text in an old hour': page({ search: 'absent', since: start, until: start + HOUR }, 0),
     'rollout status': async () => (await rollouts.status('grader')).units > 0,
     runs: page({}),
     'runs of a prompt': page({ prompt: 'grader' }),

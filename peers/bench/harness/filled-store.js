@@ -35,6 +35,10 @@ export async function fill({ store, database }, size) {
   await database.query(
     `update cuecard_run_totals set n = n * ${COPIES}, sum = sum * ${COPIES}, sum_sq = sum_sq * ${COPIES}`,
   );
+  const amounts = ['runs', 'unpriced', 'simulated', 'cost', 'input_tokens', 'output_tokens'];
+  for (const table of ['cuecard_costs', 'cuecard_tag_costs']) {
+    await database.query(`update ${table} set ${amounts.map((column) => `${column} = ${column} * ${COPIES}`)}`);
+  }
   await database.analyze?.();
   return { start, total: originals * COPIES, rollout: id };
 }
@@ -52,6 +56,8 @@ function run(index, createdAt, rolloutId) {
     agentId: old ? 'retired' : `agent-${index % 5}`,
     prompt: { name: 'grader', version, hash: `hash-${version}`, reason: 'type' },
     sessionId: `session-${index}`,
+    tenant: `tenant-${index % 20}`,
+    tags: { user: unit },
     unit,
     rollout: old ? null : { id: rolloutId, epoch: 0, arm: version, unit },
     model: 'simulated',
@@ -102,7 +108,8 @@ export async function postgres(address) {
     url: url.href,
     query: async (text) => (await client.query(text)).rows,
     // What autovacuum would soon do.
-    analyze: () => client.query('analyze cuecard_runs, cuecard_run_groups, cuecard_run_totals'),
+    analyze: () =>
+      client.query('analyze cuecard_runs, cuecard_run_groups, cuecard_run_totals, cuecard_costs, cuecard_tag_costs'),
     remove: () => client.query(`drop schema ${schema} cascade`).finally(() => client.end()),
   };
 }
