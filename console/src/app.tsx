@@ -20,6 +20,7 @@ const routes = createRoutesFromElements(
         <Route index {...page(() => import('./editor/index.js'), 'EditorTab')} />
         <Route path="playground" {...page(() => import('./playground/index.js'), 'PlaygroundTab')} />
         <Route path="evals" {...page(evals, 'EvalsTab')} />
+        <Route path="improve" {...page(() => import('./improve/index.js'), 'ImproveTab')} />
         <Route path="judges" {...page(() => import('./judges/index.js'), 'JudgesTab')} />
         <Route path="included" {...page(() => import('./shared-text/index.js'), 'IncludedTab')} />
         <Route path="history" {...page(prompt, 'HistoryTab')} />

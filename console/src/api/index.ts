@@ -6,5 +6,5 @@ export { MeContext, useIsAdmin, useMe } from './me.js';
 export { inConsoleWords } from './messages.js';
 export { type PromptTab, pathTo, promptPath } from './paths.js';
 export { type Pages, queryClient, readOptions, usePages, useRead, useWrite } from './queries.js';
-export { streamEval, streamRun } from './streams.js';
+export { streamEval, streamImprove, streamRun } from './streams.js';
 export type * from './types.js';

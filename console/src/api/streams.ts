@@ -1,6 +1,16 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { ApiError, send, UNREACHABLE } from './client.js';
-import type { EvalReport, EvalRequest, Route, Run, RunEvent, RunRequest } from './types.js';
+import type {
+  EvalReport,
+  EvalRequest,
+  ImproveProgress,
+  ImproveRequest,
+  ImproveResult,
+  Route,
+  Run,
+  RunEvent,
+  RunRequest,
+} from './types.js';
 
 interface Listener<Event> {
   signal: AbortSignal;
@@ -19,6 +29,14 @@ export async function streamEval(
 ): Promise<EvalReport> {
   const done: { report: EvalReport } = await follow('POST /evals/run/stream', asked, listener);
   return done.report;
+}
+
+export async function streamImprove(
+  asked: ImproveRequest,
+  listener: Listener<{ type: 'plan' } | ({ type: 'progress' } & ImproveProgress)>,
+): Promise<ImproveResult> {
+  const done: { result: ImproveResult } = await follow('POST /improve/run/stream', asked, listener);
+  return done.result;
 }
 
 /** Passes each event on, and gives the last: `done`. An `error` event, or a stream that just stops, throws. */

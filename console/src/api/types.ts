@@ -26,6 +26,7 @@ export type { ArmReport, MetricReport, RolloutState, RolloutStatus, Verdict } fr
 export type Me = Output<'GET /me'>;
 /** What to render, explain or run. */
 export type RunRequest = Input<'POST /run'>;
+export type ImproveRequest = Input<'POST /improve/run'>;
 export type EvalRequest = Input<'POST /evals/run'>;
 
 /** The routes that change nothing. A few are POSTs, because their input is too large for a query. */
@@ -35,5 +36,6 @@ export type ReadRoute =
   | 'POST /explain'
   | 'POST /prompts/pin'
   | 'POST /stats/health'
+  | 'POST /improve/plan'
   | 'POST /agents/preview-change';
 export type WriteRoute = Exclude<Route, ReadRoute>;

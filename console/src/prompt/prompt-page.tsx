@@ -54,6 +54,7 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
     ...(isSharedText(name) ? ([['Included by', promptPath(name, 'included')]] as const) : []),
     ['History', promptPath(name, 'history')],
     ['Evals', promptPath(name, 'evals')],
+    ['Improve', promptPath(name, 'improve')],
     ['Rollout', promptPath(name, 'rollout')],
     ['Judges', promptPath(name, 'judges')],
     ['Metrics', promptPath(name, 'metrics')],

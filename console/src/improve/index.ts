@@ -1,0 +1,1 @@
+export { ImproveTab } from './improve-tab.js';
