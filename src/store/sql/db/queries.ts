@@ -85,7 +85,14 @@ export async function readPage<Tables, From extends keyof Tables, Row>(
   return toPage(rows as Row[], limit, (row) => String(row[column]));
 }
 
-const MOST_ROWS = 64;
+/**
+ * How many of the rows that are left go in one insert. SQLite keeps statements prepared, so it gets few sizes: powers
+ * of two. On Postgres each statement is a round trip, often under a lock, so it gets all that its parameters allow.
+ */
+const ROWS_AT_ONCE = {
+  sqlite: (left: number) => Math.min(2 ** Math.floor(Math.log2(left)), 64),
+  postgres: (left: number) => Math.min(left, 500),
+};
 
 interface InsertOptions<Column extends string> {
   /** `skip` leaves a row that exists as it is. Otherwise, the key by which it is found and updated. */
@@ -118,10 +125,17 @@ function compileInsert(tx: Queries, table: string, rows: JsonObject[], options: 
   return (returning ? insert.returning(returning) : insert).compile();
 }
 
+/** A Postgres insert of one row, as an insert of this many. */
+function withRows(single: CompiledQuery, count: number): CompiledQuery {
+  let position = 0;
+  const tuples = Array.from({ length: count }, () => `(${single.parameters.map(() => `$${++position}`)})`);
+  return { ...single, sql: single.sql.replace(/\(\$1\b[^)]*\)/, () => tuples.join()) };
+}
+
 /**
- * Makes an insert that is compiled once and then only bound, since compiling costs more than the insert itself. Rows
- * go in chunks whose sizes are powers of two, so that few statements are ever prepared, and a column is left out until
- * some row has a value for it. Every row must have the same keys in the same order, and a column's default must be null.
+ * Makes an insert that is compiled once and then only bound, since compiling costs more than the insert itself. A
+ * column is left out until some row has a value for it. Every row must have the same keys in the same order, and a
+ * column's default must be null.
  */
 export function bulkInsert<Table extends keyof Tables, Row extends Insertable<Tables[Table]> & object>(
   table: Table,
@@ -132,6 +146,7 @@ export function bulkInsert<Table extends keyof Tables, Row extends Insertable<Ta
   const used = new Set<number>();
 
   function statement(tx: Queries, sample: Row, size: number): CompiledQuery {
+    if (tx.dialect === 'postgres' && size > 1) return withRows(statement(tx, sample, 1), size);
     return remember(compiled, `${tx.dialect} ${used.size} ${size}`, () => {
       // Compiled from blanks, so that no user content stays in memory with the statement.
       const columns = Object.keys(sample);
@@ -153,8 +168,8 @@ export function bulkInsert<Table extends keyof Tables, Row extends Insertable<Ta
 
   return async (tx, rows) => {
     const results: JsonObject[] = [];
-    for (let start = 0, size = MOST_ROWS; start < rows.length; start += size) {
-      while (size > rows.length - start) size /= 2;
+    for (let start = 0, size = 0; start < rows.length; start += size) {
+      size = ROWS_AT_ONCE[tx.dialect](rows.length - start);
       const parameters = parametersOf(rows.slice(start, start + size));
       const query = { ...statement(tx, rows[start] as Row, size), parameters };
       results.push(...(await tx.executeQuery<JsonObject>(query)).rows);
