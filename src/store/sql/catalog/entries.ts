@@ -14,10 +14,14 @@ export interface Pointers {
 }
 
 /** The named prompts that exist, or all prompts. Call it inside a transaction. */
-export async function readEntries(tx: Queries, names?: readonly string[]): Promise<Map<string, PromptEntry>> {
+export async function readEntries(
+  tx: Queries,
+  names?: readonly string[],
+  written?: ReadonlyMap<string, PromptVersion>,
+): Promise<Map<string, PromptEntry>> {
   const distinct = names && [...new Set(names)];
   const versions: PromptVersion[][] = [];
-  for (const chunk of distinct ? chunks(distinct) : [undefined]) versions.push(await readVersions(tx, chunk));
+  for (const chunk of distinct ? chunks(distinct) : [undefined]) versions.push(await readVersions(tx, chunk, written));
   return assembleEntries(versions.flat(), await readPointers(tx, distinct));
 }
 

@@ -5,12 +5,17 @@ import type { VersionRow } from '../db/tables.js';
 import { toVersion, VERSION_COLUMNS } from './version-rows.js';
 
 /**
- * The versions of up to one chunk of names, or of all, by name and number. Each is a new object.
+ * The versions of up to one chunk of names, or of all, by name and number. Each is a new object, unless
+ * it is in `written`: the rows that this transaction has inserted and not changed since, by id.
  *
  * A name may have thousands of versions, or very long ones, and each change to it needs them all. A trigger gives a row
  * a new stamp whenever it is written, so a row whose stamp is in the cache is neither fetched nor hashed again.
  */
-export async function readVersions(tx: Queries, names?: string[]): Promise<PromptVersion[]> {
+export async function readVersions(
+  tx: Queries,
+  names?: string[],
+  written?: ReadonlyMap<string, PromptVersion>,
+): Promise<PromptVersion[]> {
   const rows = tx.selectFrom('prompt_templates').leftJoin('cuecard_stamps', 'row_id', 'prompt_template_id');
   const ordered = rows.select('stamp').orderBy('name').orderBy('version');
   if (!names) {
@@ -22,7 +27,7 @@ export async function readVersions(tx: Queries, names?: string[]): Promise<Promp
   const listed = await ordered.select(['prompt_template_id as id', 'name']).where('name', 'in', names).execute();
   const cached = listed.map(({ name, stamp }) => tx.versionCache.get(name)?.get(stamp ?? ''));
   const fetched = new Map<string, VersionRow & { stamp: string | null }>();
-  for (const ids of chunks(listed.filter((_, index) => !cached[index]).map(({ id }) => id))) {
+  for (const ids of chunks(listed.filter(({ id }, index) => !cached[index] && !written?.has(id)).map(({ id }) => id))) {
     const select = rows.select(['stamp', ...VERSION_COLUMNS]).where('prompt_template_id', 'in', ids);
     for (const row of await select.execute()) fetched.set(row.prompt_template_id, row);
   }
@@ -30,7 +35,7 @@ export async function readVersions(tx: Queries, names?: string[]): Promise<Promp
   for (const name of names) tx.versionCache.delete(name);
   return listed.flatMap(({ id }, index) => {
     const row = cached[index]?.row ?? fetched.get(id);
-    return row ? toCachedVersion(tx, row, cached[index]?.hash) : [];
+    return row ? toCachedVersion(tx, row, cached[index]?.hash) : (written?.get(id) ?? []);
   });
 }
 

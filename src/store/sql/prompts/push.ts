@@ -77,7 +77,10 @@ export function pushHandler(db: Database): Pick<StoreHandlers['prompts'], 'push'
           pruned: pruned.names,
           rollouts,
           held: push.held,
-          safety: await check.finish(push),
+          safety: await check.finish({
+            ...push,
+            added: saved.flatMap(({ stored, created }) => (created ? stored : [])),
+          }),
         };
       }
 

@@ -3,6 +3,7 @@ import { checkCallers, moreSerious } from '../../../agent/index.js';
 import { PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { SafetyReport } from '../../../contract/index.js';
 import { groupBy } from '../../../data/index.js';
+import type { PromptVersion } from '../../../prompt/index.js';
 import { readAgentLabels } from '../catalog/agent-labels.js';
 import { readAgents } from '../catalog/agents.js';
 import { readEntries } from '../catalog/entries.js';
@@ -14,8 +15,11 @@ import { type Checked, refusal, reportOf, risksOf } from './report.js';
 export interface Check {
   /** The named prompts, as they are before the change. */
   entries: ReadonlyMap<string, PromptEntry>;
-  /** Judges what has been logged since the check began. It throws if that is unsafe, which undoes the transaction. */
-  finish(options: { force?: boolean }): Promise<SafetyReport>;
+  /**
+   * Judges what has been logged since the check began. It throws if that is unsafe, which undoes the transaction.
+   * The versions that were `added` meanwhile are not read back.
+   */
+  finish(options: { force?: boolean; added?: readonly PromptVersion[] }): Promise<SafetyReport>;
   /** The same findings for a rollback, which is never refused. */
   report(): Promise<SafetyReport>;
 }
@@ -30,7 +34,7 @@ export async function beginCheck(
   const agentLabels = await readAgentLabels(tx, ids);
   const since = await lastLogId(tx);
 
-  async function check(): Promise<Checked> {
+  async function check(added: readonly PromptVersion[] = []): Promise<Checked> {
     const logged = await tx
       .selectFrom('cuecard_log')
       .select(['name', 'agent'])
@@ -46,7 +50,7 @@ export async function beginCheck(
       agentLabels: ids.flatMap((id) => agentLabels.get(id) ?? []),
     };
     return checkChange(tx, before, {
-      prompts: [...(await readEntries(tx, names)).values()],
+      prompts: [...(await readEntries(tx, names, new Map(added.map((it) => [it.id, it])))).values()],
       agents: [...(await readAgents(tx, ids)).values()],
       agentLabels: [...(await readAgentLabels(tx, ids)).values()],
     });
@@ -55,8 +59,8 @@ export async function beginCheck(
   return {
     entries,
     report: async () => reportOf(await check()),
-    async finish({ force }) {
-      const checked = await check();
+    async finish({ force, added }) {
+      const checked = await check(added);
       const report = reportOf(checked);
       if (report.risks.length > 0 && !force) throw refusal(checked, report);
       await logOverride(tx, since, checked);
