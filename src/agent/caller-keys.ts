@@ -13,11 +13,9 @@ export function boundScopes(catalogs: readonly Catalog[]): Set<string> {
 
 /** All of a caller but its variables. Scopes that nothing is bound to resolve alike, whatever their names. */
 export function targetKey(caller: Caller, bound: ReadonlySet<string>): string {
-  const [tenant, domain, framework] = SCOPES.map((scope) => {
-    const name = caller[scope];
-    return bound.has(foldScope(name)) ? name : Boolean(name);
-  });
-  return JSON.stringify({ ...caller, tenant, domain, framework, variables: undefined });
+  const { tenant, domain, framework, variables: _, ...rest } = caller;
+  const scopes = [tenant, domain, framework].map((name) => (bound.has(foldScope(name)) ? name : Boolean(name)));
+  return JSON.stringify([rest, scopes]);
 }
 
 /** What a caller sends for these variables. A template can read the domain and the framework too. */

@@ -110,7 +110,7 @@ async function addFile<Kept>(
     const first = prompts.get(name);
     for (const error of file.errors) problems.push({ ...problemOf(error), prompt: name });
     if (first) duplicate(`The prompt "${name}"`, first.path, { path, prompt: name, ...file.locate(['name']) });
-    else prompts.set(name, { ...keep(file), path });
+    else prompts.set(name, { path, ...keep(file) });
   } else if (AGENT_FILE.test(path)) {
     const file = await parseAgentFile(readTextFile(path), path);
     if (file.isForeign && !isAlone && !NAMED_FOR_AGENTS.test(relative)) return;

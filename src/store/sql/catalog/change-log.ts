@@ -16,7 +16,6 @@ export async function appendLog(tx: Queries, changes: readonly LoggedChange[], b
   };
   for (const chunk of chunks(changes)) {
     const rows = chunk.map((change) => ({
-      ...shared,
       action: change.action,
       name: change.name ?? null,
       agent: change.agent ?? null,
@@ -25,6 +24,8 @@ export async function appendLog(tx: Queries, changes: readonly LoggedChange[], b
       previous: change.previous ?? null,
       forced: change.forced ?? false,
       detail: change.detail ? JSON.stringify(change.detail) : null,
+      // Last, since V8 gives a class of its own to each object that starts with a spread and goes on.
+      ...shared,
     }));
     await tx.insertInto('cuecard_log').values(rows).execute();
   }

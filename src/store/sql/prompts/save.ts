@@ -149,8 +149,9 @@ export async function saveVersions(tx: Queries, submissions: Submission[], conte
     if (same) return { submission, entry, stored: same, created: false };
     const { name } = submission;
     const origin = context.release ? submission.origin : withoutAuthor(submission.origin);
-    const row = { id: `${name}@${version}`, name, version, hash, active: true, draft: true, ...signature, ...origin };
-    return { submission, entry, stored: { ...row, ...pin(submission, numbers) }, created: true };
+    const row = { name, version, hash, active: true, draft: true, ...signature, ...origin };
+    const stored = { id: `${name}@${version}`, ...row, ...pin(submission, numbers) };
+    return { submission, entry, stored, created: true };
   });
 
   const added = saved.filter(({ created }) => created);

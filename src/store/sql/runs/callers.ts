@@ -124,7 +124,7 @@ export async function readCallers(
     for (const values of chunks([...new Set(wanted[column])].map(storableName))) {
       for (const { id, target, caller, ...row } of await select.where(column, 'in', values).execute()) {
         if (caller === null) unknown.set(target, row);
-        else remember(callers, id, () => ({ ...row, caller: JSON.parse(caller) }));
+        else remember(callers, id, () => ({ caller: JSON.parse(caller), ...row }));
       }
     }
   }

@@ -1,5 +1,5 @@
 // Every change to what is live goes through here: `beginCheck` before it is written, and `finish` after.
-import { checkCallers, moreSerious } from '../../../agent/index.js';
+import { checkCallers, type Finding, moreSerious } from '../../../agent/index.js';
 import { PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { SafetyReport } from '../../../contract/index.js';
 import { groupBy } from '../../../data/index.js';
@@ -93,13 +93,13 @@ async function checkChange(tx: Queries, before: Snapshot, after: Snapshot): Prom
   const futures = [after, ...afterEachWin(before, after)];
   const { callers, unknown, catalogOf } = await readAffected(tx, before, after);
   const present = catalogOf(before);
-  const [findings = [], ...others] = await Promise.all(
+  const futureFindings = await Promise.all(
     futures.map((future) => checkCallers({ before: present, after: catalogOf(future) }, callers)),
   );
-  const found = findings.map((first, index) => ({
-    ...(callers[index] as (typeof callers)[number]),
-    ...others.reduce((worst, more) => moreSerious(worst, more[index] ?? worst), first),
-  }));
+  const found = callers.map(({ caller, environment, runs, lastSeen }, index) => {
+    const worst = futureFindings.map((findings) => findings[index] as Finding).reduce(moreSerious);
+    return { caller, environment, runs, lastSeen, ...worst };
+  });
   return { found, ...(await compareWithoutCallers(tx, { before, futures, present, found, unknown })) };
 }
 
