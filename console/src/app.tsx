@@ -32,6 +32,8 @@ const routes = createRoutesFromElements(
       <Route path="agents/edit" {...page(() => import('./agent-editor/index.js'), 'EditAgentPage')} />
       <Route path="runs" {...page(runs, 'RunsPage')} />
       <Route path="runs/:id" {...page(runs, 'RunPage')} />
+      <Route path="session" {...page(() => import('./sessions/index.js'), 'SessionPage')} />
+      <Route path="costs" {...page(() => import('./costs/index.js'), 'CostsPage')} />
       <Route path="review" {...page(runs, 'ReviewPage')} />
       <Route path="rollouts" {...page(rollouts, 'RolloutsPage')} />
       <Route path="evals" {...page(evals, 'EvalsPage')} />

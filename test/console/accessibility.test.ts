@@ -63,6 +63,8 @@ function viewsOf({ run, report }: Record<string, string>): View[] {
     ['/prompt/included?name=_tone', (page) => press(page, /^Update/).then(() => sees(page, 'Safety check passed'))],
     ['/runs'],
     [`/runs/${run}`],
+    ['/session?id=chat'],
+    ['/costs'],
     ['/review'],
     ['/review', opens((page) => press(page, 'Correct'))],
     ['/releases'],
@@ -113,6 +115,7 @@ describeInBrowser('every page', () => {
     const { cuecard } = server;
     await fillDemo(cuecard);
     const [run] = (await cuecard.runs.list({ outcome: 'reasked' })).items;
+    await cuecard.run({ prompt: { id: 'grader' } }, 'Thanks!', { sessionId: 'chat', model: 'simulated' });
     const [report] = (await cuecard.evals.list()).items;
     const page = await visit(server, { role: 'admin', viewport: DESK });
 

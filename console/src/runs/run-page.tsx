@@ -72,7 +72,7 @@ function RunFacts({ run }: { run: StoredRun }): ReactNode {
             ['Environment', link(run.environment, pathTo('/runs', { environment: run.environment }))],
             ['Tenant', link(run.tenant, pathTo('/runs', { tenant: run.tenant }))],
             ['Unit', link(run.unit, pathTo('/runs', { unit: run.unit }))],
-            ['Session', link(run.sessionId, pathTo('/runs', { session: run.sessionId }))],
+            ['Session', link(run.sessionId, pathTo('/session', { id: run.sessionId }))],
             ['Source', sentence(run.source)],
             [
               'Id',

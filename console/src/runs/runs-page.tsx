@@ -32,6 +32,8 @@ const CHOICES: Record<string, Options> = {
     ['', 'Live traffic'],
     ['playground', 'Playground'],
     ['eval', 'Evals'],
+    ['judge', 'Judges'],
+    ['shadow', 'Shadows'],
     ['all', 'Any source'],
   ],
   period: [['', 'Any time'], ...PERIODS],
@@ -103,6 +105,7 @@ export function RunsPage(): ReactNode {
     prompt,
     version,
     agent,
+    search: view.search,
     tags: tagIn(view.tag),
     unit,
     session,
@@ -138,6 +141,7 @@ export function RunsPage(): ReactNode {
       <div className="toolbar compact">
         {text('prompt', 'Prompt')}
         {(prompt || view.version) && text('version', 'Version')}
+        {text('search', 'Text in or out')}
         {text('agent', 'Agent id')}
         {text('unit', 'Unit')}
         {text('tag', 'Tag: name=value')}

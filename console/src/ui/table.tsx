@@ -77,11 +77,12 @@ export function PagedTable<Row>({
   return (
     <Loaded query={list}>
       {(rows) =>
-        rows.length === 0 ? (
+        rows.length === 0 && !list.more ? (
           empty
         ) : (
           <div aria-busy={list.outdated}>
             <Table {...table} rows={rows} />
+            {rows.length === 0 && <Notice>Nothing so far. Show more to look further back.</Notice>}
             <ShowMore list={list} />
           </div>
         )

@@ -1,0 +1,32 @@
+import type { CostReport, CostRow } from '../api/index.js';
+
+/** The fields that tell a report's rows apart. */
+export function keysOf(by: string): (keyof CostRow)[] {
+  return by === 'version' ? ['prompt', 'version'] : [by.split(':')[0] as keyof CostRow];
+}
+
+/** Saves the file that `cuecard costs --out` writes. */
+export async function downloadCsv({ by, source, rows }: CostReport): Promise<void> {
+  const { stringify } = await import('csv-stringify/browser/esm/sync');
+  const keys = keysOf(by);
+  const cells = [
+    [
+      ...(keys[0] === 'tag' ? [by] : keys),
+      'source',
+      'runs',
+      'cost',
+      'unpriced',
+      'simulated',
+      'input_tokens',
+      'output_tokens',
+    ],
+    ...rows.map((row) => [
+      ...keys.map((key) => (row.other ? '(other)' : row[key])),
+      ...[source, row.runs, row.cost, row.unpriced, row.simulated, row.inputTokens, row.outputTokens],
+    ]),
+  ];
+  const text = stringify(cells, { bom: true, escape_formulas: true, quoted_string: true, record_delimiter: 'windows' });
+  const href = URL.createObjectURL(new Blob([text], { type: 'text/csv' }));
+  Object.assign(document.createElement('a'), { href, download: 'costs.csv' }).click();
+  URL.revokeObjectURL(href);
+}
