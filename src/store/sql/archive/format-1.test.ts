@@ -33,7 +33,7 @@ eachSqlStore(({ freshUrl, execute }) => {
       .split('\n')
       .slice(1, -1)
       .map((line) => JSON.parse(line));
-    const rows = lines.filter(({ table }) => table !== 'cuecard_callers');
+    const rows = lines.filter(({ table }) => table !== 'cuecard_callers' && table !== 'cuecard_costs');
     for (const { table, row } of rows) {
       delete row.environment;
       if (table === 'cuecard_run_totals') delete row.simulated;
