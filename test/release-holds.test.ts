@@ -99,7 +99,9 @@ eachStore(({ open }) => {
     });
     const { epoch } = (await store.prompts.get('grader')).rollout;
     await store.runs.write({ runs: runs.map((run) => ({ ...run, rollout: { ...run.rollout, epoch } })), feedback: [] });
-    expect(await store.rollouts.decide()).toMatchObject([{ state: 'rolled-back' }]);
+    // A server may have decided already.
+    await store.rollouts.decide();
+    expect(await store.rollouts.status('grader')).toMatchObject({ state: 'rolled-back' });
 
     const merged = files({ grader: 'Two', other: 'One' });
     expect((await store.prompts.push(merged, RELEASE)).held).toMatchObject([held(2, /rolled it back/)]);

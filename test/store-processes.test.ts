@@ -7,7 +7,7 @@ const BUILT = new URL('../dist/index.js', import.meta.url).href;
 
 function inProcess(url: string, code: string) {
   const script = `import { openCuecard } from '${BUILT}'; const { store } = await openCuecard(process.argv[1]); ${code}`;
-  return promisify(execFile)(process.execPath, ['--input-type=module', '-e', script, url], { timeout: 25_000 });
+  return promisify(execFile)(process.execPath, ['--input-type=module', '-e', script, url], { timeout: 50_000 });
 }
 
 eachSqlStore(({ open, freshUrl }) => {

@@ -32,7 +32,13 @@ async function traffic(store, { units = 600, failing = [], createdAt }) {
   });
 }
 
-eachStore(({ open, freshUrl }) => {
+eachStore(({ kind, open, freshUrl }) => {
+  /** A server also decides by itself, and if it comes first a caller is told of no decision. */
+  const told = (...decisions) => {
+    const all = decisions.map((decision) => expect.objectContaining(decision));
+    return kind === 'remote' ? expect.toBeOneOf([all, []]) : all;
+  };
+
   describe('starting and steering', () => {
     it('puts each split in the catalog, and takes it out at the stop', async () => {
       const store = await withVersions(await open());
@@ -187,7 +193,7 @@ eachStore(({ open, freshUrl }) => {
 
       const stores = [store, await open(url), await open(url)];
       const decisions = await Promise.all(stores.map((each) => each.rollouts.decide()));
-      expect(decisions.flat()).toMatchObject([{ id, name: 'grader', state: 'promoted' }]);
+      expect(decisions.flat()).toEqual(told({ id, name: 'grader', state: 'promoted' }));
       expect((await entryOf(store)).labels.production).toBe(2);
       const { items } = await store.prompts.log({ name: 'grader', limit: 3 });
       expect(items).toMatchObject([
@@ -207,11 +213,12 @@ eachStore(({ open, freshUrl }) => {
       const store = await withVersions(await open());
       await store.rollouts.start('grader', { versions: [2, 3], share: 0.6, guardrails: [] });
       await write(store, await traffic(store, { failing: [3] }));
-      expect(await store.rollouts.decide()).toMatchObject([{ state: 'running' }]);
+      expect(await store.rollouts.decide()).toEqual(told({ state: 'running' }));
       expect((await entryOf(store)).rollout).toMatchObject({ epoch: 1, arms: [{ version: 2 }] });
 
       await write(store, await traffic(store, { failing: [2] }));
-      expect(await store.rollouts.decide()).toMatchObject([{ state: 'rolled-back' }]);
+      expect(await store.rollouts.decide()).toEqual(told({ state: 'rolled-back' }));
+      expect(await store.rollouts.status('grader')).toMatchObject({ state: 'rolled-back' });
       expect(await entryOf(store)).toMatchObject({ labels: { production: 1 } });
       expect((await actions(store)).slice(0, 2)).toEqual(['rollout-decision', 'rollout-drop']);
     });
