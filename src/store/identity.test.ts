@@ -8,6 +8,7 @@ import { expect, it } from 'vitest';
 import { closing } from '../../test/support/closing.js';
 import { openForTest } from '../../test/support/engines.js';
 import { folderWith } from '../../test/support/folder-with.js';
+import { runRecord } from '../../test/support/runs.js';
 import { startTestServer } from '../../test/support/server.js';
 import { eachSqlStore, eachStore } from '../../test/support/stores.js';
 import { migrationSql } from './open-store.js';
@@ -89,6 +90,29 @@ eachStore(({ kind, open, freshUrl, execute }) => {
     expect((await store.prompts.get('p')).labels).toEqual({});
     await replace('Approved');
     expect((await store.prompts.get('p')).labels).toEqual({ staging: 1 });
+  });
+
+  it("keeps a version's statistics for the content that earned them", async () => {
+    const { store, run } = await storeWith();
+    const replace = (text: string) => run(`DELETE FROM prompt_templates; ${seed(1, text)}`);
+    async function record(correct: number) {
+      const [{ hash }] = (await store.prompts.get('p')).versions;
+      const made = runRecord({ prompt: { name: 'p', version: 1, hash, reason: 'type' } });
+      const feedback = [{ runId: made.id, metric: 'correct', value: correct, createdAt: Date.now() }];
+      await store.runs.write({ runs: [made], feedback: [] });
+      await store.runs.write({ runs: [], feedback });
+    }
+    const scored = (estimate: number) => [{ version: 1, runs: 1, feedback: { correct: { n: 1, estimate } } }];
+
+    await replace('Good');
+    await record(1);
+    await replace('Bad');
+    expect((await store.runs.stats('p')).versions).toEqual([]);
+    await record(0);
+    expect((await store.runs.stats('p')).versions).toMatchObject(scored(0));
+    expect(await store.runs.series('p', { step: 'day' })).toMatchObject(scored(0));
+    await replace('Good');
+    expect((await store.runs.stats('p')).versions).toMatchObject(scored(1));
   });
 
   it('always has a number for the next version, or says how to get one', async () => {

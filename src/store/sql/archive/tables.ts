@@ -175,8 +175,8 @@ export const ARCHIVED: readonly ArchivedTable[] = [
   {
     name: 'cuecard_run_totals',
     noun: 'statistic',
-    key: ['prompt_name', 'environment', 'span', 'period', 'version', 'simulated', 'signal'],
-    defaults: { environment: PRODUCTION, simulated: 0 },
+    key: ['prompt_name', 'environment', 'span', 'period', 'version', 'prompt_hash', 'simulated', 'signal'],
+    defaults: { environment: PRODUCTION, simulated: 0, prompt_hash: '' },
     state: 'all',
     history: 'runs',
   },

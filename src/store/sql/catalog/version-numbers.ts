@@ -5,6 +5,7 @@ import { ConflictError, InputError } from '../../../core/index.js';
 import { remember } from '../../../data/index.js';
 import { MAX_INTEGER } from '../../../record/index.js';
 import { chunks, type Queries } from '../db/queries.js';
+import { toVersion, VERSION_COLUMNS } from './version-rows.js';
 
 /** Leaves 47 million numbers for later saves, and room for dates such as 2025013101. */
 const MAX_IMPORTED = 2_100_000_000;
@@ -29,6 +30,14 @@ export async function readUsedNumbers(tx: Queries, names: readonly string[]): Pr
     }
   }
   return usedBy;
+}
+
+/** The versions of a name that SQL deleted and inserted again: for each number, the hash of what it now holds. */
+export async function readReinserted(db: Queries, name: string): Promise<Map<number, string>> {
+  const deleted = db.selectFrom('cuecard_deleted_versions').select('version').where('name', '=', name);
+  const versions = db.selectFrom('prompt_templates').select(VERSION_COLUMNS).where('name', '=', name);
+  const rows = await versions.where('version', 'in', deleted).execute();
+  return new Map(rows.map((row) => toVersion(row)).map(({ version, hash }) => [version, hash]));
 }
 
 /** An export of format 1 does not list its deleted versions, but its log names them. */

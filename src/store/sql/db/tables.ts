@@ -322,6 +322,8 @@ export interface TotalRow extends MomentColumns {
   /** Its start, in hours since the epoch. */
   period: number;
   version: number;
+  /** The hash of the version's content. Empty in sums that release 0.1.0 kept. */
+  prompt_hash: string;
   signal: string;
 }
 

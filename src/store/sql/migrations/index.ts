@@ -16,6 +16,7 @@ import { work } from './0015-work.js';
 import { datasets } from './0016-datasets.js';
 import { shadowPairs } from './0017-shadow-pairs.js';
 import { costs } from './0018-costs.js';
+import { totalsByContent } from './0019-totals-by-content.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -38,4 +39,5 @@ export const MIGRATIONS: readonly Migration[] = [
   datasets,
   shadowPairs,
   costs,
+  totalsByContent,
 ];

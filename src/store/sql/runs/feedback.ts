@@ -12,6 +12,7 @@ export const SCORED_COLUMNS = [
   'source',
   'environment',
   'simulated',
+  'prompt_hash',
   'prompt_name',
   'prompt_version',
   'rollout_id',

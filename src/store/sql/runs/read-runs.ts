@@ -135,7 +135,7 @@ export async function reviewRun(tx: Queries, input: CheckedInput<'POST /runs/rev
     .updateTable('cuecard_runs')
     .set({ review_state: verdict, review: verdict === 'pending' ? null : review.json })
     .where('event_id', '=', id)
-    .returning(['source', 'environment', 'simulated', 'prompt_name', 'prompt_version', 'created_at'])
+    .returning(['source', 'environment', 'simulated', 'prompt_name', 'prompt_version', 'prompt_hash', 'created_at'])
     .executeTakeFirstOrThrow();
   const totals: TotalChanges = new Map();
   countScore(totals, run, { signal: 'approved', before: SCORES[before], value: SCORES[verdict] });

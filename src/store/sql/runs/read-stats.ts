@@ -13,6 +13,7 @@ import { InputError, LimitError } from '../../../core/index.js';
 import { groupBy, remember } from '../../../data/index.js';
 import { LAST_TIME, storableName } from '../../../record/index.js';
 import { meanInterval, rateInterval } from '../../../stats/index.js';
+import { readReinserted } from '../catalog/version-numbers.js';
 import type { Queries } from '../db/queries.js';
 import type { MomentColumns, TotalRow } from '../db/tables.js';
 import { localSteps, splitHours } from './local-steps.js';
@@ -38,7 +39,7 @@ export async function readStats(
   { name, environment = PRODUCTION, tenant, ...range }: CheckedInput<'GET /stats'>,
 ): Promise<PromptStats> {
   const { from, to } = wholeHours(range);
-  const rows = unmixed(await readTotals(db, { name, environment, tenant }, coverHours(from ?? 0, to ?? END_OF_TIME)));
+  const rows = await readVersionTotals(db, { name, environment, tenant }, coverHours(from ?? 0, to ?? END_OF_TIME));
   return {
     name,
     environment,
@@ -60,7 +61,7 @@ export async function readSeries(db: Queries, query: CheckedInput<'GET /stats/se
   if (to - from > MAX_STEPS * span) {
     throw new LimitError(`A series has at most ${MAX_STEPS} steps. Shorten the range, or take a longer step.`);
   }
-  const totals = unmixed(await readTotals(db, query, local?.cover(from, to) ?? [{ span, from, to }]));
+  const totals = await readVersionTotals(db, query, local?.cover(from, to) ?? [{ span, from, to }]);
   return [...groupBy(splitHours(totals), ({ at }) => stepOf(at))]
     .filter(([at]) => earliest === undefined || at >= earliest)
     .sort(([a], [b]) => a - b)
@@ -146,10 +147,24 @@ function wholeHours({ since, until }: TimeRange): { from: number | null; to: num
   };
 }
 
+interface TotalsOf {
+  name: string;
+  environment?: string;
+  tenant?: string;
+}
+
+/** Totals that versions can be compared by. Runs of other content that once had a version's number are left out. */
+async function readVersionTotals(db: Queries, of: TotalsOf, stretches: readonly Periods[]): Promise<TotalRow[]> {
+  const hashes = await readReinserted(db, storableName(of.name));
+  const isReplaced = ({ version, prompt_hash }: TotalRow): boolean =>
+    prompt_hash !== '' && hashes.has(version) && hashes.get(version) !== prompt_hash;
+  return unmixed((await readTotals(db, of, stretches)).filter((row) => !isReplaced(row)));
+}
+
 /** One statement, so one snapshot, and one index range for each stretch of periods. */
 async function readTotals(
   db: Queries,
-  { name, environment = PRODUCTION, tenant }: { name: string; environment?: string; tenant?: string },
+  { name, environment = PRODUCTION, tenant }: TotalsOf,
   stretches: readonly Periods[],
 ): Promise<TotalRow[]> {
   if (tenant !== undefined) return sumTenantRuns(db, { prompt: name, environment, tenant }, stretches);

@@ -81,6 +81,7 @@ export interface Counted {
   simulated: boolean;
   prompt_name: string | null;
   prompt_version: number | null;
+  prompt_hash: string | null;
 }
 
 /** Signal to its moments, for one version in one period. */
@@ -90,8 +91,9 @@ export type Signals = Map<string, MomentColumns>;
 export type TotalChanges = Map<
   string,
   {
-    of: Pick<TotalRow, 'prompt_name' | 'environment' | 'version' | 'simulated'>;
-    hour: number /** One of `HOUR_PARTS`. */;
+    of: Pick<TotalRow, 'prompt_name' | 'environment' | 'version' | 'prompt_hash' | 'simulated'>;
+    hour: number;
+    /** One of `HOUR_PARTS`. */
     part: number | undefined;
     signals: Signals;
   }
@@ -104,8 +106,14 @@ function signalsOf(changes: TotalChanges, run: Counted, time: number): Signals |
   const hour = hourOf(time);
   const part = HOUR_PARTS.findLast((minute) => time % HOUR >= minute * MINUTE);
   const simulated = Number(run.simulated);
-  const blank = () => ({ of: { prompt_name, environment, version, simulated }, hour, part, signals: new Map() });
-  return remember(changes, `${hour} ${part} ${version} ${simulated} ${environment}\0${prompt_name}`, blank).signals;
+  const prompt_hash = run.prompt_hash ?? '';
+  const key = `${hour} ${part} ${version} ${simulated} ${environment}\0${prompt_name}\0${prompt_hash}`;
+  return remember(changes, key, () => ({
+    of: { prompt_name, environment, version, prompt_hash, simulated },
+    hour,
+    part,
+    signals: new Map(),
+  })).signals;
 }
 
 function count(signals: Signals, signal: string, value: number | null, weight = 1): void {
@@ -155,7 +163,7 @@ export function countScore(
 }
 
 const addTotals = bulkInsert('cuecard_run_totals', {
-  onConflict: ['prompt_name', 'environment', 'span', 'period', 'version', 'simulated', 'signal'],
+  onConflict: ['prompt_name', 'environment', 'span', 'period', 'version', 'prompt_hash', 'simulated', 'signal'],
   add: ['n', 'sum', 'sum_sq'],
 });
 
