@@ -39,6 +39,11 @@ export function failedRows({ results }: Candidate): Row[] {
   return [...results].filter(([, { score }]) => score < 1).map(([row]) => row);
 }
 
+/** Those of the rows that it has yet to answer. */
+export function unasked({ results, examples }: Candidate, rows: readonly Row[]): Row[] {
+  return rows.filter((row) => !results.has(row) && !examples.some((example) => example.row === row));
+}
+
 /** One's score minus the other's, on each of these rows that both have answered. */
 export function leads(one: Candidate, other: Candidate, rows: Iterable<Row> = one.results.keys()): number[] {
   return [...rows].flatMap((row) => {

@@ -3,6 +3,7 @@ import { asText } from '../data/index.js';
 import type { PinnedVersion } from '../evals/internal.js';
 import { type ModelChoice, toUsage } from '../model/index.js';
 import { lengthOf, mean } from './candidate.js';
+import { MOST_READINGS, ROWS_READ } from './edit-text.js';
 import { expectedOutput } from './examples.js';
 import type { Job } from './job.js';
 import { messagesOf } from './rows.js';
@@ -26,8 +27,9 @@ export async function estimateCost(job: Job, judges: readonly PinnedVersion[]): 
   const examples = Math.max(ownExamples, plan.maxExamples * (question + answer));
   const text = baseline.version.template.length + USUAL_TEXT;
 
-  const edits = plan.teacher ? (plan.budget - plan.verdictCalls) / CALLS_PER_EDIT : 0;
-  const answers = (plan.budget - edits) / (1 + judges.length);
+  const searchCalls = plan.budget - plan.verdictCalls;
+  const edits = plan.teacher ? Math.min(plan.searchRows / ROWS_READ, MOST_READINGS) + searchCalls / CALLS_PER_EDIT : 0;
+  const answers = (plan.budget - Math.min(edits, searchCalls)) / (1 + judges.length);
   const price = (model: string, calls: number, [input, output]: [number, number]): number | null => {
     const tokens = (length: number): number => Math.round((calls * length) / CHARACTERS_PER_TOKEN);
     return cuecard.price(model, toUsage({ input: tokens(input), output: tokens(output) }));
@@ -35,7 +37,7 @@ export async function estimateCost(job: Job, judges: readonly PinnedVersion[]): 
   const costs = [
     price(plan.liveModel, plan.heldOutRows, [request + ownExamples, answer]),
     price(plan.model, answers - plan.heldOutRows, [request + examples + (plan.teacher ? USUAL_TEXT : 0), answer]),
-    plan.teacher ? price(plan.teacher, edits, [2 * text + 8 * (question + 2 * answer), text]) : 0,
+    plan.teacher ? price(plan.teacher, edits, [2 * text + ROWS_READ * (question + 2 * answer), text]) : 0,
   ];
   for (const { model, version } of judges) {
     const choice: ModelChoice | undefined = model ?? version?.model ?? cuecard.defaultModel;

@@ -1,8 +1,9 @@
 // Chooses few-shot examples. Proposing a set costs no model call, so all that the labels and the wording can tell is used first.
+import { CuecardError } from '../core/index.js';
 import { asText, groupBy, parseJson, remember } from '../data/index.js';
 import { gateFor, type JsonSchema } from '../gate/index.js';
 import { shapesOf } from '../gate/internal.js';
-import { exampleErrors } from '../prompt/index.js';
+import { type Example, exampleErrors, readExamples } from '../prompt/index.js';
 import { type Candidate, mean, type RowExample } from './candidate.js';
 import { type Random, shuffled, sortedBy } from './random.js';
 import type { Baseline, Row } from './rows.js';
@@ -12,6 +13,11 @@ import { questionOf } from './split.js';
 const GOOD_SCORE = 0.8;
 /** Each example is the most typical of this many that are drawn. More would make all the sets alike. */
 const DRAWN = 3;
+/** How many rows of a label it is compared with. */
+const COMPARED = 50;
+/** In characters. */
+const LONGEST_EXAMPLE = 50_000;
+const ANYTHING = {};
 
 /** The expected value as a whole, valid output, if it can be one. */
 export function expectedOutput({ data: { expected } }: Row, schema: JsonSchema | undefined): unknown {
@@ -33,10 +39,19 @@ export function examplePool(
     const good = candidates.flatMap(({ results }) => results.get(row) ?? []).filter(({ score }) => score >= GOOD_SCORE);
     const answered = sortedBy(good, ({ score }) => -score).find(({ call }) => !call.calledTools)?.call.output;
     const output = expectedOutput(row, schema) ?? answered;
-    // An agent's schema replaces the prompt's in a call, but a version's examples must still fit its own.
-    const isMisfit = version.output && exampleErrors([{ input, output }], version.output).length > 0;
-    return output === undefined || isMisfit ? [] : { row, input, output };
+    return canBeSaved({ input, output }, version.output) ? { row, input, output } : [];
   });
+}
+
+/** An agent's schema replaces the prompt's in a call, but a version's examples must still fit its own. */
+function canBeSaved(example: Example, schema: JsonSchema | undefined): boolean {
+  if (example.output === undefined || asText(example).length > LONGEST_EXAMPLE) return false;
+  try {
+    return exampleErrors(readExamples([example]), schema ?? ANYTHING).length === 0;
+  } catch (error) {
+    if (error instanceof CuecardError) return false;
+    throw error;
+  }
 }
 
 /**
@@ -57,7 +72,9 @@ export function chooseExamples(
       if (shown.length >= turn) continue;
       const unused = members.filter(({ row }) => !shown.some((example) => example.row === row));
       const drawn = shuffled(unused, random).slice(0, DRAWN);
-      chosen.push(...sortedBy(drawn, (example) => -coverage([...shown, example], members)).slice(0, 1));
+      chosen.push(
+        ...sortedBy(drawn, (example) => -coverage([...shown, example], members.slice(0, COMPARED))).slice(0, 1),
+      );
     }
   }
   return shuffled(chosen, random);

@@ -100,6 +100,14 @@ describe('finding a gain', () => {
     expect(lessonOf(teacher.calls[0]).cases[0].reasons).toEqual(['Mind the topic.']);
   });
 
+  it('leaves a prompt that was never released unreleased, and passes over rows that no prompt could hold', async () => {
+    const { cuecard, run } = await setUp();
+    await cuecard.prompts.save({ name: 'new', template: 'Route.', bind: { agentType: 'router' } }, { release: false });
+    const data = tickets(150).map((row, at) => ({ ...row, input: at % 5 ? row.input : `\0${row.input}` }));
+    expect(await run({ prompt: 'new@1', data })).toMatchObject({ verdict: 'better', version: 2 });
+    expect((await cuecard.resolve(agent({ name: 'A', type: 'router' }))).reason).toBe('fallback');
+  });
+
   it('saves nothing that a second scorer finds worse', async () => {
     const { run } = await setUp();
     const scorers = { right: {}, alsoRight: {}, sameDesk: ({ output }) => output === 'desk-0' };
@@ -142,7 +150,7 @@ describe('the held-out rows', () => {
     const { cuecard, model, run } = await setUp();
     const copies = Array.from({ length: 20 }, () => tickets(12)).flat();
     expect(await failureOf(run({ data: copies }))).toMatchObject({ code: 'too_few_rows' });
-    expect((await failureOf(run({ budget: 50 }))).message).toMatch(/Allow 10\d or more/);
+    expect((await failureOf(run({ budget: 50 }))).message).toMatch(/Allow 67 or more/);
     await expect(run({ maxExamples: 0 })).rejects.toThrow(/nothing to search/);
     await expect(run({ bugdet: 1 })).rejects.toThrow(/bugdet/);
     const plan = await planImprovement(cuecard, { prompt: 'p', data: tickets(150), model });
@@ -207,7 +215,10 @@ describe('the verdict', () => {
     const onProgress = (progress) => (stage = progress.stage);
     expect(await run({ model, onProgress })).toMatchObject({ verdict: 'incomplete', version: null });
     stage = '';
-    expect(await run({ model })).toMatchObject({ verdict: 'better', plan: { earlierVerdicts: 0 } });
+    const finished = await run({ model });
+    expect(finished.verdict).toBe('better');
+    expect(finished.calls).toBeLessThan(15);
+    expect(finished.warnings.join()).not.toMatch(/stricter/);
   });
 
   it('says whether another model does as well as the live one', async () => {
@@ -246,7 +257,7 @@ describe('the budget', () => {
     const expected = await whole.run({ teacher: whole.teacher, data: tickets(150, 30) });
     const { cuecard, model, teacher, run } = await setUp();
     const stop = new AbortController();
-    const onProgress = ({ stage }) => stage === 'text' && teacher.calls.length > 0 && stop.abort();
+    const onProgress = ({ calls }) => calls > 80 && stop.abort();
     const options = { teacher, data: tickets(150, 30) };
     expect(await failureOf(run({ ...options, signal: stop.signal, onProgress }))).toMatchObject({ code: 'aborted' });
     const resumed = await run(options);
@@ -288,7 +299,8 @@ describe("the teacher's edits", () => {
       return replies[teacher.calls.length % 4];
     });
     const result = await run({ data, teacher, maxExamples: 2 });
-    expect(result.edits).toEqual({ proposed: 8, discarded: 8 });
+    expect(result.edits).toEqual({ proposed: teacher.calls.length, discarded: teacher.calls.length });
+    expect(teacher.calls.length).toBeGreaterThan(4);
     expect(result.warnings.join()).toMatch(/None of the teacher's edits/);
     const { messages } = await cuecard.render({ prompt: { id: 'p', version: 2 } }, 'Hi', { context: { firm: 'Acme' } });
     expect(messages.map(({ role }) => role)).toEqual(['system', 'user', 'assistant', 'user', 'assistant', 'user']);

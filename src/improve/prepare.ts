@@ -24,11 +24,10 @@ import { type Item, splitRows, takeRows } from './split.js';
 import { pinTeacher } from './teacher.js';
 import { earlierVerdicts, FEWEST_ITEMS, VERDICT_SLACK } from './verdict.js';
 
-/** The verdict takes at most this share of the budget, and this many rows. */
-const VERDICT_SHARE = 1 / 3;
-const MOST_HELD_OUT = 1000;
-/** Examples are chosen among this many rows. */
-const MOST_EXAMPLE_ROWS = 600;
+/** The verdict may take half of the budget to reach the first number of rows, and a third to reach the second. */
+const HELD_OUT_ROWS = { wanted: 150, most: 1000 };
+/** No search needs more rows than this. */
+const MOST_SEARCH_ROWS = 2000;
 
 export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promise<Job> {
   const settings = readSettings(options);
@@ -52,7 +51,10 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
   const rows = toRows(dataset, baseline, groupBy);
   await markExamples(cuecard, baseline, rows);
   const sides = splitRows(rows);
-  const searchRows = sides.search.flatMap((item) => item.rows).filter(({ isExample }) => !isExample);
+  const searchRows = sides.search
+    .flatMap((item) => item.rows)
+    .filter(({ isExample }) => !isExample)
+    .slice(0, MOST_SEARCH_ROWS);
   const unseen = sides.heldOut.filter((item) => !item.rows.some(({ isExample }) => isExample));
   checkEnoughRows(dataset, { searchRows, unseen });
   const callsPerRow = 2 * (1 + judges.length) * VERDICT_SLACK;
@@ -60,7 +62,7 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
   const heldOutRows = heldOut.flatMap((item) => item.rows).length;
 
   const wantsExamples = settings.maxExamples > 0;
-  const inputs = await exampleInputs(cuecard, baseline, wantsExamples ? searchRows.slice(0, MOST_EXAMPLE_ROWS) : []);
+  const inputs = await exampleInputs(cuecard, baseline, wantsExamples ? searchRows : []);
   // Half of the rows at most, since a candidate is not scored on its own examples.
   const maxExamples = Math.min(settings.maxExamples, inputs.size, searchRows.length >> 1);
   const otherModel = model === baseline.modelId ? undefined : settings.model;
@@ -92,7 +94,7 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
       ...{ searchRows: searchRows.length, heldOutRows, maxExamples, budget: settings.budget },
       verdictCalls: Math.ceil(heldOutRows * callsPerRow),
       cost: null,
-      earlierVerdicts: earlier.length,
+      earlierVerdicts: Math.max(0, ...earlier.map(({ heldOut }) => heldOut?.verdict ?? 0)),
       warnings,
     },
   };
@@ -154,9 +156,11 @@ function checkEnoughRows(dataset: Dataset, { searchRows, unseen }: { searchRows:
 
 /** How many held-out rows the verdict's share of the budget pays for. */
 function affordableRows(budget: number, callsPerRow: number): number {
-  const rows = Math.min(Math.floor((budget * VERDICT_SHARE) / callsPerRow), MOST_HELD_OUT);
+  const { wanted, most } = HELD_OUT_ROWS;
+  const all = budget / callsPerRow;
+  const rows = Math.floor(Math.max(Math.min(all / 2, wanted), Math.min(all / 3, most)));
   if (rows >= FEWEST_ITEMS) return rows;
-  const least = Math.ceil((FEWEST_ITEMS * callsPerRow) / VERDICT_SHARE) + 1;
+  const least = Math.floor(2 * FEWEST_ITEMS * callsPerRow) + 1;
   throw new InputError(
     `A budget of ${count(budget, 'call')} is too small for a search and a verdict. Allow ${least} or more.`,
     {

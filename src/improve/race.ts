@@ -1,4 +1,4 @@
-import { type Candidate, isClearlyBehind, ranked } from './candidate.js';
+import { type Candidate, isClearlyBehind, ranked, unasked } from './candidate.js';
 import type { Trials } from './trials.js';
 
 /** Rows between two looks at who is behind. */
@@ -16,16 +16,18 @@ export function fieldSize(answers: number): number {
 /**
  * Finds the best of a field by successive halving (Karnin, Koren and Somekh, 2013). All answer the same rows, each round
  * has an equal part of the calls, and the better half goes on. One that is clearly behind leaves at once, so its calls go
- * to the rest.
+ * to the rest. With no calls to spend, the first wins.
  */
 export async function race(trials: Trials, candidates: readonly Candidate[], calls: number): Promise<Candidate> {
   const end = trials.spent + calls;
-  let field = ranked([...new Set(candidates)]);
+  let field = [...new Set(candidates)];
   let next = 0;
-  for (let rounds = Math.ceil(Math.log2(field.length)); rounds > 0 && field.length > 1; rounds--) {
+  for (let rounds = Math.ceil(Math.log2(field.length)); rounds > 0; rounds--) {
     const endOfRound = trials.spent + (end - trials.spent) / rounds;
-    while (field.length > 1 && next < trials.rows.length && trials.spent < endOfRound && trials.canGoOn) {
-      await trials.score(field, trials.rows.slice(next, next + STEP));
+    while (field.length > 1 && next < trials.rows.length && trials.spent <= endOfRound) {
+      const rows = trials.rows.slice(next, next + STEP);
+      if (!trials.canAfford(field.flatMap((candidate) => unasked(candidate, rows)).length)) break;
+      await trials.score(field, rows);
       next += STEP;
       const [leader, ...others] = ranked(field) as [Candidate, ...Candidate[]];
       field = [leader, ...others.filter((other) => !isClearlyBehind(other, leader))];

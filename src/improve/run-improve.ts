@@ -25,7 +25,7 @@ export async function runImprove(cuecard: Cuecard, options: ImproveOptions): Pro
     throw new EvalStoppedError(cause, { done: budget.spent, total: plan.budget }, 'search');
   });
   const { verdict, summary, rows, repeats } = tested;
-  const passed = winner && (verdict === 'better' || verdict === 'as-good');
+  const passed = winner && winner.hash !== baseline.version.hash && (verdict === 'better' || verdict === 'as-good');
   const version = passed ? repeats?.versions[1]?.version || (await saveWinner(job, winner, { tested, trials })) : null;
   const report = repeats ?? (await saveReport(job, tested, { version, createdAt }));
   // This search's answers stay, so that running it again is free. Those that have expired go.

@@ -1,6 +1,6 @@
 // Which rows are held out. A row's side follows from what it asks, and not from the seed or its place in the data. So a
 // row that one search has seen is not held out from the next, even after the data has grown or the prompt has changed.
-import { asText, groupBy, isRecord } from '../data/index.js';
+import { groupBy, own } from '../data/index.js';
 import { hashToUnit, sortedBy } from './random.js';
 
 const HELD_OUT_SHARE = 0.4;
@@ -20,18 +20,17 @@ export interface Item<Row> {
   rows: Row[];
 }
 
-/** Values as one text, in which letter case, spacing and the order of an object's keys do not count. */
-export function questionOf(...values: unknown[]): string {
-  const fields = values.flatMap((value) =>
-    isRecord(value)
-      ? Object.keys(value)
-          .sort()
-          .map((key) => value[key])
-      : [value],
-  );
-  return fields
-    .map((value) => asText(value ?? '').normalize('NFKC'))
-    .map((text) => text.toLowerCase().replace(/\s+/g, ''))
+/** A value as one text, in which letter case, spacing and the order of an object's keys do not count. */
+export function questionOf(value: unknown): string {
+  if (typeof value !== 'object' || value === null) {
+    return String(value ?? '')
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/\s+/g, '');
+  }
+  const keys = Array.isArray(value) ? Object.keys(value) : Object.keys(value).sort();
+  return keys
+    .map((key) => questionOf(own(value, key)))
     .filter(Boolean)
     .join(' ');
 }

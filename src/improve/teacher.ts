@@ -9,9 +9,9 @@ import { parseTemplate } from '../template/index.js';
 import type { Candidate } from './candidate.js';
 import type { Baseline, Row } from './rows.js';
 
-const INSTRUCTIONS = `You improve the prompt template of another language model. You are given the template, and cases that the model got wrong with it.
+const INSTRUCTIONS = `You improve the prompt template of another language model. You are given the template, and cases. A case with a score is one that the model got wrong or partly wrong. A case without one shows what is expected.
 
-Work out what the model would have had to know or do to get such cases right, and edit the template to say so.
+Work out what the model has to know or do to get such cases right, and edit the template to say what it does not say yet.
 - State general rules and facts that will hold for new cases. Do not list the cases themselves.
 - Keep what already works, and keep it short.
 - Keep every template tag (anything between double braces) exactly as it is, in the same order, and add none.
@@ -28,7 +28,7 @@ export function pinTeacher(cuecard: EvalEngine, model: ModelChoice): Promise<Pin
 }
 
 /** What the teacher reads. Each case is one line of JSON, so no text in it can pass for part of the request. */
-export function describeFailures({ template, results }: Candidate, rows: readonly Row[], baseline: Baseline): string {
+export function describeCases({ template, results }: Candidate, rows: readonly Row[], baseline: Baseline): string {
   const cases = rows.map((row) => {
     const { score, call } = results.get(row) ?? {};
     const reasons = [call, ...Object.values(call?.scores ?? {})].flatMap((given) => [
@@ -62,7 +62,8 @@ function shorten(_key: string, value: unknown): unknown {
  */
 export function readEdit(reply: unknown, before: string): string | undefined {
   const after = /^(`{3,})[\w-]*[ \t]*\r?\n([\s\S]*)\n\1[ \t\r]*$/m.exec(asText(reply))?.[2]?.replace(/\r$/, '');
-  if (!after?.trim() || after.length > before.length + MOST_GROWTH || after.includes('\0')) return undefined;
+  if (!after?.trim() || after.length > before.length + MOST_GROWTH || /[\0\p{Surrogate}]/u.test(after))
+    return undefined;
   try {
     return tagsOf(after) === tagsOf(before) ? after : undefined;
   } catch (error) {
@@ -71,11 +72,11 @@ export function readEdit(reply: unknown, before: string): string | undefined {
   }
 }
 
-/** The syntax tree without its text. Comments and delimiter changes are not in the tree, so their openings are listed too. */
+/** The syntax tree without its text. Comments, literals and delimiter changes are not in the tree, so each tag's opening is listed too. */
 function tagsOf(template: string): string {
   const withoutText = (key: string, value: unknown): unknown => {
     if (key === 'position' || key === 'indent') return undefined;
     return Array.isArray(value) ? value.filter((node) => node?.type !== 'text') : value;
   };
-  return JSON.stringify([parseTemplate(template), template.match(/\{\{~?\s*[!=]/g)], withoutText);
+  return JSON.stringify([parseTemplate(template), template.match(/\{\{~?\s*\S?/g)], withoutText);
 }

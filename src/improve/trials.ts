@@ -1,12 +1,12 @@
 import { remember } from '../data/index.js';
 import { prepareCall } from '../evals/internal.js';
 import type { EvalCall, ImproveProgress } from '../store/index.js';
-import { type Candidate, type Content, mean, meanScore, type RowExample } from './candidate.js';
+import { type Candidate, type Content, mean, meanScore, type RowExample, unasked } from './candidate.js';
 import { examplePool } from './examples.js';
 import { answerRows, draftOf, type Job } from './job.js';
 import { type Random, seededRandom, shuffled } from './random.js';
 import type { Row } from './rows.js';
-import { describeFailures, readEdit } from './teacher.js';
+import { describeCases, readEdit } from './teacher.js';
 
 /** The verdict's part of the budget may grow to this, when answers take re-asks or retries. */
 const MOST_RESERVED = 0.7;
@@ -48,10 +48,6 @@ export class Trials {
     return this.#job.budget.left;
   }
 
-  get canGoOn(): boolean {
-    return this.left >= this.callsPerAnswer;
-  }
-
   /** What one scored answer takes, with its re-asks and judges. The prompt as it is may need more re-asks than the others. */
   get callsPerAnswer(): number {
     const callsOf = ({ results }: Candidate): number =>
@@ -67,6 +63,10 @@ export class Trials {
     return { stage, calls, budget, candidates: this.#candidates.size, edits: { ...this.edits }, best };
   }
 
+  canAfford(answers: number): boolean {
+    return this.left >= answers * this.callsPerAnswer;
+  }
+
   /** The same content gives the same candidate, with the answers that it has. */
   candidate(content: Content): Candidate {
     const draft = draftOf(this.#job, content);
@@ -79,9 +79,10 @@ export class Trials {
 
   /** Asks each candidate those of the rows that it has not answered. A call that goes unanswered leaves no result. */
   async score(candidates: readonly Candidate[], rows: readonly Row[]): Promise<void> {
-    for (const { draft, examples, results } of candidates) {
-      const asked = rows.filter((row) => !results.has(row) && !examples.some((example) => example.row === row));
-      if (asked.length === 0 || this.left <= 0) continue;
+    for (const candidate of candidates) {
+      const { draft, results } = candidate;
+      const asked = unasked(candidate, rows).slice(0, Math.max(0, this.left / this.callsPerAnswer));
+      if (asked.length === 0) continue;
       const answered = await answerRows(this.#job, [draft], asked);
       for (const [index, row] of asked.entries()) {
         const call = answered.rows[index]?.results[0]?.calls[0] as EvalCall;
@@ -94,10 +95,10 @@ export class Trials {
   }
 
   /** The parent with the teacher's edit. Undefined if that had to be discarded. */
-  async edit(parent: Candidate, failures: readonly Row[]): Promise<Candidate | undefined> {
+  async edit(parent: Candidate, rows: readonly Row[]): Promise<Candidate | undefined> {
     const { cuecard, teacher, baseline, budget, settings } = this.#job;
     if (!teacher) return undefined;
-    const input = describeFailures(parent, failures, baseline);
+    const input = describeCases(parent, rows, baseline);
     const { call } = await prepareCall(cuecard, teacher, { input, options: { maxReasks: 0 } });
     // The same request may be made twice, in the hope of another edit.
     call.key += `.${this.edits.proposed++}`;

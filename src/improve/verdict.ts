@@ -7,6 +7,7 @@ import { pairedInterval } from '../stats/index.js';
 import type { EvalReport, EvalRow, ImproveResult } from '../store/index.js';
 import { mean } from './candidate.js';
 import { answerRows, type Job } from './job.js';
+import { sortedBy } from './random.js';
 import type { Row } from './rows.js';
 import { type Item, takeRows } from './split.js';
 
@@ -21,7 +22,7 @@ export interface Verdict {
   verdict: ImproveResult['verdict'];
   summary: ReturnType<typeof summarise>;
   rows: EvalRow[];
-  /** What the stored eval says of the verdict. Absent if none was given. */
+  /** What the stored eval says of the verdict. Absent if there was no winner to test. */
   heldOut?: EvalReport['heldOut'];
   /** The stored eval, if this very test has been made before. */
   repeats?: EvalReport;
@@ -58,7 +59,10 @@ export async function giveVerdict(
   budget.limit = plan.budget;
   // The number of rows is settled before any of them is asked.
   const items = takeRows(job.heldOut, Math.max(FEWEST_ITEMS, Math.floor(budget.left / (2 * callsPerAnswer))));
-  const asked = items.flatMap((item) => item.rows);
+  const asked = sortedBy(
+    items.flatMap((item) => item.rows),
+    ({ data }) => data.number,
+  );
   const drafts = winner ? [baseline.version, winner] : [baseline.version];
   const { versions, rows } = await answerRows(job, drafts, asked, onAnswer);
   await askAgain(job, drafts, { asked, rows });
@@ -70,13 +74,16 @@ export async function giveVerdict(
     summarise(rows, { versions, scorers, groups, alpha: alphaFor(nth) });
   const figures = figuresOf(summariseAt(1));
   const repeats = job.earlier.find((report) => figuresOf(report) === figures);
-  const nth = repeats?.heldOut?.verdict ?? job.earlier.length + 1;
+  // Finishing an incomplete test of the same winner is not another try.
+  const [last] = job.earlier;
+  const finishes = last?.versions[1]?.hash === winner?.hash && last?.comparisons[0]?.verdict === 'incomplete';
+  const nth = repeats?.heldOut?.verdict ?? plan.earlierVerdicts + (finishes ? 0 : 1);
   const summary = summariseAt(nth);
   if (!winner) return { verdict: 'no-difference', summary, rows };
 
   const verdict = decide(job, summary, { items: [...groupBy(rows, ({ number }) => groups[number - 1]).values()], nth });
   const heldOut = { verdict: nth, items: items.slice(0, NAMED_ITEMS).map(({ hash }) => hash) };
-  return { verdict, summary, rows, repeats, heldOut: verdict === 'incomplete' ? undefined : heldOut };
+  return { verdict, summary, rows, repeats, heldOut };
 }
 
 /** Asks once more for the answers that are missing, and puts them in place. */

@@ -80,8 +80,11 @@ function describeSearch({ candidates, calls, reusedCalls, cost, edits }: Improve
     .join(' ');
 }
 
-function conclusion({ verdict, best, baseline, comparison }: ImproveResult): Text {
-  const saved = [' Saved ', bold(best.ref), ', which is not released. To try it on copies of live calls:'];
+function conclusion({ verdict, version, best, baseline, comparison }: ImproveResult): Text {
+  const saved =
+    version === null
+      ? ' The prompt needs no change.'
+      : [' Saved ', bold(best.ref), ', which is not released. To try it on copies of live calls:'];
   if (verdict === 'better') return [green('Better.'), saved];
   if (verdict === 'as-good')
     return [green(`${best.model} does as well as ${baseline.model}, within the margin.`), saved];

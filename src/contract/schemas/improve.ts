@@ -58,7 +58,7 @@ const improveResult = {
   /** `as-good` and `worse` are only said of another model. `incomplete` means that too many calls went unanswered. */
   verdict: z.enum(['better', 'no-difference', 'as-good', 'worse', 'incomplete']),
   name: text,
-  /** The saved, unreleased version. Null unless the verdict is `better` or `as-good`. */
+  /** The saved, unreleased version. Null unless the verdict is `better` or `as-good`, and the prompt has changed. */
   version: number.nullable(),
   baseline: heldOutScore,
   best: heldOutScore,
