@@ -33,7 +33,7 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
   const settings = readSettings(options);
   const { agent, groupBy, fresh } = settings.eval;
   const pinned = await pinVersion(cuecard, settings.prompt ?? {}, { agent, model: settings.liveModel });
-  checkCanSave(pinned, settings);
+  await checkCanSave(cuecard, pinned, settings);
   const pinnedScorers = await pinScorers(cuecard, settings.eval);
   const judges = pinnedScorers.flatMap(({ judge }) => judge ?? []);
   const dataset = await loadRows(cuecard, settings.eval, [pinned, ...judges]);
@@ -102,12 +102,12 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
   return job;
 }
 
-function checkCanSave({ version, ref }: PinnedVersion, { force }: Settings): void {
+async function checkCanSave(cuecard: Cuecard, { version }: PinnedVersion, { force }: Settings): Promise<void> {
   if (!version)
     throw new InputError('No stored prompt serves this agent, so there is none to improve. Save one first.');
-  if (force || !isSeeded(version)) return;
+  if (force || !(await cuecard.prompts.get(version.name)).versions.some(isSeeded)) return;
   throw new ConflictError(
-    `${ref} was seeded by SQL, and the next migration that seeds it could collide with a version saved here. ` +
+    `"${version.name}" was seeded by SQL, and the next migration that seeds it could collide with a version saved here. ` +
       'Improve a copy under another name, or use force (--force).',
     { code: 'seeded_prompt' },
   );
