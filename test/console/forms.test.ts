@@ -61,12 +61,25 @@ describeInBrowser('forms that come from a schema', () => {
     await dialog.getByRole('alert').waitFor();
     expect((await cuecard.prompts.get('grader')).versions).toHaveLength(1);
     await dialog.getByLabel('queue').selectOption('Billing');
+    // What was typed outlasts the page.
+    await page.reload();
+    await press(page, 'Make it an example');
     await press(page, 'Save a new version');
     await sees(page, 'Saved as version 2');
     expect((await cuecard.prompts.get('grader')).versions[1].examples[0].output).toEqual({
       queue: 'Billing',
       score: 1,
     });
+  });
+
+  it('are filled in by keyboard when they hold only a choice', async () => {
+    const { cuecard, run, page, dialog } = await reviewing({ output: 'Other' }, { output: TICKET.properties.queue });
+    await press(page, 'Correct');
+    await dialog.locator('select:focus').waitFor();
+    await page.keyboard.press('b');
+    await page.keyboard.press('ControlOrMeta+Enter');
+    await sees(page, 'Correction saved');
+    expect((await cuecard.runs.get(run.id)).review.correction).toBe('Billing');
   });
 
   it('take sample values and defaults by their types, and by the fields that the text reads', async () => {

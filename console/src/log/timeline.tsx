@@ -1,7 +1,7 @@
 import { History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
-import { type LogEntry, pathTo, promptPath, useIsAdmin, usePages } from '../api/index.js';
+import { inConsoleWords, type LogEntry, pathTo, promptPath, useIsAdmin, usePages } from '../api/index.js';
 import { UndoReleaseDialog } from '../releases/index.js';
 import { Badge, Button, Empty, Loaded, ShowMore, Time } from '../ui/index.js';
 import type { Tone } from '../wording/index.js';
@@ -65,7 +65,9 @@ function Entry({ entry, named, children }: { entry: LogEntry; named: boolean; ch
         · <Time exact at={at} />
       </span>{' '}
       {forced && <Badge tone="warn">Overrode a check</Badge>}
-      {typeof why === 'string' && <p className="muted">{why}</p>}
+      {typeof why === 'string' && (
+        <p className="muted">{actor === 'cuecard' || entry.note === undefined ? inConsoleWords(why) : why}</p>
+      )}
       {children && <div>{children}</div>}
     </li>
   );

@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import {
   liveVersion,
   type Message,
@@ -9,6 +9,7 @@ import {
   useRead,
   useWrite,
 } from '../api/index.js';
+import { createShelf, useShelved } from '../browser/index.js';
 import {
   fromValueText,
   startingVersion,
@@ -20,18 +21,34 @@ import {
 import { FormDialog, Notice, TextField, toast } from '../ui/index.js';
 import { bestAnswerOf, useAnswerSchema } from './best-answer.js';
 
+interface Typed {
+  input?: ValueText;
+  output?: ValueText;
+  note?: string;
+}
+
+/** By run. Kept outside the page, so that it outlasts a reload and an expired sign-in. */
+const typedExamples = createShelf<Typed>('sessionStorage', 'cuecard:example:');
+
 /** Saves a new version: the newest active one, with this run as one more example. */
 export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: string; onClose(): void }): ReactNode {
   const entry = useRead('GET /prompts/get', { name });
   const sent = useRead('GET /runs/messages', { id: run.id }, { staleTime: Infinity });
-  const [typed, setInput] = useState<ValueText>();
-  const input = typed ?? toValueText(run.content?.input ?? lastQuestion(sent.data?.messages));
-  const [output, setOutput] = useState(() => bestAnswerOf(run));
+  const typed = useShelved(typedExamples, run.id);
+  const {
+    input = toValueText(run.content?.input ?? lastQuestion(sent.data?.messages)),
+    output = bestAnswerOf(run),
+    note = 'Add an example from a real run',
+  } = typed ?? {};
+  const change = (part: Typed): void => typedExamples.set(run.id, { ...typed, ...part });
+  const close = (): void => {
+    typedExamples.set(run.id, undefined);
+    onClose();
+  };
   const { schema, loading } = useAnswerSchema(run);
-  const [note, setNote] = useState('Add an example from a real run');
   const save = useWrite('POST /prompts/save', ({ version }) => {
     toast(`Saved as version ${version} of ${name}. It is not live yet`);
-    onClose();
+    close();
   });
 
   const newest = entry.data && startingVersion(entry.data);
@@ -57,16 +74,16 @@ export function ExampleDialog({ run, name, onClose }: { run: StoredRun; name: st
       write={{ isPending: check.isPending || save.isPending, error: check.error ?? save.error ?? entry.error }}
       disabled={!newest || loading || [input, output].some((side) => !side.text || valueProblem(side))}
       onSubmit={submit}
-      onClose={onClose}
+      onClose={close}
     >
       {newest && live && live !== newest && (
         <Notice>
           It builds on the newest active version, v{newest.version}. The live one is v{live.version}.
         </Notice>
       )}
-      <ValueField label="Input" value={input} onChange={setInput} />
-      <ValueField label="Ideal answer" schema={schema} value={output} onChange={setOutput} />
-      <TextField label="Note" required value={note} onChange={setNote} />
+      <ValueField label="Input" value={input} onChange={(next) => change({ input: next })} />
+      <ValueField label="Ideal answer" schema={schema} value={output} onChange={(next) => change({ output: next })} />
+      <TextField label="Note" required value={note} onChange={(next) => change({ note: next })} />
     </FormDialog>
   );
 }
