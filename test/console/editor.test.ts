@@ -251,7 +251,7 @@ describeInBrowser('the editor', () => {
     await page.getByRole('radio', { name: 'Format' }).click();
     await press(page, 'Add a field');
     await page.getByRole('radio', { name: 'Examples' }).click();
-    await page.getByLabel('field1').fill('Because.');
+    await page.getByRole('textbox', { name: 'field1' }).fill('Because.');
     await saveDraft(page, 'Give a reason');
     expect((await newest())?.examples?.[0]?.output).toEqual({ verdict: 'pass', field1: 'Because.' });
   });

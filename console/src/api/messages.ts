@@ -37,7 +37,7 @@ export function inConsoleWords(message: string): string {
       const at = Date.parse(`${day}T${time}Z`);
       return Number.isNaN(at) ? said : moments.format(at);
     })
-    .replace(/`?examples\[(\d+)\]\.output`?/g, (_, index) => `the answer of example ${Number(index) + 1}`);
+    .replace(/"examples\[(\d+)\]\.output"/g, (_, index) => `The answer of example ${Number(index) + 1}`);
   // The first sentence names the cause, so it always stays.
   const [cause, ...advice] = reworded.split(/(?<=\.)(?=\s)/);
   return cause + advice.filter((sentence) => !FOR_A_TERMINAL.test(sentence.replace(QUOTED, ''))).join('');
