@@ -58,6 +58,7 @@ function NumberBox({ shape, value, onChange, required, ...field }: Props<'number
   return (
     <TextField
       {...field}
+      data-takes-focus
       type="number"
       step="any"
       value={typed ?? (typeof value === 'number' ? value : '')}
@@ -81,6 +82,7 @@ function ChoiceBox({ shape, value, onChange, required, placeholder, ...field }: 
   return (
     <SelectField
       {...field}
+      data-takes-focus
       value={chosen}
       error={misfitOf(shape, value)}
       options={mayBeEmpty || chosen < 0 ? [none, ...options] : options}

@@ -12,13 +12,11 @@ interface DialogProps {
   children?: ReactNode;
 }
 
-/** Open for as long as it is drawn. The focus starts in its first text box, or else in a form's first field. */
+/** Open for as long as it is drawn. The focus starts in its first text box, or a box marked `data-takes-focus`. */
 export function Dialog({ title, description, size = 'narrow', onClose, children }: DialogProps): ReactNode {
   const popup = useRef<HTMLDivElement>(null);
   const firstInput = (): HTMLElement | null =>
-    popup.current?.querySelector('input:not([type]), textarea') ??
-    popup.current?.querySelector('form .input') ??
-    popup.current;
+    popup.current?.querySelector('input:not([type]), textarea, [data-takes-focus]') ?? popup.current;
   const clicked = useRef(false);
   // The second click of the double click that opened it was not aimed at anything in it.
   const ignoreStrayClick = (event: MouseEvent): void => {
