@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
 import type { Role, ServerOptions } from '../../src/server/index.js';
 import { startTestServer, type TestServer } from '../support/server.js';
 
-const CONSOLE_DIR = fileURLToPath(new URL('../../dist/console', import.meta.url));
+export const CONSOLE_DIR = fileURLToPath(new URL('../../dist/console', import.meta.url));
 
 const executablePath =
   process.env.CUECARD_TEST_CHROMIUM ??
