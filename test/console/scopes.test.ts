@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core';
 import { expect, it } from 'vitest';
 import { agent } from '../../src/index.js';
-import { describeInBrowser, dialogOf, PATIENCE, press, sees, startConsole, visit } from './browser.js';
+import { describeInBrowser, dialogOf, follow, PATIENCE, press, sees, startConsole, visit } from './browser.js';
 
 describeInBrowser('tenants and tags', () => {
   it('show in bindings and filter runs, and the front page counts generic calls', async () => {
@@ -38,6 +38,47 @@ async function switchTo(page: Page, environment: string, tenant = '') {
 }
 
 describeInBrowser('an environment', () => {
+  it('is followed by what is live, metrics, review and agents, and takes releases of its own', async () => {
+    const server = await startConsole();
+    const { prompts, agents, runs, flush, forEnvironment } = server.cuecard;
+    for (const template of ['One', 'Two', 'Three'])
+      await prompts.save({ name: 'rubric', template, bind: { agentType: 'judge' } });
+    await prompts.promote('rubric', 2, { label: 'staging' });
+    await agents.save({ name: 'trainee', type: 'judge' }, { label: 'staging' });
+    for (const tenant of ['acme', 'acme', 'acme', 'globex'])
+      await forEnvironment('staging').run('trainee', `From ${tenant}`, { tenant });
+    await flush();
+    const [newest] = (await runs.list()).items;
+    await runs.review(newest.id, { verdict: 'pending' });
+
+    const page = await visit(server, { role: 'editor', path: '/review' });
+    await sees(page, 'Nothing to review');
+    await switchTo(page, 'staging');
+    await sees(page, 'From globex');
+    await switchTo(page, 'staging', 'acme');
+    await sees(page, 'Nothing to review');
+    await follow(page, 'Agents');
+    await sees(page, 'rubric, version 2');
+    await follow(page, 'Prompts');
+    await sees(page.getByRole('row', { name: /rubric/ }), 'v2');
+    await follow(page, 'rubric');
+    await sees(page, 'v2 is live in staging');
+    await follow(page, 'Metrics');
+    await sees(page.getByRole('table'), /^3( runs)?$/);
+    expect(page.url()).toContain('environment=staging&tenant=acme');
+
+    await press(page, 'Release v3 to staging');
+    await sees(page.getByRole('list', { name: 'Callers' }), 'From rubric v2 to rubric v3');
+    await press(page, 'Make it live in staging');
+    await sees(page, 'v3 is live in staging');
+    await press(page, 'Roll back');
+    await press(dialogOf(page), 'Roll back');
+    await sees(page, 'v2 is live in staging');
+    expect((await prompts.get('rubric')).labels).toEqual({ production: 1, staging: 2 });
+    await press(page, 'Back to all of production');
+    await sees(page, /^v1 is live$/);
+  });
+
   it('loses a label that its callers need only when an admin goes ahead', async () => {
     const server = await startConsole();
     const { prompts, run, flush } = server.cuecard;

@@ -26,10 +26,10 @@ const COLUMNS: Column<Explanation['candidates'][number]>[] = [
 /** Which prompt an agent gets for a tenant, domain and framework, and why no other. */
 export function Resolution({ agent }: { agent: StoredAgent }): ReactNode {
   const [{ domain, framework }, setView] = useView();
-  const { tenant } = useScope();
+  const { environment, tenant } = useScope();
   const explained = useRead(
     'POST /explain',
-    { agent: agent.id, tenant, domain, framework },
+    { agent: agent.id, environment, tenant, domain, framework },
     { placeholderData: keepPreviousData },
   );
   return (

@@ -1,9 +1,9 @@
 import { ChartLine } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useOutletContext } from 'react-router';
-import { liveVersion, type PromptEntry, useRead, type VersionStats } from '../api/index.js';
+import { type PromptEntry, useRead, type VersionStats } from '../api/index.js';
 import { useView } from '../browser/index.js';
-import { useScope } from '../scope/index.js';
+import { servedVersion, useScope } from '../scope/index.js';
 import { type Column, Empty, Loaded, Section, SelectField, Table } from '../ui/index.js';
 import { count, PERIODS } from '../wording/index.js';
 import { type Gauge, gaugesOf } from './measures.js';
@@ -19,13 +19,14 @@ export function MetricsTab(): ReactNode {
   const stats = useRead('GET /stats', { name, since, ...scope });
   const series = useRead('GET /stats/series', { name, since, step, timeZone, ...scope });
   const all = stats.data?.versions ?? [];
-  const live = liveVersion(entry)?.version;
+  const live = servedVersion(entry, scope.environment)?.version;
   const numbers = all.map(({ version }) => version);
   const chosen = useChosenVersions(numbers, live);
   const versions = all.filter(({ version }) => chosen.includes(version));
   const gauges = gaugesOf(versions);
   const gauge = gauges.find(({ id }) => id === metric) ?? gauges[0];
   const notes = [
+    scope.tenant && 'A tenant’s figures count only the runs that are still stored.',
     live && all.length > 0 && !numbers.includes(live) && `Version ${live} is live, and has no runs in this period.`,
     versions.some(({ simulated }) => simulated > 0) &&
       (versions.every(({ runs, simulated }) => simulated === runs)

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { hasCode, type PromptContent, useRead } from '../api/index.js';
 import { ValueField, type ValueText } from '../draft/index.js';
+import { useScope } from '../scope/index.js';
 import { Button, Notice, SelectField, toast } from '../ui/index.js';
 import { excerpt } from '../wording/index.js';
 import { MissingSharedText } from './missing-shared-text.js';
@@ -16,7 +17,7 @@ interface Props {
 }
 
 export function TrialFields({ state: { trial, change }, variables, children }: Props): ReactNode {
-  const agents = useRead('GET /agents', { limit: 1000 }).data?.items ?? [];
+  const agents = useRead('GET /agents', { label: useScope().environment, limit: 1000 }).data?.items ?? [];
   const values = new Map(Object.entries(trial.values));
   const known = new Map(variables.map((variable) => [variable.name, variable]));
   const setValue = (name: string, value: ValueText, blank: ValueText): void => {

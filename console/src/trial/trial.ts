@@ -2,6 +2,7 @@ import { useMemo } from 'react';
 import type { RunRequest, StoredRun } from '../api/index.js';
 import { createShelf, useShelved } from '../browser/index.js';
 import { fromValueText, toValueText, type ValueText, valueProblem } from '../draft/index.js';
+import { useScope } from '../scope/index.js';
 
 /** What a prompt is tried on. The preview and the playground share it. */
 export interface Trial {
@@ -28,7 +29,11 @@ export interface TrialState {
 
 export function useTrial(name: string): TrialState {
   const trial = useShelved(trials, name) ?? NO_TRIAL;
-  const call = useMemo(() => callOf(trial), [trial]);
+  const { environment, tenant } = useScope();
+  const call = useMemo(() => {
+    const call = callOf(trial);
+    return call && { ...call, environment, tenant };
+  }, [trial, environment, tenant]);
   return { trial, call, change: (change) => trials.set(name, { ...trial, ...change }) };
 }
 

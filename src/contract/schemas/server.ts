@@ -161,6 +161,7 @@ export const callRequest = {
   input: anything.optional().describe('Text, a list of messages, or any other JSON.'),
   context: jsonObject.optional().describe("The template's variables, by name."),
   history: z.array(anything).optional(),
+  environment: text.optional().describe('Try the call as this environment resolves it. It needs an editor key.'),
   tenant: text.optional(),
   domain: text.optional(),
   framework: text.optional(),

@@ -12,13 +12,13 @@ import type { EngineContext, RouteHandlers } from './handler.js';
 const PARTIAL_EVERY_MS = 100;
 
 export const callHandlers = {
-  'POST /render': (request, context) => context.cuecard.render(...toRunArguments(request, context)),
-  'POST /run': (request, context) => context.cuecard.run(...toRunArguments(request, context)),
+  'POST /render': (request, context) => engineOf(request, context).render(...toRunArguments(request, context)),
+  'POST /run': (request, context) => engineOf(request, context).run(...toRunArguments(request, context)),
   'POST /run/stream': (request, context) =>
-    throttlePartials(context.cuecard.stream(...toRunArguments(request, context))),
+    throttlePartials(engineOf(request, context).stream(...toRunArguments(request, context))),
   'POST /explain'(request, context) {
     const [target, , options] = toRunArguments(request, context);
-    return context.cuecard.explain(target, options);
+    return engineOf(request, context).explain(target, options);
   },
   'POST /feedback': ({ runId, metrics, comment }, { cuecard }) => cuecard.feedback(runId, metrics, { comment }),
   'GET /runs/messages': async ({ id }, { cuecard }) => ({
@@ -26,21 +26,30 @@ export const callHandlers = {
   }),
 } satisfies RouteHandlers<EngineContext>;
 
+function engineOf({ environment }: { environment?: string }, { cuecard, caller }: EngineContext): Cuecard {
+  if (environment === undefined) return cuecard;
+  if (caller) requireRole(caller, 'editor', 'choose an environment');
+  return cuecard.forEnvironment(environment);
+}
+
 function toRunArguments(
-  { agent, prompt, draft, input, settings, ...rest }: CheckedInput<'POST /run'>,
-  { cuecard, caller, signal, ownerOf }: EngineContext,
+  { agent, prompt, draft, input, settings, environment, ...rest }: CheckedInput<'POST /run'>,
+  context: EngineContext,
 ): [AnyTarget, RunInput, RunOptions] {
+  const { caller, signal, ownerOf } = context;
+  const cuecard = engineOf({ environment }, context);
   const connect: RunOptions['connect'] = async (choice, version, { messages }) => {
     if (caller) await ownerOf?.(caller).checkResources(resourcesOfCall(messages, version.settings, options.settings));
     return cuecard.models.get(choice ?? noModel(version));
   };
   const options = { ...rest, settings: checkSettings(settings), executeTools: false, signal, connect } as RunOptions;
   const given = (input ?? undefined) as RunInput;
+  // A trial never counts as an environment's traffic.
+  if (draft !== undefined || environment !== undefined) options.source = rest.source === 'eval' ? 'eval' : 'playground';
   if (draft !== undefined) {
     if (caller) requireRole(caller, 'editor', 'use an unsaved draft');
     if (prompt !== undefined) throw new InputError('Give `prompt` or `draft`, not both.');
-    const source = rest.source === 'eval' ? 'eval' : 'playground';
-    return [{ agent, draft: cuecard.prompts.draft(draft) }, given, { ...options, source }];
+    return [{ agent, draft: cuecard.prompts.draft(draft) }, given, options];
   }
   if (prompt !== undefined) {
     return [{ agent, prompt: typeof prompt === 'string' ? parseRef(prompt) : checkReference(prompt) }, given, options];
