@@ -44,6 +44,8 @@ it('fills a store with all that the console shows, every run marked as simulated
   expect((await runs.stats('support/reply', { environment: 'staging' })).versions).toMatchObject([{ version: 2 }]);
   expect((await prompts.includers('_tone')).prompts.map(({ behind }) => behind)).toEqual([true, true, false]);
   expect((await cuecard.scorers.disagreements('supported')).items.length).toBeGreaterThan(0);
+  const { estimate: passed } = (await runs.stats('support/reply')).versions[0].feedback.supported;
+  expect(passed).toSatisfy((rate: number) => rate > 0.6 && rate < 0.95);
   expect(await rollouts.pairs('support/handover')).toHaveLength(20);
   const chats = (await runs.list({ tags: { feature: 'replies', channel: 'chat' } })).items;
   expect(chats.some(({ sessionId, content, cost }) => sessionId && content?.history?.length === 4 && cost)).toBe(true);

@@ -25,7 +25,7 @@ export function demoOptions(): CuecardOptions {
 function scriptedReply({ messages }: ModelRequest, random: Random): unknown {
   const texts = messages.map(textOf);
   const [system = '', input = ''] = [texts[0], texts.at(-1)];
-  if (system.startsWith('You judge one answer')) return judge(objectOf(parseJson(input)).output, random);
+  if (system.includes('You judge one answer')) return judge(objectOf(parseJson(input)).output, random);
 
   const note = HANDING_OVER.cases.find((it) => it.input === input);
   if (note) return system.includes(SHORTER_NOTES) ? note.shorter : note.right;

@@ -64,7 +64,7 @@ describeInBrowser('an environment', () => {
     await follow(page, 'rubric');
     await sees(page, 'v2 is live in staging');
     await follow(page, 'Metrics');
-    await sees(page.getByRole('table'), /^3( runs)?$/);
+    await sees(page.getByRole('table'), 'Version 2 · 3 runs');
     expect(page.url()).toContain('environment=staging&tenant=acme');
 
     await press(page, 'Release v3 to staging');

@@ -58,9 +58,8 @@ export function ChangeAgentDialog({ id, before, after, children, onDone, onClose
       <TextField label="Note" placeholder="Why? (optional)" value={note} onChange={setNote} />
       {risksChanged && <Notice tone="bad">Nothing was changed: the safety check has found new risks.</Notice>}
       <Loaded query={{ ...preview, error: preview.error && new Error(preview.error.message) }}>
-        {(safety) => <Findings safety={safety} />}
+        {(safety) => <Findings safety={safety}>{consent.choice}</Findings>}
       </Loaded>
-      {consent.choice}
       {children}
     </FormDialog>
   );

@@ -59,7 +59,7 @@ function Standing({ prompt, environment, tenant }: Scope & { prompt: PromptSumma
       )}
       {isOwn && <Badge tone="accent">{environment}</Badge>}
       {problem && <Badge tone="bad">Broken</Badge>}
-      {rollout ? (
+      {rollout && environment === PRODUCTION ? (
         <Badge tone="accent">Rollout</Badge>
       ) : (
         live !== null && latest > live && <span className="hint">newest v{latest}</span>

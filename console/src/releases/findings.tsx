@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { SafetyFinding, SafetyReport } from '../api/index.js';
+import { inConsoleWords, type SafetyFinding, type SafetyReport } from '../api/index.js';
 import { Badge, Button, Checkbox, Notice } from '../ui/index.js';
 import { count, sentence, type Tone, timeAgo } from '../wording/index.js';
 
@@ -13,7 +13,8 @@ const KINDS: Record<SafetyFinding['kind'], [Tone, string]> = {
 const SHOWN_AT_FIRST = 4;
 
 /** The safety check's verdict, what it checked, and what each caller would get, the worst first. */
-export function Findings({ safety: { summary, risks, callers, findings } }: { safety: SafetyReport }): ReactNode {
+export function Findings({ safety, children }: { safety: SafetyReport; children?: ReactNode }): ReactNode {
+  const { summary, risks, callers, findings } = safety;
   const [unfolded, setUnfolded] = useState(false);
   const shown = unfolded ? findings : findings.slice(0, SHOWN_AT_FIRST);
   const passed = callers > 0 ? 'Safety check passed' : 'No risk found, but no caller was checked';
@@ -26,12 +27,13 @@ export function Findings({ safety: { summary, risks, callers, findings } }: { sa
         {risks.length > 0 && (
           <ul className="bullets">
             {risks.map((risk) => (
-              <li key={risk}>{risk}</li>
+              <li key={risk}>{inConsoleWords(risk)}</li>
             ))}
           </ul>
         )}
         {summary}
       </Notice>
+      {children}
       {callers > 0 && (
         <div className="card">
           <h3 className="card-head">
@@ -66,7 +68,7 @@ function Caller({ kind, caller, runs, lastSeen, before, after, reasons }: Safety
         <strong>{sentence(who)}</strong>
         <p>
           {after === before ? `Keeps ${spell(before)}.` : `From ${spell(before)} to ${spell(after)}.`}{' '}
-          {reasons.join(' ')}
+          {reasons.map(inConsoleWords).join(' ')}
         </p>
         <p className="hint">
           {count(runs, 'run')}, last {timeAgo(lastSeen)}. Sends {variables.join(', with ')}.

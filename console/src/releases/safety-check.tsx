@@ -59,11 +59,14 @@ export function SafetyCheck({
         const next = numberedVersion(entry, version ?? undefined);
         return (
           <>
-            {(risks.length > 0 || !refused) && <Findings safety={safety} />}
-            {risks.length > 0 && isAdmin && (
-              <Checkbox checked={cleared} onChange={accept}>
-                I understand the risks, and want to go ahead
-              </Checkbox>
+            {(risks.length > 0 || !refused) && (
+              <Findings safety={safety}>
+                {risks.length > 0 && isAdmin && (
+                  <Checkbox checked={cleared} onChange={accept}>
+                    I understand the risks, and want to go ahead
+                  </Checkbox>
+                )}
+              </Findings>
             )}
             {endsRollout && <Notice tone="warn">This ends the rollout that is running.</Notice>}
             <p className="muted">

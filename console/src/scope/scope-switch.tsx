@@ -6,7 +6,8 @@ import { Button, FormDialog, Notice, SelectField, TextField } from '../ui/index.
 import { PRODUCTION, type Scope, useScope, useSwitchScope } from './use-scope.js';
 
 /** The pages whose subjects belong to no one environment or tenant. */
-const UNSCOPED = /^\/(releases|rollouts|evals|datasets|settings|runs\/.)|^\/prompt\/(?!metrics|included|playground)./;
+const UNSCOPED =
+  /^\/(releases|rollouts|evals|costs|session|settings|runs\/.)|^\/prompt\/(?!metrics|included|playground)./;
 
 export function ScopeSwitch(): ReactNode {
   const scope = useScope();

@@ -83,9 +83,10 @@ export function UpdateDialog({ entry, label, version, prompts, onClose }: Props)
           {(update.error ?? preview.error)?.message}
         </Notice>
       ) : (
-        chosen.length > 0 && <Loaded query={preview}>{({ safety }) => <Findings safety={safety} />}</Loaded>
+        chosen.length > 0 && (
+          <Loaded query={preview}>{({ safety }) => <Findings safety={safety}>{consent.choice}</Findings>}</Loaded>
+        )
       )}
-      {consent.choice}
       {[...new Set(chosen.map(({ pinned }) => pinned))].map((pinned) => (
         <div key={pinned} className="card">
           <h3 className="card-head">
