@@ -1,7 +1,7 @@
 import { noModel, type RunEvent, type RunInput, type RunOptions } from '../../agent/index.js';
 import type { CheckedInput } from '../../contract/index.js';
 import { InputError } from '../../core/index.js';
-import { type AnyTarget, renderAgain } from '../../engine/index.js';
+import { type AnyTarget, type Cuecard, renderAgain } from '../../engine/index.js';
 import { checkSettings } from '../../model/index.js';
 import { checkReference, parseRef } from '../../prompt/index.js';
 import { requireRole } from '../access/index.js';
