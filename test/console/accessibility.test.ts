@@ -44,6 +44,17 @@ function viewsOf({ run, report }: Record<string, string>): View[] {
     ['/prompt/metrics?name=grader'],
     ['/prompt/evals?name=support/triage'],
     ['/prompt/evals?name=support/triage&new=1'],
+    ['/prompt/improve?name=support/triage', (page) => sees(page, 'Final test')],
+    [
+      '/prompt/improve?name=support/triage',
+      (page) =>
+        page
+          .getByLabel('Most model calls')
+          .fill('300')
+          .then(() => sees(page, 'At most 300'))
+          .then(() => press(page, 'Improve'))
+          .then(() => sees(page, 'New search')),
+    ],
     ['/prompt/judges?name=support/reply'],
     ['/prompt/judges?name=grader', opens((page) => press(page, 'Set up a judge'))],
     ['/prompt/rollout?name=grader&shadow=1', (page) => sees(page, 'Changes from')],

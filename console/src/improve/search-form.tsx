@@ -13,7 +13,7 @@ import { useSettled } from '../browser/index.js';
 import { useDatasetChoice } from '../datasets/index.js';
 import { useScorerChoice } from '../evals/index.js';
 import { Button, Empty, Facts, LinkButton, Loading, Notice, Section, SelectField, TextField } from '../ui/index.js';
-import { count, dollars, whole } from '../wording/index.js';
+import { count, dollars, sentence, whole } from '../wording/index.js';
 import { startSearch } from './searches.js';
 
 /** What to search on, beside what that would cost. It keeps what was typed while it is hidden. */
@@ -108,12 +108,16 @@ export function SearchForm({ entry, hidden }: { entry: PromptEntry; hidden: bool
 
 function Plan({ plan }: { plan: ImprovePlan }): ReactNode {
   const { searchRows, heldOutRows, teacher, maxExamples, model, budget, cost, earlierVerdicts, warnings } = plan;
-  const changes = [maxExamples > 0 && 'the examples', teacher && 'the instructions'].filter(Boolean).join(' and ');
+  const changes = [
+    maxExamples > 0 && 'the examples',
+    teacher !== null && 'the instructions',
+    model !== plan.liveModel && 'the model',
+  ].filter((it) => typeof it === 'string');
   return (
     <>
       <Facts
         facts={[
-          ['Changes', changes ? `Only ${changes}` : 'Only the model'],
+          ['May change', sentence(new Intl.ListFormat('en').format(changes))],
           ['Searches on', count(searchRows, 'case')],
           ['Final test', `${count(heldOutRows, 'other case')}, which the search never sees`],
           ['Model', model],
