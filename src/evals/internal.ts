@@ -1,7 +1,8 @@
 // What the worker and `improve` take from evals. It is apart from index.ts, which loads with every program.
 export { AnswerCache, type Answers, batches, failure, makeCall } from './answer-cache.js';
-export { variablesOf } from './cells.js';
-export { answersAgree } from './match.js';
+export { readBoolean, readNumber, variablesOf } from './cells.js';
+export { optionFor } from './differences.js';
+export { answersAgree, expectedNotation } from './match.js';
 export { checkCount, EVAL_LIMITS, type EvalSettings, readOptions, SCORER_KEYS } from './options.js';
 export { isUnscored, summarise } from './report.js';
 export { type EvalPlan, isFlipped, requireScores, runCalls } from './run-calls.js';

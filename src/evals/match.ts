@@ -39,10 +39,7 @@ export function scoreByMatch(
     const advice = 'Name the column with --expected, or score with a judge or a function.';
     throw new InputError(`There is no \`expected\` column in ${dataset.name}. ${advice} ${describeColumns(dataset)}`);
   }
-  const notation = notationOf(
-    dataset.rows.map(({ expected }) => expected),
-    dataset.rows.find(({ delimiter }) => delimiter === ';')?.delimiter,
-  );
+  const notation = expectedNotation(dataset);
   const data = { ...dataset, notation };
   const partsOf = new Map(versions.map((version) => [version, comparedParts(version, data, field)]));
   const warnings = [...partsOf].flatMap(([{ ref }, parts]) => parts.flatMap((part) => checkExpected(data, ref, part)));
@@ -71,6 +68,14 @@ export function scoreByMatch(
       return { score: 0, differs, reason: 'Only the letter case differs.' };
     },
   };
+}
+
+/** How the data writes the numbers that it expects. */
+export function expectedNotation({ rows }: Dataset): Notation {
+  return notationOf(
+    rows.map(({ expected }) => expected),
+    rows.find(({ delimiter }) => delimiter === ';')?.delimiter,
+  );
 }
 
 function describeParts(parts: readonly ComparedPart[]): string {

@@ -11,10 +11,11 @@ import {
 import type { Model, ModelChoice } from '../model/index.js';
 
 type Answers = EvalPlan['answers'];
+type Result = Awaited<ReturnType<Answers['ask']>>;
 
 /**
  * Gives answers until the limit on model calls is reached. Each request is counted just before it is sent, so re-asks,
- * retries and tool rounds count too. A stored answer counts as the calls that it once took: a resumed search then takes
+ * retries, resends and tool rounds count too. A stored answer counts as the calls that it once took: a resumed search then takes
  * the same path, and all its tries together stay within the budget.
  */
 export class Budget implements Answers {
@@ -25,6 +26,9 @@ export class Budget implements Answers {
   /** US dollars for the calls that were paid for. */
   cost: number | null = 0;
   readonly neverAnswered = undefined;
+  /** How many of the spent calls `askEarly` made. */
+  early = 0;
+  readonly #askedEarly = new Map<string, Result>();
   readonly #cuecard: EvalEngine;
   readonly #cache: AnswerCache;
 
@@ -45,8 +49,19 @@ export class Budget implements Answers {
     return this.#cache.recall(keys);
   }
 
+  /** Makes a call ahead of its turn. When its turn comes, `ask` gives this answer and does not count it again. */
+  async askEarly(call: PreparedCall): Promise<Result> {
+    const before = this.spent;
+    const result = await this.ask(call);
+    this.early += this.spent - before;
+    if (!result.outage) this.#askedEarly.set(call.key, result);
+    return result;
+  }
+
   /** Past the limit it gives an outage, so that the row has no score, and not a score of 0. */
   readonly ask: Answers['ask'] = async (call, check) => {
+    const early = this.#askedEarly.get(call.key);
+    if (early && this.#askedEarly.delete(call.key)) return early;
     try {
       const stored = this.#cache.find(call.key, check);
       if (stored) this.reused += this.#allow(stored.calls ?? 1);
@@ -59,12 +74,15 @@ export class Budget implements Answers {
 
   async #makeCall(call: PreparedCall, signal?: AbortSignal): ReturnType<typeof makeCall> {
     let calls = 0;
+    const pay = (): void => {
+      this.paid += this.#allow(1);
+      calls += 1;
+    };
     const connect = async (choice?: ModelChoice): Promise<Model> => {
       const model = await this.#cuecard.models.get(choice as ModelChoice);
       const generate: Model['generate'] = (request) => {
-        this.paid += this.#allow(1);
-        calls += 1;
-        return model.generate(request);
+        pay();
+        return model.generate({ ...request, onResend: pay });
       };
       return Object.create(model, { generate: { value: generate } });
     };

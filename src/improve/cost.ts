@@ -4,7 +4,6 @@ import type { PinnedVersion } from '../evals/internal.js';
 import { type ModelChoice, toUsage } from '../model/index.js';
 import { lengthOf, mean } from './candidate.js';
 import { MOST_READINGS, ROWS_READ } from './edit-text.js';
-import { expectedOutput } from './examples.js';
 import type { Job } from './job.js';
 import { messagesOf } from './rows.js';
 
@@ -22,7 +21,7 @@ export async function estimateCost(job: Job, judges: readonly PinnedVersion[]): 
   const sent = await Promise.all(rows.map((row) => messagesOf(cuecard, baseline, row)));
   const request = mean(sent.map((messages) => messages.map(textOf).join('').length));
   const question = mean(rows.map(({ values }) => asText(values).length));
-  const answer = mean(rows.map((row) => asText(expectedOutput(row, baseline.schema)).length || USUAL_TEXT));
+  const answer = mean(rows.map((row) => asText(row.expectedOutput).length || USUAL_TEXT));
   const ownExamples = lengthOf({ template: '', examples: baseline.version.examples ?? [] });
   const examples = Math.max(ownExamples, plan.maxExamples * (question + answer));
   const text = baseline.version.template.length + USUAL_TEXT;

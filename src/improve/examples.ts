@@ -1,12 +1,11 @@
 // Chooses few-shot examples. Proposing a set costs no model call, so all that the labels and the wording can tell is used first.
 import { CuecardError } from '../core/index.js';
-import { asText, groupBy, parseJson, remember } from '../data/index.js';
-import { gateFor, type JsonSchema } from '../gate/index.js';
-import { shapesOf } from '../gate/internal.js';
-import { type Example, exampleErrors, readExamples } from '../prompt/index.js';
+import { asText, groupBy, remember } from '../data/index.js';
+import type { JsonSchema } from '../gate/index.js';
+import { type Example, exampleErrors, type PromptVersion, readExamples } from '../prompt/index.js';
 import { type Candidate, mean, type RowExample } from './candidate.js';
 import { type Random, shuffled, sortedBy } from './random.js';
-import type { Baseline, Row } from './rows.js';
+import type { Row } from './rows.js';
 import { questionOf } from './split.js';
 
 /** A model's own answer may be an example from this score up. */
@@ -19,26 +18,16 @@ const COMPARED = 50;
 const LONGEST_EXAMPLE = 50_000;
 const ANYTHING = {};
 
-/** The expected value as a whole, valid output, if it can be one. */
-export function expectedOutput({ data: { expected } }: Row, schema: JsonSchema | undefined): unknown {
-  if (expected === undefined || expected === '') return undefined;
-  if (!schema) return asText(expected);
-  const values = [expected, parseJson(asText(expected))].filter((value) => value !== undefined);
-  const [only, another] = shapesOf(schema).root.keys;
-  const wrapped = only !== undefined && another === undefined ? values.map((value) => ({ [only]: value })) : [];
-  return [...values, ...wrapped].find((output) => gateFor(schema).validate(output).length === 0);
-}
-
 /** An example for each row that has a right output: the expected one, or else one that a candidate gave and that scored well. */
 export function examplePool(
   inputs: ReadonlyMap<Row, unknown>,
-  { schema, version }: Baseline,
+  version: PromptVersion,
   candidates: readonly Candidate[],
 ): RowExample[] {
   return [...inputs].flatMap(([row, input]) => {
     const good = candidates.flatMap(({ results }) => results.get(row) ?? []).filter(({ score }) => score >= GOOD_SCORE);
     const answered = sortedBy(good, ({ score }) => -score).find(({ call }) => !call.calledTools)?.call.output;
-    const output = expectedOutput(row, schema) ?? answered;
+    const output = row.expectedOutput ?? answered;
     return canBeSaved({ input, output }, version.output) ? { row, input, output } : [];
   });
 }

@@ -3,6 +3,8 @@ import { failureOf, openForTest } from '../../test/support/engines.js';
 import { evalEngine } from '../../test/support/evals.js';
 import { chance, fenced, lessonOf, modelOf, route, teach, tickets } from '../../test/support/improve.js';
 import { agent, evaluate, improve, ModelError, planImprovement } from '../index.js';
+import { compatibleCapabilities } from '../model/capabilities.js';
+import { plannedModel } from '../model/index.js';
 
 async function setUp(prompt = {}, options = {}) {
   const cuecard = await openForTest(undefined, { maxRetries: 0, ...options });
@@ -87,6 +89,22 @@ describe('finding a gain', () => {
     expect(best.examples[0]).toEqual({ input: { ticket: expect.any(String) }, output: { desk: expect.any(String) } });
   });
 
+  it.each([
+    [{ enum: ['pass', 'fail'] }, ['PASS', ' Fail'], ['pass', 'fail']],
+    [{ type: 'boolean' }, ['Yes', 'FALSE'], [true, false]],
+    [{ type: 'number' }, ['1.234', '1.234,5'], [1234, 1234.5]],
+  ])('makes examples of %j from cells as a spreadsheet spells them', async (type, cells, values) => {
+    const { run } = await setUp({ output: { type: 'object', properties: { value: type }, required: ['value'] } });
+    const model = modelOf('test/json', ({ last, examples }) => {
+      const like = examples.findIndex((text) => text.endsWith(last.slice(-8)));
+      return like < 0 ? JSON.stringify({ value: values[0] }) : examples[like + 1];
+    });
+    const data = tickets(80, 2).map(({ input }, at) => ({ input, expected: cells[at % 2] }));
+    const { verdict, best } = await run({ model, data, budget: 200, maxExamples: 2 });
+    expect([verdict, best.score]).toEqual(['better', 1]);
+    expect(values).toEqual(expect.arrayContaining(best.examples.map(({ output }) => output.value)));
+  });
+
   it('needs no expected answers with a judge, whose reasons the teacher reads', async () => {
     const { cuecard, model, teacher, run } = await setUp();
     await cuecard.prompts.save({ name: 'judge', template: '{{role "user"}}{{input}} -> {{output}}' });
@@ -144,6 +162,24 @@ describe('the held-out rows', () => {
     expect(searched.length).toBeGreaterThan(50);
     expect(heldOut.filter((at) => searched.some((other) => other >> 1 === at >> 1))).toEqual([]);
     expect((await cuecard.evals.get(result.evalId)).itemCount).toBeLessThan(heldOut.length * 0.6);
+  });
+
+  it('leave out what an earlier winner learnt from when the groups change, and remember its verdict', async () => {
+    const { cuecard, teacher, run } = await setUp();
+    const data = tickets(200, 20).map((row, id) => ({ ...row, id }));
+    const first = await run({ data, teacher, budget: 400 });
+    const learnt = [...teacher.calls.map(({ all }) => all), ...first.best.examples.map(({ input }) => input)].join();
+    const again = await run({ prompt: 'p@2', data, groupBy: 'id', budget: 300 });
+    expect((await heldOutOf(cuecard, again)).filter(({ input }) => learnt.includes(input))).toEqual([]);
+    expect(again.plan).toMatchObject({ earlierVerdicts: 1, warnings: [expect.stringMatching(/leaves out \d+ rows/)] });
+  });
+
+  it('leave out examples that give fewer variables than now vary', async () => {
+    const data = tickets(150).map(({ input, expected }, at) => ({ firm: `f${at % 2}`, ticket: input, expected }));
+    const examples = data.slice(0, 50).map(({ ticket }) => ({ input: { ticket }, output: 'desk-0' }));
+    const { cuecard, model } = await setUp({ template: '{{firm}}: {{ticket}}{{role "user"}}Which desk?', examples });
+    const plan = await planImprovement(cuecard, { prompt: 'p', data, model });
+    expect(plan.searchRows + plan.heldOutRows).toBe(100);
   });
 
   it('are counted before any call', async () => {
@@ -221,6 +257,56 @@ describe('the verdict', () => {
     expect(finished.warnings.join()).not.toMatch(/stricter/);
   });
 
+  it("is no gain when the provider turns away only the baseline's calls", async () => {
+    const { run } = await setUp();
+    const model = modelOf('test/model', ({ last, examples }) => {
+      if (examples.length === 0 && chance(last) < 0.4)
+        throw new ModelError('Bad request.', { model: 'test/model', code: 'model_rejected' });
+      return 'yes';
+    });
+    const result = await run({ model, data: yesRows(100), budget: 300 });
+    expect(result).toMatchObject({ verdict: 'incomplete', version: null, flipped: [] });
+  });
+
+  it("does not count one slip of a judge's for every row with the same answer", async () => {
+    const { cuecard, run } = await setUp();
+    await cuecard.prompts.save({ name: 'judge', template: '{{role "user"}}Is this polite? {{output}}' });
+    const judgeModel = modelOf('test/judge', () => (judgeModel.calls.length <= 2 ? 'no' : 'yes'));
+    const model = modelOf('test/model', ({ examples }) => (examples.length ? 'Hello' : 'Hi'));
+    const result = await run({ model, data: yesRows(100), judge: 'judge', judgeModel, concurrency: 1 });
+    expect(result).toMatchObject({ verdict: 'no-difference', baseline: { score: 1 } });
+  });
+
+  it('says so when the winner always gives the commonest answer', async () => {
+    const { run } = await setUp();
+    const data = yesRows(150).map((row, at) => (at % 10 ? row : { ...row, expected: 'no' }));
+    const model = modelOf('test/model', ({ last, examples }) => (examples.length || chance(last) < 0.5 ? 'yes' : 'no'));
+    expect((await run({ model, data, budget: 300 })).warnings.join()).toMatch(/same answer to every held-out row/);
+  });
+
+  it.each([
+    ['model_unauthorized', 1],
+    ['model_unreachable', 3],
+  ])('is known to be out of reach before the search, if the live model gives %s', async (code, calls) => {
+    const { model, run } = await setUp();
+    const liveModel = modelOf('test/live', () => {
+      throw new ModelError('No.', { model: 'test/live', code });
+    });
+    expect(await failureOf(run({ liveModel }))).toMatchObject({ code });
+    expect([model.calls.length, liveModel.calls.length]).toEqual([0, calls]);
+  });
+
+  it('asks the live model each row once, and warns first if the rows cannot show another to be as good', async () => {
+    const { cuecard, model, run } = await setUp();
+    const liveModel = modelOf('test/live', route);
+    const { plan, calls, reusedCalls } = await run({ liveModel, fresh: true, budget: 300 });
+    expect(liveModel.calls).toHaveLength(plan.heldOutRows);
+    expect([calls, reusedCalls]).toEqual([model.calls.length + plan.heldOutRows, 0]);
+    expect(plan.warnings.join()).toMatch(/cannot show that the other does as well. That takes \d\d\./);
+    const larger = await planImprovement(cuecard, { prompt: 'p', data: tickets(400), model, liveModel });
+    expect(larger.warnings).toEqual([]);
+  });
+
   it('says whether another model does as well as the live one', async () => {
     const { cuecard, server } = await evalEngine([{ model: 'openai/large' }], () => 'yes');
     const run = (model, rows = 250) =>
@@ -250,6 +336,26 @@ describe('the budget', () => {
     expect(result.calls).toBe(model.calls.length + teacher.calls.length);
     expect(result.calls).toBeLessThanOrEqual(budget);
     if (budget === 400) expect(result.verdict).toBe('better');
+  });
+
+  it('counts a request that is sent again without a setting that the provider refused', async () => {
+    const { run } = await setUp({ settings: { temperature: 0.5 } });
+    const simulated = modelOf('test/model', route);
+    let requests = 0;
+    const known = { id: 'test/model', capabilities: compatibleCapabilities('test'), refused: new Set() };
+    const model = plannedModel(known, {
+      format: 'test',
+      async generate(plan) {
+        requests += 1;
+        if (plan.settings.temperature === undefined) return simulated.generate(plan);
+        const providerMessage = 'Unsupported parameter: temperature';
+        throw new ModelError('Refused.', { model: known.id, code: 'model_rejected', providerMessage });
+      },
+    });
+    const { calls } = await run({ model, budget: 150 });
+    expect(requests).toBeGreaterThan(simulated.calls.length);
+    expect(calls).toBe(requests);
+    expect(requests).toBeLessThanOrEqual(150);
   });
 
   it('is not paid twice by a search that was stopped, nor lent to an eval', async () => {

@@ -67,7 +67,7 @@ export async function answerRows(
   };
 }
 
-async function prepareDraft(job: Job, draft: PromptVersion, rows: readonly Row[]): Promise<PreparedVersion> {
+export async function prepareDraft(job: Job, draft: PromptVersion, rows: readonly Row[]): Promise<PreparedVersion> {
   const { cuecard, baseline } = job;
   const otherModel = draft === baseline.version ? undefined : job.otherModel;
   const { id: modelId, simulated = false } = otherModel

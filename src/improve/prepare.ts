@@ -17,12 +17,13 @@ import {
 import type { EvalScore } from '../store/index.js';
 import { Budget } from './budget.js';
 import { estimateCost } from './cost.js';
+import { storedVerdicts, verdictsOn, withoutLearnt } from './history.js';
 import type { Job } from './job.js';
 import { type ImproveOptions, readSettings, type Settings } from './options.js';
 import { type Baseline, exampleInputs, markExamples, type Row, toRows } from './rows.js';
 import { type Item, splitRows, takeRows } from './split.js';
 import { pinTeacher } from './teacher.js';
-import { earlierVerdicts, FEWEST_ITEMS, VERDICT_SLACK } from './verdict.js';
+import { alphaFor, FEWEST_ITEMS, itemsToShowAsGood, VERDICT_SLACK } from './verdict.js';
 
 /** The verdict may take half of the budget to reach the first number of rows, and a third to reach the second. */
 const HELD_OUT_ROWS = { wanted: 150, most: 1000 };
@@ -55,11 +56,13 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
     .flatMap((item) => item.rows)
     .filter(({ isExample }) => !isExample)
     .slice(0, MOST_SEARCH_ROWS);
-  const unseen = sides.heldOut.filter((item) => !item.rows.some(({ isExample }) => isExample));
+  const verdicts = await storedVerdicts(cuecard, baseline.version.name);
+  const unlearnt = withoutLearnt(sides.heldOut, verdicts, baseline.version.version);
+  const unseen = unlearnt.filter((item) => !item.rows.some(({ isExample }) => isExample));
   checkEnoughRows(dataset, { searchRows, unseen });
   const callsPerRow = 2 * (1 + judges.length) * VERDICT_SLACK;
   const heldOut = takeRows(unseen, affordableRows(settings.budget, callsPerRow));
-  const heldOutRows = heldOut.flatMap((item) => item.rows).length;
+  const heldOutRows = countRows(heldOut);
 
   const wantsExamples = settings.maxExamples > 0;
   const inputs = await exampleInputs(cuecard, baseline, wantsExamples ? searchRows : []);
@@ -73,12 +76,17 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
     throw new InputError(`There is nothing to search. ${noExamples} Name a teacher, to edit the text.`);
   }
 
-  const earlier = await earlierVerdicts(cuecard, baseline.version.name, sides.heldOut);
+  const earlier = verdictsOn(verdicts, sides.heldOut);
+  const earlierVerdicts = Math.max(0, ...earlier.map(({ heldOut }) => heldOut?.verdict ?? 0));
+  const learnt = countRows(sides.heldOut) - countRows(unlearnt);
   const skipped = dataset.rows.length - rows.length;
   const warnings = [
     ...dataset.warnings,
     ...scorers.flatMap((scorer) => scorer.warnings ?? []),
     skipped > 0 && `${count(skipped, 'row')} cannot run on ${baseline.ref}, and will be left out.`,
+    learnt > 0 &&
+      `The verdict leaves out ${count(learnt, 'row')}, since an earlier search learnt from them or their groups. Keep \`groupBy\` the same to avoid that.`,
+    otherModel && tooFewForAsGood(heldOut.length, { margin: settings.margin, alpha: alphaFor(earlierVerdicts + 1) }),
     wantsExamples && maxExamples === 0 && noExamples,
     dataset.replayed && "Some rows are users' runs. Erasing a unit does not reach what is copied into a prompt.",
   ].filter((warning) => typeof warning === 'string');
@@ -94,7 +102,7 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
       ...{ searchRows: searchRows.length, heldOutRows, maxExamples, budget: settings.budget },
       verdictCalls: Math.ceil(heldOutRows * callsPerRow),
       cost: null,
-      earlierVerdicts: Math.max(0, ...earlier.map(({ heldOut }) => heldOut?.verdict ?? 0)),
+      earlierVerdicts,
       warnings,
     },
   };
@@ -129,7 +137,10 @@ async function prepareBaseline(
   return prepared as Baseline;
 }
 
-/** Candidates share the baseline's schema, and so its scorers. The same answer to a row is scored once, whoever gave it. */
+/**
+ * Candidates share the baseline's schema, and so its scorers. The same answer to a row is scored once, whoever gave it. Rows
+ * never share a score, even if a judge is sent the same for each: the verdict would count one slip of the judge's many times.
+ */
 function forAllCandidates(scoring: Scoring, version: Baseline): Scoring {
   const scores = new Map<string, EvalScore | Promise<EvalScore>>();
   return {
@@ -137,7 +148,9 @@ function forAllCandidates(scoring: Scoring, version: Baseline): Scoring {
     async score(answered) {
       const key = `${answered.row.number} ${asText(answered.output)}`;
       const isNew = !scores.has(key);
-      const score = await remember(scores, key, () => scoring.score({ ...answered, version, key: 'improve' }));
+      const score = await remember(scores, key, () =>
+        scoring.score({ ...answered, version, key: `improve.${answered.row.number}` }),
+      );
       if (score.score === null) scores.delete(key);
       return isNew || !score.judgeCost ? score : { ...score, judgeCost: 0 };
     },
@@ -149,8 +162,22 @@ function checkEnoughRows(dataset: Dataset, { searchRows, unseen }: { searchRows:
   throw new InputError(
     `${dataset.name} has too few rows for a verdict. Of its ${whole(dataset.rows.length)}, ${whole(searchRows.length)} can be searched and ` +
       `${whole(unseen.length)} held out, and each side needs ${FEWEST_ITEMS}. Duplicates and held-out rows of one group count once, ` +
-      "and the prompt's examples do not count. About 60 different rows are enough to start, and 300 can show a gain of 10 points.",
+      "and the prompt's examples and rows that an earlier search learnt from do not count. About 60 different rows are enough to start, and 300 can show a gain of 10 points.",
     { code: 'too_few_rows' },
+  );
+}
+
+function countRows(items: readonly Item<Row>[]): number {
+  return items.reduce((sum, { rows }) => sum + rows.length, 0);
+}
+
+/** No reason to refuse, since the other model may turn out to be better. */
+function tooFewForAsGood(items: number, test: { margin: number; alpha: number }): string | false {
+  const needed = itemsToShowAsGood(test, HELD_OUT_ROWS.most);
+  if (needed !== undefined && items >= needed) return false;
+  return (
+    `Even if both models score the same on every row, ${whole(items)} held-out rows or groups cannot show that the other does as well. ` +
+    (needed ? `That takes ${whole(needed)}. Add rows, raise the budget or widen the margin.` : 'Widen the margin.')
   );
 }
 

@@ -1,11 +1,12 @@
 // The data's rows as the search sees them: what each asks, and how it would read as an example.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { CuecardError, type Message, textOf } from '../core/index.js';
-import { own, parseJson } from '../data/index.js';
+import { isRecord, own, parseJson } from '../data/index.js';
 import { type DataRow, type Dataset, labelsIn, structured } from '../datasets/index.js';
 import type { EvalEngine } from '../evals/index.js';
 import { type PreparedCall, type PreparedVersion, variablesOf } from '../evals/internal.js';
 import { compilePrompt, type PromptVersion } from '../prompt/index.js';
+import { expectedOutputReader } from './expected.js';
 import { questionOf, type Splittable } from './split.js';
 
 export interface Row extends Splittable {
@@ -14,6 +15,8 @@ export interface Row extends Splittable {
   call: PreparedCall;
   /** The variables that the prompt reads, and the input. Other columns, such as an id, reach no model. */
   values: Record<string, unknown>;
+  /** Its expected value, if that makes a whole, valid output. */
+  expectedOutput?: unknown;
   /** Whether it is one of the examples that the prompt has already. */
   isExample?: boolean;
 }
@@ -21,9 +24,10 @@ export interface Row extends Splittable {
 export type Baseline = PreparedVersion & { version: PromptVersion };
 
 /** The rows that the baseline can run on. */
-export function toRows(dataset: Dataset, { version, calls }: Baseline, groupBy?: string): Row[] {
+export function toRows(dataset: Dataset, { version, calls, schema }: Baseline, groupBy?: string): Row[] {
   const groups = groupBy ? labelsIn(dataset, groupBy) : [];
   const names = compilePrompt(version).template.usesAll ? undefined : variablesOf(version);
+  const readExpected = expectedOutputReader(dataset, schema);
   return dataset.rows.flatMap((data, index) => {
     const call = calls[index] as PreparedCall | CuecardError;
     if (call instanceof CuecardError) return [];
@@ -31,7 +35,8 @@ export function toRows(dataset: Dataset, { version, calls }: Baseline, groupBy?:
     const variables = (names ?? Object.keys(context)).map((name) => [name, own(context, name)]);
     const given = [...variables, ['history', history], ['input', call.input]].filter(([, value]) => value != null);
     const values = Object.fromEntries(given);
-    return { data, call, values, question: questionOf(values), group: questionOf(groups[index]) };
+    const expectedOutput = readExpected(data.expected);
+    return { data, call, values, expectedOutput, question: questionOf(values), group: questionOf(groups[index]) };
   });
 }
 
@@ -41,17 +46,22 @@ export async function messagesOf(cuecard: EvalEngine, { version }: Baseline, { c
   return messages.toSpliced(stable - 2 * (version.examples?.length ?? 0), 2 * (version.examples?.length ?? 0));
 }
 
-/** Finds the prompt's examples among the rows. One may give a row's last message, its values, or only those that vary. */
+/** Finds the prompt's examples among the rows. One may give a row's last message, its values, or only some of them. */
 export async function markExamples(cuecard: EvalEngine, baseline: Baseline, rows: readonly Row[]): Promise<void> {
   const inputs = (baseline.version.examples ?? []).flatMap(({ input }) => [input, structured(input)]);
   if (inputs.length === 0) return;
   const examples = new Set(inputs.map((input) => questionOf(input)));
   const varying = varyingValues(rows);
+  // The values that varied when an example was made may not be those that vary now.
+  const named = new Map(inputs.filter(isRecord).map((input) => [Object.keys(input).join(), Object.keys(input)]));
   for (const [index, row] of rows.entries()) {
     // Rendering waits for nothing, and a server has other requests to answer.
     if (index % 500 === 0) await nextTurn();
     const asked = (await messagesOf(cuecard, baseline, row)).slice(-1).map(textOf).join('');
-    const forms = [asked, parseJson(asked), row.values, varying(row)];
+    const parts = [...named.values()]
+      .filter((names) => names.length > 0 && names.every((name) => Object.hasOwn(row.values, name)))
+      .map((names) => Object.fromEntries(names.map((name) => [name, row.values[name]])));
+    const forms = [asked, parseJson(asked), row.values, varying(row), ...parts];
     row.isExample = forms.some((form) => form !== undefined && examples.has(questionOf(form)));
   }
 }

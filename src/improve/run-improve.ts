@@ -1,5 +1,5 @@
 import { newRunId } from '../agent/index.js';
-import { count } from '../data/index.js';
+import { asText, count } from '../data/index.js';
 import type { Cuecard } from '../engine/index.js';
 import { EvalStoppedError } from '../evals/index.js';
 import { batches } from '../evals/internal.js';
@@ -9,8 +9,9 @@ import type { Job } from './job.js';
 import type { ImproveOptions } from './options.js';
 import { prepare } from './prepare.js';
 import { search } from './search.js';
+import { hashOf } from './split.js';
 import { Trials } from './trials.js';
-import { giveVerdict, type Verdict } from './verdict.js';
+import { giveVerdict, reachLiveModel, type Verdict } from './verdict.js';
 
 /** Plans, searches, tests the winner on the held-out rows, and saves it if it passes. */
 export async function runImprove(cuecard: Cuecard, options: ImproveOptions): Promise<ImproveResult> {
@@ -19,15 +20,14 @@ export async function runImprove(cuecard: Cuecard, options: ImproveOptions): Pro
   const { settings, plan, baseline, budget } = job;
   settings.onPlan?.(plan);
 
-  const trials = new Trials(job);
-  const { winner, tested } = await searchAndTest(job, trials).catch((error: unknown) => {
+  const { trials, winner, tested } = await searchAndTest(job).catch((error: unknown) => {
     const cause = error instanceof EvalStoppedError ? error.cause : error;
     throw new EvalStoppedError(cause, { done: budget.spent, total: plan.budget }, 'search');
   });
   const { verdict, summary, rows, repeats } = tested;
   const passed = winner && winner.hash !== baseline.version.hash && (verdict === 'better' || verdict === 'as-good');
   const version = passed ? repeats?.versions[1]?.version || (await saveWinner(job, winner, { tested, trials })) : null;
-  const report = repeats ?? (await saveReport(job, tested, { version, createdAt }));
+  const report = repeats ?? (await saveReport(job, tested, { version, createdAt, trials }));
   // This search's answers stay, so that running it again is free. Those that have expired go.
   await cuecard.evals.dropAnswers([]);
 
@@ -52,14 +52,17 @@ export async function runImprove(cuecard: Cuecard, options: ImproveOptions): Pro
   };
 }
 
-async function searchAndTest(job: Job, trials: Trials): Promise<{ winner?: PromptVersion; tested: Verdict }> {
+async function searchAndTest(job: Job): Promise<{ trials: Trials; winner?: PromptVersion; tested: Verdict }> {
+  if (job.otherModel) await reachLiveModel(job);
+  const trials = new Trials(job);
   const best = await search(trials);
   // On another model, even the unchanged text is a candidate.
   const winner = best !== trials.start || job.otherModel ? best.draft : undefined;
   trials.leader = best;
   trials.stage = 'verdict';
   const onAnswer = (): void => job.settings.onProgress?.(trials.progress);
-  return { winner, tested: await giveVerdict(job, winner, { callsPerAnswer: trials.callsPerAnswer, onAnswer }) };
+  const tested = await giveVerdict(job, winner, { callsPerAnswer: trials.callsPerAnswer, onAnswer });
+  return { trials, winner, tested };
 }
 
 async function saveWinner(
@@ -80,7 +83,7 @@ async function saveWinner(
 async function saveReport(
   { cuecard, dataset, baseline, settings }: Job,
   { summary, rows, heldOut }: Verdict,
-  { version, createdAt }: { version: number | null; createdAt: number },
+  { version, createdAt, trials }: { version: number | null; createdAt: number; trials: Trials },
 ): Promise<EvalReport> {
   const id = newRunId(Date.now());
   const ref = `${baseline.version.name}@${version}`;
@@ -89,11 +92,17 @@ async function saveReport(
     Object.assign(versions[1] ?? {}, { ref }, versions === report.versions && { version });
     Object.assign(comparisons[0] ?? {}, { candidate: ref });
   }
+  const learnt = new Set([...trials.shownToTeacher, ...trials.leader.examples.flatMap(({ row }) => row ?? [])]);
+  const learntFrom = version === null ? undefined : Array.from(learnt, hashOf);
   for (const batch of batches(rows)) await cuecard.evals.addRows(id, batch);
   return cuecard.evals.save(
     {
       ...{ ...report, id, createdAt, durationMs: Date.now() - createdAt },
-      ...{ data: `the held-out part of ${dataset.name}`, dataset: dataset.stored, heldOut },
+      ...{
+        data: `the held-out part of ${dataset.name}`,
+        dataset: dataset.stored,
+        heldOut: heldOut && { ...heldOut, learntFrom },
+      },
       ...{ rowCount: rows.length, repeats: 1, resumed: 0 },
     },
     { actor: settings.eval.actor },
@@ -111,7 +120,13 @@ function warningsFor({ scorers, otherModel, baseline, plan }: Job, trials: Trial
   const { edits, teacherError } = trials;
   const nth = tested.heldOut?.verdict ?? 1;
   const [, ...others] = tested.summary.scorers ?? [];
+  const answersOf = (at: number): number =>
+    new Set(tested.rows.map(({ results }) => asText(results[at]?.calls[0]?.output))).size;
   return [
+    tested.verdict === 'better' &&
+      answersOf(1) === 1 &&
+      answersOf(0) > 1 &&
+      'The winner gave the same answer to every held-out row. If most rows expect that answer, add more of the others.',
     ...scorers.flatMap(({ warnings }) => warnings ?? []),
     ...others.map(({ name, comparisons }) => comparisons[0]?.verdict === 'worse' && `It is worse on ${name}.`),
     ...(tested.summary.scorers ?? []).map(

@@ -1,5 +1,5 @@
 // Which rows are held out. A row's side follows from what it asks, and not from the seed or its place in the data. So a
-// row that one search has seen is not held out from the next, even after the data has grown or the prompt has changed.
+// row keeps its side when the data grows or the prompt changes. It may change sides when its group does: see history.ts.
 import { groupBy, own } from '../data/index.js';
 import { hashToUnit, sortedBy } from './random.js';
 
@@ -14,7 +14,7 @@ export interface Splittable {
 
 /** Rows that are not independent of each other. They stay on one side, and count once in the verdict. */
 export interface Item<Row> {
-  /** From 0 up to 1. It decides the side, and names the item without holding any of its text. */
+  /** From 0 up to 1. It decides the side. */
   hash: number;
   /** Without duplicates. */
   rows: Row[];
@@ -33,6 +33,11 @@ export function questionOf(value: unknown): string {
     .map((key) => questionOf(own(value, key)))
     .filter(Boolean)
     .join(' ');
+}
+
+/** Names a row, whatever its group, without holding any of its text. */
+export function hashOf({ question }: Splittable): number {
+  return hashToUnit(`row ${question}`);
 }
 
 /** Both sides are in the order of their hashes, so any first part of one is a fair sample of it. */

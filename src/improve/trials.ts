@@ -21,6 +21,7 @@ export class Trials {
   /** The prompt as it is. */
   readonly start: Candidate;
   readonly edits = { proposed: 0, discarded: 0 };
+  readonly shownToTeacher = new Set<Row>();
   /** Why the teacher last gave no reply. */
   teacherError?: string;
   stage: ImproveProgress['stage'];
@@ -74,7 +75,7 @@ export class Trials {
   }
 
   examplePool(): RowExample[] {
-    return examplePool(this.#job.exampleInputs, this.#job.baseline, [...this.#candidates.values()]);
+    return examplePool(this.#job.exampleInputs, this.#job.baseline.version, [...this.#candidates.values()]);
   }
 
   /** Asks each candidate those of the rows that it has not answered. A call that goes unanswered leaves no result. */
@@ -98,6 +99,7 @@ export class Trials {
   async edit(parent: Candidate, rows: readonly Row[]): Promise<Candidate | undefined> {
     const { cuecard, teacher, baseline, budget, settings } = this.#job;
     if (!teacher) return undefined;
+    for (const row of rows) this.shownToTeacher.add(row);
     const input = describeCases(parent, rows, baseline);
     const { call } = await prepareCall(cuecard, teacher, { input, options: { maxReasks: 0 } });
     // The same request may be made twice, in the hope of another edit.
@@ -111,10 +113,10 @@ export class Trials {
     return template === undefined ? undefined : this.candidate({ template, examples: parent.examples });
   }
 
-  /** Keeps the verdict's calls out of the search's reach. */
+  /** Keeps the verdict's calls out of the search's reach. Those that it made early come out of its own part. */
   #reserve(): void {
     const { budget, plan, judges } = this.#job;
     const needed = (plan.verdictCalls * this.callsPerAnswer) / (1 + judges);
-    budget.limit = Math.floor(plan.budget - Math.min(needed, plan.budget * MOST_RESERVED));
+    budget.limit = Math.floor(plan.budget - Math.min(needed, plan.budget * MOST_RESERVED)) + budget.early;
   }
 }

@@ -1,22 +1,26 @@
 // The one test of the search's winner, on the held-out rows.
+import { CuecardError } from '../core/index.js';
 import { groupBy } from '../data/index.js';
-import type { EvalEngine } from '../evals/index.js';
-import { isFlipped, isUnscored, requireScores, summarise } from '../evals/internal.js';
+import { isFlipped, isUnscored, type PreparedCall, requireScores, summarise } from '../evals/internal.js';
 import type { PromptVersion } from '../prompt/index.js';
 import { pairedInterval } from '../stats/index.js';
 import type { EvalReport, EvalRow, ImproveResult } from '../store/index.js';
 import { mean } from './candidate.js';
-import { answerRows, type Job } from './job.js';
+import { answerRows, type Job, prepareDraft } from './job.js';
 import { sortedBy } from './random.js';
 import type { Row } from './rows.js';
-import { type Item, takeRows } from './split.js';
+import { hashOf, takeRows } from './split.js';
 
 /** With fewer independent rows, only an enormous gain could be shown. */
 export const FEWEST_ITEMS = 15;
 /** The verdict is given this much more than it should need, for retries. */
 export const VERDICT_SLACK = 1.1;
-/** How many held-out items a stored verdict names, so that a later one can tell that it shares them. */
-const NAMED_ITEMS = 32;
+/** How many held-out rows a stored verdict names, so that a later one can tell that it shares them. */
+const NAMED_ROWS = 32;
+/** A live model that answers none of this many rows is taken to be out of reach. */
+const ROWS_TO_REACH = 3;
+/** The provider gave no reply, and no reason that blames the prompt, as one that is too long would be. */
+const TURNED_AWAY: readonly unknown[] = ['model_rejected', 'model_reply_invalid', 'model_failed'];
 
 export interface Verdict {
   verdict: ImproveResult['verdict'];
@@ -28,25 +32,30 @@ export interface Verdict {
   repeats?: EvalReport;
 }
 
-/** The stored verdicts on a prompt that used any of these held-out items, newest first. */
-export async function earlierVerdicts(cuecard: EvalEngine, prompt: string, items: Item<Row>[]): Promise<EvalReport[]> {
-  const hashes = new Set(items.map(({ hash }) => hash));
-  const found: EvalReport[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await cuecard.evals.list({ prompt, cursor });
-    found.push(...page.items.filter(({ heldOut }) => heldOut?.items.some((hash) => hashes.has(hash))));
-    cursor = page.next ?? undefined;
-  } while (cursor);
-  return found;
-}
-
 /**
  * The two-sided level for the nth verdict on the same rows: 0.05, 0.0167, 0.0083 and so on. A false gain is one side of
  * each, and those add up to 5% however often one tries.
  */
 export function alphaFor(nth: number): number {
   return 0.1 / (nth * (nth + 1));
+}
+
+/**
+ * A search on another model never calls the live one, whose bad key would show only once the search was paid for. So one
+ * of the verdict's calls is made first. The search does not see its answer.
+ */
+export async function reachLiveModel(job: Job): Promise<void> {
+  const { budget, baseline, heldOut, plan, settings } = job;
+  budget.limit = plan.verdictCalls;
+  const rows = heldOut.slice(0, ROWS_TO_REACH).map((item) => item.rows[0] as Row);
+  const calls = (await prepareDraft(job, baseline.version, rows)).calls as PreparedCall[];
+  if (!settings.eval.fresh) await budget.recall(calls.map(({ key }) => key));
+  for (const call of calls) {
+    const { answer, outage } = await budget.askEarly(call);
+    const { error } = answer;
+    if (!error || !(outage || TURNED_AWAY.includes(error.code))) return;
+    if (call === calls.at(-1)) throw new CuecardError(error.message, { code: error.code, fault: 'model' });
+  }
 }
 
 /** With no winner, the baseline alone is scored, and the rows have given no verdict. */
@@ -65,7 +74,9 @@ export async function giveVerdict(
   );
   const drafts = winner ? [baseline.version, winner] : [baseline.version];
   const { versions, rows } = await answerRows(job, drafts, asked, onAnswer);
+  rows.forEach(excuseBaseline);
   await askAgain(job, drafts, { asked, rows });
+  rows.forEach(excuseBaseline);
   requireScores(rows, versions);
 
   const groups: string[] = [];
@@ -82,8 +93,19 @@ export async function giveVerdict(
   if (!winner) return { verdict: 'no-difference', summary, rows };
 
   const verdict = decide(job, summary, { items: [...groupBy(rows, ({ number }) => groups[number - 1]).values()], nth });
-  const heldOut = { verdict: nth, items: items.slice(0, NAMED_ITEMS).map(({ hash }) => hash) };
+  const heldOut = { verdict: nth, items: items.slice(0, NAMED_ROWS).map(({ rows }) => hashOf(rows[0] as Row)) };
   return { verdict, summary, rows, repeats, heldOut };
+}
+
+/** Where the provider turned away the baseline's call alone, a score of 0 would pass for a gain. So that call has none. */
+function excuseBaseline(row: EvalRow): void {
+  const [baseline, winner] = row.results;
+  const call = baseline?.calls[0];
+  if (!baseline || !winner || !call || !TURNED_AWAY.includes(call.error?.code)) return;
+  if (TURNED_AWAY.includes(winner.calls[0]?.error?.code)) return;
+  for (const scored of [baseline, call, ...Object.values(call.scores ?? {})]) scored.score = null;
+  for (const name of Object.keys(baseline.scores ?? {})) Object.assign(baseline.scores ?? {}, { [name]: null });
+  row.flipped = false;
 }
 
 /** Asks once more for the answers that are missing, and puts them in place. */
@@ -132,6 +154,14 @@ function decide(
     return isWithinMargin(differences, { margin: job.settings.margin, alpha: alphaFor(nth) });
   });
   return holdsUp ? 'as-good' : 'no-difference';
+}
+
+/** How many independent rows it takes to show that another model does as well, if it scores the same on each. */
+export function itemsToShowAsGood(options: { margin: number; alpha: number }, most: number): number | undefined {
+  for (let items = FEWEST_ITEMS; items <= most; items++) {
+    if (isWithinMargin(new Array(items).fill(0), options)) return items;
+  }
+  return undefined;
 }
 
 /**

@@ -50,6 +50,8 @@ export interface ModelRequest {
    * this keeps the stream from counting as idle, and counts towards the limit on a reply's size.
    */
   onProgress?(characters: number): void;
+  /** Called before the request is sent again without a part that the provider refused. It may throw to prevent that. */
+  onResend?(): void;
 }
 
 export interface ForwardedPrompt {

@@ -40,6 +40,7 @@ export function plannedModel(known: KnownModel, transport: Transport): Model {
       } catch (thrown) {
         const part = findRefused(toModelError(thrown, known), request, plan);
         if (part === undefined || refused.has(part)) throw thrown;
+        request.onResend?.();
         refused = new Set([...refused, part]);
       }
     }

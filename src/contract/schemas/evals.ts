@@ -86,8 +86,11 @@ const evalReport = {
   scorer: text,
   /** Set when the rows were a stored dataset's. */
   dataset: z.object({ name: storedText, revision: number }).optional(),
-  /** Set on a verdict of `improve`: which one it was on these rows, from 1, and the hashes of a few of them. */
-  heldOut: z.object({ verdict: number, items: z.array(number) }).optional(),
+  /**
+   * Set on a verdict of `improve`: which one it was on these rows, from 1, and the hashes of a few of them. If a version was
+   * saved, `learntFrom` has the hashes of the rows that the teacher read or that became its examples.
+   */
+  heldOut: z.object({ verdict: number, items: z.array(number), learntFrom: z.array(number).optional() }).optional(),
   rowCount: number,
   /** Independent items: the rows, or their groups. Scores and tests count these. */
   itemCount: number,
