@@ -337,6 +337,22 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
     expect(await execute(url, 'select setup from cuecard_run_setups')).toEqual([{ setup: JSON.stringify(shared) }]);
   });
 
+  it("drops an erased unit's runs that arrive late, and keeps those that it makes afterwards", async () => {
+    const url = await freshUrl();
+    const [store, other] = [await open(url), await open(url)];
+    const run = (unit, createdAt) => runRecord({ unit, createdAt, tags: { plan: unit } });
+    const [late, bob] = [run('ada', Date.now() - 1), run('bob', Date.now() - 1)];
+    await write(other, [], [score(late, 0)]);
+    await store.runs.erase({ unit: 'ada' });
+    await write(other, [late, bob], [score(late, 1)]);
+    for (const table of ['cuecard_runs', 'cuecard_run_terms']) {
+      expect(await execute(url, `select distinct event_id from ${table}`)).toEqual([{ event_id: bob.id }]);
+    }
+    expect(await execute(url, 'select run_id from cuecard_feedback')).toEqual([]);
+    await write(other, [run('ada', Date.now())]);
+    expect(await store.runs.erase({ unit: 'ada' })).toEqual({ runs: 1 });
+  });
+
   it('prunes feedback whose run never came, and groups that have no run left', async () => {
     const url = await freshUrl();
     const store = await open(url);

@@ -242,6 +242,7 @@ export const LEFT_OUT: Readonly<Record<string, string>> = {
   cuecard_passes: 'credentials',
   cuecard_upstream_ids: 'owned by keys',
   cuecard_eval_answers: 'a cache',
+  cuecard_erasures: "this store's own late runs",
   cuecard_processes: "this store's own readers",
   cuecard_webhooks: "this store's own deliveries",
   cuecard_revision: "this store's own counter",

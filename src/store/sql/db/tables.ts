@@ -106,6 +106,7 @@ export interface Tables {
   cuecard_rollouts: RolloutTable;
   cuecard_rollout_units: UnitRow;
   cuecard_rollout_cells: CellRow;
+  cuecard_erasures: { unit_hash: string; erased_at: number };
   /** `run` is what feedback needs to know of a pruned run, as JSON. */
   cuecard_pruned_runs: { event_id: string; rollout_id: string; rollout_unit: string; run: string };
   /** A shadow's pairs that wait for a person. `answers` is a JSON list of the two, in the order that they are shown. */

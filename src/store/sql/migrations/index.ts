@@ -17,6 +17,7 @@ import { datasets } from './0016-datasets.js';
 import { shadowPairs } from './0017-shadow-pairs.js';
 import { costs } from './0018-costs.js';
 import { totalsByContent } from './0019-totals-by-content.js';
+import { erasures } from './0020-erasures.js';
 import type { Migration } from './migration.js';
 
 /** In the order that they run. A released migration never changes. */
@@ -40,4 +41,5 @@ export const MIGRATIONS: readonly Migration[] = [
   shadowPairs,
   costs,
   totalsByContent,
+  erasures,
 ];

@@ -9,6 +9,7 @@ import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { ROOT_COLUMNS, releasePieces } from './conversations.js';
 import { forgetUnitTags } from './cost-totals.js';
+import { noteErasure } from './erasures.js';
 import { findRunIds } from './find-runs.js';
 import { deleteStubs, keepStubs } from './pruned-runs.js';
 import { forgetUnit } from './rollout-units.js';
@@ -29,7 +30,11 @@ export async function pruneRuns(db: Database, before: number): Promise<{ runs: n
 
 export async function eraseUnit(db: Database, unit: string): Promise<{ runs: number }> {
   const stored = storableName(unit);
-  await db.write((tx) => lockTotals(tx).then(() => forgetUnitTags(tx, stored)));
+  await db.write(async (tx) => {
+    await lockTotals(tx);
+    await noteErasure(tx, stored);
+    await forgetUnitTags(tx, stored);
+  });
   const runs = await deleteRuns(db, { unit });
   await db.write((tx) => eraseDatasetRows(tx, stored));
   await inChunks(db, (tx) => deleteStubs(tx, { unit: stored, limit: CHUNK }));

@@ -9,6 +9,7 @@ import { addJobs } from './add-jobs.js';
 import { saveCallers } from './callers.js';
 import { savePieces, splitConversations } from './conversations.js';
 import { saveCosts } from './cost-totals.js';
+import { dropErasedRuns } from './erasures.js';
 import { prepareFeedback, saveFeedback } from './feedback.js';
 import { mirrorRuns } from './mirror-runs.js';
 import { evidenceFilter } from './rollout-evidence.js';
@@ -45,18 +46,27 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
       tx,
       runs.map(({ row }) => row),
     );
-    const newRuns = inserted.length === runs.length ? runs : among(runs, inserted);
-    const newRows = newRuns.map(({ row }) => row);
-    await saveTerms(tx, newRows);
+    const arrived = inserted.length === runs.length ? runs : among(runs, inserted);
+    await saveTerms(
+      tx,
+      arrived.map(({ row }) => row),
+    );
 
     await lockTotals(tx);
+    const erased = await dropErasedRuns(tx, arrived);
+    const newRuns = arrived.filter(({ row }) => !erased.has(row.event_id));
+    const newRows = newRuns.map(({ row }) => row);
     await saveGroups(tx, groups);
     await addSetups(tx, setupsOf(newRuns));
     await savePieces(tx, newRows, pieces);
     await saveCallers(tx, newRuns);
     await saveCosts(tx, newRuns);
     await addJobs(tx, newRuns);
-    await addFeedback(tx, feedback, newRuns);
+    await addFeedback(
+      tx,
+      feedback.filter(({ run_id }) => !erased.has(run_id)),
+      newRuns,
+    );
   });
   return { rejected };
 }
