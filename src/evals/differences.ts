@@ -95,8 +95,8 @@ export interface DecisiveFields {
 }
 
 /**
- * Labels, numbers, booleans and text of a fixed format are decisive. Free text and a declared confidence are not, since
- * two right answers differ in them. Undefined when the schema has no decisive field, so that all of it has to count.
+ * Every field is decisive but a declared confidence and free text that is named as commentary, such as `reasoning`, since
+ * two right answers differ in those. Undefined when the schema has no decisive field, so that all of it has to count.
  */
 export function decisiveFields(root: Shape, confidenceField?: string): DecisiveFields | undefined {
   const isList = alternatives(root).some(({ types }) => types?.has('array'));
@@ -105,6 +105,7 @@ export function decisiveFields(root: Shape, confidenceField?: string): DecisiveF
   const confidenceHolder = confidencePath.slice(0, -1).reduce(memberOf, top);
   const skips = (holder: Shape, key: string): boolean => {
     if (holder === confidenceHolder && key === confidencePath.at(-1)) return true;
+    if (!isCommentary(key)) return false;
     const owners = alternatives(holder).filter(({ keys }) => keys.has(key));
     return owners.length > 0 && owners.every((owner) => holdsOnlyText(owner.member(key)));
   };
@@ -116,6 +117,15 @@ export function decisiveFields(root: Shape, confidenceField?: string): DecisiveF
     skipped: keys.filter((key) => skips(top, key)),
     skipsFor: (expected) => (isList || compared.some((key) => own(expected, key) !== undefined) ? skips : undefined),
   };
+}
+
+const REASONING = /\b(reasoning|rationale|explanations?|justifications?|thinking|thoughts?|scratchpad|why)\b/;
+/** These count only at the end of a name: `review_notes` is commentary, and `note_title` is not. */
+const REMARKS = /\b(reasons?|analysis|critique|evidence|steps|comments?|notes?|feedback|summary)$/;
+
+function isCommentary(key: string): boolean {
+  const words = key.replace(/_|(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
+  return REASONING.test(words) || REMARKS.test(words);
 }
 
 /** Whether every value that can be in a shape, at any depth, is free text or null. */

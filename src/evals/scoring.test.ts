@@ -89,11 +89,9 @@ describe('decisive fields', () => {
   }
 
   it('are all that is compared by default, and the report says which they are', async () => {
-    expect(
-      await compared({ reasoning: 'Good.', items: [{ why: 'Large.', size: 2 }], tags: [], sure: 0.7 }),
-    ).toMatchObject({
+    expect(await compared({ reasoning: 'Good.', items: [{ why: 'Large.', size: 2 }], sure: 0.7 })).toMatchObject({
       score: 1,
-      scorer: 'match on verdict, day, items (not reasoning, tags, sure)',
+      scorer: 'match on verdict, day, items, tags (not reasoning, sure)',
     });
   });
 
@@ -113,6 +111,18 @@ describe('decisive fields', () => {
       score: 0,
       differs: ['dya'],
     });
+  });
+
+  it.each([
+    ['name', 0],
+    ['note_title', 0],
+    ['reasoning', 1],
+    ['chainOfThought', 1],
+    ['review_notes', 1],
+  ])('include text that is not commentary: another %s scores %i', async (key, expected) => {
+    const output = object({ [key]: text, ok: { type: 'boolean' } });
+    const answer = (value) => JSON.stringify({ [key]: value, ok: true });
+    expect(await score(output, answer('Bob'), csv(answer('Alice')))).toBe(expected);
   });
 
   it('are found in each branch of a union', async () => {
