@@ -2,10 +2,12 @@ import { InputError } from '../core/index.js';
 import { remember } from '../data/index.js';
 import { findBadCoercions, hasCoercion } from './coercion.js';
 import { decide } from './decide.js';
+import { findDroppedKeys } from './dropped-keys.js';
 import { compileSchema } from './interpret.js';
 import { GATE_LIMITS } from './limits.js';
 import { type Acceptance, type FullGateResult, type GateResult, type Issue, type Rejection, reject } from './result.js';
 import { type InferOutput, type JsonSchema, type Schema, toJsonSchema } from './schema.js';
+import { shapesOf } from './shape.js';
 import { isStandardSchema, runStandardSchema } from './standard-schema.js';
 import { createValidator, type StringChecker } from './validator.js';
 
@@ -41,6 +43,7 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
   const standard = isStandardSchema(schema) ? schema : undefined;
   const validator = createValidator(jsonSchema, stringChecker);
   const compiled = compileSchema(jsonSchema, validator, standard !== undefined);
+  const { root } = shapesOf(jsonSchema);
   const coerces = standard?.['~standard'].vendor === 'zod' && hasCoercion(standard);
 
   function read(text: string, lenient = false): GateResult {
@@ -56,9 +59,11 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
     const json = accepted.value;
     const issues = coerces ? findBadCoercions(standard, json) : [];
     if (issues.length > 0) return { ok: false, issues };
-    return andThen(standard ? runStandardSchema(standard, json) : { value: json }, (outcome) =>
-      outcome.issues ? { ok: false, issues: outcome.issues } : { json, ...accepted, value: outcome.value },
-    );
+    return andThen(standard ? runStandardSchema(standard, json) : { value: json }, (outcome) => {
+      if (outcome.issues) return { ok: false, issues: outcome.issues };
+      const repairs = accepted.repairs.concat(findDroppedKeys(json, outcome.value, root));
+      return { json, ...accepted, value: outcome.value, repairs };
+    });
   }
 
   /** `.catch()` and `z.preprocess` take values that their JSON Schema does not, so the library has the last word. */

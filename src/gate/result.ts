@@ -25,6 +25,7 @@ export type RepairKind =
   | 'scalar_string'
   | 'label_spelling'
   | 'key_spelling'
+  | 'unknown_key'
   | 'null_optional';
 
 /** One change that the gate made to get a valid value. */

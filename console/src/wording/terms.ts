@@ -48,6 +48,7 @@ export const REPAIRS: Record<RepairKind, string> = {
   scalar_string: 'Read text as a number or a yes or no',
   label_spelling: 'Corrected the spelling of a choice',
   key_spelling: 'Corrected the spelling of a field name',
+  unknown_key: 'Left out a field that the schema does not have',
   null_optional: 'Left out an empty optional field',
 };
 
