@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { findUngrounded } from '../src/stats/index.js';
 import { publicData } from './support/public-data.js';
 
-// The figures in docs/runs.md.
+// The figures in docs/methods.md.
 
 const rowsOf = (path) =>
   readFileSync(path, 'utf8')

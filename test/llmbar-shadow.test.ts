@@ -1,5 +1,5 @@
 // Shadow rollouts through the real engine and the OpenAI provider, on replies that LLMBar recorded from real models.
-// `npx vitest run test/llmbar-shadow.test.ts --mode full` gives the figures in docs/shadows.md.
+// `npx vitest run test/llmbar-shadow.test.ts --mode full` gives the figures in docs/methods.md.
 import { describe, expect, it } from 'vitest';
 import { openCuecard } from '../src/index.js';
 import { FULL, LONG, report, sized } from './faults/support/size.js';

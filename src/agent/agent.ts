@@ -49,9 +49,9 @@ export interface RunLimits {
   prose?: 'confirm' | 'accept' | 'reject';
   /** How many rounds of tool calls the model may make. Default 10. */
   maxToolRounds?: number;
-  /** For each request to the model. */
+  /** For each request to the model, with its retries. Default 5 minutes, and 15 in the gateway. */
   timeoutMs?: number;
-  /** How often a request that failed in transit is sent again. */
+  /** How often a request that failed in transit is sent again. Default 2. */
   maxRetries?: number;
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import type { Command } from 'commander';
 import { expect, it } from 'vitest';
@@ -85,8 +85,7 @@ it('colours a terminal, and nothing else', async () => {
   expect((await run('list')).stdout).not.toContain('\x1b');
 });
 
-it('has help with examples, and a place in the manual, for every command and option', async () => {
-  const manual = readFileSync(new URL('../../docs/cli.md', import.meta.url), 'utf8');
+it('has help with examples for every command, which describes every option', async () => {
   const stream = new PassThrough();
   const below = (parent: Command, words: string[]): [Command, string[]][] =>
     parent.commands.flatMap((command) => [
@@ -98,9 +97,6 @@ it('has help with examples, and a place in the manual, for every command and opt
     const { status, stdout } = await cli([...words, '--help']);
     expect(status).toBe(0);
     expect(stdout).toMatch(command.commands.length > 0 ? /Commands:/ : /Examples:\n.*cuecard/);
-    const missing = [words.join(' '), ...command.options.map(({ long }) => long)].filter(
-      (word) => !manual.includes(`${word}`),
-    );
-    expect(missing).toEqual([]);
+    expect(command.options.filter(({ description }) => !description).map(({ long }) => long)).toEqual([]);
   }
 });

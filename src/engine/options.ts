@@ -36,7 +36,7 @@ export interface CuecardOptions extends CaptureOptions, RunLimits {
   migrate?: boolean;
   /** Where runs wait while a store is unreachable, and a server's catalog is kept. Default CUECARD_CACHE_DIR, else the user's cache. */
   cacheDir?: string;
-  /** Use no listener, timer or disk. */
+  /** For a process that may be frozen between calls: use no listener, timer or disk. */
   serverless?: boolean;
   /** With `serverless`: the platform's way to finish work after the response. Without it, a call waits for its writes. */
   waitUntil?: WaitUntil;

@@ -1,4 +1,4 @@
-// Which units are compared. Why a change of share can restart the comparison is in docs/rollouts.md, "Changing the share".
+// Which units are compared. Why a change of share can restart the comparison is in docs/rules.md, "Rollouts".
 import { type Moments, type Stratum, unspentAlpha } from '../stats/index.js';
 import type { RolloutAggregates, Tally, UnitCount } from './types.js';
 

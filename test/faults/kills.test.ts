@@ -10,7 +10,7 @@ import { EVENTUALLY, LONG, report, SEED, sized } from './support/size.js';
 
 /** For each of four kinds of change, on each of two databases. */
 const KILLS = sized(2, 25);
-/** The bound that docs/guarantees.md states. */
+/** The bound that docs/server.md states. */
 const LOSS_MS = 2_000;
 
 const APPLICATIONS_TABLE = `

@@ -164,7 +164,7 @@ describe.each([
     it("passes a consumer's strict type check, declarations included", async () => {
       const imports = ENTRY_POINTS.map(({ specifier }, index) => `export * as entry${index} from '${specifier}';`);
       for (const file of ['entry-points.ts', 'required.cts']) writeFileSync(join(place.cwd, file), imports.join('\n'));
-      const graphs = readFileSync('docs/graph.md', 'utf8').matchAll(/```ts\n(.*?)```/gs);
+      const graphs = readFileSync('docs/graph.md', 'utf8').matchAll(/```[jt]s\b.*?\n(.*?)```/gs);
       for (const [index, [, sample]] of [...graphs].entries())
         writeFileSync(join(place.cwd, `graph-${index}.mts`), sample);
       const compilerOptions = {

@@ -1,4 +1,4 @@
-// Prints the table of docs/rollouts.md, and fails if a figure misses its target. The arguments filter rows by name, and set the repetitions.
+// Prints the table that docs/methods.md sums up, and fails if a figure misses its target. The arguments filter rows by name, and set the repetitions.
 import { fileURLToPath } from 'node:url';
 import { runnerImport } from 'vite';
 import { meetsTarget, scenarios } from './scenarios.js';

@@ -11,6 +11,8 @@ export const PAGES = ['.', 'docs'].flatMap((folder) =>
     .map((name) => join(folder, name)),
 );
 
+export const MANUAL = PAGES.filter((page) => page.startsWith('docs/'));
+
 /** A page's Markdown tokens of the given types, at any depth, in order. */
 export function tokensOf(page: string, ...types: string[]) {
   const found: Token[] = [];

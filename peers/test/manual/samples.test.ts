@@ -82,8 +82,9 @@ describe('TypeScript and JavaScript', () => {
     // Where the frameworks' packages resolve, and outside node_modules, whose JavaScript the compiler does not check.
     const folder = mkdtempSync(join(ROOT, 'peers/.samples-'));
     onTestFinished(() => rmSync(folder, { recursive: true }));
-    const files = samples.map(({ place, language, text }) => {
-      const file = `${place.replace(/\W+/g, '-')}.m${language}`;
+    const files = samples.map(({ place, language, text, file: title }) => {
+      // One that a reader saves keeps its name, since another may import it.
+      const file = title ?? `${place.replace(/\W+/g, '-')}.m${language}`;
       writeFileSync(join(folder, file), text);
       return file;
     });

@@ -14,7 +14,8 @@ cd() { :; }
 
 /** The commands of a script, each as the words that Bash would pass to it. */
 export function commandsOf(script: string): string[][] {
-  const { stdout, stderr } = spawnSync('bash', ['-c', REPORT_ONLY + script], { cwd: folderWith(), encoding: 'utf8' });
+  const cwd = folderWith({ 'prompts/grader.prompt': '' }); // Bash itself appends to it in the guides.
+  const { stdout, stderr } = spawnSync('bash', ['-c', REPORT_ONLY + script], { cwd, encoding: 'utf8' });
   if (stderr) throw new Error(stderr);
   return stdout
     .split('\x01')

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { BIN } from '../../../test/support/cli.js';
 import { folderWith } from '../../../test/support/folder-with.js';
-import { ROOT, samplesOf } from './pages.js';
+import { MANUAL, ROOT, samplesOf } from './pages.js';
 
 /** The real npx would ask a registry for a package that it cannot find. */
 const PRELUDE = `exec 2>&1; npx() { [ "$1" = cuecard ] && node "${BIN}" "\${@:2}"; }\n`;
@@ -16,7 +16,11 @@ function patternOf(shown) {
   return new RegExp(pieces.join('.*'), 's');
 }
 
-it.each(['README.md', 'docs/quick-start.md'])(
+/** These need a server, a browser or a provider, or have no example. Every other page is followed. */
+const NOT_FOLLOWED = ['clients', 'concepts', 'console', 'methods', 'performance', 'reference', 'rules', 'server'];
+const GUIDES = MANUAL.filter((page) => !NOT_FOLLOWED.includes(basename(page, '.md')));
+
+it.each(['README.md', ...GUIDES])(
   'does what %s says, in an empty folder with no key',
   (page) => {
     const cwd = folderWith();
@@ -26,17 +30,21 @@ it.each(['README.md', 'docs/quick-start.md'])(
     const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, HOME: cwd };
 
     let printed = '';
+    let compared = 0;
     for (const { place, language, file, text } of samplesOf(page).filter(({ runs }) => runs)) {
-      if (file) writeFileSync(join(cwd, file), `${text}\n`);
-      else if (language === 'text') expect(printed, place).toMatch(patternOf(text));
-      else {
-        expect(language, `${place} is neither a file, commands nor their output`).toBe('sh');
+      if (file) {
+        mkdirSync(dirname(join(cwd, file)), { recursive: true });
+        writeFileSync(join(cwd, file), `${text}\n`);
+      } else if (language === 'text') {
+        expect(printed, `${place}:\n${printed}`).toMatch(patternOf(text));
+        compared++;
+      } else if (language === 'sh') {
         const { status, stdout } = spawnSync('bash', ['-ec', PRELUDE + text], { cwd, env, encoding: 'utf8' });
         expect(status, `${place}:\n${stdout}`).toBe(0);
         printed = stdout;
       }
     }
-    expect(printed).not.toBe('');
+    expect(compared, 'A guide shows the output of its example').toBeGreaterThan(0);
   },
   180_000,
 );

@@ -11,7 +11,7 @@ const cases = (folder ? readdirSync(folder) : [])
   .flatMap((file) => parse(readFileSync(join(folder, file), 'utf8')))
   .flatMap((suite) => suite.tests.map((test) => ({ suite, test, title: `${suite.name}: ${test.desc}` })));
 
-/** The cases that docs/prompt-files.md lists as deliberate errors. */
+/** The cases that docs/rules.md lists as deliberate errors. */
 const REFUSED = {
   'metadata_state: handles missing state values': /Missing variable "state.status"/,
   'metadata_context_variables: handles missing context variables gracefully': /Missing variable "user.role"/,

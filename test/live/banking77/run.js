@@ -1,5 +1,5 @@
 // CUECARD_TEST_DATA=FOLDER node test/live/banking77/run.js [OPTIONS OF cuecard eval]
-// The generic prompt against an expert one, on Banking77's test split: the figures in docs/local-models.md. Build first.
+// The generic prompt against an expert one, on Banking77's test split: the figures in docs/methods.md. Build first.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

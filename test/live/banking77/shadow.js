@@ -1,5 +1,5 @@
 // CUECARD_TEST_DATA=FOLDER node test/live/banking77/shadow.js [SIZE]
-// Two shadow rollouts on Banking77's test split: the figures in docs/local-models.md. Build first.
+// Two shadow rollouts on Banking77's test split: the figures in docs/methods.md. Build first.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
