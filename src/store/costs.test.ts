@@ -130,6 +130,14 @@ eachSqlStore(({ open, freshUrl, execute }) => {
     await expect(runs.costs({ by: 'user' })).rejects.toThrow('tag:NAME');
   });
 
+  it('show no error of floating-point sums', async () => {
+    const { runs } = await open();
+    const records = [0.1, 0.2, 0.3].map((cost) => ({ tenant: `t${cost}`, cost }));
+    await runs.write({ runs: [...records, { cost: 0 }].map(runRecord) });
+    const { rows, total } = await runs.costs({ by: 'tenant' });
+    expect([...rows, total].map(({ cost }) => cost)).toEqual([0.3, 0.2, 0.1, 0, 0.6]);
+  });
+
   it('keep only so many values and names of tags, and say that they did', { timeout: 30_000 }, async () => {
     const url = await freshUrl();
     const { runs } = await open(url);

@@ -34,6 +34,10 @@ const CALENDAR: Options = [
   ['last-month', 'Last month (UTC)'],
   ['all', 'All time'],
 ];
+const CAVEATS: Record<string, string> = {
+  day: ' A day is a day in UTC.',
+  model: ' A run that fell back midway counts under its last model.',
+};
 const FIRST_ROWS = 100;
 
 const cents = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' });
@@ -155,7 +159,7 @@ function Report({ report, outdated }: { report: CostReport; outdated: boolean })
 
 function describePeriod({ by, since, until }: CostReport): string {
   const range = since === null ? 'All time' : `From ${fullTime(since)}${until ? ` until ${fullTime(until)}` : ''}`;
-  return `${range}, in US dollars, for all environments and tenants.${by === 'day' ? ' A day is a day in UTC.' : ''}`;
+  return `${range}, in US dollars, for all environments and tenants.${CAVEATS[by] ?? ''}`;
 }
 
 function columnsOf({ by, total }: CostReport): Column<CostRow>[] {

@@ -29,16 +29,21 @@ export function addCostsCommand(program: CommandUnknownOpts, cli: Cli): void {
         throw new UsageError('Choose one of a table, --json, and CSV by --format csv or --out.');
       }
       const report = await (await cli.engine()).runs.costs(query);
-      if (out === undefined && format !== 'csv') return cli.result(report, () => describeCosts(report));
+      if (out === undefined && format !== 'csv') return cli.result(report, () => describeCosts(report, query));
 
       const { csvFile } = await import('../output/run-formats.js');
       const text = csvFile(toCells(report));
-      cli.note(dim(describePeriod(report)));
+      cli.note(dim(describePeriod(report, query)));
       if (!report.complete) cli.warn(INCOMPLETE);
       if (out === undefined) return void (await cli.write(text));
       await writeAtomically(out, [text]);
       cli.result({ path: out, rows: report.rows.length }, () => `Wrote ${count(report.rows.length, 'row')} to ${out}.`);
     });
+}
+
+interface Period {
+  since?: number;
+  until?: number;
 }
 
 const INCOMPLETE = 'There were too many tenants or tags to keep apart, so a named row may lack some of its runs.';
@@ -52,12 +57,12 @@ const AMOUNTS: Column<CostTotal>[] = [
   { title: 'TOKENS OUT', cell: ({ outputTokens }) => whole(outputTokens), align: 'right' },
 ];
 
-function describeCosts(report: CostReport): Text {
+function describeCosts(report: CostReport, asked: Period): Text {
   const { by, source, rows, total, sources, complete } = report;
   const others = sources.filter((found) => found.source !== source);
   const labelled = rows.map((row) => ({ ...row, label: labelOf(row, by) }));
   return paragraphs(
-    describePeriod(report),
+    describePeriod(report, asked),
     rows.length === 0
       ? 'There are none.'
       : table(
@@ -67,15 +72,18 @@ function describeCosts(report: CostReport): Text {
     others.length > 0 && table(others, [{ title: 'OTHER SOURCES', cell: (found) => found.source }, ...AMOUNTS]),
     lines(
       !complete && yellow(INCOMPLETE),
+      by === 'model' && rows.length > 1 && dim('A run that fell back midway counts under its last model.'),
       sources.some(({ unpriced }) => unpriced > 0) &&
         dim('Unpriced runs are in no cost: their model has no price (see CUECARD_PRICES), or reported no tokens.'),
     ),
   );
 }
 
-function describePeriod({ source, since, until }: CostReport): string {
+function describePeriod({ source, since, until }: CostReport, asked: Period): string {
   const period = [since !== null && `from ${time(since)}`, until !== null && `until ${time(until)}`].filter(Boolean);
-  return `The ${source} calls ${period.join(' ') || 'of all time'}.`;
+  const calls = `The ${source} calls in all environments, ${period.join(' ') || 'for all time'}.`;
+  const isWidened = since !== (asked.since ?? null) || until !== (asked.until ?? null);
+  return isWidened ? `${calls} The period was widened to whole hours.` : calls;
 }
 
 /** The fields that tell a report's rows apart. */

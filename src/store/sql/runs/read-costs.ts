@@ -125,7 +125,8 @@ async function sum<Keys>(
 }
 
 function toTotal({ runs, unpriced, simulated, cost, input_tokens, output_tokens }: CostColumns): CostTotal {
-  const known = runs > 0 && unpriced === runs ? null : cost;
+  // Rounding drops the error of floating-point sums, by which free runs that are left over would seem to cost 5e-17.
+  const known = runs > 0 && unpriced === runs ? null : Number(cost.toFixed(10));
   return { runs, cost: known, unpriced, simulated, inputTokens: input_tokens, outputTokens: output_tokens };
 }
 
