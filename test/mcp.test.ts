@@ -211,6 +211,7 @@ it('describes each tool with a schema that stands alone, and saves a version as 
   const ajv = new Ajv2020({ strict: false });
   const fits = Object.fromEntries(tools.map(({ name, inputSchema }) => [name, ajv.compile(inputSchema)]));
   const [prompt] = (await call('get_prompt', { name: 'support/reply' })).versions;
+  expect(prompt).not.toHaveProperty('draft');
   const attempts = [{ prompt }, { prompt: {} }, { prompt, force: true }];
   expect(attempts.map((fields) => fits.save_draft(fields))).toEqual([true, false, false]);
   expect(await call('save_draft', { prompt })).toMatchObject({ name: 'support/reply', template: prompt.template });
@@ -233,6 +234,7 @@ it('offers every page of the manual, and no other file', async () => {
   const text = readFileSync(resources[1].name, 'utf8');
   expect((await client.readResource({ uri: resources[1].uri })).contents[0].text).toBe(text);
   expect(await call('read_manual', { page: `${resources[1].name}#top` })).toBe(text);
+  expect(await call('read_manual', { page: 'costs' })).toMatch(/^# Costs/);
   await expect(call('read_manual', { page: '../package.json' })).rejects.toThrow('page_not_found');
 });
 

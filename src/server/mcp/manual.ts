@@ -24,11 +24,13 @@ export function manualPages(): Promise<ManualPage[]> {
   return pages;
 }
 
-/** A page by its URI, its path, or the path that another page links to it by. */
+/** A page by its URI, its path, or the path that another page links to it by, with or without `.md`. */
 export async function findPage(name: string): Promise<ManualPage> {
   const all = await manualPages();
   const wanted = name.replace(/^(\.\.?\/)+|#.*$/g, '');
-  const page = all.find(({ path, uri }) => wanted === uri || `/${path}`.endsWith(`/${wanted}`));
+  const page = all.find(
+    ({ path, uri }) => wanted === uri || `/${path}`.endsWith(`/${wanted.replace(/(\.md)?$/, '.md')}`),
+  );
   if (page) return page;
   const paths = all.map(({ path }) => path).join(', ');
   throw new NotFoundError('page', `The manual has no page "${name}". Its pages: ${paths || 'none'}.`);

@@ -154,7 +154,8 @@ function withoutOldContent(entry: PromptEntry): unknown {
   const live = liveVersion(entry)?.version;
   const inUse = [live, labelledVersion(entry, LATEST)?.version, entry.versions.at(-1)?.version];
   const whole = new Set([...inUse, ...Object.values(entry.labels)]);
-  const versions = entry.versions.map((stored) => {
+  // `draft` says only that a version needs a label to be live, but an assistant would read it as "not released".
+  const versions = entry.versions.map(({ draft: _, ...stored }) => {
     const { version, active, createdAt, createdBy, note } = stored;
     return whole.has(version) ? stored : { version, active, createdAt, createdBy, note };
   });
