@@ -163,10 +163,22 @@ def test_sends_messages_back_as_they_came(connect):
     assert [message.model_dump(by_alias=True, exclude_unset=True) for message in again] == turns
 
 
-def test_names_the_run_that_a_validator_rejects(connect, admin):
-    with pytest.raises(cuecard.OutputError, match="give a reason") as caught:
-        connect().run('Say {"verdict": "pass", "reasons": []}', agent="Grader", output=Grade)
-    assert admin.get("/runs/get", params={"id": caught.value.run_id}).is_success
+def test_scores_the_run_that_a_validator_rejects(connect, admin):
+    client, text = connect(), 'Say {"verdict": "pass", "reasons": []}'
+    with pytest.raises(cuecard.OutputError, match="give a reason") as whole:
+        client.run(text, agent="Grader", output=Grade)
+    with pytest.raises(cuecard.OutputError) as streamed, client.stream(text, agent="Grader", output=Grade) as events:
+        list(events)
+    for caught in whole, streamed:
+        run = admin.get("/runs/get", params={"id": caught.value.run_id}).json()
+        assert run["feedback"] == {"pydantic": 0}
+        assert run["comments"] == {"pydantic": "Grade rejected the answer: assertion_error"}
+
+
+@pytest.mark.parametrize("output", [list[int], str, datetime.date])
+def test_refuses_an_output_that_is_no_model(connect, output):
+    with pytest.raises(cuecard.InputError, match="RootModel"):
+        connect().run("Hi", agent="Grader", output=output)
 
 
 def test_refuses_a_wrong_key_or_address(connect):

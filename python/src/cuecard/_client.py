@@ -1,12 +1,13 @@
 """The two clients. They differ only in how they wait."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator, Mapping
-from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager, closing, contextmanager
+from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager, closing, contextmanager, suppress
 from typing import Self, Unpack
 
 import httpx
 
 from ._protocol import Event, EventReader, Output, Run, Server, T, read_reply, read_run
+from .errors import OutputError
 from .types import CallOptions, Rendered
 
 # A server is silent until the model has answered, which with its retries can take minutes.
@@ -32,7 +33,7 @@ class Cuecard:
 
     def run(self, input: object = None, *, output: Output[T] = None, **options: Unpack[CallOptions]) -> Run[T]:
         """Runs an `agent` or a `prompt` on text, messages or data. `output` is a Pydantic model or a JSON Schema."""
-        with self._server.answering():
+        with self._server.answering(), self._reporting_rejections():
             response = self._http.request(**self._server.call("run", input, output, options))
             return read_run(read_reply(response), output)
 
@@ -44,7 +45,7 @@ class Cuecard:
 
         def events() -> Generator[Event[T]]:
             reader = EventReader(output)
-            with self._server.answering(), reader.until_done():
+            with self._server.answering(), self._reporting_rejections(), reader.until_done():
                 for chunk in response.iter_bytes():
                     yield from reader.feed(chunk)
 
@@ -61,6 +62,16 @@ class Cuecard:
         """Scores a run, from 0 to 1 or with a boolean for each metric."""
         with self._server.answering():
             read_reply(self._http.request(**self._server.feedback(run_id, metrics, comment)))
+
+    @contextmanager
+    def _reporting_rejections(self) -> Generator[None]:
+        try:
+            yield
+        except OutputError as error:
+            if request := self._server.complaint(error):
+                with suppress(httpx.RequestError):
+                    self._http.request(**request)
+            raise
 
     def close(self) -> None:
         """Closes its connections. A client that was given as `http` stays open."""
@@ -96,7 +107,8 @@ class AsyncCuecard:
         """See `Cuecard.run`."""
         with self._server.answering():
             response = await self._http.request(**self._server.call("run", input, output, options))
-            return read_run(read_reply(response), output)
+            async with self._reporting_rejections():
+                return read_run(read_reply(response), output)
 
     @asynccontextmanager
     async def stream(
@@ -107,9 +119,10 @@ class AsyncCuecard:
         async def events() -> AsyncGenerator[Event[T]]:
             reader = EventReader(output)
             with self._server.answering(), reader.until_done():
-                async for chunk in response.aiter_bytes():
-                    for event in reader.feed(chunk):
-                        yield event
+                async with self._reporting_rejections():
+                    async for chunk in response.aiter_bytes():
+                        for event in reader.feed(chunk):
+                            yield event
 
         request = self._server.call("run/stream", input, output, options)
         async with AsyncExitStack() as stack:
@@ -124,6 +137,16 @@ class AsyncCuecard:
         """See `Cuecard.feedback`."""
         with self._server.answering():
             read_reply(await self._http.request(**self._server.feedback(run_id, metrics, comment)))
+
+    @asynccontextmanager
+    async def _reporting_rejections(self) -> AsyncGenerator[None]:
+        try:
+            yield
+        except OutputError as error:
+            if request := self._server.complaint(error):
+                with suppress(httpx.RequestError):
+                    await self._http.request(**request)
+            raise
 
     async def close(self) -> None:
         """See `Cuecard.close`."""

@@ -60,11 +60,28 @@ class Server:
             raise AccessError("Pass a key, on one line, or set CUECARD_KEY.", code="unauthorized")
 
     def call(self, path: str, input: object, output: Output[T], options: Mapping[str, object]) -> dict[str, Any]:
-        schema = output.model_json_schema() if isinstance(output, type) else output
+        if isinstance(output, type) and issubclass(output, BaseModel):
+            schema: object = output.model_json_schema()
+        elif output is None or isinstance(output, Mapping):
+            schema = output
+        else:
+            message = (
+                "`output` must be a Pydantic model or a JSON Schema. Wrap another type, as in RootModel[list[int]]."
+            )
+            raise InputError(message, code="invalid_input")
         return self.post(path, {**options, "input": input, "output": schema})
 
     def feedback(self, run_id: str, metrics: Mapping[str, float], comment: str | None) -> dict[str, Any]:
         return self.post("feedback", types.Feedback(run_id=run_id, metrics=metrics, comment=comment))
+
+    def complaint(self, error: OutputError) -> dict[str, Any] | None:
+        """The feedback for an answer that Pydantic rejected, which the server has recorded as a success."""
+        cause = error.__cause__
+        if not isinstance(cause, ValidationError) or not error.run_id:
+            return None
+        # A validator's message and a dictionary's keys may quote the answer, so only the kinds of error are sent.
+        kinds = ", ".join(sorted({issue["type"] for issue in cause.errors()}))
+        return self.feedback(error.run_id, {"pydantic": 0}, f"{cause.title} rejected the answer: {kinds}")
 
     def post(self, path: str, fields: Mapping[str, object]) -> dict[str, Any]:
         """The arguments for httpx. Only the fields' own names are respelt, never a variable's."""
