@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { evaluate } from '../src/evals/index.js';
+import { append, replace, START, StateGraph } from '../src/graph/index.js';
 import { agent, tool } from '../src/index.js';
 import { scriptedModel } from '../src/testing/index.js';
 import { cli } from './support/cli.js';
@@ -28,7 +29,11 @@ eachStore(({ freshUrl, key }) => {
       { tenant: 'Ä;"b"', cost: null, unpriced: 1 },
       { tenant: null, cost: 0.5 },
     ]);
-    expect((await costs()).stdout).toMatch(/:00Z\.\n[\s\S]*Total +3 +\$2\.50 +1 [\s\S]*eval +1 +\$9\.00/);
+    expect((await costs()).stdout).toMatch(/Total +3 +\$2\.50 +1 [\s\S]*eval +1 +\$9\.00/);
+    const period = async (since) => (await run(url, 'costs', '--since', since)).stdout.split('\n')[0];
+    const said = 'The live calls in all environments, from 2020-01-01 10:00Z.';
+    expect(await period('2020-01-01T10:00Z')).toBe(said);
+    expect(await period('2020-01-01T10:30Z')).toBe(`${said} The period was widened to whole hours.`);
     const out = join(folderWith(), 'costs.csv');
     await costs('--out', out);
     expect(readFileSync(out, 'utf8').split('\r\n').slice(0, 3)).toEqual([
@@ -84,4 +89,24 @@ it("totals an eval's calls and its judge's apart from live calls", async () => {
     rows: [{ prompt: 'p', runs: 1, cost: 0.25 }],
     sources: [{ source: 'live' }, { source: 'eval', cost: 0.5 }, { source: 'judge', cost: 0.5 }],
   });
+});
+
+it("names a graph's nodes in its session, and totals their costs", async () => {
+  const url = join(folderWith(), 'cuecard.db');
+  const cuecard = await openForTest(url, { prices, model: scriptedModel(() => ({ text: 'Hi', usage })) });
+  const writer = agent({ name: 'Writer', instructions: 'Write.' });
+  await new StateGraph({ messages: append(), sessionId: replace() })
+    .addNode('draft', cuecard.node(writer))
+    .addNode('polish', cuecard.node(writer))
+    .addNode('by hand', async (_, options) => void (await cuecard.run(writer, 'Hello', options)))
+    .addEdge(START, 'draft')
+    .addEdge('draft', 'polish')
+    .addEdge('polish', 'by hand')
+    .compile()
+    .invoke({ messages: 'Hello', sessionId: 's' });
+
+  const { rows } = await cuecard.runs.costs({ by: 'tag:node' });
+  expect(rows).toMatchObject(['draft', 'polish', null].map((tag) => ({ tag, cost: 0.25 })));
+  const { stdout } = await cli(['runs', 'session', 's', '--store', url]);
+  expect(stdout.match(/^\w+ · Writer/gm)).toEqual(['draft · Writer', 'polish · Writer']);
 });

@@ -189,5 +189,6 @@ describe('a LangGraph node', () => {
     const state = z.object({ product: z.string(), draft: z.string(), verdict: z.string().optional() });
     const graph = new StateGraph(state).addNode('grade', node).addEdge(START, 'grade').compile();
     expect((await graph.invoke({ ...ACME, draft: 'Thanks!' })).verdict).toBe('pass');
+    expect((await cuecard.runs.list()).items[0].tags).toEqual({ node: 'grade' });
   });
 });

@@ -1,6 +1,7 @@
 import type { Context, Run, RunInput, RunOptions } from '../agent/index.js';
-import type { Message } from '../core/index.js';
+import { type Message, NODE_NAME } from '../core/index.js';
 import { asText } from '../data/index.js';
+import { withNodeTag } from '../record/index.js';
 
 /** The keys of a graph's state that an agent's node reads. All are optional. */
 export interface AgentState {
@@ -20,25 +21,26 @@ export interface AgentNodeOptions<Output, State, Update> {
 
 export type AgentNode<State, Update> = (
   state: State,
-  options?: { signal?: AbortSignal | undefined },
+  options?: { signal?: AbortSignal | undefined; [NODE_NAME]?: string },
 ) => Promise<Update>;
 
 export interface AddedMessages {
   messages: Message[];
 }
 
-/** A graph's node that runs an agent with the state's context, and records it under the state's session. */
+/** A graph's node that runs an agent with the state's context, and records it under the state's session and its own name. */
 export function agentNode<Output, State extends AgentState, Update>(
   run: (input: RunInput, options: RunOptions) => Promise<Run<Output>>,
   { input, update }: AgentNodeOptions<Output, State, Update> = {},
 ): AgentNode<State, Update | AddedMessages> {
-  return async (state, { signal } = {}) => {
+  return async (state, { signal, [NODE_NAME]: node } = {}) => {
     const { messages, context, sessionId, unit, tenant } = state;
     const result = await run(input ? input(state) : messages, {
       context: context as Context,
       sessionId,
       unit,
       tenant,
+      tags: withNodeTag(undefined, node),
       signal,
     });
     return update ? update(result, state) : { messages: cleanTurns(result) };

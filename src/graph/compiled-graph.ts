@@ -1,5 +1,5 @@
 import { allOrAbort, unlessAborted } from '../async/index.js';
-import { InputError } from '../core/index.js';
+import { InputError, NODE_NAME } from '../core/index.js';
 import { applyWrites, type ChannelMap, initialState, type NodeUpdate, type State } from './channels.js';
 import { GraphError, quoted, StepLimitError } from './errors.js';
 
@@ -21,7 +21,7 @@ export type GraphNode<State, Update = Partial<State>> = (
   // biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement is a node too
 ) => Update | void | Promise<Update | void>;
 
-export type Action = (state: never, options: NodeOptions) => unknown;
+export type Action = (state: never, options: NodeOptions & { [NODE_NAME]?: string }) => unknown;
 
 /** A node with its outgoing edges resolved to nodes. */
 export interface LinkedNode {
@@ -129,7 +129,7 @@ async function runNodes(
 ): Promise<NodeUpdate[]> {
   const runNode = async ({ name, action }: LinkedNode, signal?: AbortSignal): Promise<NodeUpdate> => ({
     node: name,
-    update: await action(state as never, { signal }),
+    update: await action(state as never, { signal, [NODE_NAME]: name }),
   });
   if (nodes.length === 1) return [await runNode(nodes[0] as LinkedNode, signal)];
   return allOrAbort(nodes, signal, runNode);

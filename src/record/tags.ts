@@ -34,3 +34,9 @@ export function tagsAsText(tags: Tags | null | undefined): Record<string, string
     Object.entries(tags).flatMap(([name, value]) => (value == null ? [] : [[name, String(value)]])),
   );
 }
+
+/** Adds the name of the graph's node that makes a call, as the tag `node`, unless that is set or has no room. */
+export function withNodeTag(tags: Tags | undefined, node: unknown): Tags | undefined {
+  const all = { node, ...tags };
+  return typeof node === 'string' && areTags(tags ?? {}) && areTags(all) ? all : tags;
+}

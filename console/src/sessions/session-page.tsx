@@ -47,7 +47,7 @@ function Step({ run, turns, variables }: SessionStep): ReactNode {
     <Section
       title={
         <Link className="link" to={`/runs/${run.id}`}>
-          {[run.agentId, promptOf(run)].filter(Boolean).join(' · ')}
+          {[run.tags.node, run.agentId, promptOf(run)].filter(Boolean).join(' · ')}
         </Link>
       }
       hint={

@@ -6,6 +6,8 @@ export interface LangChainConfig {
   signal?: AbortSignal;
   maxConcurrency?: number;
   configurable?: Record<string, unknown>;
+  /** LangGraph names the running node here, as `langgraph_node`. */
+  metadata?: Record<string, unknown>;
   /** LangGraph's runtime context. */
   context?: unknown;
 }

@@ -3,6 +3,7 @@ import { type Agent, isAgent, type Run, type RunInput, type RunOptions } from '.
 import type { AssistantTurn, ToolTurn } from '../../core/index.js';
 import { isObject, type JsonObject, objectOf } from '../../data/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
+import { withNodeTag } from '../../record/index.js';
 import { isPromptValue } from '../../template/internal.js';
 import { type AdapterOptions, checkedText, firstRunIn, manage, tagOf } from '../managed.js';
 import { fromLangChain, isChatModel, type LangChainModel, toLangChain } from './chat-model.js';
@@ -134,6 +135,7 @@ function optionsFor(
     unit: unit ?? user_id ?? defaults.unit,
     tenant: tenant ?? defaults.tenant,
     sessionId: thread_id ?? defaults.sessionId,
+    tags: withNodeTag(defaults.tags, config.metadata?.langgraph_node),
     continues: firstRunIn(originals?.map((message) => objectOf(message).response_metadata) ?? []),
     signal: config.signal,
     executeTools: bindsTools,

@@ -30,7 +30,7 @@ function describeTotal(id: string, { runs, cost, unpriced }: SessionPage['total'
 
 function describeStep({ run, turns, variables }: SessionStep): Text {
   const { prompt, cost, error } = run;
-  const who = [run.agentId, prompt && refOf(prompt)].filter(Boolean).join(' · ') || 'No prompt';
+  const who = [run.tags.node, run.agentId, prompt && refOf(prompt)].filter(Boolean).join(' · ') || 'No prompt';
   const facts = [time(run.createdAt), run.model, cost !== null && dollars(cost), duration(run.latencyMs), run.id];
   const values = Object.entries(variables).map(([name, value]) => [dim(name), asText(value)]);
   const body = paragraphs(
