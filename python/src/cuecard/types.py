@@ -21,6 +21,8 @@ class CallOptions(TypedDict, total=False):
     context: Mapping[str, Any] | None
     """The template's variables, by name."""
     history: Sequence[Any] | None
+    environment: str | None
+    """Try the call as this environment resolves it. It needs an editor key."""
     tenant: str | None
     domain: str | None
     framework: str | None
