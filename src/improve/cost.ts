@@ -8,6 +8,8 @@ import type { Job } from './job.js';
 import { messagesOf } from './rows.js';
 
 const CHARACTERS_PER_TOKEN = 4;
+/** A message's role and separators take about four tokens, which is much of a short example. */
+const MESSAGE_FRAME = 4 * CHARACTERS_PER_TOKEN;
 const SAMPLED_ROWS = 50;
 /** In characters, for an answer that the data does not show, and for what a teacher adds. */
 const USUAL_TEXT = 600;
@@ -19,11 +21,12 @@ export async function estimateCost(job: Job, judges: readonly PinnedVersion[]): 
   const { cuecard, baseline, plan } = job;
   const rows = job.searchRows.slice(0, SAMPLED_ROWS);
   const sent = await Promise.all(rows.map((row) => messagesOf(cuecard, baseline, row)));
-  const request = mean(sent.map((messages) => messages.map(textOf).join('').length));
+  const request = mean(sent.map((messages) => messages.map(textOf).join('').length + messages.length * MESSAGE_FRAME));
   const question = mean(rows.map(({ values }) => asText(values).length));
   const answer = mean(rows.map((row) => asText(row.expectedOutput).length || USUAL_TEXT));
-  const ownExamples = lengthOf({ template: '', examples: baseline.version.examples ?? [] });
-  const examples = Math.max(ownExamples, plan.maxExamples * (question + answer));
+  const { examples: own = [] } = baseline.version;
+  const ownExamples = lengthOf({ template: '', examples: own }) + 2 * own.length * MESSAGE_FRAME;
+  const examples = Math.max(ownExamples, plan.maxExamples * (question + answer + 2 * MESSAGE_FRAME));
   const text = baseline.version.template.length + USUAL_TEXT;
 
   const searchCalls = plan.budget - plan.verdictCalls;

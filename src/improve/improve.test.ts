@@ -72,6 +72,14 @@ describe('finding a gain', () => {
     expect((await cuecard.prompts.get('p')).versions[2].partials.tone.version).toBe(1);
   });
 
+  it("counts the tokens around each example's two messages in the plan's cost", async () => {
+    const { cuecard, model } = await setUp({}, { prices: { 'test/model': { input: 1e6, output: 0 } } });
+    const data = Array.from({ length: 100 }, (_, at) => ({ input: String(at), expected: 'a' }));
+    const plan = (maxExamples) => planImprovement(cuecard, { prompt: 'p', data, model, maxExamples });
+    const [one, two] = [await plan(1), await plan(2)];
+    expect((two.cost - one.cost) / one.budget).toBeGreaterThan(8);
+  });
+
   it('prefers the shorter of two that are equal', async () => {
     const { run } = await setUp();
     const { best } = await run({ budget: 1500 });
