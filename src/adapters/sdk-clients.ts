@@ -8,6 +8,7 @@ import {
   type Capabilities,
   CHAT,
   compatibleCapabilities,
+  isWhole,
   type ModelSettings,
   type OneModel,
   openAiCapabilities,
@@ -127,11 +128,16 @@ function connectClient(
         headers: protocol.headers?.(plan),
         ...(timeout && { timeout }),
       };
-      return (await resource.create({ model: name, ...body, ...options.params } as never, how)) as JsonObject;
+      const answer = (await resource.create({ model: name, ...body, ...options.params } as never, how)) as JsonObject;
+      return isWhole(answer) ? answer : oneByOne(answer);
     };
     return plannedModel(model, { ...protocolTransport(protocol, { model, send }), hidesKeepAlives: true });
   };
   return Object.assign(connect, { model: options.model });
+}
+
+async function* oneByOne(frames: AsyncIterable<JsonObject>): AsyncIterable<JsonObject[]> {
+  for await (const frame of frames) yield [frame];
 }
 
 function findModel(

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { isObject, type JsonObject, parseJson } from '../data/index.js';
@@ -25,15 +26,19 @@ export interface ProviderRequest extends Pick<ModelRequest, 'signal' | 'onProgre
 export interface ProviderResponse {
   status: number;
   contentType: string;
-  /** Throws past the limit on a reply's size. Leaving the loop early lets go of the connection. */
-  body: AsyncIterable<Buffer>;
+  /** Read it with `readText` or `readEventData`. */
+  body: Readable;
+  /** Notes a chunk's arrival. Throws past the limit on a reply's size. */
+  count(chunk: Buffer): void;
 }
 
 /** A stream spends some hundreds of bytes on each token, so this is far above the longest text. */
 const MAX_BODY_MB = 64;
 /** A stream's last frame comes just before the end of its body. Waiting for that keeps the connection for the next call. */
 const LINGER_MS = 200;
+const BYTE_ORDER_MARK = /^\uFEFF/;
 
+const utf8 = new TextDecoder();
 let undici: typeof import('undici') | undefined;
 
 /** One request to a provider. Any status outside 2xx is thrown. Redirects are not followed, so a key goes to one host. */
@@ -55,25 +60,49 @@ export async function requestProvider(
   });
   const { statusCode: status } = answer;
   const contentType = String(answer.headers['content-type']);
-  const response = { status, contentType, body: chunksOf(answer.body, provider, onProgress) };
+  let bytes = 0;
+  const count = (chunk: Buffer): void => {
+    bytes += chunk.length;
+    if (bytes > MAX_BODY_MB * 2 ** 20) throw replyTooLargeError(provider.id, `${MAX_BODY_MB} MB`);
+    // Pings and comments show that the provider is still at work.
+    onProgress?.(0);
+  };
+  const response = { status, contentType, body: answer.body, count };
   if (status < 300) return response;
   const text = await readText(response);
   throw providerError({ status, headers: answer.headers, body: parseJson(text) ?? text }, provider);
 }
 
-async function* chunksOf(
-  body: Readable,
-  { id }: ModelIdentity,
-  onProgress?: (characters: number) => void,
-): AsyncIterable<Buffer> {
-  let bytes = 0;
+/** By events, since iterating a stream costs several times as much. */
+export function readText({ body, count }: ProviderResponse): Promise<string> {
+  return new Promise((resolve, reject) => {
+    if (body.errored) return reject(body.errored);
+    const chunks: Buffer[] = [];
+    body.on('error', reject).on('end', () => resolve(utf8.decode(Buffer.concat(chunks))));
+    body.on('data', (chunk: Buffer) => {
+      try {
+        count(chunk);
+        chunks.push(chunk);
+      } catch (error) {
+        body.destroy(error as Error);
+      }
+    });
+  });
+}
+
+/** The data of the server-sent events in each chunk of a response. Leaving the loop early lets go of the connection. */
+export async function* readEventData({ body, count }: ProviderResponse): AsyncIterable<string[]> {
+  const events: string[] = [];
+  const parser = createParser({ onEvent: ({ data }) => data && events.push(data) });
+  const decoder = new StringDecoder();
+  let begun = false;
   try {
     for await (const chunk of body.iterator({ destroyOnReturn: false })) {
-      bytes += chunk.length;
-      if (bytes > MAX_BODY_MB * 2 ** 20) throw replyTooLargeError(id, `${MAX_BODY_MB} MB`);
-      // Pings and comments show that the provider is still at work.
-      onProgress?.(0);
-      yield chunk;
+      count(chunk);
+      const text = decoder.write(chunk);
+      parser.feed(begun ? text : text.replace(BYTE_ORDER_MARK, ''));
+      begun ||= text !== '';
+      yield events.splice(0);
     }
   } finally {
     if (!body.destroyed) {
@@ -86,34 +115,22 @@ async function* chunksOf(
   }
 }
 
-export async function readText({ body }: ProviderResponse): Promise<string> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of body) chunks.push(chunk);
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-/** The data of the server-sent events in each chunk of a response. */
-export async function* readEventData({ body }: ProviderResponse): AsyncIterable<string[]> {
-  const events: string[] = [];
-  const parser = createParser({ onEvent: ({ data }) => data && events.push(data) });
-  const decoder = new TextDecoder();
-  for await (const chunk of body) {
-    parser.feed(decoder.decode(chunk, { stream: true }));
-    yield events.splice(0);
-  }
-}
-
-/** The frames of a streamed response, parsed. */
+/** The frames of a streamed response. Each is parsed when it is reached, so that a bad one spoils none before it. */
 export async function* readFrames(
   response: ProviderResponse,
   protocol: Protocol,
   model: ModelIdentity,
-): AsyncIterable<JsonObject> {
+): AsyncIterable<Iterable<JsonObject>> {
   for await (const events of readEventData(response)) {
-    for (const data of events) {
-      if (data === '[DONE]') return yield DONE;
-      yield parseBody(data, protocol, model);
-    }
+    yield parseEach(events, protocol, model);
+    if (events.includes('[DONE]')) return;
+  }
+}
+
+function* parseEach(events: string[], protocol: Protocol, model: ModelIdentity): Iterable<JsonObject> {
+  for (const data of events) {
+    if (data === '[DONE]') return yield DONE;
+    yield parseBody(data, protocol, model);
   }
 }
 

@@ -27,7 +27,14 @@ export { createPricing, type Price, type Prices, type Pricing } from './pricing.
 export { ANTHROPIC } from './protocols/anthropic.js';
 export { CHAT, writeChatMessage, writeChatToolCall } from './protocols/chat.js';
 export { BREAKPOINT } from './protocols/openai.js';
-export { isWhole, type Protocol, protocolTransport, type Send } from './protocols/protocol.js';
+export {
+  isWhole,
+  type Protocol,
+  protocolTransport,
+  type ReadFrame,
+  readStream,
+  type Send,
+} from './protocols/protocol.js';
 export { RESPONSES } from './protocols/responses.js';
 export { type ProviderConfig, parseModelName } from './providers.js';
 export { redactKeys, toModelError } from './read-error.js';

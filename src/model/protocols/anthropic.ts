@@ -3,14 +3,14 @@ import type { CacheControl, MediaPart, Message, Part } from '../../core/index.js
 import { type JsonObject, objectOf, objectsOf, parseJson, stringOf } from '../../data/index.js';
 import { invalidReplyError } from '../errors.js';
 import { sourceOf, textIn } from '../media.js';
-import type { ModelEvent, ModelIdentity, ModelReply, ToolDefinition, Usage } from '../model.js';
+import type { ModelIdentity, ModelReply, ToolDefinition, Usage } from '../model.js';
 import type { Plan } from '../plan.js';
 import { providerError } from '../read-error.js';
 import { readFinish, toReply, toToolCall } from '../reply.js';
 import type { TurnPart } from '../turn-parts.js';
 import { readBilling, toUsage } from '../usage.js';
 import { argumentQuoter, unlessRounded } from '../written-arguments.js';
-import { type Frames, type Protocol, toFields, withSnakeKeys } from './protocol.js';
+import { type Protocol, type ReadFrame, type StreamReader, toFields, withSnakeKeys } from './protocol.js';
 
 export const ANTHROPIC: Protocol = {
   name: 'anthropic',
@@ -19,7 +19,7 @@ export const ANTHROPIC: Protocol = {
   headers,
   quoteArguments: argumentQuoter('input'),
   read,
-  readFrames,
+  streamReader,
 };
 
 const THINKING_BLOCKS: readonly unknown[] = ['thinking', 'redacted_thinking'];
@@ -248,14 +248,14 @@ function readUsage(usage: JsonObject): Usage {
 }
 
 /** Gathers the events into the message that a plain call would have given. */
-async function* readFrames(frames: Frames, model: ModelIdentity, plan?: Plan): AsyncIterable<ModelEvent> {
+function streamReader(model: ModelIdentity, plan?: Plan): StreamReader {
   const blocks = new Map<unknown, JsonObject>();
   const usage: JsonObject = {};
   let stop_reason: unknown;
   let start: JsonObject = {};
-  for await (const frame of frames) {
+
+  function readFrame(frame: JsonObject): ReadFrame {
     if (frame.error) throw providerError({ body: frame }, model);
-    yield { type: 'raw', frame };
     const { type: _, ...delta } = objectOf(frame.delta);
     for (const [name, count] of Object.entries(objectOf(frame.usage ?? objectOf(frame.message).usage))) {
       usage[name] = count ?? usage[name];
@@ -269,13 +269,11 @@ async function* readFrames(frames: Frames, model: ModelIdentity, plan?: Plan): A
         if (typeof piece === 'string') block[field] = (stringOf(block[field]) ?? '') + piece;
       }
       const text = stringOf(usesJsonTool(plan) ? block.name === JSON_TOOL.name && delta.partial_json : delta.text);
-      if (text) yield { type: 'text', text };
+      return { frame, text };
     }
-    if (frame.type === 'message_stop') {
-      return yield {
-        type: 'finish',
-        reply: read({ ...start, content: [...blocks.values()], stop_reason, usage }, model, plan),
-      };
-    }
+    if (frame.type !== 'message_stop') return { frame };
+    return { frame, reply: read({ ...start, content: [...blocks.values()], stop_reason, usage }, model, plan) };
   }
+
+  return { read: readFrame };
 }

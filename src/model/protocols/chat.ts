@@ -13,7 +13,7 @@ import {
 } from '../../data/index.js';
 import { invalidReplyError } from '../errors.js';
 import { filenameOf, sourceOf, textIn, urlOf } from '../media.js';
-import type { ModelEvent, ModelIdentity, ModelReply } from '../model.js';
+import type { ModelIdentity, ModelReply } from '../model.js';
 import type { Plan } from '../plan.js';
 import { providerError } from '../read-error.js';
 import { newCallId, readFinish, readLogprobs, toReply, toToolCall } from '../reply.js';
@@ -21,7 +21,7 @@ import type { TurnPart } from '../turn-parts.js';
 import { readBilling, readOpenAiUsage } from '../usage.js';
 import { argumentQuoter } from '../written-arguments.js';
 import { openAiFields, writeContent } from './openai.js';
-import { DONE, type Frames, type Protocol } from './protocol.js';
+import { DONE, type Protocol, type ReadFrame, type StreamReader } from './protocol.js';
 
 export const CHAT: Protocol = {
   name: 'chat',
@@ -29,7 +29,7 @@ export const CHAT: Protocol = {
   write,
   quoteArguments: argumentQuoter('arguments'),
   read,
-  readFrames,
+  streamReader,
 };
 
 function write(plan: Plan, stream: boolean): JsonObject {
@@ -160,7 +160,7 @@ function readContent(holder: JsonObject): string {
   return stringOf(holder.content) ?? '';
 }
 
-async function* readFrames(frames: Frames, model: ModelIdentity): AsyncIterable<ModelEvent> {
+function streamReader(model: ModelIdentity): StreamReader {
   const message = { role: 'assistant', content: '', refusal: '', reasoning: '', reasoning_content: '' };
   const details: JsonObject[] = [];
   const calls = new StreamedCalls();
@@ -170,12 +170,12 @@ async function* readFrames(frames: Frames, model: ModelIdentity): AsyncIterable<
   let usage: unknown;
   let last: JsonObject = {};
 
-  for await (let frame of frames) {
+  function readFrame(frame: JsonObject): ReadFrame | undefined {
     if (frame === DONE) {
-      if (finish || !begun) break;
+      if (finish || !begun) return undefined;
       // Some servers end properly and never say why, which OpenAI's clients insist on hearing.
       const finish_reason = calls.all.length > 0 ? 'tool_calls' : 'stop';
-      frame = { ...last, choices: [{ index: 0, delta: {}, finish_reason }], usage: undefined };
+      return readFrame({ ...last, choices: [{ index: 0, delta: {}, finish_reason }], usage: undefined });
     }
     const choice = firstChoice(frame, model) ?? {};
     const delta = objectOf(choice.delta);
@@ -188,25 +188,30 @@ async function* readFrames(frames: Frames, model: ModelIdentity): AsyncIterable<
     finish = choice.finish_reason || finish;
     const text = readContent(delta);
     message.content += text;
-    for (const field of ['refusal', 'reasoning', 'reasoning_content'] as const)
-      message[field] += stringOf(delta[field]) ?? '';
+    message.refusal += stringOf(delta.refusal) ?? '';
+    message.reasoning += stringOf(delta.reasoning) ?? '';
+    message.reasoning_content += stringOf(delta.reasoning_content) ?? '';
     for (const detail of objectsOf(delta.reasoning_details)) addDetail(details, detail);
     for (const piece of objectsOf(delta.tool_calls)) calls.add(piece);
     if (choice.finish_reason) calls.close(choice);
     if (choice.logprobs) logprobs.push(objectOf(choice.logprobs).content);
-    yield { type: 'raw', frame };
-    if (text) yield { type: 'text', text };
+    return { frame, text };
   }
-  if (!finish) return;
-  const whole = {
-    role: message.role,
-    content: message.content || null,
-    refusal: message.refusal || null,
-    ...reasoningIn({ ...message, reasoning_details: details }),
-    tool_calls: unlessEmpty(calls.all),
-  };
-  const choice = { index: 0, message: whole, finish_reason: finish, logprobs: { content: logprobs.flat() } };
-  yield { type: 'finish', reply: read({ ...last, object: 'chat.completion', choices: [choice], usage }, model) };
+
+  function end(): ModelReply | undefined {
+    if (!finish) return undefined;
+    const whole = {
+      role: message.role,
+      content: message.content || null,
+      refusal: message.refusal || null,
+      ...reasoningIn({ ...message, reasoning_details: details }),
+      tool_calls: unlessEmpty(calls.all),
+    };
+    const choice = { index: 0, message: whole, finish_reason: finish, logprobs: { content: logprobs.flat() } };
+    return read({ ...last, object: 'chat.completion', choices: [choice], usage }, model);
+  }
+
+  return { read: readFrame, end };
 }
 
 /** OpenRouter streams a block of reasoning in pieces, and wants it back whole. */

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test } from 'vitest';
 import { type ProviderServer, startOpenAi } from '../../../test/support/providers/index.js';
-import { CHAT, httpSend, RESPONSES } from '../index.js';
+import { CHAT, httpSend, protocolTransport, RESPONSES } from '../index.js';
 
 const model = { id: 'openai/test' };
 const messages = [{ role: 'user', content: 'Hi' }];
@@ -18,8 +18,9 @@ describe.each([
 
   async function stream() {
     const events = [];
-    for await (const event of protocol.readFrames(await post({ ...streaming, stream: true }), model))
-      events.push(event);
+    const send = () => post({ ...streaming, stream: true });
+    const transport = protocolTransport({ ...protocol, write: () => ({}) }, { model, send, relay: true });
+    for await (const event of await transport.stream()) events.push(event);
     return events;
   }
 

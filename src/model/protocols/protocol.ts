@@ -16,14 +16,26 @@ export interface Protocol {
   quoteArguments?(json: string): string;
   /** Throws if the body reports an error, or is no reply at all. */
   read(body: JsonObject, model: ModelIdentity, plan?: Plan): ModelReply;
-  /**
-   * Yields each frame as a `raw` event, then the text or the finish that it holds. A frame that reports an error is
-   * thrown instead, so that a key in it is never relayed.
-   */
-  readFrames(frames: Frames, model: ModelIdentity, plan?: Plan): AsyncIterable<ModelEvent>;
+  /** Starts to read one stream. */
+  streamReader(model: ModelIdentity, plan?: Plan): StreamReader;
 }
 
-export type Frames = AsyncIterable<JsonObject> | Iterable<JsonObject>;
+export interface StreamReader {
+  /** Undefined for a frame that says nothing. One that reports an error is thrown, so that a key in it is never relayed. */
+  read(frame: JsonObject): ReadFrame | undefined;
+  /** For a protocol whose reply is complete only once the frames have run out. Undefined if they were cut short. */
+  end?(): ModelReply | undefined;
+}
+
+/** A frame, mended for relaying, with what it adds to the reply's text. The last may bring the whole reply. */
+export interface ReadFrame {
+  frame: JsonObject;
+  text?: string;
+  reply?: ModelReply;
+}
+
+/** A stream's frames, in the groups in which they arrived. */
+export type Frames = AsyncIterable<Iterable<JsonObject>> | Iterable<Iterable<JsonObject>>;
 
 /** Stands for `[DONE]` among a stream's frames. */
 export const DONE: JsonObject = Object.freeze({});
@@ -31,17 +43,31 @@ export const DONE: JsonObject = Object.freeze({});
 /** Sends a body, and gives the reply or its frames. Some servers ignore `stream`, and answer whole. */
 export type Send = (body: JsonObject, plan: Plan) => Promise<JsonObject | Frames>;
 
-/** A protocol over any way of sending. With `relay`, a stream's frames are passed on. */
+/**
+ * A protocol over any way of sending. With `relay`, frames that arrived together are passed on together: as one `raw`
+ * event that holds a list of `ReadFrame`s, and one `text` event.
+ */
 export function protocolTransport(
   protocol: Protocol,
   { model, send, relay }: { model: ModelIdentity; send: Send; relay?: boolean },
 ): Transport {
   async function* eventsOf(answer: JsonObject | Frames, plan: Plan): AsyncIterable<ModelEvent> {
     if (isWhole(answer)) return yield* asEvents(protocol.read(answer, model, plan));
-    for await (const event of protocol.readFrames(answer, model, plan)) {
-      if (event.type !== 'raw' || relay) yield event;
-      else plan.onProgress?.(1);
+    const reader = protocol.streamReader(model, plan);
+    let reply: ModelReply | undefined;
+    for await (const frames of readStream(answer, reader)) {
+      if (relay) {
+        yield { type: 'raw', frame: frames };
+        const text = frames.map(({ text = '' }) => text).join('');
+        if (text) yield { type: 'text', text };
+      } else {
+        plan.onProgress?.(frames.length);
+        for (const { text } of frames) if (text) yield { type: 'text', text };
+      }
+      reply = frames.at(-1)?.reply;
     }
+    reply ??= reader.end?.();
+    if (reply) yield { type: 'finish', reply };
   }
 
   return {
@@ -49,6 +75,23 @@ export function protocolTransport(
     generate: async (plan) => protocol.read((await send(protocol.write(plan, false), plan)) as JsonObject, model, plan),
     stream: async (plan) => eventsOf(await send(protocol.write(plan, true), plan), plan),
   };
+}
+
+/** Reads each group of frames, up to the one that brings the reply. No group is empty. */
+export async function* readStream(groups: Frames, reader: StreamReader): AsyncIterable<ReadFrame[]> {
+  for await (const group of groups) {
+    const frames: ReadFrame[] = [];
+    try {
+      for (const frame of group) {
+        const read = reader.read(frame);
+        if (read) frames.push(read);
+        if (read?.reply) return;
+      }
+    } finally {
+      // Also before an error, so that what a caller sees does not depend on how the network grouped the frames.
+      if (frames.length > 0) yield frames;
+    }
+  }
 }
 
 export function isWhole(answer: JsonObject | Frames): answer is JsonObject {

@@ -3,16 +3,16 @@ import type { Message, Part } from '../../core/index.js';
 import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from '../../data/index.js';
 import { invalidReplyError } from '../errors.js';
 import { filenameOf, sourceOf, urlOf } from '../media.js';
-import type { ModelEvent, ModelIdentity, ModelReply } from '../model.js';
+import type { ModelIdentity, ModelReply } from '../model.js';
 import type { Plan } from '../plan.js';
 import { providerError } from '../read-error.js';
 import { readFinish, readLogprobs, toReply, toToolCall } from '../reply.js';
 import type { TurnPart } from '../turn-parts.js';
 import { readBilling, readOpenAiUsage } from '../usage.js';
 import { openAiFields, writeContent } from './openai.js';
-import type { Frames, Protocol } from './protocol.js';
+import type { Protocol, ReadFrame, StreamReader } from './protocol.js';
 
-export const RESPONSES: Protocol = { name: 'responses', path: '/responses', write, read, readFrames };
+export const RESPONSES: Protocol = { name: 'responses', path: '/responses', write, read, streamReader };
 
 const MIN_OUTPUT_TOKENS = 16;
 const MAX_TOP_LOGPROBS = 20;
@@ -135,18 +135,18 @@ function readItem(item: JsonObject, id: unknown): TurnPart | undefined {
   return { type: phase === 'commentary' ? phase : 'text', text, native };
 }
 
-async function* readFrames(frames: Frames, model: ModelIdentity, plan?: Plan): AsyncIterable<ModelEvent> {
+function streamReader(model: ModelIdentity, plan?: Plan): StreamReader {
   /** The items opened so far, by id. llama.cpp numbers none, and OpenAI's clients insist on it. */
   const opened = new Map<unknown, { index: number; commentary: boolean }>();
-  for await (const frame of frames) {
+
+  function readFrame(frame: JsonObject): ReadFrame | undefined {
     const { type } = frame;
     if (frame.error || type === 'error' || type === 'response.failed') throw providerError({ body: frame }, model);
-    if (type === undefined) continue;
+    if (type === undefined) return undefined;
     if (type === 'response.completed' || type === 'response.incomplete') {
       const reply = read(objectOf(frame.response), model, plan);
       if (reply.finish === 'length') frame.type = 'response.incomplete';
-      yield { type: 'raw', frame };
-      return yield { type: 'finish', reply };
+      return { frame, reply };
     }
     const { id, call_id, phase } = objectOf(frame.item);
     if (type === 'response.output_item.added') {
@@ -156,8 +156,9 @@ async function* readFrames(frames: Frames, model: ModelIdentity, plan?: Plan): A
     if (item) frame.output_index ??= item.index;
     if (/^response\.(content_part|output_text|reasoning_text)\./.test(String(type))) frame.content_index ??= 0;
     if (isObject(frame.response)) frame.response.output ??= [];
-    yield { type: 'raw', frame };
-    const text = type === 'response.output_text.delta' && !item?.commentary && stringOf(frame.delta);
-    if (text) yield { type: 'text', text };
+    const isAnswer = type === 'response.output_text.delta' && !item?.commentary;
+    return { frame, text: isAnswer ? stringOf(frame.delta) : undefined };
   }
+
+  return { read: readFrame };
 }

@@ -5,6 +5,7 @@ import { CuecardError } from '../../core/index.js';
 import { isObject, type JsonObject, objectOf, objectsOf, parseJson } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import { gateFor, type JsonSchema } from '../../gate/index.js';
+import type { ReadFrame } from '../../model/index.js';
 import { EventStream, sendJson } from '../http/index.js';
 import { sendFailure, toFailure, withoutKey } from './errors.js';
 import { HeldFrames } from './held-frames.js';
@@ -38,10 +39,11 @@ export async function answer({ cuecard, call, exchange, outgoing }: Answering): 
 export async function streamAnswer({ cuecard, call, exchange, outgoing, signal }: Answering): Promise<unknown> {
   const encoder = exchange.api.encoder(exchange.body);
   const events = new EventStream(outgoing, signal, () => headersOf(exchange));
-  const send = (frame: JsonObject): Promise<unknown> | undefined => {
+  const send = (frames: JsonObject[]): Promise<unknown> | undefined => {
+    if (frames.length === 0) return undefined;
     exchange.committed = true;
-    if (isObject(frame.response)) echoPrompt(exchange, frame.response);
-    return events.send(withoutKey(encoder.frame(frame), exchange.providerKey));
+    for (const { response } of frames) if (isObject(response)) echoPrompt(exchange, response);
+    return events.send(withoutKey(frames.map(encoder.frame).join(''), exchange.providerKey));
   };
   let held = new HeldFrames(exchange);
 
@@ -50,11 +52,9 @@ export async function streamAnswer({ cuecard, call, exchange, outgoing, signal }
       if (event.type === 'start') exchange.runId = event.id;
       else if (event.type === 'done') return event.run;
       else if (event.type === 'reask') held = new HeldFrames(exchange);
-      else if (event.type === 'text' && exchange.schema)
-        for (const frame of held.release(event.text)) await send(frame);
-      else if (event.type === 'raw' && !exchange.schema) await send(objectOf(event.frame));
       else if (event.type === 'raw') {
-        held.hold(objectOf(event.frame));
+        const arrived = event.frame as ReadFrame[];
+        await send(exchange.schema ? held.pass(arrived) : arrived.map(({ frame }) => frame));
         if (!events.opened) events.keepAlive();
       }
     }
@@ -63,7 +63,7 @@ export async function streamAnswer({ cuecard, call, exchange, outgoing, signal }
 
   try {
     const run = await relay().catch(unlessRelayed(exchange));
-    for (const frame of held.finish(amend(exchange, run))) await send(frame);
+    await send(held.finish(amend(exchange, run)));
     events.end(encoder.end());
     return undefined;
   } catch (error) {

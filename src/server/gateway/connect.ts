@@ -23,7 +23,7 @@ const MAX_METADATA_LENGTH = 512;
 
 /**
  * Makes the runner's adapter for the model that it chose. Either kind leaves each reply in `exchange.reply`, and
- * streams it as `raw` frames, in the client's protocol.
+ * streams it in the client's protocol, as `raw` events that each hold a list of `ReadFrame`s.
  */
 export function connect(models: Models, exchange: Exchange): NonNullable<RunOptions['connect']> {
   const adapterFor: NonNullable<RunOptions['connect']> = async (choice, version, origins) => {

@@ -7,6 +7,7 @@ import {
   type ProviderResponse,
   RESPONSES,
   readFrames,
+  readStream,
   readText,
   requestProvider,
   toModelError,
@@ -96,11 +97,12 @@ async function resume(
   const events = new EventStream(outgoing, signal, () => ({}));
   const encoder = responses.encoder({});
   try {
-    for await (const event of RESPONSES.readFrames(readFrames(response, RESPONSES, endpoint), endpoint)) {
-      if (event.type !== 'raw') continue;
-      const frame = objectOf(event.frame);
-      owner.claimItems(objectOf(frame.response));
-      await events.send(withoutKey(encoder.frame(frame), endpoint.apiKey));
+    const groups = readStream(readFrames(response, RESPONSES, endpoint), RESPONSES.streamReader(endpoint));
+    for await (const frames of groups) {
+      for (const { frame } of frames) {
+        owner.claimItems(objectOf(frame.response));
+        await events.send(withoutKey(encoder.frame(frame), endpoint.apiKey));
+      }
     }
     events.end();
     return undefined;

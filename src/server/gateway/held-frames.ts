@@ -1,5 +1,6 @@
 import { CuecardError } from '../../core/index.js';
 import { type JsonObject, objectOf } from '../../data/index.js';
+import type { ReadFrame } from '../../model/index.js';
 import { followJson, restAfter } from './json-prefix.js';
 import { type Exchange, splitAtText } from './served-api.js';
 
@@ -21,19 +22,21 @@ export class HeldFrames {
     this.#exchange = exchange;
   }
 
-  hold(frame: JsonObject): void {
-    this.#frames.push(frame);
-    // Commentary is taken out, which changes the number of every item after it.
-    this.#waits ||= this.#exchange.api.concludes(frame) || objectOf(frame.item).phase === 'commentary';
-  }
-
-  /** Takes the text of the last frame, and gives the frames that may go out now. */
-  release(text: string): JsonObject[] {
-    this.#text += text;
-    if (!this.#isPlain(text) || this.#waits || this.#exchange.holdsAll) return [];
-    this.#carrier = this.#frames.at(-1);
-    this.#sent = this.#text;
-    return this.#frames.splice(0);
+  /** Takes the frames that have arrived, and gives those that may go out now. */
+  pass(arrived: readonly ReadFrame[]): JsonObject[] {
+    let ready = 0;
+    for (const { frame, text } of arrived) {
+      this.#frames.push(frame);
+      // Commentary is taken out, which changes the number of every item after it.
+      this.#waits ||= this.#exchange.api.concludes(frame) || objectOf(frame.item).phase === 'commentary';
+      if (!text) continue;
+      this.#text += text;
+      if (!this.#isPlain(text) || this.#waits || this.#exchange.holdsAll) continue;
+      this.#carrier = frame;
+      this.#sent = this.#text;
+      ready = this.#frames.length;
+    }
+    return this.#frames.splice(0, ready);
   }
 
   /** The frames that end the stream, once the gate has passed the reply as it was, or as `amended`. */

@@ -15,6 +15,7 @@ import {
   type Protocol,
   plannedModel,
   protocolTransport,
+  type ReadFrame,
   type Send,
 } from '../../model/index.js';
 import { isCarriedState } from './carried-state.js';
@@ -108,7 +109,7 @@ export function passThrough(exchange: Exchange, endpoint: Endpoint, origins: Ori
     if (!sent.stream || !isWhole(answer)) return answer;
     // Throws if it is an error, or no reply at all.
     api.protocol.read(answer, endpoint);
-    return api.toFrames(answer);
+    return [api.toFrames(answer)];
   };
   const protocol: Protocol = { ...api.protocol, write };
   const known = plain ? { ...endpoint, capabilities: { ...endpoint.capabilities, alternates: false } } : endpoint;
@@ -128,18 +129,19 @@ export function passThrough(exchange: Exchange, endpoint: Endpoint, origins: Ori
 
   async function* stream(request: ModelRequest): AsyncIterable<ModelEvent> {
     // Frames that only open the stream wait for one that says something: until then, another model can take over.
-    let opening: ModelEvent[] | undefined = body.background ? undefined : [];
+    let opening: ReadFrame[] | undefined = body.background ? undefined : [];
     for await (const event of planned.stream(prepare(request))) {
-      const frame = event.type === 'raw' ? objectOf(event.frame) : {};
-      // Its id is out from the first frame, and can be cancelled or resumed from then on.
-      if (frame.type === 'response.created') claim(objectOf(frame.response));
-      if (opening && opening.length < MAX_OPENING_FRAMES && api.onlyOpens(frame)) {
-        opening.push(event);
+      if (event.type !== 'raw') {
+        yield event.type === 'finish' ? { type: 'finish', reply: await accept(event.reply) } : event;
         continue;
       }
-      if (opening) yield* opening;
-      opening = undefined;
-      yield event.type === 'finish' ? { type: 'finish', reply: await accept(event.reply) } : event;
+      const arrived = event.frame as ReadFrame[];
+      // Its id is out from the first frame, and can be cancelled or resumed from then on.
+      for (const { frame } of arrived) if (frame.type === 'response.created') claim(objectOf(frame.response));
+      const frames: ReadFrame[] = opening ? [...opening, ...arrived] : arrived;
+      const waits = frames.length <= MAX_OPENING_FRAMES && frames.every(({ frame }) => api.onlyOpens(frame));
+      opening = opening && waits ? frames : undefined;
+      if (!opening) yield { type: 'raw', frame: frames };
     }
   }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { InputError, type Message } from '../../core/index.js';
+import type { JsonObject } from '../../data/index.js';
 import {
   checkSettings,
   type Model,
@@ -9,6 +10,7 @@ import {
   type ModelSettings,
   mergeSettings,
   NO_USAGE,
+  type ReadFrame,
   type ToolDefinition,
 } from '../../model/index.js';
 import { readToolChoice, readTools, withoutNulls } from './fields.js';
@@ -76,22 +78,26 @@ export function translated(exchange: Exchange, model: Model, named: boolean): Mo
     let text = '';
     for await (const event of model.stream(prepare(request))) {
       if (event.type === 'text' && event.text) {
-        if (!text) for (const frame of opening) yield { type: 'raw', frame };
+        if (!text) yield relayed(opening);
         text += event.text;
-        yield { type: 'raw', frame: api.withText(carrier, event.text) };
+        yield relayed([api.withText(carrier, event.text) as JsonObject], event.text);
         yield event;
       } else if (event.type === 'finish') {
         // What has gone out as text cannot become a refusal. Under a schema, such words were held back.
         const finish = text && !exchange.schema && event.reply.finish === 'refusal' ? 'filtered' : event.reply.finish;
         const reply = accept(text ? { ...event.reply, text: event.reply.text || text, finish } : event.reply);
         const rest = exchange.reply && (text ? splitAtText(api, exchange.reply).after : api.toFrames(exchange.reply));
-        for (const frame of rest ?? []) yield { type: 'raw', frame };
+        if (rest) yield relayed(rest);
         yield { type: 'finish', reply };
       }
     }
   }
 
   return { ...model, generate: async (request) => accept(await model.generate(prepare(request))), stream };
+}
+
+function relayed(frames: JsonObject[], text?: string): ModelEvent {
+  return { type: 'raw', frame: frames.map((frame): ReadFrame => ({ frame, text })) };
 }
 
 /** The fields of a Chat request that mean the same to the Responses API. Unlike that, Chat stores nothing unasked. */
