@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unsavedVersion } from '../agent/index.js';
-import { type Cuecard, withLatestVersions } from '../engine/index.js';
+import type { Cuecard } from '../engine/index.js';
 import { readPromptFiles, type StoredNames } from '../files/index.js';
 import {
   type PinnedPartial,
@@ -22,6 +22,7 @@ export async function readDraft(cuecard: Cuecard, path: string): Promise<PromptV
     for (const name of partialNames(content)) {
       if (partials.has(name)) continue;
       const own = findUpwards(dirname(path), `${name}.prompt`);
+      const { withLatestVersions } = await import('../engine/index.js');
       const { prompts } = await withLatestVersions(cuecard, [name]);
       const stored = prompts.get(name)?.versions.findLast(({ active }) => active);
       const found = own ? await readOne(own) : stored;

@@ -2,8 +2,8 @@ import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import type { Run } from '../../agent/index.js';
 import { textOf } from '../../core/index.js';
 import { count } from '../../data/index.js';
-import { demoOptions, fillDemo, type Scene, tour, tourOptions } from '../../demo/index.js';
-import { type Cuecard, openCuecard } from '../../engine/index.js';
+import type { Scene } from '../../demo/index.js';
+import type { Cuecard } from '../../engine/index.js';
 import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { port } from '../option-values.js';
@@ -25,6 +25,10 @@ import {
 import { describeDifference } from './rollouts.js';
 import { stopSignal } from './server.js';
 
+// Loaded on use, so that other commands start sooner.
+const loadDemo = () => import('../../demo/index.js');
+const loadEngine = () => import('../../engine/index.js');
+
 export function addDemoCommand(program: CommandUnknownOpts, cli: Cli): void {
   addCommand(program, 'demo', {
     summary: 'Show the whole loop, with no key',
@@ -39,6 +43,7 @@ export function addDemoCommand(program: CommandUnknownOpts, cli: Cli): void {
       // A real project's settings must not apply: its webhook, above all, must not hear of simulated releases.
       for (const name of ['WEBHOOK_URL', 'LABEL', 'CAPTURE', 'ADMIN_KEY']) delete process.env[`CUECARD_${name}`];
       const real = model === 'simulated' ? undefined : model;
+      const [{ openCuecard }, { demoOptions, tourOptions }] = await Promise.all([loadEngine(), loadDemo()]);
       const cuecard = await openCuecard(
         ':memory:',
         serve ? { ...demoOptions(), ...(real && { model: real }) } : tourOptions(),
@@ -51,6 +56,7 @@ export function addDemoCommand(program: CommandUnknownOpts, cli: Cli): void {
 }
 
 async function printTour(cli: Cli, cuecard: Cuecard, model: string | undefined): Promise<void> {
+  const { tour } = await loadDemo();
   const scenes: Scene[] = [];
   if (!cli.json) cli.print(describeOpening(model));
   for await (const scene of tour(cuecard, model)) {
@@ -62,6 +68,7 @@ async function printTour(cli: Cli, cuecard: Cuecard, model: string | undefined):
 
 async function serveDemo(cli: Cli, cuecard: Cuecard, { port, real }: { port?: number; real?: string }): Promise<void> {
   const { startServer } = await import('../../server/index.js');
+  const { fillDemo } = await loadDemo();
   cli.note(dim('Simulating two weeks of traffic…'));
   await (real ? fillByCopy(cuecard) : fillDemo(cuecard));
   const server = await startServer({ cuecard, port, logLevel: 'warn' });
@@ -81,6 +88,7 @@ async function serveDemo(cli: Cli, cuecard: Cuecard, { port, real }: { port?: nu
 
 /** The demo's judge and shadow call the engine's model, so a real one must not be there while they are filled in. */
 async function fillByCopy(cuecard: Cuecard): Promise<void> {
+  const [{ openCuecard }, { demoOptions, fillDemo }] = await Promise.all([loadEngine(), loadDemo()]);
   const simulated = await openCuecard(':memory:', demoOptions());
   try {
     await fillDemo(simulated);

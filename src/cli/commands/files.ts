@@ -13,7 +13,7 @@ import {
 } from '../../catalog/index.js';
 import { ConflictError, NotFoundError } from '../../core/index.js';
 import { count, defined, unlessEmpty } from '../../data/index.js';
-import { type Cuecard, withLatestVersions } from '../../engine/index.js';
+import type { Cuecard } from '../../engine/index.js';
 import {
   declarePrompts,
   editedAgentFiles,
@@ -226,6 +226,7 @@ async function findOutdated(cuecard: Cuecard, { prompts }: PushResult): Promise<
     (entry) => servedVersion(cuecard.catalog, entry) ?? [],
   );
   const pinned = new Set(versions.flatMap(({ partials = {} }) => Object.values(partials).map(({ name }) => name)));
+  const { withLatestVersions } = await import('../../engine/index.js');
   const catalog = await withLatestVersions(cuecard, pinned);
   const newest: PartialLookup = (name) => catalog.prompts.get(name)?.versions.findLast(({ active }) => active);
   return versions

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
-import { JUDGE_FILES, STARTER, STARTER_FILES } from '../../demo/index.js';
+import type { STARTER } from '../../demo/index.js';
 import { readPromptFiles } from '../../files/index.js';
 import { migrationSql } from '../../store/index.js';
 import { addCommand } from '../add-command.js';
@@ -18,7 +18,8 @@ export function addSetupCommands(program: CommandUnknownOpts, cli: Cli): void {
     .option('--judges', 'Also write two judges for `cuecard scorers`: judges/supported and judges/rubric')
     .action(async (dir = 'prompts', { judges }) => {
       const cuecard = await cli.engine({ missing: 'create' });
-      const files = Object.entries({ ...STARTER_FILES, ...(judges && JUDGE_FILES) }).map(([name, text]) => {
+      const demo = await import('../../demo/index.js');
+      const files = Object.entries({ ...demo.STARTER_FILES, ...(judges && demo.JUDGE_FILES) }).map(([name, text]) => {
         const path = join(dir, name);
         mkdirSync(dirname(path), { recursive: true });
         const written = !existsSync(path);
@@ -38,7 +39,10 @@ export function addSetupCommands(program: CommandUnknownOpts, cli: Cli): void {
         ? await cuecard.prompts.push(fresh, { note: 'cuecard init', source: pushSourceOf([dir]) })
         : null;
 
-      const next = nextSteps(dir).map(([words, purpose]) => ({ command: commandLine(cli, words), purpose }));
+      const next = nextSteps(dir, demo.STARTER).map(([words, purpose]) => ({
+        command: commandLine(cli, words),
+        purpose,
+      }));
       cli.result({ files, pushed, next }, () =>
         paragraphs(
           grid(files.map(({ path, written }) => [written ? green('wrote') : dim('kept'), path])),
@@ -70,8 +74,7 @@ export function addSetupCommands(program: CommandUnknownOpts, cli: Cli): void {
     });
 }
 
-function nextSteps(dir: string): [words: string[], purpose: string][] {
-  const { agent, prompt, input } = STARTER;
+function nextSteps(dir: string, { agent, prompt, input }: typeof STARTER): [words: string[], purpose: string][] {
   return [
     [['resolve', agent], 'Which prompt the agent gets, and why'],
     [['render', '--agent', agent, input], 'What a model would be sent'],

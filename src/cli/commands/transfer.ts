@@ -2,7 +2,7 @@ import { createReadStream, realpathSync, statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { count, whole } from '../../data/index.js';
-import { describeFailure, type ImportReport } from '../../importers/index.js';
+import type { ImportReport } from '../../importers/index.js';
 import { isArchive, type RestoreReport } from '../../store/index.js';
 import { addCommand, NOTE } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
@@ -43,6 +43,7 @@ export function addTransferCommands(program: CommandUnknownOpts, cli: Cli): void
       }
       const report = await cuecard.import(paths, options);
       cli.result(report, () => describeImport(report));
+      const { describeFailure } = await import('../../importers/index.js');
       for (const failure of report.failures) cli.note(red('not imported: '), describeFailure(failure));
       cli.failed = report.failures.length > 0;
     });
