@@ -63,6 +63,18 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** Whether two plain JSON values are equal, with their keys in the same order. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b || Array.isArray(a) !== Array.isArray(b)) return false;
+  const [keys, otherKeys] = [Object.keys(a), Object.keys(b)];
+  const [values, otherValues] = [Object.values(a), Object.values(b)];
+  return (
+    keys.length === otherKeys.length &&
+    keys.every((key, at) => key === otherKeys[at] && isSameJson(values[at], otherValues[at]))
+  );
+}
+
 /** Whether parsed JSON holds a number too large to have stayed exact. */
 export function isRounded(value: unknown): boolean {
   if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;

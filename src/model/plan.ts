@@ -71,9 +71,11 @@ export function planRequest(request: ModelRequest, { capabilities, source, refus
   const keepsMarks = refused.size === 0 || !refused.has(marksText(messages));
   const bound = capabilities.bindsReasoning ? checkPrefixes(messages, tools, reasons) : undefined;
   return {
-    // Not the spread first: V8 is far slower at adding keys to an object that starts as a copy.
     capabilities,
-    ...request,
+    originals: request.originals,
+    prompt: request.prompt,
+    signal: request.signal,
+    onProgress: request.onProgress,
     messages,
     stable,
     settings,

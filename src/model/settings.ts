@@ -50,6 +50,8 @@ const RULES: Record<keyof ModelSettings, Rule> = {
   },
 };
 
+const RULE_LIST = Object.entries(RULES);
+
 /** Names, in lower case and without separators, of options that carry an address, a header or a credential. */
 const CONNECTION_OPTION =
   /(url|uri|endpoint|host|header|secret|password|credential|beta)s?$|^mcp|^(auth|key|token|proxy|byok)$|api(key|base)|(access|secret)key|authorization|(api|auth|access|bearer|session)token|requesttype$/;
@@ -76,7 +78,7 @@ export function checkOwnSettings(value: unknown): ModelSettings {
     if (!Object.hasOwn(RULES, key)) throw new InputError(`Unknown setting "${key}". ${adviceFor(key)}`);
   }
   const settings: JsonObject = {};
-  for (const [key, { accepts, expected }] of Object.entries(RULES)) {
+  for (const [key, { accepts, expected }] of RULE_LIST) {
     const setting = value[key];
     if (setting === undefined || setting === null) continue;
     if (!accepts(setting)) throw new InputError(`The setting "${key}" must be ${expected}.`);
@@ -105,10 +107,10 @@ function checkProviderOptions(options: object, path: readonly string[] = []): vo
 /** `over` wins key by key, at every depth of `providerOptions`. Lists and `toolChoice` are replaced whole. */
 export function mergeSettings(base: ModelSettings | undefined, over: ModelSettings | undefined): ModelSettings {
   if (!base || !over) return base ?? over ?? {};
-  return mergeObjects({ ...base }, { ...over });
+  return mergeObjects(base, over);
 }
 
-function mergeObjects(base: JsonObject, over: JsonObject): JsonObject {
+function mergeObjects(base: object, over: object): JsonObject {
   const merged = new Map(Object.entries(base));
   for (const [key, value] of Object.entries(over)) {
     if (value === undefined) continue;

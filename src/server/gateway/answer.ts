@@ -1,8 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { isDeepStrictEqual } from 'node:util';
 import { type Run, UnansweredError } from '../../agent/index.js';
 import { CuecardError } from '../../core/index.js';
-import { isObject, type JsonObject, objectOf, objectsOf, parseJson } from '../../data/index.js';
+import { isObject, isSameJson, type JsonObject, objectOf, objectsOf, parseJson } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import { gateFor, type JsonSchema } from '../../gate/index.js';
 import type { ReadFrame } from '../../model/index.js';
@@ -104,7 +103,7 @@ function amend(
 /** The model's own text if that is valid as it stands. */
 function outputOf({ text, json, repairs, toolCalls }: Run<unknown>, schema: JsonSchema): string {
   if (toolCalls.length === 0) {
-    return repairs.length === 0 && isDeepStrictEqual(parseJson(text), json) ? text : JSON.stringify(json);
+    return repairs.length === 0 && isSameJson(parseJson(text), json) ? text : JSON.stringify(json);
   }
   // Text beside a tool call has not been through the gate, and a client would parse it as the output.
   const verdict = gateFor(schema).check(text);

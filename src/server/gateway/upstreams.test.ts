@@ -1,6 +1,6 @@
 // Hand-written upstreams, as careless as the servers that imitate OpenAI can be.
 import { json } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { serveWith, startGateway, textIn } from '../../../test/support/gateway.js';
 
@@ -23,6 +23,20 @@ test('a Chat stream that names no role and no reason gets both, if it ends with 
     { index: 0, delta: { role: 'assistant', content: 'Hi' } },
     { finish_reason: 'stop' },
   ]);
+});
+
+test('a stream reads the same a byte at a time, with a byte-order mark, as all at once', async () => {
+  const bytes = Buffer.from(`\uFEFF${PIECE.replace('Hi', 'Grüße 👋')}${PIECE}data: [DONE]\n\n`);
+  let size = 1;
+  const { call } = await startBefore(async (_, response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (let at = 0; at < bytes.length; at += size) await nextTurn(response.write(bytes.subarray(at, at + size)));
+    response.end();
+  });
+  for (size of [1, bytes.length]) {
+    const { frames } = await call('/chat/completions', { model: 'compatible/x', messages, stream: true });
+    expect(frames.map(({ choices }) => choices[0].delta.content)).toEqual(['Grüße 👋', 'Hi', undefined]);
+  }
 });
 
 test('tool calls that come without numbers are given them', async () => {

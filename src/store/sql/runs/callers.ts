@@ -1,6 +1,6 @@
 // The kinds of call of the last 14 days, which the safety check resolves. They are kept as runs are written.
 import { PRODUCTION } from '../../../catalog/index.js';
-import { remember } from '../../../data/index.js';
+import { isSameJson, remember } from '../../../data/index.js';
 import { type Caller, digest, type PreparedRun, storableCaller, storableName } from '../../../record/index.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
 import type { CallerRow } from '../db/tables.js';
@@ -27,16 +27,11 @@ export interface UnknownCalls {
 /** Call it with `lockTotals` held, on runs that were not stored before. */
 export async function saveCallers(tx: Queries, runs: readonly PreparedRun[]): Promise<void> {
   const now = Date.now();
-  // A batch has few kinds of call, so each is put in its stored form only once.
-  const forms = new Map<string, CallerRow | undefined>();
-  const calls = runs
-    .filter(({ record }) => record.source === 'live' && record.caller !== null && record.createdAt > now - WINDOW)
-    .map((run) => {
-      const { record, row } = run;
-      const key = row.environment + JSON.stringify(record.caller);
-      return { run, known: remember(forms, key, () => callerRow(storableCaller(record.caller), row.environment)) };
-    });
-  const candidates = [...forms.values()].filter((row) => row !== undefined);
+  const calls = kindsOfCall(
+    runs.filter(({ record }) => record.source === 'live' && record.caller !== null && record.createdAt > now - WINDOW),
+  );
+  const known = new Map(calls.flatMap(({ row }) => (row ? [[row.id, row]] : [])));
+  const candidates = [...known.values()];
   const unknown = new Map(calls.map(({ run }) => [run.row.prompt_name, unknownRow(run)]));
   const seen = await readLastSeen(tx, [...candidates, ...unknown.values()]);
   const refused = await pastLimits(
@@ -45,15 +40,43 @@ export async function saveCallers(tx: Queries, runs: readonly PreparedRun[]): Pr
   );
 
   const rows = new Map<string, CallerRow>();
-  for (const { run, known } of calls) {
-    const blank = known && !refused.has(known.id) ? known : unknown.get(run.row.prompt_name);
-    if (blank !== known && !run.row.prompt_version) continue;
+  for (const { run, row: own, count, lastAt } of calls) {
+    const blank = own && !refused.has(own.id) ? own : unknown.get(run.row.prompt_name);
+    if (blank !== own && !run.row.prompt_version) continue;
     const { id } = blank as CallerRow;
     const row = remember(rows, id, () => ({ ...(blank as CallerRow), last_seen: seen.get(id) ?? 0 }));
-    row.runs += 1;
-    row.last_seen = Math.max(row.last_seen, Math.ceil(Math.min(run.record.createdAt, now)));
+    row.runs += count;
+    row.last_seen = Math.max(row.last_seen, Math.ceil(Math.min(lastAt, now)));
   }
   await saveRows(tx, [...rows.values()]);
+}
+
+/** Runs of one group and one caller. `run` is the first of them. */
+interface KindOfCall {
+  run: PreparedRun;
+  row: CallerRow | undefined;
+  count: number;
+  lastAt: number;
+}
+
+/** A batch has few kinds of call, and a run is mostly of the same kind as the last one in its group. */
+function kindsOfCall(runs: readonly PreparedRun[]): KindOfCall[] {
+  const kinds = new Map<string, KindOfCall>();
+  const latest = new Map<number, KindOfCall>();
+  for (const run of runs) {
+    const { caller, createdAt } = run.record;
+    const { group_id, environment } = run.row;
+    let kind = latest.get(group_id);
+    if (!kind || !isSameJson(kind.run.record.caller, caller)) {
+      kind = remember(kinds, `${group_id} ${JSON.stringify(caller)}`, () => {
+        return { run, row: callerRow(storableCaller(caller), environment), count: 0, lastAt: 0 };
+      });
+      latest.set(group_id, kind);
+    }
+    kind.count += 1;
+    kind.lastAt = Math.max(kind.lastAt, createdAt);
+  }
+  return [...kinds.values()];
 }
 
 function callerRow(caller: Caller | undefined, environment: string): CallerRow | undefined {
