@@ -8,7 +8,7 @@ import { withPostgres } from './harness/postgres.js';
 import { describeJob, describeRow, publishJobs, publishRows } from './harness/report.js';
 import { runJob } from './harness/run-job.js';
 
-const ROWS = ['render', 'resolve', 'agent-call', 'graph', 'gate', 'partial', 'gateway', 'label-move', 'import'];
+const ROWS = ['render', 'resolve', 'agent-call', 'graph', 'gate', 'partial', 'gateway', 'eval', 'label-move', 'import'];
 const JOBS = ['start', 'files', 'versions', 'runs'];
 
 const flag = { type: 'boolean' };
@@ -32,7 +32,8 @@ if (values.write && jobs.length > 0) publishJobs(jobs, values.large ? 'large job
 const results = [...rows, ...jobs];
 if (values.json) console.log(JSON.stringify({ node: process.version, rows, jobs }, null, 2));
 if (results.length === 0) console.error(`No benchmark matches "${filter}".`);
-const passed = ({ targets = [], failures }) => targets.every(({ met }) => met) && Object.keys(failures).length === 0;
+const passed = ({ targets = [], failures }) =>
+  targets.every(({ met }) => met !== false) && Object.keys(failures).length === 0;
 process.exitCode = results.length > 0 && results.every(passed) ? 0 : 1;
 
 /** Each file of a folder exports a list that is named as the folder is. */

@@ -9,17 +9,20 @@ import { median } from './figures.js';
  * @typedef {object} Row One kind of work. A benchmark file exports `rows`, a list of these.
  * @property {string} name
  * @property {(index: number) => unknown} [input] Makes one of the 64 input sets.
- * @property {Record<string, () => Contender | Promise<Contender>>} contenders Set-up functions; one is `cuecard`.
+ * @property {Record<string, () => Contender | Promise<Contender>>} contenders Set-up functions; one is `cuecard`. A peer
+ *   that is not installed has none, and is reported as not run.
  * @property {Record<string, number>} targets How many times as fast as a contender, or as the `fastest` peer, Cuecard
  *   has to be. A contender called `limit` (hand-written code with no checks) is not a peer.
+ * @property {Record<string, number>} [memoryTargets] How many times Cuecard's peak memory a peer has to take.
+ * @property {number} [maxMicros] A target that needs no peer.
  * @property {number} [rounds]
- * @property {boolean} [quoted] The peer's figure comes from its documentation, so the row is left out of the chart.
+ * @property {boolean} [cold] Each round is a fresh process, so none is spent on warming up.
  * @property {boolean} [headline] The README repeats it.
  *
  * @typedef {Function | { run: Function, normalize?: Function, slow?: boolean } | { measure: Function }} Contender
  *   `run(input)`, sync or async, is timed. `normalize(output)` is not: it brings outputs to one shape for comparing.
  *   A `slow` one gets only the first input set. `measure()` is for work that times itself, and gives one round's
- *   microseconds per operation.
+ *   microseconds per operation, or `{ micros, megabytes }`.
  */
 
 const QUIET_PEERS = {
@@ -29,11 +32,13 @@ const QUIET_PEERS = {
   OPENAI_AGENTS_DISABLE_TRACING: '1',
   NODE_NO_WARNINGS: '1',
 };
-const REPLY_MS = 120_000;
+const REPLY_MS = 300_000;
 
 /** Runs one row of the file at `url`. A contender that crashes, hangs or disagrees with Cuecard drops out alone. */
 export async function runRow(url, row, { rounds = row.rounds ?? 9 } = {}) {
-  const contenders = Object.keys(row.contenders).map((name) => startContender(url, row.name, name));
+  const names = Object.keys(row.contenders);
+  const notRun = names.filter((name) => !row.contenders[name]);
+  const contenders = names.filter((name) => row.contenders[name]).map((name) => startContender(url, row.name, name));
   const failures = {};
   const standing = () => contenders.filter(({ name }) => !(name in failures));
   const attempt = (step) => (contender) =>
@@ -48,15 +53,21 @@ export async function runRow(url, row, { rounds = row.rounds ?? 9 } = {}) {
   });
   await Promise.all(contenders.map(check));
   const sample = attempt(async ({ round, samples }) => samples.push(await round()));
-  for (let round = 0; round <= rounds; round++) {
+  for (let round = row.cold ? 1 : 0; round <= rounds; round++) {
     for (const contender of standing()) await sample(contender);
   }
   await Promise.all(contenders.map(({ stop }) => stop()));
 
-  // The first round only warms up.
-  const micros = Object.fromEntries(standing().map(({ name, samples }) => [name, median(samples.slice(1))]));
-  const { name, quoted, headline } = row;
-  return { name, quoted, headline, micros, failures, targets: judge(micros, row.targets) };
+  const medians = (read) =>
+    Object.fromEntries(standing().map(({ name, samples }) => [name, median(samples.slice(-rounds).map(read))]));
+  const micros = medians((sample) => sample.micros ?? sample);
+  const megabytes = row.memoryTargets && medians((sample) => sample.megabytes);
+  const targets = [
+    ...judge(micros, row.targets),
+    ...judge(megabytes, row.memoryTargets).map((target) => ({ ...target, ofMemory: true })),
+    ...(row.maxMicros ? [{ maxMicros: row.maxMicros, met: micros.cuecard <= row.maxMicros }] : []),
+  ].map((target) => (notRun.includes(target.against) ? { ...target, met: null } : target));
+  return { name: row.name, headline: row.headline, micros, megabytes, failures, notRun, targets };
 }
 
 function startContender(url, row, name) {
@@ -92,9 +103,9 @@ export function peersOf(micros) {
   return peers.sort(([, a], [, b]) => a - b);
 }
 
-function judge(micros, targets) {
+function judge(costs, targets = {}) {
   return Object.entries(targets).map(([against, target]) => {
-    const ratio = (against === 'fastest' ? peersOf(micros)[0]?.[1] : micros[against]) / micros.cuecard;
+    const ratio = (against === 'fastest' ? peersOf(costs)[0]?.[1] : costs[against]) / costs.cuecard;
     return { against, target, ratio, met: ratio >= target };
   });
 }

@@ -1,4 +1,6 @@
 // The process of one contender: it sends its outputs for comparing, then times a round whenever it is asked.
+import { now } from './clock.js';
+
 const INPUT_SETS = 64;
 const ROUND_MS = 60;
 /** Long enough for V8 to have optimised what is hot. */
@@ -17,13 +19,6 @@ function consume(output) {
   let size = 0;
   for (const item of output) size += consume(item?.content ?? item?.text ?? item);
   return size;
-}
-
-/** Milliseconds. On a busy machine, CUECARD_BENCH_CLOCK=cpu gives steadier figures. */
-function now() {
-  if (process.env.CUECARD_BENCH_CLOCK !== 'cpu') return performance.now();
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
 }
 
 async function timeRound() {

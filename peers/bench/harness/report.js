@@ -19,6 +19,8 @@ const TITLES = {
   langfuse: 'Langfuse',
   langgraph: 'LangGraph',
   limit: 'the limit',
+  litellm: 'LiteLLM',
+  tensorzero: 'TensorZero',
   portkey: 'Portkey',
   library: 'Library',
   cli: 'Command line',
@@ -28,20 +30,32 @@ const title = (name) => TITLES[name] ?? name;
 const line = (name, text) => `  ${title(name).padEnd(18)}${text}`;
 const failed = (failures) => Object.entries(failures).map(([name, why]) => line(name, `FAILED. ${why}`));
 
-/** A target below 1 allows Cuecard to be slower, and reads better as a share of time. */
-function describeTarget({ against, target, ratio, met }) {
+function describeTarget({ against, target, ratio, met, ofMemory, maxMicros }) {
+  const verdict = met === null ? 'not run' : met ? 'met' : '**missed**';
+  if (maxMicros) return `within ${duration(maxMicros)}: ${verdict}`;
+  // A target below 1 allows Cuecard to be slower, and reads better as a share of time.
   const [wanted, found] =
     target < 1
       ? [`at most ${times(1 / target)} the time ${against === 'limit' ? 'of ' : ''}${title(against)}`, 1 / ratio]
-      : [`${times(target)} ${title(against)}`, ratio];
-  return `${wanted}: ${met ? 'met' : '**missed**'} (${Number.isNaN(found) ? 'not measured' : `${found.toFixed(found < 10 ? 2 : 0)}x`})`;
+      : [ofMemory ? `${times(target)} less memory` : `${times(target)} ${title(against)}`, ratio];
+  if (met === null) return `${wanted}: ${verdict}`;
+  return `${wanted}: ${verdict} (${Number.isNaN(found) ? 'not measured' : `${found.toFixed(found < 10 ? 2 : 0)}x`})`;
 }
 
-export function describeRow({ name, micros, failures, targets }) {
-  const measured = Object.entries(micros).map(([contender, time]) =>
-    line(contender, duration(time).padStart(10) + times(time / micros.cuecard).padStart(10)),
-  );
-  return [name, ...measured, ...failed(failures), ...targets.map((target) => `  ${describeTarget(target)}`)].join('\n');
+/** A contender's time, and its memory where that was measured. */
+const costIn = ({ micros, megabytes }, name) => duration(micros[name]) + (megabytes ? `, ${megabytes[name]} MB` : '');
+
+export function describeRow(row) {
+  const { name, micros, failures, notRun, targets } = row;
+  return [
+    name,
+    ...Object.entries(micros).map(([contender, time]) =>
+      line(contender, costIn(row, contender).padStart(10) + times(time / micros.cuecard).padStart(10)),
+    ),
+    ...failed(failures),
+    ...notRun.map((peer) => line(peer, 'not run')),
+    ...targets.map((target) => `  ${describeTarget(target)}`),
+  ].join('\n');
 }
 
 const cost = ({ micros, megabytes }) => `${duration(micros)}, ${megabytes} MB`;
@@ -54,11 +68,14 @@ export function describeJob({ name, costs, failures }) {
 }
 
 export function publishRows(rows) {
-  const own = ({ micros }) => (micros.cuecard ? duration(micros.cuecard) : 'failed');
-  const peers = ({ micros, failures }) =>
+  const own = (row) => (row.micros.cuecard ? costIn(row, 'cuecard') : 'failed');
+  const peers = (row) =>
     [
-      ...peersOf(micros).map(([peer, time]) => `${title(peer)} ${duration(time)} (${times(time / micros.cuecard)})`),
-      ...Object.keys(failures).map((peer) => `${title(peer)} failed`),
+      ...peersOf(row.micros).map(
+        ([peer, time]) => `${title(peer)} ${costIn(row, peer)} (${times(time / row.micros.cuecard)})`,
+      ),
+      ...Object.keys(row.failures).map((peer) => `${title(peer)} failed`),
+      ...row.notRun.map((peer) => `${title(peer)} not run`),
     ].join('<br>');
   const limit = ({ micros }) => (micros.limit ? duration(micros.limit) : '');
   const cells = (row) => [row.name, own(row), peers(row), limit(row), row.targets.map(describeTarget).join('<br>')];
@@ -67,9 +84,9 @@ export function publishRows(rows) {
   const headlines = rows.filter(({ headline }) => headline).map((row) => [row.name, own(row), peers(row)]);
   replaceSection('README.md', 'speed', table(['Work', 'Cuecard', 'Others, in the same run'], headlines));
 
-  const bars = rows.flatMap(({ name, micros, quoted }) => {
+  const bars = rows.flatMap(({ name, micros }) => {
     const [peer, time] = peersOf(micros)[0] ?? [];
-    return peer && micros.cuecard && !quoted ? { name, peer: title(peer), ratio: time / micros.cuecard } : [];
+    return peer && micros.cuecard ? { name, peer: title(peer), ratio: time / micros.cuecard } : [];
   });
   writeFileSync(new URL('docs/images/performance.svg', ROOT), chart(bars));
 }

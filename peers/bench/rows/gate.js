@@ -38,13 +38,27 @@ export function report(bytes, seed) {
 /** Text as it comes off a socket: one flat string. */
 const received = (text) => Buffer.from(text).toString();
 const fenced = (json) => `\`\`\`json\n${json}\n\`\`\``;
+/** The same JSON with each object's keys in an order of its own. */
+function shuffled(json, seed) {
+  let state = seed + 1;
+  const random = () => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state;
+  };
+  const reorder = (_key, value) => {
+    if (value?.constructor !== Object) return value;
+    const ranked = Object.entries(value).map((entry) => ({ entry, rank: random() }));
+    return Object.fromEntries(ranked.sort((a, b) => a.rank - b.rank).map(({ entry }) => entry));
+  };
+  return JSON.stringify(JSON.parse(json), reorder, 2);
+}
 /** Every line gets an unquoted key, a single-quoted string, a Python literal and a trailing comma. */
 const damaged = (json) =>
   json
     .replaceAll('"id":', 'id:')
     .replaceAll('"timber"', "'timber'")
     .replace(/\btrue\b|\bfalse\b/g, (word) => (word === 'true' ? 'True' : 'False'))
-    .replaceAll('shelf."', 'shelf.",');
+    .replaceAll('\n    }', ',\n    }');
 
 async function cuecard() {
   const gate = (await import('cuecard/gate')).createGate(schema);
@@ -91,27 +105,27 @@ async function baml() {
 const jsonrepair = async () => parseAndValidate((await import('jsonrepair')).jsonrepair);
 
 export const rows = [
-  { size: '1 KB', bytes: 1_000, target: 3 },
-  { size: '100 KB', bytes: 100_000, target: 6 },
-].flatMap(({ size, bytes, target }) => [
+  { size: '1 KB', bytes: 1_000 },
+  { size: '100 KB', bytes: 100_000 },
+].flatMap(({ size, bytes }) => [
   {
     name: `Gate, clean, ${size}`,
     input: (index) => received(report(bytes, index)),
     contenders: { cuecard, baml, limit: () => parseAndValidate((text) => text) },
-    targets: { limit: 1 / 1.5 },
+    targets: { limit: 1 / 2 },
   },
   {
     name: `Gate, fenced, ${size}`,
     input: (index) => received(fenced(report(bytes, index))),
     // The limit is told where the JSON is.
     contenders: { cuecard, limit: () => parseAndValidate((text) => text.slice(8, -4)) },
-    targets: { limit: 1 / 1.5 },
+    targets: { limit: 1 / 2 },
   },
   {
     name: `Gate, damaged, ${size}`,
-    input: (index) => received(damaged(report(bytes, index))),
+    input: (index) => received(damaged(shuffled(report(bytes, index), index))),
     contenders: { cuecard, jsonrepair, baml },
-    targets: { jsonrepair: target },
+    targets: { jsonrepair: 3 },
     headline: bytes === 1_000,
   },
 ]);

@@ -1,6 +1,9 @@
-// One of the label benchmark's other processes. It says when it is ready, and ends with its parent.
+// One of the label benchmark's other processes. It says when it is ready, and ends with its parent. It writes only to
+// a folder of its own, since the parent's is removed while it still runs.
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { scratch } from '../harness/scratch.js';
 
 const [role, url] = process.argv.slice(2);
 
@@ -8,7 +11,7 @@ const roles = {
   /** Reports each time that calls would get another version. */
   async follower() {
     const { openCuecard } = await import('cuecard');
-    const cuecard = await openCuecard(url, { onError() {} });
+    const cuecard = await openCuecard(url, { cacheDir: scratch(), onError() {} });
     const live = () => cuecard.catalog.prompts.get('moved').labels.production;
     let served = live();
     setInterval(() => {
@@ -21,7 +24,7 @@ const roles = {
 
   async server() {
     const { startServer } = await import('cuecard/server');
-    return { address: (await startServer({ url, port: 0, logLevel: 'silent' })).url };
+    return { address: (await startServer({ url: join(scratch(), 'cuecard.db'), port: 0, logLevel: 'silent' })).url };
   },
 
   /** Holds a schema of its own on the given server, and drops it afterwards. */

@@ -1,5 +1,5 @@
 // How long a label move takes to reach other processes: from the call that moves it until the last of them serves the
-// new version, at the 99th percentile. Langfuse is not run: its figure is its documented default cache time.
+// new version, at the 99th percentile.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
@@ -8,12 +8,11 @@ import { scratch } from '../harness/scratch.js';
 
 const FOLLOWERS = 3;
 const MOVES = 200;
-const LANGFUSE_CACHE_MICROS = 60_000_000;
 const POSTGRES_URL = process.env.CUECARD_TEST_POSTGRES_URL;
 const KEY = 'the-admin-key-of-this-benchmark';
 
-async function startChild(role, url, folder) {
-  const env = { ...process.env, CUECARD_KEY: KEY, CUECARD_ADMIN_KEY: KEY, CUECARD_CACHE_DIR: folder };
+async function startChild(role, url = '') {
+  const env = { ...process.env, CUECARD_KEY: KEY, CUECARD_ADMIN_KEY: KEY };
   const child = fork(new URL('label-move-child.js', import.meta.url), [role, url], { env });
   const [address] = await once(child, 'message');
   return { child, address };
@@ -27,9 +26,7 @@ function moving(storeIn) {
     const { openCuecard } = await import('cuecard');
     const { prompts } = await openCuecard(url, { key: KEY, cacheDir: folder });
     for (const template of ['One', 'Two']) await prompts.save({ name: 'moved', template });
-    const followers = await Promise.all(
-      Array.from({ length: FOLLOWERS }, (_, index) => startChild('follower', url, join(folder, `${index}`))),
-    );
+    const followers = await Promise.all(Array.from({ length: FOLLOWERS }, () => startChild('follower', url)));
 
     async function move(version) {
       const arrivals = followers.map(({ child }) => once(child, 'message'));
@@ -58,14 +55,13 @@ function moving(storeIn) {
 }
 
 const sqlite = (folder) => join(folder, 'cuecard.db');
-const server = async (folder) => (await startChild('server', sqlite(folder), folder)).address;
-const postgres = async (folder) => (await startChild('postgres', POSTGRES_URL, folder)).address;
+const server = async () => (await startChild('server')).address;
+const postgres = async () => (await startChild('postgres', POSTGRES_URL)).address;
 const stores = { SQLite: sqlite, 'a server': server, ...(POSTGRES_URL && { Postgres: postgres }) };
 
 export const rows = Object.entries(stores).map(([name, storeIn]) => ({
   name: `Label move through ${name}, p99`,
-  contenders: { cuecard: moving(storeIn), langfuse: () => ({ measure: () => LANGFUSE_CACHE_MICROS }) },
-  targets: { langfuse: 200 },
+  contenders: { cuecard: moving(storeIn) },
+  maxMicros: 100_000,
   rounds: 1,
-  quoted: true,
 }));

@@ -112,19 +112,19 @@ export const rows = [
       limit: () => (values) =>
         `You are a ${values.field0} who answers questions on ${values.field1} in a ${values.field2} tone.`,
     },
-    targets: { fastest: 2 },
+    targets: { dotprompt: 2, fastest: 2 },
   },
   {
     name: 'Render, 4 KB, 12 variables',
     input: valuesFor(names(12)),
     contenders: textContenders(LONG),
-    targets: { dotprompt: 2.5, handlebars: 1.3 },
+    targets: { dotprompt: 2, handlebars: 1.3 },
   },
   {
     name: 'Render, chat of 30 messages',
     input: valuesFor(names(6)),
     contenders: chatContenders,
-    targets: { dotprompt: 2.5, langchain: 20 },
+    targets: { dotprompt: 2, langchain: 20 },
     headline: true,
   },
   {

@@ -3,16 +3,14 @@ import { once } from 'node:events';
 import { Server } from 'node:http';
 import { join } from 'node:path';
 import { scratch } from '../../harness/scratch.js';
-import { PROMPTS } from './work.js';
-
-const API_KEY = 'sk-loopback-benchmark-key';
+import { API_KEY, PROMPT } from './work.js';
 
 export async function startCuecard(baseURL, work) {
   const { startServer } = await import('cuecard/server');
   const folder = scratch();
   const providers = { [work.provider]: { baseURL, apiKey: API_KEY } };
   const { url, cuecard } = await startServer({ url: join(folder, 'bench.db'), port: 0, logLevel: 'error', providers });
-  for (const prompt of PROMPTS) await cuecard.prompts.save(prompt);
+  await cuecard.prompts.save(PROMPT);
   const { secret } = await cuecard.keys.create({ name: 'bench', role: 'app' });
   return { url, headers: { authorization: `Bearer ${secret}` }, body: work.own, cuecard };
 }

@@ -1,17 +1,17 @@
 // A simulated provider that does as little as it can. It tells its parent its port, and ends with it.
 import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:http';
-import { ANSWER, JSON_ANSWER } from './work.js';
+import { ANSWER } from './work.js';
 
 const head = { id: 'chatcmpl-1', created: 1_700_000_000, model: 'gpt-5.6' };
 const usage = { prompt_tokens: 250, completion_tokens: 80, total_tokens: 330 };
 const chunk = (delta, finish_reason = null) =>
   `data: ${JSON.stringify({ ...head, object: 'chat.completion.chunk', choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
-const pieces = ANSWER.match(/.{1,8}/g).map((content) => chunk({ content }));
+const pieces = ANSWER.match(/.{1,9}/g).map((content) => chunk({ content }));
 const STREAM = [chunk({ role: 'assistant' }), ...pieces, chunk({}, 'stop'), 'data: [DONE]\n\n'].join('');
 
 const choices = [{ index: 0, message: { role: 'assistant', content: ANSWER }, finish_reason: 'stop' }];
-const content = [{ type: 'output_text', text: JSON_ANSWER, annotations: [] }];
+const content = [{ type: 'output_text', text: ANSWER, annotations: [] }];
 const BODIES = {
   '/v1/chat/completions': JSON.stringify({ ...head, object: 'chat.completion', choices, usage }),
   '/v1/responses': JSON.stringify({

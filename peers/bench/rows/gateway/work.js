@@ -8,38 +8,36 @@ const OUTPUT = {
   additionalProperties: false,
 };
 
-export const ANSWER = 'It is polite and it solves the problem. '.repeat(8);
-export const JSON_ANSWER = JSON.stringify({ reasoning: ANSWER, verdict: 'pass' });
+export const API_KEY = 'sk-loopback-benchmark-key';
+export const ANSWER = JSON.stringify({
+  reasoning: 'It is polite and it solves the problem. '.repeat(8),
+  verdict: 'pass',
+});
 
-export const PROMPTS = [
-  { name: 'text', template: `You grade {{subject}}. ${RUBRIC}` },
-  { name: 'schema', template: `You grade {{subject}}. ${RUBRIC}`, output: OUTPUT },
-];
+export const PROMPT = { name: 'grader', template: `You grade {{subject}}. ${RUBRIC}`, output: OUTPUT };
 
 const system = `You grade replies. ${RUBRIC}`;
 const question = { role: 'user', content: QUESTION };
-const prompt = (id) => ({ id, variables: { subject: 'replies' } });
+const prompt = { id: 'grader', variables: { subject: 'replies' } };
 const format = { name: 'response', strict: true, schema: OUTPUT };
 
-function chat({ id = 'text', provider = 'openai', model = 'gpt-5.6', ...fields }) {
+function chat({ provider = 'openai', model = 'gpt-5.6', ...fields }) {
   const messages = [{ role: 'system', content: system }, question];
-  const schema = id === 'schema' && { response_format: { type: 'json_schema', json_schema: format } };
   return {
     provider,
     path: '/v1/chat/completions',
-    own: { model: `${provider}/${model}`, prompt: prompt(id), messages: [question], ...fields },
-    expanded: { model, messages, ...schema, ...fields },
+    own: { model: `${provider}/${model}`, prompt, messages: [question], ...fields },
+    expanded: { model, messages, response_format: { type: 'json_schema', json_schema: format }, ...fields },
   };
 }
 
 export const WORK = {
-  chat: { name: 'Chat Completions', target: 5, ...chat({}) },
+  chat: { name: 'Chat Completions', ...chat({}) },
   responses: {
-    name: 'Responses with a schema, ids stored',
-    target: 2,
+    name: 'Responses, ids stored',
     provider: 'openai',
     path: '/v1/responses',
-    own: { model: 'gpt-5.6', prompt: prompt('schema'), input: [question] },
+    own: { model: 'gpt-5.6', prompt, input: [question] },
     expanded: {
       model: 'gpt-5.6',
       instructions: system,
@@ -47,11 +45,9 @@ export const WORK = {
       text: { format: { type: 'json_schema', ...format } },
     },
   },
-  // Portkey 1.15 is left out: on Node 20 it fails this request, writing to a response's immutable headers.
   streamed: { name: 'streamed in 40 chunks', ...chat({ stream: true }) },
   translated: {
     name: 'translated for Anthropic',
-    target: 2,
     ...chat({ provider: 'anthropic', model: 'claude-sonnet-4-5', max_tokens: 500 }),
   },
 };
