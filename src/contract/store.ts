@@ -1,7 +1,8 @@
 // A store: the table's operations, and the parts that only Cuecard itself uses.
 import type { CatalogChanges, WantedVersion } from '../catalog/index.js';
+import { CuecardError } from '../core/index.js';
 import type { StoreHandlers, StoreMethods } from './methods.js';
-import type { AccessKey, LogEntry, NewKey, RunBatch } from './types.js';
+import type { AccessKey, LogEntry, NewKey, Rejection, RunBatch } from './types.js';
 
 /** How often a process reports that it is still there. */
 export const HEARTBEAT_MS = 15_000;
@@ -127,12 +128,25 @@ export function isArchive(start: string): boolean {
   return /^\s*\{\s*"cuecard"\s*:\s*"export"/.test(start);
 }
 
-/** A batch of two or more records as two smaller ones, for finding the record that makes it fail. */
-export function halves({ runs, feedback }: RunBatch): [RunBatch, RunBatch] {
-  const middle = (runs.length + feedback.length) >> 1;
-  const rest = Math.max(middle - runs.length, 0);
-  return [
-    { runs: runs.slice(0, middle), feedback: feedback.slice(0, rest) },
-    { runs: runs.slice(middle), feedback: feedback.slice(rest) },
-  ];
+/**
+ * Writes all of a batch that `write` will take. A refused batch is halved until each record at fault stands alone, and
+ * is rejected alone. Any other error is thrown.
+ */
+export async function writeInHalves(
+  batch: RunBatch,
+  write: (batch: RunBatch) => Promise<{ rejected: Rejection[] }>,
+  isRefusal: (error: CuecardError) => boolean,
+): Promise<Rejection[]> {
+  try {
+    return (await write(batch)).rejected;
+  } catch (error) {
+    if (!(error instanceof CuecardError && isRefusal(error))) throw error;
+    const { runs, feedback } = batch;
+    const middle = (runs.length + feedback.length) >> 1;
+    if (middle === 0) return [{ id: String(runs[0]?.id ?? feedback[0]?.runId), reason: error.message }];
+    const rest = Math.max(middle - runs.length, 0);
+    const head = { runs: runs.slice(0, middle), feedback: feedback.slice(0, rest) };
+    const tail = { runs: runs.slice(middle), feedback: feedback.slice(rest) };
+    return [...(await writeInHalves(head, write, isRefusal)), ...(await writeInHalves(tail, write, isRefusal))];
+  }
 }

@@ -3,20 +3,23 @@ import { isMainThread } from 'node:worker_threads';
 import type { EndedRun, FeedbackRecord, RunRecord } from '../../agent/index.js';
 import { inRounds, within } from '../../async/index.js';
 import { CuecardError, messageOf, StoreError } from '../../core/index.js';
+import { type Rejection, type RunBatch, writeInHalves } from '../../store/index.js';
 import { BATCH, countOf, RunQueue } from './run-queue.js';
 import type { Spool } from './spool.js';
-import { type RunWriter, type Written, writeBatch } from './write-batch.js';
 
 /** How long a record waits for others to share its batch. */
 const LINGER_MS = 100;
 const FLUSH_RETRY_MS = 250;
-/** A record that is still in memory at the second look goes to disk. So a `kill -9` loses at most twice this. */
-const LOOK_MS = 1_000;
+/** A record that is still in memory at the second check goes to disk. So a `kill -9` loses at most twice this. */
+const CHECK_MS = 1_000;
 /** The longest that a call waits for its run to be stored, once the process has been told to end. */
 const ENDING_WAIT_MS = 500;
 
+/** The codes with which a store turns down what it was sent, as opposed to being unreachable. */
+const REFUSALS = ['limit_exceeded', 'invalid_input', 'value_refused'];
+
 export interface RecorderOptions {
-  store: RunWriter;
+  store: { write(batch: RunBatch): Promise<{ rejected: Rejection[] }> };
   spool?: Spool;
   describe(run: EndedRun): RunRecord;
   /** No timer may run: records wait until `settle` or `flush`. */
@@ -35,18 +38,18 @@ export interface RecordingCounts {
   lost: number;
 }
 
-/** Writes runs and feedback in batches, so that no caller waits for the database, and keeps them while it is away. */
+/** Writes runs and feedback in batches, so that no caller waits for the database, and keeps them while it is unreachable. */
 export class Recorder {
   readonly #options: RecorderOptions;
   readonly #queue: RunQueue;
   readonly #counts = { stored: 0, spooled: 0, lost: 0 };
   #unreportedLosses = 0;
-  #trouble: unknown;
+  #lastError: unknown;
   readonly #rounds = inRounds(() => this.#writeRound());
   #wakeTimer: NodeJS.Timeout | undefined;
-  readonly #lookTimer: NodeJS.Timeout | undefined;
-  #arrivedAtLastLook = 0;
-  /** Whether the spool failed since the last look. Trying it costs a batch's JSON, too much for every call. */
+  readonly #checkTimer: NodeJS.Timeout | undefined;
+  #arrivedAtLastCheck = 0;
+  /** Whether the spool failed since the last check. Trying it costs a batch's JSON, too much for every call. */
   #spoolFailed = false;
   #wakingSoon = false;
   /** Whether each record goes to disk at once. A worker thread can be stopped with no warning, and runs no exit hook. */
@@ -57,7 +60,7 @@ export class Recorder {
   constructor(options: RecorderOptions) {
     this.#options = options;
     this.#queue = new RunQueue(options.describe);
-    if (!options.serverless) this.#lookTimer = setInterval(() => this.#look(), LOOK_MS).unref();
+    if (!options.serverless) this.#checkTimer = setInterval(() => this.#check(), CHECK_MS).unref();
     if (this.unsent) this.#wakeSoon();
   }
 
@@ -72,7 +75,7 @@ export class Recorder {
 
   /** Whether records wait because the last write failed. */
   get failing(): boolean {
-    return this.#trouble !== undefined && this.unsent;
+    return this.#lastError !== undefined && this.unsent;
   }
 
   /** Gives a promise when the caller must not go on yet: the process is ending, or callers would starve the writer. */
@@ -84,7 +87,7 @@ export class Recorder {
     }
     if (this.#closed) return void this.park();
     if (this.#diskFirst && !this.#spoolFailed) this.#spill();
-    if (this.#callsWait && this.#trouble === undefined) return this.#waitForStore();
+    if (this.#callsWait && this.#lastError === undefined) return this.#waitForStore();
     if (this.#queue.batches < 1) this.#wakeLater();
     else this.#wakeSoon();
     // A longer queue would outlive the young generation, and collecting it would cost as much as writing it.
@@ -122,7 +125,7 @@ export class Recorder {
     } finally {
       this.#closed = true;
       clearTimeout(this.#wakeTimer);
-      clearInterval(this.#lookTimer);
+      clearInterval(this.#checkTimer);
       this.park();
     }
     this.#reportLosses();
@@ -154,16 +157,16 @@ export class Recorder {
   }
 
   /** Tries the store again, and sends what other processes have spooled. */
-  #look(): void {
+  #check(): void {
     this.#spoolFailed = false;
     // A store that is locked, silent or just slow has not failed, but what waits for it must not stay in memory alone.
-    if (this.#queue.departed < this.#arrivedAtLastLook) this.#spill();
-    this.#arrivedAtLastLook = this.#queue.arrived;
+    if (this.#queue.departed < this.#arrivedAtLastCheck) this.#spill();
+    this.#arrivedAtLastCheck = this.#queue.arrived;
     void this.settle();
   }
 
   #wakeLater(): void {
-    if (this.#closed || this.#options.serverless || this.#trouble !== undefined) return;
+    if (this.#closed || this.#options.serverless || this.#lastError !== undefined) return;
     this.#wakeTimer ??= setTimeout(() => {
       this.#wakeTimer = undefined;
       void this.settle();
@@ -175,8 +178,8 @@ export class Recorder {
     this.#wakingSoon = true;
     setImmediate(() => {
       this.#wakingSoon = false;
-      // A store that is away is tried at each look. Meanwhile full batches go to disk, and memory stays small.
-      if (this.#trouble === undefined) void this.settle();
+      // A store that is unreachable is tried at each check. Meanwhile full batches go to disk, and memory stays small.
+      if (this.#lastError === undefined) void this.settle();
       else if (!this.#spoolFailed) this.#spill();
     });
   }
@@ -187,10 +190,10 @@ export class Recorder {
     try {
       await this.#writeQueue();
       await this.#writeSpool();
-      this.#trouble = undefined;
+      this.#lastError = undefined;
     } catch (error) {
-      if (this.#trouble === undefined && !this.#closed) this.#options.onError(error);
-      this.#trouble = error;
+      if (this.#lastError === undefined && !this.#closed) this.#options.onError(error);
+      this.#lastError = error;
       this.#spill();
     }
     if (this.#counts.stored > storedBefore && !this.#closed) this.#options.afterWrite();
@@ -203,11 +206,11 @@ export class Recorder {
     while (this.#queue.departed < target && !this.#closed) {
       const place = this.#queue.departed;
       const batch = this.#queue.peek();
-      const written = await writeBatch(this.#options.store, batch);
+      const rejected = await this.#write(batch);
       // A batch that went to the spool meanwhile is counted when it is sent from there.
       if (this.#queue.departed === place) {
         this.#queue.shift(batch);
-        this.#count(written);
+        this.#count(batch, rejected);
       }
       // SQLite answers without a turn of the event loop, and callers must not wait behind a long queue.
       if (this.#queue.departed < target) await nextTurn();
@@ -215,20 +218,30 @@ export class Recorder {
   }
 
   async #writeSpool(): Promise<void> {
-    const { spool, store } = this.#options;
+    const { spool } = this.#options;
     if (!spool || this.#closed || !(spool.stale || spool.hasFiles)) return;
     await spool.identify();
     for (const { files, damaged, ...batch } of spool.batches()) {
-      this.#count(await writeBatch(store, batch));
+      this.#count(batch, await this.#write(batch));
       for (const file of damaged) this.#lose(1, `the spooled file ${file} is damaged`);
       spool.remove(files);
       await nextTurn();
     }
   }
 
-  #count({ stored, refusals }: Written): void {
-    this.#counts.stored += stored;
-    for (const why of refusals) this.#lose(1, why);
+  /** Sent again whole, a refused batch would hold up everything behind it. */
+  #write(batch: RunBatch): Promise<Rejection[]> {
+    const { store } = this.#options;
+    return writeInHalves(
+      batch,
+      (part) => store.write(part),
+      ({ code }) => REFUSALS.includes(code),
+    );
+  }
+
+  #count(batch: RunBatch, rejected: readonly Rejection[]): void {
+    this.#counts.stored += countOf(batch) - rejected.length;
+    for (const { id, reason } of rejected) this.#lose(1, `the store refused ${id}: ${reason}`);
   }
 
   /** Moves as much of the queue to the spool as it takes. Gives the reason if that is not all. */
@@ -262,7 +275,7 @@ export class Recorder {
   }
 
   #notStored(timeoutMs: number): StoreError {
-    const cause = this.#trouble;
+    const cause = this.#lastError;
     const where = this.#options.spool ? `in memory or in ${this.#options.spool.directory}` : 'in memory';
     return new StoreError(
       `Some runs were not stored within ${timeoutMs} ms${cause === undefined ? '' : ` (${messageOf(cause)})`}. They wait ${where}, and are sent when the store answers.`,

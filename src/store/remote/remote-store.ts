@@ -2,7 +2,6 @@ import { Readable } from 'node:stream';
 import {
   type AnyHandler,
   type ArchiveText,
-  halves,
   mapOperations,
   type Operation,
   type Rejection,
@@ -12,6 +11,7 @@ import {
   type StoreDriver,
   type StoreHandlers,
   type StoreOptions,
+  writeInHalves,
 } from '../../contract/index.js';
 import { InputError, LimitError, messageOf } from '../../core/index.js';
 import { ApiClient } from './client.js';
@@ -63,21 +63,12 @@ async function* piecesOf(content: ArchiveText): AsyncGenerator<string | Uint8Arr
   }
 }
 
-/**
- * Posts a batch. One that is too large for the server or its proxy, or that holds a record which JSON cannot carry,
- * is halved until the record at fault stands alone. Sending a part twice is harmless.
- */
-async function sendRuns(client: ApiClient, batch: RunBatch): Promise<{ rejected: Rejection[] }> {
-  try {
-    return await client.call('POST /runs', { batch }, { idleTimeoutMs: RUNS_TIMEOUT_MS });
-  } catch (error) {
-    if (!(error instanceof LimitError || error instanceof InputError)) throw error;
-    const { runs, feedback } = batch;
-    if (runs.length + feedback.length <= 1) {
-      return { rejected: [{ id: String(runs[0]?.id ?? feedback[0]?.runId), reason: error.message }] };
-    }
-    const rejected: Rejection[] = [];
-    for (const half of halves(batch)) rejected.push(...(await sendRuns(client, half)).rejected);
-    return { rejected };
-  }
+/** A batch may be too large for the server or its proxy, or hold a record that JSON cannot carry. */
+async function sendRuns(client: ApiClient, whole: RunBatch): Promise<{ rejected: Rejection[] }> {
+  const rejected = await writeInHalves(
+    whole,
+    (batch) => client.call('POST /runs', { batch }, { idleTimeoutMs: RUNS_TIMEOUT_MS }),
+    (error) => error instanceof LimitError || error instanceof InputError,
+  );
+  return { rejected };
 }

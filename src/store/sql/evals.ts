@@ -4,7 +4,7 @@ import { ConflictError, NotFoundError } from '../../core/index.js';
 import { storableName } from '../../record/index.js';
 import { authorOf } from './db/author.js';
 import type { Database } from './db/database.js';
-import { bulkInsert, type Queries, readPage } from './db/queries.js';
+import { bulkInsert, type Queries, readPage, selectAmong } from './db/queries.js';
 import type { Tables } from './db/tables.js';
 
 const insertRows = bulkInsert('cuecard_eval_rows', { onConflict: 'skip' });
@@ -129,13 +129,8 @@ function answerHandlers(db: Database): Pick<StoreHandlers['evals'], 'keepAnswers
     },
 
     async findAnswers({ keys }) {
-      if (keys.length === 0) return [];
-      const rows = await db.queries
-        .selectFrom('cuecard_eval_answers')
-        .select(['key', 'answer'])
-        .where('key', 'in', keys)
-        .where('kept_at', '>', Date.now() - KEPT_MS)
-        .execute();
+      const fresh = db.queries.selectFrom('cuecard_eval_answers').where('kept_at', '>', Date.now() - KEPT_MS);
+      const rows = await selectAmong(fresh.select(['key', 'answer']), 'key', keys);
       return rows.map(({ key, answer }) => ({ key, answer: JSON.parse(answer) }));
     },
 

@@ -8,7 +8,6 @@ import {
   KEY_LEASE_MS,
   type NewKey,
   type PassKind,
-  type Role,
   type StoreHandlers,
 } from '../../contract/index.js';
 import { ConflictError, InputError, NotFoundError } from '../../core/index.js';
@@ -34,11 +33,8 @@ export function keyHandlers(db: Database): StoreHandlers['keys'] {
     },
 
     async list(query) {
-      const { items, next } = await readPage(
-        db.queries.selectFrom('cuecard_keys').selectAll(),
-        ['position', 'desc'],
-        query,
-      );
+      const all = db.queries.selectFrom('cuecard_keys').selectAll();
+      const { items, next } = await readPage(all, ['position', 'desc'], query);
       return { items: items.map(toKey), next };
     },
 
@@ -53,13 +49,8 @@ export function keyHandlers(db: Database): StoreHandlers['keys'] {
 /** Gives nothing when the name or the secret is taken. */
 async function insertKey(
   tx: Queries,
-  {
-    name,
-    role,
-    environment,
-    actor,
-    chosen,
-  }: { name: string; role: Role; environment?: string; actor: string; chosen?: string },
+  { name, role, environment, actor }: Pick<AccessKey, 'name' | 'role' | 'environment'> & { actor: string },
+  chosen?: string,
 ): Promise<NewKey | undefined> {
   const secret = chosen ?? `cue_${randomToken()}`;
   const row = await tx
@@ -148,7 +139,7 @@ async function makeAdmin(tx: Queries, secret: string | undefined): Promise<NewKe
   const chosen = known?.length === 0 ? secret || undefined : undefined;
   for (let count = 1; ; count++) {
     const name = count === 1 ? 'admin' : `admin-${count}`;
-    const key = await insertKey(tx, { name, role: 'admin', actor: 'cuecard', chosen });
+    const key = await insertKey(tx, { name, role: 'admin', actor: 'cuecard' }, chosen);
     if (key) return key;
   }
 }

@@ -1,10 +1,16 @@
 import { type ConnectedProcess, HEARTBEAT_MS, type StoreHandlers } from '../../contract/index.js';
 import { readRevision } from './catalog/feed.js';
 import type { Database } from './db/database.js';
-import { readPage } from './db/queries.js';
+import { bulkInsert, readPage } from './db/queries.js';
 import type { Tables } from './db/tables.js';
 
 const LISTED_MS = 10 * 60_000;
+
+const upsert = bulkInsert('cuecard_processes', {
+  onConflict: ['id'],
+  replace: ['revision', 'seen_at'],
+  ifSame: 'key_name',
+});
 
 export function processHandlers(db: Database): StoreHandlers['processes'] {
   let sweptAt = 0;
@@ -13,34 +19,16 @@ export function processHandlers(db: Database): StoreHandlers['processes'] {
 
     async report({ id, host, pid, revision, key = '' }) {
       const now = Date.now();
-      const updates = { revision, seen_at: now };
-      const row = { ...updates, id, key_name: key, host, pid, started_at: now };
-      await db.append((tx) =>
-        tx
-          .insertInto('cuecard_processes')
-          .values(row)
-          .onConflict((conflict) =>
-            conflict.column('id').doUpdateSet(updates).where('cuecard_processes.key_name', '=', row.key_name),
-          )
-          .execute(),
-      );
+      await db.append((tx) => upsert(tx, [{ id, key_name: key, host, pid, revision, started_at: now, seen_at: now }]));
       if (now - sweptAt < LISTED_MS) return;
       sweptAt = now;
-      await db.append((tx) =>
-        tx
-          .deleteFrom('cuecard_processes')
-          .where('seen_at', '<', now - LISTED_MS)
-          .execute(),
-      );
+      const oldest = now - LISTED_MS;
+      await db.append((tx) => tx.deleteFrom('cuecard_processes').where('seen_at', '<', oldest).execute());
     },
 
     async leave({ id, key = '' }) {
-      const own = { id, key_name: key };
       await db.append((tx) =>
-        tx
-          .deleteFrom('cuecard_processes')
-          .where((eb) => eb.and(own))
-          .execute(),
+        tx.deleteFrom('cuecard_processes').where('id', '=', id).where('key_name', '=', key).execute(),
       );
     },
 

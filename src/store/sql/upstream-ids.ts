@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
-import type { UpstreamId, UpstreamIds } from '../../contract/index.js';
+import type { UpstreamIds } from '../../contract/index.js';
 import type { Database } from './db/database.js';
-import { bulkInsert, chunks } from './db/queries.js';
+import { bulkInsert, selectAmong } from './db/queries.js';
 
 const TABLE = 'cuecard_upstream_ids';
 /** SQLite blocks the thread for the length of a statement. */
@@ -17,12 +17,8 @@ export function createUpstreamIds(db: Database): UpstreamIds {
     },
 
     async find(ids) {
-      const found: UpstreamId[] = [];
       const columns = ['id', 'key_id as keyId', 'turns', 'expires_at as expiresAt'] as const;
-      for (const some of chunks([...ids])) {
-        found.push(...(await db.queries.selectFrom(TABLE).select(columns).where('id', 'in', some).execute()));
-      }
-      return found;
+      return selectAmong(db.queries.selectFrom(TABLE).select(columns), 'id', ids);
     },
 
     async prune(before) {

@@ -1,4 +1,5 @@
 import { InputError } from '../../../core/index.js';
+import { parseJson } from '../../../data/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
 import { toColumn } from '../../../record/index.js';
 import { toAgent } from '../catalog/agents.js';
@@ -40,7 +41,7 @@ export function forPostgres(row: Row): Row {
   const typed = { ...row };
   for (const column of JSON_COLUMNS.filter((name) => name in row)) {
     const text = String(row[column]).trim() || 'null';
-    typed[column] = isJson(text) ? text : JSON.stringify(row[column]);
+    typed[column] = parseJson(text) === undefined ? JSON.stringify(row[column]) : text;
   }
   if (!('prompt_template_id' in row)) return typed;
 
@@ -63,13 +64,4 @@ function agentIn(row: Row): ReturnType<typeof toAgent> {
 function copy(column: string, value: unknown): Row {
   const text = toColumn(value);
   return text === null ? {} : { [column]: text };
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }

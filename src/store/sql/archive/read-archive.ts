@@ -1,6 +1,6 @@
 import { type ArchiveText, isArchive } from '../../../contract/index.js';
 import { InputError, LimitError } from '../../../core/index.js';
-import { isObject } from '../../../data/index.js';
+import { isObject, parseJson } from '../../../data/index.js';
 import { digest } from '../../../record/index.js';
 import { versionIn } from './public-rows.js';
 import { ARCHIVED, type ArchivedTable, type Row } from './tables.js';
@@ -48,8 +48,7 @@ export async function* readArchive(archive: ArchiveText): AsyncGenerator<Batch> 
       rows += 1;
     }
   }
-  if (state === 'start')
-    throw new InputError('This is not a file that `cuecard export` wrote.', { code: 'invalid_archive' });
+  if (state === 'start') throw invalid('This is not a file that `cuecard export` wrote.');
   if (state === 'rows') throw damaged('its last line is missing');
   if (batch) yield batch;
 }
@@ -75,21 +74,14 @@ async function* linesOf(archive: ArchiveText): AsyncGenerator<string> {
 }
 
 function parseLine(text: string, number: number): Record<string, unknown> {
-  try {
-    return Object(JSON.parse(text.trim()));
-  } catch {
-    throw damaged(`line ${number} is not JSON`);
-  }
+  const value = parseJson(text.trim());
+  if (value === undefined) throw damaged(`line ${number} is not JSON`);
+  return Object(value);
 }
 
 function readFormat(format: unknown): number {
   if (format === 1 || format === FORMAT) return format;
-  throw new InputError(
-    `The export has format ${format}, and this program reads up to format ${FORMAT}. Upgrade Cuecard.`,
-    {
-      code: 'invalid_archive',
-    },
-  );
+  throw invalid(`The export has format ${format}, and this program reads up to format ${FORMAT}. Upgrade Cuecard.`);
 }
 
 function readRow(
@@ -110,7 +102,9 @@ function readRow(
 }
 
 function damaged(reason: string): InputError {
-  return new InputError(`The export is cut off or damaged: ${reason}. Nothing was restored. Export it again.`, {
-    code: 'invalid_archive',
-  });
+  return invalid(`The export is cut off or damaged: ${reason}. Nothing was restored. Export it again.`);
+}
+
+function invalid(message: string): InputError {
+  return new InputError(message, { code: 'invalid_archive' });
 }

@@ -1,19 +1,14 @@
 // An agent's definitions under labels other than `production`, whose own is the row of `agent_definitions`.
 import type { AgentLabels } from '../../../catalog/index.js';
 import type { StoredAgent } from '../../../prompt/index.js';
-import { chunks, type Queries } from '../db/queries.js';
+import { type Queries, selectAmong } from '../db/queries.js';
 
 /** Of the agents with these ids, or of all, those that differ by label. */
 export async function readAgentLabels(queries: Queries, ids?: readonly string[]): Promise<Map<string, AgentLabels>> {
   const found = new Map<string, AgentLabels>();
   const select = queries.selectFrom('cuecard_agent_labels').selectAll().orderBy('label');
-  for (const chunk of ids ? chunks(ids) : [undefined]) {
-    for (const { agent: id, label, definition } of await (chunk
-      ? select.where('agent', 'in', chunk)
-      : select
-    ).execute()) {
-      found.set(id, { id, labels: { ...found.get(id)?.labels, [label]: JSON.parse(definition) } });
-    }
+  for (const { agent: id, label, definition } of await selectAmong(select, 'agent', ids)) {
+    found.set(id, { id, labels: { ...found.get(id)?.labels, [label]: JSON.parse(definition) } });
   }
   return found;
 }

@@ -4,10 +4,10 @@ import type { CheckedInput, Output } from '../../../contract/index.js';
 import { messageOf, NotFoundError } from '../../../core/index.js';
 import { asText, isObject, parseJson } from '../../../data/index.js';
 import type { JsonSchema } from '../../../gate/index.js';
-import type { StoredAgent } from '../../../prompt/index.js';
+import type { PromptVersion, StoredAgent } from '../../../prompt/index.js';
 import { toColumn } from '../../../record/index.js';
 import type { Author } from '../db/author.js';
-import { chunks, type Queries, readPage } from '../db/queries.js';
+import { type Queries, readPage, selectAmong } from '../db/queries.js';
 import { parseColumn, withoutNulls } from '../db/stored-json.js';
 import type { AgentDefinitionsTable } from '../db/tables.js';
 import { readAgentLabels, writeAgentLabel } from './agent-labels.js';
@@ -64,16 +64,24 @@ export async function readServedAgents(
 
 /** The agents with these ids that exist, or all agents. */
 export async function readAgents(queries: Queries, ids?: readonly string[]): Promise<Map<string, StoredAgent>> {
-  const agents = new Map<string, StoredAgent>();
-  const select = queries.selectFrom('agent_definitions').select(COLUMNS);
-  for (const chunk of ids ? chunks(ids) : [undefined]) {
-    const rows = await (chunk ? select.where('agent_definition_id', 'in', chunk) : select).execute();
-    for (const row of rows) agents.set(row.agent_definition_id, toAgent(row));
-  }
-  return agents;
+  const rows = await selectAmong(queries.selectFrom('agent_definitions').select(COLUMNS), 'agent_definition_id', ids);
+  return new Map(rows.map((row) => [row.agent_definition_id, toAgent(row)]));
 }
 
-/** A label as an agent's changes have it: production's definition has none. */
+/** The stored agents that a version is for: those that name it as their default, and those that it is bound to. */
+export function selectAgentsOf(queries: Queries, { id, name, bind }: PromptVersion) {
+  return queries
+    .selectFrom('agent_definitions')
+    .where((eb) =>
+      eb.or([
+        eb('default_prompt_template_id', 'in', [name, id]),
+        ...(bind?.agentId ? [eb('agent_definition_id', '=', bind.agentId)] : []),
+        ...(bind?.agentType && !bind.agentId ? [eb('agent_type', '=', bind.agentType)] : []),
+      ]),
+    );
+}
+
+/** The label to store a definition under. Production's definition is stored with none. */
 export function agentLabel(label: string | undefined): string | undefined {
   return label === PRODUCTION ? undefined : label;
 }

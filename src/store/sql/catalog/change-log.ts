@@ -31,12 +31,25 @@ export async function appendLog(tx: Queries, changes: readonly LoggedChange[], b
   }
 }
 
+type LogFilter = Partial<Omit<Selectable<LogTable>, 'forced'>>;
+
+function selectLog(queries: Queries, filter: LogFilter) {
+  const select = queries.selectFrom('cuecard_log').selectAll();
+  return select.where((eb) => eb.and(filter));
+}
+
+/** Oldest first. */
+export async function findLogEntries(queries: Queries, filter: LogFilter): Promise<LogEntry[]> {
+  return (await selectLog(queries, filter).orderBy('id').execute()).map(toLogEntry);
+}
+
+export async function lastLogEntry(queries: Queries, filter: LogFilter): Promise<LogEntry | undefined> {
+  const row = await selectLog(queries, filter).orderBy('id', 'desc').limit(1).executeTakeFirst();
+  return row && toLogEntry(row);
+}
+
 export async function readLog(queries: Queries, query: CheckedInput<'GET /log'>): Promise<Page<LogEntry>> {
-  const filter = { name: query.name, agent: query.agent, release_id: query.release };
-  const select = queries
-    .selectFrom('cuecard_log')
-    .selectAll()
-    .where((eb) => eb.and(filter));
+  const select = selectLog(queries, { name: query.name, agent: query.agent, release_id: query.release });
   const { items, next } = await readPage(select, ['id', 'desc'], query);
   return { items: items.map(toLogEntry), next };
 }

@@ -1,10 +1,12 @@
+import type { Updateable } from 'kysely';
 import { LATEST, labelledVersion, numberedVersion, type PromptEntry } from '../../../catalog/index.js';
 import type { VersionSelector } from '../../../contract/index.js';
 import { NotFoundError } from '../../../core/index.js';
 import { groupBy } from '../../../data/index.js';
 import { compilePrompt, type PromptVersion, versionNumber } from '../../../prompt/index.js';
 import type { ActiveRollout } from '../../../rollout/index.js';
-import { chunks, type Queries } from '../db/queries.js';
+import { chunks, type Queries, selectAmong } from '../db/queries.js';
+import type { RolloutTable } from '../db/tables.js';
 import { readVersions } from './read-versions.js';
 
 /** What points at prompts' versions. */
@@ -26,17 +28,12 @@ export async function readEntries(
 }
 
 export async function readPointers(tx: Queries, names?: readonly string[]): Promise<Pointers> {
-  const labels: Pointers['labels'][] = [];
-  const rollouts: Pointers['rollouts'] = [];
-  for (const chunk of names ? chunks(names) : [undefined]) {
-    const named = (table: 'cuecard_labels' | 'cuecard_active_rollouts') =>
-      chunk ? tx.selectFrom(table).where('name', 'in', chunk) : tx.selectFrom(table);
-    labels.push(await named('cuecard_labels').select(['name', 'label', 'version', 'hash']).orderBy('label').execute());
-    for (const { name, rollout } of await named('cuecard_active_rollouts').select(['name', 'rollout']).execute()) {
-      rollouts.push({ name, rollout: JSON.parse(rollout) });
-    }
-  }
-  return { labels: labels.flat(), rollouts };
+  const labels = tx.selectFrom('cuecard_labels').select(['name', 'label', 'version', 'hash']).orderBy('label');
+  const rollouts = await selectAmong(tx.selectFrom('cuecard_active_rollouts').selectAll(), 'name', names);
+  return {
+    labels: await selectAmong(labels, 'name', names),
+    rollouts: rollouts.map(({ name, rollout }) => ({ name, rollout: JSON.parse(rollout) })),
+  };
 }
 
 /** Each name's versions must come in rising order. */
@@ -70,9 +67,14 @@ export async function promptName(tx: Queries, nameOrId: string): Promise<string>
   return row?.name ?? nameOrId;
 }
 
+/** A prompt that the store lacks has no versions. */
+export async function readEntry(tx: Queries, name: string): Promise<PromptEntry> {
+  return (await readEntries(tx, [name])).get(name) ?? { name, versions: [], labels: {} };
+}
+
 export async function requireEntry(tx: Queries, name: string): Promise<PromptEntry> {
-  const entry = (await readEntries(tx, [name])).get(name);
-  if (!entry)
+  const entry = await readEntry(tx, name);
+  if (entry.versions.length === 0)
     throw new NotFoundError('prompt', `The store has no prompt "${name}". See \`cuecard list\` for those it has.`);
   return entry;
 }
@@ -108,4 +110,8 @@ export async function setActiveRollout(tx: Queries, name: string, rollout: Activ
       .insertInto('cuecard_active_rollouts')
       .values({ name, rollout: JSON.stringify(rollout) })
       .execute();
+}
+
+export async function updateRollout(tx: Queries, id: string, changes: Updateable<RolloutTable>): Promise<void> {
+  await tx.updateTable('cuecard_rollouts').set(changes).where('id', '=', id).execute();
 }

@@ -12,7 +12,7 @@ import type { CatalogReader } from '../../../contract/index.js';
 import { remember } from '../../../data/index.js';
 import { looksLikeVersion, type PromptVersion } from '../../../prompt/index.js';
 import { type Caller, storableName } from '../../../record/index.js';
-import { chunks, type Queries } from '../db/queries.js';
+import { chunks, type Queries, selectAmong } from '../db/queries.js';
 import { assembleEntries, type Pointers, readEntries, readPointers } from './entries.js';
 import { toVersion, VERSION_COLUMNS } from './version-rows.js';
 
@@ -97,11 +97,8 @@ async function pinnedByCallers(tx: Queries): Promise<WantedVersion[]> {
 }
 
 async function rowsWithIds(tx: Queries, wanted: readonly WantedVersion[]): Promise<Numbered[]> {
-  const ids = new Set(wanted.flatMap(({ id, version }) => (version === undefined ? storableName(id) : [])));
-  const select = tx.selectFrom('prompt_templates').select(['name', 'version']);
-  const rows: Numbered[] = [];
-  for (const chunk of chunks([...ids])) rows.push(...(await select.where('prompt_template_id', 'in', chunk).execute()));
-  return rows;
+  const ids = wanted.flatMap(({ id, version }) => (version === undefined ? storableName(id) : []));
+  return selectAmong(tx.selectFrom('prompt_templates').select(['name', 'version']), 'prompt_template_id', ids);
 }
 
 function pointedAt({ labels, rollouts }: Pointers): Numbered[] {
@@ -117,10 +114,7 @@ async function readExtents(tx: Queries, names?: readonly string[]): Promise<Exte
     .selectFrom('prompt_templates')
     .select(({ fn }) => ['name', fn.countAll<number>().as('count'), fn.max('version').as('highest')])
     .groupBy('name');
-  if (!names) return select.execute();
-  const extents: Extent[] = [];
-  for (const chunk of chunks(names)) extents.push(...(await select.where('name', 'in', chunk).execute()));
-  return extents;
+  return selectAmong(select, 'name', names);
 }
 
 /** Those of these versions that exist, each name's in rising order. */

@@ -1,12 +1,17 @@
 import { numberedVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
 import type { LabelChange, LogAction } from '../../../contract/index.js';
 import type { Author } from '../db/author.js';
-import { chunks, type Queries } from '../db/queries.js';
+import { bulkInsert, chunks, type Queries } from '../db/queries.js';
 import { appendLog } from './change-log.js';
 import { readVersions } from './read-versions.js';
 
 /** How many rollbacks in a row a label remembers. */
 const HISTORY = 200;
+
+const upsertLabels = bulkInsert('cuecard_labels', {
+  onConflict: ['name', 'label'],
+  replace: ['version', 'hash', 'history'],
+});
 
 export interface LabelMove {
   /** The prompt as it is before the move. */
@@ -45,18 +50,7 @@ export async function moveLabels(tx: Queries, moves: readonly LabelMove[], by: A
       const hash = move.hash ?? numberedVersion(move.entry, version)?.hash ?? null;
       rows.push({ name, label, version, hash, history: JSON.stringify(history) });
     }
-    if (rows.length === 0) continue;
-    await tx
-      .insertInto('cuecard_labels')
-      .values(rows)
-      .onConflict((conflict) =>
-        conflict.columns(['name', 'label']).doUpdateSet((eb) => ({
-          version: eb.ref('excluded.version'),
-          hash: eb.ref('excluded.hash'),
-          history: eb.ref('excluded.history'),
-        })),
-      )
-      .execute();
+    await upsertLabels(tx, rows);
   }
   const changes = moves.map(({ action, detail, ...move }) => {
     const { name, label, version, previous } = describeMove(move);

@@ -1,6 +1,6 @@
 import { remember } from '../../../data/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
-import { chunks, type Queries } from '../db/queries.js';
+import { type Queries, selectAmong } from '../db/queries.js';
 import type { VersionRow } from '../db/tables.js';
 import { toVersion, VERSION_COLUMNS } from './version-rows.js';
 
@@ -26,11 +26,9 @@ export async function readVersions(
 
   const listed = await ordered.select(['prompt_template_id as id', 'name']).where('name', 'in', names).execute();
   const cached = listed.map(({ name, stamp }) => tx.versionCache.get(name)?.get(stamp ?? ''));
-  const fetched = new Map<string, VersionRow & { stamp: string | null }>();
-  for (const ids of chunks(listed.filter(({ id }, index) => !cached[index] && !written?.has(id)).map(({ id }) => id))) {
-    const select = rows.select(['stamp', ...VERSION_COLUMNS]).where('prompt_template_id', 'in', ids);
-    for (const row of await select.execute()) fetched.set(row.prompt_template_id, row);
-  }
+  const missing = listed.filter(({ id }, index) => !cached[index] && !written?.has(id)).map(({ id }) => id);
+  const missingRows = await selectAmong(rows.select(['stamp', ...VERSION_COLUMNS]), 'prompt_template_id', missing);
+  const fetched = new Map(missingRows.map((row) => [row.prompt_template_id, row]));
   // Each name's cache is filled afresh, so rows that were changed or deleted do not pile up.
   for (const name of names) tx.versionCache.delete(name);
   return listed.flatMap(({ id }, index) => {

@@ -4,7 +4,7 @@ import type { PromptEntry } from '../../../catalog/index.js';
 import { ConflictError, InputError } from '../../../core/index.js';
 import { remember } from '../../../data/index.js';
 import { MAX_INTEGER } from '../../../record/index.js';
-import { chunks, type Queries } from '../db/queries.js';
+import { type Queries, selectAmong } from '../db/queries.js';
 import { toVersion, VERSION_COLUMNS } from './version-rows.js';
 
 /** Leaves 47 million numbers for later saves, and room for dates such as 2025013101. */
@@ -22,13 +22,9 @@ export async function readUsedNumbers(tx: Queries, names: readonly string[]): Pr
   const usedBy = (name: string): UsedNumbers => remember(all, name, () => ({ highest: 0, deleted: new Map() }));
   const highest = tx.selectFrom('cuecard_changes').select(['name', 'highest_version']).where('kind', '=', 'prompt');
   const deleted = tx.selectFrom('cuecard_deleted_versions').selectAll();
-  for (const chunk of chunks([...new Set(names)])) {
-    for (const row of await highest.where('name', 'in', chunk).execute())
-      usedBy(row.name).highest = row.highest_version;
-    for (const row of await deleted.where('name', 'in', chunk).execute()) {
-      usedBy(row.name).deleted.set(row.version, row.created_at);
-    }
-  }
+  for (const row of await selectAmong(highest, 'name', names)) usedBy(row.name).highest = row.highest_version;
+  for (const row of await selectAmong(deleted, 'name', names))
+    usedBy(row.name).deleted.set(row.version, row.created_at);
   return usedBy;
 }
 

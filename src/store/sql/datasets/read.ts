@@ -37,12 +37,8 @@ export async function requireRevision(tx: Queries, ref: string): Promise<Revisio
 /** Rows are counted as they are read, since erasing a unit takes some from every revision. */
 export async function describeRevision(tx: Queries, stored: RevisionRow): Promise<DatasetRevision> {
   const { name, revision, added, removed } = stored;
-  const counted = await tx
-    .selectFrom('cuecard_dataset_rows')
-    .select((eb) => eb.fn.countAll().as('rows'))
-    .where(isIn(stored))
-    .executeTakeFirstOrThrow();
-  const rowCount = Number(counted.rows);
+  const rows = tx.selectFrom('cuecard_dataset_rows').where(isIn(stored));
+  const { rowCount } = await rows.select(({ fn }) => fn.countAll<number>().as('rowCount')).executeTakeFirstOrThrow();
   return {
     name,
     revision,

@@ -10,7 +10,7 @@ import { ConflictError, InputError, LimitError, NotFoundError } from '../../../c
 import { isObject, whole } from '../../../data/index.js';
 import { digest, storableName } from '../../../record/index.js';
 import { authorOf } from '../db/author.js';
-import { bulkInsert, chunks, type Queries } from '../db/queries.js';
+import { bulkInsert, chunks, type Queries, selectAmong } from '../db/queries.js';
 import { findRevision, requireRevision } from './read.js';
 
 const insertRows = bulkInsert('cuecard_dataset_rows');
@@ -124,11 +124,9 @@ function idOf({ input, variables, expected, setup, unit }: NewDatasetRow): strin
 }
 
 async function withStoredRuns(tx: Queries, rows: NewDatasetRow[]): Promise<NewDatasetRow[]> {
-  const stored = new Set<string | undefined>();
-  for (const ids of chunks(rows.flatMap(({ run }) => run ?? []))) {
-    const found = await tx.selectFrom('cuecard_runs').select('event_id').where('event_id', 'in', ids).execute();
-    for (const { event_id } of found) stored.add(event_id);
-  }
+  const ids = rows.flatMap(({ run }) => run ?? []);
+  const found = await selectAmong(tx.selectFrom('cuecard_runs').select('event_id'), 'event_id', ids);
+  const stored = new Set<string | undefined>(found.map(({ event_id }) => event_id));
   return rows.filter(({ run }) => stored.has(run));
 }
 

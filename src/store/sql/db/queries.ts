@@ -12,6 +12,7 @@ import {
   SqliteAdapter,
   SqliteIntrospector,
   SqliteQueryCompiler,
+  type StringReference,
   sql,
 } from 'kysely';
 import type { Page } from '../../../contract/index.js';
@@ -63,6 +64,19 @@ export function queryBuilder(dialect: Dialect, versionCache: VersionCache, execu
 /** Splits rows or keys so that each statement stays under both databases' limits on parameters. */
 export function* chunks<T>(items: readonly T[], size = 500): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+/** The rows that have one of `values` in a column, however many values there are. Without `values`, all rows. */
+export async function selectAmong<Tables, From extends keyof Tables, Row>(
+  select: SelectQueryBuilder<Tables, From, Row>,
+  column: NoInfer<StringReference<Tables, From>>,
+  values: Iterable<string> | undefined,
+): Promise<Row[]> {
+  if (!values) return select.execute() as Promise<Row[]>;
+  const parts: unknown[][] = [];
+  for (const chunk of chunks([...new Set(values)]))
+    parts.push(await select.where(sql.ref(column), 'in', chunk).execute());
+  return parts.flat() as Row[];
 }
 
 /** Makes a page from up to `limit + 1` items; the extra one shows that there are more. */

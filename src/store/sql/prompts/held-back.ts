@@ -12,7 +12,7 @@ import { groupBy } from '../../../data/index.js';
 import { hashContent, type PromptVersion, type StoredAgent } from '../../../prompt/index.js';
 import type { RolloutPlan } from '../../../rollout/index.js';
 import { sameAgent } from '../catalog/agents.js';
-import { toLogEntry } from '../catalog/change-log.js';
+import { lastLogEntry, toLogEntry } from '../catalog/change-log.js';
 import { readEntries } from '../catalog/entries.js';
 import { chunks, type Queries } from '../db/queries.js';
 import type { Promotion } from './promotion.js';
@@ -22,12 +22,7 @@ const REVERTED = 'The file says what is live again, but the rollout of its edit 
 
 /** Whether a push started the prompt's running rollout. A file that says what is live has then been reverted. */
 export async function hasPushedRollout(tx: Queries, { name, rollout }: PromptEntry): Promise<boolean> {
-  if (!rollout) return false;
-  const starts = tx
-    .selectFrom('cuecard_log')
-    .select('release_id')
-    .where((eb) => eb.and({ name, action: 'rollout-start' }));
-  return (await starts.orderBy('id', 'desc').limit(1).executeTakeFirst())?.release_id != null;
+  return rollout !== undefined && (await lastLogEntry(tx, { name, action: 'rollout-start' }))?.release !== undefined;
 }
 
 /** Gives a function that says why a push should not make a promotion, if there is a reason. */
@@ -35,12 +30,12 @@ export async function readHolds(
   tx: Queries,
   names: readonly string[],
 ): Promise<(promotion: Promotion) => string | undefined> {
-  const logs = groupBy(await readSetbacks(tx, names), ({ name }) => name);
-  const onTrial = await readBindingsOnTrial(tx);
+  const logs = groupBy(await readRollbackHistory(tx, names), ({ name }) => name);
+  const inRollout = await readRolloutBindings(tx);
   return ({ entry, label, to }) => {
     const current = versionAt(entry, label);
     if (label === PRODUCTION && entry.rollout) return to.version === current?.version ? REVERTED : IN_ROLLOUT;
-    const rival = label === PRODUCTION && bindingOf(to) !== bindingOf(current) && onTrial.get(bindingOf(to));
+    const rival = label === PRODUCTION && bindingOf(to) !== bindingOf(current) && inRollout.get(bindingOf(to));
     if (rival) return `It could take the calls of "${rival}", whose rollout is running.`;
     for (const [version, reason] of rejectedVersions(entry, label, logs.get(entry.name) ?? [])) {
       if (bringsBack(version, { to, current })) return reason;
@@ -50,7 +45,7 @@ export async function readHolds(
 }
 
 /** The prompts in a rollout, by their binding. A renamed file has the same one, and would give its edit to everyone. */
-async function readBindingsOnTrial(tx: Queries): Promise<Map<string | undefined, string>> {
+async function readRolloutBindings(tx: Queries): Promise<Map<string | undefined, string>> {
   const running = await tx.selectFrom('cuecard_active_rollouts').select('name').execute();
   const entries = await readEntries(
     tx,
@@ -67,7 +62,7 @@ function bindingOf(version: PromptVersion | undefined): string | undefined {
 }
 
 /** The label moves and rollouts, oldest first, of those prompts that ever had a rollback or a rollout. */
-async function readSetbacks(tx: Queries, names: readonly string[]): Promise<LogEntry[]> {
+async function readRollbackHistory(tx: Queries, names: readonly string[]): Promise<LogEntry[]> {
   const log: LogEntry[] = [];
   for (const chunk of chunks(names)) {
     const setBack = tx
@@ -116,11 +111,9 @@ function bringsBack(rejected: PromptVersion, { to, current }: { to: PromptVersio
 
 /** Why a push should not store this definition: the agent's last change was a rollback of it. */
 export async function whyAgentIsHeld(tx: Queries, agent: StoredAgent, label?: string): Promise<string | undefined> {
-  const select = tx
-    .selectFrom('cuecard_log')
-    .selectAll()
-    .where((eb) => eb.and({ agent: agent.id, label: label ?? null }));
-  const row = await select.orderBy('id', 'desc').limit(1).executeTakeFirst();
-  const { rollback, before } = (row && toLogEntry(row).detail) ?? {};
-  return rollback && sameAgent(before as StoredAgent, agent) ? `${row?.actor} rolled this definition back.` : undefined;
+  const last = await lastLogEntry(tx, { agent: agent.id, label: label ?? null });
+  const { rollback, before } = last?.detail ?? {};
+  return rollback && sameAgent(before as StoredAgent, agent)
+    ? `${last?.actor} rolled this definition back.`
+    : undefined;
 }

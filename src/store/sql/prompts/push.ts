@@ -4,6 +4,7 @@ import type { Authorship, CheckedInput, LabelChange, PushResult, StoreHandlers }
 import { CuecardError, InputError } from '../../../core/index.js';
 import { isPartialName, type StoredAgent } from '../../../prompt/index.js';
 import { type AgentChange, agentLabel, changeAgents, readAgents, readAgentsAt, sameAgent } from '../catalog/agents.js';
+import { findLogEntries, lastLogEntry } from '../catalog/change-log.js';
 import { requireUsable } from '../catalog/entries.js';
 import type { LabelMove } from '../catalog/labels.js';
 import { type Author, authorOf } from '../db/author.js';
@@ -43,17 +44,7 @@ export function pushHandler(db: Database): Pick<StoreHandlers['prompts'], 'push'
         const agents = await pushAgents(tx, push.batch.agents, push);
         const saved = await saveVersions(tx, submissions, { ...push, entries });
         const promotions = await planLabels(tx, saved, push);
-        const moves = promotions
-          .filter((promotion) => !needsRollout(promotion, push))
-          .map(
-            ({ entry, label, to }): LabelMove => ({
-              entry,
-              label,
-              version: to.version,
-              hash: to.hash,
-              action: 'promote',
-            }),
-          );
+        const moves = promotions.filter((promotion) => !needsRollout(promotion, push)).map(toMove);
         const promoted = await applyMoves(tx, moves, push.by);
         // A prompt's source decides what a later release prunes, so a push that leaves production alone sets it only on new ones.
         const owned = saved.filter(({ entry }) => changesProduction(push) || entry.versions.length === 0);
@@ -87,6 +78,10 @@ export function pushHandler(db: Database): Pick<StoreHandlers['prompts'], 'push'
       return db.changeCatalog(apply, { dryRun: push.dryRun });
     },
   };
+}
+
+function toMove({ entry, label, to }: Promotion): LabelMove {
+  return { entry, label, version: to.version, hash: to.hash, action: 'promote' };
 }
 
 function checkOptions({ batch, label, release, prune, rollout }: Push): void {
@@ -219,11 +214,7 @@ async function startRollouts(tx: Queries, promotions: Promotion[], push: Push): 
 /** Importing again must not put back a label that someone has moved since. */
 async function labelsNeverSet(tx: Queries, { name, version }: Saved['stored'], labels: string[]): Promise<string[]> {
   if (labels.length === 0) return [];
-  const given = await tx
-    .selectFrom('cuecard_log')
-    .select('label')
-    .where((eb) => eb.and({ name, version, action: 'promote' }))
-    .execute();
+  const given = await findLogEntries(tx, { name, version, action: 'promote' });
   return labels.filter((label) => !given.some((row) => row.label === label));
 }
 
@@ -286,12 +277,6 @@ async function prune(
 /** Whether a release retired the prompt, as opposed to someone deactivating it on purpose. */
 async function wasPruned(tx: Queries, { name, versions }: PromptEntry): Promise<boolean> {
   if (versions.length === 0 || versions.some(({ active }) => active)) return false;
-  const last = await tx
-    .selectFrom('cuecard_log')
-    .select('release_id')
-    .where((eb) => eb.and({ name, version: versions.at(-1)?.version, action: 'deactivate' }))
-    .orderBy('id', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  return last?.release_id != null;
+  const last = await lastLogEntry(tx, { name, version: versions.at(-1)?.version, action: 'deactivate' });
+  return last?.release !== undefined;
 }

@@ -3,7 +3,7 @@ import type { LogEntry, StoreHandlers } from '../../../contract/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion, StoredAgent } from '../../../prompt/index.js';
 import { type AgentChange, changeAgents, readAgentsAt, sameAgent } from '../catalog/agents.js';
-import { toLogEntry } from '../catalog/change-log.js';
+import { findLogEntries } from '../catalog/change-log.js';
 import type { LabelMove } from '../catalog/labels.js';
 import type { Database } from '../db/database.js';
 import { endRollout } from '../rollouts/index.js';
@@ -28,16 +28,11 @@ export function releaseRollbackHandler(db: Database): Pick<StoreHandlers['prompt
     async rollbackRelease({ id, force, ...author }) {
       const by = authorOfRelease(author);
       return db.changeCatalog(async (tx) => {
-        const rows = await tx
-          .selectFrom('cuecard_log')
-          .selectAll()
-          .where('release_id', '=', id)
-          .orderBy('id')
-          .execute();
-        if (rows.length === 0) {
+        const log = await findLogEntries(tx, { release_id: id });
+        if (log.length === 0) {
           throw new NotFoundError('release', `The store has no release "${id}". \`cuecard log\` shows their ids.`);
         }
-        const log = rows.map(toLogEntry);
+
         const ids = log.flatMap(({ agent }) => agent ?? []);
         const check = await beginCheck(tx, { names: log.flatMap(({ name }) => name ?? []), agents: ids });
         // One release changes agents under one label.

@@ -25,7 +25,7 @@ import { importedNumber, nextNumber, readUsedNumbers } from '../catalog/version-
 import { toRow } from '../catalog/version-rows.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
-import { chunks, type Queries } from '../db/queries.js';
+import { chunks, type Queries, selectAmong } from '../db/queries.js';
 import { withoutNulls } from '../db/stored-json.js';
 import { beginCheck } from '../safety/index.js';
 
@@ -219,14 +219,12 @@ function refuseSeeded({ name, versions }: PromptEntry): void {
 
 /** Callers may name an unnamed row by its id. A new prompt of that name would take those calls, even as a draft. */
 async function refuseRowIds(tx: Queries, names: readonly string[]): Promise<void> {
-  for (const chunk of chunks(names)) {
-    const row = await tx
-      .selectFrom('prompt_templates')
-      .select('prompt_template_id as id')
-      .where('prompt_template_id', 'in', chunk)
-      .where('cuecard_unnamed', 'is not', null)
-      .executeTakeFirst();
-    if (!row) continue;
+  const unnamed = tx
+    .selectFrom('prompt_templates')
+    .select('prompt_template_id as id')
+    .where('cuecard_unnamed', 'is not', null);
+  const [row] = await selectAmong(unnamed, 'prompt_template_id', names);
+  if (row) {
     throw new ConflictError(
       `"${row.id}" is the id of a row that SQL seeded, and a prompt of that name would take over its calls. ` +
         'Save it under another name, or use force (--force).',

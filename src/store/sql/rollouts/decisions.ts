@@ -3,7 +3,7 @@ import { liveVersion, PRODUCTION, type PromptEntry } from '../../../catalog/inde
 import type { AppliedDecision, RolloutPoint } from '../../../contract/index.js';
 import { type ArmReport, decide, dropArms, type Evidence } from '../../../rollout/index.js';
 import { appendLog } from '../catalog/change-log.js';
-import { readEntries } from '../catalog/entries.js';
+import { readEntry, updateRollout } from '../catalog/entries.js';
 import { closeFulfilledRequests, moveLabels } from '../catalog/labels.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
@@ -50,10 +50,9 @@ export async function applyDecisions(db: Database, names?: readonly string[]): P
 async function applyDue(tx: Queries, name: string, now: number): Promise<AppliedDecision | undefined> {
   const rollout = await runningRollout(tx, name);
   if (!rollout) return undefined;
-  const entry = (await readEntries(tx, [name])).get(name) ?? { name, versions: [], labels: {} };
+  const entry = await readEntry(tx, name);
   const applied = (await applyPromptChanges(tx, rollout, entry)) ?? (await applyDecision(tx, rollout, { entry, now }));
-  const checked_revision = await revisionOf(tx, name);
-  await tx.updateTable('cuecard_rollouts').set({ checked_revision }).where('id', '=', rollout.id).execute();
+  await updateRollout(tx, rollout.id, { checked_revision: await revisionOf(tx, name) });
   return applied && { id: rollout.id, name, ...applied };
 }
 
@@ -90,7 +89,7 @@ async function applyDecision(
   const by = { actor: ENGINE, note: reason };
 
   if (alarm && !aggregates.alarm) {
-    await tx.updateTable('cuecard_rollouts').set({ alarm }).where('id', '=', id).execute();
+    await updateRollout(tx, id, { alarm });
     await appendLog(tx, [{ action: 'rollout-alarm', name, detail }], by);
   }
   if (decision.action === 'continue') return undefined;

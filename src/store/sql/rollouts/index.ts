@@ -3,7 +3,7 @@ import type { CheckedInput, Page, RolloutReport, StoreHandlers } from '../../../
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import { changeShare, type RolloutStatus, readClock, recentSince, rolloutStatus } from '../../../rollout/index.js';
 import { appendLog } from '../catalog/change-log.js';
-import { readEntries } from '../catalog/entries.js';
+import { readEntry } from '../catalog/entries.js';
 import { authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import { type Queries, readPage } from '../db/queries.js';
@@ -71,7 +71,7 @@ export function rolloutHandlers(db: Database): StoreHandlers['rollouts'] {
     stop: ({ name, id, ...by }) =>
       change({ name, id }, async (tx) => {
         const author = authorOf(by);
-        const entry = (await readEntries(tx, [name])).get(name) ?? { name, versions: [], labels: {} };
+        const entry = await readEntry(tx, name);
         await endByHand(tx, entry, { why: `${author.actor} stopped it.`, by: author });
       }),
     pairs: ({ name, limit }) => db.read(async (tx) => listPairs(tx, await requireRunning(tx, name), limit)),

@@ -3,6 +3,7 @@ import { PRODUCTION } from '../../../catalog/index.js';
 import { InputError } from '../../../core/index.js';
 import { changesOnlyModel, firstModel, type PromptVersion } from '../../../prompt/index.js';
 import { OWN_MODEL_ADVICE } from '../../../rollout/index.js';
+import { selectAgentsOf } from '../catalog/agents.js';
 import { requireEntry } from '../catalog/entries.js';
 import type { Queries } from '../db/queries.js';
 import { listRuns } from '../runs/index.js';
@@ -42,18 +43,8 @@ async function callersBringModels(tx: Queries, control: PromptVersion, challenge
 
 /** Whether each recent run did, or with none, whether each stored agent that the prompt is for does. */
 async function seemToBringModels(tx: Queries, control: PromptVersion): Promise<boolean> {
-  const { id, name, version, bind } = control;
-  const agents = await tx
-    .selectFrom('agent_definitions')
-    .select(['agent_definition_id as id', 'model'])
-    .where((eb) =>
-      eb.or([
-        eb('default_prompt_template_id', 'in', [name, id]),
-        ...(bind?.agentId ? [eb('agent_definition_id', '=', bind.agentId)] : []),
-        ...(bind?.agentType && !bind.agentId ? [eb('agent_type', '=', bind.agentType)] : []),
-      ]),
-    )
-    .execute();
+  const { name, version } = control;
+  const agents = await selectAgentsOf(tx, control).select(['agent_definition_id as id', 'model']).execute();
   const { items } = await listRuns(tx, { prompt: name, version, source: 'live', content: false, limit: 20 });
   if (items.length === 0) return agents.length > 0 && agents.every(({ model }) => model);
   const own = firstModel(control);

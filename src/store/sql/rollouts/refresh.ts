@@ -1,6 +1,6 @@
 import { numberedVersion } from '../../../catalog/index.js';
 import { type RolloutPlan, readClock } from '../../../rollout/index.js';
-import { readEntries } from '../catalog/entries.js';
+import { readEntry, updateRollout } from '../catalog/entries.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { listRuns, lockTotals, recountUnits, settleUnits } from '../runs/index.js';
@@ -15,7 +15,7 @@ export async function refreshRollout(db: Database, found: RolloutRow): Promise<{
   const { time, clock } = readClock(clockOf(found), Date.now());
   const times = { checked_at: clock.checkedAt, leap_at: clock.leapAt };
   if (times.checked_at !== found.checked_at || times.leap_at !== found.leap_at) {
-    await db.queries.updateTable('cuecard_rollouts').set(times).where('id', '=', id).execute();
+    await updateRollout(db.queries, id, times);
   }
   await settleUnits(db, { id, plan }, time);
   return {
@@ -34,18 +34,14 @@ async function upgradePlan(tx: Queries, { id, name }: RolloutRow): Promise<Rollo
   const old: RolloutPlan = JSON.parse(row.plan);
   if (old.hashes) return old;
 
-  const entry = (await readEntries(tx, [name])).get(name);
+  const entry = await readEntry(tx, name);
   const hashes: Record<number, string> = {};
   for (const version of [old.control, ...old.challengers]) {
     const [run] = (await listRuns(tx, { rollout: id, version, content: false, limit: 1 })).items;
-    hashes[version] = run?.prompt?.hash ?? (entry && numberedVersion(entry, version)?.hash) ?? '';
+    hashes[version] = run?.prompt?.hash ?? numberedVersion(entry, version)?.hash ?? '';
   }
   const plan = { ...old, hashes, needsFeedback: old.metric === 'cost' || old.metric === 'latency' };
-  await tx
-    .updateTable('cuecard_rollouts')
-    .set({ plan: JSON.stringify(plan), checked_revision: 0 })
-    .where('id', '=', id)
-    .execute();
+  await updateRollout(tx, id, { plan: JSON.stringify(plan), checked_revision: 0 });
   await recountUnits(tx, { id, plan });
   return plan;
 }

@@ -11,7 +11,7 @@ import {
   waitsForFeedback,
 } from '../../../rollout/index.js';
 import { appendLog } from '../catalog/change-log.js';
-import { setActiveRollout } from '../catalog/entries.js';
+import { setActiveRollout, updateRollout } from '../catalog/entries.js';
 import type { Author } from '../db/author.js';
 import type { Queries } from '../db/queries.js';
 import type { RolloutTable } from '../db/tables.js';
@@ -80,19 +80,15 @@ export interface Ending {
   winner?: number;
 }
 
-/** Opens a new epoch. Like everything here, it belongs inside `changeCatalog`. */
+/** Opens a new epoch. Call it, and the functions below, inside `changeCatalog`. */
 export async function openEpoch(tx: Queries, { id, name, aggregates }: Rollout, split: ActiveRollout): Promise<void> {
-  const epochs = JSON.stringify([...aggregates.epochs, split]);
-  await tx.updateTable('cuecard_rollouts').set({ epochs }).where('id', '=', id).execute();
+  await updateRollout(tx, id, { epochs: JSON.stringify([...aggregates.epochs, split]) });
   await setActiveRollout(tx, name, split);
 }
 
 export async function closeRollout(tx: Queries, rollout: Rollout, { state, reason, winner }: Ending): Promise<void> {
-  await tx
-    .updateTable('cuecard_rollouts')
-    .set({ state, reason, winner: winner ?? null, ended_at: Date.now(), evidence: JSON.stringify(rollout.aggregates) })
-    .where('id', '=', rollout.id)
-    .execute();
+  const evidence = JSON.stringify(rollout.aggregates);
+  await updateRollout(tx, rollout.id, { state, reason, winner: winner ?? null, ended_at: Date.now(), evidence });
   await setActiveRollout(tx, rollout.name, null);
   if (rollout.plan.shadow) await closeShadow(tx, rollout);
 }

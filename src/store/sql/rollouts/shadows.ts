@@ -30,7 +30,7 @@ interface Shadow {
 }
 
 /** The reasons for a skip that depend on what a version answered, as every failed job's does. */
-const LOST_OVER_AN_ANSWER = ['challenger_called_tools', 'challenger_redacted', 'refinement_in_code'];
+const SKIPPED_FOR_ITS_ANSWER = ['challenger_called_tools', 'challenger_redacted', 'refinement_in_code'];
 
 /** A shadow's queue has the rollout's id as its name. */
 const queueOf = ({ id, name }: Omit<Shadow, 'plan'>) => ({ kind: 'shadow', prompt: name, name: id }) as const;
@@ -62,8 +62,8 @@ export async function readShadowProgress(
 ): Promise<ShadowProgress | undefined> {
   const queue = await readQueue(tx, queueId(queueOf(shadow)));
   if (!queue) return undefined;
-  const { done: compared, skipped, failed, waiting, calls, cost, problem } = await readProgress(tx, queue);
-  let unscored = LOST_OVER_AN_ANSWER.reduce((total, reason) => total + (skipped[reason] ?? 0), 0);
+  const { done: compared, unchecked, skipped, failed, waiting, calls, cost, problem } = await readProgress(tx, queue);
+  let unscored = SKIPPED_FOR_ITS_ANSWER.reduce((total, reason) => total + (skipped[reason] ?? 0), 0);
   for (const [reason, count] of Object.entries(failed)) {
     skipped[reason] = (skipped[reason] ?? 0) + count;
     unscored += count;
@@ -73,12 +73,7 @@ export async function readShadowProgress(
     .select(({ fn }) => fn.countAll<number>().as('toJudge'))
     .where('rollout_id', '=', shadow.id)
     .executeTakeFirstOrThrow();
-  const unchecked = await tx
-    .selectFrom('cuecard_job_totals')
-    .select('total')
-    .where((eb) => eb.and({ queue_id: queue.id, signal: 'unchecked' }))
-    .execute()
-    .then((days) => days.reduce((sum, { total }) => sum + total, 0));
+
   return { compared, unchecked, skipped, unscored, waiting, toJudge, calls, cost, problem };
 }
 

@@ -4,6 +4,7 @@ import type { CheckedInput, VersionSelector } from '../../../contract/index.js';
 import { ConflictError } from '../../../core/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
 import { openRollout, planRollout, type RolloutFacts } from '../../../rollout/index.js';
+import { selectAgentsOf } from '../catalog/agents.js';
 import { appendLog } from '../catalog/change-log.js';
 import { requireEntry, requireUsable, setActiveRollout } from '../catalog/entries.js';
 import { type Author, authorOf } from '../db/author.js';
@@ -106,23 +107,11 @@ async function recentFigures(
 }
 
 /** Whether the prompt's replies meet a schema: its own, a stored agent's, or one seen in its runs. Undefined if unknown. */
-async function hasSchema(tx: Queries, { id, name, output, bind }: PromptVersion): Promise<boolean | undefined> {
-  if (output) return true;
-  const agent = await tx
-    .selectFrom('agent_definitions')
-    .select('agent_definition_id')
-    .where('output_schema_json', 'is not', null)
-    .where((eb) =>
-      eb.or([
-        eb('default_prompt_template_id', 'in', [name, id]),
-        ...(bind?.agentId ? [eb('agent_definition_id', '=', bind.agentId)] : []),
-        ...(bind?.agentType && !bind.agentId ? [eb('agent_type', '=', bind.agentType)] : []),
-      ]),
-    )
-    .limit(1)
-    .executeTakeFirst();
-  if (agent) return true;
-  const { items } = await listRuns(tx, { prompt: name, source: 'live', content: true, limit: 20 });
+async function hasSchema(tx: Queries, version: PromptVersion): Promise<boolean | undefined> {
+  if (version.output) return true;
+  const withSchema = selectAgentsOf(tx, version).where('output_schema_json', 'is not', null);
+  if (await withSchema.select('agent_definition_id').limit(1).executeTakeFirst()) return true;
+  const { items } = await listRuns(tx, { prompt: version.name, source: 'live', content: true, limit: 20 });
   if (items.some(({ content, repairs }) => content?.setup?.output || repairs.length > 0)) return true;
   return items.some(({ content }) => content) ? false : undefined;
 }

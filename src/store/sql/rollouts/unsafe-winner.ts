@@ -1,5 +1,7 @@
 import { PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
-import { appendLog } from '../catalog/change-log.js';
+import { stringOf } from '../../../data/index.js';
+import { appendLog, findLogEntries, lastLogEntry } from '../catalog/change-log.js';
+import { updateRollout } from '../catalog/entries.js';
 import type { Queries } from '../db/queries.js';
 import { previewMove } from '../safety/index.js';
 import { ENGINE, type Rollout } from './rollout-rows.js';
@@ -13,20 +15,13 @@ export async function holdUnsafeWinner(
   { id, name, plan }: Rollout,
   { entry, version }: { entry: PromptEntry; version: number },
 ): Promise<string | undefined> {
-  const start = await tx
-    .selectFrom('cuecard_log')
-    .select('detail')
-    .where((eb) => eb.and({ name, action: 'rollout-start' }))
-    .orderBy('id', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  const accepted: string[] = JSON.parse(start?.detail ?? '{}').risks ?? [];
+  const start = await lastLogEntry(tx, { name, action: 'rollout-start' });
+  const accepted = (start?.detail?.risks ?? []) as string[];
   const safety = await previewMove(tx, { entry, label: PRODUCTION, version });
   const risks = safety.risks.filter((risk) => !accepted.includes(risk));
   if (risks.length === 0) return undefined;
 
-  const recommending = JSON.stringify({ ...plan, auto: { ...plan.auto, promote: false } });
-  await tx.updateTable('cuecard_rollouts').set({ plan: recommending }).where('id', '=', id).execute();
+  await updateRollout(tx, id, { plan: JSON.stringify({ ...plan, auto: { ...plan.auto, promote: false } }) });
   const reason = `Version ${version} won, but the safety check refuses its promotion, which is left to a person. ${risks[0]}`;
   const detail = { rollout: id, state: 'running', reason, risks };
   await appendLog(tx, [{ action: 'rollout-alarm', name, detail }], { actor: ENGINE, note: reason });
@@ -35,11 +30,6 @@ export async function holdUnsafeWinner(
 
 /** The reason that `holdUnsafeWinner` gave, if it has held this running rollout. */
 export async function whyWinnerIsHeld(queries: Queries, { id, name }: Rollout): Promise<string | undefined> {
-  const alarms = await queries
-    .selectFrom('cuecard_log')
-    .select('detail')
-    .where((eb) => eb.and({ name, action: 'rollout-alarm' }))
-    .execute();
-  const details = alarms.map(({ detail }) => JSON.parse(detail ?? '{}'));
-  return details.find(({ rollout, risks }) => rollout === id && risks)?.reason;
+  const alarms = await findLogEntries(queries, { name, action: 'rollout-alarm' });
+  return stringOf(alarms.find(({ detail }) => detail?.rollout === id && detail.risks)?.detail?.reason);
 }

@@ -1,7 +1,7 @@
 import { PRODUCTION } from '../../../catalog/index.js';
 import { groupBy } from '../../../data/index.js';
 import type { PreparedRun } from '../../../record/index.js';
-import { bulkInsert, chunks, type Queries } from '../db/queries.js';
+import { bulkInsert, type Queries, selectAmong } from '../db/queries.js';
 import { hashToNumber } from './terms.js';
 
 const HASHES = 2 ** 52;
@@ -15,16 +15,10 @@ export async function addJobs(tx: Queries, newRuns: readonly PreparedRun[]): Pro
     ({ row }) => row.source === 'live' && row.environment === PRODUCTION && row.prompt_version,
   );
   const byPrompt = groupBy(live, ({ row }) => row.prompt_name as string);
-  for (const names of chunks([...byPrompt.keys()])) {
-    const select = tx.selectFrom('cuecard_queues').select(['id', 'prompt_name', 'sample']).where('kind', '=', 'score');
-    for (const { id, prompt_name, sample } of await select.where('prompt_name', 'in', names).execute()) {
-      const runs = byPrompt.get(prompt_name) ?? [];
-      await queueRuns(
-        tx,
-        id,
-        runs.filter(({ row }) => isSampled(id + row.event_id, sample)),
-      );
-    }
+  const scorers = tx.selectFrom('cuecard_queues').select(['id', 'prompt_name', 'sample']).where('kind', '=', 'score');
+  for (const { id, prompt_name, sample } of await selectAmong(scorers, 'prompt_name', byPrompt.keys())) {
+    const sampled = (byPrompt.get(prompt_name) ?? []).filter(({ row }) => isSampled(id + row.event_id, sample));
+    await queueRuns(tx, id, sampled);
   }
 }
 

@@ -8,7 +8,7 @@ import { sql } from 'kysely';
 import { StoreError } from '../../../core/index.js';
 import { groupBy } from '../../../data/index.js';
 import { digest, type RunRow } from '../../../record/index.js';
-import { bulkInsert, chunks, type Queries } from '../db/queries.js';
+import { bulkInsert, chunks, type Queries, selectAmong } from '../db/queries.js';
 import type { PieceRow } from '../db/tables.js';
 
 const asList = (text: string): string => `[${text.slice(1)}]`;
@@ -129,10 +129,8 @@ async function addRefs(tx: Queries, named: readonly string[], sign: 1 | -1): Pro
 export async function joinConversations(tx: Queries, rows: readonly Partial<RunRow>[]): Promise<void> {
   const pieces = new Map<string, Piece>();
   for (let wanted = rootsOf(rows); wanted.length > 0; ) {
-    const found: PieceRow[] = [];
-    for (const hashes of chunks([...new Set(wanted)].filter((hash) => !pieces.has(hash)))) {
-      found.push(...(await tx.selectFrom('cuecard_pieces').selectAll().where('hash', 'in', hashes).execute()));
-    }
+    const unread = wanted.filter((hash) => !pieces.has(hash));
+    const found = await selectAmong(tx.selectFrom('cuecard_pieces').selectAll(), 'hash', unread);
     for (const piece of found) pieces.set(piece.hash, piece);
     wanted = found.flatMap(childrenOf);
   }

@@ -3,7 +3,7 @@ import { InputError } from '../../../core/index.js';
 import type { FeedbackRecord, PreparedRun, RunRow } from '../../../record/index.js';
 import { checkTime, isRunId, MAX_COMMENT, storableName, storableText } from '../../../record/index.js';
 import { isMetricName } from '../../../rollout/index.js';
-import { bulkInsert, chunks, type Queries } from '../db/queries.js';
+import { bulkInsert, type Queries, selectAmong } from '../db/queries.js';
 import type { FeedbackRow } from '../db/tables.js';
 
 export const SCORED_COLUMNS = [
@@ -73,17 +73,9 @@ export async function saveFeedback(
   newRuns: PreparedRun[],
 ): Promise<MatchedFeedback[]> {
   const arrived = [...(await waitingFor(tx, newRuns)), ...given];
-  const stored = new Map<string, FeedbackRow>();
-  const runs = new Map<string, ScoredRun>();
-  for (const ids of chunks([...new Set(arrived.map(({ run_id }) => run_id))])) {
-    for (const row of await readFeedback(tx, ids)) stored.set(row.run_id + row.metric, row);
-    const select = tx.selectFrom('cuecard_runs').select(SCORED_COLUMNS).where('event_id', 'in', ids);
-    for (const run of await select.execute()) runs.set(run.event_id, run);
-    const missing = ids.filter((id) => !runs.has(id));
-    if (missing.length === 0) continue;
-    const stubs = tx.selectFrom('cuecard_pruned_runs').select(['event_id', 'run']).where('event_id', 'in', missing);
-    for (const { event_id, run } of await stubs.execute()) runs.set(event_id, JSON.parse(run));
-  }
+  const ids = arrived.map(({ run_id }) => run_id);
+  const stored = new Map((await readFeedback(tx, ids)).map((row) => [row.run_id + row.metric, row]));
+  const runs = await readScoredRuns(tx, ids);
 
   const changed = new Map<string, FeedbackRow>();
   const matched: MatchedFeedback[] = [];
@@ -102,8 +94,18 @@ export async function saveFeedback(
   return matched;
 }
 
+/** The stored runs with these ids, and the stubs of those that were pruned. */
+async function readScoredRuns(tx: Queries, ids: string[]): Promise<Map<string, ScoredRun>> {
+  const rows = await selectAmong(tx.selectFrom('cuecard_runs').select(SCORED_COLUMNS), 'event_id', ids);
+  const runs = new Map<string, ScoredRun>(rows.map((run) => [run.event_id, run]));
+  const missing = ids.filter((id) => !runs.has(id));
+  const stubs = tx.selectFrom('cuecard_pruned_runs').select(['event_id', 'run']);
+  for (const { event_id, run } of await selectAmong(stubs, 'event_id', missing)) runs.set(event_id, JSON.parse(run));
+  return runs;
+}
+
 export function readFeedback(queries: Queries, runIds: string[]): Promise<FeedbackRow[]> {
-  return queries.selectFrom('cuecard_feedback').selectAll().where('run_id', 'in', runIds).execute();
+  return selectAmong(queries.selectFrom('cuecard_feedback').selectAll(), 'run_id', runIds);
 }
 
 async function waitingFor(tx: Queries, runs: PreparedRun[]): Promise<FeedbackRow[]> {

@@ -16,7 +16,7 @@ import {
 } from '../../../record/index.js';
 import { authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
-import { type Queries, toPage } from '../db/queries.js';
+import { type Queries, selectAmong, toPage } from '../db/queries.js';
 import { joinConversations, ROOT_COLUMNS } from './conversations.js';
 import { readFeedback } from './feedback.js';
 import { findRunIds } from './find-runs.js';
@@ -36,11 +36,8 @@ export async function getRun(tx: Queries, id: string): Promise<StoredRun> {
 
 export async function listRuns(tx: Queries, query: CheckedInput<'GET /runs'>): Promise<Page<StoredRun>> {
   const { limit, cursor, content, review, environment = review && PRODUCTION } = query;
-  const { items, next } = toPage(
-    await findRunIds(tx, { ...query, environment }, { limit: limit + 1, cursor }),
-    limit,
-    (id) => id,
-  );
+  const ids = await findRunIds(tx, { ...query, environment }, { limit: limit + 1, cursor });
+  const { items, next } = toPage(ids, limit, (id) => id);
   return { items: await readRuns(tx, items, content), next };
 }
 
@@ -57,13 +54,8 @@ export async function searchRuns(
 export async function recentVariableNames(tx: Queries, name: string, until?: number): Promise<string[] | undefined> {
   const ids: string[] = [];
   for (const outcome of ['clean', 'repaired', 'reasked'] as const) {
-    ids.push(
-      ...(await findRunIds(
-        tx,
-        { prompt: name, source: 'live', environment: PRODUCTION, outcome, until },
-        { limit: RECENT_RUNS },
-      )),
-    );
+    const filter = { prompt: name, source: 'live', environment: PRODUCTION, outcome, until } as const;
+    ids.push(...(await findRunIds(tx, filter, { limit: RECENT_RUNS })));
   }
   if (ids.length === 0) return undefined;
   const rows = await tx
@@ -103,9 +95,8 @@ export async function readRuns(tx: Queries, ids: string[], withContent: boolean)
 }
 
 async function readSetups(tx: Queries, rows: { setup_hash?: string | null }[]): Promise<Map<unknown, RunSetup>> {
-  const hashes = [...new Set(rows.flatMap(({ setup_hash }) => setup_hash ?? []))];
-  if (hashes.length === 0) return new Map();
-  const setups = await tx.selectFrom('cuecard_run_setups').selectAll().where('hash', 'in', hashes).execute();
+  const hashes = rows.flatMap(({ setup_hash }) => setup_hash ?? []);
+  const setups = await selectAmong(tx.selectFrom('cuecard_run_setups').selectAll(), 'hash', hashes);
   return new Map(setups.map(({ hash, setup }) => [hash, JSON.parse(setup)]));
 }
 

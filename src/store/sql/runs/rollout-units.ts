@@ -19,8 +19,9 @@ import {
   type Unit,
   waitsForFeedback,
 } from '../../../rollout/index.js';
+import { updateRollout } from '../catalog/entries.js';
 import type { Database } from '../db/database.js';
-import { bulkInsert, chunks, type Queries } from '../db/queries.js';
+import { bulkInsert, type Queries, selectAmong } from '../db/queries.js';
 import type { UnitRow } from '../db/tables.js';
 import type { MatchedFeedback } from './feedback.js';
 import { findRunIds } from './find-runs.js';
@@ -166,13 +167,9 @@ export async function forgetUnit(tx: Queries, unit: string): Promise<void> {
 }
 
 /** Each unit in each of its epochs, by its name. */
-async function readUnits(tx: Queries, id: string, all: string[]): Promise<Map<string, StoredUnit[]>> {
-  const stored: StoredUnit[] = [];
-  for (const names of chunks(all)) {
-    const select = tx.selectFrom('cuecard_rollout_units').selectAll().where('rollout_id', '=', id);
-    for (const row of await select.where('unit', 'in', names).execute()) stored.push(readUnit(row));
-  }
-  return groupBy(stored, ({ name }) => name);
+async function readUnits(tx: Queries, id: string, names: string[]): Promise<Map<string, StoredUnit[]>> {
+  const select = tx.selectFrom('cuecard_rollout_units').selectAll().where('rollout_id', '=', id);
+  return groupBy((await selectAmong(select, 'unit', names)).map(readUnit), ({ name }) => name);
 }
 
 /** Stores what `change` makes of each of a shadow's units, or of one that is not there yet. Needs the totals lock. */
@@ -227,11 +224,7 @@ export async function creditUnits(tx: Queries, runs: PreparedRun[], matched: Mat
 async function guardFeedback(tx: Queries, { id, plan }: Planned, names: readonly string[]): Promise<RolloutPlan> {
   const guarded = guardNewFeedback(plan, Object.fromEntries(names.map((name) => [name, 0])));
   if (guarded === plan) return plan;
-  await tx
-    .updateTable('cuecard_rollouts')
-    .set({ plan: JSON.stringify(guarded) })
-    .where('id', '=', id)
-    .execute();
+  await updateRollout(tx, id, { plan: JSON.stringify(guarded) });
   if (waitsForFeedback(guarded) && !waitsForFeedback(plan)) {
     await tx.updateTable('cuecard_rollout_units').set({ waiting: 1 }).where('rollout_id', '=', id).execute();
   }

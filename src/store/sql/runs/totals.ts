@@ -43,13 +43,6 @@ export function coverHours(from: number, to: number, spans: readonly number[] = 
   return [...coverHours(from, start, shorter), { span, from: start, to: end }, ...coverHours(end, to, shorter)];
 }
 
-/** Adds one value to running moments, or with a weight of -1 takes it out again. */
-export function addValue(moments: MomentColumns, value: number, weight = 1): void {
-  moments.n += weight;
-  moments.sum += weight * value;
-  moments.sum_sq += weight * value * value;
-}
-
 export function noMoments(): MomentColumns {
   return { n: 0, sum: 0, sum_sq: 0 };
 }
@@ -116,8 +109,10 @@ function signalsOf(changes: TotalChanges, run: Counted, time: number): Signals |
   })).signals;
 }
 
+/** Adds one value to a signal's moments, or with a weight of -1 takes it out again. */
 function count(signals: Signals, signal: string, value: number | null, weight = 1): void {
-  if (value !== null) addValue(remember(signals, signal, noMoments), value, weight);
+  if (value === null) return;
+  addMoments(remember(signals, signal, noMoments), { n: weight, sum: weight * value, sum_sq: weight * value * value });
 }
 
 /** Signals that are usually zero are left out when they are: `runs` is their denominator. */

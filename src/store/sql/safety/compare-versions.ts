@@ -33,8 +33,8 @@ interface Change {
 export async function compareWithoutCallers(tx: Queries, change: Change): Promise<Comparisons> {
   const { before, futures, present, found, unknown } = change;
   const result: Comparisons = { compared: new Map(), compareRisks: [] };
-  const telling = found.filter(({ alreadyFails }) => !alreadyFails);
-  const called = new Set(telling.map(({ before }) => before?.name));
+  const working = found.filter(({ alreadyFails }) => !alreadyFails);
+  const called = new Set(working.map(({ before }) => before?.name));
 
   for (const [index, { prompts }] of futures.entries()) {
     for (const entry of prompts) {
@@ -52,7 +52,7 @@ export async function compareWithoutCallers(tx: Queries, change: Change): Promis
     }
   }
 
-  const calling = new Set(telling.map(({ caller }) => caller.agent));
+  const calling = new Set(working.map(({ caller }) => caller.agent));
   for (const { from, to } of agentReplacements(before, futures[0] ?? before).filter(({ to }) => !calling.has(to.id))) {
     const reasons = [
       ...(from.output && to.output ? outputRisks(from.output, to.output) : []),

@@ -35,13 +35,7 @@ export async function beginCheck(
   const since = await lastLogId(tx);
 
   async function check(added: readonly PromptVersion[] = []): Promise<Checked> {
-    const logged = await tx
-      .selectFrom('cuecard_log')
-      .select(['name', 'agent'])
-      .distinct()
-      .where('id', '>', since)
-      .where('action', '<>', 'save')
-      .execute();
+    const logged = await selectChangesAfter(tx, since).select(['name', 'agent']).distinct().execute();
     const names = logged.flatMap(({ name }) => name ?? []);
     const ids = logged.flatMap(({ agent }) => agent ?? []);
     const before = {
@@ -124,6 +118,11 @@ async function lastLogId(tx: Queries): Promise<number> {
   return last?.id ?? 0;
 }
 
+/** The log entries after this one that change what is live. A save does not. */
+function selectChangesAfter(tx: Queries, id: number) {
+  return tx.selectFrom('cuecard_log').where('id', '>', id).where('action', '<>', 'save');
+}
+
 /** Marks the log entries of a forced change, each with the risks that concern its prompt or agent. */
 async function logOverride(tx: Queries, since: number, checked: Checked): Promise<void> {
   const concerning = risksOf(checked).flatMap(({ text, subjects }) =>
@@ -131,11 +130,8 @@ async function logOverride(tx: Queries, since: number, checked: Checked): Promis
   );
   if (concerning.length === 0) return;
   const bySubject = groupBy(concerning, ({ subject }) => subject);
-  const select = tx.selectFrom('cuecard_log').select(['id', 'name', 'agent', 'detail']);
-  for (const { id, name, agent, detail } of await select
-    .where('id', '>', since)
-    .where('action', '<>', 'save')
-    .execute()) {
+  const entries = await selectChangesAfter(tx, since).select(['id', 'name', 'agent', 'detail']).execute();
+  for (const { id, name, agent, detail } of entries) {
     const risks = bySubject.get(name ?? agent ?? '')?.map(({ text }) => text);
     if (!risks) continue;
     const marked = { forced: true, detail: JSON.stringify({ ...JSON.parse(detail ?? '{}'), risks }) };

@@ -13,7 +13,7 @@ import { readAgentLabels } from '../catalog/agent-labels.js';
 import { readAgents } from '../catalog/agents.js';
 import { readEntries } from '../catalog/entries.js';
 import { castToText } from '../catalog/version-rows.js';
-import { chunks, type Queries } from '../db/queries.js';
+import { type Queries, selectAmong } from '../db/queries.js';
 import { withoutNulls } from '../db/stored-json.js';
 import { type RecordedCaller, readCallers, type UnknownCalls } from '../runs/index.js';
 
@@ -142,14 +142,10 @@ async function namesWith(
   values: readonly (string | undefined)[],
   scopes?: ReadonlySet<string>,
 ): Promise<string[]> {
-  const names: string[] = [];
   const select = tx
     .selectFrom('prompt_templates')
     .select(['name', castToText('tenant_id').as('tenant'), 'domain_id as domain', 'framework_id as framework']);
-  for (const chunk of chunks([...new Set(values)].filter((value) => value !== undefined))) {
-    for (const row of await select.where(column, 'in', chunk).execute()) {
-      if (scopes?.has(scopeKey(withoutNulls(row))) ?? true) names.push(row.name);
-    }
-  }
-  return names;
+  const given = values.filter((value) => value !== undefined);
+  const rows = await selectAmong(select, column, given);
+  return rows.filter((row) => scopes?.has(scopeKey(withoutNulls(row))) ?? true).map(({ name }) => name);
 }

@@ -95,7 +95,8 @@ async function describe(tx: Queries, queue: Queue): Promise<StoredScorer> {
   const { name, prompt, sample } = queue;
   const { judge = null, model = null } = queue.settings as ScorerSettings;
   const agreement = judge === null ? null : await readAgreement(tx, queue);
-  return { name, prompt, sample, judge, model, agreement, ...(await readProgress(tx, queue)) };
+  const { unchecked: _, ...progress } = await readProgress(tx, queue);
+  return { name, prompt, sample, judge, model, agreement, ...progress };
 }
 
 async function saveScorer(tx: Queries, input: CheckedInput<'POST /scorers/save'>): Promise<StoredScorer> {
@@ -153,7 +154,7 @@ function refuseIfChanged(queue: Queue | undefined, { name, expected }: CheckedIn
   throw new ConflictError(`The scorer "${name}" ${change}, so nothing was done.`);
 }
 
-/** A rollout's evidence must all come from one judge, whose agreement with reviewers then vouches for it. */
+/** A rollout's evidence must all come from one judge, since agreement with reviewers is measured for each judge. */
 function refuseIfInUse(plan: RolloutPlan | undefined, { name, prompt }: Queue): void {
   if (!plan || !metricsOf(plan).includes(name)) return;
   throw new ConflictError(
