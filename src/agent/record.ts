@@ -1,5 +1,5 @@
 import { AbortedError, CuecardError, type Message, messageOf } from '../core/index.js';
-import { type ReviewReason, type RunContent, type RunRecord, tagsAsText } from '../record/index.js';
+import { type ReviewReason, type RunContent, type RunRecord, tagsAsText, withoutContent } from '../record/index.js';
 import type { ReviewPolicy } from './agent.js';
 import { groundingOf, sourcesOf } from './grounding.js';
 import { idOf } from './options.js';
@@ -12,6 +12,9 @@ export interface EndedRun {
   size: number;
   toRecord(): RunRecord;
 }
+
+/** The key of a call's internal option: its run is recorded as under `capture: 'metrics'`. */
+export const WITHOUT_CONTENT = Symbol('without content');
 
 export interface RunEnding {
   run?: Run<unknown>;
@@ -56,10 +59,11 @@ export function endRun(state: RunState, { run, error, latencyMs, cost, review }:
     caller: state.caller ?? null,
     content: null,
   };
+  const size = sizeOfRun(state, record);
+  if (WITHOUT_CONTENT in options) return { size, toRecord: () => withoutContent(record) };
   const content = contentOf(state, run);
   const outputJson = run?.json !== undefined && prepared?.gate ? JSON.stringify(run.json) : undefined;
   const sources = run ? sourcesOf(state) : [];
-  const size = sizeOfRun(state, record);
   const inputIsJson = state.input?.form === 'json';
 
   const toRecord = (): RunRecord => {

@@ -1,4 +1,6 @@
+import { WITHOUT_CONTENT } from '../agent/index.js';
 import { CuecardError } from '../core/index.js';
+import type { DataRow } from '../datasets/index.js';
 import type { EvalEngine } from '../evals/index.js';
 import {
   AnswerCache,
@@ -31,8 +33,11 @@ export class Budget implements Answers {
   readonly #askedEarly = new Map<string, Result>();
   readonly #cuecard: EvalEngine;
   readonly #cache: AnswerCache;
+  readonly #recording: object;
 
-  constructor(cuecard: EvalEngine, { signal, concurrency }: EvalSettings) {
+  constructor(cuecard: EvalEngine, { signal, concurrency }: EvalSettings, rows: readonly DataRow[]) {
+    // Any call may quote any row, as an example or to the teacher, where erasing that row's unit would not find it.
+    this.#recording = rows.some(({ unit }) => unit) ? { [WITHOUT_CONTENT]: true } : {};
     this.#cuecard = cuecard;
     this.#cache = new AnswerCache(cuecard, { concurrency, call: (call) => this.#makeCall(call, signal) });
   }
@@ -87,7 +92,11 @@ export class Budget implements Answers {
       return Object.create(model, { generate: { value: generate } });
     };
     this.#allow(1);
-    const made = await makeCall(this.#cuecard, { ...call, options: { ...call.options, connect } }, signal);
+    const made = await makeCall(
+      this.#cuecard,
+      { ...call, options: { ...call.options, ...this.#recording, connect } },
+      signal,
+    );
     const { cost } = made.answer;
     if (!made.error) this.cost = this.cost === null || cost === null ? null : this.cost + cost;
     return { ...made, answer: { ...made.answer, calls } };

@@ -42,7 +42,7 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
   const model = settings.model ? (await cuecard.models.get(settings.model)).id : baseline.modelId;
   const teacher = settings.teacher ? (await cuecard.models.get(settings.teacher)).id : null;
 
-  const budget = new Budget(cuecard, settings.eval);
+  const budget = new Budget(cuecard, settings.eval, dataset.rows);
   const context = { cuecard, dataset, versions: [baseline], answers: budget, model: baseline.model, fresh };
   const scorers: EvalPlan['scorers'] = [];
   for (const { name, minScore, ...scorer } of pinnedScorers) {

@@ -52,7 +52,7 @@ export function createCapture(
 }
 
 /** An error's message can quote the reply or the input, and a repair's path its keys, so only their kinds are kept. */
-function withoutContent(record: RunRecord): RunRecord {
+export function withoutContent(record: RunRecord): RunRecord {
   const repairs = record.repairs.map((repair) => ({ ...repair, path: '' }));
   return { ...record, content: null, repairs, error: record.error && { ...record.error, message: record.error.code } };
 }
