@@ -111,3 +111,20 @@ it('will not rewrite a file of agents that it cannot read whole', async () => {
   await expect(writePromptFiles(dir, [], [{ id: 'a', name: 'a' }])).rejects.toThrow(/agents.yaml:2:3/);
   expect(readFileSync(join(dir, 'agents.yaml'), 'utf8')).toContain('mine');
 });
+
+it('keeps the comments of a file that it rewrites', async () => {
+  const dir = folderWith({
+    'p.prompt':
+      '# Licence\n---\n# Cheapest\nmodel: a/b # for now\nconfig:\n  # Steady\n  temperature: 0 # low\n# End\n---\nOld\n',
+    'team.yaml': '# Ours\n- name: a # first\n# Second\n- name: b\n',
+  });
+  const store = await storeWith(await readPromptFiles([dir]));
+  const prompts = [{ name: 'p', template: 'New', model: 'openai/c', settings: { temperature: 1 } }];
+  await store.prompts.push({ prompts, agents: [{ name: 'a', type: 'x' }] }, { label: 'production' });
+  await pull(store, dir);
+  expect(readFileSync(join(dir, 'p.prompt'), 'utf8')).toMatch(
+    /^# Licence\n---\n# Cheapest\nmodel: openai\/c # for now\nconfig:\n {2}# Steady\n {2}temperature: 1 # low\s+# End\n---\n.*New/s,
+  );
+  expect(readFileSync(join(dir, 'team.yaml'), 'utf8')).toMatch(/# Ours.*name: a # first.*# Second.*name: b/s);
+  expect(await pushedChanges(store, dir)).toEqual([]);
+});

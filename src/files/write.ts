@@ -1,8 +1,11 @@
 import { createHash } from 'node:crypto';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, sep } from 'node:path';
 import {
   hashContent,
+  keepPromptComments,
+  keepYamlComments,
   MalformedPromptError,
   type PartialLookup,
   type PromptContent,
@@ -17,7 +20,7 @@ import { type Scan, scanFiles } from './read.js';
 
 /**
  * Writes one version of each prompt, and the agents, so that pushing the folder changes nothing. Whatever the folder
- * already defines is updated where it is, and left alone, comments and all, if it says the same. Nothing is deleted.
+ * already defines is updated where it is, with its YAML comments, and left alone if it says the same. Nothing is deleted.
  * Gives the paths of all the files that hold them, changed or not.
  */
 export async function writePromptFiles(
@@ -58,7 +61,8 @@ async function planPrompts(dir: string, versions: readonly PromptVersion[], pres
     const path = old?.path ?? join(dir, pathFor(name));
     const isCurrent = old && hashContent(old.prompt) === hashContent(content);
     const withName = below(path) !== `${name}.prompt`;
-    files.push({ path, text: isCurrent ? undefined : await printPromptFile(content, { withName }) });
+    const text = isCurrent ? undefined : await printPromptFile(content, { withName });
+    files.push({ path, text: old && text ? await keepPromptComments(await readFile(path, 'utf8'), text) : text });
   }
   return files;
 }
@@ -92,10 +96,11 @@ async function planAgents(dir: string, agents: readonly StoredAgent[], present: 
   const blocking = present.problems.filter(({ path = '' }) => changed.get(path));
   if (blocking.length > 0) throw new PromptFilesError(blocking);
   return Promise.all(
-    Array.from(changed, async ([path, isChanged]) => ({
-      path,
-      text: isChanged ? await printAgentFile([...(contents.get(path)?.values() ?? [])]) : undefined,
-    })),
+    Array.from(changed, async ([path, isChanged]) => {
+      if (!isChanged) return { path };
+      const text = await printAgentFile([...(contents.get(path)?.values() ?? [])]);
+      return { path, text: existsSync(path) ? await keepYamlComments(await readFile(path, 'utf8'), text) : text };
+    }),
   );
 }
 

@@ -3,6 +3,7 @@ export { type PromptDraft, toPromptContent } from './content.js';
 export { changesOnlyModel, diffVersions, type FieldChange, firstModel } from './diff.js';
 export { FieldError, type FieldPath, MalformedPromptError } from './errors.js';
 export { kindOf, likelyMeant } from './fields.js';
+export { keepPromptComments, keepYamlComments } from './file/comments.js';
 export { fromPicoschema } from './file/picoschema.js';
 export {
   type FilePrompt,
