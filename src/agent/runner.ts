@@ -10,6 +10,7 @@ import {
   type Pricing,
 } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
+import { markLiteral } from '../template/internal.js';
 import type { ReviewPolicy, RunLimits } from './agent.js';
 import { callerOf } from './caller.js';
 import { connectFirst, costOf, hostsPrompts } from './choose-model.js';
@@ -186,7 +187,7 @@ function toRun(
     attempts: state.attempts,
     messages,
     turns: answer.turns,
-    history: [...conversationOf(state, messages), ...answer.turns],
+    history: markLiteral([...conversationOf(state, messages), ...answer.turns]),
     toolCalls: reply.toolCalls,
     usage: state.usage,
     cost: costOf(state, runtime.price),

@@ -12,6 +12,7 @@ import {
   type Usage,
 } from '../model/index.js';
 import { type Chain, type Invocable, type StepOptions, toMessages } from '../template/index.js';
+import { markLiteral } from '../template/internal.js';
 import { cleanTurns } from './agent-node.js';
 import { gateOfStep, START_OVER } from './parsers.js';
 import { modelChain, type PendingCall, pendingCallOf } from './stored-prompt.js';
@@ -71,7 +72,14 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
       async invoke(input, { signal } = {}) {
         const result = await callFor(input).run({ ...shared, signal });
         const turn = cleanTurns(result).at(-1) as AssistantTurn;
-        return { ...turn, text: turn.content, usage: result.usage, ...(pendingCallOf(input) && { runId: result.id }) };
+        const reply = {
+          ...turn,
+          text: turn.content,
+          usage: result.usage,
+          ...(pendingCallOf(input) && { runId: result.id }),
+        };
+        markLiteral([reply]);
+        return reply;
       },
       async *stream(input, { signal } = {}) {
         // Only a JSON parser can take back text that has gone down the chain. Otherwise a rejected reply is an error.

@@ -208,7 +208,13 @@ const literalMessages = new WeakSet<object>();
 /** `new SystemMessage` must return one object, but a cache mark before its end makes it several turns. */
 const splitSystemMessages = new WeakMap<object, Message[]>();
 
-/** Whether this is an instance of a message class, ours or LangChain's. Its content is then text, never a template. */
+/** Marks messages that hold users' or models' words, so that `fromMessages` never reads them as templates. */
+export function markLiteral<Messages extends readonly object[]>(messages: Messages): Messages {
+  for (const message of messages) literalMessages.add(message);
+  return messages;
+}
+
+/** Whether this is a marked message, or an instance of a message class, ours or LangChain's. Its content is then text. */
 export function isLiteralMessage(value: unknown): boolean {
   return isObject(value) && (literalMessages.has(value) || typeof value._getType === 'function');
 }
