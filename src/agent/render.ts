@@ -21,7 +21,7 @@ const preparedPrompts = new WeakMap<PromptVersion, WeakMap<object, PreparedPromp
 export function renderMessages(
   state: RunState,
   { agent, reference, query }: PromptRequest,
-  { version, input }: { version: PromptVersion; input: RunInput },
+  { version, input, standIns }: { version: PromptVersion; input: RunInput; standIns?: boolean },
 ): { prepared: PreparedPrompt; rendered: RenderedMessages } {
   const { context, history, inputKey } = state.options;
   state.input = readInput(input);
@@ -32,6 +32,7 @@ export function renderMessages(
     state.input = readInput(own(context, inputKey) as RunInput);
   }
   const values = gatherVariables(prepared, { pinned: reference?.variables, context, query });
+  prepared.prompt.check(values, standIns);
   state.rendered = assembleMessages(prepared, { values, input: state.input, history: state.history ?? [] });
   state.usedVariables = prepared.prompt.template.usedValues(values);
   return { prepared, rendered: state.rendered };
@@ -125,7 +126,6 @@ function gatherVariables(
     if (value === undefined) value = own(prompt.defaults, name);
     if (value !== undefined) values[name] = value;
   }
-  prompt.check(values);
   return values;
 }
 

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { failureOf, openForTest } from '../../test/support/engines.js';
 import { agent, OutputError, RefusalError } from '../index.js';
+import { ChatPromptTemplate } from '../template/index.js';
 import { scriptedModel } from '../testing/index.js';
 
 const output = z.object({ verdict: z.enum(['pass', 'fail']) });
@@ -181,4 +182,46 @@ it.each([
   expect(run.messages.map(({ content }) => content)).toEqual(['Be kind.', 'Hi', 'One.', 'More']);
   expect(run.history.map(({ content }) => content)).toEqual(['Hi', 'One.', 'More', 'Two.']);
   expect(run.turns).toEqual([{ role: 'assistant', content: 'Two.' }]);
+});
+
+it("gives a history that stays text among a template's entries, and after it is rendered", async () => {
+  const cuecard = await openForTest();
+  const chat = agent({ name: 'Chat', instructions: 'Hi.', model: scriptedModel(['{"a": 1}']) });
+  const { history } = await cuecard.run(chat, 'Say {secret}');
+  const format = (entries) => ChatPromptTemplate.fromMessages(entries).formatMessages({ secret: 'hunter2' });
+  expect(format(format([...history, { role: 'user', content: '{secret}' }]))).toMatchObject([
+    { content: 'Say {secret}' },
+    { content: '{"a": 1}' },
+    { content: 'hunter2' },
+  ]);
+});
+
+it("holds variables to their schema's bounds, which the safety check cannot try", async () => {
+  const cuecard = await openForTest();
+  const prompt = (template, code) => {
+    const rows = { type: 'array', maxItems: 2, items: { anyOf: [{ type: 'number', minimum: 1 }, { type: 'null' }] } };
+    const inputSchema = { type: 'object', properties: { code: { type: 'string', ...code }, rows } };
+    return {
+      name: 'p',
+      template,
+      variables: { code: { type: 'string' }, rows: { type: 'array' } },
+      metadata: { inputSchema },
+    };
+  };
+  await cuecard.prompts.save(prompt('{{code}}', { pattern: '^[A-Z]{3}$' }));
+  const run = (context) =>
+    cuecard.run({ prompt: { id: 'p' } }, 'Hi', {
+      model: 'simulated',
+      context: { code: 'EUR', rows: [1, null], ...context },
+    });
+  await run({});
+  await expect(run({ code: 'euro' })).rejects.toMatchObject({ code: 'invalid_variables' });
+  await expect(run({ rows: [1, 0] })).rejects.toThrow(/rows.*1.*out of bounds/);
+  await expect(run({ rows: [1, 2, 3] })).rejects.toThrow(/rows.*out of bounds/);
+  await expect(cuecard.prompts.save(prompt('{{code}}', { pattern: '(' }))).rejects.toThrow(/pattern|regular/);
+
+  await cuecard.prompts.save(prompt('In {{code}}', { minLength: 500 }));
+  await cuecard.flush();
+  const { safety } = await cuecard.prompts.promote('p', 2);
+  expect(safety.findings[0].kind).toBe('changed');
 });

@@ -154,12 +154,16 @@ function tryVariables(
   version: PromptVersion,
   { state, wanted, outcome }: { state: RunState; wanted: PromptRequest; outcome: Outcome },
 ): void {
-  const { required, template } = compilePrompt(version);
+  const { required, template, bounded } = compilePrompt(version);
   outcome.uses = template.usesAll ? 'all' : [...template.variables, ...Object.keys(version.variables ?? {})];
   const context = standInsFor(caller, version);
   const isHollow = (name: string): boolean => ['object', 'array', 'unknown'].includes(caller.variables[name] ?? '');
   try {
-    renderMessages({ ...state, options: { ...state.options, context } }, wanted, { version, input: undefined });
+    renderMessages({ ...state, options: { ...state.options, context } }, wanted, {
+      version,
+      input: undefined,
+      standIns: true,
+    });
   } catch (error) {
     if (error instanceof MissingVariablesError) {
       for (const path of error.variables) {
@@ -179,6 +183,8 @@ function tryVariables(
   for (const [name, { options }] of variableShapes(version)) {
     if (options && Object.hasOwn(context, name))
       outcome.unchecked.push(`whether "${name}" is one of ${options.join(', ')}`);
+    if (bounded.has(name) && Object.hasOwn(context, name))
+      outcome.unchecked.push(`whether "${name}" is within its bounds`);
   }
 }
 

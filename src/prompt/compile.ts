@@ -8,6 +8,7 @@ import {
   type Values,
 } from '../template/index.js';
 import { optionalNames } from '../template/internal.js';
+import { hasBounds } from './bounds.js';
 import { MalformedPromptError } from './errors.js';
 import { checkShapes, optionalFields, variableShapes } from './variables.js';
 import type { PromptContent, PromptVersion } from './version.js';
@@ -18,8 +19,10 @@ export interface CompiledPrompt {
   readonly defaults: Readonly<Record<string, unknown>>;
   /** The variables without which every call fails. */
   readonly required: readonly string[];
-  /** Throws if a variable that is declared required is absent, or a declared one has the wrong type at any depth. */
-  check(values: Values): void;
+  /** The variables whose schema has limits, patterns or formats. */
+  readonly bounded: ReadonlySet<string>;
+  /** Throws if a variable that is declared required is absent, or a declared one does not fit. Stand-ins have no bounds. */
+  check(values: Values, areStandIns?: boolean): void;
 }
 
 const compiled = new WeakMap<PromptContent, CompiledPrompt>();
@@ -59,11 +62,13 @@ export function compileContent(content: PromptContent): CompiledPrompt {
   const demanded = declared.filter(([, variable]) => variable.required).map(([name]) => name);
   const required = [...new Set([...template.required, ...demanded])].filter((name) => !Object.hasOwn(defaults, name));
 
-  function check(values: Values): void {
+  const bounded = new Set([...shapes].filter(([, shape]) => hasBounds(shape)).map(([name]) => name));
+
+  function check(values: Values, areStandIns = false): void {
     if (declared.length === 0) return;
     try {
       checkVariables(variables, values);
-      checkShapes(shapes, values);
+      checkShapes(shapes, values, areStandIns ? new Set() : bounded);
     } catch (error) {
       if (!(error instanceof MissingVariablesError)) throw error;
       // The render will not happen, so this error also names what the template would have missed.
@@ -71,5 +76,5 @@ export function compileContent(content: PromptContent): CompiledPrompt {
       throw new MissingVariablesError(missing, Object.keys(values));
     }
   }
-  return { template, defaults, required, check };
+  return { template, defaults, required, bounded, check };
 }

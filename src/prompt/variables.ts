@@ -3,6 +3,7 @@ import { defined, isRecord } from '../data/index.js';
 import { type Shape, shapesOf } from '../gate/internal.js';
 import { checkVariables, type Values, type VariableDeclaration } from '../template/index.js';
 import { isMasked } from '../template/internal.js';
+import { hasBounds, whyOutOfBounds } from './bounds.js';
 import { FieldError, type FieldPath } from './errors.js';
 import { kindOf, MAX_DEPTH, readJson, readOptionalText, readRecord, readText } from './fields.js';
 import type { PromptContent } from './version.js';
@@ -86,12 +87,12 @@ export function optionalFields(shapes: ReadonlyMap<string, Shape>): string[] {
 }
 
 /**
- * Checks the types and choices of whatever is there. An absent field is reported by the template, and extra
+ * Checks the types and choices of whatever is there, and the bounds of the `bounded` variables. An absent field is reported by the template, and extra
  * fields are allowed, so that a large context and the part of it that a run recorded both pass.
  */
-export function checkShapes(shapes: ReadonlyMap<string, Shape>, values: Values): void {
+export function checkShapes(shapes: ReadonlyMap<string, Shape>, values: Values, bounded: ReadonlySet<string>): void {
   for (const [name, shape] of shapes) {
-    const problem = Object.hasOwn(values, name) && findMismatch(values[name], shape, [name]);
+    const problem = Object.hasOwn(values, name) && findMismatch(values[name], shape, [name], bounded.has(name));
     if (problem) throw new InputError(`Variable ${problem.message}`, { code: 'invalid_variables' });
   }
 }
@@ -99,7 +100,7 @@ export function checkShapes(shapes: ReadonlyMap<string, Shape>, values: Values):
 /** A default that the schema refuses would fail every call that relies on it. */
 export function checkDefaults(content: PromptContent): void {
   for (const [name, shape] of variableShapes(content)) {
-    const problem = findMismatch(content.variables?.[name]?.default, shape, [name]);
+    const problem = findMismatch(content.variables?.[name]?.default, shape, [name], hasBounds(shape));
     if (problem) throw new FieldError(['variables', name, 'default'], `does not fit the schema: ${problem.message}`);
   }
 }
@@ -117,8 +118,16 @@ export function isUnknownField(shapes: ReadonlyMap<string, Shape>, [name = '', .
   return false;
 }
 
-function findMismatch(value: unknown, shape: Shape, path: readonly (string | number)[]): FieldError | undefined {
-  if (value === null || value === undefined || path.length > MAX_DEPTH || !shape.types) return undefined;
+function findMismatch(
+  value: unknown,
+  shape: Shape,
+  path: readonly (string | number)[],
+  bounded: boolean,
+): FieldError | undefined {
+  if (value === null || value === undefined || path.length > MAX_DEPTH) return undefined;
+  const excess = bounded && !isMasked(value) && whyOutOfBounds(value, shape);
+  if (excess) return new FieldError(path, `is out of bounds. ${excess}`);
+  if (!shape.types) return undefined;
   const type = Array.isArray(value) ? 'array' : typeof value;
   if (shape.options && typeof value !== 'object' && !shape.options.includes(value) && !isMasked(value)) {
     return new FieldError(path, `must be one of ${shape.options.map((option) => JSON.stringify(option)).join(', ')}.`);
@@ -129,7 +138,7 @@ function findMismatch(value: unknown, shape: Shape, path: readonly (string | num
   if (typeof value !== 'object') return undefined;
   for (const key of Array.isArray(value) ? value.keys() : shape.keys) {
     const problem =
-      Object.hasOwn(value, key) && findMismatch((value as Values)[key], shape.member(key), [...path, key]);
+      Object.hasOwn(value, key) && findMismatch((value as Values)[key], shape.member(key), [...path, key], bounded);
     if (problem) return problem;
   }
   return undefined;
