@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib import pyplot
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 
 HERE = Path(__file__).parent
 TITLES = {"banking77": "Examples: Banking77 on SmolLM2-360M", "simulated": "Text: simulated task, model and teacher"}
@@ -65,7 +65,7 @@ def draw(axes: Axes, results: list[dict[str, Any]]) -> None:
     axes.axhline(points(results, "plain")[0].score, label="The plain prompt", color="#59636e", linestyle=":")
     axes.set(xscale="log", xlim=(50, 2600), xticks=[50, 100, 250, 500, 1000, 2000], xlabel="Model calls")
     axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set(major_formatter=PercentFormatter(1, decimals=0), major_locator=MaxNLocator(steps=[1, 2, 5]))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#eaeef2")
     axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 0.07))
