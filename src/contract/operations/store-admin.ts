@@ -27,7 +27,12 @@ export const keys = {
     role: 'admin',
     summary: 'Revoke a key, given by its id or name',
     args: ['id'],
-    input: (s) => ({ id: s.storedText, ...s.actor }),
+    input: (s) => ({
+      id: s.storedText,
+      /** Revoke it even if it is the last admin key. */
+      force: s.flag.optional(),
+      ...s.actor,
+    }),
     output: (s) => s.AccessKey,
   },
 } as const satisfies Operations;

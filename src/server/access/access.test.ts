@@ -37,7 +37,10 @@ eachSqlStore(({ kind, freshUrl, execute }) => {
     const first = await replica(url, { adminKey: 'x' });
     expect(first.firstKey).toEqual({ signInLink: expect.stringContaining('/sign-in#token=') });
     expect(await me(first, bearer('x'))).toBe(200);
-    await first.cuecard.keys.revoke('admin');
+    await first.cuecard.keys.create({ name: 'spare', role: 'admin' });
+    await first.cuecard.keys.revoke('spare');
+    await expect(first.cuecard.keys.revoke('admin')).rejects.toMatchObject({ code: 'last_admin_key' });
+    await first.cuecard.keys.revoke('admin', { force: true });
     const second = await replica(url, { adminKey: 'x' });
     expect(await me(second, bearer('x'))).toBe(401);
     expect(await me(second, bearer(second.firstKey.secret))).toBe(200);

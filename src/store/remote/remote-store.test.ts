@@ -87,7 +87,7 @@ it('never turns to the catalog on disk for a key that the server has refused', a
   const cacheDir = folderWith();
   const server = await serve(':memory:');
   await (await connect(server, { cacheDir })).close();
-  await server.cuecard.keys.revoke('admin');
+  await server.cuecard.keys.revoke('admin', { force: true });
   await expect(connect(server, { cacheDir })).rejects.toMatchObject({ code: 'unauthorized' });
   await server.close();
   await expect(connect(server, { cacheDir })).rejects.toMatchObject({ code: 'store_unreachable' });

@@ -38,8 +38,8 @@ export function keyHandlers(db: Database): StoreHandlers['keys'] {
       return { items: items.map(toKey), next };
     },
 
-    async revoke({ id, ...by }) {
-      const key = await db.write((tx) => revokeKey(tx, id, authorOf(by).actor));
+    async revoke({ id, force, ...by }) {
+      const key = await db.changeCatalog((tx) => revokeKey(tx, id, { actor: authorOf(by).actor, force }));
       await sleep(KEY_LEASE_MS);
       return key;
     },
@@ -71,7 +71,12 @@ async function insertKey(
   return row && { ...toKey(row), secret };
 }
 
-async function revokeKey(tx: Queries, idOrName: string, actor: string): Promise<AccessKey> {
+/** Needs the catalog's lock, or two admins could revoke each other. */
+async function revokeKey(
+  tx: Queries,
+  idOrName: string,
+  { actor, force }: { actor: string; force?: boolean },
+): Promise<AccessKey> {
   const newest = tx.selectFrom('cuecard_keys').selectAll().orderBy('position', 'desc').limit(1);
   const row =
     (await newest.where('id', '=', idOrName).executeTakeFirst()) ??
@@ -79,6 +84,14 @@ async function revokeKey(tx: Queries, idOrName: string, actor: string): Promise<
   // What was given is not repeated, since it may be a secret pasted by mistake.
   if (!row) throw new NotFoundError('key', 'No key has that id or name. List the keys to find it.');
   if (row.revoked_at) return toKey(row);
+  const otherAdmins = keysInUse(tx).where('role', '=', 'admin').where('id', '<>', row.id);
+  if (row.role === 'admin' && !force && !(await first(otherAdmins.limit(1)))) {
+    throw new ConflictError(
+      `"${row.name}" is the last admin key. Without one, nobody could release, roll back or make keys through a server. ` +
+        'Make another first, or use force (--force).',
+      { code: 'last_admin_key' },
+    );
+  }
   const revoked = { revoked_at: new Date().toISOString(), revoked_by: actor };
   await tx.updateTable('cuecard_keys').set(revoked).where('id', '=', row.id).execute();
   return toKey({ ...row, ...revoked });
