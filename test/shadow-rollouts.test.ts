@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
 import { agent, ModelError, tool } from '../src/index.js';
 import { scriptedModel } from '../src/testing/index.js';
@@ -308,6 +308,21 @@ it.for([
     expect(status).toMatchObject({ recommended: 'promote', shadow: { compared: 12, unchecked: 12 } });
     expect(status.summary).toMatch(/not held to the output schema's refinements/);
   }
+});
+
+it('only recommends a winner that is far slower', async () => {
+  let waited = 0;
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + waited);
+  onTestFinished(() => clock.mockRestore());
+  const reply = ({ reasoning }) => {
+    if (reasoning === 'New') waited += 2000;
+  };
+  const { traffic, worked } = await start({ reply });
+  await traffic('bad good', 12);
+  const status = await worked();
+  expect(status).toMatchObject({ state: 'running', recommended: 'promote', shadow: { farSlower: 12 } });
+  expect(status.summary).toMatch(/over twice as long/);
 });
 
 it("holds the challenger to its caller's grounding rules", async () => {

@@ -50,10 +50,12 @@ export function comparePairs(plan: RolloutPlan, tally: Tally, test: MetricTest):
   return { metric, kind: 'scores', difference, interval, verdict: verdict() };
 }
 
-/** Why the pairs may not stand for the prompt's calls, if so. A win on them is then only recommended. */
-export function whyUnrepresentative({ compared, unchecked, skipped, unscored }: ShadowProgress): string | undefined {
+/** Why the pairs may not stand for what callers would get, if so. A win on them is then only recommended. */
+export function whyUnrepresentative(progress: ShadowProgress): string | undefined {
+  const { compared, unchecked, farSlower, skipped, unscored } = progress;
   if (Object.values(skipped).reduce((total, calls) => total + calls, 0) > compared) return 'Most calls were skipped';
   if (unchecked > MAX_UNSCORED * compared) return "The challenger was not held to the output schema's refinements";
+  if (farSlower > compared / 2) return 'The challenger took over twice as long on most calls';
   if (unscored <= MAX_UNSCORED * (compared + unscored)) return undefined;
   return "The answers that got no score may be the challenger's worst";
 }

@@ -2,7 +2,16 @@ export { assign, changeShare, dropArms, openRollout } from './assign.js';
 export { type Clock, readClock } from './clock.js';
 export { decide } from './decide.js';
 export { isFeedbackName, isMetricName, metricsOf, type RunSignals, waitsForFeedback } from './metrics.js';
-export { addChoice, addMirrored, addPair, MIRRORED, type PairedAnswer, PREFERENCE, scorersOf } from './pairs.js';
+export {
+  addChoice,
+  addMirrored,
+  addPair,
+  isFarSlower,
+  MIRRORED,
+  type PairedAnswer,
+  PREFERENCE,
+  scorersOf,
+} from './pairs.js';
 export { guardNewFeedback, planRollout } from './plan.js';
 export { recentSince, rolloutStatus } from './status.js';
 export type * from './types.js';

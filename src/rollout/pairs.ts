@@ -38,6 +38,12 @@ export interface PairedAnswer {
   scores: Record<string, number>;
 }
 
+/** Whether the challenger took longer than a worker's other process and network are likely to explain. */
+export function isFarSlower({ control, challenger }: Record<'control' | 'challenger', PairedAnswer>): boolean {
+  const [before, after] = [control.signals.latencyMs, challenger.signals.latencyMs];
+  return after > 2 * before && after > before + 500;
+}
+
 /** Notes that one more of a unit's calls is mirrored. False if it has had its share. */
 export function addMirrored(unit: Unit): boolean {
   if ((unit.scores.get(MIRRORED)?.n ?? 0) >= CALLS_PER_UNIT) return false;

@@ -27,6 +27,8 @@ const shadowProgress = {
   compared: number,
   /** Of those, the calls whose output schema has refinements in code, to which the challenger could not be held. */
   unchecked: number,
+  /** The compared calls on which the challenger took over twice as long, and half a second more. */
+  farSlower: number.default(0),
   /** Calls that gave no pair, by the reason. */
   skipped: z.record(text, number),
   /** Of those, the calls that were lost over an answer, as when a scorer failed on it. They are no fair sample. */

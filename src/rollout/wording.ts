@@ -68,7 +68,7 @@ function describeShadow({ compared, skipped }: ShadowProgress): string[] {
   const skips = reasons.length > 0 ? `, and skipped ${reasons.join(', ')}` : '';
   return [
     `As a shadow it answered no caller. It compared ${count(compared, 'call')}${skips}.`,
-    "A worker's latency is not comparable with the application's, so latency is not checked.",
+    "A worker's latency is not comparable with the application's, so only a far slower challenger is held back.",
   ];
 }
 

@@ -62,7 +62,17 @@ export async function readShadowProgress(
 ): Promise<ShadowProgress | undefined> {
   const queue = await readQueue(tx, queueId(queueOf(shadow)));
   if (!queue) return undefined;
-  const { done: compared, unchecked, skipped, failed, waiting, calls, cost, problem } = await readProgress(tx, queue);
+  const {
+    done: compared,
+    unchecked,
+    farSlower,
+    skipped,
+    failed,
+    waiting,
+    calls,
+    cost,
+    problem,
+  } = await readProgress(tx, queue);
   let unscored = SKIPPED_FOR_ITS_ANSWER.reduce((total, reason) => total + (skipped[reason] ?? 0), 0);
   for (const [reason, count] of Object.entries(failed)) {
     skipped[reason] = (skipped[reason] ?? 0) + count;
@@ -74,7 +84,7 @@ export async function readShadowProgress(
     .where('rollout_id', '=', shadow.id)
     .executeTakeFirstOrThrow();
 
-  return { compared, unchecked, skipped, unscored, waiting, toJudge, calls, cost, problem };
+  return { compared, unchecked, farSlower, skipped, unscored, waiting, toJudge, calls, cost, problem };
 }
 
 /** Counts a pair. Its answers come with it only if a person has to see them, and are stored in a random order. */

@@ -3,6 +3,7 @@
 import { randomInt } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { CheckedInput, JobResult, Output, Queue, StoreHandlers } from '../../../contract/index.js';
+import { isFarSlower } from '../../../rollout/index.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { lockTotals, readRuns } from '../runs/index.js';
@@ -112,6 +113,7 @@ async function takeFinished(tx: Queries, job: HeldJob, result: JobResult): Promi
   await countJobs(tx, queue.id, {
     [outcome === 'done' ? outcome : `${outcome}:${reason}`]: taken ? 1 : 0,
     unchecked: Number(taken !== undefined && outcome === 'done' && reason === 'unchecked'),
+    far_slower: Number(taken !== undefined && result.pair !== undefined && isFarSlower(result.pair)),
     cost: cost ?? 0,
     unpriced: Number(cost === null),
     calls: taken ? -(result.unusedCalls ?? 0) : 0,

@@ -50,7 +50,7 @@ function today(): number {
 
 const addTotals = bulkInsert('cuecard_job_totals', { onConflict: ['day', 'queue_id', 'signal'], add: ['total'] });
 
-/** Adds to today's totals: `calls`, `cost`, `unpriced`, `done`, `unchecked`, `skipped:REASON` or `failed:REASON`. */
+/** Adds to today's totals: `calls`, `cost`, `unpriced`, `done`, `unchecked`, `far_slower`, `skipped:REASON` or `failed:REASON`. */
 export async function countJobs(tx: Queries, id: string, amounts: Record<string, number>): Promise<void> {
   const rows = Object.entries(amounts).map(([signal, total]) => ({ day: today(), queue_id: id, signal, total }));
   await addTotals(
@@ -66,11 +66,11 @@ export async function callsToday(tx: Queries): Promise<number> {
   return rows.reduce((calls, { total }) => calls + total, 0);
 }
 
-/** `unchecked` counts a shadow's finished jobs whose challenger was not held to the schema's refinements. */
+/** `unchecked` and `farSlower` are a shadow's: see `ShadowProgress`. */
 export async function readProgress(
   tx: Queries,
   { id, problem }: Queue,
-): Promise<QueueProgress & { unchecked: number }> {
+): Promise<QueueProgress & { unchecked: number; farSlower: number }> {
   const { waiting } = await tx
     .selectFrom('cuecard_jobs')
     .select(({ fn }) => fn.countAll<number>().as('waiting'))
@@ -95,6 +95,7 @@ export async function readProgress(
     waiting,
     done: find('done')?.total ?? 0,
     unchecked: find('unchecked')?.total ?? 0,
+    farSlower: find('far_slower')?.total ?? 0,
     skipped: byReason('skipped:'),
     failed: byReason('failed:'),
     calls: find('calls')?.total ?? 0,

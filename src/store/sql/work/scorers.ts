@@ -95,7 +95,7 @@ async function describe(tx: Queries, queue: Queue): Promise<StoredScorer> {
   const { name, prompt, sample } = queue;
   const { judge = null, model = null } = queue.settings as ScorerSettings;
   const agreement = judge === null ? null : await readAgreement(tx, queue);
-  const { unchecked: _, ...progress } = await readProgress(tx, queue);
+  const { unchecked: _, farSlower: __, ...progress } = await readProgress(tx, queue);
   return { name, prompt, sample, judge, model, agreement, ...progress };
 }
 
