@@ -8,6 +8,9 @@ export default defineConfig({
     globalSetup: ['test/support/global-setup.ts'],
     // Much of the time is spent waiting for other processes, so no core is kept free.
     maxWorkers: '100%',
+    // A new process for each file spends a third of the time loading and optimising the same code again.
+    isolate: false,
+    execArgv: ['--max-semi-space-size=64'],
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

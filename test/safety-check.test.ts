@@ -279,7 +279,7 @@ eachStore(({ freshUrl, key, execute }) => {
 
 eachSqlStore(({ kind, freshUrl, execute }) => {
   it('knows that the recent runs of a store of 0.1.0 have no callers', async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     await execute(url, readFileSync(new URL(`fixtures/stores/0.1.0.${kind}.sql`, import.meta.url), 'utf8'));
     const lastHour = Math.floor(Date.now() / 3_600_000) - 1;
     await execute(url, `update cuecard_run_totals set period = ${lastHour} where span = 1`);

@@ -12,7 +12,7 @@ function inProcess(url: string, code: string) {
 
 eachSqlStore(({ open, freshUrl }) => {
   it('lets several processes set up and write one store at once, and exit without closing it', async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     const work = `for (let n = 0; n < 15; n++) await store.prompts.save({ name: 'shared', template: process.pid + ' ' + n });`;
     await Promise.all(Array.from({ length: 4 }, () => inProcess(url, work)));
     const { versions, labels } = await (await open(url)).prompts.get('shared');
@@ -21,7 +21,7 @@ eachSqlStore(({ open, freshUrl }) => {
   });
 
   it('keeps an acknowledged change when the process dies', async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     const work = "await store.prompts.save({ name: 'a', template: 'Hi' }); process.kill(process.pid, 'SIGKILL');";
     await expect(inProcess(url, work)).rejects.toMatchObject({ signal: 'SIGKILL' });
     expect((await (await open(url)).prompts.get('a')).labels).toEqual({ production: 1 });

@@ -114,7 +114,7 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
   });
 
   it("keeps the columns, indexes and readers that an application gave 0.1.0's table", async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     await execute(url, readFileSync(`${import.meta.dirname}/../../test/fixtures/stores/0.1.0.${kind}.sql`, 'utf8'));
     await execute(
       url,

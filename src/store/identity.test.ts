@@ -15,11 +15,11 @@ import { migrationSql } from './open-store.js';
 
 eachStore(({ open, freshUrl }) => {
   it('has an id that is its own, and the same for everyone who opens it', async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     const id = await (await open(url)).identity();
     expect(id).toMatch(/^[0-9a-f]{32}$/);
     expect(await (await open(url)).identity()).toBe(id);
-    expect(await (await open()).identity()).not.toBe(id);
+    expect(await (await open(await freshUrl({ empty: true }))).identity()).not.toBe(id);
   });
 });
 
@@ -33,7 +33,7 @@ const seed = (version: number, text: string) =>
 
 eachStore(({ kind, open, freshUrl, execute }) => {
   async function storeWith(...templates: string[]) {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     const store = await open(url);
     for (const template of templates) await store.prompts.save({ name: 'p', template });
     return { store, run: (script: string) => execute(url, script) };
@@ -156,7 +156,7 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
   const backUp = (url: string) => BACKUPS[kind](url, join(folderWith(), 'backup'));
 
   it.each([0, 1, 3])('follows a restored backup that has had %i saves since', { timeout: 30_000 }, async (saves) => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     const store = await open(url);
     await store.prompts.save({ name: 'kept', template: 'Hi' });
     const [id, restore] = [await store.identity(), await backUp(url)];
@@ -180,7 +180,7 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
   });
 
   it('gives a release after a restore a webhook id of its own', { timeout: 30_000 }, async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     const { prompts, outbox } = await open(url);
     const claim = () => outbox.claim('endpoint', { since: 0, leaseMs: 60_000 });
     await claim();
@@ -197,7 +197,7 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
   it.each([false, true])(
     "ties 0.1.0's labels to their content, and remembers what was deleted there (by script: %s)",
     async (byScript) => {
-      const url = await freshUrl();
+      const url = await freshUrl({ empty: true });
       await execute(
         url,
         readFileSync(join(import.meta.dirname, `../../test/fixtures/stores/0.1.0.${kind}.sql`), 'utf8'),

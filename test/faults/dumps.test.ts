@@ -40,7 +40,7 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
   const current = `${version}.${kind}.sql`;
 
   async function writeDump() {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     await fillStore(url, execute);
     for (const { name } of await execute(url, tables)) {
       // That one is a trigger's scratch space.
@@ -57,13 +57,13 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
   const files = DUMPING ? [current] : readdirSync(FOLDER).filter((file) => file.endsWith(`.${kind}.sql`));
   describe.for(files)('the store in %s', (file) => {
     async function load() {
-      const url = await freshUrl();
+      const url = await freshUrl({ empty: true });
       await execute(url, readFileSync(join(FOLDER, file), 'utf8'));
       return { url, cuecard: await inspect(url, { migrate: true, model }) };
     }
 
     test('migrates to the schema of a new one', async () => {
-      const [{ url }, fresh] = [await load(), await freshUrl()];
+      const [{ url }, fresh] = [await load(), await freshUrl({ empty: true })];
       await open(fresh);
       expect(await execute(url, schema)).toEqual(await execute(fresh, schema));
     });

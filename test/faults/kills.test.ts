@@ -43,7 +43,7 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
 
   /** After each kill the store is opened, and `check` gets its prompts with all that was ever acknowledged. */
   async function killDuring(change, check) {
-    const [url, random] = [await freshUrl(), seeded(SEED, kind, change)];
+    const [url, random] = [await freshUrl({ empty: true }), seeded(SEED, kind, change)];
     const figures = { kills: KILLS, interrupted: 0, acknowledged: 0 };
     const acknowledged = [];
     for (let round = 0; round < KILLS; round++) {
@@ -100,7 +100,7 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
     const stores = [];
     for (let at = 0; at < 6; at++) {
       const schema = `round_${round}_store_${at}`;
-      const url = kind === 'sqlite' ? await freshUrl() : `${database}?options=-csearch_path%3D${schema}`;
+      const url = kind === 'sqlite' ? await freshUrl({ empty: true }) : `${database}?options=-csearch_path%3D${schema}`;
       await execute(url, (kind === 'sqlite' ? '' : `create schema ${schema};`) + APPLICATIONS_TABLE);
       stores.push(url);
     }
@@ -108,7 +108,7 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
   }
 
   test('kill -9 during migrations', LONG, async () => {
-    const [database, random] = [await freshUrl(), seeded(SEED, kind)];
+    const [database, random] = [await freshUrl({ empty: true }), seeded(SEED, kind)];
     const columns = {
       sqlite: "sqlite_master as t, pragma_table_info(t.name) where t.type = 'table'",
       postgres: 'information_schema.columns where table_schema = current_schema()',
@@ -136,7 +136,7 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
   });
 
   test.for(['well', 'locked'])('kill -9 loses only the latest runs, while the store is %s', LONG, async (state) => {
-    const [url, cacheDir] = [await freshUrl(), folderWith({})];
+    const [url, cacheDir] = [await freshUrl({ empty: true }), folderWith({})];
     const app = await startApp(url, { cacheDir });
     await app.ask('save', { name: 'greeter', template: 'Greet.' });
     const unlock = state === 'locked' ? await lockTable(url, 'cuecard_runs') : undefined;

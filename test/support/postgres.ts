@@ -19,11 +19,12 @@ export function hasPostgres({ own = false } = {}): boolean {
   return false;
 }
 
-/** The URL of a new, empty database on the test run's server. */
-export async function freshDatabase(): Promise<string> {
+/** The URL of a new database on the test run's server: an empty one, or a copy of the one at `original`. */
+export async function freshDatabase(original?: string): Promise<string> {
   const url = new URL(await sharedServer());
   const name = `cuecard_test_${randomBytes(8).toString('hex')}`;
-  await executeOnPostgres(url.href, `create database ${name}`);
+  const template = original ? new URL(original).pathname.slice(1) : 'template1';
+  await executeOnPostgres(url.href, `create database ${name} template ${template}`);
   url.pathname = name;
   return url.href;
 }

@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
@@ -13,8 +14,8 @@ export interface StoreFixture {
   kind: Store['kind'];
   /** What opens a remote store. */
   key?: string;
-  /** The address of a new, empty store, which is removed after the suite. */
-  freshUrl(): Promise<string>;
+  /** The address of a new store, which is removed after the suite. It has its tables already, unless `empty`. */
+  freshUrl(options?: { empty?: boolean }): Promise<string>;
   /** Opens a store, a fresh one by default, and closes it after the test. */
   open(url?: string, options?: StoreOptions): Promise<Store>;
   /** Runs plain SQL as another program would. A lone SELECT gives its rows. */
@@ -24,7 +25,8 @@ export interface StoreFixture {
 interface StoreKind {
   kind: Store['kind'];
   available(): boolean;
-  create(): Promise<string>;
+  /** An empty database, or a copy of `original`. */
+  create(original?: string): Promise<string>;
   remove(url: string): Promise<void>;
   execute: StoreFixture['execute'];
   /** What `openStore` needs besides the URL. */
@@ -34,7 +36,11 @@ interface StoreKind {
 const sqlite: StoreKind = {
   kind: 'sqlite',
   available: () => true,
-  create: async () => join(mkdtempSync(join(tmpdir(), 'cuecard-')), 'cuecard.db'),
+  async create(original) {
+    const path = join(mkdtempSync(join(tmpdir(), 'cuecard-')), 'cuecard.db');
+    if (original) copyFileSync(original, path);
+    return path;
+  },
   remove: async (path) => rmSync(join(path, '..'), { recursive: true, force: true }),
   async execute(path, script) {
     const db = new Sqlite(path);
@@ -65,9 +71,9 @@ const remote: StoreKind = {
   kind: 'remote',
   available: () => true,
   options: { key: REMOTE_KEY },
-  async create() {
+  async create(original) {
     const { startServer } = await import('../../src/server/index.js');
-    const path = await sqlite.create();
+    const path = await sqlite.create(original);
     const server = await startServer({ url: path, port: 0, adminKey: REMOTE_KEY, logLevel: 'silent' });
     servers.set(server.url, { server, path });
     return server.url;
@@ -96,9 +102,21 @@ function describeStore(kind: StoreKind, suite: (fixture: StoreFixture) => void):
     afterEach(() => Promise.all(stores.splice(0).map((store) => store.close())));
     afterAll(() => Promise.all(urls.map(kind.remove)));
 
-    async function freshUrl(): Promise<string> {
-      const url = await kind.create();
+    // Copying a store takes a fraction of the time that its migrations do.
+    const database = kind === remote ? sqlite : kind;
+    let original: Promise<string> | undefined;
+    afterAll(() => original?.then(database.remove));
+    async function setUpOriginal(): Promise<string> {
+      const url = await database.create();
+      await (await openStore(url)).close();
+      return url;
+    }
+
+    async function freshUrl({ empty = false } = {}): Promise<string> {
+      if (!empty) original ??= setUpOriginal();
+      const url = await kind.create(empty ? undefined : await original);
       urls.push(url);
+      if (!empty) await kind.execute(url, `update cuecard_identity set id = '${randomBytes(16).toString('hex')}'`);
       return url;
     }
 

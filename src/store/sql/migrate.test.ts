@@ -27,7 +27,7 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
   };
 
   it('lets many open an empty store at once, and prefixes every table that is not public', async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     await Promise.all(Array.from({ length: 6 }, () => open(url)));
     expect(await execute(url, 'SELECT name FROM cuecard_migrations ORDER BY name')).toEqual(
       MIGRATIONS.map(({ name }) => ({ name })),
@@ -39,7 +39,7 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
   });
 
   it('adopts existing tables with their rows', async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     await execute(url, EXISTING);
     const store = await open(url);
     expect(await store.catalog.changes()).toMatchObject({
@@ -59,14 +59,14 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
     ],
     ['CREATE TABLE observability_events (payload TEXT)', /observability_events cannot be adopted/],
   ])('leaves everything alone when it cannot adopt: %s', async (table, message) => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     await execute(url, table);
     await expect(open(url)).rejects.toThrow(message);
     expect(await tables(url)).toHaveLength(1);
   });
 
   it('prints a script that does what migrating does, without running it', async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     await execute(url, EXISTING);
     const script = await migrationSql(url);
     expect(await tables(url)).toHaveLength(2);
@@ -74,12 +74,12 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
     expect(await migrationSql(url)).toBe('');
     expect((await (await open(url)).prompts.get('old')).versions).toHaveLength(1);
 
-    const empty = await freshUrl();
+    const empty = await freshUrl({ empty: true });
     expect(await migrationSql(empty)).toBe(await migrationSql(kind));
   });
 
   it('upgrades SQLite on opening, and Postgres only when asked', async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     const first = "values ('0001_prompt_templates');";
     await execute(url, `${(await pendingScript(kind)).split(first)[0]}${first} commit;`);
     if (kind === 'postgres') await expect(open(url)).rejects.toMatchObject({ code: 'store_outdated' });
@@ -88,7 +88,7 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
   });
 
   it('refuses a store that is newer than the program', async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     await open(url);
     await execute(url, "INSERT INTO cuecard_migrations (name) VALUES ('9999_future')");
     await expect(open(url, { migrate: true })).rejects.toMatchObject({ code: 'store_too_new' });

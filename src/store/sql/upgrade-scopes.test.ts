@@ -6,7 +6,7 @@ import { MIGRATIONS } from './migrations/index.js';
 
 eachSqlStore(({ kind, open, freshUrl, execute }) => {
   it("opens with its runs as production's, and its unnamed rows joined with their runs and totals", async () => {
-    const url = await freshUrl();
+    const url = await freshUrl({ empty: true });
     const released = MIGRATIONS.slice(0, 7).flatMap((migration) => [
       ...migration.statements({ dialect: kind, tables: new Map() }),
       `insert into cuecard_migrations values ('${migration.name}')`,
