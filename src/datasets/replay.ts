@@ -38,14 +38,9 @@ export async function replayRuns(
     const runs: StoredRun[] = [];
     // Content may have been off for millions of runs, so the search for some that have it is bounded.
     let left = count + 10_000;
+    const limit = Math.min(count + 100, 1000);
     for (let cursor: string | null | undefined; cursor !== null && runs.length < count && left > 0; ) {
-      const page = await store.runs.list({
-        ...of,
-        source: 'live',
-        review,
-        cursor,
-        limit: Math.min(count + 100, 1000),
-      });
+      const page = await store.runs.list({ ...of, source: 'live', review, cursor, limit });
       for (const run of page.items) {
         if (runs.length === count) break;
         if (canReplay(run)) runs.push(run);
@@ -99,12 +94,8 @@ export function replayExport(file: DataFile, needsExpected: boolean): Dataset {
   const { name, delimiter } = file;
   const runs = runsIn(file);
   const usable = runs.filter(canReplay);
-  const dataset = datasetOfRuns(usable, {
-    name,
-    source: `runs in ${name}`,
-    needsExpected,
-    unusable: runs.length - usable.length,
-  });
+  const unusable = runs.length - usable.length;
+  const dataset = datasetOfRuns(usable, { name, source: `runs in ${name}`, needsExpected, unusable });
   if (dataset.rows.length < usable.length)
     dataset.warnings.push(`Only ${dataset.rows.length} of its ${usable.length} runs have an expected value.`);
   if (delimiter)
@@ -185,19 +176,10 @@ function toRow(
   { id, line, tenant, unit, content, variableNames = [], review }: RecordedRun,
   setups: Map<string, DataRow['setup']>,
 ): Omit<DataRow, 'number'> {
-  const {
-    input,
-    messages,
-    history,
-    variables = {},
-    attempts,
-    setup: { instructions, output, tools } = {},
-  } = content ?? {};
-  const setup = remember(setups, JSON.stringify([instructions, output, tools]), () => ({
-    instructions,
-    output,
-    tools,
-  }));
+  const { input, messages, history, variables = {}, attempts } = content ?? {};
+  const { instructions, output, tools } = content?.setup ?? {};
+  const shared = { instructions, output, tools };
+  const setup = remember(setups, JSON.stringify(shared), () => shared);
   // The calls of a run that had to be corrected may be what was wrong.
   const firstCalls = review?.state === 'corrected' ? undefined : attempts?.[0]?.toolCalls;
   return {
@@ -215,4 +197,15 @@ function toRow(
 /** How a reply that asks for tools is scored and shown. */
 export function callsAsOutput(calls: readonly ToolCall[]): { name: string; arguments: unknown }[] {
   return calls.map(({ name, arguments: text }) => ({ name, arguments: parseJson(text) ?? text }));
+}
+
+/** What a run answered: its output, or the tools that it asked for and left to its caller. */
+export function recordedAnswer({ content }: RecordedRun): unknown {
+  const requested = content?.attempts?.at(-1)?.toolCalls;
+  return requested?.length ? callsAsOutput(requested) : content?.output;
+}
+
+/** One live run's row, for the worker to score or replay. */
+export function datasetOfOne(row: DataRow): Dataset {
+  return { name: 'a live run', rows: [row], columns: Object.keys(row.variables), replayed: {}, warnings: [] };
 }

@@ -1,6 +1,6 @@
 // Stored datasets: filling one, and reading one back for an eval or as a file.
 import { ConflictError, InputError, LimitError } from '../core/index.js';
-import { count, defined, isObject, own, remember, whole } from '../data/index.js';
+import { collect, count, defined, isObject, own, pagesOf, remember, whole } from '../data/index.js';
 import { columnKey } from '../files/index.js';
 import {
   type DatasetChange,
@@ -124,9 +124,8 @@ async function rowsOfRuns(store: Store, selection: RunSelection): Promise<Found>
   const { limit = Number.POSITIVE_INFINITY, ...filter } = s.parse(s.fields(s.RunSelection.shape), selection);
   const rows: NewDatasetRow[] = [];
   let unusable = 0;
-  for (let cursor: string | null | undefined; cursor !== null && rows.length < limit; ) {
-    const page = await store.runs.list({ source: 'live', ...filter, cursor, limit: 1000 });
-    for (const run of page.items) {
+  for await (const runs of pagesOf((page) => store.runs.list({ source: 'live', ...filter, ...page }))) {
+    for (const run of runs) {
       if (rows.length === limit) break;
       if (canReplay(run)) rows.push(copyOfRun(run));
       else unusable += 1;
@@ -134,7 +133,7 @@ async function rowsOfRuns(store: Store, selection: RunSelection): Promise<Found>
     if (rows.length > MAX_DATASET_ROWS) {
       throw new LimitError(`More than ${whole(MAX_DATASET_ROWS)} runs match. Narrow the filter, or give a limit.`);
     }
-    cursor = page.next;
+    if (rows.length === limit) break;
   }
   const warnings = unusable > 0 ? [`${unusable} of the runs ${NOTHING_TO_REPLAY}`] : [];
   if (rows.length === 0) throw new InputError(warnings[0] ?? 'No runs match.', { code: 'nothing_to_replay' });
@@ -144,12 +143,7 @@ async function rowsOfRuns(store: Store, selection: RunSelection): Promise<Found>
 /** One revision with all its rows, whatever changes meanwhile. */
 async function readRevision(store: Store, ref: string): Promise<DatasetRevision & { rows: DatasetRow[] }> {
   const found = await store.datasets.get(ref);
-  const rows: DatasetRow[] = [];
-  for (let cursor: string | null | undefined; cursor !== null; ) {
-    const page = await store.datasets.rows(`${found.name}@${found.revision}`, { cursor, limit: 1000 });
-    rows.push(...page.items);
-    cursor = page.next;
-  }
+  const rows = await collect((page) => store.datasets.rows(`${found.name}@${found.revision}`, page));
   return { ...found, rows };
 }
 
@@ -192,14 +186,12 @@ export function datasetOfRows(name: string, all: readonly NewDatasetRow[], needs
   const shared = new Map<string, unknown>();
   const share = <T>(value: T): T => value && (remember(shared, JSON.stringify(value), () => value) as T);
   // Without `run`, since an eval's row that names one is deleted when that run is pruned.
-  const rows = kept.map(
-    ({ input, variables, expected, delimiter, unit, setup, expectedCalls }, index): DataRow => ({
-      number: index + 1,
-      ...defined({ input, expected, delimiter, unit, expectedCalls }),
-      variables: setup ? variables : respell(variables),
-      setup: setup && { ...setup, output: share(setup.output), tools: share(setup.tools) },
-    }),
-  );
+  const rows = kept.map(({ input, variables, expected, delimiter, unit, setup, expectedCalls }, index) => ({
+    number: index + 1,
+    ...defined({ input, expected, delimiter, unit, expectedCalls }),
+    variables: setup ? variables : respell(variables),
+    setup: setup && { ...setup, output: share(setup.output), tools: share(setup.tools) },
+  }));
   const columns = [...new Set(rows.flatMap(({ variables }) => Object.keys(variables)))];
   const replayed = kept.some(({ setup }) => setup) ? { model: kept.findLast(({ model }) => model)?.model } : undefined;
   return { name, rows, columns, replayed, warnings };

@@ -9,7 +9,7 @@ import {
 } from '../agent/index.js';
 import { CuecardError, type Message, textOf } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
-import { type Model, toUsage, type Usage } from '../model/index.js';
+import { createPricing, type Model, toUsage } from '../model/index.js';
 import type { RolloutReport } from '../store/index.js';
 
 /** Simulated users of one agent. */
@@ -37,6 +37,7 @@ const TENANTS = ['acme', 'globex', 'globex', undefined];
 const CHANNELS = ['email', 'email', 'chat'];
 /** Made up, in dollars for a million tokens. */
 export const PRICES = { simulated: { input: 1, output: 4 }, 'simulated/large': { input: 5, output: 20 } };
+const price = createPricing(PRICES);
 const REVIEW = { confidenceBelow: 0.6, ungrounded: true };
 
 /**
@@ -139,11 +140,6 @@ async function callOnce(
   const record = (ended as EndedRun).toRecord();
   const latencyMs = modelQuality.latencyMs * (0.7 + 0.6 * random()) * (1 + record.retryCount);
   return { record: { ...record, latencyMs }, isRight };
-}
-
-function price(model: string, { inputTokens, outputTokens }: Usage): number | null {
-  const { input, output } = PRICES[model as keyof typeof PRICES];
-  return inputTokens === null || outputTokens === null ? null : (input * inputTokens + output * outputTokens) / 1e6;
 }
 
 /** One call in a simulation, with what a model says when it gets it right and when it does not. */

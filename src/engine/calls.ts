@@ -1,6 +1,6 @@
 import * as runner from '../agent/index.js';
 import { defined } from '../data/index.js';
-import { checkComment, withCapturedComment } from './captured-comments.js';
+import { checkComment, withCapturedComment } from './captured-store.js';
 import type { Cuecard } from './cuecard.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { EngineSettings } from './options.js';

@@ -95,16 +95,16 @@ export function readSettings(given: string | undefined, options: CuecardOptions)
   };
 }
 
-const OPTIONS = [
+export const OPTIONS = [
   ...['key', 'label', 'fallback', 'model', 'providers', 'prices', 'review', 'scorers', 'worker', 'webhook', 'migrate'],
   ...['cacheDir', 'serverless', 'waitUntil', 'maxAgeMs', 'traceContent', 'onError', 'capture', 'redact'],
   ...['maxReasks', 'prose', 'maxToolRounds', 'timeoutMs', 'maxRetries'],
-];
+] as const;
 
 /** An ignored `redact` or `label` would store what it should not. Other names pass, since a server shares its options. */
 function refuseMisspelt(options: CuecardOptions): void {
   for (const [name, value] of Object.entries(options)) {
-    if (value === undefined || OPTIONS.includes(name)) continue;
+    if (value === undefined || OPTIONS.some((known) => known === name)) continue;
     const meant = /^env(ironment)?$/.test(name) ? 'label' : likelyMeant(name, OPTIONS);
     if (meant) throw new InputError(`\`${name}\` is not an option of an engine. Did you mean \`${meant}\`?`);
   }

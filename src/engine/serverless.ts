@@ -25,12 +25,8 @@ export interface FinishWritesOptions {
  * A process may be frozen for good once it has answered. So its writes, with the decisions and webhooks that follow
  * from them, go to `waitUntil` as one promise while the request is still open. With no `waitUntil`, the call waits.
  */
-export function createFinishWrites({
-  recorder,
-  maintenance,
-  waitUntil: shared,
-  onError,
-}: FinishWritesOptions): FinishWrites {
+export function createFinishWrites(options: FinishWritesOptions): FinishWrites {
+  const { recorder, maintenance, waitUntil: shared, onError } = options;
   let timedOutAt = 0;
 
   async function finish(): Promise<void> {

@@ -5,14 +5,12 @@ import { servedVersion } from '../catalog/index.js';
 import { createMethods, mapOperations, type StoreHandlers } from '../contract/index.js';
 import { messageOf, StoreError } from '../core/index.js';
 import { checkName, type PromptVersion, pinPartials, toPromptContent } from '../prompt/index.js';
-import { capturedQueues, withCapturedComment } from './captured-comments.js';
-import { capturedDatasets } from './captured-datasets.js';
+import { capturedDatasets, capturedQueues, capturedReview, withCapturedComment } from './captured-store.js';
 import type { Cuecard, CuecardStoreMethods } from './cuecard.js';
 import { FLUSH_MS } from './lifecycle.js';
 import { STORE_WAIT_MS } from './live-catalog.js';
 import type { EngineParts } from './parts.js';
 import { capturedEvals } from './recording/captured-evals.js';
-import { capturedReview } from './recording/captured-review.js';
 
 type AsyncFunction<Args extends unknown[], Result> = (...args: Args) => Promise<Result>;
 

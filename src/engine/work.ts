@@ -1,7 +1,7 @@
 import { within } from '../async/index.js';
 import type { WorkOptions, WorkReport } from '../worker/index.js';
 import { createCalls, type EngineSetup } from './calls.js';
-import { capturedQueues } from './captured-comments.js';
+import { capturedQueues } from './captured-store.js';
 import type { Cuecard } from './cuecard.js';
 import type { Lifecycle } from './lifecycle.js';
 import { STORE_WAIT_MS } from './live-catalog.js';

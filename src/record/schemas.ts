@@ -120,7 +120,7 @@ const runContent = {
 const RunContent: z.ZodObject<typeof runContent> = z.object(runContent);
 export type RunContent = z.infer<typeof RunContent>;
 
-const Caller = z.object({
+const caller = {
   agent: text.optional(),
   /** The agent is defined in code, where it has the `type` and `defaultPrompt` below. */
   inCode: z.boolean().optional(),
@@ -143,7 +143,8 @@ const Caller = z.object({
   tools: z.array(text).optional(),
   /** Its engine has the generic prompt switched off. */
   noGeneric: z.boolean().optional(),
-});
+};
+const Caller: z.ZodObject<typeof caller> = z.object(caller);
 /** What a call brings itself, with no values: enough to resolve it again in another catalog. */
 export type Caller = z.infer<typeof Caller>;
 

@@ -3,12 +3,12 @@ import { destination, type Logger, pino } from 'pino';
 import { within } from '../async/index.js';
 import { InputError } from '../core/index.js';
 import { type Cuecard, openCuecard } from '../engine/index.js';
+import { createPresence, HEARTBEAT_MS } from '../store/index.js';
 import { ensureFirstKey, signInPath } from './access/index.js';
 import { createApp } from './app.js';
 import { listen } from './listen.js';
 import { forLog } from './observe.js';
 import { readServerSettings, type ServerOptions, type ServerSettings } from './options.js';
-import { stayListed } from './stay-listed.js';
 
 /** A server that is listening. */
 export interface RunningServer {
@@ -85,5 +85,24 @@ async function serve(cuecard: Cuecard, settings: ServerSettings, log: Logger): P
     firstKey,
     signInLink,
     close: () => (closed ??= close()),
+  };
+}
+
+/** Keeps a server in the list of connected processes, with the catalog that it holds, until the result is called. */
+function stayListed(cuecard: Cuecard): () => Promise<void> {
+  const presence = createPresence(cuecard.store.handlers.processes);
+  let hasLeft = false;
+  const report = async (): Promise<void> => {
+    await cuecard.refresh().catch(() => {});
+    if (!hasLeft) presence.update(cuecard.catalog.revision);
+  };
+  const unwatch = cuecard.store.catalog.watch(report);
+  const heartbeat = setInterval(report, HEARTBEAT_MS).unref();
+  presence.update(cuecard.catalog.revision);
+  return () => {
+    hasLeft = true;
+    unwatch();
+    clearInterval(heartbeat);
+    return presence.leave();
   };
 }

@@ -1,7 +1,7 @@
 // Scores a live run as an eval scores a row.
 import { CuecardError, InputError } from '../core/index.js';
 import { defined, own } from '../data/index.js';
-import { callsAsOutput } from '../datasets/index.js';
+import { datasetOfOne, recordedAnswer } from '../datasets/index.js';
 import { type Answers, makeCall, type PinnedVersion, pinVersion, prepareScorer } from '../evals/internal.js';
 import { type JobResult, judgeOf, type Queue, type ScorerSettings, type StoredRun } from '../store/index.js';
 import type { JobKind, WorkContext } from './job-kind.js';
@@ -46,15 +46,9 @@ export async function scorerOf(
       const message = 'Its model is simulated, and cannot judge real runs. Give the judge a real one.';
       throw new InputError(message, { code: 'model_simulated' });
     }
-    const { output, ...shown } = whatScorersSee(run, judge !== undefined);
-    const row = { number: 1, run: run.id, setup: {}, ...shown };
-    const dataset = {
-      name: 'a live run',
-      rows: [row],
-      columns: Object.keys(row.variables),
-      replayed: {},
-      warnings: [],
-    };
+    const output = recordedAnswer(run);
+    const row = { number: 1, run: run.id, setup: {}, ...whatScorersSee(run, judge !== undefined) };
+    const dataset = datasetOfOne(row);
     const answers = uncachedAnswers(context, signal);
     const scoring = await prepareScorer({ judge, scorer }, { cuecard: engine, dataset, versions: [], answers });
     const { score, reason, error, judgeCost: cost } = await scoring.score({ row, output, key: run.id });
@@ -86,19 +80,14 @@ async function pinJudge(
 
 /** A review is left out, since a judge is measured against it. A judge also gets what else the answer drew on. */
 function whatScorersSee({ content }: StoredRun, isJudge: boolean) {
-  const { input, messages, history, variables = {}, attempts = [], output } = content ?? {};
+  const { input, messages, history, variables = {}, attempts = [] } = content ?? {};
   const calls = attempts.flatMap(({ toolCalls = [] }) => toolCalls);
   const results = calls.filter(({ result }) => result !== undefined).map(({ name, result }) => ({ name, result }));
   const sources = defined({
     history: history?.length ? history : undefined,
     toolResults: results.length > 0 ? results : undefined,
   });
-  const requested = attempts.at(-1)?.toolCalls;
-  return {
-    input: messages ?? input,
-    variables: isJudge ? { ...sources, ...variables } : variables,
-    output: requested?.length ? callsAsOutput(requested) : output,
-  };
+  return { input: messages ?? input, variables: isJudge ? { ...sources, ...variables } : variables };
 }
 
 /** The queue remembers what is done, so no answer is kept. A model's error is thrown, for the worker to act on. */

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { agent } from '../agent/index.js';
 import { CuecardError, InputError } from '../core/index.js';
-import { callsAsOutput, canReplay, copyOfRun } from '../datasets/index.js';
+import { canReplay, copyOfRun, datasetOfOne, recordedAnswer } from '../datasets/index.js';
 import { answersAgree, makeCall, type PinnedVersion, pinVersion, prepareVersion } from '../evals/internal.js';
 import { checkSettings, type ModelChoice, OUTAGES } from '../model/index.js';
 import type { PromptVersion } from '../prompt/index.js';
@@ -72,7 +72,7 @@ export const shadowRuns: JobKind = async (queue, context) => {
   return { calls, run };
 };
 
-/** Only a refinement's verdict on the live answer is a reason. Those runs count as unscored, being no fair sample. */
+/** Why the call cannot be made again, if so. Runs that a refinement rejected are no fair sample, and count as unscored. */
 function whyUnrepeatable(run: StoredRun): string | undefined {
   const { content, error, model, fallbacks } = run;
   if (!content) return 'content_not_kept';
@@ -121,8 +121,7 @@ async function replay(
   live: StoredRun,
   { version, signal }: { version: PinnedVersion; signal: AbortSignal },
 ): Promise<{ answer: Answer; callsTools: boolean; agreesWith(output: unknown): boolean } | undefined> {
-  const row = { ...copyOfRun(live), number: 1 };
-  const dataset = { name: 'a live run', rows: [row], columns: Object.keys(row.variables), replayed: {}, warnings: [] };
+  const dataset = datasetOfOne({ ...copyOfRun(live), number: 1 });
   const { settings, signals: fields, maxReasks, prose } = live.content?.setup?.shadow ?? {};
   const target = { ...version.target, agent: fields && agent({ name: 'replay', signals: fields }) };
   const prepared = await prepareVersion(engine, { ...version, target }, dataset).catch((error: unknown) => {
@@ -156,10 +155,10 @@ async function replay(
 
 function answerOf(run: StoredRun): Answer {
   const { outcome, model, fallbacks, retryCount: retries, latencyMs, cost, hallucinationRisk: ungrounded } = run;
-  const requested = run.content?.attempts?.at(-1)?.toolCalls;
+
   const facts = { outcome, model, retries, latencyMs, cost, ungrounded };
   return {
-    output: requested?.length ? callsAsOutput(requested) : run.content?.output,
+    output: recordedAnswer(run),
     signals: { ...facts, aborted: false, fellBack: fallbacks.length > 0, reviewReasons: [] },
     scores: {},
   };

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Message } from '../../core/index.js';
+import { asText } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import type { ShadowPair } from '../../store/index.js';
 import type { Cli } from '../cli.js';
@@ -45,12 +46,11 @@ export async function comparePairs(cli: Cli, { rollouts }: Cuecard, name: string
 }
 
 function describePair({ input, history, variables, a, b }: ShadowPair): Text {
-  const shown = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
   return paragraphs(
     history.length > 0 && section('History', describeMessages(history)),
-    ...Object.entries(variables).map(([variable, value]) => section(variable, shown(value))),
-    input !== null && section('Input', Array.isArray(input) ? describeMessages(input as Message[]) : shown(input)),
-    section('Answer a', shown(a)),
-    section('Answer b', shown(b)),
+    ...Object.entries(variables).map(([variable, value]) => section(variable, asText(value, 2))),
+    input !== null && section('Input', Array.isArray(input) ? describeMessages(input as Message[]) : asText(input, 2)),
+    section('Answer a', asText(a, 2)),
+    section('Answer b', asText(b, 2)),
   );
 }

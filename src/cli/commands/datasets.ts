@@ -1,12 +1,11 @@
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
-import { count, defined, unlessEmpty, whole } from '../../data/index.js';
+import { collect, count, defined, unlessEmpty, whole } from '../../data/index.js';
 import type { DatasetChange, DatasetRevision, DatasetRow } from '../../store/index.js';
 import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { each, wholeNumber } from '../option-values.js';
 import { excerpt, time } from '../output/format.js';
 import { bold, type Column, dim, paragraphs, table } from '../output/text.js';
-import { collect } from '../pages.js';
 import { writeAtomically } from '../write-file.js';
 import { runFilter, withFilters } from './run-filter.js';
 

@@ -22,8 +22,8 @@ import {
   type Text,
   yellow,
 } from '../output/text.js';
+import { stopSignal } from '../signals.js';
 import { describeDifference } from './rollouts.js';
-import { stopSignal } from './server.js';
 
 // Loaded on use, so that other commands start sooner.
 const loadDemo = () => import('../../demo/index.js');

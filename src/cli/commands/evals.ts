@@ -1,9 +1,9 @@
 import { parse, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
+import { type Command, type CommandUnknownOpts, Option, type OptionValues } from '@commander-js/extra-typings';
 import { unsavedAgent } from '../../agent/index.js';
 import { InputError, messageOf } from '../../core/index.js';
-import { whole } from '../../data/index.js';
+import { collect, whole } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import {
   type EvalOptions,
@@ -23,8 +23,8 @@ import { describeEval, type EvalView, progressBar, verdictOf } from '../output/e
 import { excerpt, percent, time } from '../output/format.js';
 import { toJunit } from '../output/junit.js';
 import { join, red, type Text } from '../output/text.js';
-import { collect } from '../pages.js';
 import { isPromptFile, targetOf } from '../refs.js';
+import { interruptible } from '../signals.js';
 import { writeAtomically } from '../write-file.js';
 
 const ALL_ROWS = ['--all-rows', 'Show every row, not only those that flipped'] as const;
@@ -43,7 +43,7 @@ interface ScorerOptions {
 }
 
 export function addEvalCommands(program: CommandUnknownOpts, cli: Cli): void {
-  addCommand(program, 'eval [ref...]', {
+  const evaluating = addCommand(program, 'eval [ref...]', {
     summary: 'Score versions on the same rows, and tell a gain from noise',
     details:
       'The first REF is the baseline. Columns are variables; `input` and `expected` are special. ' +
@@ -59,16 +59,8 @@ export function addEvalCommands(program: CommandUnknownOpts, cli: Cli): void {
     .addOption(new Option('--data <file>', 'The rows: CSV, TSV, JSON Lines or JSON').conflicts('replay'))
     .addOption(new Option('--dataset <name>', 'A stored dataset instead: name or name@3').conflicts(['data', 'replay']))
     .option('--replay <number>', 'Take the rows from recorded runs instead. No tool is executed', wholeNumber)
-    .option('--agent <id>', 'A stored agent that lends its schema and model; without REF, its own prompt')
-    .option('--model <model>', "Over the agent's and the prompts' own, such as openai/gpt-5.6")
-    .option('--input <column>', "The input's column, if it has another name")
-    .option('--expected <column>', "The expected value's column, if it has another name")
-    .option('--field <path>', "Match these fields with `expected`: a path, several with commas, or '*'", each(String))
-    .option('--ignore-case', 'Match text in any letter case')
-    .option('--match', 'Match with `expected` as well as using a judge or a scorer')
-    .option('--judge <ref>', 'Score with this prompt', each(String))
-    .option('--judge-model <model>', "The judges' model")
-    .option('--scorer <module>', "Score with this module's default export", each(String))
+    .option('--model <model>', "Over the agent's and the prompts' own, such as openai/gpt-5.6");
+  withScoring(evaluating)
     .option('--repeats <number>', 'Calls for each row, averaged (default: 1)', wholeNumber)
     .option('--group-by <column>', 'Count rows that share a value, such as a source document, as one item')
     .option('--by <column>', 'Also show the scores for each value of this column')
@@ -104,21 +96,10 @@ export function addEvalCommands(program: CommandUnknownOpts, cli: Cli): void {
       };
 
       const bar = progressBar(cli.streams.stderr);
-      const interruption = new AbortController();
-      const interrupt = (): void => interruption.abort();
-      process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-      const {
-        rows,
-        failures: _,
-        ...report
-      } = await evaluate(cuecard, {
-        ...setup,
-        signal: interruption.signal,
-        onProgress: bar.show,
-      }).finally(() => {
-        bar.clear();
-        process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
-      });
+      const result = await interruptible((signal) =>
+        evaluate(cuecard, { ...setup, signal, onProgress: bar.show }),
+      ).finally(bar.clear);
+      const { rows, failures: _, ...report } = result;
 
       const failures = failedChecks(report, { failOnRegression, minScore: new Map(options.minScore).get('') });
       cli.failed = failures.length > 0;
@@ -165,6 +146,20 @@ export function addEvalCommands(program: CommandUnknownOpts, cli: Cli): void {
     await (await cli.store()).evals.remove(id);
     cli.result({ removed: id }, () => `Removed the eval ${id}.`);
   });
+}
+
+/** The options that `eval` and `improve` share: whose call it is, which columns are special, and how to score. */
+export function withScoring<Args extends unknown[], Options extends OptionValues>(command: Command<Args, Options>) {
+  return command
+    .option('--agent <id>', 'A stored agent that lends its schema and model; without REF, its own prompt')
+    .option('--input <column>', "The input's column, if it has another name")
+    .option('--expected <column>', "The expected value's column, if it has another name")
+    .option('--field <path>', "Match these fields with `expected`: a path, several with commas, or '*'", each(String))
+    .option('--ignore-case', 'Match text in any letter case')
+    .option('--match', 'Match with `expected` as well as using a judge or a scorer')
+    .option('--judge <ref>', 'Score with this prompt', each(String))
+    .option('--judge-model <model>', "The judges' model")
+    .option('--scorer <module>', "Score with this module's default export", each(String));
 }
 
 /** `0.9`, or `polite=0.9` for one scorer. */

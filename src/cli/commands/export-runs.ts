@@ -1,9 +1,8 @@
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
-import { count } from '../../data/index.js';
+import { count, pagesOf } from '../../data/index.js';
 import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { wholeNumber } from '../option-values.js';
-import { pagesOf } from '../pages.js';
 import { writeAtomically } from '../write-file.js';
 import { runFilter, withFilters } from './run-filter.js';
 

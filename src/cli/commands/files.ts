@@ -12,7 +12,7 @@ import {
   versionAt,
 } from '../../catalog/index.js';
 import { ConflictError, NotFoundError } from '../../core/index.js';
-import { count, defined, unlessEmpty } from '../../data/index.js';
+import { collect, count, defined, unlessEmpty } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import {
   declarePrompts,
@@ -38,10 +38,8 @@ import type { PushResult, Store } from '../../store/index.js';
 import { addCommand, NOTE } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { fraction, milliseconds } from '../option-values.js';
-import { DRY_RUN, describeMove, refOf } from '../output/format.js';
-import { describeSafety } from '../output/safety.js';
+import { DRY_RUN, describeMove, describeSafety, refOf } from '../output/format.js';
 import { dim, green, grid, join, paragraphs, red, type Text, yellow } from '../output/text.js';
-import { collect } from '../pages.js';
 
 type Outdated = OutdatedPartial & { prompt: string };
 

@@ -1,13 +1,15 @@
 import { type CommandUnknownOpts, InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { type ImproveOptions, improve, planImprovement } from '../../improve/index.js';
+import type { ImprovePlan } from '../../store/index.js';
 import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
-import { each, fraction, wholeNumber } from '../option-values.js';
+import { fraction, wholeNumber } from '../option-values.js';
 import { isPromptFile } from '../refs.js';
-import { scorersFor } from './evals.js';
+import { interruptible } from '../signals.js';
+import { scorersFor, withScoring } from './evals.js';
 
 export function addImproveCommand(program: CommandUnknownOpts, cli: Cli): void {
-  addCommand(program, 'improve [ref]', {
+  const improving = addCommand(program, 'improve [ref]', {
     summary: 'Search for a better version, and test it on held-out rows',
     details:
       'A winner is saved as the next version, and is not released. The rows and scorers are as for `eval`. ' +
@@ -27,16 +29,8 @@ export function addImproveCommand(program: CommandUnknownOpts, cli: Cli): void {
     .option('--live-model <model>', "The model that it runs on today, if not the agent's or the prompt's")
     .option('--margin <fraction>', 'How much lower --model may score and do as well (default: 5%)', fraction)
     .option('--seed <number>', 'Another seed tries other candidates (default: 0)', zeroOrMore)
-    .option('--dry-run', 'Show the plan and its cost, and call no model')
-    .option('--agent <id>', 'A stored agent that lends its schema and model; without REF, its own prompt')
-    .option('--input <column>', "The input's column, if it has another name")
-    .option('--expected <column>', "The expected value's column, if it has another name")
-    .option('--field <path>', "Match these fields with `expected`: a path, several with commas, or '*'", each(String))
-    .option('--ignore-case', 'Match text in any letter case')
-    .option('--match', 'Match with `expected` as well as using a judge or a scorer')
-    .option('--judge <ref>', 'Score with this prompt', each(String))
-    .option('--judge-model <model>', "The judges' model")
-    .option('--scorer <module>', "Score with this module's default export", each(String))
+    .option('--dry-run', 'Show the plan and its cost, and call no model');
+  withScoring(improving)
     .option('--group-by <column>', 'Keep rows that share a value, such as a source document, on one side')
     .option('--concurrency <number>', 'The most calls in flight at once (default: 8)', wholeNumber)
     .option('--fresh', 'Do not reuse the answers of an earlier search')
@@ -59,21 +53,13 @@ export function addImproveCommand(program: CommandUnknownOpts, cli: Cli): void {
       }
 
       const line = progressLine(cli.streams.stderr);
-      const interruption = new AbortController();
-      const interrupt = (): void => interruption.abort();
-      process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-      const result = await improve(cuecard, {
-        ...options,
-        signal: interruption.signal,
-        onPlan(plan) {
-          cli.note(describePlan(plan), '\n');
-          for (const warning of plan.warnings) cli.warn(warning);
-        },
-        onProgress: line.show,
-      }).finally(() => {
-        line.clear();
-        process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
-      });
+      function onPlan(plan: ImprovePlan): void {
+        cli.note(describePlan(plan), '\n');
+        for (const warning of plan.warnings) cli.warn(warning);
+      }
+      const result = await interruptible((signal) =>
+        improve(cuecard, { ...options, signal, onPlan, onProgress: line.show }),
+      ).finally(line.clear);
 
       cli.failed = result.verdict === 'incomplete';
       cli.result(result, () => describeImprovement(result));

@@ -1,8 +1,9 @@
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { isSeeded, liveVersion, type PromptEntry } from '../../catalog/index.js';
 import { NotFoundError } from '../../core/index.js';
-import { asText } from '../../data/index.js';
+import { asText, collect } from '../../data/index.js';
 import type { PromptVersion } from '../../prompt/index.js';
+import { diffVersions } from '../../prompt/index.js';
 import type { LogEntry, PromptStore, PromptSummary } from '../../store/index.js';
 import type { VariableDeclaration } from '../../template/index.js';
 import { addCommand, NOTE } from '../add-command.js';
@@ -10,9 +11,7 @@ import type { Cli } from '../cli.js';
 import { wholeNumber } from '../option-values.js';
 import { bindingOf, pairs, refOf, section, time, UNKNOWN } from '../output/format.js';
 import { bold, dim, facts, green, grid, join, lines, paragraphs, red, type Text, yellow } from '../output/text.js';
-import { collect } from '../pages.js';
 import { isPromptFile, versionOf } from '../refs.js';
-import { addDiffCommand } from './diff.js';
 
 export function addPromptCommands(program: CommandUnknownOpts, cli: Cli): void {
   addCommand(program, 'list [words...]', {
@@ -230,4 +229,27 @@ function describeEntry({ action, label, version, previous, forced }: Change): Te
 
 function modelNames({ model }: { model?: string | string[] }): string | undefined {
   return Array.isArray(model) ? model.join(', ') : model;
+}
+
+function addDiffCommand(program: CommandUnknownOpts, cli: Cli): void {
+  addCommand(program, 'diff <ref> <other>', {
+    summary: 'Compare two versions, field by field',
+    examples: ['cuecard diff grader@1 grader@2', 'cuecard diff grader prompts/grader.prompt --exit-code'],
+  })
+    .option('--exit-code', 'Exit with 1 if they differ')
+    .action(async (ref, other, { exitCode }) => {
+      const cuecard = await cli.engine({ missing: isPromptFile(ref) && isPromptFile(other) ? 'empty' : 'refuse' });
+      const before = await versionOf(cuecard, ref);
+      const after = await versionOf(cuecard, other);
+      const changes = diffVersions(before, after);
+      const from = before.version === 0 ? ref : refOf(before);
+      const to = after.version === 0 ? other : refOf(after);
+
+      const { describeChange } = await import('../output/diff.js');
+      cli.failed = exitCode === true && changes.length > 0;
+      cli.result({ from, to, changes }, () => {
+        if (changes.length === 0) return `${from} and ${to} are the same.`;
+        return paragraphs(lines(red(`--- ${from}`), green(`+++ ${to}`)), ...changes.map(describeChange));
+      });
+    });
 }

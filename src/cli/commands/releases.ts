@@ -1,13 +1,12 @@
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
+import { collect } from '../../data/index.js';
 import type { PromptVersion } from '../../prompt/index.js';
 import type { MovePreview, ReleaseRequest } from '../../store/index.js';
 import { addCommand, FORCE, NAME, NOTE, VERSION } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { version } from '../option-values.js';
-import { DRY_RUN, describeMove, refOf, time } from '../output/format.js';
-import { describeSafety } from '../output/safety.js';
+import { DRY_RUN, describeMove, describeSafety, refOf, time } from '../output/format.js';
 import { bold, lines, type Text } from '../output/text.js';
-import { collect } from '../pages.js';
 
 export function addReleaseCommands(program: CommandUnknownOpts, cli: Cli): void {
   addCommand(program, 'promote', {

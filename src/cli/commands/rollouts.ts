@@ -1,12 +1,11 @@
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
-import { count, whole } from '../../data/index.js';
+import { collect, count, whole } from '../../data/index.js';
 import type { ArmReport, MetricReport, RolloutStatus } from '../../rollout/index.js';
 import { addCommand, FORCE, NAME, NOTE } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { each, fraction, milliseconds, versionOrLatest, wholeNumber } from '../option-values.js';
 import { dollars, duration, known, percent, time } from '../output/format.js';
 import { bold, dim, green, lines, paragraphs, red, type Text, table, yellow } from '../output/text.js';
-import { collect } from '../pages.js';
 import { comparePairs } from './compare-pairs.js';
 
 export function addRolloutCommands(program: CommandUnknownOpts, cli: Cli): void {

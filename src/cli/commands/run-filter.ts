@@ -37,9 +37,6 @@ export async function runFilter(
   if (filter.version !== undefined) throw new UsageError('Give the version either in --prompt or as --version.');
 
   const reference = referenceOf(filter.prompt);
-  return {
-    ...filter,
-    prompt: reference.id,
-    version: referencedVersion(await prompts.get(reference.id), reference).version,
-  };
+  const { version } = referencedVersion(await prompts.get(reference.id), reference);
+  return { ...filter, prompt: reference.id, version };
 }

@@ -2,7 +2,7 @@ import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import type { Attempt, RunContent } from '../../agent/index.js';
 import { PRODUCTION } from '../../catalog/index.js';
 import { CuecardError } from '../../core/index.js';
-import { asText, count, whole } from '../../data/index.js';
+import { asText, collect, count, whole } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import type { RunFilter, StoredRun } from '../../store/index.js';
 import { addCommand, NOTE } from '../add-command.js';
@@ -22,7 +22,6 @@ import {
   time,
 } from '../output/format.js';
 import { bold, dim, facts, grid, lines, paragraphs, red, type Text, table, yellow } from '../output/text.js';
-import { collect } from '../pages.js';
 import { addExportRunsCommand } from './export-runs.js';
 import { runFilter, withFilters } from './run-filter.js';
 import { addSessionCommand } from './session.js';

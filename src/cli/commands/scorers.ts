@@ -1,5 +1,5 @@
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
-import { count, whole } from '../../data/index.js';
+import { collect, count, whole } from '../../data/index.js';
 import type { Scorer } from '../../evals/index.js';
 import type { Agreement, StoredScorer } from '../../store/index.js';
 import { addCommand, NOTE } from '../add-command.js';
@@ -7,9 +7,8 @@ import type { Cli } from '../cli.js';
 import { each, fraction, pair, wholeNumber } from '../option-values.js';
 import { dollars, pairs, percent } from '../output/format.js';
 import { bold, dim, lines, paragraphs, type Text, table, yellow } from '../output/text.js';
-import { collect } from '../pages.js';
+import { stopSignal } from '../signals.js';
 import { importScorer } from './evals.js';
-import { stopSignal } from './server.js';
 
 const PROMPT = ['--prompt <name>', 'Its prompt, if several have a scorer of this name'] as const;
 
@@ -65,10 +64,7 @@ export function addScorerCommands(program: CommandUnknownOpts, cli: Cli): void {
     .option(...PROMPT)
     .option('--count <number>', 'How many (default: 50)', wholeNumber)
     .action(async (name, options) => {
-      const picked = await (await cli.engine()).scorers.requestReviews(name, {
-        prompt: options.prompt,
-        count: options.count,
-      });
+      const picked = await (await cli.engine()).scorers.requestReviews(name, options);
       cli.result(picked, () => `Picked ${count(picked.runs.length, 'run')}. \`cuecard runs review\` lists what waits.`);
     });
 

@@ -1,10 +1,13 @@
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
+import { messageOf } from '../../core/index.js';
+import { collect } from '../../data/index.js';
 import { addCommand } from '../add-command.js';
 import type { Cli } from '../cli.js';
+import { UsageError } from '../cli.js';
 import { milliseconds, port } from '../option-values.js';
 import { time } from '../output/format.js';
 import { bold, cyan, dim, facts, indent, lines, paragraphs } from '../output/text.js';
-import { collect } from '../pages.js';
+import { stopSignal } from '../signals.js';
 
 export function addServerCommands(program: CommandUnknownOpts, cli: Cli): void {
   addCommand(program, 'serve', {
@@ -87,15 +90,22 @@ async function listKeys(cli: Cli): Promise<void> {
   ]);
 }
 
-const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
-
-/** Resolves at the first SIGINT or SIGTERM. A second one ends the process at once, as usual. */
-export function stopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = (): void => {
-      for (const signal of SIGNALS) process.off(signal, stop);
-      resolve();
-    };
-    for (const signal of SIGNALS) process.on(signal, stop);
+export function addMcpCommand(program: CommandUnknownOpts, cli: Cli): void {
+  addCommand(program, 'mcp', {
+    summary: 'Serve prompts and tools to an assistant, over MCP on stdio',
+    details: 'It can save drafts, run evals and request releases, and never changes what is live.',
+    examples: ['cuecard mcp --store /srv/app/cuecard.db', 'cuecard mcp --store https://cuecard.example.com'],
+  }).action(async () => {
+    if (cli.json) throw new UsageError('--json does not apply: stdout carries the protocol and nothing else.');
+    const [cuecard, { serveMcpOnStdio }] = await Promise.all([cli.engine(), import('../../server/internal.js')]);
+    const { stdin, stdout } = cli.streams;
+    await serveMcpOnStdio(cuecard, {
+      stdin,
+      stdout,
+      url: cli.url,
+      key: cli.key,
+      stop: stopSignal(),
+      onError: (error) => cli.warn(messageOf(error)),
+    });
   });
 }

@@ -1,10 +1,10 @@
 import type { UsedPrompt } from '../../agent/index.js';
 import type { Message, Part, ToolCall } from '../../core/index.js';
-import { asText } from '../../data/index.js';
+import { asText, count } from '../../data/index.js';
 import type { Repair } from '../../gate/index.js';
 import type { Binding } from '../../prompt/index.js';
-import type { LabelChange } from '../../store/index.js';
-import { bold, cyan, dim, indent, join, lines, type Text } from './text.js';
+import type { LabelChange, SafetyReport } from '../../store/index.js';
+import { bold, cyan, dim, indent, join, lines, red, type Text } from './text.js';
 
 /** What stands in a table for a figure that is not known. */
 export const UNKNOWN = '-';
@@ -90,4 +90,19 @@ export function describeMove({ name, label, version, previous }: LabelChange): T
   if (version === null) return [bold(name), `: ${label} removed`, previous !== null && ` (was version ${previous})`];
   if (version === previous) return [bold(name), `: ${label} is on version ${version}`];
   return [bold(name), `: ${label} → version ${version}`, previous !== null && ` (was ${previous})`];
+}
+
+const SHOWN_CALLERS = 10;
+
+/** The risks, the callers that have something to be said of them, and what was checked. */
+export function describeSafety({ risks, findings, summary }: SafetyReport): Text {
+  const notable = findings.filter(({ reasons }) => reasons.length > 0);
+  return lines(
+    ...risks.map((risk) => [red('unsafe: '), risk]),
+    ...notable
+      .slice(0, SHOWN_CALLERS)
+      .map(({ caller, runs, reasons }) => indent(`${caller} (${count(runs, 'run')}): ${reasons.join(' ')}`)),
+    notable.length > SHOWN_CALLERS && indent('--json shows more callers.'),
+    dim(summary),
+  );
 }

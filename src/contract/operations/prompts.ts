@@ -4,9 +4,14 @@ import type { Operation, Operations } from '../operation.js';
 
 type EditorRule = NonNullable<Operation['forEditor']>;
 
+export const withoutForce: EditorRule = (fields, requireAdmin) => {
+  if (fields.force) requireAdmin('force a save');
+  return fields;
+};
+
 /** An editor's save, push or import changes nothing that is live, and overrides nothing. */
 export const withoutRelease: EditorRule = (fields, requireAdmin) => {
-  if (fields.force) requireAdmin('force a save');
+  withoutForce(fields, requireAdmin);
   if (fields.label === PRODUCTION) requireAdmin('move production');
   if (fields.rollout) requireAdmin('start a rollout');
   if (fields.prune && fields.label == null) requireAdmin('retire prompts');

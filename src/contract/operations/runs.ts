@@ -158,22 +158,7 @@ export const rollouts = {
       /** The challenger: `2`, `"v2"` or `"latest"`. Give this or `versions`. */
       version: s.selector.optional(),
       versions: s.listOf(s.selector).optional(),
-      /** No caller gets the challenger. A worker gives it the calls that the live version answered. */
-      shadow: s.flag.optional(),
-      /** The fraction of units that the challengers get together, split evenly. Default 0.1; a shadow mirrors all. */
-      share: s.number.optional(),
-      /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
-      metric: s.text.optional(),
-      /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `aborted`, `latency`, `cost` and all feedback. */
-      guardrails: s.listOf(s.text).optional(),
-      /** Milliseconds to wait for a unit's feedback; 0 counts all of it at once. Default 24 hours. */
-      feedbackWindow: s.number.optional(),
-      /** Whether decisions are carried out, or only recommended. Unless it is set, a gain in cost or latency alone is only recommended. */
-      auto: s.auto.optional(),
-      /** Default 20,000. */
-      maxUnits: s.number.optional(),
-      /** Default 28. */
-      maxDays: s.number.optional(),
+      ...s.rolloutSettings,
       /** The live version that you saw. If another is live, this throws `conflict`. */
       expectedVersion: s.expectedVersion,
       /** Overrides the safety check. The log says so. */

@@ -1,11 +1,6 @@
-import type { Operation, Operations } from '../operation.js';
+import type { Operations } from '../operation.js';
 import { datasetFiles } from './datasets.js';
-import { withoutRelease } from './prompts.js';
-
-const withoutForce: NonNullable<Operation['forEditor']> = (fields, requireAdmin) => {
-  if (fields.force) requireAdmin('force a save');
-  return fields;
-};
+import { withoutForce, withoutRelease } from './prompts.js';
 
 /** What only a server does. Each has a handler in `src/server/api`, in place of a SQL function. */
 export const SERVER_OPERATIONS = {

@@ -63,18 +63,18 @@ const datasetRevision = {
 };
 export const DatasetRevision: z.ZodObject<typeof datasetRevision> = z.object(datasetRevision);
 
-/** If nothing was added or removed, `revision` is the one that was the newest already. */
-export const DatasetChange = DatasetRevision.pick({
-  name: true,
-  revision: true,
-  rowCount: true,
-  added: true,
-  removed: true,
-}).extend({
+const datasetChange = {
+  name: text,
+  /** If nothing was added or removed, the one that was the newest already. */
+  revision: number,
+  rowCount: number,
+  added: number,
+  removed: number,
   /** Rows that the dataset had already, or that were given twice. */
   duplicates: number,
   warnings: z.array(text),
-});
+};
+export const DatasetChange: z.ZodObject<typeof datasetChange> = z.object(datasetChange);
 
 /** A filter of runs, by default live ones. With `limit`, only the newest. */
 export const RunSelection = z.strictObject({ ...runFilter, limit: integerFrom(1).optional() });

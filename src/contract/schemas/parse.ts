@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { InputError, LimitError } from '../../core/index.js';
 import { isObject } from '../../data/index.js';
 
+export type Fields<Shape extends z.ZodRawShape> = z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>>;
+
 const KINDS: Record<string, string> = { array: 'a list', boolean: 'true or false', object: 'an object' };
 
 /** The value as the schema gives it. Too much text or too long a list is a `LimitError`, any other fault an `InputError`. */
@@ -28,9 +30,7 @@ function explain(issue: z.core.$ZodRawIssue): string {
  * An object of arguments and options. An unknown key is refused, since a misspelt `dryRun` or `label` would otherwise
  * change what is live. Undefined counts as absent, and so does null in any field that does not take any JSON.
  */
-export function fields<Shape extends z.ZodRawShape>(
-  shape: Shape,
-): z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>> {
+export function fields<Shape extends z.ZodRawShape>(shape: Shape): Fields<Shape> {
   const known = Object.keys(shape);
   const takesNull = (field: unknown): boolean =>
     field instanceof z.ZodOptional && field.unwrap() instanceof z.ZodUnknown;

@@ -20,7 +20,7 @@ import {
   text,
   texts,
 } from './common.js';
-import { fields, parse } from './parse.js';
+import { type Fields, fields, parse } from './parse.js';
 
 const MAX_BATCH = 100_000;
 
@@ -138,7 +138,7 @@ export const unsavedDraft = documentedAs<prompt.PromptDraft>('PromptDraft');
 export const draft = unsavedDraft.transform(checkDraft);
 export const agentDraft = documentedAs<AgentDraft>('AgentDraft').transform(prompt.toStoredAgent);
 
-export const ImportedVersion = fields({
+const importedVersion = {
   prompt: draft,
   version: integerFrom(0),
   /** If no version of a new prompt has this field, its highest version is labelled `production`. */
@@ -147,7 +147,8 @@ export const ImportedVersion = fields({
   createdAt: optionalText.refine((at) => !at || !Number.isNaN(Date.parse(at)), 'must be an ISO 8601 time'),
   createdBy: optionalText,
   note: optionalText,
-});
+};
+export const ImportedVersion: Fields<typeof importedVersion> = fields(importedVersion);
 
 /** One list of a push. An error begins with the name of the item that it is about, or else its position. */
 function batchOf<Out, In>(key: string, name: string, schema: z.ZodType<Out, In>): z.ZodType<Out[], readonly In[]> {
@@ -160,12 +161,13 @@ function batchOf<Out, In>(key: string, name: string, schema: z.ZodType<Out, In>)
   );
 }
 
-export const PushBatch = fields({
+const pushBatch = {
   prompts: batchOf('prompts', 'PromptDraft', draft).default([]),
   agents: batchOf('agents', 'AgentDraft', agentDraft).default([]),
   /** Versions that bring their own numbers and labels. Importing them again changes nothing. */
   imports: batchOf('imports', 'ImportedVersion', ImportedVersion).default([]),
-});
+};
+export const PushBatch: Fields<typeof pushBatch> = fields(pushBatch);
 
 const promptSummary = {
   name: text,

@@ -19,6 +19,7 @@ import {
   text,
   texts,
 } from './common.js';
+import { datasetSource } from './datasets.js';
 import { Binding, ModelSettings, model, PromptEntry, StoredAgent, tools, unsavedDraft } from './prompts.js';
 
 export const role = z.enum(['app', 'editor', 'admin']);
@@ -253,9 +254,9 @@ export const evalRequest = {
     .optional()
     .describe('REFs, or unsaved prompts. The first is the baseline.'),
   rows: z.array(z.custom<object>()).optional().describe('Objects with a key for each column.'),
-  file: z.strictObject({ name: text.optional(), text }).optional().describe('A CSV, JSON Lines or JSON file.'),
-  input: text.optional().describe("The input's column, if it has another name."),
-  expected: text.optional().describe("The expected value's column, if it has another name."),
+  file: datasetSource.file,
+  input: datasetSource.input,
+  expected: datasetSource.expected,
   dataset: text.optional().describe('A stored dataset, such as golden or golden@3.'),
   replay: number.optional(),
   agent: text.optional(),

@@ -1,13 +1,12 @@
 import { z } from 'zod';
 import { Message } from '../../record/schemas.js';
 import { anything, flag, interval, jsonObject, number, optionalText, storedText, text, texts } from './common.js';
-import { fields } from './parse.js';
+import { type Fields, fields } from './parse.js';
 import { StoredRun } from './runs.js';
 
 export const fraction = z.number('must be a fraction above 0 and at most 1, such as 0.1 for 10%').gt(0).max(1);
 
-/** One kind of work on a sample of one prompt's live runs. */
-export const Queue = z.object({
+const queue = {
   id: text,
   kind: z.enum(['score', 'shadow']),
   prompt: text,
@@ -22,16 +21,19 @@ export const Queue = z.object({
   pausedUntil: number,
   /** Why a worker last left its jobs undone. */
   problem: text.nullable(),
-});
+};
+/** One kind of work on a sample of one prompt's live runs. */
+export const Queue: z.ZodObject<typeof queue> = z.object(queue);
 
 /** A run that one worker holds. `attempts` includes this one, and leaves out those lost to an outage of all calls. */
 export const Job = z.object({ run: StoredRun, lease: number, attempts: number });
 
-export const ClaimedJobs = z.object({
+const claimedJobs = {
   jobs: z.array(Job),
   /** With no jobs: whether to ask again soon, as when other workers hold them all. */
   askAgain: flag,
-});
+};
+export const ClaimedJobs: z.ZodObject<typeof claimedJobs> = z.object(claimedJobs);
 
 export const heldJob = { queue: storedText, runId: storedText, lease: z.int().min(1) };
 
@@ -70,8 +72,7 @@ export const ShadowPair = z.object({
   b: anything,
 });
 
-/** How a job ended. Each kind of work has a field for its result. */
-export const JobResult = fields({
+const jobResult = {
   outcome: z.enum(['done', 'skipped', 'failed']),
   /** A code, and never text of the run, since it is counted and outlives the run. */
   reason: text.regex(/^\w{1,64}$/).optional(),
@@ -81,7 +82,9 @@ export const JobResult = fields({
   unusedCalls: z.int().min(0).optional(),
   score: jobScore.optional(),
   pair: jobPair.optional(),
-});
+};
+/** How a job ended. Each kind of work has a field for its result. */
+export const JobResult: Fields<typeof jobResult> = fields(jobResult);
 
 const countsByReason = z.record(text, number);
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { newRunId } from '../../agent/index.js';
-import { CuecardError, StoreError } from '../../core/index.js';
+import { StoreError } from '../../core/index.js';
 import { own, parseJson } from '../../data/index.js';
 import { cutToFit, MAX_JSON } from '../../record/index.js';
 import type { RunBatch } from '../../store/index.js';
@@ -61,12 +61,7 @@ export class Spool {
   /** Asks the store who it is, and from then on keeps and reads only its files. Throws if it is unreachable. */
   async identify(): Promise<void> {
     const before = this.#identity && this.directory;
-    try {
-      this.#identity = await this.#options.identity();
-    } catch (error) {
-      // A server that is older than this client cannot say, and must still get its runs.
-      if (!(error instanceof CuecardError) || error.retryable) throw error;
-    }
+    this.#identity = await this.#options.identity();
     this.#identifiedAt = performance.now();
     if (!before || before === this.directory || filesIn(before).length === 0) return;
     const message = `Another store now answers at this address. The earlier one's runs stay in ${before}; to send them to this one, move them to ${this.directory}.`;

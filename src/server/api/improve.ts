@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { CheckedInput, ImprovePlan, ImproveProgress, ImproveResult } from '../../contract/index.js';
 import { AbortedError, InputError } from '../../core/index.js';
 import { type ImproveOptions, improve, planImprovement } from '../../improve/index.js';
 import type { EngineContext, RouteHandlers } from './handler.js';
-import { checkingResources, PROGRESS_EVERY_MS } from './run-eval.js';
+import { checkingResources, streamProgress } from './run-eval.js';
 
 type ImproveRequest = CheckedInput<'POST /improve/run'>;
 type Listeners = Pick<ImproveOptions, 'onPlan' | 'onProgress'>;
@@ -16,7 +15,14 @@ type ImproveEvent =
 export const improveHandlers = {
   'POST /improve/plan': (request, context) => planImprovement(checkingResources(context), optionsOf(request)),
   'POST /improve/run': run,
-  'POST /improve/run/stream': runAsEvents,
+  'POST /improve/run/stream': (request, context) =>
+    streamProgress<ImproveEvent>(async (send) => {
+      const result = await run(request, context, {
+        onPlan: (plan) => send({ type: 'plan', plan }),
+        onProgress: (progress) => send({ type: 'progress', ...progress }),
+      });
+      return { type: 'done', result };
+    }),
 } satisfies RouteHandlers<EngineContext>;
 
 /** The searches under way, by request. The same request waits its turn, and then finds the answers stored. */
@@ -55,22 +61,5 @@ async function run(request: ImproveRequest, context: EngineContext, listeners: L
     return await search;
   } finally {
     if (running.get(key) === search) running.delete(key);
-  }
-}
-
-async function* runAsEvents(request: ImproveRequest, context: EngineContext): AsyncGenerator<ImproveEvent> {
-  const unsent: ImproveEvent[] = [];
-  let progress: ImproveProgress | undefined;
-  const finished = run(request, context, {
-    onPlan: (plan) => unsent.push({ type: 'plan', plan }),
-    onProgress(latest) {
-      progress = latest;
-    },
-  });
-  for (;;) {
-    const result = await Promise.race([finished, sleep(PROGRESS_EVERY_MS)]);
-    yield* unsent.splice(0);
-    if (progress) yield { type: 'progress', ...progress };
-    if (result) return yield { type: 'done', result };
   }
 }

@@ -25,13 +25,8 @@ export function apiRoutes(services: ApiServices): Hono<ServerEnv> {
       // The handlers and Zod take over 10 MB, which a replica that serves only the gateway never needs.
       const { callOperation } = await import('./call-operation.js');
       const caller = http.get('caller');
-      const context = {
-        ...services,
-        cuecard: engineFor(services.cuecard, caller),
-        http,
-        caller,
-        signal: disconnectSignal(http),
-      };
+      const cuecard = engineFor(services.cuecard, caller);
+      const context = { ...services, cuecard, http, caller, signal: disconnectSignal(http) };
       const result = await callOperation(operation, fields, context);
       if (operation.stream === 'events') return streamEvents(http, result as AsyncIterable<{ type: string }>);
       if (operation.stream === 'jsonl') return streamText(http, result as AsyncIterable<string>, 'application/jsonl');

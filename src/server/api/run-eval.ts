@@ -6,14 +6,18 @@ import { type EvalOptions, type EvalProgress, evaluate } from '../../evals/index
 import { resourcesOfCall } from '../gateway/index.js';
 import type { EngineContext, RouteHandlers } from './handler.js';
 
-export const PROGRESS_EVERY_MS = 250;
+const PROGRESS_EVERY_MS = 250;
 
 type EvalRequest = CheckedInput<'POST /evals/run'>;
 type EvalEvent = ({ type: 'progress' } & EvalProgress) | { type: 'done'; report: EvalReport };
 
 export const evalHandlers = {
   'POST /evals/run': run,
-  'POST /evals/run/stream': runAsEvents,
+  'POST /evals/run/stream': (request, context) =>
+    streamProgress<EvalEvent>(async (send) => {
+      const report = await run(request, context, (progress) => send({ type: 'progress', ...progress }));
+      return { type: 'done', report };
+    }),
 } satisfies RouteHandlers<EngineContext>;
 
 async function run(
@@ -26,11 +30,7 @@ async function run(
   if ([rows, file, options.dataset, options.replay].filter((source) => source !== undefined).length !== 1) {
     throw new InputError('Give one of `rows`, `file`, `dataset` and `replay`.');
   }
-  const {
-    rows: _,
-    failures: __,
-    ...report
-  } = await evaluate(checkingResources(context), {
+  const result = await evaluate(checkingResources(context), {
     ...options,
     versions: versions?.map((version) =>
       typeof version === 'string' ? version : { ...version, draft: cuecard.prompts.draft(version.draft) },
@@ -40,6 +40,7 @@ async function run(
     signal,
     onProgress,
   });
+  const { rows: _, failures: __, ...report } = result;
   return report;
 }
 
@@ -53,14 +54,17 @@ export function checkingResources({ cuecard, caller, ownerOf }: EngineContext): 
   return { ...cuecard, render: render as Cuecard['render'] };
 }
 
-async function* runAsEvents(request: EvalRequest, context: EngineContext): AsyncGenerator<EvalEvent> {
-  let progress: EvalProgress | undefined;
-  const finished = run(request, context, (latest) => {
-    progress = latest;
-  });
+/** Streams what `work` sends, and then its result. Of the events sent in one interval, only each type's last goes out. */
+export async function* streamProgress<Event extends { type: string }>(
+  work: (send: (event: Event) => void) => Promise<Event>,
+): AsyncGenerator<Event> {
+  const unsent = new Map<string, Event>();
+  const finished = work((event) => unsent.set(event.type, event));
   for (;;) {
-    const report = await Promise.race([finished, sleep(PROGRESS_EVERY_MS)]);
-    if (progress) yield { type: 'progress', ...progress };
-    if (report) return yield { type: 'done', report };
+    const result = await Promise.race([finished, sleep(PROGRESS_EVERY_MS)]);
+    const events = [...unsent.values()];
+    unsent.clear();
+    yield* events;
+    if (result) return yield result;
   }
 }

@@ -1,6 +1,7 @@
 // For the gateway, which writes to Node's response directly: a web `Response` costs more than the rest of a request.
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { remember } from '../../data/index.js';
 import type { Http } from '../context.js';
 
 /** Proxies close a connection that is silent for a minute. */
@@ -93,13 +94,10 @@ const disconnects = new WeakMap<object, AbortSignal>();
 /** Fires when the client's connection closes. Its requests share one, since a signal is slow to make. */
 export function disconnectSignal({ env: { incoming } }: Http): AbortSignal {
   const { socket } = incoming;
-  let signal = disconnects.get(socket);
-  if (!signal) {
+  return remember(disconnects, socket, () => {
     const controller = new AbortController();
     if (socket.destroyed) controller.abort();
     socket.once('close', () => controller.abort());
-    signal = controller.signal;
-    disconnects.set(socket, signal);
-  }
-  return signal;
+    return controller.signal;
+  });
 }

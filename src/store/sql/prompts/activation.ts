@@ -1,30 +1,26 @@
 import type { PromptEntry } from '../../../catalog/index.js';
-import type { StoreHandlers } from '../../../contract/index.js';
+import type { CheckedInput } from '../../../contract/index.js';
 import { ConflictError } from '../../../core/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
 import { appendLog } from '../catalog/change-log.js';
 import { requireEntry, requireVersion } from '../catalog/entries.js';
 import { type Author, authorOf } from '../db/author.js';
-import type { Database } from '../db/database.js';
 import { chunks, type Queries } from '../db/queries.js';
 import { beginCheck } from '../safety/index.js';
 
-export function activationHandlers(db: Database): Pick<StoreHandlers['prompts'], 'activate' | 'deactivate'> {
-  const setTo =
-    (active: boolean): StoreHandlers['prompts']['activate'] =>
-    async ({ name, version: selector, ...options }) => {
-      const by = authorOf(options);
-      return db.changeCatalog(async (tx) => {
-        const entry = await requireEntry(tx, name);
-        const version = requireVersion(entry, selector);
-        if (!active && version.active) refuseInUse(entry, version);
-        const check = await beginCheck(tx, { names: [name] });
-        await setActive(tx, [version], { active, by });
-        await check.finish(options);
-        return { ...version, active };
-      });
-    };
-  return { activate: setTo(true), deactivate: setTo(false) };
+/** Activates or deactivates one version, after the safety check. */
+export async function changeActivation(
+  tx: Queries,
+  input: CheckedInput<'POST /prompts/activate'>,
+  active: boolean,
+): Promise<PromptVersion> {
+  const entry = await requireEntry(tx, input.name);
+  const version = requireVersion(entry, input.version);
+  if (!active && version.active) refuseInUse(entry, version);
+  const check = await beginCheck(tx, { names: [input.name] });
+  await setActive(tx, [version], { active, by: authorOf(input) });
+  await check.finish({ force: input.force });
+  return { ...version, active };
 }
 
 /** Changes and logs the versions that are not so already, with no checks. */

@@ -1,11 +1,10 @@
 // A version holds a copy of each partial that it includes, so releasing a partial changes no other prompt. This does.
 import { isSeeded, liveVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
-import type { Includer, StoreHandlers } from '../../../contract/index.js';
+import type { CheckedInput, Includer, Output } from '../../../contract/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
 import { readEntries, requireEntry } from '../catalog/entries.js';
 import type { LabelMove } from '../catalog/labels.js';
-import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { beginCheck } from '../safety/index.js';
 import { applyMoves } from './promotion.js';
@@ -18,42 +17,46 @@ interface Found {
   updated: Submission;
 }
 
-export function includerHandlers(db: Database): Pick<StoreHandlers['prompts'], 'includers' | 'updateIncluders'> {
+export async function listIncluders(
+  tx: Queries,
+  { name, label }: CheckedInput<'GET /prompts/includers'>,
+): Promise<Output<'GET /prompts/includers'>> {
+  const partial = served(await requireEntry(tx, name), label);
+  const found = await findIncluders(tx, { name, label, partial });
+  return { version: partial?.version ?? null, prompts: found.map(({ includer }) => includer) };
+}
+
+export async function updateIncluders(
+  tx: Queries,
+  {
+    name,
+    label,
+    expectedVersion,
+    prompts: chosen,
+    dryRun,
+    force,
+    ...author
+  }: CheckedInput<'POST /prompts/update-includers'>,
+): Promise<Output<'POST /prompts/update-includers'>> {
+  const partial = served(await requireEntry(tx, name), label);
+  if (!partial) throw new NotFoundError('version', `"${name}" has no live version. Promote one first.`);
+  expectVersion(expectedVersion, partial.version, `${name}@${label}`);
+  const found = await findIncluders(tx, { name, label, partial });
+  const due = chosen ? choose(found, chosen) : found.filter(({ includer }) => includer.behind && !includer.held);
+
+  const by = authorOfRelease({ ...author, note: author.note ?? `Take version ${partial.version} of ${name}` });
+  const check = await beginCheck(tx, { names: due.map(({ updated }) => updated.name) });
+  const submissions = due.map(({ updated }) => updated);
+  const saved = await saveVersions(tx, submissions, { entries: check.entries, by, label });
+  const moves = saved.map(({ entry, stored: { version, hash, active } }): LabelMove => {
+    if (active) return { entry, label, version, hash, action: 'promote' };
+    throw new ConflictError(`${entry.name}@${version} is this very update, and was deactivated. Activate it first.`);
+  });
   return {
-    includers: ({ name, label }) =>
-      db.read(async (tx) => {
-        const partial = served(await requireEntry(tx, name), label);
-        const found = await findIncluders(tx, { name, label, partial });
-        return { version: partial?.version ?? null, prompts: found.map(({ includer }) => includer) };
-      }),
-
-    updateIncluders({ name, label, expectedVersion, prompts: chosen, dryRun, force, ...author }) {
-      async function update(tx: Queries) {
-        const partial = served(await requireEntry(tx, name), label);
-        if (!partial) throw new NotFoundError('version', `"${name}" has no live version. Promote one first.`);
-        expectVersion(expectedVersion, partial.version, `${name}@${label}`);
-        const found = await findIncluders(tx, { name, label, partial });
-        const due = chosen ? choose(found, chosen) : found.filter(({ includer }) => includer.behind && !includer.held);
-
-        const by = authorOfRelease({ ...author, note: author.note ?? `Take version ${partial.version} of ${name}` });
-        const check = await beginCheck(tx, { names: due.map(({ updated }) => updated.name) });
-        const submissions = due.map(({ updated }) => updated);
-        const saved = await saveVersions(tx, submissions, { entries: check.entries, by, label });
-        const moves = saved.map(({ entry, stored: { version, hash, active } }): LabelMove => {
-          if (active) return { entry, label, version, hash, action: 'promote' };
-          throw new ConflictError(
-            `${entry.name}@${version} is this very update, and was deactivated. Activate it first.`,
-          );
-        });
-        return {
-          release: moves.length > 0 && !dryRun ? by.release : null,
-          labels: await applyMoves(tx, moves, by),
-          held: found.flatMap(({ includer: { name, held } }) => (held ? { name, reason: held } : [])),
-          safety: await (dryRun ? check.report() : check.finish({ force })),
-        };
-      }
-      return db.changeCatalog(update, { dryRun });
-    },
+    release: moves.length > 0 && !dryRun ? by.release : null,
+    labels: await applyMoves(tx, moves, by),
+    held: found.flatMap(({ includer: { name, held } }) => (held ? { name, reason: held } : [])),
+    safety: await (dryRun ? check.report() : check.finish({ force })),
   };
 }
 

@@ -1,60 +1,60 @@
 import { labelledVersion, numberedVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
-import type { Authorship, CheckedInput, LabelChange, Output, StoreHandlers } from '../../../contract/index.js';
+import type {
+  Authorship,
+  CheckedInput,
+  LabelChange,
+  MovePreview,
+  Output,
+  PromotionPreview,
+} from '../../../contract/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
 import { requireEntry, requireUsable } from '../catalog/entries.js';
 import { closeFulfilledRequests, describeMove, type LabelMove, moveLabels, readHistories } from '../catalog/labels.js';
 import { type Author, authorOf } from '../db/author.js';
-import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { endByHand } from '../rollouts/index.js';
 import { beginCheck, previewMove } from '../safety/index.js';
 import { expectVersion } from './save.js';
 
-type LabelOperation = 'promote' | 'previewPromotion' | 'rollback' | 'previewRollback' | 'removeLabel';
 type CheckedMove = Output<'POST /prompts/promote'>;
 /** A prompt's label, and the version that the caller believes it to give. */
 type LabelTarget = CheckedInput<'GET /prompts/preview-rollback'>;
 
-export function labelHandlers(db: Database): Pick<StoreHandlers['prompts'], LabelOperation> {
-  return {
-    promote: (input) => db.changeCatalog((tx) => promote(tx, input)),
+export async function previewPromotion(
+  tx: Queries,
+  { name, version, label }: CheckedInput<'GET /prompts/preview-promotion'>,
+): Promise<PromotionPreview> {
+  const entry = await requireEntry(tx, name);
+  const preview = await previewOf(tx, { entry, label, version: requireUsable(entry, version).version });
+  return { ...preview, risks: preview.safety.risks };
+}
 
-    async previewPromotion({ name, version: selector, label }) {
-      return db.read(async (tx) => {
-        const entry = await requireEntry(tx, name);
-        const move = { entry, label, version: requireUsable(entry, selector).version };
-        const safety = await previewMove(tx, move);
-        return { ...describeMove(move), endsRollout: endsRollout(move), risks: safety.risks, safety };
-      });
-    },
+export async function rollback(tx: Queries, input: CheckedInput<'POST /prompts/rollback'>): Promise<CheckedMove> {
+  const by = authorOf(input);
+  const check = await beginCheck(tx, { names: [input.name] });
+  const move = await planRollback(tx, input);
+  const change = describeMove(move);
+  if (change.version === change.previous) await endByHand(tx, move.entry, { why: `${by.actor} rolled it back.`, by });
+  else await applyMoves(tx, [move], by);
+  return { ...change, safety: await check.report() };
+}
 
-    async rollback(input) {
-      const by = authorOf(input);
-      return db.changeCatalog(async (tx) => {
-        const check = await beginCheck(tx, { names: [input.name] });
-        const move = await planRollback(tx, input);
-        const change = describeMove(move);
-        if (change.version === change.previous)
-          await endByHand(tx, move.entry, { why: `${by.actor} rolled it back.`, by });
-        else await applyMoves(tx, [move], by);
-        return { ...change, safety: await check.report() };
-      });
-    },
+export async function previewRollback(tx: Queries, input: LabelTarget): Promise<MovePreview> {
+  return previewOf(tx, await planRollback(tx, input));
+}
 
-    previewRollback: (input) =>
-      db.read(async (tx) => {
-        const move = await planRollback(tx, input);
-        return { ...describeMove(move), endsRollout: endsRollout(move), safety: await previewMove(tx, move) };
-      }),
+async function previewOf(tx: Queries, move: Omit<LabelMove, 'action'>): Promise<MovePreview> {
+  return { ...describeMove(move), endsRollout: endsRollout(move), safety: await previewMove(tx, move) };
+}
 
-    removeLabel: (input) =>
-      db.changeCatalog(async (tx) => {
-        const { entry, label } = await findLabel(tx, input);
-        if (!labelledVersion(entry, label)) throw noLabel(entry, label);
-        return moveChecked(tx, { entry, label, version: null, action: 'remove-label' }, input);
-      }),
-  };
+export async function removeLabel(
+  tx: Queries,
+  input: CheckedInput<'POST /prompts/remove-label'>,
+): Promise<CheckedMove> {
+  const { entry, label } = await findLabel(tx, input);
+  if (!labelledVersion(entry, label)) throw noLabel(entry, label);
+  return moveChecked(tx, { entry, label, version: null, action: 'remove-label' }, input);
 }
 
 export async function promote(tx: Queries, input: CheckedInput<'POST /prompts/promote'>): Promise<CheckedMove> {

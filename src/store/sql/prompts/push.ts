@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { isSeeded, liveVersion, PRODUCTION, type PromptEntry, versionAt } from '../../../catalog/index.js';
-import type { Authorship, CheckedInput, LabelChange, PushResult, StoreHandlers } from '../../../contract/index.js';
+import type { Authorship, CheckedInput, LabelChange, PushResult } from '../../../contract/index.js';
 import { CuecardError, InputError } from '../../../core/index.js';
 import { isPartialName, type StoredAgent } from '../../../prompt/index.js';
 import { type AgentChange, agentLabel, changeAgents, readAgents, readAgentsAt, sameAgent } from '../catalog/agents.js';
@@ -8,7 +8,6 @@ import { findLogEntries, lastLogEntry } from '../catalog/change-log.js';
 import { requireUsable } from '../catalog/entries.js';
 import type { LabelMove } from '../catalog/labels.js';
 import { type Author, authorOf } from '../db/author.js';
-import type { Database } from '../db/database.js';
 import { chunks, type Queries } from '../db/queries.js';
 import { endRollout, startRollout } from '../rollouts/index.js';
 import { beginCheck } from '../safety/index.js';
@@ -25,58 +24,42 @@ interface Push extends PushInput {
   held: PushResult['held'];
 }
 
-export function pushHandler(db: Database): Pick<StoreHandlers['prompts'], 'push'> {
+export async function pushBatch(tx: Queries, input: PushInput): Promise<PushResult> {
+  const label = input.label ?? (input.rollout ? PRODUCTION : undefined);
+  const push: Push = { ...input, label, by: authorOfRelease(input), held: [] };
+  const submissions = toSubmissions(push.batch);
+  checkOptions(push);
+
+  const names = submissions.map(({ name }) => name);
+  const gone = push.prune ? await namesGone(tx, new Set(names), push.source) : [];
+  const check = await beginCheck(tx, { names: [...names, ...gone], agents: push.batch.agents.map(({ id }) => id) });
+  const { entries } = check;
+  const agents = await pushAgents(tx, push.batch.agents, push);
+  const saved = await saveVersions(tx, submissions, { ...push, entries });
+  const promotions = await planLabels(tx, saved, push);
+  const moves = promotions.filter((promotion) => !needsRollout(promotion, push)).map(toMove);
+  const promoted = await applyMoves(tx, moves, push.by);
+  // A prompt's source decides what a later release prunes, so a push that leaves production alone sets it only on new ones.
+  const owned = saved.filter(({ entry }) => changesProduction(push) || entry.versions.length === 0);
+  await setSource(tx, owned, push.source);
+  const retiring = gone.flatMap((name) => entries.get(name) ?? []);
+  const pruned = await prune(tx, retiring, push);
+  const rollouts = await startRollouts(tx, promotions, push);
+  const labels = [...promoted, ...pruned.labels];
+  const released =
+    labels.length + pruned.names.length + rollouts.length > 0 ||
+    agents.some(({ change }) => change === 'created' || change === 'updated');
+  const added = saved.flatMap(({ stored, created }) => (created ? stored : []));
   return {
-    async push(input) {
-      const label = input.label ?? (input.rollout ? PRODUCTION : undefined);
-      const push: Push = { ...input, label, by: authorOfRelease(input), held: [] };
-      const submissions = toSubmissions(push.batch);
-      checkOptions(push);
-
-      async function apply(tx: Queries): Promise<PushResult> {
-        const names = submissions.map(({ name }) => name);
-        const gone = push.prune ? await namesGone(tx, new Set(names), push.source) : [];
-        const check = await beginCheck(tx, {
-          names: [...names, ...gone],
-          agents: push.batch.agents.map(({ id }) => id),
-        });
-        const { entries } = check;
-        const agents = await pushAgents(tx, push.batch.agents, push);
-        const saved = await saveVersions(tx, submissions, { ...push, entries });
-        const promotions = await planLabels(tx, saved, push);
-        const moves = promotions.filter((promotion) => !needsRollout(promotion, push)).map(toMove);
-        const promoted = await applyMoves(tx, moves, push.by);
-        // A prompt's source decides what a later release prunes, so a push that leaves production alone sets it only on new ones.
-        const owned = saved.filter(({ entry }) => changesProduction(push) || entry.versions.length === 0);
-        await setSource(tx, owned, push.source);
-        const pruned = await prune(
-          tx,
-          gone.flatMap((name) => entries.get(name) ?? []),
-          push,
-        );
-        const rollouts = await startRollouts(tx, promotions, push);
-        const labels = [...promoted, ...pruned.labels];
-        const released =
-          labels.length + pruned.names.length + rollouts.length > 0 ||
-          agents.some(({ change }) => change === 'created' || change === 'updated');
-        return {
-          release: released && !push.dryRun ? push.by.release : null,
-          dryRun: push.dryRun,
-          prompts: saved.map(({ stored: { name, version, hash }, created }) => ({ name, version, hash, created })),
-          agents,
-          labels,
-          pruned: pruned.names,
-          rollouts,
-          held: push.held,
-          safety: await check.finish({
-            ...push,
-            added: saved.flatMap(({ stored, created }) => (created ? stored : [])),
-          }),
-        };
-      }
-
-      return db.changeCatalog(apply, { dryRun: push.dryRun });
-    },
+    release: released && !push.dryRun ? push.by.release : null,
+    dryRun: push.dryRun,
+    prompts: saved.map(({ stored: { name, version, hash }, created }) => ({ name, version, hash, created })),
+    agents,
+    labels,
+    pruned: pruned.names,
+    rollouts,
+    held: push.held,
+    safety: await check.finish({ ...push, added }),
   };
 }
 
@@ -265,12 +248,8 @@ async function prune(
     ),
   );
   const labels = await applyMoves(tx, moves, by);
-  if (whole)
-    await setActive(
-      tx,
-      entries.flatMap(({ versions }) => versions),
-      { active: false, by },
-    );
+  const retired = whole ? entries.flatMap(({ versions }) => versions) : [];
+  await setActive(tx, retired, { active: false, by });
   return { names: entries.map(({ name }) => name), labels };
 }
 

@@ -1,11 +1,11 @@
 import { labelledVersion, liveVersion, numberedVersion, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
-import type { LogEntry, StoreHandlers } from '../../../contract/index.js';
+import type { CheckedInput, LogEntry, Output } from '../../../contract/index.js';
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion, StoredAgent } from '../../../prompt/index.js';
 import { type AgentChange, changeAgents, readAgentsAt, sameAgent } from '../catalog/agents.js';
 import { findLogEntries } from '../catalog/change-log.js';
 import type { LabelMove } from '../catalog/labels.js';
-import type { Database } from '../db/database.js';
+import type { Queries } from '../db/queries.js';
 import { endRollout } from '../rollouts/index.js';
 import { beginCheck } from '../safety/index.js';
 import { setActive } from './activation.js';
@@ -23,45 +23,39 @@ interface RollbackPlan {
   changedSince: string[];
 }
 
-export function releaseRollbackHandler(db: Database): Pick<StoreHandlers['prompts'], 'rollbackRelease'> {
-  return {
-    async rollbackRelease({ id, force, ...author }) {
-      const by = authorOfRelease(author);
-      return db.changeCatalog(async (tx) => {
-        const log = await findLogEntries(tx, { release_id: id });
-        if (log.length === 0) {
-          throw new NotFoundError('release', `The store has no release "${id}". \`cuecard log\` shows their ids.`);
-        }
+export async function rollbackRelease(
+  tx: Queries,
+  { id, force, ...author }: CheckedInput<'POST /releases/rollback'>,
+): Promise<Output<'POST /releases/rollback'>> {
+  const by = authorOfRelease(author);
 
-        const ids = log.flatMap(({ agent }) => agent ?? []);
-        const check = await beginCheck(tx, { names: log.flatMap(({ name }) => name ?? []), agents: ids });
-        // One release changes agents under one label.
-        const stored = await readAgentsAt(tx, ids, log.find(({ agent }) => agent !== undefined)?.label);
-        const { moves, agents, activate, deactivate, rollouts, changedSince } = planRollback(
-          log,
-          check.entries,
-          stored,
-        );
-        if (changedSince.length > 0 && !force) {
-          throw new ConflictError(
-            `Since release ${id}, these have changed again: ${changedSince.join(', ')}. ` +
-              'Roll the later change back first, or use force (--force) to undo it too.',
-          );
-        }
-        for (const name of rollouts) await endRollout(tx, name, `${by.actor} rolled its release back.`, by);
-        await setActive(tx, activate, { active: true, by });
-        const labels = await applyMoves(tx, moves, by);
-        await setActive(tx, deactivate, { active: false, by });
-        await changeAgents(tx, agents, by);
-        const changed = moves.length + agents.length + activate.length + deactivate.length + rollouts.length > 0;
-        return {
-          release: changed ? by.release : null,
-          labels,
-          agents: agents.map((agent) => agent.id),
-          safety: await check.report(),
-        };
-      });
-    },
+  const log = await findLogEntries(tx, { release_id: id });
+  if (log.length === 0) {
+    throw new NotFoundError('release', `The store has no release "${id}". \`cuecard log\` shows their ids.`);
+  }
+
+  const ids = log.flatMap(({ agent }) => agent ?? []);
+  const check = await beginCheck(tx, { names: log.flatMap(({ name }) => name ?? []), agents: ids });
+  // One release changes agents under one label.
+  const stored = await readAgentsAt(tx, ids, log.find(({ agent }) => agent !== undefined)?.label);
+  const { moves, agents, activate, deactivate, rollouts, changedSince } = planRollback(log, check.entries, stored);
+  if (changedSince.length > 0 && !force) {
+    throw new ConflictError(
+      `Since release ${id}, these have changed again: ${changedSince.join(', ')}. ` +
+        'Roll the later change back first, or use force (--force) to undo it too.',
+    );
+  }
+  for (const name of rollouts) await endRollout(tx, name, `${by.actor} rolled its release back.`, by);
+  await setActive(tx, activate, { active: true, by });
+  const labels = await applyMoves(tx, moves, by);
+  await setActive(tx, deactivate, { active: false, by });
+  await changeAgents(tx, agents, by);
+  const changed = moves.length + agents.length + activate.length + deactivate.length + rollouts.length > 0;
+  return {
+    release: changed ? by.release : null,
+    labels,
+    agents: agents.map((agent) => agent.id),
+    safety: await check.report(),
   };
 }
 

@@ -8,7 +8,7 @@ import {
   type PromptEntry,
   versionAt,
 } from '../../../catalog/index.js';
-import { about, type CheckedDraft, type CheckedInput, type StoreHandlers } from '../../../contract/index.js';
+import { about, type CheckedDraft, type CheckedInput, type Output } from '../../../contract/index.js';
 import { ConflictError, InputError } from '../../../core/index.js';
 import {
   hashContent,
@@ -24,32 +24,29 @@ import { moveLabels } from '../catalog/labels.js';
 import { importedNumber, nextNumber, readUsedNumbers } from '../catalog/version-numbers.js';
 import { toRow } from '../catalog/version-rows.js';
 import { type Author, authorOf } from '../db/author.js';
-import type { Database } from '../db/database.js';
 import { chunks, type Queries, selectAmong } from '../db/queries.js';
 import { withoutNulls } from '../db/stored-json.js';
 import { beginCheck } from '../safety/index.js';
 
-export function saveHandler(db: Database): Pick<StoreHandlers['prompts'], 'save'> {
-  return {
-    async save({ prompt, expectedVersion, release: mayRelease, force, ...author }) {
-      const by = authorOf(author);
-      const submission = toSubmission(prompt);
-      const { name } = submission;
+export async function savePrompt(
+  tx: Queries,
+  input: CheckedInput<'POST /prompts/save'>,
+): Promise<Output<'POST /prompts/save'>> {
+  const { prompt, expectedVersion, release: mayRelease, force } = input;
+  const by = authorOf(input);
+  const submission = toSubmission(prompt);
+  const { name } = submission;
 
-      return db.changeCatalog(async (tx) => {
-        const check = await beginCheck(tx, { names: [name] });
-        const { entries } = check;
-        expectVersion(expectedVersion, entries.get(name)?.versions.at(-1)?.version, `The newest of "${name}"`);
-        const [{ entry, stored, created }] = (await saveVersions(tx, [submission], { entries, by, force })) as [Saved];
-        if (mayRelease && entry.versions.length === 0) {
-          const { version, hash } = stored;
-          await moveLabels(tx, [{ entry, label: PRODUCTION, version, hash, action: 'promote' }], by);
-          await check.finish({ force });
-        }
-        return { ...stored, created };
-      });
-    },
-  };
+  const check = await beginCheck(tx, { names: [name] });
+  const { entries } = check;
+  expectVersion(expectedVersion, entries.get(name)?.versions.at(-1)?.version, `The newest of "${name}"`);
+  const [{ entry, stored, created }] = (await saveVersions(tx, [submission], { entries, by, force })) as [Saved];
+  if (mayRelease && entry.versions.length === 0) {
+    const { version, hash } = stored;
+    await moveLabels(tx, [{ entry, label: PRODUCTION, version, hash, action: 'promote' }], by);
+    await check.finish({ force });
+  }
+  return { ...stored, created };
 }
 
 /** Refuses a change whose author was looking at another version than the one that `subject` now is. 0 means none. */

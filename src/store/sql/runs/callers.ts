@@ -2,7 +2,7 @@
 import { PRODUCTION } from '../../../catalog/index.js';
 import { isSameJson, remember } from '../../../data/index.js';
 import { type Caller, digest, type PreparedRun, storableCaller, storableName } from '../../../record/index.js';
-import { bulkInsert, chunks, type Queries } from '../db/queries.js';
+import { bulkInsert, type Queries, selectAmong } from '../db/queries.js';
 import type { CallerRow } from '../db/tables.js';
 
 const WINDOW = 14 * 86_400_000;
@@ -95,12 +95,9 @@ function unknownRow({ row }: PreparedRun): CallerRow {
 }
 
 async function readLastSeen(tx: Queries, rows: readonly CallerRow[]): Promise<Map<string, number>> {
-  const seen = new Map<string, number>();
   const select = tx.selectFrom('cuecard_callers').select(['id', 'last_seen']).where('last_seen', '>', oldest());
-  for (const ids of chunks(rows.map(({ id }) => id))) {
-    for (const { id, last_seen } of await select.where('id', 'in', ids).execute()) seen.set(id, last_seen);
-  }
-  return seen;
+  const ids = rows.map(({ id }) => id);
+  return new Map((await selectAmong(select, 'id', ids)).map(({ id, last_seen }) => [id, last_seen]));
 }
 
 function oldest(): number {
@@ -116,11 +113,9 @@ async function pastLimits(tx: Queries, added: readonly CallerRow[]): Promise<Set
   let total = Number((await count.executeTakeFirstOrThrow()).count);
   if (total + added.length <= MAX_CALLERS.each) return refused;
 
-  const counts = new Map<string, number>();
-  for (const targets of chunks([...new Set(added.map(({ target }) => target))])) {
-    const rows = await count.select('target').where('target', 'in', targets).groupBy('target').execute();
-    for (const row of rows) counts.set(row.target, Number(row.count));
-  }
+  const targets = added.map(({ target }) => target);
+  const rows = await selectAmong(count.select('target').groupBy('target'), 'target', targets);
+  const counts = new Map(rows.map((row) => [row.target, Number(row.count)]));
   for (const { id, target } of added) {
     const count = counts.get(target) ?? 0;
     if (count >= MAX_CALLERS.each || total >= MAX_CALLERS.all) refused.add(id);
@@ -144,11 +139,9 @@ export async function readCallers(
     .select(['id', 'target', 'environment', 'caller', 'runs', 'last_seen as lastSeen'])
     .where('last_seen', '>', oldest());
   for (const column of ['target', 'agent', 'agent_type'] as const) {
-    for (const values of chunks([...new Set(wanted[column])].map(storableName))) {
-      for (const { id, target, caller, ...row } of await select.where(column, 'in', values).execute()) {
-        if (caller === null) unknown.set(target, row);
-        else remember(callers, id, () => ({ caller: JSON.parse(caller), ...row }));
-      }
+    for (const { id, target, caller, ...row } of await selectAmong(select, column, wanted[column].map(storableName))) {
+      if (caller === null) unknown.set(target, row);
+      else remember(callers, id, () => ({ caller: JSON.parse(caller), ...row }));
     }
   }
   return { callers: [...callers.values()], unknown };

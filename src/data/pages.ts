@@ -1,8 +1,6 @@
-import type { Page, PageQuery } from '../store/index.js';
-
 const PAGE_SIZE = 1000;
 
-type Lister<Item> = (query: PageQuery) => Promise<Page<Item>>;
+type Lister<Item> = (page: { limit: number; cursor?: string }) => Promise<{ items: Item[]; next: string | null }>;
 
 /** A list's pages in turn, up to `limit` items in all. */
 export async function* pagesOf<Item>(list: Lister<Item>, limit = Number.POSITIVE_INFINITY): AsyncGenerator<Item[]> {
@@ -16,6 +14,7 @@ export async function* pagesOf<Item>(list: Lister<Item>, limit = Number.POSITIVE
   }
 }
 
+/** All of a list's items, or the first `limit`. */
 export async function collect<Item>(list: Lister<Item>, limit?: number): Promise<Item[]> {
   const all: Item[] = [];
   for await (const items of pagesOf(list, limit)) all.push(...items);
