@@ -153,7 +153,7 @@ describe('demo', () => {
     const reply = await fetch(`${announced.url}/api/prompts`, {
       headers: { authorization: `Bearer ${announced.key}` },
     });
-    expect(await reply.json()).toMatchObject({ folders: expect.arrayContaining([{ path: 'support', count: 2 }]) });
+    expect(await reply.json()).toMatchObject({ folders: expect.arrayContaining([{ path: 'support', count: 3 }]) });
     child.kill('SIGINT');
     expect((await ended).status).toBe(0);
   });
