@@ -25,8 +25,9 @@ async function main() {
     const page = await browser.newPage({ baseURL: server.url });
     await page.goto(await server.signInLink());
     await page.locator('.row-link').first().waitFor();
-    const text = table(['Step', 'Time'], await measure(page));
-    console.log(text);
+    const steps = await measure(page);
+    console.log(table(['Step', 'Time'], steps));
+    const text = `The steps: ${steps.map((step) => step.join(', ')).join('; ')}.`;
     if (process.argv.includes('--write')) publish('console', text);
   } finally {
     await browser.close();

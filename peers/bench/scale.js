@@ -35,7 +35,16 @@ const rows = results.SQLite.map(({ read }, index) => [
 ]);
 const text = table(['Read', ...head], rows);
 console.log(values.json ? JSON.stringify({ node: process.version, sizes, results }, null, 2) : text);
-if (values.write) publish('scale', text);
+
+/** The manual gets the longest read and any that slowed down, not the whole table. */
+function summary([database, reads]) {
+  const { read, smallMs, largeMs } = reads.reduce((most, each) => (each.largeMs > most.largeMs ? each : most));
+  const [small, large] = sizes.map((size) => figure(size, 9));
+  const times = `${duration(1000 * smallMs)} among ${small} runs and ${duration(1000 * largeMs)} among ${large}`;
+  const slower = reads.flatMap((each) => (each.met ? [] : `**${each.read}**`)).join(', ') || 'none';
+  return `- ${database}: of ${reads.length} reads, the longest (${read}) takes ${times}. Slower: ${slower}.`;
+}
+if (values.write) publish('scale', Object.entries(results).map(summary).join('\n'));
 process.exitCode = Object.values(results)
   .flat()
   .every(({ met }) => met)
