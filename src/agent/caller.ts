@@ -1,5 +1,6 @@
-// A call with its values left out, and a call made up from that again.
-import { jsonTypeOf, objectOf, remember, stringOf } from '../data/index.js';
+// A caller is a call without its values. The safety check records callers, groups them, and makes up a call for each.
+import { type Catalog, foldScope } from '../catalog/index.js';
+import { jsonTypeOf, objectOf, own, remember, stringOf } from '../data/index.js';
 import type { ModelChoice } from '../model/index.js';
 import { type PromptVersion, variableShapes } from '../prompt/index.js';
 import type { Caller, VariableType } from '../record/index.js';
@@ -106,4 +107,27 @@ export function ownUses(version: PromptVersion): VariableUse[] {
     }
     return uses;
   });
+}
+
+// Two callers with the same keys are resolved and rendered alike, so the safety check tries only the first.
+
+const SCOPES = ['tenant', 'domain', 'framework'] as const;
+
+/** Every tenant, domain and framework that some version is bound to. */
+export function boundScopes(catalogs: readonly Catalog[]): Set<string> {
+  const versions = catalogs.flatMap(({ rows }) => [...rows.values()]);
+  return new Set(versions.flatMap(({ bind }) => SCOPES.map((scope) => foldScope(bind?.[scope]))));
+}
+
+/** All of a caller but its variables. Scopes that nothing is bound to resolve alike, whatever their names. */
+export function targetKey(caller: Caller, bound: ReadonlySet<string>): string {
+  const { tenant, domain, framework, variables: _, ...rest } = caller;
+  const scopes = [tenant, domain, framework].map((name) => (bound.has(foldScope(name)) ? name : Boolean(name)));
+  return JSON.stringify([rest, scopes]);
+}
+
+/** What a caller sends for these variables. A template can read the domain and the framework too. */
+export function variablesKey({ variables, domain, framework }: Caller, names: readonly string[] | 'all'): string {
+  if (names === 'all') return JSON.stringify([variables, domain, framework]);
+  return JSON.stringify(names.map((name) => [own(variables, name), own({ domain, framework }, name)]));
 }

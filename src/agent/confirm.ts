@@ -1,7 +1,9 @@
 // What a run does with a value that came amid prose. The gate cannot tell an explanation from a refusal that shows the
 // format, but the model can be asked.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { Message } from '../core/index.js';
+import { asText } from '../data/index.js';
 import type { FullGateResult, Gate } from '../gate/index.js';
 import { createReasoningFilter, PARSER_GATE, type ParserGateOption } from '../gate/internal.js';
 import type { RunLimits } from './agent.js';
@@ -39,11 +41,11 @@ export function proseCheckFor(
   const gate = (options as ParserGateOption)[PARSER_GATE];
   if (!gate) return undefined;
   const check = createProseCheck(gate, policy, shown);
-  return (asText, text) => {
+  return (asPlainText, text) => {
     const read = gate.check(text);
     const checked = check(read.ok ? { ...read, json: read.value } : read, text);
     // Any other fault is the parser's to report.
-    return !checked.ok && PROSE_ISSUES.has(checked.issues[0]?.kind ?? '') ? checked : asText;
+    return !checked.ok && PROSE_ISSUES.has(checked.issues[0]?.kind ?? '') ? checked : asPlainText;
   };
 }
 
@@ -81,7 +83,5 @@ function createProseCheck(gate: Gate, policy: RunLimits['prose'], shown: () => M
 function occursIn(messages: Message[], json: unknown): boolean {
   const plain = (text: string): string => text.replace(/\\+[nrt]?|[\s"'“”‘’]|\.0+\b/g, '').toLowerCase();
   const value = plain(JSON.stringify(json));
-  return messages.some(({ content }) =>
-    plain(typeof content === 'string' ? content : JSON.stringify(content)).includes(value),
-  );
+  return messages.some(({ content }) => plain(asText(content)).includes(value));
 }

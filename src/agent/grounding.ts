@@ -25,7 +25,7 @@ export function sourcesOf({ rendered, attempts, prepared, usedVariables, input, 
   ];
 }
 
-/** The hallucination proxy, on a run's output. Null when there is no output, or no source. */
+/** Looks for the output's names, figures and quotations in the sources. Null when there is no output, or no source. */
 export function groundingOf(
   output: unknown,
   sources: unknown[],
@@ -35,7 +35,7 @@ export function groundingOf(
   const { signals, gate } = prepared;
   const isExempt = (path: string): boolean =>
     path === signals.confidence ||
-    (gate !== undefined && shapesAt(shapesOf(gate.jsonSchema).root, path).some(isChosen));
+    (gate !== undefined && shapesAt(shapesOf(gate.jsonSchema).root, path).some(isModelsChoice));
   return findUngrounded({ output, sources, fields: signals.grounding, isExempt });
 }
 
@@ -71,7 +71,7 @@ function shapesAt(root: Shape, path: string): Shape[] {
 }
 
 /** A label, or a number between two bounds, is the model's own choice. Zod bounds every integer, which does not count. */
-function isChosen({ options, schemas }: Shape): boolean {
+function isModelsChoice({ options, schemas }: Shape): boolean {
   const isBound = (...keywords: string[]): boolean =>
     schemas.some((schema) => keywords.some((keyword) => Math.abs(Number(schema[keyword])) < Number.MAX_SAFE_INTEGER));
   return options !== undefined || (isBound('minimum', 'exclusiveMinimum') && isBound('maximum', 'exclusiveMaximum'));

@@ -19,13 +19,10 @@ export {
   type PromptFunction,
   type ReviewPolicy,
   type RunLimits,
-  type SomeAgent,
 } from './agent.js';
-export type { AnyAgent, AnyTarget } from './any-target.js';
 export { AgentCodeError, OutputError, RefusalError, ToolLoopError, UnansweredError } from './errors.js';
 export { type Explanation, explain, type Rendered, render, resolve } from './preview.js';
-export type { EndedRun } from './record.js';
-export { WITHOUT_CONTENT } from './record.js';
+export { type EndedRun, WITHOUT_CONTENT } from './record.js';
 export { schemaInstructions } from './render.js';
 export { type FallbackPolicy, unsavedAgent, unsavedVersion } from './resolve.js';
 export type * from './run.js';

@@ -150,15 +150,12 @@ function assembleMessages(
   );
 
   const opening = [prepared.instructions, ...templateSystem, ...historySystem];
-  const messages: Message[] = joinSystem([...opening, ...inputSystem, prepared.schemaText]);
-  const ownTurns = inputSystem.length > 0 ? joinSystem([...opening, prepared.schemaText]) : messages;
+  const system = joinSystem([...opening, ...inputSystem, prepared.schemaText]);
+  const ownTurns = inputSystem.length > 0 ? joinSystem([...opening, prepared.schemaText]) : system;
   const ownSystem = ownTurns.map(textOf).join('\n\n');
-  const examplesAt = messages.length;
-  append(messages, prepared.examples);
-  const stable = messages.length;
-  append(messages, turns);
-  if (!placesHistory) append(messages, history);
-  append(messages, input);
+  const messages = [...system, ...prepared.examples, ...turns, ...(placesHistory ? [] : history), ...input];
+  const examplesAt = system.length;
+  const stable = examplesAt + prepared.examples.length;
   return { messages, examplesAt, stable, origins: { system: ownSystem, input: parts.input.messages, messages } };
 }
 
@@ -179,10 +176,6 @@ function joinSystem(parts: readonly (SystemTurn | string | undefined)[]): System
     turns.push({ ...turn, content: open ? `${open.content}\n\n${turn.content}` : turn.content });
   }
   return turns;
-}
-
-function append(messages: Message[], more: readonly Message[]): void {
-  for (const message of more) messages.push(message);
 }
 
 function isUserTurn({ role }: Message): boolean {

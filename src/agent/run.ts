@@ -12,7 +12,7 @@ import type {
   ToolUse,
   UsedPrompt,
 } from '../record/index.js';
-import type { Context, RunLimits, SomeAgent } from './agent.js';
+import type { Agent, Context, RunLimits, SomeAgent } from './agent.js';
 
 /** What to run: an agent, a stored agent's id, or a prompt, with or without an agent around it. */
 export type RunTarget = SomeAgent | string | PromptTarget;
@@ -139,3 +139,10 @@ export interface RunRequest {
   input: RunInput;
   options: RunOptions;
 }
+
+/** Every `Agent` is one of these, whatever its output and context. */
+export type AnyAgent = Pick<Agent, 'id' | 'name'> & {
+  getPrompt(context?: never): Promise<PromptReference | undefined>;
+};
+
+export type AnyTarget = AnyAgent | string | (Omit<PromptTarget, 'agent'> & { agent?: AnyAgent | string });

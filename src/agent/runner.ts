@@ -225,7 +225,5 @@ function forwardAsGiven({ id, version, label, variables }: PromptReference): For
 /** Tells a model which stored version its messages came from. */
 function forwardResolved({ name, version }: PromptVersion, reference?: PromptReference): ForwardedPrompt | undefined {
   if (version === 0) return undefined;
-  const forwarded: ForwardedPrompt = { id: name, version: String(version) };
-  if (reference?.variables) forwarded.variables = reference.variables;
-  return forwarded;
+  return { id: name, version: String(version), ...(reference?.variables && { variables: reference.variables }) };
 }

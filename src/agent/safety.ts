@@ -1,14 +1,13 @@
 // The safety check: what each recorded caller gets before a change, and after it.
 import { type Catalog, catalogFor, numberedVersion, type Resolution } from '../catalog/index.js';
-import { CuecardError } from '../core/index.js';
+import { CuecardError, errorFrom } from '../core/index.js';
 import { remember } from '../data/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { listModels, type ModelChoice } from '../model/index.js';
 import { compilePrompt, outputRisks, type PromptVersion, variableShapes } from '../prompt/index.js';
 import type { Caller } from '../record/index.js';
 import { MissingVariablesError } from '../template/index.js';
-import { callLike, ownUses, standInsFor } from './caller.js';
-import { boundScopes, targetKey, variablesKey } from './caller-keys.js';
+import { boundScopes, callLike, ownUses, standInsFor, targetKey, variablesKey } from './caller.js';
 import { renderMessages } from './render.js';
 import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
 import { type RunState, startRun } from './run-state.js';
@@ -137,18 +136,14 @@ function tryVersion(caller: Caller, version: PromptVersion, call: { state: RunSt
 
 /** Why no process could use a stored choice of models. Every fallback is checked, as it is on a call. */
 export function modelFaults(choice: ModelChoice | undefined): string[] {
-  try {
-    if (choice) listModels([choice].flat());
-    return [];
-  } catch (error) {
-    return [reasonOf(error)];
-  }
+  const error = errorFrom(() => choice && listModels([choice].flat()));
+  return error ? [error.message] : [];
 }
 
 /** The start of `@root.name` or `../name`. */
 const OUTER_SCOPE = /^(@root\.|(\.\.\/)+)/;
 
-/** Renders with stand-ins. They have no fields, so what a template misses inside one proves nothing. */
+/** Renders with a made-up value for each variable that the caller sends, and notes in `outcome` what is missing. */
 function tryVariables(
   caller: Caller,
   version: PromptVersion,
@@ -157,7 +152,9 @@ function tryVariables(
   const { required, template, bounded } = compilePrompt(version);
   outcome.uses = template.usesAll ? 'all' : [...template.variables, ...Object.keys(version.variables ?? {})];
   const context = standInsFor(caller, version);
-  const isHollow = (name: string): boolean => ['object', 'array', 'unknown'].includes(caller.variables[name] ?? '');
+  // The stand-in for an object or a list has none of the fields that the real value has.
+  const mayHaveFields = (name: string): boolean =>
+    ['object', 'array', 'unknown'].includes(caller.variables[name] ?? '');
   try {
     renderMessages({ ...state, options: { ...state.options, context } }, wanted, {
       version,
@@ -168,16 +165,16 @@ function tryVariables(
     if (error instanceof MissingVariablesError) {
       for (const path of error.variables) {
         const [name = ''] = path.replace(OUTER_SCOPE, '').split('.');
-        const isOwn = !isHollow(name) && ownUses(version).some((use) => use.name === name);
-        if (required.includes(name) && !isHollow(name)) outcome.failures.push(lackOf(path));
-        else if (isOwn || !template.variables.some(isHollow)) outcome.conditional.push(lackOf(path));
+        const isOwn = !mayHaveFields(name) && ownUses(version).some((use) => use.name === name);
+        if (required.includes(name) && !mayHaveFields(name)) outcome.failures.push(describeMissing(path));
+        else if (isOwn || !template.variables.some(mayHaveFields)) outcome.conditional.push(describeMissing(path));
         else outcome.unchecked.push(`whether it sends "${path}"`);
       }
     } else if (error instanceof CuecardError && error.code !== 'invalid_variables') {
       outcome.unchecked.push('whether the template accepts its values');
       // The render broke off before it could say what is missing.
       const isSent = (name: string): boolean => state.variableNames.includes(name) || Object.hasOwn(context, name);
-      outcome.failures.push(...required.filter((name) => !isSent(name)).map(lackOf));
+      outcome.failures.push(...required.filter((name) => !isSent(name)).map(describeMissing));
     } else throw error;
   }
   for (const [name, { options }] of variableShapes(version)) {
@@ -188,7 +185,7 @@ function tryVariables(
   }
 }
 
-function lackOf(variable: string): string {
+function describeMissing(variable: string): string {
   return `It needs the variable "${variable}", which the caller does not send.`;
 }
 
@@ -199,13 +196,8 @@ function compare(old: Outcome, next: Outcome): Finding {
   const added = (list: 'conditional' | 'unchecked'): string[] => next[list].filter((it) => !old[list].includes(it));
   if (old.failures.length > 0) {
     if (next.failures.length === 0) return found('changed', ['It fails now, and would no longer.']);
-    return {
-      ...found(
-        'unchanged',
-        next.failures.map((why) => `It fails already. ${why}`),
-      ),
-      alreadyFails: true,
-    };
+    const reasons = next.failures.map((why) => `It fails already. ${why}`);
+    return { ...found('unchanged', reasons), alreadyFails: true };
   }
   const failures = [...next.failures, ...added('conditional')];
   const lost = next.generic && !old.generic ? ['Callers would get the generic prompt in its place.'] : [];

@@ -155,9 +155,8 @@ function rebind(catalog: Catalog, { before, after }: Record<'before' | 'after', 
       const version = servedVersion(catalog, entry);
       if (!version?.active || !(version.bind?.agentId || version.bind?.agentType)) continue;
       const key = bindingKey(version.bind);
-      const rivals = touched.get(key) ?? new Set(catalog.bindings.get(key));
+      const rivals = remember(touched, key, () => new Set(catalog.bindings.get(key)));
       rivals[action](version);
-      touched.set(key, rivals);
     }
   };
   update(before, 'delete');

@@ -5,7 +5,6 @@ export {
   catalogFor,
   emptyCatalog,
   environmentOf,
-  findPrompt,
   foldScope,
   heldVersions,
   servedAgent,

@@ -111,3 +111,14 @@ export class ToolError extends CuecardError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The `CuecardError` that `check` throws, if any. Any other exception is a bug, and is thrown on. */
+export function errorFrom(check: () => unknown): CuecardError | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    if (error instanceof CuecardError) return error;
+    throw error;
+  }
+}

@@ -26,14 +26,10 @@ export function declarePrompts(versions: readonly NamedPrompt[], agents: readonl
     .filter(({ name }) => !isPartialName(name))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((prompt) => declarePrompt(prompt, types));
+  const agentMembers = agents.flatMap((agent) => declareAgent(agent, types));
   const augmentation = block("declare module 'cuecard'", [
     ...block('interface StoredPrompts', members),
-    ...(agents.length > 0
-      ? block(
-          'interface StoredAgents',
-          agents.flatMap((agent) => declareAgent(agent, types)),
-        )
-      : []),
+    ...(agents.length > 0 ? block('interface StoredAgents', agentMembers) : []),
   ]);
   const head = ['// Written by `cuecard types`. Run it again instead of editing this file.', "import 'cuecard';", ''];
   return `${[...head, ...types.aliases, ...augmentation].join('\n')}\n`;
@@ -148,7 +144,7 @@ function createTypeWriter(): TypeWriter {
 }
 
 /** A property's name as a string literal, so that no name can be anything but a name. */
-export function field(name: string, required: boolean): string {
+function field(name: string, required: boolean): string {
   return `${JSON.stringify(name)}${required ? '' : '?'}`;
 }
 

@@ -1,11 +1,11 @@
-export { columnKey, findColumn, type Table, type TableRow } from './columns.js';
+export { columnKey, findColumn, type Table } from './columns.js';
 export { declarePrompts } from './declare.js';
 export { findAgentFile } from './find-agent.js';
 export { describeGenericCalls, genericCallProblems } from './generic-calls.js';
 export { checkJsonComplexity } from './json-complexity.js';
-export { type LintSources, lintPrompts } from './lint.js';
+export { lintPrompts } from './lint.js';
 export { formatProblem, type Problem, type Rule } from './problem.js';
-export { type PromptFiles, readPromptFiles, type StoredNames } from './read.js';
+export { readPromptFiles, type StoredNames } from './read.js';
 export { parseTable, readTable } from './table.js';
-export { type FoundFile, findFiles, readTextFile } from './walk.js';
+export { findFiles, readTextFile } from './walk.js';
 export { editedAgentFiles, writePromptFiles } from './write.js';

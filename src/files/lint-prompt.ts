@@ -22,6 +22,7 @@ import {
   type TemplateFacts,
   TemplateSyntaxError,
 } from '../template/index.js';
+import type { AgentInFile } from './agent-file.js';
 import type { Place, Problem } from './problem.js';
 import type { Scan } from './read.js';
 
@@ -37,10 +38,7 @@ export interface LintTarget {
   place(at: FieldPath | Position): Place;
 }
 
-interface AgentLintTarget {
-  agent: StoredAgent;
-  place(field?: keyof StoredAgent): Place;
-}
+type AgentLintTarget = Omit<AgentInFile, 'path'>;
 
 /** What the store would hold if the files were pushed and released. */
 export interface Project {

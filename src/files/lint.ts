@@ -6,8 +6,8 @@ import {
   PRODUCTION,
   type PromptEntry,
 } from '../catalog/index.js';
-import { InputError } from '../core/index.js';
-import { own, remember } from '../data/index.js';
+import { errorFrom } from '../core/index.js';
+import { groupBy, own } from '../data/index.js';
 import { type JsonSchema, SchemaError } from '../gate/index.js';
 import { listModels } from '../model/index.js';
 import { exampleErrors, outputRisks, type StoredAgent } from '../prompt/index.js';
@@ -38,7 +38,7 @@ export async function lintPrompts({
     ...scan.problems,
     ...targets.flatMap((target) => lintPrompt(target, project)),
     ...targets.flatMap(brokenExamples),
-    ...targets.flatMap(idleScope),
+    ...targets.flatMap(scopeWithoutBinding),
     ...agentExamples(project),
     ...danglingDefaults(project),
     ...bindingTies(project),
@@ -124,7 +124,7 @@ function exampleProblems({ content, place }: LintTarget, schema: JsonSchema, lea
   }));
 }
 
-function idleScope({ content: { bind }, place }: LintTarget): Problem[] {
+function scopeWithoutBinding({ content: { bind }, place }: LintTarget): Problem[] {
   if (!bind || bind.agentId || bind.agentType) return [];
   const message = 'A tenant, domain or framework has no effect without an agentType or agentId to bind to.';
   return [{ severity: 'warning', rule: 'idle-scope', message, ...place(['bind']) }];
@@ -143,13 +143,8 @@ function danglingDefaults({ prompts, agents, entries }: Project): Problem[] {
 /** A warning for a prompt, whose callers may all bring their own model, as those of a Genkit file do. */
 function unknownModels({ prompts, agents }: Project): Problem[] {
   function check(model: StoredAgent['model'], severity: Problem['severity'], place: () => Place): Problem[] {
-    try {
-      if (model) listModels([model].flat());
-      return [];
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      return [{ severity, rule: 'unknown-model', message: error.message, ...place() }];
-    }
+    const error = errorFrom(() => model && listModels([model].flat()));
+    return error ? [{ severity, rule: 'unknown-model', message: error.message, ...place() }] : [];
   }
   return [
     ...[...prompts.values()].flatMap(({ content, place }) => check(content.model, 'warning', () => place(['model']))),
@@ -169,12 +164,8 @@ function changedOutputs({ agents }: Project, stored: readonly StoredAgent[]): Pr
 }
 
 function bindingTies({ prompts }: Project): Problem[] {
-  const groups = new Map<string, LintTarget[]>();
-  for (const target of prompts.values()) {
-    const { bind } = target.content;
-    if (!bind?.agentId && !bind?.agentType) continue;
-    remember(groups, bindingKey(bind), () => []).push(target);
-  }
+  const bound = [...prompts.values()].filter(({ content: { bind } }) => bind?.agentId || bind?.agentType);
+  const groups = groupBy(bound, ({ content: { bind = {} } }) => bindingKey(bind));
   return [...groups.values()].filter(isTie).flatMap((group) =>
     group.map((target, index): Problem => {
       const other = group[index === 0 ? 1 : 0]?.name;

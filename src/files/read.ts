@@ -12,7 +12,7 @@ import { type Place, type Problem, PromptFilesError, problemOf } from './problem
 import { type FoundFile, findFiles, readTextFile } from './walk.js';
 
 const PROMPT_FILE = /\.prompt$/i;
-const AGENT_FILE = /\.ya?ml$/i;
+export const AGENT_FILE = /\.ya?ml$/i;
 /** `agents.yaml`, `grader.agent.yaml`, or any file in a folder `agents`. */
 const NAMED_FOR_AGENTS = /(^|[/.])agents?[/.]/i;
 const EITHER = /\.(prompt|ya?ml)$/i;

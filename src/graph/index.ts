@@ -8,7 +8,13 @@ export {
   type StateOf,
   type UpdateOf,
 } from './channels.js';
-export type { CompiledGraph, GraphRunOptions } from './compiled-graph.js';
-export { END, type GraphNode, type NodeOptions, START } from './compiled-graph.js';
+export {
+  type CompiledGraph,
+  END,
+  type GraphNode,
+  type GraphRunOptions,
+  type NodeOptions,
+  START,
+} from './compiled-graph.js';
 export { GraphError, StepLimitError } from './errors.js';
 export { StateGraph } from './state-graph.js';

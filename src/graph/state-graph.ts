@@ -146,11 +146,9 @@ function linkGraph({ nodes, edges, branches }: GraphDefinition): LinkedNode {
   }
 
   const reached = reachableFrom(start);
-  if (reached.size === 1) throw new GraphError('invalid_graph', 'The graph has no way in. Add an edge from START.');
+  ensure(reached.size > 1, 'The graph has no way in. Add an edge from START.');
   const unreachable = inner.filter((node) => !reached.has(node)).map(({ name }) => name);
-  if (unreachable.length > 0) {
-    throw new GraphError('invalid_graph', `No path from START reaches ${quoted(unreachable)}. Add the missing edge.`);
-  }
+  ensure(unreachable.length === 0, `No path from START reaches ${quoted(unreachable)}. Add the missing edge.`);
   return start;
 }
 

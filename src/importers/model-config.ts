@@ -1,4 +1,4 @@
-import { CuecardError } from '../core/index.js';
+import { errorFrom } from '../core/index.js';
 import { isRecord, objectOf } from '../data/index.js';
 import { parseModelName } from '../model/index.js';
 import { type PromptDraft, toPromptContent } from '../prompt/index.js';
@@ -68,12 +68,8 @@ export function readModelConfig(config: unknown, notes: string[], provider?: str
 export function withProvider(written: string | undefined, notes: string[]): string | undefined {
   if (!written || written === 'simulated') return written;
   const model = written.includes('/') ? written : String(readModel(written, undefined)?.model ?? written);
-  try {
-    parseModelName(model);
-  } catch (error) {
-    if (!(error instanceof CuecardError)) throw error;
-    notes.push(error.message);
-  }
+  const error = errorFrom(() => parseModelName(model));
+  if (error) notes.push(error.message);
   return model;
 }
 
@@ -148,13 +144,7 @@ function readOutput(format: Record<string, unknown>): ModelFields | undefined {
 }
 
 function isUsable(fields: ModelFields): boolean {
-  try {
-    toPromptContent({ template: '', ...fields });
-    return true;
-  } catch (error) {
-    if (error instanceof CuecardError) return false;
-    throw error;
-  }
+  return !errorFrom(() => toPromptContent({ template: '', ...fields }));
 }
 
 function fold(key: string): string {

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:p
 import { InputError, LimitError, messageOf } from '../core/index.js';
 import { groupBy, isRecord, objectOf } from '../data/index.js';
 import { checkJsonComplexity, findFiles, readTextFile } from '../files/index.js';
-import { readYaml } from '../prompt/index.js';
+import { normalizeText, readYaml } from '../prompt/index.js';
 import { type ImportCollector, promptNameOf, type Source, type SourceFile } from './source.js';
 import { requireText } from './values.js';
 
@@ -19,7 +19,7 @@ export async function sourcesOnDisk(paths: readonly string[], collector: ImportC
       for (const { path, relative: name } of files) {
         // A file that is given both alone and within a folder is read once, with the name that the folder gives it.
         const known = sources.get(resolve(path));
-        const source = known && known.name.length >= name.length ? known : onDisk({ path, name, root, explicit });
+        const source = known && known.name.length >= name.length ? known : onDisk({ path, name, explicit }, root);
         sources.set(resolve(path), { ...source, explicit: explicit || known?.explicit === true });
       }
     });
@@ -28,31 +28,20 @@ export async function sourcesOnDisk(paths: readonly string[], collector: ImportC
 }
 
 /** A file found in a folder must be inside it after symbolic links are resolved. */
-function onDisk({
-  path,
-  name,
-  root,
-  explicit,
-}: {
-  path: string;
-  name: string;
-  root: string;
-  explicit: boolean;
-}): Source {
+function onDisk(file: Pick<Source, 'path' | 'name' | 'explicit'>, root: string): Source {
+  const { path, name, explicit } = file;
   return {
-    path,
-    name,
-    explicit,
+    ...file,
     text() {
       if (!explicit && !isWithin(root, realpathSync(path))) throw outside(path);
       if (!statSync(path).isFile()) throw new InputError(`${path} is not a file.`);
-      return clean(readTextFile(path));
+      return normalizeText(readTextFile(path));
     },
     relativeFile(target) {
       const next = join(dirname(path), target);
       if (isAbsolute(target) || !isWithin(root, join(realpathSync(dirname(path)), target))) throw outside(target);
       if (target.includes('\0') || !statSync(next, { throwIfNoEntry: false })) throw absent(target);
-      return onDisk({ path: next, name: posix.join(posix.dirname(name), target), root, explicit: false });
+      return onDisk({ path: next, name: posix.join(posix.dirname(name), target), explicit: false }, root);
     },
   };
 }
@@ -63,7 +52,7 @@ export function sourcesInMemory(files: readonly SourceFile[]): Source[] {
   for (const file of files) {
     if (!isRecord(file)) throw new InputError('A file to import is a path, or { name, text }.');
     const name = posix.normalize(requireText(file.name, 'name'));
-    const text = clean(requireText(file.text, 'text'));
+    const text = normalizeText(requireText(file.text, 'text'));
     if (byName.has(name)) throw new InputError(`Two files are called ${name}. Rename one of them.`);
     byName.set(name, {
       path: name,
@@ -97,10 +86,6 @@ function disambiguate(sources: Source[]): Source[] {
 function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== '..' && !isAbsolute(way);
-}
-
-function clean(text: string): string {
-  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }
 
 function outside(path: string): InputError {

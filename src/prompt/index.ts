@@ -10,11 +10,10 @@ export {
   inspectPromptFile,
   MAX_FILE_LENGTH,
   type PromptFile,
-  type PromptFileOptions,
   parsePromptFile,
   printPromptFile,
 } from './file/prompt-file.js';
-export { PromptFileError } from './file/source.js';
+export { normalizeText, PromptFileError } from './file/source.js';
 export { readYaml, writeYaml } from './file/yaml.js';
 export { hashContent } from './hash.js';
 export {

@@ -1,3 +1,4 @@
+import { errorFrom } from '../core/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js';
 import { compilePrompt } from './compile.js';
@@ -22,7 +23,7 @@ interface Promotion {
 export function promotionRisks({ live, next, sentVariables = [] }: Promotion): PromotionRisk[] {
   const { required } = compilePrompt(next);
   // A malformed live version serves no call, and must not stand in the way of its correction.
-  if (!live || isMalformed(live)) return [];
+  if (!live || errorFrom(() => compilePrompt(live)) instanceof MalformedPromptError) return [];
   const supplied = new Set([...compilePrompt(live).required, ...sentVariables]);
   const variables = required
     .filter((name) => !supplied.has(name))
@@ -34,16 +35,6 @@ export function promotionRisks({ live, next, sentVariables = [] }: Promotion): P
     ...variables,
     ...outputRisks(live.output, next.output).map((message) => ({ kind: 'new-shape' as const, message })),
   ];
-}
-
-function isMalformed(version: PromptContent): boolean {
-  try {
-    compilePrompt(version);
-    return false;
-  } catch (error) {
-    if (error instanceof MalformedPromptError) return true;
-    throw error;
-  }
 }
 
 /** What else could break a caller of whom nothing is known. */

@@ -75,7 +75,7 @@ function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
   const weight = Math.max(
     ...[control, version].map((arm) => valueWeight(data.all, arm, kind === 'scores' ? rate(arm) : 1)),
   );
-  // The floor stands for failures that an arm has not met yet, and each of those moves a busy unit's mean less.
+  // The variance floor allows for failures not seen yet. One failure moves the mean of a unit with many runs less.
   const measure = (tally: Tally): Contrast =>
     contrast(strataOf(grown(feedbackCells(tally, metric, kind), growth), test), alpha, varianceFloor * weight);
 

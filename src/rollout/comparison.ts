@@ -32,9 +32,9 @@ export function comparisonsOf({ epochs, units }: RolloutAggregates): Comparison[
   return [...ended, { from, to: Number.POSITIVE_INFINITY }];
 }
 
-/** The part of a tally that the comparison in force counts. */
-export function currentTally(aggregates: RolloutAggregates, tally: Tally = aggregates): Tally {
-  return tallyOf(tally, comparisonsOf(aggregates).at(-1) as Comparison);
+/** The part of the data that the comparison in force counts. */
+export function currentTally(aggregates: RolloutAggregates): Tally {
+  return tallyOf(aggregates, comparisonsOf(aggregates).at(-1) as Comparison);
 }
 
 export function tallyOf({ units, cells }: Tally, comparison: Comparison): Tally {

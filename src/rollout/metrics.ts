@@ -130,13 +130,9 @@ export function metricsOf(plan: RolloutPlan): string[] {
   return [plan.metric, ...plan.guardrails.map(({ metric }) => metric)];
 }
 
-function feedbackMetrics(plan: RolloutPlan): string[] {
-  return metricsOf(plan).filter((name) => !isSignal(name) && !plan.scorers?.includes(name));
-}
-
 /** Whether decisions on this plan need `settled` aggregates. */
 export function waitsForFeedback(plan: RolloutPlan): boolean {
-  return plan.feedbackWindow > 0 && feedbackMetrics(plan).length > 0;
+  return plan.feedbackWindow > 0 && metricsOf(plan).some((name) => !isSignal(name) && !plan.scorers?.includes(name));
 }
 
 /** A run's value on each of the plan's signals, on the scale that is averaged. What is unknown is left out. */

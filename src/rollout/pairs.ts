@@ -47,7 +47,7 @@ export function isFarSlower({ control, challenger }: Record<'control' | 'challen
 /** Notes that one more of a unit's calls is mirrored. False if it has had its share. */
 export function addMirrored(unit: Unit): boolean {
   if ((unit.scores.get(MIRRORED)?.n ?? 0) >= CALLS_PER_UNIT) return false;
-  add(unit, MIRRORED, 1);
+  addValue(unit, MIRRORED, 1);
   return true;
 }
 
@@ -60,13 +60,14 @@ export function addPair(plan: RolloutPlan, unit: Unit, pair: Record<'control' | 
     const tie = metric === PREFERENCE ? 0.5 : undefined;
     const [control, challenger] = [before.get(metric) ?? tie, after.get(metric) ?? tie];
     if (control === undefined || challenger === undefined) continue;
-    add(unit, metric, challenger);
-    add(unit, metric + CONTROL, control);
-    add(unit, metric + DIFFERENCE, Math.min(1, Math.max(-1, (challenger - control) / rangeOf(metric))));
-    if (metric === PREFERENCE) add(unit, UNJUDGED, Number(!after.has(metric)));
+    addValue(unit, metric, challenger);
+    addValue(unit, metric + CONTROL, control);
+    addValue(unit, metric + DIFFERENCE, Math.min(1, Math.max(-1, (challenger - control) / rangeOf(metric))));
+    if (metric === PREFERENCE) addValue(unit, UNJUDGED, Number(!after.has(metric)));
   }
-  for (const [mark, value] of modelMarks(plan, unit.version, pair.challenger.signals)) add(unit, mark, value);
-  for (const [mark, value] of modelMarks(plan, plan.control, pair.control.signals)) add(unit, mark + CONTROL, value);
+  for (const [mark, value] of modelMarks(plan, unit.version, pair.challenger.signals)) addValue(unit, mark, value);
+  for (const [mark, value] of modelMarks(plan, plan.control, pair.control.signals))
+    addValue(unit, mark + CONTROL, value);
 }
 
 /** Replaces a waiting pair's tie with a person's choice: 1 for the challenger, −1 for the control, 0 for neither. */
@@ -95,12 +96,12 @@ export function scorersOf(plan: RolloutPlan): string[] {
   return metricsOf(plan).filter((name) => !isSignal(name) && name !== PREFERENCE);
 }
 
-function add(unit: Unit, name: string, value: number): void {
+export function addValue(unit: Unit, name: string, value: number): void {
   const score = scoreOf(unit, name);
   score.n++;
   score.sum += value;
 }
 
-function scoreOf({ scores }: Unit, name: string): Score {
+export function scoreOf({ scores }: Unit, name: string): Score {
   return remember(scores, name, () => ({ n: 0, sum: 0 }));
 }

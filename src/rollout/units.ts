@@ -12,8 +12,8 @@ import {
   signalValues,
   waitsForFeedback,
 } from './metrics.js';
-import { pairedValues } from './pairs.js';
-import type { MetricCell, RolloutPlan, Score, Sum, Tally, Unit } from './types.js';
+import { addValue, pairedValues, scoreOf } from './pairs.js';
+import type { MetricCell, RolloutPlan, Sum, Tally, Unit } from './types.js';
 
 type Add = (metric: string, value: number) => void;
 
@@ -35,11 +35,8 @@ export function newUnit(plan: RolloutPlan, place: Pick<Unit, 'version' | 'epoch'
 }
 
 export function addRun(plan: RolloutPlan, unit: Unit, run: RunSignals): void {
-  for (const [metric, value] of [...Object.entries(signalValues(plan, run)), ...modelMarks(plan, unit.version, run)]) {
-    const score = remember(unit.scores, metric, noScore);
-    score.n++;
-    score.sum += value;
-  }
+  for (const [metric, value] of Object.entries(signalValues(plan, run))) addValue(unit, metric, value);
+  for (const [mark, value] of modelMarks(plan, unit.version, run)) addValue(unit, mark, value);
 }
 
 /** `before` is the value that this one replaces, and `delay` the milliseconds since its run. */
@@ -49,7 +46,7 @@ export function addFeedback(
   { metric, value, before, delay }: { metric: string; value: number; before: number | null; delay: number },
 ): void {
   if (isSignal(metric) || !metricsOf(plan).includes(metric)) return;
-  const score = remember(unit.scores, metric, noScore);
+  const score = scoreOf(unit, metric);
   const [n, sum] = before === null ? [1, value] : [0, value - before];
   score.n += n;
   score.sum += sum;
@@ -57,10 +54,6 @@ export function addFeedback(
   if (delay <= plan.feedbackWindow) {
     score.timely = { n: (score.timely?.n ?? 0) + n, sum: (score.timely?.sum ?? 0) + sum };
   } else if (before === null) score.delay = Math.max(score.delay ?? 0, delay);
-}
-
-function noScore(): Score {
-  return { n: 0, sum: 0 };
 }
 
 /** Adds a unit's means to its cells, or takes them out. To change a unit, take it out and add it again. */

@@ -9,5 +9,5 @@ export {
   rateInterval,
   squaredDeviations,
 } from './intervals.js';
-export type { FieldRule, Span, Specific, SpecificKind } from './specifics.js';
+export type { Span } from './specifics.js';
 export { findMissingCitations, findUngrounded, type Grounding } from './ungrounded.js';

@@ -1,3 +1,4 @@
+import { remember } from '../data/index.js';
 import { nameMatcher } from './names.js';
 import {
   type FieldRules,
@@ -177,7 +178,5 @@ export function findPhrases(phrases: readonly string[][], texts: readonly string
 }
 
 function childOf(parent: TrieNode, token: string): TrieNode {
-  const child = parent.next.get(token) ?? { next: new Map(), seen: false };
-  parent.next.set(token, child);
-  return child;
+  return remember(parent.next, token, () => ({ next: new Map(), seen: false }));
 }

@@ -1,6 +1,7 @@
 import { InputError, type Message, type Part, type Role } from '../core/index.js';
 import { isObject, own } from '../data/index.js';
 import { callableClass } from './callable-class.js';
+import type { ValueReader } from './lookup.js';
 import { type Content, isLiteralMessage, readMessages, toMessages } from './messages.js';
 import { ROLES } from './parse-tag.js';
 import {
@@ -13,14 +14,7 @@ import {
   joinBodies,
   type PromptBody,
 } from './prompt.js';
-import {
-  addPart,
-  type MessageHeader,
-  noteMissing,
-  type RenderState,
-  type VariableScope,
-  type Writer,
-} from './render-state.js';
+import { addPart, type MessageHeader, noteMissing, type Writer } from './render-state.js';
 import type { TemplateFormat } from './syntax.js';
 import { compileText, type FromTemplate, type PromptOptions, type RequiredNames } from './text-prompt.js';
 import type { Values } from './values.js';
@@ -97,7 +91,7 @@ function nestedPartials(entries: readonly ChatEntry[], { variables }: PromptBody
 }
 
 /** A body that adds messages as they are, without rendering them. */
-function literalBody(get: (scope: VariableScope, state: RenderState) => Message[]): PromptBody {
+function literalBody(get: ValueReader<Message[]>): PromptBody {
   const write: Writer = (text, scope, state) => {
     for (const message of get(scope, state)) state.messages?.push(message);
     return text;

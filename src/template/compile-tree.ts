@@ -24,7 +24,6 @@ import {
   type MessageHeader,
   openScope,
   type RenderState,
-  type VariableScope,
   type Writer,
 } from './render-state.js';
 import type { BlockNode, Hash, HelperNode, PartialNode, TemplateNode } from './syntax.js';
@@ -149,11 +148,7 @@ function compilePartial({ name, context: item, hash, indent }: PartialNode, cont
 }
 
 /** A helper's arguments, all of which go into the prompt. */
-function compileFields(
-  hash: Hash,
-  context: CompileContext,
-  needed?: string,
-): (scope: VariableScope, state: RenderState) => Values {
+function compileFields(hash: Hash, context: CompileContext, needed?: string): ValueReader<Values> {
   const read = compileHash(hash, context, needed);
   return (scope, state) => {
     const fields = read(scope, state);
@@ -210,13 +205,11 @@ const HELPERS: Record<HelperNode['name'], (node: HelperNode, context: CompileCon
   json({ args: [value], hash }, context) {
     const read = compileReader(value, context);
     const readIndent = compileReader(hash[0]?.[1], context);
-    return (text, scope, state) =>
-      text +
-      printJson(
-        markPrinted(read(scope, state), state),
-        expressionName(value),
-        Number(markPrinted(readIndent(scope, state), state)),
-      );
+    return (text, scope, state) => {
+      const printed = markPrinted(read(scope, state), state);
+      const indent = markPrinted(readIndent(scope, state), state);
+      return text + printJson(printed, expressionName(value), Number(indent));
+    };
   },
 };
 

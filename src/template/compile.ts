@@ -1,5 +1,5 @@
 import { type Message, NotFoundError, type Role } from '../core/index.js';
-import { own } from '../data/index.js';
+import { own, remember } from '../data/index.js';
 import { compileTree, printsHistoryVariable } from './compile-tree.js';
 import { limitError, TEMPLATE_LIMITS, TemplateSyntaxError } from './errors.js';
 import { inspectTree, type TemplateFacts } from './inspect.js';
@@ -115,15 +115,12 @@ export function compileWithPartials(
     depth: 0,
     partial(name, indent) {
       const key = `${indent}>${name}`;
-      let write = partials.get(key);
-      if (!write) {
+      return remember(partials, key, () => {
         // Each indent needs its own copy, so the copies are held to the limit on output.
         compiledSize += partialSource(name, options).length + key.length;
         if (compiledSize > TEMPLATE_LIMITS.output / 4) throw limitError('output');
-        write = compileTree(parsePartial(name, options, indent), context);
-        partials.set(key, write);
-      }
-      return write;
+        return compileTree(parsePartial(name, options, indent), context);
+      });
     },
   };
   return { inputs: gatherInputs(tree, options, mayBeAbsent), write: compileTree(tree, context) };

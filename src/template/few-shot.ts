@@ -1,5 +1,6 @@
 import { InputError, type Message, textOf } from '../core/index.js';
 import { callableClass } from './callable-class.js';
+import type { ValueReader } from './lookup.js';
 import {
   asMessages,
   type BasePromptTemplate,
@@ -30,10 +31,7 @@ interface ExampleFields<Selector = ExampleSelector> {
 }
 
 /** Each example is the variables of one render of `examplePrompt`, so braces in it are only text. */
-function exampleScopes({
-  examples,
-  exampleSelector,
-}: ExampleFields): (scope: VariableScope, state: RenderState) => VariableScope[] {
+function exampleScopes({ examples, exampleSelector }: ExampleFields): ValueReader<VariableScope[]> {
   if (!examples === !exampleSelector) throw new InputError('Pass either examples or an exampleSelector.');
   return (scope, state) => {
     const chosen = exampleSelector

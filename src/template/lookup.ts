@@ -78,7 +78,7 @@ export interface CompileContext {
   depth: number;
 }
 
-export type ValueReader = (scope: VariableScope, state: RenderState) => unknown;
+export type ValueReader<Value = unknown> = (scope: VariableScope, state: RenderState) => Value;
 
 export function compileReader(
   expression: Expression | undefined,
@@ -127,11 +127,7 @@ export function compileValue(expression: Expression, context: CompileContext, op
 }
 
 /** Every argument is required, or only `needed` if that is given. */
-export function compileHash(
-  hash: Hash,
-  context: CompileContext,
-  needed?: string,
-): (scope: VariableScope, state: RenderState) => Values {
+export function compileHash(hash: Hash, context: CompileContext, needed?: string): ValueReader<Values> {
   const readers = hash.map(
     ([name, value]) => [name, compileReader(value, context, needed !== undefined && name !== needed)] as const,
   );

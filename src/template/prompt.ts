@@ -189,11 +189,8 @@ export type HasAsyncMethod<Members> = true extends {
 type PromiseIf<Async extends boolean, Result> = Async extends true ? Promise<Result> : Result;
 
 class PendingCallback extends Error {
-  readonly results: Promise<CallbackResults>;
-
-  constructor(results: Promise<CallbackResults>) {
+  constructor(readonly results: Promise<CallbackResults>) {
     super('The render is waiting for a promise.');
-    this.results = results;
   }
 }
 

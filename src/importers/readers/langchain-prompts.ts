@@ -1,5 +1,5 @@
 import { InputError } from '../../core/index.js';
-import { objectOf } from '../../data/index.js';
+import { type JsonObject, objectOf } from '../../data/index.js';
 import {
   compileTemplate,
   parseTemplate,
@@ -10,8 +10,6 @@ import {
 import { fromContent, fromJinja, fromMustache, mapLeaves, message, pathTo, placeholder, text } from '../templates.js';
 import { isEmpty, requireList, requireRecord, requireText, withoutSecrets } from '../values.js';
 
-type Kwargs = Record<string, unknown>;
-
 /** What converting a prompt gathers beside its template. */
 export interface Conversion {
   notes: string[];
@@ -21,7 +19,7 @@ export interface Conversion {
 const MESSAGE = /^(System|Human|AI|Chat)Message(PromptTemplate)?$/;
 
 /** A serialized object: the name of its class, and its arguments. */
-export function nodeOf(value: unknown): { kind: string; kwargs: Kwargs; serialized: boolean } {
+export function nodeOf(value: unknown): { kind: string; kwargs: JsonObject; serialized: boolean } {
   const { id, type, kwargs } = requireRecord(value, 'A LangChain object');
   return { kind: String(requireList(id, 'id').at(-1)), kwargs: objectOf(kwargs), serialized: type === 'constructor' };
 }
@@ -83,7 +81,7 @@ function convert(value: unknown, conversion: Conversion): TemplateNode[] {
   }
 }
 
-function readExtras(kwargs: Kwargs, { notes, variables }: Conversion): void {
+function readExtras(kwargs: JsonObject, { notes, variables }: Conversion): void {
   if (!isEmpty(kwargs.output_parser))
     notes.push('Its output parser is code, and is left out. Give it an output schema.');
   const given = objectOf(kwargs.partial_variables);
@@ -94,7 +92,7 @@ function readExtras(kwargs: Kwargs, { notes, variables }: Conversion): void {
   }
 }
 
-function parseAs(template: string, kwargs: Kwargs, notes: string[]): TemplateNode[] {
+function parseAs(template: string, kwargs: JsonObject, notes: string[]): TemplateNode[] {
   const format = kwargs.template_format ?? 'f-string';
   if (format === 'mustache') return fromMustache(template, notes);
   if (format === 'jinja2') return fromJinja(template);
@@ -112,7 +110,7 @@ function parseAs(template: string, kwargs: Kwargs, notes: string[]): TemplateNod
 }
 
 /** Each example as text and role tags, with no variable left. */
-function filledExamples(kwargs: Kwargs, { notes }: Conversion): TemplateNode[][] {
+function filledExamples(kwargs: JsonObject, { notes }: Conversion): TemplateNode[][] {
   if (kwargs.examples == null) throw new InputError('Its examples are chosen by code. List them under "examples".');
   const own: Conversion = { notes, variables: new Map() };
   const source = printTemplate(convert(kwargs.example_prompt, own));

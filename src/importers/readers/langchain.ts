@@ -1,5 +1,5 @@
 import { InputError } from '../../core/index.js';
-import { objectOf } from '../../data/index.js';
+import { type JsonObject, objectOf } from '../../data/index.js';
 import { compileTemplate, printTemplate } from '../../template/index.js';
 import { type ModelFields, readModelConfig } from '../model-config.js';
 import { type ConvertedPrompt, promptNameOf, type Source, type SourceDocument } from '../source.js';
@@ -8,14 +8,16 @@ import { isEmpty, requireList, requireRecord, requireText, textOrNone } from '..
 import { type Conversion, fromPrompt, nodeOf } from './langchain-prompts.js';
 
 export function isLangChain(value: Record<string, unknown>): boolean {
-  return 'lc' in value || 'lc' in objectOf(value.manifest) || isLegacy(value);
+  return 'lc' in value || 'lc' in objectOf(value.manifest) || isSaveFormat(value);
 }
 
 /** Reads a serialized prompt as data: a class is told by its name, and none is ever loaded or made. */
 export async function readLangChain({ source, value, position }: SourceDocument): Promise<ConvertedPrompt> {
   const conversion: Conversion = { notes: [], variables: new Map() };
   const { notes, variables } = conversion;
-  const [first, ...after] = stepsOf(isLegacy(value) ? await fromLegacy(value, source) : (value.manifest ?? value));
+  const [first, ...after] = stepsOf(
+    isSaveFormat(value) ? await fromSaveFormat(value, source) : (value.manifest ?? value),
+  );
   const template = printTemplate(fromPrompt(first, conversion));
   // Once one variable is declared, `check` takes any other for a misspelling.
   for (const name of variables.size > 0 ? compileTemplate(template).variables : []) {
@@ -70,10 +72,8 @@ function readModel(steps: unknown[], notes: string[]): ModelFields {
   return fields ?? {};
 }
 
-type Fields = Record<string, unknown>;
-
 /** The files of `prompt.save()` and `load_prompt()`, and saved chains. A saved model has a `_type` too, and no prompt. */
-function isLegacy(value: Fields): boolean {
+function isSaveFormat(value: JsonObject): boolean {
   return (
     /prompt|few_shot|^chat$|chain$/.test(String(value._type)) ||
     ('input_variables' in value && ('template' in value || 'template_path' in value))
@@ -81,7 +81,7 @@ function isLegacy(value: Fields): boolean {
 }
 
 /** The same prompt as constructor JSON, with the files that it names read in. */
-async function fromLegacy(fields: Fields, source: Source): Promise<Fields> {
+async function fromSaveFormat(fields: JsonObject, source: Source): Promise<JsonObject> {
   const { _type: type = 'prompt' } = fields;
   if (type === 'prompt') return textPrompt(fields, source);
   if (type === 'few_shot') return fewShotPrompt(fields, source);
@@ -95,18 +95,18 @@ async function fromLegacy(fields: Fields, source: Source): Promise<Fields> {
   return textPrompt(requireRecord(objectOf(first).prompt, 'prompt'), source);
 }
 
-async function chain({ prompt, llm }: Fields, source: Source): Promise<Fields> {
+async function chain({ prompt, llm }: JsonObject, source: Source): Promise<JsonObject> {
   const { _type: type, ...settings } = objectOf(llm);
   const model = node(/^openai(-chat)?$/.test(String(type)) ? 'OpenAI' : String(type), settings);
-  const first = await fromLegacy(requireRecord(prompt, 'prompt'), source);
+  const first = await fromSaveFormat(requireRecord(prompt, 'prompt'), source);
   return node('RunnableSequence', { first, last: type === undefined ? undefined : model });
 }
 
-function textPrompt(fields: Fields, source: Source): Fields {
+function textPrompt(fields: JsonObject, source: Source): JsonObject {
   return node('PromptTemplate', { ...fields, template: requireText(textAt(fields, 'template', source), 'template') });
 }
 
-async function fewShotPrompt(fields: Fields, source: Source): Promise<Fields> {
+async function fewShotPrompt(fields: JsonObject, source: Source): Promise<JsonObject> {
   const { examples, example_prompt, example_prompt_path: path } = fields;
   const exampleSource = path == null ? source : source.relativeFile(requireText(path, 'example_prompt_path'));
   const examplePrompt = path == null ? example_prompt : (await parseValues(exampleSource))[0];
@@ -119,13 +119,13 @@ async function fewShotPrompt(fields: Fields, source: Source): Promise<Fields> {
   });
 }
 
-function textAt(fields: Fields, key: string, source: Source): unknown {
+function textAt(fields: JsonObject, key: string, source: Source): unknown {
   const path = fields[`${key}_path`];
   if (path == null) return fields[key];
   if (typeof path !== 'string' || !/\.txt$/i.test(path)) throw new InputError(`"${key}_path" must name a .txt file.`);
   return source.relativeFile(path).text();
 }
 
-function node(kind: string, kwargs: Fields): Fields {
+function node(kind: string, kwargs: JsonObject): JsonObject {
   return { lc: 1, type: 'constructor', id: [kind], kwargs };
 }

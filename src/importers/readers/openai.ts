@@ -1,13 +1,11 @@
 import { InputError } from '../../core/index.js';
-import { groupBy, objectOf } from '../../data/index.js';
+import { groupBy, type JsonObject, objectOf } from '../../data/index.js';
 import { versionNumber } from '../../prompt/index.js';
 import { compileTemplate, printTemplate, type TemplateNode } from '../../template/index.js';
 import { readModelConfig } from '../model-config.js';
 import type { ConvertedPrompt, ImportCollector, SourceDocument } from '../source.js';
 import { fromContent, fromPlainText, mapLeaves, message, pathTo, text } from '../templates.js';
 import { requireList, requireRecord, requireText, textOrNone } from '../values.js';
-
-type Fields = Record<string, unknown>;
 
 /** What a response echoes of a prompt's configuration, and what it says when nothing was set. */
 const ECHOED = Object.entries({
@@ -23,18 +21,18 @@ const ECHOED = Object.entries({
 /** How many of a version's responses are compared with each other. */
 const COMPARED = 20;
 
-export function isOpenAi(entry: Fields): boolean {
+export function isOpenAi(entry: JsonObject): boolean {
   const value = unwrap(entry);
   return 'openai_prompt_id' in value || value.object === 'response' || ('instructions' in value && isLogged(value));
 }
 
 /** A stream's event, a batch's line and most loggers hold the response under `response`. */
-function unwrap(entry: Fields): Fields {
+function unwrap(entry: JsonObject): JsonObject {
   const { response } = entry;
   return [response, objectOf(response).body].map(objectOf).find(({ object }) => object === 'response') ?? entry;
 }
 
-function isLogged({ prompt }: Fields): boolean {
+function isLogged({ prompt }: JsonObject): boolean {
   return typeof objectOf(prompt).id === 'string';
 }
 
@@ -63,7 +61,7 @@ export async function readOpenAi(entries: readonly SourceDocument[], collector: 
   }
 }
 
-function versionsOf(file: Fields): (Fields & { version: number })[] {
+function versionsOf(file: JsonObject): (JsonObject & { version: number })[] {
   const versions = requireList(file.versions, 'versions').map((item) => {
     const fields = requireRecord(item, 'versions');
     return { ...fields, version: versionNumber(fields.version) };
@@ -76,7 +74,10 @@ function versionsOf(file: Fields): (Fields & { version: number })[] {
   return versions;
 }
 
-function fromMigration(file: Fields, { version, messages, config }: Fields & { version: number }): ConvertedPrompt {
+function fromMigration(
+  file: JsonObject,
+  { version, messages, config }: JsonObject & { version: number },
+): ConvertedPrompt {
   const notes: string[] = [];
   const live = file.production_version;
   return {
@@ -101,13 +102,13 @@ function fromMessages(messages: unknown): TemplateNode[] {
 }
 
 /** A response holds the messages with the variables filled in. The template is the one that explains every response. */
-function fromResponses(all: Fields[]): ConvertedPrompt {
+function fromResponses(all: JsonObject[]): ConvertedPrompt {
   const withText = all.filter(({ instructions }) => instructions != null);
   if (withText.length === 0) throw new InputError('The responses have no "instructions", which is where its text was.');
   const samples = [...groupBy(withText, (response) => JSON.stringify(valuesOf(response))).values()]
     .slice(0, COMPARED)
     .map(([response]) => ({ response, values: valuesOf(response), tree: messagesOf(response) }));
-  const render = (tree: TemplateNode[], values: Fields): string =>
+  const render = (tree: TemplateNode[], values: JsonObject): string =>
     JSON.stringify(compileTemplate(printTemplate(tree), { role: 'system', missing: 'empty' }).renderMessages(values));
   const expected = samples.map(({ tree, values }) => render(tree, values));
   const best = samples
@@ -135,17 +136,17 @@ function fromResponses(all: Fields[]): ConvertedPrompt {
   };
 }
 
-function withoutDefaultVerbosity(config: Fields): Fields {
+function withoutDefaultVerbosity(config: JsonObject): JsonObject {
   const { verbosity, ...rest } = objectOf(config.text);
   return verbosity === 'medium' ? { ...config, text: rest } : config;
 }
 
-function promptOf(response: Fields): Fields {
+function promptOf(response: JsonObject): JsonObject {
   return objectOf(response.prompt);
 }
 
 /** Each variable's text, or the address of its image or file. */
-function valuesOf(response: Fields): Record<string, string> {
+function valuesOf(response: JsonObject): Record<string, string> {
   return Object.fromEntries(
     Object.entries(objectOf(promptOf(response).variables)).map(([name, value]) => {
       const { text = value, image_url, file_url, file_data, file_id } = objectOf(value);
@@ -155,7 +156,7 @@ function valuesOf(response: Fields): Record<string, string> {
 }
 
 /** A response's messages. An image or file that a caller sent is that caller's, and must not become part of the prompt. */
-function messagesOf(response: Fields): TemplateNode[] {
+function messagesOf(response: JsonObject): TemplateNode[] {
   const names = new Map<unknown, string>(Object.entries(valuesOf(response)).map(([name, value]) => [value, name]));
   return mapLeaves(fromMessages(response.instructions), (node) => {
     const url = node.type === 'helper' ? new Map(node.hash).get('url') : undefined;

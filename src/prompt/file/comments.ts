@@ -1,6 +1,6 @@
 // Carries a file's YAML comments over to the text that replaces it. A comment goes only when its key does.
 import type { Document, Node } from 'yaml';
-import { normalize, splitSections } from './source.js';
+import { normalizeText, splitSections } from './source.js';
 import { readYaml } from './yaml.js';
 
 type Commented = Pick<Node, 'comment' | 'commentBefore'>;
@@ -23,7 +23,7 @@ export async function keepYamlComments(old: string, text: string): Promise<strin
   }
   const placesIn = (document: Document): [string, Commented][] => [['top', document], ...places(document.contents, '')];
 
-  const commented = parseAllDocuments(normalize(old))
+  const commented = parseAllDocuments(normalizeText(old))
     .flatMap(placesIn)
     .filter(([, node]) => node.comment || node.commentBefore);
   if (commented.length === 0) return text;
@@ -39,7 +39,7 @@ export async function keepYamlComments(old: string, text: string): Promise<strin
 
 /** The same for a prompt file: the comments in its front matter, and those above it. */
 export async function keepPromptComments(old: string, text: string): Promise<string> {
-  const before = normalize(old);
+  const before = normalizeText(old);
   const { frontMatter } = splitSections(before, '');
   if (frontMatter === undefined || !text.startsWith('---\n')) return text;
   const end = text.indexOf('\n---\n') + 1;

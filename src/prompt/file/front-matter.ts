@@ -1,11 +1,10 @@
-import { defined, isRecord, unlessEmpty } from '../../data/index.js';
+import { defined, isRecord, stringOf, unlessEmpty } from '../../data/index.js';
 import type { ModelSettings, ToolDefinition } from '../../model/index.js';
 import { type PromptDraft, readContent, readSettings } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
 import { likelyMeant, readList, readRecord, readText } from '../fields.js';
 import type { PromptContent } from '../version.js';
 import { EXACT_KEY } from './body.js';
-import { readConfig } from './config.js';
 import { INPUT_KEYS, readInput, writeInput } from './input.js';
 import { fromPicoschema, type SchemaOptions, toPicoschema, unlessSkipped } from './picoschema.js';
 
@@ -180,4 +179,25 @@ export function fileField(field: FieldPath): FieldPath {
 
 export function inFileTerms(error: FieldError): FieldError {
   return new FieldError(fileField(error.path), error.reason, error.cause);
+}
+
+/** Options of Gemini's own, which Genkit's files give beside the common settings. */
+const GEMINI_OPTIONS = ['safetySettings', 'thinkingConfig', 'responseModalities', 'mediaResolution', 'imageConfig'];
+
+/** The model and the settings, from wherever Dotprompt and Genkit put them. The settings have yet to be checked. */
+function readConfig(matter: Record<string, unknown>): { model: unknown; config: Record<string, unknown> } {
+  const { version, ...given } = readRecord(matter.config ?? {}, ['config']);
+  const entries = Object.entries({ ...defined({ toolChoice: matter.toolChoice }), ...given });
+  const config = Object.fromEntries(entries.filter(([key]) => !GEMINI_OPTIONS.includes(key)));
+  const gemini = entries.filter(([key]) => GEMINI_OPTIONS.includes(key));
+  if (gemini.length > 0) {
+    const options = readRecord(config.providerOptions ?? {}, ['config', 'providerOptions']);
+    const google = readRecord(options.google ?? {}, ['config', 'providerOptions', 'google']);
+    config.providerOptions = { ...options, google: { ...Object.fromEntries(gemini), ...google } };
+  }
+
+  // `version` names one release of the model, such as gemini-2.0-flash-001.
+  const provider = /^[^/]+\//.exec(stringOf(matter.model) ?? '')?.[0];
+  if (provider && typeof version === 'string') return { model: provider + version, config };
+  return { model: matter.model, config: defined({ ...config, version }) };
 }

@@ -10,7 +10,7 @@ import type { PromptContent } from '../version.js';
 import { blankEscapes, bodyOf, EXACT_KEY, fromBody, readEscapes, toBody, writeEscapes } from './body.js';
 import { type FrontMatterOptions, fileField, inFileTerms, readFrontMatter, writeFrontMatter } from './front-matter.js';
 import { unlessSkipped } from './picoschema.js';
-import { normalize, PromptFileError, positionInFile, splitSections } from './source.js';
+import { normalizeText, PromptFileError, positionInFile, splitSections } from './source.js';
 import { readYaml, writeYaml } from './yaml.js';
 
 export const MAX_FILE_LENGTH = 32_000_000;
@@ -51,7 +51,7 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
   if (text.trim() === '' && !isPartialName(options.name)) {
     throw new PromptFileError('The file is empty. Write the prompt in it, or delete it.', { path, ...TOP });
   }
-  const { frontMatter, body: written, bodyStart } = splitSections(normalize(text), path);
+  const { frontMatter, body: written, bodyStart } = splitSections(normalizeText(text), path);
   const body = blankEscapes(written);
   const [document, extra] = frontMatter === undefined ? [] : await readYaml(frontMatter, path);
   const matter = document?.value ?? {};

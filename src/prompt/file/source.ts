@@ -20,7 +20,7 @@ export class PromptFileError extends InputError {
 }
 
 /** A file's text as it would be with no byte-order mark and LF line endings. */
-export function normalize(text: string): string {
+export function normalizeText(text: string): string {
   return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }
 

@@ -3,7 +3,7 @@ import { messageOf } from '../../core/index.js';
 import { boundedCache, remember } from '../../data/index.js';
 import type { Position } from '../../template/index.js';
 import type { FieldPath } from '../errors.js';
-import { normalize, PromptFileError } from './source.js';
+import { normalizeText, PromptFileError } from './source.js';
 
 interface YamlDocument {
   value: unknown;
@@ -21,7 +21,7 @@ const parsedAgain = boundedCache<string, Document.Parsed[]>(4);
 /** Every document in a text. A warning, such as an unknown tag, is an error: it would change a value quietly. */
 export async function readYaml(source: string, path: string): Promise<YamlDocument[]> {
   const { Composer, CST, Lexer, LineCounter, Parser, isMap, isScalar, isSeq, visit } = await import('yaml');
-  const text = normalize(source);
+  const text = normalizeText(source);
   const lineCounter = new LineCounter();
 
   function positionAt(offset: number): Position {
