@@ -136,6 +136,19 @@ eachStore(({ freshUrl, key, execute }) => {
     expect((await refusal(push)).findings[0]).toMatchObject({ kind: 'fails', environment: 'production' });
   });
 
+  it('refuses a save that would break a production caller of `latest`, and no other save', async () => {
+    const { prompts, run } = await setUp();
+    const breaking = { ...GRADER, template: '{{period}}' };
+    await run({ prompt: { id: 'grader' } }, 'Evidence.', CALL);
+    await prompts.save(breaking);
+    await prompts.save({ ...GRADER, template: 'Grade it.' });
+    await run({ prompt: { id: 'grader', version: 'latest' } }, 'Evidence.', CALL);
+    await prompts.save({ ...GRADER, template: 'Grade it well.' });
+    expect((await refusal(prompts.save(breaking))).findings[0]).toMatchObject({ kind: 'fails' });
+    expect((await refusal(prompts.push({ prompts: [breaking] }))).findings[0]).toMatchObject({ kind: 'fails' });
+    expect(await prompts.save(breaking, { force: true })).toMatchObject({ created: true });
+  });
+
   it('refuses a rollout of another model alone while every caller names its own', async () => {
     const { prompts, rollouts, run } = await openForTest(await freshUrl(), { key, capture: 'metrics' });
     for (const model of ['simulated', 'simulated/small']) await prompts.save({ ...GRADER, model });

@@ -42,7 +42,7 @@ export const prompts = {
       expectedVersion: s.expectedVersion,
       /** Whether a first version is labelled `production`. Default true. */
       release: s.flag.default(true),
-      /** Save although SQL seeded this name, or the safety check refuses a first version. */
+      /** Save although SQL seeded this name, or the safety check refuses it. */
       force: s.flag.optional(),
       ...s.authorship,
     }),

@@ -26,7 +26,7 @@ import { toRow } from '../catalog/version-rows.js';
 import { type Author, authorOf } from '../db/author.js';
 import { chunks, type Queries, selectAmong } from '../db/queries.js';
 import { withoutNulls } from '../db/stored-json.js';
-import { beginCheck } from '../safety/index.js';
+import { beginCheck, calledAtLatest } from '../safety/index.js';
 
 export async function savePrompt(
   tx: Queries,
@@ -44,6 +44,8 @@ export async function savePrompt(
   if (mayRelease && entry.versions.length === 0) {
     const { version, hash } = stored;
     await moveLabels(tx, [{ entry, label: PRODUCTION, version, hash, action: 'promote' }], by);
+    await check.finish({ force });
+  } else if (created && (await calledAtLatest(tx, [name])).length > 0) {
     await check.finish({ force });
   }
   return { ...stored, created };

@@ -1,6 +1,6 @@
 // Every change to what is live goes through here: `beginCheck` before it is written, and `finish` after.
 import { checkCallers, type Finding, moreSerious } from '../../../agent/index.js';
-import { PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
+import { LATEST, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { SafetyReport } from '../../../contract/index.js';
 import { groupBy } from '../../../data/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
@@ -8,6 +8,7 @@ import { readAgentLabels } from '../catalog/agent-labels.js';
 import { readAgents } from '../catalog/agents.js';
 import { readEntries } from '../catalog/entries.js';
 import type { Queries } from '../db/queries.js';
+import { readCallers } from '../runs/index.js';
 import { compareWithoutCallers } from './compare-versions.js';
 import { readAffected, type Snapshot } from './read-affected.js';
 import { type Checked, refusal, reportOf, risksOf } from './report.js';
@@ -34,8 +35,8 @@ export async function beginCheck(
   const agentLabels = await readAgentLabels(tx, ids);
   const since = await lastLogId(tx);
 
-  async function check(added: readonly PromptVersion[] = []): Promise<Checked> {
-    const logged = await selectChangesAfter(tx, since).select(['name', 'agent']).distinct().execute();
+  async function check(followed: string[], added: readonly PromptVersion[] = []): Promise<Checked> {
+    const logged = await selectChangesAfter(tx, since, followed).select(['name', 'agent']).distinct().execute();
     const names = logged.flatMap(({ name }) => name ?? []);
     const ids = logged.flatMap(({ agent }) => agent ?? []);
     const before = {
@@ -52,12 +53,13 @@ export async function beginCheck(
 
   return {
     entries,
-    report: async () => reportOf(await check()),
+    report: async () => reportOf(await check(await calledAtLatest(tx, names))),
     async finish({ force, added }) {
-      const checked = await check(added);
+      const followed = await calledAtLatest(tx, names);
+      const checked = await check(followed, added);
       const report = reportOf(checked);
       if (report.risks.length > 0 && !force) throw refusal(checked, report);
-      await logOverride(tx, since, checked);
+      await logOverride(tx, checked, { since, followed });
       return report;
     },
   };
@@ -118,19 +120,35 @@ async function lastLogId(tx: Queries): Promise<number> {
   return last?.id ?? 0;
 }
 
-/** The log entries after this one that change what is live. A save does not. */
-function selectChangesAfter(tx: Queries, id: number) {
-  return tx.selectFrom('cuecard_log').where('id', '>', id).where('action', '<>', 'save');
+/** Those of these prompts that production calls at `latest`, so that saving one is a release. */
+export async function calledAtLatest(tx: Queries, names: readonly string[]): Promise<string[]> {
+  const { callers } = await readCallers(tx, { target: names, agent: [], agent_type: [] });
+  const following = callers.filter(
+    ({ environment, caller }) => environment === PRODUCTION && [caller.version, caller.label].includes(LATEST),
+  );
+  return [...new Set(following.flatMap(({ caller }) => caller.prompt ?? []))];
+}
+
+/** A save changes nothing that is live, unless the prompt is one of `followed`. */
+function selectChangesAfter(tx: Queries, id: number, followed: string[]) {
+  return tx
+    .selectFrom('cuecard_log')
+    .where('id', '>', id)
+    .where((eb) => eb.or([eb('action', '<>', 'save'), ...(followed.length > 0 ? [eb('name', 'in', followed)] : [])]));
 }
 
 /** Marks the log entries of a forced change, each with the risks that concern its prompt or agent. */
-async function logOverride(tx: Queries, since: number, checked: Checked): Promise<void> {
+async function logOverride(
+  tx: Queries,
+  checked: Checked,
+  { since, followed }: { since: number; followed: string[] },
+): Promise<void> {
   const concerning = risksOf(checked).flatMap(({ text, subjects }) =>
     [...subjects].map((subject) => ({ subject, text })),
   );
   if (concerning.length === 0) return;
   const bySubject = groupBy(concerning, ({ subject }) => subject);
-  const entries = await selectChangesAfter(tx, since).select(['id', 'name', 'agent', 'detail']).execute();
+  const entries = await selectChangesAfter(tx, since, followed).select(['id', 'name', 'agent', 'detail']).execute();
   for (const { id, name, agent, detail } of entries) {
     const risks = bySubject.get(name ?? agent ?? '')?.map(({ text }) => text);
     if (!risks) continue;
