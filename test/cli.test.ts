@@ -59,6 +59,22 @@ describe('from init to a rollback', () => {
   });
 });
 
+it('keeps admin keys and sign-in links out of output that is no terminal', async () => {
+  const cwd = project().dir;
+  async function output(env) {
+    const { child, ended, seen } = startCli(['serve', '--port', '0'], { cwd, env });
+    await vi.waitFor(() => expect(seen.stdout).toContain('is serving'), { timeout: 20_000 });
+    child.kill('SIGTERM');
+    await ended;
+    expect(seen.stdout + seen.stderr).not.toMatch(/cue_|token=/);
+    return seen.stderr;
+  }
+  expect(await output({})).toContain('cuecard keys create NAME --role admin');
+  expect(await output({ CUECARD_ADMIN_KEY: `cue_${'a'.repeat(24)}` })).not.toMatch(/admin/i);
+  expect((await spawnCli(['keys', 'revoke', 'admin', '--json'], { cwd })).json.error.code).toBe('last_admin_key');
+  expect((await spawnCli(['keys', 'revoke', 'admin', '--force'], { cwd })).status).toBe(0);
+});
+
 it('init prints commands that a shell runs with no key', async () => {
   const { dir } = project();
   const { json } = await spawnCli(['init', 'my prompts', '--store', "it's.db", '--json'], { cwd: dir });

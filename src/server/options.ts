@@ -15,8 +15,8 @@ export interface ServerOptions extends CuecardOptions {
   port?: number;
   /** Default `127.0.0.1`. */
   host?: string;
-  /** The secret of the first admin key. Default CUECARD_ADMIN_KEY, else a random one. */
-  adminKey?: string;
+  /** The secret of the first admin key. Default CUECARD_ADMIN_KEY, else a random one. With `false`, none is made. */
+  adminKey?: string | false;
   /** Where browsers reach the server, for sign-in links. Default CUECARD_PUBLIC_URL, else where it listens. */
   publicUrl?: string;
   /** Default CUECARD_LOG_LEVEL, else `info`. */
@@ -67,7 +67,7 @@ export function readServerSettings(options: ServerOptions): ServerSettings {
     limits,
     host: options.host || '127.0.0.1',
     logLevel: logLevel as LevelWithSilent,
-    adminKey: (options.adminKey ?? env('ADMIN_KEY'))?.trim() || undefined,
+    adminKey: options.adminKey === false ? false : (options.adminKey ?? env('ADMIN_KEY'))?.trim() || undefined,
     publicUrl: (options.publicUrl ?? env('PUBLIC_URL'))?.replace(/\/+$/, ''),
     consoleDir: options.consoleDir ?? installedConsole(),
   };

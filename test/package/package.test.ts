@@ -136,13 +136,16 @@ describe.each([
 
     it('serves the API and the console', async () => {
       const args = ['serve', '--port', '0', '--store', 'served.db'];
-      const server = spawn(CUECARD, args, { cwd: place.cwd, env: bareEnvironment(place) });
+      const key = 'k'.repeat(24);
+      const server = spawn(CUECARD, args, {
+        cwd: place.cwd,
+        env: { ...bareEnvironment(place), CUECARD_ADMIN_KEY: key },
+      });
       onTestFinished(() => void server.kill('SIGKILL'));
       let printed = '';
       for (const stream of [server.stdout, server.stderr]) stream.on('data', (chunk) => (printed += chunk));
-      await vi.waitFor(() => expect(printed).toContain('Sign in'), { timeout: 60_000 });
+      await vi.waitFor(() => expect(printed).toContain('Gateway'), { timeout: 60_000 });
       const [, url] = /serving .* at (\S+)/.exec(printed);
-      const [, key] = /Admin key +(\S+)/.exec(printed);
 
       const api = await fetch(`${url}/api/openapi.json`, { headers: { authorization: `Bearer ${key}` } });
       expect((await api.json()).info.version).toBe(manifest.version);

@@ -12,7 +12,8 @@ import { stopSignal } from '../signals.js';
 export function addServerCommands(program: CommandUnknownOpts, cli: Cli): void {
   addCommand(program, 'serve', {
     summary: 'Serve the API, the OpenAI-compatible gateway and the console',
-    details: 'The first start makes an admin key and shows it once, unless CUECARD_ADMIN_KEY sets it.',
+    details:
+      'The first start on a terminal or with --json makes an admin key and shows it once. CUECARD_ADMIN_KEY sets it instead.',
     examples: ['cuecard serve', 'cuecard serve --store postgres://localhost/app --host 0.0.0.0 --port 8080'],
   })
     .option('--port <number>', 'The port, or 0 for any free one', port)
@@ -24,10 +25,14 @@ export function addServerCommands(program: CommandUnknownOpts, cli: Cli): void {
     )
     .action(async ({ port, host, timeout }) => {
       const { startServer } = await import('../../server/index.js');
-      const server = await startServer({ url: cli.url, port, host, timeoutMs: timeout });
+      // Any other output may end up in a log, and a key that is never shown would be of no use.
+      const showsKey = cli.json || cli.streams.stdout.isTTY;
+      const adminKey = showsKey || process.env.CUECARD_ADMIN_KEY?.trim() ? undefined : false;
+      const server = await startServer({ url: cli.url, port, host, adminKey, timeoutMs: timeout });
       cli.defer(() => server.close());
       const stopped = stopSignal();
-      const { url, firstKey } = server;
+      const { url } = server;
+      const firstKey = showsKey ? server.firstKey : undefined;
       const addresses = facts([
         ['API', `${url}/api`],
         ['Gateway', `${url}/v1`],
@@ -42,6 +47,12 @@ export function addServerCommands(program: CommandUnknownOpts, cli: Cli): void {
           firstKey && lines('This is the first start. What follows is shown only once.', indent(access)),
         ),
       );
+      const keys = await collect((page) => server.cuecard.keys.list(page));
+      if (!keys.some(({ role, revokedAt }) => role === 'admin' && !revokedAt)) {
+        cli.warn(
+          'There is no admin key yet. Run `cuecard keys create NAME --role admin` on this store, or set CUECARD_ADMIN_KEY.',
+        );
+      }
       await stopped;
     });
 
@@ -70,10 +81,12 @@ export function addServerCommands(program: CommandUnknownOpts, cli: Cli): void {
   addCommand(keys, 'revoke <name>', {
     summary: 'Make a key useless at once',
     examples: ['cuecard keys revoke checkout'],
-  }).action(async (name) => {
-    const key = await (await cli.store()).keys.revoke(name);
-    cli.result(key, () => ['Revoked ', bold(key.name), '.']);
-  });
+  })
+    .option('--force', 'Even if it is the last admin key')
+    .action(async (name, { force }) => {
+      const key = await (await cli.store()).keys.revoke(name, { force });
+      cli.result(key, () => ['Revoked ', bold(key.name), '.']);
+    });
 }
 
 async function listKeys(cli: Cli): Promise<void> {

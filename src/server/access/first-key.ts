@@ -8,9 +8,10 @@ const LINK_MS = 3_600_000;
 /** Makes an admin key if the store has none in use. The result has the secret, unless the operator chose it. */
 export async function ensureFirstKey(
   credentials: Credentials,
-  chosen: string | undefined,
+  chosen: string | false | undefined,
   log: Logger,
 ): Promise<{ secret?: string } | undefined> {
+  if (chosen === false) return undefined;
   const admin = await credentials.ensureAdmin(chosen);
   if (chosen && !(await credentials.findKey(chosen))) {
     log.warn(
