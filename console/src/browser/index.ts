@@ -1,5 +1,5 @@
 export { MOD, useHotkeys } from './hotkeys.js';
 export { page } from './lazy-page.js';
 export { useSettled } from './settled.js';
-export { createShelf, useShelved } from './stored.js';
+export { createShelf, useSetting, useShelved } from './stored.js';
 export { useView } from './view.js';

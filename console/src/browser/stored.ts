@@ -55,3 +55,11 @@ export function createShelf<T>(area: 'localStorage' | 'sessionStorage', prefix: 
 export function useShelved<T>(shelf: Shelf<T>, key: string): T | undefined {
   return useSyncExternalStore(shelf.subscribe, () => shelf.get(key));
 }
+
+const settings = createShelf<unknown>('sessionStorage', 'cuecard:setting:');
+
+/** A form's setting, which lasts as long as the browser's tab. Until it is set, it follows `initial`. */
+export function useSetting<T>(form: string, field: string, initial: T): [T, (value: T) => void] {
+  const key = `${form}:${field}`;
+  return [(useShelved(settings, key) as T | undefined) ?? initial, (value) => settings.set(key, value)];
+}

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { type DatasetRevision, useRead } from '../api/index.js';
+import { useSetting } from '../browser/index.js';
 import { SelectField } from '../ui/index.js';
 import { count } from '../wording/index.js';
 import { useDatasetsOf } from './names.js';
@@ -12,14 +13,15 @@ interface DatasetChoice {
   isEmpty: boolean;
 }
 
-export function useDatasetChoice(prompt: string, asked?: string): DatasetChoice {
+export function useDatasetChoice(form: string, prompt: string, asked?: string): DatasetChoice {
   const own = useDatasetsOf(prompt).data ?? [];
   const others = useRead('GET /datasets', { limit: 200 }).data?.items;
   const named = useRead('GET /datasets/get', { name: asked ?? '' }, { enabled: Boolean(asked) }).data ?? [];
   const all = new Map([own, named, others ?? []].flat().map((it) => [it.name, it]));
-  const [picked, setPicked] = useState(asked);
+  const [initial, setInitial] = useState(asked);
   // The choice must not move when a colleague changes another of the prompt's datasets.
-  if (!picked && own[0]) setPicked(own[0].name);
+  if (!initial && own[0]) setInitial(own[0].name);
+  const [picked, setPicked] = useSetting(form, 'dataset', initial);
   const chosen = all.get(picked ?? '');
   const options = [...all.values()].map(
     ({ name, rowCount }) => [name, `${name} · ${count(rowCount, 'case')}`] as const,

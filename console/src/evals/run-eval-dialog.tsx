@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { liveVersion, queryClient, streamEval, useRead } from '../api/index.js';
-import { useSettled } from '../browser/index.js';
+import { useSetting, useSettled } from '../browser/index.js';
 import { readText, useDatasetChoice } from '../datasets/index.js';
 import { FormDialog, PromptNames, Segments, SelectField, TextField } from '../ui/index.js';
 import { whole } from '../wording/index.js';
@@ -18,30 +18,34 @@ interface Props {
 export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
   const navigate = useNavigate();
   const suggestions = useId();
-  const [typed, setTyped] = useState(prompt ?? '');
+  const form = `eval:${prompt ?? ''}:${dataset ?? ''}`;
+  const [typed, setTyped] = useSetting(form, 'prompt', prompt ?? '');
   const name = useSettled(typed.trim());
   const matches = useRead('GET /prompts', { search: name, limit: 20 }).data?.items ?? [];
   const exists = name === prompt || matches.some((it) => it.name === name);
   const entry = useRead('GET /prompts/get', { name }, { enabled: exists }).data;
   const active = entry?.versions.filter((it) => it.active).toReversed() ?? [];
   const options = active.map(({ version }) => [`${name}@${version}`, `Version ${version}`] as const);
-  const [picked, setPicked] = useState<Record<string, string>>({});
+  const [picked, setPicked] = useSetting<Record<string, string>>(form, 'versions', {});
   const first = active.find((it) => entry && it === liveVersion(entry)) ?? active[1] ?? active[0];
   const { baseline = `${name}@${first?.version}` } = picked;
   const others = options.filter(([ref]) => ref !== baseline);
   const candidate = [picked.candidate, others[0]?.[0]].find((ref) => ref !== undefined && ref !== baseline) ?? '';
 
-  const stored = useDatasetChoice(name, dataset);
-  const [source = stored.chosen ? 'dataset' : 'file', setSource] = useState<string>();
-  const { fields: scorerFields, scoring } = useScorerChoice(entry?.name);
+  const stored = useDatasetChoice(form, name, dataset);
+  const [source, setSource] = useSetting<string>(form, 'source', stored.chosen ? 'dataset' : 'file');
+  const { fields: scorerFields, scoring } = useScorerChoice(form, entry?.name);
   const [file, setFile] = useState<File>();
-  const [replay, setReplay] = useState('100');
-  const [input, setInput] = useState('');
-  const [expected, setExpected] = useState('');
-  const [model, setModel] = useState('');
+  const [replay, setReplay] = useSetting(form, 'replay', '100');
+  const [input, setInput] = useSetting(form, 'input', '');
+  const [expected, setExpected] = useSetting(form, 'expected', '');
+  const [model, setModel] = useSetting(form, 'model', '');
   const [progress, setProgress] = useState({ done: 0, total: 0 });
   const running = useRef<AbortController>(null);
   useEffect(() => () => running.current?.abort(), []);
+  // The next eval is scored like this one, but is about the versions that are live and newest by then.
+  const forgetVersions = useEffectEvent(() => setPicked({}));
+  useEffect(() => () => forgetVersions(), []);
 
   const run = useMutation({
     async mutationFn() {

@@ -1,6 +1,6 @@
-import { type ReactNode, useId, useState } from 'react';
+import { type ReactNode, useId } from 'react';
 import { type EvalRequest, useRead } from '../api/index.js';
-import { useSettled } from '../browser/index.js';
+import { useSetting, useSettled } from '../browser/index.js';
 import { Checkbox, PromptNames, TextField } from '../ui/index.js';
 
 type Scorers = NonNullable<EvalRequest['scorers']>;
@@ -12,15 +12,15 @@ interface ScorerChoice {
 }
 
 /** The ways to score a prompt's answers: by the expected answer, by its judges, and by any other prompt. */
-export function useScorerChoice(prompt: string | undefined): ScorerChoice {
+export function useScorerChoice(form: string, prompt: string | undefined): ScorerChoice {
   const suggestions = useId();
   const stored = useRead('GET /scorers', { prompt }, { enabled: Boolean(prompt) }).data?.items;
   const judges = prompt ? (stored ?? []).filter(({ judge }) => judge) : [];
-  const [matches, setMatches] = useState(true);
-  const [field, setField] = useState('');
-  const [ignoreCase, setIgnoreCase] = useState(false);
-  const [ticked, setTicked] = useState<string[]>([]);
-  const [other, setOther] = useState<string>();
+  const [matches, setMatches] = useSetting(form, 'matches', true);
+  const [field, setField] = useSetting(form, 'field', '');
+  const [ignoreCase, setIgnoreCase] = useSetting(form, 'ignoreCase', false);
+  const [ticked, setTicked] = useSetting<string[]>(form, 'judges', []);
+  const [other, setOther] = useSetting<string | undefined>(form, 'otherJudge', undefined);
   const search = useSettled(other?.split('@')[0] ?? '');
 
   const chosen: [string, Scorers[string]][] = judges
@@ -37,7 +37,7 @@ export function useScorerChoice(prompt: string | undefined): ScorerChoice {
       </Checkbox>
       {matches && (
         <div className="stack tight nested">
-          <TextField label="Field to score" placeholder="Labels and numbers" value={field} onChange={setField} />
+          <TextField label="Field to score" placeholder="All but the commentary" value={field} onChange={setField} />
           <Checkbox checked={ignoreCase} onChange={setIgnoreCase}>
             Ignore capital letters
           </Checkbox>

@@ -1,5 +1,5 @@
 import { Sparkles, Table2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import {
   type ImprovePlan,
   type ImproveRequest,
@@ -9,24 +9,26 @@ import {
   promptPath,
   useRead,
 } from '../api/index.js';
-import { useSettled } from '../browser/index.js';
+import { useSetting, useSettled } from '../browser/index.js';
 import { useDatasetChoice } from '../datasets/index.js';
 import { useScorerChoice } from '../evals/index.js';
 import { Button, Empty, Facts, LinkButton, Loading, Notice, Section, SelectField, TextField } from '../ui/index.js';
 import { count, dollars, sentence, whole } from '../wording/index.js';
 import { startSearch } from './searches.js';
 
-/** What to search on, beside what that would cost. It keeps what was typed while it is hidden. */
+/** What to search on, beside what that would cost. */
 export function SearchForm({ entry, hidden }: { entry: PromptEntry; hidden: boolean }): ReactNode {
   const { name } = entry;
   const active = entry.versions.filter((it) => it.active).toReversed();
   const live = liveVersion(entry);
-  const [version, setVersion] = useState(String((live ?? active[0])?.version));
-  const { field: datasetField, chosen: dataset, isEmpty } = useDatasetChoice(name);
-  const { fields: scorerFields, scoring } = useScorerChoice(name);
-  const [teacher, setTeacher] = useState('');
-  const [model, setModel] = useState('');
-  const [budget, setBudget] = useState('2000');
+  const form = `improve:${name}`;
+  const [picked, setVersion] = useSetting(form, 'version', '');
+  const version = String((active.find((it) => it.version === Number(picked)) ?? live ?? active[0])?.version);
+  const { field: datasetField, chosen: dataset, isEmpty } = useDatasetChoice(form, name);
+  const { fields: scorerFields, scoring } = useScorerChoice(form, name);
+  const [teacher, setTeacher] = useSetting(form, 'teacher', '');
+  const [model, setModel] = useSetting(form, 'model', '');
+  const [budget, setBudget] = useSetting(form, 'budget', '2000');
 
   const typed = JSON.stringify({
     prompt: `${name}@${version}`,
@@ -38,8 +40,8 @@ export function SearchForm({ entry, hidden }: { entry: PromptEntry; hidden: bool
   });
   const settled = useSettled(typed, 400);
   const asked: ImproveRequest = JSON.parse(settled);
-  const isComplete = Boolean(asked.dataset && scoring && asked.budget);
-  const plan = useRead('POST /improve/plan', asked, { enabled: isComplete && !hidden });
+  const isComplete = Boolean(dataset && scoring && Number(budget));
+  const plan = useRead('POST /improve/plan', asked, { enabled: isComplete && settled === typed && !hidden });
   // Only a search whose plan is on screen can be started.
   const isReady = isComplete && settled === typed && plan.isSuccess;
 
