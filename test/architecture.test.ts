@@ -14,7 +14,7 @@ const floors = new Map(
   ]),
 );
 /** Where the code that runs in a browser enters `src`. */
-const FOR_BROWSERS = ['src/template/index', 'src/catalog/entry'];
+const FOR_BROWSERS = ['src/template/index', 'src/catalog/entry', 'src/demo/judges'];
 
 const STATIC = /^(?:import|export) (type )?(?:[\w\s{},*$]+? from )?'([^']+)';/gm;
 const LAZY = /\bimport\(\s*()'([^']+)'/g;

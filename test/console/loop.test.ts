@@ -8,7 +8,7 @@ const output = { type: 'object', properties: { team: { enum: ['billing', 'suppor
 /** A loopback stand-in for OpenAI sends everything to support, and as a judge fails whatever mentions a refund. */
 async function triage(...inputs: string[]) {
   const provider = await startOpenAi(({ messages }) =>
-    messages[0]?.text.startsWith('You judge')
+    messages[0]?.text.includes('You judge one answer')
       ? JSON.stringify({ reason: 'So it seems.', verdict: messages.at(-1).text.includes('refund') ? 'fail' : 'pass' })
       : '{"team": "support"}',
   );
@@ -132,15 +132,17 @@ describeInBrowser('a judge', () => {
     await cuecard.datasets.add('triage/cases', { runs: { prompt: 'triage' } });
     await follow(editor.getByRole('navigation', { name: 'Sections' }), 'Evals');
     await press(editor, 'Run an eval');
-    await editor.getByLabel('The judge “helpful”').check();
+    await editor.getByLabel('The judge “rubric”').check();
+    await editor.reload();
+    await editor.getByRole('checkbox', { name: 'The judge “rubric”', checked: true }).waitFor();
     await dialogOf(editor).getByRole('combobox', { name: 'Dataset' }).waitFor();
     await press(editor, 'Run the eval');
-    await sees(editor, 'helpful: Wrong');
+    await sees(editor, 'rubric: Wrong');
     const [{ dataset, scorers }] = (await cuecard.evals.list()).items;
     expect(dataset).toEqual({ name: 'triage/cases', revision: 1 });
     expect(scorers.map(({ name, versions }) => [name, versions[0].score])).toEqual([
       ['expected', 1],
-      ['helpful', 0.5],
+      ['rubric', 0.5],
     ]);
 
     await press(page, 'Stop');
@@ -148,7 +150,13 @@ describeInBrowser('a judge', () => {
     await press(page, 'Undo');
     await expect
       .poll(async () => (await cuecard.scorers.list()).items, PATIENCE)
-      .toMatchObject([{ judge: 'judges/triage/helpful@1', sample: 1 }]);
+      .toMatchObject([{ judge: 'judges/triage/rubric@1', sample: 1 }]);
+
+    await cuecard.feedback(login, { helpful: 1 });
+    await cuecard.flush();
+    await press(page, 'Set up a judge');
+    await page.getByLabel('Name of its score').fill('helpful');
+    await sees(page, 'This prompt has feedback named “helpful” already');
   });
 });
 

@@ -1,11 +1,12 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useId } from 'react';
-import { hasCode, hasStatus, liveVersion, queryClient, request, type StoredScorer } from '../api/index.js';
+import { FIRST_RUBRIC } from '../../../src/demo/judges.js';
+import { hasCode, hasStatus, liveVersion, queryClient, request, type StoredScorer, useRead } from '../api/index.js';
 import { createShelf, useSettled, useShelved } from '../browser/index.js';
 import { startingVersion } from '../draft/index.js';
-import { AreaField, FormDialog, PromptNames, Segments, TextField, toast } from '../ui/index.js';
+import { AreaField, FormDialog, Notice, PromptNames, Segments, TextField, toast } from '../ui/index.js';
 import { SIGNALS } from '../wording/index.js';
-import { judgePrompt, RUBRICS } from './judge-prompt.js';
+import { judgePrompt } from './judge-prompt.js';
 
 type Settings = { judge?: string; model?: string; sample: number };
 
@@ -28,8 +29,8 @@ export function settingsOf({ judge, model, sample }: StoredScorer): Settings {
 }
 
 export function beginJudge(prompt: string, taken: readonly string[]): void {
-  const [name, points] = Object.entries(RUBRICS).find(([name]) => !taken.includes(name)) ?? ['', []];
-  const rubric = points.map((point) => `- ${point}`).join('\n');
+  // Not "helpful", which is what applications tend to call their users' ratings.
+  const [name, rubric] = taken.includes('rubric') ? ['', ''] : ['rubric', FIRST_RUBRIC];
   forms.set(prompt, { name, source: 'rubric', rubric, judge: '', model: '', percent: '10' });
 }
 
@@ -58,6 +59,8 @@ function JudgeDialog({ prompt, taken, onSaved, typed }: Props & { typed: Typed }
   const name = typed.name.trim();
   const suggestions = useId();
   const search = useSettled(typed.judge.split('@')[0] ?? '');
+  const versions = useRead('GET /stats', { name: prompt }).data?.versions ?? [];
+  const hasScores = versions.some(({ feedback }) => Object.hasOwn(feedback, name));
   const change = (part: Partial<Typed>): void => forms.set(prompt, { ...typed, ...part });
   const close = (): void => forms.set(prompt, undefined);
 
@@ -109,6 +112,12 @@ function JudgeDialog({ prompt, taken, onSaved, typed }: Props & { typed: Typed }
             value={typed.name}
             onChange={(text) => change({ name: text })}
           />
+          {hasScores && !problem && (
+            <Notice tone="warn">
+              This prompt has feedback named “{name}” already, and the judge’s scores would be mixed with it, or replace
+              it. Choose another name to keep them apart.
+            </Notice>
+          )}
           <div>
             <Segments
               label="Judge"
