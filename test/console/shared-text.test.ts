@@ -7,6 +7,7 @@ import {
   instructionsOf,
   PATIENCE,
   press,
+  saveDraft,
   sees,
   startConsole,
   visit,
@@ -27,6 +28,8 @@ describeInBrowser('a shared text', () => {
 
     const editor = await visit(server, { role: 'editor', path: '/prompt/included?name=_tone' });
     await sees(editor, 'An admin can update them');
+    await editor.goto('/prompt?name=a');
+    await appendInstructions(editor, ' More.');
 
     const page = await visit(server, { role: 'admin', path: '/prompt?name=_tone' });
     await follow(page, 'See which');
@@ -48,6 +51,19 @@ describeInBrowser('a shared text', () => {
     await press(page, 'Update and release');
     await sees(page, 'Every prompt has version 2');
     await expect.poll(live, PATIENCE).toEqual(['a Be brief.', 'B Be brief.']);
+
+    // The work that the update passed over is offered again, and a draft that builds on it keeps it.
+    await page.goto('/prompt?name=a');
+    await sees(page, 'It lacks the changes in v2');
+    await press(page, 'Bring them in');
+    await sees(page, 'Half done Be brief.');
+    await press(editor, 'See their changes');
+    await press(editor, 'Combine with my draft');
+    await sees(editor, 'Half done Be brief. More.');
+    await saveDraft(page, 'Go on with it');
+    await sees(page, 'You are editing the newest version, v4');
+    expect(await page.getByText('It lacks the changes').count()).toBe(0);
+
     await page.goto('/settings/log');
     await press(page, 'Roll back this whole release…');
     await press(page, 'Roll it all back');

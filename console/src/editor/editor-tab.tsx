@@ -1,9 +1,9 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import { useOutletContext } from 'react-router';
 import { liveVersion, type PromptEntry } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { TemplateEditor } from '../code/index.js';
-import { useDraft } from '../draft/index.js';
+import { leftBehind, startingVersion, useDraft } from '../draft/index.js';
 import { Button, Notice, Segments } from '../ui/index.js';
 import { ExamplesForm } from './examples-form.js';
 import { usePinning } from './pinning.js';
@@ -29,6 +29,7 @@ export function EditorTab(): ReactNode {
   const { id, Form } = PARTS.find((part) => part.id === view.part) ?? PARTS[0];
   const live = liveVersion(entry);
   const retired = entry.versions.findLast(({ version, active }) => version >= draft.seen && !active);
+  const left = useMemo(() => leftBehind(entry, startingVersion(entry)), [entry]);
 
   return (
     <div className="panes">
@@ -53,6 +54,12 @@ export function EditorTab(): ReactNode {
         {live && live.version !== draft.seen && !draft.unsaved && (
           <Notice action={<Button onClick={() => draft.restart(live)}>Start from v{live.version}</Button>}>
             You are editing {retired ? '' : 'the newest version, '}v{draft.seen}. The live one is v{live.version}.
+          </Notice>
+        )}
+        {left && !draft.unsaved && (
+          <Notice tone="warn" action={<Button onClick={() => draft.replace(left.form)}>Bring them in</Button>}>
+            Version {draft.seen} is v{left.from.version} with other shared text. It lacks the changes in v
+            {left.skipped.version}.
           </Notice>
         )}
         <SharedTextUpdates draft={draft} />

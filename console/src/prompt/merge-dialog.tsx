@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import { numberedVersion, type PromptEntry } from '../api/index.js';
 import { Changes } from '../diff/index.js';
-import { type Clash, type Draft, formOf, mergeForms, type Preference, readForm } from '../draft/index.js';
+import { type Clash, type Draft, formOf, leftBehind, mergeForms, type Preference, readForm } from '../draft/index.js';
 import { Button, FormDialog, Notice, Section, Segments } from '../ui/index.js';
 import { excerpt } from '../wording/index.js';
 
@@ -26,13 +26,15 @@ export function MergeDialog({
   const base = numberedVersion(entry, draft.seen);
   const theirs = draft.missed.at(-1);
   const choices = chosen?.version === theirs?.version ? chosen?.choices : undefined;
+  const theirForm = useMemo(() => {
+    // An update of shared text that passed over the draft's version did not take that version's changes back.
+    const left = leftBehind(entry, theirs);
+    return left && left.skipped === base ? left.form : formOf(theirs);
+  }, [entry, base, theirs]);
   const merged = useMemo(
     () =>
-      mergeForms(
-        { base: formOf(base), mine: draft.form, theirs: formOf(theirs) },
-        (place) => choices?.[place] ?? 'theirs',
-      ),
-    [base, theirs, draft.form, choices],
+      mergeForms({ base: formOf(base), mine: draft.form, theirs: theirForm }, (place) => choices?.[place] ?? 'theirs'),
+    [base, theirForm, draft.form, choices],
   );
   const combined = useMemo(() => readForm(merged.form).content, [merged]);
   if (!theirs) return null;

@@ -72,7 +72,7 @@ export function UpdateDialog({ entry, label, version, prompts, onClose }: Props)
             {name}{' '}
             <span className="hint">
               from v{version}
-              {newer && `. The changes in v${newer} are not released, and stay in its history`}
+              {newer && `. The changes in v${newer} are not released, and its editor will offer to bring them back`}
             </span>
           </Checkbox>
         ))}
