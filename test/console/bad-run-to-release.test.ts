@@ -49,6 +49,7 @@ describeInBrowser('the improvement loop', () => {
     const admin = await visit(server, { role: 'admin', path: '/prompt/improve?name=triage' });
     await admin.getByLabel('Model that rewrites the instructions').fill('openai/teacher');
     await admin.getByLabel('Most model calls').fill('400');
+    await admin.reload();
     await sees(admin, 'At most 400');
     await admin.route('**/api/improve/run/stream', () => undefined);
     await press(admin, 'Improve');
@@ -75,6 +76,16 @@ describeInBrowser('the improvement loop', () => {
     await sees(editor, 'People’s picks');
     await follow(editor, 'Compare the answers');
     const first = editor.getByRole('region', { name: 'Answer A' });
+    // A slip is taken back before it counts.
+    const slip = await editor.getByText(/Please refund item/).innerText();
+    const hasSlipped = async () => {
+      await editor.keyboard.press('t');
+      return editor.getByText(slip, { exact: true }).isHidden();
+    };
+    await expect.poll(hasSlipped, PATIENCE).toBe(true);
+    await editor.keyboard.press('u');
+    await editor.getByText(slip, { exact: true }).waitFor();
+    expect((await status()).shadow.toJudge).toBe(12);
     while ((await status()).state === 'running') {
       const question = await editor.getByText(/Please refund item/).innerText();
       expect(await editor.locator('.page-body').innerText()).not.toMatch(/version \d|v\d/i);

@@ -1,5 +1,5 @@
-import { CircleCheck, Hourglass } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { CircleCheck, Hourglass, Undo2 } from 'lucide-react';
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { hasStatus, promptPath, type RolloutReport, type ShadowPair, useRead, useWrite } from '../api/index.js';
 import { useHotkeys } from '../browser/index.js';
 import { Answer, Question } from '../transcript/index.js';
@@ -10,6 +10,8 @@ type Choice = 'a' | 'b' | 'tie';
 
 /** A press that comes sooner than this after a pair is shown is not about that pair. */
 const READING_MS = 400;
+/** A pick can release a version, so it cannot be taken back once it is sent. It waits this long, or for the next pick. */
+const UNDO_MS = 5000;
 
 /** One pair of answers at a time. Nothing here says which version gave which, or which is ahead. */
 export function Compare({ report: { name, id, shadow, arms } }: { report: RolloutReport }): ReactNode {
@@ -21,23 +23,52 @@ export function Compare({ report: { name, id, shadow, arms } }: { report: Rollou
   if (!shown && waiting.length > 0) setShown(waiting[Math.floor(Math.random() * waiting.length)]);
 
   const write = useWrite('POST /rollouts/prefer');
-  async function choose(pair: string, choice: Choice): Promise<void> {
+  const [unsent, setUnsent] = useState<{ pair: ShadowPair; choice: Choice }>();
+  async function send(): Promise<void> {
+    if (!unsent) return;
+    const { pair, choice } = unsent;
+    setUnsent(undefined);
     try {
-      await write.mutateAsync({ name, pair, choice });
+      await write.mutateAsync({ name, pair: pair.id, choice });
     } catch (error) {
-      if (!hasStatus(error, 404)) return toastError(error as Error);
-      toast('That pair was no longer waiting, so your pick was not counted');
+      if (hasStatus(error, 404)) return toast('That pair was no longer waiting, so your pick was not counted');
+      toastError(new Error(`Your pick was not counted. ${(error as Error).message}`));
+      setJudged((ids) => ids.filter((it) => it !== pair.id));
     }
-    setJudged([...judged, pair]);
+  }
+  async function choose(pair: ShadowPair, choice: Choice): Promise<void> {
+    await send();
+    setUnsent({ pair, choice });
+    setJudged((ids) => [...ids, pair.id]);
     setShown(undefined);
   }
-  const back = <LinkButton to={promptPath(name, 'rollout', { id })}>See where it stands</LinkButton>;
+  function undo(): void {
+    if (!unsent) return;
+    setJudged(judged.filter((it) => it !== unsent.pair.id));
+    setShown(unsent.pair);
+    setUnsent(undefined);
+  }
+  useHotkeys({ u: undo });
+  const sendNow = useEffectEvent(send);
+  useEffect(() => {
+    const timer = unsent && setTimeout(() => sendNow(), UNDO_MS);
+    return () => clearTimeout(timer);
+  }, [unsent]);
+  useEffect(() => () => void sendNow(), []);
+  const toGo = Math.max(0, (shadow?.toJudge ?? 0) - (unsent ? 1 : 0));
 
   return (
     <Section
       title="Which answer is better?"
-      hint={`They are in a random order, and a pick is final. ${count(shadow?.toJudge ?? 0, 'pair')} to go.`}
-      actions={back}
+      hint={`They are in a random order. You can undo a pick for ${UNDO_MS / 1000} seconds. ${count(toGo, 'pair')} to go.`}
+      actions={
+        <>
+          <Button icon={Undo2} keys="U" disabled={!unsent} onClick={undo}>
+            Undo
+          </Button>
+          <LinkButton to={promptPath(name, 'rollout', { id })}>See where it stands</LinkButton>
+        </>
+      }
     >
       {arms[1]?.metrics[0]?.verdict !== 'open' && shown && (
         <Notice tone="accent">The picks so far are enough to decide the goal, so you can stop here.</Notice>
@@ -45,7 +76,7 @@ export function Compare({ report: { name, id, shadow, arms } }: { report: Rollou
       <Loaded query={pairs}>
         {() =>
           shown ? (
-            <Pair key={shown.id} pair={shown} busy={write.isPending} onChoose={(choice) => choose(shown.id, choice)} />
+            <Pair key={shown.id} pair={shown} busy={write.isPending} onChoose={(choice) => choose(shown, choice)} />
           ) : (
             <div className="card">
               <Empty icon={judged.length > 0 ? CircleCheck : Hourglass} title="No pair is waiting">

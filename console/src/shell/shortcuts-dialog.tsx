@@ -24,6 +24,7 @@ const SHORTCUTS: Record<string, string[][]> = {
   'Comparing two answers': [
     ['Pick the better one', 'A', 'B'],
     ['Neither is better', 'T'],
+    ['Undo the last pick', 'U'],
   ],
   'Go to': PLACES.map(({ label, key }) => [label, `G ${key.toUpperCase()}`]),
 };
