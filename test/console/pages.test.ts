@@ -51,9 +51,10 @@ describeInBrowser('the pages', () => {
     await cuecard.work();
     const page = await visit(server, { role: 'admin', path: '/rollouts' });
     await follow(page, /greeter v2 against v1, as a shadow/);
-    await sees(page, /every unit gets v1/);
+    await sees(page, /every unit gets the live version/);
     await sees(page, /It compared 1 call\./);
     await sees(page, 'Share mirrored');
+    await sees(page, 'Too little to plot');
     await press(page, 'Stop');
     await sees(page, /Every caller stays on version 1/);
   });

@@ -21,6 +21,8 @@ const REWORDINGS: [RegExp, string][] = [
   [/\b(not|will be) promoted\b/g, '$1 released'],
   [/\b(Automatic|A|and) promotion\b/g, '$1 release'],
   [/^Promoted version/, 'Released version'],
+  [/the teacher's edits/g, 'the rewritten instructions'],
+  [/Each must be a fenced template with the same tags\./g, 'Try a stronger model for rewriting.'],
   [/output schema/g, 'answer format'],
   [/This required key (is missing|needs a value)/g, 'This field needs a value'],
   [/The schema (does not allow this|has no such) key/g, 'The format has no such field'],

@@ -127,7 +127,7 @@ function Verdict({
         <p>
           It did better on {count(improved, 'case')} and worse on {whole(regressed)}. The score moved by{' '}
           {points(difference)} points
-          {verdict === 'no-difference' && ', which could be chance'}.
+          {verdict === 'no-difference' && difference !== 0 && ', which could be chance'}.
           {bounded && ` The true change very likely lies between ${points(low)} and ${points(high)}.`}
           {bounded &&
             verdict === 'no-difference' &&

@@ -93,9 +93,9 @@ function describe({ action, version, previous, label = 'production' }: LogEntry)
     case 'remove-agent':
       return [`removed an agent${label ? ` from “${label}”` : ''}`, 'warn'];
     case 'save-scorer':
-      return ['saved a scorer', 'neutral'];
+      return ['saved a judge', 'neutral'];
     case 'remove-scorer':
-      return ['removed a scorer', 'warn'];
+      return ['stopped a judge', 'warn'];
     case 'request-release':
       return [`asked to release version ${version}`, 'accent'];
     case 'decline-release':

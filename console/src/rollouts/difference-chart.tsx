@@ -52,7 +52,7 @@ export function DifferenceChart({ report }: { report: RolloutReport }): ReactNod
         />
       }
     >
-      {goal && recent.length > 0 ? (
+      {goal && series.some(({ points }) => points[0]?.x !== points.at(-1)?.x) ? (
         <BandChart
           label={`The difference from version ${control}, with its interval`}
           series={series}
@@ -63,8 +63,8 @@ export function DifferenceChart({ report }: { report: RolloutReport }): ReactNod
         />
       ) : (
         <div className="card">
-          <Empty icon={ChartLine} title="Nothing to plot yet">
-            The line begins once both versions have been measured.
+          <Empty icon={ChartLine} title="Too little to plot">
+            A line needs two measurements. The table below has the latest.
           </Empty>
         </div>
       )}

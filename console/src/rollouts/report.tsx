@@ -38,7 +38,7 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
     <>
       <Section
         title={`${challengersOf(report)} against v${report.control}`}
-        hint={`A unit is one user or conversation. ${shadow ? `This is a shadow: every unit gets v${report.control}, and a worker asks the new version again.` : 'It always gets the same version.'}`}
+        hint={`A unit is one user or conversation. ${shadow ? 'In a shadow, every unit gets the live version, and a worker asks the new one again.' : 'It always gets the same version.'}`}
         actions={
           <>
             <LinkButton to={pathTo('/runs', { rollout: report.id })}>See its runs</LinkButton>

@@ -33,7 +33,7 @@ export function RunActions({ run, onApproved }: { run: StoredRun; onApproved?():
         Correct
       </Button>
       <Button
-        variant="primary"
+        variant={run.review?.state === 'corrected' ? 'plain' : 'primary'}
         icon={Check}
         keys={byKey ? 'A' : undefined}
         busy={busy}
