@@ -3,7 +3,7 @@ import { moment, versionOrLatest } from './option-values.js';
 
 // Arguments and options that many commands have. Spread one into `.argument()` or `.option()`.
 export const NAME = ['<name>', "The prompt's name"] as const;
-export const VERSION = ['<version>', '3, v3 or latest', versionOrLatest] as const;
+export const VERSION_ARGUMENT = ['<version>', '3, v3 or latest', versionOrLatest] as const;
 export const NOTE = ['-m, --note <text>', 'Why, for the log'] as const;
 export const FORCE = ['--force', 'Override the safety check. The log says so'] as const;
 export const SINCE = ['--since <when>', 'From an age such as 24h or 7d, or a date (UTC)', moment] as const;

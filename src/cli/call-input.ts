@@ -6,7 +6,7 @@ import { isRecord, isRounded } from '../data/index.js';
 import { type PromptContent, readYaml } from '../prompt/index.js';
 import type { VariableDeclaration } from '../template/index.js';
 import { type Cli, UsageError } from './cli.js';
-import type { Pair } from './option-values.js';
+import type { NameValue } from './option-values.js';
 
 const ROUNDED = 'holds a number with too many digits to stay exact. Give it as a string.';
 
@@ -27,7 +27,10 @@ export async function readVariablesFile(path: string): Promise<Record<string, un
 }
 
 /** What `--var` gave. A value is text, unless the variable's declared type or its default is something else. */
-export function typedVariables(given: readonly Pair[], { variables = {} }: PromptContent): Record<string, unknown> {
+export function typedVariables(
+  given: readonly NameValue[],
+  { variables = {} }: PromptContent,
+): Record<string, unknown> {
   return Object.fromEntries(
     given.map(([name, text]) => {
       const type = Object.hasOwn(variables, name) ? typeOf(variables[name]) : 'string';
@@ -42,7 +45,7 @@ function typeOf({ type, default: fallback }: VariableDeclaration = {}): string {
 }
 
 /** Only parses: the engine checks the value's type. */
-function readValue([name, text]: Pair, type: string): unknown {
+function readValue([name, text]: NameValue, type: string): unknown {
   let value: unknown;
   try {
     value = JSON.parse(type === 'boolean' ? text.toLowerCase() : text);

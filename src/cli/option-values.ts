@@ -54,10 +54,10 @@ export function moment(text: string): number {
   return at;
 }
 
-export type Pair<Value = string> = [name: string, value: Value];
+export type NameValue<Value = string> = [name: string, value: Value];
 
 /** `name=value`, split at the first `=`. */
-export function pair(text: string): Pair {
+export function pair(text: string): NameValue {
   const at = text.indexOf('=');
   if (at < 1) throw new InvalidArgumentError('Write it as name=value.');
   return [text.slice(0, at), text.slice(at + 1)];
@@ -69,7 +69,7 @@ export function each<Value>(read: (text: string) => Value): (text: string, earli
 }
 
 /** `metric=0.5`. */
-export function score(text: string): Pair<number> {
+export function score(text: string): NameValue<number> {
   const [metric, value] = pair(text);
   return [metric, fraction(value)];
 }

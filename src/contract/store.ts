@@ -2,7 +2,7 @@
 import type { CatalogChanges, WantedVersion } from '../catalog/index.js';
 import { CuecardError } from '../core/index.js';
 import type { StoreHandlers, StoreMethods } from './methods.js';
-import type { AccessKey, LogEntry, NewKey, Rejection, RunBatch } from './types.js';
+import type { AccessKey, LogEntry, NewKey, RejectedRecord, RunBatch } from './types.js';
 
 /** How often a process reports that it is still there. */
 export const HEARTBEAT_MS = 15_000;
@@ -134,9 +134,9 @@ export function isArchive(start: string): boolean {
  */
 export async function writeInHalves(
   batch: RunBatch,
-  write: (batch: RunBatch) => Promise<{ rejected: Rejection[] }>,
+  write: (batch: RunBatch) => Promise<{ rejected: RejectedRecord[] }>,
   isRefusal: (error: CuecardError) => boolean,
-): Promise<Rejection[]> {
+): Promise<RejectedRecord[]> {
   try {
     return (await write(batch)).rejected;
   } catch (error) {

@@ -28,7 +28,6 @@ export interface Page<T> {
   items: T[];
   next: string | null;
 }
-export type PageQuery = Given<Schemas['paging']>;
 /** Who makes a change and why, for the change log. */
 export type Authorship = Given<Schemas['authorship']>;
 
@@ -53,7 +52,7 @@ export type LogAction = LogEntry['action'];
 
 export type RunBatch = Of<'RunBatch'>;
 /** A record that was not stored, by its run's id, and why. */
-export type Rejection = Output<'POST /runs'>['rejected'][number];
+export type RejectedRecord = Output<'POST /runs'>['rejected'][number];
 export type TimeRange = Given<Schemas['timeRange']>;
 export type RunFilter = Given<Schemas['runFilter']>;
 /** A recorded run, with its feedback and review. */

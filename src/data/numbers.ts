@@ -7,3 +7,8 @@ export function whole(number: number): string {
 export function count(number: number, noun: string): string {
   return `${whole(number)} ${noun}${number === 1 ? '' : 's'}`;
 }
+
+/** A total is unknown, which is null, if either part is. */
+export function addKnown(total: number | null, more: number | null): number | null {
+  return total === null || more === null ? null : total + more;
+}

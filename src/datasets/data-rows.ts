@@ -181,7 +181,7 @@ export function describeColumns({ columns, rows }: Dataset): string {
 }
 
 /** The start of a value, for a message. */
-export function excerpt(value: unknown): string {
+export function jsonExcerpt(value: unknown): string {
   const json = JSON.stringify(value) ?? String(value);
   return json.length > 80 ? `${json.slice(0, 79)}…` : json;
 }

@@ -28,11 +28,11 @@ export function createCalls(
     return finishWrites?.(waitUntil) ?? turn;
   }
 
-  function job(target: unknown, input: runner.RunInput, options?: runner.RunOptions): runner.RunRequest {
+  function toRequest(target: unknown, input: runner.RunInput, options?: runner.RunOptions): runner.RunRequest {
     lifecycle.ensureOpen();
     return { target: target as runner.RunTarget, input, options: options ?? {} };
   }
-  type Arguments = Parameters<typeof job>;
+  type Arguments = Parameters<typeof toRequest>;
 
   const runtime: runner.Runtime = {
     ...setup,
@@ -43,11 +43,12 @@ export function createCalls(
   };
 
   return {
-    run: (async (...args: Arguments) => lifecycle.track(runner.run(runtime, job(...args)))) as Calls['run'],
-    stream: ((...args: Arguments) => lifecycle.trackStream(runner.stream(runtime, job(...args)))) as Calls['stream'],
-    render: (async (...args: Arguments) => runner.render(runtime, job(...args))) as Calls['render'],
-    resolve: async (target, options) => runner.resolve(runtime, job(target, undefined, options)),
-    explain: async (target, options) => runner.explain(runtime, job(target, undefined, options)),
+    run: (async (...args: Arguments) => lifecycle.track(runner.run(runtime, toRequest(...args)))) as Calls['run'],
+    stream: ((...args: Arguments) =>
+      lifecycle.trackStream(runner.stream(runtime, toRequest(...args)))) as Calls['stream'],
+    render: (async (...args: Arguments) => runner.render(runtime, toRequest(...args))) as Calls['render'],
+    resolve: async (target, options) => runner.resolve(runtime, toRequest(target, undefined, options)),
+    explain: async (target, options) => runner.explain(runtime, toRequest(target, undefined, options)),
     async feedback(runId, metrics, options) {
       lifecycle.ensureOpen();
       const environment = catalog.latest.label;

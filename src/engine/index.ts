@@ -5,4 +5,4 @@ export type { CuecardOptions } from './options.js';
 export type { Metrics } from './recording/feedback.js';
 export type { RecordingCounts } from './recording/recorder.js';
 export { renderAgain } from './render-again.js';
-export type { AnyAgent, AnyTarget, OutputOf, VariablesOf } from './stored-prompts.js';
+export type { AnyAgent, AnyTarget } from './stored-prompts.js';

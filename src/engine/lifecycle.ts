@@ -77,7 +77,7 @@ function exitWorkOf({ store, recorder, maintenance }: EngineParts, url: string, 
   // Any other store is across a network, which must not hold up an exit.
   const file = store.kind === 'sqlite' && resolve(url);
   return {
-    // It starts no work when there is none, or the store is away, since the process would then never end.
+    // It starts no work when there is none, or the store is unreachable, since the process would then never end.
     idle() {
       if (recorder.counts.queued > 0) void recorder.settle().then(() => recorder.park());
       else if (recorder.unsent && !recorder.failing) void recorder.settle();

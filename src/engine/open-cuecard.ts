@@ -8,7 +8,7 @@ import { createCalls, type EngineSetup } from './calls.js';
 import type { Cuecard } from './cuecard.js';
 import { type Lifecycle, startLifecycle } from './lifecycle.js';
 import { liveCatalogFor } from './live-catalog.js';
-import { type CuecardOptions, readSettings } from './options.js';
+import { type CuecardOptions, readEngineSettings } from './options.js';
 import { type EngineParts, startParts } from './parts.js';
 import { createStoreMethods } from './store-methods.js';
 import { createWorkers, type Workers } from './work.js';
@@ -31,7 +31,7 @@ export async function openCuecard(
 ): Promise<Cuecard> {
   const address = first instanceof URL ? first.href : (first ?? undefined);
   const settings =
-    typeof address === 'object' ? readSettings(address.url, address) : readSettings(address, second ?? {});
+    typeof address === 'object' ? readEngineSettings(address.url, address) : readEngineSettings(address, second ?? {});
   const { url, key, migrate, serverless, folder, onError } = settings;
   const store = await openStore(url, { key, migrate, serverless, cacheDir: folder, onError });
   try {

@@ -60,7 +60,7 @@ export interface EngineSettings extends Omit<CuecardOptions, 'onError'> {
 }
 
 /** The options with the environment's defaults filled in. */
-export function readSettings(given: string | undefined, options: CuecardOptions): EngineSettings {
+export function readEngineSettings(given: string | undefined, options: CuecardOptions): EngineSettings {
   const env = (name: string): string | undefined => process.env[`CUECARD_${name}`] || undefined;
   refuseMisspelt(options);
   const url = given ?? env('URL') ?? 'cuecard.db';
@@ -101,7 +101,7 @@ export const OPTIONS = [
   ...['maxReasks', 'prose', 'maxToolRounds', 'timeoutMs', 'maxRetries'],
 ] as const;
 
-/** An ignored `redact` or `label` would store what it should not. Other names pass, since a server shares its options. */
+/** A misspelt `redact` or `label` must not be ignored. Other unknown names pass, since a server adds its own options. */
 function refuseMisspelt(options: CuecardOptions): void {
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined || OPTIONS.some((known) => known === name)) continue;

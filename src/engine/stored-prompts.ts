@@ -19,9 +19,9 @@ import type { Chain, PromptValue } from '../template/index.js';
 
 export type { AnyAgent, AnyTarget };
 
-export type VariablesOf<Name> = Declared<Name, 'variables', Context>;
+type VariablesOf<Name> = Declared<Name, 'variables', Context>;
 
-export type OutputOf<Name> = Declared<Name, 'output', unknown>;
+type PromptOutput<Name> = Declared<Name, 'output', unknown>;
 
 /** The context may be left out only if it has no required key. */
 type Arguments<Needed, C = Needed & Context> =
@@ -46,7 +46,7 @@ export interface Callable<Kind extends keyof Results<unknown>> {
   <const Name extends string, Given extends Partial<VariablesOf<Name>> = Record<never, never>>(
     target: { prompt: NamedReference<Name, Given> },
     ...rest: Arguments<Remaining<Name, Given>>
-  ): Results<OutputOf<Name>>[Kind];
+  ): Results<PromptOutput<Name>>[Kind];
   <const T extends AnyTarget>(
     target: T & Unchecked<T> & KnownNames<T>,
     input?: RunInput,
@@ -99,5 +99,5 @@ export type TargetOutput<T> =
     : T extends string
       ? Declared<T, 'output', unknown, StoredAgents>
       : T extends { prompt: { id: infer Name }; agent?: never }
-        ? OutputOf<Name>
+        ? PromptOutput<Name>
         : unknown;

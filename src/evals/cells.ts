@@ -1,9 +1,9 @@
 import { InputError } from '../core/index.js';
 import { isRecord, own, parseJson, remember } from '../data/index.js';
-import { type DataRow, type Dataset, excerpt, placeOf } from '../datasets/index.js';
+import { type DataRow, type Dataset, jsonExcerpt, placeOf } from '../datasets/index.js';
 import { findColumn } from '../files/index.js';
-import { compilePrompt, type PromptVersion } from '../prompt/index.js';
-import { inspectTemplate, type VariableDeclaration, type VariableUse } from '../template/index.js';
+import { compilePrompt, type PromptVersion, variableUses } from '../prompt/index.js';
+import type { VariableDeclaration, VariableUse } from '../template/index.js';
 
 type Type = NonNullable<VariableDeclaration['type']>;
 
@@ -69,8 +69,7 @@ export function variableReader(
 function variableSources(version: PromptVersion, dataset: Dataset, delimiter?: string): VariableSource[] {
   const rows = dataset.rows.filter((row) => !row.setup && row.delimiter === delimiter);
   const columns = [...new Set(rows.flatMap(({ variables }) => Object.keys(variables)))];
-  const sources = [version.template, ...Object.values(version.partials ?? {}).map(({ template }) => template)];
-  const allUses = sources.flatMap((source) => inspectTemplate(source).variables);
+  const allUses = variableUses(version);
   const { required } = compilePrompt(version);
 
   return [...new Set([...variablesOf(version), 'domain', 'framework'])].flatMap((name) => {
@@ -114,7 +113,8 @@ function readCell(
   if (type === 'string') return cell;
   const { read, wanted } = READERS[type];
   return (
-    read(cell, notation) ?? refuse(`must be ${wanted}, but is ${empty ? 'empty and has no default' : excerpt(cell)}`)
+    read(cell, notation) ??
+    refuse(`must be ${wanted}, but is ${empty ? 'empty and has no default' : jsonExcerpt(cell)}`)
   );
 }
 

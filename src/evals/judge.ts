@@ -1,6 +1,6 @@
 import { CuecardError } from '../core/index.js';
 import { isRecord, own, parseJson } from '../data/index.js';
-import { type DataRow, excerpt, withInputVariables } from '../datasets/index.js';
+import { type DataRow, jsonExcerpt, withInputVariables } from '../datasets/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { type Shape, shapesOf } from '../gate/internal.js';
 import type { EvalAnswer } from '../store/index.js';
@@ -42,7 +42,7 @@ export async function scoreByJudge(judge: PinnedVersion, context: ScorerContext)
     if (!error && readVerdict(output, schema)) return undefined;
     const message = error
       ? `The judge ${judge.ref} gave no verdict: ${error.message}`
-      : `The judge ${judge.ref} answered ${excerpt(output)}, which is no score. Give it an output schema with a boolean, ` +
+      : `The judge ${judge.ref} answered ${jsonExcerpt(output)}, which is no score. Give it an output schema with a boolean, ` +
         `pass or fail, or a number (from 0 to 1, or with a minimum and a maximum), alone or in a field named ${SCORE_FIELDS.join(', ')}.`;
     return new CuecardError(message, { code: 'unreadable_verdict', fault: 'model' });
   }

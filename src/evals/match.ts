@@ -1,6 +1,6 @@
 import { InputError } from '../core/index.js';
 import { asText, isRecord, own, parseJson, unlessEmpty } from '../data/index.js';
-import { type Dataset, describeColumns, excerpt, placeOf, structured } from '../datasets/index.js';
+import { type Dataset, describeColumns, jsonExcerpt, placeOf, structured } from '../datasets/index.js';
 import { allows, alternatives, type Shape, shapesOf } from '../gate/internal.js';
 import { type Notation, notationOf, readBoolean, readNumber } from './cells.js';
 import {
@@ -142,7 +142,7 @@ function impliedPath(root: Shape, ref: string, dataset: Data): string[] {
   });
   if (fitting.length === 1) return fitting;
   throw new InputError(
-    `${ref} answers with an object, but ${dataset.name} expects values such as ${excerpt(plain[0])}. ` +
+    `${ref} answers with an object, but ${dataset.name} expects values such as ${jsonExcerpt(plain[0])}. ` +
       `Name the field to compare (--field), or write each expected value as a JSON object. The fields are: ${keys.join(', ')}.`,
   );
 }
@@ -160,7 +160,7 @@ function checkExpected(dataset: Data, ref: string, { path, shape }: ComparedPart
     if (typeof wanted !== 'string' || allows(shape, 'string') || row.setup) return true;
     const kinds = [...(shape.types ?? [])].join(' or ');
     throw new InputError(
-      `${placeOf(dataset, row)} expects ${excerpt(wanted)}, which has no single reading as the ${kinds} that ${ref} gives. Write it as JSON would.`,
+      `${placeOf(dataset, row)} expects ${jsonExcerpt(wanted)}, which has no single reading as the ${kinds} that ${ref} gives. Write it as JSON would.`,
     );
   });
   const [first] = impossible;

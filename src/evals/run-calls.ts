@@ -1,5 +1,5 @@
 import { AbortedError, CuecardError } from '../core/index.js';
-import { unlessEmpty } from '../data/index.js';
+import { addKnown, unlessEmpty } from '../data/index.js';
 import type { DataRow } from '../datasets/index.js';
 import type { EvalAnswer, EvalCall, EvalRow, EvalScore } from '../store/index.js';
 import { type AnswerCache, failure } from './answer-cache.js';
@@ -57,8 +57,7 @@ export async function runCalls({ rows, versions, scorers, answers, settings }: E
     return {
       ...call,
       error: [answer, ...scores].find(({ error }) => error)?.error,
-      judgeCost:
-        costs.length > 0 ? costs.reduce((sum, cost) => (sum === null || cost === null ? null : sum + cost)) : undefined,
+      judgeCost: costs.length > 0 ? costs.reduce(addKnown) : undefined,
       scores: Object.fromEntries(names.map((name, at) => [name, scores[at] as EvalScore])),
     };
   }

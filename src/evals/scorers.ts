@@ -1,7 +1,7 @@
 import { AgentCodeError } from '../agent/index.js';
 import { InputError } from '../core/index.js';
 import { isRecord } from '../data/index.js';
-import { excerpt } from '../datasets/index.js';
+import { jsonExcerpt } from '../datasets/index.js';
 import { scoreByJudge } from './judge.js';
 import { scoreByMatch } from './match.js';
 import type { Scorer, ScorerOptions } from './options.js';
@@ -38,7 +38,7 @@ function scoreByFunction(scorer: Scorer): Scoring {
         return { score: Number(score), reason: reason == null ? undefined : String(reason) };
       }
       throw new InputError(
-        `On ${place}, the scorer gave ${typeof result === 'number' ? result : excerpt(result)}. It must give a boolean, a number from 0 to 1, or { score, reason }.`,
+        `On ${place}, the scorer gave ${typeof result === 'number' ? result : jsonExcerpt(result)}. It must give a boolean, a number from 0 to 1, or { score, reason }.`,
       );
     },
   };

@@ -126,7 +126,7 @@ export async function prepareVersion(
     const setup = agent ? { history: recorded.history, tenant: recorded.tenant } : recorded;
     const target =
       tools && typeof agent !== 'object'
-        ? remember(withTools, tools, () => offering(cuecard, pinned, tools))
+        ? remember(withTools, tools, () => withRecordedTools(cuecard, pinned, tools))
         : pinned.target;
     const options = { ...setup, context: readVariables(row), unit: row.unit, executeTools: hasTools && !row.setup };
     try {
@@ -165,7 +165,7 @@ export async function prepareVersion(
 }
 
 /** The version under an agent that offers the tools which a recorded run had in code. A replay never executes them. */
-function offering(
+function withRecordedTools(
   cuecard: EvalEngine,
   { target, agent: stored }: PinnedVersion,
   definitions: readonly ToolDefinition[],

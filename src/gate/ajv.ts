@@ -7,16 +7,16 @@ import { type JsonSchema, listSubschemas, SchemaError } from './schema.js';
 import { alternatives, type Shape, type Shapes } from './shape.js';
 
 /** Draft 7 writes a tuple as a list in `items`. Ajv's 2019 class reads that; its 2020 class reads all the rest. */
-export type SchemaDialect = '2019' | '2020';
+export type SchemaDraft = '2019' | '2020';
 
-function newAjv(dialect: SchemaDialect, options: Options): Ajv {
+function newAjv(dialect: SchemaDraft, options: Options): Ajv {
   const AjvClass = dialect === '2019' ? loadAjv2019() : loadAjv2020();
   return new AjvClass({ strict: false, logger: false, ...options });
 }
 
-const schemaCheckers: Partial<Record<SchemaDialect, Ajv>> = {};
+const schemaCheckers: Partial<Record<SchemaDraft, Ajv>> = {};
 
-export function assertValidSchema(schema: JsonSchema, dialect: SchemaDialect): void {
+export function assertValidSchema(schema: JsonSchema, dialect: SchemaDraft): void {
   schemaCheckers[dialect] ??= newAjv(dialect, { validateFormats: false, code: { optimize: false } });
   const ajv = schemaCheckers[dialect];
   if (!ajv.validateSchema(schema)) {
@@ -92,7 +92,7 @@ export function prepareForAjv(schema: JsonSchema): JsonSchema {
 }
 
 export interface AjvSetup {
-  dialect: SchemaDialect;
+  dialect: SchemaDraft;
   checkPatterns: boolean;
   checkFormats: boolean;
   /** Whether the schema names a key that every object inherits, such as `constructor`. Telling them apart is slower. */

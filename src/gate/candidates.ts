@@ -6,7 +6,7 @@ import { parseStrict, parseString } from './strict-json.js';
 import { anyOf, matchesAt } from './syntax.js';
 
 /** A passage that is JSON, or set out to be. */
-export type Candidate = Read | Broken;
+export type JsonCandidate = Read | Broken;
 /** `placeholder`: it broke at a stand-in such as `<string>`, so it describes a format. */
 export type Broken = Unread & { placeholder: boolean };
 
@@ -17,7 +17,7 @@ export interface TextRange {
 
 export interface ReplyScan {
   ok: true;
-  candidates: Candidate[];
+  candidates: JsonCandidate[];
   /** The reasoning blocks, in order. */
   reasoning: TextRange[];
 }
@@ -123,7 +123,7 @@ function readStrict(text: string, start: number, isLabel: IsLabel): Read | undef
 }
 
 /** What an unreadable passage is: prose (`undefined`), a broken value with an end, or a reply that never ends it. */
-function delimit(text: string, { issue, start, end: stopped }: Unread): Candidate | Rejection | undefined {
+function delimit(text: string, { issue, start, end: stopped }: Unread): JsonCandidate | Rejection | undefined {
   const rejection: Rejection = { ok: false, issues: [issue] };
   if (issue.kind === 'limit' || (issue.kind === 'truncated' && stopped === text.length)) return rejection;
   if (!matchesAt(DATA_START, text, start) && !/[,:]/.test(text.slice(start, stopped))) return undefined;

@@ -1,6 +1,6 @@
 import { jsonTypeOf } from '../data/index.js';
 import { bareValues } from './bare-value.js';
-import { type Candidate, findCandidates, type ReplyScan } from './candidates.js';
+import { findCandidates, type JsonCandidate, type ReplyScan } from './candidates.js';
 import { isAbridged, isCitation, isRetracted, isSetAside, isStockLeadIn, isStockSignOff } from './cues.js';
 import { looksLikeSchema } from './envelope.js';
 import { type CompiledSchema, interpret } from './interpret.js';
@@ -21,7 +21,7 @@ import { asksFor } from './shape.js';
 import { JSON_NUMBER } from './syntax.js';
 
 /** Finds the one answer in a reply. Anything else in it that could be the answer makes it a rejection. */
-export function decide(text: string, compiled: CompiledSchema): GateResult {
+export function findAnswer(text: string, compiled: CompiledSchema): GateResult {
   const scan = findCandidates(text, compiled.isLabel);
   if (!scan.ok) return scan;
   const reply = { text, scan, compiled };
@@ -63,7 +63,7 @@ function decideAmidProse(reply: Reply): GateResult {
 const MENTION = 'The reply only mentions its JSON in passing. Give the answer itself, and nothing else.';
 const FRAGMENT = 'The JSON seems to be a piece of a larger value. Give one whole value, and nothing else.';
 
-function judge(candidate: Candidate, compiled: CompiledSchema, alone: boolean): Judged {
+function judge(candidate: JsonCandidate, compiled: CompiledSchema, alone: boolean): Judged {
   return { candidate, outcome: 'value' in candidate ? interpret(candidate.value, compiled, alone) : undefined };
 }
 

@@ -1,7 +1,7 @@
 import { InputError } from '../core/index.js';
 import { remember } from '../data/index.js';
 import { findBadCoercions, hasCoercion } from './coercion.js';
-import { decide } from './decide.js';
+import { findAnswer } from './decide.js';
 import { findDroppedKeys } from './dropped-keys.js';
 import { compileSchema } from './interpret.js';
 import { GATE_LIMITS } from './limits.js';
@@ -51,7 +51,7 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
     if (text.length > GATE_LIMITS.replyLength) {
       return reject('limit', `The reply is longer than ${GATE_LIMITS.replyLength} characters. Give a shorter one.`);
     }
-    return validator.limited(text.length, () => decide(text, lenient ? { ...compiled, lenient } : compiled));
+    return validator.limited(text.length, () => findAnswer(text, lenient ? { ...compiled, lenient } : compiled));
   }
 
   /** Runs a Standard Schema's refinements and transforms. */

@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonType } from '../data/index.js';
-import type { Candidate, ReplyScan } from './candidates.js';
+import type { JsonCandidate, ReplyScan } from './candidates.js';
 import { isCitation } from './cues.js';
 import type { CompiledSchema, Interpretation } from './interpret.js';
 import { isPartOfText } from './prose.js';
@@ -17,7 +17,7 @@ export interface Reply {
 }
 
 export interface Judged {
-  candidate: Candidate;
+  candidate: JsonCandidate;
   /** Absent for a candidate that could not be read. */
   outcome?: Interpretation;
 }
@@ -51,7 +51,7 @@ const TYPE_BY_FIRST_CHARACTER: [RegExp, JsonType][] = [
 ];
 
 /** Whether a passage that is no valid answer was meant as one. It goes by the text, since it may not be readable. */
-export function isAttempt({ start, end }: Candidate, { text, compiled: { root } }: Reply): boolean {
+export function isAttempt({ start, end }: JsonCandidate, { text, compiled: { root } }: Reply): boolean {
   const passage = text.slice(start, end);
   const keys = Object.fromEntries(Array.from(passage.matchAll(WRITTEN_KEY), ([, key]) => [key, true]));
   if (/[{｛]/.test(passage) && (knowsKeysOf(root, keys) || knowsKeysOf(root, [keys]))) return true;

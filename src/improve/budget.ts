@@ -1,5 +1,6 @@
 import { WITHOUT_CONTENT } from '../agent/index.js';
 import { CuecardError } from '../core/index.js';
+import { addKnown } from '../data/index.js';
 import type { DataRow } from '../datasets/index.js';
 import type { EvalEngine } from '../evals/index.js';
 import {
@@ -98,7 +99,7 @@ export class Budget implements Answers {
       signal,
     );
     const { cost } = made.answer;
-    if (!made.error) this.cost = this.cost === null || cost === null ? null : this.cost + cost;
+    if (!made.error) this.cost = addKnown(this.cost, cost);
     return { ...made, answer: { ...made.answer, calls } };
   }
 

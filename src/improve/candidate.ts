@@ -4,22 +4,22 @@ import type { Example, PromptVersion } from '../prompt/index.js';
 import { momentsOf, squaredDeviations } from '../stats/index.js';
 import type { EvalCall } from '../store/index.js';
 import { sortedBy } from './random.js';
-import type { Row } from './rows.js';
+import type { Case } from './rows.js';
 
 /** What the search may change. An example that was made from a row names it. */
-export interface Content {
+export interface Editable {
   template: string;
   examples: readonly RowExample[];
 }
 
 export interface RowExample extends Example {
-  row?: Row;
+  row?: Case;
 }
 
-export interface Candidate extends Content {
+export interface Candidate extends Editable {
   draft: PromptVersion;
   /** Its answers so far, each with the mean of its scorers' scores. It is never asked one of its own examples. */
-  results: Map<Row, { score: number; call: EvalCall }>;
+  results: Map<Case, { score: number; call: EvalCall }>;
 }
 
 /** A wrong drop only costs a candidate, and the verdict does not rest on it. So this is far bolder than a 5% test. */
@@ -35,24 +35,24 @@ export function meanScore({ results }: Candidate): number {
   return mean(Array.from(results.values(), ({ score }) => score));
 }
 
-export function failedRows({ results }: Candidate): Row[] {
+export function failedRows({ results }: Candidate): Case[] {
   return [...results].filter(([, { score }]) => score < 1).map(([row]) => row);
 }
 
 /** Those of the rows that it has yet to answer. */
-export function unasked({ results, examples }: Candidate, rows: readonly Row[]): Row[] {
+export function unasked({ results, examples }: Candidate, rows: readonly Case[]): Case[] {
   return rows.filter((row) => !results.has(row) && !examples.some((example) => example.row === row));
 }
 
 /** One's score minus the other's, on each of these rows that both have answered. */
-export function leads(one: Candidate, other: Candidate, rows: Iterable<Row> = one.results.keys()): number[] {
+export function leads(one: Candidate, other: Candidate, rows: Iterable<Case> = one.results.keys()): number[] {
   return [...rows].flatMap((row) => {
     const [ours, theirs] = [one.results.get(row), other.results.get(row)];
     return ours && theirs ? ours.score - theirs.score : [];
   });
 }
 
-export function isClearlyBehind(one: Candidate, other: Candidate, rows?: readonly Row[]): boolean {
+export function isClearlyBehind(one: Candidate, other: Candidate, rows?: readonly Case[]): boolean {
   const moments = momentsOf(leads(one, other, rows));
   // The 1 keeps a single lost row, or a few that are alike, from looking certain.
   return moments.sum < -STANDARD_ERRORS_TO_DROP * Math.sqrt(squaredDeviations(moments) + 1);
@@ -67,7 +67,7 @@ export function ranked(candidates: readonly Candidate[]): Candidate[] {
   });
 }
 
-export function lengthOf({ template, examples }: Content): number {
+export function lengthOf({ template, examples }: Editable): number {
   return examples.reduce(
     (sum, { input, output }) => sum + asText(input).length + asText(output).length,
     template.length,

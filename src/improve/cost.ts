@@ -1,10 +1,10 @@
 import { textOf } from '../core/index.js';
-import { asText } from '../data/index.js';
+import { addKnown, asText } from '../data/index.js';
 import type { PinnedVersion } from '../evals/internal.js';
 import { type ModelChoice, toUsage } from '../model/index.js';
 import { lengthOf, mean } from './candidate.js';
 import { MOST_READINGS, ROWS_READ } from './edit-text.js';
-import type { Job } from './job.js';
+import type { Improvement } from './job.js';
 import { messagesOf } from './rows.js';
 
 const CHARACTERS_PER_TOKEN = 4;
@@ -17,7 +17,7 @@ const USUAL_TEXT = 600;
 const CALLS_PER_EDIT = 30;
 
 /** About what the whole budget would cost in US dollars, from the lengths of the prompt and the rows. */
-export async function estimateCost(job: Job, judges: readonly PinnedVersion[]): Promise<number | null> {
+export async function estimateCost(job: Improvement, judges: readonly PinnedVersion[]): Promise<number | null> {
   const { cuecard, baseline, plan } = job;
   const rows = job.searchRows.slice(0, SAMPLED_ROWS);
   const sent = await Promise.all(rows.map((row) => messagesOf(cuecard, baseline, row)));
@@ -46,5 +46,5 @@ export async function estimateCost(job: Job, judges: readonly PinnedVersion[]): 
     const id = choice ? (await cuecard.models.get(choice)).id : plan.liveModel;
     costs.push(price(id, answers, [(version?.template.length ?? 0) + question + answer, USUAL_TEXT / 2]));
   }
-  return costs.reduce((sum, cost) => (sum === null || cost === null ? null : sum + cost));
+  return costs.reduce(addKnown);
 }

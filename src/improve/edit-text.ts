@@ -3,7 +3,7 @@
 import { type Candidate, failedRows, isClearlyBehind, leads, mean, ranked, unasked } from './candidate.js';
 import { STEP } from './race.js';
 import { shuffled, sortedBy } from './random.js';
-import type { Row } from './rows.js';
+import type { Case } from './rows.js';
 import type { Trials } from './trials.js';
 
 /** Rows that the teacher reads at once before any has been asked, and how many times at most. */
@@ -40,11 +40,11 @@ export async function editText(trials: Trials, start: Candidate, calls: number):
   const end = trials.spent + calls;
   const hasCalls = (): boolean => trials.spent < end && trials.canAfford(FAILURES_SHOWN + STEP);
   const kept = [start];
-  const timesShown = new Map<Row, number>();
+  const timesShown = new Map<Case, number>();
   let leader = start;
 
   /** Rows that others failed are asked first, and then new ones. Those that the teacher has seen least are shown first. */
-  async function findFailures(parent: Candidate): Promise<Row[]> {
+  async function findFailures(parent: Candidate): Promise<Case[]> {
     const failedBefore = new Set(kept.flatMap(failedRows));
     const rows = unasked(parent, [...new Set([...failedBefore, ...trials.rows])]);
     const unseen = (): number => failedRows(parent).filter((row) => !timesShown.has(row)).length;
@@ -58,7 +58,7 @@ export async function editText(trials: Trials, start: Candidate, calls: number):
   }
 
   /** First on the rows that it was meant to mend, which is the cheapest way to see that it does nothing. */
-  async function beatsParent(child: Candidate, parent: Candidate, shown: readonly Row[]): Promise<boolean> {
+  async function beatsParent(child: Candidate, parent: Candidate, shown: readonly Case[]): Promise<boolean> {
     await trials.score([child], shown);
     if (mean(leads(child, parent, shown)) <= 0) return false;
     // The rows that races ask first, so that any two candidates can be compared.

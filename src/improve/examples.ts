@@ -5,7 +5,7 @@ import type { JsonSchema } from '../gate/index.js';
 import { type Example, exampleErrors, type PromptVersion, readExamples } from '../prompt/index.js';
 import { type Candidate, mean, type RowExample } from './candidate.js';
 import { type Random, shuffled, sortedBy } from './random.js';
-import type { Row } from './rows.js';
+import type { Case } from './rows.js';
 import { questionOf } from './split.js';
 
 /** A model's own answer may be an example from this score up. */
@@ -20,7 +20,7 @@ const ANYTHING = {};
 
 /** An example for each row that has a right output: the expected one, or else one that a candidate gave and that scored well. */
 export function examplePool(
-  inputs: ReadonlyMap<Row, unknown>,
+  inputs: ReadonlyMap<Case, unknown>,
   version: PromptVersion,
   candidates: readonly Candidate[],
 ): RowExample[] {

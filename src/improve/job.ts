@@ -13,13 +13,13 @@ import type { ModelChoice } from '../model/index.js';
 import { type PromptVersion, toPromptContent } from '../prompt/index.js';
 import type { EvalReport, EvalRow, ImprovePlan } from '../store/index.js';
 import type { Budget } from './budget.js';
-import type { Content } from './candidate.js';
+import type { Editable } from './candidate.js';
 import type { Settings } from './options.js';
-import type { Baseline, Row } from './rows.js';
+import type { Baseline, Case } from './rows.js';
 import type { Item } from './split.js';
 
 /** An improvement that has been checked and planned, and has not called a model yet. */
-export interface Job {
+export interface Improvement {
   cuecard: Cuecard;
   settings: Settings;
   plan: ImprovePlan;
@@ -32,15 +32,18 @@ export interface Job {
   scorers: EvalPlan['scorers'];
   judges: number;
   budget: Budget;
-  searchRows: Row[];
-  exampleInputs: Map<Row, unknown>;
-  heldOut: Item<Row>[];
+  searchRows: Case[];
+  exampleInputs: Map<Case, unknown>;
+  heldOut: Item<Case>[];
   /** The verdicts that these held-out rows have given on this prompt. */
   earlier: EvalReport[];
 }
 
 /** The baseline with a candidate's text and examples, and with the other model if that has a name. All else is kept. */
-export function draftOf({ baseline: { version }, otherModel }: Job, { template, examples }: Content): PromptVersion {
+export function draftOf(
+  { baseline: { version }, otherModel }: Improvement,
+  { template, examples }: Editable,
+): PromptVersion {
   const named = [otherModel].flat().every((model) => typeof model === 'string');
   const content = toPromptContent({
     ...version,
@@ -53,9 +56,9 @@ export function draftOf({ baseline: { version }, otherModel }: Job, { template, 
 
 /** Has each version answer the rows, as an eval does. The baseline's own version runs on the live model. */
 export async function answerRows(
-  job: Job,
+  job: Improvement,
   drafts: readonly PromptVersion[],
-  rows: readonly Row[],
+  rows: readonly Case[],
   onAnswer?: () => void,
 ): Promise<{ versions: PreparedVersion[]; rows: EvalRow[] }> {
   const { scorers, budget: answers } = job;
@@ -67,7 +70,11 @@ export async function answerRows(
   };
 }
 
-export async function prepareDraft(job: Job, draft: PromptVersion, rows: readonly Row[]): Promise<PreparedVersion> {
+export async function prepareDraft(
+  job: Improvement,
+  draft: PromptVersion,
+  rows: readonly Case[],
+): Promise<PreparedVersion> {
   const { cuecard, baseline } = job;
   const otherModel = draft === baseline.version ? undefined : job.otherModel;
   const { id: modelId, simulated = false } = otherModel

@@ -48,7 +48,7 @@ export interface Settings extends Pick<ImproveOptions, (typeof OWN_KEYS)[number]
   eval: EvalSettings;
 }
 
-export function readSettings(options: ImproveOptions): Settings {
+export function readImproveSettings(options: ImproveOptions): Settings {
   checkKeys(options, 'The options', [...OWN_KEYS, ...EVAL_KEYS]);
   const { prompt, agent, data, dataset, budget = 2000, maxExamples = 16, margin = 0.05, seed = 0 } = options;
   if (prompt === undefined ? agent === undefined : typeof prompt !== 'string') {

@@ -18,9 +18,9 @@ import type { EvalScore } from '../store/index.js';
 import { Budget } from './budget.js';
 import { estimateCost } from './cost.js';
 import { storedVerdicts, verdictsOn, withoutLearnt } from './history.js';
-import type { Job } from './job.js';
-import { type ImproveOptions, readSettings, type Settings } from './options.js';
-import { type Baseline, exampleInputs, markExamples, type Row, toRows } from './rows.js';
+import type { Improvement } from './job.js';
+import { type ImproveOptions, readImproveSettings, type Settings } from './options.js';
+import { type Baseline, type Case, exampleInputs, markExamples, toRows } from './rows.js';
 import { type Item, splitRows, takeRows } from './split.js';
 import { pinTeacher } from './teacher.js';
 import { alphaFor, FEWEST_ITEMS, itemsToShowAsGood, VERDICT_SLACK } from './verdict.js';
@@ -30,8 +30,8 @@ const HELD_OUT_ROWS = { wanted: 150, most: 1000 };
 /** No search needs more rows than this. */
 const MOST_SEARCH_ROWS = 2000;
 
-export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promise<Job> {
-  const settings = readSettings(options);
+export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promise<Improvement> {
+  const settings = readImproveSettings(options);
   const { agent, groupBy, fresh } = settings.eval;
   const pinned = await pinVersion(cuecard, settings.prompt ?? {}, { agent, model: settings.liveModel });
   await checkCanSave(cuecard, pinned, settings);
@@ -91,7 +91,7 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
     dataset.replayed && "Some rows are users' runs. Erasing a unit does not reach what is copied into a prompt.",
   ].filter((warning) => typeof warning === 'string');
 
-  const job: Job = {
+  const job: Improvement = {
     ...{ cuecard, settings, dataset, baseline, otherModel, scorers, budget, searchRows, heldOut, earlier },
     teacher: settings.teacher ? await pinTeacher(cuecard, settings.teacher) : undefined,
     judges: judges.length,
@@ -157,7 +157,7 @@ function forAllCandidates(scoring: Scoring, version: Baseline): Scoring {
   };
 }
 
-function checkEnoughRows(dataset: Dataset, { searchRows, unseen }: { searchRows: Row[]; unseen: Item<Row>[] }): void {
+function checkEnoughRows(dataset: Dataset, { searchRows, unseen }: { searchRows: Case[]; unseen: Item<Case>[] }): void {
   if (Math.min(searchRows.length, unseen.length) >= FEWEST_ITEMS) return;
   throw new InputError(
     `${dataset.name} has too few rows for a verdict. Of its ${whole(dataset.rows.length)}, ${whole(searchRows.length)} can be searched and ` +
@@ -167,7 +167,7 @@ function checkEnoughRows(dataset: Dataset, { searchRows, unseen }: { searchRows:
   );
 }
 
-function countRows(items: readonly Item<Row>[]): number {
+function countRows(items: readonly Item<Case>[]): number {
   return items.reduce((sum, { rows }) => sum + rows.length, 0);
 }
 

@@ -9,7 +9,7 @@ import { compilePrompt, type PromptVersion } from '../prompt/index.js';
 import { expectedOutputReader } from './expected.js';
 import { questionOf, type Splittable } from './split.js';
 
-export interface Row extends Splittable {
+export interface Case extends Splittable {
   data: DataRow;
   /** The baseline's call. A candidate's is the same with another prompt. */
   call: PreparedCall;
@@ -24,7 +24,7 @@ export interface Row extends Splittable {
 export type Baseline = PreparedVersion & { version: PromptVersion };
 
 /** The rows that the baseline can run on. */
-export function toRows(dataset: Dataset, { version, calls, schema }: Baseline, groupBy?: string): Row[] {
+export function toRows(dataset: Dataset, { version, calls, schema }: Baseline, groupBy?: string): Case[] {
   const groups = groupBy ? labelsIn(dataset, groupBy) : [];
   const names = compilePrompt(version).template.usesAll ? undefined : variablesOf(version);
   const readExpected = expectedOutputReader(dataset, schema);
@@ -41,13 +41,13 @@ export function toRows(dataset: Dataset, { version, calls, schema }: Baseline, g
 }
 
 /** What a row's call sends, without the prompt's examples. */
-export async function messagesOf(cuecard: EvalEngine, { version }: Baseline, { call }: Row): Promise<Message[]> {
+export async function messagesOf(cuecard: EvalEngine, { version }: Baseline, { call }: Case): Promise<Message[]> {
   const { messages, stable } = await cuecard.render(call.target, call.input, call.options);
   return messages.toSpliced(stable - 2 * (version.examples?.length ?? 0), 2 * (version.examples?.length ?? 0));
 }
 
 /** Finds the prompt's examples among the rows. One may give a row's last message, its values, or only some of them. */
-export async function markExamples(cuecard: EvalEngine, baseline: Baseline, rows: readonly Row[]): Promise<void> {
+export async function markExamples(cuecard: EvalEngine, baseline: Baseline, rows: readonly Case[]): Promise<void> {
   const inputs = (baseline.version.examples ?? []).flatMap(({ input }) => [input, structured(input)]);
   if (inputs.length === 0) return;
   const examples = new Set(inputs.map((input) => questionOf(input)));
@@ -73,9 +73,9 @@ export async function markExamples(cuecard: EvalEngine, baseline: Baseline, rows
 export async function exampleInputs(
   cuecard: EvalEngine,
   baseline: Baseline,
-  rows: readonly Row[],
-): Promise<Map<Row, unknown>> {
-  const asked = new Map<Row, string>();
+  rows: readonly Case[],
+): Promise<Map<Case, unknown>> {
+  const asked = new Map<Case, string>();
   const leadIns = new Set<string>();
   for (const row of rows) {
     const messages = await messagesOf(cuecard, baseline, row);
@@ -91,7 +91,7 @@ export async function exampleInputs(
   return new Map(Array.from(asked.keys(), (row) => [row, varying(row)]));
 }
 
-function varyingValues(rows: readonly Row[]): (row: Row) => Record<string, unknown> {
+function varyingValues(rows: readonly Case[]): (row: Case) => Record<string, unknown> {
   const first = rows[0]?.values ?? {};
   const isSame = (name: string): boolean =>
     rows.every(({ values }) => JSON.stringify(values[name]) === JSON.stringify(first[name]));

@@ -5,13 +5,13 @@ import { EvalStoppedError } from '../evals/index.js';
 import { batches } from '../evals/internal.js';
 import { diffVersions, type PromptVersion } from '../prompt/index.js';
 import type { EvalReport, EvalVersion, ImproveResult } from '../store/index.js';
-import type { Job } from './job.js';
+import type { Improvement } from './job.js';
 import type { ImproveOptions } from './options.js';
 import { prepare } from './prepare.js';
 import { search } from './search.js';
 import { hashOf } from './split.js';
 import { Trials } from './trials.js';
-import { giveVerdict, reachLiveModel, type Verdict } from './verdict.js';
+import { giveVerdict, type HeldOutTest, reachLiveModel } from './verdict.js';
 
 /** Plans, searches, tests the winner on the held-out rows, and saves it if it passes. */
 export async function runImprove(cuecard: Cuecard, options: ImproveOptions): Promise<ImproveResult> {
@@ -52,7 +52,9 @@ export async function runImprove(cuecard: Cuecard, options: ImproveOptions): Pro
   };
 }
 
-async function searchAndTest(job: Job): Promise<{ trials: Trials; winner?: PromptVersion; tested: Verdict }> {
+async function searchAndTest(
+  job: Improvement,
+): Promise<{ trials: Trials; winner?: PromptVersion; tested: HeldOutTest }> {
   if (job.otherModel) await reachLiveModel(job);
   const trials = new Trials(job);
   const best = await search(trials);
@@ -66,9 +68,9 @@ async function searchAndTest(job: Job): Promise<{ trials: Trials; winner?: Promp
 }
 
 async function saveWinner(
-  { cuecard, settings, plan, budget }: Job,
+  { cuecard, settings, plan, budget }: Improvement,
   winner: PromptVersion,
-  { tested: { summary, rows }, trials }: { tested: Verdict; trials: Trials },
+  { tested: { summary, rows }, trials }: { tested: HeldOutTest; trials: Trials },
 ): Promise<number> {
   const [before, after] = summary.versions.map(({ score, model }) => `${(100 * score).toFixed(1)}% on ${model}`);
   const note =
@@ -81,8 +83,8 @@ async function saveWinner(
 
 /** The held-out rows' test is an eval like any other, so it is listed and shown as one. */
 async function saveReport(
-  { cuecard, dataset, baseline, settings }: Job,
-  { summary, rows, heldOut }: Verdict,
+  { cuecard, dataset, baseline, settings }: Improvement,
+  { summary, rows, heldOut }: HeldOutTest,
   { version, createdAt, trials }: { version: number | null; createdAt: number; trials: Trials },
 ): Promise<EvalReport> {
   const id = newRunId(Date.now());
@@ -116,7 +118,11 @@ function heldOutScore(scored: EvalVersion, { template, examples = [] }: PromptVe
   return { ref, model, score, low, high, tokensPerCall, costPerCall, template, examples };
 }
 
-function warningsFor({ scorers, otherModel, baseline, plan }: Job, trials: Trials, tested: Verdict): string[] {
+function warningsFor(
+  { scorers, otherModel, baseline, plan }: Improvement,
+  trials: Trials,
+  tested: HeldOutTest,
+): string[] {
   const { edits, teacherError } = trials;
   const nth = tested.heldOut?.verdict ?? 1;
   const [, ...others] = tested.summary.scorers ?? [];

@@ -13,11 +13,11 @@ export interface Splittable {
 }
 
 /** Rows that are not independent of each other. They stay on one side, and count once in the verdict. */
-export interface Item<Row> {
+export interface Item<Case> {
   /** From 0 up to 1. It decides the side. */
   hash: number;
   /** Without duplicates. */
-  rows: Row[];
+  rows: Case[];
 }
 
 /** A value as one text, in which letter case, spacing and the order of an object's keys do not count. */
@@ -41,7 +41,7 @@ export function hashOf({ question }: Splittable): number {
 }
 
 /** Both sides are in the order of their hashes, so any first part of one is a fair sample of it. */
-export function splitRows<Row extends Splittable>(rows: readonly Row[]): Record<'search' | 'heldOut', Item<Row>[]> {
+export function splitRows<Case extends Splittable>(rows: readonly Case[]): Record<'search' | 'heldOut', Item<Case>[]> {
   const items = sortedBy(toItems(rows), ({ hash }) => hash);
   return {
     heldOut: items.filter(({ hash }) => hash < HELD_OUT_SHARE),
@@ -50,7 +50,7 @@ export function splitRows<Row extends Splittable>(rows: readonly Row[]): Record<
 }
 
 /** Union-find: a duplicate in two groups joins them. An item is named by its least group, or else by its question. */
-function toItems<Row extends Splittable>(rows: readonly Row[]): Item<Row>[] {
+function toItems<Case extends Splittable>(rows: readonly Case[]): Item<Case>[] {
   const parents = new Map<string, string>();
   function rootOf(name: string): string {
     const path: string[] = [];
@@ -77,7 +77,7 @@ function toItems<Row extends Splittable>(rows: readonly Row[]): Item<Row>[] {
 }
 
 /** At most `mostRows` rows, from as many items as possible, since it is items that count. */
-export function takeRows<Row>(items: readonly Item<Row>[], mostRows: number): Item<Row>[] {
+export function takeRows<Case>(items: readonly Item<Case>[], mostRows: number): Item<Case>[] {
   const taken = items.slice(0, mostRows);
   const each = Math.floor(mostRows / taken.length);
   return taken.map(({ hash, rows }) => ({ hash, rows: rows.slice(0, each) }));

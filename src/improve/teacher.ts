@@ -7,7 +7,7 @@ import { type PinnedVersion, pinVersion } from '../evals/internal.js';
 import type { ModelChoice } from '../model/index.js';
 import { parseTemplate } from '../template/index.js';
 import type { Candidate } from './candidate.js';
-import type { Baseline, Row } from './rows.js';
+import type { Baseline, Case } from './rows.js';
 
 const INSTRUCTIONS = `You improve the prompt template of another language model. You are given the template, and cases. A case with a score is one that the model got wrong or partly wrong. A case without one shows what is expected.
 
@@ -28,7 +28,7 @@ export function pinTeacher(cuecard: EvalEngine, model: ModelChoice): Promise<Pin
 }
 
 /** What the teacher reads. Each case is one line of JSON, so no text in it can pass for part of the request. */
-export function describeCases({ template, results }: Candidate, rows: readonly Row[], baseline: Baseline): string {
+export function describeCases({ template, results }: Candidate, rows: readonly Case[], baseline: Baseline): string {
   const cases = rows.map((row) => {
     const { score, call } = results.get(row) ?? {};
     const reasons = [call, ...Object.values(call?.scores ?? {})].flatMap((given) => [

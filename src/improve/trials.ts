@@ -1,11 +1,11 @@
 import { remember } from '../data/index.js';
 import { prepareCall } from '../evals/internal.js';
 import type { EvalCall, ImproveProgress } from '../store/index.js';
-import { type Candidate, type Content, mean, meanScore, type RowExample, unasked } from './candidate.js';
+import { type Candidate, type Editable, mean, meanScore, type RowExample, unasked } from './candidate.js';
 import { examplePool } from './examples.js';
-import { answerRows, draftOf, type Job } from './job.js';
+import { answerRows, draftOf, type Improvement } from './job.js';
 import { type Random, seededRandom, shuffled } from './random.js';
-import type { Row } from './rows.js';
+import type { Case } from './rows.js';
 import { describeCases, readEdit } from './teacher.js';
 
 /** The verdict's part of the budget may grow to this, when answers take re-asks or retries. */
@@ -14,22 +14,22 @@ const MOST_RESERVED = 0.7;
 /** All that the search can do: make candidates, score them on the search rows, and ask the teacher. It reports the progress. */
 export class Trials {
   /** In the order in which races ask them. */
-  readonly rows: readonly Row[];
+  readonly rows: readonly Case[];
   readonly random: Random;
   readonly maxExamples: number;
   readonly hasTeacher: boolean;
   /** The prompt as it is. */
   readonly start: Candidate;
   readonly edits = { proposed: 0, discarded: 0 };
-  readonly shownToTeacher = new Set<Row>();
+  readonly shownToTeacher = new Set<Case>();
   /** Why the teacher last gave no reply. */
   teacherError?: string;
   stage: ImproveProgress['stage'];
   leader: Candidate;
-  readonly #job: Job;
+  readonly #job: Improvement;
   readonly #candidates = new Map<string, Candidate>();
 
-  constructor(job: Job) {
+  constructor(job: Improvement) {
     const { template, examples = [] } = job.baseline.version;
     this.#job = job;
     this.random = seededRandom(job.settings.seed);
@@ -69,7 +69,7 @@ export class Trials {
   }
 
   /** The same content gives the same candidate, with the answers that it has. */
-  candidate(content: Content): Candidate {
+  candidate(content: Editable): Candidate {
     const draft = draftOf(this.#job, content);
     return remember(this.#candidates, draft.hash, () => ({ ...content, draft, results: new Map() }));
   }
@@ -79,7 +79,7 @@ export class Trials {
   }
 
   /** Asks each candidate those of the rows that it has not answered. A call that goes unanswered leaves no result. */
-  async score(candidates: readonly Candidate[], rows: readonly Row[]): Promise<void> {
+  async score(candidates: readonly Candidate[], rows: readonly Case[]): Promise<void> {
     for (const candidate of candidates) {
       const { draft, results } = candidate;
       const asked = unasked(candidate, rows).slice(0, Math.max(0, this.left / this.callsPerAnswer));
@@ -96,7 +96,7 @@ export class Trials {
   }
 
   /** The parent with the teacher's edit. Undefined if that had to be discarded. */
-  async edit(parent: Candidate, rows: readonly Row[]): Promise<Candidate | undefined> {
+  async edit(parent: Candidate, rows: readonly Case[]): Promise<Candidate | undefined> {
     const { cuecard, teacher, baseline, budget, settings } = this.#job;
     if (!teacher) return undefined;
     for (const row of rows) this.shownToTeacher.add(row);

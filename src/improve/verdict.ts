@@ -6,9 +6,9 @@ import type { PromptVersion } from '../prompt/index.js';
 import { pairedInterval } from '../stats/index.js';
 import type { EvalReport, EvalRow, ImproveResult } from '../store/index.js';
 import { mean } from './candidate.js';
-import { answerRows, type Job, prepareDraft } from './job.js';
+import { answerRows, type Improvement, prepareDraft } from './job.js';
 import { sortedBy } from './random.js';
-import type { Row } from './rows.js';
+import type { Case } from './rows.js';
 import { hashOf, takeRows } from './split.js';
 
 /** With fewer independent rows, only an enormous gain could be shown. */
@@ -22,7 +22,7 @@ const ROWS_TO_REACH = 3;
 /** The provider gave no reply, and no reason that blames the prompt, as one that is too long would be. */
 const TURNED_AWAY: readonly unknown[] = ['model_rejected', 'model_reply_invalid', 'model_failed'];
 
-export interface Verdict {
+export interface HeldOutTest {
   verdict: ImproveResult['verdict'];
   summary: ReturnType<typeof summarise>;
   rows: EvalRow[];
@@ -44,10 +44,10 @@ export function alphaFor(nth: number): number {
  * A search on another model never calls the live one, whose bad key would show only once the search was paid for. So one
  * of the verdict's calls is made first. The search does not see its answer.
  */
-export async function reachLiveModel(job: Job): Promise<void> {
+export async function reachLiveModel(job: Improvement): Promise<void> {
   const { budget, baseline, heldOut, plan, settings } = job;
   budget.limit = plan.verdictCalls;
-  const rows = heldOut.slice(0, ROWS_TO_REACH).map((item) => item.rows[0] as Row);
+  const rows = heldOut.slice(0, ROWS_TO_REACH).map((item) => item.rows[0] as Case);
   const calls = (await prepareDraft(job, baseline.version, rows)).calls as PreparedCall[];
   if (!settings.eval.fresh) await budget.recall(calls.map(({ key }) => key));
   for (const call of calls) {
@@ -60,10 +60,10 @@ export async function reachLiveModel(job: Job): Promise<void> {
 
 /** With no winner, the baseline alone is scored, and the rows have given no verdict. */
 export async function giveVerdict(
-  job: Job,
+  job: Improvement,
   winner: PromptVersion | undefined,
   { callsPerAnswer, onAnswer }: { callsPerAnswer: number; onAnswer: () => void },
-): Promise<Verdict> {
+): Promise<HeldOutTest> {
   const { budget, plan, baseline, scorers } = job;
   budget.limit = plan.budget;
   // The number of rows is settled before any of them is asked.
@@ -81,7 +81,7 @@ export async function giveVerdict(
 
   const groups: string[] = [];
   for (const { hash, rows } of items) for (const { data } of rows) groups[data.number - 1] = String(hash);
-  const summariseAt = (nth: number): Verdict['summary'] =>
+  const summariseAt = (nth: number): HeldOutTest['summary'] =>
     summarise(rows, { versions, scorers, groups, alpha: alphaFor(nth) });
   const figures = figuresOf(summariseAt(1));
   const repeats = job.earlier.find((report) => figuresOf(report) === figures);
@@ -93,7 +93,7 @@ export async function giveVerdict(
   if (!winner) return { verdict: 'no-difference', summary, rows };
 
   const verdict = decide(job, summary, { items: [...groupBy(rows, ({ number }) => groups[number - 1]).values()], nth });
-  const heldOut = { verdict: nth, items: items.slice(0, NAMED_ROWS).map(({ rows }) => hashOf(rows[0] as Row)) };
+  const heldOut = { verdict: nth, items: items.slice(0, NAMED_ROWS).map(({ rows }) => hashOf(rows[0] as Case)) };
   return { verdict, summary, rows, repeats, heldOut };
 }
 
@@ -110,9 +110,9 @@ function excuseBaseline(row: EvalRow): void {
 
 /** Asks once more for the answers that are missing, and puts them in place. */
 async function askAgain(
-  job: Job,
+  job: Improvement,
   drafts: readonly PromptVersion[],
-  { asked, rows }: { asked: readonly Row[]; rows: EvalRow[] },
+  { asked, rows }: { asked: readonly Case[]; rows: EvalRow[] },
 ): Promise<void> {
   for (const [at, draft] of drafts.entries()) {
     const missing = rows.filter(({ results }) => results[at]?.calls.some(isUnscored));
@@ -134,10 +134,10 @@ function figuresOf({ versions, itemCount, scorer }: Pick<EvalReport, 'versions' 
 
 /** The first scorer decides. No other may be worse, and none below its `minScore`. */
 function decide(
-  job: Job,
-  summary: Verdict['summary'],
+  job: Improvement,
+  summary: HeldOutTest['summary'],
   { items, nth }: { items: EvalRow[][]; nth: number },
-): Verdict['verdict'] {
+): HeldOutTest['verdict'] {
   const scorers = summary.scorers ?? [{ ...summary, minScore: 0 }];
   const verdicts = scorers.map(({ comparisons }) => comparisons[0]?.verdict);
   if (verdicts.includes('incomplete')) return 'incomplete';

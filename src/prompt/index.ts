@@ -26,7 +26,14 @@ export {
   parseRef,
   versionNumber,
 } from './names.js';
-export { type OutdatedPartial, outdatedPartials, type PartialLookup, partialNames, pinPartials } from './partials.js';
+export {
+  type OutdatedPartial,
+  outdatedPartials,
+  type PartialLookup,
+  partialNames,
+  pinPartials,
+  variableUses,
+} from './partials.js';
 export { bindingRisks, outputRisks, promotionRisks, unknownCallerRisks } from './risks.js';
 export { correctionIssues, exampleErrors, readExamples } from './schema.js';
 export { toStoredAgent } from './stored-agent.js';

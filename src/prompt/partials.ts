@@ -1,6 +1,6 @@
 import { NotFoundError } from '../core/index.js';
-import { defined, unlessEmpty } from '../data/index.js';
-import { inspectTemplate } from '../template/index.js';
+import { defined, remember, unlessEmpty } from '../data/index.js';
+import { inspectTemplate, type VariableUse } from '../template/index.js';
 import { isPartialName, partialName } from './names.js';
 import type { PinnedPartial, PromptContent } from './version.js';
 
@@ -76,4 +76,12 @@ function findPartial(partial: string, lookup: PartialLookup, includer: string | 
     .filter((name) => name !== includer || isPartialName(name))
     .map((name) => lookup(name))
     .find(Boolean);
+}
+
+const knownUses = new WeakMap<PromptContent, VariableUse[]>();
+
+/** Every use of a variable in a version's template and in its partials. */
+export function variableUses(version: PromptContent): readonly VariableUse[] {
+  const sources = [version, ...Object.values(version.partials ?? {})];
+  return remember(knownUses, version, () => sources.flatMap(({ template }) => inspectTemplate(template).variables));
 }

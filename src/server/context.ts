@@ -35,4 +35,4 @@ export interface ServerEnv {
 
 export type Http = Context<ServerEnv>;
 
-export type Handler = (http: Http) => Response | Promise<Response>;
+export type HttpHandler = (http: Http) => Response | Promise<Response>;

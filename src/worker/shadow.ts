@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { agent } from '../agent/index.js';
 import { CuecardError, InputError } from '../core/index.js';
+import { addKnown } from '../data/index.js';
 import { canReplay, copyOfRun, datasetOfOne, recordedAnswer } from '../datasets/index.js';
 import { answersAgree, makeCall, type PinnedVersion, pinVersion, prepareVersion } from '../evals/internal.js';
 import { checkSettings, type ModelChoice, OUTAGES } from '../model/index.js';
@@ -51,13 +52,13 @@ export const shadowRuns: JobKind = async (queue, context) => {
     const replayed = await replay(engine, live, { version: { ...challenger, model }, signal });
     if (!replayed) return skip('variable_missing');
     const pair = { control: answerOf(live), challenger: replayed.answer };
-    const bill = new Bill(calls - 1, replayed.answer.signals.cost);
+    const bill = { unusedCalls: calls - 1, cost: replayed.answer.signals.cost };
     // Half an answer cannot be compared with a whole one, and the live runs that needed tools are left out too.
     if (replayed.callsTools && live.content?.setup?.shadow?.executeTools !== false) {
-      return { outcome: 'skipped', reason: 'challenger_called_tools', ...bill.total };
+      return { outcome: 'skipped', reason: 'challenger_called_tools', ...bill };
     }
     const failure = await scoreBoth(pair, { live, scorers, bill, signal });
-    if (failure) return { ...failure, ...bill.total };
+    if (failure) return { ...failure, ...bill };
 
     const needsPerson = settings.preference && !settlePreference(pair, replayed.agreesWith);
     const figures = ({ signals, scores }: Answer): PairedAnswer => ({ signals, scores });
@@ -65,7 +66,7 @@ export const shadowRuns: JobKind = async (queue, context) => {
     return {
       outcome: 'done',
       reason: live.content?.setup?.shadow?.refined ? 'unchecked' : undefined,
-      ...bill.total,
+      ...bill,
       pair: { control: figures(pair.control), challenger: figures(pair.challenger), outputs },
     };
   }
@@ -177,17 +178,9 @@ interface Pair {
 }
 
 /** What a job has spent. Its cost is null if any call's price is unknown. */
-class Bill {
-  readonly total: { unusedCalls: number; cost: number | null };
-
-  constructor(unusedCalls: number, cost: number | null) {
-    this.total = { unusedCalls, cost };
-  }
-
-  add(calls: number, cost: number | null = 0): void {
-    this.total.unusedCalls -= calls;
-    this.total.cost = this.total.cost === null || cost === null ? null : this.total.cost + cost;
-  }
+interface Bill {
+  unusedCalls: number;
+  cost: number | null;
 }
 
 /** Fills in the answers' scores. A failed answer scores 0, and equal answers share one score. Gives a scorer's failure. */
@@ -203,7 +196,8 @@ async function scoreBoth(
       } else {
         const content = { ...live.content, variables: live.content?.variables ?? {}, attempts: undefined };
         const result = await score({ ...live, content: { ...content, output: answer.output } }, signal);
-        bill.add(calls, result.cost);
+        bill.unusedCalls -= calls;
+        if (result.cost !== undefined) bill.cost = addKnown(bill.cost, result.cost);
         if (!result.score) return result;
         answer.scores[name] = result.score.value;
       }

@@ -1,13 +1,13 @@
 // A run keeps only what its own template read. Another template would take the rest for absent, and not always fail.
-import { own, remember } from '../data/index.js';
-import { compilePrompt, type PromptVersion } from '../prompt/index.js';
+import { own } from '../data/index.js';
+import { compilePrompt, type PromptVersion, variableUses } from '../prompt/index.js';
 import type { StoredRun } from '../store/index.js';
-import { inspectTemplate, type VariableUse } from '../template/index.js';
+import type { VariableUse } from '../template/index.js';
 import { isMasked } from '../template/internal.js';
 
 /** Makes the test of whether the challenger would read something that a run of the control was sent but did not keep. */
 export function unrecordedVariables(control: PromptVersion, challenger: PromptVersion): (run: StoredRun) => boolean {
-  const [before, after] = [usesOf(control), usesOf(challenger)];
+  const [before, after] = [variableUses(control), variableUses(challenger)];
   const added = after.filter((use) => !before.some((old) => covers(old, use)));
   const { template, defaults } = compilePrompt(challenger);
   const addsAll = template.usesAll && !compilePrompt(control).template.usesAll;
@@ -21,14 +21,6 @@ export function unrecordedVariables(control: PromptVersion, challenger: PromptVe
     const holdsItems = Object.values(kept).some((value) => typeof value === 'object' && value !== null);
     return added.some(({ name, scoped }) => (scoped && holdsItems) || (sent.includes(name) && isPartial(name)));
   };
-}
-
-/** A worker prepares a queue again whenever it takes jobs from it. */
-const knownUses = new WeakMap<PromptVersion, VariableUse[]>();
-
-function usesOf(version: PromptVersion): VariableUse[] {
-  const sources = [version, ...Object.values(version.partials ?? {})];
-  return remember(knownUses, version, () => sources.flatMap(({ template }) => inspectTemplate(template).variables));
 }
 
 /** Whether reading a variable the old way keeps all that the new way needs. */

@@ -7,7 +7,7 @@ import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import { addCommand } from '../add-command.js';
 import { readPipedInput, readVariablesFile, typedVariables } from '../call-input.js';
 import { type Cli, UsageError } from '../cli.js';
-import { each, milliseconds, type Pair, pair } from '../option-values.js';
+import { each, milliseconds, type NameValue, pair } from '../option-values.js';
 import {
   bindingOf,
   describeMessages,
@@ -140,9 +140,9 @@ interface CallOptions {
   framework?: string;
   label?: string;
   unit?: string;
-  var?: Pair[];
+  var?: NameValue[];
   vars?: string;
-  tag?: Pair[];
+  tag?: NameValue[];
   model?: string;
   session?: string;
   timeout?: number;

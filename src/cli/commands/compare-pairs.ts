@@ -15,7 +15,7 @@ const CHOICES = new Map<string, 'a' | 'b' | 'tie'>([
 ]);
 
 /** Asks about each waiting pair, until the rollout is decided, none is left or the person quits. It shows no running score. */
-export async function comparePairs(cli: Cli, { rollouts }: Cuecard, name: string): Promise<void> {
+export async function askAboutPairs(cli: Cli, { rollouts }: Cuecard, name: string): Promise<void> {
   const reader = createInterface({ input: cli.streams.stdin, terminal: false });
   cli.defer(async () => reader.close());
   const answers = reader[Symbol.asyncIterator]();

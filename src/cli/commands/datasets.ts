@@ -7,7 +7,7 @@ import { each, wholeNumber } from '../option-values.js';
 import { excerpt, time } from '../output/format.js';
 import { bold, type Column, dim, paragraphs, table } from '../output/text.js';
 import { writeAtomically } from '../write-file.js';
-import { runFilter, withFilters } from './run-filter.js';
+import { toRunFilter, withFilters } from './run-filter.js';
 
 const REVISION_COLUMNS: Column<DatasetRevision>[] = [
   { title: 'REVISION', cell: ({ revision }) => String(revision), align: 'right' },
@@ -88,7 +88,7 @@ function addAddCommand(parent: CommandUnknownOpts, cli: Cli): void {
     .option('-n, --limit <number>', 'Only the newest runs', wholeNumber)
     .action(async (name, file, { input, expected, replace, note, run, limit, ...filters }) => {
       const cuecard = await cli.engine({ missing: file === undefined ? 'refuse' : 'create' });
-      const runs = unlessEmpty(defined({ ...(await runFilter(cuecard, filters)), limit }));
+      const runs = unlessEmpty(defined({ ...(await toRunFilter(cuecard, filters)), limit }));
       if ([file, run, runs].filter((source) => source !== undefined).length !== 1) {
         throw new UsageError('Give one of: a FILE, --run ID, or filters of runs such as --prompt NAME.');
       }

@@ -18,7 +18,7 @@ import { findAgentFile } from '../../files/index.js';
 import type { EvalReport } from '../../store/index.js';
 import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
-import { each, fraction, type Pair, score, wholeNumber } from '../option-values.js';
+import { each, fraction, type NameValue, score, wholeNumber } from '../option-values.js';
 import { describeEval, type EvalView, progressBar, verdictOf } from '../output/eval-report.js';
 import { excerpt, percent, time } from '../output/format.js';
 import { toJunit } from '../output/junit.js';
@@ -39,7 +39,7 @@ interface ScorerOptions {
   ignoreCase?: boolean;
   judgeModel?: string;
   /** By the scorer's name. The empty name is for all others. */
-  minScore?: Pair<number>[];
+  minScore?: NameValue<number>[];
 }
 
 export function addEvalCommands(program: CommandUnknownOpts, cli: Cli): void {
@@ -163,7 +163,7 @@ export function withScoring<Args extends unknown[], Options extends OptionValues
 }
 
 /** `0.9`, or `polite=0.9` for one scorer. */
-function minScore(text: string): Pair<number> {
+function minScore(text: string): NameValue<number> {
   return text.includes('=') ? score(text) : ['', fraction(text)];
 }
 

@@ -4,7 +4,7 @@ import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { wholeNumber } from '../option-values.js';
 import { writeAtomically } from '../write-file.js';
-import { runFilter, withFilters } from './run-filter.js';
+import { toRunFilter, withFilters } from './run-filter.js';
 
 export function addExportRunsCommand(runs: CommandUnknownOpts, cli: Cli): void {
   const exporting = addCommand(runs, 'export', {
@@ -19,7 +19,7 @@ export function addExportRunsCommand(runs: CommandUnknownOpts, cli: Cli): void {
       const { FORMATS } = await import('../output/run-formats.js');
       const { head, page, tail } = FORMATS[formatFor(cli, out, format)];
       const cuecard = await cli.engine();
-      const filter = await runFilter(cuecard, filters);
+      const filter = await toRunFilter(cuecard, filters);
       let written = 0;
 
       // Holds one page in memory at a time.

@@ -2,7 +2,7 @@ import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import { collect } from '../../data/index.js';
 import type { PromptVersion } from '../../prompt/index.js';
 import type { MovePreview, ReleaseRequest } from '../../store/index.js';
-import { addCommand, FORCE, NAME, NOTE, VERSION } from '../add-command.js';
+import { addCommand, FORCE, NAME, NOTE, VERSION_ARGUMENT } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
 import { version } from '../option-values.js';
 import { DRY_RUN, describeMove, describeSafety, refOf, time } from '../output/format.js';
@@ -15,7 +15,7 @@ export function addReleaseCommands(program: CommandUnknownOpts, cli: Cli): void 
     examples: ['cuecard promote grader 2 -m "Catches vague replies"', 'cuecard promote grader latest --label staging'],
   })
     .argument(...NAME)
-    .argument(...VERSION)
+    .argument(...VERSION_ARGUMENT)
     .option(...NOTE)
     .option('--label <label>', 'The label to move (default: production)')
     .option('--expect <version>', 'Refuse unless the label is on this version now', version)
@@ -120,7 +120,7 @@ export function addReleaseCommands(program: CommandUnknownOpts, cli: Cli): void 
     examples: ['cuecard activate grader 1'],
   })
     .argument(...NAME)
-    .argument(...VERSION)
+    .argument(...VERSION_ARGUMENT)
     .option(...NOTE)
     .option(...FORCE)
     .action(async (name, version, options) => {
@@ -133,7 +133,7 @@ export function addReleaseCommands(program: CommandUnknownOpts, cli: Cli): void 
     examples: ['cuecard deactivate grader 1 -m "Leaks the rubric"'],
   })
     .argument(...NAME)
-    .argument(...VERSION)
+    .argument(...VERSION_ARGUMENT)
     .option(...NOTE)
     .option(...FORCE)
     .action(async (name, version, options) => {
@@ -166,7 +166,7 @@ export function addRequestCommands(program: CommandUnknownOpts, cli: Cli): void 
     examples: ['cuecard requests open grader 3 -m "Fixes the refund cases"'],
   })
     .argument(...NAME)
-    .argument(...VERSION)
+    .argument(...VERSION_ARGUMENT)
     .option(...NOTE)
     .action(async (name, version, { note }) => {
       printRequest(cli, await (await cli.engine()).prompts.requestRelease(name, version, { note }));

@@ -6,7 +6,7 @@ import { type Cli, UsageError } from '../cli.js';
 import { each, fraction, milliseconds, versionOrLatest, wholeNumber } from '../option-values.js';
 import { dollars, duration, known, percent, time } from '../output/format.js';
 import { bold, dim, green, lines, paragraphs, red, type Text, table, yellow } from '../output/text.js';
-import { comparePairs } from './compare-pairs.js';
+import { askAboutPairs } from './compare-pairs.js';
 
 export function addRolloutCommands(program: CommandUnknownOpts, cli: Cli): void {
   const rollout = program
@@ -87,7 +87,7 @@ export function addRolloutCommands(program: CommandUnknownOpts, cli: Cli): void 
       const cuecard = await cli.engine();
       if (pair !== undefined && choice) return printRollout(cli, await cuecard.rollouts.prefer(name, pair, choice));
       if (cli.json) return cli.printJson(await cuecard.rollouts.pairs(name, { limit: 100 }));
-      await comparePairs(cli, cuecard, name);
+      await askAboutPairs(cli, cuecard, name);
       printRollout(cli, await cuecard.rollouts.status(name));
     });
 

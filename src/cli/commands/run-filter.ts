@@ -5,7 +5,7 @@ import { SOURCES } from '../../record/index.js';
 import type { RunFilter } from '../../store/index.js';
 import { SINCE, UNTIL } from '../add-command.js';
 import { UsageError } from '../cli.js';
-import { each, type Pair, pair, version } from '../option-values.js';
+import { each, type NameValue, pair, version } from '../option-values.js';
 import { referencedVersion, referenceOf } from '../refs.js';
 
 export function withFilters<Args extends unknown[], Options extends OptionValues>(command: Command<Args, Options>) {
@@ -28,9 +28,9 @@ export function withFilters<Args extends unknown[], Options extends OptionValues
 }
 
 /** The options as a filter. `--prompt` may name a version. */
-export async function runFilter(
+export async function toRunFilter(
   { prompts }: Cuecard,
-  { tag, ...options }: RunFilter & { tag?: Pair[] },
+  { tag, ...options }: RunFilter & { tag?: NameValue[] },
 ): Promise<RunFilter> {
   const filter = { ...options, tags: tag && Object.fromEntries(tag) };
   if (!filter.prompt?.includes('@')) return filter;

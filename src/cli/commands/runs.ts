@@ -23,7 +23,7 @@ import {
 } from '../output/format.js';
 import { bold, dim, facts, grid, lines, paragraphs, red, type Text, table, yellow } from '../output/text.js';
 import { addExportRunsCommand } from './export-runs.js';
-import { runFilter, withFilters } from './run-filter.js';
+import { toRunFilter, withFilters } from './run-filter.js';
 import { addSessionCommand } from './session.js';
 
 export function addRunCommands(program: CommandUnknownOpts, cli: Cli): void {
@@ -138,7 +138,7 @@ async function systemTextOf(cuecard: Cuecard, run: StoredRun): Promise<{ system:
 
 async function listRuns(cli: Cli, filters: RunFilter, limit = 50): Promise<void> {
   const cuecard = await cli.engine({ missing: 'empty' });
-  const filter = await runFilter(cuecard, filters);
+  const filter = await toRunFilter(cuecard, filters);
   const found = await collect((page) => cuecard.runs.list({ ...filter, ...page }), limit + 1);
   const runs = found.slice(0, limit);
   if (cli.storeIsMissing) cli.warn(cli.noStoreMessage);

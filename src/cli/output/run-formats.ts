@@ -23,18 +23,18 @@ const COLUMNS: Record<string, (run: StoredRun) => unknown> = {
   hallucination_risk: ({ hallucinationRisk }) => hallucinationRisk,
   input: ({ content }) => content?.input ?? content?.messages,
   variables: ({ content }) => content?.variables,
-  output: ({ content }) => spelt(content?.output),
+  output: ({ content }) => toCell(content?.output),
   error: ({ error }) => error?.message,
   feedback: ({ feedback }) => feedback,
   review: ({ review }) => review?.state,
   environment: ({ environment }) => environment,
   tenant: ({ tenant }) => tenant,
   tags: ({ tags }) => tags,
-  correction: ({ review }) => spelt(review?.correction),
+  correction: ({ review }) => toCell(review?.correction),
 };
 
 /** The CSV writer would make `1` of true, and an empty cell of false or null. */
-function spelt(value: unknown): unknown {
+function toCell(value: unknown): unknown {
   return typeof value === 'boolean' || value === null ? String(value) : value;
 }
 

@@ -167,7 +167,7 @@ export const SERVER_OPERATIONS = {
       since: s.number.optional(),
       stamp: s.text.optional(),
       wants: s.wantedVersions,
-      held: s.heldVersions.optional(),
+      held: s.clientVersions.optional(),
     }),
     output: (s) => s.catalogUpdates,
   },

@@ -92,7 +92,7 @@ export const catalogUpdates = describes<Omit<CatalogChanges, 'prompts'> & { prom
   prompts: z.array(jsonObject),
 });
 export const wantedVersions = z.array(z.object({ id: storedText, version: integerFrom(0).optional() })).default([]);
-export const heldVersions = z.array(z.object({ name: text, versions: z.array(z.int()), fingerprints: texts }));
+export const clientVersions = z.array(z.object({ name: text, versions: z.array(z.int()), fingerprints: texts }));
 
 /** An export whole, or in pieces of any size, such as a file's read stream. */
 export type ArchiveText = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;

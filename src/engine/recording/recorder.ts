@@ -3,7 +3,7 @@ import { isMainThread } from 'node:worker_threads';
 import type { EndedRun, FeedbackRecord, RunRecord } from '../../agent/index.js';
 import { inRounds, within } from '../../async/index.js';
 import { CuecardError, messageOf, StoreError } from '../../core/index.js';
-import { type Rejection, type RunBatch, writeInHalves } from '../../store/index.js';
+import { type RejectedRecord, type RunBatch, writeInHalves } from '../../store/index.js';
 import { BATCH, countOf, RunQueue } from './run-queue.js';
 import type { Spool } from './spool.js';
 
@@ -19,7 +19,7 @@ const ENDING_WAIT_MS = 500;
 const REFUSALS = ['limit_exceeded', 'invalid_input', 'value_refused'];
 
 export interface RecorderOptions {
-  store: { write(batch: RunBatch): Promise<{ rejected: Rejection[] }> };
+  store: { write(batch: RunBatch): Promise<{ rejected: RejectedRecord[] }> };
   spool?: Spool;
   describe(run: EndedRun): RunRecord;
   /** No timer may run: records wait until `settle` or `flush`. */
@@ -230,7 +230,7 @@ export class Recorder {
   }
 
   /** Sent again whole, a refused batch would hold up everything behind it. */
-  #write(batch: RunBatch): Promise<Rejection[]> {
+  #write(batch: RunBatch): Promise<RejectedRecord[]> {
     const { store } = this.#options;
     return writeInHalves(
       batch,
@@ -239,7 +239,7 @@ export class Recorder {
     );
   }
 
-  #count(batch: RunBatch, rejected: readonly Rejection[]): void {
+  #count(batch: RunBatch, rejected: readonly RejectedRecord[]): void {
     this.#counts.stored += countOf(batch) - rejected.length;
     for (const { id, reason } of rejected) this.#lose(1, `the store refused ${id}: ${reason}`);
   }

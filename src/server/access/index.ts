@@ -1,4 +1,4 @@
 export { Authenticator } from './authenticator.js';
 export { ensureFirstKey, signInPath } from './first-key.js';
 export { refuseOtherOrigins } from './origin.js';
-export { type Caller, hasRole, requireRole } from './roles.js';
+export { hasRole, type KeyHolder, requireRole } from './roles.js';

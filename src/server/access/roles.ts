@@ -1,16 +1,16 @@
 import { AccessError } from '../../core/index.js';
 import type { AccessKey, Role } from '../../store/index.js';
 
-export type Caller = Pick<AccessKey, 'name' | 'role'>;
+export type KeyHolder = Pick<AccessKey, 'name' | 'role'>;
 
 const RANKS: Record<Role, number> = { app: 1, editor: 2, admin: 3 };
 
-export function hasRole(caller: Caller, role: Role): boolean {
+export function hasRole(caller: KeyHolder, role: Role): boolean {
   return RANKS[caller.role] >= RANKS[role];
 }
 
 /** `action` completes "Only an admin key may …". */
-export function requireRole(caller: Caller, role: Role, action: string): void {
+export function requireRole(caller: KeyHolder, role: Role, action: string): void {
   if (hasRole(caller, role)) return;
   const who = role === 'editor' ? 'editor or admin' : role;
   throw new AccessError(

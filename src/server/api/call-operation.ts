@@ -18,11 +18,11 @@ import { improveHandlers } from './improve.js';
 import { openApiDocument } from './openapi.js';
 import { promptFileHandlers } from './prompt-files.js';
 import { remoteStoreHandlers } from './remote-store.js';
-import { evalHandlers } from './run-eval.js';
+import { runEvalHandlers } from './run-eval.js';
 
 type ServerRoute = (typeof SERVER_OPERATIONS)[keyof typeof SERVER_OPERATIONS]['route'];
 
-const ENGINE_HANDLERS = { ...callHandlers, ...evalHandlers, ...improveHandlers, ...promptFileHandlers };
+const ENGINE_HANDLERS = { ...callHandlers, ...runEvalHandlers, ...improveHandlers, ...promptFileHandlers };
 
 /** One for each of the server's own operations, and for the few of the store's to which a server adds something. */
 const HANDLERS: RouteHandlers & Record<ServerRoute, unknown> = {

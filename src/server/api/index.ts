@@ -4,7 +4,7 @@ import { InputError } from '../../core/index.js';
 import { isRecord, type JsonObject } from '../../data/index.js';
 import { hasRole, refuseOtherOrigins, requireRole } from '../access/index.js';
 import { engineFor, type Http, type ServerEnv } from '../context.js';
-import { disconnectSignal, noSuchRoute, readJson, reply, streamEvents, streamText } from '../http/index.js';
+import { disconnectSignal, noSuchRoute, readJsonBody, reply, streamEvents, streamText } from '../http/index.js';
 import type { ApiServices } from './handler.js';
 
 export const API_ROUTES = OPERATIONS.map((operation) => {
@@ -43,7 +43,7 @@ async function readFields(http: Http, operation: Operation, { limits }: ApiServi
 
   let fields: unknown;
   if (operation.route.startsWith('GET') || upload) fields = readQuery(http, shape);
-  else fields = await readJson(http, maxBody === 'batch' ? limits.batchBytes : maxBody);
+  else fields = await readJsonBody(http, maxBody === 'batch' ? limits.batchBytes : maxBody);
   if (!isRecord(fields)) throw new InputError("The request's body must be a JSON object.");
   return { ...(await limitFields(http, operation, fields)), ...(upload && { [upload]: http.req.raw.body }) };
 }

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { PRODUCTION } from '../../catalog/index.js';
-import { HEARTBEAT_MS, KEY_LEASE_MS, loadSchemas, type Rejection } from '../../contract/index.js';
+import { HEARTBEAT_MS, KEY_LEASE_MS, loadSchemas, type RejectedRecord } from '../../contract/index.js';
 import { AbortedError, AccessError, LimitError, messageOf } from '../../core/index.js';
 import { objectOf, stringOf } from '../../data/index.js';
 import { type AccessKey, readUpdates } from '../../store/index.js';
@@ -30,7 +30,7 @@ export const remoteStoreHandlers = {
   // Stores the records that have the right shape, and rejects each of the others alone.
   async 'POST /runs'({ batch }, { cuecard, caller }) {
     const { parse, postedRun, postedFeedback } = await loadSchemas();
-    const malformed: Rejection[] = [];
+    const malformed: RejectedRecord[] = [];
     const fits = (schema: z.ZodType, record: unknown): boolean => {
       try {
         return Boolean(parse(schema, record));

@@ -11,7 +11,7 @@ const PROGRESS_EVERY_MS = 250;
 type EvalRequest = CheckedInput<'POST /evals/run'>;
 type EvalEvent = ({ type: 'progress' } & EvalProgress) | { type: 'done'; report: EvalReport };
 
-export const evalHandlers = {
+export const runEvalHandlers = {
   'POST /evals/run': run,
   'POST /evals/run/stream': (request, context) =>
     streamProgress<EvalEvent>(async (send) => {

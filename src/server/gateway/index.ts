@@ -2,7 +2,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { InputError } from '../../core/index.js';
 import { isObject, type JsonObject } from '../../data/index.js';
 import type { AccessKey } from '../../store/index.js';
-import { engineFor, type Handler, type Http, type Services } from '../context.js';
+import { engineFor, type Http, type HttpHandler, type Services } from '../context.js';
 import { disconnectSignal, readJsonFromSocket } from '../http/index.js';
 import { answer, streamAnswer } from './answer.js';
 import { chat } from './chat.js';
@@ -17,7 +17,7 @@ import { resourcesIn } from './resources.js';
 import { responses } from './responses.js';
 import type { Exchange, ServedApi } from './served-api.js';
 
-export type GatewayRoute = [method: string, path: string, handle: Handler];
+export type GatewayRoute = [method: string, path: string, handle: HttpHandler];
 
 export { resourcesOfCall } from './resources.js';
 

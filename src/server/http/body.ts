@@ -6,7 +6,7 @@ import type { Http } from '../context.js';
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** The body's JSON, whatever its content type. An empty body is `{}`. */
-export async function readJson(http: Http, maxSize: number): Promise<unknown> {
+export async function readJsonBody(http: Http, maxSize: number): Promise<unknown> {
   // `bodyLimit` copies the request, which fails for the adapter's lightweight one unless it replaces the global class.
   const { url, method, headers, body } = http.req.raw;
   http.req.raw = new Request(url, { method, headers, body, duplex: 'half' });

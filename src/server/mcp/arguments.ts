@@ -2,8 +2,8 @@
 import type { PromptArgument } from '@modelcontextprotocol/server';
 import { InputError } from '../../core/index.js';
 import { groupBy, isRounded, own, parseJson, remember } from '../../data/index.js';
-import { compilePrompt, type PromptVersion, variableShapes } from '../../prompt/index.js';
-import { inspectTemplate, type VariableDeclaration, type VariableUse } from '../../template/index.js';
+import { compilePrompt, type PromptVersion, variableShapes, variableUses } from '../../prompt/index.js';
+import type { VariableDeclaration, VariableUse } from '../../template/index.js';
 
 /** The argument for the user's message, unless the prompt has a variable of this name. */
 const INPUT = 'input';
@@ -72,13 +72,9 @@ function readValue(name: string, text: string, type: ValueType): unknown {
 function variablesOf(version: PromptVersion): Map<string, Variable> {
   return remember(known, version, () => {
     const { template, required } = compilePrompt(version);
-    const { variables: declared = {}, partials = {} } = version;
+    const { variables: declared = {} } = version;
     const shapes = variableShapes(version);
-    const sources = [version, ...Object.values(partials)].map((source) => inspectTemplate(source.template));
-    const usesByName = groupBy(
-      sources.flatMap(({ variables }) => variables),
-      ({ name }) => name,
-    );
+    const usesByName = groupBy(variableUses(version), ({ name }) => name);
 
     function variable(name: string): Variable {
       const declaration = own(declared, name) as VariableDeclaration | undefined;

@@ -2,18 +2,18 @@ import { McpServer, ProtocolError, ProtocolErrorCode, ResourceNotFoundError } fr
 import { within } from '../../async/index.js';
 import { type CuecardError, NotFoundError } from '../../core/index.js';
 import type { Cuecard } from '../../engine/index.js';
-import type { Caller } from '../access/index.js';
+import type { KeyHolder } from '../access/index.js';
 import { toCuecardError } from '../http/index.js';
 import { VERSION } from '../version.js';
 import { findPage, manualPages } from './manual.js';
 import { fillPrompt, listPrompts } from './prompts.js';
-import { type CallOperation, callTool, listTools } from './tools.js';
+import { type CallOperation, callTool, listMcpTools } from './tools.js';
 
 /** What a transport gives the server. */
 export interface Connection {
   cuecard: Cuecard;
   /** Asked at each request, and throws once the key is revoked. A process that has the store itself needs no key. */
-  authenticate(): Promise<Caller | undefined>;
+  authenticate(): Promise<KeyHolder | undefined>;
   call: CallOperation;
   onError(error: unknown): void;
 }
@@ -39,7 +39,7 @@ export function createMcpServer({ cuecard, authenticate, call, onError }: Connec
     return toCuecardError(error);
   }
 
-  function answer<Result>(work: (caller: Caller | undefined) => Promise<Result>): Promise<Result> {
+  function answer<Result>(work: (caller: KeyHolder | undefined) => Promise<Result>): Promise<Result> {
     return authenticate()
       .then(work)
       .catch((error: unknown) => {
@@ -57,7 +57,7 @@ export function createMcpServer({ cuecard, authenticate, call, onError }: Connec
     answer(() => refresh().then(() => fillPrompt(cuecard, params.name, params.arguments))),
   );
 
-  server.setRequestHandler('tools/list', () => answer(async (caller) => ({ tools: await listTools(caller) })));
+  server.setRequestHandler('tools/list', () => answer(async (caller) => ({ tools: await listMcpTools(caller) })));
   server.setRequestHandler('tools/call', ({ params }, { mcpReq: { signal } }) =>
     answer(async (caller) => {
       try {

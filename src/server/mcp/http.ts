@@ -9,7 +9,7 @@ import type { ApiServices, RequestContext } from '../api/handler.js';
 import { limitFields } from '../api/index.js';
 import { catalogEvents } from '../api/remote-store.js';
 import { engineFor, type Http } from '../context.js';
-import { readJson } from '../http/index.js';
+import { readJsonBody } from '../http/index.js';
 import { type Connection, createMcpServer } from './create-server.js';
 import { trackPrompts } from './prompts.js';
 
@@ -42,7 +42,7 @@ export async function answerMcp(http: Http, services: ApiServices): Promise<Resp
     },
   };
   const handler = createMcpHandler(() => createMcpServer(connection), { bus, onerror: connection.onError });
-  return handler.fetch(request, { parsedBody: await readJson(http, services.limits.bodyBytes) });
+  return handler.fetch(request, { parsedBody: await readJsonBody(http, services.limits.bodyBytes) });
 }
 
 /** Before the protocol's 2026 revision, a client listens with a GET, which `createMcpHandler` refuses. */

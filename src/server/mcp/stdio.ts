@@ -20,7 +20,7 @@ export interface StdioOptions {
   key?: string;
   /** Stops serving when it resolves. */
   stop: Promise<void>;
-  /** Told of what the client is not. */
+  /** Told of unexpected errors, whose messages the client is not given. */
   onError(error: unknown): void;
 }
 

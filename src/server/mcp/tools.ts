@@ -12,7 +12,7 @@ import {
 } from '../../contract/index.js';
 import { InputError, NotFoundError } from '../../core/index.js';
 import { isRecord, type JsonObject, remember } from '../../data/index.js';
-import { type Caller, hasRole, requireRole } from '../access/index.js';
+import { hasRole, type KeyHolder, requireRole } from '../access/index.js';
 import { findPage, manualPages } from './manual.js';
 
 /** Carries out an operation in the caller's name. */
@@ -87,7 +87,7 @@ const READ_MANUAL = {
 const described = new Map<OperationTool, Tool>();
 
 /** The tools that the caller's role allows. With no caller, the process has the store itself, and gets them all. */
-export async function listTools(caller: Caller | undefined): Promise<Tool[]> {
+export async function listMcpTools(caller: KeyHolder | undefined): Promise<Tool[]> {
   const s = await loadSchemas();
   const allowed = [...TOOLS].filter(([, { operation }]) => !caller || hasRole(caller, leastRole(operation)));
   return [...allowed.map(([name, tool]) => remember(described, tool, () => describeTool(name, tool, s))), READ_MANUAL];
@@ -96,7 +96,7 @@ export async function listTools(caller: Caller | undefined): Promise<Tool[]> {
 /** Gives the result as the text that an assistant reads. */
 export async function callTool(
   { name, arguments: given = {} }: { name: string; arguments?: JsonObject },
-  { caller, call, signal }: { caller: Caller | undefined; call: CallOperation; signal: AbortSignal },
+  { caller, call, signal }: { caller: KeyHolder | undefined; call: CallOperation; signal: AbortSignal },
 ): Promise<string> {
   if (name === READ_MANUAL.name) return readManual(given);
   const tool = TOOLS.get(name);
@@ -115,7 +115,7 @@ async function readManual({ page }: JsonObject): Promise<string> {
   return (await manualPages()).map(({ path, title }) => `${path}: ${title}`).join('\n');
 }
 
-function leastRole({ role }: Operation): Caller['role'] {
+function leastRole({ role }: Operation): KeyHolder['role'] {
   return role === 'anyone' ? 'app' : role;
 }
 

@@ -4,7 +4,7 @@ import {
   type ArchiveText,
   mapOperations,
   type Operation,
-  type Rejection,
+  type RejectedRecord,
   type Route,
   type RunBatch,
   STORE_OPERATIONS,
@@ -64,7 +64,7 @@ async function* piecesOf(content: ArchiveText): AsyncGenerator<string | Uint8Arr
 }
 
 /** A batch may be too large for the server or its proxy, or hold a record that JSON cannot carry. */
-async function sendRuns(client: ApiClient, whole: RunBatch): Promise<{ rejected: Rejection[] }> {
+async function sendRuns(client: ApiClient, whole: RunBatch): Promise<{ rejected: RejectedRecord[] }> {
   const rejected = await writeInHalves(
     whole,
     (batch) => client.call('POST /runs', { batch }, { idleTimeoutMs: RUNS_TIMEOUT_MS }),

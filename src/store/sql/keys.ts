@@ -60,7 +60,7 @@ async function insertKey(
       name,
       role,
       environment: environment ?? null,
-      hash: digest(secret),
+      hash: hashSecret(secret),
       hint: chosen ? '' : secret.slice(0, 8),
       created_at: new Date().toISOString(),
       created_by: actor,
@@ -108,7 +108,7 @@ function randomToken(): string {
 }
 
 /** A fast hash is enough: 192 random bits cannot be found by trying. */
-export function digest(secret: string): string {
+export function hashSecret(secret: string): string {
   return createHash('sha256').update(secret).digest('hex');
 }
 
@@ -116,7 +116,7 @@ type KeyQuery = SelectQueryBuilder<Tables, 'cuecard_keys', Selectable<KeysTable>
 
 export function createCredentials(db: Database): Credentials {
   return {
-    findKey: (secret) => first(keysInUse(db.queries).where('hash', '=', digest(secret))),
+    findKey: (secret) => first(keysInUse(db.queries).where('hash', '=', hashSecret(secret))),
 
     ensureAdmin: (secret) =>
       db.changeCatalog(async (tx) => {
@@ -126,7 +126,7 @@ export function createCredentials(db: Database): Credentials {
 
     async issuePass(kind, key, lifeMs) {
       const token = randomToken();
-      const pass = { hash: digest(token), kind, key_id: key.id, expires_at: Date.now() + lifeMs };
+      const pass = { hash: hashSecret(token), kind, key_id: key.id, expires_at: Date.now() + lifeMs };
       await db.write(async (tx) => {
         await tx.deleteFrom('cuecard_passes').where('expires_at', '<', Date.now()).execute();
         await tx.insertInto('cuecard_passes').values(pass).execute();
@@ -140,7 +140,7 @@ export function createCredentials(db: Database): Credentials {
       db.write(async (tx) => {
         const key = await keyOfPass(tx, kind, token);
         if (!key) return undefined;
-        const remove = tx.deleteFrom('cuecard_passes').where('hash', '=', digest(token));
+        const remove = tx.deleteFrom('cuecard_passes').where('hash', '=', hashSecret(token));
         return (await remove.returning('hash').executeTakeFirst()) && key;
       }),
   };
@@ -148,7 +148,7 @@ export function createCredentials(db: Database): Credentials {
 
 async function makeAdmin(tx: Queries, secret: string | undefined): Promise<NewKey> {
   const known =
-    secret && (await tx.selectFrom('cuecard_keys').select('id').where('hash', '=', digest(secret)).execute());
+    secret && (await tx.selectFrom('cuecard_keys').select('id').where('hash', '=', hashSecret(secret)).execute());
   const chosen = known?.length === 0 ? secret || undefined : undefined;
   for (let count = 1; ; count++) {
     const name = count === 1 ? 'admin' : `admin-${count}`;
@@ -161,7 +161,7 @@ function keyOfPass(queries: Queries, kind: PassKind, token: string): Promise<Acc
   const pass = queries
     .selectFrom('cuecard_passes')
     .select('key_id')
-    .where((eb) => eb.and({ hash: digest(token), kind }))
+    .where((eb) => eb.and({ hash: hashSecret(token), kind }))
     .where('expires_at', '>', Date.now());
   return first(keysInUse(queries).where('id', 'in', pass));
 }

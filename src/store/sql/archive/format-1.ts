@@ -3,7 +3,7 @@ import { foldScope, PRODUCTION } from '../../../catalog/index.js';
 import { groupBy } from '../../../data/index.js';
 import type { Queries } from '../db/queries.js';
 import type { Batch } from './read-archive.js';
-import type { Row } from './tables.js';
+import type { ArchivedRow } from './tables.js';
 
 const HOUR = 3_600_000;
 
@@ -53,7 +53,8 @@ function partOf({ format, table }: Batch): Part {
 
 /** Unnamed rows that share a binding and scope, and differ in version, are one prompt. A stored row keeps its name. */
 async function joinUnnamedRows(tx: Queries, catalog: readonly Batch[]): Promise<Joined> {
-  const rowsOf = (name: string): Row[] => catalog.flatMap(({ table, rows }) => (table.name === name ? rows : []));
+  const rowsOf = (name: string): ArchivedRow[] =>
+    catalog.flatMap(({ table, rows }) => (table.name === name ? rows : []));
   const versions = rowsOf('prompt_templates');
   const named = versions.filter(({ name, prompt_template_id }) => name !== prompt_template_id);
   const kept = new Set([...named, ...rowsOf('cuecard_labels'), ...rowsOf('cuecard_rollouts')].map(({ name }) => name));
@@ -84,12 +85,17 @@ function compare(a: unknown, b: unknown): number {
   return Number(String(a) > String(b)) - Number(String(a) < String(b));
 }
 
-function bindingOf({ agent_type = '', agent_definition_id = '', domain_id = '', framework_id = '' }: Row): string {
+function bindingOf({
+  agent_type = '',
+  agent_definition_id = '',
+  domain_id = '',
+  framework_id = '',
+}: ArchivedRow): string {
   return [agent_type, agent_definition_id, foldScope(String(domain_id)), foldScope(String(framework_id))].join('\t');
 }
 
 function rename(batch: Batch, joined: Joined): Batch {
-  const rows = batch.rows.map((row): Row => {
+  const rows = batch.rows.map((row): ArchivedRow => {
     const isVersion = batch.table.name === 'prompt_templates';
     const to = joined.get(isVersion ? row.name : row.prompt_name);
     if (!to) return row;
@@ -103,7 +109,7 @@ function rename(batch: Batch, joined: Joined): Batch {
 }
 
 /** Sums cannot be taken apart, so a version's are simulated only if all its runs were. */
-function markSimulated(totals: readonly Row[]): void {
+function markSimulated(totals: readonly ArchivedRow[]): void {
   for (const rows of groupBy(totals, ({ prompt_name, version }) => `${version} ${prompt_name}`).values()) {
     const [runs, simulated] = ['runs', 'simulated'].map((name) =>
       countOf(rows.filter(({ signal }) => signal === name)),
@@ -113,7 +119,7 @@ function markSimulated(totals: readonly Row[]): void {
 }
 
 /** Those runs have no callers. The safety check must know that, or it would take the first new caller for all. */
-async function noteUnknownCallers(tx: Queries, totals: readonly Row[]): Promise<void> {
+async function noteUnknownCallers(tx: Queries, totals: readonly ArchivedRow[]): Promise<void> {
   const hourly = totals.filter(({ span, signal, version }) => span === 1 && signal === 'runs' && Number(version) > 0);
   const recent = hourly.filter(({ period }) => Number(period) * HOUR > Date.now() - 14 * 24 * HOUR);
   for (const [target, rows] of groupBy(recent, ({ prompt_name }) => String(prompt_name))) {
@@ -126,6 +132,6 @@ async function noteUnknownCallers(tx: Queries, totals: readonly Row[]): Promise<
   }
 }
 
-function countOf(totals: readonly Row[]): number {
+function countOf(totals: readonly ArchivedRow[]): number {
   return totals.reduce((count, { n }) => count + Number(n), 0);
 }

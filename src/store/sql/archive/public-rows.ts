@@ -4,19 +4,19 @@ import type { PromptVersion } from '../../../prompt/index.js';
 import { toColumn } from '../../../record/index.js';
 import { toAgent } from '../catalog/agents.js';
 import { toVersion } from '../catalog/version-rows.js';
-import type { Row } from './tables.js';
+import type { ArchivedRow } from './tables.js';
 
 // Anyone's SQL may have written the two public tables, in spellings that only one of the databases takes.
 
 const JSON_COLUMNS = ['few_shot_json', 'variables_json', 'output_schema_json'];
 
-export function versionIn(row: Row): PromptVersion {
+export function versionIn(row: ArchivedRow): PromptVersion {
   const copies = row.cuecard_content === undefined ? {} : { few_shot_json: null, variables_json: null };
   return toVersion({ system_prompt: null, ...row, ...copies } as never);
 }
 
 /** `jsonb` respells the JSON columns. Where they only copy what Cuecard keeps as text, the text gives them back. */
-export function withExactCopies(row: Row): Row {
+export function withExactCopies(row: ArchivedRow): ArchivedRow {
   if (row.cuecard_content !== undefined) {
     const { examples, variables } = versionIn(row);
     return { ...row, ...copy('few_shot_json', examples), ...copy('variables_json', variables) };
@@ -26,18 +26,18 @@ export function withExactCopies(row: Row): Row {
 }
 
 /** What a row means, whatever its spelling and whenever it was stored. */
-export function comparableVersion(row: Row): Row {
+export function comparableVersion(row: ArchivedRow): ArchivedRow {
   const { id, hash, draft, active, problem } = versionIn(row);
   return { prompt_template_id: id, content: `${hash} ${problem?.column}`, is_draft: draft, is_active: active };
 }
 
-export function comparableAgent(row: Row): Row {
+export function comparableAgent(row: ArchivedRow): ArchivedRow {
   const { problem, ...agent } = agentIn(row);
   return { definition: `${JSON.stringify(agent)} ${problem?.column}` };
 }
 
 /** Text that is not JSON becomes a JSON string, so that a malformed row stays malformed and loses nothing. */
-export function forPostgres(row: Row): Row {
+export function forPostgres(row: ArchivedRow): ArchivedRow {
   const typed = { ...row };
   for (const column of JSON_COLUMNS.filter((name) => name in row)) {
     const text = String(row[column]).trim() || 'null';
@@ -57,11 +57,11 @@ export function forPostgres(row: Row): Row {
   return { ...typed, is_active: active, is_draft: draft, created_at: createdAt, updated_at };
 }
 
-function agentIn(row: Row): ReturnType<typeof toAgent> {
+function agentIn(row: ArchivedRow): ReturnType<typeof toAgent> {
   return toAgent({ output_schema_json: null, ...row } as never);
 }
 
-function copy(column: string, value: unknown): Row {
+function copy(column: string, value: unknown): ArchivedRow {
   const text = toColumn(value);
   return text === null ? {} : { [column]: text };
 }

@@ -3,7 +3,7 @@ import { InputError, LimitError } from '../../../core/index.js';
 import { isObject, parseJson } from '../../../data/index.js';
 import { digest } from '../../../record/index.js';
 import { versionIn } from './public-rows.js';
-import { ARCHIVED, type ArchivedTable, type Row } from './tables.js';
+import { ARCHIVED, type ArchivedRow, type ArchivedTable } from './tables.js';
 
 /** Rises when an older program could no longer restore an archive exactly. */
 export const FORMAT = 2;
@@ -13,7 +13,7 @@ const BATCH = { rows: 200, characters: 4_000_000 };
 
 export interface Batch {
   table: ArchivedTable;
-  rows: Row[];
+  rows: ArchivedRow[];
   /** The archive's. */
   format: number;
 }
@@ -87,18 +87,18 @@ function readFormat(format: unknown): number {
 function readRow(
   { table: name, row, hash }: Record<string, unknown>,
   number: number,
-): { table: ArchivedTable; row: Row } {
+): { table: ArchivedTable; row: ArchivedRow } {
   const table = ARCHIVED.find((candidate) => (candidate.publicName ?? candidate.name) === name);
   if (!table || !isObject(row) || Object.values(row).some((value) => typeof value === 'object')) {
     throw damaged(`line ${number} is not a row of a table that this program knows`);
   }
-  if (name === 'prompt_templates' && versionIn(row as Row).hash !== hash) {
+  if (name === 'prompt_templates' && versionIn(row as ArchivedRow).hash !== hash) {
     throw damaged(`the version on line ${number} does not match its hash`);
   }
   if (name === 'cuecard_pieces' && digest(String(row.json ?? row.children)) !== row.hash) {
     throw damaged(`the part of a conversation on line ${number} does not match its hash`);
   }
-  return { table, row: { ...table.defaults, ...(row as Row) } };
+  return { table, row: { ...table.defaults, ...(row as ArchivedRow) } };
 }
 
 function damaged(reason: string): InputError {

@@ -10,7 +10,7 @@ import { lockTotals, recountPieces } from '../runs/index.js';
 import { upgradeFormat1 } from './format-1.js';
 import { comparableAgent, comparableVersion, forPostgres, versionIn } from './public-rows.js';
 import { readArchive } from './read-archive.js';
-import { type ArchivedTable, type Row, readColumns, toArchived } from './tables.js';
+import { type ArchivedRow, type ArchivedTable, readColumns, toArchived } from './tables.js';
 
 /** Call it inside `changeCatalog`. */
 export async function restoreArchive(tx: Queries, archive: ArchiveText): Promise<RestoredTable[]> {
@@ -89,10 +89,10 @@ export interface TableRestorer {
   readonly tally: RestoredTable;
   readonly wasEmpty: boolean;
   /** `ahead`: the store has every event of the archive's, so where its state differs, its own is the later one. */
-  restore(rows: Row[], ahead: boolean): Promise<void>;
+  restore(rows: ArchivedRow[], ahead: boolean): Promise<void>;
 }
 
-const COMPARABLE: Partial<Record<string, (row: Row) => Row>> = {
+const COMPARABLE: Partial<Record<string, (row: ArchivedRow) => ArchivedRow>> = {
   prompt_templates: comparableVersion,
   agent_definitions: comparableAgent,
 };
@@ -102,12 +102,12 @@ async function openRestorer(tx: Queries, table: ArchivedTable): Promise<TableRes
   const columns = await readColumns(tx, table);
   const wasEmpty = (await sql`select 1 from ${sql.id(name)} limit 1`.execute(tx)).rows.length === 0;
   const tally = { table: name, added: 0, unchanged: 0, superseded: 0 };
-  const keyOf = (row: Row): string => JSON.stringify(key.map((column) => row[column]));
+  const keyOf = (row: ArchivedRow): string => JSON.stringify(key.map((column) => row[column]));
   const inserted = [...columns.keys()].filter((column) => wasEmpty || column !== serial);
   const needsTypes = name in COMPARABLE && tx.dialect === 'postgres';
   const insert = bulkInsert(name);
 
-  function toInsert(row: Row): object {
+  function toInsert(row: ArchivedRow): object {
     const unknown = Object.keys(row).find((column) => !columns.has(column));
     if (unknown)
       throw new InputError(`The export has a column ${name}.${unknown} that this store lacks. Upgrade Cuecard.`);
@@ -118,29 +118,31 @@ async function openRestorer(tx: Queries, table: ArchivedTable): Promise<TableRes
     return values;
   }
 
-  async function findStored(rows: Row[]): Promise<Map<string, Row>> {
+  async function findStored(rows: ArchivedRow[]): Promise<Map<string, ArchivedRow>> {
     if (wasEmpty) return new Map();
     const matches = key.map((column) => among(column, rows));
-    const found = await sql<Row>`select * from ${sql.id(name)} where ${sql.join(matches, sql` and `)}`.execute(tx);
+    const found = await sql<ArchivedRow>`select * from ${sql.id(name)} where ${sql.join(matches, sql` and `)}`.execute(
+      tx,
+    );
     return new Map(found.rows.map((stored) => toArchived(stored, columns)).map((row) => [keyOf(row), row]));
   }
 
-  function differences(stored: Row, archived: Row): string[] {
+  function differences(stored: ArchivedRow, archived: ArchivedRow): string[] {
     const [a = stored, b = archived] = [stored, archived].map((row) => COMPARABLE[name]?.(row));
     const all = Object.keys({ ...a, ...b });
     return all.filter((column) => a[column] !== b[column] && column !== serial && !loose.includes(column));
   }
 
   /** SQL seeds and changes agents without a log entry, so only one that the log knows of can have moved on. */
-  async function isExplained(row: Row): Promise<boolean> {
+  async function isExplained(row: ArchivedRow): Promise<boolean> {
     if (name !== 'agent_definitions') return true;
     const entries = tx.selectFrom('cuecard_log').select('id').where('agent', '=', String(row.agent_definition_id));
     return (await entries.limit(1).executeTakeFirst()) !== undefined;
   }
 
-  async function restore(rows: Row[], ahead: boolean): Promise<void> {
+  async function restore(rows: ArchivedRow[], ahead: boolean): Promise<void> {
     const known = await findStored(rows);
-    const missing: Row[] = [];
+    const missing: ArchivedRow[] = [];
     for (const row of rows) {
       const stored = known.get(keyOf(row));
       const changed = stored ? differences(stored, row) : [];
@@ -159,7 +161,7 @@ async function openRestorer(tx: Queries, table: ArchivedTable): Promise<TableRes
 }
 
 /** A deleted version may come back from an export. Another, which was made at another time, may not take its number. */
-async function refuseTakenNumbers(tx: Queries, rows: readonly Row[]): Promise<void> {
+async function refuseTakenNumbers(tx: Queries, rows: readonly ArchivedRow[]): Promise<void> {
   const usedBy = await readUsedNumbers(
     tx,
     rows.map(({ name }) => String(name)),
@@ -173,14 +175,14 @@ async function refuseTakenNumbers(tx: Queries, rows: readonly Row[]): Promise<vo
 }
 
 /** True of every row that has one of these rows' values in the column. */
-function among(column: string, rows: readonly Row[]): RawBuilder<unknown> {
+function among(column: string, rows: readonly ArchivedRow[]): RawBuilder<unknown> {
   const values = new Set(rows.map((row) => row[column]));
   const tests = values.delete(undefined) ? [sql`${sql.id(column)} is null`] : [];
   if (values.size > 0) tests.push(sql`${sql.id(column)} in (${sql.join([...values])})`);
   return sql`(${sql.join(tests, sql` or `)})`;
 }
 
-function clash({ noun, key }: ArchivedTable, row: Row, columns: string[]): ConflictError {
+function clash({ noun, key }: ArchivedTable, row: ArchivedRow, columns: string[]): ConflictError {
   return new ConflictError(
     `The store already has the ${noun} ${key.map((column) => row[column]).join('@')}, with another ` +
       `${columns.join(', ')}. An import never overwrites, so nothing was restored. Restore into an empty store.`,

@@ -5,7 +5,7 @@ import type { Tables } from '../db/tables.js';
 
 export type Value = string | number | boolean;
 /** An empty column is an absent key. */
-export type Row = Record<string, Value>;
+export type ArchivedRow = Record<string, Value>;
 
 export interface ArchivedTable {
   name: keyof Tables;
@@ -20,7 +20,7 @@ export interface ArchivedTable {
   /** Only for a table to which an application may have added columns of its own. */
   columns?: readonly string[];
   /** The values of columns that an export from before they existed lacks. */
-  defaults?: Row;
+  defaults?: ArchivedRow;
   /** Columns that mean nothing in another store. They are restored as 0. */
   local?: readonly string[];
   /** Columns that may differ between two rows that are the same. */
@@ -271,8 +271,8 @@ export async function readColumns(tx: Queries, table: ArchivedTable): Promise<Ma
 }
 
 /** A row in the form that both databases share. */
-export function toArchived(stored: Record<string, unknown>, columns: ReadonlyMap<string, string>): Row {
-  const row: Row = {};
+export function toArchived(stored: Record<string, unknown>, columns: ReadonlyMap<string, string>): ArchivedRow {
+  const row: ArchivedRow = {};
   for (const [column, type] of columns) {
     const value = stored[column];
     if (value == null) continue;

@@ -59,7 +59,7 @@ async function* seek(tx: Queries, table: ArchivedTable): AsyncGenerator<Stored[]
   }
 }
 
-/** Postgres's follow a locale. It sorts by bytes once, and a cursor hands out the result. */
+/** Postgres's indexes follow a locale. So the table is sorted by bytes once, and a cursor hands out the result. */
 async function* scroll(tx: Queries, table: ArchivedTable, types: Map<string, string>): AsyncGenerator<Stored[]> {
   const order = orderOf(table).map((column) =>
     /^(text|character)/.test(types.get(column) ?? '') ? sql`${sql.id(column)} collate "C"` : sql.id(column),

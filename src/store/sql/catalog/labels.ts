@@ -26,7 +26,7 @@ export interface LabelMove {
   detail?: Record<string, unknown>;
 }
 
-export function describeMove({ entry, label, version }: Pick<LabelMove, 'entry' | 'label' | 'version'>): LabelChange {
+export function toLabelChange({ entry, label, version }: Pick<LabelMove, 'entry' | 'label' | 'version'>): LabelChange {
   return { name: entry.name, label, version, previous: versionAt(entry, label)?.version ?? null };
 }
 
@@ -39,7 +39,7 @@ export async function moveLabels(tx: Queries, moves: readonly LabelMove[], by: A
     );
     const rows = [];
     for (const move of chunk) {
-      const { name, label, version, previous } = describeMove(move);
+      const { name, label, version, previous } = toLabelChange(move);
       if (version === null) {
         await tx.deleteFrom('cuecard_labels').where('name', '=', name).where('label', '=', label).execute();
         continue;
@@ -53,7 +53,7 @@ export async function moveLabels(tx: Queries, moves: readonly LabelMove[], by: A
     await upsertLabels(tx, rows);
   }
   const changes = moves.map(({ action, detail, ...move }) => {
-    const { name, label, version, previous } = describeMove(move);
+    const { name, label, version, previous } = toLabelChange(move);
     return { action, name, label, version: version ?? undefined, previous: previous ?? undefined, detail };
   });
   await appendLog(tx, changes, by);

@@ -100,7 +100,7 @@ export interface Tables {
   cuecard_pieces: PieceRow;
   cuecard_callers: CallerRow;
   cuecard_run_totals: TotalRow;
-  cuecard_costs: CostRow;
+  cuecard_costs: CallCostRow;
   cuecard_tag_costs: TagCostRow;
   cuecard_feedback: FeedbackRow;
   cuecard_rollouts: RolloutTable;
@@ -233,7 +233,7 @@ interface PeriodCosts extends CostColumns {
 }
 
 /** What a run lacks is empty here, since a key cannot be null. */
-export interface CostRow extends PeriodCosts {
+export interface CallCostRow extends PeriodCosts {
   version: number;
   model: string;
   agent_id: string;
@@ -347,7 +347,7 @@ export interface RolloutTable {
   winner: number | null;
   /** The aggregates at the end, which later data does not change. */
   evidence: string | null;
-  /** The latest time that was believed, and a leap beyond it that is not confirmed. */
+  /** The last reading of the clock that was trusted, and a later one that jumped ahead and is not yet confirmed. */
   checked_at: number | null;
   leap_at: number | null;
   /** Set while a decision waits for scores: the newest run whose score it needs. */

@@ -10,7 +10,7 @@ import type {
 import { ConflictError, NotFoundError } from '../../../core/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
 import { requireEntry, requireUsable } from '../catalog/entries.js';
-import { closeFulfilledRequests, describeMove, type LabelMove, moveLabels, readHistories } from '../catalog/labels.js';
+import { closeFulfilledRequests, type LabelMove, moveLabels, readHistories, toLabelChange } from '../catalog/labels.js';
 import { type Author, authorOf } from '../db/author.js';
 import type { Queries } from '../db/queries.js';
 import { endByHand } from '../rollouts/index.js';
@@ -34,7 +34,7 @@ export async function rollback(tx: Queries, input: CheckedInput<'POST /prompts/r
   const by = authorOf(input);
   const check = await beginCheck(tx, { names: [input.name] });
   const move = await planRollback(tx, input);
-  const change = describeMove(move);
+  const change = toLabelChange(move);
   if (change.version === change.previous) await endByHand(tx, move.entry, { why: `${by.actor} rolled it back.`, by });
   else await applyMoves(tx, [move], by);
   return { ...change, safety: await check.report() };
@@ -45,7 +45,7 @@ export async function previewRollback(tx: Queries, input: LabelTarget): Promise<
 }
 
 async function previewOf(tx: Queries, move: Omit<LabelMove, 'action'>): Promise<MovePreview> {
-  return { ...describeMove(move), endsRollout: endsRollout(move), safety: await previewMove(tx, move) };
+  return { ...toLabelChange(move), endsRollout: endsRollout(move), safety: await previewMove(tx, move) };
 }
 
 export async function removeLabel(
@@ -70,7 +70,7 @@ async function moveChecked(
 ): Promise<CheckedMove> {
   const check = await beginCheck(tx, { names: [move.entry.name] });
   await applyMoves(tx, [move], authorOf(options));
-  return { ...describeMove(move), safety: await check.finish(options) };
+  return { ...toLabelChange(move), safety: await check.finish(options) };
 }
 
 /** With no earlier version, what is left to undo is the rollout, and after that the label's first release. */
@@ -148,7 +148,7 @@ export async function applyMoves(tx: Queries, moves: readonly LabelMove[], by: A
     by,
   );
   if (releases.length > 0) await closeFulfilledRequests(tx, by);
-  return moves.map(describeMove);
+  return moves.map(toLabelChange);
 }
 
 function markNew(move: LabelMove): LabelMove {

@@ -7,7 +7,7 @@ import { sql } from 'kysely';
 import { groupBy, remember } from '../../../data/index.js';
 import type { PreparedRun, RunRow } from '../../../record/index.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
-import type { CostColumns, CostRow, TagCostRow } from '../db/tables.js';
+import type { CallCostRow, CostColumns, TagCostRow } from '../db/tables.js';
 import { termsOf } from './terms.js';
 import { hourOf, periodStart, SPANS } from './totals.js';
 
@@ -71,7 +71,7 @@ export async function saveCosts(tx: Queries, runs: readonly PreparedRun[]): Prom
     addRun(last.costs, row);
   }
 
-  const calls: Hourly<CostRow>[] = [];
+  const calls: Hourly<CallCostRow>[] = [];
   const tags: Hourly<TagCostRow>[] = [];
   for (const { row, hour, costs } of alike.values()) {
     const { source, environment } = row;

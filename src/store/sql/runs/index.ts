@@ -16,7 +16,7 @@ export { listRuns, readRuns, recentVariableNames } from './read-runs.js';
 export { readStats } from './read-stats.js';
 export { changeUnits, readArrivals, readTallies, recountUnits, settleUnits } from './rollout-units.js';
 export { lockTotals } from './totals.js';
-export { addFeedback } from './write-batch.js';
+export { recordFeedback } from './write-batch.js';
 
 export function runHandlers(db: Database): StoreHandlers['runs'] {
   return {

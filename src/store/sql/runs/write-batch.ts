@@ -1,4 +1,4 @@
-import type { Rejection, RunBatch } from '../../../contract/index.js';
+import type { RejectedRecord, RunBatch } from '../../../contract/index.js';
 import { messageOf } from '../../../core/index.js';
 import { remember } from '../../../data/index.js';
 import { type PreparedRun, prepareRun } from '../../../record/index.js';
@@ -21,8 +21,8 @@ const insertRuns = bulkInsert('cuecard_runs', { onConflict: 'skip', returning: '
 const saveGroups = bulkInsert('cuecard_run_groups', { onConflict: 'skip' });
 const addSetups = bulkInsert('cuecard_run_setups', { onConflict: ['hash'], add: ['runs'] });
 
-export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejected: Rejection[] }> {
-  const rejected: Rejection[] = [];
+export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejected: RejectedRecord[] }> {
+  const rejected: RejectedRecord[] = [];
   const prepareEach = <T, Ready>(items: readonly T[], prepare: (item: T) => Ready, idOf: (item: T) => unknown) => {
     const ready: Ready[] = [];
     for (const item of items) {
@@ -62,7 +62,7 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
     await saveCallers(tx, newRuns);
     await saveCosts(tx, newRuns);
     await addJobs(tx, newRuns);
-    await addFeedback(
+    await recordFeedback(
       tx,
       feedback.filter(({ run_id }) => !erased.has(run_id)),
       newRuns,
@@ -72,7 +72,7 @@ export async function writeBatch(db: Database, batch: RunBatch): Promise<{ rejec
 }
 
 /** Stores feedback, and counts it in statistics and rollouts, with the runs that were just inserted. Needs the totals lock. */
-export async function addFeedback(tx: Queries, feedback: FeedbackRow[], newRuns: PreparedRun[] = []): Promise<void> {
+export async function recordFeedback(tx: Queries, feedback: FeedbackRow[], newRuns: PreparedRun[] = []): Promise<void> {
   const matched = await saveFeedback(tx, feedback, newRuns);
   const totals: TotalChanges = new Map();
   for (const run of newRuns) countRun(totals, run);

@@ -20,7 +20,7 @@ import { promptName, requireEntry, requireUsable } from '../catalog/entries.js';
 import { authorOf } from '../db/author.js';
 import type { Database } from '../db/database.js';
 import { type Queries, readPage } from '../db/queries.js';
-import { addFeedback, lockTotals, prepareFeedback } from '../runs/index.js';
+import { lockTotals, prepareFeedback, recordFeedback } from '../runs/index.js';
 import { listDisagreements, pickForReview, readAgreement } from './agreement.js';
 import type { RecordResult } from './jobs.js';
 import { queueId, readProgress, readQueue, removeQueue, saveQueue, toQueue } from './queues.js';
@@ -68,7 +68,7 @@ export const recordScore: RecordResult = async (tx, { queue, runId, result: { sc
   if (!run) return;
   const { value, comment, judge = null } = score;
   const row = prepareFeedback({ runId, metric: queue.name, value, comment, createdAt: Date.parse(run.created_at) });
-  await addFeedback(tx, [{ ...row, scorer: judge }]);
+  await recordFeedback(tx, [{ ...row, scorer: judge }]);
 };
 
 export async function readScorers(tx: Queries, named: Partial<Named>): Promise<Queue[]> {
