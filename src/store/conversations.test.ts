@@ -165,9 +165,10 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
       const url = await freshUrl();
       const stores = [await open(url), await open(url)];
       const [store] = stores;
+      const units = ['a', 'b', 'c', 'd', 'e', 'f'];
       let kept = [];
       for (let step = 0; step < 12; step++) {
-        const made = () => ({ unit: `u${below(3)}`, createdAt: 1e12 + below(1000), name: `p${step}` });
+        const made = () => ({ unit: units[below(3)], createdAt: 1e12 + below(1000), name: `p${step}` });
         const runs = Array.from({ length: 4 }, () =>
           runRecord({ ...made(), content: { variables: {}, messages: list(), history: list() } }),
         );
@@ -178,7 +179,10 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
         } else await Promise.all(stores.map((each, at) => write(each, runs.slice(at))));
         kept.push(...runs);
 
-        const [unit, before] = [`u${below(6)}`, 1e12 + below(300)];
+        const [erased, before] = [below(6), 1e12 + below(300)];
+        const unit = units[erased];
+        // Runs from before a unit was erased are dropped, so a new unit takes its place.
+        units[erased] += step;
         await Promise.all([store.runs.erase({ unit }), stores[1].runs.prune({ before })]);
         kept = kept.filter((run) => run.unit !== unit && run.createdAt >= before);
         await expectWhole(store, kept);
