@@ -28,6 +28,6 @@ export { type FallbackPolicy, unsavedAgent, unsavedVersion } from './resolve.js'
 export type * from './run.js';
 export { newRunId } from './run-state.js';
 export { noModel, type Runtime, run, stream } from './runner.js';
-export { checkCallers, FINDING_KINDS, type Finding, modelFaults, moreSerious } from './safety.js';
+export { type CallerFinding, checkCallers, FINDING_KINDS, modelFaults, moreSerious } from './safety.js';
 export type { Declared, KnownName, NamedReference, Remaining, StoredAgents, StoredPrompts } from './stored-types.js';
 export { type Tool, type ToolScope, type Toolset, tool } from './tool.js';

@@ -16,7 +16,7 @@ import { type RunState, startRun } from './run-state.js';
 export const FINDING_KINDS = ['unchanged', 'changed', 'new-shape', 'generic', 'fails'] as const;
 
 /** What a change does to one caller. */
-export interface Finding {
+export interface CallerFinding {
   kind: (typeof FINDING_KINDS)[number];
   /** The versions that it gets. Absent when it gets the generic prompt, or none is found. */
   before?: PromptVersion;
@@ -50,11 +50,11 @@ interface Outcome {
 export async function checkCallers(
   catalogs: { before: Catalog; after: Catalog },
   callers: readonly { caller: Caller; environment: string }[],
-): Promise<Finding[]> {
-  const findings: Finding[] = [];
+): Promise<CallerFinding[]> {
+  const findings: CallerFinding[] = [];
   // One prompt may have thousands of callers that differ only in a tenant or variable that it ignores.
   const bound = boundScopes([catalogs.before, catalogs.after]);
-  const groups = new Map<string, { uses: Outcome['uses']; findings: Map<string, Finding> }>();
+  const groups = new Map<string, { uses: Outcome['uses']; findings: Map<string, CallerFinding> }>();
   for (const { caller, environment } of callers) {
     const key = environment + targetKey(caller, bound);
     const group = groups.get(key);
@@ -79,7 +79,7 @@ export async function checkCallers(
   return findings;
 }
 
-export function moreSerious(a: Finding, b: Finding): Finding {
+export function moreSerious(a: CallerFinding, b: CallerFinding): CallerFinding {
   return FINDING_KINDS.indexOf(b.kind) > FINDING_KINDS.indexOf(a.kind) ? b : a;
 }
 
@@ -189,8 +189,8 @@ function describeMissing(variable: string): string {
   return `It needs the variable "${variable}", which the caller does not send.`;
 }
 
-function compare(old: Outcome, next: Outcome): Finding {
-  const found = (kind: Finding['kind'], reasons: string[]): Finding => {
+function compare(old: Outcome, next: Outcome): CallerFinding {
+  const found = (kind: CallerFinding['kind'], reasons: string[]): CallerFinding => {
     return { kind, reasons, before: old.version, after: next.version, ownModel: next.ownModel };
   };
   const added = (list: 'conditional' | 'unchecked'): string[] => next[list].filter((it) => !old[list].includes(it));

@@ -4,7 +4,7 @@ import type { Schema } from '../gate/index.js';
 import { checkSettings, type ModelSettings, type ToolDefinition } from '../model/index.js';
 import { inspectTemplate } from '../template/index.js';
 import { FieldError, MalformedPromptError } from './errors.js';
-import { readJson, readList, readModels, readOptionalText, readRecord, readText } from './fields.js';
+import { readJsonField, readList, readModels, readOptionalText, readRecord, readTextField } from './fields.js';
 import { readIdentifier, versionNumber } from './names.js';
 import { exampleErrors, readExamples, readSchema } from './schema.js';
 import { checkDefaults, readVariables } from './variables.js';
@@ -36,7 +36,7 @@ const READERS: { [K in Exclude<keyof PromptContent, 'template'>]-?: (value: unkn
   bind: (value) => unlessEmpty(readBinding(value)),
   signals: (value) => unlessEmpty(readSignals(value)),
   description: (value) => readOptionalText(value, ['description']),
-  metadata: (value) => unlessEmpty(readRecord(readJson(value, ['metadata']), ['metadata'])),
+  metadata: (value) => unlessEmpty(readRecord(readJsonField(value, ['metadata']), ['metadata'])),
 };
 
 const CONTENT_KEYS = ['name', 'template', ...Object.keys(READERS)];
@@ -80,7 +80,7 @@ export function readContent(draft: unknown): PromptContent {
     key,
     fields[key] == null ? undefined : read(fields[key]),
   ]);
-  const content = defined({ template: readText(fields.template, ['template']), ...Object.fromEntries(optional) });
+  const content = defined({ template: readTextField(fields.template, ['template']), ...Object.fromEntries(optional) });
   if (JSON.stringify(content).length > MAX_CONTENT_LENGTH) {
     throw new LimitError(`The prompt is longer than ${MAX_CONTENT_LENGTH} characters as JSON. Use fewer examples.`);
   }
@@ -90,14 +90,14 @@ export function readContent(draft: unknown): PromptContent {
 
 function readPartials(value: unknown): Record<string, PinnedPartial> {
   const pins = Object.entries(readRecord(value, ['partials'])).map(([key, pin]) => {
-    const path = ['partials', readText(key, ['partials'])];
+    const path = ['partials', readTextField(key, ['partials'])];
     const { name, version, template } = readRecord(pin, path, ['name', 'version', 'template']);
     return [
       key,
       {
-        name: readText(name, [...path, 'name']),
+        name: readTextField(name, [...path, 'name']),
         version: versionNumber(version),
-        template: readText(template, [...path, 'template']),
+        template: readTextField(template, [...path, 'template']),
       },
     ];
   });
@@ -122,14 +122,16 @@ function readTools(value: unknown): ToolDefinition[] {
 
 /** Each setting is checked alone, so that an error can point at it. */
 export function readSettings(value: unknown): ModelSettings {
-  const entries = Object.entries(readRecord(readJson(value, ['settings']), ['settings'])).flatMap(([key, setting]) => {
-    try {
-      return Object.entries(checkSettings({ [key]: setting }));
-    } catch (error) {
-      if (!(error instanceof CuecardError)) throw error;
-      throw new FieldError(['settings', key], `cannot be used. ${error.message}`, error);
-    }
-  });
+  const entries = Object.entries(readRecord(readJsonField(value, ['settings']), ['settings'])).flatMap(
+    ([key, setting]) => {
+      try {
+        return Object.entries(checkSettings({ [key]: setting }));
+      } catch (error) {
+        if (!(error instanceof CuecardError)) throw error;
+        throw new FieldError(['settings', key], `cannot be used. ${error.message}`, error);
+      }
+    },
+  );
   return Object.fromEntries(entries);
 }
 
@@ -141,7 +143,7 @@ function readBinding(value: unknown): Binding {
 }
 
 function readSignals(value: unknown): SignalFields {
-  const signals = readRecord(readJson(value, ['signals']), ['signals'], ['confidence', 'grounding', 'sources']);
+  const signals = readRecord(readJsonField(value, ['signals']), ['signals'], ['confidence', 'grounding', 'sources']);
   const grounding = readRecord(signals.grounding ?? {}, ['signals', 'grounding']);
   for (const [field, rule] of Object.entries(grounding)) {
     if (rule !== 'quote' && rule !== 'id' && rule !== 'exempt') {

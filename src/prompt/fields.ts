@@ -31,7 +31,7 @@ export function readList(value: unknown, path: FieldPath): unknown[] {
 }
 
 /** Text that both databases store unchanged. */
-export function readText(value: unknown, path: FieldPath): string {
+export function readTextField(value: unknown, path: FieldPath): string {
   if (typeof value !== 'string') throw new FieldError(path, `must be text, not ${kindOf(value)}.`);
   const found = UNSTORABLE.exec(value);
   if (!found) return value;
@@ -41,23 +41,23 @@ export function readText(value: unknown, path: FieldPath): string {
 
 /** Null and the empty text count as absent. */
 export function readOptionalText(value: unknown, path: FieldPath): string | undefined {
-  return readText(value ?? '', path) || undefined;
+  return readTextField(value ?? '', path) || undefined;
 }
 
 /** A copy of plain JSON. What `JSON.stringify` would quietly change, such as NaN or a Map, is refused. */
-export function readJson(value: unknown, path: FieldPath): unknown {
+export function readJsonField(value: unknown, path: FieldPath): unknown {
   if (value === null || typeof value === 'boolean') return value;
-  if (typeof value === 'string') return readText(value, path);
+  if (typeof value === 'string') return readTextField(value, path);
   if (typeof value === 'number' && Number.isFinite(value)) return value === 0 ? 0 : value;
   if (path.length > MAX_DEPTH) {
     throw new LimitError(`"${path[0]}" is nested more than ${MAX_DEPTH} deep, or contains itself.`);
   }
-  if (Array.isArray(value)) return Array.from(value, (item, index) => readJson(item, [...path, index]));
+  if (Array.isArray(value)) return Array.from(value, (item, index) => readJsonField(item, [...path, index]));
   if (!isRecord(value)) throw new FieldError(path, `must be plain JSON, not ${kindOf(value)}.`);
   return Object.fromEntries(
     Object.entries(value)
       .filter(([, item]) => item !== undefined)
-      .map(([key, item]) => [readText(key, path), readJson(item, [...path, key])]),
+      .map(([key, item]) => [readTextField(key, path), readJsonField(item, [...path, key])]),
   );
 }
 
@@ -78,7 +78,7 @@ export function likelyMeant(word: string, known: readonly string[]): string | un
 /** A model's name, or a list whose later names are fallbacks. A list of one is that name, so that it has one hash. */
 export function readModels(value: unknown, path: FieldPath): string | string[] | undefined {
   if (!Array.isArray(value)) return readOptionalText(value, path);
-  const names = value.map((name, index) => readText(name, [...path, index]));
+  const names = value.map((name, index) => readTextField(name, [...path, index]));
   if (names.includes('')) throw new FieldError([...path, names.indexOf('')], 'is empty. Name a model, or remove it.');
   return names.length > 1 ? names : names[0];
 }

@@ -1,7 +1,7 @@
 import { InputError } from '../core/index.js';
 import { isRecord } from '../data/index.js';
 import { FieldError, type FieldPath } from './errors.js';
-import { kindOf, readRecord, readText } from './fields.js';
+import { kindOf, readRecord, readTextField } from './fields.js';
 import type { PromptReference } from './version.js';
 
 const MAX_NAME_LENGTH = 255;
@@ -44,7 +44,7 @@ export function partialName(included: string): string {
 
 /** Text that people type and read back, so nothing in it may be invisible. */
 export function readIdentifier(value: unknown, path: FieldPath, maxLength = MAX_NAME_LENGTH): string {
-  const text = readText(value ?? '', path);
+  const text = readTextField(value ?? '', path);
   if (text === '') throw new FieldError(path, 'is required.');
   if (text.length > maxLength) throw new FieldError(path, `has ${text.length} characters; the limit is ${maxLength}.`);
   if (/\p{Cc}/u.test(text)) throw new FieldError(path, 'cannot hold line breaks or other control characters.');

@@ -12,7 +12,7 @@ import {
 } from '../gate/index.js';
 import { alternatives, cpuMs, shapesOf } from '../gate/internal.js';
 import { FieldError, type FieldPath } from './errors.js';
-import { readJson, readList, readRecord } from './fields.js';
+import { readJsonField, readList, readRecord } from './fields.js';
 import type { Example } from './version.js';
 
 /** A pushed file is checked as it is read, and again by the store. Digests are kept, since gates are large. */
@@ -22,7 +22,7 @@ const checked = boundedCache<string, boolean>(MAX_CHECKED_SCHEMAS);
 /** Any schema as plain JSON Schema, checked to compile. */
 export function readSchema(value: unknown, path: FieldPath): JsonSchema {
   try {
-    const schema = readJson(toJsonSchema(value as Schema), path) as JsonSchema;
+    const schema = readJsonField(toJsonSchema(value as Schema), path) as JsonSchema;
     const digest = createHash('sha256').update(JSON.stringify(schema)).digest('base64');
     remember(checked, digest, () => Boolean(cachedGate(schema)));
     return schema;
@@ -49,7 +49,7 @@ export function readExamples(json: unknown): Example[] {
     const example = readRecord(item, ['examples', index], ['input', 'output']);
     const side = (key: keyof Example): unknown => {
       if (example[key] === undefined) throw new FieldError(['examples', index], `needs an "${key}".`);
-      return readJson(example[key], ['examples', index, key]);
+      return readJsonField(example[key], ['examples', index, key]);
     };
     return { input: side('input'), output: side('output') };
   });

@@ -5,7 +5,7 @@ import { checkVariables, type Values, type VariableDeclaration } from '../templa
 import { isMasked } from '../template/internal.js';
 import { hasBounds, whyOutOfBounds } from './bounds.js';
 import { FieldError, type FieldPath } from './errors.js';
-import { kindOf, MAX_DEPTH, readJson, readOptionalText, readRecord, readText } from './fields.js';
+import { kindOf, MAX_DEPTH, readJsonField, readOptionalText, readRecord, readTextField } from './fields.js';
 import type { PromptContent } from './version.js';
 
 const DECLARATION_KEYS = ['type', 'default', 'required', 'description'];
@@ -17,7 +17,7 @@ export function readVariables(json: unknown): Record<string, VariableDeclaration
     Object.entries(readRecord(json ?? {}, ['variables']))
       .filter(([, value]) => value !== undefined)
       .map(([name, value]) => [
-        readText(name, ['variables']),
+        readTextField(name, ['variables']),
         readDeclaration(isDeclaration(value) ? value : { default: value }, ['variables', name]),
       ]),
   );
@@ -47,7 +47,7 @@ function readDeclaration(value: unknown, path: FieldPath): VariableDeclaration {
   if (required !== undefined && typeof required !== 'boolean') {
     throw new FieldError([...path, 'required'], `must be true or false, not ${kindOf(required)}.`);
   }
-  const fallback = fields.default === undefined ? undefined : readJson(fields.default, [...path, 'default']);
+  const fallback = fields.default === undefined ? undefined : readJsonField(fields.default, [...path, 'default']);
   try {
     checkVariables({ fallback: { type } }, { fallback });
   } catch (error) {

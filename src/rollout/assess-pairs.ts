@@ -1,5 +1,5 @@
 import { BOLD_STAKES, bettingInterval, isAbove, isBelow, STAKES } from '../stats/index.js';
-import { momentsOf } from './comparison.js';
+import { metricMoments } from './comparison.js';
 import type { Finding, MetricTest } from './finding.js';
 import { describeMetric } from './metrics.js';
 import { binPrefix, PREFERENCE, rangeOf, UNJUDGED, UNMEASURED_IN_SHADOW } from './pairs.js';
@@ -21,10 +21,10 @@ export function comparePairs(plan: RolloutPlan, tally: Tally, test: MetricTest):
   const gains = tally.cells
     .filter((cell) => cell.metric.startsWith(prefix))
     .map((cell) => ({ difference: sign * Number(cell.metric.slice(prefix.length)), units: cell.sum * growth }));
-  const units = momentsOf(tally, metric, version).n * growth;
+  const units = metricMoments(tally, metric, version).n * growth;
   const gain = gains.reduce((total, bin) => total + bin.difference * bin.units, 0) / (units || 1);
   // Pairs that wait for a person count as ties. That cannot change the sign of a gain, but it hides some of its size.
-  const hidden = metric === PREFERENCE ? (momentsOf(tally, UNJUDGED).sum * growth) / (units || 1) : 0;
+  const hidden = metric === PREFERENCE ? (metricMoments(tally, UNJUDGED).sum * growth) / (units || 1) : 0;
   const bet = { alpha: test.alpha / 2, stakes: STAKES };
 
   function verdict(): Verdict {

@@ -1,8 +1,8 @@
 import { type Contrast, contrast, sampleRatioAlarm } from '../stats/index.js';
 import { comparePairs } from './assess-pairs.js';
 import { shareOf } from './assign.js';
-import { alphaAfter, comparisonsOf, countUnits, momentsOf, strataOf, tallyOf } from './comparison.js';
-import { feedbackCells, kindOf, responseRate, responseStrata, windowNeeded } from './feedback.js';
+import { alphaAfter, comparisonsOf, countUnits, metricMoments, strataOf, tallyOf } from './comparison.js';
+import { feedbackCells, feedbackKindOf, responseRate, responseStrata, windowNeeded } from './feedback.js';
 import type { Finding, MetricTest } from './finding.js';
 import { describeMetric, FALLBACK, isSignal, OVERRIDDEN, RUN_WEIGHT } from './metrics.js';
 import { RARE_FEEDBACK, UNITS_TO_CONCLUDE } from './plan.js';
@@ -68,7 +68,7 @@ function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
   const isFeedback = !isSignal(metric);
   const isScored = plan.scorers?.includes(metric);
   const settled = isScored ? data.all : data.settled;
-  const kind = isFeedback && !isScored ? kindOf(data.all, metric, test) : 'scores';
+  const kind = isFeedback && !isScored ? feedbackKindOf(data.all, metric, test) : 'scores';
   const rate = (arm: number): number => (isFeedback ? responseRate(data.all, metric, arm) : 1);
   const scale = kind === 'scores' ? 1 : Math.min(1, rate(control) / COMMON_RATE);
   const tolerance = (test.tolerance ?? 0) * scale;
@@ -114,13 +114,13 @@ function grown(cells: MetricCell[], growth: number): MetricCell[] {
 
 /** How much one value weighs in a unit's mean, when `rate` of the runs have one. A small arm is given no credit for it. */
 function valueWeight(tally: Tally, version: number, rate: number): number {
-  const { n, sum } = momentsOf(tally, RUN_WEIGHT, version);
+  const { n, sum } = metricMoments(tally, RUN_WEIGHT, version);
   return n < RETURNING.units ? 1 : Math.min(1, sum / n / rate);
 }
 
 /** The fraction of a version's runs that `FALLBACK` or `OVERRIDDEN` marks, with each unit weighing the same. */
 export function runShare(tally: Tally, mark: string, version: number): number {
-  const { n, sum } = momentsOf(tally, mark, version);
+  const { n, sum } = metricMoments(tally, mark, version);
   return sum / Math.max(1, n, countUnits(tally.units, version));
 }
 

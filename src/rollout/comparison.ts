@@ -68,7 +68,7 @@ export function strataOf(cells: readonly (UnitCount & Moments)[], { control, ver
 }
 
 /** The moments of one metric over all of a tally's epochs, for one version or for all. */
-export function momentsOf({ cells }: Tally, metric: string, version?: number): Moments {
+export function metricMoments({ cells }: Tally, metric: string, version?: number): Moments {
   return cells
     .filter((cell) => cell.metric === metric && (version ?? cell.version) === cell.version)
     .reduce(addMoments, NOTHING);

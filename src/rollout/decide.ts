@@ -9,7 +9,7 @@ import {
 } from './assess.js';
 import { whyUnrepresentative } from './assess-pairs.js';
 import { shareOf } from './assign.js';
-import { countUnits, currentTally, distinctUnits, momentsOf } from './comparison.js';
+import { countUnits, currentTally, distinctUnits, metricMoments } from './comparison.js';
 import { feedbackCells } from './feedback.js';
 import type { Finding } from './finding.js';
 import { describeMetric, FALLBACK, isSignal, OVERRIDDEN, waitsForFeedback } from './metrics.js';
@@ -109,7 +109,7 @@ function hasSafeFeedback({ guardrails }: Assessment, unprovenJudges: readonly st
 
 /** Whether a challenger changes only the model, and nearly all of its callers bring their own. */
 function isOverridden(tally: Tally, version: number): boolean {
-  const { n, sum } = momentsOf(tally, OVERRIDDEN, version);
+  const { n, sum } = metricMoments(tally, OVERRIDDEN, version);
   return n >= UNITS_TO_ROLL_BACK && sum >= 0.9 * n;
 }
 
@@ -124,7 +124,7 @@ function bestOf(plan: RolloutPlan, arms: readonly Assessment[]): number | undefi
 function hasReachedLimit(plan: RolloutPlan, aggregates: RolloutAggregates, now: number): boolean {
   if (now >= deadlineOf(plan)) return true;
   const { shadow } = aggregates;
-  if (shadow) return shadow.waiting + shadow.toJudge === 0 && momentsOf(aggregates, MIRRORED).n >= plan.maxUnits;
+  if (shadow) return shadow.waiting + shadow.toJudge === 0 && metricMoments(aggregates, MIRRORED).n >= plan.maxUnits;
   return distinctUnits(waitsForFeedback(plan) ? settledTally(plan, aggregates) : aggregates) >= plan.maxUnits;
 }
 
@@ -163,7 +163,7 @@ function reportMetric(
 ): MetricReport {
   const { metric, kind } = found;
   const finding = version === plan.control ? undefined : found;
-  const { n, sum } = momentsOf({ ...tally, cells: feedbackCells(tally, metric, kind) }, metric, version);
+  const { n, sum } = metricMoments({ ...tally, cells: feedbackCells(tally, metric, kind) }, metric, version);
   const { relative, toMean, toDifference } = describeMetric(metric, plan.costReference);
   // Two rates differ by at most 1, however wide the interval of a few units is.
   const most = relative || metric === 'retries' ? Number.POSITIVE_INFINITY : 1;

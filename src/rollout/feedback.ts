@@ -1,6 +1,6 @@
 // Feedback is given for some runs only, so how often it comes can say as much as its value.
 import { type Moments, type Stratum, squaredDeviations } from '../stats/index.js';
-import { countUnits, momentsOf, type Pair, strataOf } from './comparison.js';
+import { countUnits, metricMoments, type Pair, strataOf } from './comparison.js';
 import { feedbackMeasures } from './metrics.js';
 import type { FeedbackKind, MetricCell, Tally } from './types.js';
 
@@ -11,8 +11,8 @@ const PRAISE = 0.9;
 const UNITS_TO_TELL = 20;
 
 /** Where the scores are all bad or all alike, only their number can tell the arms apart. */
-export function kindOf(tally: Tally, metric: string, { control, version }: Pair): FeedbackKind {
-  const arms = [control, version].map((arm) => momentsOf(tally, metric, arm)).filter(({ n }) => n > 0);
+export function feedbackKindOf(tally: Tally, metric: string, { control, version }: Pair): FeedbackKind {
+  const arms = [control, version].map((arm) => metricMoments(tally, metric, arm)).filter(({ n }) => n > 0);
   const [mean, other = mean] = arms.map(({ n, sum }) => sum / n);
   if (mean === undefined || other === undefined || arms.reduce((units, { n }) => units + n, 0) < UNITS_TO_TELL)
     return 'scores';
@@ -59,12 +59,12 @@ export function responseStrata(tally: Tally, metric: string, pair: Pair): Stratu
 /** The fraction of a version's runs that got this feedback. */
 export function responseRate(tally: Tally, metric: string, version: number): number {
   const cells = feedbackCells(tally, metric, 'praise');
-  return momentsOf({ units: [], cells }, metric, version).sum / Math.max(1, countUnits(tally.units, version));
+  return metricMoments({ units: [], cells }, metric, version).sum / Math.max(1, countUnits(tally.units, version));
 }
 
 /** If most of this feedback came after its window: the window, in milliseconds, that would take nearly all of it. */
 export function windowNeeded(settled: Tally, metric: string): number | undefined {
-  const late = momentsOf(settled, feedbackMeasures(metric).late);
-  if (2 * late.n <= Math.max(late.n, momentsOf(settled, metric).n)) return undefined;
+  const late = metricMoments(settled, feedbackMeasures(metric).late);
+  if (2 * late.n <= Math.max(late.n, metricMoments(settled, metric).n)) return undefined;
   return late.sum / late.n + 2 * Math.sqrt(squaredDeviations(late) / late.n);
 }

@@ -10,7 +10,7 @@ export {
   MIRRORED,
   type PairedAnswer,
   PREFERENCE,
-  scorersOf,
+  scorerNamesOf,
 } from './pairs.js';
 export { guardNewFeedback, planRollout } from './plan.js';
 export { recentSince, rolloutStatus } from './status.js';

@@ -92,7 +92,7 @@ export function pairedValues(plan: RolloutPlan, unit: Unit): [version: number, m
 }
 
 /** The scorers that a shadow needs a worker to have. */
-export function scorersOf(plan: RolloutPlan): string[] {
+export function scorerNamesOf(plan: RolloutPlan): string[] {
   return metricsOf(plan).filter((name) => !isSignal(name) && name !== PREFERENCE);
 }
 

@@ -1,7 +1,7 @@
 import { InputError } from '../core/index.js';
 import { bucketsEach, mirroredShare } from './assign.js';
 import { describeMetric, isFeedbackName, isSignal, metricsOf, waitsForFeedback } from './metrics.js';
-import { PREFERENCE, scorersOf, UNMEASURED_IN_SHADOW } from './pairs.js';
+import { PREFERENCE, scorerNamesOf, UNMEASURED_IN_SHADOW } from './pairs.js';
 import type { Guardrail, RolloutFacts, RolloutOptions, RolloutPlan } from './types.js';
 
 export const DAY = 86_400_000;
@@ -79,7 +79,7 @@ function asShadow(plan: RolloutPlan, scorers: readonly string[]): RolloutPlan {
     !plan.guardrails.some(({ metric }) => metric === PREFERENCE),
     `${PREFERENCE} can only be a shadow's metric, not its guardrail.`,
   );
-  const unknown = scorersOf(plan).find((name) => !scorers.includes(name));
+  const unknown = scorerNamesOf(plan).find((name) => !scorers.includes(name));
   ensure(
     unknown === undefined,
     `This prompt has no scorer "${unknown}", and users' feedback cannot measure a shadow, whose answers they never see. Save a scorer of that name, or use a built-in metric or ${PREFERENCE}.`,

@@ -1,6 +1,6 @@
 import { defined } from '../../data/index.js';
 import { FieldError } from '../errors.js';
-import { readList, readRecord, readText } from '../fields.js';
+import { readList, readRecord, readTextField } from '../fields.js';
 
 // A file's body is Handlebars, where `\{{` is a pair of braces and `\\{{` is a backslash before a tag.
 // In a template, as in Mustache, a backslash is only text.
@@ -27,10 +27,10 @@ const ROLE_FIRST = /^\s*\{\{~?\s*role\s/;
 /** A block, comment or partial tag that is alone on its line takes the line with it, so it must stay there. */
 const LINE_TAG = String.raw`\{\{~?\s*[#^>!=]`;
 const LINE_TAG_FIRST = new RegExp(String.raw`^[ \t]*${LINE_TAG}`);
-/** The tag that `bodyOf` adds. One that its author put on a line of its own is part of the template. */
+/** The tag that `toFileBody` adds. One that its author put on a line of its own is part of the template. */
 const ADDED_TAG = new RegExp(String.raw`^\{\{role "system"(?:\}\}(?!\s|${LINE_TAG})|~\}\}\n(?=${LINE_TAG}))`);
 
-export function bodyOf(template: string): string {
+export function toFileBody(template: string): string {
   return withFirstRole(template, 'system');
 }
 
@@ -63,7 +63,7 @@ export function toBody(template: string, isPartial: boolean): { body: string; ex
   const newlines: string[] = trimmed.match(LINE_BREAK) ?? [];
   const kinds = [...new Set(newlines)];
   const text = trimmed.replace(LINE_BREAK, '\n');
-  const body = isPartial ? text : bodyOf(text);
+  const body = isPartial ? text : toFileBody(text);
   const exact = defined<ExactText>({
     start: start || undefined,
     end: template.slice(start.length + trimmed.length) || undefined,
@@ -76,7 +76,7 @@ export function toBody(template: string, isPartial: boolean): { body: string; ex
 export function fromBody(body: string, isPartial: boolean, exact?: unknown): string {
   const fields = readRecord(exact ?? {}, [EXACT_KEY], ['start', 'end', 'newlines', 'roleTag']);
   const blank = (value: unknown, key: string): string => {
-    const text = readText(value ?? '', [EXACT_KEY, key]);
+    const text = readTextField(value ?? '', [EXACT_KEY, key]);
     if (text.trim() !== '') throw new FieldError([EXACT_KEY, key], 'may hold only white space.');
     return text;
   };

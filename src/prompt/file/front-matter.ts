@@ -2,7 +2,7 @@ import { defined, isRecord, stringOf, unlessEmpty } from '../../data/index.js';
 import type { ModelSettings, ToolDefinition } from '../../model/index.js';
 import { type PromptDraft, readContent, readSettings } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
-import { likelyMeant, readList, readRecord, readText } from '../fields.js';
+import { likelyMeant, readList, readRecord, readTextField } from '../fields.js';
 import type { PromptContent } from '../version.js';
 import { EXACT_KEY } from './body.js';
 import { INPUT_KEYS, readInput, writeInput } from './input.js';
@@ -123,7 +123,7 @@ function readTools(matter: Record<string, unknown>, options: SchemaOptions): unk
   });
   const names = new Set(
     readList(matter.tools ?? [], ['tools']).flatMap(
-      (name, index) => unlessSkipped(options, () => readText(name, ['tools', index])) ?? [],
+      (name, index) => unlessSkipped(options, () => readTextField(name, ['tools', index])) ?? [],
     ),
   );
   for (const { name } of definitions) names.delete(name as string);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { defined, isRecord, jsonTypeOf, unlessEmpty } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import type { VariableDeclaration, VariableDeclarations } from '../../template/index.js';
-import { readList, readRecord, readText } from '../fields.js';
+import { readList, readRecord, readTextField } from '../fields.js';
 import { fromPicoschema, nullable, type SchemaOptions, toPicoschema } from './picoschema.js';
 
 interface InputSection {
@@ -31,7 +31,7 @@ export function readInput(value: unknown, options?: SchemaOptions): InputSection
     variables.set(name, { ...variables.get(name), default: fallback });
   }
   for (const item of readList(input.required ?? [], ['input', 'required'])) {
-    const name = readText(item, ['input', 'required']);
+    const name = readTextField(item, ['input', 'required']);
     variables.set(name, { ...variables.get(name), required: true });
   }
   return defined({ variables: Object.fromEntries(variables), inputSchema: isRicher ? schema : undefined });

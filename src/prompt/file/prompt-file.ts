@@ -3,11 +3,11 @@ import { defined, isRecord, unlessEmpty } from '../../data/index.js';
 import { inspectTemplate, type Position, TemplateSyntaxError } from '../../template/index.js';
 import { type PromptDraft, readContent } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
-import { kindOf, readJson, readOptionalText } from '../fields.js';
+import { kindOf, readJsonField, readOptionalText } from '../fields.js';
 import { checkName, isPartialName, partialName } from '../names.js';
 import { exampleErrors } from '../schema.js';
 import type { PromptContent } from '../version.js';
-import { blankEscapes, bodyOf, EXACT_KEY, fromBody, readEscapes, toBody, writeEscapes } from './body.js';
+import { blankEscapes, EXACT_KEY, fromBody, readEscapes, toBody, toFileBody, writeEscapes } from './body.js';
 import { type FrontMatterOptions, fileField, inFileTerms, readFrontMatter, writeFrontMatter } from './front-matter.js';
 import { unlessSkipped } from './picoschema.js';
 import { normalizeText, PromptFileError, positionInFile, splitSections } from './source.js';
@@ -80,7 +80,7 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
   let prompt: FilePrompt;
   try {
     // An alias can make YAML contain itself, which this refuses before anything walks it.
-    prompt = readPrompt(readJson(matter, []) as typeof matter, readEscapes(written), options);
+    prompt = readPrompt(readJsonField(matter, []) as typeof matter, readEscapes(written), options);
   } catch (error) {
     throw toFileError(error);
   }
@@ -127,7 +127,7 @@ export async function printPromptFile(
   const isPartial = isPartialName(name);
   const matter = defined({ name: withName ? name : undefined, ...writeFrontMatter(prompt) });
 
-  const bare = isPartial ? template : bodyOf(template);
+  const bare = isPartial ? template : toFileBody(template);
   const isMisread = /^\uFEFF|\r|^---/m.test(bare) || fromBody(bare, isPartial) !== template;
   if (!unlessEmpty(matter) && !isMisread) return writeEscapes(bare);
 

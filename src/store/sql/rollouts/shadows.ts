@@ -8,7 +8,7 @@ import {
   PREFERENCE,
   type RolloutPlan,
   type ShadowProgress,
-  scorersOf,
+  scorerNamesOf,
   type Unit,
 } from '../../../rollout/index.js';
 import type { Queries } from '../db/queries.js';
@@ -39,7 +39,7 @@ const queueOf = ({ id, name }: Omit<Shadow, 'plan'>) => ({ kind: 'shadow', promp
 export async function openShadow(tx: Queries, shadow: Shadow, sample: number): Promise<void> {
   const { name: prompt, plan } = shadow;
   await lockTotals(tx);
-  const scorers = (await readScorers(tx, { prompt })).filter(({ name }) => scorersOf(plan).includes(name));
+  const scorers = (await readScorers(tx, { prompt })).filter(({ name }) => scorerNamesOf(plan).includes(name));
   const settings = {
     control: plan.control,
     challenger: plan.challengers[0] as number,

@@ -1,5 +1,5 @@
 // Where callers are not recorded, all that can be done is to compare a version or an agent with the one it replaces.
-import { type Finding, modelFaults } from '../../../agent/index.js';
+import { type CallerFinding, modelFaults } from '../../../agent/index.js';
 import { type Catalog, PRODUCTION, type PromptEntry, resolveAgent, versionAt } from '../../../catalog/index.js';
 import {
   bindingRisks,
@@ -26,7 +26,7 @@ interface Change {
   /** The state after the change, then any that a new rollout could leave. */
   futures: readonly Snapshot[];
   present: Catalog;
-  found: readonly (Finding & RecordedCaller)[];
+  found: readonly (CallerFinding & RecordedCaller)[];
   unknown: ReadonlyMap<string, UnknownCalls>;
 }
 

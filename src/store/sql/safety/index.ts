@@ -1,5 +1,5 @@
 // Every change to what is live goes through here: `beginCheck` before it is written, and `finish` after.
-import { checkCallers, type Finding, moreSerious } from '../../../agent/index.js';
+import { type CallerFinding, checkCallers, moreSerious } from '../../../agent/index.js';
 import { LATEST, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { SafetyReport } from '../../../contract/index.js';
 import { groupBy } from '../../../data/index.js';
@@ -93,7 +93,7 @@ async function checkChange(tx: Queries, before: Snapshot, after: Snapshot): Prom
     futures.map((future) => checkCallers({ before: present, after: catalogOf(future) }, callers)),
   );
   const found = callers.map(({ caller, environment, runs, lastSeen }, index) => {
-    const worst = futureFindings.map((findings) => findings[index] as Finding).reduce(moreSerious);
+    const worst = futureFindings.map((findings) => findings[index] as CallerFinding).reduce(moreSerious);
     return { caller, environment, runs, lastSeen, ...worst };
   });
   return { found, ...(await compareWithoutCallers(tx, { before, futures, present, found, unknown })) };

@@ -1,4 +1,4 @@
-import { FINDING_KINDS, type Finding } from '../../../agent/index.js';
+import { type CallerFinding, FINDING_KINDS } from '../../../agent/index.js';
 import { PRODUCTION } from '../../../catalog/index.js';
 import type { SafetyFinding, SafetyReport } from '../../../contract/index.js';
 import { ConflictError } from '../../../core/index.js';
@@ -7,7 +7,7 @@ import type { PromptVersion } from '../../../prompt/index.js';
 import type { RecordedCaller } from '../runs/index.js';
 import type { Comparisons } from './compare-versions.js';
 
-type Found = Finding & RecordedCaller;
+type Found = CallerFinding & RecordedCaller;
 
 export interface Checked extends Comparisons {
   found: Found[];
