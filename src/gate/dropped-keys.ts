@@ -1,4 +1,4 @@
-import { isRecord, own } from '../data/index.js';
+import { isRecord } from '../data/index.js';
 import { pointer } from './json.js';
 import type { Repair } from './result.js';
 import { alternatives, type Shape } from './shape.js';
@@ -7,16 +7,22 @@ import { alternatives, type Shape } from './shape.js';
 export function findDroppedKeys(json: unknown, value: unknown, root: Shape): Repair[] {
   const repairs: Repair[] = [];
   const keys: (string | number)[] = [];
-  function visit(written: unknown, kept: unknown): void {
+  function enter(key: string | number, written: unknown, kept: unknown): void {
     if (written === kept) return;
-    const isList = Array.isArray(written) && Array.isArray(kept) && written.length === kept.length;
-    if (!isList && !(isRecord(written) && isRecord(kept))) return;
-    for (const key of isList ? written.keys() : Object.keys(written as object)) {
-      keys.push(key);
-      if (Object.hasOwn(kept as object, key)) visit(own(written, String(key)), own(kept, String(key)));
-      else if (isUndeclared(root, keys))
-        repairs.push({ kind: 'unknown_key', path: keys.map(String).reduce(pointer, '') });
-      keys.pop();
+    keys.push(key);
+    visit(written, kept);
+    keys.pop();
+  }
+  function visit(written: unknown, kept: unknown): void {
+    if (Array.isArray(written) && Array.isArray(kept) && written.length === kept.length) {
+      for (let index = 0; index < written.length; index++) enter(index, written[index], kept[index]);
+    } else if (isRecord(written) && isRecord(kept)) {
+      for (const key of Object.keys(written)) {
+        if (Object.hasOwn(kept, key)) enter(key, written[key], kept[key]);
+        else if (isUndeclared(root, [...keys, key])) {
+          repairs.push({ kind: 'unknown_key', path: [...keys, key].map(String).reduce(pointer, '') });
+        }
+      }
     }
   }
   visit(json, value);
