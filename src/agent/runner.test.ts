@@ -184,12 +184,12 @@ it.each([
   expect(run.turns).toEqual([{ role: 'assistant', content: 'Two.' }]);
 });
 
-it("gives a history that stays text among a template's entries, and after it is rendered", async () => {
+it("gives a history that stays text among a template's entries", async () => {
   const cuecard = await openForTest();
   const chat = agent({ name: 'Chat', instructions: 'Hi.', model: scriptedModel(['{"a": 1}']) });
   const { history } = await cuecard.run(chat, 'Say {secret}');
   const format = (entries) => ChatPromptTemplate.fromMessages(entries).formatMessages({ secret: 'hunter2' });
-  expect(format(format([...history, { role: 'user', content: '{secret}' }]))).toMatchObject([
+  expect(format([...history, { role: 'user', content: '{secret}' }])).toMatchObject([
     { content: 'Say {secret}' },
     { content: '{"a": 1}' },
     { content: 'hunter2' },

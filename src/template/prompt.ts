@@ -2,7 +2,7 @@ import { InputError, type Message, textOf } from '../core/index.js';
 import { own } from '../data/index.js';
 import { chain } from './chain.js';
 import type { Chain } from './chain-types.js';
-import { markLiteral, type PromptValue, transcript } from './messages.js';
+import { type PromptValue, transcript } from './messages.js';
 import {
   type CallbackResults,
   endMessage,
@@ -112,7 +112,7 @@ export function createPrompt(bare: PromptBody, options: InputOptions): BasePromp
     format: awaitingCallbacks((values, results) =>
       writeText ? render(writeText, values, { results }) : transcript(messages(values, results)),
     ),
-    formatMessages: awaitingCallbacks((values, results) => markLiteral(messages(values, results))),
+    formatMessages: awaitingCallbacks(messages),
     formatPromptValue: invoke,
     invoke,
     partial: (values) =>
@@ -133,7 +133,7 @@ export function createPrompt(bare: PromptBody, options: InputOptions): BasePromp
 export function promptValue(messages: readonly Message[], isText = false): PromptValue {
   const [first] = messages;
   const isPlain = isText && messages.length === 1 && first?.role === 'user';
-  const toMessages = (): Message[] => markLiteral([...messages]);
+  const toMessages = (): Message[] => [...messages];
   const value = isPlain ? textOf(first) : undefined;
   return { messages, value, toString: () => value ?? transcript(messages), toMessages, toChatMessages: toMessages };
 }
