@@ -116,7 +116,7 @@ describeInBrowser('the rollout pages', () => {
     const page = await visit(server, { role: 'admin', path: '/rollouts' });
     await sees(page, '100% mirrored');
     await follow(page, /as a shadow/);
-    await sees(page, 'every unit gets v1');
+    await sees(page, 'every unit gets the live version');
     expect(await page.locator('main').innerText()).not.toMatch(/on trial|Until\s+just now|NaN|undefined/i);
     await press(page, 'Change the share');
     await page.getByLabel('Share of traffic to mirror, in percent').fill('50');
