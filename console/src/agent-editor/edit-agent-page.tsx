@@ -1,5 +1,5 @@
 import { Lock } from 'lucide-react';
-import { type ReactNode, useId, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { ChangeAgentDialog } from '../agents/index.js';
 import { hasStatus, pathTo, type StoredAgent, useIsAdmin, useMe, useRead } from '../api/index.js';
@@ -15,7 +15,7 @@ import {
   Loaded,
   Notice,
   Page,
-  PromptNames,
+  PromptField,
   Section,
   TextField,
   toast,
@@ -183,7 +183,6 @@ interface FieldsProps {
 }
 
 function AgentFields({ form, isNew, edit }: FieldsProps): ReactNode {
-  const names = useId();
   const field = (key: AgentField) => ({
     label: AGENT_FIELDS[key],
     value: form[key],
@@ -213,8 +212,7 @@ function AgentFields({ form, isNew, edit }: FieldsProps): ReactNode {
           <TextField {...field('domain')} placeholder="None" />
           <TextField {...field('framework')} placeholder="None" />
         </div>
-        <TextField {...field('defaultPromptTemplateId')} placeholder="None" list={names} />
-        <PromptNames id={names} search={form.defaultPromptTemplateId} />
+        <PromptField {...field('defaultPromptTemplateId')} placeholder="None" />
       </Section>
       <TextField
         {...field('model')}

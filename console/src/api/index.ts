@@ -4,7 +4,7 @@ export { ApiError, hasCode, hasStatus, request } from './client.js';
 export { useCatalogChanges, useStaleSince } from './following.js';
 export { MeContext, useIsAdmin, useMe } from './me.js';
 export { inConsoleWords } from './messages.js';
-export { type PromptTab, pathTo, promptPath } from './paths.js';
+export { pathTo, promptPath } from './paths.js';
 export { type Pages, queryClient, readOptions, usePages, useRead, useWrite } from './queries.js';
 export { streamEval, streamImprove, streamRun } from './streams.js';
 export type * from './types.js';

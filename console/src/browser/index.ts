@@ -1,3 +1,4 @@
+export { download } from './download.js';
 export { MOD, useHotkeys } from './hotkeys.js';
 export { page } from './lazy-page.js';
 export { useSettled } from './settled.js';

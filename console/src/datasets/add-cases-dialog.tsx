@@ -1,9 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useId, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { hasCode, inConsoleWords, queryClient, request } from '../api/index.js';
-import { useSettled } from '../browser/index.js';
-import { Checkbox, FormDialog, PromptNames, Segments, SelectField, TextField } from '../ui/index.js';
+import { Checkbox, FormDialog, PromptField, Segments, SelectField, TextField } from '../ui/index.js';
 import { count, whole } from '../wording/index.js';
 import { readText } from './file-text.js';
 import { datasetPath, firstDatasetOf, nameProblem } from './names.js';
@@ -25,7 +24,6 @@ const WHICH_RUNS = [
 /** Adds many cases as one change: a file's, or recorded runs. */
 export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Props): ReactNode {
   const navigate = useNavigate();
-  const suggestions = useId();
   const [name, setName] = useState(dataset ?? (ownPrompt && firstDatasetOf(ownPrompt)));
   const [source, setSource] = useState('file');
   const [file, setFile] = useState<File>();
@@ -33,7 +31,6 @@ export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Pro
   const [expected, setExpected] = useState('');
   const [replace, setReplace] = useState(false);
   const [prompt, setPrompt] = useState(ownPrompt);
-  const search = useSettled(prompt.trim());
   const [review, setReview] = useState('corrected');
   const [limit, setLimit] = useState('200');
 
@@ -126,8 +123,7 @@ export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Pro
         </>
       ) : (
         <>
-          <TextField key="prompt" label="Prompt" required list={suggestions} value={prompt} onChange={setPrompt} />
-          <PromptNames id={suggestions} search={search} />
+          <PromptField label="Prompt" required value={prompt} onChange={setPrompt} />
           <div className="columns triples">
             <SelectField label="Which runs" options={WHICH_RUNS} value={review} onChange={setReview} />
             <TextField label="At most" type="number" required min={1} value={limit} onChange={setLimit} />

@@ -12,7 +12,7 @@ import {
   usePages,
   useRead,
 } from '../api/index.js';
-import { useView } from '../browser/index.js';
+import { download, useView } from '../browser/index.js';
 import { startingVersion } from '../draft/index.js';
 import {
   Button,
@@ -32,7 +32,6 @@ import { count, excerpt } from '../wording/index.js';
 import { AddCasesDialog } from './add-cases-dialog.js';
 import { beginEdit, beginNewCase, CaseEditor } from './case-dialog.js';
 import { DeleteDialog } from './delete-dialog.js';
-import { download } from './file-text.js';
 import { promptOf } from './names.js';
 import { Revisions } from './revisions.js';
 

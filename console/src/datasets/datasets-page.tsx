@@ -1,7 +1,7 @@
 import { Plus, Table2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type DatasetRevision, usePages } from '../api/index.js';
-import { Button, type Column, Empty, Page, PagedTable, Time } from '../ui/index.js';
+import { Button, type Column, Empty, Page, PagedTable, timeColumn } from '../ui/index.js';
 import { whole } from '../wording/index.js';
 import { AddCasesDialog } from './add-cases-dialog.js';
 import { datasetPath } from './names.js';
@@ -15,15 +15,7 @@ export const DATASET_COLUMNS: Column<DatasetRevision>[] = [
   { title: 'Dataset', kind: 'fill', cell: ({ name }) => name },
   { title: 'Cases', kind: 'number', cell: ({ rowCount }) => whole(rowCount) },
   { title: 'Changed by', minor: true, cell: ({ createdBy }) => createdBy },
-  {
-    title: 'When',
-    kind: 'number',
-    cell: ({ createdAt }) => (
-      <span className="faint">
-        <Time at={createdAt} />
-      </span>
-    ),
-  },
+  timeColumn('When', ({ createdAt }) => createdAt),
 ];
 
 export function DatasetsPage(): ReactNode {

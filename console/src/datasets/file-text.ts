@@ -7,9 +7,3 @@ export async function readText(file: File): Promise<string> {
     throw new Error(`${file.name} is not UTF-8 text. In a spreadsheet, save it as “CSV UTF-8”.`);
   }
 }
-
-export function download({ name, text }: { name: string; text: string }): void {
-  const href = URL.createObjectURL(new Blob([text]));
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-  URL.revokeObjectURL(href);
-}

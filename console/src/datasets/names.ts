@@ -1,6 +1,7 @@
 // A dataset belongs to the prompt that its name starts with: `support/triage/cases` to `support/triage`.
-import type { UseQueryResult } from '@tanstack/react-query';
+
 import { type DatasetRevision, pathTo, useRead } from '../api/index.js';
+import type { Loadable } from '../ui/index.js';
 
 export function datasetPath({ name }: { name: string }): string {
   return pathTo('/evals/dataset', { name });
@@ -20,9 +21,7 @@ export function nameProblem(name: string): string | undefined {
 }
 
 /** A prompt's datasets, the one that changed last first. */
-export function useDatasetsOf(
-  prompt: string,
-): Pick<UseQueryResult<DatasetRevision[]>, 'data' | 'error'> & { refetch(): unknown } {
+export function useDatasetsOf(prompt: string): Loadable<DatasetRevision[]> {
   const { data, error, refetch } = useRead('GET /datasets', { prefix: `${prompt}/`, limit: 200 });
   const own = data?.items.filter(({ name }) => promptOf(name) === prompt);
   return { data: own?.sort((a, b) => b.createdAt - a.createdAt), error, refetch };

@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type DatasetRevision, usePages } from '../api/index.js';
-import { type Column, IconButton, PagedTable, Time } from '../ui/index.js';
+import { type Column, IconButton, PagedTable, timeColumn } from '../ui/index.js';
 import { count, whole } from '../wording/index.js';
 import { takeBack } from './undo.js';
 
@@ -21,15 +21,7 @@ export function Revisions({ name }: { name: string }): ReactNode {
       ),
     },
     { title: 'Cases after it', kind: 'number', minor: true, cell: ({ rowCount }) => whole(rowCount) },
-    {
-      title: 'When',
-      kind: 'number',
-      cell: ({ createdAt }) => (
-        <span className="faint">
-          <Time at={createdAt} />
-        </span>
-      ),
-    },
+    timeColumn('When', ({ createdAt }) => createdAt),
     {
       title: 'Take back',
       kind: 'action',

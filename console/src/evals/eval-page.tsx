@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import { type EvalComparison, type EvalReport, type EvalVersion, inConsoleWords, useRead } from '../api/index.js';
-import { Badge, type Column, Loaded, Notice, Page, Section, Table } from '../ui/index.js';
+import { type EvalComparison, type EvalReport, type EvalVersion, useRead } from '../api/index.js';
+import { Badge, type Column, Loaded, Page, Section, Table, Warnings } from '../ui/index.js';
 import { count, dollars, duration, percent, sentence, signed, timeAgo, whole } from '../wording/index.js';
 import { EvalRows } from './eval-rows.js';
 import { scorersOf, VERDICTS } from './verdicts.js';
@@ -67,11 +67,7 @@ function Findings({ report }: { report: EvalReport }): ReactNode {
             <Verdict key={`${name} ${comparison.candidate}`} scorer={name} {...comparison} />
           )),
         )}
-        {warnings.map((warning) => (
-          <Notice key={warning} tone="warn">
-            {inConsoleWords(warning)}
-          </Notice>
-        ))}
+        <Warnings warnings={warnings} />
       </div>
       <Section title="Scores" hint={`Cases: ${data}. ${sentence(scorer)}. Run by ${createdBy} ${timeAgo(createdAt)}.`}>
         <Table framed label="Scores" rows={versions} columns={columnsFor(scorers, versions)} />

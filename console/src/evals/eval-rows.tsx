@@ -27,11 +27,9 @@ export function EvalRows({ report: { id, versions } }: { report: EvalReport }): 
       <Loaded query={list}>
         {(found) =>
           found.length === 0 ? (
-            <div className="card">
-              <Empty icon={Equal} title="No case flipped">
-                The versions scored the same on every one.
-              </Empty>
-            </div>
+            <Empty framed icon={Equal} title="No case flipped">
+              The versions scored the same on every one.
+            </Empty>
           ) : (
             found.map((row) => <Case key={row.number} row={row} refs={versions.map(({ ref }) => ref)} />)
           )

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { type EvalReport, usePages } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { EVAL_TABS } from '../datasets/index.js';
-import { Badge, Button, type Column, Empty, Page, PagedTable, Time } from '../ui/index.js';
+import { Badge, Button, type Column, Empty, Page, PagedTable, timeColumn } from '../ui/index.js';
 import { percent, whole } from '../wording/index.js';
 import { RunEvalDialog } from './run-eval-dialog.js';
 import { scorersOf, VERDICTS } from './verdicts.js';
@@ -48,15 +48,7 @@ export const EVAL_COLUMNS: Column<EvalReport>[] = [
   },
   { title: 'Rows', kind: 'number', minor: true, cell: ({ rowCount }) => whole(rowCount) },
   { title: 'By', minor: true, cell: ({ createdBy }) => createdBy },
-  {
-    title: 'When',
-    kind: 'number',
-    cell: ({ createdAt }) => (
-      <span className="faint">
-        <Time at={createdAt} />
-      </span>
-    ),
-  },
+  timeColumn('When', ({ createdAt }) => createdAt),
 ];
 
 export function EvalsPage(): ReactNode {

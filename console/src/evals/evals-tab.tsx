@@ -30,11 +30,9 @@ export function EvalsTab(): ReactNode {
             found.length > 0 ? (
               <Table framed label="Datasets" rows={found} columns={DATASET_COLUMNS} linkOf={datasetPath} />
             ) : (
-              <div className="card">
-                <Empty icon={Table2} title="Collect some cases first">
-                  Correct one of this prompt’s runs, then press D. Or make a new dataset from a spreadsheet.
-                </Empty>
-              </div>
+              <Empty framed icon={Table2} title="Collect some cases first">
+                Correct one of this prompt’s runs, then press D. Or make a new dataset from a spreadsheet.
+              </Empty>
             )
           }
         </Loaded>
@@ -55,11 +53,9 @@ export function EvalsTab(): ReactNode {
           columns={EVAL_COLUMNS}
           linkOf={({ id }) => `/evals/${id}`}
           empty={
-            <div className="card">
-              <Empty icon={FlaskConical} title="No evals yet">
-                Run one on a dataset, a file or recent runs.
-              </Empty>
-            </div>
+            <Empty framed icon={FlaskConical} title="No evals yet">
+              Run one on a dataset, a file or recent runs.
+            </Empty>
           }
         />
       </Section>

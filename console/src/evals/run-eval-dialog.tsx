@@ -1,10 +1,10 @@
 import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { liveVersion, queryClient, streamEval, useRead } from '../api/index.js';
 import { useSetting, useSettled } from '../browser/index.js';
 import { readText, useDatasetChoice } from '../datasets/index.js';
-import { FormDialog, PromptNames, Segments, SelectField, TextField } from '../ui/index.js';
+import { FormDialog, PromptField, Segments, SelectField, TextField } from '../ui/index.js';
 import { whole } from '../wording/index.js';
 import { useScorerChoice } from './scorer-choice.js';
 
@@ -17,7 +17,6 @@ interface Props {
 
 export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
   const navigate = useNavigate();
-  const suggestions = useId();
   const form = `eval:${prompt ?? ''}:${dataset ?? ''}`;
   const [typed, setTyped] = useSetting(form, 'prompt', prompt ?? '');
   const name = useSettled(typed.trim());
@@ -79,10 +78,9 @@ export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
       onClose={onClose}
     >
       {!prompt && (
-        <TextField
+        <PromptField
           label="Prompt"
           placeholder="Start typing its name"
-          list={suggestions}
           value={typed}
           onChange={(text) => {
             setTyped(text);
@@ -90,7 +88,6 @@ export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
           }}
         />
       )}
-      <PromptNames id={suggestions} search={name} />
       <div className="columns triples">
         <SelectField
           label="Baseline"

@@ -1,7 +1,7 @@
-import { type ReactNode, useId } from 'react';
+import type { ReactNode } from 'react';
 import { type EvalRequest, useRead } from '../api/index.js';
-import { useSetting, useSettled } from '../browser/index.js';
-import { Checkbox, PromptNames, TextField } from '../ui/index.js';
+import { useSetting } from '../browser/index.js';
+import { Checkbox, PromptField, TextField } from '../ui/index.js';
 
 type Scorers = NonNullable<EvalRequest['scorers']>;
 
@@ -13,7 +13,6 @@ interface ScorerChoice {
 
 /** The ways to score a prompt's answers: by the expected answer, by its judges, and by any other prompt. */
 export function useScorerChoice(form: string, prompt: string | undefined): ScorerChoice {
-  const suggestions = useId();
   const stored = useRead('GET /scorers', { prompt }, { enabled: Boolean(prompt) }).data?.items;
   const judges = prompt ? (stored ?? []).filter(({ judge }) => judge) : [];
   const [matches, setMatches] = useSetting(form, 'matches', true);
@@ -21,7 +20,6 @@ export function useScorerChoice(form: string, prompt: string | undefined): Score
   const [ignoreCase, setIgnoreCase] = useSetting(form, 'ignoreCase', false);
   const [ticked, setTicked] = useSetting<string[]>(form, 'judges', []);
   const [other, setOther] = useSetting<string | undefined>(form, 'otherJudge', undefined);
-  const search = useSettled(other?.split('@')[0] ?? '');
 
   const chosen: [string, Scorers[string]][] = judges
     .filter(({ name }) => ticked.includes(name))
@@ -57,15 +55,13 @@ export function useScorerChoice(form: string, prompt: string | undefined): Score
       </Checkbox>
       {other !== undefined && (
         <div className="nested">
-          <TextField
+          <PromptField
             label="Judge prompt"
             required
-            list={suggestions}
             hint="Its live version. Add @2 to its name for version 2."
             value={other}
             onChange={setOther}
           />
-          <PromptNames id={suggestions} search={search} />
         </div>
       )}
     </fieldset>

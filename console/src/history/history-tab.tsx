@@ -5,6 +5,7 @@ import { liveVersion, numberedVersion, type PromptEntry, type PromptVersion, pro
 import { useView } from '../browser/index.js';
 import { Changes } from '../diff/index.js';
 import { Timeline } from '../log/index.js';
+import { PRODUCTION } from '../scope/index.js';
 import { Badge, Button, Empty, Section, SelectField, Time } from '../ui/index.js';
 import { VersionActions } from './version-actions.js';
 
@@ -83,7 +84,7 @@ export function HistoryTab(): ReactNode {
 
 function Labels({ entry, version }: { entry: PromptEntry; version: PromptVersion }): ReactNode {
   const labels = Object.keys(entry.labels).filter(
-    (label) => label !== 'production' && entry.labels[label] === version.version,
+    (label) => label !== PRODUCTION && entry.labels[label] === version.version,
   );
   return (
     <>

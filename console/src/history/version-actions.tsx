@@ -12,6 +12,7 @@ import {
 } from '../api/index.js';
 import { useDraft } from '../draft/index.js';
 import { PromoteDialog, ReleaseVersionButton } from '../releases/index.js';
+import { PRODUCTION } from '../scope/index.js';
 import { FormDialog, IconButton, Menu, Notice, toast, toastError } from '../ui/index.js';
 
 /** A change that the safety check refused, and how to make it anyway. */
@@ -39,7 +40,7 @@ export function VersionActions({ entry, version }: { entry: PromptEntry; version
     ),
   );
   const isLive = liveVersion(entry) === version;
-  const labels = Object.keys(entry.labels).filter((label) => label !== 'production' && entry.labels[label] === number);
+  const labels = Object.keys(entry.labels).filter((label) => label !== PRODUCTION && entry.labels[label] === number);
 
   function attempt<Input>(
     mutate: (input: Input, options: { onError(error: Error): void }) => void,

@@ -2,7 +2,6 @@ import { Ghost, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import {
   type ImproveRequest,
-  inConsoleWords,
   liveVersion,
   numberedVersion,
   type PromptEntry,
@@ -12,7 +11,7 @@ import {
 } from '../api/index.js';
 import { Changes } from '../diff/index.js';
 import { EvalRows } from '../evals/index.js';
-import { Button, type Column, LinkButton, Loaded, Notice, Section, Table } from '../ui/index.js';
+import { Button, type Column, LinkButton, Loaded, Section, Table, Warnings } from '../ui/index.js';
 import { count, dollars, percent, signed, type Tone, whole } from '../wording/index.js';
 import { forgetSearch, type Search, startSearch } from './searches.js';
 
@@ -85,11 +84,7 @@ export function Outcome({ entry, asked, result }: Props): ReactNode {
             </Button>
           )}
         </div>
-        {warnings.map((warning) => (
-          <Notice key={warning} tone="warn">
-            {inConsoleWords(warning)}
-          </Notice>
-        ))}
+        <Warnings warnings={warnings} />
         <Table framed label="Scores" rows={rows.slice(0, comparison ? 2 : 1)} columns={SCORE_COLUMNS} />
       </Section>
       {comparison && to && (

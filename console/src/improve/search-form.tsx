@@ -3,7 +3,6 @@ import type { ReactNode } from 'react';
 import {
   type ImprovePlan,
   type ImproveRequest,
-  inConsoleWords,
   liveVersion,
   type PromptEntry,
   promptPath,
@@ -12,7 +11,18 @@ import {
 import { useSetting, useSettled } from '../browser/index.js';
 import { useDatasetChoice } from '../datasets/index.js';
 import { useScorerChoice } from '../evals/index.js';
-import { Button, Empty, Facts, LinkButton, Loading, Notice, Section, SelectField, TextField } from '../ui/index.js';
+import {
+  Button,
+  Empty,
+  Facts,
+  LinkButton,
+  Loading,
+  Notice,
+  Section,
+  SelectField,
+  TextField,
+  Warnings,
+} from '../ui/index.js';
 import { count, dollars, sentence, whole } from '../wording/index.js';
 import { startSearch } from './searches.js';
 
@@ -136,11 +146,7 @@ function Plan({ plan }: { plan: ImprovePlan }): ReactNode {
           trying again cannot pass by luck.
         </Notice>
       )}
-      {warnings.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {inConsoleWords(warning)}
-        </Notice>
-      ))}
+      <Warnings warnings={warnings} />
     </>
   );
 }

@@ -59,11 +59,9 @@ export function Disagreements({ scorer: { name, prompt } }: { scorer: StoredScor
       <Loaded query={list}>
         {(runs) =>
           runs.length === 0 ? (
-            <div className="card">
-              <Empty icon={Equal} title="No disagreement so far">
-                A run shows here when the judge fails it and a reviewer approves it, or the other way round.
-              </Empty>
-            </div>
+            <Empty framed icon={Equal} title="No disagreement so far">
+              A run shows here when the judge fails it and a reviewer approves it, or the other way round.
+            </Empty>
           ) : (
             runs.map((run) => <Disagreement key={run.id} run={run} name={name} />)
           )

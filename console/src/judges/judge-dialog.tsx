@@ -1,10 +1,10 @@
 import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useId } from 'react';
+import type { ReactNode } from 'react';
 import { FIRST_RUBRIC } from '../../../src/demo/judges.js';
 import { hasCode, hasStatus, liveVersion, queryClient, request, type StoredScorer, useRead } from '../api/index.js';
-import { createShelf, useSettled, useShelved } from '../browser/index.js';
+import { createShelf, useShelved } from '../browser/index.js';
 import { startingVersion } from '../draft/index.js';
-import { AreaField, FormDialog, Notice, PromptNames, Segments, TextField, toast } from '../ui/index.js';
+import { AreaField, FormDialog, Notice, PromptField, Segments, TextField, toast } from '../ui/index.js';
 import { SIGNALS } from '../wording/index.js';
 import { judgePrompt } from './judge-prompt.js';
 
@@ -57,8 +57,6 @@ export function JudgeForm(props: Props): ReactNode {
 function JudgeDialog({ prompt, taken, onSaved, typed }: Props & { typed: Typed }): ReactNode {
   const { source, rubric, model, percent, replaces } = typed;
   const name = typed.name.trim();
-  const suggestions = useId();
-  const search = useSettled(typed.judge.split('@')[0] ?? '');
   const versions = useRead('GET /stats', { name: prompt }).data?.versions ?? [];
   const hasScores = versions.some(({ feedback }) => Object.hasOwn(feedback, name));
   const change = (part: Partial<Typed>): void => forms.set(prompt, { ...typed, ...part });
@@ -141,17 +139,13 @@ function JudgeDialog({ prompt, taken, onSaved, typed }: Props & { typed: Typed }
           onChange={(text) => change({ rubric: text })}
         />
       ) : (
-        <>
-          <TextField
-            label="Judge prompt"
-            required
-            list={suggestions}
-            hint="It must answer pass or fail, yes or no, or a number. Add @2 to its name for version 2."
-            value={typed.judge}
-            onChange={(text) => change({ judge: text })}
-          />
-          <PromptNames id={suggestions} search={search} />
-        </>
+        <PromptField
+          label="Judge prompt"
+          required
+          hint="It must answer pass or fail, yes or no, or a number. Add @2 to its name for version 2."
+          value={typed.judge}
+          onChange={(text) => change({ judge: text })}
+        />
       )}
       <div className="columns triples">
         <TextField

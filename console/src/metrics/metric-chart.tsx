@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { liveVersion, type PromptEntry, type SeriesPoint, useRead } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { BandChart, type Series } from '../charts/index.js';
+import { PRODUCTION } from '../scope/index.js';
 import { Empty, Loaded, Section, SelectField } from '../ui/index.js';
 import { DAY, HOUR, PERIODS, percent, startOf } from '../wording/index.js';
 import { feedbackGauge, type Gauge } from './measures.js';
@@ -46,9 +47,9 @@ export function MetricChart({ points, step, versions, gauge }: Props): ReactNode
 
 /** A scorer's scores, for the live version and the newest others that have any. */
 export function ScoreChart({ entry, name }: { entry: PromptEntry; name: string }): ReactNode {
-  const [{ period = '30d' }, setView] = useView();
+  const [{ period = '30d' }] = useView();
   const range = rangeOf(period);
-  const series = useRead('GET /stats/series', { name: entry.name, environment: 'production', ...range });
+  const series = useRead('GET /stats/series', { name: entry.name, environment: PRODUCTION, ...range });
   const gauge = { ...feedbackGauge(name), label: `The score “${name}”` };
   const live = liveVersion(entry)?.version;
   const scored = new Set(series.data?.filter((point) => gauge.read(point)?.n).map(({ version }) => version));
@@ -57,15 +58,7 @@ export function ScoreChart({ entry, name }: { entry: PromptEntry; name: string }
     <Section
       title={`Its scores, by ${range.step}`}
       hint={`${describeChart()}${scored.size > versions.length ? ' Older versions are left out.' : ''}`}
-      actions={
-        <SelectField
-          bare
-          label="Period"
-          value={period}
-          options={PERIODS}
-          onChange={(next) => setView({ period: next })}
-        />
-      }
+      actions={<PeriodField value={period} />}
     >
       <Loaded query={series}>
         {(points) =>
@@ -77,11 +70,9 @@ export function ScoreChart({ entry, name }: { entry: PromptEntry; name: string }
               gauge={gauge}
             />
           ) : (
-            <div className="card">
-              <Empty icon={ChartLine} title="No scores in this period">
-                They come as the application calls this prompt. Runs from before the judge was set up are not scored.
-              </Empty>
-            </div>
+            <Empty framed icon={ChartLine} title="No scores in this period">
+              They come as the application calls this prompt. Runs from before the judge was set up are not scored.
+            </Empty>
           )
         }
       </Loaded>
@@ -106,4 +97,10 @@ function seriesOf(points: readonly SeriesPoint[], version: number, { read }: Gau
         return { x: point.at, y: estimate, low: low && Math.max(0, low), high };
       }),
   };
+}
+
+/** Chooses the period, which is kept in the address. */
+export function PeriodField({ value }: { value: string }): ReactNode {
+  const [, setView] = useView();
+  return <SelectField bare label="Period" value={value} options={PERIODS} onChange={(period) => setView({ period })} />;
 }

@@ -5,9 +5,9 @@ import { type PromptEntry, useRead, type VersionStats } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { servedVersion, useScope } from '../scope/index.js';
 import { type Column, Empty, Loaded, Section, SelectField, Table } from '../ui/index.js';
-import { count, PERIODS } from '../wording/index.js';
+import { count } from '../wording/index.js';
 import { type Gauge, gaugesOf } from './measures.js';
-import { describeChart, MetricChart, rangeOf } from './metric-chart.js';
+import { describeChart, MetricChart, PeriodField, rangeOf } from './metric-chart.js';
 import { useChosenVersions, VersionChooser } from './version-chooser.js';
 
 export function MetricsTab(): ReactNode {
@@ -46,13 +46,7 @@ export function MetricsTab(): ReactNode {
             onChange={(id) => setView({ metric: id })}
           />
         )}
-        <SelectField
-          bare
-          label="Period"
-          value={period}
-          options={PERIODS}
-          onChange={(next) => setView({ period: next })}
-        />
+        <PeriodField value={period} />
         <VersionChooser all={numbers} chosen={chosen} live={live} />
         <span className="hint">{notes.filter(Boolean).join(' ')}</span>
       </div>

@@ -5,6 +5,12 @@ import { type Clash, type Draft, formOf, leftBehind, mergeForms, type Preference
 import { Button, FormDialog, Notice, Section, Segments } from '../ui/index.js';
 import { excerpt } from '../wording/index.js';
 
+export interface DraftDialogProps {
+  entry: PromptEntry;
+  draft: Draft;
+  onClose(): void;
+}
+
 export function missedTitle({ missed }: Draft): string {
   const authors = new Set(missed.map(({ createdBy }) => createdBy ?? 'Someone'));
   const numbers = missed.map(({ version }) => version).join(', ');
@@ -12,15 +18,7 @@ export function missedTitle({ missed }: Draft): string {
 }
 
 /** Shows what others saved meanwhile, and brings it into the draft. */
-export function MergeDialog({
-  entry,
-  draft,
-  onClose,
-}: {
-  entry: PromptEntry;
-  draft: Draft;
-  onClose(): void;
-}): ReactNode {
+export function MergeDialog({ entry, draft, onClose }: DraftDialogProps): ReactNode {
   // Choices that were made about one version do not hold for the next.
   const [chosen, setChosen] = useState<{ version: number; choices: Record<string, Preference> }>();
   const base = numberedVersion(entry, draft.seen);

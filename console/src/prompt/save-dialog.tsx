@@ -1,19 +1,10 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import { hasCode, type PromptContent, type PromptEntry, useIsAdmin, useWrite } from '../api/index.js';
+import { hasCode, type PromptContent, useIsAdmin, useWrite } from '../api/index.js';
 import { Changes } from '../diff/index.js';
-import type { Draft } from '../draft/index.js';
 import { Checkbox, FormDialog, Notice, TextField, toast } from '../ui/index.js';
-import { MergeDialog } from './merge-dialog.js';
+import { type DraftDialogProps, MergeDialog } from './merge-dialog.js';
 
-export function SaveDialog({
-  entry,
-  draft,
-  onClose,
-}: {
-  entry: PromptEntry;
-  draft: Draft;
-  onClose(): void;
-}): ReactNode {
+export function SaveDialog({ entry, draft, onClose }: DraftDialogProps): ReactNode {
   const isAdmin = useIsAdmin();
   const [release, setRelease] = useState(false);
   const [force, setForce] = useState(false);

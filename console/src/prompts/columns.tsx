@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { PromptHealth, PromptSummary } from '../api/index.js';
 import { PRODUCTION, type Scope } from '../scope/index.js';
-import { Badge, BindingChips, type Column, Time } from '../ui/index.js';
+import { Badge, BindingChips, type Column, timeColumn } from '../ui/index.js';
 import { isSharedText, percent, type Tone, whole } from '../wording/index.js';
 
 export function promptColumns(health: ReadonlyMap<string, PromptHealth>, scope: Scope): Column<PromptSummary>[] {
@@ -29,16 +29,7 @@ export function promptColumns(health: ReadonlyMap<string, PromptHealth>, scope: 
     },
     { title: 'Runs, 24 h', minor: true, cell: ({ name }) => <Traffic health={health.get(name)} /> },
     { title: 'Valid', kind: 'number', cell: ({ name }) => <Validity rate={health.get(name)?.valid ?? null} /> },
-    {
-      title: 'Edited',
-      kind: 'number',
-      minor: true,
-      cell: ({ updatedAt }) => (
-        <span className="faint">
-          <Time at={updatedAt} />
-        </span>
-      ),
-    },
+    { ...timeColumn('Edited', ({ updatedAt }) => updatedAt), minor: true },
   ];
 }
 

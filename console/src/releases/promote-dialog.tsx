@@ -64,7 +64,7 @@ export function PromoteDialog({
   const [note, setNote] = useState('');
   const label = useSettled(typed.trim());
   const check = useSafetyCheck({ name, version, label });
-  const releasing = label === 'production';
+  const releasing = label === PRODUCTION;
   const asking = !useIsAdmin() && releasing;
   const finish = (said: string) => (): void => {
     toast(said);

@@ -2,7 +2,7 @@ import { Rocket } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { pathTo, promptPath, type ReleaseRequest, usePages } from '../api/index.js';
 import { useView } from '../browser/index.js';
-import { Badge, type Column, Empty, Page, PagedTable, Segments, Time } from '../ui/index.js';
+import { Badge, type Column, Empty, Page, PagedTable, Segments, timeColumn } from '../ui/index.js';
 import { RequestDialog } from './request-dialog.js';
 
 const STATES = {
@@ -33,15 +33,7 @@ const COLUMNS: Column<ReleaseRequest>[] = [
   { title: 'State', cell: ({ state }) => STATES[state] },
   { title: 'Asked by', minor: true, cell: ({ requestedBy }) => requestedBy },
   { title: 'Decided by', minor: true, cell: ({ decidedBy = '–' }) => decidedBy },
-  {
-    title: 'Asked',
-    kind: 'number',
-    cell: ({ requestedAt }) => (
-      <span className="faint">
-        <Time at={requestedAt} />
-      </span>
-    ),
-  },
+  timeColumn('Asked', ({ requestedAt }) => requestedAt),
 ];
 
 export function ReleasesPage(): ReactNode {

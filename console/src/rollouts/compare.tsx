@@ -78,11 +78,9 @@ export function Compare({ report: { name, id, shadow, arms } }: { report: Rollou
           shown ? (
             <Pair key={shown.id} pair={shown} busy={write.isPending} onChoose={(choice) => choose(shown, choice)} />
           ) : (
-            <div className="card">
-              <Empty icon={judged.length > 0 ? CircleCheck : Hourglass} title="No pair is waiting">
-                More appear here as real calls come in and the two versions answer them differently.
-              </Empty>
-            </div>
+            <Empty framed icon={judged.length > 0 ? CircleCheck : Hourglass} title="No pair is waiting">
+              More appear here as real calls come in and the two versions answer them differently.
+            </Empty>
           )
         }
       </Loaded>

@@ -62,11 +62,9 @@ export function DifferenceChart({ report }: { report: RolloutReport }): ReactNod
           formatY={(value) => formatDifference(goal, value)}
         />
       ) : (
-        <div className="card">
-          <Empty icon={ChartLine} title="Too little to plot">
-            A line needs two measurements. The table below has the latest.
-          </Empty>
-        </div>
+        <Empty framed icon={ChartLine} title="Too little to plot">
+          A line needs two measurements. The table below has the latest.
+        </Empty>
       )}
     </Section>
   );

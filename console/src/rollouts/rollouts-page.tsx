@@ -1,7 +1,7 @@
 import { Split } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { promptPath, type RolloutStatus, usePages } from '../api/index.js';
-import { Badge, type Column, Empty, LinkButton, Page, PagedTable, Time } from '../ui/index.js';
+import { Badge, type Column, Empty, LinkButton, Page, PagedTable, timeColumn } from '../ui/index.js';
 import { percent, whole } from '../wording/index.js';
 import { challengersOf, goalName, headlineOf, STATES } from './verdicts.js';
 
@@ -33,15 +33,7 @@ export const ROLLOUT_COLUMNS: Column<RolloutStatus>[] = [
     cell: ({ share, shadow }) => `${percent(share)}${shadow ? ' mirrored' : ''}`,
   },
   { title: 'Units', kind: 'number', minor: true, cell: ({ units }) => whole(units) },
-  {
-    title: 'Started',
-    kind: 'number',
-    cell: ({ startedAt }) => (
-      <span className="faint">
-        <Time at={startedAt} />
-      </span>
-    ),
-  },
+  timeColumn('Started', ({ startedAt }) => startedAt),
 ];
 
 export function rolloutPath({ name, id }: RolloutStatus): string {

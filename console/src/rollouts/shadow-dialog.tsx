@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { type PromptEntry, type PromptVersion, useRead, useWrite } from '../api/index.js';
 import { SafetyCheck, useSafetyChecks } from '../releases/index.js';
 import { Checkbox, FormDialog, Notice, SelectField, toast } from '../ui/index.js';
+import { GuardrailsField } from './guardrails-field.js';
 import { ShareField } from './share-field.js';
 import { goalName, PREFERENCE } from './verdicts.js';
 import { useVersionsToTry } from './versions-to-try.js';
@@ -83,20 +84,7 @@ export function ShadowDialog({ entry, candidates, asked, onClose }: Props): Reac
         options={goals.map((it) => [it, nameOf(it)])}
         onChange={setMetric}
       />
-      <fieldset className="choices">
-        <legend>Guardrails: what must not get worse</legend>
-        {guardable
-          .filter((it) => it !== metric)
-          .map((it) => (
-            <Checkbox
-              key={it}
-              checked={guarded.includes(it)}
-              onChange={(on) => setGuarded(on ? [...guarded, it] : guarded.filter((other) => other !== it))}
-            >
-              {nameOf(it)}
-            </Checkbox>
-          ))}
-      </fieldset>
+      <GuardrailsField metrics={guardable} goal={metric} value={guarded} nameOf={nameOf} onChange={setGuarded} />
       {metric !== 'failure' && guarded.includes('failure') && (
         <p className="hint">
           Showing that failures have not risen takes calls from at least 122 users or conversations.

@@ -3,6 +3,7 @@ import { liveVersion, type PromptEntry, type PromptVersion, useRead, useWrite } 
 import { SafetyCheck, useSafetyChecks } from '../releases/index.js';
 import { Badge, Checkbox, FormDialog, Section, SelectField, TextField, toast } from '../ui/index.js';
 import { HOUR, metricName, SIGNALS } from '../wording/index.js';
+import { GuardrailsField } from './guardrails-field.js';
 import { ShareField } from './share-field.js';
 import { useVersionsToTry } from './versions-to-try.js';
 
@@ -108,20 +109,7 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
           <SelectField label="How long feedback may take" value={wait} options={WAITS} onChange={setWait} />
         )}
       </div>
-      <fieldset className="choices">
-        <legend>Guardrails: what must not get worse</legend>
-        {metrics
-          .filter((it) => it !== metric)
-          .map((it) => (
-            <Checkbox
-              key={it}
-              checked={guarded.includes(it)}
-              onChange={(on) => setGuarded(on ? [...guarded, it] : guarded.filter((other) => other !== it))}
-            >
-              {metricName(it)}
-            </Checkbox>
-          ))}
-      </fieldset>
+      <GuardrailsField metrics={metrics} goal={metric} value={guarded} nameOf={metricName} onChange={setGuarded} />
       <Checkbox checked={auto} onChange={setAuto}>
         Release a winner, and roll back a harmful version, without asking
       </Checkbox>

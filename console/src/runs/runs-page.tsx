@@ -2,7 +2,7 @@ import { Activity, RefreshCw, SearchX, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type RunFilter, type StoredRun, usePages } from '../api/index.js';
 import { useView } from '../browser/index.js';
-import { useScope } from '../scope/index.js';
+import { PRODUCTION, useScope } from '../scope/index.js';
 import {
   Badge,
   Button,
@@ -15,7 +15,7 @@ import {
   Page,
   PagedTable,
   SelectField,
-  Time,
+  timeColumn,
 } from '../ui/index.js';
 import { decimal, duration, OUTCOMES, PERIODS, sentence, startOf, whole } from '../wording/index.js';
 import { gistOf, promptOf } from './summary.js';
@@ -73,21 +73,13 @@ const COLUMNS: Column<StoredRun>[] = [
         {review &&
           (review.state === 'pending' ? <Badge tone="warn">To review</Badge> : <Badge>{sentence(review.state)}</Badge>)}
         {source !== 'live' && <Badge>{sentence(source)}</Badge>}
-        {environment !== 'production' && <Badge>{environment}</Badge>}
+        {environment !== PRODUCTION && <Badge>{environment}</Badge>}
       </span>
     ),
   },
   { title: 'Tokens', kind: 'number', minor: true, cell: ({ usage }) => whole(usage.totalTokens) },
   { title: 'Took', kind: 'number', minor: true, cell: ({ latencyMs }) => duration(latencyMs) },
-  {
-    title: 'When',
-    kind: 'number',
-    cell: ({ createdAt }) => (
-      <span className="faint">
-        <Time at={createdAt} />
-      </span>
-    ),
-  },
+  timeColumn('When', ({ createdAt }) => createdAt),
 ];
 
 /** Reads `feature=export`. */

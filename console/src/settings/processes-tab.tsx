@@ -2,6 +2,7 @@ import { Server } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type ConnectedProcess, usePages } from '../api/index.js';
 import { Badge, type Column, Empty, PagedTable, Section, Time } from '../ui/index.js';
+import type { Tone } from '../wording/index.js';
 
 const COLUMNS: Column<ConnectedProcess>[] = [
   {
@@ -45,19 +46,10 @@ export function ProcessesTab(): ReactNode {
 }
 
 function Standing({ connected, current }: ConnectedProcess): ReactNode {
-  if (!connected)
-    return (
-      <Badge dot tone="bad">
-        Not answering
-      </Badge>
-    );
-  return current ? (
-    <Badge dot tone="good">
-      Up to date
-    </Badge>
-  ) : (
-    <Badge dot tone="warn">
-      Catching up
+  const [tone, label]: [Tone, string] = current ? ['good', 'Up to date'] : ['warn', 'Catching up'];
+  return (
+    <Badge dot tone={connected ? tone : 'bad'}>
+      {connected ? label : 'Not answering'}
     </Badge>
   );
 }

@@ -5,8 +5,8 @@ export { AreaField, Checkbox, type Options, Segments, SelectField, TextField } f
 export { FilterField } from './filter-field.js';
 export { Menu } from './menu.js';
 export { Facts, Page, Section } from './page.js';
-export { PromptNames } from './prompt-names.js';
-export { Empty, Loaded, Loading, Notice } from './states.js';
-export { type Column, PagedTable, ShowMore, Table } from './table.js';
+export { PromptField } from './prompt-names.js';
+export { Empty, type Loadable, Loaded, Loading, Notice, Warnings } from './states.js';
+export { type Column, PagedTable, ShowMore, Table, timeColumn } from './table.js';
 export { Time, Verbatim } from './text.js';
 export { Toasts, toast, toastError } from './toasts.js';

@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, SearchX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { hasStatus } from '../api/index.js';
+import { hasStatus, inConsoleWords } from '../api/index.js';
 import type { Tone } from '../wording/index.js';
 import { Button, LinkButton } from './button.js';
 
@@ -12,13 +12,13 @@ const ICONS: Record<Tone, LucideIcon> = {
   bad: CircleAlert,
 };
 
-interface Said {
+interface MessageProps {
   title?: string;
   children?: ReactNode;
   action?: ReactNode;
 }
 
-export function Notice({ tone = 'neutral', title, children, action }: Said & { tone?: Tone }): ReactNode {
+export function Notice({ tone = 'neutral', title, children, action }: MessageProps & { tone?: Tone }): ReactNode {
   const Icon = ICONS[tone];
   return (
     <div className="notice" data-tone={tone} role={tone === 'bad' ? 'alert' : 'status'}>
@@ -32,8 +32,23 @@ export function Notice({ tone = 'neutral', title, children, action }: Said & { t
   );
 }
 
-export function Empty({ icon: Icon, title, children, action }: Said & { icon: LucideIcon }): ReactNode {
-  return (
+/** The server's warnings, each as a notice. */
+export function Warnings({ warnings }: { warnings: readonly string[] }): ReactNode {
+  return warnings.map((warning) => (
+    <Notice key={warning} tone="warn">
+      {inConsoleWords(warning)}
+    </Notice>
+  ));
+}
+
+interface EmptyProps extends MessageProps {
+  icon: LucideIcon;
+  /** In a card of its own, as a framed table is. */
+  framed?: boolean;
+}
+
+export function Empty({ icon: Icon, title, children, action, framed }: EmptyProps): ReactNode {
+  const empty = (
     <div className="empty">
       <span className="empty-icon">
         <Icon />
@@ -43,6 +58,7 @@ export function Empty({ icon: Icon, title, children, action }: Said & { icon: Lu
       {action}
     </div>
   );
+  return framed ? <div className="card">{empty}</div> : empty;
 }
 
 export function Loading(): ReactNode {

@@ -3,6 +3,7 @@ import { Link } from 'react-router';
 import type { Page, Pages } from '../api/index.js';
 import { Button } from './button.js';
 import { Loaded, Notice } from './states.js';
+import { Time } from './text.js';
 
 export interface Column<Row> {
   title: string;
@@ -103,4 +104,14 @@ export function ShowMore({ list: { more, error } }: { list: Pages<Page<unknown>>
       )}
     </div>
   );
+}
+
+/** A column that says how long ago something was. */
+export function timeColumn<Row>(title: string, timeOf: (row: Row) => number | string): Column<Row> {
+  const cell = (row: Row): ReactNode => (
+    <span className="faint">
+      <Time at={timeOf(row)} />
+    </span>
+  );
+  return { title, kind: 'number', cell };
 }
