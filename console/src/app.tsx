@@ -22,7 +22,7 @@ const routes = createRoutesFromElements(
         <Route path="evals" {...page(evals, 'EvalsTab')} />
         <Route path="improve" {...page(() => import('./improve/index.js'), 'ImproveTab')} />
         <Route path="judges" {...page(() => import('./judges/index.js'), 'JudgesTab')} />
-        <Route path="included" {...page(() => import('./shared-text/index.js'), 'IncludedTab')} />
+        <Route path="included" {...page(() => import('./partials/index.js'), 'IncludedTab')} />
         <Route path="history" {...page(prompt, 'HistoryTab')} />
         <Route path="rollout" {...page(rollouts, 'RolloutTab')} />
         <Route path="metrics" {...page(() => import('./metrics/index.js'), 'MetricsTab')} />

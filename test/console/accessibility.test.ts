@@ -60,7 +60,7 @@ function viewsOf({ run, report }: Record<string, string>): View[] {
     ['/prompt/rollout?name=grader&shadow=1', (page) => sees(page, 'Changes from')],
     ['/prompt/rollout?name=support/handover&compare=1', (page) => sees(page, 'Answer A')],
     ['/evals/datasets', opens((page) => press(page, 'New dataset'))],
-    ['/evals/dataset?name=support/triage/golden&show=changes'],
+    ['/evals/dataset?name=support/triage/golden&show=revisions'],
     ['/evals/dataset?name=support/triage/golden'],
     ['/evals/dataset?name=support/reply/corrections', opens((page) => page.locator('.row-link').first().click())],
     [

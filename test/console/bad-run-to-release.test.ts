@@ -36,18 +36,18 @@ describeInBrowser('the improvement loop', () => {
     await follow(editor, 'triage/cases');
     await sees(editor, 'team: billing');
     await press(editor, 'More');
-    await editor.getByRole('menuitem', { name: 'Import cases' }).click();
+    await editor.getByRole('menuitem', { name: 'Import rows' }).click();
     const lines = Array.from({ length: 70 }, (_, at) =>
       at % 2 ? `A refund of order ${at},billing` : `Error ${at},support`,
     );
     const buffer = Buffer.from(`input,expected\n${lines.join('\n')}`);
-    await editor.getByLabel('File of cases').setInputFiles({ name: 'cases.csv', mimeType: 'text/csv', buffer });
-    await press(editor, 'Add the cases');
-    await sees(editor, '71 cases in all');
+    await editor.getByLabel('File of rows').setInputFiles({ name: 'cases.csv', mimeType: 'text/csv', buffer });
+    await press(editor, 'Add the rows');
+    await sees(editor, '71 rows in all');
 
     // An admin searches for a better version. A reload cuts the search off, and it goes on.
     const admin = await visit(server, { role: 'admin', path: '/prompt/improve?name=triage' });
-    await admin.getByLabel('Model that rewrites the instructions').fill('openai/teacher');
+    await admin.getByLabel('Model that rewrites the template').fill('openai/teacher');
     await admin.getByLabel('Most model calls').fill('400');
     await admin.reload();
     await sees(admin, 'At most 400');
@@ -73,7 +73,7 @@ describeInBrowser('the improvement loop', () => {
     await cuecard.work();
     const status = () => cuecard.rollouts.status('triage');
     await editor.goto('/prompt/rollout?name=triage');
-    await sees(editor, 'People’s picks');
+    await sees(editor, 'Preference');
     await follow(editor, 'Compare the answers');
     const first = editor.getByRole('region', { name: 'Answer A' });
     // A slip is taken back before it counts.

@@ -88,7 +88,7 @@ export function dialogOf(page: Page): Locator {
 }
 
 export function instructionsOf(page: Page): Locator {
-  return page.getByRole('textbox', { name: 'Instructions' });
+  return page.getByRole('textbox', { name: 'Template' });
 }
 
 export async function appendInstructions(page: Page, text: string): Promise<void> {

@@ -137,8 +137,8 @@ describe('merging two edits', () => {
   it.each([
     ['mine', ['a\nb', 'A\nb', 'a\nB'], 'A\nB', []],
     ['theirs', ['a\nb', 'a\nb\n\nmine', 'a\nB'], 'a\nB\n\nmine', []],
-    ['theirs', ['a\nb\nc', 'A\nmine\nC', 'a\ntheirs\nc'], 'A\ntheirs\nC', ['Instructions']],
-    ['both', ['a\nb', 'm1\nm2', 't1\nt2'], 't1\nt2\nm1\nm2', ['Instructions']],
+    ['theirs', ['a\nb\nc', 'A\nmine\nC', 'a\ntheirs\nc'], 'A\ntheirs\nC', ['Template']],
+    ['both', ['a\nb', 'm1\nm2', 't1\nt2'], 't1\nt2\nm1\nm2', ['Template']],
   ])('keeps %s only where the same lines of %j changed', (prefer, sides, template, places) => {
     expect(merge(texts(...sides), prefer)).toMatchObject({ template, places });
   });
@@ -167,7 +167,7 @@ describe('merging two edits', () => {
       merge([schema({ a: TEXT, b: TEXT }, []), schema({ b: TEXT }, []), schema({ a: TEXT, b: TEXT })]).output,
     ).toEqual(schema({ b: TEXT }).output);
     expect(merge([TEXT, { type: 'number' }, { ...TEXT, enum: ['x'] }].map((a) => schema({ a }))).places).toEqual([
-      'Answer format › properties › a',
+      'Output schema › properties › a',
     ]);
   });
 

@@ -58,7 +58,7 @@ describeInBrowser('the editor', () => {
     await prompts.save({ name: '_tone', template: 'Be blunt.' });
     await prompts.promote('_tone', 2);
     await appendInstructions(page, '\nOne more rule.');
-    for (const part of ['Examples', 'Variables', 'Format', 'Setup'])
+    for (const part of ['Examples', 'Variables', 'Output schema', 'Setup'])
       await page.getByRole('radio', { name: part }).click();
     await saveDraft(page, 'One more rule');
     const { id, version, hash, createdAt, createdBy, created, ...content } = first;
@@ -69,13 +69,13 @@ describeInBrowser('the editor', () => {
     expect((await newest())?.partials?.tone).toEqual({ name: '_tone', version: 2, template: 'Be blunt.' });
   });
 
-  it('saves the shared text that was tested, though another version is released in between', async () => {
+  it('saves the partial that was tested, though another version is released in between', async () => {
     const { server, prompts, page, newest } = await editing({ template: 'Grade.' });
     await follow(page, 'Playground');
     await page.getByRole('textbox', { name: 'Input' }).fill('Hello');
     await appendInstructions(page, '\n{{> tone}}');
     await page.keyboard.press('ControlOrMeta+Enter');
-    await sees(page.getByRole('region', { name: 'Reply of your draft' }), /^Valid$/);
+    await sees(page.getByRole('region', { name: 'Reply of your draft' }), /^Clean$/);
     await prompts.save({ name: '_tone', template: 'Be blunt.' });
     await prompts.promote('_tone', 2);
     await saveDraft(page, 'Use the house style');
@@ -101,7 +101,7 @@ describeInBrowser('the editor', () => {
     await page.getByRole('radio', { name: 'Variables' }).click();
     await press(page, 'team');
     await page.getByRole('textbox', { name: 'Default' }).fill('support');
-    await page.getByRole('radio', { name: 'Format' }).click();
+    await page.getByRole('radio', { name: 'Output schema' }).click();
     await press(page, 'Add a field');
     await page.getByLabel('Name', { exact: true }).fill('queue');
     await page.getByLabel('Type').selectOption('One of a list');
@@ -110,7 +110,7 @@ describeInBrowser('the editor', () => {
     await press(page, 'Add an example');
     const example = page.getByRole('group', { name: 'example 1' });
     await example.getByRole('textbox', { name: 'Input' }).fill('Hello?');
-    await sees(page, 'the answer of example 1 does not fit the answer format');
+    await sees(page, 'the answer of example 1 does not fit the output schema');
     await example.getByLabel('queue').selectOption('other');
     await page.getByRole('radio', { name: 'Setup' }).click();
     await page.getByLabel('Type of agent').fill('classifier');
@@ -133,7 +133,7 @@ describeInBrowser('the editor', () => {
   it('keeps a draft over a reload, half-typed JSON included, and can undo discarding it', async () => {
     const { page } = await editing();
     await appendInstructions(page, ' Unsaved words.');
-    await page.getByRole('radio', { name: 'Format' }).click();
+    await page.getByRole('radio', { name: 'Output schema' }).click();
     await page.getByRole('radio', { name: 'JSON Schema' }).click();
     await page.getByRole('textbox', { name: 'JSON Schema' }).fill('{"type": ');
     await page.reload();
@@ -176,7 +176,7 @@ describeInBrowser('the editor', () => {
     await page.getByLabel('What did you change, and why?').fill('Mine');
     await prompts.save({ name: 'grader', template: `${RUBRIC} Theirs.` }, { actor: 'colleague' });
     await press(page, 'Save version');
-    await sees(page, 'You both changed the same place in: Instructions');
+    await sees(page, 'You both changed the same place in: Template');
     expect(await newest()).toMatchObject({ version: 2, createdBy: 'colleague' });
     expect(await page.getByRole('button', { name: 'Combine with my draft' }).isDisabled()).toBe(true);
     await page.getByRole('radio', { name: 'Keep mine' }).click();
@@ -205,10 +205,10 @@ describeInBrowser('the editor', () => {
     await sees(reply, 'The prompt needs a value for “subject”');
     await page.getByRole('textbox', { name: 'subject' }).fill('the reply');
     await press(page, 'Run');
-    await sees(reply, /^Valid$/);
+    await sees(reply, /^Clean$/);
     await appendInstructions(page, ' More.');
     await sees(reply, 'Changed since this ran');
-    await sees(page.getByRole('region', { name: 'Reply of version 1' }), /^Valid$/);
+    await sees(page.getByRole('region', { name: 'Reply of version 1' }), /^Clean$/);
   });
 
   it('keeps each reply with its version, when another is removed and after a visit to another tab', async () => {
@@ -219,14 +219,14 @@ describeInBrowser('the editor', () => {
     await press(page, 'Run');
     const second = page.getByRole('region', { name: 'Reply of version 2' });
     await sees(page.getByRole('region', { name: 'Reply of version 1' }), 'needs a value');
-    await sees(second, /^Valid$/);
+    await sees(second, /^Clean$/);
     await press(page, 'Remove version 1');
     await page.getByRole('region', { name: 'Reply of version 1' }).waitFor({ state: 'detached' });
-    await sees(second, /^Valid$/);
+    await sees(second, /^Clean$/);
     await follow(page, 'History');
     await second.waitFor({ state: 'detached' });
     await page.goBack();
-    await sees(second, /^Valid$/);
+    await sees(second, /^Clean$/);
   });
 
   it('fills in fields and numbers that the playground lacks', async () => {
@@ -241,14 +241,14 @@ describeInBrowser('the editor', () => {
     const reply = page.getByRole('region', { name: 'Reply of your draft' });
     await press(reply, 'Fill in');
     await press(page, 'Run');
-    await sees(reply, /^Valid$/);
+    await sees(reply, /^Clean$/);
     await follow(page, 'Edit');
     await sees(page.getByRole('list', { name: 'Messages' }), 'Greet ‹customer.name› of Oslo 0 times.');
   });
 
-  it('offers a new field of the format to the examples that lack it', async () => {
+  it('offers a new field of the schema to the examples that lack it', async () => {
     const { page, newest } = await editing({ output: FULL_PROMPT.output, examples: FULL_PROMPT.examples.slice(0, 1) });
-    await page.getByRole('radio', { name: 'Format' }).click();
+    await page.getByRole('radio', { name: 'Output schema' }).click();
     await press(page, 'Add a field');
     await page.getByRole('radio', { name: 'Examples' }).click();
     await page.getByRole('textbox', { name: 'field1' }).fill('Because.');
@@ -304,7 +304,7 @@ describeInBrowser('the editor', () => {
     await prompts.save({ name: 'grader', template: RUBRIC, settings: { seed: 7 }, bind: { domain: 'billing' } });
     await page.goto('/prompt/history?name=grader&from=1&to=3');
     await sees(page.locator('.diff'), 'billing');
-    expect(await page.locator('h3.card-head').allTextContents()).toEqual(['Used by', 'Model settings']);
+    expect(await page.locator('h3.card-head').allTextContents()).toEqual(['Binding', 'Model settings']);
     await press(page, 'More for version 3');
     await page.getByRole('menuitem', { name: 'Give it a label…' }).click();
     await press(page, 'Set the label');

@@ -111,7 +111,7 @@ describeInBrowser('what the pages say', () => {
     await expect.poll(() => page.getByLabel('Compared with').inputValue(), PATIENCE).toBe('grader@1');
     expect(await page.getByLabel('Baseline').inputValue()).toBe('grader@2');
     const buffer = Buffer.from('input,expected\nHello,pass\n');
-    await page.getByLabel('File of cases').setInputFiles({ name: 'cases.csv', mimeType: 'text/csv', buffer });
+    await page.getByLabel('File of rows').setInputFiles({ name: 'cases.csv', mimeType: 'text/csv', buffer });
     await press(page, 'Run the eval');
     await sees(page, /grader@1 .* grader@2/);
   });

@@ -51,13 +51,13 @@ describeInBrowser('datasets', () => {
   it('are imported, searched and edited, and keep what was typed when someone else comes first', async () => {
     const { server, cuecard } = await triage();
     const page = await visit(server, { role: 'editor', path: '/prompt/evals?name=triage' });
-    await sees(page, 'Collect some cases first');
+    await sees(page, 'Collect some rows first');
     await press(page, 'New dataset');
     const lines = Array.from({ length: 10_000 }, (_, at) => `Ticket ${at}.;support`);
     const buffer = Buffer.from(`\uFEFFInput;Expected\r\n${lines.join('\r\n')}`);
-    await page.getByLabel('File of cases').setInputFiles({ name: 'cases.csv', mimeType: 'text/csv', buffer });
-    await press(page, 'Add the cases');
-    await sees(page, '10,000 cases in all');
+    await page.getByLabel('File of rows').setInputFiles({ name: 'cases.csv', mimeType: 'text/csv', buffer });
+    await press(page, 'Add the rows');
+    await sees(page, '10,000 rows in all');
     await sees(page, 'Ticket 9999.');
     expect(await page.locator('tbody tr').count()).toBe(50);
 
@@ -68,17 +68,17 @@ describeInBrowser('datasets', () => {
     const [row] = (await cuecard.datasets.rows('triage/cases', { search: 'Ticket 77.' })).items;
     await cuecard.datasets.removeRows('triage/cases', [row.id]);
     await page.reload();
-    await press(page, 'Save the case');
-    await press(page, 'Keep mine as a new case');
-    await press(page, 'Save the case');
+    await press(page, 'Save the row');
+    await press(page, 'Keep mine as a new row');
+    await press(page, 'Save the row');
     await press(page, 'Ticket 77. Refund me');
     await press(page, 'Remove');
-    await sees(page, 'No case has that text');
-    await press(page.locator('.toast', { hasText: 'Case removed' }), 'Undo');
+    await sees(page, 'No row has that text');
+    await press(page.locator('.toast', { hasText: 'Row removed' }), 'Undo');
     await sees(page.locator('tbody'), 'Ticket 77. Refund me');
 
     await press(page, 'More');
-    expect(await page.getByRole('menuitem').allTextContents()).toEqual(['Import cases', 'Download as CSV']);
+    expect(await page.getByRole('menuitem').allTextContents()).toEqual(['Import rows', 'Download as CSV']);
     const download = page.waitForEvent('download');
     await page.getByRole('menuitem', { name: 'Download as CSV' }).click();
     expect(await readFile(await (await download).path(), 'utf8')).toContain('"Ticket 77. Refund me","support"');
@@ -86,7 +86,7 @@ describeInBrowser('datasets', () => {
 });
 
 describeInBrowser('a deleted dataset', () => {
-  it('gets its cases back with Undo', async () => {
+  it('gets its rows back with Undo', async () => {
     const { server, cuecard } = await triage('A refund, please');
     await cuecard.datasets.add('old', { runs: {} });
     const before = await cuecard.datasets.rows('old');
@@ -161,7 +161,7 @@ describeInBrowser('a judge', () => {
 });
 
 describeInBrowser('starting a rollout', () => {
-  it('has a goal that suits a text prompt, and preselects no version older than the live one', async () => {
+  it('has a metric that suits a text prompt, and preselects no version older than the live one', async () => {
     const server = await startConsole();
     const { cuecard } = server;
     for (const template of ['Reply.', 'Reply well.']) await cuecard.prompts.save({ name: 'reply', template });

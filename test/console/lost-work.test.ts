@@ -38,12 +38,12 @@ describeInBrowser("an editor's work", () => {
       [page, 'me'],
       [colleague, 'them'],
     ]) {
-      await choose(editor, 'Format');
+      await choose(editor, 'Output schema');
       await press(editor, 'Add a field');
       await editor.getByLabel('Name', { exact: true }).fill(who);
       await choose(editor, 'Setup');
       await editor.getByLabel('Provider and model').fill(`openai/${who}`);
-      await choose(editor, 'Instructions');
+      await choose(editor, 'Template');
       await appendInstructions(editor, section(who));
     }
     await press(page, 'Save…');
@@ -51,7 +51,7 @@ describeInBrowser("an editor's work", () => {
     await saveDraft(colleague, 'Theirs');
 
     const model = page.getByRole('radiogroup', { name: 'What to keep in Model' });
-    await choose(page.getByRole('radiogroup', { name: 'What to keep in Instructions' }), 'Keep both');
+    await choose(page.getByRole('radiogroup', { name: 'What to keep in Template' }), 'Keep both');
     expect(await model.getByRole('radio').count()).toBe(2);
     expect(await page.getByRole('button', { name: 'Combine with my draft' }).isDisabled()).toBe(true);
     await choose(model, 'Keep mine');
@@ -118,7 +118,7 @@ describeInBrowser("an editor's work", () => {
       await box.press('ControlOrMeta+a');
       await box.pressSequentially(text);
     };
-    await choose(page, 'Format');
+    await choose(page, 'Output schema');
     await page.getByLabel('Type').first().selectOption('Number');
     await retype(page.getByLabel('Name', { exact: true }).last(), 'score');
     await sees(page, 'it stays “why”');
@@ -149,11 +149,11 @@ describeInBrowser("an editor's work", () => {
     expect(await newest()).toMatchObject({ version: 2 });
   });
 
-  it('does not start from a retired version', async () => {
+  it('does not start from a deactivated version', async () => {
     const { prompts, page, newest } = await editing();
     await prompts.save({ name: 'grader', template: 'Harmful.' });
     await prompts.deactivate('grader', 2);
-    await sees(page, 'Version 2 is retired. Your draft builds on version 1.');
+    await sees(page, 'Version 2 is inactive. Your draft builds on version 1.');
     await appendInstructions(page, ' More.');
     await saveDraft(page, 'More');
     expect(await newest()).toMatchObject({ version: 3, template: 'Grade it. More.' });

@@ -22,9 +22,9 @@ describeInBrowser('the pages', () => {
 
   it('filter runs, and show the replies that were turned down', async () => {
     const { page } = await demo('/runs?prompt=grader');
-    await page.getByLabel('Outcome').selectOption('Asked again');
+    await page.getByLabel('Outcome').selectOption('Re-asked');
     const outcomes = async () => new Set(await page.locator('tbody .badge.dot').allTextContents());
-    await expect.poll(outcomes, PATIENCE).toEqual(new Set(['Asked again']));
+    await expect.poll(outcomes, PATIENCE).toEqual(new Set(['Re-asked']));
     await page.locator('.row-link').first().click();
     await sees(page.getByRole('list', { name: 'Attempts' }), 'Turned down');
   });
@@ -33,7 +33,7 @@ describeInBrowser('the pages', () => {
     const { page } = await demo('/rollouts');
     await follow(page, /grader v2 against v1/);
     await sees(page, 'The new version was worse. Version 1 stayed live');
-    await sees(page.getByRole('row', { name: /Goal/ }), 'Worse');
+    await sees(page.getByRole('row', { name: /Metric/ }), 'Worse');
     // That rollout can end at its first look, which leaves one point. This one always has several.
     await page.goto('/prompt/rollout?name=support/triage');
     await page.locator('.recharts-area-area').waitFor();
@@ -67,7 +67,7 @@ describeInBrowser('the pages', () => {
     await sees(page, 'Improved');
     await sees(page, /true change very likely lies between \+\d/);
     expect(await page.locator('article h3').allTextContents()).toEqual(
-      flipped.items.map(({ number }) => `Case ${number}`),
+      flipped.items.map(({ number }) => `Row ${number}`),
     );
 
     await page.goto('/evals?new=1');
@@ -75,7 +75,7 @@ describeInBrowser('the pages', () => {
     await page.getByLabel('Baseline').selectOption('Version 1');
     await page.getByLabel('Field to score').fill('verdict');
     const runWith = async (buffer: Buffer) => {
-      await page.getByLabel('File of cases').setInputFiles({ name: 'cases.csv', mimeType: 'text/csv', buffer });
+      await page.getByLabel('File of rows').setInputFiles({ name: 'cases.csv', mimeType: 'text/csv', buffer });
       await press(page, 'Run the eval');
     };
     const csv = 'Input;Expected\r\nCafé;pass\r\nNo;fail\r\n';

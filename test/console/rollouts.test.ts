@@ -39,7 +39,7 @@ describeInBrowser('the rollout pages', () => {
     await sees(page, 'Release v2');
     expect(await releaseButtons(page)).toEqual(['Release v2']);
     await press(page, 'Release v2');
-    await sees(dialogOf(page), 'A prompt that includes it as a shared text keeps the version that it has');
+    await sees(dialogOf(page), 'A prompt that includes it as a partial keeps the version that it has');
     await press(page, 'Make it live');
     await sees(page, 'Version 2 was better, and was released');
     await expect.poll(() => releaseButtons(page), PATIENCE).toEqual([]);

@@ -63,7 +63,7 @@ describeInBrowser("the console's words", () => {
     const { runId } = await failureOf(server.cuecard.run({ prompt: { id: 'grader' } }, 'Hello', { model }));
     const page = await visit(server, { role: 'editor', path: `/runs/${runId}` });
     await sees(page, 'This field needs a value.');
-    await sees(page, 'The reply held no answer in the format.');
+    await sees(page, 'The reply held no answer in the schema.');
     expect(await page.locator('.notice, .bullets').allInnerTexts()).not.toContainEqual(
       expect.stringMatching(/Give |`|required key/),
     );

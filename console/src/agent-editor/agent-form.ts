@@ -10,7 +10,7 @@ export const AGENT_FIELDS = {
   framework: 'Framework',
   defaultPromptTemplateId: 'Default prompt',
   model: 'Model',
-  output: 'Answer format',
+  output: 'Output schema',
 } as const;
 
 export type AgentField = keyof typeof AGENT_FIELDS;

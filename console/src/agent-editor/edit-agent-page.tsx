@@ -129,9 +129,9 @@ function Workspace({ draftKey, stored }: { draftKey: string; stored?: StoredAgen
           </Notice>
         )}
         {overtaken && stored && <FieldChanges from={base} to={theirs} />}
-        {!agent && <Notice tone="bad">The answer format is not valid JSON.</Notice>}
+        {!agent && <Notice tone="bad">The output schema is not valid JSON.</Notice>}
         {seen?.problem && (
-          <Notice tone="warn">Its stored answer format cannot be read. Saving replaces it with the one here.</Notice>
+          <Notice tone="warn">Its stored output schema cannot be read. Saving replaces it with the one here.</Notice>
         )}
         {drafts.isVolatile(draftKey) && (
           <Notice tone="warn">This browser has no room to keep your changes. Save them before you leave.</Notice>
@@ -144,7 +144,7 @@ function Workspace({ draftKey, stored }: { draftKey: string; stored?: StoredAgen
         <AgentFields form={form} isNew={!seen} edit={edit} />
         <div className="side">
           <AnswerFormat
-            hint="It comes before the format of any prompt that the agent gets."
+            hint="It comes before the schema of any prompt that the agent gets."
             value={form.output}
             onChange={(output, announcement) => edit({ output }, announcement)}
           />
@@ -205,7 +205,7 @@ function AgentFields({ form, isNew, edit }: FieldsProps): ReactNode {
       />
       <Section
         title="Which prompt it gets"
-        hint="Its default prompt, or else the one whose “Used by” matches it most closely."
+        hint="Its default prompt, or else the one whose binding matches it most closely."
       >
         <div className="columns triples">
           <TextField {...field('type')} placeholder="None" />

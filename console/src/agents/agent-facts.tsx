@@ -35,7 +35,7 @@ export function AgentFacts({ agent, isOwn }: { agent: StoredAgent; isOwn: boolea
       }
     >
       {agent.problem && (
-        <Notice tone="bad" title="Its answer format cannot be read">
+        <Notice tone="bad" title="Its output schema cannot be read">
           {agent.problem.message}
         </Notice>
       )}
@@ -48,7 +48,7 @@ export function AgentFacts({ agent, isOwn }: { agent: StoredAgent; isOwn: boolea
           ['Framework', agent.framework],
           ['Model', Array.isArray(agent.model) ? agent.model.join(', ') : agent.model],
           ['Default prompt', agent.defaultPromptTemplateId],
-          ['Answer format', fields],
+          ['Output schema', fields],
         ]}
       />
       {!isAdmin && <p className="hint">A change to an agent is live at once, so only an admin can make one.</p>}

@@ -6,7 +6,7 @@ export interface ErrorFacts {
   code: string;
   message: string;
   variables?: string[];
-  /** The shared text that has no live version. */
+  /** The partial that has no live version. */
   partial?: string;
   attempts?: Attempt[];
   runId?: string;

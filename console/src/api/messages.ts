@@ -14,18 +14,16 @@ const REWORDINGS: [RegExp, string][] = [
   [/^- At \/(\S*):/gm, '- $1:'],
   [
     /The partial \{\{> [^}]*\}\} has no live version\. Save and promote ("[^"]*") first, or push .* with this prompt\./g,
-    'The shared text $1 is not live. Make it if it is new, and release it. Then it can be included.',
+    'The partial $1 is not live. Make it if it is new, and release it. Then it can be included.',
   ],
-  [/of this partial/g, 'of this shared text'],
   [/\b(: |, |cannot |to )promote (version|a version|it|on)\b/g, '$1release $2'],
   [/\b(not|will be) promoted\b/g, '$1 released'],
   [/\b(Automatic|A|and) promotion\b/g, '$1 release'],
   [/^Promoted version/, 'Released version'],
-  [/the teacher's edits/g, 'the rewritten instructions'],
+  [/the teacher's edits/g, 'the rewritten template'],
   [/Each must be a fenced template with the same tags\./g, 'Try a stronger model for rewriting.'],
-  [/output schema/g, 'answer format'],
   [/This required key (is missing|needs a value)/g, 'This field needs a value'],
-  [/The schema (does not allow this|has no such) key/g, 'The format has no such field'],
+  [/The schema (does not allow this|has no such) key/g, 'The schema has no such field'],
 ];
 
 /** A command or a flag. In quotes, it is someone's own text. */

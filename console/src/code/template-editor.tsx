@@ -23,7 +23,7 @@ export function TemplateEditor({ draft: { form, edit } }: { draft: Draft }): Rea
   return (
     <>
       <CodeEditor
-        label="Instructions"
+        label="Template"
         placeholder="Tell the model who it is and what a good answer looks like…"
         language={language}
         value={form.template}

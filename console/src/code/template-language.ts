@@ -48,7 +48,7 @@ const TAGS = [
   ['#unless', 'only when it is not', '#unless #{name}}}#{}{{/unless}}'],
   ['#each', 'repeat for each item of a list', '#each #{list}}}#{}{{/each}}'],
   ['role "user"', 'start the user’s message', 'role "user"}}'],
-  ['role "system"', 'start the instructions', 'role "system"}}'],
+  ['role "system"', 'start the system message', 'role "system"}}'],
   ['role "assistant"', 'start the model’s message', 'role "assistant"}}'],
   ['history', 'earlier turns go here', 'history}}'],
 ] as const;

@@ -24,7 +24,7 @@ export function AddToDataset({ run, prompt }: { run: StoredRun; prompt: string }
   const state = run.review?.state ?? 'pending';
   const write = useWrite('POST /datasets/add', (change) => {
     const done = `${change.removed > 0 ? 'Updated in' : 'Added to'} ${change.name}, ${EXPECTED[state]}`;
-    announce(change, done, `${change.name} has this case already`);
+    announce(change, done, `${change.name} has this row already`);
     targets.set(prompt, change.name);
     setTyped(undefined);
   });
@@ -44,7 +44,7 @@ export function AddToDataset({ run, prompt }: { run: StoredRun; prompt: string }
       {typed !== undefined && (
         <FormDialog
           title="Add this run to a dataset"
-          description={`It is copied as a case for evals, ${EXPECTED[state]}.`}
+          description={`It is copied as a row for evals, ${EXPECTED[state]}.`}
           action="Add the run"
           write={write}
           disabled={!typed.trim() || Boolean(nameProblem(typed))}
@@ -66,7 +66,7 @@ export function AddToDataset({ run, prompt }: { run: StoredRun; prompt: string }
           </datalist>
           {state === 'pending' && (
             <Notice>
-              A judge can score such a case. To give it an expected answer, approve or correct the run first.
+              A judge can score such a row. To give it an expected answer, approve or correct the run first.
             </Notice>
           )}
         </FormDialog>

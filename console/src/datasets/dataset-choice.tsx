@@ -23,9 +23,7 @@ export function useDatasetChoice(form: string, prompt: string, asked?: string): 
   if (!initial && own[0]) setInitial(own[0].name);
   const [picked, setPicked] = useSetting(form, 'dataset', initial);
   const chosen = all.get(picked ?? '');
-  const options = [...all.values()].map(
-    ({ name, rowCount }) => [name, `${name} · ${count(rowCount, 'case')}`] as const,
-  );
+  const options = [...all.values()].map(({ name, rowCount }) => [name, `${name} · ${count(rowCount, 'row')}`] as const);
   const isEmpty = others?.length === 0;
   const field = (
     <SelectField

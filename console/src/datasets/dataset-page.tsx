@@ -29,11 +29,11 @@ import {
   toastError,
 } from '../ui/index.js';
 import { count, excerpt } from '../wording/index.js';
-import { AddCasesDialog } from './add-cases-dialog.js';
-import { beginEdit, beginNewCase, CaseEditor } from './case-dialog.js';
+import { AddRowsDialog } from './add-rows-dialog.js';
 import { DeleteDialog } from './delete-dialog.js';
 import { promptOf } from './names.js';
 import { Revisions } from './revisions.js';
+import { beginEdit, beginNewRow, RowEditor } from './row-dialog.js';
 
 const TRAIL = [['Datasets', '/evals/datasets']] as const;
 
@@ -54,7 +54,7 @@ export function DatasetPage(): ReactNode {
 function Dataset({ dataset }: { dataset: DatasetRevision }): ReactNode {
   const { name, rowCount, missing } = dataset;
   const isAdmin = useIsAdmin();
-  const [{ search, show = 'cases' }, setView] = useView();
+  const [{ search, show = 'rows' }, setView] = useView();
   const [dialog, setDialog] = useState<'import' | 'delete'>();
   const close = (): void => setDialog(undefined);
   const list = usePages('GET /datasets/rows', { name, search, newestFirst: true });
@@ -69,8 +69,8 @@ function Dataset({ dataset }: { dataset: DatasetRevision }): ReactNode {
     ...(list.data ?? []).flatMap((row) => Object.keys(row.variables)),
   ];
   const newCase = (
-    <Button icon={Plus} onClick={() => beginNewCase(name, variables())}>
-      New case
+    <Button icon={Plus} onClick={() => beginNewRow(name, variables())}>
+      New row
     </Button>
   );
   const evalView = { new: 1, dataset: name };
@@ -94,7 +94,7 @@ function Dataset({ dataset }: { dataset: DatasetRevision }): ReactNode {
           <Menu
             trigger={<IconButton label="More" icon={Ellipsis} />}
             items={[
-              { label: 'Import cases', icon: Upload, run: () => setDialog('import') },
+              { label: 'Import rows', icon: Upload, run: () => setDialog('import') },
               rowCount > 0 && { label: 'Download as CSV', icon: Download, run: () => downloadCsv(dataset) },
               isAdmin && { label: 'Delete the dataset', icon: Trash2, run: () => setDialog('delete') },
             ]}
@@ -107,42 +107,42 @@ function Dataset({ dataset }: { dataset: DatasetRevision }): ReactNode {
           label="Show"
           value={show}
           options={[
-            ['cases', 'Cases'],
-            ['changes', 'Changes'],
+            ['rows', 'Rows'],
+            ['revisions', 'Revisions'],
           ]}
           onChange={(next) => setView({ show: next })}
         />
-        {show === 'cases' && (
-          <FilterField main label="Search the cases" value={search} onChange={(text) => setView({ search: text })} />
+        {show === 'rows' && (
+          <FilterField main label="Search the rows" value={search} onChange={(text) => setView({ search: text })} />
         )}
         <span className="grow" />
         <span className="hint">
-          {count(rowCount, 'case')} in all, last changed first.
-          {missing > 0 && ` It has lost ${count(missing, 'case')}, as when a user’s data is erased.`}
+          {count(rowCount, 'row')} in all, last changed first.
+          {missing > 0 && ` It has lost ${count(missing, 'row')}, as when a user’s data is erased.`}
         </span>
       </div>
-      {show === 'changes' ? (
+      {show === 'revisions' ? (
         <Revisions name={name} />
       ) : (
         <PagedTable
-          label="Cases"
+          label="Rows"
           list={list}
           columns={columnsOf(name)}
           empty={
             search ? (
-              <Empty icon={SearchX} title="No case has that text">
+              <Empty icon={SearchX} title="No row has that text">
                 The search looks at inputs, variables and expected answers.
               </Empty>
             ) : (
-              <Empty icon={Table2} title="No cases yet" action={newCase}>
-                Press D on a run to add it, or write a case yourself.
+              <Empty icon={Table2} title="No rows yet" action={newCase}>
+                Press D on a run to add it, or write a row yourself.
               </Empty>
             )
           }
         />
       )}
-      <CaseEditor dataset={name} schema={version?.output} />
-      {dialog === 'import' && <AddCasesDialog dataset={name} prompt={entry?.name} onClose={close} />}
+      <RowEditor dataset={name} schema={version?.output} />
+      {dialog === 'import' && <AddRowsDialog dataset={name} prompt={entry?.name} onClose={close} />}
       {dialog === 'delete' && <DeleteDialog dataset={dataset} onClose={close} />}
     </Page>
   );

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { type DatasetRevision, usePages } from '../api/index.js';
 import { Button, type Column, Empty, Page, PagedTable, timeColumn } from '../ui/index.js';
 import { whole } from '../wording/index.js';
-import { AddCasesDialog } from './add-cases-dialog.js';
+import { AddRowsDialog } from './add-rows-dialog.js';
 import { datasetPath } from './names.js';
 
 export const EVAL_TABS = [
@@ -13,7 +13,7 @@ export const EVAL_TABS = [
 
 export const DATASET_COLUMNS: Column<DatasetRevision>[] = [
   { title: 'Dataset', kind: 'fill', cell: ({ name }) => name },
-  { title: 'Cases', kind: 'number', cell: ({ rowCount }) => whole(rowCount) },
+  { title: 'Rows', kind: 'number', cell: ({ rowCount }) => whole(rowCount) },
   { title: 'Changed by', minor: true, cell: ({ createdBy }) => createdBy },
   timeColumn('When', ({ createdAt }) => createdAt),
 ];
@@ -34,12 +34,11 @@ export function DatasetsPage(): ReactNode {
         linkOf={datasetPath}
         empty={
           <Empty icon={Table2} title="No datasets yet" action={create}>
-            A dataset keeps the cases that you test versions on. Press D on any run to start one, or bring a
-            spreadsheet.
+            A dataset keeps the rows that you test versions on. Press D on any run to start one, or bring a spreadsheet.
           </Empty>
         }
       />
-      {creating && <AddCasesDialog onClose={() => setCreating(false)} />}
+      {creating && <AddRowsDialog onClose={() => setCreating(false)} />}
     </Page>
   );
 }

@@ -28,7 +28,7 @@ export function DeleteDialog({ dataset, onClose }: { dataset: DatasetRevision; o
     <FormDialog
       danger
       title={`Delete ${name}?`}
-      description={`It has ${count(rowCount, 'case')}. Undo can bring those back for a moment, but not its earlier changes. Evals that ran on it stay.`}
+      description={`It has ${count(rowCount, 'row')}. Undo can bring those back for a moment, but not its earlier revisions. Evals that ran on it stay.`}
       action="Delete the dataset"
       write={write}
       onSubmit={write.mutate}

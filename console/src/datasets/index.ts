@@ -1,4 +1,4 @@
-export { AddCasesDialog } from './add-cases-dialog.js';
+export { AddRowsDialog } from './add-rows-dialog.js';
 export { AddToDataset } from './add-run.js';
 export { useDatasetChoice } from './dataset-choice.js';
 export { DatasetPage } from './dataset-page.js';

@@ -11,7 +11,7 @@ export function Revisions({ name }: { name: string }): ReactNode {
   const undo = useMutation({ mutationFn: takeBack });
   const columns: Column<DatasetRevision>[] = [
     {
-      title: 'Change',
+      title: 'Revision',
       kind: 'fill',
       cell: (it) => (
         <>
@@ -20,14 +20,14 @@ export function Revisions({ name }: { name: string }): ReactNode {
         </>
       ),
     },
-    { title: 'Cases after it', kind: 'number', minor: true, cell: ({ rowCount }) => whole(rowCount) },
+    { title: 'Rows after it', kind: 'number', minor: true, cell: ({ rowCount }) => whole(rowCount) },
     timeColumn('When', ({ createdAt }) => createdAt),
     {
       title: 'Take back',
       kind: 'action',
       cell: (it) => (
         <IconButton
-          label={`Take back change ${it.revision}`}
+          label={`Take back revision ${it.revision}`}
           icon={Undo2}
           disabled={undo.isPending}
           // The second click of a double click would land on another change.
@@ -38,7 +38,7 @@ export function Revisions({ name }: { name: string }): ReactNode {
   ];
   return (
     <PagedTable
-      label="Changes"
+      label="Revisions"
       list={usePages('GET /datasets/revisions', { name, limit: 20 })}
       columns={columns}
       empty={null}
@@ -47,6 +47,6 @@ export function Revisions({ name }: { name: string }): ReactNode {
 }
 
 function deedOf({ added, removed }: DatasetRevision): string {
-  if (added === 0) return `Removed ${count(removed, 'case')}`;
-  return removed === 0 ? `Added ${count(added, 'case')}` : `Replaced ${count(removed, 'case')} with ${whole(added)}`;
+  if (added === 0) return `Removed ${count(removed, 'row')}`;
+  return removed === 0 ? `Added ${count(added, 'row')}` : `Replaced ${count(removed, 'row')} with ${whole(added)}`;
 }

@@ -3,7 +3,7 @@ import { toast, toastError } from '../ui/index.js';
 
 /** Takes back one change, and leaves later ones as they are. */
 export function takeBack({ name, revision }: { name: string; revision: number }): Promise<void> {
-  return request('POST /datasets/revert', { name, revision, note: `Took back change ${revision}` })
+  return request('POST /datasets/revert', { name, revision, note: `Took back revision ${revision}` })
     .finally(() => queryClient.invalidateQueries())
     .then((change) => announce(change, 'The change was taken back'), toastError);
 }

@@ -31,12 +31,12 @@ export interface PromptForm extends Record<Exclude<keyof PromptContent, 'partial
 export type NumberSetting = 'temperature' | 'topP' | 'maxOutputTokens';
 
 export const FIELD_NAMES: Record<keyof PromptForm, string> = {
-  template: 'Instructions',
-  partials: 'Shared text',
+  template: 'Template',
+  partials: 'Partials',
   examples: 'Examples',
   variables: 'Variables',
-  output: 'Answer format',
-  bind: 'Used by',
+  output: 'Output schema',
+  bind: 'Binding',
   description: 'Description',
   model: 'Model',
   temperature: 'Temperature',

@@ -6,14 +6,14 @@ interface LeftBehind {
   from: PromptVersion;
   /** The newest version that the update passed over. */
   skipped: PromptVersion;
-  /** `skipped`, with the shared text of the update. */
+  /** `skipped`, with the partials of the update. */
   form: PromptForm;
 }
 
 const ownText = (version: PromptVersion): string => JSON.stringify({ ...formOf(version), partials: undefined });
 
 /**
- * Updating a shared text copies the live version, so the copy becomes the newest while it lacks any work that was
+ * Updating a partial copies the live version, so the copy becomes the newest while it lacks any work that was
  * saved after that one. If `update` is such a copy, this finds that work.
  */
 export function leftBehind({ versions }: PromptEntry, update: PromptVersion | undefined): LeftBehind | undefined {

@@ -127,7 +127,7 @@ function Fields({ shape, value, onChange }: Props<'group'>): ReactNode {
           label={name}
           shape={part}
           required={required}
-          hint={stray ? 'The format has no such field.' : undefined}
+          hint={stray ? 'The schema has no such field.' : undefined}
           value={given.get(name)}
           onChange={(next) => set(name, next)}
         />

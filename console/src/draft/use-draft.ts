@@ -26,7 +26,7 @@ export interface Draft {
   setNote(note: string): void;
   /** Records that it is about to be saved, so that the version is recognised even if no answer comes. */
   markSent(): void;
-  /** Sets the shared text, unless the draft has been edited again since. */
+  /** Sets the partial, unless the draft has been edited again since. */
   pin(partials: PromptForm['partials']): void;
   /** Makes this the draft, in full knowledge of the newest version, and offers to undo that. */
   replace(form: PromptForm): void;
@@ -119,7 +119,7 @@ function useUnansweredSave(key: string, versions: readonly PromptVersion[], sent
 
 function holds(version: PromptVersion, form: PromptForm): boolean {
   const saved = formOf(version);
-  // Saving pins any shared text that the form had not pinned yet.
+  // Saving pins any partial that the form had not pinned yet.
   const [before, after] = [saved, { ...form, partials: { ...saved.partials, ...form.partials } }].map(
     (it) => readForm(it).content,
   );

@@ -6,18 +6,18 @@ import { TemplateEditor } from '../code/index.js';
 import { leftBehind, startingVersion, useDraft } from '../draft/index.js';
 import { Button, Notice, Segments } from '../ui/index.js';
 import { ExamplesForm } from './examples-form.js';
+import { PartialHelp, PartialUpdates } from './partials.js';
 import { usePinning } from './pinning.js';
 import { Preview } from './preview.js';
 import { SchemaForm } from './schema-form.js';
 import { SetupForm } from './setup-form.js';
-import { SharedTextHelp, SharedTextUpdates } from './shared-text.js';
 import { VariablesForm } from './variables-form.js';
 
 const PARTS = [
-  { id: '', label: 'Instructions', Form: TemplateEditor },
+  { id: '', label: 'Template', Form: TemplateEditor },
   { id: 'examples', label: 'Examples', Form: ExamplesForm },
   { id: 'variables', label: 'Variables', Form: VariablesForm },
-  { id: 'format', label: 'Format', Form: SchemaForm },
+  { id: 'format', label: 'Output schema', Form: SchemaForm },
   { id: 'setup', label: 'Setup', Form: SetupForm },
 ] as const;
 
@@ -47,7 +47,7 @@ export function EditorTab(): ReactNode {
       <div className="side pad stack">
         {retired && (
           <Notice tone={retired.version === draft.seen ? 'warn' : undefined}>
-            Version {retired.version} is retired. Your draft builds on{' '}
+            Version {retired.version} is inactive. Your draft builds on{' '}
             {retired.version === draft.seen ? 'it' : `version ${draft.seen}`}.
           </Notice>
         )}
@@ -58,13 +58,13 @@ export function EditorTab(): ReactNode {
         )}
         {left && !draft.unsaved && (
           <Notice tone="warn" action={<Button onClick={() => draft.replace(left.form)}>Bring them in</Button>}>
-            Version {draft.seen} is v{left.from.version} with other shared text. It lacks the changes in v
+            Version {draft.seen} is v{left.from.version} with other partials. It lacks the changes in v
             {left.skipped.version}.
           </Notice>
         )}
-        <SharedTextUpdates draft={draft} />
+        <PartialUpdates draft={draft} />
         <Preview name={entry.name} draft={draft} />
-        <SharedTextHelp name={entry.name} draft={draft} />
+        <PartialHelp name={entry.name} draft={draft} />
       </div>
     </div>
   );

@@ -1,3 +1,3 @@
 export { EditorTab } from './editor-tab.js';
-export { pinSharedText, usePinning } from './pinning.js';
+export { pinPartial, usePinning } from './pinning.js';
 export { AnswerFormat } from './schema-form.js';

@@ -5,10 +5,10 @@ import { inspect } from '../code/index.js';
 import { type Draft, formOf, sharedTextOf, startingVersion } from '../draft/index.js';
 
 /**
- * Gives the draft a copy of each shared text that it newly includes, and drops those that it no longer does. A later
+ * Gives the draft a copy of each partial that it newly includes, and drops those that it no longer does. A later
  * release of that text then cannot come between a test and the save.
  */
-export async function pinSharedText(entry: PromptEntry, { form, unsaved, pin }: Draft): Promise<void> {
+export async function pinPartial(entry: PromptEntry, { form, unsaved, pin }: Draft): Promise<void> {
   const { template } = form;
   const held = Object.keys(form.partials);
   if (!unsaved || held.length + inspect(template).partials.length === 0) return;
@@ -25,6 +25,6 @@ export async function pinSharedText(entry: PromptEntry, { form, unsaved, pin }: 
 /** Pins whenever typing pauses. */
 export function usePinning(entry: PromptEntry, draft: Draft): void {
   const settled = useSettled(draft.form, 250);
-  const pin = useEffectEvent(() => pinSharedText(entry, draft));
+  const pin = useEffectEvent(() => pinPartial(entry, draft));
   useEffect(() => void (settled && pin()), [settled]);
 }

@@ -34,7 +34,7 @@ const SettledPreview = memo(
     const body = (): ReactNode => {
       if (problem) return <Notice tone="bad">{problem}</Notice>;
       if (!call) return <Notice tone="warn">One of the sample values is not valid JSON.</Notice>;
-      if (!prompt?.template) return <Notice>Write some instructions, and the messages appear here.</Notice>;
+      if (!prompt?.template) return <Notice>Write a template, and the messages appear here.</Notice>;
       return (
         <>
           {error && <TrialError error={error} state={state} prompt={prompt as PromptContent} />}

@@ -9,7 +9,7 @@ import { KINDS, type Kind, kindOf, readFields, type SchemaField, withKind, write
 export function SchemaForm({ draft: { form, edit } }: { draft: Draft }): ReactNode {
   return (
     <AnswerFormat
-      hint="An agent’s own format comes first."
+      hint="An agent’s own schema comes first."
       value={form.output}
       onChange={(output, announcement) => edit({ output }, announcement)}
     />
@@ -39,7 +39,7 @@ export function AnswerFormat({ hint, value, onChange }: FormatProps): ReactNode 
   return (
     <div className="pad">
       <Section
-        title="Answer format"
+        title="Output schema"
         hint={`Every answer is checked against this. ${hint}`}
         actions={
           fields && (

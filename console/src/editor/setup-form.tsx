@@ -33,7 +33,7 @@ export function SetupForm({ draft: { form, edit } }: { draft: Draft }): ReactNod
         value={form.description}
         onChange={(description) => edit({ description })}
       />
-      <Section title="Used by" hint="Agents that match get this prompt without asking for it by name.">
+      <Section title="Binding" hint="Agents that match get this prompt without asking for it by name.">
         <div className="columns pairs">
           {BINDINGS.map(([key, label, unset]) => (
             <TextField

@@ -39,7 +39,7 @@ export function VariablesForm({ draft: { form, edit } }: { draft: Draft }): Reac
           nameOf={({ name }) => `variable ${name}`}
           empty={
             <Empty icon={Braces} title="No variables listed">
-              Write <code>{'{{name}}'}</code> in the instructions wherever a value should go.
+              Write <code>{'{{name}}'}</code> in the template wherever a value should go.
             </Empty>
           }
         >

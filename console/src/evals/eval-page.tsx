@@ -69,7 +69,7 @@ function Findings({ report }: { report: EvalReport }): ReactNode {
         )}
         <Warnings warnings={warnings} />
       </div>
-      <Section title="Scores" hint={`Cases: ${data}. ${sentence(scorer)}. Run by ${createdBy} ${timeAgo(createdAt)}.`}>
+      <Section title="Scores" hint={`Rows: ${data}. ${sentence(scorer)}. Run by ${createdBy} ${timeAgo(createdAt)}.`}>
         <Table framed label="Scores" rows={versions} columns={columnsFor(scorers, versions)} />
       </Section>
       {scorers.map((each) => (
@@ -121,7 +121,7 @@ function Verdict({
         <p>Too many calls have no score. Run the eval again to retry only those.</p>
       ) : (
         <p>
-          It did better on {count(improved, 'case')} and worse on {whole(regressed)}. The score moved by{' '}
+          It did better on {count(improved, 'row')} and worse on {whole(regressed)}. The score moved by{' '}
           {points(difference)} points
           {verdict === 'no-difference' && difference !== 0 && ', which could be chance'}.
           {bounded && ` The true change very likely lies between ${points(low)} and ${points(high)}.`}

@@ -11,7 +11,7 @@ export function EvalRows({ report: { id, versions } }: { report: EvalReport }): 
   const list = usePages('GET /evals/rows', { id, flipped: rows === 'flipped' || undefined, limit: 20 });
   return (
     <Section
-      title="Cases"
+      title="Rows"
       actions={
         <Segments
           label="Show"
@@ -27,7 +27,7 @@ export function EvalRows({ report: { id, versions } }: { report: EvalReport }): 
       <Loaded query={list}>
         {(found) =>
           found.length === 0 ? (
-            <Empty framed icon={Equal} title="No case flipped">
+            <Empty framed icon={Equal} title="No row flipped">
               The versions scored the same on every one.
             </Empty>
           ) : (
@@ -55,7 +55,7 @@ function Case({
   return (
     <article className="card">
       <div className="card-head">
-        <h3>Case {number}</h3>
+        <h3>Row {number}</h3>
         {changes.map(({ name, change }) => (
           <Badge key={name} tone={change > 0 ? 'good' : 'bad'}>
             {name && `${name}: `}

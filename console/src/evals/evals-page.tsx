@@ -67,7 +67,7 @@ export function EvalsPage(): ReactNode {
         linkOf={({ id }) => `/evals/${id}`}
         empty={
           <Empty icon={FlaskConical} title="No evals yet" action={create}>
-            An eval scores two versions on the same cases, before either meets a real caller.
+            An eval scores two versions on the same rows, before either meets a real caller.
           </Empty>
         }
       />

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { useOutletContext } from 'react-router';
 import { type PromptEntry, usePages } from '../api/index.js';
 import { useView } from '../browser/index.js';
-import { AddCasesDialog, DATASET_COLUMNS, datasetPath, useDatasetsOf } from '../datasets/index.js';
+import { AddRowsDialog, DATASET_COLUMNS, datasetPath, useDatasetsOf } from '../datasets/index.js';
 import { Button, Empty, Loaded, PagedTable, Section, Table } from '../ui/index.js';
 import { EVAL_COLUMNS } from './evals-page.js';
 import { RunEvalDialog } from './run-eval-dialog.js';
@@ -18,7 +18,7 @@ export function EvalsTab(): ReactNode {
     <div className="pad measure stack loose">
       <Section
         title="Datasets"
-        hint="The cases that this prompt’s versions are tested on."
+        hint="The rows that this prompt’s versions are tested on."
         actions={
           <Button icon={Plus} onClick={() => setCreating(true)}>
             New dataset
@@ -30,7 +30,7 @@ export function EvalsTab(): ReactNode {
             found.length > 0 ? (
               <Table framed label="Datasets" rows={found} columns={DATASET_COLUMNS} linkOf={datasetPath} />
             ) : (
-              <Empty framed icon={Table2} title="Collect some cases first">
+              <Empty framed icon={Table2} title="Collect some rows first">
                 Correct one of this prompt’s runs, then press D. Or make a new dataset from a spreadsheet.
               </Empty>
             )
@@ -39,7 +39,7 @@ export function EvalsTab(): ReactNode {
       </Section>
       <Section
         title="Results"
-        hint="An eval scores two versions on the same cases, before either meets a real caller."
+        hint="An eval scores two versions on the same rows, before either meets a real caller."
         actions={
           <Button icon={FlaskConical} onClick={() => setView({ new: 1 })}>
             Run an eval
@@ -59,7 +59,7 @@ export function EvalsTab(): ReactNode {
           }
         />
       </Section>
-      {creating && <AddCasesDialog prompt={name} onClose={() => setCreating(false)} />}
+      {creating && <AddRowsDialog prompt={name} onClose={() => setCreating(false)} />}
       {view.new && (
         <RunEvalDialog
           prompt={name}

@@ -70,7 +70,7 @@ export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
   return (
     <FormDialog
       title="Run an eval"
-      description="Each case is sent to the model once for each version."
+      description="Each row is sent to the model once for each version."
       action="Run the eval"
       write={run}
       disabled={!first || !scoring || name !== typed.trim()}
@@ -106,7 +106,7 @@ export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
       </div>
       <div>
         <Segments
-          label="Cases"
+          label="Rows"
           value={source}
           options={[
             ['dataset', 'A dataset'],
@@ -120,7 +120,7 @@ export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
       {source === 'file' && (
         <TextField
           key="file"
-          label="File of cases"
+          label="File of rows"
           type="file"
           required
           accept=".csv,.tsv,.txt,.json,.jsonl"

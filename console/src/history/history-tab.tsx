@@ -101,7 +101,7 @@ function Labels({ entry, version }: { entry: PromptEntry; version: PromptVersion
           {label}
         </span>
       ))}
-      {!version.active && <Badge>Retired</Badge>}
+      {!version.active && <Badge>Inactive</Badge>}
     </>
   );
 }

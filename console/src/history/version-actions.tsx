@@ -31,7 +31,7 @@ export function VersionActions({ entry, version }: { entry: PromptEntry; version
   const target = { name, version: number };
   const restore = useWrite('POST /prompts/activate', () => toast(`Version ${number} can be used again`));
   const retire = useWrite('POST /prompts/deactivate', () =>
-    toast(`Version ${number} is retired`, () => attempt(restore.mutate, target)),
+    toast(`Version ${number} is inactive`, () => attempt(restore.mutate, target)),
   );
   const relabel = useWrite('POST /prompts/promote');
   const unlabel = useWrite('POST /prompts/remove-label', ({ label }) =>
@@ -80,7 +80,7 @@ export function VersionActions({ entry, version }: { entry: PromptEntry; version
           })),
           isAdmin &&
             active &&
-            !isLive && { label: 'Retire it', icon: Archive, run: () => attempt(retire.mutate, target) },
+            !isLive && { label: 'Deactivate it', icon: Archive, run: () => attempt(retire.mutate, target) },
           isAdmin &&
             !active && { label: 'Restore it', icon: ArchiveRestore, run: () => attempt(restore.mutate, target) },
         ]}

@@ -10,9 +10,9 @@ import { forgetSearch, type Search, startSearch, stopSearch, useSearch } from '.
 
 const STAGES: Record<ImproveProgress['stage'], string> = {
   examples: 'Trying sets of examples',
-  text: 'Rewriting the instructions',
+  text: 'Rewriting the template',
   final: 'Racing the best candidates',
-  verdict: 'Testing the winner on cases that it has not seen',
+  verdict: 'Testing the winner on rows that it has not seen',
 };
 
 export function ImproveTab(): ReactNode {
@@ -74,7 +74,7 @@ function Progress({ prompt, search, isRunning }: { prompt: string; search: Searc
       />
       {best && (
         <p className="hint">
-          The best has answered {count(best.rows, 'case')}. Searching flatters it, so only the final test counts.
+          The best has answered {count(best.rows, 'row')}. Searching flatters it, so only the final test counts.
         </p>
       )}
     </Section>

@@ -90,7 +90,7 @@ export function Outcome({ entry, asked, result }: Props): ReactNode {
       {comparison && to && (
         <Section
           title={version ? 'What changed' : 'What the best candidate would change'}
-          hint="It may quote your cases, and every call would show them to the model. Look for anything personal."
+          hint="It may quote your rows, and every call would show them to the model. Look for anything personal."
         >
           <Changes from={from} to={to} toName={rows[1]?.label} />
         </Section>
@@ -113,14 +113,12 @@ function headlineOf({ verdict, version, best }: Result, from: number | undefined
 
 function evidenceOf({ verdict, comparison, plan }: Result): string {
   if (verdict === 'incomplete') return 'Go on, and it asks for those again.';
-  const advice = plan.teacher
-    ? 'More cases may help.'
-    : 'More cases may help, or a model that rewrites the instructions.';
+  const advice = plan.teacher ? 'More rows may help.' : 'More rows may help, or a model that rewrites the template.';
   if (!comparison) return `No candidate beat the unchanged prompt. ${advice}`;
   const { improved, regressed, difference, low, high } = comparison;
   const range =
     low === null || high === null ? '' : `, very likely between ${signed(low * 100)} and ${signed(high * 100)}`;
-  const moved = `Of the cases that the search never saw, it did better on ${whole(improved)} and worse on ${whole(regressed)}. The score moved by ${signed(difference * 100)} points${range}.`;
+  const moved = `Of the rows that the search never saw, it did better on ${whole(improved)} and worse on ${whole(regressed)}. The score moved by ${signed(difference * 100)} points${range}.`;
   return verdict === 'no-difference' ? `${moved} ${advice}` : moved;
 }
 

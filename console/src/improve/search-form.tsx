@@ -59,8 +59,8 @@ export function SearchForm({ entry, hidden }: { entry: PromptEntry; hidden: bool
   if (isEmpty) {
     const action = <LinkButton to={promptPath(name, 'evals')}>Make a dataset</LinkButton>;
     return (
-      <Empty icon={Table2} title="Collect some cases first" action={action}>
-        Improve searches for a version that gets more of your cases right. About 60 are enough to start: correct a run
+      <Empty icon={Table2} title="Collect some rows first" action={action}>
+        Improve searches for a version that gets more of your rows right. About 60 are enough to start: correct a run
         and press D, or bring a spreadsheet.
       </Empty>
     );
@@ -75,7 +75,7 @@ export function SearchForm({ entry, hidden }: { entry: PromptEntry; hidden: bool
     >
       <Section
         title="Search for a better version"
-        hint="It tries other examples and instructions on your cases. A winner is saved as a new version, and is never released."
+        hint="It tries other examples and templates on your rows. A winner is saved as a new version, and is never released."
       >
         <div className="stack">
           <div className="columns pairs">
@@ -89,9 +89,9 @@ export function SearchForm({ entry, hidden }: { entry: PromptEntry; hidden: bool
           </div>
           {scorerFields}
           <TextField
-            label="Model that rewrites the instructions"
+            label="Model that rewrites the template"
             placeholder="None: change only the examples"
-            hint={`Name a strong one${plan.data ? `, or ${plan.data.liveModel}` : ''}. It reads the cases that fail.`}
+            hint={`Name a strong one${plan.data ? `, or ${plan.data.liveModel}` : ''}. It reads the rows that fail.`}
             value={teacher}
             onChange={setTeacher}
           />
@@ -122,7 +122,7 @@ function Plan({ plan }: { plan: ImprovePlan }): ReactNode {
   const { searchRows, heldOutRows, teacher, maxExamples, model, budget, cost, earlierVerdicts, warnings } = plan;
   const changes = [
     maxExamples > 0 && 'the examples',
-    teacher !== null && 'the instructions',
+    teacher !== null && 'the template',
     model !== plan.liveModel && 'the model',
   ].filter((it) => typeof it === 'string');
   return (
@@ -130,8 +130,8 @@ function Plan({ plan }: { plan: ImprovePlan }): ReactNode {
       <Facts
         facts={[
           ['May change', sentence(new Intl.ListFormat('en').format(changes))],
-          ['Searches on', count(searchRows, 'case')],
-          ['Final test', `${count(heldOutRows, 'other case')}, which the search never sees`],
+          ['Searches on', count(searchRows, 'row')],
+          ['Final test', `${count(heldOutRows, 'other row')}, which the search never sees`],
           ['Model', model],
           ['Model calls', `At most ${whole(budget)}`],
           [
@@ -142,7 +142,7 @@ function Plan({ plan }: { plan: ImprovePlan }): ReactNode {
       />
       {earlierVerdicts > 0 && (
         <Notice>
-          These cases have given {count(earlierVerdicts, 'verdict')} on this prompt. The next test is stricter, so that
+          These rows have given {count(earlierVerdicts, 'verdict')} on this prompt. The next test is stricter, so that
           trying again cannot pass by luck.
         </Notice>
       )}

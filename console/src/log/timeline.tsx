@@ -87,7 +87,7 @@ function describe({ action, version, previous, label = 'production' }: LogEntry)
     case 'activate':
       return [`restored version ${version}`, 'neutral'];
     case 'deactivate':
-      return [`retired version ${version}`, 'warn'];
+      return [`deactivated version ${version}`, 'warn'];
     case 'save-agent':
       return [`saved an agent${label ? ` for “${label}”` : ''}`, 'neutral'];
     case 'remove-agent':

@@ -12,7 +12,7 @@ import {
 import { MOD, useHotkeys, useSettled, useView } from '../browser/index.js';
 import { TemplateEditor } from '../code/index.js';
 import { useDraft } from '../draft/index.js';
-import { pinSharedText, usePinning } from '../editor/index.js';
+import { pinPartial, usePinning } from '../editor/index.js';
 import { TrialFields, trialOf, useTrial, variablesOf } from '../trial/index.js';
 import { Button, Notice, Section, TextField } from '../ui/index.js';
 import { ReplyCard } from './reply-card.js';
@@ -53,7 +53,7 @@ export function PlaygroundTab(): ReactNode {
   const replies = useRef<HTMLDivElement>(null);
   const run = async (): Promise<void> => {
     if (!ready) return;
-    await pinSharedText(entry, draft);
+    await pinPartial(entry, draft);
     setRound((last) => last + 1);
     replies.current?.scrollIntoView({ block: 'nearest' });
   };
@@ -66,7 +66,7 @@ export function PlaygroundTab(): ReactNode {
       {recorded.error && <Notice tone="bad">{recorded.error.message}</Notice>}
       <div className="columns bench">
         <div className="card editor-pane">
-          <h2 className="card-head">Your draft’s instructions</h2>
+          <h2 className="card-head">Your draft’s template</h2>
           <TemplateEditor draft={draft} />
         </div>
         <TrialFields state={state} variables={variables}>

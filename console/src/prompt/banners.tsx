@@ -6,7 +6,7 @@ import type { Draft } from '../draft/index.js';
 import { RequestDialog } from '../releases/index.js';
 import { useScope } from '../scope/index.js';
 import { Button, LinkButton, Notice } from '../ui/index.js';
-import { count, isSharedText } from '../wording/index.js';
+import { count, isPartial } from '../wording/index.js';
 import { MergeDialog, missedTitle } from './merge-dialog.js';
 
 function PromptsBehind({ name }: { name: string }): ReactNode {
@@ -55,7 +55,7 @@ export function Banners({ entry, draft }: { entry: PromptEntry; draft: Draft }):
           {broken.problem?.message}
         </Notice>
       )}
-      {isSharedText(entry.name) && entry.versions.length > 0 && <PromptsBehind name={entry.name} />}
+      {isPartial(entry.name) && entry.versions.length > 0 && <PromptsBehind name={entry.name} />}
       {requests.map(({ id, requestedBy, version }) => (
         <Notice key={id} tone="accent" action={<Button onClick={() => setDeciding(id)}>See the request</Button>}>
           {requestedBy} has asked to release version {version}.

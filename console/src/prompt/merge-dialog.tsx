@@ -25,7 +25,7 @@ export function MergeDialog({ entry, draft, onClose }: DraftDialogProps): ReactN
   const theirs = draft.missed.at(-1);
   const choices = chosen?.version === theirs?.version ? chosen?.choices : undefined;
   const theirForm = useMemo(() => {
-    // An update of shared text that passed over the draft's version did not take that version's changes back.
+    // An update of partials that passed over the draft's version did not take that version's changes back.
     const left = leftBehind(entry, theirs);
     return left && left.skipped === base ? left.form : formOf(theirs);
   }, [entry, base, theirs]);

@@ -7,7 +7,7 @@ import { draftKey, drafts, useDraft } from '../draft/index.js';
 import { ReleaseButton, RollbackDialog } from '../releases/index.js';
 import { LiveBadge, PRODUCTION, servedVersion, useScope } from '../scope/index.js';
 import { Badge, Button, Loaded, Page } from '../ui/index.js';
-import { isSharedText } from '../wording/index.js';
+import { isPartial } from '../wording/index.js';
 import { Banners } from './banners.js';
 import { SaveDialog } from './save-dialog.js';
 
@@ -51,7 +51,7 @@ function Workspace({ entry }: { entry: PromptEntry }): ReactNode {
     .slice(0, -1)
     .map((step, depth) => [step, pathTo('/', { folder: steps.slice(0, depth + 1).join('/') })] as const);
   const stored = [
-    ...(isSharedText(name) ? ([['Included by', promptPath(name, 'included')]] as const) : []),
+    ...(isPartial(name) ? ([['Included by', promptPath(name, 'included')]] as const) : []),
     ['History', promptPath(name, 'history')],
     ['Evals', promptPath(name, 'evals')],
     ['Improve', promptPath(name, 'improve')],

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { PromptHealth, PromptSummary } from '../api/index.js';
 import { PRODUCTION, type Scope } from '../scope/index.js';
 import { Badge, BindingChips, type Column, timeColumn } from '../ui/index.js';
-import { isSharedText, percent, type Tone, whole } from '../wording/index.js';
+import { isPartial, percent, type Tone, whole } from '../wording/index.js';
 
 export function promptColumns(health: ReadonlyMap<string, PromptHealth>, scope: Scope): Column<PromptSummary>[] {
   return [
@@ -18,13 +18,13 @@ export function promptColumns(health: ReadonlyMap<string, PromptHealth>, scope: 
     },
     { title: 'Live version', cell: (prompt) => <Standing prompt={prompt} {...scope} /> },
     {
-      title: 'Used by',
+      title: 'Binding',
       minor: true,
       cell: ({ name, bind }) =>
         bind ? (
           <BindingChips bind={bind} />
         ) : (
-          <span className="faint">{isSharedText(name) ? 'Other prompts' : 'Calls by name'}</span>
+          <span className="faint">{isPartial(name) ? 'Other prompts' : 'Calls by name'}</span>
         ),
     },
     { title: 'Runs, 24 h', minor: true, cell: ({ name }) => <Traffic health={health.get(name)} /> },

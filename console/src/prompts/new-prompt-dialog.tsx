@@ -4,11 +4,11 @@ import { useNavigate } from 'react-router';
 import { hasStatus, promptPath, request, useMe } from '../api/index.js';
 import { draftKey, drafts, formOf } from '../draft/index.js';
 import { FormDialog, TextField } from '../ui/index.js';
-import { includeTag, isSharedText } from '../wording/index.js';
+import { includeTag, isPartial } from '../wording/index.js';
 
 interface Props {
   folder?: string;
-  /** It is a shared text, for other prompts to include. */
+  /** It is a partial, for other prompts to include. */
   shared?: boolean;
   named?: string;
   onClose(): void;
@@ -38,7 +38,7 @@ export function NewPromptDialog({ folder, shared, named, onClose }: Props): Reac
       : undefined;
   return (
     <FormDialog
-      title={shared ? 'New shared text' : 'New prompt'}
+      title={shared ? 'New partial' : 'New prompt'}
       description={shared && 'A passage that many prompts include, such as a house style.'}
       action="Start writing"
       write={start}
@@ -50,7 +50,7 @@ export function NewPromptDialog({ folder, shared, named, onClose }: Props): Reac
         label="Name"
         placeholder={shared ? 'tone' : 'support/reply-grader'}
         hint={
-          shared && isSharedText(name)
+          shared && isPartial(name)
             ? `It is stored as ${name}. Once it is released, a prompt includes it with ${includeTag(name)}.`
             : 'A slash puts it in a folder. The name cannot be changed later.'
         }

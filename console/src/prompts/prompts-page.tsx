@@ -41,7 +41,7 @@ export function PromptsPage(): ReactNode {
       actions={
         <>
           <Button icon={Blocks} onClick={() => setView({ new: 'shared' })}>
-            New shared text
+            New partial
           </Button>
           {create}
         </>

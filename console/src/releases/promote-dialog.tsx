@@ -87,7 +87,7 @@ export function PromoteDialog({
       : {
           title: `Release version ${version}`,
           description:
-            'Its own callers get it at once, and you can roll back in one step. A prompt that includes it as a shared text keeps the version that it has.',
+            'Its own callers get it at once, and you can roll back in one step. A prompt that includes it as a partial keeps the version that it has.',
           action: 'Make it live',
         }
     : {

@@ -69,7 +69,7 @@ export function RollbackDialog({ entry, onClose }: { entry: PromptEntry; onClose
       danger
       size="wide"
       title={`Roll back ${to && to !== from ? `from version ${from?.version} to version ${to.version}` : `version ${from?.version}`}${where}?`}
-      description="Its own callers change over at once, and nothing is deleted. A prompt that includes it as a shared text keeps the version that it has."
+      description="Its own callers change over at once, and nothing is deleted. A prompt that includes it as a partial keeps the version that it has."
       action="Roll back"
       write={error && !rollback.isPending ? undefined : rollback}
       disabled={!to && !isFirst}

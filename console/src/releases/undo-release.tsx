@@ -1,4 +1,4 @@
-// A release is all that one push, or one update of a shared text, made live.
+// A release is all that one push, or one update of a partial, made live.
 import { type ReactNode, useState } from 'react';
 import { hasCode, queryClient, request, useRead, useWrite } from '../api/index.js';
 import { FormDialog, Loaded, Notice, TextField, toast, toastError } from '../ui/index.js';

@@ -71,7 +71,7 @@ export function Compare({ report: { name, id, shadow, arms } }: { report: Rollou
       }
     >
       {arms[1]?.metrics[0]?.verdict !== 'open' && shown && (
-        <Notice tone="accent">The picks so far are enough to decide the goal, so you can stop here.</Notice>
+        <Notice tone="accent">The picks so far are enough to decide the metric, so you can stop here.</Notice>
       )}
       <Loaded query={pairs}>
         {() =>

@@ -93,7 +93,7 @@ export function Report({ report, action }: { report: RolloutReport; action: Reac
           <Section
             key={arm.version}
             title={`Version ${arm.version}${arm.dropped ? ' (dropped)' : ''}, metric by metric`}
-            hint={`To be released it must win on the goal, and be shown safe on every guardrail.${describeWindow(report)}`}
+            hint={`To be released it must win on the metric, and be shown safe on every guardrail.${describeWindow(report)}`}
           >
             <Table
               framed
@@ -130,7 +130,7 @@ function metricColumns(report: RolloutReport, control: ArmReport, arm: ArmReport
         <>
           {goalName(report, metric)}
           <span className="hint clip">
-            {role === 'primary' ? 'Goal' : 'Guardrail'}
+            {role === 'primary' ? 'Metric' : 'Guardrail'}
             {READINGS[kind]}
           </span>
           {!SIGNALS.has(metric) && kind === 'scores' && (

@@ -75,7 +75,7 @@ export function ShadowDialog({ entry, candidates, asked, onClose }: Props): Reac
       </div>
       {version && turnedDown(version) && <Notice tone="warn">Version {version} was turned down before.</Notice>}
       <SelectField
-        label="Goal: what should improve"
+        label="Metric: what should improve"
         hint={
           metric === PREFERENCE &&
           'Where the two answers differ, you pick the better one without knowing whose it is. It takes at least nine picks.'

@@ -92,7 +92,7 @@ export function StartDialog({ entry, candidates, onClose }: Props): ReactNode {
       <div className="columns halves">
         <ShareField value={share} onChange={setShare} />
         <SelectField
-          label="Goal: what should improve"
+          label="Metric: what should improve"
           value={choice}
           hint={
             !hasFormat &&

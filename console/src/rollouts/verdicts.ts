@@ -44,7 +44,7 @@ export const PREFERENCE = 'preference';
 /** A shadow takes no feedback: a metric that is not built in is people's picks, or a scorer. */
 export function goalName({ shadow }: { shadow: unknown }, metric: string): string {
   if (!shadow || SIGNALS.has(metric)) return metricName(metric);
-  return metric === PREFERENCE ? 'People’s picks' : `Score “${metric}”`;
+  return metric === PREFERENCE ? 'Preference' : `Score “${metric}”`;
 }
 
 export function isPicking({ state, shadow, metric }: RolloutStatus): boolean {

@@ -72,7 +72,7 @@ export function ReviewPage(): ReactNode {
           ) : (
             <Empty icon={Inbox} title="Nothing to review">
               {(prompt || search) && `No run of a prompt like “${prompt ?? search}” is waiting. `}
-              Runs wait here when they fail, show low confidence, hold unsupported details, or are drawn for a spot
+              Runs wait here when they fail, show low confidence, hold ungrounded details, or are drawn for a spot
               check.
             </Empty>
           )

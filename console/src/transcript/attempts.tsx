@@ -6,13 +6,13 @@ import { ToolCalls } from './messages.js';
 
 /** The gate's own message tells the model what to do next. These tell a person what was wrong. */
 const REJECTIONS = new Map([
-  ['no_answer', 'The reply held no answer in the format.'],
+  ['no_answer', 'The reply held no answer in the schema.'],
   ['truncated', 'The reply was cut off, or left something out.'],
   ['syntax', 'The reply was not valid JSON.'],
   ['conflict', 'The reply held answers that disagree.'],
   ['duplicate_key', 'The reply gave this field twice.'],
   ['lossy_number', 'A number was too long to keep exactly.'],
-  ['schema_echo', 'The reply repeated the format, and did not fill it in.'],
+  ['schema_echo', 'The reply repeated the schema, and did not fill it in.'],
   ['declined', 'The reply seemed to decline the task.'],
   ['prose', 'The reply had other text around its answer.'],
   ['unconfirmed', 'The reply had other text around its answer, so the model was asked to confirm it.'],

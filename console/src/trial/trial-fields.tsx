@@ -5,7 +5,7 @@ import { ValueField, type ValueText } from '../draft/index.js';
 import { useScope } from '../scope/index.js';
 import { Button, Notice, SelectField, toast } from '../ui/index.js';
 import { excerpt } from '../wording/index.js';
-import { MissingSharedText } from './missing-shared-text.js';
+import { MissingPartial } from './missing-partial.js';
 import { BLANK, type TrialState } from './trial.js';
 import { schemaOfVariable, type Variable, variablesOf, withStandIns } from './variables.js';
 
@@ -95,8 +95,7 @@ export function TrialError({
   state: TrialState;
   prompt?: PromptContent;
 }): ReactNode {
-  if (hasCode(error, 'partial_not_found') && error.facts.partial)
-    return <MissingSharedText name={error.facts.partial} />;
+  if (hasCode(error, 'partial_not_found') && error.facts.partial) return <MissingPartial name={error.facts.partial} />;
   if (!hasCode(error, 'missing_variables')) return <Notice tone="bad">{error.message}</Notice>;
   const missing = error.facts.variables ?? [];
   const fill = (): void => change({ values: withStandIns(trial.values, missing, prompt ? variablesOf(prompt) : []) });

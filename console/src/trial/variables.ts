@@ -12,7 +12,7 @@ export interface Variable {
 
 const TYPED_STAND_INS: Record<string, unknown> = { number: 0, integer: 0, boolean: false, array: [], object: {} };
 
-/** The variables that a prompt or its shared text uses or declares. */
+/** The variables that a prompt or its partial uses or declares. */
 export function variablesOf({ template, partials = {}, variables = {} }: PromptContent): Variable[] {
   const texts = [template, ...Object.values(partials).map((partial) => partial.template)];
   const uses = texts.flatMap((text) => inspect(text).variables);

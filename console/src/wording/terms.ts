@@ -3,16 +3,16 @@ import type { Binding, Outcome, RepairKind, ResolutionReason, ReviewReason } fro
 export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
 
 export const OUTCOMES: Record<Outcome, { label: string; tone: Tone }> = {
-  clean: { label: 'Valid', tone: 'good' },
+  clean: { label: 'Clean', tone: 'good' },
   repaired: { label: 'Repaired', tone: 'accent' },
-  reasked: { label: 'Asked again', tone: 'warn' },
+  reasked: { label: 'Re-asked', tone: 'warn' },
   failed: { label: 'Failed', tone: 'bad' },
 };
 
 export const REVIEW_REASONS: Record<ReviewReason, string> = {
   confidence: 'Low confidence',
   failed: 'The run failed',
-  ungrounded: 'Unsupported details',
+  ungrounded: 'Ungrounded details',
   sample: 'Random spot check',
   custom: 'Flagged by the application',
 };
@@ -57,23 +57,23 @@ export const SIGNALS = new Map([
   ['valid', 'Valid first try'],
   ['failure', 'Failures'],
   ['aborted', 'Abandoned calls'],
-  ['retries', 'Times asked again'],
+  ['retries', 'Re-asks'],
   ['latency', 'Response time'],
   ['cost', 'Cost'],
   ['review', 'Flagged for review'],
-  ['ungrounded', 'Unsupported details'],
+  ['ungrounded', 'Ungrounded details'],
 ]);
 
 export function metricName(metric: string): string {
   return SIGNALS.get(metric) ?? `Feedback “${metric}”`;
 }
 
-/** A shared text's name starts with an underscore, after its folder. */
-export function isSharedText(name: string): boolean {
+/** A partial's name starts with an underscore, after its folder. */
+export function isPartial(name: string): boolean {
   return /(^|\/)_[^/]*$/.test(name);
 }
 
-/** What a prompt writes to include a shared text. */
+/** What a prompt writes to include a partial. */
 export function includeTag(name: string): string {
   return `{{> ${name.replace(/(^|\/)_([^/]*)$/, '$1$2')}}}`;
 }

@@ -21,7 +21,7 @@ export function beginEdit(dataset: string, row: DatasetRow): void {
   edits.set(dataset, { row });
 }
 
-export function beginNewCase(dataset: string, variables: readonly string[]): void {
+export function beginNewRow(dataset: string, variables: readonly string[]): void {
   edits.set(dataset, { row: { variables: Object.fromEntries(variables.map((name) => [name, ''])) } });
 }
 
@@ -32,7 +32,7 @@ interface Props {
 }
 
 /** The dialog, for as long as a case of this dataset is open and neither saved nor cancelled. */
-export function CaseEditor(props: Props): ReactNode {
+export function RowEditor(props: Props): ReactNode {
   const typed = useShelved(edits, props.dataset);
   return typed && <CaseDialog {...props} typed={typed} />;
 }
@@ -41,11 +41,11 @@ function CaseDialog({ dataset: name, schema, typed }: Props & { typed: Typed }):
   const { id, run, setup, variables } = typed.row;
   const close = (): void => edits.set(name, undefined);
   const save = useWrite('POST /datasets/rows', (change) => {
-    announce(change, id ? 'Case saved' : 'Case added', id ? undefined : 'The dataset has this case already');
+    announce(change, id ? 'Row saved' : 'Row added', id ? undefined : 'The dataset has this row already');
     close();
   });
   const remove = useWrite('POST /datasets/rows/remove', (change) => {
-    announce(change, 'Case removed');
+    announce(change, 'Row removed');
     close();
   });
   const error = save.error ?? remove.error;
@@ -64,7 +64,7 @@ function CaseDialog({ dataset: name, schema, typed }: Props & { typed: Typed }):
 
   return (
     <FormDialog
-      title={id ? 'Edit the case' : 'New case'}
+      title={id ? 'Edit the row' : 'New row'}
       description={
         run && (
           <>
@@ -76,7 +76,7 @@ function CaseDialog({ dataset: name, schema, typed }: Props & { typed: Typed }):
           </>
         )
       }
-      action="Save the case"
+      action="Save the row"
       write={{ isPending: save.isPending || remove.isPending, error: overtaken ? null : error }}
       disabled={overtaken || changed.length === 0 || changed.some((value) => value.text && valueProblem(value))}
       alternative={
@@ -97,15 +97,15 @@ function CaseDialog({ dataset: name, schema, typed }: Props & { typed: Typed }):
       {overtaken && (
         <Notice
           tone="warn"
-          title="Someone changed or removed this case in the meantime"
-          action={changed.length > 0 && <Button onClick={keepAsNew}>Keep mine as a new case</Button>}
+          title="Someone changed or removed this row in the meantime"
+          action={changed.length > 0 && <Button onClick={keepAsNew}>Keep mine as a new row</Button>}
         />
       )}
       <ValueField label="Input" rows={3} {...field('input')} />
       {Object.keys(variables).length > 0 && <ValueField label="Variables" {...field('variables')} />}
       <ValueField
         label="Expected answer"
-        hint="Without one, only a judge can score this case."
+        hint="Without one, only a judge can score this row."
         // An eval compares the fields that are given, so none is required.
         schema={format ? { ...format, required: [] } : undefined}
         {...field('expected')}

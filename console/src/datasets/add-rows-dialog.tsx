@@ -22,7 +22,7 @@ const WHICH_RUNS = [
 ] as const;
 
 /** Adds many cases as one change: a file's, or recorded runs. */
-export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Props): ReactNode {
+export function AddRowsDialog({ dataset, prompt: ownPrompt = '', onClose }: Props): ReactNode {
   const navigate = useNavigate();
   const [name, setName] = useState(dataset ?? (ownPrompt && firstDatasetOf(ownPrompt)));
   const [source, setSource] = useState('file');
@@ -47,7 +47,7 @@ export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Pro
     async onSuccess(change) {
       const { added, removed, duplicates, warnings } = change;
       const done = [
-        `Added ${count(added, 'case')}${removed > 0 ? ` and removed ${whole(removed)}` : ''}.`,
+        `Added ${count(added, 'row')}${removed > 0 ? ` and removed ${whole(removed)}` : ''}.`,
         duplicates > 0 && `Left out ${count(duplicates, 'duplicate')}.`,
         ...warnings.map(inConsoleWords),
       ];
@@ -63,9 +63,9 @@ export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Pro
 
   return (
     <FormDialog
-      title={dataset ? 'Import cases' : 'New dataset'}
-      description="A case is an input, with the answer that you expect for it."
-      action="Add the cases"
+      title={dataset ? 'Import rows' : 'New dataset'}
+      description="A row is an input, with the answer that you expect for it."
+      action="Add the rows"
       write={{ isPending: add.isPending, error }}
       disabled={Boolean(nameProblem(name)) || (source === 'file' && !file)}
       onSubmit={add.mutate}
@@ -84,7 +84,7 @@ export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Pro
       )}
       <div>
         <Segments
-          label="Cases"
+          label="Rows"
           value={source}
           options={[
             ['file', 'From a file'],
@@ -100,7 +100,7 @@ export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Pro
         <>
           <TextField
             key="file"
-            label="File of cases"
+            label="File of rows"
             type="file"
             accept=".csv,.tsv,.txt,.json,.jsonl"
             hint="A spreadsheet saved as CSV, with columns for the input and the expected answer. Other columns are variables."
@@ -117,7 +117,7 @@ export function AddCasesDialog({ dataset, prompt: ownPrompt = '', onClose }: Pro
           </div>
           {dataset && (
             <Checkbox checked={replace} onChange={setReplace}>
-              Remove the cases that are not in this file
+              Remove the rows that are not in this file
             </Checkbox>
           )}
         </>

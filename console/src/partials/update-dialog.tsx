@@ -18,7 +18,7 @@ import { count } from '../wording/index.js';
 interface Props {
   entry: PromptEntry;
   label: string;
-  /** Of the shared text. */
+  /** Of the partial. */
   version: number;
   prompts: Includer[];
   onClose(): void;
@@ -90,7 +90,7 @@ export function UpdateDialog({ entry, label, version, prompts, onClose }: Props)
       {[...new Set(chosen.map(({ pinned }) => pinned))].map((pinned) => (
         <div key={pinned} className="card">
           <h3 className="card-head">
-            The shared text, from v{pinned} to v{version}
+            The partial, from v{pinned} to v{version}
           </h3>
           <TextDiff before={textOf(pinned)} after={textOf(version)} />
         </div>

@@ -13,7 +13,7 @@ import {
   visit,
 } from './browser.js';
 
-describeInBrowser('a shared text', () => {
+describeInBrowser('a partial', () => {
   it('reaches the prompts that are behind as one release, which can be rolled back', async () => {
     const server = await startConsole();
     const { prompts, run } = server.cuecard;
@@ -77,7 +77,7 @@ describeInBrowser('a shared text', () => {
     await prompts.save({ name: '_legal', template: 'No advice.' }, { release: false });
     const page = await visit(server, { role: 'editor', path: '/prompt?name=reply' });
     await appendInstructions(page, ' {{> legal}}');
-    await sees(page, 'The shared text “_legal” is saved, but not live');
+    await sees(page, 'The partial “_legal” is saved, but not live');
     await instructionsOf(page).fill('Reply. {{> shared/_tone}}');
     await follow(page, 'Make it');
     await sees(
@@ -88,7 +88,7 @@ describeInBrowser('a shared text', () => {
     await prompts.promote('_legal', 1);
     await page.goto('/prompt?name=reply');
     await instructionsOf(page).fill('Reply.');
-    await page.getByLabel('Include a shared text').selectOption('_legal');
+    await page.getByLabel('Include a partial').selectOption('_legal');
     await sees(page, 'No advice.');
   });
 });

@@ -30,7 +30,7 @@ const COLUMNS: Column<Includer>[] = [
   },
 ];
 
-/** The prompts that include a shared text. */
+/** The prompts that include a partial. */
 export function IncludedTab(): ReactNode {
   const entry = useOutletContext<PromptEntry>();
   const { environment: label } = useScope();
@@ -40,7 +40,7 @@ export function IncludedTab(): ReactNode {
   const [updating, setUpdating] = useState<{ version: number; prompts: Includer[] }>();
   const how = (
     <>
-      write <code>{includeTag(entry.name)}</code> in a prompt’s instructions, where this text should go.
+      write <code>{includeTag(entry.name)}</code> in a prompt’s template, where this text should go.
     </>
   );
 
