@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { BIN } from '../../../test/support/cli.js';
@@ -20,7 +20,13 @@ function patternOf(shown) {
 const NOT_FOLLOWED = ['clients', 'concepts', 'console', 'methods', 'performance', 'reference', 'rules', 'server'];
 const GUIDES = MANUAL.filter((page) => !NOT_FOLLOWED.includes(basename(page, '.md')));
 
-it.each(['README.md', ...GUIDES])(
+/** The README and quick start of earlier releases, as they were. What a reader built from them must go on working. */
+const RELEASES = 'test/fixtures/manuals';
+const RELEASED = readdirSync(join(ROOT, RELEASES)).flatMap((version) =>
+  ['README.md', 'quick-start.md'].map((name) => join(RELEASES, version, name)),
+);
+
+it.each(['README.md', ...GUIDES, ...RELEASED])(
   'does what %s says, in an empty folder with no key',
   (page) => {
     const cwd = folderWith();
