@@ -2,12 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { hostname, tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { version } from '../../package.json';
 import { startServer } from '../../src/server/index.js';
 import { eachSqlStore } from '../support/stores.js';
 import { inspect, KEY } from './support/apps.js';
-import { fillStore, GRADER, model, PASS, VERDICT } from './support/fill-store.js';
+import { fillStore, GRADER, OPTIONS, PASS, VERDICT } from './support/fill-store.js';
+import { findShop, goOnWithShop } from './support/find-shop.js';
 
 /** A dump for each release and database. A released one never changes: it is what later migrations are held to. */
 const FOLDER = join(import.meta.dirname, '../fixtures/stores');
@@ -59,7 +60,7 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
     async function load() {
       const url = await freshUrl({ empty: true });
       await execute(url, readFileSync(join(FOLDER, file), 'utf8'));
-      return { url, cuecard: await inspect(url, { migrate: true, model }) };
+      return { url, cuecard: await inspect(url, { ...OPTIONS, migrate: true }) };
     }
 
     test('migrates to the schema of a new one', async () => {
@@ -80,12 +81,27 @@ eachSqlStore(({ kind, freshUrl, open, execute }) => {
       await execute(url, "insert into prompt_templates (prompt_template_id, system_prompt) values ('late', 'Hello.')");
       await expect.poll(() => cuecard.catalog.prompts.has('late'), { timeout: 30_000 }).toBe(true);
     });
+
+    if (file.startsWith('0.1.0.')) return;
+
+    test('still has what came with 0.2.0, and goes on with it', async () => {
+      const { cuecard } = await load();
+      // Callers expire, so the clock is put back to just after the dump was made.
+      const [newest] = (await cuecard.runs.list({ limit: 1 })).items;
+      vi.useFakeTimers({ toFake: ['Date'], now: newest.createdAt + 60_000, shouldAdvanceTime: true });
+      onTestFinished(() => void vi.useRealTimers());
+      await findShop(cuecard);
+      await goOnWithShop(cuecard);
+    });
   });
 });
 
+/** What every release's dump has. */
+const withoutShop = ({ items }) => items.filter(({ name }) => !name.startsWith('shop/'));
+
 async function findPrompts(cuecard) {
   const { prompts, agents } = cuecard;
-  expect((await prompts.list()).items).toMatchObject([
+  expect(withoutShop(await prompts.list())).toMatchObject([
     { name: '_tone', live: 1 },
     { name: 'grader', live: 2, latest: 4, labels: { production: 2, staging: 3 } },
     { name: 'greeter', live: 2, latest: 2 },
@@ -129,7 +145,7 @@ async function findRuns({ runs }) {
 }
 
 async function findRollouts({ rollouts }) {
-  expect((await rollouts.list()).items).toMatchObject([
+  expect(withoutShop(await rollouts.list())).toMatchObject([
     { name: 'grader', state: 'running', control: 2, share: 0.5, metric: 'correct', units: 4 },
     { name: 'greeter', state: 'stopped', control: 2, units: 1 },
   ]);
