@@ -81,6 +81,29 @@ eachSqlStore(({ freshUrl }) => {
 });
 
 eachStore(({ freshUrl, key }) => {
+  it('shows what the challenger and the judges cost in the cost report, and stores no run of theirs', async () => {
+    const { cuecard, traffic } = await start({
+      url: await freshUrl(),
+      key,
+      prices: { 'scripted/model': { input: 1000, output: 0 } },
+      reply: ({ reasoning }) => ({
+        text: JSON.stringify({ reasoning, verdict: 'good' }),
+        usage: { inputTokens: 1000, outputTokens: 0 },
+      }),
+    });
+    const output = { type: 'object', properties: { verdict: { enum: ['good', 'bad'] } }, required: ['verdict'] };
+    const template = '{{role "system"}}Old hand, judge this.{{role "user"}}{{output}}';
+    await cuecard.prompts.save({ name: 'judge', template, output });
+    await cuecard.scorers.save({ name: 'judged', prompt: 'grader', judge: 'judge', sample: 1 });
+    await traffic('good good', 3);
+    await cuecard.work();
+
+    const { rows, sources } = await cuecard.runs.costs({ source: 'shadow', by: 'version' });
+    expect(rows).toMatchObject([{ prompt: 'grader', version: 2, runs: 3, cost: 3, inputTokens: 3000 }]);
+    expect(sources).toMatchObject([{ source: 'live', cost: 3 }, { source: 'judge', cost: 3 }, { source: 'shadow' }]);
+    expect((await cuecard.runs.list()).items).toHaveLength(3);
+  });
+
   it('shows a person only the pairs that differ, blind, and promotes on their choices', async () => {
     const { cuecard, traffic, worked } = await start({ url: await freshUrl(), key, rollout: { metric: 'preference' } });
     await traffic('good good', 10);

@@ -100,6 +100,7 @@ export type Queue = Of<'Queue'>;
 export type QueueProgress = Of<'QueueProgress'>;
 export type Job = Of<'Job'>;
 export type JobResult = Of<'JobResult'>;
+export type WorkerCall = Of<'WorkerCall'>;
 
 /** One revision of a dataset. */
 export type DatasetRevision = Of<'DatasetRevision'>;

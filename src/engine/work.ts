@@ -1,4 +1,5 @@
 import { within } from '../async/index.js';
+import type { WorkerCall } from '../contract/index.js';
 import type { WorkOptions, WorkReport } from '../worker/index.js';
 import { createCalls, type EngineSetup } from './calls.js';
 import { capturedQueues } from './captured-store.js';
@@ -6,6 +7,7 @@ import type { Cuecard } from './cuecard.js';
 import type { Lifecycle } from './lifecycle.js';
 import { STORE_WAIT_MS } from './live-catalog.js';
 import type { EngineParts } from './parts.js';
+import type { Recorder } from './recording/recorder.js';
 
 /** An engine's `work`, and what ends all of its calls when the engine closes. */
 export interface Workers {
@@ -22,7 +24,8 @@ export function createWorkers(parts: EngineParts, lifecycle: Lifecycle, setup: E
 
   async function run(engine: Cuecard, { signal, forever }: WorkOptions): Promise<WorkReport> {
     const { work } = await import('../worker/index.js');
-    const unrecorded = createCalls({ ...parts, recorder: { add: () => undefined } }, lifecycle, setup);
+    const spent: WorkerCall[] = [];
+    const unrecorded = createCalls({ ...parts, recorder: costRecorder(spent) }, lifecycle, setup);
     const context = {
       engine: {
         ...engine,
@@ -34,7 +37,11 @@ export function createWorkers(parts: EngineParts, lifecycle: Lifecycle, setup: E
       scorers,
       onError,
     };
-    const queues = capturedQueues(store.handlers.queues, capture);
+    const captured = capturedQueues(store.handlers.queues, capture);
+    const queues: typeof captured = {
+      ...captured,
+      finish: (job) => captured.finish({ ...job, spent: spent.splice(0) }),
+    };
     // This process's own runs are due too, and a judge may have been saved a moment ago.
     if (!forever) await within(STORE_WAIT_MS, Promise.all([recorder.settle(), catalog.refresh()]));
     const report = await work(
@@ -55,6 +62,18 @@ export function createWorkers(parts: EngineParts, lifecycle: Lifecycle, setup: E
     stopThen(close) {
       closing.abort();
       return running.size === 0 ? close() : within(STORE_WAIT_MS, Promise.allSettled(running)).then(close);
+    },
+  };
+}
+
+/** Keeps only what each call cost, so that nothing else of a job outlives an `erase`. */
+function costRecorder(spent: WorkerCall[]): Pick<Recorder, 'add'> {
+  return {
+    add(item) {
+      if (!('toRecord' in item)) return undefined;
+      const { source, prompt, model, simulated, usage, cost } = item.toRecord();
+      spent.push({ source, prompt, model, simulated, usage, cost });
+      return undefined;
     },
   };
 }

@@ -110,7 +110,12 @@ export const queues = {
     route: 'POST /queues/finish',
     role: 'editor',
     summary: "Record a job's result, unless another worker has taken it over or its run is gone",
-    input: (s) => ({ ...s.heldJob, result: s.JobResult }),
+    input: (s) => ({
+      ...s.heldJob,
+      result: s.JobResult,
+      /** The calls that this worker has made since it last finished a job. They are added to the cost report. */
+      spent: s.listOf(s.WorkerCall).optional(),
+    }),
     output: (s) => s.object({ recorded: s.flag }),
   },
   release: {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Message } from '../../record/schemas.js';
+import { Message, RunRecord } from '../../record/schemas.js';
 import { anything, flag, interval, jsonObject, number, optionalText, storedText, text, texts } from './common.js';
 import { type Fields, fields } from './parse.js';
 import { StoredRun } from './runs.js';
@@ -85,6 +85,12 @@ const jobResult = {
 };
 /** How a job ended. Each kind of work has a field for its result. */
 export const JobResult: Fields<typeof jobResult> = fields(jobResult);
+
+const { source, prompt, model, simulated, usage } = RunRecord.shape;
+
+const workerCall = { source, prompt, model, simulated, usage, cost: number.min(0).nullable() };
+/** A worker's model call, as the cost report needs it. No run is stored for it. */
+export const WorkerCall: z.ZodObject<typeof workerCall> = z.object(workerCall);
 
 const countsByReason = z.record(text, number);
 

@@ -45,13 +45,14 @@ async function findChats({ runs }) {
 
 /** They are sums, so the erased unit's run still counts. */
 async function findCosts({ runs }) {
-  const rowsBy = async (by) => (await runs.costs({ prompt: 'shop/chat', since: 0, by })).rows;
+  const rowsBy = async (by, source) => (await runs.costs({ prompt: 'shop/chat', since: 0, by, source })).rows;
   expect(await rowsBy('environment')).toMatchObject([
     { environment: 'production', cost: 4, inputTokens: 4000 },
     { environment: 'staging', cost: 1 },
   ]);
   expect(await rowsBy('tenant')).toContainEqual(expect.objectContaining({ tenant: 'acme', cost: 2 }));
   expect(await rowsBy('tag:feature')).toContainEqual(expect.objectContaining({ tag: 'lobby', cost: 2 }));
+  expect(await rowsBy('version', 'shadow')).toMatchObject([{ version: 2, cost: 3 }]);
 }
 
 async function findWork({ scorers, rollouts }) {

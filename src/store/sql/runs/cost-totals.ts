@@ -4,6 +4,8 @@
  * and values that came first. The others are summed under `overflowOf(name)`.
  */
 import { sql } from 'kysely';
+import { PRODUCTION } from '../../../catalog/index.js';
+import type { WorkerCall } from '../../../contract/index.js';
 import { groupBy, remember } from '../../../data/index.js';
 import type { PreparedRun, RunRow } from '../../../record/index.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
@@ -33,7 +35,7 @@ export function addCosts(total: CostColumns, more: CostColumns, sign = 1): CostC
   return total;
 }
 
-function addRun(total: CostColumns, run: RunRow): void {
+function addRun(total: CostColumns, run: Pick<RunRow, 'cost' | 'simulated' | 'input_tokens' | 'output_tokens'>): void {
   total.runs += 1;
   total.unpriced += Number(run.cost === null);
   total.simulated += Number(run.simulated);
@@ -85,6 +87,19 @@ export async function saveCosts(tx: Queries, runs: readonly PreparedRun[]): Prom
   }
   await upsertCosts(tx, inEverySpan(calls));
   await upsertTagCosts(tx, inEverySpan(tags));
+}
+
+/** A worker's calls are all on behalf of production, and have no agent, tenant or tags. Needs the totals lock. */
+export async function saveWorkerCosts(tx: Queries, spent: readonly WorkerCall[]): Promise<void> {
+  const hour = hourOf(Date.now());
+  const calls = spent.map(({ source, prompt, model, simulated, usage, cost }): Hourly<CallCostRow> => {
+    const costs = noCosts();
+    addRun(costs, { cost, simulated, input_tokens: usage.inputTokens, output_tokens: usage.outputTokens });
+    const { name: prompt_name = '', version = 0 } = prompt ?? {};
+    const key = { prompt_name, source, version, model: model ?? '', agent_id: '', environment: PRODUCTION };
+    return { key, hour, costs };
+  });
+  await upsertCosts(tx, inEverySpan(calls));
 }
 
 function countAlike(a: RunRow, b: RunRow): boolean {

@@ -10,6 +10,7 @@ import { writeBatch } from './write-batch.js';
 
 export { type RecordedCaller, readCallers, type UnknownCalls } from './callers.js';
 export { recountPieces } from './conversations.js';
+export { saveWorkerCosts } from './cost-totals.js';
 export { prepareFeedback } from './feedback.js';
 export { findRunIds } from './find-runs.js';
 export { listRuns, readRuns, recentVariableNames } from './read-runs.js';

@@ -6,7 +6,7 @@ import type { CheckedInput, JobResult, Output, Queue, StoreHandlers } from '../.
 import { isFarSlower } from '../../../rollout/index.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
-import { lockTotals, readRuns } from '../runs/index.js';
+import { lockTotals, readRuns, saveWorkerCosts } from '../runs/index.js';
 import { callsToday, countJobs, readQueue, toQueue, updateQueue } from './queues.js';
 
 /** Stores what a finished job found, for one kind of work. */
@@ -32,8 +32,9 @@ export function queueHandlers(db: Database, record: Record<Queue['kind'], Record
         const update = tx.updateTable('cuecard_jobs').set({ due_at: Date.now() + leaseMs });
         for (const job of jobs) await update.where((eb) => eb.and(keyOf(job))).execute();
       }),
-    finish: ({ result, ...job }) =>
+    finish: ({ result, spent = [], ...job }) =>
       locked(async (tx) => {
+        await saveWorkerCosts(tx, spent);
         const queue = await takeFinished(tx, job, result);
         if (queue) await record[queue.kind](tx, { queue, runId: job.runId, result });
         return { recorded: queue !== undefined };
