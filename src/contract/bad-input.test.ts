@@ -14,7 +14,12 @@ const tooMany = Array(1001).fill('x');
 
 /** A method, its arguments, and the error that every store must give. */
 const CASES = [
-  ['runs.stats', ['p', { sinse: 1 }], InputError, 'cannot have "sinse". Known: name, environment, since, until'],
+  [
+    'runs.stats',
+    ['p', { sinse: 1 }],
+    InputError,
+    'cannot have "sinse". Known: name, tenant, environment, since, until',
+  ],
   ['runs.stats', ['p', { since: '2025-01-01' }], InputError, 'since must be a time in milliseconds'],
   ['runs.stats', ['p', { since: Number.NaN }], InputError, 'since must be a time in milliseconds'],
   ['runs.stats', ['p', { since: 2, until: 1 }], InputError, '`since` is after `until`'],
