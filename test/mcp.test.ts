@@ -234,7 +234,7 @@ it('offers every page of the manual, and no other file', async () => {
   const text = readFileSync(resources[1].name, 'utf8');
   expect((await client.readResource({ uri: resources[1].uri })).contents[0].text).toBe(text);
   expect(await call('read_manual', { page: `${resources[1].name}#top` })).toBe(text);
-  expect(await call('read_manual', { page: 'costs' })).toMatch(/^# Costs/);
+  expect(await call('read_manual', { page: 'quick-start' })).toMatch(/^# Quick start/);
   await expect(call('read_manual', { page: '../package.json' })).rejects.toThrow('page_not_found');
 });
 

@@ -23,6 +23,7 @@ const CASES = [
   ['runs.stats', ['p', { since: '2025-01-01' }], InputError, 'since must be a time in milliseconds'],
   ['runs.stats', ['p', { since: Number.NaN }], InputError, 'since must be a time in milliseconds'],
   ['runs.stats', ['p', { since: 2, until: 1 }], InputError, '`since` is after `until`'],
+  ['runs.costs', [{ since: 2, until: 1 }], InputError, '`since` is after `until`'],
   ['runs.stats', ['p', 7], InputError, 'The options must be an object'],
   ['runs.stats', [], InputError, 'name is required'],
   ['runs.series', ['p', { step: 'week' }], InputError, 'step must be hour or day'],

@@ -315,6 +315,11 @@ describe('the verdict', () => {
     expect(larger.warnings).toEqual([]);
   });
 
+  it('refuses two models of one name', async () => {
+    const { run } = await setUp();
+    await expect(run({ liveModel: modelOf('test/model', route) })).rejects.toThrow(/both called test\/model/);
+  });
+
   it('says whether another model does as well as the live one', async () => {
     const { cuecard, server } = await evalEngine([{ model: 'openai/large' }], () => 'yes');
     const run = (model, rows = 250) =>

@@ -40,6 +40,11 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
   const dataset = await loadRows(cuecard, settings.eval, [pinned, ...judges]);
   const baseline = await prepareBaseline(cuecard, pinned, { dataset, settings });
   const model = settings.model ? (await cuecard.models.get(settings.model)).id : baseline.modelId;
+  if (model === baseline.modelId && settings.model && settings.liveModel && settings.model !== settings.liveModel) {
+    throw new InputError(
+      `\`model\` and \`liveModel\` are both called ${model}, so their answers cannot be told apart. Give one another id, or leave it out.`,
+    );
+  }
   const teacher = settings.teacher ? (await cuecard.models.get(settings.teacher)).id : null;
 
   const budget = new Budget(cuecard, settings.eval, dataset.rows);

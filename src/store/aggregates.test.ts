@@ -142,7 +142,9 @@ function intervalOf(comparisons, metric, arm) {
   const SE = Math.sqrt(sum(strata.map(({ h, v }) => h * h * v))) / H;
   const c = Math.sqrt((1 + 25 / H) * (Math.log(1 + H / 25) + 2 * Math.log(1 / alpha)));
   const shown = (value) => near(relative ? Math.expm1(value) : value);
-  return { low: shown(D - c * SE), difference: shown(D) };
+  // Two rates cannot differ by more than 1.
+  const least = relative || metric === 'retries' ? -Infinity : -1;
+  return { low: shown(Math.max(D - c * SE, least)), difference: shown(D) };
 }
 
 function expectArms(arms, comparisons) {
@@ -193,11 +195,11 @@ function expectSettled({ cells }, units, feedback) {
 
 eachSqlStore(({ open, freshUrl, execute }) => {
   it('agrees with the raw runs on every figure, whatever the history', async () => {
-    const url = await freshUrl();
-    const store = await open(url);
-    let prompts = 0;
+    const name = 'grader';
     const agrees = async (batches) => {
-      const name = `grader-${prompts++}`;
+      // A store takes no earlier runs of a unit that it has erased.
+      const url = await freshUrl();
+      const store = await open(url);
       for (const template of ['One', 'Two', 'Three']) await store.prompts.save({ name, template });
       const plan = { versions: [2, 3], share: 0.6, metric: 'correct', guardrails: GUARDRAILS, feedbackWindow: WINDOW };
       const { id } = await store.rollouts.start(name, plan);

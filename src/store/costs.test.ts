@@ -126,7 +126,6 @@ eachSqlStore(({ open, freshUrl, execute }) => {
     await runs.write({ runs: [-1, 0, HOUR - 1, HOUR].map((at) => runRecord({ createdAt: START + at, cost: 1 })) });
     const report = await runs.costs({ since: START + 10, until: START + 20 });
     expect(report).toMatchObject({ since: START, until: START + HOUR, total: { runs: 2, cost: 2 } });
-    expect((await runs.costs({ since: START + HOUR, until: START })).rows).toEqual([]);
     await expect(runs.costs({ by: 'user' })).rejects.toThrow('tag:NAME');
   });
 

@@ -89,9 +89,9 @@ function describe({ action, version, previous, label = 'production' }: LogEntry)
     case 'deactivate':
       return [`deactivated version ${version}`, 'warn'];
     case 'save-agent':
-      return [`saved an agent${label ? ` for “${label}”` : ''}`, 'neutral'];
+      return [`saved an agent${live ? '' : ` for “${label}”`}`, 'neutral'];
     case 'remove-agent':
-      return [`removed an agent${label ? ` from “${label}”` : ''}`, 'warn'];
+      return [`removed an agent${live ? '' : ` from “${label}”`}`, 'warn'];
     case 'save-scorer':
       return ['saved a judge', 'neutral'];
     case 'remove-scorer':

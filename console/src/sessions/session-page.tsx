@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { pathTo, type SessionStep, usePages } from '../api/index.js';
+import { inConsoleWords, pathTo, type SessionStep, usePages } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import { promptOf } from '../runs/index.js';
 import { Answer, Messages } from '../transcript/index.js';
@@ -75,7 +75,7 @@ function Step({ run, turns, variables }: SessionStep): ReactNode {
       {turns?.length ? <Messages messages={turns} /> : null}
       {run.error && (
         <Notice tone="warn" title="This run gave no answer">
-          {run.error.message}
+          {inConsoleWords(run.error.message)}
         </Notice>
       )}
     </Section>

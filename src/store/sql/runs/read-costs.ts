@@ -6,7 +6,7 @@ import { LAST_TIME, type RunSource, SOURCES } from '../../../record/index.js';
 import type { Queries } from '../db/queries.js';
 import type { CostColumns } from '../db/tables.js';
 import { addCosts, COST_COLUMNS, DROPPED_TAGS, noCosts, overflowOf } from './cost-totals.js';
-import { coverHours, HOUR, hourOf, type Periods, SPANS } from './totals.js';
+import { coverHours, HOUR, type Periods, SPANS, wholeHours } from './totals.js';
 
 type Query = CheckedInput<'GET /costs'>;
 type Sum<Keys> = Keys & CostColumns;
@@ -21,10 +21,9 @@ const GROUPINGS: Record<string, Record<string, string>> = {
 };
 
 export async function readCosts(tx: Queries, query: Query): Promise<CostReport> {
-  const { by, source, prompt, since, until } = query;
-  const from = hourOf(since ?? 0);
-  const to = Math.ceil((until ?? LAST_TIME) / HOUR);
-  const periods = coverHours(from, to, by === 'day' ? SPANS.slice(0, 2) : SPANS);
+  const { by, source, prompt } = query;
+  const { from, to } = wholeHours(query);
+  const periods = coverHours(from ?? 0, to ?? Math.ceil(LAST_TIME / HOUR), by === 'day' ? SPANS.slice(0, 2) : SPANS);
   const scope = { periods, prompt };
   const sources = await sum<{ source: RunSource }>(tx, 'cuecard_costs', { ...scope, keys: { source: 'source' } });
   const total = sources.find((found) => found.source === source) ?? noCosts();
@@ -32,8 +31,8 @@ export async function readCosts(tx: Queries, query: Query): Promise<CostReport> 
   return {
     by,
     source,
-    since: since === undefined ? null : from * HOUR,
-    until: until === undefined ? null : to * HOUR,
+    since: from === null ? null : from * HOUR,
+    until: to === null ? null : to * HOUR,
     rows,
     total: toTotal(total),
     complete,

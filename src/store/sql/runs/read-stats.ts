@@ -6,10 +6,9 @@ import type {
   PromptHealth,
   PromptStats,
   SeriesPoint,
-  TimeRange,
   VersionStats,
 } from '../../../contract/index.js';
-import { InputError, LimitError } from '../../../core/index.js';
+import { LimitError } from '../../../core/index.js';
 import { groupBy, remember } from '../../../data/index.js';
 import { LAST_TIME, storableName } from '../../../record/index.js';
 import { meanInterval, rateInterval } from '../../../stats/index.js';
@@ -28,6 +27,7 @@ import {
   periodStart,
   type Signals,
   SPANS,
+  wholeHours,
 } from './totals.js';
 
 const MAX_STEPS = 1000;
@@ -137,14 +137,6 @@ function includesReal(rows: readonly TotalRow[]): boolean {
 /** Beside real runs, all that is kept of simulated ones is their number. */
 function unmixed(rows: TotalRow[]): TotalRow[] {
   return includesReal(rows) ? rows.filter(({ simulated, signal }) => !simulated || signal === 'simulated') : rows;
-}
-
-function wholeHours({ since, until }: TimeRange): { from: number | null; to: number | null } {
-  if (since != null && until != null && since > until) throw new InputError('`since` is after `until`. Swap them.');
-  return {
-    from: since == null ? null : hourOf(since),
-    to: until == null ? null : Math.ceil(until / HOUR),
-  };
 }
 
 interface TotalsOf {

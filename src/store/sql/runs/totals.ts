@@ -1,4 +1,6 @@
 import { sql } from 'kysely';
+import type { TimeRange } from '../../../contract/index.js';
+import { InputError } from '../../../core/index.js';
 import { remember } from '../../../data/index.js';
 import { type PreparedRun, type RunSource, storableName } from '../../../record/index.js';
 import { LOCK_TIMEOUT_MS } from '../db/backend.js';
@@ -26,6 +28,15 @@ export interface Periods {
 
 export function hourOf(time: number): number {
   return Math.floor(time / HOUR);
+}
+
+/** A range widened to whole hours, in hours since the epoch. An open end is null. */
+export function wholeHours({ since, until }: TimeRange): { from: number | null; to: number | null } {
+  if (since != null && until != null && since > until) throw new InputError('`since` is after `until`. Swap them.');
+  return {
+    from: since == null ? null : hourOf(since),
+    to: until == null ? null : Math.ceil(until / HOUR),
+  };
 }
 
 export function periodStart(hour: number, span: number): number {
