@@ -9,7 +9,7 @@ import { describeJob, describeRow, publishJobs, publishRows } from './harness/re
 import { runJob } from './harness/run-job.js';
 
 const ROWS = ['render', 'resolve', 'agent-call', 'graph', 'gate', 'partial', 'gateway', 'eval', 'label-move', 'import'];
-const JOBS = ['start', 'files', 'versions', 'runs'];
+const JOBS = ['start', 'files', 'versions', 'runs', 'datasets', 'traffic', 'mcp'];
 
 const flag = { type: 'boolean' };
 const { values, positionals } = parseArgs({

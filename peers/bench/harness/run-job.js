@@ -21,6 +21,7 @@ import { scratch } from './scratch.js';
  * @property {Function} [expect] What each interface has to return. By default, the size.
  * @property {Function} [library] Is given an open Cuecard.
  * @property {Function} [cli] Is given a function that runs a command, and returns what that printed.
+ * @property {string[]} [command] Is started for a `cli` that talks to it. That is then given its `{ stdin, stdout }`.
  * @property {Function} [http] Is given `{ url, key, api(path, body?) }` of a server, whose memory is the one measured.
  */
 
@@ -38,10 +39,15 @@ const drivers = {
 
   async cli({ job, store, given }) {
     const start = performance.now();
+    if (job.command) {
+      const { child, used } = launch([CLI, ...job.command], store, 'pipe');
+      const [found] = await Promise.all([job.cli(child, given).finally(() => child.stdin.end()), used]);
+      return { found, ms: performance.now() - start, used: await used };
+    }
     let ended;
     const found = await job.cli(async (...args) => {
       ended = await finish(launch([CLI, ...args, '--json'], store));
-      return ended.output.startsWith('{') ? JSON.parse(ended.output) : ended.output;
+      return /^[[{]/.test(ended.output) ? JSON.parse(ended.output) : ended.output;
     }, given);
     return { found, ms: performance.now() - start, used: ended.used };
   },
@@ -93,10 +99,10 @@ export async function runJob(url, job, { large }) {
   return result;
 }
 
-function launch(args, store) {
+function launch(args, store, stdin = 'ignore') {
   const child = spawn(process.execPath, ['--import', new URL('probe.js', import.meta.url), ...args], {
     env: { ...process.env, CUECARD_URL: store, CUECARD_ADMIN_KEY: KEY, CUECARD_LOG_LEVEL: 'error' },
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+    stdio: [stdin, 'pipe', 'pipe', 'pipe'],
     timeout: JOB_MS,
   });
   const used = Promise.all([once(child, 'exit'), text(child.stderr), text(child.stdio[3])]).then(

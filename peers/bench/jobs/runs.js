@@ -3,23 +3,9 @@ import { writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { evaluate, openCuecard } from 'cuecard';
-import { fill, nameOf, range } from './prompts.js';
+import { dataFile, model, name, onePrompt, prompt, question, repeat, upload, writeRows } from './calls.js';
 
 const size = 10_000;
-const AT_ONCE = 32;
-const [name, model] = [nameOf(0), 'simulated'];
-const prompt = { id: name };
-const question = (index) => `Order ${70_000 + index} came ${index % 9} days late; may I have my money back?`;
-const onePrompt = (cuecard) => fill(cuecard, { size: 1 });
-
-async function repeat(count, act) {
-  let next = 0;
-  await Promise.all(
-    range(AT_ONCE, async () => {
-      while (next < count) await act(next++);
-    }),
-  );
-}
 
 async function callAll(cuecard, given) {
   await repeat(given.size, (index) => cuecard.run({ prompt }, question(index), { model }));
@@ -43,7 +29,6 @@ const remotely = (work) => async (server, given) => {
   return work(cuecard, given).finally(() => cuecard.close());
 };
 
-const dataFile = ({ folder }) => join(folder, 'rows.csv');
 const scoring = { versions: [name], model, field: 'verdict' };
 
 export const jobs = [
@@ -52,19 +37,12 @@ export const jobs = [
     size,
     async prepare(cuecard, given) {
       await onePrompt(cuecard);
-      const rows = range(
-        given.size,
-        (index) => `"${question(index)}",parcel ${index},${index % 3 ? 'pass' : 'fail'}\n`,
-      );
-      writeFileSync(dataFile(given), `input,subject,expected\n${rows.join('')}`);
+      writeRows(given);
     },
     library: async (cuecard, given) => (await evaluate(cuecard, { ...scoring, data: dataFile(given) })).rowCount,
     cli: async (run, given) =>
       (await run('eval', name, '--data', dataFile(given), '--model', model, '--field', scoring.field)).rowCount,
-    async http({ api }, given) {
-      const file = { name: 'rows.csv', text: await readFile(dataFile(given), 'utf8') };
-      return (await api('/evals/run', { ...scoring, file })).rowCount;
-    },
+    http: async ({ api }, given) => (await api('/evals/run', { ...scoring, file: await upload(given) })).rowCount,
   },
   {
     name: 'Make and record # calls',
