@@ -7,6 +7,7 @@ import type { ImportOptions, ImportReport, SourceFile } from '../importers/index
 import type { ModelChoice, Models, Pricing } from '../model/index.js';
 import type { PromptDraft, PromptVersion } from '../prompt/index.js';
 import type { WorkOptions, WorkReport } from '../worker/index.js';
+import type { CuecardOptions } from './options.js';
 import type { Metrics } from './recording/feedback.js';
 import type { RecordingCounts } from './recording/recorder.js';
 import type { AnyTarget, Callable, ChainHead, KnownNames, TargetOutput } from './stored-prompts.js';
@@ -76,6 +77,8 @@ export interface Cuecard extends CuecardStoreMethods {
   readonly defaultModel: ModelChoice | undefined;
   /** What a model's tokens cost in US dollars, or null if that is not known. */
   readonly price: Pricing;
+  /** The `scorers` option. */
+  readonly scorerFunctions: NonNullable<CuecardOptions['scorers']>;
   /** The store itself. Its writes do not wait for the catalog. */
   readonly store: Store;
 

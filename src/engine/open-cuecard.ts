@@ -79,6 +79,7 @@ function assembleEngine(
     models: setup.models,
     defaultModel: setup.model,
     price: setup.price,
+    scorerFunctions: setup.scorers ?? {},
     store,
     refresh: catalog.refresh,
     flush: lifecycle.flush,

@@ -2,6 +2,7 @@ import type { AnyTarget, Rendered, Run, RunInput, RunOptions, UsedPrompt } from 
 import type { Catalog } from '../catalog/index.js';
 import type { ModelChoice, Models } from '../model/index.js';
 import type { StoreMethods } from '../store/index.js';
+import type { Scorer } from './options.js';
 
 /** The part of a `Cuecard` that evals use. The engine's worker scores with their code, so they do not import it. */
 export interface EvalEngine extends Omit<StoreMethods, 'archive' | 'processes'> {
@@ -11,4 +12,5 @@ export interface EvalEngine extends Omit<StoreMethods, 'archive' | 'processes'> 
   readonly catalog: Catalog;
   readonly models: Models;
   readonly defaultModel: ModelChoice | undefined;
+  readonly scorerFunctions: Readonly<Record<string, Scorer>>;
 }

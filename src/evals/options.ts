@@ -35,8 +35,8 @@ export interface ScorerOptions {
   /** A prompt that grades each output. */
   judge?: EvalTarget;
   judgeModel?: ModelChoice;
-  /** Your own function. */
-  scorer?: Scorer;
+  /** Your own function, or the name of one in the engine's `scorers`. */
+  scorer?: Scorer | string;
 }
 
 /** One of an eval's named scorers. */
@@ -153,7 +153,9 @@ function checkScorer(options: NamedScorer): NamedScorer {
     );
   }
   if (judgeModel && !judge) throw new InputError('`judgeModel` needs a `judge`.');
-  if (scorer !== undefined && typeof scorer !== 'function') throw new InputError('`scorer` must be a function.');
+  if (scorer !== undefined && typeof scorer !== 'function' && typeof scorer !== 'string') {
+    throw new InputError("`scorer` must be a function, or the name of one in the engine's `scorers`.");
+  }
   if (!(minScore >= 0 && minScore <= 1)) throw new InputError('`minScore` must be a number from 0 to 1.');
   return options;
 }

@@ -1,7 +1,8 @@
 import { AgentCodeError } from '../agent/index.js';
 import { InputError } from '../core/index.js';
-import { isRecord } from '../data/index.js';
+import { isRecord, own } from '../data/index.js';
 import { jsonExcerpt } from '../datasets/index.js';
+import type { EvalEngine } from './eval-engine.js';
 import { scoreByJudge } from './judge.js';
 import { scoreByMatch } from './match.js';
 import type { Scorer, ScorerOptions } from './options.js';
@@ -17,7 +18,16 @@ export async function prepareScorer(
   context: ScorerContext,
 ): Promise<Scoring> {
   if (judge) return scoreByJudge(judge, context);
-  return scorer ? scoreByFunction(scorer) : scoreByMatch(context, matching);
+  if (!scorer) return scoreByMatch(context, matching);
+  return scoreByFunction(typeof scorer === 'string' ? functionNamed(scorer, context.cuecard) : scorer);
+}
+
+function functionNamed(name: string, { scorerFunctions }: EvalEngine): Scorer {
+  const scorer = own(scorerFunctions, name) as Scorer | undefined;
+  if (scorer) return scorer;
+  throw new InputError(
+    `The function of the scorer "${name}" is not in the program that runs this eval. Run it where that function is, or choose another scorer.`,
+  );
 }
 
 function scoreByFunction(scorer: Scorer): Scoring {

@@ -101,6 +101,27 @@ describeInBrowser('a deleted dataset', () => {
   });
 });
 
+describeInBrowser('a function of the server', () => {
+  it('scores an eval, and one that the server lacks is refused by name', async () => {
+    const server = await startConsole({ scorers: { short: ({ input }) => input.length < 3 } });
+    const { cuecard } = server;
+    await cuecard.prompts.save({ name: 'triage', template: 'Pick a team.', output });
+    for (const name of ['short', 'elsewhere']) await cuecard.scorers.save({ name, prompt: 'triage' });
+    const rows = ['a', 'b', 'c', 'A long one'].map((input) => ({ input }));
+    await cuecard.datasets.add('triage/golden', { rows });
+    const page = await visit(server, { role: 'editor', path: '/prompt/evals?name=triage&new=1' });
+    await page.getByLabel('Whether it is the expected answer').uncheck();
+    await page.getByLabel('The function “elsewhere”').check();
+    await press(dialogOf(page), /^Run/);
+    await sees(page, 'The function of the scorer "elsewhere" is not in the program');
+    await page.getByLabel('The function “elsewhere”').uncheck();
+    await page.getByLabel('The function “short”').check();
+    await press(dialogOf(page), /^Run/);
+    await dialogOf(page).waitFor({ state: 'detached' });
+    expect((await cuecard.evals.list()).items).toMatchObject([{ versions: [{ score: 0.75 }] }]);
+  });
+});
+
 describeInBrowser('a judge', () => {
   it('is set up from a rubric, shows its disagreements, scores an eval, and comes back after Stop', async () => {
     const { server, cuecard, provider, ask } = await triage();

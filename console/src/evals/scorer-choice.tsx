@@ -11,19 +11,19 @@ interface ScorerChoice {
   scoring: (Scorers[string] & { scorers?: Scorers }) | undefined;
 }
 
-/** The ways to score a prompt's answers: by the expected answer, by its judges, and by any other prompt. */
+/** The ways to score a prompt's answers: by the expected answer, by its scorers, and by any other prompt. */
 export function useScorerChoice(form: string, prompt: string | undefined): ScorerChoice {
   const stored = useRead('GET /scorers', { prompt }, { enabled: Boolean(prompt) }).data?.items;
-  const judges = prompt ? (stored ?? []).filter(({ judge }) => judge) : [];
+  const scorers = prompt ? (stored ?? []) : [];
   const [matches, setMatches] = useSetting(form, 'matches', true);
   const [field, setField] = useSetting(form, 'field', '');
   const [ignoreCase, setIgnoreCase] = useSetting(form, 'ignoreCase', false);
   const [ticked, setTicked] = useSetting<string[]>(form, 'judges', []);
   const [other, setOther] = useSetting<string | undefined>(form, 'otherJudge', undefined);
 
-  const chosen: [string, Scorers[string]][] = judges
+  const chosen: [string, Scorers[string]][] = scorers
     .filter(({ name }) => ticked.includes(name))
-    .map(({ name, judge, model }) => [name, { judge: judge ?? undefined, judgeModel: model ?? undefined }]);
+    .map(({ name, judge, model }) => [name, judge ? { judge, judgeModel: model ?? undefined } : { scorer: name }]);
   if (matches) chosen.unshift(['expected', { field: field.trim() || undefined, ignoreCase: ignoreCase || undefined }]);
   if (other?.trim()) chosen.push([other.trim(), { judge: other.trim() }]);
 
@@ -41,13 +41,13 @@ export function useScorerChoice(form: string, prompt: string | undefined): Score
           </Checkbox>
         </div>
       )}
-      {judges.map(({ name }) => (
+      {scorers.map(({ name, judge }) => (
         <Checkbox
           key={name}
           checked={ticked.includes(name)}
           onChange={(on) => setTicked(on ? [...ticked, name] : ticked.filter((it) => it !== name))}
         >
-          The judge “{name}”
+          The {judge ? 'judge' : 'function'} “{name}”
         </Checkbox>
       ))}
       <Checkbox checked={other !== undefined} onChange={(on) => setOther(on ? '' : undefined)}>

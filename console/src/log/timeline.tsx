@@ -73,7 +73,7 @@ function Entry({ entry, named, children }: { entry: LogEntry; named: boolean; ch
   );
 }
 
-function describe({ action, version, previous, label = 'production' }: LogEntry): [deed: string, tone: Tone] {
+function describe({ action, version, previous, label = 'production', detail }: LogEntry): [deed: string, tone: Tone] {
   const live = label === 'production';
   switch (action) {
     case 'save':
@@ -88,6 +88,8 @@ function describe({ action, version, previous, label = 'production' }: LogEntry)
       return [`restored version ${version}`, 'neutral'];
     case 'deactivate':
       return [`deactivated version ${version}`, 'warn'];
+    case 'rollout-start':
+      return [(detail?.plan as { shadow?: boolean })?.shadow ? 'started a shadow' : 'started a rollout', 'accent'];
     case 'save-agent':
       return [`saved an agent${live ? '' : ` for “${label}”`}`, 'neutral'];
     case 'remove-agent':
@@ -106,7 +108,6 @@ function describe({ action, version, previous, label = 'production' }: LogEntry)
 }
 
 const ROLLOUT_DEEDS: Record<string, string> = {
-  'rollout-start': 'started a rollout',
   'rollout-share': 'changed a rollout’s share',
   'rollout-stop': 'stopped a rollout',
   'rollout-drop': 'dropped a harmful version from a rollout',

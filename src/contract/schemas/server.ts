@@ -240,12 +240,13 @@ export const Explanation = describes<agent.Explanation>({
   candidates: z.array(z.object({ name: text, version: number, bind: Binding, lost: text.nullable() })),
 });
 
-/** Rows come as content, and scorers are the built-in ones: a request can name no file and no module. */
+/** Rows come as content, and scorers are those that the server has: a request can name no file and no module. */
 const scorerOptions = {
   field: text.optional(),
   ignoreCase: flag.optional(),
   judge: text.optional(),
   judgeModel: text.optional(),
+  scorer: text.optional().describe("The name of a function in the server's `scorers` option."),
 };
 
 export const evalRequest = {
