@@ -20,6 +20,8 @@ async function startProxy(replicas: string[]): Promise<string> {
     const { host, ...rest } = asked.headers;
     const headers = { ...rest, 'x-forwarded-host': host, 'x-forwarded-proto': 'https' };
     const forwarded = request(replicas[replica] + asked.url, { method: asked.method, headers }, (reply) => {
+      // The browser may have left already.
+      if (answer.destroyed) return reply.destroy();
       answer.writeHead(reply.statusCode, reply.headers).flushHeaders();
       pipeline(reply, answer, () => {});
     });
