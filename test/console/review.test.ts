@@ -125,8 +125,14 @@ describeInBrowser('the review queue', () => {
     const { server, page, reviews, showing } = await queueOf(['First', 'Second', 'Third']);
     const states = async () => (await reviews()).map(({ state }) => state);
     await showing('First');
+    // The page's clock stands still, so that the presses are quick however busy the machine is.
+    await page.evaluate(() => {
+      const now = performance.now();
+      performance.now = () => now;
+    });
     await page.keyboard.type('aaaaaa', { delay: 100 });
     await showing('Second');
+    await page.evaluate(() => delete performance.now);
     await page.keyboard.type('ga', { delay: 1700 });
     await sees(page, 'No agents are stored');
     expect(await states()).toEqual(['approved', 'pending', 'pending']);
