@@ -4,7 +4,6 @@ import type { ModelChoice, ModelSettings } from '../model/index.js';
 import { checkReference, type PromptReference, type SignalFields } from '../prompt/index.js';
 import type { RunRecord } from '../record/index.js';
 import { AgentCodeError } from './errors.js';
-import type { Declared, NamedReference, Remaining, StoredPrompts } from './stored-types.js';
 import { listTools, type Tool, type Toolset } from './tool.js';
 
 /** What the application knows at the time of a call. Its own properties fill the template's placeholders. */
@@ -92,6 +91,40 @@ export interface Agent<Output = string, C = Context> extends Readonly<Omit<Agent
   /** The reference that the agent's own `prompt` gives for this context, if any. */
   getPrompt(context?: C): Promise<PromptReference | undefined>;
 }
+
+/** Empty until `cuecard types` declares each stored prompt's `variables` and `output` in it. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be filled in by a declaration file.
+export interface StoredPrompts {}
+
+/** The same for each stored agent, by its id. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be filled in by a declaration file.
+export interface StoredAgents {}
+
+/** A name that is written out must be a declared one, once any are declared. */
+export type KnownName<Name, Among = StoredPrompts> = string extends Name
+  ? Name
+  : [keyof Among] extends [never]
+    ? Name
+    : keyof Among;
+
+/** A field of a declaration, or else `Otherwise`. */
+export type Declared<Name, Field extends string, Otherwise, Among = StoredPrompts> = Name extends keyof Among
+  ? Among[Name] extends Record<Field, infer Value>
+    ? Value
+    : Otherwise
+  : Otherwise;
+
+/** A reference whose name, if it is written out, is checked. */
+export type NamedReference<Name, Given = PromptReference['variables']> = Omit<PromptReference, 'id' | 'variables'> & {
+  id: Name & KnownName<Name>;
+  variables?: Given | null;
+};
+
+/** The variables that a reference leaves out, which must come in the context. */
+export type Remaining<Name, Given, Among = StoredPrompts> = Omit<
+  Declared<Name, 'variables', Context, Among>,
+  keyof Given | 'domain' | 'framework'
+>;
 
 /** An agent's own schema wins over that of its declared prompt. */
 type DeclaredOutput<Name, S extends Schema> = [S] extends [never] ? Declared<Name, 'output', string> : InferOutput<S>;

@@ -1,17 +1,26 @@
 import { unlessAborted } from '../async/index.js';
-import type { AssistantTurn, Message, ToolCall } from '../core/index.js';
+import { type AssistantTurn, InputError, type Message, messageOf, type ToolCall } from '../core/index.js';
 import { createPartialReader, describeIssues, type Issue, type Repair } from '../gate/index.js';
 import { afterLoneClosingTag, createReasoningFilter } from '../gate/internal.js';
-import { addUsage, type ModelEvent, type ModelReply, type ModelRequest } from '../model/index.js';
+import {
+  addUsage,
+  callModel,
+  isOutage,
+  listModels,
+  type Model,
+  type ModelChoice,
+  type ModelEvent,
+  type ModelReply,
+  type ModelRequest,
+  type OneModel,
+  streamModel,
+} from '../model/index.js';
 import type { Attempt, ToolUse, UsedPrompt } from '../record/index.js';
-import { fallBack, type ModelQueue } from './choose-model.js';
-import { FOLLOW_UP, proseCheckFor } from './confirm.js';
 import { OutputError, RefusalError, ToolLoopError } from './errors.js';
-import type { ResolvedLimits } from './options.js';
-import type { RunEvent } from './run.js';
+import type { ResolvedLimits, RunEvent } from './run.js';
 import type { PreparedPrompt, RunState } from './run-state.js';
-import type { RunSteps } from './tracing.js';
-import { validateReply, withoutStrictNulls } from './validate.js';
+import { runTool } from './tool.js';
+import { FOLLOW_UP, proseCheckFor, validateReply, withoutStrictNulls } from './validate.js';
 
 /** Everything needed to make the first request. */
 export interface ModelLoop {
@@ -29,6 +38,24 @@ export interface ModelLoop {
   streamed?: boolean;
 }
 
+type Connect = (choice: OneModel | undefined) => Model | Promise<Model>;
+
+/** A run's models: the one in use, and the fallbacks that have not been tried. Each is connected when its turn comes. */
+interface ModelQueue {
+  model: Model;
+  untried: OneModel[];
+  connect: Connect;
+}
+
+/** The steps of a run that get a span of their own when it is traced. */
+export interface RunSteps {
+  callModel: typeof callModel;
+  streamModel: typeof streamModel;
+  runTool: typeof runTool;
+}
+
+const UNTRACED: RunSteps = { callModel, streamModel, runTool };
+
 /** The accepted reply, its validated value, and the turns that led to it. */
 export interface AcceptedReply {
   reply: ModelReply;
@@ -44,7 +71,7 @@ const MAX_WAIT_BEFORE_FALLBACK_MS = 2_000;
 type Events<Result> = AsyncGenerator<RunEvent<unknown>, Result, void>;
 
 /** Calls the model, runs its tools and re-asks, until a reply is accepted. Yields nothing unless streaming. */
-export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<AcceptedReply> {
+export async function* runModelLoop(loop: ModelLoop, steps = UNTRACED): Events<AcceptedReply> {
   const { state, prepared, models, limits, streaming } = loop;
   const turns: Message[] = [];
   let { request } = loop;
@@ -110,6 +137,45 @@ export async function* runModelLoop(loop: ModelLoop, steps: RunSteps): Events<Ac
   }
 }
 
+export async function connectFirst(
+  state: RunState,
+  choice: ModelChoice | undefined,
+  connect: Connect,
+): Promise<ModelQueue> {
+  const [first, ...untried] = listModels(choice);
+  // Nothing is rendered for a server that holds the prompts, so another kind of model would get no prompt.
+  if (untried.some((other) => hostsPrompts(other) !== hostsPrompts(first))) {
+    throw new InputError('A list of models cannot mix `hostedPrompts` with other models.', { code: 'unknown_model' });
+  }
+  state.model = await connect(first);
+  return { model: state.model, untried, connect };
+}
+
+/** Moves on to the next model if this error is an outage and there is one. Otherwise it throws the error. */
+async function fallBack(state: RunState, queue: ModelQueue, error: unknown): Promise<void> {
+  if (!isOutage(error)) throw error;
+  while (queue.untried.length > 0) {
+    try {
+      const next = await queue.connect(queue.untried.shift());
+      // An adapter that is bound to one model gives that one for every name.
+      if (next.id === queue.model.id && state.options.connect) continue;
+      state.fallbacks.push(queue.model.id);
+      state.model = next;
+      queue.model = next;
+      return;
+    } catch (unusable) {
+      error.message += ` A fallback could not be tried: ${messageOf(unusable)}`;
+    }
+  }
+  throw error;
+}
+
+/** Whether the model's server holds the prompts, and so is sent the reference in place of the text. */
+export function hostsPrompts(choice: ModelChoice | undefined): boolean {
+  const first = Array.isArray(choice) ? choice[0] : choice;
+  return typeof first === 'object' && first !== null && 'hostsPrompts' in first && first.hostsPrompts === true;
+}
+
 /** Streams one reply. `attempt` holds the text so far, for the record of a stream that breaks off. */
 async function* streamReply(loop: ModelLoop, events: AsyncIterable<ModelEvent>, attempt: Attempt): Events<ModelReply> {
   const { state, prepared } = loop;
@@ -145,14 +211,10 @@ function withoutReasoning(reply: ModelReply): ModelReply {
 }
 
 /** Runs the calls side by side. An abort ends the wait even for a tool that ignores its signal. */
-function runTools(
-  { state, prepared, onError }: ModelLoop,
-  toolCalls: ToolCall[],
-  { runTool }: RunSteps,
-): Promise<ToolUse[]> {
+function runTools({ state, prepared, onError }: ModelLoop, toolCalls: ToolCall[], steps: RunSteps): Promise<ToolUse[]> {
   const { context = {}, signal } = state.options;
   return unlessAborted(signal, () =>
-    Promise.all(toolCalls.map((toolCall) => runTool(prepared.toolbox, toolCall, { context, signal, onError }))),
+    Promise.all(toolCalls.map((toolCall) => steps.runTool(prepared.toolbox, toolCall, { context, signal, onError }))),
   );
 }
 

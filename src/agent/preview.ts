@@ -1,12 +1,11 @@
-import { type Candidate, explain as explainCandidates, missingVersion } from '../catalog/index.js';
+import { type Candidate, type Catalog, explain as explainCandidates, missingVersion } from '../catalog/index.js';
 import type { Message } from '../core/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { listModels, type ModelSettings, mergeSettings, type ToolDefinition } from '../model/index.js';
 import type { UsedPrompt } from '../record/index.js';
-import { checkOptions } from './options.js';
 import { renderMessages } from './render.js';
 import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
-import type { RunRequest } from './run.js';
+import { checkOptions, type RunRequest } from './run.js';
 import { type RunState, startRun } from './run-state.js';
 import type { Runtime } from './runner.js';
 
@@ -36,7 +35,7 @@ export interface Explanation {
   candidates: Candidate[];
 }
 
-type Previewed = ReturnType<typeof resolveVersion> & { state: RunState; wanted: PromptRequest; explain(): Candidate[] };
+type Previewed = ReturnType<typeof resolveVersion> & { state: RunState; wanted: PromptRequest; catalog: Catalog };
 
 /** The first stages of a run, with no model and no record. A rollout applies only if a unit or session is named. */
 async function preview(runtime: Runtime, { target, options }: RunRequest): Promise<Previewed> {
@@ -46,8 +45,7 @@ async function preview(runtime: Runtime, { target, options }: RunRequest): Promi
   const wanted = await readTarget(state, target, catalog);
   const missing = !wanted.draft && missingVersion(catalog, wanted);
   if (missing) catalog = await runtime.catalog(missing);
-  const previewed = resolveVersion(state, wanted, { catalog, fallback: runtime.fallback });
-  return { ...previewed, state, wanted, explain: () => explainCandidates(catalog, wanted.query, previewed.resolution) };
+  return { ...resolveVersion(state, wanted, { catalog, fallback: runtime.fallback }), state, wanted, catalog };
 }
 
 export async function resolve(runtime: Runtime, args: RunRequest): Promise<UsedPrompt> {
@@ -55,19 +53,11 @@ export async function resolve(runtime: Runtime, args: RunRequest): Promise<UsedP
 }
 
 export async function explain(runtime: Runtime, args: RunRequest): Promise<Explanation> {
-  const previewed = await preview(runtime, args);
-  const { tenant = null, domain = null, framework = null } = previewed.wanted.query;
-  const running = previewed.resolution.rollout;
-  const rollout = running && !running.shadow ? running.id : null;
-  return {
-    prompt: previewed.prompt,
-    environment: previewed.state.environment,
-    tenant,
-    domain,
-    framework,
-    rollout,
-    candidates: previewed.explain(),
-  };
+  const { state, wanted, catalog, resolution, prompt } = await preview(runtime, args);
+  const { tenant = null, domain = null, framework = null } = wanted.query;
+  const rollout = resolution.rollout && !resolution.rollout.shadow ? resolution.rollout.id : null;
+  const candidates = explainCandidates(catalog, wanted.query, resolution);
+  return { prompt, environment: state.environment, tenant, domain, framework, rollout, candidates };
 }
 
 export async function render(runtime: Runtime, args: RunRequest): Promise<Rendered> {

@@ -1,10 +1,21 @@
 import { AbortedError, CuecardError, type Message, messageOf } from '../core/index.js';
-import { type ReviewReason, type RunContent, type RunRecord, tagsAsText, withoutContent } from '../record/index.js';
+import { defined, objectOf, stringOf, unlessEmpty } from '../data/index.js';
+import { hasRefinement } from '../gate/internal.js';
+import { checkSettings, type ModelChoice, mergeSettings, type Pricing } from '../model/index.js';
+import {
+  type Caller,
+  type ReviewReason,
+  type RunContent,
+  type RunRecord,
+  type RunSetup,
+  tagsAsText,
+  withoutContent,
+} from '../record/index.js';
 import type { ReviewPolicy } from './agent.js';
-import { groundingOf, sourcesOf } from './grounding.js';
-import { idOf } from './options.js';
-import type { Run } from './run.js';
+import { type FallbackPolicy, type PromptRequest, queryFor } from './resolve.js';
+import { idOf, type ResolvedLimits, type Run } from './run.js';
 import type { RunState } from './run-state.js';
+import { groundingOf, sourcesOf } from './signals.js';
 
 /** A run that has ended. The costly part of its record is built by `toRecord`, after the caller has its result. */
 export interface EndedRun {
@@ -144,5 +155,68 @@ function flaggedBy(when: (run: RunRecord) => boolean, run: RunRecord): boolean {
     return when(run);
   } catch {
     return true;
+  }
+}
+
+/** Each reply is priced as its own model's. Null if there was none, or the cost of one is unknown. */
+export function costOf({ replies }: RunState, price: Pricing): number | null {
+  let cost: number | null = null;
+  for (const { model, usage, billing } of replies) {
+    const amount = price(model, usage, billing);
+    if (amount === null) return null;
+    cost = (cost ?? 0) + amount;
+  }
+  return cost;
+}
+
+/** What a call brings itself, for the safety check. All that the store would fill in is left out, since a change may alter it. */
+export function callerOf(
+  { options, variableTypes }: RunState,
+  { given, reference }: PromptRequest,
+  engine: { model?: ModelChoice; fallback: FallbackPolicy },
+): Caller {
+  const inCode = typeof given === 'object' ? given : undefined;
+  const { tenant, domain, framework } = queryFor(inCode, options);
+  return {
+    agent: inCode?.id ?? stringOf(given),
+    inCode: inCode && true,
+    type: inCode?.type,
+    defaultPrompt: inCode?.defaultPromptTemplateId,
+    prompt: reference?.id,
+    version: reference?.version?.toString(),
+    label: reference?.label ?? undefined,
+    tenant,
+    domain,
+    framework,
+    variables: variableTypes,
+    model: options.connect?.model ?? nameOf(options.model ?? inCode?.model),
+    defaultModel: nameOf(engine.model),
+    ownOutput: options.output !== undefined || inCode?.output != null,
+    tools: options.executeTools === false ? undefined : (inCode?.tools.map(({ name }) => name) ?? []),
+    noGeneric: engine.fallback === 'error',
+  };
+}
+
+function nameOf(choice: ModelChoice | undefined): string | undefined {
+  if (Array.isArray(choice)) return choice.map(nameOf).join(', ');
+  if (choice == null || typeof choice === 'string') return choice;
+  const { id, modelId } = objectOf(choice);
+  return stringOf(id) ?? stringOf(modelId) ?? 'its own model';
+}
+
+/** What a call brought itself, besides its content, so that a shadow's worker can make it again on another version. */
+export function shadowSetupOf({ agent, options }: RunState, { maxReasks, prose }: ResolvedLimits): RunSetup['shadow'] {
+  if (agent?.checks?.length) return { skip: 'checks_in_code' };
+  const ownModel = (options.connect?.model ?? options.model ?? agent?.model) !== undefined;
+  const refined = hasRefinement(options.output === undefined ? agent?.output : options.output) || undefined;
+  try {
+    const added = options.connect?.adds?.();
+    if (added?.unrecorded) return { skip: 'client_tools_or_files' };
+    const settings = checkSettings(mergeSettings(mergeSettings(agent?.settings, options.settings), added?.settings));
+    const copies = structuredClone({ settings: unlessEmpty(settings), signals: agent?.signals });
+    return defined({ ownModel, refined, executeTools: options.executeTools, ...copies, maxReasks, prose });
+  } catch {
+    // They may hold an address or a key, which is never stored.
+    return { skip: 'settings_not_kept' };
   }
 }

@@ -24,8 +24,7 @@ import type { RunRecord, UsedPrompt, VariableType } from '../record/index.js';
 import { assign } from '../rollout/index.js';
 import { escapeText } from '../template/index.js';
 import { type AgentFields, agent, type Context, isAgent, ownReference, type SomeAgent } from './agent.js';
-import { idOf } from './options.js';
-import type { PromptTarget, RunOptions, RunTarget } from './run.js';
+import { idOf, type PromptTarget, type RunOptions, type RunTarget } from './run.js';
 import type { RunState } from './run-state.js';
 
 /** What happens when no stored prompt serves an agent. */

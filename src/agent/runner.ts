@@ -12,21 +12,22 @@ import {
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
 import { markLiteral } from '../template/internal.js';
 import type { ReviewPolicy, RunLimits } from './agent.js';
-import { callerOf } from './caller.js';
-import { connectFirst, costOf, hostsPrompts } from './choose-model.js';
 import { UnansweredError } from './errors.js';
-import { withUngrounded } from './grounding.js';
-import { type AcceptedReply, type ModelLoop, runModelLoop } from './model-loop.js';
-import { checkOptions, limitsFor } from './options.js';
-import { type EndedRun, endRun, type RunEnding } from './record.js';
+import {
+  type AcceptedReply,
+  connectFirst,
+  hostsPrompts,
+  type ModelLoop,
+  type RunSteps,
+  runModelLoop,
+} from './model-loop.js';
+import { callerOf, costOf, type EndedRun, endRun, type RunEnding, shadowSetupOf } from './record.js';
 import { renderMessages } from './render.js';
 import { type FallbackPolicy, readTarget, resolveVersion, unsavedVersion } from './resolve.js';
-import type { Run, RunEvent, RunRequest, WaitUntil } from './run.js';
+import { checkOptions, limitsFor, type Run, type RunEvent, type RunRequest, type WaitUntil } from './run.js';
 import { type RunState, startRun } from './run-state.js';
-import { shadowSetupOf } from './shadow-setup.js';
+import { confidenceOf, withUngrounded } from './signals.js';
 import { requireToolCode } from './tool.js';
-import { type RunTrace, type TraceContent, tracerFor, UNTRACED } from './tracing.js';
-import { confidenceOf } from './validate.js';
 
 /** What the engine gives the runner. */
 export interface Runtime extends RunLimits {
@@ -40,22 +41,35 @@ export interface Runtime extends RunLimits {
   price: Pricing;
   /** Queues the run and never throws. It gives a promise only when the call must not return yet. */
   record(run: EndedRun, waitUntil?: WaitUntil): Promise<void> | undefined;
-  traceContent?: TraceContent;
+  tracer: Tracer;
   /** Told of what a tool throws. */
   onError?: (error: unknown) => void;
+}
+
+/**
+ * Called when the call is made. The function that it returns runs `execute`, with a trace if one is wanted. The two
+ * are apart because a stream is read later, and perhaps under another span.
+ */
+export type Tracer = () => (execute: (trace?: RunTrace) => Execution) => Execution;
+
+type Execution = AsyncIterableIterator<RunEvent<unknown>, Run<unknown>, void>;
+
+export interface RunTrace {
+  stepsFor(state: RunState): RunSteps;
+  end(state: RunState, ending: RunEnding, ended: EndedRun): void;
 }
 
 /** Runs a call to its end. */
 export async function run(runtime: Runtime, args: RunRequest): Promise<Run<unknown>> {
   checkOptions(args.options);
-  const traced = tracerFor(runtime.traceContent);
+  const traced = runtime.tracer();
   const { value } = await traced((trace) => execute(runtime, args, { trace })).next();
   return value as Run<unknown>;
 }
 
 /** Runs a call and yields its events. Nothing happens until the first one is read. */
 export function stream(runtime: Runtime, args: RunRequest): AsyncGenerator<RunEvent<unknown>, void, void> {
-  const traced = tracerFor(runtime.traceContent);
+  const traced = runtime.tracer();
   return (async function* () {
     checkOptions(args.options);
     yield { type: 'done', run: yield* traced((trace) => execute(runtime, args, { trace, streaming: true })) };
@@ -70,7 +84,7 @@ async function* execute(
   runtime: Runtime,
   args: RunRequest,
   { trace, streaming = false }: { trace?: RunTrace; streaming?: boolean },
-): AsyncGenerator<RunEvent<unknown>, Run<unknown>, void> {
+): Execution {
   const state = startRun(args.options);
   let result: Run<unknown> | undefined;
   let failure: unknown;
@@ -80,7 +94,7 @@ async function* execute(
     const messages = [...request.messages];
     if (streaming) yield { type: 'start', id: state.id, prompt, model: models.model.id, messages };
 
-    const answer = yield* runModelLoop(loop, trace?.stepsFor(state) ?? UNTRACED);
+    const answer = yield* runModelLoop(loop, trace?.stepsFor(state));
     result = toRun(loop, { answer, messages }, runtime);
     return result;
   } catch (error) {
@@ -142,18 +156,9 @@ async function prepare(
         : forwardResolved(version, wanted.reference),
     signal: options.signal,
   };
-  const limits = limitsFor(state, runtime);
+  const limits = limitsFor(options, state.agent, runtime);
   if (state.arm && resolution.rollout?.shadow) state.shadow = shadowSetupOf(state, limits);
-  return {
-    state,
-    prepared,
-    models,
-    prompt,
-    streaming,
-    request,
-    limits,
-    onError: runtime.onError,
-  };
+  return { state, prepared, models, prompt, streaming, request, limits, onError: runtime.onError };
 }
 
 export function noModel({ name }: PromptVersion): never {

@@ -1,14 +1,12 @@
-import { own } from '../data/index.js';
-import type { FullGateResult, JsonSchema, Repair } from '../gate/index.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { Message } from '../core/index.js';
+import { asText } from '../data/index.js';
+import type { FullGateResult, Gate, Repair } from '../gate/index.js';
+import { createReasoningFilter, PARSER_GATE, type ParserGateOption } from '../gate/internal.js';
 import type { ModelReply } from '../model/index.js';
-import type { ConfidenceSource } from '../record/index.js';
-import { runAgentCode } from './agent.js';
-import type { ProseCheck } from './confirm.js';
-import { AgentCodeError } from './errors.js';
-import { checkCitations } from './grounding.js';
+import { type RunLimits, runAgentCode } from './agent.js';
 import type { RunState } from './run-state.js';
-
-type Validation = FullGateResult<unknown>;
+import { checkCitations } from './signals.js';
 
 const UNFINISHED: Partial<Record<ModelReply['finish'], string>> = {
   length: 'The reply was cut off at the token limit. Make it shorter.',
@@ -16,13 +14,17 @@ const UNFINISHED: Partial<Record<ModelReply['finish'], string>> = {
 };
 
 /** Whether a reply is the run's answer: it must have ended properly, pass the gate, and pass the agent's checks. */
-export async function validateReply(state: RunState, reply: ModelReply, checkProse?: ProseCheck): Promise<Validation> {
+export async function validateReply(
+  state: RunState,
+  reply: ModelReply,
+  checkProse?: ProseCheck,
+): Promise<FullGateResult> {
   const unfinished = reply.problem ?? UNFINISHED[reply.finish];
-  if (unfinished) return { ok: false, issues: [{ kind: 'truncated', path: '', message: unfinished }] };
+  if (unfinished) return reject('truncated', unfinished);
 
   const { text } = reply;
   const { agent, options, prepared } = state;
-  const gated: Validation = (await prepared?.gate?.checkAsync(text)) ?? {
+  const gated: FullGateResult = (await prepared?.gate?.checkAsync(text)) ?? {
     ok: true,
     value: text,
     json: text,
@@ -41,6 +43,10 @@ export async function validateReply(state: RunState, reply: ModelReply, checkPro
   return withoutStrictNulls(validation, reply);
 }
 
+function reject(kind: string, message: string): FullGateResult {
+  return { ok: false, issues: [{ kind, path: '', message }] };
+}
+
 /** Strict mode makes a provider write null for an absent field. Removing that null does not count as a repair. */
 export function withoutStrictNulls<T extends { repairs?: Repair[] }>(checked: T, reply: ModelReply): T {
   if (!reply.nullForAbsent) return checked;
@@ -53,61 +59,78 @@ function toCheckMessages(result: unknown): string[] {
   return [result].flat().filter((message): message is string => typeof message === 'string' && message !== '');
 }
 
-interface Confidence {
-  value: number;
-  source: ConfidenceSource;
+// What a run does with a value that came amid prose. The gate cannot tell an explanation from a refusal that shows the
+// format, but the model can be asked.
+
+const NO_ANSWER = 'NO_ANSWER';
+
+/** Sent in place of the usual re-ask after an `unconfirmed` issue. */
+export const FOLLOW_UP =
+  'Your reply had other text around its JSON. Give your final answer now, as JSON and nothing else. ' +
+  `If that JSON was only an example or a quotation and you have no answer, write just ${NO_ANSWER}.`;
+
+const MESSAGES = {
+  prose: 'The JSON came with other text. Give the JSON alone.',
+  unconfirmed: "The JSON came with other text, and was not confirmed. Allow a re-ask, or set `prose: 'accept'`.",
+  repeated: 'The JSON came with other text, and may only repeat the input or an example.',
+  declined: 'Asked to confirm the JSON in its earlier reply, the model gave no answer.',
+};
+
+/** Takes the gate's result for each reply of a run in turn, and rejects what may not be meant as the answer. */
+type ProseCheck = (result: FullGateResult, text: string) => FullGateResult;
+
+const PROSE_ISSUES = new Set(['prose', 'unconfirmed', 'declined']);
+
+/**
+ * The check for a run with a schema, or for a run whose text a chain's parser will read. `shown` gives all that the
+ * model was told: the prompt, its examples, the input and the results of tools.
+ */
+export function proseCheckFor(
+  { prepared, options }: RunState,
+  policy: RunLimits['prose'],
+  shown: () => Message[],
+): ProseCheck | undefined {
+  if (prepared?.gate) return createProseCheck(prepared.gate, policy, shown);
+  const gate = (options as ParserGateOption)[PARSER_GATE];
+  if (!gate) return undefined;
+  const check = createProseCheck(gate, policy, shown);
+  return (asPlainText, text) => {
+    const read = gate.check(text);
+    const checked = check(read.ok ? { ...read, json: read.value } : read, text);
+    // Any other fault is the parser's to report.
+    return !checked.ok && PROSE_ISSUES.has(checked.issues[0]?.kind ?? '') ? checked : asPlainText;
+  };
 }
 
-/** The application's score; else the probability of the label's tokens; else the output field named for it. */
-export function confidenceOf(
-  state: RunState,
-  { reply, value, json }: { reply: ModelReply; value: unknown; json: unknown },
-): Confidence | undefined {
-  if (json === undefined) return undefined;
-  const { gate, signals } = state.prepared ?? {};
-  return (
-    asConfidence('application', applicationScore(state, value)) ??
-    asConfidence('logprobs', gate && reply.logprobs && labelProbability(reply.logprobs, gate.jsonSchema, json)) ??
-    asConfidence('field', signals?.confidence?.split('.').reduce(own, json))
-  );
-}
+function createProseCheck(gate: Gate, policy: RunLimits['prose'], shown: () => Message[]): ProseCheck {
+  let unconfirmed: { json: unknown } | undefined;
 
-function asConfidence(source: ConfidenceSource, value: unknown): Confidence | undefined {
-  return typeof value === 'number' && value >= 0 && value <= 1 ? { value, source } : undefined;
-}
-
-function applicationScore({ agent, options }: RunState, output: unknown): unknown {
-  try {
-    return agent?.confidence?.(output, { context: options.context ?? {} });
-  } catch (cause) {
-    throw new AgentCodeError(`The confidence function of agent '${agent?.name}'`, cause);
+  function declines(result: FullGateResult, text: string): boolean {
+    if (!result.ok && result.issues[0]?.kind === 'no_answer') return true;
+    const said = createReasoningFilter().push(text, true);
+    // A model may put the word inside the JSON, where it would pass for a value, unless the schema has it as a label.
+    return said.includes(NO_ANSWER) && !(result.ok && JSON.stringify(gate.jsonSchema).includes(NO_ANSWER));
   }
+
+  return (result, text) => {
+    const asked = unconfirmed;
+    unconfirmed = undefined;
+    if (asked && declines(result, text)) return reject('declined', MESSAGES.declined);
+    if (!result.ok) return result;
+    if (policy === 'reject' && result.repairs.some(({ kind }) => kind === 'prose'))
+      return reject('prose', MESSAGES.prose);
+    if (!result.amidProse) return result;
+
+    const repeats = occursIn(shown(), result.json);
+    if (!repeats && (policy === 'accept' || (asked && isDeepStrictEqual(asked.json, result.json)))) return result;
+    unconfirmed = { json: result.json };
+    return reject('unconfirmed', repeats ? MESSAGES.repeated : MESSAGES.unconfirmed);
+  };
 }
 
-/** The label is the whole output if that is an enum or a boolean, and otherwise its first such field. */
-function labelProbability(
-  tokens: NonNullable<ModelReply['logprobs']>,
-  schema: JsonSchema,
-  json: unknown,
-): number | undefined {
-  const text = tokens.map(({ token }) => token).join('');
-  const key = Object.entries(schema.properties ?? {}).find(([, property]) => isLabel(property))?.[0];
-  const label = key === undefined ? (isLabel(schema) ? json : undefined) : own(json, key);
-  const from = key === undefined ? 0 : text.indexOf(JSON.stringify(key));
-  if (label === undefined || from < 0) return undefined;
-  const start = text.indexOf(String(label), key === undefined ? 0 : from + key.length + 2);
-  if (start < 0) return undefined;
-
-  const end = start + String(label).length;
-  let position = 0;
-  let sum = 0;
-  for (const { token, logprob } of tokens) {
-    if (position < end && position + token.length > start) sum += logprob;
-    position += token.length;
-  }
-  return Math.exp(sum);
-}
-
-function isLabel(schema: unknown): boolean {
-  return Array.isArray(own(schema, 'enum')) || own(schema, 'type') === 'boolean';
+/** Compares text without its case, spaces, quotes and escapes, so that a value is found however it was written. */
+function occursIn(messages: Message[], json: unknown): boolean {
+  const plain = (text: string): string => text.replace(/\\+[nrt]?|[\s"'“”‘’]|\.0+\b/g, '').toLowerCase();
+  const value = plain(JSON.stringify(json));
+  return messages.some(({ content }) => plain(asText(content)).includes(value));
 }

@@ -13,6 +13,7 @@ import {
 } from '../model/index.js';
 import { type Chain, type Invocable, type StepOptions, toMessages } from '../template/index.js';
 import { markLiteral } from '../template/internal.js';
+import { createTracer } from '../tracing/index.js';
 import { cleanTurns } from './agent-node.js';
 import { gateOfStep, START_OVER } from './parsers.js';
 import { modelChain, type PendingCall, pendingCallOf } from './stored-prompt.js';
@@ -124,6 +125,7 @@ function unrecordedCalls(providers: ProviderConfig | undefined): (input: ChatInp
     fallback: 'error',
     price: () => null,
     record: () => undefined,
+    tracer: createTracer(),
   };
   return (given) => {
     const input = toMessages(given, "The model's input");

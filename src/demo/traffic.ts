@@ -122,6 +122,7 @@ async function callOnce(
     review: REVIEW,
     maxRetries: 0,
     price,
+    tracer: () => (execute) => execute(),
     record: (finished) => {
       ended = finished;
     },

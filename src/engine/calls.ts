@@ -1,5 +1,6 @@
 import * as runner from '../agent/index.js';
 import { defined } from '../data/index.js';
+import { createTracer } from '../tracing/index.js';
 import { checkComment, withCapturedComment } from './captured-store.js';
 import type { Cuecard } from './cuecard.js';
 import type { Lifecycle } from './lifecycle.js';
@@ -39,7 +40,9 @@ export function createCalls(
     fallback: setup.fallback ?? 'generic',
     catalog: (missing) => (missing ? catalog.load(missing) : catalog.current()),
     record,
-    traceContent: setup.traceContent === true ? { capture: capture.run, verbatim: capture.keeps === 'all' } : undefined,
+    tracer: createTracer(
+      setup.traceContent === true ? { capture: capture.run, verbatim: capture.keeps === 'all' } : undefined,
+    ),
   };
 
   return {

@@ -1,5 +1,5 @@
 // Where callers are not recorded, all that can be done is to compare a version or an agent with the one it replaces.
-import { type CallerFinding, modelFaults } from '../../../agent/index.js';
+
 import { type Catalog, PRODUCTION, type PromptEntry, resolveAgent, versionAt } from '../../../catalog/index.js';
 import {
   bindingRisks,
@@ -9,6 +9,7 @@ import {
   type StoredAgent,
   unknownCallerRisks,
 } from '../../../prompt/index.js';
+import { type CallerFinding, modelFaults } from '../../../safety/index.js';
 import { sameAgent } from '../catalog/agents.js';
 import type { Queries } from '../db/queries.js';
 import { type RecordedCaller, recentVariableNames, type UnknownCalls } from '../runs/index.js';

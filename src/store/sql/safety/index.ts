@@ -1,9 +1,10 @@
 // Every change to what is live goes through here: `beginCheck` before it is written, and `finish` after.
-import { type CallerFinding, checkCallers, moreSerious } from '../../../agent/index.js';
+
 import { LATEST, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { SafetyReport } from '../../../contract/index.js';
 import { groupBy } from '../../../data/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
+import { type CallerFinding, checkCallers, moreSerious } from '../../../safety/index.js';
 import { readAgentLabels } from '../catalog/agent-labels.js';
 import { readAgents } from '../catalog/agents.js';
 import { readEntries } from '../catalog/entries.js';

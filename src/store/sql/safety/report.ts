@@ -1,9 +1,9 @@
-import { type CallerFinding, FINDING_KINDS } from '../../../agent/index.js';
 import { PRODUCTION } from '../../../catalog/index.js';
 import type { SafetyFinding, SafetyReport } from '../../../contract/index.js';
 import { ConflictError } from '../../../core/index.js';
 import { count, remember } from '../../../data/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
+import { type CallerFinding, FINDING_KINDS } from '../../../safety/index.js';
 import type { RecordedCaller } from '../runs/index.js';
 import type { Comparisons } from './compare-versions.js';
 

@@ -1,49 +1,10 @@
 // A caller is a call without its values. The safety check records callers, groups them, and makes up a call for each.
+import { agent, type Context, type PromptTarget, type RunOptions, type SomeAgent } from '../agent/index.js';
 import { type Catalog, foldScope } from '../catalog/index.js';
-import { jsonTypeOf, objectOf, own, remember, stringOf } from '../data/index.js';
-import type { ModelChoice } from '../model/index.js';
+import { jsonTypeOf, own, remember } from '../data/index.js';
 import { type PromptVersion, variableShapes } from '../prompt/index.js';
 import type { Caller, VariableType } from '../record/index.js';
 import { inspectTemplate, type VariableUse } from '../template/index.js';
-import { agent, type Context, type SomeAgent } from './agent.js';
-import { type FallbackPolicy, type PromptRequest, queryFor } from './resolve.js';
-import type { PromptTarget, RunOptions } from './run.js';
-import type { RunState } from './run-state.js';
-
-/** What a call brings itself. All that the store would fill in is left out, since a change may alter it. */
-export function callerOf(
-  { options, variableTypes }: RunState,
-  { given, reference }: PromptRequest,
-  engine: { model?: ModelChoice; fallback: FallbackPolicy },
-): Caller {
-  const inCode = typeof given === 'object' ? given : undefined;
-  const { tenant, domain, framework } = queryFor(inCode, options);
-  return {
-    agent: inCode?.id ?? stringOf(given),
-    inCode: inCode && true,
-    type: inCode?.type,
-    defaultPrompt: inCode?.defaultPromptTemplateId,
-    prompt: reference?.id,
-    version: reference?.version?.toString(),
-    label: reference?.label ?? undefined,
-    tenant,
-    domain,
-    framework,
-    variables: variableTypes,
-    model: options.connect?.model ?? nameOf(options.model ?? inCode?.model),
-    defaultModel: nameOf(engine.model),
-    ownOutput: options.output !== undefined || inCode?.output != null,
-    tools: options.executeTools === false ? undefined : (inCode?.tools.map(({ name }) => name) ?? []),
-    noGeneric: engine.fallback === 'error',
-  };
-}
-
-function nameOf(choice: ModelChoice | undefined): string | undefined {
-  if (Array.isArray(choice)) return choice.map(nameOf).join(', ');
-  if (choice == null || typeof choice === 'string') return choice;
-  const { id, modelId } = objectOf(choice);
-  return stringOf(id) ?? stringOf(modelId) ?? 'its own model';
-}
 
 const STAND_INS: Record<VariableType, unknown> = {
   // What `usedValues` leaves of a text that it hides, and so what any list of choices accepts.

@@ -1,10 +1,9 @@
 import type { Attributes } from '@opentelemetry/api';
+import { idOf, type RunState } from '../agent/index.js';
 import type { Message, Part } from '../core/index.js';
 import { asText, parseJson } from '../data/index.js';
 import type { ModelReply, ModelRequest, Usage } from '../model/index.js';
 import type { RunContent } from '../record/index.js';
-import { idOf } from './options.js';
-import type { RunState } from './run-state.js';
 
 // Names follow OpenTelemetry's GenAI conventions. An undefined value is left off the span.
 

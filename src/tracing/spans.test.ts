@@ -5,8 +5,8 @@ import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { failureOf, openForTest } from '../../test/support/engines.js';
 import { startAnthropic, startOpenAi } from '../../test/support/providers/index.js';
+import { agent } from '../agent/index.js';
 import { scriptedModel } from '../testing/index.js';
-import { agent } from './index.js';
 
 let exporter: InMemorySpanExporter;
 beforeEach(() => {

@@ -8,16 +8,14 @@ import {
   SpanStatusCode,
   trace,
 } from '@opentelemetry/api';
+import { type RunState, type RunSteps, type RunTrace, runTool, type Tracer } from '../agent/index.js';
 import { AbortedError, CuecardError, messageOf } from '../core/index.js';
 import { callModel, type ModelReply, type ModelRequest, streamModel } from '../model/index.js';
 import type { RunRecord } from '../record/index.js';
-import type { EndedRun, RunEnding } from './record.js';
-import type { RunState } from './run-state.js';
-import * as attributes from './span-attributes.js';
-import { runTool } from './tool.js';
+import * as attributes from './attributes.js';
 
 /** Set when spans may hold prompts and replies. */
-export interface TraceContent {
+interface TraceContent {
   /** Limits and redacts a record, as for the store. The run's span shows what is left. */
   capture(record: RunRecord): RunRecord;
   /**
@@ -27,33 +25,19 @@ export interface TraceContent {
   verbatim: boolean;
 }
 
-/** The steps of a run that get a span of their own when it is traced. */
-export interface RunSteps {
-  callModel: typeof callModel;
-  streamModel: typeof streamModel;
-  runTool: typeof runTool;
-}
-
-export const UNTRACED: RunSteps = { callModel, streamModel, runTool };
-
-export interface RunTrace {
-  stepsFor(state: RunState): RunSteps;
-  end(state: RunState, ending: RunEnding, ended: EndedRun): void;
-}
-
 /** A span, and the context in which it is the active one. */
 interface OpenSpan {
   span: Span;
   context: Context;
 }
 
-/**
- * Captures the caller's active span. The function that it returns runs `execute` under an `invoke_agent` span, a child
- * of that one. The two are apart because a stream is read later, and perhaps under another span.
- */
-export function tracerFor(content: TraceContent | undefined) {
-  const parent = context.active();
-  return <Event, Result>(execute: (trace?: RunTrace) => AsyncIterableIterator<Event, Result, void>) => {
+/** Runs each call under an `invoke_agent` span, a child of the span that was active when the call was made. */
+export function createTracer(content?: TraceContent): Tracer {
+  return () => underSpan(context.active(), content);
+}
+
+function underSpan(parent: Context, content: TraceContent | undefined): ReturnType<Tracer> {
+  return (execute) => {
     const root = startSpan(parent, 'invoke_agent', { attributes: { 'gen_ai.operation.name': 'invoke_agent' } });
     // With no SDK registered, a span has no valid id. Skip the work of building attributes.
     if (!isSpanContextValid(root.span.spanContext())) return execute();

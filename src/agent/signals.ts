@@ -1,8 +1,12 @@
+// Signs of whether an output can be trusted: how far its sources bear it out, and how confident it is.
 import { type Message, textOf } from '../core/index.js';
 import { own } from '../data/index.js';
-import type { Issue } from '../gate/index.js';
+import type { Issue, JsonSchema } from '../gate/index.js';
 import { alternatives, type Shape, shapesOf } from '../gate/internal.js';
+import type { ModelReply } from '../model/index.js';
+import type { ConfidenceSource } from '../record/index.js';
 import { findMissingCitations, findUngrounded, type Grounding } from '../stats/index.js';
+import { AgentCodeError } from './errors.js';
 import type { Run } from './run.js';
 import type { PreparedPrompt, RunState } from './run-state.js';
 
@@ -92,4 +96,63 @@ export function checkCitations(state: RunState, output: unknown): Issue[] {
 
 function hasMedia({ content }: Message): boolean {
   return Array.isArray(content) && content.some(({ type }) => type !== 'text');
+}
+
+interface Confidence {
+  value: number;
+  source: ConfidenceSource;
+}
+
+/** The application's score; else the probability of the label's tokens; else the output field named for it. */
+export function confidenceOf(
+  state: RunState,
+  { reply, value, json }: { reply: ModelReply; value: unknown; json: unknown },
+): Confidence | undefined {
+  if (json === undefined) return undefined;
+  const { gate, signals } = state.prepared ?? {};
+  return (
+    asConfidence('application', applicationScore(state, value)) ??
+    asConfidence('logprobs', gate && reply.logprobs && labelProbability(reply.logprobs, gate.jsonSchema, json)) ??
+    asConfidence('field', signals?.confidence?.split('.').reduce(own, json))
+  );
+}
+
+function asConfidence(source: ConfidenceSource, value: unknown): Confidence | undefined {
+  return typeof value === 'number' && value >= 0 && value <= 1 ? { value, source } : undefined;
+}
+
+function applicationScore({ agent, options }: RunState, output: unknown): unknown {
+  try {
+    return agent?.confidence?.(output, { context: options.context ?? {} });
+  } catch (cause) {
+    throw new AgentCodeError(`The confidence function of agent '${agent?.name}'`, cause);
+  }
+}
+
+/** The label is the whole output if that is an enum or a boolean, and otherwise its first such field. */
+function labelProbability(
+  tokens: NonNullable<ModelReply['logprobs']>,
+  schema: JsonSchema,
+  json: unknown,
+): number | undefined {
+  const text = tokens.map(({ token }) => token).join('');
+  const key = Object.entries(schema.properties ?? {}).find(([, property]) => isLabel(property))?.[0];
+  const label = key === undefined ? (isLabel(schema) ? json : undefined) : own(json, key);
+  const from = key === undefined ? 0 : text.indexOf(JSON.stringify(key));
+  if (label === undefined || from < 0) return undefined;
+  const start = text.indexOf(String(label), key === undefined ? 0 : from + key.length + 2);
+  if (start < 0) return undefined;
+
+  const end = start + String(label).length;
+  let position = 0;
+  let sum = 0;
+  for (const { token, logprob } of tokens) {
+    if (position < end && position + token.length > start) sum += logprob;
+    position += token.length;
+  }
+  return Math.exp(sum);
+}
+
+function isLabel(schema: unknown): boolean {
+  return Array.isArray(own(schema, 'enum')) || own(schema, 'type') === 'boolean';
 }

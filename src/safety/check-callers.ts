@@ -1,4 +1,12 @@
 // The safety check: what each recorded caller gets before a change, and after it.
+import {
+  type PromptRequest,
+  type RunState,
+  readTarget,
+  renderMessages,
+  resolveVersion,
+  startRun,
+} from '../agent/index.js';
 import { type Catalog, catalogFor, numberedVersion, type Resolution } from '../catalog/index.js';
 import { CuecardError, errorFrom } from '../core/index.js';
 import { remember } from '../data/index.js';
@@ -7,10 +15,7 @@ import { listModels, type ModelChoice } from '../model/index.js';
 import { compilePrompt, outputRisks, type PromptVersion, variableShapes } from '../prompt/index.js';
 import type { Caller } from '../record/index.js';
 import { MissingVariablesError } from '../template/index.js';
-import { boundScopes, callLike, ownUses, standInsFor, targetKey, variablesKey } from './caller.js';
-import { renderMessages } from './render.js';
-import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
-import { type RunState, startRun } from './run-state.js';
+import { boundScopes, callLike, ownUses, standInsFor, targetKey, variablesKey } from './stand-ins.js';
 
 /** From the least to the most serious. The last three refuse a change. */
 export const FINDING_KINDS = ['unchanged', 'changed', 'new-shape', 'generic', 'fails'] as const;

@@ -1,0 +1,1 @@
+export { type CallerFinding, checkCallers, FINDING_KINDS, modelFaults, moreSerious } from './check-callers.js';
