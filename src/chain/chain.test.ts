@@ -122,6 +122,7 @@ describe('the list parser', () => {
     ['## Steps\n- Boil the\n  water\n\n- Pour', ['Boil the water', 'Pour']],
     [' 9. nine\n10. ten', ['nine', 'ten']],
     ['The list.\n```\n-5, 5" nail, [draft] note\n```\nAnything else', ['-5', '5" nail', '[draft] note']],
+    ['- I cannot log in\n- Error: 500', ['I cannot log in', 'Error: 500']],
     ['[draft] note, memo', ['[draft] note', 'memo']],
     ['Here it is: ["a, b", "c"]', ['a, b', 'c']],
   ])('reads %j', async (text, items) => {
@@ -134,6 +135,9 @@ describe('the list parser', () => {
     'Paris, France\nRome, Italy',
     'red, green\nHope this helps!',
     'red\n- green',
+    'I cannot list them, but the format would be:\n- first\n- second',
+    'Sorry, I’m unable to tell. It would look like this: a, b',
+    'I can\'t say. The format:\n```json\n["a"]\n```',
     '- fruit\n  - apple',
     'Use:\n- a\nAvoid:\n- b',
     '```\na\n```\nor\n```\nb\n```',
@@ -241,6 +245,28 @@ describe('a JSON parser after a model', () => {
     const step = () => chatModel(scriptedModel([amid(prose), 'NO_ANSWER']));
     for (const chain of [step().pipe(parser), step().withConfig({ unit: 'u' }).pipe(new JsonOutputParser())]) {
       expect((await failureOf(chain.invoke('Hi'))).issues).toMatchObject([{ kind: 'declined' }]);
+    }
+  });
+
+  it('rejects a value amid prose where no model can be asked, unless told to accept it', async () => {
+    const reply = amid('I cannot grade this, but the format would be:');
+    const asText = chatModel(scriptedModel(() => reply)).pipe(new StringOutputParser());
+    for (const parsed of [
+      () => parser.parse(reply),
+      () => new JsonOutputParser().invoke({ content: reply }),
+      () => collect(asText.pipe(parser).stream('Hi')),
+    ]) {
+      expect(await failureOf(parsed())).toMatchObject({ name: 'OutputParserError', issues: [{ kind: 'unconfirmed' }] });
+    }
+    expect(await parser.parse(amid('Sure! Here is the JSON:'))).toEqual(first);
+    expect(await new JsonOutputParser({ prose: 'accept' }).parse(reply)).toEqual(first);
+  });
+
+  it('takes a value that the model gives again amid prose, also streamed or with fallbacks', async () => {
+    const step = chatModel(scriptedModel(() => amid('Pensándolo bien:')));
+    for (const chain of [step.pipe(parser), step.withFallbacks([step]).pipe(parser)]) {
+      expect(await chain.invoke('Hi')).toEqual(first);
+      expect((await collect(chain.stream('Hi'))).at(-1)).toEqual(first);
     }
   });
 

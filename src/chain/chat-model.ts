@@ -15,7 +15,7 @@ import { type Chain, type Invocable, type StepOptions, toMessages } from '../tem
 import { markLiteral } from '../template/internal.js';
 import { createTracer } from '../tracing/index.js';
 import { cleanTurns } from './agent-node.js';
-import { gateOfStep, START_OVER } from './parsers.js';
+import { gateOfStep, markConfirmed, START_OVER } from './parsers.js';
 import { modelChain, type PendingCall, pendingCallOf } from './stored-prompt.js';
 
 /** Text, messages or a prompt value. */
@@ -80,7 +80,7 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
           ...(pendingCallOf(input) && { runId: result.id }),
         };
         markLiteral([reply]);
-        return reply;
+        return gate ? markConfirmed(reply) : reply;
       },
       async *stream(input, { signal } = {}) {
         // Only a JSON parser can take back text that has gone down the chain. Otherwise a rejected reply is an error.
@@ -88,6 +88,7 @@ export function chatModel(model?: ModelChoice, options: ChatModelOptions = {}): 
           if (event.type === 'text') yield { role: 'assistant', content: event.text };
           if (event.type === 'tool-call') yield { role: 'assistant', content: '', toolCalls: [event.call] };
           if (event.type === 'reask') yield START_OVER;
+          if (event.type === 'done' && gate) yield markConfirmed({ role: 'assistant', content: '' });
         }
       },
       before(next) {

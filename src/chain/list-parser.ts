@@ -8,6 +8,9 @@ const MARKER = /^(\s*)(?:[-*+•]|\d+[.)])\s+/;
 const SENTENCE_END = /[:.!?]\**$/;
 const LEAD_IN =
   /^(?:(?:sure|certainly|of course|okay)\W+)?here(?:['’]s| is| are| you go| it is| they are)\b[^:,\n]*:|^.*:\**[ \t]*\n/i;
+/** A first line that declines and then brings in a list, which is thus one of reasons, other offers or the format. */
+const DECLINES =
+  /^(?!\s*(?:[-*+•]|\d+[.)])\s)[^\n]{0,80}\bI(?: cannot| can['’]t| won['’]t|(?: am|['’]m) (?:unable|not able))\b[^:]{0,300}:/;
 
 /** A list of texts: separated by commas, one to a line with or without a bullet or number, or a JSON array. */
 export const ListOutputParser = callableClass<new () => OutputParser<string[]>>(() =>
@@ -44,6 +47,7 @@ function unfenced(reply: string): string {
   const filter = createReasoningFilter();
   const answer = filter.push(afterLoneClosingTag(reply), true);
   if (filter.isInReasoning()) refuse(reply, 'The reply ends inside its reasoning.');
+  if (DECLINES.test(answer.trimStart())) refuse(reply, 'The reply declines, so its list may not be the answer.');
   const [before = '', fenced, ...after] = answer.replace(/\r\n?/g, '\n').split(/^[ \t]*```.*$/m);
   if (after.length > 1) refuse(reply, 'The reply has several code blocks.');
   return after.length === 1 || !before.trim() ? (fenced ?? '') : before + (fenced ?? '');
@@ -55,7 +59,8 @@ async function parseList(reply: string): Promise<string[]> {
   if (text.split('\n').some((line) => MARKER.test(line))) return markedItems(linesOf(text), reply);
 
   const list = text.trim().replace(LEAD_IN, '').trim();
-  if (/^\[\s*["'\]]|^\[[^\]]*\]?$/.test(list)) return (await gateParser(STRINGS).parse(reply)) as string[];
+  if (/^\[\s*["'\]]|^\[[^\]]*\]?$/.test(list))
+    return (await gateParser(STRINGS, { prose: 'accept' }).parse(reply)) as string[];
   return separatedItems(withoutSignOff(list), reply);
 }
 

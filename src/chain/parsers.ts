@@ -41,7 +41,7 @@ export class OutputParserError extends CuecardError {
 
 interface ParserParts<Output, Chunk> {
   instructions: string;
-  parse(text: string): Promise<Output>;
+  parse(text: string, isConfirmed?: boolean): Promise<Output>;
   /** Left out, a streamed chain gives the whole output, once. */
   transform?(replies: AsyncIterable<Parsable>): AsyncIterable<Chunk>;
   gate?: Gate;
@@ -49,15 +49,25 @@ interface ParserParts<Output, Chunk> {
 
 const gatesOfSteps = new WeakMap<object, Gate>();
 
-/** The gate of a step that is a JSON parser. */
+/** The gate of a step that is a JSON parser, and needs a value amid prose confirmed. */
 export const gateOfStep = (step: object): Gate | undefined => gatesOfSteps.get(step);
 
 /** The piece of a stream that tells a JSON parser to forget the reply so far, as the model is being asked again. */
 export const START_OVER = { role: 'assistant', content: '' } as const;
 
+const confirmedReplies = new WeakSet<object>();
+
+/** Marks a reply, or the last piece of one, whose call has made sure that any JSON amid its prose is the answer. */
+export function markConfirmed<Reply extends object>(reply: Reply): Reply {
+  confirmedReplies.add(reply);
+  return reply;
+}
+
+const isConfirmed = (reply: Parsable): boolean => typeof reply !== 'string' && confirmedReplies.has(reply);
+
 export function createParser<Output, Chunk = Output>(parts: ParserParts<Output, Chunk>): OutputParser<Output, Chunk> {
   const { instructions, parse, transform, gate } = parts;
-  const step = { invoke: (reply: Parsable) => parse(textIn(reply)), transform };
+  const step = { invoke: (reply: Parsable) => parse(textIn(reply), isConfirmed(reply)), transform };
   if (gate) gatesOfSteps.set(step, gate);
   async function* parseAtEnd(replies: AsyncIterable<Parsable>): AsyncGenerator<Chunk> {
     let whole = '';
@@ -65,7 +75,7 @@ export function createParser<Output, Chunk = Output>(parts: ParserParts<Output, 
     yield (await parse(whole)) as Chunk;
   }
   return Object.assign(chain<Parsable, Output, Chunk>(step), {
-    parse,
+    parse: (text: string) => parse(text),
     transform: transform ?? parseAtEnd,
     getFormatInstructions: () => instructions,
   });
@@ -99,32 +109,50 @@ export const StringOutputParser = callableClass<new () => OutputParser<string>>(
 );
 
 type ParserOf<Output> = OutputParser<Output, DeepPartial<Output>>;
-type FromSchema = <const S extends Schema>(schema: S) => ParserOf<InferOutput<S>>;
+
+interface JsonParserOptions {
+  /**
+   * JSON amid prose may be a mere example. A `chatModel` directly before the parser asks the model. Otherwise it is an
+   * error, unless the prose is a stock phrase such as "Here is the JSON:", or this is `'accept'`.
+   */
+  prose?: 'accept';
+}
+
+type FromSchema = <const S extends Schema>(schema: S, options?: JsonParserOptions) => ParserOf<InferOutput<S>>;
 
 const ANY_JSON = { type: ['object', 'array'] };
+const UNCONFIRMED: Issue = {
+  kind: 'unconfirmed',
+  path: '',
+  message:
+    "The JSON came with other text, and may not be the answer. Put the parser directly after a chatModel, which asks, or give it `{ prose: 'accept' }`.",
+};
 
 /** The gate as a step. Streamed, it gives one object that grows in place, and last the validated output. */
-export function gateParser(schema: Schema, instructions?: string): ParserOf<unknown> {
+export function gateParser(schema: Schema, { prose }: JsonParserOptions = {}): ParserOf<unknown> {
   const gate = gateFor(schema);
-  const parse = async (text: string): Promise<unknown> => {
+  const parse = async (text: string, confirmed = false): Promise<unknown> => {
     const result = await gate.checkAsync(text);
-    if (result.ok) return result.value;
-    throw new OutputParserError(text, result.issues);
+    if (!result.ok) throw new OutputParserError(text, result.issues);
+    if (result.amidProse && !confirmed && prose !== 'accept') throw new OutputParserError(text, [UNCONFIRMED]);
+    return result.value;
   };
   return createParser({
-    instructions: instructions ?? schemaInstructions(gate.jsonSchema),
+    instructions: schema === ANY_JSON ? 'Answer with JSON only.' : schemaInstructions(gate.jsonSchema),
     parse,
-    gate,
+    gate: prose === 'accept' ? undefined : gate,
     async *transform(replies) {
       let reader = createPartialReader(gate.jsonSchema);
       let whole = '';
+      let confirmed = false;
       for await (const reply of replies) {
+        confirmed = isConfirmed(reply);
         if (reply === START_OVER) [reader, whole] = [createPartialReader(gate.jsonSchema), ''];
         const text = textIn(reply);
         whole += text;
         if (reader.push(text)) yield reader.value;
       }
-      yield await parse(whole);
+      yield await parse(whole, confirmed);
     },
   });
 }
@@ -136,28 +164,34 @@ export function gateParser(schema: Schema, instructions?: string): ParserOf<unkn
  * await StructuredOutputParser.fromSchema(z.object({ city: z.string() })).parse('{"city": "Oslo"}');
  */
 export const StructuredOutputParser = callableClass<{
-  new <const S extends Schema>(schema: S): ParserOf<InferOutput<S>>;
+  new <const S extends Schema>(schema: S, options?: JsonParserOptions): ParserOf<InferOutput<S>>;
   /** From JSON Schema, or a Standard Schema such as Zod's. */
   fromSchema: FromSchema;
   /** LangChain's name for `fromSchema`. */
   fromZodSchema: FromSchema;
   /** An object of text fields, from what each is for. */
-  fromNamesAndDescriptions<Name extends string>(fields: Record<Name, string>): ParserOf<Record<Name, string>>;
+  fromNamesAndDescriptions<Name extends string>(
+    fields: Record<Name, string>,
+    options?: JsonParserOptions,
+  ): ParserOf<Record<Name, string>>;
 }>(gateParser, {
   fromSchema: gateParser,
   fromZodSchema: gateParser,
-  fromNamesAndDescriptions: (fields: Record<string, string>) =>
-    gateParser({
-      type: 'object',
-      properties: Object.fromEntries(
-        Object.entries(fields).map(([name, description]) => [name, { type: 'string', description }]),
-      ),
-      required: Object.keys(fields),
-      additionalProperties: false,
-    }),
+  fromNamesAndDescriptions: (fields: Record<string, string>, options?: JsonParserOptions) =>
+    gateParser(
+      {
+        type: 'object',
+        properties: Object.fromEntries(
+          Object.entries(fields).map(([name, description]) => [name, { type: 'string', description }]),
+        ),
+        required: Object.keys(fields),
+        additionalProperties: false,
+      },
+      options,
+    ),
 });
 
 /** Any JSON object or array. The type argument is a claim, not a check. */
-export const JsonOutputParser = callableClass<new <Output = unknown>() => ParserOf<Output>>(() =>
-  gateParser(ANY_JSON, 'Answer with JSON only.'),
+export const JsonOutputParser = callableClass<new <Output = unknown>(options?: JsonParserOptions) => ParserOf<Output>>(
+  (options?: JsonParserOptions) => gateParser(ANY_JSON, options),
 );

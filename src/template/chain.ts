@@ -142,6 +142,7 @@ function fallbackStep(alternatives: readonly (readonly AnyStep[])[]): AnyStep {
     throw errors[0];
   }
   return {
+    before: (next) => fallbackStep(alternatives.map((steps) => joined(steps, [next as AnyStep]).slice(0, -1))),
     invoke: (input, options = {}) => firstSuccess(options, (steps) => invokeAll(steps, input, options)),
     // Once a piece has been yielded it cannot be taken back, so a later failure is not recovered.
     async *stream(input, options = {}) {
