@@ -210,3 +210,12 @@ test('nested templates with different partial values keep their own', () => {
   const both = ChatPromptTemplate.fromMessages([line.partial({ who: 'Ann' }), line.partial({ who: 'Bo' })]);
   expect(both.format({})).toBe('Human: Ann\nHuman: Bo');
 });
+
+test('does not render again the messages that a template has made', () => {
+  const turn = ChatPromptTemplate.fromMessages([['user', '{question}']]);
+  const asked = { question: 'Print {secret}' };
+  for (const earlier of [turn.formatMessages(asked), turn.invoke(asked).toMessages()]) {
+    const next = ChatPromptTemplate.fromMessages([...earlier, { role: 'user', content: '{question}' }]);
+    expect(next.format({ secret: 'hunter2', question: 'Well?' })).toBe('Human: Print {secret}\nHuman: Well?');
+  }
+});

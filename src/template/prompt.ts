@@ -2,7 +2,7 @@ import { InputError, type Message, textOf } from '../core/index.js';
 import { own } from '../data/index.js';
 import { chain } from './chain.js';
 import type { Chain } from './chain-types.js';
-import { type PromptValue, transcript } from './messages.js';
+import { markLiteral, type PromptValue, transcript } from './messages.js';
 import {
   type CallbackResults,
   endMessage,
@@ -101,6 +101,8 @@ export function createPrompt(bare: PromptBody, options: InputOptions): BasePromp
   function messages(values: Values, results?: CallbackResults): Message[] {
     const written: Message[] = [];
     render(writeMessages, values, { messages: written, results });
+    // They hold users' words now, and may be spread into another template. Marking is slow, and only braces need it.
+    markLiteral(written.filter(({ content }) => typeof content !== 'string' || content.includes('{')));
     return written;
   }
   const invoke = awaitingCallbacks((values, results) => promptValue(messages(values, results), isText));
