@@ -91,6 +91,26 @@ export async function runCalls({ rows, versions, scorers, answers, settings }: E
   });
 }
 
+/** The provider gave no reply, and its reason may lie with the request, the account or the provider itself. */
+export function isTurnedAway({ error }: Pick<EvalAnswer, 'error'>): boolean {
+  return ['model_rejected', 'model_reply_invalid', 'model_failed'].includes(error?.code ?? '');
+}
+
+/**
+ * Takes the score of 0 from the calls in `results` that the provider turned away, as it would pass for a difference
+ * between versions. If all of a row's calls were turned away, the row is at fault, and fails alike for all.
+ */
+export function excuseTurnedAway(row: EvalRow, results: readonly Result[] = row.results): void {
+  if (row.results.every(({ calls }) => calls.every(isTurnedAway))) return;
+  for (const result of results.filter(({ calls }) => calls.some(isTurnedAway))) {
+    for (const call of result.calls.filter(isTurnedAway)) {
+      for (const scored of [call, ...Object.values(call.scores ?? {})]) scored.score = null;
+    }
+    Object.assign(result, toResult(result.calls, Object.keys(result.scores ?? {})));
+    row.flipped = isFlipped(row.results);
+  }
+}
+
 /** Throws if some scorer has no score at all for a version. */
 export function requireScores(rows: readonly EvalRow[], versions: readonly PreparedVersion[]): void {
   for (const [at, { ref }] of versions.entries()) {

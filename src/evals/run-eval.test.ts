@@ -184,6 +184,16 @@ describe('calls that were not answered', () => {
     ],
     ['are not losses', (system, row) => (system === 'New.' && row <= 2 ? { status: 503 } : 'yes'), 'no-difference'],
     [
+      'give no gain when the provider rejects only the baseline’s requests',
+      (system, row) => (system === 'Old.' && row % 4 === 3 ? { status: 400 } : 'yes'),
+      'incomplete',
+    ],
+    [
+      'are a tie when the provider rejects a row for every version',
+      (_, row) => (row % 4 === 3 ? { status: 400 } : 'yes'),
+      'no-difference',
+    ],
+    [
       'void a verdict that they could change',
       (system, row) => (system === 'Old.' || row > 6 ? 'yes' : row === '6' ? { status: 503 } : 'no'),
       'incomplete',

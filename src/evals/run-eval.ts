@@ -26,7 +26,7 @@ import {
   readOptions,
 } from './options.js';
 import { isUnscored, summarise } from './report.js';
-import { type EvalPlan, requireScores, runCalls } from './run-calls.js';
+import { type EvalPlan, excuseTurnedAway, requireScores, runCalls } from './run-calls.js';
 import { prepareScorer } from './scorers.js';
 import {
   type PinnedVersion,
@@ -63,6 +63,7 @@ export async function runEval(cuecard: EvalEngine, options: EvalOptions): Promis
   }
 
   const rows = await runCalls({ rows: dataset.rows, versions, scorers, answers, settings });
+  for (const row of rows) excuseTurnedAway(row);
   requireScores(rows, versions);
 
   const summary = summarise(rows, { versions, scorers, groups, slices });

@@ -1,7 +1,15 @@
 // The one test of the search's winner, on the held-out rows.
 import { CuecardError } from '../core/index.js';
 import { groupBy } from '../data/index.js';
-import { isFlipped, isUnscored, type PreparedCall, requireScores, summarise } from '../evals/internal.js';
+import {
+  excuseTurnedAway,
+  isFlipped,
+  isTurnedAway,
+  isUnscored,
+  type PreparedCall,
+  requireScores,
+  summarise,
+} from '../evals/internal.js';
 import type { PromptVersion } from '../prompt/index.js';
 import { pairedInterval } from '../stats/index.js';
 import type { EvalReport, EvalRow, ImproveResult } from '../store/index.js';
@@ -19,8 +27,6 @@ export const VERDICT_SLACK = 1.1;
 const NAMED_ROWS = 32;
 /** A live model that answers none of this many rows is taken to be out of reach. */
 const ROWS_TO_REACH = 3;
-/** The provider gave no reply, and no reason that blames the prompt, as one that is too long would be. */
-const TURNED_AWAY: readonly unknown[] = ['model_rejected', 'model_reply_invalid', 'model_failed'];
 
 export interface HeldOutTest {
   verdict: ImproveResult['verdict'];
@@ -53,7 +59,7 @@ export async function reachLiveModel(job: Improvement): Promise<void> {
   for (const call of calls) {
     const { answer, outage } = await budget.askEarly(call);
     const { error } = answer;
-    if (!error || !(outage || TURNED_AWAY.includes(error.code))) return;
+    if (!error || !(outage || isTurnedAway(answer))) return;
     if (call === calls.at(-1)) throw new CuecardError(error.message, { code: error.code, fault: 'model' });
   }
 }
@@ -97,15 +103,9 @@ export async function giveVerdict(
   return { verdict, summary, rows, repeats, heldOut };
 }
 
-/** Where the provider turned away the baseline's call alone, a score of 0 would pass for a gain. So that call has none. */
+/** A baseline's call that was turned away would pass for a gain. The winner's counts against it. */
 function excuseBaseline(row: EvalRow): void {
-  const [baseline, winner] = row.results;
-  const call = baseline?.calls[0];
-  if (!baseline || !winner || !call || !TURNED_AWAY.includes(call.error?.code)) return;
-  if (TURNED_AWAY.includes(winner.calls[0]?.error?.code)) return;
-  for (const scored of [baseline, call, ...Object.values(call.scores ?? {})]) scored.score = null;
-  for (const name of Object.keys(baseline.scores ?? {})) Object.assign(baseline.scores ?? {}, { [name]: null });
-  row.flipped = false;
+  excuseTurnedAway(row, row.results.slice(0, 1));
 }
 
 /** Asks once more for the answers that are missing, and puts them in place. */
