@@ -198,6 +198,32 @@ eachSqlStore(({ open, freshUrl, execute }) => {
     expect([status.state, status.arms[1].metrics[0].kind]).toEqual([state, kind]);
   });
 
+  describe('a version that is valid more often', () => {
+    /** `feedback(version, n)` is for the version's nth call, so that rare events come at exact rates. */
+    async function statusWith(feedback) {
+      const { start, scoredTraffic, statusAfter } = await setUp();
+      await start();
+      const calls = { 1: 0, 2: 0 };
+      await scoredTraffic(1000, (version) => {
+        const n = calls[version]++;
+        return { outcome: version === 1 && n % 5 === 1 ? 'reasked' : 'clean', correct: feedback(version, n) };
+      });
+      return statusAfter(25 * HOUR);
+    }
+    const thumbs = (upOfFive) => (version, n) => (n % 50 ? undefined : Number((n / 50) % 5 < upOfFive[version - 1]));
+
+    it.each([
+      ['promoted', 'rare thumbs are alike', thumbs([4, 4])],
+      ['running', 'rare thumbs are worse', thumbs([4, 2])],
+      ['running', 'it alone gets a few complaints', (version, n) => (version === 2 && n % 100 === 0 ? 0 : undefined)],
+      ['rolled-back', "a client's validator rejects all its answers", (version) => (version === 2 ? 0 : undefined)],
+    ])('is %s when %s', async (state, _, feedback) => {
+      const status = await statusWith(feedback);
+      expect(status.state).toBe(state);
+      if (state === 'running') expect(status.summary).toMatch(/Not yet shown safe: correct/);
+    });
+  });
+
   it('promotes on the same 200 users after a raise, and promises no new ones meanwhile', async () => {
     const { store, start, scoredTraffic, statusAfter, chance } = await setUp();
     let status = await start({ metric: 'correct', share: 0.1 });

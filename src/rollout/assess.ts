@@ -29,6 +29,8 @@ const RATIO_ALPHA = 0.001;
 export const RETURNING = { units: 80, runs: 4 };
 /** Where complaints or praise are rarer than this, margins and tolerances shrink with them. */
 const COMMON_RATE = 0.06;
+/** Rare feedback that is worse by this many standard errors holds up a promotion. */
+const HARM_ERRORS = 0.5;
 
 /**
  * The error rate is split over the challengers that started, so dropping one never loosens the test for the rest.
@@ -76,8 +78,8 @@ function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
     ...[control, version].map((arm) => valueWeight(data.all, arm, kind === 'scores' ? rate(arm) : 1)),
   );
   // The variance floor allows for failures not seen yet. One failure moves the mean of a unit with many runs less.
-  const measure = (tally: Tally): Contrast =>
-    contrast(strataOf(grown(feedbackCells(tally, metric, kind), growth), test), alpha, varianceFloor * weight);
+  const measure = (tally: Tally, readAs = kind): Contrast =>
+    contrast(strataOf(grown(feedbackCells(tally, metric, readAs), growth), test), alpha, varianceFloor * weight);
 
   const all = measure(data.all);
   const open: Finding = { metric, kind, ...described(all), verdict: 'open' };
@@ -89,7 +91,10 @@ function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
     const response = contrast(responseStrata(settled, metric, test), alpha, varianceFloor);
     if (kind === 'scores' && Math.abs(response.estimate) > response.radius) return { ...open, uneven: true };
     const isRare = Math.max(rate(control), rate(version)) < RARE_FEEDBACK;
-    if (test.optional && isRare && response.units * growth >= RETURNING.units) open.verdict = 'unknown';
+    if (test.optional && isRare && response.units * growth >= RETURNING.units) {
+      // Scores cannot be compared while one arm has none, but the number of complaints can.
+      if (![all, measure(data.all, 'complaints')].some(pointsToHarm)) open.verdict = 'unknown';
+    }
     open.windowNeeded = windowNeeded(settled, metric);
     if (open.windowNeeded !== undefined) return open;
   }
@@ -101,6 +106,11 @@ function compare(plan: RolloutPlan, data: Data, test: MetricTest): Finding {
   if (firm.units < (weight <= 1 / RETURNING.runs ? RETURNING.units : UNITS_TO_CONCLUDE)) return open;
   if (gain > firm.radius) return shown('better');
   return Math.abs(gain) + firm.radius < plan.margin * scale ? shown('same') : open;
+}
+
+/** Far less than proof, since it only delays a promotion. Feedback is better when it is higher. */
+function pointsToHarm({ estimate, standardError }: Contrast): boolean {
+  return estimate < -HARM_ERRORS * standardError;
 }
 
 function described({ estimate, radius, units }: Contrast): Pick<Finding, 'difference' | 'interval'> {

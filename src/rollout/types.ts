@@ -51,7 +51,7 @@ export interface Guardrail {
   metric: string;
   /** How much worse than the control a challenger may be. */
   tolerance: number;
-  /** Feedback that nobody named does not hold up a promotion while it is too rare to be shown safe. */
+  /** Feedback that nobody named does not hold up a promotion while it is too rare to be shown safe, unless it points to harm. */
   optional?: boolean;
 }
 

@@ -20,7 +20,7 @@ test.each([
 
 test('strata with fewer than two units in an arm bound nothing', () => {
   const strata = [stratum([0, 0], [0, 0]), stratum([900, 1000], [1, 1])];
-  expect(contrast(strata, 0.05, 1)).toEqual({ estimate: 0, radius: Infinity, units: 0 });
+  expect(contrast(strata, 0.05, 1)).toMatchObject({ estimate: 0, radius: Infinity, units: 0 });
 });
 
 test('the ratio alarm weighs each split by its own share', () => {

@@ -11,6 +11,7 @@ export interface Contrast {
   estimate: number;
   /** Infinite until some stratum has two units in each arm. */
   radius: number;
+  standardError: number;
   /** The units of the smaller arm, in the strata that count. */
   units: number;
 }
@@ -56,10 +57,13 @@ export function contrast(strata: readonly Stratum[], alpha: number, varianceFloo
     controls += a.n;
     challengers += b.n;
   }
-  if (information === 0) return { estimate: 0, radius: Number.POSITIVE_INFINITY, units: 0 };
+  if (information === 0)
+    return { estimate: 0, radius: Number.POSITIVE_INFINITY, standardError: Number.POSITIVE_INFINITY, units: 0 };
+  const standardError = Math.sqrt(weightedVariance) / information;
   return {
     estimate: weightedDifference / information,
-    radius: (boundary(information, alpha) * Math.sqrt(weightedVariance)) / information,
+    radius: boundary(information, alpha) * standardError,
+    standardError,
     units: Math.min(controls, challengers),
   };
 }

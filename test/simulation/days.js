@@ -19,9 +19,9 @@ const RUN = {
  */
 export function simulateDays(product, scenario, repetitions) {
   const random = seeded(scenario.name);
-  const { shares = { 0: 0.5 }, metric = 'correct', feedbackWindow, days = 28 } = scenario;
+  const { shares = { 0: 0.5 }, metric = 'correct', feedbackWindow, feedback, days = 28 } = scenario;
   const options = { version: 2, share: shares[0], metric, feedbackWindow, maxDays: days };
-  const plan = product.planRollout(options, { control: 1, hasSchema: true, meanCost: 1, now: 0 });
+  const plan = product.planRollout(options, { control: 1, hasSchema: true, meanCost: 1, feedback, now: 0 });
   const splits = [product.openRollout('', plan)];
   for (const share of Object.values(shares).slice(1)) splits.push(product.changeShare(splits.at(-1), share));
   return Array.from({ length: repetitions }, (_, index) =>

@@ -110,6 +110,16 @@ const lateScores =
     const correct = Number(random() < (version === 1 ? control : challenger));
     return random() < 0.5 ? {} : { correct, delay: -Math.log(1 - random()) * (correct ? 16 : 4) * HOUR };
   };
+/** The challenger gives valid answers more often. 2% of runs get a thumb, which is up at these rates. */
+const rareThumbs = (control, challenger) => ({
+  metric: 'valid',
+  feedback: { correct: 0.02 },
+  newUsers: 400,
+  call: (random, { version }) => ({
+    outcome: random() < (version === 1 ? 0.9 : 0.95) ? 'clean' : 'reasked',
+    correct: random() < 0.02 ? Number(random() < (version === 1 ? control : challenger)) : undefined,
+  }),
+});
 const medianDays = quantile('median days', 'days', 0.5);
 const wrong = (...states) =>
   atMost(
@@ -182,6 +192,9 @@ export const scenarios = [
   worse('Complaints: 4% to 8%, 200 returning users', { users: 200, call: complaints(0.04, 0.08) }),
   alike('Abandoned: 5% on both', { metric: 'valid', newUsers: 400, call: abandoned(0.05, 0.05) }),
   worse('Abandoned: 1% to 12%, but more valid', { metric: 'valid', newUsers: 400, call: abandoned(0.01, 0.12, 0.1) }),
+  better('Rare thumbs: 80% up on both, and more valid', { ...rareThumbs(0.8, 0.8), days: 28 }),
+  { name: 'Rare thumbs: 80% up to 30%, but more valid', ...rareThumbs(0.8, 0.3), figures: [promoted, rolledBack] },
+  { name: 'Rare thumbs: 80% up to 50%, but more valid', ...rareThumbs(0.8, 0.5), figures: [promoted, rolledBack] },
   alike('Late feedback: identical at 0.7', { newUsers: 400, call: lateScores(0.7, 0.7) }),
   better('Late feedback: 0.70 to 0.85', { newUsers: 400, call: lateScores(0.7, 0.85) }),
   shadow('independent answers at 0.7', { pair: independent(0.7, 0.7), maxUnits: 5000 }, atMost(decided, 5)),
