@@ -9,6 +9,8 @@ export interface ConversationStep {
   /** Null if its content was not recorded. */
   turns: Message[] | null;
   variables: JsonObject;
+  /** It brought a history, and no turn of that had been shown. */
+  isHistoryNew: boolean;
 }
 
 type Run = Pick<RunRecord, 'agentId' | 'prompt' | 'content'>;
@@ -50,10 +52,11 @@ export function followConversation(): (run: Run) => ConversationStep {
   }
 
   return ({ agentId, prompt, content }) => {
-    if (!content) return { turns: null, variables: {} };
+    if (!content) return { turns: null, variables: {}, isHistoryNew: false };
     const speaker = `${agentId} ${prompt?.name}`;
     const sent = sentMessages(content);
     const end = sent.findLastIndex(({ role }) => role === 'assistant') + 1;
+    const isHistoryNew = end > 0 && !sent.slice(0, end).some((turn) => shown.has(keyOf(turn)));
     const history = unseen(sent.slice(0, end), speaker);
     const asked = unasked(sent.slice(end), sent[end - 1], speaker);
     const replies = repliesOf(content);
@@ -76,7 +79,8 @@ export function followConversation(): (run: Run) => ConversationStep {
       ([name, value]) => !isConversation(value) && !isDeepStrictEqual(before.get(name), value),
     );
     for (const [name, value] of changed) before.set(name, value);
-    return { turns: [...history, ...asked, ...replies].map(withoutState), variables: Object.fromEntries(changed) };
+    const turns = [...history, ...asked, ...replies].map(withoutState);
+    return { turns, variables: Object.fromEntries(changed), isHistoryNew };
   };
 }
 

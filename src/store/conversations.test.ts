@@ -6,6 +6,7 @@ import { expect, it } from 'vitest';
 import { seeded } from '../../test/support/random.js';
 import { runRecord } from '../../test/support/runs.js';
 import { eachSqlStore, eachStore } from '../../test/support/stores.js';
+import { collect } from '../data/index.js';
 
 const say = (turn: number, who = 'ada') => ({
   role: turn % 2 ? 'assistant' : 'user',
@@ -54,6 +55,27 @@ eachStore(({ open }) => {
     await write(store, runs);
     await expectWhole(store, runs);
     expect((await exported(store)).split(image.url)).toHaveLength(2);
+  });
+
+  it("shows each of a session's turns once, however far back in a history the new ones begin", async () => {
+    const store = await open();
+    const said = (from, to, who = 'ada') => Array.from({ length: to - from }, (_, at) => say(from + at, who));
+    const pictures = { role: 'user', content: Array.from({ length: 12 }, () => imageOf(30)) };
+    const all = [...said(0, 140), ...said(0, 70, 'a person'), pictures, ...said(141, 144)];
+    // It begins late, a person takes over for 70 turns, and at last it goes back to before its first page.
+    const sent = [...Array.from({ length: 40 }, (_, turn) => 62 + 2 * turn), 212, 214].map((end) => all.slice(0, end));
+    const branch = said(0, 2, 'a branch');
+    const runs = [...sent, [...all.slice(0, 30), ...branch]].map((turns, at) => {
+      const [history, messages] = [turns.slice(0, -2), turns.slice(-2, -1)];
+      const content = { variables: {}, output: turns.at(-1).content, history, messages };
+      if (at % 2) Object.assign(content, { history: undefined, messages: turns.slice(0, -1) });
+      return runRecord({ sessionId: 's', createdAt: 1e12 + at * 1000, content });
+    });
+    await write(store, runs);
+    for (const limit of [7, 100]) {
+      const steps = await collect((page) => store.runs.session('s', { ...page, limit }));
+      expect(steps.flatMap(({ turns }) => turns)).toEqual([...all, ...branch]);
+    }
   });
 });
 

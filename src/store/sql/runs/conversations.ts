@@ -6,7 +6,7 @@
  */
 import { sql } from 'kysely';
 import { StoreError } from '../../../core/index.js';
-import { groupBy } from '../../../data/index.js';
+import { groupBy, remember } from '../../../data/index.js';
 import { digest, type RunRow } from '../../../record/index.js';
 import { bulkInsert, chunks, type Queries, selectAmong } from '../db/queries.js';
 import type { PieceRow } from '../db/tables.js';
@@ -25,6 +25,7 @@ export const ROOT_COLUMNS = ROOTS.map(([, root]) => root);
 const MAX_IN_ROW = 1_000;
 const DATA_URL = /("data:[^"]*")/;
 const MESSAGE_START = /(?=\{"(?:role|content)":)/;
+const ANSWER_START = /^,\{("content":.*)?"role":"assistant"/;
 /** One hash in four ends a list. */
 const ENDS_LIST = /[048c]$/;
 const MAX_CHILDREN = 32;
@@ -127,21 +128,74 @@ async function addRefs(tx: Queries, named: readonly string[], sign: 1 | -1): Pro
 
 /** Puts the conversations back into rows that were read with their roots. */
 export async function joinConversations(tx: Queries, rows: readonly Partial<RunRow>[]): Promise<void> {
-  const pieces = new Map<string, Piece>();
+  const pieces: Pieces = new Map();
   for (let wanted = rootsOf(rows); wanted.length > 0; ) {
-    const unread = wanted.filter((hash) => !pieces.has(hash));
-    const found = await selectAmong(tx.selectFrom('cuecard_pieces').selectAll(), 'hash', unread);
-    for (const piece of found) pieces.set(piece.hash, piece);
-    wanted = found.flatMap(childrenOf);
+    wanted = (await readPieces(tx, wanted, pieces)).flatMap(({ children }) => children);
   }
   const textOf = (hash: string): string => {
-    const piece = pieces.get(hash);
-    if (!piece) throw new StoreError(`A run's messages are incomplete: cuecard_pieces has lost the row ${hash}.`);
-    return piece.json ?? childrenOf(piece).map(textOf).join('');
+    const { json, children } = requirePiece(pieces, hash);
+    return json ?? children.map(textOf).join('');
   };
   for (const row of rows) {
     for (const [column, root, , join] of ROOTS) if (row[root]) row[column] = join(textOf(row[root]));
   }
+}
+
+/**
+ * Like `joinConversations`, but a conversation of more than `count` pieces begins with the first answer in the last
+ * `count`, if they hold one, and the rest is not read. Returns how many were shortened.
+ */
+export async function joinConversationEnds(
+  tx: Queries,
+  rows: readonly Partial<RunRow>[],
+  count: number,
+): Promise<number> {
+  const ends = rows.flatMap((row) => {
+    // Messages in the variables come first, then the history. Only the first list holds the conversation's start.
+    if (row.cuecard_variables || MESSAGE_START.test(row.variables ?? '')) return [];
+    const [column, root] = ROOTS[row.cuecard_history || MESSAGE_START.test(row.history ?? '') ? 1 : 0];
+    const hash = row[root];
+    return hash ? { row, column, root, hashes: [hash] } : [];
+  });
+  const pieces: Pieces = new Map();
+  const opened = (hash: string): string[] => {
+    const { json, children } = requirePiece(pieces, hash);
+    return json === null ? children : [hash];
+  };
+  for (let open = ends; open.length > 0; ) {
+    const wanted = open.flatMap(({ hashes }) => hashes);
+    await readPieces(tx, wanted, pieces);
+    open = open.filter(({ hashes }) => hashes.some((hash) => requirePiece(pieces, hash).json === null));
+    for (const end of open) end.hashes = end.hashes.flatMap(opened).slice(-count - 1);
+  }
+
+  let shortened = 0;
+  for (const { row, column, root, hashes } of ends.filter(({ hashes }) => hashes.length > count)) {
+    const texts = hashes.slice(1).map((hash) => requirePiece(pieces, hash).json ?? '');
+    const first = texts.findIndex((text) => ANSWER_START.test(text));
+    if (first < 0) continue;
+    row[column] = asList(texts.slice(first).join(''));
+    row[root] = null;
+    shortened += 1;
+  }
+  await joinConversations(tx, rows);
+  return shortened;
+}
+
+type ReadPiece = { json: string | null; children: string[] };
+type Pieces = Map<string, ReadPiece>;
+
+/** Adds those of these pieces that `pieces` lacks, and returns them. */
+async function readPieces(tx: Queries, hashes: readonly string[], pieces: Pieces): Promise<ReadPiece[]> {
+  const unread = hashes.filter((hash) => !pieces.has(hash));
+  const found = await selectAmong(tx.selectFrom('cuecard_pieces').selectAll(), 'hash', unread);
+  return found.map((row) => remember(pieces, row.hash, () => ({ json: row.json, children: childrenOf(row) })));
+}
+
+function requirePiece(pieces: Pieces, hash: string): ReadPiece {
+  const piece = pieces.get(hash);
+  if (!piece) throw new StoreError(`A run's messages are incomplete: cuecard_pieces has lost the row ${hash}.`);
+  return piece;
 }
 
 /** After a restore, a piece may be named by the runs of both stores. */

@@ -67,7 +67,13 @@ export async function recentVariableNames(tx: Queries, name: string, until?: num
   return [...first].filter((variable) => others.every((sent) => sent.has(variable)));
 }
 
-export async function readRuns(tx: Queries, ids: string[], withContent: boolean): Promise<StoredRun[]> {
+/** Newest first. `join` puts their conversations back into the rows. */
+export async function readRuns(
+  tx: Queries,
+  ids: string[],
+  withContent: boolean,
+  join = joinConversations,
+): Promise<StoredRun[]> {
   if (ids.length === 0) return [];
   const rows = await tx
     .selectFrom('cuecard_runs')
@@ -81,7 +87,7 @@ export async function readRuns(tx: Queries, ids: string[], withContent: boolean)
     ({ run_id }) => run_id,
   );
   const setups = await readSetups(tx, rows);
-  await joinConversations(tx, rows);
+  await join(tx, rows);
 
   return rows.map((row) => ({
     ...toRecord(row, setups.get(row.setup_hash)),
