@@ -33,10 +33,7 @@ export function toLabelChange({ entry, label, version }: Pick<LabelMove, 'entry'
 /** Moves labels and logs it, with no checks. Call it inside `changeCatalog`, with each label at most once. */
 export async function moveLabels(tx: Queries, moves: readonly LabelMove[], by: Author): Promise<void> {
   for (const chunk of chunks(moves)) {
-    const historyOf = await readHistories(
-      tx,
-      chunk.map(({ entry }) => entry.name),
-    );
+    const historyOf = await readHistories(tx, chunk);
     const rows = [];
     for (const move of chunk) {
       const { name, label, version, previous } = toLabelChange(move);
@@ -72,9 +69,17 @@ export async function fillLabelHashes(tx: Queries): Promise<void> {
   }
 }
 
-/** Looks up the versions that a label of one of these prompts gave before, oldest first. */
-export async function readHistories(tx: Queries, names: string[]): Promise<(name: string, label: string) => number[]> {
-  const rows = await tx.selectFrom('cuecard_labels').selectAll().where('name', 'in', names).execute();
+/** Looks up the versions that one of these labels gave before, oldest first. */
+export async function readHistories(
+  tx: Queries,
+  labels: readonly Pick<LabelMove, 'entry' | 'label'>[],
+): Promise<(name: string, label: string) => number[]> {
+  const rows = await tx
+    .selectFrom('cuecard_labels')
+    .selectAll()
+    .where('name', 'in', [...new Set(labels.map(({ entry }) => entry.name))])
+    .where('label', 'in', [...new Set(labels.map(({ label }) => label))])
+    .execute();
   const histories = new Map(rows.map(({ name, label, history }) => [`${name}@${label}`, history]));
   return (name, label) => JSON.parse(histories.get(`${name}@${label}`) ?? '[]');
 }

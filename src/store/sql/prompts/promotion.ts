@@ -68,7 +68,7 @@ async function moveChecked(
   move: LabelMove,
   options: Authorship & { force?: boolean },
 ): Promise<CheckedMove> {
-  const check = await beginCheck(tx, { names: [move.entry.name] });
+  const check = await beginCheck(tx, { names: [move.entry.name], entries: new Map([[move.entry.name, move.entry]]) });
   await applyMoves(tx, [move], authorOf(options));
   return { ...toLabelChange(move), safety: await check.finish(options) };
 }
@@ -78,7 +78,7 @@ async function planRollback(tx: Queries, input: LabelTarget): Promise<LabelMove>
   const { entry, label } = await findLabel(tx, input);
   const { name } = entry;
   const current = versionAt(entry, label);
-  const history = (await readHistories(tx, [name]))(name, label);
+  const history = (await readHistories(tx, [{ entry, label }]))(name, label);
   const earlier = earlierVersion(entry, current, history);
   const target = earlier ?? current;
   if (!target) throw noLabel(entry, label);

@@ -26,7 +26,8 @@ import { toRow } from '../catalog/version-rows.js';
 import { type Author, authorOf } from '../db/author.js';
 import { chunks, type Queries, selectAmong } from '../db/queries.js';
 import { withoutNulls } from '../db/stored-json.js';
-import { beginCheck, calledAtLatest } from '../safety/index.js';
+import { calledAtLatest } from '../runs/index.js';
+import { beginCheck } from '../safety/index.js';
 
 export async function savePrompt(
   tx: Queries,

@@ -1,5 +1,5 @@
 // The kinds of call of the last 14 days, which the safety check resolves. They are kept as runs are written.
-import { PRODUCTION } from '../../../catalog/index.js';
+import { LATEST, PRODUCTION } from '../../../catalog/index.js';
 import { isSameJson, remember } from '../../../data/index.js';
 import { type Caller, digest, type PreparedRun, storableCaller, storableName } from '../../../record/index.js';
 import { bulkInsert, type Queries, selectAmong } from '../db/queries.js';
@@ -139,10 +139,25 @@ export async function readCallers(
     .select(['id', 'target', 'environment', 'caller', 'runs', 'last_seen as lastSeen'])
     .where('last_seen', '>', oldest());
   for (const column of ['target', 'agent', 'agent_type'] as const) {
-    for (const { id, target, caller, ...row } of await selectAmong(select, column, wanted[column].map(storableName))) {
-      if (caller === null) unknown.set(target, row);
-      else remember(callers, id, () => ({ caller: JSON.parse(caller), ...row }));
+    const rows = await selectAmong(select, column, wanted[column].map(storableName));
+    for (const { id, target, caller, environment, runs, lastSeen } of rows) {
+      if (caller === null) unknown.set(target, { runs, lastSeen });
+      else if (!callers.has(id)) callers.set(id, { caller: JSON.parse(caller), environment, runs, lastSeen });
     }
   }
   return { callers: [...callers.values()], unknown };
+}
+
+/** Those of these prompts that production calls at `latest`, so that saving one is a release. */
+export async function calledAtLatest(tx: Queries, names: readonly string[]): Promise<string[]> {
+  const select = tx
+    .selectFrom('cuecard_callers')
+    .select('caller')
+    .where('last_seen', '>', oldest())
+    .where('environment', '=', PRODUCTION)
+    .where('caller', 'like', `%"${LATEST}"%`);
+  const rows = await selectAmong(select, 'target', names.map(storableName));
+  const callers = rows.map(({ caller }): Caller => JSON.parse(caller as string));
+  const following = callers.filter(({ version, label }) => version === LATEST || label === LATEST);
+  return [...new Set(following.flatMap(({ prompt }) => prompt ?? []))];
 }

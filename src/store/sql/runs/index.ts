@@ -8,7 +8,7 @@ import { readGenericCalls, readHealth, readSeries, readStats } from './read-stat
 import { readScopes } from './scopes.js';
 import { writeBatch } from './write-batch.js';
 
-export { type RecordedCaller, readCallers, type UnknownCalls } from './callers.js';
+export { calledAtLatest, type RecordedCaller, readCallers, type UnknownCalls } from './callers.js';
 export { recountPieces } from './conversations.js';
 export { saveWorkerCosts } from './cost-totals.js';
 export { prepareFeedback } from './feedback.js';

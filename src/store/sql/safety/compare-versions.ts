@@ -1,6 +1,6 @@
 // Where callers are not recorded, all that can be done is to compare a version or an agent with the one it replaces.
 
-import { type Catalog, PRODUCTION, type PromptEntry, resolveAgent, versionAt } from '../../../catalog/index.js';
+import { type Catalog, liveVersion, PRODUCTION, type PromptEntry, resolveAgent } from '../../../catalog/index.js';
 import {
   bindingRisks,
   outputRisks,
@@ -76,11 +76,9 @@ function agentReplacements(before: Snapshot, after: Snapshot): Record<'from' | '
 
 /** Each version whose calls the entry's labels now give to another, or to none. A label that is new replaces nothing. */
 function replacements(entry: PromptEntry, present: Catalog): { from: PromptVersion; to?: PromptVersion }[] {
-  const was = present.prompts.get(entry.name);
-  const pairs = [...new Set([PRODUCTION, ...Object.keys(entry.labels)])].map((label) => ({
-    from: was && versionAt(was, label),
-    to: versionAt(entry, label),
-  }));
+  const old = present.prompts.get(entry.name);
+  const was = old && versionsByLabel(old);
+  const pairs = Array.from(versionsByLabel(entry), ([label, to]) => ({ from: was?.get(label), to }));
   const [live] = pairs;
   if (live?.to?.bind && live.to.id !== live.from?.id) {
     const { agentId: id = '', agentType: type, ...scope } = live.to.bind;
@@ -90,6 +88,16 @@ function replacements(entry: PromptEntry, present: Catalog): { from: PromptVersi
   return pairs.flatMap(({ from, to }) =>
     from?.active && (from.id !== to?.id || !to.active) ? { from, to: to?.active ? to : undefined } : [],
   );
+}
+
+/** What each label gives, `production` first. There may be thousands of labels, and as many versions. */
+function versionsByLabel(entry: PromptEntry): Map<string, PromptVersion | undefined> {
+  const numbered = new Map(entry.versions.map((version) => [version.version, version]));
+  const others = Object.entries(entry.labels).filter(([label]) => label !== PRODUCTION);
+  return new Map([
+    [PRODUCTION, liveVersion(entry)],
+    ...others.map(([label, number]) => [label, numbered.get(number)] as const),
+  ]);
 }
 
 async function versionRisks(

@@ -1,6 +1,6 @@
 // Every change to what is live goes through here: `beginCheck` before it is written, and `finish` after.
 
-import { LATEST, PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
+import { PRODUCTION, type PromptEntry } from '../../../catalog/index.js';
 import type { SafetyReport } from '../../../contract/index.js';
 import { groupBy } from '../../../data/index.js';
 import type { PromptVersion } from '../../../prompt/index.js';
@@ -9,7 +9,7 @@ import { readAgentLabels } from '../catalog/agent-labels.js';
 import { readAgents } from '../catalog/agents.js';
 import { readEntries } from '../catalog/entries.js';
 import type { Queries } from '../db/queries.js';
-import { readCallers } from '../runs/index.js';
+import { calledAtLatest } from '../runs/index.js';
 import { compareWithoutCallers } from './compare-versions.js';
 import { readAffected, type Snapshot } from './read-affected.js';
 import { type Checked, refusal, reportOf, risksOf } from './report.js';
@@ -26,12 +26,17 @@ export interface Check {
   report(): Promise<SafetyReport>;
 }
 
+interface Subjects {
+  names?: readonly string[];
+  agents?: readonly string[];
+  /** The named prompts, if the caller has just read them. */
+  entries?: Check['entries'];
+}
+
 /** Call it inside `changeCatalog`, with every prompt and agent that may be changed. */
-export async function beginCheck(
-  tx: Queries,
-  { names = [], agents: ids = [] }: { names?: readonly string[]; agents?: readonly string[] },
-): Promise<Check> {
-  const entries = await readEntries(tx, names);
+export async function beginCheck(tx: Queries, subjects: Subjects): Promise<Check> {
+  const { names = [], agents: ids = [] } = subjects;
+  const entries = subjects.entries ?? (await readEntries(tx, names));
   const agents = await readAgents(tx, ids);
   const agentLabels = await readAgentLabels(tx, ids);
   const since = await lastLogId(tx);
@@ -119,15 +124,6 @@ function afterEachWin(before: Snapshot, after: Snapshot): Snapshot[] {
 async function lastLogId(tx: Queries): Promise<number> {
   const last = await tx.selectFrom('cuecard_log').select('id').orderBy('id', 'desc').limit(1).executeTakeFirst();
   return last?.id ?? 0;
-}
-
-/** Those of these prompts that production calls at `latest`, so that saving one is a release. */
-export async function calledAtLatest(tx: Queries, names: readonly string[]): Promise<string[]> {
-  const { callers } = await readCallers(tx, { target: names, agent: [], agent_type: [] });
-  const following = callers.filter(
-    ({ environment, caller }) => environment === PRODUCTION && [caller.version, caller.label].includes(LATEST),
-  );
-  return [...new Set(following.flatMap(({ caller }) => caller.prompt ?? []))];
 }
 
 /** A save changes nothing that is live, unless the prompt is one of `followed`. */
