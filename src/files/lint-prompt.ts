@@ -1,8 +1,7 @@
 import { liveVersion, type PromptEntry } from '../catalog/index.js';
 import { CuecardError, NotFoundError } from '../core/index.js';
 import {
-  compileContent,
-  compilePrompt,
+  compileUncached,
   type FieldPath,
   isPartialName,
   isUnknownField,
@@ -88,7 +87,7 @@ export function lintPrompt(target: LintTarget, project: Project): Problem[] {
   };
   try {
     const pinned = stored ?? pinPartials(content, lookup, { name, keep: true });
-    const { template } = stored ? compilePrompt(stored) : compileContent(pinned);
+    const { template } = compileUncached(pinned);
     const facts = inspectTemplate(target.source);
     return [
       ...outdatedPartialProblems(target, facts, lookup),

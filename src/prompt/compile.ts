@@ -29,7 +29,12 @@ const compiled = new WeakMap<PromptContent, CompiledPrompt>();
 
 /** Compiles a version once, for as long as the object lives. */
 export function compilePrompt(prompt: PromptContent | PromptVersion): CompiledPrompt {
-  return remember(compiled, prompt, () => ('id' in prompt ? compileRow(prompt) : compileContent(prompt)));
+  return remember(compiled, prompt, () => compileUncached(prompt));
+}
+
+/** Keeps nothing, for a prompt that is only checked or described. Compiled, it takes several times its size. */
+export function compileUncached(prompt: PromptContent | PromptVersion): CompiledPrompt {
+  return 'id' in prompt ? compileRow(prompt) : compileContent(prompt);
 }
 
 function compileRow(version: PromptVersion): CompiledPrompt {
@@ -44,8 +49,7 @@ function compileRow(version: PromptVersion): CompiledPrompt {
   }
 }
 
-/** Compiles it afresh and keeps nothing, for one that is only being checked. */
-export function compileContent(content: PromptContent): CompiledPrompt {
+function compileContent(content: PromptContent): CompiledPrompt {
   const { template: source, partials = {}, variables = {} } = content;
   const shapes = variableShapes(content);
   const template = compileTemplate(source, {

@@ -1,4 +1,4 @@
-export { type CompiledPrompt, compileContent, compilePrompt } from './compile.js';
+export { type CompiledPrompt, compilePrompt, compileUncached } from './compile.js';
 export { type PromptDraft, toPromptContent } from './content.js';
 export { changesOnlyModel, diffVersions, type FieldChange, firstModel } from './diff.js';
 export { FieldError, type FieldPath, MalformedPromptError } from './errors.js';

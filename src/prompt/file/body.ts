@@ -87,6 +87,7 @@ export function fromBody(body: string, isPartial: boolean, exact?: unknown): str
 
   const asWritten = isPartial || (fields.roleTag === true && body.startsWith('{{role'));
   let line = 0;
-  const text = (asWritten ? body : templateOf(body)).replace(/\n/g, () => newlines[line++ % newlines.length] ?? '\n');
+  let text = asWritten ? body : templateOf(body);
+  if (newlines.length > 0) text = text.replace(/\n/g, () => newlines[line++ % newlines.length] as string);
   return blank(fields.start, 'start') + text + blank(fields.end, 'end');
 }

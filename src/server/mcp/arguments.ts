@@ -2,7 +2,13 @@
 import type { PromptArgument } from '@modelcontextprotocol/server';
 import { InputError } from '../../core/index.js';
 import { groupBy, isRounded, own, parseJson, remember } from '../../data/index.js';
-import { compilePrompt, type PromptVersion, variableShapes, variableUses } from '../../prompt/index.js';
+import {
+  compilePrompt,
+  compileUncached,
+  type PromptVersion,
+  variableShapes,
+  variableUses,
+} from '../../prompt/index.js';
 import type { VariableDeclaration, VariableUse } from '../../template/index.js';
 
 /** The argument for the user's message, unless the prompt has a variable of this name. */
@@ -71,7 +77,7 @@ function readValue(name: string, text: string, type: ValueType): unknown {
 
 function variablesOf(version: PromptVersion): Map<string, Variable> {
   return remember(known, version, () => {
-    const { template, required } = compilePrompt(version);
+    const { template, required } = compileUncached(version);
     const { variables: declared = {} } = version;
     const shapes = variableShapes(version);
     const usesByName = groupBy(variableUses(version), ({ name }) => name);
