@@ -189,11 +189,11 @@ async function* streamReply(loop: ModelLoop, events: AsyncIterable<ModelEvent>, 
     }
     if (state.attempts.at(-1) !== attempt) state.attempts.push(attempt);
     loop.streamed = true;
-    if (event.type !== 'text') {
+    attempt.text += event.text ?? '';
+    if (event.type === 'raw') {
       yield event;
       continue;
     }
-    attempt.text += event.text;
     const text = filter?.push(event.text) ?? event.text;
     if (text || !filter) yield { type: 'text', text };
     if (reader?.push(text)) yield { type: 'partial', partial: reader.value };

@@ -69,11 +69,16 @@ export async function run(runtime: Runtime, args: RunRequest): Promise<Run<unkno
 
 /** Runs a call and yields its events. Nothing happens until the first one is read. */
 export function stream(runtime: Runtime, args: RunRequest): AsyncGenerator<RunEvent<unknown>, void, void> {
-  const traced = runtime.tracer();
-  return (async function* () {
-    checkOptions(args.options);
-    yield { type: 'done', run: yield* traced((trace) => execute(runtime, args, { trace, streaming: true })) };
-  })();
+  return streamEvents(runtime, args, runtime.tracer());
+}
+
+async function* streamEvents(
+  runtime: Runtime,
+  args: RunRequest,
+  traced: ReturnType<Tracer>,
+): AsyncGenerator<RunEvent<unknown>, void, void> {
+  checkOptions(args.options);
+  yield { type: 'done', run: yield* traced((trace) => execute(runtime, args, { trace, streaming: true })) };
 }
 
 /**

@@ -23,6 +23,19 @@ export function defined<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
 }
 
+const NO_FIELDS = {};
+
+/**
+ * `{ ...base, ...fields }`, for the path of every call. In Node 20, a literal that copies an object and then adds a key
+ * gets a new hidden class each time, which takes ten times as long and slows down whatever reads it.
+ */
+export function withFields<Base extends object, Fields extends object>(
+  base: Base | undefined,
+  fields: Fields,
+): Omit<Base, keyof Fields> & Fields {
+  return { ...NO_FIELDS, ...(base as Base), ...fields };
+}
+
 /** An empty list or object counts as absent, so that a value has one form. */
 export function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
   return value && Object.keys(value).length > 0 ? value : undefined;

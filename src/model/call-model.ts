@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { AbortedError, type CuecardError, InputError } from '../core/index.js';
+import { withFields } from '../data/index.js';
 import { ModelError, ModelTimeoutError, replyTooLargeError, streamCutError } from './errors.js';
 import type { Model, ModelEvent, ModelReply, ModelRequest } from './model.js';
 import { toModelError } from './read-error.js';
@@ -73,14 +74,14 @@ export async function* streamModel(
     while (!finished) {
       let events: AsyncIterator<ModelEvent> | undefined;
       try {
-        events = model.stream({ ...request, onProgress, signal: call.signal })[Symbol.asyncIterator]();
+        events = model.stream(withFields(request, { onProgress, signal: call.signal }))[Symbol.asyncIterator]();
         while (!finished) {
           listening = true;
           idle.refresh();
           const { done, value: event } = await call.wait(events.next());
           listening = false;
           if (done) throw streamCutError(model.id);
-          if (event.type === 'text') onProgress(event.text.length);
+          if (event.type !== 'finish' && event.text) onProgress(event.text.length);
           started = true;
           finished = event.type === 'finish';
           if (finished) call.close();

@@ -1,6 +1,6 @@
 // What each provider's models take. Anthropic's package exports its table. OpenAI's and Google's keep theirs private, so
 // the few rules that matter are written here, and capabilities.test.ts holds them to what those packages send.
-import { type JsonObject, objectOf, stringOf } from '../data/index.js';
+import { type JsonObject, objectOf, stringOf, withFields } from '../data/index.js';
 import type { ModelSettings } from './model.js';
 import { loadAnthropic } from './packages.cjs';
 import {
@@ -59,7 +59,8 @@ function without(settings: ModelSettings, names: readonly (keyof ModelSettings)[
 
 function withOptions(settings: ModelSettings, key: string, options: JsonObject): ModelSettings {
   const { providerOptions } = settings;
-  return { ...settings, providerOptions: { ...providerOptions, [key]: { ...providerOptions?.[key], ...options } } };
+  const merged = withFields(providerOptions?.[key], options);
+  return withFields(settings, { providerOptions: withFields(providerOptions, { [key]: merged }) });
 }
 
 /** The settings with these provider options wherever they have none of their own. */
@@ -112,7 +113,7 @@ export function openAiCapabilities(modelId: string, api: 'responses' | 'chat', o
     ]);
     // Reasoning goes back by value, since an organisation with Zero Data Retention has none stored to refer to.
     const byValue = api === 'responses' && reasons && offersTools;
-    return withOptions({ ...fitted, reasoningEffort }, optionsKey, {
+    return withOptions(withFields(fitted, { reasoningEffort }), optionsKey, {
       reasoningEffort,
       ...(byValue && { include: [...new Set([options.include ?? [], 'reasoning.encrypted_content'].flat())] }),
       ...(!samples && version >= 6 && { logprobs: undefined }),
@@ -205,7 +206,7 @@ export function anthropicCapabilities(modelId: string): Capabilities {
       viaTool || mode === 'jsonTool'
         ? withOptions(fitted, 'anthropic', { structuredOutputMode: viaTool ? 'jsonTool' : 'auto' })
         : fitted;
-    return without({ ...moded, temperature: temperature && Math.min(temperature, 1) }, [
+    return without(withFields(moded, { temperature: temperature && Math.min(temperature, 1) }), [
       'seed',
       ...PENALTIES,
       ...(facts.rejectsSamplingParameters || type !== 'disabled' ? SAMPLING : []),

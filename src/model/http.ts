@@ -1,7 +1,6 @@
 import type { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
-import type { Dispatcher } from 'undici';
 import { isObject, type JsonObject, parseJson } from '../data/index.js';
 import { invalidReplyError, replyTooLargeError } from './errors.js';
 import type { ModelIdentity, ModelRequest } from './model.js';
@@ -48,10 +47,12 @@ export async function requestProvider(
 ): Promise<ProviderResponse> {
   undici ??= await import('undici');
   const [base, query] = provider.baseURL.split('?');
-  const url = base + path + (query ? (path.includes('?') ? '&' : '?') + query : '');
-  const answer = await undici.request(url, {
-    method: method as Dispatcher.HttpMethod,
-    headers: { ...(body && { 'content-type': 'application/json' }), ...headers, ...provider.headers },
+  const url = new URL(base + path + (query ? (path.includes('?') ? '&' : '?') + query : ''));
+  const answer = await undici.getGlobalDispatcher().request({
+    origin: url.origin,
+    path: url.pathname + url.search,
+    method,
+    headers: { 'content-type': body && 'application/json', ...headers, ...provider.headers },
     body,
     signal,
     // The call's own time limits end it, through the signal.

@@ -33,6 +33,7 @@ export {
   protocolTransport,
   type ReadFrame,
   readStream,
+  relayed,
   type Send,
 } from './protocols/protocol.js';
 export { RESPONSES } from './protocols/responses.js';

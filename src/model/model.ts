@@ -134,6 +134,9 @@ export interface Billing {
 
 export type ModelEvent =
   | { type: 'text'; text: string }
-  /** An upstream frame, for a caller that relays the provider's own protocol. The runner passes it on unread. */
-  | { type: 'raw'; frame: unknown }
+  /**
+   * An upstream frame, for a caller that relays the provider's own protocol. The runner passes it on unread. A caller
+   * that needs no `text` events has the frame's `text` here, where it is only counted and recorded.
+   */
+  | { type: 'raw'; frame: unknown; text?: string }
   | { type: 'finish'; reply: ModelReply };

@@ -68,13 +68,18 @@ export function plannedModel(known: KnownModel, transport: Transport): Model {
     redact,
     hidesKeepAlives: transport.hidesKeepAlives,
     generate: async (request) => check(...(await send(request, transport.generate))),
-    async *stream(request) {
-      const [events, plan] = await send(request, transport.stream);
-      for await (const event of events) {
-        yield event.type === 'finish' ? { type: 'finish', reply: check(event.reply, plan) } : event;
-      }
-    },
+    stream: (request) => checkedEvents(() => send(request, transport.stream), check),
   };
+}
+
+async function* checkedEvents(
+  send: () => Promise<[AsyncIterable<ModelEvent>, Plan]>,
+  check: (reply: ModelReply, plan: Plan) => ModelReply,
+): AsyncIterable<ModelEvent> {
+  const [events, plan] = await send();
+  for await (const event of events) {
+    yield event.type === 'finish' ? { type: 'finish', reply: check(event.reply, plan) } : event;
+  }
 }
 
 function rememberRefusals({ refused }: KnownModel, parts: ReadonlySet<string>): void {

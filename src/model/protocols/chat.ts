@@ -10,6 +10,7 @@ import {
   parseJson,
   stringOf,
   unlessEmpty,
+  withFields,
 } from '../../data/index.js';
 import { invalidReplyError } from '../errors.js';
 import { filenameOf, sourceOf, textIn, urlOf } from '../media.js';
@@ -204,11 +205,11 @@ function streamReader(model: ModelIdentity): StreamReader {
       role: message.role,
       content: message.content || null,
       refusal: message.refusal || null,
-      ...reasoningIn({ ...message, reasoning_details: details }),
+      ...reasoningIn({ reasoning_details: details, ...message }),
       tool_calls: unlessEmpty(calls.all),
     };
     const choice = { index: 0, message: whole, finish_reason: finish, logprobs: { content: logprobs.flat() } };
-    return read({ ...last, object: 'chat.completion', choices: [choice], usage }, model);
+    return read(withFields(last, { object: 'chat.completion', choices: [choice], usage }), model);
   }
 
   return { read: readFrame, end };

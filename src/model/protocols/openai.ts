@@ -1,6 +1,6 @@
 // What OpenAI's two protocols have in common.
 import type { Message, Part } from '../../core/index.js';
-import type { JsonObject } from '../../data/index.js';
+import { type JsonObject, withFields } from '../../data/index.js';
 import type { Plan } from '../plan.js';
 import { toFields, withSnakeKeys } from './protocol.js';
 
@@ -12,8 +12,8 @@ const SHARED_OPTIONS = [
 /** The fields for the options of the AI SDK's OpenAI package that both protocols have, and for those in `own`. */
 export function openAiFields(options: JsonObject, own: readonly string[]): JsonObject {
   return {
-    ...toFields(options, [...SHARED_OPTIONS, ...own]),
     prompt_cache_options: withSnakeKeys(options.promptCacheOptions),
+    ...toFields(options, [...SHARED_OPTIONS, ...own]),
   };
 }
 
@@ -34,7 +34,7 @@ export function writeContent(
     const mark = keepsMarks ? (part.cacheControl ?? ours) : undefined;
     if (!mark) return writePart(part);
     // OpenRouter and LangChain take Anthropic's mark in this form.
-    if (capabilities.provider !== 'openai') return { ...writePart(part), cache_control: mark };
-    return { ...writePart(part), ...(capabilities.cacheMarks && BREAKPOINT) };
+    if (capabilities.provider !== 'openai') return withFields(writePart(part), { cache_control: mark });
+    return capabilities.cacheMarks ? withFields(writePart(part), BREAKPOINT) : writePart(part);
   });
 }

@@ -42,7 +42,7 @@ describe.each([
 
   test('a stream that is cut has no finish, and one that reports an error throws', async () => {
     server = await startOpenAi(['cut', 'error'].map((fault) => ({ text: 'A reply in several pieces', fault })));
-    expect(new Set((await stream()).map(({ type }) => type))).toEqual(new Set(['raw', 'text']));
+    expect(new Set((await stream()).map(({ type }) => type))).toEqual(new Set(['raw']));
     await expect(stream()).rejects.toMatchObject({ providerCode: 'server_error', retryable: true });
   });
 });

@@ -43,38 +43,47 @@ export const DONE: JsonObject = Object.freeze({});
 /** Sends a body, and gives the reply or its frames. Some servers ignore `stream`, and answer whole. */
 export type Send = (body: JsonObject, plan: Plan) => Promise<JsonObject | Frames>;
 
-/**
- * A protocol over any way of sending. With `relay`, frames that arrived together are passed on together: as one `raw`
- * event that holds a list of `ReadFrame`s, and one `text` event.
- */
-export function protocolTransport(
-  protocol: Protocol,
-  { model, send, relay }: { model: ModelIdentity; send: Send; relay?: boolean },
-): Transport {
-  async function* eventsOf(answer: JsonObject | Frames, plan: Plan): AsyncIterable<ModelEvent> {
-    if (isWhole(answer)) return yield* asEvents(protocol.read(answer, model, plan));
-    const reader = protocol.streamReader(model, plan);
-    let reply: ModelReply | undefined;
-    for await (const frames of readStream(answer, reader)) {
-      if (relay) {
-        yield { type: 'raw', frame: frames };
-        const text = frames.map(({ text = '' }) => text).join('');
-        if (text) yield { type: 'text', text };
-      } else {
-        plan.onProgress?.(frames.length);
-        for (const { text } of frames) if (text) yield { type: 'text', text };
-      }
-      reply = frames.at(-1)?.reply;
-    }
-    reply ??= reader.end?.();
-    if (reply) yield { type: 'finish', reply };
-  }
+interface TransportOptions {
+  model: ModelIdentity;
+  send: Send;
+  /** Frames that arrived together are passed on together, as one `raw` event that holds a list of `ReadFrame`s. */
+  relay?: boolean;
+}
 
+/** A protocol over any way of sending. */
+export function protocolTransport(protocol: Protocol, { model, send, relay }: TransportOptions): Transport {
   return {
     format: protocol.name,
     generate: async (plan) => protocol.read((await send(protocol.write(plan, false), plan)) as JsonObject, model, plan),
-    stream: async (plan) => eventsOf(await send(protocol.write(plan, true), plan), plan),
+    async stream(plan) {
+      const answer = await send(protocol.write(plan, true), plan);
+      if (isWhole(answer)) return asEvents(protocol.read(answer, model, plan));
+      return eventsOf(answer, protocol.streamReader(model, plan), { plan, relay });
+    },
   };
+}
+
+async function* eventsOf(
+  groups: Frames,
+  reader: StreamReader,
+  { plan, relay }: { plan: Plan; relay?: boolean },
+): AsyncIterable<ModelEvent> {
+  let reply: ModelReply | undefined;
+  for await (const frames of readStream(groups, reader)) {
+    if (relay) yield relayed(frames);
+    else {
+      plan.onProgress?.(frames.length);
+      for (const { text } of frames) if (text) yield { type: 'text', text };
+    }
+    reply = frames.at(-1)?.reply;
+  }
+  reply ??= reader.end?.();
+  if (reply) yield { type: 'finish', reply };
+}
+
+/** The event that passes these frames on. */
+export function relayed(frames: ReadFrame[]): ModelEvent {
+  return { type: 'raw', frame: frames, text: frames.reduce((all, { text = '' }) => all + text, '') };
 }
 
 /** Reads each group of frames, up to the one that brings the reply. No group is empty. */

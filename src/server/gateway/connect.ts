@@ -1,5 +1,5 @@
 import type { RunOptions } from '../../agent/index.js';
-import { type JsonObject, objectOf, objectsOf } from '../../data/index.js';
+import { type JsonObject, objectOf, objectsOf, withFields } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import {
   checkSettings,
@@ -39,15 +39,14 @@ export function connect(models: Models, exchange: Exchange): NonNullable<RunOpti
       : translated(exchange, await models.get(choice), named);
     exchange.passedThrough = passes === true;
     exchange.providerKey = endpoint?.apiKey;
-    return {
-      ...adapter,
+    return withFields(adapter, {
       defaultTimeoutMs: DEFAULT_TIMEOUT_MS,
       // Without a schema, a reply that was cut off is reported as one.
       mayReask: ({ problem }) => exchange.schema !== undefined || problem !== undefined,
       hasSent: () => exchange.committed === true,
       generate: (request) => adapter.generate(withClientSettings(exchange, request)),
       stream: (request) => adapter.stream(withClientSettings(exchange, request)),
-    } satisfies Model;
+    } satisfies Partial<Model>);
   };
   adapterFor.adds = () => {
     const { api, body } = exchange;
@@ -89,14 +88,15 @@ function withClientSettings(exchange: Exchange, request: ModelRequest): ModelReq
   exchange.firstLength ??= request.messages.length;
 
   const own = plain && exchange.passedThrough ? {} : checkSettings(api.readSettings(body));
-  const { toolChoice, ...settings } = mergeSettings(request.settings, own);
-  if (own.reasoningEffort && settings.providerOptions?.openai?.reasoningEffort) {
-    const openai = { ...settings.providerOptions.openai, reasoningEffort: own.reasoningEffort };
-    settings.providerOptions = { ...settings.providerOptions, openai };
+  const { reasoningEffort } = own;
+  let settings = mergeSettings(request.settings, own);
+  if (reasoningEffort && settings.providerOptions?.openai?.reasoningEffort) {
+    settings = mergeSettings(settings, { providerOptions: { openai: { reasoningEffort } } });
   }
+  const { toolChoice, ...withoutChoice } = settings;
   // A stored choice is about the stored tools. One that forced a call has been honoured once a result comes back.
   const answered = toolChoice !== 'none' && exchange.request.messages.at(-1)?.role === 'tool';
-  return { ...request, settings: body.tools != null || answered ? settings : { ...settings, toolChoice } };
+  return { ...request, settings: body.tools != null || answered ? withoutChoice : settings };
 }
 
 function refuseUnchecked({ background, n }: JsonObject, schema: JsonSchema | undefined): void {

@@ -1,6 +1,6 @@
 import type { Origins } from '../../agent/index.js';
 import type { Message } from '../../core/index.js';
-import { defined, isObject, type JsonObject, objectOf, objectsOf, unlessEmpty } from '../../data/index.js';
+import { defined, isObject, type JsonObject, objectOf, objectsOf, unlessEmpty, withFields } from '../../data/index.js';
 import {
   BREAKPOINT,
   type Endpoint,
@@ -16,6 +16,7 @@ import {
   plannedModel,
   protocolTransport,
   type ReadFrame,
+  relayed,
   type Send,
 } from '../../model/index.js';
 import { isCarriedState } from './carried-state.js';
@@ -46,7 +47,7 @@ export function passThrough(exchange: Exchange, endpoint: Endpoint, origins: Ori
       strict: false,
     }));
     const tools = plain ? undefined : body.tools == null ? request.tools : ownTools;
-    return { ...request, originals, tools, schema: asked.format.type ? undefined : request.schema };
+    return withFields(request, { originals, tools, schema: asked.format.type ? undefined : request.schema });
   }
 
   function write(plan: Plan, stream: boolean): JsonObject {
@@ -100,7 +101,10 @@ export function passThrough(exchange: Exchange, endpoint: Endpoint, origins: Ori
     const written = api.protocol.write({ ...plan, messages: [...resent, ...added] }, stream);
     const input = objectsOf(written.input);
     const marksSystem = system !== undefined && plan.cacheMark === system && !chain;
-    return { ...written, instructions: origins.system || undefined, input: marksSystem ? markStart(input) : input };
+    return withFields(written, {
+      instructions: origins.system || undefined,
+      input: marksSystem ? markStart(input) : input,
+    });
   }
 
   const post = httpSend(endpoint, api.protocol);
@@ -127,25 +131,33 @@ export function passThrough(exchange: Exchange, endpoint: Endpoint, origins: Ori
     return reply;
   }
 
-  async function* stream(request: ModelRequest): AsyncIterable<ModelEvent> {
-    // Frames that only open the stream wait for one that says something: until then, another model can take over.
-    let opening: ReadFrame[] | undefined = body.background ? undefined : [];
-    for await (const event of planned.stream(prepare(request))) {
-      if (event.type !== 'raw') {
-        yield event.type === 'finish' ? { type: 'finish', reply: await accept(event.reply) } : event;
-        continue;
-      }
-      const arrived = event.frame as ReadFrame[];
-      // Its id is out from the first frame, and can be cancelled or resumed from then on.
-      for (const { frame } of arrived) if (frame.type === 'response.created') claim(objectOf(frame.response));
-      const frames: ReadFrame[] = opening ? [...opening, ...arrived] : arrived;
-      const waits = frames.length <= MAX_OPENING_FRAMES && frames.every(({ frame }) => api.onlyOpens(frame));
-      opening = opening && waits ? frames : undefined;
-      if (!opening) yield { type: 'raw', frame: frames };
-    }
-  }
+  return {
+    ...planned,
+    generate: async (request) => accept(await planned.generate(prepare(request))),
+    stream: (request) => relayEvents(exchange, planned.stream(prepare(request)), { claim, accept }),
+  };
+}
 
-  return { ...planned, generate: async (request) => accept(await planned.generate(prepare(request))), stream };
+async function* relayEvents(
+  { api, body }: Exchange,
+  events: AsyncIterable<ModelEvent>,
+  { claim, accept }: { claim(response: JsonObject): void; accept(reply: ModelReply): Promise<ModelReply> },
+): AsyncIterable<ModelEvent> {
+  // Frames that only open the stream wait for one that says something: until then, another model can take over.
+  let opening: ReadFrame[] | undefined = body.background ? undefined : [];
+  for await (const event of events) {
+    if (event.type !== 'raw') {
+      yield event.type === 'finish' ? { type: 'finish', reply: await accept(event.reply) } : event;
+      continue;
+    }
+    const arrived = event.frame as ReadFrame[];
+    // Its id is out from the first frame, and can be cancelled or resumed from then on.
+    for (const { frame } of arrived) if (frame.type === 'response.created') claim(objectOf(frame.response));
+    const frames: ReadFrame[] = opening ? [...opening, ...arrived] : arrived;
+    const waits = frames.length <= MAX_OPENING_FRAMES && frames.every(({ frame }) => api.onlyOpens(frame));
+    opening = opening && waits ? frames : undefined;
+    if (!opening) yield relayed(frames);
+  }
 }
 
 function isPlainText({ role, content, ...more }: JsonObject): boolean {
@@ -170,12 +182,12 @@ function withoutCarriedState(item: unknown): unknown[] {
 
 /** The client's fields over those that were written for the plan, which has the client's settings in it already. */
 function overStored({ api, body, metadata }: Exchange, written: JsonObject): JsonObject {
-  const sent = { ...written };
-  const own = { ...withoutWithheld(body), metadata };
-  for (const [key, value] of Object.entries(own)) {
+  const own: JsonObject = {};
+  for (const [key, value] of Object.entries(withFields(withoutWithheld(body), { metadata }))) {
     if (value == null || api.plannedFields.includes(key)) continue;
-    sent[key] = MERGED.includes(key) && isObject(value) ? { ...objectOf(written[key]), ...withoutNulls(value) } : value;
+    own[key] = MERGED.includes(key) && isObject(value) ? { ...objectOf(written[key]), ...withoutNulls(value) } : value;
   }
+  const sent = withFields(written, own);
   // The effort is the plan's: the nearest that the model has.
   if (isObject(sent.reasoning)) {
     sent.reasoning = unlessEmpty(defined({ ...sent.reasoning, effort: objectOf(written.reasoning).effort }));

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { InputError, type Message } from '../../core/index.js';
-import type { JsonObject } from '../../data/index.js';
+import { type JsonObject, withFields } from '../../data/index.js';
 import {
   checkSettings,
   type Model,
@@ -10,11 +10,11 @@ import {
   type ModelSettings,
   mergeSettings,
   NO_USAGE,
-  type ReadFrame,
+  relayed,
   type ToolDefinition,
 } from '../../model/index.js';
 import { readToolChoice, readTools, withoutNulls } from './fields.js';
-import { type Exchange, splitAtText } from './served-api.js';
+import { type Exchange, type ReplyHead, splitAtText } from './served-api.js';
 
 /** Stands for the text that is yet to come. */
 const BEGUN: ModelReply = { text: '…', toolCalls: [], finish: 'stop', usage: NO_USAGE };
@@ -67,37 +67,41 @@ export function translated(exchange: Exchange, model: Model, named: boolean): Mo
 
   function accept(whole: ModelReply): ModelReply {
     const toolCalls = body.parallel_tool_calls === false ? whole.toolCalls.slice(0, 1) : whole.toolCalls;
-    const reply = { ...whole, toolCalls, providerState: named ? whole.providerState : undefined };
+    const reply = withFields(whole, { toolCalls, providerState: named ? whole.providerState : undefined });
     // Neither protocol has a word for a reply that broke off, so the run's error is what the client gets.
     if (reply.finish !== 'broken') exchange.reply = api.writeReply(reply, head);
     return reply;
   }
 
-  async function* stream(request: ModelRequest): AsyncIterable<ModelEvent> {
-    const { before: opening, carrier } = splitAtText(api, api.writeReply(BEGUN, head));
-    let text = '';
-    for await (const event of model.stream(prepare(request))) {
-      if (event.type === 'text' && event.text) {
-        if (!text) yield relayed(opening);
-        text += event.text;
-        yield relayed([api.withText(carrier, event.text) as JsonObject], event.text);
-        yield event;
-      } else if (event.type === 'finish') {
-        // What has gone out as text cannot become a refusal. Under a schema, such words were held back.
-        const finish = text && !exchange.schema && event.reply.finish === 'refusal' ? 'filtered' : event.reply.finish;
-        const reply = accept(text ? { ...event.reply, text: event.reply.text || text, finish } : event.reply);
-        const rest = exchange.reply && (text ? splitAtText(api, exchange.reply).after : api.toFrames(exchange.reply));
-        if (rest) yield relayed(rest);
-        yield { type: 'finish', reply };
-      }
-    }
-  }
-
-  return { ...model, generate: async (request) => accept(await model.generate(prepare(request))), stream };
+  return {
+    ...model,
+    generate: async (request) => accept(await model.generate(prepare(request))),
+    stream: (request) => translateEvents(exchange, model.stream(prepare(request)), { head, accept }),
+  };
 }
 
-function relayed(frames: JsonObject[], text?: string): ModelEvent {
-  return { type: 'raw', frame: frames.map((frame): ReadFrame => ({ frame, text })) };
+async function* translateEvents(
+  exchange: Exchange,
+  events: AsyncIterable<ModelEvent>,
+  { head, accept }: { head: ReplyHead; accept(reply: ModelReply): ModelReply },
+): AsyncIterable<ModelEvent> {
+  const { api } = exchange;
+  const { before: opening, carrier } = splitAtText(api, api.writeReply(BEGUN, head));
+  let text = '';
+  for await (const event of events) {
+    if (event.type === 'text' && event.text) {
+      if (!text) yield relayed(opening.map((frame) => ({ frame })));
+      text += event.text;
+      yield relayed([{ frame: api.withText(carrier, event.text) as JsonObject, text: event.text }]);
+    } else if (event.type === 'finish') {
+      // What has gone out as text cannot become a refusal. Under a schema, such words were held back.
+      const finish = text && !exchange.schema && event.reply.finish === 'refusal' ? 'filtered' : event.reply.finish;
+      const reply = accept(text ? { ...event.reply, text: event.reply.text || text, finish } : event.reply);
+      const rest = exchange.reply && (text ? splitAtText(api, exchange.reply).after : api.toFrames(exchange.reply));
+      if (rest) yield relayed(rest.map((frame) => ({ frame })));
+      yield { type: 'finish', reply };
+    }
+  }
 }
 
 /** The fields of a Chat request that mean the same to the Responses API. Unlike that, Chat stores nothing unasked. */

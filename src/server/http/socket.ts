@@ -70,9 +70,9 @@ export class EventStream {
   #open(): void {
     if (this.opened) return;
     this.#outgoing.setTimeout(STALLED_MS).writeHead(200, {
-      ...this.#headers(),
-      ...UNBUFFERED,
       'content-type': 'text/event-stream; charset=utf-8',
+      ...UNBUFFERED,
+      ...this.#headers(),
     });
   }
 }
