@@ -1,7 +1,12 @@
 import asyncio
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Literal
 
-from agents import Agent, Runner, function_tool, set_tracing_disabled
+import pytest
+from agents import Agent, Runner, flush_traces, function_tool, set_tracing_disabled, trace
+from agents.tracing.processors import default_exporter
 from pydantic import BaseModel
 
 from cuecard import Cuecard
@@ -41,3 +46,37 @@ def test_the_sdk_runs_stored_prompts(admin):
         client.feedback(run_id, {"correct": 1})
     stored = admin.get("/runs/get", params={"id": run_id}).json()
     assert (stored["prompt"]["name"], len(stored["feedback"])) == ("support/reply", 1)
+
+
+@pytest.fixture
+def trace_keys(monkeypatch):
+    """Turns tracing on, with a local server in place of OpenAI's. It lists the key of each request."""
+    keys = []
+
+    class Ingest(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            keys.append(self.headers["authorization"])
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Ingest) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setattr(default_exporter(), "endpoint", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(default_exporter(), "api_key", None)
+        set_tracing_disabled(False)
+        yield keys
+        set_tracing_disabled(True)
+        flush_traces()
+        server.shutdown()
+
+
+@pytest.mark.filterwarnings("ignore:Tracing is off")
+@pytest.mark.parametrize("is_cuecard_key", [True, False])
+def test_traces_never_carry_a_cuecard_key(admin, trace_keys, monkeypatch, is_cuecard_key):
+    monkeypatch.setenv("OPENAI_API_KEY", os.environ["CUECARD_KEY"] if is_cuecard_key else "sk-own")
+    use_prompt("grader")
+    with trace("A run"):
+        pass
+    flush_traces()
+    assert set(trace_keys) == (set() if is_cuecard_key else {"Bearer sk-own"})

@@ -1,10 +1,19 @@
 """Stored prompts for the OpenAI Agents SDK. It needs the extra `cuecard[agents]`."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, TypedDict
 
-from agents import DynamicPromptFunction, GenerateDynamicPromptData, Model, OpenAIResponsesModel, Prompt
+from agents import (
+    DynamicPromptFunction,
+    GenerateDynamicPromptData,
+    Model,
+    OpenAIResponsesModel,
+    Prompt,
+    set_tracing_disabled,
+)
+from agents.tracing.processors import default_exporter
 from openai import AsyncOpenAI
 from pydantic_core import to_jsonable_python
 
@@ -30,6 +39,7 @@ def use_prompt(
         Agent(name="Support", **use_prompt("support/reply", lambda user: {"customer": user.name}))
     """
     server = Server(url, key)
+    _keep_key_from_openai(server.key)
 
     def prompt(data: GenerateDynamicPromptData) -> Prompt:
         values = variables(data.context.context) if callable(variables) else variables
@@ -37,6 +47,18 @@ def use_prompt(
 
     # The SDK's prompt has no place for a label, so the model's name carries the whole reference.
     return {"prompt": prompt, "model": OpenAIResponsesModel(f"prompt/{ref}", _gateway(server.url, server.key))}
+
+
+def _keep_key_from_openai(key: str) -> None:
+    """The SDK sends traces to OpenAI, whatever its base URL, with OPENAI_API_KEY. That may be a Cuecard key."""
+    tracing_key = (default_exporter().api_key or "").strip()
+    if tracing_key == key or tracing_key.startswith("cue_"):
+        set_tracing_disabled(True)
+        warnings.warn(
+            "Tracing is off, since it would send your Cuecard key and your users' text to OpenAI. "
+            "To have traces, pass that key as CUECARD_KEY, and not as OPENAI_API_KEY.",
+            stacklevel=3,
+        )
 
 
 @cache
