@@ -102,8 +102,8 @@ export class Trials {
     for (const row of rows) this.shownToTeacher.add(row);
     const input = describeCases(parent, rows, baseline);
     const { call } = await prepareCall(cuecard, teacher, { input, options: { maxReasks: 0 } });
-    // The same request may be made twice, in the hope of another edit.
-    call.key += `.${this.edits.proposed++}`;
+    // The same request may be made twice, in the hope of another edit. An erasure finds edits by this ending.
+    call.key += `.${this.edits.proposed++}.edit`;
     if (!settings.eval.fresh) await budget.recall([call.key]);
     const { output, error } = (await budget.ask(call)).answer;
     this.teacherError = error?.message;

@@ -43,6 +43,8 @@ export async function eraseUnit(db: Database, unit: string): Promise<{ runs: num
     await forgetUnit(tx, stored);
     await tx.deleteFrom('cuecard_eval_rows').where('unit', '=', stored).execute();
     await tx.deleteFrom('cuecard_eval_answers').where('unit', '=', stored).execute();
+    // A teacher's edit of a prompt belongs to no one unit, and may quote any.
+    await tx.deleteFrom('cuecard_eval_answers').where('key', 'like', '%.edit').execute();
   });
   if (db.dialect === 'sqlite') await emptyWriteAheadLog(db);
   return { runs };
