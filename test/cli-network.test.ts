@@ -41,3 +41,22 @@ test('`serve --timeout` limits a call through the gateway', async () => {
   });
   expect([reply.status, (await reply.json()).error.message]).toEqual([504, expect.stringContaining('1000 ms')]);
 });
+
+test('`serve --redact` covers the calls and the corrections that come over HTTP', async () => {
+  const key = 'a-key-for-this-test-0123456789abcdef';
+  const { dir } = project({ 'redact.mjs': "export default (text) => text.replace(/\\d{16}/g, '[card]');" });
+  const args = ['serve', '--port', '0', '--redact', 'redact.mjs', '--json'];
+  const { child } = startCli(args, { cwd: dir, env: { CUECARD_ADMIN_KEY: key } });
+  const { url } = JSON.parse(String(await once(child.stdout, 'data')));
+  const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
+  const api = async (path, body) =>
+    (await fetch(`${url}/api/${path}`, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) })).json();
+
+  await api('prompts/save', { prompt: { name: 'p', template: 'Help.' } });
+  const { id } = await api('run', { prompt: 'p', model: 'simulated', input: 'Pay with 1111222233334444' });
+  await api('runs/review', { id, verdict: 'corrected', correction: 'Paid with 5555666677778888' });
+  expect(await api(`runs/get?id=${id}`)).toMatchObject({
+    content: { input: 'Pay with [card]' },
+    review: { correction: 'Paid with [card]' },
+  });
+});

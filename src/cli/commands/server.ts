@@ -1,9 +1,11 @@
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import { messageOf } from '../../core/index.js';
 import { collect } from '../../data/index.js';
+import type { CuecardOptions } from '../../engine/index.js';
 import { addCommand } from '../add-command.js';
 import type { Cli } from '../cli.js';
 import { UsageError } from '../cli.js';
+import { importFunction } from '../import-function.js';
 import { milliseconds, port } from '../option-values.js';
 import { time } from '../output/format.js';
 import { bold, cyan, dim, facts, indent, lines, paragraphs } from '../output/text.js';
@@ -23,12 +25,14 @@ export function addServerCommands(program: CommandUnknownOpts, cli: Cli): void {
       'How long each request to a model may take (default: 15m in the gateway, else 5m)',
       milliseconds,
     )
-    .action(async ({ port, host, timeout }) => {
+    .option('--redact <file>', 'A module whose default export rewrites each text that the server stores')
+    .action(async ({ port, host, timeout, redact: file }) => {
+      const redact = file === undefined ? undefined : await importRedact(file);
       const { startServer } = await import('../../server/index.js');
       // Any other output may end up in a log, and a key that is never shown would be of no use.
       const showsKey = cli.json || cli.streams.stdout.isTTY;
       const adminKey = showsKey || process.env.CUECARD_ADMIN_KEY?.trim() ? undefined : false;
-      const server = await startServer({ url: cli.url, port, host, adminKey, timeoutMs: timeout });
+      const server = await startServer({ url: cli.url, port, host, adminKey, timeoutMs: timeout, redact });
       cli.defer(() => server.close());
       const stopped = stopSignal();
       const { url } = server;
@@ -121,4 +125,8 @@ export function addMcpCommand(program: CommandUnknownOpts, cli: Cli): void {
       onError: (error) => cli.warn(messageOf(error)),
     });
   });
+}
+
+function importRedact(path: string): Promise<CuecardOptions['redact']> {
+  return importFunction(path, { what: 'redact hook', name: 'redact', signature: '(text, path) => text' });
 }
