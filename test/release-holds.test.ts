@@ -130,6 +130,28 @@ eachStore(({ open }) => {
     expect((await merge('Two {{> tone}}')).held).toEqual([]);
   });
 
+  it('holds back whatever would release a held partial, until its file is mended', async () => {
+    const store = await open();
+    const good = { grader: 'One {{> footer}}', _footer: 'Bye {{> tone}}', _tone: 'Kind', other: 'One' };
+    await store.prompts.push(files(good), RELEASE);
+    await store.prompts.rollbackRelease((await store.prompts.push(files({ ...good, _tone: 'Rude' }), RELEASE)).release);
+
+    const edited = { ...good, grader: 'Two {{> footer}}', other: 'Two', fresh: 'New {{> tone}}' };
+    // With no label, a push releases only new prompts.
+    expect(await store.prompts.push(files({ ...edited, _tone: 'Rude' }))).toMatchObject({
+      labels: [],
+      held: [held(1, /includes _tone@2.*rolled version 2 back/, 'fresh')],
+    });
+    for (const options of [RELEASE, { rollout: true }]) {
+      const result = await store.prompts.push(files({ ...edited, _tone: 'Rude' }), options);
+      expect(result.held.map(({ name }) => name)).toEqual(['grader', '_footer', '_tone', 'fresh']);
+    }
+    expect([await live(store), await live(store, 'fresh'), await live(store, 'other')]).toEqual([1, undefined, 2]);
+
+    const mended = await store.prompts.push(files(edited), RELEASE);
+    expect(mended).toMatchObject({ held: [], labels: [{ name: 'grader' }, { name: 'fresh' }] });
+  });
+
   it('holds back all of a release that was undone, its agents too', async () => {
     const store = await open();
     await store.prompts.push({ ...files({ grader: 'One' }), agents: [{ name: 'judge', description: 'One' }] });

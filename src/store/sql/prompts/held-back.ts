@@ -16,6 +16,7 @@ import { lastLogEntry, toLogEntry } from '../catalog/change-log.js';
 import { readEntries } from '../catalog/entries.js';
 import { chunks, type Queries } from '../db/queries.js';
 import type { Promotion } from './promotion.js';
+import type { Saved } from './save.js';
 
 export const IN_ROLLOUT = 'A rollout is running.';
 const REVERTED = 'The file says what is live again, but the rollout of its edit is still running, and may promote it.';
@@ -25,14 +26,19 @@ export async function hasPushedRollout(tx: Queries, { name, rollout }: PromptEnt
   return rollout !== undefined && (await lastLogEntry(tx, { name, action: 'rollout-start' }))?.release !== undefined;
 }
 
-/** Gives a function that says why a push should not make a promotion, if there is a reason. */
+/** Gives a function that says why a push should not make one of these promotions, if there is a reason. */
 export async function readHolds(
   tx: Queries,
-  names: readonly string[],
+  promotions: readonly Promotion[],
+  saved: readonly Saved[],
 ): Promise<(promotion: Promotion) => string | undefined> {
-  const logs = groupBy(await readRollbackHistory(tx, names), ({ name }) => name);
+  const pushed = new Map(saved.map((it) => [`${it.stored.name}@${it.stored.version}`, it]));
+  const judged = promotions.flatMap((promotion) => [promotion, ...carriedPartials(promotion, pushed)]);
+  const names = new Set(judged.flatMap(({ entry }) => (entry.versions.length > 0 ? entry.name : [])));
+  const logs = groupBy(await readRollbackHistory(tx, [...names]), ({ name }) => name);
   const inRollout = await readRolloutBindings(tx);
-  return ({ entry, label, to }) => {
+
+  function whyHeld({ entry, label, to }: Promotion): string | undefined {
     const current = versionAt(entry, label);
     if (label === PRODUCTION && entry.rollout) return to.version === current?.version ? REVERTED : IN_ROLLOUT;
     const rival = label === PRODUCTION && bindingOf(to) !== bindingOf(current) && inRollout.get(bindingOf(to));
@@ -41,7 +47,24 @@ export async function readHolds(
       if (bringsBack(version, { to, current })) return reason;
     }
     return undefined;
-  };
+  }
+
+  function whyPartialIsHeld(partial: Promotion): string | undefined {
+    const reason = whyHeld(partial);
+    return reason && `It includes ${partial.to.name}@${partial.to.version}, which is held back: ${reason}`;
+  }
+
+  return (promotion) => whyHeld(promotion) ?? carriedPartials(promotion, pushed).map(whyPartialIsHeld).find(Boolean);
+}
+
+/** A version holds a copy of each partial, so promoting it releases any pushed text that the label does not serve yet. */
+function carriedPartials({ entry, label, to }: Promotion, pushed: ReadonlyMap<string, Saved>): Promotion[] {
+  return Object.entries(to.partials ?? {}).flatMap(([tag, { name, version, template }]) => {
+    const partial = pushed.get(`${name}@${version}`);
+    if (!partial) return [];
+    const served = [versionAt(partial.entry, label), versionAt(entry, label)?.partials?.[tag]];
+    return served.some((it) => it?.template === template) ? [] : { entry: partial.entry, label, to: partial.stored };
+  });
 }
 
 /** The prompts in a rollout, by their binding. A renamed file has the same one, and would give its edit to everyone. */

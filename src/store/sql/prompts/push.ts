@@ -147,7 +147,7 @@ async function planLabels(tx: Queries, saved: readonly Saved[], push: Push): Pro
     }
   }
 
-  const promotions = push.hold ? await holdBack(tx, [...wanted.values()], push) : [...wanted.values()];
+  const promotions = push.hold ? await holdBack(tx, [...wanted.values()], { ...push, saved }) : [...wanted.values()];
   const revived = new Set(promotions.map(({ to }) => to).filter((to) => revivable.has(to)));
   await setActive(tx, [...revived], { active: true, by: push.by });
   for (const { entry, to } of promotions) {
@@ -157,11 +157,12 @@ async function planLabels(tx: Queries, saved: readonly Saved[], push: Push): Pro
 }
 
 /** The promotions that would neither end a rollout nor undo a rollback. The others are added to `held`. */
-async function holdBack(tx: Queries, promotions: Promotion[], { held }: Push): Promise<Promotion[]> {
-  const whyHeld = await readHolds(
-    tx,
-    promotions.flatMap(({ entry }) => (entry.versions.length > 0 ? entry.name : [])),
-  );
+async function holdBack(
+  tx: Queries,
+  promotions: Promotion[],
+  { held, saved }: Push & { saved: readonly Saved[] },
+): Promise<Promotion[]> {
+  const whyHeld = await readHolds(tx, promotions, saved);
   return promotions.filter((promotion) => {
     const reason = whyHeld(promotion);
     if (reason) held.push({ kind: 'prompt', name: promotion.to.name, version: promotion.to.version, reason });
