@@ -18,6 +18,13 @@ test('prices cached tokens apart, by full or bare id', () => {
   ]);
 });
 
+test('does not price audio as text', () => {
+  const usage = toUsage({ input: 1000, output: 100 });
+  const cost = (audio_tokens) =>
+    createPricing()('openai/gpt-4o', usage, readBilling({ prompt_tokens_details: { audio_tokens } }));
+  expect([cost(0), cost(900)]).toEqual([expect.any(Number), null]);
+});
+
 test('refuses an incomplete price', () => {
   expect(() => createPricing({ a: { input: 1 } })).toThrow('The price of "a" needs "output"');
 });

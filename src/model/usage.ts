@@ -55,9 +55,11 @@ export function readBilling(value: unknown, tier?: unknown): Billing | undefined
   const cost = reportedCost(usage);
   const serviceTier = tier === 'default' ? undefined : stringOf(tier);
   const hourCacheWriteTokens = countOf(objectOf(usage.cache_creation).ephemeral_1h_input_tokens) || undefined;
-  return (cost ?? serviceTier ?? hourCacheWriteTokens) === undefined
+  const details = [usage.prompt_tokens_details, usage.completion_tokens_details];
+  const audio = details.some((counts) => countOf(objectOf(counts).audio_tokens)) || undefined;
+  return (cost ?? serviceTier ?? hourCacheWriteTokens ?? audio) === undefined
     ? undefined
-    : { cost, serviceTier, hourCacheWriteTokens };
+    : { cost, serviceTier, hourCacheWriteTokens, audio };
 }
 
 /** OpenRouter gives `cost`, which is only its fee when the key is the customer's own. xAI gives ticks. */
