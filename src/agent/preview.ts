@@ -3,6 +3,7 @@ import type { Message } from '../core/index.js';
 import type { JsonSchema } from '../gate/index.js';
 import { listModels, type ModelSettings, mergeSettings, type ToolDefinition } from '../model/index.js';
 import type { UsedPrompt } from '../record/index.js';
+import { markLiteral } from '../template/internal.js';
 import { renderMessages } from './render.js';
 import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
 import { checkOptions, type RunRequest } from './run.js';
@@ -67,7 +68,7 @@ export async function render(runtime: Runtime, args: RunRequest): Promise<Render
   const [model] = listModels(options.model ?? wanted.agent?.model ?? version.model ?? runtime.model);
   return {
     prompt,
-    messages: rendered.messages,
+    messages: markLiteral(rendered.messages),
     stable: rendered.stable,
     model: typeof model === 'string' ? model : undefined,
     settings: mergeSettings(prepared.settings, options.settings ?? {}),
