@@ -96,6 +96,10 @@ test("a tool loop goes on with the fallback, and each reply has its own model's 
   const helper = agent({ name: 'Helper', ...P, tools: { lookup: () => 'r' }, settings: { reasoningEffort: 'low' } });
   const run = await cuecard.run(helper, 'q', once);
   expect([run.model, run.cost]).toEqual([SECOND, expect.closeTo((15 * 100 + 15) / 1e6, 9)]);
+  expect((await cuecard.runs.costs({ by: 'model' })).rows).toMatchObject([
+    { model: FIRST, runs: 0, cost: 0.0015, inputTokens: 10 },
+    { model: SECOND, runs: 1, cost: 0.000015, inputTokens: 10 },
+  ]);
   // Claude would demand its own thinking before the call.
   expect(anthropic.calls[0].body).not.toHaveProperty('thinking');
 });

@@ -32,11 +32,12 @@ export interface RunEnding {
   error?: unknown;
   latencyMs: number;
   cost: number | null;
+  price: Pricing;
   review?: ReviewPolicy;
 }
 
 /** Copies now whatever the caller could mutate later, and defers the rest to `toRecord`. */
-export function endRun(state: RunState, { run, error, latencyMs, cost, review }: RunEnding): EndedRun {
+export function endRun(state: RunState, { run, error, latencyMs, cost, price, review }: RunEnding): EndedRun {
   const { options, agent, prepared } = state;
   const record: RunRecord = {
     id: state.id,
@@ -70,6 +71,7 @@ export function endRun(state: RunState, { run, error, latencyMs, cost, review }:
     caller: state.caller ?? null,
     content: null,
   };
+  if (state.fallbacks.length > 0) record.earlierReplies = earlierRepliesOf(state, price);
   const size = sizeOfRun(state, record);
   if (WITHOUT_CONTENT in options) return { size, toRecord: () => withoutContent(record) };
   const content = contentOf(state, run);
@@ -167,6 +169,12 @@ export function costOf({ replies }: RunState, price: Pricing): number | null {
     cost = (cost ?? 0) + amount;
   }
   return cost;
+}
+
+function earlierRepliesOf(state: RunState, price: Pricing): RunRecord['earlierReplies'] {
+  return state.replies
+    .filter(({ model }) => model !== state.model?.id)
+    .map(({ model, usage, billing }) => ({ model, usage, cost: price(model, usage, billing) }));
 }
 
 /** What a call brings itself, for the safety check. All that the store would fill in is left out, since a change may alter it. */

@@ -222,10 +222,10 @@ function endingOf(
   { run, failure }: { run?: Run<unknown>; failure: unknown },
   runtime: Runtime,
 ): RunEnding {
-  const { review } = runtime;
-  if (run) return { run, latencyMs: run.latencyMs, cost: run.cost, review };
-  const cost = costOf(state, runtime.price);
-  return { error: failure ?? new AbortedError(), latencyMs: performance.now() - state.startedAt, cost, review };
+  const { price, review } = runtime;
+  if (run) return { run, latencyMs: run.latencyMs, cost: run.cost, price, review };
+  const cost = costOf(state, price);
+  return { error: failure ?? new AbortedError(), latencyMs: performance.now() - state.startedAt, cost, price, review };
 }
 
 function forwardAsGiven({ id, version, label, variables }: PromptReference): ForwardedPrompt {

@@ -169,6 +169,8 @@ const runRecord = {
   model: text.nullable(),
   /** The ids of the models that were tried and failed before `model` answered. */
   fallbacks: z.array(text).default([]),
+  /** What those models answered before they failed. It is for the costs by model, and is not read back with the run. */
+  earlierReplies: z.array(z.object({ model: text, usage: Usage, cost: number.nullable() })).optional(),
   simulated: z.boolean(),
   usage: Usage,
   /** US dollars. */

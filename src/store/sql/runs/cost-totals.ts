@@ -6,8 +6,8 @@
 import { sql } from 'kysely';
 import { PRODUCTION } from '../../../catalog/index.js';
 import type { WorkerCall } from '../../../contract/index.js';
-import { groupBy, remember } from '../../../data/index.js';
-import type { PreparedRun, RunRow } from '../../../record/index.js';
+import { groupBy, objectOf, objectsOf, remember, stringOf } from '../../../data/index.js';
+import { type PreparedRun, type RunRow, storableName } from '../../../record/index.js';
 import { bulkInsert, chunks, type Queries } from '../db/queries.js';
 import type { CallCostRow, CostColumns, TagCostRow } from '../db/tables.js';
 import { termsOf } from './terms.js';
@@ -73,13 +73,12 @@ export async function saveCosts(tx: Queries, runs: readonly PreparedRun[]): Prom
     addRun(last.costs, row);
   }
 
-  const calls: Hourly<CallCostRow>[] = [];
+  const calls = runs.flatMap(movesToEarlierModels);
   const tags: Hourly<TagCostRow>[] = [];
   for (const { row, hour, costs } of alike.values()) {
-    const { source, environment } = row;
-    const prompt_name = row.prompt_name ?? '';
-    const [version, model, agent_id] = [row.prompt_version ?? 0, row.model ?? '', row.agent_id ?? ''];
-    calls.push({ key: { prompt_name, source, version, model, agent_id, environment }, hour, costs });
+    const key = callKeyOf(row);
+    const { prompt_name, source } = key;
+    calls.push({ key, hour, costs });
     for (const [name, value] of tagsOf(row)) tags.push({ key: { name, value, prompt_name, source }, hour, costs });
   }
   for (const [period, some] of groupBy(tags, ({ hour }) => periodStart(hour, LONGEST))) {
@@ -87,6 +86,31 @@ export async function saveCosts(tx: Queries, runs: readonly PreparedRun[]): Prom
   }
   await upsertCosts(tx, inEverySpan(calls));
   await upsertTagCosts(tx, inEverySpan(tags));
+}
+
+function callKeyOf(row: RunRow): Hourly<CallCostRow>['key'] {
+  const [version, model, agent_id] = [row.prompt_version ?? 0, row.model ?? '', row.agent_id ?? ''];
+  const { source, environment } = row;
+  return { prompt_name: row.prompt_name ?? '', source, version, model, agent_id, environment };
+}
+
+/** A run that fell back counts once, under its last model. What an earlier model was paid is moved to that one. */
+function movesToEarlierModels({ record, row }: PreparedRun): Hourly<CallCostRow>[] {
+  // A client may have sent anything.
+  const partOf = (whole: number | null, part: unknown): number => Math.min(Math.max(Number(part) || 0, 0), whole ?? 0);
+  return objectsOf(record.earlierReplies).flatMap(({ model, usage, cost }) => {
+    const [key, hour] = [callKeyOf(row), hourOf(record.createdAt)];
+    const paid = {
+      ...noCosts(),
+      cost: partOf(row.cost, cost),
+      input_tokens: Math.floor(partOf(row.input_tokens, objectOf(usage).inputTokens)),
+      output_tokens: Math.floor(partOf(row.output_tokens, objectOf(usage).outputTokens)),
+    };
+    return [
+      { key: { ...key, model: storableName(stringOf(model) ?? '') }, hour, costs: paid },
+      { key, hour, costs: addCosts(noCosts(), paid, -1) },
+    ];
+  });
 }
 
 /** A worker's calls are all on behalf of production, and have no agent, tenant or tags. Needs the totals lock. */
