@@ -24,7 +24,7 @@ describe.each([
   async function engineOn(answers) {
     const server = await start(answers);
     onTestFinished(() => server.close());
-    const cuecard = await openForTest(':memory:', { providers: { [model.split('/')[0]]: server.config } });
+    const cuecard = await openForTest(undefined, { providers: { [model.split('/')[0]]: server.config } });
     const examples = [{ input: 'Oslo?', output: { warm: false, days: 1 } }];
     await cuecard.prompts.save({ name: 'forecast', template: 'You forecast.', examples });
     return { server, cuecard };

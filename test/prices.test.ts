@@ -20,7 +20,7 @@ it.each([
   ['google', 'gemini-2.5-flash', startGemini, FLASH],
 ])('prices %s with no setting, streamed or not', async (provider, name, start, cost) => {
   const { config } = await closing(start(() => ({ text: 'Hi', usage })));
-  const cuecard = await openForTest(':memory:', { providers: { [provider]: config }, model: `${provider}/${name}` });
+  const cuecard = await openForTest(undefined, { providers: { [provider]: config }, model: `${provider}/${name}` });
   await cuecard.run(plain, 'x');
   for await (const _ of cuecard.stream(plain, 'x'));
   expect((await cuecard.runs.list()).items.map((run) => run.cost)).toEqual(Array(2).fill(expect.closeTo(cost, 10)));
@@ -31,7 +31,7 @@ it('prices each reply by its own model, in a run that calls a tool, falls back, 
     startOpenAi([{ toolCalls: [{ name: 'look', arguments: {} }], usage: { ...usage, cached: 400 } }, { status: 503 }]),
   );
   const anthropic = await closing(startAnthropic(() => ({ text: 'No idea', usage })));
-  const cuecard = await openForTest(':memory:', { providers: { openai: openai.config, anthropic: anthropic.config } });
+  const cuecard = await openForTest(undefined, { providers: { openai: openai.config, anthropic: anthropic.config } });
   const look = tool({ name: 'look', parameters: { type: 'object', properties: {} }, execute: () => 'seen' });
   const model = ['openai/gpt-4o-mini', 'anthropic/claude-haiku-4-5'];
   const finder = agent({ name: 'Finder', tools: [look], output, model });
@@ -44,7 +44,7 @@ it("gives a compatible server no hosted model's price, and takes the cost that i
   const choices = [{ index: 0, message: { role: 'assistant', content: 'Hi' }, finish_reason: 'stop' }];
   const raw = JSON.stringify({ choices, usage: { prompt_tokens: 9, completion_tokens: 1, cost: 0.25 } });
   const { config } = await closing(startOpenAi([{ text: 'Hi', usage }, { text: 'Hi', usage }, { raw }]));
-  const cuecard = await openForTest(':memory:', { providers: { compatible: config } });
+  const cuecard = await openForTest(undefined, { providers: { compatible: config } });
   const namesake = createOpenAICompatible({ name: 'openai', ...config })('gpt-4o-mini');
   const costs = [];
   for (const model of ['compatible/gpt-4o-mini', namesake, 'compatible/gpt-4o-mini']) {

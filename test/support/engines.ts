@@ -1,9 +1,14 @@
+import { onTestFinished } from 'vitest';
 import { type Cuecard, type CuecardOptions, openCuecard } from '../../src/index.js';
 import { closing } from './closing.js';
+import { removeFile, storeFile } from './sqlite.js';
 
-/** An engine that is closed when the test ends. By default its store is in memory. */
-export function openForTest(url = ':memory:', options: CuecardOptions = {}): Promise<Cuecard> {
-  return closing(openCuecard(url, options));
+/** An engine that is closed when the test ends. By default it has a new store. */
+export async function openForTest(url?: string, options: CuecardOptions = {}): Promise<Cuecard> {
+  if (url !== undefined) return closing(openCuecard(url, options));
+  const path = await storeFile();
+  onTestFinished(() => removeFile(path));
+  return closing(openCuecard(path, options));
 }
 
 /** The error that a promise rejects with. */

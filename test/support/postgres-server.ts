@@ -14,7 +14,13 @@ export interface PostgresServer {
 }
 
 const DEBIAN = '/usr/lib/postgresql';
-const SETTINGS = '-c fsync=off -c full_page_writes=off -c max_connections=300 -c unix_socket_directories=';
+const SETTINGS = [
+  ...['fsync=off', 'full_page_writes=off', 'max_connections=300', 'unix_socket_directories='],
+  // A test's database lives for a second, and holds a few rows.
+  ...['autovacuum=off', 'jit=off', 'shared_buffers=32MB', 'max_wal_size=128MB'],
+]
+  .map((setting) => `-c ${setting}`)
+  .join(' ');
 
 /** The folder that holds `initdb` and `pg_ctl`. */
 export function postgresPrograms(): string | undefined {

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { join } from 'node:path';
 import pg from 'pg';
 import { vi } from 'vitest';
+import { runFolder } from './global-setup.js';
 import { postgresPrograms, startPostgres } from './postgres-server.js';
 
 export { startPostgres };
@@ -24,13 +25,22 @@ export async function freshDatabase(original?: string): Promise<string> {
   const url = new URL(await sharedServer());
   const name = `cuecard_test_${randomBytes(8).toString('hex')}`;
   const template = original ? new URL(original).pathname.slice(1) : 'template1';
-  await executeOnPostgres(url.href, `create database ${name} template ${template}`);
+  await administer(`create database ${name} template ${template}`);
   url.pathname = name;
   return url.href;
 }
 
 export async function dropDatabase(url: string): Promise<void> {
-  await executeOnPostgres(await sharedServer(), `drop database ${new URL(url).pathname.slice(1)} with (force)`);
+  await administer(`drop database ${new URL(url).pathname.slice(1)} with (force)`);
+}
+
+let adminPool: pg.Pool | undefined;
+
+/** Each connection costs Postgres a new process, so this one is kept. */
+async function administer(statement: string): Promise<void> {
+  const connectionString = await sharedServer();
+  adminPool ??= new pg.Pool({ connectionString, allowExitOnIdle: true }).on('error', () => {});
+  await adminPool.query(statement);
 }
 
 /** Runs a script on a connection of its own, and gives the rows of its last statement. */
@@ -45,9 +55,9 @@ export async function executeOnPostgres(url: string, script: string): Promise<Re
 }
 
 async function sharedServer(): Promise<string> {
-  const { CUECARD_TEST_POSTGRES_URL: given, CUECARD_TEST_POSTGRES_FOLDER: folder } = process.env;
+  const given = process.env.CUECARD_TEST_POSTGRES_URL;
   if (given) return given;
-  if (!folder) throw new Error('The Vitest configuration lacks test/support/global-setup.ts.');
+  const folder = join(runFolder(), 'postgres');
   const file = join(folder, 'url');
   // Of several workers, only one is told that it made the folder.
   if (mkdirSync(join(folder, 'claimed'), { recursive: true })) {

@@ -1,4 +1,5 @@
 import { type Role, type RunningServer, type ServerOptions, startServer } from '../../src/server/index.js';
+import { removeFile, storeFile } from './sqlite.js';
 
 export interface ApiReply {
   status: number;
@@ -14,10 +15,11 @@ export interface TestServer extends RunningServer {
   api(role: Role | undefined, method: string, path: string, body?: unknown): Promise<ApiReply>;
 }
 
-/** A real server on a free loopback port, by default silent and in memory. The caller closes it. */
+/** A real server on a free loopback port, by default silent and on a new store. The caller closes it. */
 export async function startTestServer(options: ServerOptions = {}): Promise<TestServer> {
   const admin = options.adminKey ?? 'an-admin-key-that-is-only-for-tests';
-  const server = await startServer({ url: ':memory:', port: 0, logLevel: 'silent', ...options, adminKey: admin });
+  const path = options.url || options.cuecard ? undefined : await storeFile();
+  const server = await startServer({ url: path, port: 0, logLevel: 'silent', ...options, adminKey: admin });
   const make = async (role: Role) => (await server.cuecard.keys.create({ name: role, role })).secret;
   const keys = { admin, editor: await make('editor'), app: await make('app') };
 
@@ -34,5 +36,10 @@ export async function startTestServer(options: ServerOptions = {}): Promise<Test
       body: await (isJson ? response.json() : response.text()),
     };
   }
-  return { ...server, keys, api };
+
+  async function close(): Promise<void> {
+    await server.close();
+    if (path) removeFile(path);
+  }
+  return { ...server, keys, api, close };
 }

@@ -1,12 +1,8 @@
-import { randomBytes } from 'node:crypto';
-import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { afterAll, afterEach, assert, describe } from 'vitest';
 import type { RunningServer } from '../../src/server/index.js';
 import { openStore, type Store, type StoreOptions } from '../../src/store/index.js';
 import { dropDatabase, executeOnPostgres, freshDatabase, hasPostgres } from './postgres.js';
+import { emptyFile, executeOnSqlite, migrated, newIdentity, removeFile, storeFile } from './sqlite.js';
 
 type Rows = Record<string, unknown>[];
 
@@ -25,8 +21,8 @@ export interface StoreFixture {
 interface StoreKind {
   kind: Store['kind'];
   available(): boolean;
-  /** An empty database, or a copy of `original`. */
-  create(original?: string): Promise<string>;
+  /** A database with no tables, or a new store. */
+  create(empty: boolean): Promise<string>;
   remove(url: string): Promise<void>;
   execute: StoreFixture['execute'];
   /** What `openStore` needs besides the URL. */
@@ -36,28 +32,23 @@ interface StoreKind {
 const sqlite: StoreKind = {
   kind: 'sqlite',
   available: () => true,
-  async create(original) {
-    const path = join(mkdtempSync(join(tmpdir(), 'cuecard-')), 'cuecard.db');
-    if (original) copyFileSync(original, path);
-    return path;
-  },
-  remove: async (path) => rmSync(join(path, '..'), { recursive: true, force: true }),
-  async execute(path, script) {
-    const db = new Sqlite(path);
-    try {
-      if (/^\s*select/i.test(script)) return db.prepare(script).all() as Rows;
-      db.exec(script);
-      return [];
-    } finally {
-      db.close();
-    }
-  },
+  create: async (empty) => (empty ? emptyFile() : storeFile()),
+  remove: async (path) => removeFile(path),
+  execute: async (path, script) => executeOnSqlite(path, script),
 };
+
+let originalDatabase: Promise<string> | undefined;
 
 const postgres: StoreKind = {
   kind: 'postgres',
   available: hasPostgres,
-  create: freshDatabase,
+  async create(empty) {
+    if (empty) return freshDatabase();
+    originalDatabase ??= freshDatabase().then(migrated);
+    const url = await freshDatabase(await originalDatabase);
+    await executeOnPostgres(url, newIdentity());
+    return url;
+  },
   remove: dropDatabase,
   execute: executeOnPostgres,
 };
@@ -71,9 +62,9 @@ const remote: StoreKind = {
   kind: 'remote',
   available: () => true,
   options: { key: REMOTE_KEY },
-  async create(original) {
+  async create(empty) {
     const { startServer } = await import('../../src/server/index.js');
-    const path = await sqlite.create(original);
+    const path = await sqlite.create(empty);
     const server = await startServer({ url: path, port: 0, adminKey: REMOTE_KEY, logLevel: 'silent' });
     servers.set(server.url, { server, path });
     return server.url;
@@ -102,21 +93,9 @@ function describeStore(kind: StoreKind, suite: (fixture: StoreFixture) => void):
     afterEach(() => Promise.all(stores.splice(0).map((store) => store.close())));
     afterAll(() => Promise.all(urls.map(kind.remove)));
 
-    // Copying a store takes a fraction of the time that its migrations do.
-    const database = kind === remote ? sqlite : kind;
-    let original: Promise<string> | undefined;
-    afterAll(() => original?.then(database.remove));
-    async function setUpOriginal(): Promise<string> {
-      const url = await database.create();
-      await (await openStore(url)).close();
-      return url;
-    }
-
     async function freshUrl({ empty = false } = {}): Promise<string> {
-      if (!empty) original ??= setUpOriginal();
-      const url = await kind.create(empty ? undefined : await original);
+      const url = await kind.create(empty);
       urls.push(url);
-      if (!empty) await kind.execute(url, `update cuecard_identity set id = '${randomBytes(16).toString('hex')}'`);
       return url;
     }
 
