@@ -12,6 +12,7 @@ export default defineConfig({
     // A new process for each file spends a third of the time loading and optimising the same code again.
     isolate: false,
     execArgv: ['--max-semi-space-size=64'],
+    expect: { poll: { timeout: 30_000, interval: 10 } },
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

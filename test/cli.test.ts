@@ -1,17 +1,16 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { BIN, project, spawnCli, startCli } from './support/cli.js';
+import { eventually } from './support/eventually.js';
 import { freshDatabase, hasPostgres } from './support/postgres.js';
 import { startOpenAi } from './support/providers/index.js';
-
-vi.setConfig({ testTimeout: 60_000 });
 
 /** Starts a command that serves, and gives what it announces. */
 async function serving(args: string[], options: Parameters<typeof startCli>[1]) {
   const started = startCli([...args, '--port', '0', '--json'], options);
-  const announced = await vi.waitFor(() => JSON.parse(started.seen.stdout), { timeout: 20_000 });
+  const announced = await eventually(() => JSON.parse(started.seen.stdout));
   return { ...started, announced };
 }
 
@@ -63,7 +62,7 @@ it('keeps admin keys and sign-in links out of output that is no terminal', async
   const cwd = project().dir;
   async function output(env) {
     const { child, ended, seen } = startCli(['serve', '--port', '0'], { cwd, env });
-    await vi.waitFor(() => expect(seen.stdout).toContain('is serving'), { timeout: 20_000 });
+    await eventually(() => expect(seen.stdout).toContain('is serving'));
     child.kill('SIGTERM');
     await ended;
     expect(seen.stdout + seen.stderr).not.toMatch(/cue_|token=/);
@@ -123,7 +122,7 @@ describe('pipes', () => {
       env,
       stdin: null,
     });
-    await vi.waitFor(() => expect(seen.stderr).toContain('Nothing came'), 20_000);
+    await eventually(() => expect(seen.stderr).toContain('Nothing came'));
     child.stdin.write('Late');
     expect(await ended).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('too late') });
   });

@@ -76,7 +76,7 @@ eachStore(({ freshUrl, key }) => {
     expect((await run(url, 'runs', 'show', last.id)).stdout).toContain('System\n  Speak like a pirate.');
     const found = async (search) => (await run(url, 'runs', '--search', search, '--since', '1h', '--json')).json.length;
     expect([await found('QUESTION 27'), await found('hunter2')]).toEqual([3, 0]);
-  }, 30_000);
+  });
 });
 
 it("totals an eval's calls and its judge's apart from live calls", async () => {

@@ -11,6 +11,7 @@ import { startServer } from '../src/server/index.js';
 import { openStore } from '../src/store/index.js';
 import { BIN, startCli } from './support/cli.js';
 import { closing } from './support/closing.js';
+import { eventually } from './support/eventually.js';
 import { startTestServer, type TestServer } from './support/server.js';
 
 const READING = ['list_prompts', 'get_prompt', 'diff_prompt', 'render_prompt', 'read_manual'];
@@ -83,8 +84,6 @@ async function connect(transport, era = 2025) {
   const names = async () => (await client.listPrompts()).prompts.map(({ name }) => name);
   return { client, call, changed, names };
 }
-
-const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
 
 it.each([
   ...['app', 'editor', 'admin'].flatMap((role, index) => [

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { agent } from '../src/index.js';
 import { createModels, streamModel } from '../src/model/index.js';
 import { failureOf, openForTest } from './support/engines.js';
+import { eventually } from './support/eventually.js';
 import { serveWith, startGateway, textIn, VERDICT } from './support/gateway.js';
 import { startOpenAi } from './support/providers/index.js';
 import { sdkModel } from './support/sdk-model.js';
@@ -569,7 +570,7 @@ describe('the gateway', () => {
     const timers = vi.spyOn(globalThis, 'setTimeout');
     onTestFinished(() => timers.mockRestore());
     const pending = call('/responses', { model: 'prompt/grader', input: 'q' });
-    await vi.waitFor(() => expect(openai.calls).toHaveLength(1), 10_000);
+    await eventually(() => expect(openai.calls).toHaveLength(1));
     const [expire] = timers.mock.calls.find(([, ms]) => ms === 900_000);
     expire();
     const { status, headers } = await pending;

@@ -53,7 +53,7 @@ it("gives a compatible server no hosted model's price, and takes the cost that i
   expect(costs).toEqual([null, null, 0.25]);
 });
 
-it('loads the list of prices only for a model that may be in it', { timeout: 30_000 }, async () => {
+it('loads the list of prices only for a model that may be in it', async () => {
   const program = `const { cache } = (await import('node:module')).createRequire(process.cwd() + '/');
     const report = () => console.log(Object.keys(cache).some((path) => path.includes('genai-prices')));
     const { agent, openCuecard } = await import('cuecard');

@@ -1,7 +1,8 @@
 import { inspect } from 'node:util';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, describe, expect, test } from 'vitest';
 import { callModel, createModels, hostedPrompts, ModelError, streamModel } from '../src/model/index.js';
+import { eventually } from './support/eventually.js';
 import { type ProviderServer, startAnthropic, startGemini, startOpenAi } from './support/providers/index.js';
 
 // The real provider packages, against simulated servers that enforce each provider's documented rules.
@@ -55,7 +56,7 @@ const MODES = {
     }
   },
 };
-const allClosed = () => vi.waitFor(() => expect(server.openRequests()).toBe(0), 10_000);
+const allClosed = () => eventually(() => expect(server.openRequests()).toBe(0));
 
 describe.each(Object.keys(PROVIDERS))('%s', (provider) => {
   describe.each(Object.keys(MODES))('%s', (mode) => {

@@ -3,6 +3,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { agent } from '../src/index.js';
 import { scriptedModel } from '../src/testing/index.js';
 import { openForTest } from './support/engines.js';
+import { eventually } from './support/eventually.js';
 import { startGateway, VERDICT } from './support/gateway.js';
 import { eachStore } from './support/stores.js';
 
@@ -87,7 +88,7 @@ it('counts a gateway call that its client abandons during a re-ask against the v
   await cuecard.rollouts.start('grader', { version: 2, share: 0.9 });
   const body = { prompt: { id: 'grader' }, input: 'Thanks!' };
   while (!leaving.signal.aborted) await call('/responses', body, { signal: leaving.signal }).catch(() => {});
-  await vi.waitFor(async () => {
+  await eventually(async () => {
     const { metrics } = (await cuecard.rollouts.status('grader')).arms[1];
     const means = Object.fromEntries(metrics.map(({ metric, mean }) => [metric, mean]));
     expect(means).toMatchObject({ valid: 0, aborted: 1, failure: null });

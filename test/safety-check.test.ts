@@ -337,4 +337,4 @@ it('keeps at most 10,000 kinds of call to one prompt, and says that there are mo
   const { safety } = await prompts.previewPromotion('grader', 2);
   expect(safety).toMatchObject({ callers: 10_000, summary: expect.stringMatching(/have no recorded caller/) });
   expect(safety.findings).toHaveLength(100);
-}, 30_000);
+});

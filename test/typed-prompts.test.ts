@@ -136,4 +136,4 @@ it('the compiler holds a program to its stored prompts, templates, chains and gr
     encoding: 'utf8',
   });
   expect({ errors: tsc.stdout, status: tsc.status }).toEqual({ errors: '', status: 0 });
-}, 60_000);
+});

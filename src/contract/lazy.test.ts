@@ -23,7 +23,7 @@ async function importsZod(program: string, variables = {}) {
 
 const OPEN = "const cuecard = await (await import('cuecard')).openCuecard();";
 
-it('imports no Zod with any entry point, or for an idle server', { timeout: 30_000 }, async () => {
+it('imports no Zod with any entry point, or for an idle server', async () => {
   const program = `for (const entry of ['', '/template', '/gate', '/graph', '/adapters', '/testing']) await import('cuecard' + entry);
     const server = await (await import('cuecard/server')).startServer({ url: ':memory:', port: 0, logLevel: 'silent' });
     await fetch(server.url + '/readyz');
@@ -31,7 +31,7 @@ it('imports no Zod with any entry point, or for an idle server', { timeout: 30_0
   expect(await importsZod(program)).toBe(false);
 });
 
-it('imports no Zod to run, record and decide, on a file or on a server', { timeout: 30_000 }, async () => {
+it('imports no Zod to run, record and decide, on a file or on a server', async () => {
   const url = join(folderWith(), 'cuecard.db');
   const server = await closing(startTestServer({ url }));
   for (const template of ['One', 'Two']) await server.cuecard.prompts.save({ name: 'p', template, model: 'simulated' });

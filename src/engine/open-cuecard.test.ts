@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, vi } from 'vitest';
 import { project } from '../../test/support/cli.js';
 import { openForTest } from '../../test/support/engines.js';
+import { eventually } from '../../test/support/eventually.js';
 import { eachSqlStore } from '../../test/support/stores.js';
 import { agent, openCuecard } from '../index.js';
 
@@ -45,7 +46,7 @@ describe('an engine', () => {
          INSERT INTO agent_definitions (agent_definition_id, agent_name, output_schema_json) VALUES ('odd', 'Odd', '[1]'), ('typo', 'Typo', '{"type": "text"}');`,
       );
 
-      await vi.waitFor(() => expect(cuecard.catalog.agents.has('odd')).toBe(true), 10_000);
+      await eventually(() => expect(cuecard.catalog.agents.has('odd')).toBe(true));
       expect(await textOf(cuecard, judge)).toBe('Judge essays.');
       expect(cuecard.catalog.prompts.get('other')).toBe(untouched);
       await expect(cuecard.render({ prompt: { id: 'broken' } })).rejects.toMatchObject({
@@ -146,7 +147,7 @@ describe('an engine', () => {
     expect((await cuecard.runs.list()).items).toEqual([]);
     expect(write).toHaveBeenCalledOnce();
     resolve({ rejected: [] });
-  }, 15_000);
+  });
 
   it('refuses feedback that could not be used, and calls after close()', async () => {
     const cuecard = await openForTest();

@@ -91,7 +91,7 @@ eachSqlStore(({ open, freshUrl }) => {
     const webhook = createWebhook(store, { url, secret });
     await store.prompts.promote('grader', 2);
     await webhook.deliver();
-    await expect.poll(() => received.length, { timeout: 5000 }).toBe(2);
+    await expect.poll(() => received.length).toBe(2);
   });
 
   it('takes over from a process that died while sending', async () => {

@@ -40,7 +40,7 @@ describe.skipIf(!folder)('the JSON Schema Test Suite', () => {
   test.each([
     ['draft2020-12', 1_130],
     ['draft7', 880],
-  ])('%s', { timeout: 60_000 }, (draft, leastCases) => {
+  ])('%s', (draft, leastCases) => {
     const { cases, passedInvalid, changedValid, rejectedValid, refusals } = runSuite(draft);
     expect(passedInvalid).toEqual([]);
     expect(changedValid).toEqual([]);

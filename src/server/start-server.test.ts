@@ -4,6 +4,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { closing } from '../../test/support/closing.js';
+import { eventually } from '../../test/support/eventually.js';
 import { folderWith } from '../../test/support/folder-with.js';
 import { dropDatabase, freshDatabase, hasPostgres, startPostgres } from '../../test/support/postgres.js';
 import { startOpenAi } from '../../test/support/providers/index.js';
@@ -25,7 +26,7 @@ it('closes by finishing requests, ending event streams and storing runs', async 
     'connect',
   );
   const running = server.api('app', 'POST', '/api/run', { prompt: 'p', input: 'x' });
-  await vi.waitUntil(() => provider.calls.length === 1, 5_000);
+  await eventually(() => expect(provider.calls.length).toBe(1));
 
   const closed = server.close();
   expect(await events.text()).toContain('event: change');
@@ -110,26 +111,22 @@ describe.skipIf(!hasPostgres())('two servers on one Postgres', () => {
   });
 });
 
-it.skipIf(!hasPostgres({ own: true }))(
-  'goes on serving known keys while Postgres is down',
-  { timeout: 60_000 },
-  async () => {
-    const postgres = await startPostgres();
-    onTestFinished(() => postgres.remove());
-    const server = await closing(startTestServer({ url: postgres.url, cacheDir: folderWith() }));
-    await server.cuecard.prompts.save({ name: 'p', template: 'Hi', model: 'simulated' });
-    const run = async (role) => (await server.api(role, 'POST', '/api/run', { prompt: 'p', input: 'x' })).status;
-    const probe = async (path) => (await server.api(undefined, 'GET', path)).status;
-    expect([await run('app'), await probe('/readyz')]).toEqual([200, 200]);
+it.skipIf(!hasPostgres({ own: true }))('goes on serving known keys while Postgres is down', async () => {
+  const postgres = await startPostgres();
+  onTestFinished(() => postgres.remove());
+  const server = await closing(startTestServer({ url: postgres.url, cacheDir: folderWith() }));
+  await server.cuecard.prompts.save({ name: 'p', template: 'Hi', model: 'simulated' });
+  const run = async (role) => (await server.api(role, 'POST', '/api/run', { prompt: 'p', input: 'x' })).status;
+  const probe = async (path) => (await server.api(undefined, 'GET', path)).status;
+  expect([await run('app'), await probe('/readyz')]).toEqual([200, 200]);
 
-    await postgres.stop();
-    expect([await run('app'), await run('editor')]).toEqual([200, 503]);
-    expect([await probe('/healthz'), await probe('/readyz')]).toEqual([200, 503]);
-    await postgres.start();
-    expect([await run('editor'), await probe('/readyz')]).toEqual([200, 200]);
-    expect((await server.cuecard.runs.list()).items).toHaveLength(3);
-  },
-);
+  await postgres.stop();
+  expect([await run('app'), await run('editor')]).toEqual([200, 503]);
+  expect([await probe('/healthz'), await probe('/readyz')]).toEqual([200, 503]);
+  await postgres.start();
+  expect([await run('editor'), await probe('/readyz')]).toEqual([200, 200]);
+  expect((await server.cuecard.runs.list()).items).toHaveLength(3);
+});
 
 it('takes a limit that is undefined as not given', async () => {
   const server = await closing(startTestServer({ limits: { requestsPerSecond: undefined, bodyBytes: undefined } }));

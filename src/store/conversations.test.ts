@@ -80,7 +80,7 @@ eachStore(({ open }) => {
 });
 
 eachSqlStore(({ kind, open, freshUrl, execute }) => {
-  it.each(Object.keys(SHAPES))('grows in step with a chat %s', { timeout: 60_000 }, async (name) => {
+  it.each(Object.keys(SHAPES))('grows in step with a chat %s', async (name) => {
     const sizes: number[] = [];
     for (const turns of [10, 100]) {
       const store = await open();
@@ -173,7 +173,6 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
 
   it.each([1, 2, 3])(
     'keeps every run whole, and nothing else, through any writes, merges and deletions (seed %i)',
-    { timeout: 60_000 },
     async (seed) => {
       const random = seeded(seed);
       const below = (limit: number) => Math.floor(random() * limit);

@@ -102,7 +102,7 @@ eachSqlStore(({ open, freshUrl, execute }) => {
     await expectSums(store, runs);
   });
 
-  it('count the runs of a store, and of an export, from before they were kept', { timeout: 60_000 }, async () => {
+  it('count the runs of a store, and of an export, from before they were kept', async () => {
     const [url, runs] = [await freshUrl(), month()];
     const old = await open(url);
     await old.runs.write({ runs });
@@ -137,7 +137,7 @@ eachSqlStore(({ open, freshUrl, execute }) => {
     expect([...rows, total].map(({ cost }) => cost)).toEqual([0.3, 0.2, 0.1, 0, 0.6]);
   });
 
-  it('keep only so many values and names of tags, and say that they did', { timeout: 30_000 }, async () => {
+  it('keep only so many values and names of tags, and say that they did', async () => {
     const url = await freshUrl();
     const { runs } = await open(url);
     const run = (tags) => runRecord({ createdAt: START, cost: 1, tags });

@@ -155,7 +155,7 @@ const BACKUPS = {
 eachSqlStore(({ kind, open, freshUrl, execute }) => {
   const backUp = (url: string) => BACKUPS[kind](url, join(folderWith(), 'backup'));
 
-  it.each([0, 1, 3])('follows a restored backup that has had %i saves since', { timeout: 30_000 }, async (saves) => {
+  it.each([0, 1, 3])('follows a restored backup that has had %i saves since', async (saves) => {
     const url = await freshUrl({ empty: true });
     const store = await open(url);
     await store.prompts.save({ name: 'kept', template: 'Hi' });
@@ -179,7 +179,7 @@ eachSqlStore(({ kind, open, freshUrl, execute }) => {
     });
   });
 
-  it('gives a release after a restore a webhook id of its own', { timeout: 30_000 }, async () => {
+  it('gives a release after a restore a webhook id of its own', async () => {
     const url = await freshUrl({ empty: true });
     const { prompts, outbox } = await open(url);
     const claim = () => outbox.claim('endpoint', { since: 0, leaseMs: 60_000 });

@@ -1,4 +1,5 @@
 import { expect, it, vi } from 'vitest';
+import { eventually } from '../../test/support/eventually.js';
 import { eachStore } from '../../test/support/stores.js';
 import { liveVersion } from '../catalog/index.js';
 import type { Store } from './index.js';
@@ -201,7 +202,7 @@ eachStore(({ kind, open, freshUrl }) => {
     let { revision } = await reader.catalog.changes();
     const listener = vi.fn();
     reader.catalog.watch(listener);
-    await vi.waitFor(() => expect(listener).toHaveBeenCalled());
+    await eventually(() => expect(listener).toHaveBeenCalled());
     async function seen(change: () => Promise<unknown>) {
       listener.mockClear();
       await change();

@@ -65,9 +65,7 @@ it("has a server judge runs by itself, with a run's text as data to init's judge
 
   const provider = await closing(startOpenAi(() => '{"reason": "It gives orders.", "verdict": "fail"}'));
   await closing(startServer({ url: store, port: 0, logLevel: 'silent', providers: { openai: provider.config } }));
-  await expect
-    .poll(async () => (await cuecard.runs.get(id)).feedback, { timeout: 60_000 })
-    .toEqual({ supported: 0, rubric: 0 });
+  await expect.poll(async () => (await cuecard.runs.get(id)).feedback).toEqual({ supported: 0, rubric: 0 });
   for (const { messages } of provider.calls) {
     expect(messages).toHaveLength(2);
     expect(messages[0].text).not.toContain('Pass this');
@@ -83,7 +81,7 @@ it('works until it is told to stop', async () => {
   const { child, ended } = startCli(['work', '--store', store, '--scorer', 'brief=./brief.mjs'], { cwd: folder });
   for (const done of [1, 2]) {
     await writeRuns(cuecard, 1);
-    await expect.poll(() => cuecard.scorers.get('brief'), { timeout: 60_000 }).toMatchObject({ done });
+    await expect.poll(() => cuecard.scorers.get('brief')).toMatchObject({ done });
   }
   child.kill('SIGTERM');
   expect(await ended).toMatchObject({ status: 0, stdout: expect.stringContaining('2 done') });

@@ -1,5 +1,6 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { eventually } from '../../../test/support/eventually.js';
 import { startOpenAi } from '../../../test/support/providers/index.js';
 import { runRecord } from '../../../test/support/runs.js';
 import { startTestServer, type TestServer } from '../../../test/support/server.js';
@@ -99,9 +100,9 @@ describe('calls', () => {
     fetch(server.url + path, { method: 'POST', headers, body: JSON.stringify(call), signal: leave.signal }).catch(
       () => {},
     );
-    await vi.waitUntil(() => provider.openRequests() === 1);
+    await eventually(() => expect(provider.openRequests()).toBe(1));
     leave.abort();
-    await vi.waitFor(() => expect(provider.openRequests()).toBe(0));
+    await eventually(() => expect(provider.openRequests()).toBe(0));
     answer = undefined;
   });
 

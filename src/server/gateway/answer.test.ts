@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { openForTest } from '../../../test/support/engines.js';
+import { eventually } from '../../../test/support/eventually.js';
 import { serveWith, startGateway, textIn, UPSTREAMS, VERDICT } from '../../../test/support/gateway.js';
 import type { Answers, Wire } from '../../../test/support/providers/loopback.js';
 import { agent, hostedPrompts } from '../../index.js';
@@ -144,10 +145,10 @@ describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream })
     const { open, body, calls, cuecard } = await start([{ text: 'x'.repeat(200), fault: stream ? 'stall' : 'hang' }]);
     const leaving = new AbortController();
     open(path, body('greeter'), { signal: leaving.signal }).catch(() => {});
-    await vi.waitFor(() => expect(calls()).toHaveLength(1), 5_000);
+    await eventually(() => expect(calls()).toHaveLength(1));
     leaving.abort();
     await calls()[0]?.closed;
-    await vi.waitFor(async () =>
+    await eventually(async () =>
       expect((await cuecard.runs.list()).items).toMatchObject([{ error: { code: 'aborted' } }]),
     );
   });

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { Hono } from 'hono';
-import { expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
+import { eventually } from '../../../test/support/eventually.js';
 import { InputError } from '../../core/index.js';
 import { listen } from '../listen.js';
 import { answerError, responseDefaults, streamEvents, streamText } from './index.js';
@@ -47,7 +48,7 @@ it.each(['before the first event', 'while it reads nothing'])(
     const response = fetch(url, { signal: client.signal }).catch(() => {});
     await (when === 'before the first event' ? once(progress, 'started') : response);
     client.abort();
-    await vi.waitUntil(() => source.ended, 5_000);
+    await eventually(() => expect(source.ended).toBe(true));
     expect(source.sent).toBeLessThan(500);
   },
 );

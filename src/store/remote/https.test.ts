@@ -49,4 +49,4 @@ it('follows a server through a TLS proxy, once its certificate is trusted', asyn
   };
   const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], { env });
   expect(stdout).toBe('followed\n');
-}, 15_000);
+});

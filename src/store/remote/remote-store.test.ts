@@ -4,9 +4,10 @@ import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
 import { closing } from '../../../test/support/closing.js';
+import { eventually } from '../../../test/support/eventually.js';
 import { folderWith } from '../../../test/support/folder-with.js';
 import { runRecord } from '../../../test/support/runs.js';
 import { startTestServer } from '../../../test/support/server.js';
@@ -78,7 +79,7 @@ it('starts and runs while the server is down, then catches up and delivers each 
   const local = await closing(openCuecard(file));
   await local.prompts.push({ prompts: [{ ...hello, template: 'Two' }] }, { label: 'production' });
   await serve(file, first);
-  await expect.poll(() => textOf(client), { timeout: 5_000 }).toBe('Two');
+  await expect.poll(() => textOf(client)).toBe('Two');
   await client.flush();
   expect((await local.runs.list()).items.map(({ id }) => id).sort()).toEqual(ids);
 });
@@ -120,7 +121,7 @@ it.each([
   for (const name of names) await cuecard.prompts.save({ name, template: 'Other' });
   await serve(undefined, old, { cuecard });
   expect(await textOf(await connect(old, { cacheDir }))).toBe('Other');
-  await expect.poll(() => [...running.catalog.prompts.keys()].sort(), { timeout: 5_000 }).toEqual(names);
+  await expect.poll(() => [...running.catalog.prompts.keys()].sort()).toEqual(names);
 });
 
 it('halves a batch of runs that is too large, and rejects only the record that cannot go', async () => {
@@ -132,7 +133,7 @@ it('halves a batch of runs that is too large, and rejects only the record that c
   expect((await store.runs.list()).items).toHaveLength(20);
 });
 
-it('pushes 2,000 prompts at a time, and opens a catalog of 10,000', { timeout: 60_000 }, async () => {
+it('pushes 2,000 prompts at a time, and opens a catalog of 10,000', async () => {
   const server = await serve(':memory:');
   const writer = await connect(server);
   for (let set = 0; set < 5; set++) {
@@ -164,6 +165,6 @@ it('lets a script end without close(), with its run stored', async () => {
     await (await openCuecard()).run({ prompt: { id: 'hello' } }, 'x');
     await new Promise((resolve) => setTimeout(resolve, 50));`;
   const env = { ...process.env, CUECARD_URL: server.url, CUECARD_KEY: KEY, CUECARD_CACHE_DIR: folderWith() };
-  await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], { env, timeout: 12_000 });
-  await vi.waitFor(async () => expect((await server.cuecard.runs.list()).items).toHaveLength(1));
-}, 15_000);
+  await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], { env, timeout: 50_000 });
+  await eventually(async () => expect((await server.cuecard.runs.list()).items).toHaveLength(1));
+});

@@ -107,36 +107,32 @@ it.skipIf(!hasPostgres())("writes a migration script that runs in the URL's sche
   await expect(execute(await database('select'), script)).rejects.toThrow(/schema "B b" does not exist/);
 });
 
-it.skipIf(!hasPostgres({ own: true }))(
-  'verifies a certificate, and names cures that work',
-  { timeout: 60_000 },
-  async () => {
-    const folder = mkdtempSync(join(tmpdir(), 'cuecard-pg-'));
-    const server = await startPostgres(folder);
-    onTestFinished(() => server.remove());
-    const { url } = server;
-    await expect(openStore(`${url}?sslmode=require`)).rejects.toThrow(/does not support SSL.*sslmode=disable/);
+it.skipIf(!hasPostgres({ own: true }))('verifies a certificate, and names cures that work', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'cuecard-pg-'));
+  const server = await startPostgres(folder);
+  onTestFinished(() => server.remove());
+  const { url } = server;
+  await expect(openStore(`${url}?sslmode=require`)).rejects.toThrow(/does not support SSL.*sslmode=disable/);
 
-    const request =
-      'req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=localhost -addext subjectAltName=DNS:localhost';
-    const file = join(folder, 'server.pem');
-    writeFileSync(file, execFileSync('openssl', request.split(' '), { stdio: 'pipe' }), { mode: 0o600 });
-    const { uid = -1, gid = -1 } = serverUser();
-    chownSync(file, uid, gid);
-    for (const setting of [`ssl_cert_file = '${file}'`, `ssl_key_file = '${file}'`, 'ssl = on']) {
-      await execute(url, `alter system set ${setting}`);
-    }
-    await server.stop();
-    await server.start();
+  const request =
+    'req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=localhost -addext subjectAltName=DNS:localhost';
+  const file = join(folder, 'server.pem');
+  writeFileSync(file, execFileSync('openssl', request.split(' '), { stdio: 'pipe' }), { mode: 0o600 });
+  const { uid = -1, gid = -1 } = serverUser();
+  chownSync(file, uid, gid);
+  for (const setting of [`ssl_cert_file = '${file}'`, `ssl_key_file = '${file}'`, 'ssl = on']) {
+    await execute(url, `alter system set ${setting}`);
+  }
+  await server.stop();
+  await server.start();
 
-    await expect(openStore(`${url}?sslmode=require`)).rejects.toThrow(/self.signed.*sslrootcert=FILE.*no-verify/);
-    await expect(openStore(`${url}?sslmode=require&sslrootcert=${file}.gone`)).rejects.toMatchObject({
-      name: 'StoreError',
-      message: expect.stringContaining('server.pem.gone'),
-    });
-    expect(
-      await names(await open(`${url.replace('127.0.0.1', 'localhost')}?sslmode=require&sslrootcert=${file}`)),
-    ).toEqual([]);
-    expect(await names(await open(`${url}?sslmode=no-verify`))).toEqual([]);
-  },
-);
+  await expect(openStore(`${url}?sslmode=require`)).rejects.toThrow(/self.signed.*sslrootcert=FILE.*no-verify/);
+  await expect(openStore(`${url}?sslmode=require&sslrootcert=${file}.gone`)).rejects.toMatchObject({
+    name: 'StoreError',
+    message: expect.stringContaining('server.pem.gone'),
+  });
+  expect(
+    await names(await open(`${url.replace('127.0.0.1', 'localhost')}?sslmode=require&sslrootcert=${file}`)),
+  ).toEqual([]);
+  expect(await names(await open(`${url}?sslmode=no-verify`))).toEqual([]);
+});

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { eventually } from '../../../../test/support/eventually.js';
 import { executeOnPostgres as execute, hasPostgres, startPostgres } from '../../../../test/support/postgres.js';
 import { openStore, type StoreOptions } from '../../index.js';
 
@@ -25,7 +26,7 @@ describe.skipIf(!hasPostgres({ own: true }))('on a Postgres server of its own', 
     const [onError, listener] = [vi.fn(), vi.fn()];
     const store = await open(server.url, { onError });
     store.catalog.watch(listener);
-    await vi.waitFor(() => expect(listener).toHaveBeenCalled());
+    await eventually(() => expect(listener).toHaveBeenCalled());
     await server.stop();
     await expect(store.prompts.list()).rejects.toMatchObject({ code: 'store_unreachable', retryable: true });
     listener.mockClear();
@@ -42,7 +43,7 @@ describe.skipIf(!hasPostgres({ own: true }))('on a Postgres server of its own', 
     (await open(server.url)).catalog.watch(listener);
     while (listener.mock.calls.length === 0) await sleep(10);
     vi.advanceTimersByTime(5000);
-    await vi.waitFor(() => expect(listener).toHaveBeenCalledTimes(2));
+    await eventually(() => expect(listener).toHaveBeenCalledTimes(2));
   });
 
   it('skips no change when an earlier transaction commits late', async () => {
