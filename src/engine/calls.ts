@@ -3,6 +3,7 @@ import { defined } from '../data/index.js';
 import { createTracer } from '../tracing/index.js';
 import { checkComment, withCapturedComment } from './captured-store.js';
 import type { Cuecard } from './cuecard.js';
+import { listenForExit } from './exit-hooks.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { EngineSettings } from './options.js';
 import type { EngineParts } from './parts.js';
@@ -24,7 +25,7 @@ export function createCalls(
     item: runner.EndedRun | runner.FeedbackRecord,
     waitUntil?: runner.WaitUntil,
   ): Promise<void> | undefined {
-    lifecycle.saveOnSignal();
+    listenForExit();
     const turn = recorder.add(item);
     return finishWrites?.(waitUntil) ?? turn;
   }

@@ -1,36 +1,38 @@
 import { Worker } from 'node:worker_threads';
 import { onExit, signals } from 'signal-exit';
 import { within } from '../async/index.js';
+import type { EngineParts } from './parts.js';
 
 /** The longest that a fatal signal is put off, while the last runs are sent. */
 const SIGNAL_WAIT_MS = 2_000;
 /** The longest that `process.exit` is held up by `sendSpoolNow`, should its thread hang. */
 const THREAD_WAIT_MS = 5_000;
 
-export interface ExitWork {
-  /** The event loop is empty. Work started here keeps the process alive, and this is then called again. */
-  idle(): void;
-  /** The process has been told to end, and may do so at any moment. */
-  expectExit(): void;
-  /** Sends what is left to the store. Undefined if there is nothing. */
-  send(): Promise<void> | undefined;
-  /** The process ends now, so only synchronous work gets done. */
-  save(): void;
-  /** Follows `save` when no signal ends the process, so that `send` had no turn. */
-  sendNow(): void;
+interface OpenEngine extends Pick<EngineParts, 'recorder' | 'maintenance'> {
+  /** Set for a SQLite store. Any other is across a network, which must not hold up `process.exit`. */
+  sqlite?: { file: string; folder: string };
 }
 
-const registered = new Set<ExitWork>();
+const engines = new Set<OpenEngine>();
 let removeHook: (() => void) | undefined;
 
-const onIdle = (): void => registered.forEach((work) => void work.idle());
-const saveAll = (): void => registered.forEach((work) => void work.save());
+const parkAll = (): void => engines.forEach(({ recorder }) => void recorder.park());
+const expectExit = (): Promise<unknown> => Promise.all([...engines].map(({ recorder }) => recorder.expectExit()));
 /** A signal that is listened for is heard only if the event loop turns once more. */
 const turnOnceMore = (): void => void setImmediate(() => {});
 
+/** The event loop is empty. Work started here leads to another call, so a failed store is not tried for ever. */
+function onIdle(): void {
+  for (const { recorder, maintenance } of engines) {
+    const worthTrying = recorder.failing ? recorder.counts.queued > 0 : recorder.unsent;
+    if (worthTrying) void recorder.settle().then(() => recorder.park());
+    else if (maintenance.due) void maintenance.run();
+  }
+}
+
 /** It listens once, and first, so that neither the application nor `signal-exit` counts it among the listeners. */
 function onSigterm(): void {
-  for (const work of registered) work.expectExit();
+  void expectExit();
   // A drain may end by raising the signal again.
   process.once('beforeExit', turnOnceMore);
 }
@@ -38,29 +40,27 @@ function onSigterm(): void {
 /** A signal gets here only if the application has no listener for it. True puts off the end of the process. */
 function onEnd(_code: unknown, signal: NodeJS.Signals | null): true | undefined {
   if (!signal) {
-    saveAll();
-    return void registered.forEach((work) => void work.sendNow());
+    parkAll();
+    return void engines.forEach(sendSpoolNow);
   }
-  const sending = [...registered].flatMap((work) => work.send() ?? []);
-  if (sending.length === 0) return undefined;
+  if (![...engines].some(({ recorder }) => recorder.unsent)) return undefined;
   process.off('SIGTERM', onSigterm);
-  for (const work of registered) work.expectExit();
   const end = (): void => {
     process.off(signal, end);
-    saveAll();
+    parkAll();
     // Windows cannot raise SIGHUP.
     process.kill(process.pid, signal === 'SIGHUP' && process.platform === 'win32' ? 'SIGINT' : signal);
     turnOnceMore();
   };
   // A second signal ends the wait. Without a listener, another copy of `signal-exit` would end the process now.
   process.on(signal, end);
-  void within(SIGNAL_WAIT_MS, Promise.all(sending)).then(end);
+  void within(SIGNAL_WAIT_MS, expectExit()).then(end);
   return true;
 }
 
 /** A signal that is listened for waits for the event loop. So this is put off until there is something to lose. */
 export function listenForExit(): void {
-  if (removeHook || registered.size === 0) return;
+  if (removeHook || engines.size === 0) return;
   const earlier = new Set(signals.flatMap((signal) => process.listeners(signal)));
   removeHook = onExit(onEnd);
   // Its listeners must run first. After a `once` listener they would find themselves alone, and cut its drain short.
@@ -73,12 +73,12 @@ export function listenForExit(): void {
 }
 
 /** Any number of engines share one set of listeners. Returns the function that takes this one off. */
-export function atExit(work: ExitWork): () => void {
-  if (registered.size === 0) process.on('beforeExit', onIdle);
-  registered.add(work);
+export function atExit(engine: OpenEngine): () => void {
+  if (engines.size === 0) process.on('beforeExit', onIdle);
+  engines.add(engine);
   return () => {
-    registered.delete(work);
-    if (registered.size > 0) return;
+    engines.delete(engine);
+    if (engines.size > 0) return;
     process.off('beforeExit', onIdle).off('SIGTERM', onSigterm);
     removeHook?.();
     removeHook = undefined;
@@ -93,12 +93,13 @@ const THREAD = `
   });`;
 
 /** Stores a SQLite file's spool. A thread that is exiting can await nothing, but it can block on another. */
-export function sendSpoolNow(file: string, folder: string): void {
+function sendSpoolNow({ recorder, sqlite }: OpenEngine): void {
+  if (!sqlite || !recorder.unsent || recorder.failing) return;
   try {
     const done = new Int32Array(new SharedArrayBuffer(4));
     // The build puts it beside this module's chunk.
     const module = import.meta.url.replace(/[^/]*$/, 'send-spool.js');
-    new Worker(THREAD, { eval: true, execArgv: [], env: {}, workerData: { module, file, folder, done } }).unref();
+    new Worker(THREAD, { eval: true, execArgv: [], env: {}, workerData: { module, ...sqlite, done } }).unref();
     Atomics.wait(done, 0, 0, THREAD_WAIT_MS);
   } catch {
     // Threads may be forbidden, and a bundle has no such module. The runs are safe in the spool.

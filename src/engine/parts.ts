@@ -8,7 +8,7 @@ import type { Maintenance } from './maintenance.js';
 import { startMaintenance } from './maintenance.js';
 import type { EngineSettings } from './options.js';
 import { Recorder } from './recording/recorder.js';
-import { Spool, spoolFolders } from './recording/spool.js';
+import { Spool } from './recording/spool.js';
 import type { FinishWrites } from './serverless.js';
 import { createFinishWrites } from './serverless.js';
 
@@ -55,5 +55,5 @@ function spoolFor(store: Store, catalog: Promise<LiveCatalog>, { folder, onError
     const { label = PRODUCTION } = (await catalog).latest;
     return store.kind === 'remote' && label !== PRODUCTION ? `${id}-${digest(label)}` : id;
   }
-  return new Spool({ ...spoolFolders(folder), identity, onError });
+  return new Spool({ folder, identity, onError });
 }

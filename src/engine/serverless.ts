@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { WaitUntil } from '../agent/index.js';
 import { within } from '../async/index.js';
 import { STORE_BACKOFF_MS, STORE_WAIT_MS } from './live-catalog.js';
@@ -8,7 +7,7 @@ import type { Recorder } from './recording/recorder.js';
 /** The longest that a platform is asked to keep a process running, and billed, for a store that does not answer. */
 const KEEP_ALIVE_MS = 15_000;
 /** With no disk, the process's remaining life is a record's only other chance. */
-const RETRY_PAUSES_MS = [250, 1_000, 4_000];
+const RETRY_FOR_MS = 5_000;
 
 /** Finishes the writes that a call queued. It returns a promise if the caller has to wait for them. */
 export type FinishWrites = (waitUntil?: WaitUntil) => Promise<void> | undefined;
@@ -30,12 +29,8 @@ export function createFinishWrites(options: FinishWritesOptions): FinishWrites {
   let timedOutAt = 0;
 
   async function finish(): Promise<void> {
-    await recorder.settle();
-    for (const pause of RETRY_PAUSES_MS) {
-      if (!recorder.failing) break;
-      await sleep(pause);
-      await recorder.settle();
-    }
+    // The last attempt has no deadline of its own, so that a slow write can end.
+    await recorder.empty(RETRY_FOR_MS).catch(() => recorder.settle());
     await maintenance.finished();
   }
 

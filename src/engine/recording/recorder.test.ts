@@ -1,5 +1,5 @@
-import { chmodSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { folderWith } from '../../../test/support/folder-with.js';
@@ -9,6 +9,14 @@ import { QUEUE } from './run-queue.js';
 import { Spool } from './spool.js';
 
 const ended = (id, size = 10) => ({ size, toRecord: () => ({ id }) });
+
+/** The folder of a spool that holds these files. */
+function spoolWith(files = {}) {
+  const folder = join(folderWith(), 'a.db-spool', 'runs');
+  mkdirSync(folder, { recursive: true });
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  return folder;
+}
 
 /** A recorder over a simulated store, which can be down, hang or reject a run. */
 function recorderOn(folder?: string) {
@@ -26,8 +34,7 @@ function recorderOn(folder?: string) {
   const errors = [];
   const recorder = new Recorder({
     store,
-    spool:
-      folder && new Spool({ root: dirname(folder), addressFolder: folder, identity: async () => basename(folder) }),
+    spool: folder && new Spool({ folder: dirname(folder), identity: async () => 'store' }),
     describe: (run) => run.toRecord(),
     afterWrite: () => {},
     onError: (error) => errors.push(error),
@@ -68,7 +75,7 @@ describe('the recorder', () => {
   it.each(['down', 'hanging'])(
     'leaves runs in private files for the next process when the store is %s',
     async (state) => {
-      const folder = folderWith();
+      const folder = spoolWith();
       const first = recorderOn(folder);
       first.store.state = state;
       first.recorder.add(ended('a'));
@@ -86,14 +93,13 @@ describe('the recorder', () => {
       `${1000 + id}.json`,
       `{"runs":[{"id":${id}}],"feedback":[]}`,
     ]);
-    const { store, recorder } = recorderOn(folderWith(Object.fromEntries(files)));
+    const { store, recorder } = recorderOn(spoolWith(Object.fromEntries(files)));
     await recorder.flush(5000);
     expect(store.batches.map(({ length }) => length)).toEqual([250, 50]);
   });
 
   it('loses only the record that makes the store refuse a batch', async () => {
-    const folder = folderWith();
-    writeFileSync(join(folder, 'other.json'), 'null');
+    const folder = spoolWith({ 'other.json': 'null' });
     const { store, recorder } = recorderOn(folder);
     for (const id of ['a', 'b', 'poison', 'c', 'd']) recorder.add(ended(id));
     await expect(recorder.flush(5000)).rejects.toThrow('2 records');
@@ -106,14 +112,14 @@ describe('the recorder', () => {
     if (isRoot) process.seteuid(65534);
     else chmodSync(folder, 0);
     onTestFinished(() => (isRoot ? process.seteuid(0) : chmodSync(folder, 0o700)));
-    const { store, recorder } = recorderOn(join(folder, 'runs'));
+    const { store, recorder } = recorderOn(join(folder, 'a.db-spool', 'runs'));
     recorder.add(ended('a'));
     await recorder.flush(5000);
     expect(store.batches).toEqual([['a']]);
   });
 
   it('spools what no longer fits in memory while a write hangs', async () => {
-    const { store, recorder } = recorderOn(folderWith());
+    const { store, recorder } = recorderOn(spoolWith());
     store.state = 'hanging';
     recorder.add(ended(0));
     void recorder.settle();
@@ -123,8 +129,7 @@ describe('the recorder', () => {
   });
 
   it('reports each loss once: a refused run, a damaged file, a full queue, nowhere to park', async () => {
-    const folder = folderWith();
-    writeFileSync(join(folder, 'torn.json'), '{"runs": [');
+    const folder = spoolWith({ 'torn.json': '{"runs": [' });
     const spooling = recorderOn(folder);
     for (const id of ['bad', 'good']) spooling.recorder.add(ended(id));
     await expect(spooling.recorder.flush(5000)).rejects.toThrow('2 records');

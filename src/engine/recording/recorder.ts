@@ -2,21 +2,22 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { isMainThread } from 'node:worker_threads';
 import type { EndedRun, FeedbackRecord, RunRecord } from '../../agent/index.js';
 import { inRounds, within } from '../../async/index.js';
-import { CuecardError, messageOf, StoreError } from '../../core/index.js';
+import { type CuecardError, messageOf, StoreError } from '../../core/index.js';
 import { type RejectedRecord, type RunBatch, writeInHalves } from '../../store/index.js';
-import { BATCH, countOf, RunQueue } from './run-queue.js';
+import { BATCH, type Batch, countOf, enqueue, recordsIn } from './run-queue.js';
 import type { Spool } from './spool.js';
 
 /** How long a record waits for others to share its batch. */
 const LINGER_MS = 100;
 const FLUSH_RETRY_MS = 250;
-/** A record that is still in memory at the second check goes to disk. So a `kill -9` loses at most twice this. */
+/** Each check moves to disk what has waited longer than this. So a `kill -9` loses at most twice this. */
 const CHECK_MS = 1_000;
 /** The longest that a call waits for its run to be stored, once the process has been told to end. */
 const ENDING_WAIT_MS = 500;
 
-/** The codes with which a store turns down what it was sent, as opposed to being unreachable. */
-const REFUSALS = ['limit_exceeded', 'invalid_input', 'value_refused'];
+/** Whether a store turned down what it was sent, as opposed to being unreachable. */
+const isRefusal = ({ code }: CuecardError): boolean =>
+  ['limit_exceeded', 'invalid_input', 'value_refused'].includes(code);
 
 export interface RecorderOptions {
   store: { write(batch: RunBatch): Promise<{ rejected: RejectedRecord[] }> };
@@ -38,34 +39,34 @@ export interface RecordingCounts {
   lost: number;
 }
 
-/** Writes runs and feedback in batches, so that no caller waits for the database, and keeps them while it is unreachable. */
+/**
+ * Where a record is when its call returns: in `memory`, as a rule; on `disk`, if the thread can stop with no warning;
+ * or in the `store`, if the disk may be about to go too. Once `closed`, it is on disk or counted as lost.
+ */
+type Mode = 'memory' | 'disk' | 'store' | 'closed';
+
+/** Writes runs and feedback in batches, so that no caller waits for the database, and spools what it cannot write. */
 export class Recorder {
   readonly #options: RecorderOptions;
-  readonly #queue: RunQueue;
+  /** Oldest first. A batch stays here while it is written, so that an exit can still save it. */
+  readonly #queue: Batch[] = [];
+  readonly #rounds = inRounds(() => this.#writeRound());
   readonly #counts = { stored: 0, spooled: 0, lost: 0 };
   #unreportedLosses = 0;
-  #lastError: unknown;
-  readonly #rounds = inRounds(() => this.#writeRound());
-  #wakeTimer: NodeJS.Timeout | undefined;
+  #mode: Mode = isMainThread ? 'memory' : 'disk';
+  /** While one is set, adding a record does not try that way again, since an attempt costs too much for every call. */
+  #storeError: unknown;
+  #spoolError: unknown;
+  #lingerTimer: NodeJS.Timeout | undefined;
   readonly #checkTimer: NodeJS.Timeout | undefined;
-  #arrivedAtLastCheck = 0;
-  /** Whether the spool failed since the last check. Trying it costs a batch's JSON, too much for every call. */
-  #spoolFailed = false;
-  #wakingSoon = false;
-  /** Whether each record goes to disk at once. A worker thread can be stopped with no warning, and runs no exit hook. */
-  #diskFirst = !isMainThread;
-  #callsWait = false;
-  #closed = false;
 
   constructor(options: RecorderOptions) {
     this.#options = options;
-    this.#queue = new RunQueue(options.describe);
     if (!options.serverless) this.#checkTimer = setInterval(() => this.#check(), CHECK_MS).unref();
-    if (this.unsent) this.#wakeSoon();
   }
 
   get counts(): RecordingCounts {
-    return { queued: this.#queue.length, ...this.#counts };
+    return { queued: recordsIn(this.#queue), ...this.#counts };
   }
 
   /** Whether anything waits in memory, or in the spool that all processes on this store share. */
@@ -75,34 +76,26 @@ export class Recorder {
 
   /** Whether records wait because the last write failed. */
   get failing(): boolean {
-    return this.#lastError !== undefined && this.unsent;
+    return this.#storeError !== undefined && this.unsent;
   }
 
   /** Gives a promise when the caller must not go on yet: the process is ending, or callers would starve the writer. */
   add(record: EndedRun | FeedbackRecord): Promise<void> | undefined {
-    if (!this.#queue.add(record)) {
-      // A write that hangs has not failed, so nothing has gone to the spool yet.
-      if (!this.#spoolFailed) this.#spill();
-      if (!this.#queue.add(record)) this.#lose(1, 'the queue is full');
+    if (!enqueue(this.#queue, record)) {
+      this.#spill();
+      if (!enqueue(this.#queue, record)) this.#lose(1, 'the queue is full');
     }
-    if (this.#closed) return void this.park();
-    if (this.#diskFirst && !this.#spoolFailed) this.#spill();
-    if (this.#callsWait && this.#lastError === undefined) return this.#waitForStore();
-    if (this.#queue.batches < 1) this.#wakeLater();
-    else this.#wakeSoon();
+    if (this.#mode === 'closed') return void this.park();
+    if (this.#mode !== 'memory') this.#spill();
+    if (this.#mode === 'store' && this.#storeError === undefined) return this.#waitForStore();
+    if (!this.#options.serverless) this.#schedule();
     // A longer queue would outlive the young generation, and collecting it would cost as much as writing it.
-    return this.#queue.length >= BATCH.records || this.#queue.batches > 4 ? nextTurn() : undefined;
+    return recordsIn(this.#queue) >= BATCH.records || this.#queue.length > 4 ? nextTurn() : undefined;
   }
 
   /** Makes one attempt to store everything added so far. Never rejects. */
   async settle(): Promise<void> {
     if (this.unsent) await this.#rounds.next();
-  }
-
-  /** Resolves when everything added so far is in the store. Rejects if any is lost, or is still waiting at the deadline. */
-  async flush(timeoutMs: number): Promise<void> {
-    await this.empty(timeoutMs);
-    this.#reportLosses();
   }
 
   /** Resolves when nothing waits that was added so far, or that another process has spooled. Rejects at the deadline. */
@@ -115,151 +108,112 @@ export class Recorder {
     }
   }
 
-  /** Stores what it can in time, and parks the rest. Rejects only if something is lost. */
-  async close(timeoutMs: number): Promise<void> {
-    try {
-      await this.flush(timeoutMs);
-    } catch (error) {
-      if (!(error instanceof CuecardError) || error.code !== 'flush_timeout') throw error;
-      this.#options.onError(error);
-    } finally {
-      this.#closed = true;
-      clearTimeout(this.#wakeTimer);
-      clearInterval(this.#checkTimer);
-      this.park();
-    }
+  /** Like `empty`, but also rejects if any record was lost since the last flush. */
+  async flush(timeoutMs: number): Promise<void> {
+    await this.empty(timeoutMs);
     this.#reportLosses();
   }
 
-  /**
-   * For a process that may end at any moment, and its disk with it. From now on each record goes to disk at once, and
-   * each call waits until the store has its run.
-   */
-  expectExit(): void {
-    this.#diskFirst = this.#callsWait = true;
-    this.#spill();
-    void this.settle();
+  /** Stores what it can in time, and parks the rest. Rejects only if something is lost. */
+  async close(timeoutMs: number): Promise<void> {
+    await this.empty(timeoutMs).catch(this.#options.onError);
+    this.#mode = 'closed';
+    clearInterval(this.#checkTimer);
+    this.park();
+    this.#reportLosses();
   }
 
-  /** Moves the queue to the spool at once, for a process that cannot wait for the store. */
+  /** For a process that may end at any moment, and its disk with it. Resolves like `settle`. */
+  expectExit(): Promise<void> {
+    if (this.#mode !== 'closed') this.#mode = 'store';
+    this.#spill();
+    return this.settle();
+  }
+
+  /** Empties the queue at once, for a process that cannot wait for the store. What the spool does not take is lost. */
   park(): void {
-    const failure = this.#spill();
-    while (this.#queue.length > 0) {
-      const batch = this.#queue.peek();
-      this.#queue.shift(batch);
-      this.#lose(countOf(batch), `they could not be kept on disk: ${messageOf(failure)}`);
-    }
+    this.#spoolError = undefined;
+    this.#spill();
+    const count = recordsIn(this.#queue.splice(0));
+    const why = this.#spoolError ?? 'this engine has no spool';
+    if (count > 0) this.#lose(count, `they could not be kept on disk: ${messageOf(why)}`);
   }
 
   /** A store that was too slow once is not waited for again. */
   async #waitForStore(): Promise<void> {
-    if (!(await within(ENDING_WAIT_MS, this.settle()))) this.#callsWait = false;
+    const inTime = await within(ENDING_WAIT_MS, this.settle());
+    if (!inTime && this.#mode === 'store') this.#mode = 'disk';
   }
 
-  /** Tries the store again, and sends what other processes have spooled. */
-  #check(): void {
-    this.#spoolFailed = false;
-    // A store that is locked, silent or just slow has not failed, but what waits for it must not stay in memory alone.
-    if (this.#queue.departed < this.#arrivedAtLastCheck) this.#spill();
-    this.#arrivedAtLastCheck = this.#queue.arrived;
-    void this.settle();
-  }
-
-  #wakeLater(): void {
-    if (this.#closed || this.#options.serverless || this.#lastError !== undefined) return;
-    this.#wakeTimer ??= setTimeout(() => {
-      this.#wakeTimer = undefined;
-      void this.settle();
+  /** A full batch leaves memory at the next turn, and any other lingers. */
+  #schedule(): void {
+    if (this.#queue.at(-1)?.full) setImmediate(() => (this.#storeError === undefined ? this.settle() : this.#spill()));
+    this.#lingerTimer ??= setTimeout(() => {
+      this.#lingerTimer = undefined;
+      if (this.#storeError === undefined) void this.settle();
     }, LINGER_MS).unref();
   }
 
-  #wakeSoon(): void {
-    if (this.#wakingSoon || this.#options.serverless) return;
-    this.#wakingSoon = true;
-    setImmediate(() => {
-      this.#wakingSoon = false;
-      // A store that is unreachable is tried at each check. Meanwhile full batches go to disk, and memory stays small.
-      if (this.#lastError === undefined) void this.settle();
-      else if (!this.#spoolFailed) this.#spill();
-    });
+  /** Tries again what has failed, and sends what other processes have spooled. */
+  #check(): void {
+    this.#spoolError = undefined;
+    // A store that is locked, silent or just slow has not failed, but what waits for it must not stay in memory alone.
+    if (this.#queue.some(({ openedAt }) => performance.now() - openedAt > CHECK_MS)) this.#spill();
+    void this.settle();
   }
 
   /** Writes what is in the queue now, then what is in the spool. Never rejects. */
   async #writeRound(): Promise<void> {
+    const { spool, describe, afterWrite, onError } = this.#options;
     const storedBefore = this.#counts.stored;
     try {
-      await this.#writeQueue();
-      await this.#writeSpool();
-      this.#lastError = undefined;
+      for (let left = this.#queue.length; left > 0 && this.#queue[0]; left--) {
+        const batch = this.#queue[0];
+        const rejected = await this.#write(batch.seal(describe));
+        // A batch that went to the spool meanwhile is counted when it is sent from there.
+        if (this.#queue[0] !== batch) continue;
+        this.#queue.shift();
+        this.#count(batch.length, rejected);
+        // SQLite answers without a turn of the event loop, and callers must not wait behind a long queue.
+        if (left > 1) await nextTurn();
+      }
+      if (this.#mode === 'closed') return;
+      await spool?.send(async (batch, damaged) => {
+        this.#count(countOf(batch), await this.#write(batch));
+        for (const file of damaged) this.#lose(1, `the spooled file ${file} is damaged`);
+      });
+      this.#storeError = undefined;
     } catch (error) {
-      if (this.#lastError === undefined && !this.#closed) this.#options.onError(error);
-      this.#lastError = error;
+      if (this.#storeError === undefined && this.#mode !== 'closed') onError(error);
+      this.#storeError = error;
       this.#spill();
     }
-    if (this.#counts.stored > storedBefore && !this.#closed) this.#options.afterWrite();
-    if (this.#queue.batches >= 1) this.#wakeSoon();
-    else if (this.#queue.length > 0) this.#wakeLater();
-  }
-
-  async #writeQueue(): Promise<void> {
-    const target = this.#queue.arrived;
-    while (this.#queue.departed < target && !this.#closed) {
-      const place = this.#queue.departed;
-      const batch = this.#queue.peek();
-      const rejected = await this.#write(batch);
-      // A batch that went to the spool meanwhile is counted when it is sent from there.
-      if (this.#queue.departed === place) {
-        this.#queue.shift(batch);
-        this.#count(batch, rejected);
-      }
-      // SQLite answers without a turn of the event loop, and callers must not wait behind a long queue.
-      if (this.#queue.departed < target) await nextTurn();
-    }
-  }
-
-  async #writeSpool(): Promise<void> {
-    const { spool } = this.#options;
-    if (!spool || this.#closed || !(spool.stale || spool.hasFiles)) return;
-    await spool.identify();
-    for (const { files, damaged, ...batch } of spool.batches()) {
-      this.#count(batch, await this.#write(batch));
-      for (const file of damaged) this.#lose(1, `the spooled file ${file} is damaged`);
-      spool.remove(files);
-      await nextTurn();
-    }
+    if (this.#counts.stored > storedBefore) afterWrite();
   }
 
   /** Sent again whole, a refused batch would hold up everything behind it. */
   #write(batch: RunBatch): Promise<RejectedRecord[]> {
-    const { store } = this.#options;
-    return writeInHalves(
-      batch,
-      (part) => store.write(part),
-      ({ code }) => REFUSALS.includes(code),
-    );
+    return writeInHalves(batch, (part) => this.#options.store.write(part), isRefusal);
   }
 
-  #count(batch: RunBatch, rejected: readonly RejectedRecord[]): void {
-    this.#counts.stored += countOf(batch) - rejected.length;
-    for (const { id, reason } of rejected) this.#lose(1, `the store refused ${id}: ${reason}`);
-  }
-
-  /** Moves as much of the queue to the spool as it takes. Gives the reason if that is not all. */
-  #spill(): unknown {
-    const { spool } = this.#options;
-    if (!spool) return 'this engine has no spool';
+  /** Moves as much of the queue to the spool as it takes. */
+  #spill(): void {
+    const { spool, describe } = this.#options;
+    if (!spool || this.#spoolError !== undefined) return;
     try {
-      while (this.#queue.length > 0) {
-        const batch = this.#queue.peek();
-        spool.keep(batch);
-        this.#queue.shift(batch);
-        this.#counts.spooled += countOf(batch);
+      for (const batch of [...this.#queue]) {
+        spool.keep(batch.seal(describe));
+        this.#queue.shift();
+        this.#counts.spooled += batch.length;
       }
     } catch (error) {
-      this.#spoolFailed = true;
-      return error;
+      this.#spoolError = error;
     }
-    return undefined;
+  }
+
+  #count(sent: number, rejected: readonly RejectedRecord[]): void {
+    this.#counts.stored += sent - rejected.length;
+    for (const { id, reason } of rejected) this.#lose(1, `the store refused ${id}: ${reason}`);
   }
 
   #lose(count: number, why: string): void {
@@ -275,7 +229,7 @@ export class Recorder {
   }
 
   #notStored(timeoutMs: number): StoreError {
-    const cause = this.#lastError;
+    const cause = this.#storeError;
     const where = this.#options.spool ? `in memory or in ${this.#options.spool.directory}` : 'in memory';
     return new StoreError(
       `Some runs were not stored within ${timeoutMs} ms${cause === undefined ? '' : ` (${messageOf(cause)})`}. They wait ${where}, and are sent when the store answers.`,

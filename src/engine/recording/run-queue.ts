@@ -6,67 +6,53 @@ export const BATCH = { records: 250, characters: 2_000_000 } as const;
 /** What may wait in memory when neither the store nor the spool takes it. */
 export const QUEUE = { records: 50_000, characters: 64_000_000 } as const;
 
-type Item = { size: number } & ({ ended: EndedRun } | { run: RunRecord } | { feedback: FeedbackRecord });
+/** Runs and feedback that leave memory together. */
+export class Batch {
+  readonly openedAt = performance.now();
+  length = 0;
+  characters = 0;
+  #runs: EndedRun[] = [];
+  readonly #feedback: FeedbackRecord[] = [];
+  #sealed: RunBatch | undefined;
 
-/** Runs and feedback that wait for the store, in order, within a bound. */
-export class RunQueue {
-  #items: Item[] = [];
-  #characters = 0;
-  /** How many records have ever left the queue. */
-  departed = 0;
-  readonly #describe: (run: EndedRun) => RunRecord;
-
-  constructor(describe: (run: EndedRun) => RunRecord) {
-    this.#describe = describe;
+  get full(): boolean {
+    return this.length >= BATCH.records || this.characters >= BATCH.characters;
   }
 
-  get length(): number {
-    return this.#items.length;
-  }
-
-  /** How many records have ever entered the queue. All so far have left once `departed` reaches this. */
-  get arrived(): number {
-    return this.departed + this.length;
-  }
-
-  get batches(): number {
-    return Math.max(this.#items.length / BATCH.records, this.#characters / BATCH.characters);
-  }
-
-  /** False if there is no room. An empty queue takes a record of any size. */
+  /** False if the batch is full or sealed. */
   add(record: EndedRun | FeedbackRecord): boolean {
-    const item = 'toRecord' in record ? { size: record.size, ended: record } : { size: 0, feedback: record };
-    const full = this.length >= QUEUE.records || this.#characters + item.size > QUEUE.characters;
-    if (full && this.length > 0) return false;
-    this.#items.push(item);
-    this.#characters += item.size;
+    if (this.full || this.#sealed) return false;
+    if ('toRecord' in record) this.#runs.push(record);
+    else this.#feedback.push(record);
+    this.length += 1;
+    this.characters += sizeOf(record);
     return true;
   }
 
-  /** The oldest records, as one batch. They stay in the queue until `shift`, so that an exit can still save them. */
-  peek(): RunBatch {
-    const runs: RunRecord[] = [];
-    const feedback: FeedbackRecord[] = [];
-    let characters = 0;
-    for (let index = 0; index < BATCH.records; index++) {
-      let item = this.#items[index];
-      if (!item || (index > 0 && characters + item.size > BATCH.characters)) break;
-      characters += item.size;
-      if ('ended' in item) {
-        item = { size: item.size, run: this.#describe(item.ended) };
-        this.#items[index] = item;
-      }
-      if ('run' in item) runs.push(item.run);
-      else feedback.push(item.feedback);
-    }
-    return { runs, feedback };
+  /** The records as they are stored. They are made here, and once, so that no call pays for its own. */
+  seal(describe: (run: EndedRun) => RunRecord): RunBatch {
+    this.#sealed ??= { runs: this.#runs.map(describe), feedback: this.#feedback };
+    this.#runs = [];
+    return this.#sealed;
   }
+}
 
-  shift(batch: RunBatch): void {
-    const gone = this.#items.splice(0, countOf(batch));
-    this.departed += gone.length;
-    for (const { size } of gone) this.#characters -= size;
-  }
+/** Adds a record to a queue's last batch, or to a new one. False if there is no room. An empty queue takes any size. */
+export function enqueue(queue: Batch[], record: EndedRun | FeedbackRecord): boolean {
+  const characters = queue.reduce((sum, batch) => sum + batch.characters, sizeOf(record));
+  if (queue.length > 0 && (recordsIn(queue) >= QUEUE.records || characters > QUEUE.characters)) return false;
+  if (queue.at(-1)?.add(record)) return true;
+  const batch = new Batch();
+  queue.push(batch);
+  return batch.add(record);
+}
+
+export function recordsIn(queue: readonly Batch[]): number {
+  return queue.reduce((sum, batch) => sum + batch.length, 0);
+}
+
+function sizeOf(record: EndedRun | FeedbackRecord): number {
+  return 'toRecord' in record ? record.size : 0;
 }
 
 export function countOf({ runs, feedback }: RunBatch): number {

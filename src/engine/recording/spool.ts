@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { newRunId } from '../../agent/index.js';
 import { StoreError } from '../../core/index.js';
 import { own, parseJson } from '../../data/index.js';
@@ -9,28 +10,15 @@ import { BATCH, countOf } from './run-queue.js';
 
 /** The most that one store's spool holds. */
 const SPOOL_BYTES = 256 * 1024 * 1024;
+/** Another store may take over the address, so a store in use is asked again who it is. */
 const IDENTITY_MAX_AGE_MS = 5_000;
 const GONE = ['ENOENT', 'ENOTDIR'];
 
 export interface SpoolOptions {
-  /** Holds a folder for each store's identity. */
-  root: string;
-  /** For runs made before the store's identity is known. They go to whichever store answers at the address. */
-  addressFolder: string;
+  /** The folder of the store's address: the one beside a SQLite file, or one of many in the cache. */
+  folder: string;
   identity(): Promise<string>;
   onError(error: unknown): void;
-}
-
-/** Where a store spools, given its own folder: the one beside a SQLite file, or one of many in the cache. */
-export function spoolFolders(folder: string): Pick<SpoolOptions, 'root' | 'addressFolder'> {
-  return { root: folder.endsWith('-spool') ? folder : dirname(folder), addressFolder: join(folder, 'runs') };
-}
-
-/** The records of some spooled files. */
-export interface SpooledBatch extends RunBatch {
-  files: string[];
-  /** Those of the files that hold no batch. */
-  damaged: string[];
 }
 
 /**
@@ -48,14 +36,11 @@ export class Spool {
     this.#options = options;
   }
 
-  /** Where new files go. */
+  /** Where new files go. Until the store's identity is known, they are for whichever store answers at the address. */
   get directory(): string {
-    return this.#identity ? join(this.#options.root, this.#identity) : this.#options.addressFolder;
-  }
-
-  /** Whether it is time to `identify` again, since another store may have taken over the address. */
-  get stale(): boolean {
-    return performance.now() - this.#identifiedAt > IDENTITY_MAX_AGE_MS;
+    const { folder } = this.#options;
+    if (!this.#identity) return join(folder, 'runs');
+    return join(folder.endsWith('-spool') ? folder : dirname(folder), this.#identity);
   }
 
   /** Asks the store who it is, and from then on keeps and reads only its files. Throws if it is unreachable. */
@@ -71,15 +56,10 @@ export class Spool {
   /** True also if the folder cannot be listed, so that the attempt to send it reports why. */
   get hasFiles(): boolean {
     try {
-      return this.waiting().length > 0;
+      return this.#files().length > 0;
     } catch {
       return true;
     }
-  }
-
-  /** The paths of the files, oldest first. */
-  waiting(): string[] {
-    return [...new Set([this.#options.addressFolder, this.directory])].flatMap(filesIn);
   }
 
   /** Synchronous, since it must work while the process exits. Throws if the disk or the spool is full. */
@@ -87,7 +67,7 @@ export class Spool {
     const text = toText(batch);
     const size = Buffer.byteLength(text);
     if (this.#bytes === undefined || this.#bytes + size > SPOOL_BYTES) {
-      this.#bytes = this.waiting().reduce((sum, file) => sum + (unless(GONE, () => statSync(file).size) ?? 0), 0);
+      this.#bytes = this.#files().reduce((sum, file) => sum + (unless(GONE, () => statSync(file).size) ?? 0), 0);
     }
     if (this.#bytes + size > SPOOL_BYTES) {
       throw new Error(`${this.directory} holds its limit of ${SPOOL_BYTES / 2 ** 20} MB.`);
@@ -104,32 +84,46 @@ export class Spool {
     this.#bytes += size;
   }
 
-  /** Reads the files that wait now. Small ones are joined, since each batch costs the store a transaction. */
-  *batches(): Generator<SpooledBatch> {
-    const files = this.waiting().reverse();
+  /** Gives `write` the files that wait now, with the paths of any that hold no batch, and removes them once it resolves. */
+  async send(write: (batch: RunBatch, damaged: string[]) => Promise<unknown>): Promise<void> {
+    if (!this.hasFiles && performance.now() - this.#identifiedAt < IDENTITY_MAX_AGE_MS) return;
+    await this.identify();
+    const files = this.#files();
     while (files.length > 0) {
-      const batch: SpooledBatch = { runs: [], feedback: [], files: [], damaged: [] };
-      for (let size = 0; files.length > 0 && size < BATCH.characters && countOf(batch) < BATCH.records; ) {
-        const file = files.pop() as string;
-        // Another process may have sent it meanwhile.
-        const text = unless(GONE, () => readFileSync(file, 'utf8'));
-        if (text === undefined) continue;
-        const read = parseJson(text);
-        if (isBatch(read)) {
-          batch.runs.push(...read.runs);
-          batch.feedback.push(...read.feedback);
-        } else batch.damaged.push(file);
-        batch.files.push(file);
-        size += text.length;
-      }
-      yield batch;
+      const { batch, damaged, read } = readBatch(files);
+      await write(batch, damaged);
+      for (const file of files.splice(0, read)) rmSync(file, { force: true });
+      this.#bytes = undefined;
+      await nextTurn();
     }
   }
 
-  remove(files: readonly string[]): void {
-    for (const file of files) rmSync(file, { force: true });
-    this.#bytes = undefined;
+  /** The paths of the files, oldest first. */
+  #files(): string[] {
+    return [...new Set([join(this.#options.folder, 'runs'), this.directory])].flatMap(filesIn);
   }
+}
+
+/** Joins as many of the first files as make a batch, since each batch costs the store a transaction. */
+function readBatch(files: readonly string[]): { batch: RunBatch; damaged: string[]; read: number } {
+  const batch: RunBatch = { runs: [], feedback: [] };
+  const damaged: string[] = [];
+  let read = 0;
+  let characters = 0;
+  for (const file of files) {
+    read += 1;
+    // Another process may have sent it meanwhile.
+    const text = unless(GONE, () => readFileSync(file, 'utf8'));
+    if (text === undefined) continue;
+    const part = parseJson(text);
+    if (isBatch(part)) {
+      batch.runs.push(...part.runs);
+      batch.feedback.push(...part.feedback);
+    } else damaged.push(file);
+    characters += text.length;
+    if (countOf(batch) >= BATCH.records || characters >= BATCH.characters) break;
+  }
+  return { batch, damaged, read };
 }
 
 /** A service's home folder is often closed to it. That must not keep it from opening its store. */
