@@ -168,6 +168,16 @@ eachSqlStore(({ open, freshUrl, execute }) => {
       await expect(start()).rejects.toThrow(/only the model.*name their own/);
     });
 
+    it.each(['openai/large', undefined])(
+      'starts if its text changes too, and warns of an agent on %s',
+      async (model) => {
+        const { store, start } = await setUp([models[0], { ...models[1], template: 'Two' }]);
+        await store.agents.save({ id: 'reply-grader', name: 'Grader', type: 'evaluator', model });
+        const { summary } = await start();
+        expect(/names openai\/small.*does not compare models/.test(summary)).toBe(model !== undefined);
+      },
+    );
+
     it('is refused when recent calls brought their own', async () => {
       const { start, traffic } = await setUp(models);
       await traffic(5, () => ({ model: 'openai/other' }));

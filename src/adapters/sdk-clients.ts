@@ -1,6 +1,6 @@
 // OpenAI's and Anthropic's own SDKs: a run through the caller's client, or the parameters for a request of its own.
 import type { Rendered, RunOptions } from '../agent/index.js';
-import { InputError } from '../core/index.js';
+import { InputError, refuseMisspelt } from '../core/index.js';
 import { boundedCache, type JsonObject, remember, stringOf } from '../data/index.js';
 import {
   ANTHROPIC,
@@ -93,6 +93,7 @@ export function toAnthropic(rendered: Rendered, options: ClientOptions = {}): An
 }
 
 function toParams(protocol: Protocol, rendered: Rendered, options: ClientOptions): unknown {
+  refuseMisspelt(options, 'a converter', ['model', 'params']);
   const { messages, stable, tools, output: schema } = rendered;
   const { id, name, capabilities } = findModel(protocol, rendered.model, options);
   const planWith = (settings: ModelSettings): Plan =>
@@ -114,6 +115,7 @@ function connectClient(
   { client, resource }: { client: Client; resource: Resource },
   options: ClientOptions,
 ): Connect {
+  refuseMisspelt(options, 'a client', ['model', 'params', 'api']);
   const refusedBy = remember(refusals, resource, () => boundedCache(MAX_MODELS));
   const connect: Connect = (choice) => {
     const { id, name, capabilities } = findModel(protocol, choice, options);

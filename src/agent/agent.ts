@@ -1,7 +1,7 @@
-import { InputError, messageOf } from '../core/index.js';
+import { checkOptions, InputError, messageOf } from '../core/index.js';
 import { gateFor, type InferOutput, type Schema } from '../gate/index.js';
-import type { ModelChoice, ModelSettings } from '../model/index.js';
-import { checkReference, type PromptReference, type SignalFields } from '../prompt/index.js';
+import { checkSettingNames, type ModelChoice, type ModelSettings } from '../model/index.js';
+import { checkReference, type PromptReference, readSignals, type SignalFields } from '../prompt/index.js';
 import type { RunRecord } from '../record/index.js';
 import { AgentCodeError } from './errors.js';
 import { listTools, type Tool, type Toolset } from './tool.js';
@@ -132,6 +132,12 @@ type DeclaredOutput<Name, S extends Schema> = [S] extends [never] ? Declared<Nam
 /** An agent of any output and context, as the runner handles it. */
 export type SomeAgent = Agent<unknown, Context>;
 
+export const AGENT_OPTIONS = [
+  ...['name', 'id', 'instructions', 'prompt', 'tools', 'settings', 'checks', 'confidence', 'signals', 'review'],
+  ...['type', 'description', 'domain', 'framework', 'defaultPromptTemplateId', 'model', 'output'],
+  ...['maxReasks', 'prose', 'maxToolRounds', 'timeoutMs', 'maxRetries'],
+] as const;
+
 /**
  * Defines an agent. It is plain configuration, and one agent may run on any number of engines at once.
  *
@@ -152,6 +158,11 @@ export function agent(config: AgentConfig<unknown>): SomeAgent {
   if (typeof config?.name !== 'string' || config.name === '') {
     throw new InputError("An agent needs a name: agent({ name: 'Reply grader' }).");
   }
+  // A copy of an agent, `{ ...grader }`, has `getPrompt` too.
+  checkOptions({ ...config, getPrompt: undefined }, 'an agent', AGENT_OPTIONS);
+  checkSettingNames(config.settings ?? {});
+  readSignals(config.signals ?? {});
+  checkReviewPolicy(config.review);
   if (config.instructions != null && typeof config.instructions !== 'string') {
     throw new InputError(
       `The instructions of agent '${config.name}' must be text. For text that varies, use a prompt.`,
@@ -166,6 +177,10 @@ export function agent(config: AgentConfig<unknown>): SomeAgent {
     getPrompt: async (context: Context = {}) => ownReference(self, context),
   });
   return self;
+}
+
+export function checkReviewPolicy(review: ReviewPolicy | undefined): void {
+  checkOptions(review ?? {}, '`review`', ['confidenceBelow', 'failed', 'ungrounded', 'sample', 'when']);
 }
 
 export function isAgent(value: unknown): value is SomeAgent {

@@ -8,7 +8,7 @@ import {
   resolveReference,
   servedAgent,
 } from '../catalog/index.js';
-import { InputError, messageOf, NotFoundError } from '../core/index.js';
+import { checkOptions, InputError, messageOf, NotFoundError } from '../core/index.js';
 import { jsonTypeOf, own, remember } from '../data/index.js';
 import { gateFor } from '../gate/index.js';
 import {
@@ -114,7 +114,9 @@ function textIn(context: Context | undefined, key: 'domain' | 'framework'): stri
 /** Any kind of target as `{ agent, prompt, draft }`. */
 function normalizeTarget(target: RunTarget): PromptTarget {
   if (typeof target === 'string' || isAgent(target)) return { agent: target };
-  if (target?.prompt != null || target?.draft || target?.agent) return target;
+  if (target?.prompt != null || target?.draft || target?.agent) {
+    return checkOptions(target, "a call's target", ['prompt', 'draft', 'agent']);
+  }
   throw new InputError("Give something to run: an agent from agent(), a stored agent's id, or { prompt: { id } }.");
 }
 

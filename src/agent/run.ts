@@ -1,9 +1,17 @@
 // What a call takes and what it gives.
-import { InputError, type Message, type ToolCall } from '../core/index.js';
+import { didYouMean, InputError, type Message, type ToolCall, unknownOption } from '../core/index.js';
 import { isObject } from '../data/index.js';
 import type { DeepPartial, Issue, Repair, Schema } from '../gate/index.js';
-import type { CallPolicy, Model, ModelChoice, ModelSettings, OneModel, Usage } from '../model/index.js';
-import { kindOf, likelyMeant, type PromptReference, type PromptVersion } from '../prompt/index.js';
+import {
+  type CallPolicy,
+  checkSettingNames,
+  type Model,
+  type ModelChoice,
+  type ModelSettings,
+  type OneModel,
+  type Usage,
+} from '../model/index.js';
+import { kindOf, type PromptReference, type PromptVersion } from '../prompt/index.js';
 import {
   type Attempt,
   areTags,
@@ -190,18 +198,10 @@ const RULES: Record<keyof RunOptions, Rule | null> = {
   maxRetries: NUMBER,
 };
 
-/** Names that other libraries use, and what to write here. */
+/** Options that belong elsewhere. */
 const HINTS: [names: RegExp, hint: string][] = [
-  [/^(tenant|org|organi[sz]ation|workspace)(_?id)?$/i, 'Did you mean `tenant`?'],
   [/^(environment|env)$/, 'It is the `label` that the engine is opened with.'],
-  [/^(user|customer|account|distinct|unit)(_?id)?$/i, 'Did you mean `unit`?'],
-  [/^(session|thread|conversation|chat)(_?id)?$/i, 'Did you mean `sessionId`?'],
-  [/^(variables|vars|values|params)$/, 'Did you mean `context`?'],
-  [/^(schema|response_?format)$/i, 'Did you mean `output`?'],
-  [/^system(_?prompt)?$/i, 'Did you mean `instructions`?'],
   [/^messages$/, 'Pass messages as the input, or earlier turns as `history`.'],
-  [/^abortSignal$/, 'Did you mean `signal`?'],
-  [/^timeout$/, 'Did you mean `timeoutMs`?'],
   [/^(temperature|top_?[pk]|seed|max\w*tokens|tool_?choice|providerOptions)$/i, 'Model settings go under `settings`.'],
   [/^(version|label)$/, 'It belongs in the reference: { prompt: { id, version } } or { prompt: { id, label } }.'],
   [/^(tools|checks)$/, 'It belongs to the agent: agent({ name, tools, checks }).'],
@@ -213,17 +213,19 @@ export function checkOptions(options: unknown): void {
   for (const name of Object.keys(options)) {
     const value = options[name];
     if (value == null) continue;
-    if (!Object.hasOwn(RULES, name)) throw new InputError(`\`${name}\` is not an option of a call. ${hintFor(name)}`);
+    if (!Object.hasOwn(RULES, name)) throw unknownOption(name, 'a call', hintFor(name));
     const rule = RULES[name as keyof RunOptions];
     if (rule && !rule[1](value)) throw new InputError(`\`${name}\` must be ${rule[0]}, not ${describe(value)}.`);
   }
+  if (options.settings) checkSettingNames(options.settings);
 }
 
 function hintFor(name: string): string {
-  const hint = HINTS.find(([names]) => names.test(name))?.[1];
-  if (hint) return hint;
-  const meant = likelyMeant(name, Object.keys(RULES));
-  return meant ? `Did you mean \`${meant}\`?` : "If it is one of the prompt's variables, put it in `context`.";
+  return (
+    HINTS.find(([names]) => names.test(name))?.[1] ??
+    didYouMean(name, Object.keys(RULES)) ??
+    "If it is one of the prompt's variables, put it in `context`."
+  );
 }
 
 function describe(value: unknown): string {

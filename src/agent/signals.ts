@@ -1,5 +1,5 @@
 // Signs of whether an output can be trusted: how far its sources bear it out, and how confident it is.
-import { type Message, textOf } from '../core/index.js';
+import { InputError, type Message, textOf } from '../core/index.js';
 import { own } from '../data/index.js';
 import type { Issue, JsonSchema } from '../gate/index.js';
 import { alternatives, type Shape, shapesOf } from '../gate/internal.js';
@@ -87,11 +87,30 @@ export function checkCitations(state: RunState, output: unknown): Issue[] {
   // The simulated model reads nothing, and we cannot read an image or a file to see what it says.
   if (!grounding || state.model?.simulated || (!sources && state.rendered?.messages.some(hasMedia))) return [];
   const where = sources ? `the sources (${sources.join(', ')})` : 'what you were given';
-  return findMissingCitations(output, sourcesOf(state), grounding).map(({ path, kind }) => ({
+  const missing = findMissingCitations(output, sourcesOf(state), grounding);
+  if (missing.length > 0) requireKnownSources(state);
+  return missing.map(({ path, kind }) => ({
     kind: 'ungrounded',
     path: path && `/${path.replaceAll('.', '/')}`,
     message: `This ${kind} is not in ${where}. Copy ${kind === 'id' ? 'an id' : 'a passage'} from there, exactly as it is written.`,
   }));
+}
+
+/** No reply could cite a source that does not exist, so the model is not asked again. An adapter's tools are unknown here. */
+function requireKnownSources({ prepared, usedVariables, options }: RunState): void {
+  if (!prepared || options.connect) return;
+  const { variables, toolbox, signals } = prepared;
+  const known = new Set([
+    ...variables,
+    ...Object.keys(usedVariables ?? {}),
+    ...(toolbox?.byName.keys() ?? []),
+    'input',
+  ]);
+  const unknown = signals.sources?.find((name) => !known.has(name));
+  if (unknown === undefined) return;
+  throw new InputError(
+    `\`signals.sources\` names "${unknown}", which is neither a variable of the prompt nor a tool. Known: ${[...known].join(', ')}.`,
+  );
 }
 
 function hasMedia({ content }: Message): boolean {

@@ -1,4 +1,4 @@
-import { InputError, type ToolCall, ToolError } from '../core/index.js';
+import { InputError, refuseMisspelt, type ToolCall, ToolError } from '../core/index.js';
 import { describeIssues, type Gate, gateFor, type InferOutput, type Schema } from '../gate/index.js';
 import type { ToolDefinition } from '../model/index.js';
 import type { ToolUse } from '../record/index.js';
@@ -24,6 +24,8 @@ export interface Tool<Arguments = unknown> {
 /** A list of tools, or tools by name. A bare function serves a tool that the stored version describes. */
 export type Toolset = readonly Tool[] | Readonly<Record<string, Omit<Tool, 'name'> | Tool['execute']>>;
 
+const TOOL_OPTIONS = ['name', 'description', 'parameters', 'execute'];
+
 /**
  * Defines a tool whose arguments are typed from its schema.
  *
@@ -33,6 +35,7 @@ export type Toolset = readonly Tool[] | Readonly<Record<string, Omit<Tool, 'name
 export function tool<const S extends Schema>(
   definition: Tool<InferOutput<S>> & { parameters: S },
 ): Tool<InferOutput<S>> {
+  refuseMisspelt(definition, 'a tool', TOOL_OPTIONS);
   return definition;
 }
 
@@ -46,6 +49,7 @@ export function listTools(toolset: Toolset = []): Tool[] {
     if (!name || typeof execute !== 'function') {
       throw new InputError(`Tool ${name ? `'${name}'` : index + 1} needs a name and an \`execute\` function.`);
     }
+    refuseMisspelt(tools[index], 'a tool', TOOL_OPTIONS);
     if (tools.findIndex((other) => other.name === name) < index)
       throw new InputError(`Two tools are called '${name}'.`);
   }

@@ -1,5 +1,5 @@
 import type { Context, Run, RunInput, RunOptions } from '../agent/index.js';
-import { type Message, NODE_NAME } from '../core/index.js';
+import { checkOptions, type Message, NODE_NAME } from '../core/index.js';
 import { asText } from '../data/index.js';
 import { withNodeTag } from '../record/index.js';
 
@@ -21,7 +21,10 @@ export interface AgentNodeOptions<Output, State, Update> {
 
 export type AgentNode<State, Update> = (
   state: State,
-  options?: { signal?: AbortSignal | undefined; [NODE_NAME]?: string },
+  options?: Pick<AgentState, 'sessionId' | 'unit' | 'tenant'> & {
+    signal?: AbortSignal | undefined;
+    [NODE_NAME]?: string;
+  },
 ) => Promise<Update>;
 
 export interface AddedMessages {
@@ -31,15 +34,16 @@ export interface AddedMessages {
 /** A graph's node that runs an agent with the state's context, and records it under the state's session and its own name. */
 export function agentNode<Output, State extends AgentState, Update>(
   run: (input: RunInput, options: RunOptions) => Promise<Run<Output>>,
-  { input, update }: AgentNodeOptions<Output, State, Update> = {},
+  options: AgentNodeOptions<Output, State, Update> = {},
 ): AgentNode<State, Update | AddedMessages> {
-  return async (state, { signal, [NODE_NAME]: node } = {}) => {
-    const { messages, context, sessionId, unit, tenant } = state;
+  const { input, update } = checkOptions(options, 'a node', ['input', 'update']);
+  return async (state, { signal, [NODE_NAME]: node, ...caller } = {}) => {
+    const { messages, context } = state;
     const result = await run(input ? input(state) : messages, {
       context: context as Context,
-      sessionId,
-      unit,
-      tenant,
+      sessionId: state.sessionId ?? caller.sessionId,
+      unit: state.unit ?? caller.unit,
+      tenant: state.tenant ?? caller.tenant,
       tags: withNodeTag(undefined, node),
       signal,
     });

@@ -1,4 +1,6 @@
 import type { Context, Rendered, Run, RunEvent, RunInput, RunOptions } from '../agent/index.js';
+import { CALLER_OPTIONS, InputError, refuseMisspelt } from '../core/index.js';
+import { isObject } from '../data/index.js';
 import { checkReference, type PromptReference, parseRef } from '../prompt/index.js';
 import { type Chain, chain, type Invocable, type PromptValue, type StepOptions } from '../template/index.js';
 import { promptValue } from '../template/internal.js';
@@ -32,7 +34,12 @@ export function modelChain<In, Out, Chunk>(step: Invocable<In, Out, Chunk>): Cha
 }
 
 /** The head of a chain. It takes the variables; one called `input` that the template lacks is the user's turn. */
-export function storedPrompt(engine: ChainEngine, ref: string | PromptReference): Chain<Context | string, PromptValue> {
+export function storedPrompt(
+  engine: ChainEngine,
+  ref: string | PromptReference,
+  misplaced?: unknown,
+): Chain<Context | string, PromptValue> {
+  if (isObject(misplaced)) throw new InputError("`prompt` takes no options. Write 'name@2', or { id, version }.");
   const target = { prompt: typeof ref === 'string' ? parseRef(ref) : checkReference(ref) };
 
   function withCall<Value extends object>(value: Value, own: RunOptions): Value {
@@ -54,6 +61,8 @@ export function storedPrompt(engine: ChainEngine, ref: string | PromptReference)
   });
 }
 
-function optionsFor(given: Context | string, { tenant, unit, sessionId }: StepOptions = {}): RunOptions {
+function optionsFor(given: Context | string, step: StepOptions = {}): RunOptions {
+  refuseMisspelt(step, 'a chain', CALLER_OPTIONS);
+  const { tenant, unit, sessionId } = step;
   return { context: typeof given === 'string' ? { input: given } : given, tenant, unit, sessionId, inputKey: 'input' };
 }

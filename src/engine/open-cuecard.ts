@@ -67,7 +67,7 @@ function assembleEngine(
     forEnvironment,
     ...createStoreMethods(parts),
     ...createCalls(parts, lifecycle, setup),
-    prompt: ((reference: string) => storedPrompt(engine, reference)) as Cuecard['prompt'],
+    prompt: ((reference: string, options?: unknown) => storedPrompt(engine, reference, options)) as Cuecard['prompt'],
     node: ((target: RunTarget, options: object) =>
       agentNode((...args) => engine.run(target, ...args), options)) as Cuecard['node'],
     get catalog() {

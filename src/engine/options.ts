@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { FallbackPolicy, ReviewPolicy, RunLimits, WaitUntil } from '../agent/index.js';
-import { CuecardError, InputError, messageOf } from '../core/index.js';
+import { CuecardError, checkOptions, InputError, messageOf, refuseMisspelt } from '../core/index.js';
 import { isRecord } from '../data/index.js';
 import type { Scorer } from '../evals/index.js';
 import type { ModelChoice, Prices, ProviderConfig } from '../model/index.js';
-import { likelyMeant } from '../prompt/index.js';
+import { kindOf } from '../prompt/index.js';
 import type { CaptureOptions } from '../record/index.js';
 import type { WorkerLimits } from '../worker/index.js';
 
@@ -62,7 +62,8 @@ export interface EngineSettings extends Omit<CuecardOptions, 'onError'> {
 /** The options with the environment's defaults filled in. */
 export function readEngineSettings(given: string | undefined, options: CuecardOptions): EngineSettings {
   const env = (name: string): string | undefined => process.env[`CUECARD_${name}`] || undefined;
-  refuseMisspelt(options);
+  // A server adds its own options to these.
+  refuseMisspelt(options, 'an engine', OPTIONS);
   const url = given ?? env('URL') ?? 'cuecard.db';
   const key = options.key ?? env('KEY');
   // A server sends its own webhook, and its clients often share its environment.
@@ -72,6 +73,11 @@ export function readEngineSettings(given: string | undefined, options: CuecardOp
   }
   if (options.maxAgeMs !== undefined && !(options.maxAgeMs >= 0)) {
     throw new InputError(`\`maxAgeMs\` must be a number of milliseconds, 0 or more, not ${options.maxAgeMs}.`);
+  }
+  for (const name of ['redact', 'onError', 'waitUntil'] as const) {
+    if (options[name] && typeof options[name] !== 'function') {
+      throw new InputError(`\`${name}\` must be a function, not ${kindOf(options[name])}.`);
+    }
   }
   const { scorers = {} } = options;
   if (!isRecord(scorers) || Object.values(scorers).some((scorer) => typeof scorer !== 'function')) {
@@ -101,16 +107,8 @@ export const OPTIONS = [
   ...['maxReasks', 'prose', 'maxToolRounds', 'timeoutMs', 'maxRetries'],
 ] as const;
 
-/** A misspelt `redact` or `label` must not be ignored. Other unknown names pass, since a server adds its own options. */
-function refuseMisspelt(options: CuecardOptions): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (value === undefined || OPTIONS.some((known) => known === name)) continue;
-    const meant = /^env(ironment)?$/.test(name) ? 'label' : likelyMeant(name, OPTIONS);
-    if (meant) throw new InputError(`\`${name}\` is not an option of an engine. Did you mean \`${meant}\`?`);
-  }
-}
-
 function readWorkerLimits(given: Partial<WorkerLimits> = {}): WorkerLimits {
+  checkOptions(given, '`worker`', ['concurrency', 'leaseMs', 'dailyCalls']);
   const { concurrency = 4, leaseMs = 15_000, dailyCalls = Number(process.env.CUECARD_DAILY_CALLS || 10_000) } = given;
   const ranges = [
     ['`worker.concurrency`', concurrency, 1, 256],

@@ -1,5 +1,6 @@
 import { within } from '../async/index.js';
 import type { WorkerCall } from '../contract/index.js';
+import { checkOptions } from '../core/index.js';
 import type { WorkOptions, WorkReport } from '../worker/index.js';
 import { createCalls, type EngineSetup } from './calls.js';
 import { capturedQueues } from './captured-store.js';
@@ -55,7 +56,7 @@ export function createWorkers(parts: EngineParts, lifecycle: Lifecycle, setup: E
   return {
     async work(engine, options = {}) {
       lifecycle.ensureOpen();
-      const task = run(engine, options);
+      const task = run(engine, checkOptions(options, '`work`', ['signal', 'forever']));
       running.add(task);
       return task.finally(() => running.delete(task));
     },

@@ -1,10 +1,10 @@
 import type { AnyAgent } from '../agent/index.js';
-import { CuecardError, InputError, LimitError, messageOf } from '../core/index.js';
+import { CuecardError, checkOptions, InputError, LimitError, messageOf } from '../core/index.js';
 import { isRecord } from '../data/index.js';
 import type { DataSource } from '../datasets/index.js';
 import type { ModelChoice } from '../model/index.js';
 import type { PromptReference, PromptVersion } from '../prompt/index.js';
-import { checkKeys, type EvalReport, type EvalRow } from '../store/index.js';
+import type { EvalReport, EvalRow } from '../store/index.js';
 
 export const EVAL_LIMITS = { versions: 20, scorers: 20, repeats: 100, concurrency: 256, calls: 500_000 } as const;
 
@@ -108,7 +108,7 @@ const KEYS = [
 ] as const;
 
 export function readOptions(options: EvalOptions): EvalSettings {
-  checkKeys(options, 'The options', KEYS);
+  checkOptions(options, 'an eval', KEYS);
   const { versions = [], repeats = 1, concurrency = 8, replay, data, dataset, agent } = options;
   if (!Array.isArray(versions) || (versions.length === 0 && agent === undefined)) {
     throw new InputError('Say what to evaluate: a list of `versions`, an `agent`, or both.');
@@ -140,7 +140,7 @@ function readScorers(options: EvalOptions): EvalSettings['scorers'] {
       );
     }
     const scorer = typeof given === 'function' ? { scorer: given } : given;
-    checkKeys(scorer, `The scorer "${name}"`, [...SCORER_KEYS, 'minScore']);
+    checkOptions(scorer, `the scorer "${name}"`, [...SCORER_KEYS, 'minScore']);
     return { ...checkScorer(scorer), name };
   });
 }

@@ -153,7 +153,7 @@ describe('faults', () => {
       { judge: { draft: { id: 'j', name: 'j', version: 0, active: true, template: '{{rubric}}' } } },
       /rubric/,
     ],
-    ['a misspelt option', {}, { feild: 'x' }, /cannot have "feild"/],
+    ['a misspelt option', {}, { feild: 'x' }, /`feild` is not an option/],
   ])('stop before any call for %s', async (_, prompt, options, message) => {
     const { cuecard, server } = await evalEngine([prompt], () => 'yes');
     await expect(evaluate(cuecard, { versions: ['p'], data: numberedRows(3), ...options })).rejects.toThrow(message);

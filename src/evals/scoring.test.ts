@@ -182,7 +182,7 @@ describe('named scorers', () => {
   it.each([
     [{ scorers: {} }, /number of scorers/],
     [{ scorers: { a: {} }, field: 'x' }, /`field` goes inside/],
-    [{ scorers: { a: { min: 1 } } }, /"a".*"min"/],
+    [{ scorers: { a: { min: 1 } } }, /`min`.*"a"/],
     [{ scorers: { a: { minScore: 90 } } }, /from 0 to 1/],
   ])('are checked: %j', async (options, message) => {
     const { cuecard } = await evalEngine([{}], () => 'yes');

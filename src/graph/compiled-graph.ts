@@ -1,5 +1,6 @@
 import { allOrAbort, unlessAborted } from '../async/index.js';
-import { InputError, NODE_NAME } from '../core/index.js';
+import { CALLER_OPTIONS, InputError, NODE_NAME, refuseMisspelt } from '../core/index.js';
+import { defined } from '../data/index.js';
 import { applyWrites, type ChannelMap, initialState, type NodeUpdate, type State } from './channels.js';
 import { GraphError, quoted, StepLimitError } from './errors.js';
 
@@ -8,8 +9,15 @@ export const START = '__start__';
 /** The target that ends a branch. */
 export const END = '__end__';
 
+/** Whom a run is for. Each node is told, and an agent's node records it unless the state has its own. */
+interface Caller {
+  tenant?: string;
+  unit?: string;
+  sessionId?: string;
+}
+
 /** The second argument of a node or a router. */
-export interface NodeOptions {
+export interface NodeOptions extends Caller {
   /** Fires when the run is aborted, or when a node running in parallel fails. */
   signal: AbortSignal | undefined;
 }
@@ -40,7 +48,7 @@ interface Join {
 }
 
 /** Options of `invoke` and `stream`. */
-export interface GraphRunOptions {
+export interface GraphRunOptions extends Caller {
   signal?: AbortSignal;
   /** The most steps that a run may take. Nodes that run in parallel are one step. Default 25. */
   recursionLimit?: number;
@@ -90,8 +98,11 @@ type JoinProgress = Map<Join, Set<LinkedNode>>;
 async function* run(
   { channels, start }: { channels: ChannelMap; start: LinkedNode },
   input: unknown,
-  { signal, recursionLimit: limit = 25 }: GraphRunOptions,
+  options: GraphRunOptions,
 ): AsyncGenerator<{ state: State; writes: readonly NodeUpdate[] }, void> {
+  refuseMisspelt(options, 'a graph', [...CALLER_OPTIONS, 'signal', 'recursionLimit', 'streamMode']);
+  const { signal, recursionLimit: limit = 25, tenant, unit, sessionId } = options;
+  const shared = { ...defined({ tenant, unit, sessionId }), signal };
   if (!Number.isInteger(limit) || limit < 1) {
     throw new InputError(`recursionLimit must be a whole number of steps, 1 or more; got ${limit}.`);
   }
@@ -101,10 +112,10 @@ async function* run(
   yield { state, writes: [] };
 
   for (let steps = 0; ; steps++) {
-    due = await unlessAborted(signal, () => successors(due, state, { arrivals, signal }));
+    due = await unlessAborted(signal, () => successors(due, state, { ...shared, arrivals }));
     if (due.length === 0) return refuseWaitingJoins(arrivals);
     if (steps === limit) throw new StepLimitError({ limit, next: due.map(({ name }) => name), state });
-    const writes = await unlessAborted(signal, () => runNodes(due, state, signal));
+    const writes = await unlessAborted(signal, () => runNodes(due, state, shared));
     state = applyWrites(channels, state, writes);
     yield { state, writes };
   }
@@ -125,11 +136,11 @@ function refuseWaitingJoins(progress: JoinProgress): void {
 async function runNodes(
   nodes: readonly LinkedNode[],
   state: State,
-  signal: AbortSignal | undefined,
+  { signal, ...caller }: NodeOptions,
 ): Promise<NodeUpdate[]> {
   const runNode = async ({ name, action }: LinkedNode, signal?: AbortSignal): Promise<NodeUpdate> => ({
     node: name,
-    update: await action(state as never, { signal, [NODE_NAME]: name }),
+    update: await action(state as never, { ...caller, signal, [NODE_NAME]: name }),
   });
   if (nodes.length === 1) return [await runNode(nodes[0] as LinkedNode, signal)];
   return allOrAbort(nodes, signal, runNode);
@@ -138,7 +149,7 @@ async function runNodes(
 async function successors(
   finished: readonly LinkedNode[],
   state: State,
-  { arrivals, signal }: NodeOptions & { arrivals: JoinProgress },
+  { arrivals, ...options }: NodeOptions & { arrivals: JoinProgress },
 ): Promise<LinkedNode[]> {
   const next = new Set<LinkedNode>();
   for (const node of finished) {
@@ -151,7 +162,7 @@ async function successors(
       next.add(join.target);
     }
     for (const { router, paths } of node.routes) {
-      const answers = await router(state as never, { signal });
+      const answers = await router(state as never, options);
       for (const answer of Array.isArray(answers) ? answers : [answers]) {
         const target = paths.get(String(answer));
         if (!target) {

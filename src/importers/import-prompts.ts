@@ -1,8 +1,8 @@
 import { PRODUCTION } from '../catalog/index.js';
-import { InputError } from '../core/index.js';
+import { checkOptions, InputError } from '../core/index.js';
 import { groupBy } from '../data/index.js';
 import { compilePrompt } from '../prompt/index.js';
-import { checkKeys, type PushBatch, type PushOptions, type PushResult, type Store } from '../store/index.js';
+import type { PushBatch, PushOptions, PushResult, Store } from '../store/index.js';
 import { type PlannedVersion, planImport } from './plan.js';
 import { readSources } from './read-sources.js';
 import { ImportCollector, ImportError, type ImportedPrompt, type ImportReport, type SourceFile } from './source.js';
@@ -23,7 +23,7 @@ export async function importPrompts(
   files: readonly string[] | readonly SourceFile[],
   options: ImportOptions = {},
 ): Promise<ImportReport> {
-  checkKeys(options, 'The options', ['keepGoing', 'dryRun', 'release', 'force', 'actor', 'note']);
+  checkOptions(options, 'an import', ['keepGoing', 'dryRun', 'release', 'force', 'actor', 'note']);
   if (!Array.isArray(files) || files.length === 0) throw new InputError('Give a list of files or folders to import.');
   const { keepGoing, ...pushOptions } = options;
   const collector = new ImportCollector();

@@ -1,8 +1,8 @@
-import { InputError } from '../core/index.js';
+import { checkOptions, InputError } from '../core/index.js';
 import type { EvalOptions } from '../evals/index.js';
 import { checkCount, EVAL_LIMITS, type EvalSettings, readOptions, SCORER_KEYS } from '../evals/internal.js';
 import type { ModelChoice } from '../model/index.js';
-import { checkKeys, type ImprovePlan, type ImproveProgress } from '../store/index.js';
+import type { ImprovePlan, ImproveProgress } from '../store/index.js';
 
 const EVAL_KEYS = [
   ...['data', 'dataset', 'input', 'expected', 'agent', 'scorers', ...SCORER_KEYS],
@@ -49,7 +49,7 @@ export interface Settings extends Pick<ImproveOptions, (typeof OWN_KEYS)[number]
 }
 
 export function readImproveSettings(options: ImproveOptions): Settings {
-  checkKeys(options, 'The options', [...OWN_KEYS, ...EVAL_KEYS]);
+  checkOptions(options, '`improve`', [...OWN_KEYS, ...EVAL_KEYS]);
   const { prompt, agent, data, dataset, budget = 2000, maxExamples = 16, margin = 0.05, seed = 0 } = options;
   if (prompt === undefined ? agent === undefined : typeof prompt !== 'string') {
     throw new InputError("Say what to improve: a `prompt` such as 'grader' or 'grader@3', an `agent`, or both.");

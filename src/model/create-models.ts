@@ -15,7 +15,7 @@ import { ANTHROPIC } from './protocols/anthropic.js';
 import { CHAT } from './protocols/chat.js';
 import { type Protocol, protocolTransport } from './protocols/protocol.js';
 import { RESPONSES } from './protocols/responses.js';
-import { accountOf, type ProviderConfig, type ProviderName, parseModelName } from './providers.js';
+import { accountOf, checkProviders, type ProviderConfig, type ProviderName, parseModelName } from './providers.js';
 import { redactKeys } from './read-error.js';
 import { simulatedModel } from './simulated.js';
 
@@ -44,6 +44,7 @@ const MAX_NAMES = 256;
 const SIMULATED = /^simulated(\/.{1,200})?$/;
 
 export function createModels(providers: ProviderConfig = {}): Models {
+  checkProviders(providers);
   const named = boundedCache<string, Model | Promise<Model>>(MAX_NAMES);
   const endpoints = boundedCache<string, Endpoint | undefined>(2 * MAX_NAMES);
   const adapted = new WeakMap<object, Model>();

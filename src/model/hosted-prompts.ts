@@ -1,4 +1,4 @@
-import { InputError } from '../core/index.js';
+import { checkOptions, InputError } from '../core/index.js';
 import { objectOf } from '../data/index.js';
 import { openAiCapabilities } from './capabilities.js';
 import { httpSend } from './http.js';
@@ -24,7 +24,8 @@ export interface HostedPromptsOptions {
  * const model = hostedPrompts({ baseURL: 'https://prompts.example.com/v1', key });
  * const grader = agent({ name: 'Grader', model, prompt: { id: 'grader' } });
  */
-export function hostedPrompts({ baseURL: given, key, model }: HostedPromptsOptions): Model {
+export function hostedPrompts(options: HostedPromptsOptions): Model {
+  const { baseURL: given, key, model } = checkOptions(options, '`hostedPrompts`', ['baseURL', 'key', 'model']);
   const baseURL = toBaseURL(given, '/v1');
   if (!baseURL) {
     throw new InputError('hostedPrompts needs an http or https baseURL, such as "https://prompts.example.com/v1".');

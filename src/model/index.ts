@@ -40,6 +40,6 @@ export { RESPONSES } from './protocols/responses.js';
 export { type ProviderConfig, parseModelName } from './providers.js';
 export { redactKeys, toModelError } from './read-error.js';
 export { readFinish, toReply, toToolCall } from './reply.js';
-export { checkOwnSettings, checkSettings, mergeSettings } from './settings.js';
+export { checkOwnSettings, checkSettingNames, checkSettings, mergeSettings } from './settings.js';
 export { simulatedModel } from './simulated.js';
 export { addUsage, NO_USAGE, toUsage } from './usage.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../core/index.js';
+import { checkOptions, InputError } from '../core/index.js';
 import { defined } from '../data/index.js';
 
 export type ProviderName = 'openai' | 'anthropic' | 'google' | 'ollama' | 'compatible';
@@ -92,6 +92,14 @@ export function parseModelName(name: string): { provider: ProviderName; modelId:
     throw unknownModel(`"${modelId}" is not a Gemini model's id. Write it as in "google/gemini-3.5-flash".`);
   }
   return { provider: provider as ProviderName, modelId };
+}
+
+/** With a misspelt `baseURL`, calls would go to the provider's own address. */
+export function checkProviders(config: ProviderConfig): void {
+  checkOptions(config, '`providers`', Object.keys(PROVIDERS) as ProviderName[]);
+  for (const [name, account] of Object.entries(config)) {
+    if (account) checkOptions(account, `\`providers.${name}\``, ['baseURL', 'apiKey']);
+  }
 }
 
 /** A provider's account and the headers that go with it, or an error that says what to set. */

@@ -1,4 +1,4 @@
-import { InputError } from '../core/index.js';
+import { InputError, likelyMeant } from '../core/index.js';
 import { isObject, type JsonObject } from '../data/index.js';
 import type { ModelSettings } from './model.js';
 
@@ -74,9 +74,7 @@ export function checkSettings(value: unknown): ModelSettings {
 export function checkOwnSettings(value: unknown): ModelSettings {
   if (value === undefined || value === null) return {};
   if (!isObject(value)) throw new InputError('Settings must be an object, such as { "temperature": 0.2 }.');
-  for (const key of Object.keys(value)) {
-    if (!Object.hasOwn(RULES, key)) throw new InputError(`Unknown setting "${key}". ${adviceFor(key)}`);
-  }
+  checkSettingNames(value);
   const settings: JsonObject = {};
   for (const [key, { accepts, expected }] of RULE_LIST) {
     const setting = value[key];
@@ -85,6 +83,13 @@ export function checkOwnSettings(value: unknown): ModelSettings {
     settings[key] = setting;
   }
   return settings;
+}
+
+export function checkSettingNames(settings: object): void {
+  for (const [key, value] of Object.entries(settings)) {
+    if (value === undefined || Object.hasOwn(RULES, key)) continue;
+    throw new InputError(`Unknown setting "${key}". ${adviceFor(key)}`);
+  }
 }
 
 /** Refuses options that could send a request, or the operator's key, anywhere else. */
@@ -132,7 +137,7 @@ function adviceFor(key: string): string {
   const folded = fold(key);
   if (CONNECTION_OPTION.test(folded)) return OPERATOR_ONLY;
   const names = Object.keys(RULES);
-  const meant = OTHER_SPELLINGS.get(folded) ?? names.find((name) => fold(name) === folded);
+  const meant = OTHER_SPELLINGS.get(folded) ?? likelyMeant(key, names);
   if (meant) return `Did you mean "${meant}"?`;
   return `The settings are ${names.join(', ')}. A provider's own options go under providerOptions.<provider>.`;
 }

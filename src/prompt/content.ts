@@ -7,8 +7,9 @@ import { FieldError, MalformedPromptError } from './errors.js';
 import { readJsonField, readList, readModels, readOptionalText, readRecord, readTextField } from './fields.js';
 import { readIdentifier, versionNumber } from './names.js';
 import { exampleErrors, readExamples, readSchema } from './schema.js';
+import { groundingErrors, readSignals } from './signals.js';
 import { checkDefaults, readVariables } from './variables.js';
-import type { Binding, Example, PinnedPartial, PromptContent, PromptVersion, SignalFields } from './version.js';
+import type { Binding, Example, PinnedPartial, PromptContent, PromptVersion } from './version.js';
 
 /** What `prompts.save` takes. A version that was read is also a draft. */
 export interface PromptDraft extends Omit<PromptContent, 'examples' | 'variables' | 'output' | 'tools'> {
@@ -60,9 +61,14 @@ const ROW_KEYS = [
 export function toPromptContent(draft: unknown): PromptContent {
   const content = readContent(draft);
   inspectTemplate(content.template);
-  const [broken] = content.output ? exampleErrors(content.examples ?? [], content.output) : [];
+  const [broken] = outputErrors(content);
   if (broken) throw broken;
   return content;
+}
+
+/** What does not fit a prompt's own schema: an example, or a rule of its grounding. */
+export function outputErrors({ output, examples = [], signals }: PromptContent): FieldError[] {
+  return output ? [...exampleErrors(examples, output), ...groundingErrors(signals, output)] : [];
 }
 
 /** The canonical form, with each field checked on its own. The template's syntax and the examples' fit are not. */
@@ -140,23 +146,4 @@ const BINDING_KEYS = ['agentType', 'agentId', 'tenant', 'domain', 'framework'];
 function readBinding(value: unknown): Binding {
   const bind = readRecord(value, ['bind'], BINDING_KEYS);
   return defined(Object.fromEntries(BINDING_KEYS.map((key) => [key, readOptionalText(bind[key], ['bind', key])])));
-}
-
-function readSignals(value: unknown): SignalFields {
-  const signals = readRecord(readJsonField(value, ['signals']), ['signals'], ['confidence', 'grounding', 'sources']);
-  const grounding = readRecord(signals.grounding ?? {}, ['signals', 'grounding']);
-  for (const [field, rule] of Object.entries(grounding)) {
-    if (rule !== 'quote' && rule !== 'id' && rule !== 'exempt') {
-      throw new FieldError(['signals', 'grounding', field], 'must be "quote", "id" or "exempt".');
-    }
-  }
-  const { sources = [] } = signals;
-  if (!Array.isArray(sources) || sources.some((name) => typeof name !== 'string')) {
-    throw new FieldError(['signals', 'sources'], 'must be a list of names of variables or tools.');
-  }
-  return defined({
-    confidence: readOptionalText(signals.confidence, ['signals', 'confidence']),
-    grounding: unlessEmpty(grounding as SignalFields['grounding']),
-    sources: unlessEmpty(sources),
-  });
 }

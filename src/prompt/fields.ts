@@ -1,6 +1,8 @@
-import { LimitError } from '../core/index.js';
+import { LimitError, likelyMeant } from '../core/index.js';
 import { isRecord } from '../data/index.js';
 import { FieldError, type FieldPath } from './errors.js';
+
+export { likelyMeant };
 
 export const MAX_DEPTH = 100;
 /** Postgres refuses NUL, and UTF-8 cannot hold half of a surrogate pair. */
@@ -59,20 +61,6 @@ export function readJsonField(value: unknown, path: FieldPath): unknown {
       .filter(([, item]) => item !== undefined)
       .map(([key, item]) => [readTextField(key, path), readJsonField(item, [...path, key])]),
   );
-}
-
-/** The known word that differs from `word` only by case, separators, or one typo. */
-export function likelyMeant(word: string, known: readonly string[]): string | undefined {
-  const fold = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
-  const typed = fold(word);
-  return known.find((candidate) => {
-    const right = fold(candidate);
-    let at = 0;
-    while (at < typed.length && typed[at] === right[at]) at++;
-    const agree = (a: number, b: number): boolean => typed.slice(at + a) === right.slice(at + b);
-    const swapped = typed[at] === right[at + 1] && typed[at + 1] === right[at] && agree(2, 2);
-    return agree(1, 1) || agree(0, 1) || agree(1, 0) || swapped;
-  });
 }
 
 /** A model's name, or a list whose later names are fallbacks. A list of one is that name, so that it has one hash. */

@@ -2,7 +2,7 @@ export { type CompiledPrompt, compilePrompt, compileUncached } from './compile.j
 export { type PromptDraft, toPromptContent } from './content.js';
 export { changesOnlyModel, diffVersions, type FieldChange, firstModel } from './diff.js';
 export { FieldError, type FieldPath, MalformedPromptError } from './errors.js';
-export { kindOf, likelyMeant } from './fields.js';
+export { kindOf } from './fields.js';
 export { keepPromptComments, keepYamlComments } from './file/comments.js';
 export { fromPicoschema } from './file/picoschema.js';
 export {
@@ -36,6 +36,7 @@ export {
 } from './partials.js';
 export { bindingRisks, outputRisks, promotionRisks, unknownCallerRisks } from './risks.js';
 export { correctionIssues, exampleErrors, readExamples } from './schema.js';
+export { groundingErrors, readSignals } from './signals.js';
 export { toStoredAgent } from './stored-agent.js';
 export { isUnknownField, readVariables, variableShapes } from './variables.js';
 export type * from './version.js';

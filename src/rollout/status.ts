@@ -48,7 +48,9 @@ export function rolloutStatus(record: RolloutRecord, now: number): RolloutStatus
     recommended: state === 'running' ? (decision.recommended ?? null) : null,
     recommendedVersion: state === 'running' && decision.recommended === 'promote' ? (decision.version ?? null) : null,
     winner,
-    summary: outlook ? [due, decision.reason, outlook.sentence].filter(Boolean).join(' ') : ending,
+    summary: [...(outlook ? [due, decision.reason, outlook.sentence] : [ending]), plan.warning]
+      .filter(Boolean)
+      .join(' '),
     arms: decision.evidence.arms,
     startedAt: plan.startedAt,
     endedAt,

@@ -75,6 +75,8 @@ export interface RolloutPlan {
   /** The text that the evidence is about, by version. A plan from before these were kept gets them at its next check. */
   hashes?: Record<number, string>;
   modelChanges?: Record<number, string>;
+  /** What its result cannot show. It ends each summary. */
+  warning?: string;
   /** Costs are divided by this. With none, they are compared by their logarithms, which need no scale. */
   costReference: number | null;
   feedbackWindow: number;

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { type DestinationStream, type LevelWithSilent, levels } from 'pino';
-import { InputError } from '../core/index.js';
+import { checkOptions, InputError, refuseMisspelt } from '../core/index.js';
 import { defined } from '../data/index.js';
 import type { Cuecard, CuecardOptions } from '../engine/index.js';
 import { DEFAULT_LIMITS, type Limits } from './limits.js';
@@ -41,9 +41,16 @@ export interface ServerSettings extends ServerOptions {
   limits: Limits;
 }
 
+const OWN_OPTIONS = [
+  ...['cuecard', 'url', 'port', 'host', 'adminKey', 'publicUrl'],
+  ...['logLevel', 'logStream', 'sharedIds', 'consoleDir', 'limits'],
+];
+
 /** The options with the environment's defaults filled in. */
 export function readServerSettings(options: ServerOptions): ServerSettings {
   const env = (name: string): string | undefined => process.env[`CUECARD_${name}`] || undefined;
+  refuseMisspelt(options, 'a server', OWN_OPTIONS);
+  checkOptions(options.limits ?? {}, '`limits`', Object.keys(DEFAULT_LIMITS) as (keyof Limits)[]);
   const { port = 4983, logLevel = env('LOG_LEVEL') ?? 'info' } = options;
   if (!Number.isInteger(port) || port < 0 || port > 65_535) {
     throw new InputError(`The port must be a whole number from 0 to 65535, not ${port}.`);

@@ -68,7 +68,7 @@ export function findSpecifics(output: unknown, fields: FieldRules = {}): Specifi
       if (!rule) {
         scan(text, path, found);
         for (const name of findNames(text)) found.push({ path, text: name, kind: 'name' });
-      } else if (text.trim() !== '') found.push({ path, text, kind: rule, declared: true });
+      } else found.push({ path, text, kind: rule, declared: true });
     } else if (typeof value === 'object' && value !== null) {
       for (const [key, item] of Object.entries(value)) {
         visit(item, { path: join(path, key), field: Array.isArray(value) ? field : join(field, key), rule });

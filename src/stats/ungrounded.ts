@@ -65,6 +65,8 @@ function missingFrom(texts: readonly string[], specifics: readonly Specific[]): 
   const doubtful =
     specifics.length > FEW ? specifics : specifics.filter(({ text }) => !texts.some((it) => hasVerbatim(it, text)));
   const missing = new Set([
+    // Every source holds the empty text, which cites nothing.
+    ...specifics.filter(({ text }) => text.trim() === ''),
     ...missingPhrases(texts, doubtful),
     ...partialIds(texts, specifics),
     ...alteredQuotes(texts, doubtful),

@@ -1,5 +1,4 @@
 export * from '../contract/index.js';
-export { checkKeys } from './check-keys.js';
 export { migrationSql, openStore } from './open-store.js';
 export { createPresence } from './remote/presence.js';
 export { readUpdates } from './remote/updates.js';

@@ -6,7 +6,7 @@ import Database from 'better-sqlite3';
 import manifest from '../../../package.json' with { type: 'json' };
 import { Cli } from '../../../src/cli/cli.js';
 import { createProgram } from '../../../src/cli/program.js';
-import { STORE_OPERATIONS } from '../../../src/contract/index.js';
+import { inputOf, loadSchemas, SERVER_OPERATIONS, STORE_OPERATIONS } from '../../../src/contract/index.js';
 import { EVAL_LIMITS } from '../../../src/evals/options.js';
 import { GATE_LIMITS } from '../../../src/gate/index.js';
 import { openCuecard } from '../../../src/index.js';
@@ -65,6 +65,24 @@ function limits() {
   ].join('\n\n');
 }
 
+/** The methods whose arguments cannot be guessed, each with the fields of its objects. */
+async function methodArguments() {
+  const s = await loadSchemas();
+  const fieldsOf = (operation, ...leading) =>
+    code(Object.keys(inputOf(operation, s).shape).filter((name) => !leading.includes(name)));
+  const { prompts, runs } = STORE_OPERATIONS;
+  const addRows = Object.values(SERVER_OPERATIONS).find(({ route }) => route === 'POST /datasets/add');
+  const draft = new Set(['name', ...namesOf('PromptContent', 'PromptDraft')]);
+  return list([
+    `A prompt: ${code([...draft])}`,
+    `\`prompts.save(prompt, options)\`: ${fieldsOf(prompts.save, 'prompt')}`,
+    `\`prompts.push({ prompts, agents }, options)\`: ${fieldsOf(prompts.push, 'batch')}`,
+    `\`datasets.add(name, options)\`: ${fieldsOf(addRows, 'name')}`,
+    `\`runs.review(id, options)\`: ${fieldsOf(runs.review, 'id')}`,
+    `\`runs.list(options)\`: ${fieldsOf(runs.list)}`,
+  ]);
+}
+
 function columns(file) {
   const database = new Database(file, { readonly: true });
   const lines = ['prompt_templates', 'agent_definitions', 'observability_events'].map((table) => {
@@ -99,6 +117,7 @@ export async function generateSections() {
       `The engine: ${code(namesOf('Cuecard').filter((name) => !groups.includes(name)))}`,
       ...groups.map((group) => `\`${group}\`: ${code(Object.keys(cuecard[group]))}`),
     ]),
+    arguments: await methodArguments(),
     options: list(options.map(({ name, summary }) => `\`${name}\`: ${summary}`)),
     'call options': list([
       `An agent: ${code(namesOf('AgentConfig', 'AgentFields'))}`,

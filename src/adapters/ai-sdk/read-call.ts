@@ -1,5 +1,5 @@
 import type { RunOptions } from '../../agent/index.js';
-import type { Message } from '../../core/index.js';
+import { type Message, refuseMisspelt } from '../../core/index.js';
 import { asText, boundedCache, defined, type JsonObject, objectOf, objectsOf, remember } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import { type ModelSettings, toToolCall } from '../../model/index.js';
@@ -23,6 +23,8 @@ const SETTINGS = [
   ...['presencePenalty', 'frequencyPenalty', 'providerOptions'],
 ];
 
+const CALL_OPTIONS = ['context', 'unit', 'sessionId', 'tenant', 'tags', 'domain', 'framework'];
+
 /** Gives a reader that keeps one object for each schema: the SDK makes a new one for each call, and gates go by identity. */
 export function callReader(defaults: AdapterOptions): (params: JsonObject) => SdkCall {
   const schemas = boundedCache<string, JsonSchema>(MAX_SCHEMAS);
@@ -30,6 +32,7 @@ export function callReader(defaults: AdapterOptions): (params: JsonObject) => Sd
 
   return (params) => {
     const { cuecard, ...providerOptions } = objectOf(params.providerOptions);
+    refuseMisspelt(cuecard, '`providerOptions.cuecard`', CALL_OPTIONS);
     const { context, unit, sessionId, tenant, tags, domain, framework } = objectOf(cuecard) as AdapterOptions;
     const prompt = objectsOf(params.prompt).flatMap(byToolResult);
     const { schema } = objectOf(params.responseFormat);

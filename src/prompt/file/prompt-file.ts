@@ -1,11 +1,10 @@
 import { CuecardError, LimitError } from '../../core/index.js';
 import { defined, isRecord, unlessEmpty } from '../../data/index.js';
 import { inspectTemplate, type Position, TemplateSyntaxError } from '../../template/index.js';
-import { type PromptDraft, readContent } from '../content.js';
+import { outputErrors, type PromptDraft, readContent } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
 import { kindOf, readJsonField, readOptionalText } from '../fields.js';
 import { checkName, isPartialName, partialName } from '../names.js';
-import { exampleErrors } from '../schema.js';
 import type { PromptContent } from '../version.js';
 import { blankEscapes, EXACT_KEY, fromBody, readEscapes, toBody, toFileBody, writeEscapes } from './body.js';
 import { type FrontMatterOptions, fileField, inFileTerms, readFrontMatter, writeFrontMatter } from './front-matter.js';
@@ -84,7 +83,7 @@ export async function inspectPromptFile(text: string, options: PromptFileOptions
   } catch (error) {
     throw toFileError(error);
   }
-  const errors = prompt.output ? exampleErrors(prompt.examples ?? [], prompt.output).map(toFileError) : [];
+  const errors = outputErrors(prompt).map(toFileError);
   try {
     inspectTemplate(body);
   } catch (error) {

@@ -29,6 +29,17 @@ export async function readModelChanges(
   return models;
 }
 
+/** A challenger that changes more than the model is still worth trying, but the result must not pass for its model's. */
+export async function warnOfUnusedModel(
+  tx: Queries,
+  control: PromptVersion,
+  challengers: readonly PromptVersion[],
+): Promise<string | undefined> {
+  const changed = challengers.find((it) => firstModel(it) && firstModel(it) !== firstModel(control));
+  if (!changed || !(await callersBringModels(tx, control, changed))) return undefined;
+  return `Version ${changed.version} names ${firstModel(changed)}, but when this began its callers named their own model, which wins, so this does not compare models. ${OWN_MODEL_ADVICE}`;
+}
+
 /** Whether each recorded caller that would take part does. Runs that have no caller leave it to be inferred. */
 async function callersBringModels(tx: Queries, control: PromptVersion, challenger: PromptVersion): Promise<boolean> {
   const entry = await requireEntry(tx, control.name);

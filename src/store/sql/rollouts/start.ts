@@ -11,7 +11,7 @@ import { type Author, authorOf } from '../db/author.js';
 import type { Queries } from '../db/queries.js';
 import { listRuns, readStats } from '../runs/index.js';
 import { readScorers } from '../work/index.js';
-import { readModelChanges } from './model-changes.js';
+import { readModelChanges, warnOfUnusedModel } from './model-changes.js';
 import { revisionOf } from './rollout-rows.js';
 import { openShadow } from './shadows.js';
 
@@ -65,6 +65,7 @@ export async function startRollout(
       now: Date.now(),
     },
   );
+  plan.warning = await warnOfUnusedModel(tx, control, tried);
   const split = openRollout(randomUUID(), plan);
   await setActiveRollout(tx, name, split);
   await tx
