@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from 'react';
+import { useEffectEvent, useLayoutEffect } from 'react';
 
 export const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? '⌘' : 'Ctrl';
 
@@ -28,7 +28,8 @@ export function useHotkeys(actions: Record<string, ((event: KeyboardEvent) => un
     event.stopPropagation();
     action(event);
   });
-  useEffect(() => {
+  // The keys work from the moment that the component is on screen.
+  useLayoutEffect(() => {
     // Capturing puts these before the code editor's own keys.
     addEventListener('keydown', onKey, true);
     return () => removeEventListener('keydown', onKey, true);

@@ -98,9 +98,8 @@ function Pair({
   onChoose(choice: Choice): void;
 }): ReactNode {
   const [shownAt] = useState(() => performance.now());
-  const pick = (choice: Choice) => (event: object) => {
-    const isHeld = 'repeat' in event && event.repeat;
-    if (!busy && !isHeld && performance.now() - shownAt > READING_MS) onChoose(choice);
+  const pick = (choice: Choice) => (event: { timeStamp: number; repeat?: boolean }) => {
+    if (!busy && !event.repeat && event.timeStamp - shownAt > READING_MS) onChoose(choice);
   };
   useHotkeys({ a: pick('a'), b: pick('b'), t: pick('tie') });
   return (

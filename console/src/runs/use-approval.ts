@@ -36,9 +36,10 @@ export function useApproval({ id, review, content }: StoredRun, onApproved?: () 
   }
 
   useHotkeys({
-    a({ repeat }) {
-      const hasty = repeat || performance.now() - lastPress < READING_MS;
-      lastPress = performance.now();
+    // A busy page handles a key long after it was pressed.
+    a({ repeat, timeStamp }) {
+      const hasty = repeat || timeStamp - lastPress < READING_MS;
+      lastPress = Math.max(lastPress, timeStamp);
       if (byKey && !hasty) approve();
     },
   });
