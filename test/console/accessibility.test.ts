@@ -7,6 +7,7 @@ import {
   describeInBrowser,
   dialogOf,
   follow,
+  navigate,
   press,
   sees,
   settled,
@@ -94,9 +95,12 @@ function viewsOf({ run, report }: Record<string, string>): View[] {
 }
 
 /** Serious and critical violations, and anything that makes the page scroll sideways. */
-async function faultsOf(page: Page): Promise<string[]> {
-  return page.evaluate(async () => {
+async function faultsOf(page: Page, runOnly?: string[]): Promise<string[]> {
+  return page.evaluate(async (runOnly) => {
     const { violations } = await (window as unknown as { axe: typeof import('axe-core') }).axe.run({
+      runOnly,
+      // These two are slow, and nothing that they find is serious.
+      rules: { region: { enabled: false }, 'aria-allowed-role': { enabled: false } },
       preload: false,
       resultTypes: ['violations'],
     });
@@ -110,15 +114,17 @@ async function faultsOf(page: Page): Promise<string[]> {
       ),
       ...wide.map((box) => `${box.className || box.tagName} scrolls sideways`),
     ];
-  });
+  }, runOnly);
 }
 
 const DESK = { width: 1280, height: 720 };
-const LOOKS = [
+/** A theme changes only colours, and only these rules look at colours. */
+const COLOUR_RULES = ['color-contrast', 'link-in-text-block'];
+const LOOKS: [name: string, colorScheme: 'light' | 'dark', viewport: typeof DESK, rules?: string[]][] = [
   ['phone', 'light', { width: 375, height: 740 }],
-  ['dark', 'dark', DESK],
+  ['dark', 'dark', DESK, COLOUR_RULES],
   ['light', 'light', DESK],
-] as const;
+];
 
 describeInBrowser('every page', () => {
   it('passes axe and fits the screen, in both themes and on a phone', { timeout: 480_000 }, async () => {
@@ -129,18 +135,18 @@ describeInBrowser('every page', () => {
     await cuecard.run({ prompt: { id: 'grader' } }, 'Thanks!', { sessionId: 'chat', model: 'simulated' });
     const [report] = (await cuecard.evals.list()).items;
     const page = await visit(server, { role: 'admin', viewport: DESK });
+    await page.evaluate(axe.source);
 
     const faults: string[] = [];
     for (const [path, then] of viewsOf({ run: run.id, report: report.id })) {
-      await page.goto(path);
+      await navigate(page, path);
       await settled(page);
       await then?.(page);
       await settled(page);
-      await page.evaluate(axe.source);
-      for (const [look, colorScheme, viewport] of LOOKS) {
+      for (const [look, colorScheme, viewport, rules] of LOOKS) {
         await page.emulateMedia({ colorScheme });
         await page.setViewportSize(viewport);
-        faults.push(...(await faultsOf(page)).map((fault) => `${path}, ${look}: ${fault}`));
+        faults.push(...(await faultsOf(page, rules)).map((fault) => `${path}, ${look}: ${fault}`));
       }
     }
     expect(faults).toEqual([]);

@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { startOpenAi } from '../support/providers/index.js';
-import { describeInBrowser, dialogOf, follow, PATIENCE, press, sees, startConsole, visit } from './browser.js';
+import { describeInBrowser, dialogOf, follow, press, sees, startConsole, visit } from './browser.js';
 
 const RULE = 'Refunds go to billing.';
 const TEMPLATE = 'Pick the team for this ticket.';
@@ -76,26 +76,23 @@ describeInBrowser('the improvement loop', () => {
     await sees(editor, 'Preference');
     await follow(editor, 'Compare the answers');
     const first = editor.getByRole('region', { name: 'Answer A' });
+    const pick = async (question: string, key: string) => {
+      // A key that comes before the pair could have been read is ignored.
+      await editor.waitForTimeout(420);
+      await editor.locator('.stack[aria-busy=false]').waitFor();
+      await editor.keyboard.press(key);
+      await editor.getByText(question, { exact: true }).waitFor({ state: 'hidden' });
+    };
     // A slip is taken back before it counts.
     const slip = await editor.getByText(/Please refund item/).innerText();
-    const hasSlipped = async () => {
-      await editor.keyboard.press('t');
-      return editor.getByText(slip, { exact: true }).isHidden();
-    };
-    await expect.poll(hasSlipped, PATIENCE).toBe(true);
+    await pick(slip, 't');
     await editor.keyboard.press('u');
     await editor.getByText(slip, { exact: true }).waitFor();
     expect((await status()).shadow.toJudge).toBe(12);
     while ((await status()).state === 'running') {
       const question = await editor.getByText(/Please refund item/).innerText();
       expect(await editor.locator('.page-body').innerText()).not.toMatch(/version \d|v\d/i);
-      const key = (await first.innerText()).includes('billing') ? 'a' : 'b';
-      // A key that comes before the pair could have been read is ignored.
-      const isJudged = async () => {
-        if (await editor.getByText(question, { exact: true }).isHidden()) return true;
-        await editor.keyboard.press(key);
-      };
-      await expect.poll(isJudged, PATIENCE).toBe(true);
+      await pick(question, (await first.innerText()).includes('billing') ? 'a' : 'b');
     }
     await sees(editor, 'Version 2 was better, and was released');
     await sees(admin, 'v2 is live');

@@ -52,7 +52,9 @@ describeInBrowser('what used to lead nowhere', () => {
     await prompts.promote('grader', 2, { label: 'staging' });
     const page = await visit(server, { role: 'editor', path: '/prompt/history?name=grader' });
     await press(page, 'More for version 2');
-    expect(await page.locator('.diff-names span').allTextContents()).toEqual(['− Version 1', '+ Version 2']);
+    await expect
+      .poll(() => page.locator('.diff-names span').allTextContents(), PATIENCE)
+      .toEqual(['− Version 1', '+ Version 2']);
     await page.getByRole('menuitem', { name: 'Remove “staging”' }).click();
     await sees(page, 'Removed the label');
     expect((await prompts.get('grader')).labels.staging).toBeUndefined();

@@ -16,14 +16,18 @@ import { FULL_PROMPT } from './full-prompt.js';
 
 const RUBRIC = 'Grade {{subject}}.\n\n1. Be fair.\n\n2. Be brief.';
 
-async function editing(prompt: object = {}, role: 'editor' | 'admin' = 'editor') {
+async function withGrader(prompt: object = {}) {
   const server = await startConsole();
   const { prompts } = server.cuecard;
   await prompts.save({ name: '_tone', template: 'Be kind.' });
   const first = await prompts.save({ name: 'grader', template: RUBRIC, ...prompt });
-  const page = await visit(server, { role, path: '/prompt?name=grader' });
   const newest = async (name = 'grader') => (await prompts.get(name)).versions.at(-1);
-  return { server, prompts, first, page, newest };
+  return { server, prompts, first, newest };
+}
+
+async function editing(prompt: object = {}, role: 'editor' | 'admin' = 'editor', path = '/prompt?name=grader') {
+  const made = await withGrader(prompt);
+  return { ...made, page: await visit(made.server, { role, path }) };
 }
 
 describeInBrowser('the editor', () => {
@@ -91,8 +95,7 @@ describeInBrowser('the editor', () => {
   });
 
   it('builds a new prompt from the forms alone', async () => {
-    const { page, newest, prompts } = await editing();
-    await page.goto('/');
+    const { page, newest, prompts } = await editing({}, 'editor', '/');
     await press(page, 'New prompt');
     await page.getByLabel('Name', { exact: true }).fill('team a/50% ../triage?');
     await page.keyboard.press('Enter');
@@ -212,9 +215,9 @@ describeInBrowser('the editor', () => {
   });
 
   it('keeps each reply with its version, when another is removed and after a visit to another tab', async () => {
-    const { prompts, page } = await editing({ template: 'Grade {{subject}}.' });
+    const { server, prompts } = await withGrader({ template: 'Grade {{subject}}.' });
     await prompts.save({ name: 'grader', template: 'Grade it.' });
-    await page.goto('/prompt/playground?name=grader&with=1,2');
+    const page = await visit(server, { role: 'editor', path: '/prompt/playground?name=grader&with=1,2' });
     await page.getByRole('textbox', { name: 'Input' }).fill('Hello');
     await press(page, 'Run');
     const second = page.getByRole('region', { name: 'Reply of version 2' });
@@ -283,10 +286,10 @@ describeInBrowser('the editor', () => {
   });
 
   it('tries several versions in one rollout, each with its own safety check', async () => {
-    const { server, prompts, page } = await editing({ output: FULL_PROMPT.output }, 'admin');
+    const { server, prompts } = await withGrader({ output: FULL_PROMPT.output });
     for (const rule of ['Use {{policy}}.', 'Be calm.'])
       await prompts.save({ name: 'grader', template: `${RUBRIC} ${rule}`, output: FULL_PROMPT.output });
-    await page.goto('/prompt/rollout?name=grader');
+    const page = await visit(server, { role: 'admin', path: '/prompt/rollout?name=grader' });
     await press(page, 'Start a rollout');
     await page.getByRole('checkbox', { name: 'Version 2' }).check();
     await sees(dialogOf(page), 'This could break');
@@ -299,10 +302,10 @@ describeInBrowser('the editor', () => {
   });
 
   it('labels a version, and compares any two', async () => {
-    const { prompts, page } = await editing();
+    const { server, prompts } = await withGrader();
     await prompts.save({ name: 'grader', template: RUBRIC, settings: { seed: 7 } });
     await prompts.save({ name: 'grader', template: RUBRIC, settings: { seed: 7 }, bind: { domain: 'billing' } });
-    await page.goto('/prompt/history?name=grader&from=1&to=3');
+    const page = await visit(server, { role: 'editor', path: '/prompt/history?name=grader&from=1&to=3' });
     await sees(page.locator('.diff'), 'billing');
     expect(await page.locator('h3.card-head').allTextContents()).toEqual(['Binding', 'Model settings']);
     await press(page, 'More for version 3');

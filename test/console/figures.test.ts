@@ -64,9 +64,9 @@ describeInBrowser('what the pages say', () => {
     await expect.poll(async () => (await labels()).at(-1), PATIENCE).toBe('100%');
     await page.getByLabel('Metric', { exact: true }).selectOption('cost');
     await expect.poll(labels, PATIENCE).toContain('$0.1');
-    const heights = await page
-      .locator('.recharts-line-dot')
-      .evaluateAll((dots) => dots.map((dot) => Number(dot.getAttribute('cy'))));
+    const dots = page.locator('.recharts-line-dot');
+    await dots.nth(1).waitFor();
+    const heights = await dots.evaluateAll((all) => all.map((dot) => Number(dot.getAttribute('cy'))));
     expect(heights).toEqual([heights[0], expect.closeTo(heights[0])]);
   });
 

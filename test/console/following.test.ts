@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { runRecord } from '../support/runs.js';
-import { describeInBrowser, dialogOf, follow, PATIENCE, press, sees, startConsole, visit } from './browser.js';
+import { describeInBrowser, dialogOf, follow, PATIENCE, pollNow, press, sees, startConsole, visit } from './browser.js';
 
 async function twoVersions() {
   const server = await startConsole();
@@ -18,9 +18,12 @@ describeInBrowser('a page that stays open', () => {
     await server.cuecard.runs.write({ runs: [runRecord()], feedback: [] });
     await press(editor, 'Ask to release v2');
     await press(editor, 'Send the request');
+    await Promise.all([editor, admin].map(pollNow));
     await sees(editor, 'Version 1 · 1 run');
     await follow(admin, /grader v2/);
     await press(admin, 'Decline');
+    await dialogOf(admin).waitFor({ state: 'detached' });
+    await pollNow(editor);
     await editor.getByText('has asked to release').waitFor({ state: 'detached' });
   });
 
@@ -32,11 +35,13 @@ describeInBrowser('a page that stays open', () => {
     await page.reload();
     await sees(page, 'v2 is live');
     await page.route('**/api/**', (route) => route.fulfill({ status: 502, body: 'Bad gateway' }));
+    await pollNow(page);
     await sees(page, 'This page may be out of date');
     await press(page, 'Roll back');
     await sees(dialogOf(page), 'The server did not answer');
 
     await page.unrouteAll();
+    await pollNow(page);
     await expect.poll(() => dialogOf(page).getByRole('button', { name: 'Roll back' }).isEnabled(), PATIENCE).toBe(true);
     await press(page, 'Cancel');
     await page.getByText('This page may be out of date').waitFor({ state: 'detached' });

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { expect, it, onTestFinished } from 'vitest';
 import { startOpenAi } from '../support/providers/index.js';
-import { describeInBrowser, dialogOf, follow, PATIENCE, press, sees, startConsole, visit } from './browser.js';
+import { describeInBrowser, dialogOf, follow, PATIENCE, pollNow, press, sees, startConsole, visit } from './browser.js';
 
 const output = { type: 'object', properties: { team: { enum: ['billing', 'support'] } }, required: ['team'] };
 
@@ -78,7 +78,9 @@ describeInBrowser('datasets', () => {
     await sees(page.locator('tbody'), 'Ticket 77. Refund me');
 
     await press(page, 'More');
-    expect(await page.getByRole('menuitem').allTextContents()).toEqual(['Import rows', 'Download as CSV']);
+    await expect
+      .poll(() => page.getByRole('menuitem').allTextContents(), PATIENCE)
+      .toEqual(['Import rows', 'Download as CSV']);
     const download = page.waitForEvent('download');
     await page.getByRole('menuitem', { name: 'Download as CSV' }).click();
     expect(await readFile(await (await download).path(), 'utf8')).toContain('"Ticket 77. Refund me","support"');
@@ -144,6 +146,7 @@ describeInBrowser('a judge', () => {
     await cuecard.work();
     expect(provider.calls.at(-1).messages[0].text).toContain(rubric);
     for (const id of [refund, login]) await cuecard.runs.review(id, { verdict: 'approved' });
+    await pollNow(editor);
     await sees(editor.locator('article'), 'So it seems.');
     expect(await editor.locator('article').allInnerTexts()).toEqual([
       expect.stringMatching(/refund.*Failed it.*Approved it/s),
@@ -195,9 +198,10 @@ describeInBrowser('starting a rollout', () => {
 
     await cuecard.prompts.promote('reply', 2);
     await expect(cuecard.rollouts.start('reply', { version: 1, expectedVersion: 1 })).rejects.toThrow('went live');
-    const log = page.waitForResponse('**/api/log*');
     await page.goto('/prompt/rollout?name=reply&shadow=new');
-    await (await log).finished();
+    await page.waitForFunction(() =>
+      performance.getEntriesByType('resource').some(({ name }) => name.includes('/api/log')),
+    );
     await sees(page, 'Stopped before a decision');
     expect(await page.getByLabel('Version to try').inputValue()).toBe('');
   });

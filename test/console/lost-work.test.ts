@@ -17,12 +17,12 @@ import { FULL_PROMPT } from './full-prompt.js';
 const PATH = '/prompt?name=grader';
 const NOTE = 'What did you change, and why?';
 
-async function editing(prompt: object = {}) {
+async function editing(prompt: object = {}, path = PATH) {
   const server = await startConsole();
   const { prompts } = server.cuecard;
   await prompts.save({ name: '_tone', template: 'Be kind.' });
   await prompts.save({ name: 'grader', template: 'Grade it.', ...prompt });
-  const page = await visit(server, { role: 'editor', path: PATH });
+  const page = await visit(server, { role: 'editor', path });
   const newest = async () => (await prompts.get('grader')).versions.at(-1);
   return { server, prompts, page, newest };
 }
@@ -160,8 +160,7 @@ describeInBrowser("an editor's work", () => {
   });
 
   it('leads back to the list when a new prompt is discarded', async () => {
-    const { page } = await editing();
-    await page.goto('/');
+    const { page } = await editing({}, '/');
     await press(page, 'New prompt');
     await dialogOf(page).getByLabel('Name', { exact: true }).fill('fresh');
     await page.keyboard.press('Enter');

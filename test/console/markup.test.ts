@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { startOpenAi } from '../support/providers/index.js';
-import { describeInBrowser, press, sees, settled, startConsole, visit } from './browser.js';
+import { describeInBrowser, navigate, press, sees, settled, startConsole, visit } from './browser.js';
 
 const MARKUP = '<b class="planted">bold</b><img class="planted" src="x" onerror="alert(1)"> [a](b) &amp;';
 
@@ -43,11 +43,11 @@ describeInBrowser('markup in prompts and replies', () => {
       '/review': 'Reply',
       '/settings/log': 'Note',
     })) {
-      await page.goto(path);
+      await navigate(page, path);
       await showsAsText(kind);
     }
 
-    await page.goto(`/prompt/playground?${query}`);
+    await navigate(page, `/prompt/playground?${query}`);
     await page.getByRole('textbox', { name: 'Input' }).fill('Hello');
     await press(page, 'Run');
     await showsAsText('Reply');

@@ -1,16 +1,30 @@
-import { expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it } from 'vitest';
 import { demoOptions, fillDemo } from '../../src/demo/index.js';
 import { evaluate } from '../../src/index.js';
 import { modelServer } from '../support/evals.js';
-import { describeInBrowser, follow, PATIENCE, press, sees, startConsole, visit } from './browser.js';
-
-async function demo(path: string) {
-  const server = await startConsole(demoOptions());
-  await fillDemo(server.cuecard);
-  return { server, page: await visit(server, { role: 'admin', path }) };
-}
+import { startTestServer, type TestServer } from '../support/server.js';
+import {
+  CONSOLE_DIR,
+  describeInBrowser,
+  follow,
+  navigate,
+  PATIENCE,
+  press,
+  sees,
+  startConsole,
+  visit,
+} from './browser.js';
 
 describeInBrowser('the pages', () => {
+  // Only the test of evals writes to the demo, and no other reads evals.
+  let demoServer: TestServer;
+  beforeAll(async () => {
+    demoServer = await startTestServer({ consoleDir: CONSOLE_DIR, ...demoOptions() });
+    await fillDemo(demoServer.cuecard);
+  });
+  afterAll(() => demoServer.close());
+  const demo = async (path: string) => ({ server: demoServer, page: await visit(demoServer, { role: 'admin', path }) });
+
   it('explain which prompt an agent gets in a domain, and why each other lost', async () => {
     const { page } = await demo('/agents?id=reply-writer');
     await sees(page.locator('.verdict'), 'support/reply, version 1');
@@ -35,9 +49,9 @@ describeInBrowser('the pages', () => {
     await sees(page, 'The new version was worse. Version 1 stayed live');
     await sees(page.getByRole('row', { name: /Metric/ }), 'Worse');
     // That rollout can end at its first look, which leaves one point. This one always has several.
-    await page.goto('/prompt/rollout?name=support/triage');
+    await navigate(page, '/prompt/rollout?name=support/triage');
     await page.locator('.recharts-area-area').waitFor();
-    await page.goto('/prompt/metrics?name=grader');
+    await navigate(page, '/prompt/metrics?name=grader');
     await sees(page, 'Versions side by side');
     await expect.poll(() => page.locator('.recharts-line-curve').count(), PATIENCE).toBe(3);
   });
@@ -66,11 +80,11 @@ describeInBrowser('the pages', () => {
     await page.locator('.row-link').first().click();
     await sees(page, 'Improved');
     await sees(page, /true change very likely lies between \+\d/);
-    expect(await page.locator('article h3').allTextContents()).toEqual(
-      flipped.items.map(({ number }) => `Row ${number}`),
-    );
+    await expect
+      .poll(() => page.locator('article h3').allTextContents(), PATIENCE)
+      .toEqual(flipped.items.map(({ number }) => `Row ${number}`));
 
-    await page.goto('/evals?new=1');
+    await navigate(page, '/evals?new=1');
     await page.getByLabel('Prompt', { exact: true }).fill('grader');
     await page.getByLabel('Baseline').selectOption('Version 1');
     await page.getByLabel('Field to score').fill('verdict');

@@ -62,7 +62,7 @@ describeInBrowser('a partial', () => {
     await sees(editor, 'Half done Be brief. More.');
     await saveDraft(page, 'Go on with it');
     await sees(page, 'You are editing the newest version, v4');
-    expect(await page.getByText('It lacks the changes').count()).toBe(0);
+    await page.getByText('It lacks the changes').waitFor({ state: 'detached' });
 
     await page.goto('/settings/log');
     await press(page, 'Roll back this whole release…');

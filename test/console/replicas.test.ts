@@ -19,7 +19,9 @@ async function startProxy(replicas: string[]): Promise<string> {
     const replica = turn++ % replicas.length;
     const { host, ...rest } = asked.headers;
     const headers = { ...rest, 'x-forwarded-host': host, 'x-forwarded-proto': 'https' };
-    const forwarded = request(replicas[replica] + asked.url, { method: asked.method, headers }, (reply) => {
+    // A replica may close an idle connection just as it is used again, so none is.
+    const options = { method: asked.method, headers, agent: false };
+    const forwarded = request(replicas[replica] + asked.url, options, (reply) => {
       // The browser may have left already.
       if (answer.destroyed) return reply.destroy();
       answer.writeHead(reply.statusCode, reply.headers).flushHeaders();

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { runRecord } from '../support/runs.js';
-import { describeInBrowser, dialogOf, PATIENCE, press, sees, startConsole, visit } from './browser.js';
+import { describeInBrowser, dialogOf, PATIENCE, pollNow, press, sees, startConsole, visit } from './browser.js';
 
-async function queueOf(inputs: string[], overrides = {}) {
+async function queueOf(inputs: string[], overrides = {}, opened?: number) {
   const server = await startConsole();
   await server.cuecard.prompts.save({ name: 'grader', template: 'Grade {{subject}}.', description: 'Kept' });
   const runs = inputs.map((input, index) =>
@@ -20,11 +20,13 @@ async function queueOf(inputs: string[], overrides = {}) {
     }),
   );
   await server.cuecard.runs.write({ runs, feedback: [] });
-  const page = await visit(server, { role: 'editor', path: '/review' });
+  const page = await visit(server, { role: 'editor', path: opened ? `/review?run=${runs[opened].id}` : '/review' });
   const reviews = () => Promise.all(runs.map(async ({ id }) => (await server.cuecard.runs.get(id)).review));
   const showing = (input: string) => sees(page.getByRole('article'), input);
   return { server, runs, page, reviews, showing };
 }
+
+const cases = (length: number) => Array.from({ length }, (_, at) => `Case ${at}.`);
 
 /** Presses A after as long as it takes to read a run. */
 async function readAndApprove(page) {
@@ -89,6 +91,7 @@ describeInBrowser('the review queue', () => {
     await page.keyboard.press('a');
     await sees(page, 'admin corrected this run in the meantime');
     await page.unrouteAll();
+    await pollNow(page);
     await showing('theirs');
     await readAndApprove(page);
     await page.waitForTimeout(300);
@@ -125,15 +128,23 @@ describeInBrowser('the review queue', () => {
     const { server, page, reviews, showing } = await queueOf(['First', 'Second', 'Third']);
     const states = async () => (await reviews()).map(({ state }) => state);
     await showing('First');
-    // The page's clock stands still, so that the presses are quick however busy the machine is.
-    await page.evaluate(() => {
-      const now = performance.now();
-      performance.now = () => now;
-    });
-    await page.keyboard.type('aaaaaa', { delay: 100 });
+    // Six presses in half a second, of which a busy page gets the last only once the next run could have been read.
+    const devTools = await page.context().newCDPSession(page);
+    const start = Date.now();
+    const pressA = (afterMs: number) =>
+      devTools.send('Input.dispatchKeyEvent', { type: 'keyDown', key: 'a', timestamp: (start + afterMs) / 1000 });
+    for (const afterMs of [0, 100, 200]) await pressA(afterMs);
     await showing('Second');
-    await page.evaluate(() => delete performance.now);
-    await page.keyboard.type('ga', { delay: 1700 });
+    for (const afterMs of [300, 400]) await pressA(afterMs);
+    // A message stays for as long as the pointer is on it.
+    await page.locator('.toast').hover();
+    await page.waitForTimeout(800);
+    await pressA(500);
+    await devTools.detach();
+
+    await page.keyboard.press('g');
+    await page.waitForTimeout(1700);
+    await page.keyboard.press('a');
     await sees(page, 'No agents are stored');
     expect(await states()).toEqual(['approved', 'pending', 'pending']);
     await press(page, 'Undo');
@@ -152,10 +163,7 @@ describeInBrowser('the review queue', () => {
   });
 
   it('opens the run that the address names, and makes that one an example once corrected', async () => {
-    const { server, runs, page, showing } = await queueOf(Array.from({ length: 60 }, (_, at) => `Case ${at}.`));
-    await page.goto('/review?run=unknown');
-    await sees(page, 'Not found');
-    await page.goto(`/review?run=${runs[55].id}`);
+    const { server, page, showing } = await queueOf(cases(60), {}, 55);
     await showing('Case 55.');
     await typeCorrection(page, 'fail');
     await saveCorrection(page);
@@ -164,11 +172,12 @@ describeInBrowser('the review queue', () => {
     await sees(page, 'Saved as version 2');
     const { versions } = await server.cuecard.prompts.get('grader');
     expect(versions[1].examples).toMatchObject([{ input: 'Case 55.', output: { verdict: 'fail' } }]);
+    await page.goto('/review?run=unknown');
+    await sees(page, 'Not found');
   });
 
   it("is found by part of a prompt's name, and goes on past its first page by keyboard", async () => {
-    const { runs, page, showing } = await queueOf(Array.from({ length: 52 }, (_, at) => `Case ${at}.`));
-    await page.goto(`/review?run=${runs[48].id}`);
+    const { page, showing } = await queueOf(cases(52), {}, 48);
     for (const at of [48, 49, 50]) {
       await showing(`Case ${at}.`);
       await page.getByRole('link', { name: `Case ${at + 1}.` }).waitFor();

@@ -5,6 +5,8 @@ import {
   describeInBrowser,
   follow,
   instructionsOf,
+  navigate,
+  pollNow,
   press,
   sees,
   settled,
@@ -15,10 +17,10 @@ import {
 describeInBrowser('the shell', () => {
   it('signs in by a link that works once, with a cookie that scripts cannot read', async () => {
     const server = await startConsole();
-    const link = await server.signInLink();
+    const link = (await server.signInLink()).slice(server.url.length);
     const page = await visit(server, { path: link });
     await sees(page, 'Write your first prompt');
-    expect(page.url()).toBe(`${server.url}/`);
+    expect(page.url()).toBe(new URL('/', page.url()).href);
     expect(await page.context().cookies()).toMatchObject([{ httpOnly: true, sameSite: 'Strict' }]);
     await press(page, /admin/);
     await page.getByRole('menuitem', { name: 'Sign out' }).click();
@@ -42,8 +44,10 @@ describeInBrowser('the shell', () => {
     await signIn(` ${server.keys.editor} `);
     await sees(instructionsOf(page), 'Grade.');
 
-    await page.context().clearCookies();
     await appendInstructions(page, ' Fairly.');
+    await page.context().clearCookies();
+    // The page finds out at its next read, which this change sets off.
+    await server.cuecard.prompts.save({ name: 'other', template: 'Other.' });
     await signIn(server.keys.editor);
     await sees(instructionsOf(page), 'Grade. Fairly.');
   });
@@ -94,10 +98,15 @@ describeInBrowser('the shell', () => {
   it('says what to do when a page is empty, missing or cannot be loaded', async () => {
     const server = await startConsole();
     const page = await visit(server, { role: 'editor' });
+    await page.route('**/api/rollouts*', (route) => route.abort());
+    await follow(page, 'Rollouts');
+    await sees(page, 'The server did not answer');
+    await page.unrouteAll();
+    await pollNow(page);
+    await sees(page, 'No rollouts yet');
     for (const [path, text] of Object.entries({
       '/runs': 'No runs yet',
       '/releases': 'No request is waiting',
-      '/rollouts': 'No rollouts yet',
       '/evals': 'No evals yet',
       '/settings': 'No changes yet',
       '/settings/keys': 'Keys are managed by admins',
@@ -105,18 +114,13 @@ describeInBrowser('the shell', () => {
       '/runs/nothing': 'Not found',
       '/nothing': 'There is no page at this address',
     })) {
-      await page.goto(path);
+      await navigate(page, path);
       await sees(page, text);
     }
-    await page.route('**/api/rollouts*', (route) => route.abort());
-    await follow(page, 'Rollouts');
-    await sees(page, 'The server did not answer');
-    await page.unrouteAll();
-    await sees(page, 'No rollouts yet');
   });
 
   it('remembers the theme', async () => {
-    const page = await visit(await startConsole(), { role: 'editor', colorScheme: 'light' });
+    const page = await visit(await startConsole(), { role: 'editor' });
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const light = await background();
     await press(page, /editor/);

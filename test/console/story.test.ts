@@ -5,6 +5,7 @@ import {
   describeInBrowser,
   dialogOf,
   follow,
+  pollNow,
   press,
   saveDraft,
   sees,
@@ -101,6 +102,7 @@ describeInBrowser('the whole story', () => {
     }
     await cuecard.flush();
     expect(versions).toEqual(new Set([2, 3]));
+    await pollNow(admin);
     await sees(admin.locator('.facts.tiles'), /^40$/);
     await press(admin, 'Stop');
     await press(admin, 'Stop the rollout');
