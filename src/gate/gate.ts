@@ -7,7 +7,7 @@ import { compileSchema } from './interpret.js';
 import { GATE_LIMITS } from './limits.js';
 import { type Acceptance, type FullGateResult, type GateResult, type Issue, type Rejection, reject } from './result.js';
 import { type InferOutput, type JsonSchema, type Schema, toJsonSchema } from './schema.js';
-import { shapesOf } from './shape.js';
+import { buildShapes } from './shape.js';
 import { isStandardSchema, runStandardSchema } from './standard-schema.js';
 import { createValidator, type StringChecker } from './validator.js';
 
@@ -41,9 +41,9 @@ type Checked = FullGateResult | Promise<FullGateResult>;
 function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
   const jsonSchema = toJsonSchema(schema);
   const standard = isStandardSchema(schema) ? schema : undefined;
-  const validator = createValidator(jsonSchema, stringChecker);
-  const compiled = compileSchema(jsonSchema, validator, standard !== undefined);
-  const { root } = shapesOf(jsonSchema);
+  const shapes = buildShapes(jsonSchema);
+  const validator = createValidator(jsonSchema, shapes, stringChecker);
+  const compiled = compileSchema(jsonSchema, { shapes, validator, standard: standard !== undefined });
   const coerces = standard?.['~standard'].vendor === 'zod' && hasCoercion(standard);
 
   function read(text: string, lenient = false): GateResult {
@@ -61,7 +61,7 @@ function buildGate(schema: Schema | true, stringChecker: StringChecker): Gate {
     if (issues.length > 0) return { ok: false, issues };
     return andThen(standard ? runStandardSchema(standard, json) : { value: json }, (outcome) => {
       if (outcome.issues) return { ok: false, issues: outcome.issues };
-      const repairs = accepted.repairs.concat(findDroppedKeys(json, outcome.value, root));
+      const repairs = accepted.repairs.concat(findDroppedKeys(json, outcome.value, shapes.root));
       return { json, ...accepted, value: outcome.value, repairs };
     });
   }

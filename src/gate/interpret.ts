@@ -6,7 +6,7 @@ import { labelFinder } from './prose.js';
 import type { IsLabel } from './read-json.js';
 import type { Repair } from './result.js';
 import type { JsonSchema } from './schema.js';
-import { allows, asksFor, knowsKeysOf, normalizeName, optionsOf, type Shape, shapesOf } from './shape.js';
+import { allows, asksFor, knowsKeysOf, normalizeName, optionsOf, type Shape, type Shapes } from './shape.js';
 import { LITERALS } from './syntax.js';
 import type { Validator } from './validator.js';
 
@@ -25,8 +25,11 @@ export interface CompiledSchema {
   lenient?: boolean;
 }
 
-export function compileSchema(schema: JsonSchema, validator: Validator, standard: boolean): CompiledSchema {
-  const { root, subschemas, of } = shapesOf(schema);
+export function compileSchema(
+  schema: JsonSchema,
+  { shapes, validator, standard }: { shapes: Shapes; validator: Validator; standard: boolean },
+): CompiledSchema {
+  const { root, subschemas, of } = shapes;
   const parts = [...subschemas.keys()];
   const written = [...new Set(parts.flatMap(optionsOf))].filter((label) => typeof label === 'string');
   const labels = new Set(written.map(normalizeName));

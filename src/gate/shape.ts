@@ -101,7 +101,8 @@ export function shapesOf(root: JsonSchema): Shapes {
   return remember(known, root, () => buildShapes(root));
 }
 
-function buildShapes(root: JsonSchema): Shapes {
+/** Without the cache, whose entries outlive their schemas until a full collection. Many gates are used only once. */
+export function buildShapes(root: JsonSchema): Shapes {
   const subschemas = listSubschemas(root);
   const targets = new Map<unknown, JsonSchema>();
   for (const [schema, path] of subschemas) {

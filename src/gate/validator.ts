@@ -6,7 +6,7 @@ import { pointer } from './json.js';
 import { createPatterns } from './patterns.js';
 import { clip, type Issue, type Rejection, reject } from './result.js';
 import { type JsonSchema, SchemaError } from './schema.js';
-import { resembles, type Shape, shapesOf } from './shape.js';
+import { resembles, type Shape, type Shapes, shapesOf } from './shape.js';
 import { createWorkLimit } from './work-limit.js';
 
 export interface Validator {
@@ -31,8 +31,7 @@ const KEY = 'cuecard:schema';
  */
 export type StringChecker = 'gate' | 'library' | 'client';
 
-export function createValidator(schema: JsonSchema, stringChecker: StringChecker): Validator {
-  const shapes = shapesOf(schema);
+export function createValidator(schema: JsonSchema, shapes: Shapes, stringChecker: StringChecker): Validator {
   const dialect = [...shapes.subschemas.keys()].some(({ items }) => Array.isArray(items)) ? '2019' : '2020';
   const text = JSON.stringify(schema);
   const inheritedNames = Object.getOwnPropertyNames(Object.prototype).some((name) => text.includes(`"${name}"`));
