@@ -24,7 +24,8 @@ export function readSchema(value: unknown, path: FieldPath): JsonSchema {
   try {
     const schema = readJsonField(toJsonSchema(value as Schema), path) as JsonSchema;
     const digest = createHash('sha256').update(JSON.stringify(schema)).digest('base64');
-    remember(checked, digest, () => Boolean(cachedGate(schema)));
+    // Not `cachedGate`: a gate that stays a while is freed only by a full collection, and a folder may bring thousands.
+    remember(checked, digest, () => Boolean(createGate(schema)));
     return schema;
   } catch (error) {
     if (error instanceof SchemaError) throw new FieldError(path, `is not valid. ${error.message}`, error);
@@ -35,7 +36,7 @@ export function readSchema(value: unknown, path: FieldPath): JsonSchema {
 const MAX_CACHED_GATES = 64;
 const recent = boundedCache<string, Gate>(MAX_CACHED_GATES);
 
-/** Prompts in a folder often share a schema, and compiling it is most of the cost of checking one. */
+/** Prompts in a folder often share a schema, and compiling it is most of the cost of checking their examples. */
 function cachedGate(schema: JsonSchema): Gate {
   return remember(recent, JSON.stringify(schema), () => createGate(schema));
 }
