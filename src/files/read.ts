@@ -36,7 +36,9 @@ export type StoredNames = Pick<ReadonlySet<string>, 'has'>;
 
 /** Reads `.prompt` files and YAML agent definitions from files and folders. Throws one error with every problem. */
 export async function readPromptFiles(paths: readonly string[], stored?: StoredNames): Promise<PromptFiles> {
-  const { prompts, agents, problems } = await scanKeeping(paths, { stored, keep: ({ prompt }) => prompt });
+  // A copy, since a slice of a file's text keeps all of it in memory.
+  const keep = ({ prompt }: PromptFile): FilePrompt => structuredClone(prompt);
+  const { prompts, agents, problems } = await scanKeeping(paths, { stored, keep });
   if (problems.length > 0) throw new PromptFilesError(problems);
   return {
     prompts: [...prompts.values()],

@@ -1,4 +1,4 @@
-import type { Document, Node, ParsedNode, CST as Syntax, YAMLMap } from 'yaml';
+import type { Document, LineCounter, Node, ParsedNode, CST as Syntax, YAMLMap } from 'yaml';
 import { messageOf } from '../../core/index.js';
 import { boundedCache, remember } from '../../data/index.js';
 import type { Position } from '../../template/index.js';
@@ -14,35 +14,17 @@ interface YamlDocument {
 /** The library holds some hundreds of bytes for each key, value, mark and run of spaces, and more for each open level. */
 const YAML_LIMITS = { tokens: 500_000, depth: 500 } as const;
 const CHECK_EVERY_TOKENS = 100_000;
-
-/** A syntax tree is many times the size of its text, so none is kept: a text is parsed again to find a place in it. */
-const parsedAgain = boundedCache<string, Document.Parsed[]>(4);
+const OPTIONS = { stringKeys: true, uniqueKeys: false, merge: true } as const;
 
 /** Every document in a text. A warning, such as an unknown tag, is an error: it would change a value quietly. */
 export async function readYaml(source: string, path: string): Promise<YamlDocument[]> {
-  const { Composer, CST, Lexer, LineCounter, Parser, isMap, isScalar, isSeq, visit } = await import('yaml');
+  const yaml = await import('yaml');
+  const { Composer, CST, Lexer, Parser, visit } = yaml;
   const text = normalizeText(source);
-  const lineCounter = new LineCounter();
-
-  function positionAt(offset: number): Position {
-    const { line, col } = lineCounter.linePos(offset);
-    return { line, column: col };
-  }
-
-  function locate(index: number, field: FieldPath): Position {
-    let node: unknown = remember(parsedAgain, text, () => compose([...new Parser().parse(text)]))[index]?.contents;
-    let offset = startOf(node) ?? 0;
-    for (const step of field) {
-      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && keyMatches(key.value, step)) : undefined;
-      const item = isSeq(node) ? node.items[Number(step)] : undefined;
-      offset = startOf(pair?.key ?? item) ?? offset;
-      node = pair?.value ?? item;
-    }
-    return positionAt(offset);
-  }
+  const lineCounter = new yaml.LineCounter();
 
   function invalid(cause: unknown, offset = 0): PromptFileError {
-    const position = positionAt(offset);
+    const position = positionAt(lineCounter, offset);
     const hint = hintFor(text.split('\n')[position.line - 1] ?? '');
     return new PromptFileError(`Invalid YAML: ${messageOf(cause)}. ${hint}`.trim(), { path, ...position, cause });
   }
@@ -69,9 +51,7 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
   /** Throws the first fault, if there are more than `allowed`. */
   function compose(syntax: Syntax.Token[], allowed = 0): Document.Parsed[] {
     for (const token of syntax) if (token.type === 'document') CST.visit(token, refuseBadEscapes);
-    const documents = [
-      ...new Composer<ParsedNode>({ stringKeys: true, uniqueKeys: false, merge: true }).compose(syntax),
-    ];
+    const documents = [...new Composer<ParsedNode>(OPTIONS).compose(syntax)];
     const faults = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
     if (faults[0] && faults.length > allowed) throw invalid(faults[0], faults[0].pos[0]);
     return documents;
@@ -83,7 +63,7 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
     lineCounter.addNewLine(0);
     let tokens = 0;
     const refuse = (reason: string): never => {
-      throw new PromptFileError(reason, { path, ...positionAt(parser.offset) });
+      throw new PromptFileError(reason, { path, ...positionAt(lineCounter, parser.offset) });
     };
     for (const token of new Lexer().lex(text)) {
       if (++tokens > YAML_LIMITS.tokens) refuse(`The YAML has more than ${YAML_LIMITS.tokens} tokens. Shorten it.`);
@@ -106,11 +86,38 @@ export async function readYaml(source: string, path: string): Promise<YamlDocume
   return compose(syntax).map((document, index) => {
     try {
       visit(document, { Map: refuseRepeats });
-      return { value: document.toJS(), locate: (field) => locate(index, field) };
+      return { value: document.toJS(), locate: locator(yaml, text, index) };
     } catch (error) {
       throw error instanceof PromptFileError ? error : invalid(error, document.range[0]);
     }
   });
+}
+
+/** A syntax tree is many times the size of its text, so none is kept: a text is parsed again to find a place in it. */
+const parsedAgain = boundedCache<string, { documents: Document.Parsed[]; lineCounter: LineCounter }>(4);
+
+function locator(yaml: typeof import('yaml'), text: string, index: number): YamlDocument['locate'] {
+  return (field) => {
+    const { LineCounter, isMap, isScalar, isSeq, parseAllDocuments } = yaml;
+    const { documents, lineCounter } = remember(parsedAgain, text, () => {
+      const lineCounter = new LineCounter();
+      return { documents: parseAllDocuments(text, { ...OPTIONS, lineCounter }), lineCounter };
+    });
+    let node: unknown = documents[index]?.contents;
+    let offset = startOf(node) ?? 0;
+    for (const step of field) {
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && keyMatches(key.value, step)) : undefined;
+      const item = isSeq(node) ? node.items[Number(step)] : undefined;
+      offset = startOf(pair?.key ?? item) ?? offset;
+      node = pair?.value ?? item;
+    }
+    return positionAt(lineCounter, offset);
+  };
+}
+
+function positionAt(lineCounter: LineCounter, offset: number): Position {
+  const { line, col } = lineCounter.linePos(offset);
+  return { line, column: col };
 }
 
 /** Mistakes that are hard to see, and that the parser's own messages do not name. */
