@@ -32,6 +32,8 @@ it.each([
   ['of a chain. Did you mean `unit`?', () => chain.invoke('Hi', { userId: 'u' })],
   ['of a graph. Did you mean `sessionId`?', () => graph.invoke({}, { threadId: 's' })],
   ['Did you mean `update`?', () => cuecard.node({ prompt }, { udpate() {} })],
+  ['Did you mean `comment`?', () => cuecard.feedback('id', { ok: 1 }, { coment: 'Rude' })],
+  ['Did you mean `timeoutMs`?', () => cuecard.flush({ timeout: 1 })],
   ['Did you mean `forever`?', () => cuecard.work({ forver: true })],
   ['Did you mean `redact`?', () => open({ redcat: (text) => text })],
   ['`redact` must be a function', () => open({ redact: /secret/ })],
@@ -61,6 +63,13 @@ it("records a graph's runs for the unit in its options, unless the state has one
     { unit: 'own' },
     { unit: 'given', tenant: 'acme' },
   ]);
+});
+
+it('finds and erases a run by the numbers that its call gave as ids', async () => {
+  const { id } = await cuecard.run({ prompt }, 'Hi', { unit: 17, sessionId: 18, tenant: 19n });
+  expect((await cuecard.runs.list({ unit: 17, session: 18, tenant: 19n })).items).toMatchObject([{ id }]);
+  expect((await cuecard.runs.session(18)).items).toHaveLength(1);
+  expect(await cuecard.runs.erase({ unit: 17 })).toEqual({ runs: 1 });
 });
 
 const output = z.object({

@@ -33,7 +33,7 @@ const CASES = [
   ['runs.health', [tooMany], LimitError, 'names has more than 1000 items'],
   ['runs.list', [{ limit: 0 }], InputError, 'limit must be a whole number from 1'],
   ['runs.list', [{ limit: '5' }], InputError, 'limit must be a whole number from 1'],
-  ['runs.list', [{ unit: 42 }], InputError, 'unit must be a string'],
+  ['runs.list', [{ unit: true }], InputError, 'unit must be a string'],
   ['runs.list', [{ cursor: 'x' }], InputError, 'cursor must be the `next`'],
   ['runs.get', [{ id: 'x' }], InputError, 'id must be a string'],
   ['runs.write', [{ runs: 'many' }], InputError, 'batch.runs must be a list'],

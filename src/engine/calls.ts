@@ -1,4 +1,5 @@
 import * as runner from '../agent/index.js';
+import { checkOptions } from '../core/index.js';
 import { defined } from '../data/index.js';
 import { createTracer } from '../tracing/index.js';
 import { checkComment, withCapturedComment } from './captured-store.js';
@@ -55,6 +56,7 @@ export function createCalls(
     explain: async (target, options) => runner.explain(runtime, toRequest(target, undefined, options)),
     async feedback(runId, metrics, options) {
       lifecycle.ensureOpen();
+      checkOptions(options ?? {}, '`feedback`', ['comment', 'waitUntil']);
       const environment = catalog.latest.label;
       const { comment } = withCapturedComment({ comment: checkComment(options?.comment) }, capture);
       const scores = toFeedback(runId, metrics).map((score) => defined({ ...score, environment, comment }));

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { within } from '../async/index.js';
-import { InputError } from '../core/index.js';
+import { InputError, refuseMisspelt } from '../core/index.js';
 import type { Cuecard } from './cuecard.js';
 import { atExit } from './exit-hooks.js';
 import type { EngineSettings } from './options.js';
@@ -69,6 +69,7 @@ export function startLifecycle(parts: EngineParts, settings: EngineSettings): Li
       }
     },
     async flush(options) {
+      refuseMisspelt(options, '`flush`', ['timeoutMs']);
       if (closing) return closing;
       const timeoutMs = options?.timeoutMs ?? FLUSH_MS;
       await recorder.flush(timeoutMs);

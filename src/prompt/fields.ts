@@ -2,8 +2,6 @@ import { LimitError, likelyMeant } from '../core/index.js';
 import { isRecord } from '../data/index.js';
 import { FieldError, type FieldPath } from './errors.js';
 
-export { likelyMeant };
-
 export const MAX_DEPTH = 100;
 /** Postgres refuses NUL, and UTF-8 cannot hold half of a surrogate pair. */
 const UNSTORABLE = /[\0\p{Surrogate}]/u;

@@ -36,7 +36,7 @@ export const runs = {
     role: 'editor',
     summary: 'Read a session as the conversation that it was',
     args: ['id'],
-    input: (s) => ({ id: s.text, ...s.pagingByRunId }),
+    input: (s) => ({ id: s.idText, ...s.pagingByRunId }),
     output: (s) => s.SessionPage,
     readsRuns: true,
   },
@@ -88,7 +88,7 @@ export const runs = {
     route: 'POST /runs/erase',
     role: 'admin',
     summary: "Delete all of one unit's runs",
-    input: (s) => ({ unit: s.text.min(1) }),
+    input: (s) => ({ unit: s.idText.pipe(s.text.min(1)) }),
     output: (s) => s.object({ runs: s.number }),
   },
   stats: {

@@ -21,6 +21,12 @@ export const storedText = text
 /** The empty text counts as absent. */
 export const optionalText = storedText.transform((value) => value || undefined).optional();
 
+/** A unit, session or tenant. A call stores a number as text, so it is found by that number too. */
+export const idText = z.preprocess(
+  (id: string | number | bigint) => (typeof id === 'bigint' || Number.isFinite(id) ? String(id) : id),
+  text,
+);
+
 export const time = z.number('must be a time in milliseconds since 1970').min(0).max(LAST_TIME);
 
 export function integerFrom(least: number): z.ZodNumber {

@@ -7,6 +7,7 @@ import {
   anything,
   documentedAs,
   flag,
+  idText,
   integerFrom,
   interval,
   listOf,
@@ -79,7 +80,7 @@ const tags = z.preprocess(
 export const runFilter = {
   environment: optionalText,
   /** In any letter case. */
-  tenant: text.optional(),
+  tenant: idText.optional(),
   /** A run must have them all. */
   tags: tags.optional(),
   prompt: text.optional(),
@@ -90,8 +91,8 @@ export const runFilter = {
   version: integerFrom(0).optional(),
   agent: text.optional(),
   outcome: RunRecord.shape.outcome.optional(),
-  unit: text.optional(),
-  session: text.optional(),
+  unit: idText.optional(),
+  session: idText.optional(),
   source: RunRecord.shape.source.optional(),
   review: reviewState.optional(),
   /** A rollout's id. */

@@ -1,8 +1,9 @@
+import { likelyMeant } from '../../core/index.js';
 import { defined, isRecord, stringOf, unlessEmpty } from '../../data/index.js';
 import type { ModelSettings, ToolDefinition } from '../../model/index.js';
 import { type PromptDraft, readContent, readSettings } from '../content.js';
 import { FieldError, type FieldPath } from '../errors.js';
-import { likelyMeant, readList, readRecord, readTextField } from '../fields.js';
+import { readList, readRecord, readTextField } from '../fields.js';
 import type { PromptContent } from '../version.js';
 import { EXACT_KEY } from './body.js';
 import { INPUT_KEYS, readInput, writeInput } from './input.js';

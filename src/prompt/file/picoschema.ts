@@ -1,7 +1,8 @@
+import { likelyMeant } from '../../core/index.js';
 import { defined, isRecord, unlessEmpty } from '../../data/index.js';
 import type { JsonSchema } from '../../gate/index.js';
 import { FieldError, type FieldPath } from '../errors.js';
-import { kindOf, likelyMeant, readList } from '../fields.js';
+import { kindOf, readList } from '../fields.js';
 import { hintFor } from './yaml.js';
 
 export interface SchemaOptions {

@@ -1,6 +1,5 @@
 import { setTimeout as sleep, setImmediate as yieldThread } from 'node:timers/promises';
 import { sql } from 'kysely';
-import type { RunFilter } from '../../../contract/index.js';
 import { StoreError } from '../../../core/index.js';
 import { firstIdAt, storableName } from '../../../record/index.js';
 import { eraseDatasetRows } from '../datasets/index.js';
@@ -10,7 +9,7 @@ import type { Queries } from '../db/queries.js';
 import { ROOT_COLUMNS, releasePieces } from './conversations.js';
 import { forgetUnitTags } from './cost-totals.js';
 import { noteErasure } from './erasures.js';
-import { findRunIds } from './find-runs.js';
+import { type CheckedFilter, findRunIds } from './find-runs.js';
 import { deleteStubs, keepStubs } from './pruned-runs.js';
 import { forgetUnit } from './rollout-units.js';
 import { deleteTerms } from './terms.js';
@@ -75,7 +74,7 @@ async function inChunks(db: Database, deleteChunk: (tx: Queries) => Promise<numb
   }
 }
 
-function deleteRuns(db: Database, filter: RunFilter): Promise<number> {
+function deleteRuns(db: Database, filter: CheckedFilter): Promise<number> {
   let cursor: string | undefined;
   return inChunks(db, async (tx) => {
     const ids = await findRunIds(tx, filter, { limit: CHUNK, cursor });

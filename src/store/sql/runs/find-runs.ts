@@ -1,9 +1,11 @@
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
-import type { ReviewState, RunFilter } from '../../../contract/index.js';
+import type { CheckedInput, ReviewState } from '../../../contract/index.js';
 import { firstIdAt, storableName, tagsAsText } from '../../../record/index.js';
 import { chunks, type Queries } from '../db/queries.js';
 import type { GroupRow, Tables } from '../db/tables.js';
 import { byRarity, termsOf } from './terms.js';
+
+export type CheckedFilter = Partial<CheckedInput<'GET /runs'>>;
 
 /** Sorts after every id. */
 const END = 'g';
@@ -27,7 +29,7 @@ interface Window {
  * with several terms it may with the number that have the rarest one. */
 export async function findRunIds(
   tx: Queries,
-  filter: RunFilter,
+  filter: CheckedFilter,
   { limit, cursor }: { limit: number; cursor?: string },
 ): Promise<string[]> {
   const { since = 0, review, source, version, outcome } = filter;

@@ -1,11 +1,10 @@
 // Text is matched here and not in SQL, where the two databases fold letter case differently and both would see JSON.
 import { setImmediate as yieldThread } from 'node:timers/promises';
-import type { RunFilter } from '../../../contract/index.js';
 import { isObject } from '../../../data/index.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
 import { joinConversations, ROOT_COLUMNS } from './conversations.js';
-import { findRunIds } from './find-runs.js';
+import { type CheckedFilter, findRunIds } from './find-runs.js';
 
 const SEARCHED = ['input', 'output', 'messages', 'history', 'variables'] as const;
 /** Runs read in one transaction, so that recording never waits long. */
@@ -16,7 +15,7 @@ const MOST = { runs: 50_000, characters: 200_000_000 };
 /** The ids of the newest runs that pass the filter and hold the text, and the cursor of the page after them. */
 export async function searchRunIds(
   db: Database,
-  filter: RunFilter & { search: string },
+  filter: CheckedFilter & { search: string },
   { limit, cursor }: { limit: number; cursor?: string },
 ): Promise<{ items: string[]; next: string | null }> {
   const holdsText = textMatcher(filter.search);
