@@ -156,10 +156,13 @@ describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream })
   if (!stream) return;
 
   test.each(['cut', 'error', 'reset'] as const)('a stream that breaks (%s) ends in an error', async (fault) => {
-    const { ask } = await start([{ text: 'x'.repeat(200), fault }]);
-    const { frames, text } = await ask('greeter');
+    const { ask, cuecard } = await start([{ text: 'x'.repeat(200), fault }]);
+    const reply = await ask('greeter');
+    const { frames, text, headers } = reply;
     expect(frames.at(chat ? -1 : -2).error).toMatchObject({ type: 'server_error', message: expect.any(String) });
     expect(text).not.toMatch(SUCCESS);
+    const run = await cuecard.runs.get(String(headers.get('x-cuecard-run-id')));
+    expect(run?.content?.attempts).toEqual([{ text: textIn(reply) }]);
   });
 
   test('under a schema, plain JSON goes out as it is written', async () => {
