@@ -1,8 +1,6 @@
-import { parse, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { parse } from 'node:path';
 import { type Command, type CommandUnknownOpts, Option, type OptionValues } from '@commander-js/extra-typings';
 import { unsavedAgent } from '../../agent/index.js';
-import { InputError, messageOf } from '../../core/index.js';
 import { collect, whole } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
 import {
@@ -18,6 +16,7 @@ import { findAgentFile } from '../../files/index.js';
 import type { EvalReport } from '../../store/index.js';
 import { addCommand } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
+import { importFunction } from '../import-function.js';
 import { each, fraction, type NameValue, score, wholeNumber } from '../option-values.js';
 import { describeEval, type EvalView, progressBar, verdictOf } from '../output/eval-report.js';
 import { excerpt, percent, time } from '../output/format.js';
@@ -212,15 +211,9 @@ async function evalTargetOf(cuecard: Cuecard, ref: string, agent?: string): Prom
   return { ref, ...target, agent: definition && unsavedAgent(definition) };
 }
 
-export async function importScorer(path: string): Promise<Scorer> {
-  const module = await import(pathToFileURL(resolve(path)).href).catch((cause: unknown) => {
-    throw new InputError(`Cannot load the scorer ${path}: ${messageOf(cause)}`, { cause });
-  });
-  const scorer = module.default ?? module.score;
-  if (typeof scorer === 'function') return scorer;
-  throw new InputError(
-    `${path} must export a function as its default: ({ output, expected, input, variables }) => score.`,
-  );
+export function importScorer(path: string): Promise<Scorer> {
+  const signature = '({ output, expected, input, variables }) => score';
+  return importFunction(path, { what: 'scorer', name: 'score', signature });
 }
 
 interface ReportOptions {
