@@ -97,7 +97,7 @@ def generate(document: Schema) -> str:
     def body(path: str) -> Schema:
         return document["paths"][path]["post"]["requestBody"]["content"]["application/json"]["schema"]
 
-    writer.add_options("CallOptions", body("/api/run"), without={"input", "output"})
+    writer.add_options("CallOptions", body("/api/run"), without={"input", "output", "refined"})
     writer.add_options("Feedback", body("/api/feedback"), without=set())
     for path in ["/api/render", "/api/run", "/api/run/stream"]:
         [content] = document["paths"][path]["post"]["responses"]["200"]["content"].values()

@@ -175,6 +175,18 @@ def test_scores_the_run_that_a_validator_rejects(connect, admin):
         assert run["comments"] == {"pydantic": "Grade rejected the answer: assertion_error"}
 
 
+def test_tells_a_shadow_of_validators_that_it_cannot_run(admin):
+    for template in ["Old.", "New."]:
+        admin.post("/prompts/save", json={"prompt": {"name": "shadowed", "template": template}}).raise_for_status()
+    start = {"name": "shadowed", "version": 2, "shadow": True, "metric": "failure"}
+    admin.post("/rollouts/start", json=start).raise_for_status()
+    with Cuecard() as client:
+        for output, text, refined in [(Grade, GRADE, True), (Reason, 'Say {"seenOn": "2026-01-02"}', None)]:
+            run = client.run(text, prompt="shadowed", output=output)
+            stored = admin.get("/runs/get", params={"id": run.id}).json()
+            assert stored["content"]["setup"]["shadow"].get("refined") is refined
+
+
 @pytest.mark.parametrize("output", [list[int], str, datetime.date])
 def test_refuses_an_output_that_is_no_model(connect, output):
     with pytest.raises(cuecard.InputError, match="RootModel"):

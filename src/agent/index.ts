@@ -30,7 +30,7 @@ export {
 export { AgentCodeError, OutputError, RefusalError, ToolLoopError, UnansweredError } from './errors.js';
 export type { RunSteps } from './model-loop.js';
 export { type Explanation, explain, type Rendered, render, resolve } from './preview.js';
-export { type EndedRun, WITHOUT_CONTENT } from './record.js';
+export { type EndedRun, REFINED_BY_CLIENT, WITHOUT_CONTENT } from './record.js';
 export { renderMessages, schemaInstructions } from './render.js';
 export {
   type FallbackPolicy,

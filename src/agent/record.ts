@@ -26,6 +26,8 @@ export interface EndedRun {
 
 /** The key of a call's internal option: its run is recorded as under `capture: 'metrics'`. */
 export const WITHOUT_CONTENT = Symbol('without content');
+/** The key of a call's internal option: its client holds the output to code of its own, as a refinement does. */
+export const REFINED_BY_CLIENT = Symbol('refined by client');
 
 export interface RunEnding {
   run?: Run<unknown>;
@@ -216,7 +218,10 @@ function nameOf(choice: ModelChoice | undefined): string | undefined {
 export function shadowSetupOf({ agent, options }: RunState, { maxReasks, prose }: ResolvedLimits): RunSetup['shadow'] {
   if (agent?.checks?.length) return { skip: 'checks_in_code' };
   const ownModel = (options.connect?.model ?? options.model ?? agent?.model) !== undefined;
-  const refined = hasRefinement(options.output === undefined ? agent?.output : options.output) || undefined;
+  const refined =
+    REFINED_BY_CLIENT in options ||
+    hasRefinement(options.output === undefined ? agent?.output : options.output) ||
+    undefined;
   try {
     const added = options.connect?.adds?.();
     if (added?.unrecorded) return { skip: 'client_tools_or_files' };

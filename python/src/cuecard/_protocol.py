@@ -46,6 +46,14 @@ PLAIN_EVENTS: Mapping[str, type[StartEvent | TextEvent | PartialEvent | ReaskEve
 }
 
 
+def has_validator(node: object) -> bool:
+    """Whether a Pydantic core schema runs Python code, which its JSON Schema cannot show."""
+    if isinstance(node, dict):
+        runs_code = str(node.get("type")).startswith("function-") or "post_init" in node
+        return runs_code or has_validator(list(node.values()))
+    return isinstance(node, list | tuple) and any(has_validator(part) for part in node)
+
+
 class Server:
     """A server's address and key, and the requests for it."""
 
@@ -60,8 +68,10 @@ class Server:
             raise AccessError("Pass a key, on one line, or set CUECARD_KEY.", code="unauthorized")
 
     def call(self, path: str, input: object, output: Output[T], options: Mapping[str, object]) -> dict[str, Any]:
+        refined = None
         if isinstance(output, type) and issubclass(output, BaseModel):
             schema: object = output.model_json_schema()
+            refined = has_validator(output.__pydantic_core_schema__) or None
         elif output is None or isinstance(output, Mapping):
             schema = output
         else:
@@ -69,7 +79,7 @@ class Server:
                 "`output` must be a Pydantic model or a JSON Schema. Wrap another type, as in RootModel[list[int]]."
             )
             raise InputError(message, code="invalid_input")
-        return self.post(path, {**options, "input": input, "output": schema})
+        return self.post(path, {**options, "input": input, "output": schema, "refined": refined})
 
     def feedback(self, run_id: str, metrics: Mapping[str, float], comment: str | None) -> dict[str, Any]:
         return self.post("feedback", types.Feedback(run_id=run_id, metrics=metrics, comment=comment))

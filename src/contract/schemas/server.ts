@@ -175,6 +175,7 @@ export const callRequest = {
     .custom<JsonSchema | null>(isRecord, 'must be an object')
     .optional()
     .describe('In place of the stored schema.'),
+  refined: flag.optional().describe('Your own code also validates the output, so a shadow cannot promote by itself.'),
   instructions: text.optional(),
   examples: flag.optional(),
   source: RunRecord.shape.source.optional(),

@@ -1,4 +1,4 @@
-import { noModel, type RunEvent, type RunInput, type RunOptions } from '../../agent/index.js';
+import { noModel, REFINED_BY_CLIENT, type RunEvent, type RunInput, type RunOptions } from '../../agent/index.js';
 import type { CheckedInput } from '../../contract/index.js';
 import { InputError } from '../../core/index.js';
 import { type AnyTarget, type Cuecard, renderAgain } from '../../engine/index.js';
@@ -33,7 +33,7 @@ function engineOf({ environment }: { environment?: string }, { cuecard, caller }
 }
 
 function toRunArguments(
-  { agent, prompt, draft, input, settings, environment, ...rest }: CheckedInput<'POST /run'>,
+  { agent, prompt, draft, input, settings, environment, refined, ...rest }: CheckedInput<'POST /run'>,
   context: EngineContext,
 ): [AnyTarget, RunInput, RunOptions] {
   const { caller, signal, ownerOf } = context;
@@ -43,6 +43,7 @@ function toRunArguments(
     return cuecard.models.get(choice ?? noModel(version));
   };
   const options = { ...rest, settings: checkSettings(settings), executeTools: false, signal, connect } as RunOptions;
+  if (refined) Object.assign(options, { [REFINED_BY_CLIENT]: true });
   const given = (input ?? undefined) as RunInput;
   // A trial never counts as an environment's traffic.
   if (draft !== undefined || environment !== undefined) options.source = rest.source === 'eval' ? 'eval' : 'playground';
