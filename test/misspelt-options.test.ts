@@ -36,6 +36,7 @@ it.each([
   ['Did you mean `timeoutMs`?', () => cuecard.flush({ timeout: 1 })],
   ['Did you mean `forever`?', () => cuecard.work({ forver: true })],
   ['Did you mean `redact`?', () => open({ redcat: (text) => text })],
+  ['Did you mean `failed`?', () => open({ review: { faild: false } })],
   ['`redact` must be a function', () => open({ redact: /secret/ })],
   ['Did you mean `baseURL`?', () => open({ providers: { openai: { baseUrl: 'http://127.0.0.1:1' } } })],
   ['Did you mean `openai`?', () => open({ providers: { openAI: {} } })],

@@ -14,6 +14,7 @@ export {
   type AgentConfig,
   agent,
   type Context,
+  checkReviewPolicy,
   type Declared,
   isAgent,
   type KnownName,

@@ -1,7 +1,13 @@
 import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { FallbackPolicy, ReviewPolicy, RunLimits, WaitUntil } from '../agent/index.js';
+import {
+  checkReviewPolicy,
+  type FallbackPolicy,
+  type ReviewPolicy,
+  type RunLimits,
+  type WaitUntil,
+} from '../agent/index.js';
 import { CuecardError, checkOptions, InputError, messageOf, refuseMisspelt } from '../core/index.js';
 import { isRecord } from '../data/index.js';
 import type { Scorer } from '../evals/index.js';
@@ -64,6 +70,7 @@ export function readEngineSettings(given: string | undefined, options: CuecardOp
   const env = (name: string): string | undefined => process.env[`CUECARD_${name}`] || undefined;
   // A server adds its own options to these.
   refuseMisspelt(options, 'an engine', OPTIONS);
+  checkReviewPolicy(options.review);
   const url = given ?? env('URL') ?? 'cuecard.db';
   const key = options.key ?? env('KEY');
   // A server sends its own webhook, and its clients often share its environment.
