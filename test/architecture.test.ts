@@ -14,7 +14,7 @@ const floors = new Map(
   ]),
 );
 /** Where the code that runs in a browser enters `src`. */
-const FOR_BROWSERS = ['src/template/index', 'src/catalog/entry', 'src/demo/judges'];
+const FOR_BROWSERS = ['src/template/index', 'src/catalog/entry', 'src/demo/judges', 'src/cli/output/cost-cells'];
 
 const STATIC = /^(?:import|export) (type )?(?:[\w\s{},*$]+? from )?'([^']+)';/gm;
 const LAZY = /\bimport\(\s*()'([^']+)'/g;

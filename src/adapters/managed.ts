@@ -1,6 +1,5 @@
-import type { Run, RunEvent, RunInput, RunOptions, RunRequest, UsedPrompt } from '../agent/index.js';
+import type { Run, RunOptions, UsedPrompt } from '../agent/index.js';
 import { objectOf, stringOf } from '../data/index.js';
-import type { AnyTarget, Cuecard } from '../engine/index.js';
 
 /** What an adapter takes of a run's options. The framework supplies the model, the conversation and the signal. */
 export type AdapterOptions = Pick<
@@ -36,20 +35,6 @@ export function tagOf({ id, prompt }: Pick<Run, 'id' | 'prompt'>, continues: str
 export function firstRunIn(metadata: readonly unknown[]): string | undefined {
   const ids = metadata.map((each) => stringOf(objectOf(objectOf(each).cuecard).firstRunId) ?? '');
   return ids.findLast((id) => /^[\da-f-]{36}$/.test(id));
-}
-
-/** An engine's two ways to run one target, whichever kind it is. */
-export interface Managed {
-  run(input: RunInput, options: RunOptions): Promise<Run<unknown>>;
-  stream(input: RunInput, options: RunOptions): AsyncGenerator<RunEvent<unknown>, void, void>;
-}
-
-export function manage(cuecard: Cuecard, given: AnyTarget): Managed {
-  const target = given as Extract<RunRequest['target'], string>;
-  return {
-    run: (input, options) => cuecard.run(target, input, options),
-    stream: (input, options) => cuecard.stream(target, input, options),
-  };
 }
 
 /** The checked output as JSON text, where a schema applied. The model's own text may have needed repair. */

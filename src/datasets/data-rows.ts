@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../core/index.js';
+import { InputError, likelyMeant, messageOf } from '../core/index.js';
 import { isRecord, own, parseJson, unlessEmpty } from '../data/index.js';
 import { findColumn, parseTable, readTable, type Table } from '../files/index.js';
 import type { EvalRow, NewDatasetRow } from '../store/index.js';
@@ -78,14 +78,9 @@ export async function readDataFile(
   return { ...table, name, input, expected };
 }
 
-/** One letter added, dropped, changed or moved. */
+/** `input1` and `input_a` are variables. */
 function isTypoOfInput(column: string): boolean {
-  const lessOne = (word: string): string[] => [
-    word,
-    ...Array.from(word, (_, at) => word.slice(0, at) + word.slice(at + 1)),
-  ];
-  // `input1` and `input_a` are variables.
-  return /^[a-z]{4,6}$/i.test(column) && lessOne(column.toLowerCase()).some((word) => lessOne('input').includes(word));
+  return /^[a-z]+$/i.test(column) && likelyMeant(column, ['input']) !== undefined;
 }
 
 /** A row for each of the file's. Columns other than the input and the expected value are variables. */

@@ -1,24 +1,18 @@
 import { textOf } from '../core/index.js';
 import { asText, objectOf, parseJson } from '../data/index.js';
 import type { CuecardOptions } from '../engine/index.js';
-import { type Model, type ModelRequest, simulatedModel } from '../model/index.js';
+import { type ModelRequest, simulatedModel } from '../model/index.js';
 import { HANDING_OVER, SHORTER_NOTES, TOPICS, TRIAGING, WRITING } from './help-desk.js';
 import { GRADING } from './starter.js';
-import { demoModel, PRICES, type Random, seeded } from './traffic.js';
+import { PRICES, type Random, seeded } from './traffic.js';
 
 /** What the engine needs for `fillDemo`: made-up prices, and a simulated model that knows the help desk's script. */
 export function demoOptions(): CuecardOptions {
   const random = seeded(5);
-  const modelFor = (request: ModelRequest): Model => {
+  const model = simulatedModel('simulated', (request) => {
     const reply = scriptedReply(request, random);
-    return reply === undefined ? simulatedModel('simulated') : demoModel(() => asText(reply));
-  };
-  const model: Model = {
-    id: 'simulated',
-    simulated: true,
-    generate: (request) => modelFor(request).generate(request),
-    stream: (request) => modelFor(request).stream(request),
-  };
+    return reply === undefined ? undefined : asText(reply);
+  });
   return { model, prices: PRICES };
 }
 

@@ -9,7 +9,7 @@ import {
 } from '../agent/index.js';
 import { CuecardError, type Message, textOf } from '../core/index.js';
 import type { Cuecard } from '../engine/index.js';
-import { createPricing, type Model, toUsage } from '../model/index.js';
+import { createPricing, type Model, simulatedModel } from '../model/index.js';
 import type { RolloutReport } from '../store/index.js';
 
 /** Simulated users of one agent. */
@@ -181,22 +181,10 @@ function pick<Item>(items: readonly Item[], random: Random): Item {
 
 /** A simulated model that replies with `reply(last message, first message)`. */
 export function demoModel(reply: (input: string, system: string) => string): Model {
-  const generate: Model['generate'] = async ({ messages }) => {
+  return simulatedModel('simulated', ({ messages }) => {
     const texts = messages.map(textOf);
-    const text = reply(texts.at(-1) ?? '', texts[0] ?? '');
-    const usage = toUsage({ input: Math.ceil(texts.join('').length / 4), output: Math.ceil(text.length / 4) });
-    return { text, toolCalls: [], finish: 'stop', usage };
-  };
-  return {
-    id: 'simulated',
-    simulated: true,
-    generate,
-    async *stream(request) {
-      const reply = await generate(request);
-      yield { type: 'text', text: reply.text };
-      yield { type: 'finish', reply };
-    },
-  };
+    return reply(texts.at(-1) ?? '', texts[0] ?? '');
+  });
 }
 
 const MALFORMATIONS: ((json: string) => string)[] = [

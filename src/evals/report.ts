@@ -60,7 +60,11 @@ export function summarise(rows: readonly EvalRow[], options: SummaryOptions): Su
     itemCount: items.length,
     versions: versions.map(({ prompt: { name, version, hash }, modelId: model, simulated }, at) => ({
       ...(first.versions[at] as EvalScorer['versions'][number]),
-      ...{ name, version, hash, model, simulated },
+      name,
+      version,
+      hash,
+      model,
+      simulated,
       ...callFigures(rows.flatMap((row) => row.results[at]?.calls ?? [])),
     })),
     comparisons: first.comparisons,

@@ -1,5 +1,6 @@
 // What earlier searches on a prompt did with the rows. Another `groupBy`, or a duplicate that joins two groups, moves rows
 // from one side to the other, so each stored verdict names rows by what they ask.
+import { collect } from '../data/index.js';
 import type { EvalEngine } from '../evals/index.js';
 import type { EvalReport } from '../store/index.js';
 import type { Case } from './rows.js';
@@ -7,14 +8,8 @@ import { hashOf, type Item } from './split.js';
 
 /** The stored verdicts on a prompt, newest first. */
 export async function storedVerdicts(cuecard: EvalEngine, prompt: string): Promise<EvalReport[]> {
-  const found: EvalReport[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await cuecard.evals.list({ prompt, cursor });
-    found.push(...page.items.filter(({ heldOut }) => heldOut));
-    cursor = page.next ?? undefined;
-  } while (cursor);
-  return found;
+  const reports = await collect((page) => cuecard.evals.list({ ...page, prompt }));
+  return reports.filter(({ heldOut }) => heldOut);
 }
 
 /** Those of the verdicts that used any of these rows. */

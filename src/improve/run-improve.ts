@@ -99,13 +99,16 @@ async function saveReport(
   for (const batch of batches(rows)) await cuecard.evals.addRows(id, batch);
   return cuecard.evals.save(
     {
-      ...{ ...report, id, createdAt, durationMs: Date.now() - createdAt },
-      ...{
-        data: `the held-out part of ${dataset.name}`,
-        dataset: dataset.stored,
-        heldOut: heldOut && { ...heldOut, learntFrom },
-      },
-      ...{ rowCount: rows.length, repeats: 1, resumed: 0 },
+      ...report,
+      id,
+      createdAt,
+      durationMs: Date.now() - createdAt,
+      data: `the held-out part of ${dataset.name}`,
+      dataset: dataset.stored,
+      heldOut: heldOut && { ...heldOut, learntFrom },
+      rowCount: rows.length,
+      repeats: 1,
+      resumed: 0,
     },
     { actor: settings.eval.actor },
   );

@@ -60,7 +60,6 @@ test.each([
   [{ metric: 'correct', maxDays: 1 }, /before any feedback/],
   [{ maxUnits: 50 }, /at least 200/],
   [{ maxDays: 0 }, /maxDays/],
-  [{ auto: 'no' }, /auto/],
 ])('%j is refused', (options, message) => {
   expect(() => plan(options)).toThrow(message);
 });

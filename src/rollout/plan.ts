@@ -111,7 +111,7 @@ function guardrailOn(metric: string, costReference: number | null): Guardrail {
 }
 
 function asksToPromote(auto: RolloutOptions['auto']): boolean {
-  return auto === true || (typeof auto === 'object' && auto?.promote === true);
+  return auto === true || (typeof auto === 'object' && auto.promote === true);
 }
 
 function ensure(condition: boolean, message: string): asserts condition {
@@ -187,12 +187,7 @@ function readMetric(name: unknown): string {
 }
 
 function readAuto(auto: RolloutOptions['auto'] = true): RolloutPlan['auto'] {
-  const { promote = true, rollback = true } =
-    typeof auto === 'object' && auto !== null ? auto : { promote: auto, rollback: auto };
-  ensure(
-    typeof promote === 'boolean' && typeof rollback === 'boolean',
-    '`auto` must be true, false, or { promote, rollback } with a boolean for each.',
-  );
+  const { promote = true, rollback = true } = typeof auto === 'object' ? auto : { promote: auto, rollback: auto };
   return { promote, rollback };
 }
 

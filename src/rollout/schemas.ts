@@ -1,10 +1,7 @@
 // What is reported of a rollout: the schemas for the API, and the types that come from them. Only the contract
 // imports the values, since they load Zod.
 import { z } from 'zod';
-
-const text = z.string();
-const number = z.number();
-const flag = z.boolean();
+import { flag, number, object, text } from '../data/schemas.js';
 
 export type RolloutState = z.infer<typeof RolloutState>;
 export const RolloutState = z.enum(['running', 'promoted', 'rolled-back', 'no-difference', 'inconclusive', 'stopped']);
@@ -22,7 +19,7 @@ const FeedbackKind = z.enum(['scores', 'complaints', 'praise']);
 
 /** What has become of the calls that a shadow mirrored. */
 export type ShadowProgress = z.infer<typeof ShadowProgress>;
-const shadowProgress = {
+const ShadowProgress = object({
   /** Calls that have both answers. */
   compared: number,
   /** Of those, the calls whose output schema has refinements in code, to which the challenger could not be held. */
@@ -42,12 +39,11 @@ const shadowProgress = {
   cost: number,
   /** Why the waiting calls are not being made, if a worker has said so. */
   problem: text.nullable(),
-};
-const ShadowProgress: z.ZodObject<typeof shadowProgress> = z.object(shadowProgress);
+});
 
 /** A challenger against the control, in the metric's own units. Null stands for no data, or no bound. */
 export type MetricReport = z.infer<typeof MetricReport>;
-const metricReport = {
+const MetricReport = object({
   metric: text,
   role: z.enum(['primary', 'guardrail']),
   kind: FeedbackKind,
@@ -63,11 +59,10 @@ const metricReport = {
   relative: flag,
   /** Null on the control. */
   verdict: Verdict.nullable(),
-};
-const MetricReport: z.ZodObject<typeof metricReport> = z.object(metricReport);
+});
 
 export type ArmReport = z.infer<typeof ArmReport>;
-const armReport = {
+const ArmReport = object({
   version: number,
   role: z.enum(['control', 'challenger']),
   /** Its share in the latest split. */
@@ -79,21 +74,19 @@ const armReport = {
   fallbackShare: number,
   /** The primary metric, then the guardrails. */
   metrics: z.array(MetricReport),
-};
-const ArmReport: z.ZodObject<typeof armReport> = z.object(armReport);
+});
 
 /** What a running rollout waits for: new `units`, more `runs` of the same units, `feedback`, a `worker`, or a `person` to act. */
 export type Waiting = z.infer<typeof Waiting>;
-const waiting = {
+const Waiting = object({
   for: z.enum(['units', 'runs', 'feedback', 'worker', 'person']),
   /** When the wait ends at the latest. Null if only a person can end it. */
   until: number.nullable(),
-};
-const Waiting: z.ZodObject<typeof waiting> = z.object(waiting);
+});
 
 /** A rollout's state, its figures for each version, and a summary in words. */
 export type RolloutStatus = z.infer<typeof RolloutStatus>;
-const rolloutStatus = {
+export const RolloutStatus = object({
   id: text,
   name: text,
   state: RolloutState,
@@ -121,5 +114,4 @@ const rolloutStatus = {
   arms: z.array(ArmReport),
   startedAt: number,
   endedAt: number.nullable(),
-};
-export const RolloutStatus: z.ZodObject<typeof rolloutStatus> = z.object(rolloutStatus);
+});

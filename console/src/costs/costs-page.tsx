@@ -1,6 +1,7 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import { Coins, Download } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { keysOf } from '../../../src/cli/output/cost-cells.js';
 import { type CostReport, type CostRow, useRead } from '../api/index.js';
 import { useView } from '../browser/index.js';
 import {
@@ -19,7 +20,7 @@ import {
   toastError,
 } from '../ui/index.js';
 import { count, dollars, fullTime, PERIODS, percent, sentence, startOf, whole } from '../wording/index.js';
-import { downloadCsv, keysOf } from './csv.js';
+import { downloadCsv } from './csv.js';
 
 const GROUPINGS = ['prompt', 'version', 'model', 'agent', 'tenant', 'environment', 'tag', 'day'];
 const SOURCES: Record<CostReport['source'], string> = {

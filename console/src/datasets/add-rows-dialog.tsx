@@ -4,7 +4,7 @@ import { useNavigate } from 'react-router';
 import { hasCode, inConsoleWords, queryClient, request } from '../api/index.js';
 import { Checkbox, FormDialog, PromptField, Segments, SelectField, TextField } from '../ui/index.js';
 import { count, whole } from '../wording/index.js';
-import { readText } from './file-text.js';
+import { FileOfRowsFields, readFileOfRows, USUAL_COLUMNS } from './file-of-rows.js';
 import { datasetPath, firstDatasetOf, nameProblem } from './names.js';
 import { announce } from './undo.js';
 
@@ -27,8 +27,7 @@ export function AddRowsDialog({ dataset, prompt: ownPrompt = '', onClose }: Prop
   const [name, setName] = useState(dataset ?? (ownPrompt && firstDatasetOf(ownPrompt)));
   const [source, setSource] = useState('file');
   const [file, setFile] = useState<File>();
-  const [input, setInput] = useState('');
-  const [expected, setExpected] = useState('');
+  const [columns, setColumns] = useState(USUAL_COLUMNS);
   const [replace, setReplace] = useState(false);
   const [prompt, setPrompt] = useState(ownPrompt);
   const [review, setReview] = useState('corrected');
@@ -38,8 +37,7 @@ export function AddRowsDialog({ dataset, prompt: ownPrompt = '', onClose }: Prop
     if (source === 'runs' || !file) {
       return { runs: { prompt: prompt.trim(), review: review || undefined, limit: Number(limit) } };
     }
-    const columns = { input: input.trim() || undefined, expected: expected.trim() || undefined };
-    return { file: { name: file.name, text: await readText(file) }, ...columns, replace, note: `From ${file.name}` };
+    return { ...(await readFileOfRows(file, columns)), replace, note: `From ${file.name}` };
   }
 
   const add = useMutation({
@@ -98,23 +96,7 @@ export function AddRowsDialog({ dataset, prompt: ownPrompt = '', onClose }: Prop
       </div>
       {source === 'file' ? (
         <>
-          <TextField
-            key="file"
-            label="File of rows"
-            type="file"
-            accept=".csv,.tsv,.txt,.json,.jsonl"
-            hint="A spreadsheet saved as CSV, with columns for the input and the expected answer. Other columns are variables."
-            // A browser reports no change when the same name is picked again, though the file may have been mended.
-            onClick={({ currentTarget }) => {
-              currentTarget.value = '';
-              setFile(undefined);
-            }}
-            onInput={(event) => setFile(event.currentTarget.files?.[0])}
-          />
-          <div className="columns triples">
-            <TextField label="Input column" placeholder="input" value={input} onChange={setInput} />
-            <TextField label="Expected column" placeholder="expected" value={expected} onChange={setExpected} />
-          </div>
+          <FileOfRowsFields columns={columns} onColumns={setColumns} onFile={setFile} />
           {dataset && (
             <Checkbox checked={replace} onChange={setReplace}>
               Remove the rows that are not in this file

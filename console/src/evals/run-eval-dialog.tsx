@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'rea
 import { useNavigate } from 'react-router';
 import { liveVersion, queryClient, streamEval, useRead } from '../api/index.js';
 import { useSetting, useSettled } from '../browser/index.js';
-import { readText, useDatasetChoice } from '../datasets/index.js';
+import { FileOfRowsFields, readFileOfRows, USUAL_COLUMNS, useDatasetChoice } from '../datasets/index.js';
 import { FormDialog, PromptField, Segments, SelectField, TextField } from '../ui/index.js';
 import { whole } from '../wording/index.js';
 import { useScorerChoice } from './scorer-choice.js';
@@ -36,8 +36,7 @@ export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
   const { fields: scorerFields, scoring } = useScorerChoice(form, entry?.name);
   const [file, setFile] = useState<File>();
   const [replay, setReplay] = useSetting(form, 'replay', '100');
-  const [input, setInput] = useSetting(form, 'input', '');
-  const [expected, setExpected] = useSetting(form, 'expected', '');
+  const [columns, setColumns] = useSetting(form, 'columns', USUAL_COLUMNS);
   const [model, setModel] = useSetting(form, 'model', '');
   const [progress, setProgress] = useState({ done: 0, total: 0 });
   const running = useRef<AbortController>(null);
@@ -51,11 +50,7 @@ export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
       running.current = new AbortController();
       const cases =
         source === 'file' && file
-          ? {
-              file: { name: file.name, text: await readText(file) },
-              input: input.trim() || undefined,
-              expected: expected.trim() || undefined,
-            }
+          ? await readFileOfRows(file, columns)
           : source === 'dataset'
             ? { dataset: `${stored.chosen?.name}@${stored.chosen?.revision}` }
             : { replay: Number(replay) };
@@ -118,31 +113,17 @@ export function RunEvalDialog({ prompt, dataset, onClose }: Props): ReactNode {
       </div>
       {source === 'dataset' && stored.field}
       {source === 'file' && (
-        <TextField
-          key="file"
-          label="File of rows"
-          type="file"
-          required
-          accept=".csv,.tsv,.txt,.json,.jsonl"
-          hint="A spreadsheet saved as CSV, with columns for the input and the expected answer. Other columns are variables."
-          // A browser reports no change when the same name is picked again, though the file may have been mended.
-          onClick={({ currentTarget }) => {
-            currentTarget.value = '';
-          }}
-          onInput={(event) => {
-            setFile(event.currentTarget.files?.[0]);
+        <FileOfRowsFields
+          columns={columns}
+          onColumns={setColumns}
+          onFile={(chosen) => {
+            setFile(chosen);
             setSource('file');
           }}
         />
       )}
       {source === 'replay' && (
         <TextField label="How many runs" type="number" required min={1} value={replay} onChange={setReplay} />
-      )}
-      {source === 'file' && (
-        <div className="columns triples">
-          <TextField label="Input column" placeholder="input" value={input} onChange={setInput} />
-          <TextField label="Expected column" placeholder="expected" value={expected} onChange={setExpected} />
-        </div>
       )}
       {scorerFields}
       <TextField label="Model" placeholder="The prompt’s own" value={model} onChange={setModel} />

@@ -3,7 +3,7 @@ import { CuecardError } from '../../core/index.js';
 import { type JsonObject, objectOf, objectsOf } from '../../data/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import type { AiSdkModel, Usage } from '../../model/index.js';
-import { type AdapterOptions, checkedText, manage, type RunTag, tagOf } from '../managed.js';
+import { type AdapterOptions, checkedText, type RunTag, tagOf } from '../managed.js';
 import { addedBy, callReader, type SdkCall } from './read-call.js';
 import { type SdkOutcome, wrappedModel } from './wrapped-model.js';
 
@@ -28,7 +28,6 @@ export interface AiSdkMiddleware {
  * const model = wrapLanguageModel({ model: openai('gpt-5.6'), middleware });
  */
 export function aiSdkMiddleware(cuecard: Cuecard, target: AnyTarget, defaults: AdapterOptions = {}): AiSdkMiddleware {
-  const managed = manage(cuecard, target);
   const read = callReader(defaults);
 
   function begin({ params, model }: Wrapped): { call: SdkCall; options: RunOptions; outcome: SdkOutcome } {
@@ -45,7 +44,7 @@ export function aiSdkMiddleware(cuecard: Cuecard, target: AnyTarget, defaults: A
     async wrapGenerate(wrapped) {
       const { call, options, outcome } = begin(wrapped);
       try {
-        const run = await managed.run(call.input, options);
+        const run = await cuecard.run(target, call.input, options);
         return toResult(run, outcome, tagOf(run, options.continues)) as never;
       } catch (error) {
         if (isOwnFinish(error, outcome)) return outcome.reply?.raw as never;
@@ -58,7 +57,7 @@ export function aiSdkMiddleware(cuecard: Cuecard, target: AnyTarget, defaults: A
       const cancelled = new AbortController();
       const signal = options.signal ? AbortSignal.any([options.signal, cancelled.signal]) : cancelled.signal;
       // What has been relayed cannot be taken back, so a reply that the gate turns down ends in an error.
-      const parts = relay(managed.stream(call.input, { ...options, signal, maxReasks: 0 }), outcome, options);
+      const parts = relay(cuecard.stream(target, call.input, { ...options, signal, maxReasks: 0 }), outcome, options);
       // A request that fails must reject here, where the SDK retries it.
       const { value: result } = await parts.next();
       const stream = new ReadableStream({

@@ -5,7 +5,7 @@ import { isObject, type JsonObject, objectOf } from '../../data/index.js';
 import type { AnyTarget, Cuecard } from '../../engine/index.js';
 import { withNodeTag } from '../../record/index.js';
 import { isPromptValue } from '../../template/internal.js';
-import { type AdapterOptions, checkedText, firstRunIn, manage, tagOf } from '../managed.js';
+import { type AdapterOptions, checkedText, firstRunIn, tagOf } from '../managed.js';
 import { fromLangChain, isChatModel, type LangChainModel, toLangChain } from './chat-model.js';
 import { type LangChainConfig, type LangChainRunnable, toRunnable } from './runnable.js';
 
@@ -47,7 +47,6 @@ export function langChainRunnable(
   options: LangChainOptions & { model?: LangChainModel } = {},
 ): LangChainRunnable<Input, unknown> {
   const { onRun, model, ...defaults } = options;
-  const managed = manage(cuecard, target);
 
   function read(given: Input, config: LangChainConfig = {}): [RunInput, RunOptions] {
     const variables = isObject(given) && !isPromptValue(given) && !('lc_kwargs' in given) ? given : undefined;
@@ -59,7 +58,7 @@ export function langChainRunnable(
 
   async function invoke(given: Input, config?: LangChainConfig): Promise<unknown> {
     const [input, own] = read(given, config);
-    const run = await managed.run(input, own);
+    const run = await cuecard.run(target, input, own);
     onRun?.(run);
     return model ? messagesOf(run, own).at(-1) : run.output;
   }
@@ -68,7 +67,7 @@ export function langChainRunnable(
     const [input, own] = read(given, config);
     // The chunks of a tool loop's replies would join into one message that nobody wrote.
     if (own.executeTools) return yield await invoke(given, config);
-    for await (const event of managed.stream(input, { ...own, maxReasks: 0 })) {
+    for await (const event of cuecard.stream(target, input, { ...own, maxReasks: 0 })) {
       if (event.type === 'raw') yield event.frame;
       if (event.type === 'done') onRun?.(event.run);
     }
@@ -104,12 +103,11 @@ export function langGraphNode<Output = unknown, C = unknown, State extends objec
   target: Agent<Output, C> | AnyTarget,
   { input: ask, update, ...setup }: LangGraphNodeOptions<Output, State, Update> = {},
 ): (state: State, config?: LangChainConfig) => Promise<Update> {
-  const managed = manage(cuecard, target);
   return async (state, config = {}) => {
     const { messages, ...variables } = objectOf(state);
     const input = ask ? ask(state) : (messages as RunInput);
     const options = optionsFor({ ...setup, target }, { input, variables, config });
-    const run = await managed.run(input, options);
+    const run = await cuecard.run(target, input, options);
     return update ? update(run as Run<Output>, state) : ({ messages: messagesOf(run, options) } as Update);
   };
 }

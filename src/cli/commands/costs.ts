@@ -4,6 +4,7 @@ import { SOURCES } from '../../record/index.js';
 import type { CostReport, CostRow, CostTotal } from '../../store/index.js';
 import { addCommand, SINCE, UNTIL } from '../add-command.js';
 import { type Cli, UsageError } from '../cli.js';
+import { costCells, keysOf } from '../output/cost-cells.js';
 import { dollars, known, time } from '../output/format.js';
 import { bold, type Column, dim, lines, paragraphs, type Text, table, yellow } from '../output/text.js';
 import { writeAtomically } from '../write-file.js';
@@ -32,7 +33,7 @@ export function addCostsCommand(program: CommandUnknownOpts, cli: Cli): void {
       if (out === undefined && format !== 'csv') return cli.result(report, () => describeCosts(report, query));
 
       const { csvFile } = await import('../output/run-formats.js');
-      const text = csvFile(toCells(report));
+      const text = csvFile(costCells(report));
       cli.note(dim(describePeriod(report, query)));
       if (!report.complete) cli.warn(INCOMPLETE);
       if (out === undefined) return void (await cli.write(text));
@@ -86,32 +87,7 @@ function describePeriod({ source, since, until }: CostReport, asked: Period): st
   return isWidened ? `${calls} The period was widened to whole hours.` : calls;
 }
 
-/** The fields that tell a report's rows apart. */
-function keysOf(by: string): (keyof CostRow)[] {
-  return by === 'version' ? ['prompt', 'version'] : [by.split(':')[0] as keyof CostRow];
-}
-
 function labelOf(row: CostRow, by: string): Text {
   const values = keysOf(by).map((key) => row[key]);
   return values[0] === null ? dim(row.other ? '(other)' : '(none)') : values.join('@');
-}
-
-function toCells({ by, source, rows }: CostReport): unknown[][] {
-  const keys = keysOf(by);
-  return [
-    [
-      ...(keys[0] === 'tag' ? [by] : keys),
-      'source',
-      'runs',
-      'cost',
-      'unpriced',
-      'simulated',
-      'input_tokens',
-      'output_tokens',
-    ],
-    ...rows.map((row) => [
-      ...keys.map((key) => (row.other ? '(other)' : row[key])),
-      ...[source, row.runs, row.cost, row.unpriced, row.simulated, row.inputTokens, row.outputTokens],
-    ]),
-  ];
 }

@@ -91,7 +91,18 @@ export function addEvalCommands(program: CommandUnknownOpts, cli: Cli): void {
       const setup = {
         versions: await Promise.all(refs.map((ref) => evalTargetOf(cuecard, ref, agent))),
         ...(await scorersFor(cuecard, options)),
-        ...{ data, dataset, input, expected, replay, agent, model, repeats, groupBy, by, concurrency, fresh },
+        data,
+        dataset,
+        input,
+        expected,
+        replay,
+        agent,
+        model,
+        repeats,
+        groupBy,
+        by,
+        concurrency,
+        fresh,
       };
 
       const bar = progressBar(cli.streams.stderr);

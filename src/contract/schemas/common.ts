@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { isObject, type JsonObject } from '../../data/index.js';
+import { number, text } from '../../data/schemas.js';
 import { LAST_TIME, MAX_INTEGER, UNSTORABLE } from '../../record/index.js';
+
+export * from '../../data/schemas.js';
 
 const MAX_TEXT = 20_000;
 const DEFAULT_PAGE = 100;
 const MAX_PAGE = 1000;
 
-export const text = z.string();
 export const texts = z.array(text);
-export const number = z.number();
-export const flag = z.boolean();
 export const anything = z.unknown();
 /** Left as it came, since a copy would drop a key named `__proto__`. */
 export const jsonObject = z.custom<JsonObject>(isObject, 'must be an object').meta({ type: 'object' });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { RunRecord } from '../../record/schemas.js';
-import { flag, number, storedText, text } from './common.js';
+import { flag, number, object, storedText, text } from './common.js';
 
 const GROUPINGS = /^(prompt|version|model|agent|tenant|environment|day|tag:[^=,\s]{1,64})$/u;
 
@@ -9,7 +9,7 @@ export const costGrouping = storedText.regex(
   'must be prompt, version, model, agent, tenant, environment, day or tag:NAME',
 );
 
-const costTotal = {
+export const CostTotal = object({
   runs: number,
   /** US dollars, without the `unpriced` runs. Null if every run is one. */
   cost: number.nullable(),
@@ -19,12 +19,11 @@ const costTotal = {
   simulated: number,
   inputTokens: number,
   outputTokens: number,
-};
-export const CostTotal: z.ZodObject<typeof costTotal> = z.object(costTotal);
+});
 
 const key = text.nullable().optional();
 
-const costRow = {
+export const CostRow = object({
   prompt: key,
   version: number.nullable().optional(),
   model: key,
@@ -37,11 +36,10 @@ const costRow = {
   day: text.optional(),
   /** Marks the row of the tenants or values that were past the limit. */
   other: z.literal(true).optional(),
-  ...costTotal,
-};
-export const CostRow: z.ZodObject<typeof costRow> = z.object(costRow);
+  ...CostTotal.shape,
+});
 
-const costReport = {
+export const CostReport = object({
   by: text,
   source: RunRecord.shape.source,
   /** The range covered: the one asked for, widened to whole hours. */
@@ -54,6 +52,5 @@ const costReport = {
   /** False if there were too many tenants or tags to keep apart, so that a named row may lack some of its runs. */
   complete: flag,
   /** The total of each source that has runs. */
-  sources: z.array(z.object({ source: RunRecord.shape.source, ...costTotal })),
-};
-export const CostReport: z.ZodObject<typeof costReport> = z.object(costReport);
+  sources: z.array(z.object({ source: RunRecord.shape.source, ...CostTotal.shape })),
+});

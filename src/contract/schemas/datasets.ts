@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Message } from '../../record/schemas.js';
-import { anything, documentedAs, integerFrom, jsonObject, number, storedText, text } from './common.js';
+import { anything, documentedAs, integerFrom, jsonObject, number, object, storedText, text } from './common.js';
 import { runFilter } from './runs.js';
 
 const NAME = String.raw`(?!\s)[^\p{C}@]{1,255}(?<!\s)`;
@@ -14,7 +14,7 @@ export const datasetRef = text.regex(
   "must be a dataset's name, or a name and a revision, as in golden@3",
 );
 
-const datasetRow = {
+export const NewDatasetRow = object({
   input: anything.optional(),
   variables: jsonObject,
   expected: anything.optional(),
@@ -37,16 +37,14 @@ const datasetRow = {
   model: text.optional(),
   output: anything.optional(),
   expectedCalls: z.array(anything).optional(),
-};
-export const NewDatasetRow: z.ZodObject<typeof datasetRow> = z.object(datasetRow);
-const datasetRowFields = {
+});
+export const DatasetRow = object({
   ...NewDatasetRow.shape,
   /** A hash of its call, its expected value and its unit. */
   id: text,
-};
-export const DatasetRow: z.ZodObject<typeof datasetRowFields> = z.object(datasetRowFields);
+});
 
-const datasetRevision = {
+export const DatasetRevision = object({
   name: text,
   revision: number,
   /** Milliseconds since the epoch. */
@@ -60,10 +58,9 @@ const datasetRevision = {
   /** How it differs from the revision before it. */
   added: number,
   removed: number,
-};
-export const DatasetRevision: z.ZodObject<typeof datasetRevision> = z.object(datasetRevision);
+});
 
-const datasetChange = {
+export const DatasetChange = object({
   name: text,
   /** If nothing was added or removed, the one that was the newest already. */
   revision: number,
@@ -73,8 +70,7 @@ const datasetChange = {
   /** Rows that the dataset had already, or that were given twice. */
   duplicates: number,
   warnings: z.array(text),
-};
-export const DatasetChange: z.ZodObject<typeof datasetChange> = z.object(datasetChange);
+});
 
 /** A filter of runs, by default live ones. With `limit`, only the newest. */
 export const RunSelection = z.strictObject({ ...runFilter, limit: integerFrom(1).optional() });

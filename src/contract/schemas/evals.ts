@@ -1,6 +1,17 @@
 import { z } from 'zod';
 import { UUID_V7 } from '../../record/index.js';
-import { anything, flag, integerFrom, interval, jsonObject, number, storedText, text, texts } from './common.js';
+import {
+  anything,
+  flag,
+  integerFrom,
+  interval,
+  jsonObject,
+  number,
+  object,
+  storedText,
+  text,
+  texts,
+} from './common.js';
 
 export const evalId = text.regex(UUID_V7, 'must be a lower-case UUIDv7');
 
@@ -12,7 +23,8 @@ const spending = {
 };
 const judgeCost = number.nullable().optional();
 
-const versionScore = {
+/** One version under one scorer. */
+const VersionScore = object({
   /** As it was asked for: a REF, or a file's path. */
   ref: text,
   /** From 0 to 1, with its 95% interval. */
@@ -22,11 +34,9 @@ const versionScore = {
   unscored: number.optional(),
   /** The score for each value of the `by` column. */
   slices: z.array(z.object({ value: text, rows: number, score: number.nullable() })).optional(),
-};
-/** One version under one scorer. */
-const VersionScore: z.ZodObject<typeof versionScore> = z.object(versionScore);
+});
 
-const evalVersion = {
+export const EvalVersion = object({
   ...VersionScore.shape,
   name: storedText,
   /** 0 for an unsaved prompt. */
@@ -43,10 +53,9 @@ const evalVersion = {
   judgeCost,
   /** Over the calls that were answered. */
   latencyMs: z.object({ mean: number, p50: number, p95: number }).nullable(),
-};
-export const EvalVersion: z.ZodObject<typeof evalVersion> = z.object(evalVersion);
+});
 
-const evalComparison = {
+export const EvalComparison = object({
   baseline: text,
   candidate: text,
   /** Exact McNemar when every item is a pass or a fail, or all moved alike; otherwise the paired t test. */
@@ -60,21 +69,19 @@ const evalComparison = {
   regressed: number,
   /** `incomplete` when so many calls have no score that they could change it. */
   verdict: z.enum(['better', 'worse', 'no-difference', 'incomplete']),
-};
-export const EvalComparison: z.ZodObject<typeof evalComparison> = z.object(evalComparison);
+});
 
-const evalScorer = {
+/** One named scorer's results. */
+export const EvalScorer = object({
   name: text,
   /** How it scores, in words. */
   description: text,
   minScore: number.optional(),
   versions: z.array(VersionScore),
   comparisons: z.array(EvalComparison),
-};
-/** One named scorer's results. */
-export const EvalScorer: z.ZodObject<typeof evalScorer> = z.object(evalScorer);
+});
 
-const evalReport = {
+export const EvalReport = object({
   /** Ordered by time. */
   id: evalId,
   /** Milliseconds since the epoch. */
@@ -104,10 +111,10 @@ const evalReport = {
   /** Present when the scorers were named. `versions` and `comparisons` then repeat the first one's. */
   scorers: z.array(EvalScorer).optional(),
   warnings: texts,
-};
-export const EvalReport: z.ZodObject<typeof evalReport> = z.object(evalReport);
+});
 
-const evalAnswer = {
+/** What one call gave: an output, or an error. */
+export const EvalAnswer = object({
   runId: text.optional(),
   output: anything.optional(),
   /** The model asked for tools, and `output` lists those calls as `{ name, arguments }`. */
@@ -117,11 +124,10 @@ const evalAnswer = {
   /** Set by `improve`: the model calls that it took, with re-asks and retries. */
   calls: number.optional(),
   ...spending,
-};
-/** What one call gave: an output, or an error. */
-export const EvalAnswer: z.ZodObject<typeof evalAnswer> = z.object(evalAnswer);
+});
 
-const evalScore = {
+/** What one scorer made of one answer. */
+export const EvalScore = object({
   /** Null when the model or the judge gave no answer. */
   score: number.nullable(),
   /** The scorer's explanation. */
@@ -130,14 +136,12 @@ const evalScore = {
   differs: texts.optional(),
   error: EvalAnswer.shape.error,
   judgeCost,
-};
-/** What one scorer made of one answer. */
-export const EvalScore: z.ZodObject<typeof evalScore> = z.object(evalScore);
+});
 
 /** An answer with the first scorer's score, and every named scorer's under `scores`. */
 export const EvalCall = EvalAnswer.extend({ ...EvalScore.shape, scores: z.record(text, EvalScore).optional() });
 
-const evalRow = {
+export const EvalRow = object({
   /** From 1, in the data's order. */
   number: integerFrom(1),
   /** Its line in a file. */
@@ -158,8 +162,7 @@ const evalRow = {
       calls: z.array(EvalCall),
     }),
   ),
-};
-export const EvalRow: z.ZodObject<typeof evalRow> = z.object(evalRow);
+});
 
 /** `key` is a hash of everything that the call depended on. */
 export const KeptAnswer = z.object({ key: storedText, unit: text.optional(), answer: EvalAnswer });

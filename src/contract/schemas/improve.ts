@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { anything, interval, number, text, texts } from './common.js';
+import { anything, interval, number, object, text, texts } from './common.js';
 import { EvalComparison, EvalRow } from './evals.js';
 
-const improvePlan = {
+export const ImprovePlan = object({
   /** The version to improve, such as `grader@3`. */
   ref: text,
   /** Where the rows come from, and how they are scored, in words. */
@@ -24,13 +24,12 @@ const improvePlan = {
   /** Verdicts that these held-out rows have given on this prompt. Each makes the next one stricter. */
   earlierVerdicts: number,
   warnings: texts,
-};
-export const ImprovePlan: z.ZodObject<typeof improvePlan> = z.object(improvePlan);
+});
 
 /** The teacher's edits, and how many were malformed, unanswered, or changed a tag. */
 const edits = z.object({ proposed: number, discarded: number });
 
-const improveProgress = {
+export const ImproveProgress = object({
   stage: z.enum(['examples', 'text', 'final', 'verdict']),
   /** Includes the calls that an earlier try paid for. */
   calls: number,
@@ -39,8 +38,7 @@ const improveProgress = {
   edits,
   /** The leader and the unchanged prompt, each on the search rows that it has answered. Searching flatters the leader. */
   best: z.object({ score: number, baselineScore: number, rows: number }).nullable(),
-};
-export const ImproveProgress: z.ZodObject<typeof improveProgress> = z.object(improveProgress);
+});
 
 const heldOutScore = z.object({
   ref: text,
@@ -54,7 +52,7 @@ const heldOutScore = z.object({
   examples: z.array(z.object({ input: anything, output: anything })),
 });
 
-const improveResult = {
+export const ImproveResult = object({
   /** `as-good` and `worse` are only said of another model. `incomplete` means that too many calls went unanswered. */
   verdict: z.enum(['better', 'no-difference', 'as-good', 'worse', 'incomplete']),
   name: text,
@@ -78,5 +76,4 @@ const improveResult = {
   edits,
   plan: ImprovePlan,
   warnings: texts,
-};
-export const ImproveResult: z.ZodObject<typeof improveResult> = z.object(improveResult);
+});

@@ -1,5 +1,5 @@
 // The only part of the contract that loads Zod. A schema whose name has a capital is listed in the OpenAPI document.
-export { array, enum as oneOf, object } from 'zod';
+export { array, enum as oneOf } from 'zod';
 export * from '../../record/schemas.js';
 export * from './common.js';
 export * from './costs.js';

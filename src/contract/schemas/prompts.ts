@@ -14,13 +14,14 @@ import {
   jsonObject,
   listOf,
   number,
+  object,
   optionalText,
   page,
   storedText,
   text,
   texts,
 } from './common.js';
-import { type Fields, fields, parse } from './parse.js';
+import { fields, parse } from './parse.js';
 
 const MAX_BATCH = 100_000;
 
@@ -138,7 +139,7 @@ export const unsavedDraft = documentedAs<prompt.PromptDraft>('PromptDraft');
 export const draft = unsavedDraft.transform(checkDraft);
 export const agentDraft = documentedAs<AgentDraft>('AgentDraft').transform(prompt.toStoredAgent);
 
-const importedVersion = {
+export const ImportedVersion = fields({
   prompt: draft,
   version: integerFrom(0),
   /** If no version of a new prompt has this field, its highest version is labelled `production`. */
@@ -147,8 +148,7 @@ const importedVersion = {
   createdAt: optionalText.refine((at) => !at || !Number.isNaN(Date.parse(at)), 'must be an ISO 8601 time'),
   createdBy: optionalText,
   note: optionalText,
-};
-export const ImportedVersion: Fields<typeof importedVersion> = fields(importedVersion);
+});
 
 /** One list of a push. An error begins with the name of the item that it is about, or else its position. */
 function batchOf<Out, In>(key: string, name: string, schema: z.ZodType<Out, In>): z.ZodType<Out[], readonly In[]> {
@@ -161,15 +161,15 @@ function batchOf<Out, In>(key: string, name: string, schema: z.ZodType<Out, In>)
   );
 }
 
-const pushBatch = {
+export const PushBatch = fields({
   prompts: batchOf('prompts', 'PromptDraft', draft).default([]),
   agents: batchOf('agents', 'AgentDraft', agentDraft).default([]),
   /** Versions that bring their own numbers and labels. Importing them again changes nothing. */
   imports: batchOf('imports', 'ImportedVersion', ImportedVersion).default([]),
-};
-export const PushBatch: Fields<typeof pushBatch> = fields(pushBatch);
+});
 
-const promptSummary = {
+/** `description`, `bind` and `model` are the live version's, or else the newest one's. */
+export const PromptSummary = object({
   name: text,
   /** Null when no active version is live. */
   live: number.nullable(),
@@ -189,20 +189,17 @@ const promptSummary = {
   /** No version is active. */
   retired: z.literal(true).optional(),
   problem,
-};
-/** `description`, `bind` and `model` are the live version's, or else the newest one's. */
-export const PromptSummary: z.ZodObject<typeof promptSummary> = z.object(promptSummary);
+});
 
-const promptPage = {
+export const PromptPage = object({
   ...page(PromptSummary).shape,
   /** How many prompts match, on all pages. */
   total: number,
   /** The folders directly below the query's, each with its whole path and the number of matches in it. */
   folders: z.array(z.object({ path: text, count: number })),
-};
-export const PromptPage: z.ZodObject<typeof promptPage> = z.object(promptPage);
+});
 
-const logEntry = {
+export const LogEntry = object({
   id: number,
   /** ISO 8601. */
   at: text,
@@ -224,8 +221,7 @@ const logEntry = {
   forced: z.literal(true).optional(),
   /** Overridden `risks`, a decision's evidence, or an agent as it was. */
   detail: jsonObject.optional(),
-};
-export const LogEntry: z.ZodObject<typeof logEntry> = z.object(logEntry);
+});
 
 export const requestId = z.union([text, number], "must be a request's id").transform(String);
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { flag, listOf, number, text, texts } from './common.js';
+import { flag, listOf, number, object, text, texts } from './common.js';
 import { fields } from './parse.js';
 import { StoredAgent } from './prompts.js';
 import { auto } from './runs.js';
@@ -28,7 +28,8 @@ export const pushRollout = z.union(
   'must be true, or some of { shadow, share, metric, guardrails, feedbackWindow, auto, maxUnits, maxDays }',
 );
 
-const safetyFinding = {
+/** What a change does to one kind of call. */
+export const SafetyFinding = object({
   /** `changed`: it gets another prompt or model. The last three refuse the change. */
   kind: z.enum(['unchanged', 'changed', 'new-shape', 'generic', 'fails']),
   /** Its agent or reference, scope and variables, in words. */
@@ -41,11 +42,9 @@ const safetyFinding = {
   before: text.nullable(),
   after: text.nullable(),
   reasons: texts,
-};
-/** What a change does to one kind of call. */
-export const SafetyFinding: z.ZodObject<typeof safetyFinding> = z.object(safetyFinding);
+});
 
-const safetyReport = {
+export const SafetyReport = object({
   /** What was checked, and what was not. */
   summary: text,
   /** The kinds of call that were checked, and their runs. */
@@ -55,25 +54,24 @@ const safetyReport = {
   findings: z.array(SafetyFinding),
   /** A sentence each. With any, a change other than a rollback needs `force`. */
   risks: texts,
-};
-export const SafetyReport: z.ZodObject<typeof safetyReport> = z.object(safetyReport);
+});
 
-const labelChange = {
+export const LabelChange = object({
   name: text,
   label: text,
   /** Null when the label was removed. */
   version: number.nullable(),
   /** What the label gave before. For `production` that is the live version, labelled or not. */
   previous: number.nullable(),
-};
-export const LabelChange: z.ZodObject<typeof labelChange> = z.object(labelChange);
+});
 export const CheckedMove = LabelChange.extend({ safety: SafetyReport });
 export const MovePreview = CheckedMove.extend({ endsRollout: flag });
 
 /** The definition that the caller believes the label to give, or false for none. Any other is a `ConflictError`. */
 export const expectedAgent = z.union([z.literal(false), StoredAgent], 'must be an agent, or false').optional();
 
-const includer = {
+/** A prompt that includes a partial, itself or through another. */
+export const Includer = object({
   name: text,
   version: number,
   /** The version of the partial that it holds. */
@@ -84,11 +82,9 @@ const includer = {
   newer: number.nullable(),
   /** Why an update leaves it behind. */
   held: text.nullable(),
-};
-/** A prompt that includes a partial, itself or through another. */
-export const Includer: z.ZodObject<typeof includer> = z.object(includer);
+});
 
-const pushResult = {
+export const PushResult = object({
   /** The id that `rollbackRelease` takes. Null after a dry run, and when there is nothing to undo. */
   release: text.nullable(),
   dryRun: flag,
@@ -102,5 +98,4 @@ const pushResult = {
   /** What it did not release, so as not to end a rollout or undo a rollback. An agent or a retirement has no version. */
   held: z.array(z.object({ kind: z.enum(['prompt', 'agent']), name: text, version: number.nullable(), reason: text })),
   safety: SafetyReport,
-};
-export const PushResult: z.ZodObject<typeof pushResult> = z.object(pushResult);
+});

@@ -12,6 +12,7 @@ import {
   interval,
   listOf,
   number,
+  object,
   optionalText,
   pagingBy,
   text,
@@ -38,7 +39,7 @@ export const postedFeedback = z.object({ createdAt, comment: text.optional() });
 
 const reviewState = z.enum(['pending', 'approved', 'corrected']);
 
-const storedRun = {
+export const StoredRun = object({
   ...RunRecord.shape,
   /** Each metric's latest value. */
   feedback: z.record(text, number),
@@ -56,8 +57,7 @@ const storedRun = {
     .nullable(),
   /** The columns that were shortened or cleaned to be stored. */
   altered: texts,
-};
-export const StoredRun: z.ZodObject<typeof storedRun> = z.object(storedRun);
+});
 
 /** From `since` up to, but not including, `until`, in milliseconds since the epoch. */
 export const timeRange = { since: time.optional(), until: time.optional() };
@@ -106,7 +106,7 @@ export const pagingByRunId = pagingBy(UUID_V7);
 /** A mean or a rate over `n` runs, with its 95% interval. Null is "unknown". */
 export const Measure = z.object({ n: number, estimate: number.nullable(), ...interval });
 
-const versionStats = {
+export const VersionStats = object({
   version: number,
   /** Live runs, not counting those that their caller aborted. */
   runs: number,
@@ -135,10 +135,9 @@ const versionStats = {
   /** The share of reviewed runs that were approved. */
   approved: Measure,
   feedback: z.record(text, Measure),
-};
-export const VersionStats: z.ZodObject<typeof versionStats> = z.object(versionStats);
+});
 
-const promptStats = {
+export const PromptStats = object({
   name: text,
   environment: text,
   /** The range covered: the one asked for, widened to whole hours. */
@@ -146,13 +145,12 @@ const promptStats = {
   until: number.nullable(),
   /** Those with runs, in rising order. */
   versions: z.array(VersionStats),
-};
-export const PromptStats: z.ZodObject<typeof promptStats> = z.object(promptStats);
+});
 
 /** `at` is the start of the step. */
 export const SeriesPoint = VersionStats.extend({ at: number });
 
-const promptHealth = {
+export const PromptHealth = object({
   name: text,
   runs: number,
   /** Rates and a mean; null without runs. */
@@ -161,8 +159,7 @@ const promptHealth = {
   latencyMs: number.nullable(),
   /** Runs in each of the 24 hours, the present one last. */
   traffic: z.array(number),
-};
-export const PromptHealth: z.ZodObject<typeof promptHealth> = z.object(promptHealth);
+});
 
 export { RolloutState as rolloutState, RolloutStatus };
 export const auto = z.union(

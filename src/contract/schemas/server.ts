@@ -14,6 +14,7 @@ import {
   integerFrom,
   jsonObject,
   number,
+  object,
   optionalText,
   storedText,
   text,
@@ -28,7 +29,7 @@ export const keyName = storedText.regex(
   'must have 1 to 100 printable characters, and no space at either end',
 );
 
-const accessKey = {
+export const AccessKey = object({
   id: text,
   /** What the change log calls it. No two keys in use share one. */
   name: text,
@@ -42,8 +43,7 @@ const accessKey = {
   createdBy: text,
   revokedAt: text.optional(),
   revokedBy: text.optional(),
-};
-export const AccessKey: z.ZodObject<typeof accessKey> = z.object(accessKey);
+});
 export const NewKey = AccessKey.extend({ secret: text });
 
 export const Me = z.object({ id: text, name: text, role, store: text, version: text, label: text.optional() });
@@ -60,7 +60,7 @@ export const processReport = {
   key: optionalText,
 };
 
-const connectedProcess = {
+export const ConnectedProcess = object({
   ...processReport,
   kind: z.enum(['server', 'client']),
   /** It holds the store's present revision. */
@@ -70,8 +70,7 @@ const connectedProcess = {
   /** ISO 8601. */
   startedAt: text,
   seenAt: text,
-};
-export const ConnectedProcess: z.ZodObject<typeof connectedProcess> = z.object(connectedProcess);
+});
 
 const changeFields = {
   revision: number,
@@ -101,14 +100,13 @@ export const archiveText = z.custom<ArchiveText>(
   'must be text, bytes or a stream',
 );
 
-const restoreReport = {
+export const RestoreReport = object({
   dryRun: flag,
   /** One for each table with rows in the export. A `superseded` row has since been changed or removed, and stays so. */
   tables: z.array(z.object({ table: text, added: number, unchanged: number, superseded: number })),
-};
-export const RestoreReport: z.ZodObject<typeof restoreReport> = z.object(restoreReport);
+});
 
-const importedPrompt = {
+const importedPrompt = object({
   name: text,
   version: number,
   /** False when the store had it already. */
@@ -120,18 +118,17 @@ const importedPrompt = {
   notes: texts,
   path: text,
   format: z.enum(['dotprompt', 'text', 'csv', 'langfuse', 'langchain', 'openai']),
-};
-const importReport = {
+});
+export const ImportReport = object({
   dryRun: flag,
   /** The id that `rollbackRelease` takes. Null after a dry run, and when no label moved. */
   release: text.nullable(),
-  prompts: z.array<z.ZodObject<typeof importedPrompt>>(z.object(importedPrompt)),
+  prompts: z.array(importedPrompt),
   /** What `keepGoing` left out. */
   failures: z.array(z.object({ path: text, name: text.optional(), version: number.optional(), message: text })),
   /** What held no prompt, and why. */
   skipped: z.array(z.object({ path: text, reason: text })),
-};
-export const ImportReport: z.ZodObject<typeof importReport> = z.object(importReport);
+});
 
 const versionName = z.object({ name: text, version: number });
 export const PromptFile = versionName.extend({ text });
@@ -187,7 +184,16 @@ const { id, simulated, outcome, repairs, retryCount, usage, cost, latencyMs, con
   RunRecord.shape;
 
 export const Run = describes<agent.Run<unknown>>({
-  ...{ id, simulated, outcome, repairs, retryCount, usage, cost, latencyMs, confidence, confidenceSource },
+  id,
+  simulated,
+  outcome,
+  repairs,
+  retryCount,
+  usage,
+  cost,
+  latencyMs,
+  confidence,
+  confidenceSource,
   prompt: UsedPrompt,
   model: text,
   fallbacks: texts,

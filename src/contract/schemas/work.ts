@@ -1,12 +1,24 @@
 import { z } from 'zod';
 import { Message, RunRecord } from '../../record/schemas.js';
-import { anything, flag, interval, jsonObject, number, optionalText, storedText, text, texts } from './common.js';
-import { type Fields, fields } from './parse.js';
+import {
+  anything,
+  flag,
+  interval,
+  jsonObject,
+  number,
+  object,
+  optionalText,
+  storedText,
+  text,
+  texts,
+} from './common.js';
+import { fields } from './parse.js';
 import { StoredRun } from './runs.js';
 
 export const fraction = z.number('must be a fraction above 0 and at most 1, such as 0.1 for 10%').gt(0).max(1);
 
-const queue = {
+/** One kind of work on a sample of one prompt's live runs. */
+export const Queue = object({
   id: text,
   kind: z.enum(['score', 'shadow']),
   prompt: text,
@@ -21,19 +33,16 @@ const queue = {
   pausedUntil: number,
   /** Why a worker last left its jobs undone. */
   problem: text.nullable(),
-};
-/** One kind of work on a sample of one prompt's live runs. */
-export const Queue: z.ZodObject<typeof queue> = z.object(queue);
+});
 
 /** A run that one worker holds. `attempts` includes this one, and leaves out those lost to an outage of all calls. */
 export const Job = z.object({ run: StoredRun, lease: number, attempts: number });
 
-const claimedJobs = {
+export const ClaimedJobs = object({
   jobs: z.array(Job),
   /** With no jobs: whether to ask again soon, as when other workers hold them all. */
   askAgain: flag,
-};
-export const ClaimedJobs: z.ZodObject<typeof claimedJobs> = z.object(claimedJobs);
+});
 
 export const heldJob = { queue: storedText, runId: storedText, lease: z.int().min(1) };
 
@@ -72,7 +81,8 @@ export const ShadowPair = z.object({
   b: anything,
 });
 
-const jobResult = {
+/** How a job ended. Each kind of work has a field for its result. */
+export const JobResult = fields({
   outcome: z.enum(['done', 'skipped', 'failed']),
   /** A code, and never text of the run, since it is counted and outlives the run. */
   reason: text.regex(/^\w{1,64}$/).optional(),
@@ -82,19 +92,16 @@ const jobResult = {
   unusedCalls: z.int().min(0).optional(),
   score: jobScore.optional(),
   pair: jobPair.optional(),
-};
-/** How a job ended. Each kind of work has a field for its result. */
-export const JobResult: Fields<typeof jobResult> = fields(jobResult);
+});
 
 const { source, prompt, model, simulated, usage } = RunRecord.shape;
 
-const workerCall = { source, prompt, model, simulated, usage, cost: number.min(0).nullable() };
 /** A worker's model call, as the cost report needs it. No run is stored for it. */
-export const WorkerCall: z.ZodObject<typeof workerCall> = z.object(workerCall);
+export const WorkerCall = object({ source, prompt, model, simulated, usage, cost: number.min(0).nullable() });
 
 const countsByReason = z.record(text, number);
 
-const queueProgress = {
+export const QueueProgress = object({
   waiting: number,
   done: number,
   skipped: countsByReason,
@@ -107,8 +114,7 @@ const queueProgress = {
   unpriced: number,
   /** Why the waiting runs are not being done, if a worker has said so. */
   problem: text.nullable(),
-};
-export const QueueProgress: z.ZodObject<typeof queueProgress> = z.object(queueProgress);
+});
 
 /** Balanced accuracy: the mean of how well approved runs are passed and corrected ones are failed. Chance is 0.5. */
 export const Agreement = z.object({
@@ -121,7 +127,7 @@ export const Agreement = z.object({
 
 export const expectedScorer = fields({ judge: optionalText, model: optionalText, sample: number.optional() });
 
-const storedScorer = {
+export const StoredScorer = object({
   ...QueueProgress.shape,
   name: text,
   prompt: text,
@@ -131,5 +137,4 @@ const storedScorer = {
   model: text.nullable(),
   /** With reviewers, on runs that were picked at random. Null for a function. */
   agreement: Agreement.nullable(),
-};
-export const StoredScorer: z.ZodObject<typeof storedScorer> = z.object(storedScorer);
+});

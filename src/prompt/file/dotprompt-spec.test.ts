@@ -33,7 +33,7 @@ function toMessage({ role, content }) {
 async function play({ suite, test }) {
   const data = { ...suite.data, ...test.data };
   const partials = { ...suite.partials, ...suite.resolverPartials };
-  const prompt = await parsePromptFile(suite.template, { name: 'p', schemas: suite.schemas });
+  const prompt = await parsePromptFile(suite.template, { name: 'p' });
   const lookup = (name) => ({ name, version: 1, template: partials[name.slice(1)] });
   const { template, defaults, check } = compilePrompt(pinPartials(prompt, lookup));
   const values = { ...defaults, ...test.options?.input?.default, ...data.context, ...data.input };
@@ -45,6 +45,7 @@ describe.skipIf(!folder)('the Dotprompt spec', () => {
   it('is all there', () => expect(cases.length).toBeGreaterThan(80));
 
   it.each(cases)('$title', async (one) => {
+    if (one.suite.schemas) return expect(play(one)).rejects.toThrow('A schema defined in code must be written out');
     if (REFUSED[one.title]) return expect(play(one)).rejects.toThrow(REFUSED[one.title]);
     const expected = one.test.expect;
     const { prompt, messages } = await play(one);

@@ -32,9 +32,9 @@ export interface FrontMatterOptions extends SchemaOptions {
 /** The fields of a draft that the front matter gives. `readContent` has yet to check them. */
 export function readFrontMatter(
   matter: Record<string, unknown>,
-  { schemas, onSkip, respell }: FrontMatterOptions,
+  { onSkip, respell }: FrontMatterOptions,
 ): Partial<Record<keyof PromptDraft, unknown>> {
-  const options: SchemaOptions = { schemas, onSkip: onSkip && ((error) => onSkip(inFileTerms(error))) };
+  const options: SchemaOptions = { onSkip: onSkip && ((error) => onSkip(inFileTerms(error))) };
   const ifUsable = (key: string, value: unknown): unknown =>
     !onSkip || unlessSkipped(options, () => readContent({ template: '', [key]: value })) ? value : undefined;
 
@@ -47,7 +47,10 @@ export function readFrontMatter(
     Object.entries(respell?.(key, value) ?? unlessSkipped(options, () => readSettings({ [key]: value })) ?? {}),
   );
   return {
-    ...{ description, model, partials, variables },
+    description,
+    model,
+    partials,
+    variables,
     ...Object.fromEntries(OWN_KEYS.map((key) => [key, ifUsable(key, matter[key])])),
     settings: Object.fromEntries(settings),
     output: ifUsable(
@@ -145,7 +148,11 @@ export function writeFrontMatter(content: PromptContent): Record<string, unknown
   const isExtension = ([key]: [string, unknown]): boolean => key.includes('.') && !keyMeant(key);
   const schema = output && toPicoschema(output);
   return defined({
-    ...{ description, model, config: settings, bind, input },
+    description,
+    model,
+    config: settings,
+    bind,
+    input,
     output: output && (schema === undefined ? { jsonSchema: output } : { schema }),
     signals,
     ...writeTools(content.tools ?? []),

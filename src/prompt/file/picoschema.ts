@@ -6,8 +6,6 @@ import { kindOf, readList } from '../fields.js';
 import { hintFor } from './yaml.js';
 
 export interface SchemaOptions {
-  /** Schemas that Picoschema may use by name. */
-  schemas?: Readonly<Record<string, JsonSchema>>;
   /** When given, what cannot be carried over is left out and reported here, instead of thrown. */
   onSkip?: (error: FieldError) => void;
 }
@@ -78,8 +76,6 @@ function readType(value: unknown, path: FieldPath, options: SchemaOptions): Json
   const [type, description] = splitDescription(value);
   if (type === 'any') return defined({ description });
   if (SCALARS.includes(type) || CONTAINERS.includes(type)) return defined({ type, description });
-  const { schemas = {} } = options;
-  if (Object.hasOwn(schemas, type)) return { ...schemas[type], ...defined({ description }) };
   const meant = likelyMeant(type, SCALARS);
   const hint = meant
     ? `Did you mean ${meant}?`

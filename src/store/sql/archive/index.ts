@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import type { StoreHandlers } from '../../../contract/index.js';
 import type { Database } from '../db/database.js';
 import type { Queries } from '../db/queries.js';
@@ -12,7 +13,7 @@ export function archiveHandlers(db: Database, openReader?: () => Promise<Databas
   async function* exportStore(options: { runs: boolean }): AsyncGenerator<string> {
     const { writeArchive } = await import('./write-archive.js');
     const read = (tx: Queries): AsyncGenerator<string> => inPieces(writeArchive(tx, options));
-    if (!openReader) return yield* await db.read((tx) => collect(read(tx)));
+    if (!openReader) return yield* await db.read((tx) => Readable.from(read(tx)).toArray());
     const reader = await openReader();
     try {
       yield* inSnapshot(reader, read);
@@ -58,10 +59,4 @@ async function* inPieces(lines: AsyncIterable<string>): AsyncGenerator<string> {
     piece = '';
   }
   yield piece;
-}
-
-async function collect(pieces: AsyncIterable<string>): Promise<string[]> {
-  const all: string[] = [];
-  for await (const piece of pieces) all.push(piece);
-  return all;
 }

@@ -31,7 +31,18 @@ export interface Tables {
   /** Which set of files last pushed a prompt, and so may prune it. */
   cuecard_sources: { name: string; source: string };
   cuecard_log: LogTable;
-  cuecard_webhooks: WebhooksTable;
+  /** How far each endpoint has come through the log. */
+  cuecard_webhooks: {
+    endpoint: string;
+    /** Random, to keep the ids of two stores' messages apart. */
+    id: string;
+    delivered: number;
+    /** The log entry being sent, and how often it has been tried. */
+    claimed: number;
+    attempts: number;
+    busy_until: number;
+    lease: string | null;
+  };
   cuecard_release_requests: ReleaseRequestsTable;
 
   cuecard_keys: KeysTable;
@@ -87,7 +98,16 @@ export interface Tables {
   cuecard_eval_answers: { key: string; unit: string | null; kept_at: number; answer: string };
 
   cuecard_queues: QueueRow;
-  cuecard_jobs: JobRow;
+  cuecard_jobs: {
+    run_id: string;
+    queue_id: string;
+    rollout_id: string | null;
+    /** While a worker holds it, when its lease ends. */
+    due_at: number;
+    attempts: number;
+    /** Random for each claim, and 0 while no worker holds it. */
+    lease: number;
+  };
   /** `day` counts UTC days since the epoch. */
   cuecard_job_totals: { day: number; queue_id: string; signal: string; total: number };
 
@@ -105,7 +125,15 @@ export interface Tables {
   cuecard_feedback: FeedbackRow;
   cuecard_rollouts: RolloutTable;
   cuecard_rollout_units: UnitRow;
-  cuecard_rollout_cells: CellRow;
+  cuecard_rollout_cells: MomentColumns & {
+    rollout_id: string;
+    /** 1 for the cells of settled units, 0 for those of all. */
+    settled: number;
+    version: number;
+    epoch: number;
+    returned: number;
+    metric: string;
+  };
   cuecard_erasures: { unit_hash: string; erased_at: number };
   /** `run` is what feedback needs to know of a pruned run, as JSON. */
   cuecard_pruned_runs: { event_id: string; rollout_id: string; rollout_unit: string; run: string };
@@ -182,19 +210,6 @@ export interface ReleaseRequestsTable {
   decision_note: string | null;
 }
 
-/** How far each endpoint has come through the log. */
-export interface WebhooksTable {
-  endpoint: string;
-  /** Random, to keep the ids of two stores' messages apart. */
-  id: string;
-  delivered: number;
-  /** The log entry being sent, and how often it has been tried. */
-  claimed: number;
-  attempts: number;
-  busy_until: number;
-  lease: string | null;
-}
-
 export interface KeysTable {
   position: Generated<number>;
   id: string;
@@ -264,17 +279,6 @@ export interface QueueRow extends Pick<Queue, 'id' | 'kind' | 'name' | 'sample' 
   prompt_name: string;
   settings: string;
   paused_until: number;
-}
-
-export interface JobRow {
-  run_id: string;
-  queue_id: string;
-  rollout_id: string | null;
-  /** While a worker holds it, when its lease ends. */
-  due_at: number;
-  attempts: number;
-  /** Random for each claim, and 0 while no worker holds it. */
-  lease: number;
 }
 
 export interface SetupRow {
@@ -365,14 +369,4 @@ export interface UnitRow {
   /** 1 until its feedback window has closed and it has been counted as settled. */
   waiting: number;
   scores: string;
-}
-
-export interface CellRow extends MomentColumns {
-  rollout_id: string;
-  /** 1 for the cells of settled units, 0 for those of all. */
-  settled: number;
-  version: number;
-  epoch: number;
-  returned: number;
-  metric: string;
 }
