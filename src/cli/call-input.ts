@@ -4,7 +4,7 @@ import { within } from '../async/index.js';
 import { InputError, LimitError, messageOf } from '../core/index.js';
 import { isRecord, isRounded } from '../data/index.js';
 import { type PromptContent, readYaml } from '../prompt/index.js';
-import type { VariableDeclaration } from '../template/index.js';
+import { declaredType } from '../template/internal.js';
 import { type Cli, UsageError } from './cli.js';
 import type { NameValue } from './option-values.js';
 
@@ -33,15 +33,10 @@ export function typedVariables(
 ): Record<string, unknown> {
   return Object.fromEntries(
     given.map(([name, text]) => {
-      const type = Object.hasOwn(variables, name) ? typeOf(variables[name]) : 'string';
+      const type = (Object.hasOwn(variables, name) && declaredType(variables[name])) || 'string';
       return [name, type === 'string' ? text : readValue([name, text], type)];
     }),
   );
-}
-
-function typeOf({ type, default: fallback }: VariableDeclaration = {}): string {
-  if (type && type !== 'any') return type;
-  return Array.isArray(fallback) ? 'array' : typeof (fallback ?? '');
 }
 
 /** Only parses: the engine checks the value's type. */

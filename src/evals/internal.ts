@@ -6,9 +6,9 @@ export { answersAgree, expectedNotation } from './match.js';
 export { checkCount, EVAL_LIMITS, type EvalSettings, readOptions, SCORER_KEYS } from './options.js';
 export { isUnscored, summarise } from './report.js';
 export { type EvalPlan, excuseTurnedAway, isFlipped, isTurnedAway, requireScores, runCalls } from './run-calls.js';
-export { loadRows, pinScorers } from './run-eval.js';
+export { loadRows } from './run-eval.js';
 export type { Scoring } from './scorer-types.js';
-export { prepareScorer } from './scorers.js';
+export { pinScorers, prepareScorer, prepareScorers } from './scorers.js';
 export {
   type PinnedVersion,
   type PreparedCall,

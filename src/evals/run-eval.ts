@@ -26,8 +26,8 @@ import {
   readOptions,
 } from './options.js';
 import { isUnscored, summarise } from './report.js';
-import { type EvalPlan, excuseTurnedAway, requireScores, runCalls } from './run-calls.js';
-import { prepareScorer } from './scorers.js';
+import { excuseTurnedAway, requireScores, runCalls } from './run-calls.js';
+import { pinScorers, prepareScorers } from './scorers.js';
 import {
   type PinnedVersion,
   type PreparedVersion,
@@ -53,14 +53,7 @@ export async function runEval(cuecard: EvalEngine, options: EvalOptions): Promis
   for (const version of pinned) versions.push(await prepareVersion(cuecard, version, dataset));
   refuseOverriddenModels(versions);
   const answers = new AnswerCache(cuecard, settings);
-  const scorers: EvalPlan['scorers'] = [];
-  for (const { name, minScore, ...scorer } of pinnedScorers) {
-    scorers.push({
-      name,
-      minScore,
-      ...(await prepareScorer(scorer, { cuecard, dataset, versions, answers, model, fresh })),
-    });
-  }
+  const scorers = await prepareScorers(pinnedScorers, { cuecard, dataset, versions, answers, model, fresh });
 
   const rows = await runCalls({ rows: dataset.rows, versions, scorers, answers, settings });
   for (const row of rows) excuseTurnedAway(row);
@@ -95,18 +88,6 @@ export async function runEval(cuecard: EvalEngine, options: EvalOptions): Promis
 
 function withoutSlices<Scores extends Pick<EvalScorer, 'versions'>>(scores: Scores): Scores {
   return { ...scores, versions: scores.versions.map(({ slices: _, ...version }) => version) };
-}
-
-export function pinScorers(
-  cuecard: EvalEngine,
-  settings: EvalSettings,
-): Promise<(Omit<EvalSettings['scorers'][number], 'judge'> & { judge?: PinnedVersion })[]> {
-  return Promise.all(
-    settings.scorers.map(async ({ judge, ...scorer }) => ({
-      ...scorer,
-      judge: judge ? await pinVersion(cuecard, judge, { model: scorer.judgeModel }) : undefined,
-    })),
-  );
 }
 
 export async function loadRows(

@@ -5,12 +5,32 @@ import { jsonExcerpt } from '../datasets/index.js';
 import type { EvalEngine } from './eval-engine.js';
 import { scoreByJudge } from './judge.js';
 import { scoreByMatch } from './match.js';
-import type { Scorer, ScorerOptions } from './options.js';
+import type { EvalSettings, Scorer, ScorerOptions } from './options.js';
+import type { EvalPlan } from './run-calls.js';
 import type { ScorerContext, Scoring } from './scorer-types.js';
-import type { PinnedVersion } from './versions.js';
+import { type PinnedVersion, pinVersion } from './versions.js';
 
 /** A scorer's options, with its judge pinned to a version. */
 type PinnedScorer = Omit<ScorerOptions, 'judge'> & { judge?: PinnedVersion };
+
+type NamedScorer = PinnedScorer & Pick<EvalSettings['scorers'][number], 'name' | 'minScore'>;
+
+export function pinScorers(cuecard: EvalEngine, { scorers }: EvalSettings): Promise<NamedScorer[]> {
+  return Promise.all(
+    scorers.map(async ({ judge, ...scorer }) => ({
+      ...scorer,
+      judge: judge ? await pinVersion(cuecard, judge, { model: scorer.judgeModel }) : undefined,
+    })),
+  );
+}
+
+export async function prepareScorers(pinned: NamedScorer[], context: ScorerContext): Promise<EvalPlan['scorers']> {
+  const scorers: EvalPlan['scorers'] = [];
+  for (const { name, minScore, ...scorer } of pinned) {
+    scorers.push({ name, minScore, ...(await prepareScorer(scorer, context)) });
+  }
+  return scorers;
+}
 
 /** Checks a scorer against the rows and the versions' schemas, before any call is made. */
 export async function prepareScorer(

@@ -5,12 +5,11 @@ import { asText, count, remember, whole } from '../data/index.js';
 import type { Dataset } from '../datasets/index.js';
 import type { Cuecard } from '../engine/index.js';
 import {
-  type EvalPlan,
   loadRows,
   type PinnedVersion,
   pinScorers,
   pinVersion,
-  prepareScorer,
+  prepareScorers,
   prepareVersion,
   type Scoring,
 } from '../evals/internal.js';
@@ -49,10 +48,7 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
 
   const budget = new Budget(cuecard, settings.eval, dataset.rows);
   const context = { cuecard, dataset, versions: [baseline], answers: budget, model: baseline.model, fresh };
-  const scorers: EvalPlan['scorers'] = [];
-  for (const { name, minScore, ...scorer } of pinnedScorers) {
-    scorers.push({ name, minScore, ...forAllCandidates(await prepareScorer(scorer, context), baseline) });
-  }
+  const scorers = (await prepareScorers(pinnedScorers, context)).map((scorer) => forAllCandidates(scorer, baseline));
 
   const rows = toRows(dataset, baseline, groupBy);
   await markExamples(cuecard, baseline, rows);
@@ -162,7 +158,7 @@ async function prepareBaseline(
  * Candidates share the baseline's schema, and so its scorers. The same answer to a row is scored once, whoever gave it. Rows
  * never share a score, even if a judge is sent the same for each: the verdict would count one slip of the judge's many times.
  */
-function forAllCandidates(scoring: Scoring, version: Baseline): Scoring {
+function forAllCandidates<Scorer extends Scoring>(scoring: Scorer, version: Baseline): Scorer {
   const scores = new Map<string, EvalScore | Promise<EvalScore>>();
   return {
     ...scoring,

@@ -1,7 +1,34 @@
-// What is reported of a rollout: the schemas for the API, and the types that come from them. Only the contract
-// imports the values, since they load Zod.
+// What is chosen for a rollout, and reported of it: the schemas for the API, and the types that come from them.
+// Only the contract imports the values, since they load Zod.
 import { z } from 'zod';
-import { flag, number, object, text } from '../data/schemas.js';
+import { flag, listOf, number, object, text } from '../data/schemas.js';
+
+const auto = z.union(
+  [flag, z.strictObject({ promote: flag.optional(), rollback: flag.optional() })],
+  'must be true, false, or { promote, rollback } with a boolean for each',
+);
+
+export const rolloutSettings = {
+  /** No caller gets the challenger. A worker gives it the calls that the live version answered. */
+  shadow: flag.optional(),
+  /** The fraction of units that the challengers get together, split evenly. Default 0.1; a shadow mirrors all. */
+  share: number.optional(),
+  /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
+  metric: text.optional(),
+  /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `aborted`, `latency`, `cost` and all feedback. */
+  guardrails: listOf(text).optional(),
+  /** Milliseconds to wait for a unit's feedback; 0 counts all of it at once. Default 24 hours. */
+  feedbackWindow: number.optional(),
+  /** Whether decisions are carried out, or only recommended. Unless it is set, a gain in cost or latency alone is only recommended. */
+  auto: auto.optional(),
+  /** Default 20,000. */
+  maxUnits: number.optional(),
+  /** Default 28. */
+  maxDays: number.optional(),
+};
+
+/** What the person starting a rollout chooses. The challenger is `version`, or several are `versions`. */
+export type RolloutOptions = z.input<z.ZodObject<typeof rolloutSettings>> & { version?: number; versions?: number[] };
 
 export type RolloutState = z.infer<typeof RolloutState>;
 export const RolloutState = z.enum(['running', 'promoted', 'rolled-back', 'no-difference', 'inconclusive', 'stopped']);

@@ -3,29 +3,6 @@ import type { ArmReport, RolloutState, ShadowProgress } from './schemas.js';
 
 export type * from './schemas.js';
 
-/** What the person starting a rollout chooses. */
-export interface RolloutOptions {
-  /** The challenger. Give this or `versions`. */
-  version?: number;
-  versions?: readonly number[];
-  /** No caller gets the challenger. A worker gives it the calls that the live version answered. */
-  shadow?: boolean;
-  /** The fraction of units that the challengers get together, split evenly. Default 0.1; a shadow mirrors all. */
-  share?: number;
-  /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
-  metric?: string;
-  /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `aborted`, `latency`, `cost` and all feedback. */
-  guardrails?: readonly string[];
-  /** Milliseconds to wait for a unit's feedback; 0 counts all of it at once. Default 24 hours. */
-  feedbackWindow?: number;
-  /** Whether decisions are carried out, or only recommended. Unless it is set, a gain in cost or latency alone is only recommended. */
-  auto?: boolean | { promote?: boolean; rollback?: boolean };
-  /** Default 20,000. */
-  maxUnits?: number;
-  /** Default 28. */
-  maxDays?: number;
-}
-
 /** What the store knows of the prompt when a rollout starts. */
 export interface RolloutFacts {
   /** The live version. */

@@ -5,4 +5,4 @@ export { isPromptValue, markLiteral } from './messages.js';
 export { ROLES } from './parse-tag.js';
 export { promptValue } from './prompt.js';
 export { isMasked } from './trace.js';
-export { optionalNames } from './values.js';
+export { declaredType, optionalNames } from './values.js';

@@ -105,3 +105,10 @@ export function checkVariables(declarations: VariableDeclarations, values: Value
 export function optionalNames(declarations: VariableDeclarations): string[] {
   return Object.keys(declarations).filter((name) => declarations[name]?.required === false);
 }
+
+/** The type that a declaration names, or else that of its default. */
+export function declaredType({ type, default: fallback }: VariableDeclaration = {}): VariableDeclaration['type'] {
+  if (type && type !== 'any') return type;
+  if (fallback === undefined || fallback === null) return undefined;
+  return Array.isArray(fallback) ? 'array' : (typeof fallback as VariableDeclaration['type']);
+}

@@ -33,17 +33,6 @@ export function integerFrom(least: number): z.ZodNumber {
   return z.int(`must be a whole number from ${least} to ${MAX_INTEGER}`).min(least).max(MAX_INTEGER);
 }
 
-/** A list whose length is checked before its items are, so that a huge one is refused at once. */
-export function listOf<Item extends z.ZodType>(
-  item: Item,
-  maximum = 1000,
-): z.ZodType<z.output<Item>[], readonly z.input<Item>[]> {
-  return z.preprocess((input: readonly z.input<Item>[], context) => {
-    if (Array.isArray(input) && input.length > maximum) context.addIssue({ code: 'too_big', origin: 'array', maximum });
-    return input;
-  }, z.array(item).max(maximum)) as never;
-}
-
 /** The schema of a result whose type a lower floor declares. It is for the OpenAPI document, and checks nothing. */
 export function describes<T>(shape: { [Key in keyof T]?: z.ZodType }): z.ZodType<T, T> {
   return z.object(shape as z.ZodRawShape) as never;

@@ -1,27 +1,8 @@
 import { z } from 'zod';
-import { flag, listOf, number, object, text, texts } from './common.js';
+import { rolloutSettings } from '../../rollout/schemas.js';
+import { flag, number, object, text, texts } from './common.js';
 import { fields } from './parse.js';
 import { StoredAgent } from './prompts.js';
-import { auto } from './runs.js';
-
-export const rolloutSettings = {
-  /** No caller gets the challenger. A worker gives it the calls that the live version answered. */
-  shadow: flag.optional(),
-  /** The fraction of units that the challengers get together, split evenly. Default 0.1; a shadow mirrors all. */
-  share: number.optional(),
-  /** The signal or feedback name that decides. Default `valid`, which needs an output schema. */
-  metric: text.optional(),
-  /** Metrics that must be shown not to get worse; `[]` for none. Default `failure`, `aborted`, `latency`, `cost` and all feedback. */
-  guardrails: listOf(text).optional(),
-  /** Milliseconds to wait for a unit's feedback; 0 counts all of it at once. Default 24 hours. */
-  feedbackWindow: number.optional(),
-  /** Whether decisions are carried out, or only recommended. Unless it is set, a gain in cost or latency alone is only recommended. */
-  auto: auto.optional(),
-  /** Default 20,000. */
-  maxUnits: number.optional(),
-  /** Default 28. */
-  maxDays: number.optional(),
-};
 
 export const pushRollout = z.union(
   [flag, fields(rolloutSettings)],

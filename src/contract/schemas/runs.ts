@@ -2,11 +2,10 @@ import { z } from 'zod';
 import { parseJson } from '../../data/index.js';
 import { areTags, type FeedbackRecord, TAGS_RULE, type Tags, UUID_V7 } from '../../record/index.js';
 import { RunRecord } from '../../record/schemas.js';
-import { RolloutState, RolloutStatus } from '../../rollout/schemas.js';
+import { RolloutState, RolloutStatus, rolloutSettings } from '../../rollout/schemas.js';
 import {
   anything,
   documentedAs,
-  flag,
   idText,
   integerFrom,
   interval,
@@ -161,12 +160,7 @@ export const PromptHealth = object({
   traffic: z.array(number),
 });
 
-export { RolloutState as rolloutState, RolloutStatus };
-export const auto = z.union(
-  [flag, z.strictObject({ promote: flag.optional(), rollback: flag.optional() })],
-  'must be true, false, or { promote, rollback } with a boolean for each',
-);
-
+export { RolloutState as rolloutState, RolloutStatus, rolloutSettings };
 /** `arms` has each challenger minus the control, with its interval. */
 export const RolloutPoint = z.object({
   at: number,

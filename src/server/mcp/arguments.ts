@@ -10,6 +10,7 @@ import {
   variableUses,
 } from '../../prompt/index.js';
 import type { VariableDeclaration, VariableUse } from '../../template/index.js';
+import { declaredType } from '../../template/internal.js';
 
 /** The argument for the user's message, unless the prompt has a variable of this name. */
 const INPUT = 'input';
@@ -88,22 +89,22 @@ function variablesOf(version: PromptVersion): Map<string, Variable> {
       const type = declaredType(declaration) ?? typeFromUses(uses);
       const choices = shapes.get(name)?.options?.map(String);
       const spelling = choices ? `one of ${choices.join(', ')}` : SPELLINGS[type];
-      const sentences = [
-        declaration?.description,
+      const hints = [
         spelling && `Give ${spelling}.`,
         declaration?.default !== undefined && `Default: ${JSON.stringify(declaration.default)}.`,
         !declaration && uses.every(({ scoped }) => scoped) && 'Leave it out if it is a field of another argument.',
       ];
-      return { type, required: required.includes(name), description: sentences.filter(Boolean).join(' ') || undefined };
+      const description = followedBy(declaration?.description, hints.filter(Boolean).join(' '));
+      return { type, required: required.includes(name), description };
     }
     return new Map([...Object.keys(declared), ...template.variables].map((name) => [name, variable(name)]));
   });
 }
 
-function declaredType({ type, default: fallback }: VariableDeclaration = {}): ValueType | undefined {
-  if (type && type !== 'any') return type;
-  if (fallback === undefined || fallback === null) return undefined;
-  return Array.isArray(fallback) ? 'array' : (typeof fallback as ValueType);
+/** A description gets the full stop that it lacks, if more follows. */
+function followedBy(description: string | undefined, hints: string): string | undefined {
+  if (!description || !hints) return description || hints || undefined;
+  return `${description.trimEnd().replace(/(?<![.!?:…。！？])$/u, '.')} ${hints}`;
 }
 
 /** What is printed or compared as a whole is text, so that pasted JSON or an id such as 007 stays as it is. */

@@ -58,7 +58,7 @@ it('keeps any text of a printed variable as it is, in one message', async () => 
 });
 
 it('lists the required arguments first, and says how to write each', async () => {
-  const variables = { limit: { default: 3, description: 'At most.' } };
+  const variables = { limit: { default: 3, description: 'At most' } };
   const name = await save({ template: '{{limit}} {{#each rows}}{{title}}{{/each}}', variables });
   expect(listPrompts(cuecard.catalog).prompts.find((prompt) => prompt.name === name).arguments).toEqual([
     { name: 'rows', required: true, description: 'Give a list in JSON.' },
