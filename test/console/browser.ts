@@ -57,7 +57,9 @@ export async function visit(
   const tab = Object.keys(options).length > 0 ? await ownTab(server, options) : await borrowTab(server);
   const { page, origin } = tab;
   page.setDefaultTimeout(PATIENCE.timeout);
-  if (role) await page.request.post('/api/session', { data: { key: server.keys[role] }, headers: { origin } });
+  // A connection that was kept would be cut when the tab moves on to the next server.
+  const headers = { origin, connection: 'close' };
+  if (role) await page.request.post('/api/session', { data: { key: server.keys[role] }, headers });
   await page.goto(path);
   return page;
 }
