@@ -70,6 +70,7 @@ it('finds and erases a run by the numbers that its call gave as ids', async () =
   const { id } = await cuecard.run({ prompt }, 'Hi', { unit: 17, sessionId: 18, tenant: 19n });
   expect((await cuecard.runs.list({ unit: 17, session: 18, tenant: 19n })).items).toMatchObject([{ id }]);
   expect((await cuecard.runs.session(18)).items).toHaveLength(1);
+  expect((await cuecard.runs.stats(prompt.id, { tenant: 19 })).versions).toMatchObject([{ runs: 1 }]);
   expect(await cuecard.runs.erase({ unit: 17 })).toEqual({ runs: 1 });
 });
 

@@ -5,8 +5,6 @@ export type {
   ReviewReason,
   RunContent,
   RunRecord,
-  RunSource,
-  ToolUse,
   UsedPrompt,
 } from '../record/index.js';
 export {

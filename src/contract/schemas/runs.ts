@@ -68,7 +68,7 @@ export const statsScope = {
 };
 
 /** Only this tenant's runs, as far as they are still stored. More than 20,000 in the range is a `LimitError`. */
-export const statsTenant = optionalText;
+export const statsTenant = idText.pipe(optionalText.unwrap()).optional();
 
 /** In a URL they are JSON text. */
 const tags = z.preprocess(

@@ -17,8 +17,16 @@ export const chat: ServedApi = {
   protocol: CHAT,
   itemsField: 'messages',
   plannedFields: PLANNED_FIELDS,
-  ...{ read, readSettings, checkTranslatable },
-  ...{ writeReply, amend, toFrames, withText, onlyOpens, concludes, encoder },
+  read,
+  readSettings,
+  checkTranslatable,
+  writeReply,
+  amend,
+  toFrames,
+  withText,
+  onlyOpens,
+  concludes,
+  encoder,
 };
 
 function read(body: JsonObject): ClientRequest {

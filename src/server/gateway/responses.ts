@@ -15,8 +15,17 @@ export const responses: ServedApi = {
   protocol: RESPONSES,
   itemsField: 'input',
   plannedFields: PLANNED_FIELDS,
-  ...{ read, readSettings, checkTranslatable, withOpenCalls },
-  ...{ writeReply, amend, toFrames, withText, onlyOpens, concludes, encoder },
+  read,
+  readSettings,
+  checkTranslatable,
+  withOpenCalls,
+  writeReply,
+  amend,
+  toFrames,
+  withText,
+  onlyOpens,
+  concludes,
+  encoder,
 };
 
 function read(body: JsonObject): ClientRequest {

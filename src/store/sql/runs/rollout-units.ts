@@ -51,8 +51,14 @@ const upsertUnits = bulkInsert('cuecard_rollout_units', {
 
 async function saveUnits(tx: Queries, id: string, units: readonly StoredUnit[]): Promise<void> {
   const rows = units.map(({ name, version, epoch, returned, waiting, firstSeen, scores }) => ({
-    ...{ rollout_id: id, unit: name, version, epoch, returned: Number(returned), waiting: Number(waiting) },
-    ...{ first_seen: firstSeen, scores: JSON.stringify([...scores]) },
+    rollout_id: id,
+    unit: name,
+    version,
+    epoch,
+    returned: Number(returned),
+    waiting: Number(waiting),
+    first_seen: firstSeen,
+    scores: JSON.stringify([...scores]),
   }));
   await upsertUnits(tx, rows);
 }
@@ -64,8 +70,11 @@ const addCells = bulkInsert('cuecard_rollout_cells', {
 
 async function saveCells(tx: Queries, id: string, changes: Cells): Promise<void> {
   const rows = listCells(changes).map(({ settled, returned, sumSq, ...cell }) => ({
-    ...{ rollout_id: id, settled: Number(settled), returned: Number(returned) },
-    ...{ ...cell, sum_sq: sumSq },
+    rollout_id: id,
+    settled: Number(settled),
+    returned: Number(returned),
+    ...cell,
+    sum_sq: sumSq,
   }));
   await addCells(tx, rows);
 }
