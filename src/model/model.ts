@@ -128,8 +128,8 @@ export interface Billing {
   serviceTier?: string;
   /** Those of the tokens written to the cache that it keeps for an hour, at a higher price. */
   hourCacheWriteTokens?: number;
-  /** Some of its tokens were audio, which costs many times the listed price of text. */
-  audio?: boolean;
+  /** It cost more than its tokens would as text: some were audio or a drawn image, or the provider ran a tool. */
+  surcharged?: boolean;
   /** It came from a compatible server, so no hosted model's price applies, whatever its name. */
   compatible?: boolean;
 }

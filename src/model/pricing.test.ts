@@ -1,5 +1,7 @@
 import { calcPrice, findProvider } from '@pydantic/genai-prices';
 import { expect, test } from 'vitest';
+import { readResult } from './ai-sdk/read-result.js';
+import { ANTHROPIC, CHAT, capabilitiesOf, RESPONSES } from './index.js';
 import { createPricing } from './pricing.js';
 import { NO_USAGE, readBilling, toUsage } from './usage.js';
 
@@ -23,6 +25,32 @@ test('does not price audio as text', () => {
   const cost = (audio_tokens) =>
     createPricing()('openai/gpt-4o', usage, readBilling({ prompt_tokens_details: { audio_tokens } }));
   expect([cost(0), cost(900)]).toEqual([expect.any(Number), null]);
+});
+
+const model = { id: 'any' };
+const fromAiSdk = (result) =>
+  readResult({ content: [], ...result }, { capabilities: capabilitiesOf('google', 'gemini-2.5-flash') }, 'any');
+const counted = (field) => (modality) => fromAiSdk({ usage: { raw: { [field]: [{ modality, tokenCount: 9 }] } } });
+const grounded = (webSearchQueries) =>
+  fromAiSdk({ providerMetadata: { google: { groundingMetadata: { webSearchQueries } } } });
+const executed = (providerExecuted) => fromAiSdk({ content: [{ type: 'tool-call', providerExecuted }] });
+const response = (type) => RESPONSES.read({ output: [{ type }] }, model);
+const shell = (type) => RESPONSES.read({ output: [{ type: 'shell_call', environment: { type } }] }, model);
+const completion = (name) => CHAT.read({ model: name, choices: [{ message: { content: 'Hi' } }] }, model);
+const message = (type) => ANTHROPIC.read({ content: [{ type, input: {} }], stop_reason: 'end_turn' }, model);
+
+test.each([
+  ['audio sent to Gemini', counted('promptTokensDetails'), 'IMAGE', 'AUDIO'],
+  ['an image that Gemini drew', counted('candidatesTokensDetails'), 'TEXT', 'IMAGE'],
+  ["Gemini's search", grounded, [], ['weather']],
+  ["a provider's tool behind the AI SDK", executed, false, true],
+  ["OpenAI's search", response, 'function_call', 'web_search_call'],
+  ["OpenAI's shell", shell, 'local', 'container_reference'],
+  ["OpenAI's search model", completion, 'gpt-4o', 'gpt-4o-search-preview'],
+  ["Anthropic's tool", message, 'tool_use', 'server_tool_use'],
+])('leaves a reply with %s unpriced', (_, reply, plain, costly) => {
+  const cost = (given) => createPricing()('openai/gpt-4o', toUsage({ input: 9, output: 9 }), reply(given).billing);
+  expect([cost(plain), cost(costly)]).toEqual([expect.any(Number), null]);
 });
 
 test('refuses an incomplete price', () => {

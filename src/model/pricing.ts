@@ -56,7 +56,7 @@ export function createPricing(prices: Prices = {}, now: () => number = Date.now)
     const isCounted = usage.inputTokens !== null && usage.outputTokens !== null;
     if (rates && isCounted) return costAt(rates, usage, billing);
     if (billing.cost !== undefined) return billing.cost;
-    const found = isCounted && !billing.compatible && !billing.audio && listedRates(modelId, billing.serviceTier);
+    const found = isCounted && !billing.compatible && !billing.surcharged && listedRates(modelId, billing.serviceTier);
     return found ? costAt(found, usage, billing) : null;
   };
 }

@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, stringOf } from '../data/index.js';
+import { type JsonObject, objectOf, objectsOf, stringOf } from '../data/index.js';
 import type { Billing, Usage } from './model.js';
 
 export const NO_USAGE: Usage = Object.freeze(toUsage({}));
@@ -50,16 +50,26 @@ export function readOpenAiUsage(value: unknown): Usage {
 const XAI_TICKS_IN_A_DOLLAR = 1e10;
 
 /** What a provider's `usage` says of the bill besides its token counts. Undefined if it says nothing. */
-export function readBilling(value: unknown, tier?: unknown): Billing | undefined {
+export function readBilling(value: unknown, tier?: unknown, ranOwnTool = false): Billing | undefined {
   const usage = objectOf(value);
   const cost = reportedCost(usage);
   const serviceTier = tier === 'default' ? undefined : stringOf(tier);
   const hourCacheWriteTokens = countOf(objectOf(usage.cache_creation).ephemeral_1h_input_tokens) || undefined;
-  const details = [usage.prompt_tokens_details, usage.completion_tokens_details];
-  const audio = details.some((counts) => countOf(objectOf(counts).audio_tokens)) || undefined;
-  return (cost ?? serviceTier ?? hourCacheWriteTokens ?? audio) === undefined
+  const surcharged = ranOwnTool || hasCostlyMedia(usage) || undefined;
+  return (cost ?? serviceTier ?? hourCacheWriteTokens ?? surcharged) === undefined
     ? undefined
-    : { cost, serviceTier, hourCacheWriteTokens, audio };
+    : { cost, serviceTier, hourCacheWriteTokens, surcharged };
+}
+
+/** Audio either way, or an image as output. OpenAI counts audio in a field, and Gemini lists each modality. */
+function hasCostlyMedia(usage: JsonObject): boolean {
+  const lists = (details: unknown, ...modalities: unknown[]): boolean =>
+    objectsOf(details).some(({ modality, tokenCount }) => tokenCount && modalities.includes(modality));
+  return (
+    [usage.prompt_tokens_details, usage.completion_tokens_details].some((counts) => objectOf(counts).audio_tokens) ||
+    lists(usage.promptTokensDetails, 'AUDIO') ||
+    lists(usage.candidatesTokensDetails, 'AUDIO', 'IMAGE')
+  );
 }
 
 /** OpenRouter gives `cost`, which is only its fee when the key is the customer's own. xAI gives ticks. */

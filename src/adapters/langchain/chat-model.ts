@@ -146,6 +146,8 @@ function readMessage(message: JsonObject): ModelReply {
   const { input_tokens, output_tokens, input_token_details, output_token_details } = objectOf(message.usage_metadata);
   const { cache_read: cacheRead, cache_creation: cacheWrite } = objectOf(input_token_details);
   const { reasoning } = objectOf(output_token_details);
+  const hasAudio = [input_token_details, output_token_details].some((counts) => objectOf(counts).audio);
+  const ranOwnTool = objectsOf(message.contentBlocks).some(({ type }) => type === 'server_tool_call');
   return toReply(
     [
       { type: 'text', text: textIn(message) || (stringOf(refusal) ?? '') },
@@ -154,6 +156,7 @@ function readMessage(message: JsonObject): ModelReply {
     {
       finish: refusal ? 'refusal' : (readFinish(reason) ?? 'stop'),
       usage: toUsage({ input: input_tokens, output: output_tokens, cacheRead, cacheWrite, reasoning }),
+      billing: { surcharged: hasAudio || ranOwnTool },
       providerState: { langChain: message },
       // Where the provider gave no id, LangChain makes up one that begins with `run-`.
       id: stringOf(message.id)?.startsWith('run-') ? undefined : stringOf(message.id),

@@ -23,10 +23,13 @@ export function readResult(result: unknown, plan: Plan, modelId: string): ModelR
 
   const parts = content.flatMap((part) => readPart(part, plan) ?? []);
   const metadata = objectOf(objectOf(result.providerMetadata)[optionsKey]);
+  // Gemini's searches show as lists of queries and sources, not as calls.
+  const searched = Object.values(objectOf(metadata.groundingMetadata)).some((list) => Array.isArray(list) && list[0]);
+  const ranOwnTool = searched || content.some(({ providerExecuted }) => providerExecuted);
   const reply = toReply(parts, {
     finish,
     usage: readUsage(objectOf(result.usage)),
-    billing: readBilling(objectOf(result.usage).raw, metadata.serviceTier),
+    billing: readBilling(objectOf(result.usage).raw, metadata.serviceTier, ranOwnTool),
     id: stringOf(objectOf(result.response).id),
     model: stringOf(objectOf(result.response).modelId),
     logprobs: readLogprobs(metadata.logprobs),

@@ -219,10 +219,11 @@ function read(message: JsonObject, model: ModelIdentity, plan?: Plan): ModelRepl
     const call = toToolCall(id, name, partial_json || input);
     return [answer ? { type: 'text', text: call.arguments } : { type: 'call', call }];
   });
+  const ranOwnTool = objectsOf(message.content).some(({ type }) => type === 'server_tool_use');
   const reply = toReply(parts, {
     finish: readFinish(message.stop_reason) ?? 'broken',
     usage: readUsage(objectOf(message.usage)),
-    billing: readBilling(message.usage),
+    billing: readBilling(message.usage, undefined, ranOwnTool),
     id: stringOf(message.id),
     model: stringOf(message.model),
   });

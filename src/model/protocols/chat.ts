@@ -135,7 +135,8 @@ function read(completion: JsonObject, model: ModelIdentity): ModelReply {
   return toReply(parts, {
     finish: message.refusal ? 'refusal' : finish,
     usage: readOpenAiUsage(completion.usage),
-    billing: readBilling(completion.usage, completion.service_tier),
+    // A search model, such as `gpt-4o-search-preview`, searches the web on every call.
+    billing: readBilling(completion.usage, completion.service_tier, stringOf(completion.model)?.includes('-search-')),
     id: stringOf(completion.id),
     model: stringOf(completion.model),
     logprobs: readLogprobs(objectOf(choice.logprobs).content),

@@ -17,6 +17,7 @@ export const RESPONSES: Protocol = { name: 'responses', path: '/responses', writ
 const MIN_OUTPUT_TOKENS = 16;
 const MAX_TOP_LOGPROBS = 20;
 const OWN_OPTIONS = ['instructions', 'conversation', 'previousResponseId', 'truncation', 'maxToolCalls'];
+const PAID_CALLS = ['web_search_call', 'file_search_call', 'code_interpreter_call', 'image_generation_call'];
 
 function write(plan: Plan, stream: boolean): JsonObject {
   const { temperature, topP } = plan.settings;
@@ -114,13 +115,18 @@ function read(response: JsonObject, model: ModelIdentity, plan?: Plan): ModelRep
     {
       finish: content.some(({ type }) => type === 'refusal') ? 'refusal' : unfinished ? cut : 'stop',
       usage,
-      billing: readBilling(response.usage, response.service_tier),
+      billing: readBilling(response.usage, response.service_tier, items.some(hasFee)),
       id: stringOf(response.id),
       model: stringOf(response.model),
       logprobs: readLogprobs(content.map(({ logprobs }) => logprobs)),
       raw: response,
     },
   );
+}
+
+/** Whether the item is a call of a tool that OpenAI charges for. A shell is charged for only in OpenAI's container. */
+function hasFee({ type, environment }: JsonObject): boolean {
+  return PAID_CALLS.includes(String(type)) || objectOf(environment).type === 'container_reference';
 }
 
 /** `id` is given where the item has to go back with it. */
