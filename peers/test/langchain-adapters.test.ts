@@ -179,6 +179,49 @@ describe('a LangGraph node', () => {
     expect(chunks.map(([chunk]) => chunk.text).join('')).toBe(TEXT);
   });
 
+  it("shows the graph's reader only the accepted reply under a schema", async () => {
+    const { cuecard, model } = await setUp(['No idea.', "{verdict: 'pass'}"], { output: VERDICT });
+    const graph = loop(langGraphNode(cuecard, SUPPORT, { model, context: ACME }));
+    const chunks = await collect(graph.stream({ messages: ['Hi'] }, { streamMode: 'messages' }));
+    expect(chunks.map(([chunk]) => chunk.text)).toEqual(['{"verdict":"pass"}']);
+  });
+
+  it('tags the text that replaces a rejected reply', async () => {
+    const { cuecard, model } = await setUp(['No idea.', TEXT]);
+    const helper = agent({
+      name: 'Support',
+      ...SUPPORT,
+      checks: [(text) => (text === TEXT ? undefined : 'Say when.')],
+    });
+    const graph = loop(langGraphNode(cuecard, helper, { model, context: ACME }));
+    const chunks = await collect(graph.stream({ messages: ['Hi'] }, { streamMode: 'messages' }));
+    const textOf = (isReask) =>
+      chunks.map(([chunk, { tags }]) => (tags.includes('cuecard:reask') === isReask ? chunk.text : '')).join('');
+    expect([textOf(false), textOf(true)]).toEqual(['No idea.', TEXT]);
+  });
+
+  it('leaves a reply unpriced for which OpenAI searched, or heard audio', async () => {
+    const { cuecard, runs } = await withSupport({});
+    const usage_metadata = { input_tokens: 9, output_tokens: 3, total_tokens: 12 };
+    const search = { type: 'web_search_call', id: 'ws_1', status: 'completed' };
+    for (const fields of [
+      {},
+      { usage_metadata: { ...usage_metadata, input_token_details: { audio: 5 } } },
+      { additional_kwargs: { tool_outputs: [search] } },
+    ]) {
+      const content = [{ type: 'text', text: TEXT }];
+      const reply = new AIMessage({
+        content,
+        usage_metadata,
+        response_metadata: { model_provider: 'openai' },
+        ...fields,
+      });
+      const model = Object.assign(new ChatOpenAI({ model: 'gpt-4.1', apiKey: 'none' }), { invoke: async () => reply });
+      await langGraphNode(cuecard, SUPPORT, { model, context: ACME })({ messages: ['Hi'] });
+    }
+    expect((await runs()).map(({ cost }) => cost)).toEqual([expect.any(Number), null, null]);
+  });
+
   it('fills the template from the state, and writes what `update` says', async () => {
     const { cuecard, model } = await setUp(['{"verdict":"pass"}'], { output: VERDICT });
     const node = langGraphNode(cuecard, SUPPORT, {

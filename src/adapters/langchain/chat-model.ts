@@ -47,9 +47,18 @@ export interface ModelCall {
   bindsTools: boolean;
 }
 
+/** LangGraph's `streamMode: 'messages'` leaves out the tokens of a call with this tag, and shows what its node returns. */
+const NO_STREAM_TAG = 'nostream';
+/** On a call whose reply replaces the one before it. */
+const REASK_TAG = 'cuecard:reask';
+
 /** Each reply's own message travels as its `providerState`. */
 export function fromLangChain(model: LangChainModel, { config, origins, originals, bindsTools }: ModelCall): Model {
+  let hasSchema = false;
+  let hasAnswered = false;
+
   function prepare(request: ModelRequest): ModelRequest {
+    hasSchema = request.schema !== undefined;
     const own = originalsOf(origins.input, originals as JsonObject[]);
     for (const message of request.messages) {
       const made = message.role === 'assistant' && objectOf(message.providerState).langChain;
@@ -59,7 +68,7 @@ export function fromLangChain(model: LangChainModel, { config, origins, original
     return { ...request, originals: own, schema: undefined, tools: bindsTools ? request.tools : undefined };
   }
 
-  function write(plan: Plan): [LangChainModel, never, never] {
+  function write(plan: Plan, tags = config.tags): [LangChainModel, never, never] {
     const definitions = plan.tools?.map((tool) => ({ type: 'function', function: tool }));
     const binder = model as LangChainModel & { bindTools(tools: unknown): LangChainModel };
     const writeMessage = (message: Message): JsonObject =>
@@ -69,7 +78,7 @@ export function fromLangChain(model: LangChainModel, { config, origins, original
       withSettings(definitions ? binder.bindTools(definitions) : model, plan.settings),
       plan.messages.map((message) => plan.originals?.get(message) ?? writeMessage(message)) as never,
       // A run's id and name belong to one step, and this may be several.
-      { reasoningEffort, ...config, runId: undefined, runName: undefined, signal: plan.signal } as never,
+      { reasoningEffort, ...config, tags, runId: undefined, runName: undefined, signal: plan.signal } as never,
     ];
   }
 
@@ -77,8 +86,13 @@ export function fromLangChain(model: LangChainModel, { config, origins, original
     format: 'langchain',
     hidesKeepAlives: true,
     async generate(plan) {
-      const [bound, messages, options] = write(plan);
-      return readMessage(objectOf(await bound.invoke(messages, options)));
+      const tags = [...(config.tags ?? [])];
+      if (hasSchema) tags.push(NO_STREAM_TAG);
+      if (hasAnswered) tags.push(REASK_TAG);
+      const [bound, messages, options] = write(plan, tags);
+      const reply = readMessage(objectOf(await bound.invoke(messages, options)));
+      hasAnswered = reply.finish !== 'tool-calls';
+      return reply;
     },
     async stream(plan) {
       const [bound, messages, options] = write(plan);

@@ -5,6 +5,7 @@ import { chain, type Step } from '../../template/index.js';
 export interface LangChainConfig {
   signal?: AbortSignal;
   maxConcurrency?: number;
+  tags?: string[];
   configurable?: Record<string, unknown>;
   /** LangGraph names the running node here, as `langgraph_node`. */
   metadata?: Record<string, unknown>;
