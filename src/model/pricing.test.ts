@@ -30,7 +30,10 @@ test('does not price audio as text', () => {
 const model = { id: 'any' };
 const fromAiSdk = (result) =>
   readResult({ content: [], ...result }, { capabilities: capabilitiesOf('google', 'gemini-2.5-flash') }, 'any');
-const counted = (field) => (modality) => fromAiSdk({ usage: { raw: { [field]: [{ modality, tokenCount: 9 }] } } });
+const counted =
+  (field, count = 'tokenCount') =>
+  (modality) =>
+    fromAiSdk({ usage: { raw: { [field]: [{ modality, [count]: 9 }] } } });
 const grounded = (webSearchQueries) =>
   fromAiSdk({ providerMetadata: { google: { groundingMetadata: { webSearchQueries } } } });
 const executed = (providerExecuted) => fromAiSdk({ content: [{ type: 'tool-call', providerExecuted }] });
@@ -41,6 +44,7 @@ const message = (type) => ANTHROPIC.read({ content: [{ type, input: {} }], stop_
 
 test.each([
   ['audio sent to Gemini', counted('promptTokensDetails'), 'IMAGE', 'AUDIO'],
+  ["audio in Gemini's Interactions API", counted('input_tokens_by_modality', 'tokens'), 'text', 'audio'],
   ['an image that Gemini drew', counted('candidatesTokensDetails'), 'TEXT', 'IMAGE'],
   ["Gemini's search", grounded, [], ['weather']],
   ["a provider's tool behind the AI SDK", executed, false, true],

@@ -63,12 +63,14 @@ export function readBilling(value: unknown, tier?: unknown, ranOwnTool = false):
 
 /** Audio either way, or an image as output. OpenAI counts audio in a field, and Gemini lists each modality. */
 function hasCostlyMedia(usage: JsonObject): boolean {
-  const lists = (details: unknown, ...modalities: unknown[]): boolean =>
-    objectsOf(details).some(({ modality, tokenCount }) => tokenCount && modalities.includes(modality));
+  const lists = (details: unknown, modalities: RegExp): boolean =>
+    objectsOf(details).some(
+      ({ modality, tokens, tokenCount = tokens }) => tokenCount && modalities.test(String(modality)),
+    );
   return (
     [usage.prompt_tokens_details, usage.completion_tokens_details].some((counts) => objectOf(counts).audio_tokens) ||
-    lists(usage.promptTokensDetails, 'AUDIO') ||
-    lists(usage.candidatesTokensDetails, 'AUDIO', 'IMAGE')
+    lists(usage.promptTokensDetails ?? usage.input_tokens_by_modality, /audio/i) ||
+    lists(usage.candidatesTokensDetails ?? usage.output_tokens_by_modality, /audio|image/i)
   );
 }
 
