@@ -95,12 +95,12 @@ function viewsOf({ run, report }: Record<string, string>): View[] {
 }
 
 /** Serious and critical violations, and anything that makes the page scroll sideways. */
-async function faultsOf(page: Page, runOnly?: string[]): Promise<string[]> {
-  return page.evaluate(async (runOnly) => {
+async function faultsOf(page: Page, options: axe.RunOptions): Promise<string[]> {
+  return page.evaluate(async ({ runOnly, rules }) => {
     const { violations } = await (window as unknown as { axe: typeof import('axe-core') }).axe.run({
       runOnly,
       // These two are slow, and nothing that they find is serious.
-      rules: { region: { enabled: false }, 'aria-allowed-role': { enabled: false } },
+      rules: { region: { enabled: false }, 'aria-allowed-role': { enabled: false }, ...rules },
       preload: false,
       resultTypes: ['violations'],
     });
@@ -114,16 +114,17 @@ async function faultsOf(page: Page, runOnly?: string[]): Promise<string[]> {
       ),
       ...wide.map((box) => `${box.className || box.tagName} scrolls sideways`),
     ];
-  }, runOnly);
+  }, options);
 }
 
 const DESK = { width: 1280, height: 720 };
 /** A theme changes only colours, and only these rules look at colours. */
 const COLOUR_RULES = ['color-contrast', 'link-in-text-block'];
-const LOOKS: [name: string, colorScheme: 'light' | 'dark', viewport: typeof DESK, rules?: string[]][] = [
-  ['phone', 'light', { width: 375, height: 740 }],
-  ['dark', 'dark', DESK, COLOUR_RULES],
-  ['light', 'light', DESK],
+const LOOKS: [name: string, colorScheme: 'light' | 'dark', viewport: typeof DESK, options: axe.RunOptions][] = [
+  // A width changes no colour, and contrast is the slowest rule.
+  ['phone', 'light', { width: 375, height: 740 }, { rules: { 'color-contrast': { enabled: false } } }],
+  ['dark', 'dark', DESK, { runOnly: COLOUR_RULES }],
+  ['light', 'light', DESK, {}],
 ];
 
 describeInBrowser('every page', () => {
@@ -143,10 +144,10 @@ describeInBrowser('every page', () => {
       await settled(page);
       await then?.(page);
       await settled(page);
-      for (const [look, colorScheme, viewport, rules] of LOOKS) {
+      for (const [look, colorScheme, viewport, options] of LOOKS) {
         await page.emulateMedia({ colorScheme });
         await page.setViewportSize(viewport);
-        faults.push(...(await faultsOf(page, rules)).map((fault) => `${path}, ${look}: ${fault}`));
+        faults.push(...(await faultsOf(page, options)).map((fault) => `${path}, ${look}: ${fault}`));
       }
     }
     expect(faults).toEqual([]);

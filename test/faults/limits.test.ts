@@ -27,12 +27,15 @@ const ROUTES = {
   FILES: (file) => ['/api/import', { files: [file] }],
 };
 
-/** Gives `attempt` every excess, and holds what it answers to the caps. */
-async function refuseAll(where: string, attempt) {
+/**
+ * Gives `attempt` every excess, and holds what it answers to the caps. Saves and calls stall in the same gate, so at the
+ * quick size the library is stalled by one group and the server by the other.
+ */
+async function refuseAll(where: string, stallsOf: string, attempt) {
   const times = [];
   for (const [group, rows] of Object.entries(EXCESSES)) {
     for (const [at, [name, says, , slow]] of rows.entries()) {
-      if (slow && !FULL) continue;
+      if (!FULL && (slow || (says.source === 'too much work' && group !== stallsOf))) continue;
       const { error, cpuMs } = await attempt(group, at);
       expect.soft(error, name).toMatchObject({ typed: true, message: expect.stringMatching(says) });
       expect.soft(cpuMs, name).toBeLessThan(MAX_CPU_MS);
@@ -51,12 +54,12 @@ async function startServer(limits?: object) {
 test('the library refuses what is past each limit', LONG, async () => {
   const program = startProgram('limits', { heapMb: HEAP_MB });
   await program.ask('open', engine);
-  await refuseAll('in the library', (group, at) => program.ask('attempt', group, at));
+  await refuseAll('in the library', 'DRAFTS', (group, at) => program.ask('attempt', group, at));
 });
 
 test('so does the server, and goes on serving', LONG, async () => {
   const server = await startServer();
-  await refuseAll('in the server', async (group, at) => {
+  await refuseAll('in the server', 'CALLS', async (group, at) => {
     const startedAt = await server.ask('cpuMs');
     const { status, body } = await server.api(...ROUTES[group](EXCESSES[group][at][2]()));
     return { error: { ...body.error, typed: status !== 500 }, cpuMs: (await server.ask('cpuMs')) - startedAt };

@@ -25,7 +25,7 @@ export async function freshDatabase(original?: string): Promise<string> {
   const url = new URL(await sharedServer());
   const name = `cuecard_test_${randomBytes(8).toString('hex')}`;
   const template = original ? new URL(original).pathname.slice(1) : 'template1';
-  await administer(`create database ${name} template ${template}`);
+  await administer(`create database ${name} template ${template} strategy file_copy`);
   url.pathname = name;
   return url.href;
 }
