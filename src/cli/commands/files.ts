@@ -94,7 +94,7 @@ export function addFileCommands(program: CommandUnknownOpts, cli: Cli): void {
         ),
       );
       for (const { prompt, name, pinned, current } of outdated) {
-        cli.warn(`${prompt} is live with ${name}@${pinned}, and that partial is now at version ${current}.`);
+        cli.warn(`${prompt} is live with ${name}@${pinned}, and that partial's newest version is ${current}.`);
       }
     });
 
