@@ -90,6 +90,24 @@ it.each(['qoute', 'quote.text', 'cited.ids', 'cited.0.id'])('refuses to ground %
   await expect(cuecard.prompts.save({ name: 'other', template: 'A', output, signals })).rejects.toThrow(/not a field/);
 });
 
+it.each(['confidnce', 'quote.score', 'cited.0.score'])(
+  'refuses confidence from %s, which is no field',
+  async (path) => {
+    const signals = { confidence: path };
+    await expect(answer(signals, null)).rejects.toThrow(`names "${path}", which is not a field`);
+    await expect(cuecard.prompts.save({ name: 'other', template: 'A', output, signals })).rejects.toThrow(
+      /not a field/,
+    );
+  },
+);
+
+it('reads confidence from an item of a list', async () => {
+  const output = z.object({ guesses: z.array(z.object({ score: z.number() })) });
+  const model = scriptedModel(['{"guesses": [{"score": 0.75}, {"score": 0.25}]}']);
+  const guesser = agent({ name: 'A', prompt, output, signals: { confidence: 'guesses.0.score' }, model });
+  expect((await cuecard.run(guesser, 'Pets?')).confidence).toBe(0.75);
+});
+
 it('grounds a field in a list or a record, and takes null for no quote', async () => {
   const grounding = { quote: 'quote', 'cited.id': 'id', 'byName.any': 'quote' };
   expect((await answer({ grounding }, null)).outcome).toBe('clean');

@@ -3,7 +3,7 @@ import { InputError, type Message, messageOf, type SystemTurn, textOf } from '..
 import { asText, own, parseJson, remember } from '../data/index.js';
 import { type Gate, gateFor, type JsonSchema, orderKeys, type Schema } from '../gate/index.js';
 import { mergeSettings } from '../model/index.js';
-import { compilePrompt, groundingErrors, type PromptVersion } from '../prompt/index.js';
+import { compilePrompt, type PromptVersion, signalErrors } from '../prompt/index.js';
 import type { RunSetup } from '../record/index.js';
 import { toMessages } from '../template/index.js';
 import { isPromptValue } from '../template/internal.js';
@@ -61,7 +61,8 @@ function buildPreparedPrompt(
   const toolbox = joinTools(agent?.tools ?? [], version.tools);
   const codeTools = toolbox?.definitions.filter(({ name }) => toolbox.byName.get(name)?.code);
   // A version's signals were checked when it was saved, and a call with its own schema asks for something else.
-  const [unknownField] = gate && options.output === undefined ? groundingErrors(agent?.signals, gate.jsonSchema) : [];
+  const [unknownField] =
+    gate && options.output === undefined ? signalErrors(agent?.signals ?? {}, gate.jsonSchema) : [];
   if (unknownField) throw unknownField;
   const setup: RunSetup = {
     ...(instructions && { instructions }),

@@ -7,7 +7,7 @@ import { FieldError, MalformedPromptError } from './errors.js';
 import { readJsonField, readList, readModels, readOptionalText, readRecord, readTextField } from './fields.js';
 import { readIdentifier, versionNumber } from './names.js';
 import { exampleErrors, readExamples, readSchema } from './schema.js';
-import { groundingErrors, readSignals } from './signals.js';
+import { readSignals, signalErrors } from './signals.js';
 import { checkDefaults, readVariables } from './variables.js';
 import type { Binding, Example, PinnedPartial, PromptContent, PromptVersion } from './version.js';
 
@@ -66,9 +66,9 @@ export function toPromptContent(draft: unknown): PromptContent {
   return content;
 }
 
-/** What does not fit a prompt's own schema: an example, or a rule of its grounding. */
-export function outputErrors({ output, examples = [], signals }: PromptContent): FieldError[] {
-  return output ? [...exampleErrors(examples, output), ...groundingErrors(signals, output)] : [];
+/** What does not fit a prompt's own schema: an example, or a field that its signals name. */
+export function outputErrors({ output, examples = [], signals = {} }: PromptContent): FieldError[] {
+  return output ? [...exampleErrors(examples, output), ...signalErrors(signals, output)] : [];
 }
 
 /** The canonical form, with each field checked on its own. The template's syntax and the examples' fit are not. */

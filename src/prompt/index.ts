@@ -36,7 +36,7 @@ export {
 } from './partials.js';
 export { bindingRisks, outputRisks, promotionRisks, unknownCallerRisks } from './risks.js';
 export { correctionIssues, exampleErrors, readExamples } from './schema.js';
-export { groundingErrors, readSignals } from './signals.js';
+export { readSignals, signalErrors } from './signals.js';
 export { toStoredAgent } from './stored-agent.js';
 export { isUnknownField, readVariables, variableShapes } from './variables.js';
 export type * from './version.js';

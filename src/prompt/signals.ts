@@ -25,12 +25,18 @@ export function readSignals(value: unknown): SignalFields {
   });
 }
 
-/** An error for each `quote` or `id` rule whose field the schema lacks, since it would check nothing. */
-export function groundingErrors(signals: SignalFields | undefined, schema: JsonSchema): FieldError[] {
-  const reason = "is not a field of the output's schema. A path has dots between its keys, and no list indexes.";
-  return Object.entries(signals?.grounding ?? {})
-    .filter(([field, rule]) => rule !== 'exempt' && field !== '' && !mayHold(shapesOf(schema).root, field.split('.')))
-    .map(([field]) => new FieldError(['signals', 'grounding', field], reason));
+/** An error for each signal that would do nothing, because the schema lacks its field. */
+export function signalErrors({ grounding = {}, confidence }: SignalFields, schema: JsonSchema): FieldError[] {
+  const lacks = (path: readonly string[]): boolean => !mayHold(shapesOf(schema).root, path);
+  const reason = "is not a field of the output's schema. A path has dots between its keys";
+  const errors = Object.entries(grounding)
+    .filter(([field, rule]) => rule !== 'exempt' && field !== '' && lacks(field.split('.')))
+    .map(([field]) => new FieldError(['signals', 'grounding', field], `${reason}, and no list indexes.`));
+  // Confidence is one value, so its path may index a list.
+  if (confidence && lacks(confidence.split('.').filter((key) => !/^\d+$/.test(key)))) {
+    errors.push(new FieldError(['signals', 'confidence'], `names "${confidence}", which ${reason}.`));
+  }
+  return errors;
 }
 
 /** A path passes through lists. An object that declares no keys, or gives a schema for others, may have any. */
