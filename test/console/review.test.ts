@@ -152,6 +152,24 @@ describeInBrowser('the review queue', () => {
     expect((await server.cuecard.runs.stats('grader')).versions[0].approved.n).toBe(0);
   });
 
+  it('moves on from an approved run that left the queue before its own read came back', async () => {
+    const { page, showing } = await queueOf(['First', 'Second', 'Third']);
+    await showing('First');
+    let answer = () => {};
+    const slow = new Promise<void>((resolve) => {
+      answer = resolve;
+    });
+    await page.route('**/api/runs/get*', (route) => slow.then(() => route.continue()));
+    await page.keyboard.press('j');
+    await showing('Second');
+    const queueRead = page.waitForResponse('**/api/runs?*');
+    await page.keyboard.press('a');
+    await (await queueRead).finished();
+    await page.waitForTimeout(200);
+    answer();
+    await showing('Third');
+  });
+
   it('takes the button to approve a run with no answer', async () => {
     const { page, reviews, showing } = await queueOf(['First'], { content: { input: 'First', variables: {} } });
     await showing('First');

@@ -58,7 +58,7 @@ function noticeSignOut(error: unknown): void {
 
 type ReadOptions<Data> = Pick<
   UseQueryOptions<Data>,
-  'enabled' | 'refetchInterval' | 'placeholderData' | 'gcTime' | 'staleTime'
+  'enabled' | 'refetchInterval' | 'initialData' | 'initialDataUpdatedAt' | 'placeholderData' | 'gcTime' | 'staleTime'
 >;
 
 export function readOptions<R extends ReadRoute>(route: R, input: Input<R>): UseQueryOptions<Output<R>> {

@@ -14,8 +14,12 @@ export function ReviewPage(): ReactNode {
   const list = usePages('GET /runs', { ...useScope(), review: 'pending', prompt, promptSearch: search });
   const queue = list.data ?? [];
   // The chosen run stays on screen until this reviewer moves on, whether or not it is in the queue.
-  const named = useRead('GET /runs/get', { id: chosen ?? '' }, { enabled: Boolean(chosen) });
-  const current = chosen ? (named.data ?? queue.find(({ id }) => id === chosen)) : queue[0];
+  const named = useRead(
+    'GET /runs/get',
+    { id: chosen ?? '' },
+    { enabled: Boolean(chosen), initialData: queue.find(({ id }) => id === chosen), initialDataUpdatedAt: 0 },
+  );
+  const current = chosen ? named.data : queue[0];
   const newer = queue.filter(({ id }) => current && id > current.id);
   const older = queue.filter(({ id }) => current && id < current.id);
   const moveOn = (): void => setView({ run: (older[0] ?? newer.at(-1))?.id });
