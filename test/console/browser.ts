@@ -27,7 +27,7 @@ const withChromium = test.extend('chromium', { scope: 'worker' }, async ({}, { o
 /** Tests of the built console in real Chromium. Without one they skip and say so, or with CUECARD_TEST_NO_SKIP=1 fail. */
 export function describeInBrowser(name: string, tests: () => void): void {
   if (!executablePath) {
-    const reason = '`chromium` is not on PATH, and CUECARD_TEST_CHROMIUM is not set';
+    const reason = 'Chromium is not on PATH, and CUECARD_TEST_CHROMIUM is not set';
     if (process.env.CUECARD_TEST_NO_SKIP === '1') throw new Error(`The console's tests cannot run: ${reason}.`);
     console.warn(`Skipping the console's tests: ${reason}.`);
   }
