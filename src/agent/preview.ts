@@ -6,7 +6,7 @@ import type { UsedPrompt } from '../record/index.js';
 import { markLiteral } from '../template/internal.js';
 import { renderMessages } from './render.js';
 import { type PromptRequest, readTarget, resolveVersion } from './resolve.js';
-import { checkOptions, type RunRequest } from './run.js';
+import { checkCallOptions, type RunRequest } from './run.js';
 import { type RunState, startRun } from './run-state.js';
 import type { Runtime } from './runner.js';
 
@@ -40,7 +40,7 @@ type Previewed = ReturnType<typeof resolveVersion> & { state: RunState; wanted: 
 
 /** The first stages of a run, with no model and no record. A rollout applies only if a unit or session is named. */
 async function preview(runtime: Runtime, { target, options }: RunRequest): Promise<Previewed> {
-  checkOptions(options);
+  checkCallOptions(options);
   let catalog = await runtime.catalog();
   const state = startRun(options);
   const wanted = await readTarget(state, target, catalog);

@@ -208,7 +208,7 @@ const HINTS: [names: RegExp, hint: string][] = [
 ];
 
 /** Throws for an unknown option or a value of the wrong type, either of which would otherwise be lost silently. */
-export function checkOptions(options: unknown): void {
+export function checkCallOptions(options: unknown): void {
   if (!isObject(options)) throw new InputError(`A call's options must be an object, not ${kindOf(options)}.`);
   for (const name of Object.keys(options)) {
     const value = options[name];

@@ -24,7 +24,7 @@ import {
 import { callerOf, costOf, type EndedRun, endRun, type RunEnding, shadowSetupOf } from './record.js';
 import { renderMessages } from './render.js';
 import { type FallbackPolicy, readTarget, resolveVersion, unsavedVersion } from './resolve.js';
-import { checkOptions, limitsFor, type Run, type RunEvent, type RunRequest, type WaitUntil } from './run.js';
+import { checkCallOptions, limitsFor, type Run, type RunEvent, type RunRequest, type WaitUntil } from './run.js';
 import { type RunState, startRun } from './run-state.js';
 import { confidenceOf, withUngrounded } from './signals.js';
 import { requireToolCode } from './tool.js';
@@ -61,7 +61,7 @@ export interface RunTrace {
 
 /** Runs a call to its end. */
 export async function run(runtime: Runtime, args: RunRequest): Promise<Run<unknown>> {
-  checkOptions(args.options);
+  checkCallOptions(args.options);
   const traced = runtime.tracer();
   const { value } = await traced((trace) => execute(runtime, args, { trace })).next();
   return value as Run<unknown>;
@@ -77,7 +77,7 @@ async function* streamEvents(
   args: RunRequest,
   traced: ReturnType<Tracer>,
 ): AsyncGenerator<RunEvent<unknown>, void, void> {
-  checkOptions(args.options);
+  checkCallOptions(args.options);
   yield { type: 'done', run: yield* traced((trace) => execute(runtime, args, { trace, streaming: true })) };
 }
 

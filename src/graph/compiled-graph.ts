@@ -10,14 +10,14 @@ export const START = '__start__';
 export const END = '__end__';
 
 /** Whom a run is for. Each node is told, and an agent's node records it unless the state has its own. */
-interface Caller {
+interface CallerOptions {
   tenant?: string;
   unit?: string;
   sessionId?: string;
 }
 
 /** The second argument of a node or a router. */
-export interface NodeOptions extends Caller {
+export interface NodeOptions extends CallerOptions {
   /** Fires when the run is aborted, or when a node running in parallel fails. */
   signal: AbortSignal | undefined;
 }
@@ -48,7 +48,7 @@ interface Join {
 }
 
 /** Options of `invoke` and `stream`. */
-export interface GraphRunOptions extends Caller {
+export interface GraphRunOptions extends CallerOptions {
   signal?: AbortSignal;
   /** The most steps that a run may take. Nodes that run in parallel are one step. Default 25. */
   recursionLimit?: number;

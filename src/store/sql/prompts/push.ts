@@ -28,7 +28,7 @@ export async function pushBatch(tx: Queries, input: PushInput): Promise<PushResu
   const label = input.label ?? (input.rollout ? PRODUCTION : undefined);
   const push: Push = { ...input, label, by: authorOfRelease(input), held: [] };
   const submissions = toSubmissions(push.batch);
-  checkOptions(push);
+  refuseConflictingOptions(push);
 
   const names = submissions.map(({ name }) => name);
   const gone = push.prune ? await namesGone(tx, new Set(names), push.source) : [];
@@ -67,7 +67,7 @@ function toMove({ entry, label, to }: Promotion): LabelMove {
   return { entry, label, version: to.version, hash: to.hash, action: 'promote' };
 }
 
-function checkOptions({ batch, label, release, prune, rollout }: Push): void {
+function refuseConflictingOptions({ batch, label, release, prune, rollout }: Push): void {
   if (rollout && (label !== PRODUCTION || !release)) {
     throw new InputError(
       'A rollout is a release to production. Leave out the label and `release: false` (--no-release).',
