@@ -162,16 +162,16 @@ export type AnyTarget = AnyAgent | string | (Omit<PromptTarget, 'agent'> & { age
 
 // Options are checked by hand, so that a plain run does not load a schema library.
 
-type Rule = [expected: string, accepts: (value: unknown) => boolean];
+type OptionRule = [expected: string, accepts: (value: unknown) => boolean];
 
-const TEXT: Rule = ['text', (value) => typeof value === 'string'];
-const NUMBER: Rule = ['a number', (value) => typeof value === 'number'];
-const BOOLEAN: Rule = ['true or false', (value) => typeof value === 'boolean'];
-const FUNCTION: Rule = ['a function', (value) => typeof value === 'function'];
-const ID: Rule = ['an id as text or a number, such as `user.id`', isId];
+const TEXT: OptionRule = ['text', (value) => typeof value === 'string'];
+const NUMBER: OptionRule = ['a number', (value) => typeof value === 'number'];
+const BOOLEAN: OptionRule = ['true or false', (value) => typeof value === 'boolean'];
+const FUNCTION: OptionRule = ['a function', (value) => typeof value === 'function'];
+const ID: OptionRule = ['an id as text or a number, such as `user.id`', isId];
 
 /** Null marks an option that is checked where it is used. */
-const RULES: Record<keyof RunOptions, Rule | null> = {
+const RULES: Record<keyof RunOptions, OptionRule | null> = {
   context: ['an object that holds values by name', isObject],
   tenant: ID,
   domain: TEXT,

@@ -30,7 +30,7 @@ import {
 import { isDatasetFile, readDatasetFile, writeDatasetFile } from './dataset-file.js';
 import { canReplay, copyOfRun, isRunsExport, NOTHING_TO_REPLAY, replayExport, runsIn, UNREVIEWED } from './replay.js';
 
-type Store = Pick<StoreMethods, 'datasets' | 'runs'>;
+type DatasetSource = Pick<StoreMethods, 'datasets' | 'runs'>;
 type AddRequest = Omit<Input<'POST /datasets/add'>, 'name'>;
 
 /** Options of `datasets.add`. Give one of `rows`, `file`, `runs` and `run`. */
@@ -62,7 +62,7 @@ async function check(operation: Operation, name: string, options: unknown): Prom
   inputOf(operation, await loadSchemas()).parse({ ...options, name });
 }
 
-export async function addToDataset(store: Store, name: string, options: AddOptions): Promise<DatasetChange> {
+export async function addToDataset(store: DatasetSource, name: string, options: AddOptions): Promise<DatasetChange> {
   // Only the library takes a path. A server never opens a file for a client.
   const request = typeof options?.file === 'string' ? { ...options, file: undefined } : options;
   await check(SERVER_OPERATIONS.addToDataset, name, request);
@@ -119,7 +119,7 @@ function rowOfRun(run: StoredRun, { expectedReviewedAt }: AddOptions): Found {
   throw new InputError(`Run ${run.id} is among those that ${NOTHING_TO_REPLAY}`, { code: 'nothing_to_replay' });
 }
 
-async function rowsOfRuns(store: Store, selection: RunSelection): Promise<Found> {
+async function rowsOfRuns(store: DatasetSource, selection: RunSelection): Promise<Found> {
   const s = await loadSchemas();
   const { limit = Number.POSITIVE_INFINITY, ...filter } = s.parse(s.fields(s.RunSelection.shape), selection);
   const rows: NewDatasetRow[] = [];
@@ -141,14 +141,14 @@ async function rowsOfRuns(store: Store, selection: RunSelection): Promise<Found>
 }
 
 /** One revision with all its rows, whatever changes meanwhile. */
-async function readRevision(store: Store, ref: string): Promise<DatasetRevision & { rows: DatasetRow[] }> {
+async function readRevision(store: DatasetSource, ref: string): Promise<DatasetRevision & { rows: DatasetRow[] }> {
   const found = await store.datasets.get(ref);
   const rows = await collect((page) => store.datasets.rows(`${found.name}@${found.revision}`, page));
   return { ...found, rows };
 }
 
 export async function exportDataset(
-  store: Store,
+  store: DatasetSource,
   ref: string,
   options: { format?: 'jsonl' | 'csv' } = {},
 ): Promise<Output<'GET /datasets/export'>> {
@@ -159,7 +159,7 @@ export async function exportDataset(
 }
 
 /** A stored dataset as an eval's rows. */
-export async function loadDataset(store: Store, ref: string, needsExpected: boolean): Promise<Dataset> {
+export async function loadDataset(store: DatasetSource, ref: string, needsExpected: boolean): Promise<Dataset> {
   const { name, revision, rows, missing } = await readRevision(store, ref);
   const dataset = datasetOfRows(`${name}@${revision}`, rows, needsExpected);
   if (missing > 0) {

@@ -18,7 +18,7 @@ export interface Webhook {
   deliver(): Promise<void>;
 }
 
-type Message = Extract<Claim, { state: 'claimed' }>;
+type Delivery = Extract<Claim, { state: 'claimed' }>;
 
 const TIMEOUT_MS = 10_000;
 const LEASE_MS = 3 * TIMEOUT_MS;
@@ -52,7 +52,7 @@ export function createWebhook(store: Store, { url, secret, serverless, onError =
   }
 
   /** Reports the failure, and returns when to try again, if at all. */
-  function failed({ attempt, entry }: Message, cause: Error): number | undefined {
+  function failed({ attempt, entry }: Delivery, cause: Error): number | undefined {
     const retryable = attempt < MAX_ATTEMPTS;
     const next = retryable ? 'It will be sent again.' : `After ${attempt} attempts it is given up.`;
     const message = `The webhook at ${target.url.host} did not take log entry ${entry.id}: ${messageOf(cause.cause ?? cause)}. ${next}`;
@@ -75,7 +75,7 @@ export function createWebhook(store: Store, { url, secret, serverless, onError =
   return { deliver };
 }
 
-async function send({ id, entry }: Message, { url, key }: { url: URL; key: Buffer }): Promise<void> {
+async function send({ id, entry }: Delivery, { url, key }: { url: URL; key: Buffer }): Promise<void> {
   const type = entry.action.startsWith('rollout-') ? entry.action.replace('-', '.') : `release.${entry.action}`;
   const body = JSON.stringify({ type: type.replaceAll('-', '_'), timestamp: entry.at, data: entry });
   const timestamp = String(Math.floor(Date.now() / 1000));

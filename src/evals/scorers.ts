@@ -13,9 +13,9 @@ import { type PinnedVersion, pinVersion } from './versions.js';
 /** A scorer's options, with its judge pinned to a version. */
 type PinnedScorer = Omit<ScorerOptions, 'judge'> & { judge?: PinnedVersion };
 
-type NamedScorer = PinnedScorer & Pick<EvalSettings['scorers'][number], 'name' | 'minScore'>;
+type PinnedEvalScorer = PinnedScorer & Pick<EvalSettings['scorers'][number], 'name' | 'minScore'>;
 
-export function pinScorers(cuecard: EvalEngine, { scorers }: EvalSettings): Promise<NamedScorer[]> {
+export function pinScorers(cuecard: EvalEngine, { scorers }: EvalSettings): Promise<PinnedEvalScorer[]> {
   return Promise.all(
     scorers.map(async ({ judge, ...scorer }) => ({
       ...scorer,
@@ -24,7 +24,7 @@ export function pinScorers(cuecard: EvalEngine, { scorers }: EvalSettings): Prom
   );
 }
 
-export async function prepareScorers(pinned: NamedScorer[], context: ScorerContext): Promise<EvalPlan['scorers']> {
+export async function prepareScorers(pinned: PinnedEvalScorer[], context: ScorerContext): Promise<EvalPlan['scorers']> {
   const scorers: EvalPlan['scorers'] = [];
   for (const { name, minScore, ...scorer } of pinned) {
     scorers.push({ name, minScore, ...(await prepareScorer(scorer, context)) });

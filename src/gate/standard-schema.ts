@@ -36,11 +36,11 @@ export function inputJsonSchema(schema: StandardSchema): object | undefined {
   return vendor === 'zod' ? loadProviderUtils().zodSchema(schema, { useReferences: true }).jsonSchema : undefined;
 }
 
-type Outcome = { value: unknown; issues?: undefined } | { issues: Issue[] };
+type Validation = { value: unknown; issues?: undefined } | { issues: Issue[] };
 
 /** Runs a schema's own validation, refinements and transforms. Gives a promise only if the schema does. */
-export function runStandardSchema(schema: StandardSchema, json: unknown): Outcome | Promise<Outcome> {
-  const conclude = (result: StandardSchemaV1.Result<unknown>): Outcome | Promise<Outcome> => {
+export function runStandardSchema(schema: StandardSchema, json: unknown): Validation | Promise<Validation> {
+  const conclude = (result: StandardSchemaV1.Result<unknown>): Validation | Promise<Validation> => {
     if (!result.issues) return { value: result.value };
     // `z.date()` takes only a `Date`, which JSON cannot hold. So where it objects to a text, it is given one.
     const places = result.issues.filter(wantsDate).map(keysOf);

@@ -16,10 +16,10 @@ export interface SchemaDialect {
   maps?: boolean;
   /** Narrows `constraints`: whether it can enforce this keyword of this node. */
   enforces?(keyword: string, node: JsonObject): boolean;
-  limits: Partial<Tally>;
+  limits: Partial<SchemaCounts>;
 }
 
-interface Tally {
+interface SchemaCounts {
   depth: number;
   properties: number;
   optional: number;
@@ -40,7 +40,7 @@ export interface NativeSchema {
 interface Walk {
   dialect: SchemaDialect;
   root: JsonObject;
-  tally: Tally;
+  tally: SchemaCounts;
   definitions: Map<string, JsonObject>;
   /** The definitions that enclose the node in hand. */
   open: Set<string>;
@@ -75,7 +75,7 @@ export function adaptSchema(schema: JsonSchema, dialect: SchemaDialect): NativeS
   const walk: Walk = { dialect, root, tally, definitions: new Map(), open: new Set(), budget: MAX_NODES };
   try {
     const adapted = adapt(typeof root.$ref === 'string' ? targetOf(root.$ref, root) : root, walk, 0);
-    const fits = Object.entries(dialect.limits).every(([name, limit]) => tally[name as keyof Tally] <= limit);
+    const fits = Object.entries(dialect.limits).every(([name, limit]) => tally[name as keyof SchemaCounts] <= limit);
     if (!fits || dialect.roots?.includes(adapted.type as string) === false) return undefined;
     if (walk.definitions.size > 0) adapted.$defs = Object.fromEntries(walk.definitions);
     return { schema: adapted, nullForAbsent: dialect.allRequired === true && tally.optional > 0 };

@@ -2,22 +2,22 @@ import { InputError, likelyMeant } from '../core/index.js';
 import { isObject, type JsonObject } from '../data/index.js';
 import type { ModelSettings } from './model.js';
 
-interface Rule {
+interface SettingRule {
   expected: string;
   accepts(value: unknown): boolean;
 }
 
-const between = (low: number, high: number): Rule => ({
+const between = (low: number, high: number): SettingRule => ({
   expected: `a number from ${low} to ${high}`,
   accepts: (value) => typeof value === 'number' && value >= low && value <= high,
 });
 
-const wholeFrom = (low: number): Rule => ({
+const wholeFrom = (low: number): SettingRule => ({
   expected: `a whole number, ${low} or more`,
   accepts: (value) => Number.isSafeInteger(value) && (value as number) >= low,
 });
 
-const RULES: Record<keyof ModelSettings, Rule> = {
+const RULES: Record<keyof ModelSettings, SettingRule> = {
   // Each provider has its own ceiling, and local models have none.
   temperature: {
     expected: 'a number, 0 or more',

@@ -11,7 +11,7 @@ interface PromotionRisk {
   message: string;
 }
 
-interface Promotion {
+interface Replacement {
   /** Without a live version nothing can break. */
   live: PromptContent | undefined;
   next: PromptContent;
@@ -20,7 +20,7 @@ interface Promotion {
 }
 
 /** Why `next` cannot safely replace `live`. A malformed `next` throws, since every call to it would fail. */
-export function promotionRisks({ live, next, sentVariables = [] }: Promotion): PromotionRisk[] {
+export function promotionRisks({ live, next, sentVariables = [] }: Replacement): PromotionRisk[] {
   const { required } = compilePrompt(next);
   // A malformed live version serves no call, and must not stand in the way of its correction.
   if (!live || errorFrom(() => compilePrompt(live)) instanceof MalformedPromptError) return [];

@@ -13,7 +13,7 @@ export interface ConversationStep {
   isHistoryNew: boolean;
 }
 
-type Run = Pick<RunRecord, 'agentId' | 'prompt' | 'content'>;
+type SessionRun = Pick<RunRecord, 'agentId' | 'prompt' | 'content'>;
 
 /** The last thing that a user said, and who has given which answers to it. */
 interface Question {
@@ -23,7 +23,7 @@ interface Question {
 }
 
 /** Returns a function that takes a session's runs in order, and gives what is new in each. */
-export function followConversation(): (run: Run) => ConversationStep {
+export function followConversation(): (run: SessionRun) => ConversationStep {
   const shown = new Set<string>();
   const variablesOf = new Map<string, Map<string, unknown>>();
   let question: Question = { keys: [], answerers: new Set(), answers: new Set() };

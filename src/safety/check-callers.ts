@@ -35,7 +35,7 @@ export interface CallerFinding {
 }
 
 /** What a call would get from one version. */
-interface Outcome {
+interface CallerOutcome {
   version?: PromptVersion;
   generic?: boolean;
   model?: string;
@@ -59,7 +59,7 @@ export async function checkCallers(
   const findings: CallerFinding[] = [];
   // One prompt may have thousands of callers that differ only in a tenant or variable that it ignores.
   const bound = boundScopes([catalogs.before, catalogs.after]);
-  const groups = new Map<string, { uses: Outcome['uses']; findings: Map<string, CallerFinding> }>();
+  const groups = new Map<string, { uses: CallerOutcome['uses']; findings: Map<string, CallerFinding> }>();
   for (const { caller, environment } of callers) {
     const key = environment + targetKey(caller, bound);
     const group = groups.get(key);
@@ -73,11 +73,11 @@ export async function checkCallers(
     // A challenger that was on trial already is compared with itself.
     const each = after.map((next, index) => {
       const same = index > 0 && before.find(({ version }) => version?.id === next.version?.id);
-      return compare(same || (before[0] as Outcome), next);
+      return compare(same || (before[0] as CallerOutcome), next);
     });
     const finding = each.reduce(moreSerious);
     const tried = [...before, ...after].map(({ uses }) => uses);
-    const uses: Outcome['uses'] = tried.includes('all') ? 'all' : [...new Set(tried.flat())];
+    const uses: CallerOutcome['uses'] = tried.includes('all') ? 'all' : [...new Set(tried.flat())];
     remember(groups, key, () => ({ uses, findings: new Map() })).findings.set(variablesKey(caller, uses), finding);
     findings.push(finding);
   }
@@ -89,7 +89,7 @@ export function moreSerious(a: CallerFinding, b: CallerFinding): CallerFinding {
 }
 
 /** What the caller gets from the version that it resolves to, then from each challenger of that version's rollout. */
-async function outcomesOf(caller: Caller, catalog: Catalog): Promise<Outcome[]> {
+async function outcomesOf(caller: Caller, catalog: Catalog): Promise<CallerOutcome[]> {
   const { target, options } = callLike(caller);
   const state = startRun(options);
   try {
@@ -113,10 +113,14 @@ function versionsOf({ version, rollout }: Resolution, { prompts }: Catalog): Pro
 }
 
 /** The rest of what a run does before its first request. */
-function tryVersion(caller: Caller, version: PromptVersion, call: { state: RunState; wanted: PromptRequest }): Outcome {
+function tryVersion(
+  caller: Caller,
+  version: PromptVersion,
+  call: { state: RunState; wanted: PromptRequest },
+): CallerOutcome {
   const { agent } = call.wanted;
   const stored = caller.model ? undefined : (agent?.model ?? version.model);
-  const outcome: Outcome = {
+  const outcome: CallerOutcome = {
     model: caller.model ?? (stored ? [stored].flat().join(', ') : caller.defaultModel),
     ownModel: Boolean(caller.model ?? agent?.model),
     output: caller.ownOutput ? undefined : ((agent?.output as JsonSchema | undefined) ?? version.output),
@@ -152,7 +156,7 @@ const OUTER_SCOPE = /^(@root\.|(\.\.\/)+)/;
 function tryVariables(
   caller: Caller,
   version: PromptVersion,
-  { state, wanted, outcome }: { state: RunState; wanted: PromptRequest; outcome: Outcome },
+  { state, wanted, outcome }: { state: RunState; wanted: PromptRequest; outcome: CallerOutcome },
 ): void {
   const { required, template, bounded } = compilePrompt(version);
   outcome.uses = template.usesAll ? 'all' : [...template.variables, ...Object.keys(version.variables ?? {})];
@@ -194,7 +198,7 @@ function describeMissing(variable: string): string {
   return `It needs the variable "${variable}", which the caller does not send.`;
 }
 
-function compare(old: Outcome, next: Outcome): CallerFinding {
+function compare(old: CallerOutcome, next: CallerOutcome): CallerFinding {
   const found = (kind: CallerFinding['kind'], reasons: string[]): CallerFinding => {
     return { kind, reasons, before: old.version, after: next.version, ownModel: next.ownModel };
   };

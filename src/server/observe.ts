@@ -8,14 +8,14 @@ import type { Http, ServerEnv, Services } from './context.js';
 /** nginx's status for a request whose client left before the response. */
 const CLIENT_LEFT = 499;
 
-interface Metrics {
+interface ServerMetrics {
   registry: Registry;
   requests: Counter<'route' | 'status'>;
   duration: Histogram<'route'>;
 }
 
 /** One server's Prometheus metrics, in a registry of their own, so that the application's is left alone. */
-export function createMetrics(cuecard: Cuecard): Metrics {
+export function createMetrics(cuecard: Cuecard): ServerMetrics {
   const registry = new Registry();
   const registers = [registry];
 
@@ -62,7 +62,7 @@ export function createMetrics(cuecard: Cuecard): Metrics {
 }
 
 /** Times, counts and logs each request when its last byte has gone out, which for a stream is long after `next`. */
-export function observeRequests({ log, closing }: Services, metrics: Metrics): MiddlewareHandler<ServerEnv> {
+export function observeRequests({ log, closing }: Services, metrics: ServerMetrics): MiddlewareHandler<ServerEnv> {
   return (http, next) => {
     const { incoming, outgoing } = http.env;
     const startedAt = performance.now();

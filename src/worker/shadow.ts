@@ -31,7 +31,7 @@ export const shadowRuns: JobKind = async (queue, context) => {
     (await pinVersion(engine, { prompt: { id: queue.prompt, version } }, {})) as Stored;
   const [control, challenger] = [await pin(settings.control), await pin(settings.challenger)];
   const lacksVariables = unrecordedVariables(control.version, challenger.version);
-  const scorers: NamedScorer[] = [];
+  const scorers: ShadowScorer[] = [];
   for (const scorer of settings.scorers) {
     scorers.push({
       name: scorer.name,
@@ -165,14 +165,14 @@ function answerOf(run: StoredRun): Answer {
   };
 }
 
-interface NamedScorer {
+interface ShadowScorer {
   name: string;
   /** For each answer. */
   calls: number;
   score: ScoreRun;
 }
 
-interface Pair {
+interface BothAnswers {
   control: Answer;
   challenger: Answer;
 }
@@ -185,8 +185,8 @@ interface Bill {
 
 /** Fills in the answers' scores. A failed answer scores 0, and equal answers share one score. Gives a scorer's failure. */
 async function scoreBoth(
-  { control, challenger }: Pair,
-  { live, scorers, bill, signal }: { live: StoredRun; scorers: NamedScorer[]; bill: Bill; signal: AbortSignal },
+  { control, challenger }: BothAnswers,
+  { live, scorers, bill, signal }: { live: StoredRun; scorers: ShadowScorer[]; bill: Bill; signal: AbortSignal },
 ): Promise<JobResult | undefined> {
   for (const { name, calls, score } of scorers) {
     for (const answer of [control, challenger]) {
@@ -207,7 +207,7 @@ async function scoreBoth(
 }
 
 /** An answer beats a failure, and answers that agree tie. False if it takes a person to choose. */
-function settlePreference({ control, challenger }: Pair, agreesWith: (output: unknown) => boolean): boolean {
+function settlePreference({ control, challenger }: BothAnswers, agreesWith: (output: unknown) => boolean): boolean {
   const lead = Number(hasFailed(control)) - Number(hasFailed(challenger));
   if (!hasFailed(control) && !hasFailed(challenger) && !agreesWith(control.output)) return false;
   challenger.scores[PREFERENCE] = (1 + lead) / 2;

@@ -148,7 +148,7 @@ interface CallOptions {
   timeout?: number;
 }
 
-interface PreparedCall {
+interface CommandCall {
   cuecard: Cuecard;
   target: AnyTarget;
   input?: string;
@@ -161,7 +161,7 @@ async function prepareCall(
   purpose: 'render' | 'run',
   words: [string?, string?],
   given: CallOptions,
-): Promise<PreparedCall> {
+): Promise<CommandCall> {
   const { agent, tenant, domain, framework, label, unit, model, session: sessionId, timeout: timeoutMs } = given;
   const [ref, typed] = agent !== undefined && words[1] === undefined ? [undefined, words[0]] : words;
   if (ref === undefined && agent === undefined) throw new UsageError('Name a prompt, a .prompt file or an --agent.');
@@ -201,7 +201,7 @@ function looksLikeRef({ catalog }: Cuecard, word: string): boolean {
 }
 
 /** Whether the template ends on a question of its own, and so needs no input. */
-async function endsWithUserTurn({ cuecard, target, options }: PreparedCall): Promise<boolean> {
+async function endsWithUserTurn({ cuecard, target, options }: CommandCall): Promise<boolean> {
   const { messages } = await cuecard.render(target, undefined, options);
   return messages.at(-1)?.role === 'user';
 }

@@ -29,7 +29,7 @@ import { writeAtomically } from '../write-file.js';
 const ALL_ROWS = ['--all-rows', 'Show every row, not only those that flipped'] as const;
 const JUNIT = ['--junit <file>', 'Also write a JUnit report; with -, print it instead'] as const;
 
-interface ScorerOptions {
+interface ScorerFlags {
   /** Each of these three is `VALUE` or `NAME=VALUE`. */
   field?: string[];
   judge?: string[];
@@ -180,7 +180,7 @@ function minScore(text: string): NameValue<number> {
 /** One scorer with no name gives the plain options. Otherwise each is named: as given, or after its field, REF or file. */
 export async function scorersFor(
   cuecard: Cuecard,
-  options: ScorerOptions,
+  options: ScorerFlags,
 ): Promise<Pick<EvalOptions, 'scorers'> & NamedScorer> {
   const { field = [], judge = [], scorer = [], match, ignoreCase, judgeModel } = options;
   const listed: { given?: string; name: string; scorer: NamedScorer }[] = [];

@@ -17,7 +17,7 @@ const MAX_REFERENCES = 10_000;
 const OPERATOR = '';
 
 /** An earlier response or a conversation that a request continues. */
-export interface Chain {
+export interface ResponseChain {
   conversation?: string;
   /** See `UpstreamId`. */
   turns: string;
@@ -36,7 +36,7 @@ export class Owner {
   }
 
   /** Throws unless this key created everything that a request refers to. Gives the chain, if it continues one. */
-  async checkReferences(body: JsonObject, items: unknown): Promise<Chain | undefined> {
+  async checkReferences(body: JsonObject, items: unknown): Promise<ResponseChain | undefined> {
     await this.checkResources(resourcesIn(body));
     const previous = optionalString(body.previous_response_id, 'previous_response_id') || undefined;
     const conversation = conversationOf(body);

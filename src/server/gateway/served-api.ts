@@ -4,7 +4,7 @@ import type { JsonSchema } from '../../gate/index.js';
 import type { ModelReply, Protocol, Usage } from '../../model/index.js';
 import type { PromptVersion } from '../../prompt/index.js';
 import type { OpenAiError, RequestError } from './errors.js';
-import type { Chain, Owner } from './owner.js';
+import type { Owner, ResponseChain } from './owner.js';
 
 /** The server's side of one of OpenAI's two APIs: reading a client's request, and writing a reply to it. */
 export interface ServedApi {
@@ -61,7 +61,7 @@ export interface Exchange {
   /** Under a schema, none of the stream goes out before the gate has passed all of it. */
   holdsAll: boolean;
   readonly owner: Owner;
-  chain?: Chain;
+  chain?: ResponseChain;
 
   runId?: string;
   version?: PromptVersion;

@@ -42,7 +42,7 @@ export async function readCosts(tx: Queries, query: Query): Promise<CostReport> 
   };
 }
 
-interface Scope {
+interface CostFilter {
   periods: Periods[];
   prompt?: string;
   source?: RunSource;
@@ -51,7 +51,7 @@ interface Scope {
 async function readRows(
   tx: Queries,
   by: string,
-  { total, ...scope }: Scope & { total: CostColumns },
+  { total, ...scope }: CostFilter & { total: CostColumns },
 ): Promise<{ rows: CostRow[]; complete?: boolean }> {
   if (by === 'day') {
     const days = await sum<{ number: number }>(tx, 'cuecard_costs', { ...scope, keys: { number: 'period / 24' } });
@@ -75,7 +75,7 @@ async function readRows(
 async function readTagRows(
   tx: Queries,
   by: string,
-  { total, ...scope }: Scope & { total: CostColumns },
+  { total, ...scope }: CostFilter & { total: CostColumns },
 ): Promise<{ rows: CostRow[]; complete: boolean }> {
   const key = by === 'tenant' ? by : 'tag';
   const sumOf = (name: string) =>
@@ -102,7 +102,7 @@ async function readTagRows(
 async function sum<Keys>(
   tx: Queries,
   table: 'cuecard_costs' | 'cuecard_tag_costs',
-  { periods, prompt, source, name, keys }: Scope & { name?: string; keys: Record<string, string> },
+  { periods, prompt, source, name, keys }: CostFilter & { name?: string; keys: Record<string, string> },
 ): Promise<Sum<Keys>[]> {
   if (periods.length === 0) return [];
   const list = (parts: RawBuilder<unknown>[], separator = ', ') => sql.join(parts, sql.raw(separator));

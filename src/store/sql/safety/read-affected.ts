@@ -119,14 +119,14 @@ function switchedRows(before: Snapshot, after: Snapshot): string[] {
   );
 }
 
-type Scope = Pick<Binding, 'tenant' | 'domain' | 'framework'>;
+type BindingScope = Pick<Binding, 'tenant' | 'domain' | 'framework'>;
 
-function scopeKey({ tenant, domain, framework }: Scope): string {
+function scopeKey({ tenant, domain, framework }: BindingScope): string {
   return `${foldScope(tenant)}\0${foldScope(domain)}\0${foldScope(framework)}`;
 }
 
 /** The keys of the scopes whose prompts can serve a call in this one: each part is the same, or left open. */
-function scopesServing(scope: Scope): string[] {
+function scopesServing(scope: BindingScope): string[] {
   const orOpen = (part: string | undefined): (string | undefined)[] => (part ? [part, undefined] : [undefined]);
   return orOpen(scope.tenant).flatMap((tenant) =>
     orOpen(scope.domain).flatMap((domain) =>
