@@ -102,7 +102,7 @@ async function* run(
 ): AsyncGenerator<{ state: State; writes: readonly NodeUpdate[] }, void> {
   refuseMisspelt(options, 'a graph', [...CALLER_OPTIONS, 'signal', 'recursionLimit', 'streamMode']);
   const { signal, recursionLimit: limit = 25, tenant, unit, sessionId } = options;
-  const shared = { ...defined({ tenant, unit, sessionId }), signal };
+  const nodeOptions = { signal, ...defined({ tenant, unit, sessionId }) };
   if (!Number.isInteger(limit) || limit < 1) {
     throw new InputError(`recursionLimit must be a whole number of steps, 1 or more; got ${limit}.`);
   }
@@ -112,10 +112,10 @@ async function* run(
   yield { state, writes: [] };
 
   for (let steps = 0; ; steps++) {
-    due = await unlessAborted(signal, () => successors(due, state, { ...shared, arrivals }));
+    due = await unlessAborted(signal, () => successors(due, state, { arrivals, nodeOptions }));
     if (due.length === 0) return refuseWaitingJoins(arrivals);
     if (steps === limit) throw new StepLimitError({ limit, next: due.map(({ name }) => name), state });
-    const writes = await unlessAborted(signal, () => runNodes(due, state, shared));
+    const writes = await unlessAborted(signal, () => runNodes(due, state, nodeOptions));
     state = applyWrites(channels, state, writes);
     yield { state, writes };
   }
@@ -133,23 +133,19 @@ function refuseWaitingJoins(progress: JoinProgress): void {
   }
 }
 
-async function runNodes(
-  nodes: readonly LinkedNode[],
-  state: State,
-  { signal, ...caller }: NodeOptions,
-): Promise<NodeUpdate[]> {
+async function runNodes(nodes: readonly LinkedNode[], state: State, options: NodeOptions): Promise<NodeUpdate[]> {
   const runNode = async ({ name, action }: LinkedNode, signal?: AbortSignal): Promise<NodeUpdate> => ({
     node: name,
-    update: await action(state as never, { ...caller, signal, [NODE_NAME]: name }),
+    update: await action(state as never, { [NODE_NAME]: name, ...options, signal }),
   });
-  if (nodes.length === 1) return [await runNode(nodes[0] as LinkedNode, signal)];
-  return allOrAbort(nodes, signal, runNode);
+  if (nodes.length === 1) return [await runNode(nodes[0] as LinkedNode, options.signal)];
+  return allOrAbort(nodes, options.signal, runNode);
 }
 
 async function successors(
   finished: readonly LinkedNode[],
   state: State,
-  { arrivals, ...options }: NodeOptions & { arrivals: JoinProgress },
+  { arrivals, nodeOptions }: { arrivals: JoinProgress; nodeOptions: NodeOptions },
 ): Promise<LinkedNode[]> {
   const next = new Set<LinkedNode>();
   for (const node of finished) {
@@ -162,7 +158,7 @@ async function successors(
       next.add(join.target);
     }
     for (const { router, paths } of node.routes) {
-      const answers = await router(state as never, options);
+      const answers = await router(state as never, { ...nodeOptions });
       for (const answer of Array.isArray(answers) ? answers : [answers]) {
         const target = paths.get(String(answer));
         if (!target) {
