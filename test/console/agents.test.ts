@@ -20,7 +20,7 @@ describeInBrowser('a stored agent', () => {
     await page.reload();
     await press(page, 'Save…');
     await press(page, 'Save the agent');
-    await sees(page, 'The generic prompt');
+    await page.getByRole('heading', { name: 'The generic prompt' }).waitFor();
     const made = [{ id: 'grader', name: 'Grader', model: ['simulated/a', 'simulated/b'] }];
     expect(await stored()).toEqual(made);
 

@@ -291,6 +291,7 @@ describeInBrowser('the editor', () => {
       await prompts.save({ name: 'grader', template: `${RUBRIC} ${rule}`, output: FULL_PROMPT.output });
     const page = await visit(server, { role: 'admin', path: '/prompt/rollout?name=grader' });
     await press(page, 'Start a rollout');
+    await page.getByRole('checkbox', { name: 'Version 3', checked: true }).waitFor();
     await page.getByRole('checkbox', { name: 'Version 2' }).check();
     await sees(dialogOf(page), 'This could break');
     expect(await page.getByRole('button', { name: 'Start the rollout' }).isDisabled()).toBe(true);
