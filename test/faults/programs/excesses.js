@@ -106,7 +106,8 @@ const DRAFTS = [
     /too much work/,
     () => ({
       output: matching(TANGLE),
-      examples: Array(5000).fill({ input: 'Hi', output: { text: coinFlips(1500) } }),
+      // Each text differs, since the matcher is quick on one that it has seen.
+      examples: times(1000, (at) => ({ input: 'Hi', output: { text: coinFlips(2000, seeded(`flips ${at}`)) } })),
     }),
     'slow',
   ],
