@@ -106,7 +106,7 @@ export async function* runModelLoop(loop: ModelLoop, steps = UNTRACED): Events<A
       attempt.toolCalls = reply.toolCalls;
       if (streaming) for (const toolCall of reply.toolCalls) yield { type: 'tool-call', call: toolCall };
       if (state.options.executeTools === false) {
-        return { reply, value: undefined, json: undefined, repairs: [], turns: [turn] };
+        return ifSendable(loop, attempt, { reply, value: undefined, json: undefined, repairs: [], turns: [turn] });
       }
       if (++toolRounds > limits.maxToolRounds) throw new ToolLoopError(limits.maxToolRounds, state);
       const uses = await runTools(loop, reply.toolCalls, steps);
@@ -121,7 +121,8 @@ export async function* runModelLoop(loop: ModelLoop, steps = UNTRACED): Events<A
     const validation = await validateReply(state, reply, checkProse);
     if (validation.ok) {
       turns.push(turn);
-      return { reply, value: validation.value, json: validation.json, repairs: validation.repairs, turns };
+      const { value, json, repairs } = validation;
+      return ifSendable(loop, attempt, { reply, value, json, repairs, turns });
     }
     attempt.issues = validation.issues;
     // A model that has said it has no answer is not pressed for one.
@@ -135,6 +136,14 @@ export async function* runModelLoop(loop: ModelLoop, steps = UNTRACED): Events<A
     const rejected = reply.text.trim() ? [turn] : [];
     request = { ...request, messages: [...request.messages, ...rejected, reaskTurn(prepared, validation.issues)] };
   }
+}
+
+/** A reply that was repaired too late for its stream never reaches the caller, so the run has failed. */
+function ifSendable({ state, models }: ModelLoop, attempt: Attempt, accepted: AcceptedReply): AcceptedReply {
+  const message = models.model.whyUnsendable?.(accepted.reply, accepted);
+  if (message === undefined) return accepted;
+  attempt.issues = [{ kind: 'schema', path: '', message }];
+  throw new OutputError(attempt.issues, state);
 }
 
 export async function connectFirst(

@@ -1,6 +1,6 @@
 import type { Message, ToolCall } from '../core/index.js';
 import type { JsonObject } from '../data/index.js';
-import type { JsonSchema } from '../gate/index.js';
+import type { JsonSchema, Repair } from '../gate/index.js';
 import type { TurnPart } from './turn-parts.js';
 
 /**
@@ -22,6 +22,8 @@ export interface Model {
   mayReask?(reply: ModelReply): boolean;
   /** For an adapter that holds a stream back: whether any has gone out, after which nothing can replace it. */
   hasSent?(): boolean;
+  /** For the same adapter: why what has gone out cannot be continued into this accepted reply, if it cannot. */
+  whyUnsendable?(reply: ModelReply, checked: { json: unknown; repairs: Repair[] }): string | undefined;
   /** Removes this model's key from a text. Providers echo keys, so every failure's text goes through it. */
   redact?(text: string): string;
   generate(request: ModelRequest): Promise<ModelReply>;

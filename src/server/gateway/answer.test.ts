@@ -211,11 +211,20 @@ describe.each(WAYS)('$path on $model, stream $stream', ({ path, model, stream })
   });
 
   test.each(['{"verdict":"maybe"}', '{"verdict":"PASS"}'])('%s, once sent, ends in an error', async (written) => {
-    const { ask, calls } = await start([written]);
+    const { ask, calls, cuecard } = await start([written]);
     const reply = await ask('grader');
     expect([textIn(reply), calls().length]).toEqual([written, 1]);
     expect(reply.text).toContain('"code":"invalid_output"');
     expect(reply.text).not.toMatch(SUCCESS);
+    expect((await cuecard.runs.list()).items).toMatchObject([{ outcome: 'failed', error: { code: 'invalid_output' } }]);
+  });
+
+  test('text that was sent beside a tool call, and does not fit, fails the run as it does the stream', async () => {
+    const { ask, cuecard } = await start([{ text: '{"verdict":"maybe"}', toolCalls: [{ name: 'look' }] }]);
+    const tool = { name: 'look', parameters: { type: 'object' } };
+    const { text } = await ask('grader', { tools: [{ type: 'function', ...(chat ? { function: tool } : tool) }] });
+    const [{ outcome }] = (await cuecard.runs.list()).items;
+    expect([text.includes('"code":"invalid_output"'), outcome]).toEqual([true, 'failed']);
   });
 });
 

@@ -1,13 +1,12 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { type Run, UnansweredError } from '../../agent/index.js';
 import { CuecardError } from '../../core/index.js';
-import { isObject, isSameJson, type JsonObject, objectOf, objectsOf, parseJson } from '../../data/index.js';
+import { isObject, type JsonObject, objectOf, objectsOf } from '../../data/index.js';
 import type { Cuecard } from '../../engine/index.js';
-import { gateFor, type JsonSchema } from '../../gate/index.js';
 import type { ReadFrame } from '../../model/index.js';
 import { EventStream, sendJson } from '../http/index.js';
 import { sendFailure, toFailure, withoutKey } from './errors.js';
-import { HeldFrames } from './held-frames.js';
+import { HeldFrames, outputOf } from './held-frames.js';
 import type { GatewayCall } from './read-call.js';
 import type { Exchange } from './served-api.js';
 
@@ -98,16 +97,6 @@ function amend(
   const hasCommentary = objectsOf(reply.output).some(({ phase }) => phase === 'commentary');
   if (text === run.text && run.retryCount === 0 && !hasCommentary) return undefined;
   return { reply: api.amend(reply, { text, usage: run.retryCount > 0 ? run.usage : undefined }), text };
-}
-
-/** The model's own text if that is valid as it stands. */
-function outputOf({ text, json, repairs, toolCalls }: Run<unknown>, schema: JsonSchema): string {
-  if (toolCalls.length === 0) {
-    return repairs.length === 0 && isSameJson(parseJson(text), json) ? text : JSON.stringify(json);
-  }
-  // Text beside a tool call has not been through the gate, and a client would parse it as the output.
-  const verdict = gateFor(schema).check(text);
-  return verdict.ok && verdict.repairs.length === 0 ? text : '';
 }
 
 function echoPrompt({ api, version, body }: Exchange, response: JsonObject): void {

@@ -1,8 +1,30 @@
+import type { Run } from '../../agent/index.js';
 import { CuecardError } from '../../core/index.js';
-import { type JsonObject, objectOf } from '../../data/index.js';
+import { isSameJson, type JsonObject, objectOf, parseJson } from '../../data/index.js';
+import { gateFor, type JsonSchema } from '../../gate/index.js';
 import type { ReadFrame } from '../../model/index.js';
 import { followJson, restAfter } from './json-prefix.js';
 import { type Exchange, splitAtText } from './served-api.js';
+
+const SENT_TOO_EARLY =
+  'The text that was streamed does not fit the schema as it stands. With `x-cuecard-stream: checked`, a reply is repaired before any of it is sent.';
+
+type CheckedReply = Pick<Run<unknown>, 'text' | 'json' | 'repairs' | 'toolCalls'>;
+
+/** The text that the client is to get: the model's own, if that is valid as it stands. */
+export function outputOf({ text, json, repairs, toolCalls }: CheckedReply, schema: JsonSchema): string {
+  if (toolCalls.length === 0) {
+    return repairs.length === 0 && isSameJson(parseJson(text), json) ? text : JSON.stringify(json);
+  }
+  // Text beside a tool call has not been through the gate, and a client would parse it as the output.
+  const verdict = gateFor(schema).check(text);
+  return verdict.ok && verdict.repairs.length === 0 ? text : '';
+}
+
+/** The reason, if the text that has gone out is not the start of the output. */
+export function whyUnsendable({ schema, sent }: Exchange, reply: CheckedReply): string | undefined {
+  return schema && sent && restAfter(sent, outputOf(reply, schema)) === undefined ? SENT_TOO_EARLY : undefined;
+}
 
 /**
  * The frames of one attempt under a schema. Text cannot be taken back, so it goes out only while it is plain JSON.
@@ -16,7 +38,6 @@ export class HeldFrames {
   #text = '';
   /** The last frame that went out. It carried text, so the rest of the text goes in one like it. */
   #carrier: JsonObject | undefined;
-  #sent = '';
 
   constructor(exchange: Exchange) {
     this.#exchange = exchange;
@@ -33,7 +54,7 @@ export class HeldFrames {
       this.#text += text;
       if (!this.#isPlain(text) || this.#waits || this.#exchange.holdsAll) continue;
       this.#carrier = frame;
-      this.#sent = this.#text;
+      this.#exchange.sent = this.#text;
       ready = this.#frames.length;
     }
     return this.#frames.splice(0, ready);
@@ -41,16 +62,13 @@ export class HeldFrames {
 
   /** The frames that end the stream, once the gate has passed the reply as it was, or as `amended`. */
   finish(amended?: { reply: JsonObject; text: string }): JsonObject[] {
-    const { api } = this.#exchange;
+    const { api, sent = '' } = this.#exchange;
     if (!amended) return this.#frames;
     if (!this.#carrier) return api.toFrames(amended.reply);
-    const rest = restAfter(this.#sent, amended.text);
-    if (rest === undefined) {
-      const message =
-        'The text that was streamed does not fit the schema as it stands. With `x-cuecard-stream: checked`, a reply is repaired before any of it is sent.';
-      throw new CuecardError(message, { code: 'invalid_output', fault: 'model' });
-    }
-    const { after } = splitAtText(api, api.amend(amended.reply, { text: this.#sent + rest }));
+    const rest = restAfter(sent, amended.text);
+    // Only after a refusal, since any other such run has failed by `whyUnsendable`.
+    if (rest === undefined) throw new CuecardError(SENT_TOO_EARLY, { code: 'invalid_output', fault: 'model' });
+    const { after } = splitAtText(api, api.amend(amended.reply, { text: sent + rest }));
     const carrier = rest && api.withText({ ...this.#carrier, sequence_number: undefined }, rest);
     return carrier ? [carrier, ...after] : after;
   }

@@ -78,6 +78,8 @@ export interface Exchange {
   reply?: JsonObject;
   /** Part of the reply has gone out, so the model cannot be asked again. */
   committed?: boolean;
+  /** Under a schema, the text that has gone out. */
+  sent?: string;
 }
 
 export interface ReplyHead {
