@@ -121,6 +121,20 @@ test('a declared quote has words, and keeps its signs', () => {
   expect(missing.map(({ text }) => text)).toEqual(altered);
 });
 
+test.each([
+  ['Your balance is -250 EUR today.', '250 EUR today', '-250 EUR today'],
+  ['Keep it at −1,200.5 K or less.', '1,200.5 K or less', 'at -1200.5 K'],
+  ['It closed at -$45 a share.', '$45 a share', '-$45 a share'],
+  ['The fee is .5 percent.', '5 percent', '.5 percent'],
+  ['It moved -.5 points.', '.5 points', '-.5 points'],
+  ['The discount is 15%.', '.', '15%'],
+  ['Returns (30 days), no fee.', ',', '30 days'],
+  ['<td>5 items</td>', '>', '5 items'],
+  ['- 5 apples, on pages 10-12 here.', '-', '12 here'],
+])('of %j, %j is no quote, and %j is', (source, cut, whole) => {
+  expect(findMissingCitations([cut, whole], [source], { '': 'quote' }).map(({ text }) => text)).toEqual([cut]);
+});
+
 test('a source that is JSON text is read without its escapes', () => {
   const source = String.raw`{"text": "Policy\nShipping is free\n250 items\tin M\u00fcnchen"}`;
   expect(findMissingCitations(['Shipping is free', '250 items in München'], [source], { '': 'quote' })).toEqual([]);

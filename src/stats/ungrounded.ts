@@ -65,11 +65,12 @@ function missingFrom(texts: readonly string[], specifics: readonly Specific[]): 
   const doubtful =
     specifics.length > FEW ? specifics : specifics.filter(({ text }) => !texts.some((it) => hasVerbatim(it, text)));
   const missing = new Set([
-    // Every source holds the empty text, which cites nothing.
-    ...specifics.filter(({ text }) => text.trim() === ''),
+    // Every source holds the empty text, and nearly every one a full stop. Neither cites anything.
+    ...specifics.filter(({ text, kind }) => !(kind === 'quote' ? /[\p{L}\p{N}]/u : /\S/).test(text)),
     ...missingPhrases(texts, doubtful),
     ...partialIds(texts, specifics),
-    ...alteredQuotes(texts, doubtful),
+    // A verbatim quote that starts at a number may have cut its sign off.
+    ...alteredQuotes(texts, [...doubtful, ...specifics.filter(({ text }) => STARTS_AT_NUMBER.test(text))]),
   ]);
   return specifics.filter((specific) => missing.has(specific));
 }
@@ -82,17 +83,25 @@ function partialIds(texts: readonly string[], specifics: readonly Specific[]): S
   return ids.filter(({ text }) => !idsIn(text).every((id) => known.has(id)));
 }
 
-const SIGN = /(?:(?<![\p{L}\p{Nd}%])[-−](?=\p{Sc}?\d)|[<>≤≥](?= ?\d)|\p{Sc}|%)/gu;
+const STARTS_AT_NUMBER = /^\s*\p{Sc}?\.?\d/u;
+/** A minus or a leading decimal point, which is part of its number. */
+const NUMBER_PREFIX = /(?:(?<![\p{L}\p{Nd}%-])[-−]\p{Sc}?\.?|(?<![^\s(\p{Sc}])\.)(?=\d)/gu;
+const SIGN = /[<>≤≥](?= ?\d)|\p{Sc}|%/gu;
 
-/** A declared quote must have words, and keep its signs: `-45` is not `45`, nor is `$45` `€45`. */
+/** A declared quote must keep its signs: `-45` is not `45`, nor is `$45` `€45`. */
 function alteredQuotes(texts: readonly string[], specifics: readonly Specific[]): Specific[] {
+  const wordFor = (signs: string): string =>
+    [...signs.replace('−', '-')].map((sign) => `sign${sign.codePointAt(0)}x`).join('');
   const spell = (text: string): string =>
-    text.normalize('NFKC').replace(SIGN, (sign) => ` sign${sign.replace('−', '-').codePointAt(0)} `);
+    text
+      .normalize('NFKC')
+      .replace(NUMBER_PREFIX, (prefix) => ` ${wordFor(prefix)}`)
+      .replace(SIGN, (sign) => ` ${wordFor(sign)} `);
   const quotes = specifics.filter(({ declared, kind }) => declared && kind === 'quote');
   if (quotes.length === 0) return [];
   const spelled = quotes.map((quote) => ({ ...quote, text: spell(quote.text) }));
   const missing = new Set(missingPhrases(texts.map(spell), spelled));
-  return quotes.filter(({ text }, index) => missing.has(spelled[index] as Specific) || !/[\p{L}\p{N}]/u.test(text));
+  return quotes.filter((_, index) => missing.has(spelled[index] as Specific));
 }
 
 /** True only where comparing tokens would agree. Most grounded specifics are settled here. */
