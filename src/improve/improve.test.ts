@@ -332,6 +332,27 @@ describe('the verdict', () => {
     // Too few rows to show it, though no answer differs.
     expect(await run('openai/tiny', 60)).toMatchObject({ verdict: 'no-difference', version: null });
   });
+
+  it('says why an interval inside the margin is not enough', async () => {
+    const model = modelOf('test/small', ({ last }) => (chance(last) < 0.04 ? 'no' : 'yes'));
+    async function run(margin) {
+      const { cuecard } = await evalEngine([{ model: 'openai/large' }], () => 'yes');
+      return improve(cuecard, { prompt: 'p', data: yesRows(150), model, maxExamples: 0, margin });
+    }
+    const outside = await run(0.01);
+    const inside = await run(0.001 - outside.comparison.low);
+    expect([outside.verdict, inside.verdict]).toEqual(['no-difference', 'no-difference']);
+    expect(outside.warnings.join()).not.toMatch(/stricter than the interval shown/);
+    expect(inside.warnings.join()).toMatch(/stricter than the interval shown/);
+  });
+
+  it('says when the budget leaves held-out rows unused', async () => {
+    const { cuecard, model } = await setUp();
+    const plan = (budget) => planImprovement(cuecard, { prompt: 'p', data: tickets(600), model, budget });
+    const [small, large] = [await plan(700), await plan(2000)];
+    expect(small.warnings).toEqual([expect.stringContaining(`pays for 150 of the ${large.heldOutRows} held-out rows`)]);
+    expect(large.warnings).toEqual([]);
+  });
 });
 
 describe('the budget', () => {

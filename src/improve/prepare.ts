@@ -62,7 +62,8 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
   const unseen = unlearnt.filter((item) => !item.rows.some(({ isExample }) => isExample));
   checkEnoughRows(dataset, { searchRows, unseen });
   const callsPerRow = 2 * (1 + judges.length) * VERDICT_SLACK;
-  const heldOut = takeRows(unseen, affordableRows(settings.budget, callsPerRow));
+  const affordable = affordableRows(settings.budget, callsPerRow);
+  const heldOut = takeRows(unseen, affordable);
   const heldOutRows = countRows(heldOut);
 
   const wantsExamples = settings.maxExamples > 0;
@@ -87,6 +88,8 @@ export async function prepare(cuecard: Cuecard, options: ImproveOptions): Promis
     skipped > 0 && `${count(skipped, 'row')} cannot run on ${baseline.ref}, and will be left out.`,
     learnt > 0 &&
       `The verdict leaves out ${count(learnt, 'row')}, since an earlier search learnt from them or their groups. Keep \`groupBy\` the same to avoid that.`,
+    affordable < Math.min(countRows(unseen), HELD_OUT_ROWS.most) &&
+      `The budget pays for ${whole(heldOutRows)} of the ${whole(countRows(unseen))} held-out rows. A larger one would use up to ${whole(HELD_OUT_ROWS.most)}, for a surer verdict.`,
     otherModel && tooFewForAsGood(heldOut.length, { margin: settings.margin, alpha: alphaFor(earlierVerdicts + 1) }),
     wantsExamples && maxExamples === 0 && noExamples,
     dataset.replayed && "Some rows are users' runs. Erasing a unit does not reach what is copied into a prompt.",

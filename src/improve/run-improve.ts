@@ -122,7 +122,7 @@ function heldOutScore(scored: EvalVersion, { template, examples = [] }: PromptVe
 }
 
 function warningsFor(
-  { scorers, otherModel, baseline, plan }: Improvement,
+  { scorers, otherModel, baseline, plan, settings }: Improvement,
   trials: Trials,
   tested: HeldOutTest,
 ): string[] {
@@ -142,6 +142,10 @@ function warningsFor(
       ({ name, versions, minScore = 0 }) =>
         (versions[1]?.score ?? 1) < minScore && `It is below the minimum on ${name}.`,
     ),
+    otherModel &&
+      tested.verdict === 'no-difference' &&
+      (tested.summary.comparisons[0]?.low ?? -1) > -settings.margin &&
+      'The test of the margin is stricter than the interval shown. It adds two wins and two losses, lest a few rows look certain, and counts a missing score against the new model.',
     nth > 1 && `These held-out rows had given ${count(nth - 1, 'verdict')} on this prompt, so this test was stricter.`,
     edits.proposed > 0 &&
       edits.discarded === edits.proposed &&
