@@ -48,6 +48,15 @@ describe('push', () => {
     expect(await live()).toEqual({ _tone: 1, grader: 1, 'support/reply': 1 });
   });
 
+  it('calls a prompt retired only when production prunes it', async () => {
+    const { run, prompts } = await pushed();
+    await run('push', prompts, '--label', 'staging');
+    rmSync(`${prompts}/support`, { recursive: true });
+    const { stdout } = await run('push', prompts, '--label', 'staging', '--prune');
+    expect([stdout.includes('support/reply: staging removed'), stdout.includes('retired')]).toEqual([true, false]);
+    expect((await run('push', prompts, '--label', 'production', '--prune')).stdout).toMatch(/retired +support\/reply/);
+  });
+
   it('prunes nothing that another folder pushed', async () => {
     const { run, write, path } = await pushed();
     write('other/extra.prompt', 'Hi');

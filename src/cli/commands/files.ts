@@ -6,6 +6,7 @@ import {
   applyChanges,
   emptyCatalog,
   LATEST,
+  PRODUCTION,
   type PromptEntry,
   servedAgents,
   servedVersion,
@@ -88,7 +89,7 @@ export function addFileCommands(program: CommandUnknownOpts, cli: Cli): void {
 
       cli.result({ ...result, outdated }, () =>
         paragraphs(
-          describePush(result),
+          describePush(result, label),
           result.labels.length + result.rollouts.length + result.safety.callers > 0 && describeSafety(result.safety),
           ...nextStepsAfter(cuecard, result, Boolean(label || rollout)),
         ),
@@ -232,7 +233,12 @@ async function findOutdated(cuecard: Cuecard, { prompts }: PushResult): Promise<
     .filter(({ name }) => pushed.has(name));
 }
 
-export function describePush({ prompts, agents, labels, pruned, rollouts, held }: PushResult): Text {
+/** Under another label than production, pruning only removes that label, which is among the moves. */
+export function describePush(
+  { prompts, agents, labels, pruned, rollouts, held }: PushResult,
+  label = PRODUCTION,
+): Text {
+  const retired = label === PRODUCTION ? pruned : [];
   const heldAgents = new Set(held.filter(({ kind }) => kind === 'agent').map(({ name }) => name));
   const changed = [
     ...prompts.filter(({ created }) => created).map((prompt) => [green('saved'), refOf(prompt)]),
@@ -241,7 +247,7 @@ export function describePush({ prompts, agents, labels, pruned, rollouts, held }
       .map(({ id, change }) => [change === 'held' ? yellow('held back') : green(change), `agent ${id}`]),
     ...labels.map((move) => [green('labelled'), describeMove(move)]),
     ...rollouts.map((challenger) => [green('rolling out'), refOf(challenger)]),
-    ...pruned.map((name) => [red('retired'), name]),
+    ...retired.map((name) => [red('retired'), name]),
     ...held.map(({ kind, name, version, reason }) => {
       const what =
         kind === 'agent' ? `agent ${name}` : version === null ? `retiring ${name}` : refOf({ name, version });
