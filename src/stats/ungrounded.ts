@@ -62,15 +62,16 @@ function toSpan({ path, text, kind }: Specific): Span {
 }
 
 function missingFrom(texts: readonly string[], specifics: readonly Specific[]): Specific[] {
-  const doubtful =
-    specifics.length > FEW ? specifics : specifics.filter(({ text }) => !texts.some((it) => hasVerbatim(it, text)));
+  // A verbatim quote that starts at a number may have cut its sign off.
+  const isDoubtful = ({ text, kind, declared }: Specific): boolean =>
+    (declared && kind === 'quote' && STARTS_AT_NUMBER.test(text)) || !texts.some((it) => hasVerbatim(it, text));
+  const doubtful = specifics.length > FEW ? specifics : specifics.filter(isDoubtful);
   const missing = new Set([
     // Every source holds the empty text, and nearly every one a full stop. Neither cites anything.
     ...specifics.filter(({ text, kind }) => !(kind === 'quote' ? /[\p{L}\p{N}]/u : /\S/).test(text)),
     ...missingPhrases(texts, doubtful),
     ...partialIds(texts, specifics),
-    // A verbatim quote that starts at a number may have cut its sign off.
-    ...alteredQuotes(texts, [...doubtful, ...specifics.filter(({ text }) => STARTS_AT_NUMBER.test(text))]),
+    ...alteredQuotes(texts, doubtful),
   ]);
   return specifics.filter((specific) => missing.has(specific));
 }
