@@ -140,7 +140,7 @@ export async function* runModelLoop(loop: ModelLoop, steps = UNTRACED): Events<A
 
 /** A reply that was repaired too late for its stream never reaches the caller, so the run has failed. */
 function ifSendable({ state, models }: ModelLoop, attempt: Attempt, accepted: AcceptedReply): AcceptedReply {
-  const message = models.model.whyUnsendable?.(accepted.reply, accepted);
+  const message = models.model.onAccepted?.(accepted.reply, accepted);
   if (message === undefined) return accepted;
   attempt.issues = [{ kind: 'schema', path: '', message }];
   throw new OutputError(attempt.issues, state);

@@ -22,8 +22,8 @@ export interface Model {
   mayReask?(reply: ModelReply): boolean;
   /** For an adapter that holds a stream back: whether any has gone out, after which nothing can replace it. */
   hasSent?(): boolean;
-  /** For the same adapter: why what has gone out cannot be continued into this accepted reply, if it cannot. */
-  whyUnsendable?(reply: ModelReply, checked: { json: unknown; repairs: Repair[] }): string | undefined;
+  /** Tells that adapter which reply was accepted. It gives the reason if what has gone out cannot be continued into it. */
+  onAccepted?(reply: ModelReply, checked: { json: unknown; repairs: Repair[] }): string | undefined;
   /** Removes this model's key from a text. Providers echo keys, so every failure's text goes through it. */
   redact?(text: string): string;
   generate(request: ModelRequest): Promise<ModelReply>;

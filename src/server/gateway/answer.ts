@@ -6,7 +6,7 @@ import type { Cuecard } from '../../engine/index.js';
 import type { ReadFrame } from '../../model/index.js';
 import { EventStream, sendJson } from '../http/index.js';
 import { sendFailure, toFailure, withoutKey } from './errors.js';
-import { HeldFrames, outputOf } from './held-frames.js';
+import { HeldFrames } from './held-frames.js';
 import type { GatewayCall } from './read-call.js';
 import type { Exchange } from './served-api.js';
 
@@ -86,13 +86,12 @@ function unlessRelayed(exchange: Exchange): (error: unknown) => undefined {
 
 /** The reply with the gate's output as its text, or undefined if it is right as the model gave it. */
 function amend(
-  { api, schema, reply = {} }: Exchange,
+  { api, schema, reply = {}, output: text = '' }: Exchange,
   run: Run<unknown> | undefined,
 ): { reply: JsonObject; text: string } | undefined {
   if (!schema) return undefined;
   // A refusal has no output, whatever else was written beside it.
   if (!run) return { reply: api.amend(reply, { text: '' }), text: '' };
-  const text = outputOf(run, schema);
   // A client would parse commentary as part of the output.
   const hasCommentary = objectsOf(reply.output).some(({ phase }) => phase === 'commentary');
   if (text === run.text && run.retryCount === 0 && !hasCommentary) return undefined;

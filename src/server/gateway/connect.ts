@@ -11,7 +11,7 @@ import {
 } from '../../model/index.js';
 import { compilePrompt, type PromptVersion } from '../../prompt/index.js';
 import { RequestError } from './errors.js';
-import { whyUnsendable } from './held-frames.js';
+import { settleOutput } from './held-frames.js';
 import { passThrough } from './pass-through.js';
 import { missingModel } from './read-call.js';
 import { uploadsIn } from './resources.js';
@@ -45,8 +45,8 @@ export function connect(models: Models, exchange: Exchange): NonNullable<RunOpti
       // Without a schema, a reply that was cut off is reported as one.
       mayReask: ({ problem }) => exchange.schema !== undefined || problem !== undefined,
       hasSent: () => exchange.committed === true,
-      whyUnsendable: ({ text, toolCalls }, { json, repairs }) =>
-        whyUnsendable(exchange, { text, toolCalls, json, repairs }),
+      onAccepted: ({ text, toolCalls }, { json, repairs }) =>
+        settleOutput(exchange, { text, toolCalls, json, repairs }),
       generate: (request) => adapter.generate(withClientSettings(exchange, request)),
       stream: (request) => adapter.stream(withClientSettings(exchange, request)),
     } satisfies Partial<Model>);

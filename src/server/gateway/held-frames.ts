@@ -12,7 +12,7 @@ const SENT_TOO_EARLY =
 type CheckedReply = Pick<Run<unknown>, 'text' | 'json' | 'repairs' | 'toolCalls'>;
 
 /** The text that the client is to get: the model's own, if that is valid as it stands. */
-export function outputOf({ text, json, repairs, toolCalls }: CheckedReply, schema: JsonSchema): string {
+function outputOf({ text, json, repairs, toolCalls }: CheckedReply, schema: JsonSchema): string {
   if (toolCalls.length === 0) {
     return repairs.length === 0 && isSameJson(parseJson(text), json) ? text : JSON.stringify(json);
   }
@@ -21,9 +21,11 @@ export function outputOf({ text, json, repairs, toolCalls }: CheckedReply, schem
   return verdict.ok && verdict.repairs.length === 0 ? text : '';
 }
 
-/** The reason, if the text that has gone out is not the start of the output. */
-export function whyUnsendable({ schema, sent }: Exchange, reply: CheckedReply): string | undefined {
-  return schema && sent && restAfter(sent, outputOf(reply, schema)) === undefined ? SENT_TOO_EARLY : undefined;
+/** Sets the exchange's `output`, and gives the reason if the text that has gone out is not the start of it. */
+export function settleOutput(exchange: Exchange, reply: CheckedReply): string | undefined {
+  if (!exchange.schema) return undefined;
+  exchange.output = outputOf(reply, exchange.schema);
+  return restAfter(exchange.sent ?? '', exchange.output) === undefined ? SENT_TOO_EARLY : undefined;
 }
 
 /**
@@ -66,7 +68,7 @@ export class HeldFrames {
     if (!amended) return this.#frames;
     if (!this.#carrier) return api.toFrames(amended.reply);
     const rest = restAfter(sent, amended.text);
-    // Only after a refusal, since any other such run has failed by `whyUnsendable`.
+    // Only after a refusal, since any other such run has failed by `settleOutput`.
     if (rest === undefined) throw new CuecardError(SENT_TOO_EARLY, { code: 'invalid_output', fault: 'model' });
     const { after } = splitAtText(api, api.amend(amended.reply, { text: sent + rest }));
     const carrier = rest && api.withText({ ...this.#carrier, sequence_number: undefined }, rest);

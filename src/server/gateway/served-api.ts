@@ -80,6 +80,8 @@ export interface Exchange {
   committed?: boolean;
   /** Under a schema, the text that has gone out. */
   sent?: string;
+  /** Under a schema, all the text that the client is to get, once a reply has been accepted. */
+  output?: string;
 }
 
 export interface ReplyHead {
