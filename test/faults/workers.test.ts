@@ -94,14 +94,14 @@ eachSqlStore(({ kind, freshUrl, execute }) => {
       );
 
       const { versions } = await cuecard.runs.stats('grader');
-      const { recommended, arms } = await cuecard.rollouts.status('grader');
+      const { recommended, arms, summary } = await cuecard.rollouts.status('grader');
       for (const { version, metrics } of arms) {
         const own = expected.filter(({ prompt }) => prompt.version === version);
         const mean = expect.closeTo(own.reduce((sum, run) => sum + scoreOf(run), 0) / own.length, 9);
         expect(metrics[0]).toMatchObject({ n: own.length, mean });
         expect(versions[version - 1].feedback.quality).toMatchObject({ n: own.length, estimate: mean });
       }
-      expect(recommended).toBe('promote');
+      expect(recommended, summary).toBe('promote');
       report('Workers', {
         kills: KILLS,
         runs: runs.length,
